@@ -1,0 +1,34 @@
+package dev.sunda.internal;
+
+import java.util.function.IntConsumer;
+
+/** The native library's entry points. Call them only once the library is loaded. */
+final class Native {
+    /** Positions in the result of {@link #counters}. */
+    static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3, COMPILE_NANOS = 4;
+
+    /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
+    static native void initialize(int processors);
+
+    /** Returns a handle to an empty kernel cache, for the bodies of one class. */
+    static native long newCache();
+
+    /** Frees a cache and its code. No launch may be using it. */
+    static native void freeCache(long cache);
+
+    /**
+     * Runs items 0 to {@code count - 1}, at least one, on the CPU device.
+     *
+     * @param dumpDirectory where a new kernel's text is written, or null
+     * @return false, with the reason logged and no item run, if the body does not compile; strict mode throws instead
+     */
+    static native boolean forEach(long cache, int count, IntConsumer body, boolean strict, String dumpDirectory);
+
+    /** Returns the library's process-wide counters. */
+    static native long[] counters();
+
+    /** Writes one warning through the library's logger, which {@code SUNDA_LOG} filters. */
+    static native void warn(String message);
+
+    private Native() {}
+}
