@@ -1,0 +1,59 @@
+package dev.sunda;
+
+import dev.sunda.internal.Counters;
+import dev.sunda.internal.Launcher;
+import java.util.Objects;
+import java.util.function.IntConsumer;
+
+/**
+ * Runs an ordinary Java lambda over an index range, on every SIMD lane and core, and gives the JVM's answer.
+ *
+ * <pre>{@code
+ * float[] out = new float[x.length];
+ * Sunda.forEach(out.length, i -> out[i] = a * x[i] + y[i]);
+ * }</pre>
+ *
+ * <p>Three system properties are read at every launch:
+ *
+ * <dl>
+ *   <dt>{@code sunda.device}
+ *   <dd>{@code auto} (the default), {@code cpu}, {@code ptx}, {@code ptx:N}, {@code hsail} or {@code jvm}.
+ *   <dt>{@code sunda.strict}
+ *   <dd>{@code true} to get an {@link OffloadException} where a lambda would otherwise move to the JVM.
+ *   <dt>{@code sunda.dump}
+ *   <dd>A directory that receives the text of each kernel as it is compiled.
+ * </dl>
+ */
+public final class Sunda {
+    /**
+     * Runs {@code body} once for each index from 0 to {@code count - 1}, in parallel, and returns when all have ended.
+     * It can replace {@code IntStream.range(0, count).parallel().forEach(body)}. As with the stream, interrupts are
+     * ignored and items must not wait for each other.
+     *
+     * <p>Values are Java's, bit for bit, except that {@code Math.exp} and its kin may differ within the error bounds
+     * that {@link Math} states. If items throw, the caller gets the exception of the lowest such index: all lower
+     * items have finished, and higher ones may have run.
+     *
+     * <p>A body that cannot be compiled runs on the JVM under the same rules, and one log line says why.
+     *
+     * @param count the number of items; nothing runs if it is zero or negative
+     * @param body the work of one item, given its index
+     * @throws NullPointerException if {@code body} is null
+     * @throws IllegalArgumentException if {@code sunda.device} or {@code sunda.strict} has an unknown value
+     * @throws OffloadException in strict mode, if the device is absent or cannot run {@code body}
+     */
+    public static void forEach(int count, IntConsumer body) {
+        Launcher.forEach(count, Objects.requireNonNull(body, "body"));
+    }
+
+    /**
+     * Tells what has run where in this process.
+     *
+     * @return a snapshot, which later launches do not change
+     */
+    public static Statistics statistics() {
+        return new Statistics(Counters.snapshot());
+    }
+
+    private Sunda() {}
+}

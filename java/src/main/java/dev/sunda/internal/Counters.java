@@ -1,0 +1,39 @@
+package dev.sunda.internal;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Counts the work of the jvm device, and joins that with the native library's counts. */
+public final class Counters {
+    /** The work given to one kind of device. */
+    public record Usage(long launches, long items) {}
+
+    /** All counters. A kind of device that has no entry has done no work. */
+    public record Snapshot(
+            Map<DeviceKind, Usage> devices, long itemsHandedBack, long kernelsCompiled, Duration compileTime) {
+        public Usage usage(DeviceKind kind) {
+            return devices.getOrDefault(kind, new Usage(0, 0));
+        }
+    }
+
+    static final LongAdder JVM_LAUNCHES = new LongAdder();
+    static final LongAdder JVM_ITEMS = new LongAdder();
+
+    /** Reads the counters without loading the native library. */
+    public static Snapshot snapshot() {
+        Usage jvm = new Usage(JVM_LAUNCHES.sum(), JVM_ITEMS.sum());
+        if (!NativeLibrary.isLoaded()) {
+            return new Snapshot(Map.of(DeviceKind.JVM, jvm), 0, 0, Duration.ZERO);
+        }
+        long[] counts = Native.counters();
+        Usage cpu = new Usage(counts[Native.CPU_LAUNCHES], counts[Native.CPU_ITEMS]);
+        return new Snapshot(
+                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu),
+                counts[Native.ITEMS_HANDED_BACK],
+                counts[Native.KERNELS_COMPILED],
+                Duration.ofNanos(counts[Native.COMPILE_NANOS]));
+    }
+
+    private Counters() {}
+}

@@ -1,0 +1,4 @@
+/** Runs an ordinary Java lambda on every SIMD lane and core. Start at {@link dev.sunda.Sunda}. */
+module dev.sunda {
+    exports dev.sunda;
+}
