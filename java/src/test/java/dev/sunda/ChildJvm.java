@@ -1,0 +1,66 @@
+package dev.sunda;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.File;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The outcome of a program that ran, and ended normally, in a JVM of its own.
+ *
+ * @param facts the {@code key=value} lines of its standard output
+ * @param log the lines of its standard error, less the JVM's own warnings about native access
+ */
+public record ChildJvm(Properties facts, List<String> log) {
+    public static final Path JAR = Path.of(System.getProperty("sunda.test.jar"));
+
+    private static final int DEADLOCK_SECONDS = 120;
+
+    /** Runs {@code program} with the built jar on the class path. */
+    public static ChildJvm run(Path scratch, Class<?> program, String... options) throws Exception {
+        return run(scratch, List.of(JAR), program, options);
+    }
+
+    /** Runs {@code program} on this JDK, with the test classes and {@code jars} on the class path. */
+    public static ChildJvm run(Path scratch, List<Path> jars, Class<?> program, String... options) throws Exception {
+        StringBuilder classPath = new StringBuilder();
+        jars.forEach(jar -> classPath.append(jar).append(File.pathSeparator));
+        classPath.append(Path.of(program.getProtectionDomain().getCodeSource().getLocation().toURI()));
+
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(options));
+        command.addAll(List.of("-cp", classPath.toString(), program.getName()));
+
+        Path out = scratch.resolve("stdout");
+        Path err = scratch.resolve("stderr");
+        ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+        builder.environment().keySet().removeAll(
+                List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_LIBRARY_PATH"));
+        Process process = builder.start();
+        try {
+            assertTrue(process.waitFor(DEADLOCK_SECONDS, TimeUnit.SECONDS), "the child JVM hangs");
+        } finally {
+            process.destroyForcibly();
+        }
+        assertEquals(0, process.exitValue(), Files.readString(out) + Files.readString(err));
+
+        Properties facts = new Properties();
+        facts.load(new StringReader(Files.readString(out)));
+        List<String> log = Files.readAllLines(err).stream()
+                .filter(line -> !line.isBlank() && !line.startsWith("WARNING: "))
+                .toList();
+        return new ChildJvm(facts, log);
+    }
+
+    public String fact(String key) {
+        return facts.getProperty(key);
+    }
+}
