@@ -22,7 +22,7 @@ final class NativeLibrary {
         return loaded;
     }
 
-    /** Returns whether {@link Native} may be called. If not, it says why on stderr, once; strict mode throws instead. */
+    /** Returns whether {@link Native} may be called. If not, it says why on stderr, once, or throws if strict. */
     static boolean load(boolean strict) {
         if (!loaded && failure == null) {
             loadOnce();

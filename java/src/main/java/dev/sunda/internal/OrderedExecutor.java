@@ -20,7 +20,7 @@ final class OrderedExecutor {
     private static final int CHUNKS_PER_SHARE = 4;
 
     /** Chunks stop shrinking at this fraction of the first, since each claim contends for one counter. */
-    private static final int SHRINK_LIMIT = 16;
+    private static final int SHRINK_LIMIT = 4;
 
     private final IntConsumer body;
     private final int end;

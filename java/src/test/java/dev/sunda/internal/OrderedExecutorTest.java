@@ -31,7 +31,9 @@ class OrderedExecutorTest {
     private static final String PARALLELISM = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=";
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "0, 1", "0, 2", "5, 8", "0, 513", "70, 1000003", "2147483646, 2147483647", "2147000000, 2147483647"})
+    @CsvSource({
+        "0, 0", "0, 1", "0, 2", "5, 8", "0, 513", "70, 1000003", "2147483646, 2147483647", "2147000000, 2147483647"
+    })
     void runsAndCountsEachItemOnce(int from, int to) {
         AtomicIntegerArray runs = new AtomicIntegerArray(to - from);
         long itemsBefore = Counters.JVM_ITEMS.sum();

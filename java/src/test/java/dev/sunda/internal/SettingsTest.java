@@ -20,7 +20,8 @@ class SettingsTest {
     @ValueSource(strings = {"gpu", "c pu", "cpu:0", "ptx:", "ptx:-1", "ptx:one", "ptx:99999999999"})
     void anUnknownDeviceListsTheValidOnes(String value) {
         assertEquals(
-                "unknown value \"" + value + "\" for sunda.device; the valid ones are auto, cpu, ptx, ptx:N, hsail, jvm",
+                "unknown value \"" + value + "\" for sunda.device; "
+                        + "the valid ones are auto, cpu, ptx, ptx:N, hsail, jvm",
                 assertThrows(IllegalArgumentException.class, () -> Settings.parse(value, "false", "")).getMessage());
     }
 
