@@ -1,0 +1,37 @@
+package dev.sunda.bench;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** The twelve workloads, by name. */
+final class Catalogue {
+    private static final Map<String, Supplier<Workload>> FACTORIES = new LinkedHashMap<>();
+
+    static {
+        FACTORIES.put("saxpy", ArrayWorkloads::saxpy);
+        FACTORIES.put("mandelbrot", ArrayWorkloads::mandelbrot);
+        FACTORIES.put("blackScholes", ArrayWorkloads::blackScholes);
+        FACTORIES.put("nbody", ArrayWorkloads::nbody);
+        FACTORIES.put("matmul", ArrayWorkloads::matmul);
+        FACTORIES.put("convolve", ArrayWorkloads::convolve);
+        FACTORIES.put("monteCarlo", ObjectWorkloads::monteCarlo);
+        FACTORIES.put("kmeans", ArrayWorkloads::kmeans);
+        FACTORIES.put("haversine", ArrayWorkloads::haversine);
+        FACTORIES.put("hashMix", ArrayWorkloads::hashMix);
+        FACTORIES.put("spmv", ArrayWorkloads::spmv);
+        FACTORIES.put("raytrace", ObjectWorkloads::raytrace);
+    }
+
+    static List<String> names() {
+        return List.copyOf(FACTORIES.keySet());
+    }
+
+    /** Each call gives equal inputs and an output of its own. */
+    static Workload create(String name) {
+        return FACTORIES.get(name).get();
+    }
+
+    private Catalogue() {}
+}
