@@ -1,0 +1,89 @@
+# Programs and seed for `make fuzz`.
+PROGRAMS ?= 1000
+SEED ?= 1
+
+# These are looked up when a recipe runs, since an earlier recipe may have installed them.
+OLDEST_JDK = $(shell tools/list_jdks.sh | head -n 1 | cut -f 2)
+NEWEST_JDK = $(shell tools/list_jdks.sh | tail -n 1 | cut -f 2)
+CARGO = PATH="$(shell tools/find_rust.sh):$$PATH" cargo
+
+MAVEN = JAVA_HOME="$(OLDEST_JDK)" mvn --batch-mode --no-transfer-progress
+JAVA = "$(OLDEST_JDK)/bin/java" --enable-native-access=ALL-UNNAMED
+JAR = java/target/sunda.jar
+DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
+BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
+VENV = target/venv
+
+# apt and Maven each allow one run at a time, and timings need an idle machine.
+.NOTPARALLEL:
+.PHONY: jar library demo demo-classes test test-rust test-java fuzz lint lint-rust lint-java lint-scripts \
+	bench bench-classes bench-speed bench-compile bench-pauses clean needs-build needs-test needs-lint
+
+jar: library
+	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
+
+library: needs-build
+	$(CARGO) build --release --locked
+
+# IMAGE=path filters that picture in place of a generated one.
+demo: demo-classes
+	@$(DEMO) dev.sunda.demo.ImageFilter $${IMAGE:+"$$IMAGE"}
+	@$(DEMO) dev.sunda.demo.Fractal
+	@$(DEMO) dev.sunda.demo.OptionPrices
+
+demo-classes: jar
+	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
+		java/demo/dev/sunda/demo/*.java
+
+test: test-rust test-java
+
+test-rust: needs-test
+	$(CARGO) test --release --locked
+
+test-java: needs-test library
+	$(MAVEN) -f java/pom.xml test
+	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
+
+fuzz: library
+	$(MAVEN) -f java/pom.xml test -Dtest=dev.sunda.fuzz.GeneratedProgramsTest \
+		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
+
+lint: lint-scripts lint-rust lint-java
+
+lint-rust: needs-lint
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+
+# All Java is compiled with -Xlint:all -Werror, so to compile it is to lint it.
+lint-java: demo-classes bench-classes
+	$(MAVEN) --quiet -f java/pom.xml test-compile
+
+lint-scripts: $(VENV)/installed
+	shellcheck tools/*.sh .ci/run
+	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
+	$(VENV)/bin/mypy --strict --cache-dir target/mypy tools/*.py
+
+$(VENV)/installed: tools/requirements.txt | needs-lint
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+bench: bench-speed bench-compile bench-pauses
+
+bench-speed: bench-classes
+	$(BENCH) dev.sunda.bench.SpeedReport
+
+bench-compile: bench-classes
+	$(BENCH) dev.sunda.bench.CompileTimes
+
+bench-pauses: bench-classes
+	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
+
+bench-classes: jar
+	$(MAVEN) --quiet -f java/bench/pom.xml compile
+
+clean:
+	rm -rf target java/target java/bench/target
+
+needs-build needs-test needs-lint:
+	@tools/install_missing.sh $(@:needs-%=%)
