@@ -61,7 +61,7 @@ lint-java: demo-classes bench-classes
 lint-scripts: $(VENV)/installed
 	shellcheck tools/*.sh .ci/run
 	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
-	$(VENV)/bin/mypy --strict --cache-dir target/mypy tools/*.py
+	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache tools/*.py
 
 $(VENV)/installed: tools/requirements.txt | needs-lint
 	python3 -m venv --clear $(VENV)
