@@ -118,7 +118,10 @@ public final class DeviceMath {
         return Remainder.truncated(x, y);
     }
 
-    /** Scrambles a counter, which the caller advances by an odd constant, into a uniform number in [0, 1). */
+    /**
+     * Scrambles a counter into a uniform number in [0, 1). Advance the counter by an odd constant with irregular bits,
+     * such as {@code 0x9e3779b97f4a7c15}: a stride with two equal halves gives poor numbers.
+     */
     public static double random(long state) {
         return Scrambler.uniform(state);
     }

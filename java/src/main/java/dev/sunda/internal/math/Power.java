@@ -10,20 +10,18 @@ import static java.lang.Double.doubleToRawLongBits;
 import static java.lang.Math.abs;
 import static java.lang.Math.floor;
 import static java.lang.Math.fma;
-import static java.lang.Math.sqrt;
 
 /**
  * pow, as 2^(y log2 |x|). The exponent reaches 1024, so the logarithm is a sum of two doubles good to about 65 bits.
  * The exponent's fraction is then rounded to one double, which keeps the order of arguments however close they are.
  */
 final class Power {
+    /** The one exponent so close to 2 that its result could round to the wrong side of x * x. */
+    private static final double JUST_BELOW_TWO = 0x1.fffffffffffffp0;
+
     static double pow(double x, double y) {
         if (y == 2) {
             return x * x;
-        }
-        if (y == 0.5) {
-            // Unlike sqrt, pow takes -0 to +0 and negative infinity to positive infinity.
-            return sqrt(x == Double.NEGATIVE_INFINITY ? -x : x + 0.0);
         }
         double magnitude = abs(x);
         double m = Bits.centredSignificand(magnitude);
@@ -54,10 +52,12 @@ final class Power {
         double exponentLow = fma(y, log, -exponent) + small;
         double shifted = exponent + SHIFT;
         double significand = exp2(exponent - (shifted - SHIFT) + exponentLow);
-        if (x > 0 && abs(exponent) < Exponential.NORMAL_EXPONENT_LIMIT) {
+        if (x > 0 & abs(exponent) < Exponential.NORMAL_EXPONENT_LIMIT & y != JUST_BELOW_TWO) {
             return Bits.addToExponent(significand, shifted);
         }
-        return applySign(x, y, Exponential.scaleOrSaturate(significand, shifted, y * log));
+        double power = Exponential.scaleOrSaturate(significand, shifted, y * log);
+        boolean outOfOrder = y == JUST_BELOW_TWO & (power - x * x) * log > 0;
+        return applySign(x, y, outOfOrder ? x * x : power);
     }
 
     /** Returns 2^r for |r| up to one half. */

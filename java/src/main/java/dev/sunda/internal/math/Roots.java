@@ -50,9 +50,10 @@ final class Roots {
             shorter *= inverse;
             longer *= inverse;
         }
-        // Without the second pass, the two roundings of the sum and that of the root can pass one ulp.
-        double sum = fma(longer, longer, shorter * shorter);
-        sum += fma(shorter, shorter, fma(longer, longer, -sum));
+        // Two roundings in the sum and one in the root can pass one ulp, so the sum's are restored.
+        double square = longer * longer;
+        double sum = fma(shorter, shorter, square);
+        sum += fma(shorter, shorter, square - sum) + fma(longer, longer, -square);
         return sqrt(sum) * scale;
     }
 

@@ -55,7 +55,8 @@ final class Trigonometric {
             // Long multiplication of x = (upper 2^26 + lower) 2^scale by 2 / pi, modulo 4, one exact column at a
             // time. The columns that are skipped are multiples of 4.
             long bits = doubleToRawLongBits(x);
-            int scale = (int) ((bits & Bits.EXPONENT) >>> Bits.FRACTION_WIDTH) - Bits.EXPONENT_BIAS - Bits.FRACTION_WIDTH;
+            int biasedExponent = (int) ((bits & Bits.EXPONENT) >>> Bits.FRACTION_WIDTH);
+            int scale = biasedExponent - (Bits.EXPONENT_BIAS + Bits.FRACTION_WIDTH);
             double significand = longBitsToDouble(bits & ~Bits.EXPONENT | doubleToRawLongBits(DIGIT_BASE));
             double upper = rint(significand);
             double lower = (significand - upper) * DIGIT_BASE;
@@ -117,7 +118,8 @@ final class Trigonometric {
         double denominator = even ? cos : sin;
         double inverse = 1 / denominator;
         double ratio = numerator * inverse;
-        double residue = fma(-ratio, denominator, numerator) + fma(-ratio, even ? cosLow : sinLow, even ? sinLow : cosLow);
+        double residue = fma(-ratio, denominator, numerator);
+        residue += fma(-ratio, even ? cosLow : sinLow, even ? sinLow : cosLow);
         return Bits.flipSign(fma(residue, inverse, ratio), quadrant << 63);
     }
 
