@@ -1,0 +1,90 @@
+package dev.sunda.behaviour;
+
+import static dev.sunda.behaviour.harness.Samples.ints;
+import static dev.sunda.behaviour.harness.Samples.rows;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+
+/** An item that catches before its first store returns to the JVM to do so, which strict mode allows. */
+class CatchingTest extends CaseSuite {
+    static Case handlerThatNoItemNeeds(int n) {
+        int[] table = ints(n), out = new int[n];
+        return Case.of(n, i -> {
+            int value;
+            try {
+                value = table[i];
+            } catch (ArrayIndexOutOfBoundsException e) {
+                value = -1;
+            }
+            out[i] = value;
+        }, out);
+    }
+
+    static Case indexCaughtInTheLambda(int n) {
+        int[] table = ints(n - 1), out = new int[n];
+        return Case.of(n, i -> {
+            try {
+                out[i] += table[i];
+            } catch (ArrayIndexOutOfBoundsException e) {
+                out[i] -= 5;
+            }
+        }, out).handingBack(1);
+    }
+
+    static Case divisionCaughtByACallerOfTheFailingMethod(int n) {
+        int[] out = new int[n];
+        return Case.of(n, i -> out[i] = quotientOr(-1, i % 10), out).handingBack((n + 9) / 10);
+    }
+
+    private static int quotientOr(int fallback, int divisor) {
+        try {
+            return quotient(divisor);
+        } catch (ArithmeticException e) {
+            return fallback;
+        }
+    }
+
+    private static int quotient(int divisor) {
+        return 1000 / divisor;
+    }
+
+    static Case everyItemCatchesInALoop(int n) {
+        int[][] rows = rows(3, row -> row == 1 ? -1 : n);
+        int[] out = new int[n];
+        return Case.of(n, i -> {
+            int sum = 0;
+            for (int[] row : rows) {
+                try {
+                    sum += row[i];
+                } catch (NullPointerException e) {
+                    sum *= 2;
+                }
+            }
+            out[i] = sum;
+        }, out).handingBack(n);
+    }
+
+    static Case handlerOfAnotherClassLetsItPass(int n) {
+        int[] table = ints(n / 2), out = new int[n];
+        return Case.throwing(n, i -> {
+            try {
+                out[i] += table[i];
+            } catch (ArithmeticException e) {
+                out[i] = -1;
+            }
+        }, out);
+    }
+
+    static Case finallyStoresOnItsWayOut(int n) {
+        int[] out = new int[n];
+        return Case.throwing(n, i -> {
+            int value = 7;
+            try {
+                value = 100 / (i - n / 2);
+            } finally {
+                out[i] = value;
+            }
+        }, out);
+    }
+}

@@ -1,0 +1,280 @@
+package dev.sunda.behaviour;
+
+import static dev.sunda.behaviour.harness.Hash.mix;
+import static dev.sunda.behaviour.harness.Samples.ints;
+import static dev.sunda.behaviour.harness.Samples.rows;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.Oracle;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
+
+/** Items that leave the device after a store, and so must go on from where they stopped, with their frames intact. */
+class ResumingTest extends CaseSuite {
+    private static final int N = 2003, RARE_ITEMS = 21;
+
+    private static boolean rare(int i) {
+        return i % 97 == 5;
+    }
+
+    /** Takes a lock, so it runs only on the JVM. */
+    private static synchronized int onJvm(int v) {
+        return v + 1;
+    }
+
+    static Case localsOfEveryTypeAndShape() {
+        int[] in = ints(N), out = new int[N];
+        long captured = -1L << 40;
+        return Case.of(N, i -> {
+            boolean z = i % 2 == 0;
+            byte b = (byte) in[i];
+            char c = (char) -i;
+            short s = (short) (i * 300);
+            int constant = 42, linear = 3 * i + 1, uniform = in[7];
+            long l = captured * in[i];
+            float f = i % 4 == 1 ? -0f : i / 3f;
+            double d = i / 7.0;
+            out[i] += 1;
+            int h = rare(i) ? onJvm(i) : 0;
+            h = mix(mix(mix(mix(mix(mix(h, z), b), c), s), constant), linear);
+            out[i] += mix(mix(mix(mix(mix(h, uniform), l), f), d), captured);
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case operandsWaitingOnTheStack() {
+        double[] out = new double[N];
+        return Case.of(N, i -> {
+            out[i]++;
+            out[i] += i * 0.5 + (i * 5_000_000_000L - i / 3f * (i + (rare(i) ? onJvm(i) : 2)));
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case referencesInLocals() {
+        int[][] rows = rows(N, row -> 2), other = rows(N, row -> 3);
+        int[] flat = new int[N];
+        return Case.of(N, i -> {
+            int[][] grid = i % 2 == 0 ? rows : other;
+            int[] row = grid[i], maybe = i % 3 == 0 ? null : flat;
+            row[0]++;
+            if (rare(i)) row[1] = onJvm(row[0]);
+            if (maybe != null) maybe[i] += grid[i] == row ? row.length : -1;
+        }, rows, other, flat).leaving(RARE_ITEMS);
+    }
+
+    static Case slotsThatHoldNothingYet() {
+        long[] out = new long[N];
+        return Case.of(N, i -> {
+            long later;
+            if (i % 2 == 0) {
+                float dead = i;
+                out[i] += (long) dead;
+            } else {
+                int[] dead = null;
+                out[i] += dead == null ? 1 : 0;
+            }
+            later = rare(i) ? onJvm(i) : -i;
+            out[i] += later;
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case inTheMiddleOfNestedLoops() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            int h = 0;
+            for (int a = 0; a < 4; a++) {
+                for (int b = 0; b < 2 + i % 3; b++) {
+                    out[i] = out[i] * 3 + a;
+                    if (rare(i) && a >= i % 4 && b == 1) h += onJvm(h);
+                    h = mix(h, b);
+                }
+            }
+            out[i] += h;
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case storeLaterInTheLoopThanTheExit() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            for (int k = 0; k < 4; k++) {
+                int step = rare(i) && k == i % 4 ? onJvm(k) : k;
+                out[i] = out[i] * 3 + step + 1;
+            }
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case someLeaveBeforeTheirStoreAndSomeAfter() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            if (i % 2 == 0) out[i] += 3;
+            int v = rare(i) ? onJvm(i) : 0;
+            out[i] += v;
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static class Base {
+        int scale(int v) {
+            return v * 2;
+        }
+    }
+
+    static final class Worker extends Base {
+        private final long[] out = new long[N];
+        private final int failing;
+
+        Worker(int failing) {
+            this.failing = failing;
+        }
+
+        void run(int i) {
+            long before = i * 11L;
+            out[i] += 1;
+            double result = 0.25 * i + middle(i, before);
+            out[i] += (long) result + before;
+        }
+
+        private float middle(int i, long wide) {
+            out[i] += 10;
+            byte narrow = innermost(i);
+            out[i] += 100 / (i - failing);
+            return wide + narrow + super.scale(i) + scale(i);
+        }
+
+        private byte innermost(int i) {
+            return (byte) (rare(i) ? onJvm(i) : i);
+        }
+
+        @Override
+        int scale(int v) {
+            return v * 3;
+        }
+    }
+
+    static Case threeFramesDeep() {
+        Worker worker = new Worker(-1);
+        return Case.of(N, worker::run, worker.out).leaving(RARE_ITEMS);
+    }
+
+    static Case throwsInACallerAfterResuming() {
+        Worker worker = new Worker(5 + 97 * 7);
+        return Case.throwing(N, i -> worker.run(i), worker.out).leaving(RARE_ITEMS);
+    }
+
+    static Case lowerItemsFinishOnTheJvmBeforeAHigherOneThrows() {
+        Worker worker = new Worker(5 + 97 * 7 + 1);
+        return Case.throwing(N, i -> worker.run(i), worker.out).leaving(RARE_ITEMS);
+    }
+
+    static Case resumedItemThrowsBelowOneThatFailedOnTheDevice() {
+        int[] empty = {}, out = new int[N];
+        return Case.throwing(N, i -> {
+            if (i == 104) out[i] = empty[0];
+            out[i]++;
+            if (rare(i)) out[i] += 7 / (onJvm(i) - 103);
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case restOfTheItemUsesObjectsAndSwitches() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            out[i]++;
+            if (!rare(i)) return;
+            Object made = i % 2 == 0 ? new long[i % 3 + 1][2] : List.of(new StringBuilder("item ").append(i));
+            int size = made instanceof long[][] grid ? grid.length : ((List<?>) made).get(0).toString().length();
+            out[i] += switch (size) {
+                case 1, 2 -> made.getClass() == long[][].class ? 10 : 20;
+                case 8 -> 30;
+                default -> size;
+            };
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    static Case calleeCatchesAfterTheItemHasResumed() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            out[i]++;
+            if (rare(i)) out[i] += parseOnJvm(i % 2 == 0 ? "12" : "twelve");
+        }, out).leaving(RARE_ITEMS);
+    }
+
+    private static synchronized int parseOnJvm(String text) {
+        try {
+            return Integer.parseInt(text);
+        } catch (NumberFormatException e) {
+            return -1;
+        }
+    }
+
+    private static synchronized void count(AtomicIntegerArray visits, int i) {
+        visits.incrementAndGet(i);
+    }
+
+    @OnEveryDevice
+    void everyOneOfManyItemsLeavesAndHasEachEffectOnce(Device device) {
+        AtomicIntegerArray visits = new AtomicIntegerArray(30_000);
+        Oracle.checkWhereverItRuns(device, () -> {
+            int[] out = new int[visits.length()];
+            return Case.of(out.length, i -> {
+                if (i % 2 == 0) out[i]++;
+                count(visits, i);
+                out[i] += i;
+            }, out);
+        });
+        for (int i = 0; i < visits.length(); i++) assertEquals(2, visits.get(i), "once in the loop, once launched");
+    }
+
+    private static void checkCannotBeResumed(Device device, Supplier<Case> factory) {
+        Oracle.checkFallsBack(device, factory);
+        if (device.compiles()) Oracle.refusal(device, factory.get());
+    }
+
+    @OnEveryDevice
+    void aHandlerOnTheCallChainMovesTheWholeLambda(Device device) {
+        checkCannotBeResumed(device, () -> {
+            int[] out = new int[N];
+            return Case.of(N, i -> {
+                out[i]++;
+                try {
+                    if (rare(i)) out[i] += 10 / (onJvm(i) - 6);
+                } catch (ArithmeticException e) {
+                    out[i] += 100;
+                }
+            }, out);
+        });
+    }
+
+    @OnEveryDevice
+    void aLaterInvokedynamicMovesTheWholeLambda(Device device) {
+        checkCannotBeResumed(device, () -> {
+            int[] out = new int[N];
+            return Case.of(N, i -> {
+                out[i]++;
+                if (rare(i)) {
+                    int base = onJvm(i);
+                    IntUnaryOperator add = v -> v + base;
+                    out[i] += add.applyAsInt(2);
+                }
+            }, out);
+        });
+    }
+
+    @OnEveryDevice
+    void aCheckThatFailsAfterAStoreIsStillCaught(Device device) {
+        Oracle.checkWhereverItRuns(device, () -> {
+            int[] out = new int[N];
+            return Case.of(N, i -> {
+                out[i]++;
+                try {
+                    out[i] += 10 / (i % 97);
+                } catch (ArithmeticException e) {
+                    out[i] += 100;
+                }
+            }, out);
+        });
+    }
+}
