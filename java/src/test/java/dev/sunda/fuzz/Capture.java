@@ -1,0 +1,33 @@
+package dev.sunda.fuzz;
+
+import dev.sunda.behaviour.harness.Primitive;
+
+/**
+ * A variable that the lambda captures, initialised from the {@link Inputs} called {@code in}.
+ *
+ * @param written whether items store to it, each to its own elements; the others are only read
+ */
+record Capture(String type, String name, String initialiser, boolean written) {
+    static final Capture ITEMS = new Capture("int", "n", "in.items()", false);
+    static final Capture WIDTH = new Capture("int", "w", "in.width()", false);
+    static final Capture SMALL = new Capture("int", "k", "in.small()", false);
+    static final Capture VICTIM = new Capture("int", "victim", "in.victim()", false);
+    static final Capture GRID = new Capture("int[][]", "grid", "in.grid()", false);
+    static final Capture RAGGED = new Capture("int[][]", "ragged", "in.ragged()", false);
+    static final Capture HOLES = new Capture("int[][]", "holes", "in.holes()", false);
+    static final Capture OWN_GRID = new Capture("int[][]", "ownGrid", "in.grid()", true);
+    static final Capture OWN_ROWS = new Capture("int[][]", "ownRows", "in.ragged()", true);
+    static final Capture OUT = new Capture("int[]", "out", "in.owned(int[].class, 1)", true);
+
+    static Capture value(Primitive type) {
+        return new Capture(type.toString(), type + "Value", "in.value(" + type + ".class)", false);
+    }
+
+    static Capture table(Primitive type) {
+        return new Capture(type + "[]", type + "s", "in.table(" + type + "[].class)", false);
+    }
+
+    static Capture owned(Primitive type, int share) {
+        return new Capture(type + "[]", type + "Out" + share, "in.owned(" + type + "[].class, " + share + ")", true);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.sunda.fuzz;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Javac;
+import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.behaviour.harness.Oracle;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/**
+ * Holds generated programs to the JVM. It runs {@code sunda.fuzz.programs} of them, with consecutive seeds from
+ * {@code sunda.fuzz.seed}.
+ */
+class GeneratedProgramsTest {
+    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 150);
+    private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
+    private static final int BATCH = 50;
+
+    /** Each launch captures other values, and so takes other uniform branches. */
+    private static final int[] ITEM_COUNTS = {1, 7, 16, 33, 64, 65, 100, 131, 203, 256, 1500};
+
+    @TestFactory
+    Stream<DynamicTest> generatedPrograms() {
+        return IntStream.iterate(0, first -> first < PROGRAMS, first -> first + BATCH).boxed().flatMap(first -> {
+            List<Program> batch = IntStream.range(first, Math.min(first + BATCH, PROGRAMS))
+                    .mapToObj(k -> Program.generate(FIRST_SEED + k))
+                    .toList();
+            MemoryLoader loader = Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));
+            return batch.stream().flatMap(program -> CaseSuite.onEveryDevice(
+                    "seed " + program.seed(), device -> check(device, program, loader.load(program.name()))));
+        });
+    }
+
+    private static void check(Device device, Program program, Class<?> compiled) {
+        Random seeds = new Random(program.seed());
+        for (int items : ITEM_COUNTS) {
+            long seed = seeds.nextLong();
+            try {
+                Oracle.checkWhetherOrNotItThrows(
+                        device, () -> CaseSuite.call(Case.class, compiled, "make", new Inputs(items, seed)));
+            } catch (AssertionError e) {
+                throw new AssertionError("%s%nRepeat with -Dsunda.fuzz.seed=%d -Dsunda.fuzz.programs=1%n%s"
+                        .formatted(e.getMessage(), program.seed(), program.listing()), e.getCause());
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.sunda.fuzz;
+
+import dev.sunda.behaviour.harness.Primitive;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** What the code of one method can name at the point being written. The index {@code i} is always in scope. */
+final class Scope {
+    /** A counter is never assigned to, which bounds its loop, and is from 0 to {@link Inputs#SMALL} less one. */
+    record Variable(String name, Primitive type, Shape shape, boolean counter) {}
+
+    /** A generated method. It takes {@code i}, then its parameters, then the captures that it uses. */
+    record Helper(String name, Primitive result, Shape shape, List<Variable> parameters, Set<Capture> captures) {}
+
+    final List<Variable> variables = new ArrayList<>();
+    /** Variables of type {@code int[]} that hold a read-only array of one element or more. */
+    final List<String> references = new ArrayList<>();
+    final Set<Capture> captures = new LinkedHashSet<>();
+    final List<Helper> helpers;
+    private int names;
+
+    Scope(List<Helper> helpers) {
+        this.helpers = List.copyOf(helpers);
+    }
+
+    String use(Capture capture) {
+        captures.add(capture);
+        return capture.name();
+    }
+
+    String freshName(String prefix) {
+        return prefix + names++;
+    }
+
+    /** The name's first letter shows the reader which shape was meant. */
+    Variable declare(Primitive type, Shape shape) {
+        Variable variable = new Variable(freshName(List.of("u", "a", "v").get(shape.ordinal())), type, shape, false);
+        variables.add(variable);
+        return variable;
+    }
+}

@@ -1,0 +1,224 @@
+package dev.sunda.fuzz;
+
+import static dev.sunda.behaviour.harness.Primitive.BOOLEAN;
+import static dev.sunda.behaviour.harness.Primitive.INT;
+import static dev.sunda.fuzz.Shape.AFFINE;
+import static dev.sunda.fuzz.Shape.UNIFORM;
+import static dev.sunda.fuzz.Shape.VARYING;
+
+import dev.sunda.behaviour.harness.Primitive;
+import dev.sunda.fuzz.Scope.Variable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Writes the statements of one method. Every variable is mixed into the hash {@code h} when its block ends, and now
+ * and then on the way, and every way out of the method passes {@code h} on. Jumps are always conditional, so that
+ * javac finds no statement unreachable.
+ */
+final class Statements {
+    private static final int MAX_NESTING = 4, MAX_LOOP_NESTING = 3;
+
+    private final Dice dice;
+    private final Scope scope;
+    private final Expressions expressions;
+    private final boolean plantsFailures;
+    private final Supplier<String> leave;
+    private final StringBuilder text = new StringBuilder();
+    /** The break and continue statements that are legal here. */
+    private final List<String> jumps = new ArrayList<>();
+    private int budget, nesting, loopNesting;
+
+    /** @param leave writes the statements that end the method */
+    Statements(Dice dice, Scope scope, boolean plantsFailures, Supplier<String> leave) {
+        this.dice = dice;
+        this.scope = scope;
+        this.expressions = new Expressions(dice, scope);
+        this.plantsFailures = plantsFailures;
+        this.leave = leave;
+    }
+
+    /** Returns the body of the method, of about {@code size} statements. */
+    String body(int size) {
+        line("int h = 1;");
+        for (int k = 0; k < size / 5; k++) declaration();
+        for (budget = size; budget > 0; ) statement();
+        mixAll(scope.variables, scope.references);
+        line(leave.get());
+        return text.toString();
+    }
+
+    private void statement() {
+        budget--;
+        boolean mayNest = nesting < MAX_NESTING && budget > 0;
+        if (mayNest && dice.below(5) < 2) {
+            switch (dice.below(10)) {
+                case 0 -> switchStatement();
+                case 1 -> labelledBlock();
+                case 2, 3, 4, 5 -> ifStatement();
+                default -> loop();
+            }
+        } else if (plantsFailures && dice.oneIn(6)) {
+            line("h = mix(h, " + expressions.failing() + ");");
+        } else if (!jumps.isEmpty() && dice.oneIn(3)) {
+            jump();
+        } else {
+            switch (dice.below(12)) {
+                case 0 -> declaration();
+                case 1, 2 -> store();
+                case 3 -> line("h = mix(h, " + expressions.of(dice.type(), dice.shape(), 2) + ");");
+                case 4 -> reference();
+                case 5 -> earlyReturnOrCall();
+                default -> assignment();
+            }
+        }
+    }
+
+    private void declaration() {
+        Shape shape = dice.shape();
+        Primitive type = shape == AFFINE && !dice.oneIn(4) ? INT : dice.type();
+        String value = expressions.of(type, shape, 2);
+        line(type + " " + scope.declare(type, shape).name() + " = " + value + ";");
+    }
+
+    private void assignment() {
+        List<Variable> assignable = scope.variables.stream().filter(variable -> !variable.counter()).toList();
+        if (assignable.isEmpty()) {
+            declaration();
+            return;
+        }
+        Variable target = dice.pick(assignable);
+        if (dice.oneIn(3)) mixAll(List.of(target), List.of());
+        Shape shape = dice.oneIn(6) ? dice.shape() : target.shape();
+        if (target.type() != BOOLEAN && dice.oneIn(2)) {
+            String step = expressions.of(target.type(), shape == AFFINE ? UNIFORM : shape, 1);
+            line(target.name() + dice.pick(" += ", " += ", " -= ", " *= ") + step + ";");
+        } else {
+            line(target.name() + " = " + expressions.of(target.type(), shape, 2) + ";");
+        }
+    }
+
+    /** Mostly an update, so that a store which is repeated, lost or reordered changes the result. */
+    private void store() {
+        Primitive type = dice.type();
+        String operator = dice.oneIn(4) ? " = " : type == BOOLEAN ? " ^= " : " += ";
+        line(expressions.ownElement(type) + operator + expressions.of(type, dice.shape(), 2) + ";");
+    }
+
+    private void reference() {
+        String value = expressions.reference();
+        if (dice.oneIn(2)) value = condition() + " ? " + value + " : " + expressions.reference();
+        if (scope.references.isEmpty()) {
+            scope.references.add(scope.freshName("r"));
+            line("int[] " + scope.references.get(0) + " = " + value + ";");
+        } else {
+            line(dice.pick(scope.references) + " = " + value + ";");
+        }
+    }
+
+    private void earlyReturnOrCall() {
+        if (nesting > 0 && dice.oneIn(2)) line("if (" + rareCondition() + ") { " + leave.get() + " }");
+        else if (scope.helpers.isEmpty()) store();
+        else line("h = mix(h, " + expressions.call(dice.pick(scope.helpers), 1) + ");");
+    }
+
+    private void jump() {
+        String jump = dice.oneIn(8) ? leave.get() : dice.pick(jumps);
+        line("if (" + rareCondition() + ") { h += " + (1 + dice.below(99)) + "; " + jump + " }");
+    }
+
+    private String condition() {
+        return expressions.condition(dice.shape(), 1);
+    }
+
+    /** False for most items, so that the code after a jump still runs. */
+    private String rareCondition() {
+        if (dice.oneIn(3)) return condition();
+        return expressions.small(dice.shape()) + " == " + (dice.oneIn(2) ? expressions.small(UNIFORM) : dice.below(3));
+    }
+
+    private void ifStatement() {
+        line("if (" + condition() + ") {");
+        block();
+        if (dice.oneIn(2)) {
+            line("} else {");
+            block();
+        }
+        line("}");
+    }
+
+    private void labelledBlock() {
+        String label = scope.freshName("block");
+        line(label + ": {");
+        block("break " + label + ";");
+        line("}");
+    }
+
+    private void switchStatement() {
+        int spread = dice.oneIn(3) ? 1000 : 1, cases = 2 + dice.below(3), defaultAt = dice.below(cases + 1);
+        line("switch (" + expressions.small(dice.shape()) + (spread == 1 ? "" : " * " + spread) + ") {");
+        for (int k = 0; k < cases; k++) {
+            line((k == defaultAt ? "default" : "case " + k * spread) + ": {");
+            block("break;");
+            line(dice.oneIn(3) ? "}" : "} break;");
+        }
+        line("}");
+    }
+
+    /** The counter is declared outside, so that its last value is live after the loop. */
+    private void loop() {
+        if (loopNesting == MAX_LOOP_NESTING) {
+            ifStatement();
+            return;
+        }
+        Shape shape = dice.shape();
+        String counter = scope.freshName("c"), label = scope.freshName("loop");
+        String limit = shape == UNIFORM && dice.oneIn(2) ? "" + (2 + dice.below(3)) : expressions.small(shape);
+        String start = dice.oneIn(4) ? expressions.small(dice.shape()) : "0";
+        // Each form keeps its counter small and not negative, whatever its limit does meanwhile.
+        String[] form = dice.pick(List.of(
+                new String[] {start, "for (; # < LIMIT; #++) {", "}"},
+                new String[] {start, "for (; # < LIMIT && (GUARD); #++) {", "}"},
+                new String[] {"LIMIT", "for (; # > 0; #--) {", "}"},
+                new String[] {"LIMIT", "while (# > 0) { #--;", "}"},
+                new String[] {"0", "do {", "} while (++# < LIMIT);"},
+                new String[] {"0", "while (true) { h++; if (# >= LIMIT) break; #++;", "}"}));
+        String header = form[1].contains("GUARD") ? form[1].replace("GUARD", condition()) : form[1];
+        line("int " + counter + " = " + form[0].replace("LIMIT", limit) + ";");
+        line(label + ": " + header.replace("#", counter).replace("LIMIT", limit));
+        scope.variables.add(new Variable(counter, INT, dice.oneIn(4) ? VARYING : UNIFORM, true));
+        loopNesting++;
+        block("break " + label + ";", "continue " + label + ";");
+        loopNesting--;
+        line(form[2].replace("#", counter).replace("LIMIT", limit));
+    }
+
+    private void block(String... newJumps) {
+        int variables = scope.variables.size(), references = scope.references.size(), outerJumps = jumps.size();
+        jumps.addAll(List.of(newJumps));
+        nesting++;
+        int count = 1 + dice.below(4);
+        do {
+            statement();
+        } while (--count > 0 && budget > 0);
+        List<Variable> ownVariables = scope.variables.subList(variables, scope.variables.size());
+        List<String> ownReferences = scope.references.subList(references, scope.references.size());
+        mixAll(ownVariables, ownReferences);
+        ownVariables.clear();
+        ownReferences.clear();
+        jumps.subList(outerJumps, jumps.size()).clear();
+        nesting--;
+    }
+
+    private void mixAll(List<Variable> variables, List<String> references) {
+        String hash = "h";
+        for (Variable variable : variables) hash = "mix(" + hash + ", " + variable.name() + ")";
+        for (String array : references) hash = "mix(%s, %2$s[%2$s.length - 1])".formatted(hash, array);
+        if (!hash.equals("h")) line("h = " + hash + ";");
+    }
+
+    private void line(String code) {
+        text.append("    ".repeat(nesting)).append(code).append('\n');
+    }
+}
