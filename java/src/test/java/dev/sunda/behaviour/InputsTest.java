@@ -108,7 +108,8 @@ class InputsTest extends CaseSuite {
         }
 
         Case ownFields() {
-            return Case.of(out.length, i -> out[i] = mix(mix(mix(mix(mix(mix(grid[i % 2][i], z), b), s), c), f), d), out);
+            return Case.of(out.length, i -> out[i] =
+                    mix(mix(mix(mix(mix(mix(grid[i % 2][i], z), b), s), c), f), d), out);
         }
 
         Case inheritedFields() {

@@ -80,7 +80,8 @@ class KernelCacheTest {
         String code = device.name().equals("cpu") ? ".ll" : "." + device.name().split(":")[0];
         long kernels = 3 * onePerKernel(device);
         for (String extension : List.of(".ir", code)) {
-            assertEquals(kernels, files.stream().filter(file -> file.toString().endsWith(extension)).count(), "" + files);
+            long found = files.stream().filter(file -> file.toString().endsWith(extension)).count();
+            assertEquals(kernels, found, files::toString);
         }
         assertEquals(2 * kernels, files.size(), files::toString);
         for (Path file : files) assertTrue(Files.size(file) > 0, file::toString);

@@ -149,22 +149,30 @@ class LaunchesTest {
         }
     }
 
+    /** Items with equal inputs have equal results, so the expected values cost little however long the launch is. */
     @OnEveryDevice
     void aLongLaunchSurvivesCollectionsThatMoveItsArrays(Device device) {
-        int n = 40_000;
+        int n = 40_000, w = 100, rounds = device.compiles() ? 10_000 : 300;
+        int[] results = IntStream.range(0, 256).map(value -> churn((byte) value, rounds)).toArray();
         Runnable collect = () -> {
             System.gc();
             LockSupport.parkNanos(20_000_000);
         };
-        alongside(collect, 3, () -> Oracle.check(device, () -> {
+        alongside(collect, 3, () -> {
             byte[] in = bytes(n);
-            int[][] rows = rows(n / 100, row -> 100);
-            return Case.of(n, i -> {
-                float x = in[i];
-                for (int k = 0; k < 600; k++) x = 1 + (k & 7) / (x * x + 1);
-                rows[i / 100][i % 100] += Float.floatToIntBits(x) + in[i];
-            }, (Object) rows);
-        }));
+            int[][] expected = rows(n / w, row -> w), actual = rows(n / w, row -> w);
+            for (int i = 0; i < n; i++) expected[i / w][i % w] += results[in[i] & 0xff];
+            Usage usage = Usage.of(device, () -> device.forEach(n, i -> actual[i / w][i % w] += churn(in[i], rounds)));
+            assertArrayEquals(expected, actual);
+            assertEquals(n, usage.items());
+            assertEquals(0, usage.handedBack());
+        });
+    }
+
+    private static int churn(int seed, int rounds) {
+        float x = seed;
+        for (int k = 0; k < rounds; k++) x = seed + (k & 7) / (x * x + 1);
+        return Float.floatToIntBits(x);
     }
 
     @OnEveryDevice

@@ -85,7 +85,7 @@ class LoopsTest extends CaseSuite {
             int h = 0;
             for (byte b = (byte) (120 + i % 8); b > 0; b++) h = mix(h, b);
             for (char c = (char) (i % 5); c < 10; c--) h = mix(h, c);
-            for (short s = 1; s > 0; s <<= 1 + i % 3) h = mix(h, s);
+            for (short s = 1; s > 0; s *= (short) (2 << i % 3)) h = mix(h, s);
             for (int k = Integer.MAX_VALUE - i % 6; k > 0; k += 2) h = mix(h, k);
             for (long l = i; l < 3L << 32; l += 1L << 32) h = mix(h, l);
             for (float f = 0; f < i % 4; f += 0.3f) h = mix(h, f);

@@ -35,7 +35,12 @@ class OperatorsTest {
         List<Kernel> kernels = new ArrayList<>();
         for (Primitive type : List.of(INT, LONG, FLOAT, DOUBLE)) {
             for (Operand x : Operand.values()) {
-                for (Operand y : Operand.values()) kernels.add(new Kernel(type, x, y, binaryExpressions(type)));
+                for (Operand y : Operand.values()) {
+                    int parts = x == Operand.CONSTANT && y == Operand.CONSTANT ? 7 : 1;
+                    for (int part = 0; part < parts; part++) {
+                        kernels.add(new Kernel(type, x, y, part, binaryExpressions(type)));
+                    }
+                }
             }
         }
         return testsOf(kernels);
@@ -46,7 +51,7 @@ class OperatorsTest {
         List<Kernel> kernels = new ArrayList<>();
         for (Primitive type : Primitive.values()) {
             if (type == BOOLEAN) continue;
-            for (Operand x : Operand.values()) kernels.add(new Kernel(type, x, null, unaryExpressions(type)));
+            for (Operand x : Operand.values()) kernels.add(new Kernel(type, x, null, 0, unaryExpressions(type)));
         }
         return testsOf(kernels);
     }
@@ -81,15 +86,21 @@ class OperatorsTest {
                 kernel.name(), device -> kernel.check(device, loader.load(kernel.name()))));
     }
 
-    /** Evaluates expressions in {@code x} and {@code y}. A kernel of unary expressions has no {@code y}. */
-    private record Kernel(Primitive type, Operand x, Operand y, List<String> expressions) {
+    /**
+     * Evaluates expressions in {@code x} and {@code y}. A kernel of unary expressions has no {@code y}.
+     *
+     * @param part which edge value {@code x} is if both are constants, since all their pairs exceed a kernel's limit
+     */
+    private record Kernel(Primitive type, Operand x, Operand y, int part, List<String> expressions) {
         String name() {
-            return (type + "_" + x + (y == null ? "" : "_" + y)).toLowerCase(Locale.ROOT);
+            String name = type + "_" + x + (y == null ? "" : "_" + y) + (part == 0 ? "" : "_" + part);
+            return name.toLowerCase(Locale.ROOT);
         }
 
         String source() {
             StringBuilder body = new StringBuilder();
-            for (String left : values(x, "p", "p - 3 + i", "xs[i]")) {
+            List<String> lefts = values(x, "p", "p - 3 + i", "xs[i]");
+            for (String left : x == y ? List.of(lefts.get(part)) : lefts) {
                 for (String right : values(y, "q", "q + 6 - 2 * i", "ys[i]")) {
                     body.append("x = %s; y = %s;\n".formatted(left, right));
                     body.append(forEachExpression("h# = Hash.mix(h#, @);\n"));
@@ -120,7 +131,7 @@ class OperatorsTest {
         /** Constants pass through variables, which javac does not fold. Their number keeps a kernel within limits. */
         private List<String> values(Operand operand, String captured, String linear, String loaded) {
             if (operand == null) return List.of("0");
-            int constants = y == null ? type.edges().size() : x == y ? 5 : type.isFloating() ? 12 : 16;
+            int constants = y == null ? type.edges().size() : type.isFloating() ? 12 : 16;
             return switch (operand) {
                 case CONSTANT -> type.edges().stream().limit(constants).map(type::literal).toList();
                 case CAPTURED -> List.of(captured);

@@ -41,7 +41,8 @@ class OtherCompilersTest {
         Map<String, byte[]> classes = new HashMap<>();
         try (Stream<Path> files = Files.list(output.resolve(PACKAGE.replace('.', '/')))) {
             for (Path file : files.toList()) {
-                classes.put(PACKAGE + "." + file.getFileName().toString().replace(".class", ""), Files.readAllBytes(file));
+                String name = file.getFileName().toString().replace(".class", "");
+                classes.put(PACKAGE + "." + name, Files.readAllBytes(file));
             }
         }
         MemoryLoader loader = new MemoryLoader(classes);

@@ -47,8 +47,8 @@ final class Expressions {
     /** Without parentheses round it. It is true for some items or launches and false for others, as a rule. */
     String condition(Shape shape, int depth) {
         if (depth > 0 && dice.oneIn(4)) {
-            return "(%s) %s (%s)".formatted(
-                    condition(shape, depth - 1), dice.pick("&&", "||", "&&", "||", "^"), condition(within(shape), depth - 1));
+            return "(%s) %s (%s)".formatted(condition(shape, depth - 1),
+                    dice.pick("&&", "||", "&&", "||", "^"), condition(within(shape), depth - 1));
         }
         String comparison = dice.pick("<", "<=", ">", ">=", "==", "!=");
         return switch (dice.below(6)) {
@@ -151,7 +151,8 @@ final class Expressions {
             case 1 -> "(" + linear + " << " + dice.pick("1", "2", "28", "31") + ")";
             case 2 -> "(" + of(INT, UNIFORM, depth) + " - " + linear + ")";
             case 3 -> "(" + linear + dice.pick(" + ", " - ") + of(INT, AFFINE, depth) + ")";
-            case 4 -> "(%s ? %s : %s)".formatted(condition(UNIFORM, 0), linear, of(INT, dice.oneIn(2) ? AFFINE : UNIFORM, depth));
+            case 4 -> "(%s ? %s : %s)"
+                    .formatted(condition(UNIFORM, 0), linear, of(INT, dice.oneIn(2) ? AFFINE : UNIFORM, depth));
             case 5 -> "(" + linear + " + " + dice.pick("2147483640", "120", "32760") + ")";
             default -> "(" + linear + " + " + of(INT, UNIFORM, depth) + ")";
         };
@@ -184,12 +185,15 @@ final class Expressions {
     private String conversion(Primitive type, Shape shape, int depth) {
         Primitive from = dice.numericType();
         String operand = firstOperand(from, shape, depth);
-        return from != type ? cast(type, operand) : "(" + (type.isFloating() ? "-" : dice.pick("-", "~")) + operand + ")";
+        if (from != type) return cast(type, operand);
+        return "(" + (type.isFloating() ? "-" : dice.pick("-", "~")) + operand + ")";
     }
 
     private String libraryCall(Primitive type, Shape shape, int depth) {
         String operand = firstOperand(type, shape, depth), box = type == INT ? "Integer" : "Long";
-        if (dice.oneIn(2)) return "Math.%s(%s, %s)".formatted(dice.pick("min", "max"), operand, of(type, within(shape), depth));
+        if (dice.oneIn(2)) {
+            return "Math.%s(%s, %s)".formatted(dice.pick("min", "max"), operand, of(type, within(shape), depth));
+        }
         if (dice.oneIn(3)) return "Math.abs(" + operand + ")";
         if (type.isFloating()) {
             String call = "Math." + dice.pick("sqrt", "floor", "ceil", "rint") + "(" + operand + ")";
@@ -217,7 +221,8 @@ final class Expressions {
             return "%1$s[%2$s %% %1$s.length]".formatted(reference(), small(dice.shape()));
         }
         Primitive element = type == INT && dice.oneIn(3) ? dice.numericType() : type;
-        String load = scope.use(Capture.table(element)) + "[" + (shape == UNIFORM ? small(UNIFORM) : index(depth)) + "]";
+        String index = shape == UNIFORM ? small(UNIFORM) : index(depth);
+        String load = scope.use(Capture.table(element)) + "[" + index + "]";
         return element == type ? load : cast(type, load);
     }
 
@@ -225,8 +230,8 @@ final class Expressions {
     private String index(int depth) {
         String pattern = dice.pick("i + SMALL", "i + SMALL", "ITEMS - 1 - i", "2 * i + 1", "3 * i + SMALL", "i / WIDTH",
                 "i % WIDTH", "SMALL * WIDTH + i % WIDTH", "i / WIDTH * WIDTH + SMALL", "(i + SMALL) % ITEMS",
-                "Math.max(i - SMALL, 0)", "Math.min(i + SMALL, ITEMS - 1)", "i >> 1", "ANY & 63", "(byte) ANY + 128 >> 2",
-                "Math.floorMod(ANY, ITEMS)");
+                "Math.max(i - SMALL, 0)", "Math.min(i + SMALL, ITEMS - 1)", "i >> 1", "ANY & 63",
+                "(byte) ANY + 128 >> 2", "Math.floorMod(ANY, ITEMS)");
         if (pattern.contains("ITEMS")) pattern = pattern.replace("ITEMS", scope.use(Capture.ITEMS));
         if (pattern.contains("WIDTH")) pattern = pattern.replace("WIDTH", scope.use(Capture.WIDTH));
         if (pattern.contains("SMALL")) pattern = pattern.replace("SMALL", small(dice.oneIn(3) ? VARYING : UNIFORM));

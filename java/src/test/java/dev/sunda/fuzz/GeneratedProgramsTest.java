@@ -32,7 +32,8 @@ class GeneratedProgramsTest {
             List<Program> batch = IntStream.range(first, Math.min(first + BATCH, PROGRAMS))
                     .mapToObj(k -> Program.generate(FIRST_SEED + k))
                     .toList();
-            MemoryLoader loader = Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));
+            MemoryLoader loader =
+                    Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));
             return batch.stream().flatMap(program -> CaseSuite.onEveryDevice(
                     "seed " + program.seed(), device -> check(device, program, loader.load(program.name()))));
         });

@@ -21,7 +21,8 @@ record Program(long seed, String name, String source) {
 
         Scope scope = new Scope(helpers);
         String out = scope.use(Capture.OUT);
-        String body = new Statements(dice, scope, plantsFailures, () -> out + "[i] += h; return;").body(8 + dice.below(14));
+        int size = 8 + dice.below(14);
+        String body = new Statements(dice, scope, plantsFailures, () -> out + "[i] += h; return;").body(size);
         String declarations = scope.captures.stream()
                 .map(capture -> capture.type() + " " + capture.name() + " = " + capture.initialiser() + ";")
                 .collect(Collectors.joining("\n"));

@@ -27,7 +27,7 @@ public final class Javac {
         var units = sources.entrySet().stream().map(unit -> source(unit.getKey(), unit.getValue())).toList();
         try (var files = new ClassCollector(compiler.getStandardFileManager(null, null, null))) {
             if (!compiler.getTask(null, files, diagnostics, options, null, units).call()) {
-                throw new IllegalArgumentException("generated source does not compile: " + diagnostics.getDiagnostics());
+                throw new IllegalArgumentException("cannot compile: " + diagnostics.getDiagnostics());
             }
             return new MemoryLoader(files.classes);
         } catch (IOException e) {

@@ -61,7 +61,8 @@ public final class Oracle {
 
     /** Launches in strict mode, on a device that compiles, and returns the message of the refusal. */
     public static String refusal(Device device, Case launched) {
-        return assertThrows(OffloadException.class, () -> device.forEach(launched.items(), launched.body())).getMessage();
+        return assertThrows(OffloadException.class, () -> device.forEach(launched.items(), launched.body()))
+                .getMessage();
     }
 
     /** Goes on past a failure, because a device may hand back every item that throws. */

@@ -28,7 +28,7 @@ public final class Outputs {
     }
 
     private static Object joinRows(Object output) {
-        if (!(output instanceof Object[] rows)) throw new IllegalArgumentException("the output is not laid out by item");
+        if (!(output instanceof Object[] rows)) throw new IllegalArgumentException("not laid out by item");
         int length = 0;
         for (Object row : rows) length += Array.getLength(row);
         Object joined = Array.newInstance(rows[0].getClass().getComponentType(), length);
