@@ -24,6 +24,12 @@ final class Native {
      */
     static native boolean forEach(long cache, int count, IntConsumer body, boolean strict, String dumpDirectory);
 
+    /**
+     * Gives kernels that are compiled from now on this many lanes, a power of two up to 64, or with 0 lets the compiler
+     * choose again. It lets one machine check the code that others would get.
+     */
+    static native void overrideLanes(int lanes);
+
     /** Returns the library's process-wide counters. */
     static native long[] counters();
 

@@ -1,0 +1,99 @@
+package dev.sunda.internal;
+
+import java.util.Arrays;
+
+/** What the native library asks of Java. It finds these methods by name and descriptor. */
+final class Upcalls {
+    private static final String LIBRARY_PACKAGE = "dev.sunda.internal.math";
+
+    /** Loads a class as {@code from} would, without initialising it unless it is of Sunda's maths library. */
+    static Class<?> findClass(Class<?> from, String internalName) throws ClassNotFoundException {
+        String name = internalName.replace('/', '.');
+        return Class.forName(name, name.startsWith(LIBRARY_PACKAGE), from.getClassLoader());
+    }
+
+    /** Links a class, so that JVMTI lists its members. */
+    static void link(Class<?> type) {
+        try {
+            type.getDeclaredConstructors();
+        } catch (NoClassDefFoundError missingParameterType) {
+            // Linking comes first. If that is what failed, JVMTI says so next.
+        }
+    }
+
+    /** Whether this thread is inside the class's static initialiser. */
+    static boolean isInitializing(Class<?> type) {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+                .walk(frames -> frames.anyMatch(
+                        frame -> frame.getDeclaringClass() == type && frame.getMethodName().equals("<clinit>")));
+    }
+
+    /**
+     * Adds a frame that ran on the device to the trace of an exception that was made during this launch, just above
+     * the launch's own frames. Other exceptions are left alone, and so are frames that the JVM would hide.
+     */
+    static void insertFrame(Throwable thrown, Class<?> type, String method, String file, int line) {
+        StackTraceElement[] trace = thrown.getStackTrace(), here = new Throwable().getStackTrace();
+        int launchDepth = here.length - 1, at = trace.length - launchDepth;
+        if (type.isHidden() || at < 0 || !Arrays.equals(trace, at, trace.length, here, 1, here.length)) {
+            return;
+        }
+        StackTraceElement[] longer = Arrays.copyOf(trace, trace.length + 1);
+        System.arraycopy(trace, at, longer, at + 1, launchDepth);
+        longer[at] = new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
+        thrown.setStackTrace(longer);
+    }
+
+    /** What HotSpot throws when {@code checkcast} fails. */
+    static ClassCastException failedCast(Object value, Class<?> wanted) {
+        Class<?> actual = value.getClass();
+        String homes = actual.getModule() == wanted.getModule()
+                ? actual.getName() + " and " + wanted.getName() + " are in " + home(actual)
+                : actual.getName() + " is in " + home(actual) + "; " + wanted.getName() + " is in " + home(wanted);
+        return withoutThisFrame(new ClassCastException(
+                "class " + actual.getName() + " cannot be cast to class " + wanted.getName() + " (" + homes + ")"));
+    }
+
+    /** What HotSpot throws when {@code aastore} is refused, or null if the store is allowed. */
+    static ArrayStoreException failedStore(Object[] array, Object value) {
+        return value == null || array.getClass().getComponentType().isInstance(value)
+                ? null
+                : withoutThisFrame(new ArrayStoreException(value.getClass().getName()));
+    }
+
+    /** Allocates an array of a class, with the given lengths for its first dimensions. */
+    static Object newArray(Class<?> type, int[] lengths) {
+        Class<?> element = type;
+        for (int dimension = 0; dimension < lengths.length; dimension++) {
+            element = element.getComponentType();
+        }
+        return java.lang.reflect.Array.newInstance(element, lengths);
+    }
+
+    static String intern(String text) {
+        return text.intern();
+    }
+
+    private static String home(Class<?> type) {
+        Module module = type.getModule();
+        return (module.isNamed() ? "module " + module.getName() : "unnamed module")
+                + " of loader " + describe(type.getClassLoader());
+    }
+
+    private static String describe(ClassLoader loader) {
+        if (loader == null) {
+            return "'bootstrap'";
+        }
+        String name = loader.getName() == null ? loader.getClass().getName() : "'" + loader.getName() + "'";
+        boolean isBuiltIn = loader.getClass().getName().startsWith("jdk.internal.loader.ClassLoaders");
+        return isBuiltIn ? name : name + " @" + Integer.toHexString(System.identityHashCode(loader));
+    }
+
+    private static <T extends Throwable> T withoutThisFrame(T thrown) {
+        StackTraceElement[] trace = thrown.getStackTrace();
+        thrown.setStackTrace(Arrays.copyOfRange(trace, Math.min(1, trace.length), trace.length));
+        return thrown;
+    }
+
+    private Upcalls() {}
+}

@@ -1,0 +1,130 @@
+//! The one place where generated code and its launcher agree.
+//!
+//! A CPU kernel is `fn(launch, worker, begin, end) -> next`. It runs groups of items from `begin`, which is below
+//! `end`, and stops after a group in which an item exited or at whose end the deadline had passed. `next` is the first
+//! item not started, or [`DECLINED`].
+
+use std::ops::Range;
+
+/// The name of every kernel's function. No name of the user's reaches emitted code.
+pub const ENTRY: &str = "kernel";
+
+/// The result of a kernel that was compiled for wide rows and has found narrow ones. No item has run.
+pub const DECLINED: i32 = -1;
+
+/// The most lanes in a group: one for each bit of a word.
+pub const MAX_LANES: u32 = 64;
+
+/// The launch block, in 64-bit words. It does not change while a kernel runs.
+///
+/// A reference is a handle: an index into two tables. Handle 0 is null. Data is aligned to 4 bytes and padded to a multiple
+/// of 4. The data pointer of a handle without elements leads to 8 zero bytes.
+pub mod launch {
+    /// Points to each handle's array length as an `i32`, which is 0 for anything but an array.
+    pub const LENGTHS: usize = 0;
+    /// Points to each handle's data pointer. The elements of an array of references are handles.
+    pub const DATA: usize = 1;
+    /// Points to an `i64` that rises as time passes.
+    pub const CLOCK: usize = 2;
+    /// The reading of the clock at which to stop.
+    pub const DEADLINE: usize = 3;
+    /// The first of the inputs, each in the low bits of a word.
+    pub const INPUTS: usize = 4;
+}
+
+/// The memory of one worker thread, in 64-bit words. The launcher clears the first three before a call.
+pub mod worker {
+    /// A bit for each lane that exited in the last group. One that is in no record failed a check before any effect.
+    pub const EXITED: usize = 0;
+    /// The item in lane 0 of that group.
+    pub const FIRST_ITEM: usize = 1;
+    pub const RECORD_COUNT: usize = 2;
+    /// Three vectors of scratch memory.
+    pub const SCRATCH: usize = 8;
+    /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
+    pub const RECORDS: usize = SCRATCH + 3 * super::MAX_LANES as usize;
+}
+
+/// The lanes that took one exit together, in 64-bit words.
+pub mod record {
+    pub const SITE: usize = 0;
+    pub const LANES: usize = 1;
+    /// The saved values, each taking as many words as there are lanes, with its lanes packed from the start.
+    pub const VALUES: usize = 2;
+}
+
+/// Where one value of an exit's frames is to be found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Constant(u64),
+    Input(u32),
+    /// Among the record's values. A uniform one is saved for lane 0 alone.
+    Saved {
+        index: usize,
+        bytes: usize,
+        is_uniform: bool,
+    },
+}
+
+/// What a launcher must know to read a kernel's records.
+#[derive(Clone, Debug, Default)]
+pub struct Records {
+    pub lanes: usize,
+    /// For each site, where its state is.
+    pub sites: Vec<Vec<Location>>,
+    pub words_per_record: usize,
+}
+
+/// An item that left the device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exited {
+    pub item: i32,
+    /// `None` if it failed a check before any effect.
+    pub site: Option<usize>,
+    /// The bits of each live slot of its frames.
+    pub state: Vec<u64>,
+}
+
+impl Records {
+    pub fn worker_words(&self) -> usize {
+        worker::RECORDS + self.lanes * self.words_per_record
+    }
+
+    /// The items that exited during the last call of a kernel.
+    pub fn read(&self, worker: &[u64], launch: &[u64]) -> Vec<Exited> {
+        let records =
+            worker[worker::RECORDS..].chunks(self.words_per_record).take(worker[worker::RECORD_COUNT] as usize);
+        let exited = |lane: usize| {
+            let item = worker[worker::FIRST_ITEM] as i32 + lane as i32;
+            let Some(record) = records.clone().find(|record| record[record::LANES] >> lane & 1 == 1) else {
+                return Exited { item, site: None, state: Vec::new() };
+            };
+            let fetch = |location: &Location| match *location {
+                Location::Constant(bits) => bits,
+                Location::Input(input) => launch[launch::INPUTS + input as usize],
+                Location::Saved { index, bytes, is_uniform } => {
+                    let offset = if is_uniform { 0 } else { lane * bytes };
+                    let word = record[record::VALUES + index * self.lanes + offset / 8];
+                    word >> (offset % 8 * 8) & u64::MAX >> (64 - bytes * 8)
+                }
+            };
+            let site = record[record::SITE] as usize;
+            Exited { item, site: Some(site), state: self.sites[site].iter().map(fetch).collect() }
+        };
+        (0..self.lanes).filter(|lane| worker[worker::EXITED] >> lane & 1 == 1).map(exited).collect()
+    }
+}
+
+/// What a handle stands for while a slice runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Buffer {
+    /// Of the elements in the host's memory, or 0 if the kernel touches none.
+    pub address: usize,
+    pub length: i32,
+    pub element_bytes: usize,
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
+/// Items that have not been started.
+pub type Items = Range<i32>;

@@ -1,0 +1,80 @@
+//! The natural loops of a function, and how they nest.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+
+use crate::ir::{Block, Element, Flow, Function, Op};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Loop(u32);
+entity_impl!(Loop, "loop");
+
+pub struct LoopData {
+    pub header: Block,
+    pub parent: Option<Loop>,
+    /// Those of inner loops too.
+    pub blocks: Vec<Block>,
+    /// The blocks outside that an edge from inside reaches, each once.
+    pub exits: Vec<Block>,
+    /// By element: whether the loop stores any.
+    pub stores: [bool; Element::COUNT],
+    pub has_guard: bool,
+}
+
+pub struct Loops {
+    /// A loop comes before those inside it.
+    pub all: PrimaryMap<Loop, LoopData>,
+    innermost: SecondaryMap<Block, Option<Loop>>,
+}
+
+impl Loops {
+    pub fn of(function: &Function, flow: &Flow) -> Loops {
+        let mut loops = Loops { all: PrimaryMap::new(), innermost: SecondaryMap::new() };
+        for &header in &flow.order {
+            let mut pending: Vec<Block> = flow.predecessors[header].clone();
+            pending.retain(|&from| flow.dominates(header, from));
+            if pending.is_empty() {
+                continue;
+            }
+            let this = Some(loops.all.next_key());
+            let parent = std::mem::replace(&mut loops.innermost[header], this);
+            let mut blocks = vec![header];
+            while let Some(block) = pending.pop() {
+                if std::mem::replace(&mut loops.innermost[block], this) != this {
+                    blocks.push(block);
+                    pending.extend(&flow.predecessors[block]);
+                }
+            }
+            let targets = blocks.iter().flat_map(|&block| function.blocks[block].terminator.edges());
+            let mut exits: Vec<_> = targets.map(|edge| edge.target).filter(|&to| loops.innermost[to] != this).collect();
+            exits.sort_unstable();
+            exits.dedup();
+            let (mut stores, mut has_guard) = ([false; Element::COUNT], false);
+            for &inst in blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
+                match function.values[inst].op {
+                    Op::Store(element) => stores[element as usize] = true,
+                    Op::Guard(_) => has_guard = true,
+                    _ => {}
+                }
+            }
+            loops.all.push(LoopData { header, parent, blocks, exits, stores, has_guard });
+        }
+        loops
+    }
+
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.innermost[block]
+    }
+
+    /// The loops around a block, from the inside out.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Loop> {
+        std::iter::successors(self.innermost[block], |&inner| self.all[inner].parent)
+    }
+
+    pub fn contains(&self, outer: Loop, block: Block) -> bool {
+        self.around(block).any(|each| each == outer)
+    }
+
+    pub fn headed_by(&self, block: Block) -> Option<Loop> {
+        self.innermost[block].filter(|&inner| self.all[inner].header == block)
+    }
+}

@@ -1,0 +1,13 @@
+//! Facts about Java-level IR. Each is a snapshot, and none changes the function.
+
+mod arrays;
+mod divergence;
+mod loops;
+mod shapes;
+mod width;
+
+pub use arrays::{ArrayUse, Uses, origins};
+pub use divergence::{Divergence, Node};
+pub use loops::{Loop, Loops};
+pub use shapes::{Grouping, RowWidth, Shape, Shapes, combine_strides};
+pub use width::choose_lanes;

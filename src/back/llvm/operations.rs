@@ -1,0 +1,139 @@
+//! One instruction each for everything but memory.
+
+use std::fmt::{self, Write};
+
+use super::Writer;
+use crate::ir::{Binary, Condition, Op, Scalar, Type, Unary, Value};
+
+impl Writer<'_> {
+    pub(super) fn instruction(&mut self, value: Value) -> fmt::Result {
+        let (op, args) = self.function.parts(value);
+        let ty = self.function.ty(value);
+        let expression = match (op, args) {
+            (Op::Iota | Op::Argument(_), _) => return Ok(()),
+            (Op::Set(variable), &[new]) => return writeln!(self.text, "  store {}, ptr %{variable}", self.typed(new)),
+            (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
+            (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
+            (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
+            (Op::Offset, &[base, bytes]) => format!("getelementptr i8, {}, {}", self.typed(base), self.typed(bytes)),
+            (Op::Unary(op), &[a]) => self.unary(op, ty, a),
+            (Op::Binary(op), &[a, b]) => self.binary(op, ty, a, b),
+            (Op::Fma, _) => self.call("fma", ty, args, ""),
+            (Op::Compare(condition), &[a, b]) => self.compare(condition, ty, a, b),
+            (Op::Select, &[choice, a, b]) => {
+                format!("select {}, {}, {}", self.predicate(choice), self.typed(a), self.typed(b))
+            }
+            (Op::Bitcast, &[a]) => format!("bitcast {} to {}", self.typed(a), self.ty(ty)),
+            (Op::Convert, &[a]) => {
+                format!("{} {} to {}", conversion(self.function.ty(a).scalar, ty.scalar), self.typed(a), self.ty(ty))
+            }
+            (Op::Splat, &[a]) => self.splat(ty, a),
+            (Op::Any, &[mask]) => {
+                let lane = self.lane_type(self.function.ty(mask));
+                let union = self.step(&lane, format!("call {lane} @llvm.vector.reduce.or({})", self.typed(mask)));
+                format!("icmp slt {union}, 0")
+            }
+            (Op::MaskToBits, &[mask]) => {
+                let (predicate, word) = (self.predicate(mask), format!("i{}", self.function.lanes));
+                let bits = self.step(&word, format!("bitcast {predicate} to {word}"));
+                format!("{} {bits} to i64", if word == "i64" { "bitcast" } else { "zext" })
+            }
+            (Op::BitsToMask, &[bits]) => {
+                let (word, predicate) = (format!("i{}", self.function.lanes), self.vector_of("i1"));
+                let cast = if word == "i64" { "bitcast" } else { "trunc" };
+                let bits = self.step(&word, format!("{cast} {} to {word}", self.typed(bits)));
+                let lanes = self.step(&predicate, format!("bitcast {bits} to {predicate}"));
+                self.widen_predicate(&lanes, ty)
+            }
+            _ => unreachable!("{op:?} passed the verifier at the machine level"),
+        };
+        self.define(value, expression)
+    }
+
+    fn call(&self, intrinsic: &str, ty: Type, args: &[Value], flags: &str) -> String {
+        let args: Vec<_> = args.iter().map(|&arg| self.typed(arg)).collect();
+        format!("call {} @llvm.{intrinsic}({}{flags})", self.ty(ty), args.join(", "))
+    }
+
+    fn unary(&self, op: Unary, ty: Type, a: Value) -> String {
+        const NO_POISON: &str = ", i1 false";
+        let (intrinsic, flags) = match op {
+            Unary::Not if ty.is_vector => return format!("xor {}, splat ({} -1)", self.typed(a), self.lane_type(ty)),
+            Unary::Not => return format!("xor {}, true", self.typed(a)),
+            Unary::Neg => return format!("fneg {}", self.typed(a)),
+            Unary::Abs if ty.scalar.is_float() => ("fabs", ""),
+            Unary::Abs => ("abs", NO_POISON),
+            Unary::Sqrt => ("sqrt", ""),
+            Unary::Floor => ("floor", ""),
+            Unary::Ceil => ("ceil", ""),
+            Unary::Rint => ("rint", ""),
+            Unary::BitCount => ("ctpop", ""),
+            Unary::LeadingZeros => ("ctlz", NO_POISON),
+            Unary::TrailingZeros => ("cttz", NO_POISON),
+        };
+        self.call(intrinsic, ty, &[a], flags)
+    }
+
+    /// No flag lets LLVM assume that integers do not wrap, or fuse or reorder floats.
+    fn binary(&self, op: Binary, ty: Type, a: Value, b: Value) -> String {
+        let name = match (op, ty.scalar.is_float()) {
+            (Binary::Min, _) => return self.call("smin", ty, &[a, b], ""),
+            (Binary::Max, _) => return self.call("smax", ty, &[a, b], ""),
+            (Binary::UnsignedMin, _) => return self.call("umin", ty, &[a, b], ""),
+            (Binary::Add, true) => "fadd",
+            (Binary::Sub, true) => "fsub",
+            (Binary::Mul, true) => "fmul",
+            (Binary::Div, true) => "fdiv",
+            (Binary::Add, _) => "add",
+            (Binary::Sub, _) => "sub",
+            (Binary::Mul, _) => "mul",
+            (Binary::Div, _) => "sdiv",
+            (Binary::And, _) => "and",
+            (Binary::Or, _) => "or",
+            (Binary::Xor, _) => "xor",
+            (Binary::Shl, _) => "shl",
+            (Binary::Shr, _) => "ashr",
+            (Binary::Ushr, _) => "lshr",
+        };
+        format!("{name} {}, {}", self.typed(a), self.name(b))
+    }
+
+    fn compare(&mut self, condition: Condition, ty: Type, a: Value, b: Value) -> String {
+        let test = match (condition, self.function.ty(a).scalar.is_float()) {
+            (Condition::Eq, true) => "fcmp oeq",
+            (Condition::Lt, true) => "fcmp olt",
+            (Condition::Le, _) => "fcmp ole",
+            (Condition::Unordered, _) => "fcmp uno",
+            (Condition::Eq, _) => "icmp eq",
+            (Condition::Lt, _) => "icmp slt",
+            (Condition::Below, _) => "icmp ult",
+        };
+        let comparison = format!("{test} {}, {}", self.typed(a), self.name(b));
+        if !ty.is_vector {
+            return comparison;
+        }
+        let lanes = self.step(&self.vector_of("i1"), comparison);
+        self.widen_predicate(&lanes, ty)
+    }
+
+    fn splat(&mut self, ty: Type, a: Value) -> String {
+        let (vector, lane) = (self.ty(ty), self.lane_type(ty));
+        let mut scalar = self.typed(a);
+        if ty.scalar == Scalar::Bool {
+            scalar = self.step(&lane, format!("select {scalar}, {lane} -1, {lane} 0"));
+        }
+        let first = self.step(&vector, format!("insertelement {vector} poison, {scalar}, i32 0"));
+        format!("shufflevector {first}, {vector} poison, {} zeroinitializer", self.vector_of("i32"))
+    }
+}
+
+fn conversion(from: Scalar, to: Scalar) -> &'static str {
+    match (from.is_float(), to.is_float(), to.bits() > from.bits()) {
+        (true, true, true) => "fpext",
+        (true, true, false) => "fptrunc",
+        (true, false, _) => "fptosi",
+        (false, true, _) => "sitofp",
+        (false, false, true) => "sext",
+        (false, false, false) => "trunc",
+    }
+}

@@ -1,0 +1,3 @@
+//! Verified machine-level IR to text. Emitters spell; they do not decide.
+
+pub mod llvm;

@@ -1,0 +1,97 @@
+//! Java's types as the JVM sees them, and the descriptors that spell them.
+
+use super::Malformed;
+
+/// The type of a field, parameter or array element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Boolean,
+    Byte,
+    Char,
+    Short,
+    Int,
+    Long,
+    Float,
+    Double,
+    Reference,
+}
+
+impl Kind {
+    /// The kind that a field descriptor such as `I` or `[[F` names.
+    pub fn of(descriptor: &str) -> Result<Kind, Malformed> {
+        Ok(match descriptor.as_bytes().first() {
+            Some(b'Z') => Kind::Boolean,
+            Some(b'B') => Kind::Byte,
+            Some(b'C') => Kind::Char,
+            Some(b'S') => Kind::Short,
+            Some(b'I') => Kind::Int,
+            Some(b'J') => Kind::Long,
+            Some(b'F') => Kind::Float,
+            Some(b'D') => Kind::Double,
+            Some(b'L' | b'[') => Kind::Reference,
+            _ => return Err(Malformed("a type descriptor is not valid")),
+        })
+    }
+
+    /// The size of an array element. A reference counts as a handle.
+    pub fn bytes(self) -> usize {
+        match self {
+            Kind::Boolean | Kind::Byte => 1,
+            Kind::Char | Kind::Short => 2,
+            Kind::Int | Kind::Float | Kind::Reference => 4,
+            Kind::Long | Kind::Double => 8,
+        }
+    }
+
+    /// Whether a value takes two local or stack slots.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Kind::Long | Kind::Double)
+    }
+}
+
+/// A method descriptor, less its class names. The receiver is not among the parameters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub parameters: Vec<Kind>,
+    pub result: Option<Kind>,
+}
+
+impl Signature {
+    pub fn parse(descriptor: &str) -> Result<Signature, Malformed> {
+        const INVALID: Malformed = Malformed("a method descriptor is not valid");
+        let mut rest = descriptor.strip_prefix('(').ok_or(INVALID)?;
+        let mut parameters = Vec::new();
+        while !rest.starts_with(')') {
+            parameters.push(Kind::of(rest)?);
+            let element = rest.trim_start_matches('[');
+            let length = if element.starts_with('L') { element.find(';').ok_or(INVALID)? + 1 } else { 1 };
+            rest = element.get(length..).ok_or(INVALID)?;
+        }
+        let result = if rest == ")V" { None } else { Some(Kind::of(&rest[1..])?) };
+        Ok(Signature { parameters, result })
+    }
+
+    /// The stack slots that the parameters take.
+    pub fn slots(&self) -> usize {
+        self.parameters.iter().map(|kind| 1 + usize::from(kind.is_wide())).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_name_may_hold_a_bracket() {
+        let signature = Signature::parse("(J[[La)b;[DZ)F").unwrap();
+        assert_eq!(signature.parameters, [Kind::Long, Kind::Reference, Kind::Reference, Kind::Boolean]);
+        assert_eq!((signature.result, signature.slots()), (Some(Kind::Float), 5));
+    }
+
+    #[test]
+    fn broken_descriptors_are_errors() {
+        for descriptor in ["", "I", "(", "(I", "(L)V", "([", "()", "([é)V"] {
+            assert!(Signature::parse(descriptor).is_err(), "{descriptor}");
+        }
+    }
+}

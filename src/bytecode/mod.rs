@@ -1,0 +1,20 @@
+//! Decoded Java methods, and the trait through which the compiler finds classes.
+//!
+//! Only code that the JVM has verified gets here, so nothing in this room checks operand types.
+
+mod decode;
+mod instruction;
+mod kind;
+mod method;
+mod number;
+mod pool;
+mod program;
+mod reader;
+
+pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
+pub use kind::{Kind, Signature};
+pub use method::{Access, Code, Method};
+pub use number::Number;
+pub use pool::{Member, Pool};
+pub use program::{ClassId, Field, FieldId, MethodId, ObjectId, Program, Readiness, Unresolved};
+pub use reader::Malformed;

@@ -1,0 +1,102 @@
+//! What the compiler may ask about the running program. No question runs a static initialiser of the user's.
+
+use std::sync::Arc;
+
+use cranelift_entity::entity_impl;
+
+use super::{Access, Dispatch, Kind, Malformed, Member, Method, Number};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ClassId(u32);
+entity_impl!(ClassId, "class");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MethodId(u32);
+entity_impl!(MethodId, "method");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FieldId(u32);
+entity_impl!(FieldId, "field");
+
+/// An object of the launch for which the kernel is being compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectId(u32);
+entity_impl!(ObjectId, "object");
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub id: FieldId,
+    pub owner: ClassId,
+    pub kind: Kind,
+    pub access: Access,
+}
+
+/// How far a class's initialisation has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Readiness {
+    /// It is initialised, or initialising it would run no code.
+    Ready,
+    /// The launching thread is inside its initialiser, so it may be used, but its constants may yet change.
+    InProgress,
+    Pending,
+}
+
+/// Why a name leads nowhere, worded as a construct that a lambda uses.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Unresolved {
+    #[error("the class {0}, which cannot be loaded")]
+    Class(String),
+    #[error("the method {0}, which cannot be linked")]
+    Method(String),
+    #[error("the field {0}, which cannot be linked")]
+    Field(String),
+    #[error("a class that cannot be read ({0})")]
+    Unreadable(String),
+}
+
+impl From<Malformed> for Unresolved {
+    fn from(cause: Malformed) -> Self {
+        Unresolved::Unreadable(cause.to_string())
+    }
+}
+
+/// Names are resolved as the method `from` would resolve them.
+pub trait Program {
+    /// The `IntConsumer` being launched, and its `accept`.
+    fn body(&mut self) -> Result<(ObjectId, MethodId), Unresolved>;
+
+    fn method(&self, method: MethodId) -> (Arc<Method>, ClassId);
+
+    fn resolve_class(&mut self, from: MethodId, name: &str) -> Result<ClassId, Unresolved>;
+
+    fn resolve_field(&mut self, from: MethodId, field: &Member, is_static: bool) -> Result<Field, Unresolved>;
+
+    /// The method that a call names, and whether every receiver runs that very method.
+    fn resolve_method(
+        &mut self,
+        from: MethodId,
+        dispatch: Dispatch,
+        method: &Member,
+    ) -> Result<(MethodId, bool), Unresolved>;
+
+    /// What a virtual call of `method` runs on a receiver of exactly this class.
+    fn select_method(&mut self, receiver: ClassId, method: MethodId) -> Result<MethodId, Unresolved>;
+
+    /// A method of Sunda's maths library, if it has one of this name and type.
+    fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved>;
+
+    fn readiness(&mut self, class: ClassId) -> Result<Readiness, Unresolved>;
+
+    fn is_subtype(&self, class: ClassId, of: ClassId) -> bool;
+
+    fn class_of(&mut self, object: ObjectId) -> Result<ClassId, Unresolved>;
+
+    /// The interned string with this modified UTF-8 text. Unlike other objects, it serves every launch.
+    fn string(&mut self, text: &[u8]) -> Result<ObjectId, Unresolved>;
+
+    /// The value that a reference field holds now. Static fields have no holder.
+    fn read_reference(&mut self, holder: Option<ObjectId>, field: FieldId) -> Option<ObjectId>;
+
+    /// The value that a static primitive field holds now.
+    fn read_number(&self, field: FieldId) -> Number;
+}

@@ -1,0 +1,123 @@
+//! The pipeline from a live lambda to a device's text, in two halves.
+//!
+//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`] runs for each variant of it.
+
+use crate::abi::Records;
+use crate::analysis::{Grouping, Uses, choose_lanes};
+use crate::back::llvm;
+use crate::bytecode::Program;
+use crate::front::{self, Assumptions, Refusal};
+use crate::ir::{self, Exit, Flow, Function, Invalid, Level, Op, Resumption, Scalar};
+use crate::passes;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The lambda is beyond what Sunda compiles.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("of a bug in Sunda: {0}")]
+    Bug(String),
+    #[error("the device failed: {0}")]
+    Device(String),
+}
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Error {
+        Error::Bug(invalid.to_string())
+    }
+}
+
+/// The optimised code of one item.
+pub struct Analyzed {
+    pub function: Function,
+    pub uses: Uses,
+}
+
+/// What the generator must know of a CPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub register_bits: u32,
+    pub has_mask_registers: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// Lanes, in groups that keep to the rows of `i / w`. It declines launches whose rows are narrow.
+    Rows,
+    /// Lanes, in groups that ignore rows.
+    Flat,
+    Scalar,
+}
+
+pub struct Generated {
+    pub text: String,
+    pub records: Records,
+    /// For each site of the records, its exit and the types of its state.
+    pub sites: Vec<(Exit, Vec<Scalar>)>,
+    /// Whether the scalar variant might be faster.
+    pub is_irregular: bool,
+}
+
+/// `assumptions` says for which launches the outcome holds, even an error.
+pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions) -> Result<Analyzed, Error> {
+    let mut function = front::translate(program, assumptions)?;
+    ir::verify(&function, Level::Java)?;
+    passes::mark_restarts(&mut function);
+    passes::mask_boolean_stores(&mut function, |input| assumptions.inputs[input as usize].holds_booleans);
+    optimize(function)
+}
+
+/// The passes that need nothing from the JVM.
+pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
+    simplify(&mut function);
+    passes::normalize_loops(&mut function);
+    passes::hoist_invariants(&mut function);
+    passes::remove_trivial_parameters(&mut function);
+    passes::remove_redundancy(&mut function);
+    passes::remove_dead_code(&mut function);
+    passes::close_loops(&mut function);
+    let flow = ir::verify(&function, Level::Java)?.flow;
+    refuse_blocked_exits(&function, &flow)?;
+    Ok(Analyzed { uses: Uses::of(&function, &flow), function })
+}
+
+fn simplify(function: &mut Function) {
+    loop {
+        passes::remove_trivial_parameters(function);
+        passes::remove_redundancy(function);
+        passes::remove_dead_code(function);
+        if !passes::simplify_branches(function) {
+            return;
+        }
+    }
+}
+
+fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal> {
+    for inst in flow.insts(function) {
+        if let Op::Guard(exit) = function.values[inst].op
+            && let Exit { cause, place, resumption: Resumption::Blocked(obstacle), .. } = &function.exits[exit]
+        {
+            return Err(Refusal::Unsupported {
+                construct: format!("{cause}, after a store and {obstacle},"),
+                place: place.clone(),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// `lanes` overrides the width that suits the kernel and the target.
+pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target, lanes: Option<u32>) -> Result<Generated, Error> {
+    let source = &analyzed.function;
+    let width = choose_lanes(source, target.register_bits);
+    let lanes = if variant == Variant::Scalar { 1 } else { lanes.unwrap_or(width.lanes) };
+    let passes::Vectorized { mut function, records, sites, is_irregular } =
+        passes::vectorize(source, Grouping { lanes, by_rows: variant == Variant::Rows });
+    passes::remove_dead_code(&mut function);
+    passes::lower(&mut function);
+    passes::remove_dead_code(&mut function);
+    let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
+    let text = llvm::write(&ir::verify(&function, Level::Machine)?, options);
+    let sites = sites.into_iter().map(|(exit, types)| (source.exits[exit].clone(), types)).collect();
+    Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1 })
+}

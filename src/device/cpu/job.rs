@@ -1,0 +1,187 @@
+//! One slice on all cores. Threads claim chunks, lowest items first, until the items or the time run out.
+//!
+//! The launching thread never waits for a helper to start, only for those that have started to finish. So launches
+//! from many threads at once share the helpers and cannot block each other.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::llvm::Entry;
+use super::{Cpu, Loaded};
+use crate::abi::{DECLINED, Exited, Items, Records, launch, worker};
+use crate::device::{Progress, Slice};
+
+/// How long a chunk should take: long against a claim, and short against a slice.
+const CHUNK_PICOS: u64 = 100_000_000;
+/// Work that takes less than this is over before a sleeping helper could join in.
+const WORTH_SHARING_PICOS: u64 = 30_000_000;
+/// How long the launching thread watches for the helpers to finish before it sleeps.
+const SPIN: Duration = Duration::from_micros(100);
+
+/// The data of a handle that has no elements.
+static NO_ELEMENTS: u64 = 0;
+
+thread_local! {
+    static WORKER_MEMORY: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Job {
+    cpu: &'static Cpu,
+    entry: Entry,
+    records: Arc<Records>,
+    launch: Vec<u64>,
+    /// The launch block points into these.
+    _tables: (Vec<i32>, Vec<usize>),
+    threads: u64,
+    /// Chunks are multiples of this many items.
+    granule: u64,
+    max_exits: usize,
+    queue: Mutex<Queue>,
+    /// Changed only under the queue's lock.
+    helpers_at_work: AtomicUsize,
+    all_done: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    pending: VecDeque<Items>,
+    remaining: u64,
+    is_begun: bool,
+    is_closed: bool,
+    is_declined: bool,
+    exited: Vec<Exited>,
+}
+
+/// Returns the progress, and the latest cost of an item in picoseconds. `picos` is the last such cost, or 0.
+pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
+    let cpu = loaded.cpu;
+    let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
+    let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
+    let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
+    let threads = count.min(1 + helpers.map_or(0, |pool| pool.current_num_threads() as u64));
+
+    let lengths: Vec<i32> = slice.buffers.iter().map(|buffer| buffer.length).collect();
+    let no_elements = &raw const NO_ELEMENTS as usize;
+    let data = slice
+        .buffers
+        .iter()
+        .map(|buffer| if buffer.length > 0 && buffer.address != 0 { buffer.address } else { no_elements });
+    let data: Vec<usize> = data.collect();
+    let mut block = [&[0; launch::INPUTS], slice.inputs].concat();
+    block[launch::LENGTHS] = lengths.as_ptr() as u64;
+    block[launch::DATA] = data.as_ptr() as u64;
+    block[launch::CLOCK] = cpu.clock.now().as_ptr() as u64;
+    block[launch::DEADLINE] = cpu.clock.deadline(slice.duration) as u64;
+    let job = Arc::new(Job {
+        cpu,
+        entry: loaded.code.entry,
+        records: loaded.records.clone(),
+        launch: block,
+        _tables: (lengths, data),
+        threads,
+        // With few items, idle lanes are better than idle cores.
+        granule: (loaded.records.lanes as u64).min(count.div_ceil(threads)),
+        max_exits: slice.max_exits,
+        queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
+        helpers_at_work: AtomicUsize::new(0),
+        all_done: Condvar::new(),
+    });
+    for pool in helpers.iter().cycle().take(threads as usize - 1) {
+        let job = job.clone();
+        pool.spawn(move || job.help(picos));
+    }
+    let picos = job.work(picos);
+
+    let queue = job.close();
+    *slice.pending = queue.pending;
+    let ran = Progress::Ran { started: count - queue.remaining, exited: queue.exited };
+    (if queue.is_declined { Progress::Declined } else { ran }, picos)
+}
+
+impl Job {
+    fn help(&self, picos: u64) {
+        {
+            let queue = self.queue.lock();
+            if queue.is_closed {
+                return;
+            }
+            self.helpers_at_work.fetch_add(1, Ordering::Relaxed);
+        }
+        self.work(picos);
+        let _queue = self.queue.lock();
+        self.helpers_at_work.fetch_sub(1, Ordering::Relaxed);
+        self.all_done.notify_one();
+    }
+
+    /// Stops further claims, and waits for the chunks that are running.
+    fn close(&self) -> Queue {
+        self.queue.lock().is_closed = true;
+        let is_busy = || self.helpers_at_work.load(Ordering::Relaxed) > 0;
+        if is_busy() {
+            let start = Instant::now();
+            while is_busy() && start.elapsed() < SPIN {
+                std::hint::spin_loop();
+            }
+        }
+        let mut queue = self.queue.lock();
+        self.all_done.wait_while(&mut queue, |_| is_busy());
+        std::mem::replace(&mut queue, Queue { is_closed: true, ..Queue::default() })
+    }
+
+    /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
+    fn work(&self, mut picos: u64) -> u64 {
+        let (mut items_run, mut picos_spent) = (0, 0);
+        WORKER_MEMORY.with_borrow_mut(|memory| {
+            memory.resize(memory.len().max(self.records.worker_words()), 0);
+            while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
+                memory[..worker::SCRATCH].fill(0);
+                let start = Instant::now();
+                // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. The
+                // launch block and the worker's memory are laid out as the kernel was compiled to expect.
+                let next = unsafe { (self.entry)(self.launch.as_ptr(), memory.as_mut_ptr(), chunk.start, chunk.end) };
+                if next != DECLINED {
+                    let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
+                    (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
+                }
+                if next != chunk.end || memory[worker::EXITED] != 0 {
+                    self.give_back(chunk, next, self.records.read(memory, &self.launch));
+                }
+            }
+        });
+        picos_spent.checked_div(items_run).map_or(picos, |average| average.max(1))
+    }
+
+    fn claim(&self, wanted: u64) -> Option<Items> {
+        let mut queue = self.queue.lock();
+        let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.launch[launch::DEADLINE] as i64;
+        if queue.is_closed || queue.is_declined || queue.exited.len() >= self.max_exits || (is_late && queue.is_begun) {
+            return None;
+        }
+        queue.is_begun = true;
+        // Chunks shrink towards the end, so that the threads finish together.
+        let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 32) } else { wanted };
+        let size = wanted.min(share).max(1).next_multiple_of(self.granule);
+        let first = queue.pending.front_mut()?;
+        let chunk = first.start..first.start + size.min(first.len() as u64) as i32;
+        first.start = chunk.end;
+        if first.start == first.end {
+            queue.pending.pop_front();
+        }
+        queue.remaining -= chunk.len() as u64;
+        Some(chunk)
+    }
+
+    fn give_back(&self, chunk: Items, next: i32, exited: Vec<Exited>) {
+        let mut queue = self.queue.lock();
+        queue.is_declined |= next == DECLINED;
+        queue.exited.extend(exited);
+        let rest = chunk.start.max(next)..chunk.end;
+        queue.remaining += rest.len() as u64;
+        crate::device::put_back(&mut queue.pending, rest);
+    }
+}

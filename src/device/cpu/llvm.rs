@@ -1,0 +1,255 @@
+//! LLVM's C API: text to an object file, and that to executable memory.
+
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_char};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
+use llvm_sys::ir_reader::LLVMParseIRInContext;
+use llvm_sys::orc2::lljit::*;
+use llvm_sys::orc2::*;
+use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+
+use crate::abi::ENTRY;
+use crate::device::Error;
+
+/// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
+const PASSES: &CStr =
+    c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),sink,simplifycfg)";
+/// LLVM recurses, and a Java thread's stack may be nearly used up.
+const STACK_BYTES: usize = 64 << 20;
+
+pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
+
+pub struct Jit {
+    linker: LLVMOrcLLJITRef,
+    triple: CString,
+    processor: CString,
+    features: CString,
+    kernels: AtomicU64,
+}
+
+/// A kernel in executable memory, which is freed with this.
+pub struct Code {
+    pub entry: Entry,
+    jit: &'static Jit,
+    tracker: LLVMOrcResourceTrackerRef,
+}
+
+// SAFETY: ORC's session locks itself, and each compilation has its own context and target machine.
+unsafe impl Send for Jit {}
+// SAFETY: as above.
+unsafe impl Sync for Jit {}
+// SAFETY: the tracker is used only by `drop`, which ORC allows on any thread.
+unsafe impl Send for Code {}
+// SAFETY: as above.
+unsafe impl Sync for Code {}
+
+thread_local! {
+    /// Where the compilation that runs on this thread reports.
+    static OUTCOME: Cell<Option<Sender<Result<Code, Error>>>> = const { Cell::new(None) };
+}
+
+/// Runs LLVM's function for disposing of an object when it goes out of scope.
+struct Owned<T>(*mut T, unsafe extern "C" fn(*mut T));
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: each `Owned` is made from a new object and the function that disposes of its kind.
+        unsafe { self.1(self.0) }
+    }
+}
+
+impl Jit {
+    pub fn new() -> Result<Jit, Error> {
+        // SAFETY: plain calls in the documented order; each string is a new message that `take_message` frees.
+        unsafe {
+            LLVMInstallFatalErrorHandler(Some(abandon_compilation));
+            initialize_native_target();
+            let mut linker = null_mut();
+            check(LLVMOrcCreateLLJIT(&mut linker, null_mut()))?;
+            let mut features = take_message(LLVMGetHostCPUFeatures()).into_bytes();
+            if cfg!(target_arch = "x86_64") {
+                // Else LLVM expands a gather lane by lane on AMD, which is no faster and takes long to compile.
+                features.extend(b",+fast-gather");
+            }
+            Ok(Jit {
+                linker,
+                triple: CStr::from_ptr(LLVMOrcLLJITGetTripleString(linker)).into(),
+                processor: take_message(LLVMGetHostCPUName()),
+                features: CString::from_vec_unchecked(features),
+                kernels: AtomicU64::new(0),
+            })
+        }
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.to_string_lossy().split(',').any(|feature| feature.strip_prefix('+') == Some(name))
+    }
+
+    pub fn compile(&'static self, text: &str) -> Result<Code, Error> {
+        let name = format!("{ENTRY}{}", self.kernels.fetch_add(1, Relaxed));
+        let text = text.replacen(&format!("@{ENTRY}"), &format!("@{name}"), 1);
+        let (outcome, receiver) = mpsc::channel();
+        let compile = move || {
+            OUTCOME.set(Some(outcome));
+            report(self.object_file(&text).and_then(|object| self.link(object, &name)));
+        };
+        let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(STACK_BYTES).spawn(compile);
+        spawned.map_err(|cause| Error(format!("no thread for LLVM: {cause}")))?;
+        receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
+    }
+
+    fn object_file(&self, text: &str) -> Result<LLVMMemoryBufferRef, Error> {
+        let failure = |message: *mut c_char| {
+            // SAFETY: a call that fails leaves a new message.
+            Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
+        };
+        // SAFETY: every object is made here and outlives its uses; the module is dropped before its context, and the
+        // parser takes over the buffer.
+        unsafe {
+            let (mut target, mut message) = (null_mut(), null_mut());
+            if LLVMGetTargetFromTriple(self.triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(failure(message));
+            }
+            let machine = LLVMCreateTargetMachine(
+                target,
+                self.triple.as_ptr(),
+                self.processor.as_ptr(),
+                self.features.as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            );
+            let machine = Owned(machine, LLVMDisposeTargetMachine);
+            let context = Owned(LLVMContextCreate(), LLVMContextDispose);
+            let source =
+                LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"kernel".as_ptr());
+            let mut module: LLVMModuleRef = null_mut();
+            if LLVMParseIRInContext(context.0, source, &mut module, &mut message) != 0 {
+                return Err(failure(message));
+            }
+            let module = Owned(module, LLVMDisposeModule);
+            LLVMSetTarget(module.0, self.triple.as_ptr());
+            LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
+            let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+            let passes = std::env::var("PASSES").map_or(PASSES.into(), |p| CString::new(p).unwrap());
+            check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, options.0))?;
+            let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());
+            if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {
+                return Err(failure(message));
+            }
+            if let Ok(p) = std::env::var("OBJ") {
+                std::fs::write(
+                    format!("{p}{}.o", self.kernels.load(Relaxed)),
+                    std::slice::from_raw_parts(LLVMGetBufferStart(object).cast::<u8>(), LLVMGetBufferSize(object)),
+                )
+                .unwrap();
+            }
+            Ok(object)
+        }
+    }
+
+    fn link(&'static self, object: LLVMMemoryBufferRef, name: &str) -> Result<Code, Error> {
+        let name = CString::new(name).map_err(|cause| Error(cause.to_string()))?;
+        // SAFETY: the linker takes over the object, whose one function has this name and the type of `Entry`.
+        unsafe {
+            let tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(self.linker));
+            let mut address = 0;
+            check(LLVMOrcLLJITAddObjectFileWithRT(self.linker, tracker, object))
+                .and_then(|()| check(LLVMOrcLLJITLookup(self.linker, &mut address, name.as_ptr())))
+                .inspect_err(|_| self.unload(tracker))?;
+            Ok(Code { entry: std::mem::transmute::<usize, Entry>(address as usize), jit: self, tracker })
+        }
+    }
+
+    /// # Safety
+    /// The tracker must be live, and its code not running.
+    unsafe fn unload(&self, tracker: LLVMOrcResourceTrackerRef) {
+        // SAFETY: by the caller's promise. If the removal fails, the code merely stays mapped.
+        unsafe {
+            _ = check(LLVMOrcResourceTrackerRemove(tracker));
+            LLVMOrcReleaseResourceTracker(tracker);
+            let session = LLVMOrcLLJITGetExecutionSession(self.linker);
+            LLVMOrcSymbolStringPoolClearDeadEntries(LLVMOrcExecutionSessionGetSymbolStringPool(session));
+        }
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        // SAFETY: a slice borrows its code, and ends only when no thread is running it.
+        unsafe { self.jit.unload(self.tracker) }
+    }
+}
+
+/// Naming the one target keeps the others out of the library.
+unsafe fn initialize_native_target() {
+    // SAFETY: these only register the target, and may be called more than once.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        let steps = [
+            LLVMInitializeX86TargetInfo,
+            LLVMInitializeX86Target,
+            LLVMInitializeX86TargetMC,
+            LLVMInitializeX86AsmPrinter,
+        ];
+        #[cfg(target_arch = "aarch64")]
+        let steps = [
+            LLVMInitializeAArch64TargetInfo,
+            LLVMInitializeAArch64Target,
+            LLVMInitializeAArch64TargetMC,
+            LLVMInitializeAArch64AsmPrinter,
+        ];
+        steps.into_iter().for_each(|step| step());
+    }
+}
+
+fn report(outcome: Result<Code, Error>) {
+    OUTCOME.take().inspect(|sender| _ = sender.send(outcome));
+}
+
+/// LLVM ends the process when this returns, so it never does: the compilation fails, and its thread is given up.
+extern "C" fn abandon_compilation(reason: *const c_char) {
+    // SAFETY: LLVM passes a string that lasts for the call.
+    report(Err(Error(format!("LLVM: {}", unsafe { CStr::from_ptr(reason) }.to_string_lossy()))));
+    loop {
+        thread::park();
+    }
+}
+
+/// The linker sends this library's registrations of static destructors here; see `build.rs`. They are dropped, because
+/// daemon threads may still be compiling while the process exits.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___cxa_atexit(_destructor: usize, _object: usize, _library: usize) -> i32 {
+    0
+}
+
+/// # Safety
+/// The message must be one that LLVM allocated and nobody else frees.
+unsafe fn take_message(message: *mut c_char) -> CString {
+    let owned = Owned(message, LLVMDisposeMessage);
+    // SAFETY: by the caller's promise.
+    unsafe { CStr::from_ptr(owned.0).into() }
+}
+
+/// # Safety
+/// The error must be null or fresh from LLVM.
+unsafe fn check(error: LLVMErrorRef) -> Result<(), Error> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: by the caller's promise. Taking the message consumes the error.
+    unsafe {
+        let message = Owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+        Err(Error(format!("LLVM: {}", CStr::from_ptr(message.0).to_string_lossy())))
+    }
+}

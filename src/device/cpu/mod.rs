@@ -1,0 +1,67 @@
+//! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
+
+mod clock;
+mod job;
+mod llvm;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Device, Error, Executable, Progress, Slice};
+use crate::abi::Records;
+
+pub struct Cpu {
+    /// The launching thread works too, so this has one thread fewer than there are cores.
+    helpers: Option<ThreadPool>,
+    clock: clock::Clock,
+    jit: llvm::Jit,
+}
+
+impl Cpu {
+    pub fn new(cores: usize) -> Result<Cpu, Error> {
+        let pool =
+            || ThreadPoolBuilder::new().num_threads(cores - 1).thread_name(|n| format!("sunda-worker-{n}")).build();
+        let helpers =
+            (cores > 1).then(pool).transpose().map_err(|cause| Error(format!("no worker threads: {cause}")))?;
+        Ok(Cpu { helpers, clock: clock::Clock::start()?, jit: llvm::Jit::new()? })
+    }
+
+    pub fn register_bits(&self) -> u32 {
+        if self.has_mask_registers() {
+            512
+        } else if self.jit.has_feature("avx2") {
+            256
+        } else {
+            128
+        }
+    }
+
+    pub fn has_mask_registers(&self) -> bool {
+        self.jit.has_feature("avx512bw")
+    }
+}
+
+impl Device for Cpu {
+    fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error> {
+        let code = self.jit.compile(text)?;
+        Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
+    }
+}
+
+struct Loaded {
+    cpu: &'static Cpu,
+    code: llvm::Code,
+    records: Arc<Records>,
+    /// What an item cost one core in the last slice, or 0 before the first. It sizes the first chunks of the next.
+    picos_per_item: AtomicU64,
+}
+
+impl Executable for Loaded {
+    fn run(&self, slice: Slice) -> Result<Progress, Error> {
+        let (progress, picos) = job::run(self, slice, self.picos_per_item.load(Relaxed));
+        self.picos_per_item.store(picos, Relaxed);
+        Ok(progress)
+    }
+}

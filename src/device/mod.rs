@@ -1,0 +1,76 @@
+//! Text to a running kernel. A device knows nothing of bytecode or of the JVM.
+#![allow(unsafe_code)]
+
+pub mod cpu;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::abi::{Buffer, Exited, Items, Records};
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+pub trait Device: Sync {
+    /// Compiles text that this device's emitter wrote.
+    fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error>;
+}
+
+pub trait Executable: Send + Sync {
+    /// Runs some of the pending items, at least one unless it declines, and takes them off the list.
+    /// When it returns, nothing touches the buffers any more.
+    fn run(&self, slice: Slice) -> Result<Progress, Error>;
+}
+
+/// A stretch of a launch during which its arrays stay where they are.
+pub struct Slice<'a> {
+    /// The bits of each input. A reference is a handle.
+    pub inputs: &'a [u64],
+    /// By handle. The caller keeps this memory valid for as long as the slice runs.
+    pub buffers: &'a [Buffer],
+    /// In order, and none of them empty.
+    pub pending: &'a mut VecDeque<Items>,
+    /// No more items are started after about this long, or once this many have exited.
+    pub duration: Duration,
+    pub max_exits: usize,
+}
+
+pub enum Progress {
+    Ran {
+        /// Those that exited included.
+        started: u64,
+        exited: Vec<Exited>,
+    },
+    /// The code does not suit these inputs. No item has run.
+    Declined,
+}
+
+/// Returns items to a list of pending ones, which stays in order, with touching ranges joined.
+pub fn put_back(pending: &mut VecDeque<Items>, mut items: Items) {
+    if items.is_empty() {
+        return;
+    }
+    let position = pending.partition_point(|other| other.start < items.start);
+    if pending.get(position).is_some_and(|next| next.start == items.end) {
+        items.end = pending.remove(position).map_or(items.end, |next| next.end);
+    }
+    match position.checked_sub(1).map(|previous| &mut pending[previous]) {
+        Some(previous) if previous.end == items.start => previous.end = items.end,
+        _ => pending.insert(position, items),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_that_are_put_back_stay_in_order_and_join_their_neighbours() {
+        let mut pending = VecDeque::from([2..4, 9..12]);
+        for items in [6..7, 0..0, 0..1, 7..9, 4..5] {
+            put_back(&mut pending, items);
+        }
+        assert_eq!(pending, [0..1, 2..5, 6..12]);
+    }
+}

@@ -1,0 +1,111 @@
+//! Checks and other exits, with the frames that an item has when it takes them.
+
+use cranelift_entity::EntityRef;
+
+use super::{Stop, Translator};
+use crate::bytecode::{ClassId, MethodId, Program, Readiness, Unresolved};
+use crate::ir::{Cause, Exit, Frame, Op, Resumption, Terminator, Value};
+
+/// Of exits that together cut off every path, the cause and place that explain it. Throwing needs no explanation.
+pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
+    let exit = exits
+        .filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch))
+        .min_by_key(|exit| exit.cause != Cause::Uninitialized)?;
+    Some((exit.cause.clone(), exit.place.clone()))
+}
+
+impl Translator<'_> {
+    /// The call chain to the current instruction, innermost first, less the class that the JVM made for the lambda.
+    pub(super) fn place(&self) -> String {
+        let outermost = usize::from(self.activations.len() > 1 && self.activations[0].method.source_file.is_none());
+        let calls = self.activations[outermost..].iter().rev().map(|call| call.method.locate(call.pc));
+        calls.collect::<Vec<_>>().join(", from ")
+    }
+
+    /// The current instruction throws unless the condition holds. Its operands must still be on the stack.
+    pub(super) fn check(&mut self, condition: Value) -> Result<(), Stop> {
+        match self.builder.function.bits_of(condition) {
+            Some(0) => {
+                self.guard(condition, Cause::Throws, None, true);
+                self.builder.terminate(Terminator::Return(None));
+                return Err(Stop::Exited);
+            }
+            None if !self.current().is_library => self.guard(condition, Cause::Throws, None, true),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The current instruction throws if this divisor is zero, or this reference null.
+    pub(super) fn check_nonzero(&mut self, value: Value) -> Result<(), Stop> {
+        if self.as_input(value) == Some(0) {
+            return Ok(()); // The body itself.
+        }
+        let is_nonzero = self.builder.is_nonzero(value);
+        self.check(is_nonzero)
+    }
+
+    /// Ends the path: every item that gets here leaves the device.
+    pub(super) fn leave(&mut self, cause: Cause, place: Option<String>) -> Stop {
+        let current = self.current();
+        let may_return = current.outline.ahead[current.pc].may_return;
+        let never = self.builder.truth(false);
+        self.guard(never, if may_return { cause } else { Cause::Throws }, place, false);
+        self.builder.terminate(Terminator::Return(None));
+        Stop::Exited
+    }
+
+    pub(super) fn unsupported(&mut self, construct: String) -> Stop {
+        self.leave(Cause::Unsupported(construct), None)
+    }
+
+    /// Asks the program about a name in the current method. One that leads nowhere is left to the JVM.
+    pub(super) fn ask<T>(
+        &mut self,
+        question: impl FnOnce(&mut dyn Program, MethodId) -> Result<T, Unresolved>,
+    ) -> Result<T, Stop> {
+        let from = self.current().id;
+        question(self.program, from).map_err(|missing| self.unsupported(missing.to_string()))
+    }
+
+    pub(super) fn require_initialized(&mut self, class: ClassId) -> Result<Readiness, Stop> {
+        let readiness = self.ask(|program, _| program.readiness(class))?;
+        let uninitialized = &mut self.inputs.assumptions.uninitialized;
+        if readiness != Readiness::Ready && !uninitialized.contains(&class) {
+            uninitialized.push(class);
+        }
+        if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
+    }
+
+    fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
+        let mut args = vec![condition];
+        let mut frames = Vec::new();
+        let mut resumption = Resumption::Continue;
+        for (depth, call) in self.activations.iter().enumerate() {
+            let is_innermost = depth + 1 == self.activations.len();
+            let ahead = &call.outline.ahead[call.pc + usize::from(!is_innermost)];
+            let (slots, local_count) = (&call.state.slots, ahead.live.len());
+            let is_live = |&slot: &usize| slots[slot].is_some() && (slot >= local_count || ahead.live[slot]);
+            let live: Vec<usize> = (0..slots.len()).filter(is_live).collect();
+            args.extend(live.iter().filter_map(|&slot| slots[slot]));
+            let (method, stack_depth) = (call.id.index() as u32, slots.len() - local_count);
+            frames.push(Frame { method, pc: call.pc, local_count, stack_depth, live });
+
+            let is_unwound = throws_at_once || (cause == Cause::Throws && !is_innermost);
+            if call.outline.has_handlers {
+                resumption = Resumption::Blocked("within a method that has try, finally or synchronized");
+            } else if ahead.needs_java_frame && !is_unwound {
+                resumption = Resumption::Blocked("before invokedynamic (such as string concatenation) or reflection");
+            } else if ahead.may_loop && matches!(cause, Cause::Unsupported(_)) {
+                // The rest of such an item is interpreted, which is far too slow for a loop that may be the real work.
+                resumption = Resumption::Blocked("within or before a loop");
+            }
+        }
+        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.has_handlers) {
+            cause = Cause::MayCatch;
+        }
+        let place = place.unwrap_or_else(|| self.place());
+        let exit = self.builder.function.exits.push(Exit { cause, place, resumption, frames });
+        self.builder.effect(Op::Guard(exit), &args);
+    }
+}

@@ -1,0 +1,71 @@
+//! JDK methods that are not compiled from their own bytecode: natives, and those that are one operation.
+
+use super::{Source, Stop, Translator, scalar};
+use crate::bytecode::{Kind, Member, Signature};
+use crate::ir::{Binary, Op, Scalar, Unary, Value};
+
+/// An odd step, so that the counter behind `Math.random` takes all 2^64 values: 2^64 over the golden ratio.
+const RANDOM_STEP: i64 = 0x9E37_79B9_7F4A_7C15_u64 as i64;
+
+fn operation(class: &str, name: &str) -> Option<Op> {
+    Some(match (class.strip_prefix("java/lang/")?, name) {
+        ("Math" | "StrictMath", "abs") => Op::Unary(Unary::Abs),
+        ("Math" | "StrictMath", "sqrt") => Op::Unary(Unary::Sqrt),
+        ("Math" | "StrictMath", "floor") => Op::Unary(Unary::Floor),
+        ("Math" | "StrictMath", "ceil") => Op::Unary(Unary::Ceil),
+        ("Math" | "StrictMath", "rint") => Op::Unary(Unary::Rint),
+        ("Math" | "StrictMath", "min") => Op::Binary(Binary::Min),
+        ("Math" | "StrictMath", "max") => Op::Binary(Binary::Max),
+        ("Math" | "StrictMath", "fma") => Op::Fma,
+        ("Integer" | "Long", "bitCount") => Op::Unary(Unary::BitCount),
+        ("Integer" | "Long", "numberOfLeadingZeros") => Op::Unary(Unary::LeadingZeros),
+        ("Integer" | "Long", "numberOfTrailingZeros") => Op::Unary(Unary::TrailingZeros),
+        ("Float", "floatToRawIntBits" | "intBitsToFloat") => Op::Bitcast,
+        ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Op::Bitcast,
+        _ => return None,
+    })
+}
+
+impl Translator<'_> {
+    /// Translates a static call, if it is of an intrinsic.
+    pub(super) fn intrinsic(&mut self, method: &Member) -> Result<bool, Stop> {
+        if let (Some(op), Ok(Signature { parameters, result: Some(result) })) =
+            (operation(&method.class, &method.name), Signature::parse(&method.descriptor))
+        {
+            let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state().pop(kind)).collect();
+            args.reverse();
+            let ty = if op == Op::Bitcast { scalar(result) } else { scalar(parameters[0]) };
+            let value = self.builder.push(op, ty, &args);
+            let value = self.builder.convert(scalar(result), value);
+            self.state().push(result, value);
+            return Ok(true);
+        }
+        if method.class != "java/lang/Math" {
+            return Ok(false);
+        }
+        if method.name == "random" {
+            let old = self.state().random;
+            let new = self.builder.binary_with(Binary::Add, old, RANDOM_STEP);
+            self.state().random = new;
+            self.state().push(Kind::Long, new);
+            return self.call_library("random", "(J)D").map(|()| true);
+        }
+        match self.ask(|program, _| program.library_method(&method.name, &method.descriptor))? {
+            Some(replacement) => self.call(replacement, true).map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    pub(super) fn call_library(&mut self, name: &str, descriptor: &str) -> Result<(), Stop> {
+        let method = self.ask(|program, _| program.library_method(name, descriptor))?;
+        self.call(method.expect("the maths library has the methods that the front end names"), true)
+    }
+
+    /// Items start 2^32 steps apart, so their sequences do not meet.
+    pub(super) fn first_random_state(&mut self, item: Value) -> Value {
+        let seed = self.input(Source::Seed, Kind::Long, None);
+        let item = self.builder.convert(Scalar::I64, item);
+        let start = self.builder.binary_with(Binary::Mul, item, RANDOM_STEP << 32);
+        self.builder.binary(Binary::Add, seed, start)
+    }
+}

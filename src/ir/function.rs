@@ -1,0 +1,178 @@
+//! Flat tables of values and blocks. Entries that no reachable block mentions are garbage, and are ignored.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Exit, ExitId, Op, Scalar, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+/// A mutable local of machine-level code. It must be set before it is read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(u32);
+entity_impl!(Variable, "var");
+
+pub type Args = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    /// Meaningless for an operation that has an effect.
+    pub ty: Type,
+    pub args: Args,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: Block,
+    pub args: Vec<Value>,
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Edge {
+        Edge { target, args: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Jump(Edge),
+    /// Takes the first edge if the condition holds.
+    Branch(Value, [Edge; 2]),
+    /// An item returns nothing; a CPU kernel returns how far it came.
+    Return(Option<Value>),
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return(_) => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return(_) => &mut [],
+        }
+    }
+
+    /// The condition or the result.
+    pub fn operand(&self) -> Option<Value> {
+        match self {
+            Terminator::Jump(_) => None,
+            Terminator::Branch(condition, _) => Some(*condition),
+            Terminator::Return(result) => *result,
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.operand().into_iter().chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
+    }
+
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        if let Terminator::Branch(operand, _) | Terminator::Return(Some(operand)) = self {
+            *operand = map(*operand);
+        }
+        self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args).for_each(|arg| *arg = map(*arg));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub terminator: Terminator,
+    /// Rarely run, so best placed out of the way.
+    pub is_cold: bool,
+}
+
+/// At the Java level the entry block holds only what is the same for every item, and jumps to the item's code.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub values: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub exits: PrimaryMap<ExitId, Exit>,
+    pub variables: PrimaryMap<Variable, Type>,
+    /// The number of lanes in a vector.
+    pub lanes: u32,
+    constants: FxHashMap<(Type, u64), Value>,
+}
+
+impl Function {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn new(lanes: u32) -> Function {
+        let mut function = Function {
+            values: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            exits: PrimaryMap::new(),
+            variables: PrimaryMap::new(),
+            lanes,
+            constants: FxHashMap::default(),
+        };
+        function.add_block();
+        function
+    }
+
+    /// A new block, which returns until it is given another terminator.
+    pub fn add_block(&mut self) -> Block {
+        let terminator = Terminator::Return(None);
+        self.blocks.push(BlockData { params: Vec::new(), insts: Vec::new(), terminator, is_cold: false })
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.values.push(Inst { op: Op::Param, ty, args: Args::new() });
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    /// Equal constants are one value. Bits beyond the type's width are dropped.
+    pub fn constant(&mut self, ty: impl Into<Type>, bits: u64) -> Value {
+        let ty = ty.into();
+        let bits = bits & (u64::MAX >> (64 - ty.scalar.bits()));
+        let inst = || Inst { op: Op::Const(bits), ty, args: Args::new() };
+        *self.constants.entry((ty, bits)).or_insert_with(|| self.values.push(inst()))
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    /// A value's operation and operands, for matching.
+    pub fn parts(&self, value: Value) -> (Op, &[Value]) {
+        (self.values[value].op, &self.values[value].args)
+    }
+
+    pub fn bits_of(&self, value: Value) -> Option<u64> {
+        if let Op::Const(bits) = self.values[value].op { Some(bits) } else { None }
+    }
+
+    /// The value of an integer constant.
+    pub fn integer_of(&self, value: Value) -> Option<i64> {
+        match self.ty(value).scalar {
+            Scalar::I32 => self.bits_of(value).map(|bits| (bits as i32).into()),
+            Scalar::I64 => self.bits_of(value).map(|bits| bits as i64),
+            _ => None,
+        }
+    }
+
+    /// Replaces every use in one block.
+    pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
+        let block = &mut self.blocks[block];
+        for &inst in &block.insts {
+            self.values[inst].args.iter_mut().for_each(|arg| *arg = map(*arg));
+        }
+        block.terminator.map_uses(map);
+    }
+}

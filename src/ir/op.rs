@@ -1,0 +1,177 @@
+//! The operations. Each comment lists the operands in order.
+
+use super::{Element, ExitId, Variable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits, padded with zeros, in every lane. Constants belong to no block.
+    Const(u64),
+    /// A block's parameter.
+    Param,
+    Unary(Unary),
+    Binary(Binary),
+    Compare(Condition),
+    /// `condition, if_true, if_false`. A scalar condition may choose between vectors.
+    Select,
+    /// `a, b, c`: `a * b + c`, rounded once.
+    Fma,
+    /// A numeric cast. Before lowering it saturates as Java's does; afterwards a float must fit its integer.
+    Convert,
+    Bitcast,
+
+    /// The index of the item.
+    Item,
+    /// A value that is fixed for the launch.
+    Input(u32),
+    /// `a, b`: -1, 0 or 1, and `on_nan` if they are unordered.
+    ThreeWay {
+        on_nan: i32,
+    },
+    /// `array`. Null has length 0, so an index check is a null check too.
+    Length,
+    /// `array`: where its elements start. Element 0 can be read even if the array is empty or null.
+    Data,
+    /// `data, length, index`. A speculative load may be given any index, and then yields any element.
+    Load {
+        element: Element,
+        speculative: bool,
+    },
+    /// `data, length, index, value`.
+    Store(Element),
+    /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
+    Guard(ExitId),
+
+    Argument(Argument),
+    Get(Variable),
+    /// `value`.
+    Set(Variable),
+    /// `scalar`.
+    Splat,
+    /// Each lane's number.
+    Iota,
+    /// `mask`: whether any lane is set.
+    Any,
+    /// `mask`: an `I64` with a bit for each lane.
+    MaskToBits,
+    /// `bits`.
+    BitsToMask,
+    /// `pointer, bytes`.
+    Offset,
+    /// `pointer, index`, and for a masked read the mask. Lanes that are off read nothing and yield zero.
+    Read(Element, Region, Layout),
+    /// `pointer, index, value`, and for a masked write the mask.
+    Write(Element, Region, Layout),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// Of a condition.
+    Not,
+    /// Of a float. Integers are subtracted from zero.
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Rint,
+    BitCount,
+    LeadingZeros,
+    TrailingZeros,
+}
+
+/// Both operands have the result's type.
+///
+/// Before lowering these are Java's operations, except that division by zero yields some value. Afterwards a shift
+/// count is below the width, a division neither overflows nor divides by zero, and `Min` and `Max` take integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Ushr,
+    Min,
+    Max,
+    UnsignedMin,
+}
+
+/// Only `Unordered` holds when an operand is NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Eq,
+    Lt,
+    /// Of floats. For integers it is the negation of `Lt` reversed.
+    Le,
+    /// Unsigned less-than.
+    Below,
+    Unordered,
+}
+
+/// A parameter of a CPU kernel; see `abi`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    Launch,
+    Worker,
+    Begin,
+    End,
+}
+
+/// Memory in one region never overlaps memory in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    /// The elements of Java arrays.
+    Heap,
+    /// Inputs and the object table, which no one writes while the kernel runs.
+    Constant,
+    /// The memory of one worker thread.
+    Worker,
+    /// Written by another thread, so read afresh every time.
+    Clock,
+}
+
+/// Which element each lane touches. Indices are signed and count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// The one at its own index, from its own pointer if that is a vector. Scalar accesses are all like this.
+    Indexed,
+    /// The one at `index + lane * stride`, for a scalar index. The stride is -1 or positive, and a read
+    /// touches all of `lanes * stride` elements.
+    Strided(i32),
+}
+
+/// The stage of compilation at which an operation may appear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Java,
+    Machine,
+}
+
+impl Op {
+    /// `None` for operations that belong to both levels.
+    pub fn level(self) -> Option<Level> {
+        use Op::*;
+        match self {
+            Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast => None,
+            Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
+            Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Offset => {
+                Some(Level::Machine)
+            }
+            Read(..) | Write(..) => Some(Level::Machine),
+        }
+    }
+
+    /// Whether the operation is run for what it does. Such operations have no result.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..))
+    }
+
+    /// Whether the result depends on the operands alone and computing it is always safe.
+    pub fn is_pure(self) -> bool {
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..))
+    }
+}

@@ -1,0 +1,105 @@
+//! The text form of a function, for dumps and snapshots. Values and blocks are numbered in order of appearance.
+
+use std::fmt;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Edge, Exit, Flow, Function, Op, Resumption, Scalar, Terminator, Value};
+
+struct Printer<'a> {
+    function: &'a Function,
+    flow: Flow,
+    numbers: SecondaryMap<Value, usize>,
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let flow = Flow::of(self);
+        let mut numbers = SecondaryMap::new();
+        let values =
+            flow.order.iter().flat_map(|&block| self.blocks[block].params.iter().chain(&self.blocks[block].insts));
+        for (number, &value) in values.filter(|&&value| !self.values[value].op.has_effect()).enumerate() {
+            numbers[value] = number;
+        }
+        Printer { function: self, flow, numbers }.write(out)
+    }
+}
+
+impl Printer<'_> {
+    fn write(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for (position, &block) in self.flow.order.iter().enumerate() {
+            let block = &self.function.blocks[block];
+            let typed = |&param: &Value| format!("{}: {}", self.value(param), self.function.ty(param));
+            let params: Vec<_> = block.params.iter().map(typed).collect();
+            writeln!(out, "b{position}({}):{}", params.join(", "), if block.is_cold { " cold" } else { "" })?;
+            for &inst in &block.insts {
+                match self.function.parts(inst) {
+                    (Op::Guard(exit), args) => {
+                        writeln!(
+                            out,
+                            "    guard {} else {}",
+                            self.value(args[0]),
+                            self.exit(&self.function.exits[exit], &args[1..])
+                        )
+                    }
+                    (op, args) if op.has_effect() => writeln!(out, "    {}", self.operation(op, args)),
+                    (op, args) => writeln!(out, "    {} = {}", typed(&inst), self.operation(op, args)),
+                }?;
+            }
+            match &block.terminator {
+                Terminator::Jump(edge) => writeln!(out, "    jump {}", self.edge(edge)),
+                Terminator::Branch(condition, [yes, no]) => {
+                    writeln!(out, "    branch {}, {}, {}", self.value(*condition), self.edge(yes), self.edge(no))
+                }
+                Terminator::Return(None) => writeln!(out, "    return"),
+                Terminator::Return(Some(result)) => writeln!(out, "    return {}", self.value(*result)),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn value(&self, value: Value) -> String {
+        match (self.function.bits_of(value), self.function.ty(value).scalar) {
+            (None, _) => format!("v{}", self.numbers[value]),
+            (Some(bits), Scalar::Bool) => (bits != 0).to_string(),
+            (Some(bits), Scalar::I32) => (bits as i32).to_string(),
+            (Some(bits), Scalar::I64) => format!("{}L", bits as i64),
+            (Some(bits), Scalar::F32) => format!("{:?}f", f32::from_bits(bits as u32)),
+            (Some(bits), Scalar::F64) => format!("{:?}", f64::from_bits(bits)),
+            (Some(_), Scalar::Ref | Scalar::Ptr) => "null".into(),
+        }
+    }
+
+    fn list(&self, values: &[Value]) -> String {
+        values.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn edge(&self, edge: &Edge) -> String {
+        format!("b{}({})", self.flow.position(edge.target), self.list(&edge.args))
+    }
+
+    fn operation(&self, op: Op, args: &[Value]) -> String {
+        let name = match op {
+            Op::Unary(op) => format!("{op:?}"),
+            Op::Binary(op) => format!("{op:?}"),
+            Op::Compare(condition) => format!("{condition:?}"),
+            Op::Load { element, speculative } => format!("load({element:?}){}", if speculative { "?" } else { "" }),
+            op => format!("{op:?}"),
+        };
+        format!("{} {}", name.to_lowercase(), self.list(args)).trim_end().to_owned()
+    }
+
+    /// Names come from the user's classes, so they are quoted and escaped.
+    fn exit(&self, exit: &Exit, state: &[Value]) -> String {
+        let mut text = format!("{:?} at {:?}, {:?}", exit.cause, exit.place, exit.resumption);
+        if exit.resumption != Resumption::Restart {
+            let mut state = state.iter();
+            for frame in &exit.frames {
+                let slots =
+                    frame.live.iter().zip(&mut state).map(|(slot, &value)| format!("{slot}: {}", self.value(value)));
+                text += &format!(" [pc {}; {}]", frame.pc, slots.collect::<Vec<_>>().join(", "));
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,96 @@
+//! The natives of `dev.sunda.internal.Native`. No panic gets past them: each becomes an `OffloadException`.
+#![allow(unsafe_code)]
+
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
+
+use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
+
+use crate::jvm::{self, Env};
+use crate::runtime::{self, Cache, Failure, Settings};
+
+/// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
+fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
+    // SAFETY: each native passes the environment that the JVM gave it.
+    let env = unsafe { Env::from_raw(raw) };
+    let outcome = catch_unwind(AssertUnwindSafe(|| body(env)));
+    let bug = |panic: Box<_>| Err(Failure::Offload(format!("a bug in Sunda: {}", runtime::describe_panic(&*panic))));
+    outcome.unwrap_or_else(bug).unwrap_or_else(|failure| {
+        env.throw(match failure {
+            Failure::Thrown(thrown) => thrown,
+            Failure::Offload(message) => env.exception(c"dev/sunda/OffloadException", &message),
+        });
+        unused
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_initialize(env: *mut JNIEnv, _: jclass, processors: jint) {
+    guard(env, (), |env| {
+        // The logger is private to this library, so it is set already only if this has been called before.
+        _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("SUNDA_LOG", "warn"))
+            .format(|out, record| writeln!(out, "[sunda {}] {}", record.level(), record.args()))
+            .try_init();
+        runtime::initialize(processors.max(1) as usize);
+        Ok(jvm::initialize(env)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_newCache(env: *mut JNIEnv, _: jclass) -> jlong {
+    guard(env, 0, |_| Ok(Box::into_raw(Box::<Cache>::default()) as jlong))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_freeCache(env: *mut JNIEnv, _: jclass, cache: jlong) {
+    guard(env, (), |_| {
+        // SAFETY: Java frees each handle from `newCache` once, when no launch can reach it.
+        drop(unsafe { Box::from_raw(cache as *mut Cache) });
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_forEach(
+    env: *mut JNIEnv,
+    _: jclass,
+    cache: jlong,
+    count: jint,
+    body: jobject,
+    strict: jboolean,
+    dump_directory: jobject,
+) -> jboolean {
+    guard(env, 0, |env| {
+        // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
+        let (cache, body, dump) =
+            unsafe { (&*(cache as *const Cache), env.argument(body), env.argument(dump_directory)) };
+        let dump_directory = dump.map(|path| path.text()).transpose()?.map(Into::into);
+        let settings = Settings { is_strict: strict != 0, dump_directory };
+        runtime::for_each(env, cache, count, &body.expect("Java rejects a null body"), &settings).map(Into::into)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_overrideLanes(env: *mut JNIEnv, _: jclass, lanes: jint) {
+    guard(env, (), |_| {
+        runtime::override_lanes(lanes as u32);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_counters(env: *mut JNIEnv, _: jclass) -> jobject {
+    guard(env, null_mut(), |env| Ok(env.long_array(&runtime::counters())?.into_result()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_warn(env: *mut JNIEnv, _: jclass, message: jobject) {
+    guard(env, (), |env| {
+        // SAFETY: the reference is this call's argument.
+        if let Some(message) = unsafe { env.argument(message) } {
+            log::warn!("{}", message.text()?);
+        }
+        Ok(())
+    })
+}

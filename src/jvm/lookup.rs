@@ -1,0 +1,117 @@
+//! Finds fields and methods in a class's hierarchy, by the rules of the JVM specification, sections 5.4.3 and 5.4.6.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Object;
+use super::classes::{Class, Declared};
+use crate::bytecode::{Access, ClassId, Pool, Unresolved};
+
+/// A member, and the class that declares it.
+pub type Found = (ClassId, Declared);
+
+/// The classes that have been met, each once, and what has been read of them.
+#[derive(Default)]
+pub struct Hierarchy<'e> {
+    classes: FxHashMap<ClassId, Class<'e>>,
+    members: FxHashMap<ClassId, Rc<[Declared]>>,
+    pools: FxHashMap<ClassId, Rc<Pool>>,
+    /// The number of the next class to be met.
+    pub count: u32,
+}
+
+impl<'e> Hierarchy<'e> {
+    pub fn class(&self, id: ClassId) -> &Class<'e> {
+        &self.classes[&id]
+    }
+
+    pub fn insert(&mut self, id: ClassId, object: Object<'e>) -> Result<(), Unresolved> {
+        self.classes.insert(id, Class::of(object.into_global())?);
+        Ok(())
+    }
+
+    pub fn intern(&mut self, object: Object<'e>) -> Result<ClassId, Unresolved> {
+        if let Some((&id, _)) = self.classes.iter().find(|(_, known)| known.object.is(&object)) {
+            return Ok(id);
+        }
+        let id = ClassId::from_u32(self.count);
+        self.insert(id, object)?;
+        self.count += 1;
+        Ok(id)
+    }
+
+    pub fn pool(&mut self, class: ClassId) -> Result<Rc<Pool>, Unresolved> {
+        if !self.pools.contains_key(&class) {
+            self.pools.insert(class, Rc::new(self.class(class).pool()?));
+        }
+        Ok(self.pools[&class].clone())
+    }
+
+    pub fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Found>, Unresolved> {
+        if !self.members.contains_key(&class) {
+            self.members.insert(class, self.class(class).members()?.into());
+        }
+        let member = self.members[&class].iter().find(|member| member.name == name && member.descriptor == descriptor);
+        Ok(member.map(|member| (class, member.clone())))
+    }
+
+    pub fn superclass(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved> {
+        self.class(class).superclass().map(|object| self.intern(object)).transpose()
+    }
+
+    /// The class and all its supertypes, each once, in the order in which fields are looked for.
+    pub fn lineage(&mut self, class: ClassId) -> Result<Vec<ClassId>, Unresolved> {
+        let (mut lineage, mut pending) = (Vec::new(), vec![class]);
+        while let Some(next) = pending.pop() {
+            if !lineage.contains(&next) {
+                lineage.push(next);
+                pending.extend(self.superclass(next)?);
+                for interface in self.class(next).interfaces()?.into_iter().rev() {
+                    pending.push(self.intern(interface)?);
+                }
+            }
+        }
+        Ok(lineage)
+    }
+
+    pub fn field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Found>, Unresolved> {
+        if let Some(own) = self.declared(class, name, descriptor)? {
+            return Ok(Some(own));
+        }
+        let lineage = self.lineage(class)?;
+        lineage.into_iter().find_map(|each| self.declared(each, name, descriptor).transpose()).transpose()
+    }
+
+    /// The nearest method that has none of the `excluded` flags, from the superclasses first and then the interfaces.
+    pub fn method(
+        &mut self,
+        class: ClassId,
+        name: &str,
+        descriptor: &str,
+        excluded: i32,
+    ) -> Result<Option<Found>, Unresolved> {
+        let mut next = Some(class);
+        while let Some(current) = next {
+            if let Some(found) =
+                self.declared(current, name, descriptor)?.filter(|(_, method)| !method.access.any(excluded))
+            {
+                return Ok(Some(found));
+            }
+            next = self.superclass(current)?;
+        }
+        let mut candidates = Vec::new();
+        for each in self.lineage(class)? {
+            let found = self.declared(each, name, descriptor)?;
+            candidates.extend(found.filter(|(_, method)| !method.access.any(Access::PRIVATE | Access::STATIC)));
+        }
+        let is_overridden = |(owner, _): &Found| {
+            candidates.iter().any(|(other, _)| other != owner && self.class(*other).is_subtype_of(self.class(*owner)))
+        };
+        let (abstracts, defaults): (Vec<&Found>, Vec<&Found>) = candidates
+            .iter()
+            .filter(|found| !is_overridden(found))
+            .partition(|(_, method)| method.access.any(Access::ABSTRACT));
+        Ok(if defaults.len() > 1 { None } else { defaults.first().or(abstracts.first()).copied().cloned() })
+    }
+}

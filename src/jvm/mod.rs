@@ -1,0 +1,27 @@
+//! The live JVM: references, calls and pins through JNI, and classes through JVMTI.
+//!
+//! The functions here are safe on the understanding that a field, method or array is used with the type that the JVM
+//! gave for it, which is what verified bytecode does.
+#![allow(unsafe_code)]
+
+/// Calls a function of the JNI table.
+macro_rules! jni {
+    ($env:expr, $function:ident $(, $arg:expr)*) => {
+        ((**$env.raw()).$function)($env.raw() $(, $arg)*)
+    };
+}
+
+mod arrays;
+mod classes;
+mod env;
+mod lookup;
+mod members;
+mod pins;
+mod program;
+mod upcalls;
+
+pub use env::{Env, JavaValue, Object, Thrown};
+use members::Receiver;
+pub use pins::{PinRequest, Pins};
+pub use program::{LiveProgram, Symbols};
+pub use upcalls::initialize;

@@ -1,0 +1,327 @@
+//! The running program as the compiler and the interpreter see it, and what a kernel keeps of that.
+
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+
+use super::classes::{Class, Declared};
+use super::env::Retained;
+use super::lookup::{Found, Hierarchy};
+use super::members::MemberId;
+use super::{Env, JavaValue, Object, Receiver, Thrown};
+use crate::bytecode::{
+    Access, ClassId, Dispatch, Field, FieldId, Kind, Member, Method, MethodId, Number, ObjectId, Program, Readiness,
+    Unresolved,
+};
+
+const LIBRARY: &std::ffi::CStr = c"dev/sunda/internal/math/DeviceMath";
+
+/// What the IDs of one compilation stand for. Classes are held weakly, so that a kernel keeps no loader alive.
+#[derive(Default)]
+pub struct Symbols {
+    classes: PrimaryMap<ClassId, Retained>,
+    members: Members,
+    strings: FxHashMap<ObjectId, Retained>,
+}
+
+#[derive(Clone, Default)]
+struct Members {
+    methods: PrimaryMap<MethodId, (ClassId, MemberId, Arc<Method>)>,
+    fields: PrimaryMap<FieldId, (Field, Declared)>,
+}
+
+impl Symbols {
+    /// `None` once the class has been unloaded.
+    pub fn class<'e>(&self, env: Env<'e>, class: ClassId) -> Option<Object<'e>> {
+        self.classes[class].get(env)
+    }
+
+    /// An unloaded class counts too, as it is no longer waiting.
+    pub fn is_initialized(&self, env: Env, class: ClassId) -> bool {
+        self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(|class| class.is_initialized()))
+    }
+
+    pub fn string<'e>(&self, env: Env<'e>, string: ObjectId) -> Option<Object<'e>> {
+        self.strings[&string].get(env)
+    }
+
+    /// The holder must have the field, and a static one has no holder. `None` if its class has been unloaded.
+    pub fn read<'e>(&self, env: Env<'e>, holder: Option<&Object<'e>>, field: FieldId) -> Option<JavaValue<'e>> {
+        let (field, declared) = &self.members.fields[field];
+        Some(match holder {
+            Some(holder) => env.get_field(Receiver::Object(holder), declared.id, field.kind),
+            None => env.get_field(Receiver::Class(&self.class(env, field.owner)?), declared.id, field.kind),
+        })
+    }
+}
+
+pub struct LiveProgram<'e> {
+    env: Env<'e>,
+    body: Object<'e>,
+    hierarchy: Hierarchy<'e>,
+    members: Members,
+    /// For each class, what the names in its constant pool have resolved to.
+    names: FxHashMap<(ClassId, String), ClassId>,
+    objects: PrimaryMap<ObjectId, Object<'e>>,
+    strings: FxHashMap<Vec<u8>, ObjectId>,
+}
+
+impl<'e> LiveProgram<'e> {
+    pub fn new(env: Env<'e>, body: Object<'e>) -> Self {
+        let (hierarchy, members, names, objects, strings) = Default::default();
+        LiveProgram { env, body, hierarchy, members, names, objects, strings }
+    }
+
+    /// A program in which an earlier one's classes, methods and fields have the same IDs.
+    pub fn resume(env: Env<'e>, body: Object<'e>, symbols: &Symbols) -> Result<Self, Unresolved> {
+        let mut program = LiveProgram { members: symbols.members.clone(), ..LiveProgram::new(env, body) };
+        for (id, class) in symbols.classes.iter().filter_map(|(id, class)| Some((id, class.get(env)?))) {
+            program.hierarchy.insert(id, class)?;
+        }
+        program.hierarchy.count = symbols.classes.len() as u32;
+        Ok(program)
+    }
+
+    /// For a program that was made by `new`.
+    pub fn into_symbols(self) -> Symbols {
+        let classes =
+            (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
+        let strings = self.strings.values().map(|&id| (id, self.objects[id].retain(false))).collect();
+        Symbols { classes, members: self.members, strings }
+    }
+
+    /// The body's class, less what the JVM appends to a lambda's.
+    pub fn body_name(&self) -> String {
+        let name = Class::of(self.body.class()).map(|class| class.name).unwrap_or_default();
+        name.split("$$Lambda").next().unwrap_or_default().replace('/', ".")
+    }
+
+    pub fn class_object(&self, class: ClassId) -> &Object<'e> {
+        &self.hierarchy.class(class).object
+    }
+
+    /// Reads a field as the JVM would, initialising its class if it is static, which it is without a holder.
+    pub fn get(&self, holder: Option<&Object<'e>>, field: FieldId) -> Result<JavaValue<'e>, Thrown<'e>> {
+        let (field, declared) = &self.members.fields[field];
+        Ok(self.env.get_field(self.receiver(holder, field.owner, declared)?, declared.id, field.kind))
+    }
+
+    pub fn set(&self, holder: Option<&Object<'e>>, field: FieldId, value: &JavaValue) -> Result<(), Thrown<'e>> {
+        let (field, declared) = &self.members.fields[field];
+        self.env.set_field(self.receiver(holder, field.owner, declared)?, declared.id, field.kind, value);
+        Ok(())
+    }
+
+    /// Calls a method on the JVM. A static one has no receiver, and its class is initialised.
+    pub fn invoke(
+        &self,
+        receiver: Option<&Object<'e>>,
+        is_bound: bool,
+        method: MethodId,
+        args: &[JavaValue<'e>],
+    ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+        let (owner, id, method) = &self.members.methods[method];
+        let class = self.class_object(*owner);
+        let receiver = match receiver {
+            Some(object) if is_bound => Receiver::Exactly(object, class),
+            Some(object) => Receiver::Object(object),
+            None => self
+                .env
+                .initialize_member(class, &method.name, &method.descriptor, true)
+                .map(|_| Receiver::Class(class))?,
+        };
+        self.env.call(receiver, *id, method.signature.result, args)
+    }
+
+    fn receiver<'a>(
+        &'a self,
+        holder: Option<&'a Object<'e>>,
+        owner: ClassId,
+        field: &Declared,
+    ) -> Result<Receiver<'a, 'e>, Thrown<'e>> {
+        let class = self.class_object(owner);
+        match holder {
+            Some(holder) => Ok(Receiver::Object(holder)),
+            None => {
+                self.env.initialize_member(class, &field.name, &field.descriptor, true).map(|_| Receiver::Class(class))
+            }
+        }
+    }
+
+    fn read(&self, holder: Option<ObjectId>, field: FieldId) -> JavaValue<'e> {
+        let (field, declared) = &self.members.fields[field];
+        let class = Receiver::Class(self.class_object(field.owner));
+        self.env.get_field(
+            holder.map_or(class, |holder| Receiver::Object(&self.objects[holder])),
+            declared.id,
+            field.kind,
+        )
+    }
+
+    fn intern_method(&mut self, (owner, declared): Found) -> Result<MethodId, Unresolved> {
+        if let Some((known, _)) = self.members.methods.iter().find(|(_, (_, id, _))| *id == declared.id) {
+            return Ok(known);
+        }
+        let pool = self.hierarchy.pool(owner)?;
+        let method = self.hierarchy.class(owner).method(&declared, &pool)?;
+        Ok(self.members.methods.push((owner, declared.id, Arc::new(method))))
+    }
+
+    fn find_method(
+        &mut self,
+        class: ClassId,
+        name: &str,
+        descriptor: &str,
+        excluded: i32,
+    ) -> Result<MethodId, Unresolved> {
+        let found = self.hierarchy.method(class, name, descriptor, excluded)?;
+        self.intern_method(found.ok_or_else(|| Unresolved::Method(self.qualify(class, name)))?)
+    }
+
+    fn qualify(&self, class: ClassId, member: &str) -> String {
+        format!("{}.{member}", self.hierarchy.class(class).name.replace('/', "."))
+    }
+}
+
+impl Program for LiveProgram<'_> {
+    fn body(&mut self) -> Result<(ObjectId, MethodId), Unresolved> {
+        let body = self.objects.push(self.body.clone());
+        let class = self.class_of(body)?;
+        Ok((body, self.find_method(class, "accept", "(I)V", Access::PRIVATE | Access::STATIC)?))
+    }
+
+    fn method(&self, method: MethodId) -> (Arc<Method>, ClassId) {
+        let (owner, _, method) = &self.members.methods[method];
+        (method.clone(), *owner)
+    }
+
+    fn resolve_class(&mut self, from: MethodId, name: &str) -> Result<ClassId, Unresolved> {
+        let key = (self.members.methods[from].0, name.to_owned());
+        let from = self.hierarchy.class(key.0);
+        // No loader knows a hidden class. Its own pool spells it with a plus sign where JVMTI has a dot.
+        if name == from.name.replace('.', "+") {
+            return Ok(key.0);
+        }
+        if let Some(&known) = self.names.get(&key) {
+            return Ok(known);
+        }
+        let class = self.env.load_class(&from.object, name).map_err(|_| Unresolved::Class(name.into()))?;
+        self.hierarchy.intern(class).inspect(|&class| _ = self.names.insert(key, class))
+    }
+
+    fn resolve_field(&mut self, from: MethodId, name: &Member, is_static: bool) -> Result<Field, Unresolved> {
+        let class = self.resolve_class(from, &name.class)?;
+        let found = self.hierarchy.field(class, &name.name, &name.descriptor)?;
+        let found = found.filter(|(_, field)| field.access.any(Access::STATIC) == is_static);
+        let (owner, declared) = found.ok_or_else(|| Unresolved::Field(self.qualify(class, &name.name)))?;
+        let fields = &mut self.members.fields;
+        if let Some((known, _)) = fields.values().find(|(field, other)| field.owner == owner && other.id == declared.id)
+        {
+            return Ok(*known);
+        }
+        let field =
+            Field { id: FieldId::new(fields.len()), owner, kind: Kind::of(&name.descriptor)?, access: declared.access };
+        fields.push((field, declared));
+        Ok(field)
+    }
+
+    fn resolve_method(
+        &mut self,
+        from: MethodId,
+        dispatch: Dispatch,
+        name: &Member,
+    ) -> Result<(MethodId, bool), Unresolved> {
+        let (caller, mut class) = (self.members.methods[from].0, self.resolve_class(from, &name.class)?);
+        let access = self.hierarchy.class(class).access()?;
+        // A call through `super` starts at the direct superclass, whichever ancestor it names.
+        if dispatch == Dispatch::Special
+            && name.name != "<init>"
+            && !access.any(Access::INTERFACE)
+            && class != caller
+            && self.is_subtype(caller, class)
+        {
+            let named = self.hierarchy.declared(class, &name.name, &name.descriptor)?;
+            if !named.is_some_and(|(_, method)| method.access.any(Access::PRIVATE)) {
+                class = self.hierarchy.superclass(caller)?.unwrap_or(class);
+            }
+        }
+        let mut found = self.find_method(class, &name.name, &name.descriptor, 0);
+        if found.is_err() && access.any(Access::INTERFACE) {
+            let object = self.resolve_class(from, "java/lang/Object")?;
+            found = self.find_method(object, &name.name, &name.descriptor, 0).or(found);
+        }
+        let method = found?;
+        let flags = self.members.methods[method].2.access;
+        if flags.any(Access::STATIC) != (dispatch == Dispatch::Static) {
+            return Err(Unresolved::Method(self.qualify(class, &name.name)));
+        }
+        Ok((
+            method,
+            dispatch != Dispatch::Virtual || flags.any(Access::PRIVATE | Access::FINAL) || access.any(Access::FINAL),
+        ))
+    }
+
+    fn select_method(&mut self, receiver: ClassId, method: MethodId) -> Result<MethodId, Unresolved> {
+        let (resolved, owner) = self.method(method);
+        let selected =
+            self.find_method(receiver, &resolved.name, &resolved.descriptor, Access::PRIVATE | Access::STATIC)?;
+        let (owner, overrider) = (self.hierarchy.class(owner), self.hierarchy.class(self.members.methods[selected].0));
+        // A package-private method is overridden from another package only in roundabout ways, left to the JVM.
+        let is_visible =
+            resolved.access.any(Access::PUBLIC | Access::PROTECTED) || overrider.shares_package_with(owner)?;
+        if is_visible && self.hierarchy.class(receiver).is_subtype_of(owner) {
+            Ok(selected)
+        } else {
+            Err(Unresolved::Method(self.qualify(receiver, &resolved.name)))
+        }
+    }
+
+    fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {
+        let library = self.env.find_class(LIBRARY).map_err(|_| Unresolved::Class(LIBRARY.to_string_lossy().into()))?;
+        let library = self.hierarchy.intern(library)?;
+        self.hierarchy.declared(library, name, descriptor)?.map(|found| self.intern_method(found)).transpose()
+    }
+
+    fn readiness(&mut self, class: ClassId) -> Result<Readiness, Unresolved> {
+        if self.hierarchy.class(class).is_initialized() {
+            return Ok(Readiness::Ready);
+        }
+        if self.env.is_initializing(self.class_object(class)).unwrap_or(false) {
+            return Ok(Readiness::InProgress);
+        }
+        for each in self.hierarchy.lineage(class)? {
+            if !self.hierarchy.class(each).is_initialized()
+                && self.hierarchy.declared(each, "<clinit>", "()V")?.is_some()
+            {
+                return Ok(Readiness::Pending);
+            }
+        }
+        Ok(Readiness::Ready)
+    }
+
+    fn is_subtype(&self, class: ClassId, of: ClassId) -> bool {
+        self.hierarchy.class(class).is_subtype_of(self.hierarchy.class(of))
+    }
+
+    fn class_of(&mut self, object: ObjectId) -> Result<ClassId, Unresolved> {
+        self.hierarchy.intern(self.objects[object].class())
+    }
+
+    fn string(&mut self, text: &[u8]) -> Result<ObjectId, Unresolved> {
+        if let Some(&known) = self.strings.get(text) {
+            return Ok(known);
+        }
+        let string = self.env.interned(text).map_err(|_| Unresolved::Unreadable("no memory for a string".into()))?;
+        Ok(*self.strings.entry(text.into()).or_insert(self.objects.push(string.into_global())))
+    }
+
+    fn read_reference(&mut self, holder: Option<ObjectId>, field: FieldId) -> Option<ObjectId> {
+        let object = self.read(holder, field).object()?.clone();
+        Some(self.objects.push(object.into_global()))
+    }
+
+    fn read_number(&self, field: FieldId) -> Number {
+        self.read(None, field).number()
+    }
+}

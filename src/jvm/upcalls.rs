@@ -1,0 +1,145 @@
+//! The Java methods that the library calls, found once.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use jvmti_bindings::mutf8;
+
+use super::env::Retained;
+use super::members::MemberId;
+use super::{Env, JavaValue, Object, Receiver, Thrown};
+use crate::bytecode::{Kind, Method};
+
+/// A static method.
+struct Upcall {
+    class: Retained,
+    method: MemberId,
+    result: Option<Kind>,
+}
+
+struct Upcalls {
+    find_class: Upcall,
+    link: Upcall,
+    is_initializing: Upcall,
+    insert_frame: Upcall,
+    failed_cast: Upcall,
+    failed_store: Upcall,
+    new_array: Upcall,
+    intern: Upcall,
+    run_in_order: Upcall,
+    accept: MemberId,
+}
+
+static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
+
+/// Must be called, from one of Sunda's own classes, before any other use of this room.
+pub fn initialize(env: Env) -> Result<(), Thrown> {
+    let find_in = |class: &CStr, name, descriptor: &str| {
+        let class = env.find_class(class)?;
+        let result = descriptor.rsplit_once(')').and_then(|(_, result)| Kind::of(result).ok());
+        Ok(Upcall {
+            method: env.initialize_member(&class, name, descriptor, true)?,
+            class: class.retain(false),
+            result,
+        })
+    };
+    let find = |name, descriptor| find_in(c"dev/sunda/internal/Upcalls", name, descriptor);
+    let upcalls = Upcalls {
+        find_class: find("findClass", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Class;")?,
+        link: find("link", "(Ljava/lang/Class;)V")?,
+        is_initializing: find("isInitializing", "(Ljava/lang/Class;)Z")?,
+        insert_frame: find(
+            "insertFrame",
+            "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)V",
+        )?,
+        failed_cast: find("failedCast", "(Ljava/lang/Object;Ljava/lang/Class;)Ljava/lang/ClassCastException;")?,
+        failed_store: find("failedStore", "([Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/ArrayStoreException;")?,
+        new_array: find("newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;")?,
+        intern: find("intern", "(Ljava/lang/String;)Ljava/lang/String;")?,
+        run_in_order: find_in(c"dev/sunda/internal/OrderedExecutor", "run", "(IILjava/util/function/IntConsumer;)V")?,
+        accept: env.initialize_member(&env.find_class(c"java/util/function/IntConsumer")?, "accept", "(I)V", false)?,
+    };
+    UPCALLS.get_or_init(|| upcalls);
+    Ok(())
+}
+
+fn upcalls() -> &'static Upcalls {
+    UPCALLS.get().expect("Native.initialize comes first")
+}
+
+impl Upcall {
+    fn call<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+        // SAFETY: a global reference that is never deleted is as good as an argument.
+        let class = unsafe { env.argument(self.class.raw()) }.expect("a global reference is not null");
+        env.call(Receiver::Class(&class), self.method, self.result, args)
+    }
+
+    fn object<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Object<'e>, Thrown<'e>> {
+        Ok(self.call(env, args)?.and_then(|result| result.object().cloned()).expect("this upcall never returns null"))
+    }
+}
+
+impl<'e> Env<'e> {
+    /// Loads a class as `from` would, without initialising it.
+    pub(super) fn load_class(self, from: &Object<'e>, name: &str) -> Result<Object<'e>, Thrown<'e>> {
+        upcalls().find_class.object(self, &[from.into(), (&self.string(&mutf8::encode(name))?).into()])
+    }
+
+    pub(super) fn link(self, class: &Object<'e>) -> Result<(), Thrown<'e>> {
+        upcalls().link.call(self, &[class.into()]).map(drop)
+    }
+
+    /// Whether this thread is inside the class's static initialiser.
+    pub(super) fn is_initializing(self, class: &Object<'e>) -> Result<bool, Thrown<'e>> {
+        Ok(upcalls().is_initializing.call(self, &[class.into()])?.is_some_and(|answer| answer.number().bits() != 0))
+    }
+
+    /// The text is modified UTF-8.
+    pub fn interned(self, text: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
+        upcalls().intern.object(self, &[(&self.string(text)?).into()])
+    }
+
+    /// Adds a frame to an exception's trace, beneath those that were added before.
+    pub fn insert_frame(
+        self,
+        thrown: &Object<'e>,
+        class: &Object<'e>,
+        method: &Method,
+        pc: usize,
+    ) -> Result<(), Thrown<'e>> {
+        let string = |text: &String| self.string(&mutf8::encode(text));
+        let (name, file) = (string(&method.name)?, method.source_file.as_ref().map(string).transpose()?);
+        let line = JavaValue::int(method.line(pc).unwrap_or(-1));
+        let args = [thrown.into(), class.into(), (&name).into(), JavaValue::Reference(file), line];
+        upcalls().insert_frame.call(self, &args).map(drop)
+    }
+
+    pub fn check_cast(self, object: &Object<'e>, class: &Object<'e>) -> Result<(), Thrown<'e>> {
+        if object.is_instance_of(class) {
+            return Ok(());
+        }
+        Err(Thrown(upcalls().failed_cast.object(self, &[object.into(), class.into()])?))
+    }
+
+    pub fn check_store(self, array: &Object<'e>, value: &JavaValue<'e>) -> Result<(), Thrown<'e>> {
+        let failure = upcalls().failed_store.call(self, &[array.into(), value.clone()])?;
+        failure.and_then(|failure| failure.object().cloned()).map_or(Ok(()), |failure| Err(Thrown(failure)))
+    }
+
+    pub fn new_array(self, class: &Object<'e>, lengths: &[i32]) -> Result<Object<'e>, Thrown<'e>> {
+        upcalls().new_array.object(self, &[class.into(), (&self.int_array(lengths)?).into()])
+    }
+
+    /// Runs one item on this thread.
+    pub fn accept(self, body: &Object<'e>, item: i32) -> Result<(), Thrown<'e>> {
+        self.call(Receiver::Object(body), upcalls().accept, None, &[JavaValue::int(item)]).map(drop)
+    }
+
+    /// Runs items on the `jvm` device.
+    pub fn run_in_order(self, body: &Object<'e>, items: std::ops::Range<i32>) -> Result<(), Thrown<'e>> {
+        upcalls()
+            .run_in_order
+            .call(self, &[JavaValue::int(items.start), JavaValue::int(items.end), body.into()])
+            .map(drop)
+    }
+}

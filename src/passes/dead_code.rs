@@ -1,0 +1,40 @@
+//! Removes the instructions and block parameters on which no effect or branch depends.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Flow, Function, Op, Value};
+
+pub fn remove_dead_code(function: &mut Function) {
+    let flow = Flow::of(function);
+    let homes = flow.homes(function);
+    let mut is_live: SecondaryMap<Value, bool> = SecondaryMap::new();
+    let mut pending: Vec<Value> = flow.insts(function).filter(|&inst| function.values[inst].op.has_effect()).collect();
+    pending.extend(flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand()));
+    while let Some(value) = pending.pop() {
+        if std::mem::replace(&mut is_live[value], true) {
+            continue;
+        }
+        match (function.parts(value), homes[value]) {
+            ((Op::Param, _), Some(block)) => {
+                let index = function.blocks[block].params.iter().position(|&param| param == value);
+                pending.extend(flow.incoming(function, block, index.expect("a parameter is among its block's")));
+            }
+            ((_, args), _) => pending.extend(args),
+        }
+    }
+    flow.order.iter().for_each(|&block| function.blocks[block].insts.retain(|&inst| is_live[inst]));
+    retain_parameters(function, &flow, |param| is_live[param]);
+}
+
+/// Drops the other parameters, and what the edges pass for them.
+pub(super) fn retain_parameters(function: &mut Function, flow: &Flow, keep: impl Fn(Value) -> bool) {
+    for &block in &flow.order {
+        for index in 0..function.blocks[block].terminator.edges().len() {
+            let edge = &function.blocks[block].terminator.edges()[index];
+            let pairs = edge.args.iter().zip(&function.blocks[edge.target].params);
+            let kept = pairs.filter(|(_, param)| keep(**param)).map(|(arg, _)| *arg).collect();
+            function.blocks[block].terminator.edges_mut()[index].args = kept;
+        }
+    }
+    flow.order.iter().for_each(|&block| function.blocks[block].params.retain(|&param| keep(param)));
+}

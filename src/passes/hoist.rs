@@ -1,0 +1,44 @@
+//! Moves what a loop does not change to before the loop, and what no item changes to the entry block.
+//!
+//! Guards stay where they are, so exceptions keep their order. A load that moves above its guard becomes speculative.
+
+use crate::analysis::Loops;
+use crate::ir::{Element, Flow, Function, Op};
+
+/// The loops must be normalised.
+pub fn hoist_invariants(function: &mut Function) {
+    let flow = Flow::of(function);
+    let loops = Loops::of(function, &flow);
+    let mut homes = flow.homes(function);
+    let mut is_stored = [false; Element::COUNT];
+    for inst in flow.insts(function) {
+        if let Op::Store(element) = function.values[inst].op {
+            is_stored[element as usize] = true;
+        }
+    }
+
+    for &block in &flow.order[1..] {
+        for value in std::mem::take(&mut function.blocks[block].insts) {
+            let inst = &mut function.values[value];
+            let is_unaffected_by = |stores: &[bool; Element::COUNT]| match inst.op {
+                Op::Load { element, .. } => !stores[element as usize],
+                op => op.is_pure() && op != Op::Item,
+            };
+            let sources = || inst.args.iter().filter_map(|&arg| homes[arg]);
+            let home = if is_unaffected_by(&is_stored) && sources().all(|source| source == Function::ENTRY) {
+                Function::ENTRY
+            } else {
+                let left = loops.around(block).take_while(|&around| {
+                    is_unaffected_by(&loops.all[around].stores)
+                        && !sources().any(|source| loops.contains(around, source))
+                });
+                left.last().map_or(block, |outermost| flow.immediate_dominator(loops.all[outermost].header))
+            };
+            if let Op::Load { speculative, .. } = &mut inst.op {
+                *speculative |= home != block;
+            }
+            homes[value] = Some(home);
+            function.blocks[home].insts.push(value);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Transformations of the IR, one to a file. `compile` calls them in order.
+
+mod booleans;
+mod branches;
+mod dead_code;
+mod hoist;
+mod loop_form;
+mod lower;
+mod parameters;
+mod redundancy;
+mod restarts;
+mod rewrite;
+mod vectorize;
+
+pub use booleans::mask_boolean_stores;
+pub use branches::simplify_branches;
+pub use dead_code::remove_dead_code;
+pub use hoist::hoist_invariants;
+pub use loop_form::{close_loops, normalize_loops};
+pub use lower::lower;
+pub use parameters::remove_trivial_parameters;
+pub use redundancy::remove_redundancy;
+pub use restarts::mark_restarts;
+pub use vectorize::{Vectorized, vectorize};

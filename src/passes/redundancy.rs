@@ -1,0 +1,128 @@
+//! Folds again, and reuses what a dominating block has computed, loaded or tested.
+//!
+//! Items do not synchronise, so one may keep a loaded element until it stores to an array of that element type itself.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::rewrite::{Rewriter, copy, rewrite};
+use crate::analysis::Loops;
+use crate::ir::{Args, Block, Builder, Element, Flow, Function, Inst, Op, Scalar, Terminator, Unary, Value};
+
+/// For each element type, a number that changes wherever such an element may have been stored.
+type Versions = [u32; Element::COUNT];
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Result(Inst),
+    Element { data: Value, index: Value, element: Element, version: u32 },
+    Truth(Value),
+}
+
+struct Reuse<'a> {
+    flow: &'a Flow,
+    loops: Loops,
+    /// Each value holds in the rest of its block, and in the blocks that that one dominates.
+    known: FxHashMap<Key, Vec<(Block, Value)>>,
+    /// As of the end of each block, or of the point reached in it.
+    versions: SecondaryMap<Block, Versions>,
+    last_version: u32,
+}
+
+pub fn remove_redundancy(function: &mut Function) {
+    let flow = &Flow::of(function);
+    let loops = Loops::of(function, flow);
+    let versions = SecondaryMap::new();
+    rewrite(function, flow, &mut Reuse { flow, loops, known: FxHashMap::default(), versions, last_version: 0 });
+}
+
+impl Reuse<'_> {
+    fn find(&self, key: &Key, block: Block) -> Option<Value> {
+        let found = self.known.get(key)?.iter().rfind(|(home, _)| self.flow.dominates(*home, block));
+        found.map(|(_, value)| *value)
+    }
+
+    fn learn(&mut self, key: Key, block: Block, value: Value) {
+        self.known.entry(key).or_default().push((block, value));
+    }
+
+    fn learn_truth(&mut self, builder: &mut Builder, condition: Value, holds: bool) {
+        match builder.function.parts(condition) {
+            (Op::Unary(Unary::Not), &[opposite]) => self.learn_truth(builder, opposite, !holds),
+            (Op::Const(_), _) => {}
+            _ => self.learn(Key::Truth(condition), builder.block, builder.truth(holds)),
+        }
+    }
+
+    fn new_version(&mut self, block: Block, element: usize) {
+        self.last_version += 1;
+        self.versions[block][element] = self.last_version;
+    }
+
+    fn element_key(&self, block: Block, element: Element, args: &Args) -> Key {
+        Key::Element { data: args[0], index: args[2], element, version: self.versions[block][element as usize] }
+    }
+
+    fn reuse_or_copy(&mut self, builder: &mut Builder, key: Key, inst: &Inst) -> Option<Value> {
+        self.find(&key, builder.block)
+            .or_else(|| copy(builder, inst).inspect(|&value| self.learn(key, builder.block, value)))
+    }
+}
+
+impl Rewriter for Reuse<'_> {
+    fn enter(&mut self, builder: &mut Builder) {
+        let (block, flow) = (builder.block, self.flow);
+        let predecessors = &flow.predecessors[block];
+        let forward = || predecessors.iter().filter(|&&from| flow.position(from) < flow.position(block));
+        let Some(&first) = forward().next() else { return };
+        self.versions[block] = self.versions[first];
+        for element in 0..Element::COUNT {
+            let is_stored = self.loops.headed_by(block).is_some_and(|inner| self.loops.all[inner].stores[element]);
+            if is_stored || forward().any(|&from| self.versions[from][element] != self.versions[first][element]) {
+                self.new_version(block, element);
+            }
+        }
+        if let (Terminator::Branch(condition, edges), 1) =
+            (&builder.function.blocks[first].terminator, predecessors.len())
+        {
+            let (condition, holds) = (*condition, edges[0].target == block);
+            self.learn_truth(builder, condition, holds);
+        }
+    }
+
+    fn replace(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value> {
+        let (block, mut inst) = (builder.block, inst.clone());
+        for arg in inst.args.iter_mut() {
+            if builder.ty(*arg).scalar == Scalar::Bool {
+                *arg = self.condition(builder, *arg);
+            }
+        }
+        match inst.op {
+            Op::Guard(_) if builder.function.bits_of(inst.args[0]) == Some(1) => None,
+            Op::Guard(_) => {
+                self.learn_truth(builder, inst.args[0], true);
+                copy(builder, &inst)
+            }
+            Op::Store(element) => {
+                self.new_version(block, element as usize);
+                if !element.is_narrow() {
+                    self.learn(self.element_key(block, element, &inst.args), block, inst.args[3]);
+                }
+                copy(builder, &inst)
+            }
+            Op::Load { element, .. } => {
+                self.reuse_or_copy(builder, self.element_key(block, element, &inst.args), &inst)
+            }
+            _ => self.reuse_or_copy(builder, Key::Result(inst.clone()), &inst),
+        }
+    }
+
+    fn condition(&mut self, builder: &mut Builder, condition: Value) -> Value {
+        let (tested, is_negated) = match builder.function.parts(condition) {
+            (Op::Unary(Unary::Not), &[opposite]) => (opposite, true),
+            _ => (condition, false),
+        };
+        let truth = self.find(&Key::Truth(tested), builder.block);
+        truth.map_or(condition, |truth| if is_negated { builder.not(truth) } else { truth })
+    }
+}

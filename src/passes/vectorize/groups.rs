@@ -1,0 +1,138 @@
+//! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
+
+use super::Vectorizer;
+use crate::abi::{DECLINED, launch, worker};
+use crate::analysis::RowWidth;
+use crate::ir::{
+    Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Value,
+    Variable,
+};
+use crate::passes::lower::launch_word;
+
+pub struct Group {
+    /// An `I64` with a bit for each lane that is alive.
+    pub alive: Variable,
+    /// Where a group goes when it is done.
+    pub end: Block,
+    start: Block,
+    first_item: Value,
+}
+
+impl Group {
+    pub fn new(builder: &mut Builder) -> Group {
+        let (start, end, nobody) = (builder.new_block(), builder.new_block(), builder.number(Scalar::I64, 0));
+        let first_item = builder.function.add_param(start, Scalar::I32.into());
+        Group { alive: builder.variable(nobody), end, start, first_item }
+    }
+
+    pub fn first_item(&self) -> Value {
+        self.first_item
+    }
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn emit_kernel(&mut self) {
+        self.emit_insts(Function::ENTRY, None);
+        let row_widths = self.row_widths();
+        let [begin, end] =
+            [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
+        let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
+        let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
+        self.builder.jump(self.group.start, &[begin]);
+
+        self.builder.block = self.group.start;
+        let (first, count) = (self.group.first_item, self.group_size(end, &row_widths));
+        let present = self.low_bits(count);
+        self.builder.set(self.group.alive, present);
+        self.emit_node(self.source.blocks[Function::ENTRY].terminator.edges()[0].target, None);
+
+        self.builder.enter(self.group.end);
+        let next = self.builder.binary(Binary::Add, first, count);
+        let alive = self.builder.get(self.group.alive);
+        let exited = self.builder.binary(Binary::Xor, present, alive);
+        let some_exited = self.builder.is_nonzero(exited);
+        self.return_if(some_exited, next, |this| {
+            let (base, first) = (this.worker_word(0), this.builder.convert(Scalar::I64, first));
+            this.write_word(base, worker::EXITED, exited);
+            this.write_word(base, worker::FIRST_ITEM, first);
+        });
+        let zero = self.builder.int(0);
+        let now =
+            self.builder.push(Op::Read(Element::I64, Region::Clock, Layout::Indexed), Scalar::I64, &[clock, zero]);
+        for (value, limit) in [(next, end), (now, deadline)] {
+            let is_reached = self.builder.compare(Condition::Le, limit, value);
+            self.return_if(is_reached, next, |_| {});
+        }
+        self.builder.jump(self.group.start, &[next]);
+    }
+
+    /// The kernel declines rows that would leave half of its lanes idle.
+    fn row_widths(&mut self) -> Vec<Value> {
+        let shapes = self.shapes;
+        let width = |row: &RowWidth| match *row {
+            RowWidth::Constant(width) => self.builder.int(width),
+            RowWidth::Launch(width) => {
+                let (width, declined) = (self.scalar(width), self.builder.int(DECLINED));
+                let is_narrow = self.builder.compare_with(Condition::Le, width, (self.lanes() / 2).into());
+                self.return_if(is_narrow, declined, |_| {});
+                width
+            }
+        };
+        shapes.row_widths.iter().map(width).collect()
+    }
+
+    fn group_size(&mut self, end: Value, row_widths: &[Value]) -> Value {
+        let (lanes, first, builder) = (self.lanes(), self.group.first_item, &mut self.builder);
+        if lanes == 1 {
+            return builder.int(1);
+        }
+        let remaining = builder.binary(Binary::Sub, end, first);
+        let mut count = builder.binary_with(Binary::Min, remaining, lanes.into());
+        for &width in row_widths {
+            let row = builder.binary(Binary::Div, first, width);
+            let row_start = builder.binary(Binary::Mul, row, width);
+            let column = builder.binary(Binary::Sub, first, row_start);
+            let rest_of_row = builder.binary(Binary::Sub, width, column);
+            count = builder.binary(Binary::Min, count, rest_of_row);
+        }
+        count
+    }
+
+    /// A word with its lowest `count` bits set, for a count from 1 to 64.
+    pub(super) fn low_bits(&mut self, count: Value) -> Value {
+        let builder = &mut self.builder;
+        let (ones, width, count) =
+            (builder.number(Scalar::I64, -1), builder.number(Scalar::I64, 64), builder.convert(Scalar::I64, count));
+        let spare = builder.binary(Binary::Sub, width, count);
+        builder.binary(Binary::Ushr, ones, spare)
+    }
+
+    fn return_if(&mut self, condition: Value, result: Value, first: impl FnOnce(&mut Self)) {
+        let (leave, stay) = (self.builder.cold_block(), self.builder.new_block());
+        self.builder.branch(condition, leave, stay);
+        self.builder.block = leave;
+        first(self);
+        self.builder.terminate(Terminator::Return(Some(result)));
+        self.builder.block = stay;
+    }
+
+    /// A pointer into the worker's memory.
+    pub(super) fn worker_word(&mut self, word: usize) -> Value {
+        let base = self.builder.push(Op::Argument(Argument::Worker), Scalar::Ptr, &[]);
+        let bytes = self.builder.int(word as i32 * 8);
+        self.builder.push(Op::Offset, Scalar::Ptr, &[base, bytes])
+    }
+
+    /// Writes a scalar or a whole vector to the worker's memory, so many words past a pointer.
+    pub(super) fn write_word(&mut self, base: Value, word: usize, value: Value) {
+        let ty = self.builder.ty(value);
+        let element = Element::holding(ty.scalar);
+        let index = self.builder.int(word as i32 * 8 / element.bytes() as i32);
+        let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
+        self.builder.effect(Op::Write(element, Region::Worker, layout), &[base, index, value]);
+    }
+
+    pub(super) fn read_worker(&mut self, scalar: Scalar, base: Value, index: Value) -> Value {
+        self.builder.push(Op::Read(Element::holding(scalar), Region::Worker, Layout::Indexed), scalar, &[base, index])
+    }
+}

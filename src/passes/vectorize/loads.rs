@@ -1,0 +1,90 @@
+//! Loads. None leaves its array, whatever idle lanes ask for, so they need no mask to be safe.
+
+use super::runs::Run;
+use super::{Mask, Vectorizer};
+use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+
+/// The widest stride at which reading the whole span and picking from it beats a gather.
+const MAX_PICKED_STRIDE: i32 = 4;
+
+impl Vectorizer<'_> {
+    /// `guard` is the load's index check, if that has not been emitted yet.
+    pub(super) fn load(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Value {
+        let (Op::Load { element, speculative }, &[data, length, index]) = self.source.parts(load) else {
+            unreachable!("the caller matched a load")
+        };
+        let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
+        let run = if is_one_array && !self.shapes.is_uniform(load) { self.run(index) } else { None };
+        let Some(run) = run.filter(|run| (-1..=MAX_PICKED_STRIDE).contains(&run.stride)) else {
+            guard.inspect(|&guard| self.guard(guard, mask));
+            if !self.shapes.is_uniform(load) {
+                self.is_irregular = true;
+                return self.gather(element, [data, length, index]);
+            }
+            // With all lanes running, a failed check has ended the group. Under a mask, the others go on.
+            let [data, length, mut index] = [data, length, index].map(|operand| self.scalar(operand));
+            if speculative || mask.is_some() {
+                index = self.clamp(index, length);
+            }
+            return self.read(element, Layout::Indexed, &[data, index]);
+        };
+
+        let (start, limit) = (self.scalar(data), self.scalar(length));
+        // The read takes in the gap after the last lane's element too.
+        let limit = self.builder.binary_with(Binary::Sub, limit, (run.stride - 1).max(0).into());
+        let limit = if run.stride > 1 { self.builder.binary_with(Binary::Max, limit, 0) } else { limit };
+        let fits = self.fits(run, limit);
+        let is_contiguous = run.stride == 1 && self.builder.function.bits_of(run.holds).is_some();
+        let loaded = self.either(fits, true, |this, fits| {
+            if fits {
+                return Some(this.read_run(element, start, run));
+            }
+            this.check_each_lane(guard, mask);
+            if !is_contiguous || element.is_narrow() {
+                return Some(this.gather(element, [data, length, index]));
+            }
+            let (indices, limits) = (this.vector(index), this.vector(length));
+            let inside = this.builder.compare(Condition::Below, indices, limits);
+            Some(this.read(element, Layout::Strided(1), &[start, run.first, inside]))
+        });
+        loaded.expect("both arms load")
+    }
+
+    fn read(&mut self, element: Element, layout: Layout, args: &[Value]) -> Value {
+        let is_vector = layout != Layout::Indexed || args.iter().any(|&arg| self.builder.ty(arg).is_vector);
+        self.builder.push(Op::Read(element, Region::Heap, layout), Type { scalar: element.scalar(), is_vector }, args)
+    }
+
+    fn read_run(&mut self, element: Element, data: Value, run: Run) -> Value {
+        let layout = if run.stride == 0 { Layout::Indexed } else { Layout::Strided(run.stride) };
+        let loaded = self.read(element, layout, &[data, run.first]);
+        self.builder.splat(loaded)
+    }
+
+    /// An index that is out of bounds becomes one that can be read.
+    fn clamp(&mut self, index: Value, length: Value) -> Value {
+        let last = self.builder.binary_with(Binary::Sub, length, 1);
+        let last = self.builder.binary_with(Binary::Max, last, 0);
+        let last = if self.builder.ty(index).is_vector { self.builder.splat(last) } else { last };
+        self.builder.binary(Binary::UnsignedMin, index, last)
+    }
+
+    fn gather(&mut self, element: Element, [data, length, index]: [Value; 3]) -> Value {
+        let data = self.scalar(data);
+        let length = if self.shapes.is_uniform(length) { self.scalar(length) } else { self.vector(length) };
+        let index = self.vector(index);
+        let index = self.clamp(index, length);
+        if !element.is_narrow() {
+            return self.read(element, Layout::Indexed, &[data, index]);
+        }
+        // Hardware gathers nothing narrower than a word. An aligned word cannot reach past its array's padding.
+        let (bits, per_word) = (i64::from(element.bytes()) * 8, 4 / element.bytes());
+        let word_index = self.builder.binary_with(Binary::Ushr, index, per_word.ilog2().into());
+        let word = self.read(Element::I32, Layout::Indexed, &[data, word_index]);
+        let offset = self.builder.binary_with(Binary::Mul, index, bits);
+        let top = self.builder.number(Type::vector(Scalar::I32), 32 - bits);
+        let rise = self.builder.binary(Binary::Sub, top, offset);
+        let raised = self.builder.binary(Binary::Shl, word, rise);
+        self.builder.binary(if element == Element::U16 { Binary::Ushr } else { Binary::Shr }, raised, top)
+    }
+}

@@ -1,0 +1,149 @@
+//! Indices that are affine for most groups, though not provably for all: clamped and wrapped neighbours, which go
+//! astray only at an edge. A few scalar tests at run time tell which case a group is in.
+
+use super::Vectorizer;
+use crate::analysis::{Shape, combine_strides};
+use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
+
+/// How many operations deep an index is examined.
+const MAX_DEPTH: u32 = 10;
+/// Larger strides are left alone, so that a whole group's span is far from overflowing.
+const MAX_STRIDE: i32 = 1 << 16;
+
+/// If `holds` is true, lane `k` has `first + k * stride`.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub first: Value,
+    pub stride: i32,
+    pub holds: Value,
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn run(&mut self, index: Value) -> Option<Run> {
+        self.run_within(index, MAX_DEPTH)
+    }
+
+    /// A scalar condition that, when true, means that `condition` is `expected` in every lane.
+    pub(super) fn surely(&mut self, condition: Value, expected: bool) -> Option<Value> {
+        self.surely_within(condition, expected, MAX_DEPTH)
+    }
+
+    /// A scalar condition: the run holds, and every lane of it is in `0..length`, for a length that is not negative.
+    pub(super) fn fits(&mut self, run: Run, length: Value) -> Value {
+        let span = run.stride * (self.lanes() - 1);
+        let lowest = self.builder.binary_with(Binary::Add, run.first, span.min(0).into());
+        let room = self.builder.binary_with(Binary::Sub, length, span.abs().into());
+        let room = self.builder.binary_with(Binary::Max, room, 0);
+        let is_inside = self.builder.compare(Condition::Below, lowest, room);
+        self.builder.and(run.holds, is_inside)
+    }
+
+    fn run_within(&mut self, value: Value, depth: u32) -> Option<Run> {
+        let (source, depth) = (self.source, depth.checked_sub(1)?);
+        let run = match (self.shapes.get(value), source.parts(value)) {
+            _ if source.ty(value).scalar != Scalar::I32 => return None,
+            (Shape::Affine(stride), _) => Run { first: self.scalar(value), stride, holds: self.builder.truth(true) },
+            (_, (Op::Binary(op), &[a, b])) => {
+                let operands = (self.run_within(a, depth)?, self.run_within(b, depth)?);
+                self.combine(op, operands, source.integer_of(b), source.values[a].op == Op::Item)?
+            }
+            (_, (Op::Select, &[choice, a, b])) => {
+                // The usual arm is the one that moves with the index, and of two such the one that wraps nothing.
+                let (a, b) = (self.run_within(a, depth)?, self.run_within(b, depth)?);
+                let takes_first = a.stride != 0 && (b.stride == 0 || self.is_usually_true(choice));
+                let is_taken = self.surely_within(choice, takes_first, depth)?;
+                self.provided(if takes_first { a } else { b }, is_taken)
+            }
+            _ => return None,
+        };
+        (-MAX_STRIDE..MAX_STRIDE).contains(&run.stride).then_some(run)
+    }
+
+    /// Guesses that an index is below its limit, and that it is neither below a constant nor equal to anything.
+    fn is_usually_true(&self, condition: Value) -> bool {
+        matches!(self.source.parts(condition), (Op::Compare(Condition::Lt), &[a, b])
+            if self.source.bits_of(a).is_some() || (self.source.bits_of(b).is_none() && self.shapes.is_uniform(b)))
+    }
+
+    fn provided(&mut self, run: Run, condition: Value) -> Run {
+        Run { holds: self.builder.and(run.holds, condition), ..run }
+    }
+
+    /// Dividing the item's own index is left to rows: where they are not used, the divisor is small.
+    fn combine(&mut self, op: Binary, (a, b): (Run, Run), constant: Option<i64>, is_item: bool) -> Option<Run> {
+        let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
+        if let Some(stride) = combine_strides(op, (a.stride, b.stride), constant) {
+            return Some(Run { first, stride, holds });
+        }
+        let is_wide = !is_item && constant.is_none_or(|size| size >= 4 * i64::from(self.lanes()));
+        match op {
+            Binary::Min | Binary::Max if a.stride == 0 || b.stride == 0 => {
+                let (moving, limit) = if b.stride == 0 { (a, b) } else { (b, a) };
+                let (low, high) = if op == Binary::Min { (moving, limit) } else { (limit, moving) };
+                let is_within = self.at_both_ends(Condition::Le, low, high);
+                Some(self.provided(moving, is_within))
+            }
+            Binary::Div if (a.stride, b.stride) == (1, 0) && is_wide => {
+                let (last, is_unbroken) = self.last_lane(a);
+                let last = self.builder.binary(op, last, b.first);
+                let is_same = self.builder.compare(Condition::Eq, first, last);
+                let run = self.provided(Run { first, stride: 0, holds }, is_unbroken);
+                Some(self.provided(run, is_same))
+            }
+            // With a mask of low bits, nothing changes until the sum carries out of them.
+            Binary::And if (a.stride, b.stride) == (1, 0) && is_wide => {
+                let size = self.builder.binary_with(Binary::Add, b.first, 1);
+                let stray = self.builder.and(size, b.first);
+                let is_low_bits = self.builder.compare_with(Condition::Eq, stray, 0);
+                let size = self.builder.binary_with(Binary::Max, size, 0);
+                let run = self.provided(Run { first, stride: 1, holds }, is_low_bits);
+                Some(Run { holds: self.fits(run, size), ..run })
+            }
+            _ => None,
+        }
+    }
+
+    /// The value in the last lane, and whether the run holds and gets there without wrapping.
+    fn last_lane(&mut self, run: Run) -> (Value, Value) {
+        let span = run.stride * (self.lanes() - 1);
+        let last = self.builder.binary_with(Binary::Add, run.first, span.into());
+        let (low, high) = if span < 0 { (last, run.first) } else { (run.first, last) };
+        let is_unbroken = self.builder.compare(Condition::Le, low, high);
+        (last, self.builder.and(run.holds, is_unbroken))
+    }
+
+    /// Whether `a < b`, or `a <= b`, in every lane. The gap between two runs is least at one end.
+    fn at_both_ends(&mut self, order: Condition, a: Run, b: Run) -> Value {
+        let ((last_a, a_is_unbroken), (last_b, b_is_unbroken)) = (self.last_lane(a), self.last_lane(b));
+        let (closest_a, closest_b) = if a.stride > b.stride { (last_a, last_b) } else { (a.first, b.first) };
+        let is_ordered = self.builder.compare(order, closest_a, closest_b);
+        let are_unbroken = self.builder.and(a_is_unbroken, b_is_unbroken);
+        self.builder.and(are_unbroken, is_ordered)
+    }
+
+    fn surely_within(&mut self, condition: Value, expected: bool, depth: u32) -> Option<Value> {
+        if self.shapes.is_uniform(condition) {
+            let holds = self.scalar(condition);
+            return Some(if expected { holds } else { self.builder.not(holds) });
+        }
+        match self.source.parts(condition) {
+            (Op::Unary(Unary::Not), &[opposite]) => self.surely_within(opposite, !expected, depth),
+            (Op::Compare(test), &[left, right]) => {
+                let (a, b) = (self.run_within(left, depth)?, self.run_within(right, depth)?);
+                match (test, expected) {
+                    (Condition::Lt, true) => Some(self.at_both_ends(Condition::Lt, a, b)),
+                    (Condition::Lt, false) => Some(self.at_both_ends(Condition::Le, b, a)),
+                    (Condition::Eq, false) => {
+                        let (below, above) =
+                            (self.at_both_ends(Condition::Lt, a, b), self.at_both_ends(Condition::Lt, b, a));
+                        Some(self.builder.binary(Binary::Or, below, above))
+                    }
+                    // Only index checks compare without sign, so the right side is a length.
+                    (Condition::Below, true) if self.shapes.is_uniform(right) => Some(self.fits(a, b.first)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Stores. Each writes exactly the elements that live lanes under the mask name, and never their neighbours.
+
+use super::{Mask, Vectorizer};
+use crate::abi::{MAX_LANES, worker};
+use crate::analysis::Shape;
+use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
+
+impl Vectorizer<'_> {
+    /// `guard` is the store's index check, if that has not been emitted yet.
+    pub(super) fn store(&mut self, store: Value, guard: Option<Value>, mask: Mask) {
+        let (Op::Store(element), &[data, length, index, value]) = self.source.parts(store) else {
+            unreachable!("the caller matched a store")
+        };
+        let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
+        let run = if is_one_array { self.run(index) } else { None };
+        let Some(run) = run.filter(|run| run.stride.abs() == 1) else {
+            guard.inspect(|&guard| self.guard(guard, mask));
+            if !self.shapes.is_uniform(store) {
+                self.is_irregular = true;
+                return self.scatter(element, [data, index, value], mask);
+            }
+            let operands = [data, index, value].map(|operand| self.scalar(operand));
+            let is_wanted = if mask.is_some() { self.any_live(mask) } else { self.builder.truth(true) };
+            return self.when(is_wanted, false, |this| this.write(element, Layout::Indexed, &operands));
+        };
+
+        let (start, limit, values) = (self.scalar(data), self.scalar(length), self.vector(value));
+        let (writing, lane_count) = (self.live_bits(mask), self.builder.int(self.lanes()));
+        let everyone = self.low_bits(lane_count);
+        let (fits, is_full) = (self.fits(run, limit), self.builder.compare(Condition::Eq, writing, everyone));
+        let is_whole = self.builder.and(fits, is_full);
+        self.either(is_whole, mask.is_none(), |this, is_whole| {
+            if is_whole {
+                this.write(element, Layout::Strided(run.stride), &[start, run.first, values]);
+                return None;
+            }
+            this.unless(fits, |this| this.check_each_lane(guard, mask));
+            if this.shapes.get(index) == Shape::Affine(1) && !element.is_narrow() {
+                let writing = this.live_bits(mask);
+                let is_wanted = this.builder.is_nonzero(writing);
+                this.when(is_wanted, false, |this| {
+                    let lanes = this.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[writing]);
+                    this.write(element, Layout::Strided(1), &[start, run.first, values, lanes]);
+                });
+            } else {
+                this.scatter(element, [data, index, value], mask);
+            }
+            None
+        });
+    }
+
+    fn unless(&mut self, usual: Value, body: impl FnOnce(&mut Self)) {
+        let is_unusual = self.builder.not(usual);
+        self.when(is_unusual, true, body);
+    }
+
+    fn write(&mut self, element: Element, layout: Layout, args: &[Value]) {
+        self.builder.effect(Op::Write(element, Region::Heap, layout), args);
+    }
+
+    /// A loop over the lanes that write, in the order of their items.
+    fn scatter(&mut self, element: Element, operands: [Value; 3], mask: Mask) {
+        let scratch = |position: usize| worker::SCRATCH + position * MAX_LANES as usize;
+        let base = self.worker_word(0);
+        for (position, &operand) in operands.iter().enumerate() {
+            if self.shapes.get(operand) == Shape::Varying {
+                let lanes = self.vector(operand);
+                self.write_word(base, scratch(position), lanes);
+            }
+        }
+        let (step, after, writing) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
+        let remaining = self.builder.variable(writing);
+        let is_wanted = self.builder.is_nonzero(writing);
+        self.builder.branch(is_wanted, step, after);
+
+        self.builder.block = step;
+        let bits = self.builder.get(remaining);
+        let lane = self.builder.unary(Unary::TrailingZeros, bits);
+        let lane = self.builder.convert(Scalar::I32, lane);
+        let args = [0, 1, 2].map(|position| match self.shapes.get(operands[position]) {
+            Shape::Affine(0) => self.scalar(operands[position]),
+            Shape::Affine(stride) => {
+                let (first, offset) =
+                    (self.scalar(operands[position]), self.builder.binary_with(Binary::Mul, lane, stride.into()));
+                self.builder.binary(Binary::Add, first, offset)
+            }
+            Shape::Varying => {
+                let vector = self.worker_word(scratch(position));
+                self.read_worker(self.source.ty(operands[position]).scalar, vector, lane)
+            }
+        });
+        self.write(element, Layout::Indexed, &args);
+        let lower = self.builder.binary_with(Binary::Sub, bits, 1);
+        let rest = self.builder.and(bits, lower);
+        self.builder.set(remaining, rest);
+        let has_more = self.builder.is_nonzero(rest);
+        self.builder.branch(has_more, step, after);
+        self.builder.block = after;
+    }
+}

@@ -1,0 +1,102 @@
+//! What is known of one body under one set of assumptions: its code, or why it has none.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::Settings;
+use super::dump::Dump;
+use super::statistics::Counter;
+use super::variants::Variants;
+use crate::bytecode::{Kind, Number};
+use crate::compile;
+use crate::front::{Assumption, Assumptions, Source};
+use crate::jvm::{Env, JavaValue, LiveProgram, Object, Symbols};
+
+pub struct Kernel {
+    pub symbols: Symbols,
+    assumptions: Assumptions,
+    /// For each input: whether the code, an assumption or another input needs it.
+    is_needed: Vec<bool>,
+    pub code: Result<Variants, compile::Error>,
+    /// Set once so many items have come back that the JVM is the better place.
+    pub is_abandoned: AtomicBool,
+    has_warned: AtomicBool,
+}
+
+impl Kernel {
+    pub fn analyze(env: Env, body: &Object, settings: &Settings) -> Kernel {
+        let start = Instant::now();
+        let (mut program, mut assumptions) = (LiveProgram::new(env, body.clone()), Assumptions::default());
+        let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions));
+        let inputs = &assumptions.inputs;
+        let mut is_needed: Vec<bool> = inputs.iter().map(|input| input.assumption != Assumption::Nothing).collect();
+        analyzed
+            .iter()
+            .flat_map(|analyzed| analyzed.uses.inputs.keys())
+            .for_each(|&input| is_needed[input as usize] = true);
+        for (index, input) in inputs.iter().enumerate().rev() {
+            if let (Source::Field { holder, .. }, true) = (input.source, is_needed[index]) {
+                is_needed[holder as usize] = true;
+            }
+        }
+        let name = program.body_name();
+        let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
+        let code = analyzed.map(|analyzed| Variants::new(name, analyzed, dump));
+        Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+        let (is_abandoned, has_warned) = Default::default();
+        Kernel { symbols: program.into_symbols(), assumptions, is_needed, code, is_abandoned, has_warned }
+    }
+
+    /// Whether a class that the code had to leave out has been initialised since.
+    pub fn is_outdated(&self, env: Env) -> bool {
+        self.assumptions.uninitialized.iter().any(|&class| self.symbols.is_initialized(env, class))
+    }
+
+    /// Reads the inputs afresh, or returns `None` if this kernel is not for them.
+    pub fn inputs<'e>(&self, env: Env<'e>, body: &Object<'e>) -> Option<Vec<JavaValue<'e>>> {
+        if self.is_outdated(env) {
+            return None;
+        }
+        let mut values: Vec<JavaValue> = Vec::with_capacity(self.is_needed.len());
+        for (input, &is_needed) in self.assumptions.inputs.iter().zip(&self.is_needed) {
+            let zero = match input.kind {
+                Kind::Reference => JavaValue::Reference(None),
+                kind => JavaValue::Number(Number::from_bits(kind, 0)),
+            };
+            let value = match input.source {
+                _ if !is_needed => zero,
+                Source::Body => body.into(),
+                Source::Field { holder, field } => match values[holder as usize].object() {
+                    Some(holder) => self.symbols.read(env, Some(holder), field)?,
+                    None => zero,
+                },
+                Source::Static(field) => self.symbols.read(env, None, field)?,
+                Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
+                Source::Seed => JavaValue::Number(Number::Long(fastrand::i64(..))),
+            };
+            let is_as_assumed = value.object().is_none_or(|object| match input.assumption {
+                Assumption::Nothing => true,
+                Assumption::Null => false,
+                Assumption::Class(class) => {
+                    self.symbols.class(env, class).is_some_and(|class| object.class().is(&class))
+                }
+            });
+            values.push(is_as_assumed.then_some(value)?);
+        }
+        Some(values)
+    }
+
+    /// Logs the kernel's first warning, and no other.
+    pub fn warn(&self, message: impl FnOnce() -> String) {
+        if !self.has_warned.swap(true, Relaxed) {
+            log::warn!("{}", message().replace(char::is_control, " "));
+        }
+    }
+}
+
+/// Turns a panic of the compiler's into an error, so that the body can still run on the JVM.
+pub fn guarded<T>(step: impl FnOnce() -> Result<T, compile::Error>) -> Result<T, compile::Error> {
+    catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(|panic| Err(compile::Error::Bug(super::describe_panic(&*panic).into())))
+}

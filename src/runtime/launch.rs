@@ -1,0 +1,223 @@
+//! The life of one launch: slices on the device until items exit, those items on the JVM, and round again.
+//!
+//! When an item fails, the items above it are dropped and those below it go on. So the failure that is left at the
+//! end is that of the lowest index.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::interpreter::Interpreter;
+use super::kernel::Kernel;
+use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
+use super::statistics::Counter;
+use super::variants::{Loaded, Variants};
+use super::{Cache, Failure, Settings};
+use crate::abi::{Exited, Items};
+use crate::compile::{self, Variant};
+use crate::device::{Progress, Slice, put_back};
+use crate::ir::{Cause, Resumption};
+use crate::jvm::{Env, Object};
+
+/// How long the collector may be kept waiting.
+const SLICE: Duration = Duration::from_millis(4);
+/// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
+const PINNING_SHARE: f32 = 0.5;
+/// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
+const COLLECTION: Duration = Duration::from_micros(500);
+/// Exits are finished in batches that grow to this size.
+const MAX_BATCH: usize = 1024;
+/// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
+const TOO_OFTEN: u64 = 16;
+const ENOUGH_TO_TELL: u64 = 32;
+
+struct Launch<'a, 'e> {
+    env: Env<'e>,
+    body: &'a Object<'e>,
+    settings: &'a Settings,
+    count: i32,
+    pending: VecDeque<Items>,
+    failure: Option<Failure<'e>>,
+    /// The variant with lanes that suits the inputs.
+    with_lanes: Variant,
+    batch: usize,
+    started: u64,
+    /// The items that exited for a reason that will recur, and did not throw.
+    strays: u64,
+}
+
+/// Returns false if the body must run on the JVM and no item has run.
+pub fn for_each<'e>(
+    env: Env<'e>,
+    cache: &Cache,
+    count: i32,
+    body: &Object<'e>,
+    settings: &Settings,
+) -> Result<bool, Failure<'e>> {
+    env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
+    let pending = std::iter::once(0..count).collect();
+    let mut launch = Launch {
+        env,
+        body,
+        settings,
+        count,
+        pending,
+        failure: None,
+        with_lanes: Variant::Rows,
+        batch: 1,
+        started: 0,
+        strays: 0,
+    };
+    while !launch.pending.is_empty() {
+        if !launch.use_device(cache)? {
+            if launch.started == 0 {
+                return Ok(false);
+            }
+            launch.pending.drain(..).try_for_each(|items| env.run_in_order(body, items))?;
+        }
+    }
+    launch.failure.map_or(Ok(true), Err)
+}
+
+impl<'e> Launch<'_, 'e> {
+    /// Runs until the items are done or Java has run, which may have changed any input.
+    /// Returns false if what is pending must go to the JVM.
+    fn use_device(&mut self, cache: &Cache) -> Result<bool, Failure<'e>> {
+        let (kernel, inputs) = cache.kernel_for(self.env, self.body, self.settings);
+        let variants = match &kernel.code {
+            Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
+            Ok(variants) => variants,
+            Err(cause) => return self.refuse(&kernel, cause),
+        };
+        let marshalled = Marshalled::new(self.env, inputs, variants.uses())?;
+        while !self.pending.is_empty() {
+            let variant = variants.choose(self.with_lanes);
+            let loaded = match variants.get(variant) {
+                Ok(loaded) => loaded,
+                Err(cause) => return self.refuse(&kernel, cause),
+            };
+            let exited = self.run_slice(variants, variant, loaded, &marshalled)?;
+            if !exited.is_empty() {
+                self.hand_back(&kernel, loaded, &marshalled, exited);
+                break;
+            }
+        }
+        Ok(true)
+    }
+
+    fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
+        if self.settings.is_strict {
+            return Err(Failure::Offload(format!("the lambda does not compile, because {cause}")));
+        }
+        kernel.warn(|| format!("a lambda runs on the JVM, because {cause}"));
+        Ok(false)
+    }
+
+    fn run_slice(
+        &mut self,
+        variants: &Variants,
+        variant: Variant,
+        loaded: &Loaded,
+        marshalled: &Marshalled<'e>,
+    ) -> Result<Vec<Exited>, Failure<'e>> {
+        let before = Instant::now();
+        let (progress, pinned, finished) = marshalled.with_buffers(|buffers| {
+            let pinned = Instant::now();
+            // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
+            let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
+            let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
+            let slice = Slice {
+                inputs: &marshalled.inputs,
+                buffers,
+                pending: &mut self.pending,
+                duration,
+                max_exits: self.batch,
+            };
+            (loaded.executable.run(slice), pinned, Instant::now())
+        })?;
+        if !self.pending.is_empty() && finished.elapsed() > COLLECTION {
+            std::thread::sleep(COLLECTION);
+        }
+        match progress.map_err(|cause| Failure::Offload(cause.to_string()))? {
+            Progress::Declined => {
+                self.with_lanes = Variant::Flat;
+                Ok(Vec::new())
+            }
+            Progress::Ran { started, exited } => {
+                variants.record(variant, started, finished - pinned);
+                Counter::CpuLaunches.add((self.started == 0).into());
+                Counter::CpuItems.add(started - exited.len() as u64);
+                self.started += started;
+                Ok(exited)
+            }
+        }
+    }
+
+    /// Finishes items on this thread, lowest first.
+    fn hand_back(&mut self, kernel: &Kernel, loaded: &Loaded, marshalled: &Marshalled<'e>, mut exited: Vec<Exited>) {
+        exited.sort_unstable_by_key(|each| each.item);
+        self.batch = MAX_BATCH.min(2 * self.batch);
+        let exit_of = |each: &Exited| each.site.map(|site| &loaded.sites[site].0);
+        let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
+        let mut is_leaving = self.is_too_often(recurring.count() as u64);
+        let mut interpreter = Interpreter::new(self.env, self.body, &kernel.symbols);
+        let mut is_outdated = false;
+        for each in &exited {
+            let (item, exit) = (each.item, exit_of(each));
+            let site =
+                each.site.map(|site| &loaded.sites[site]).filter(|(exit, _)| exit.resumption != Resumption::Restart);
+            if let (Some(exit), true) = (exit, is_leaving) {
+                kernel.is_abandoned.store(true, Relaxed);
+                kernel.warn(|| {
+                    format!(
+                        "a lambda runs on the JVM, because many of its items reach {} at {}",
+                        exit.cause, exit.place
+                    )
+                });
+            }
+            // An item that can start again is better off with the next kernel, or with the JVM's own threads.
+            if site.is_none() && (is_outdated || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
+                put_back(&mut self.pending, item..item + 1);
+                continue;
+            }
+            Counter::ItemsHandedBack.add(1);
+            let outcome = match site {
+                Some((exit, types)) => interpreter.finish(exit, types, &each.state, marshalled),
+                None => self.env.accept(self.body, item),
+            };
+            match (outcome, exit.map(|exit| (&exit.cause, &exit.place))) {
+                (Err(thrown), _) => return self.fail(item, thrown.into()),
+                (_, Some((Cause::Uninitialized, _))) => is_outdated = kernel.is_outdated(self.env),
+                (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
+                    return self.fail(
+                        item,
+                        Failure::Offload(format!(
+                            "item {item} was finished on the JVM, because it reached {cause} at {place}"
+                        )),
+                    );
+                }
+                (_, exit) => {
+                    self.strays += 1;
+                    is_leaving = self.is_too_often(0);
+                    if let Some((cause @ Cause::Unsupported(_), place)) = exit {
+                        kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the JVM is the better place for the body, counting so many more strays.
+    fn is_too_often(&self, more: u64) -> bool {
+        let strays = self.strays + more;
+        !self.settings.is_strict
+            && strays * TOO_OFTEN > self.started
+            && strays >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
+    }
+
+    /// Any earlier failure was of a higher item, since the items above that one were dropped.
+    fn fail(&mut self, item: i32, failure: Failure<'e>) {
+        self.failure = Some(failure);
+        self.pending.retain(|items| items.start < item);
+    }
+}

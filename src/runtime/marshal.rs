@@ -1,0 +1,135 @@
+//! Turns a launch's inputs into words and handles, walking nested arrays only as deep as the kernel does.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::abi::Buffer;
+use crate::analysis::{ArrayUse, Uses};
+use crate::bytecode::Kind;
+use crate::ir::Element;
+use crate::jvm::{Env, JavaValue, Object, PinRequest, Pins, Thrown};
+
+/// Objects past this many are held by global references, of which a native call may have any number.
+pub const MAX_LOCAL_OBJECTS: usize = 256;
+
+struct Entry<'e> {
+    object: Object<'e>,
+    usage: ArrayUse,
+    length: i32,
+    /// The handles of its elements, if it is an array of references whose elements are read.
+    rows: Vec<u32>,
+}
+
+pub struct Marshalled<'e> {
+    env: Env<'e>,
+    pub inputs: Vec<u64>,
+    /// By handle, less one.
+    entries: Vec<Entry<'e>>,
+    /// The handles for each identity hash, where one object must have one handle.
+    identities: Option<FxHashMap<i32, SmallVec<[u32; 1]>>>,
+    pins: Vec<PinRequest<'e>>,
+}
+
+impl<'e> Marshalled<'e> {
+    pub fn new(env: Env<'e>, inputs: Vec<JavaValue<'e>>, uses: &Uses) -> Result<Self, Thrown<'e>> {
+        // Pins of one array share its memory, so aliases need no care unless pins are copies.
+        let identities = (uses.needs_identity || Pins::are_copies(env)?).then(FxHashMap::default);
+        let mut this =
+            Marshalled { env, inputs: vec![0; inputs.len()], entries: Vec::new(), identities, pins: Vec::new() };
+        for (&input, levels) in &uses.inputs {
+            this.inputs[input as usize] = match &inputs[input as usize] {
+                JavaValue::Number(number) => number.bits(),
+                JavaValue::Reference(object) => this.add(object.clone(), levels)?.into(),
+            };
+        }
+        let pin = |entry: &Entry<'e>| {
+            Some(PinRequest {
+                array: entry.object.clone(),
+                kind: entry.primitive()?,
+                length: entry.length,
+                is_written: entry.usage.writes,
+            })
+        };
+        this.pins = this.entries.iter().filter_map(pin).collect();
+        Ok(this)
+    }
+
+    pub fn object(&self, handle: u64) -> Option<Object<'e>> {
+        handle.checked_sub(1).map(|index| self.entries[index as usize].object.clone())
+    }
+
+    /// Calls `work` with the arrays pinned. It must not call the JVM.
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
+        Pins::hold(self.env, &self.pins, |addresses| {
+            let mut addresses = addresses.iter().copied();
+            let buffer = |entry: &Entry| Buffer {
+                address: match entry.primitive() {
+                    Some(_) => addresses.next().expect("each primitive array was pinned"),
+                    None if entry.rows.is_empty() => 0,
+                    None => entry.rows.as_ptr() as usize,
+                },
+                length: entry.length,
+                element_bytes: entry.usage.element.map_or(0, |element| element.bytes() as usize),
+                is_read: entry.usage.reads,
+                is_written: entry.usage.writes,
+            };
+            let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
+            work(&buffers)
+        })
+    }
+
+    /// Returns the handle. `levels` is the object's use as an array, that of its elements, and so on.
+    fn add(&mut self, object: Option<Object<'e>>, levels: &[ArrayUse]) -> Result<u32, Thrown<'e>> {
+        let Some(object) = object else { return Ok(0) };
+        let handle = self.handle(object);
+        let Some((usage, deeper)) = levels.split_first() else { return Ok(handle) };
+        let entry = &mut self.entries[handle as usize - 1];
+        entry.length = entry.object.array_length();
+        entry.usage.element = entry.usage.element.or(usage.element);
+        entry.usage.reads |= usage.reads;
+        entry.usage.writes |= usage.writes;
+        if usage.element == Some(Element::Ref) {
+            let (array, length, known) = (entry.object.clone(), entry.length, std::mem::take(&mut entry.rows));
+            // An array that is met again keeps the rows that it had, whatever other threads have done since.
+            let row = |index: i32| {
+                let row = match known.get(index as usize) {
+                    Some(&handle) => self.object(handle.into()),
+                    None => array.reference_at(index)?,
+                };
+                self.add(row, deeper)
+            };
+            self.entries[handle as usize - 1].rows = (0..length).map(row).collect::<Result<_, _>>()?;
+        }
+        Ok(handle)
+    }
+
+    fn handle(&mut self, object: Object<'e>) -> u32 {
+        let new = self.entries.len() as u32 + 1;
+        if let Some(identities) = &mut self.identities {
+            let handles = identities.entry(object.identity_hash()).or_default();
+            if let Some(&known) = handles.iter().find(|&&handle| self.entries[handle as usize - 1].object.is(&object)) {
+                return known;
+            }
+            handles.push(new);
+        }
+        let object = if self.entries.len() < MAX_LOCAL_OBJECTS { object } else { object.into_global() };
+        self.entries.push(Entry { object, usage: ArrayUse::default(), length: 0, rows: Vec::new() });
+        new
+    }
+}
+
+impl Entry<'_> {
+    /// The kind of its elements, if it needs pinning.
+    fn primitive(&self) -> Option<Kind> {
+        Some(match self.usage.element.filter(|_| self.length > 0)? {
+            Element::I8 => Kind::Byte,
+            Element::I16 => Kind::Short,
+            Element::U16 => Kind::Char,
+            Element::I32 => Kind::Int,
+            Element::I64 => Kind::Long,
+            Element::F32 => Kind::Float,
+            Element::F64 => Kind::Double,
+            Element::Ref | Element::Ptr => return None,
+        })
+    }
+}
