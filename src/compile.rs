@@ -2,7 +2,7 @@
 //!
 //! [`analyze`] runs once for a kernel and is the same for every device. [`generate`] runs for each variant of it.
 
-use crate::abi::Records;
+use crate::abi::cpu::Records;
 use crate::analysis::{Grouping, Uses, choose_lanes};
 use crate::back::llvm;
 use crate::bytecode::Program;

@@ -6,7 +6,8 @@ pub mod cpu;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::abi::{Buffer, Exited, Items, Records};
+use crate::abi::cpu::Records;
+use crate::abi::{Buffer, Exited, Items};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]

@@ -1,7 +1,7 @@
 //! Spells out what Java defines and machines do not, and reads inputs as `abi` lays them out.
 
 use super::rewrite::{Rewriter, copy, rewrite};
-use crate::abi::launch;
+use crate::abi::cpu::launch;
 use crate::ir::{
     Argument, Binary, Builder, Condition, Element, Flow, Function, Inst, Layout, Op, Region, Scalar, Type, Unary, Value,
 };

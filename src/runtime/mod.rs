@@ -55,7 +55,7 @@ fn cpu() -> Result<&'static Cpu, device::Error> {
 /// Fixes the lanes of kernels that are compiled from now on, or with 0 frees them again.
 pub fn override_lanes(lanes: u32) {
     assert!(
-        lanes == 0 || (lanes.is_power_of_two() && lanes <= crate::abi::MAX_LANES),
+        lanes == 0 || (lanes.is_power_of_two() && lanes <= crate::abi::cpu::MAX_LANES),
         "a group cannot have {lanes} lanes"
     );
     LANES_OVERRIDE.store(lanes, Relaxed);

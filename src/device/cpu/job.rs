@@ -13,7 +13,8 @@ use parking_lot::{Condvar, Mutex};
 
 use super::llvm::Entry;
 use super::{Cpu, Loaded};
-use crate::abi::{DECLINED, Exited, Items, Records, launch, worker};
+use crate::abi::cpu::{DECLINED, Records, launch, worker};
+use crate::abi::{Exited, Items};
 use crate::device::{Progress, Slice};
 
 /// How long a chunk should take: long against a claim, and short against a slice.

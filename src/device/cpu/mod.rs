@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Device, Error, Executable, Progress, Slice};
-use crate::abi::Records;
+use crate::abi::cpu::Records;
 
 pub struct Cpu {
     /// The launching thread works too, so this has one thread fewer than there are cores.

@@ -14,20 +14,16 @@ use crate::ir::{Binary, Block, Edge, Flow, Function, Op, Scalar, Terminator, Typ
 /// Code that costs more than this many simple vector operations is worth a test that skips it.
 const WORTH_SKIPPING: usize = 12;
 
-/// How a block learns which lanes have come.
-#[derive(Clone, Copy, Default)]
-enum Arrival {
-    /// All of its parent's.
-    #[default]
-    Certain,
-    /// All of its parent's if this condition is set, and otherwise none.
-    Flag(Variable),
-    Lanes(Variable),
-}
-
+/// What the edges into a block have left for it.
 #[derive(Clone, Default)]
 struct Inbox {
-    arrival: Arrival,
+    /// Whether any of those edges has run, even for no lane. A block that gets all its parent's lanes has none.
+    ///
+    /// Cheap code may run under an empty mask, but never unless this is set. Otherwise it could overwrite what
+    /// another side of a uniform branch has passed to a later block, where nothing is blended.
+    is_reached: Option<Variable>,
+    /// The lanes that have come, unless they are all of the parent's or none.
+    lanes: Option<Variable>,
     params: Vec<Variable>,
     is_written: bool,
 }
@@ -107,20 +103,18 @@ impl Vectorizer<'_> {
     fn open_inboxes(&mut self, parent: Node, joins: &[Block]) {
         let meeting = if joins.is_empty() { None } else { self.shapes.divergence.meeting(parent) };
         for &join in joins {
-            let arrival = if meeting == Some(join) {
-                Arrival::Certain
-            } else if self.shapes.divergence.is_partial(join) {
-                Arrival::Lanes(self.cleared(Type::vector(Scalar::Bool)))
-            } else {
-                Arrival::Flag(self.cleared(Scalar::Bool.into()))
-            };
-            self.open_inbox(join, arrival);
+            self.open_inbox(join);
+            if meeting != Some(join) {
+                let is_partial = self.shapes.divergence.is_partial(join);
+                self.tree.inboxes[join].is_reached = Some(self.cleared(Scalar::Bool.into()));
+                self.tree.inboxes[join].lanes = is_partial.then(|| self.cleared(Type::vector(Scalar::Bool)));
+            }
         }
     }
 
-    fn open_inbox(&mut self, block: Block, arrival: Arrival) {
+    fn open_inbox(&mut self, block: Block) {
         let params = self.source.blocks[block].params.iter().map(|&param| self.cleared(self.form_of(param))).collect();
-        self.tree.inboxes[block] = Inbox { arrival, params, is_written: false };
+        self.tree.inboxes[block] = Inbox { params, ..Inbox::default() };
     }
 
     /// A new variable that holds zero: null for a reference, and for a pointer one that is safe to read.
@@ -141,17 +135,15 @@ impl Vectorizer<'_> {
                 this.read_inbox(join);
                 this.emit_node(join, mask);
             };
-            match self.tree.inboxes[join].arrival {
-                Arrival::Certain => emit(self, mask),
-                Arrival::Flag(flag) => {
-                    let has_come = self.builder.get(flag);
-                    self.when(has_come, false, |this| emit(this, mask));
-                }
-                Arrival::Lanes(lanes) => {
-                    let lanes = self.builder.get(lanes);
-                    self.unless_idle(join, lanes, |this| emit(this, Some(lanes)));
-                }
-            }
+            let Inbox { is_reached, lanes, .. } = self.tree.inboxes[join];
+            let Some(is_reached) = is_reached.map(|flag| self.builder.get(flag)) else {
+                emit(self, mask);
+                continue;
+            };
+            self.when(is_reached, false, |this| match lanes.map(|lanes| this.builder.get(lanes)) {
+                Some(lanes) => this.unless_idle(join, lanes, |this| emit(this, Some(lanes))),
+                None => emit(this, mask),
+            });
         }
     }
 
@@ -209,18 +201,15 @@ impl Vectorizer<'_> {
     }
 
     fn note_arrival(&mut self, target: Block, lanes: Mask) {
-        match self.tree.inboxes[target].arrival {
-            Arrival::Certain => {}
-            Arrival::Flag(flag) => {
-                let yes = self.builder.truth(true);
-                self.builder.set(flag, yes);
-            }
-            Arrival::Lanes(variable) => {
-                let new = lanes.unwrap_or_else(|| self.builder.number(Type::vector(Scalar::Bool), 1));
-                let old = self.builder.get(variable);
-                let all = self.builder.binary(Binary::Or, old, new);
-                self.builder.set(variable, all);
-            }
+        if let Some(flag) = self.tree.inboxes[target].is_reached {
+            let yes = self.builder.truth(true);
+            self.builder.set(flag, yes);
+        }
+        if let Some(variable) = self.tree.inboxes[target].lanes {
+            let new = lanes.unwrap_or_else(|| self.builder.number(Type::vector(Scalar::Bool), 1));
+            let old = self.builder.get(variable);
+            let all = self.builder.binary(Binary::Or, old, new);
+            self.builder.set(variable, all);
         }
     }
 
@@ -228,7 +217,7 @@ impl Vectorizer<'_> {
         let (node, header) = (Node::Loop(inner), entry.target);
         let exits = self.children(node);
         self.open_inboxes(node, &exits);
-        self.open_inbox(header, Arrival::Certain);
+        self.open_inbox(header);
         self.pass_arguments(entry, None);
         let round_mask = self.shapes.divergence.is_divergent(node).then(|| {
             self.is_irregular = true;

@@ -1,7 +1,7 @@
 //! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
 
 use super::Vectorizer;
-use crate::abi::{DECLINED, launch, worker};
+use crate::abi::cpu::{DECLINED, launch, worker};
 use crate::analysis::RowWidth;
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Value,

@@ -1,7 +1,8 @@
 //! Exits. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
 
 use super::{Mask, Vectorizer};
-use crate::abi::{Location, record, worker};
+use crate::abi::Location;
+use crate::abi::cpu::{record, worker};
 use crate::ir::{Binary, Cause, Condition, ExitId, Function, Op, Resumption, Scalar, Value};
 
 /// Whether a guard is the index check of this load or store.

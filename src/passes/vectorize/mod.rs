@@ -17,7 +17,7 @@ mod stores;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::abi::{Records, record};
+use crate::abi::cpu::{Records, record};
 use crate::analysis::{Grouping, Loops, Shape, Shapes};
 use crate::ir::{Args, Binary, Block, Builder, ExitId, Flow, Function, Op, Scalar, Type, Value};
 

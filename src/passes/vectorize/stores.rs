@@ -1,7 +1,7 @@
 //! Stores. Each writes exactly the elements that live lanes under the mask name, and never their neighbours.
 
 use super::{Mask, Vectorizer};
-use crate::abi::{MAX_LANES, worker};
+use crate::abi::cpu::{MAX_LANES, worker};
 use crate::analysis::Shape;
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
 

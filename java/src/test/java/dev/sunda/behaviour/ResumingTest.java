@@ -83,6 +83,7 @@ class ResumingTest extends CaseSuite {
         }, out).leaving(RARE_ITEMS);
     }
 
+    /** Only an item that is about to throw resumes inside a loop. The message shows the state that it had. */
     static Case inTheMiddleOfNestedLoops() {
         int[] out = new int[N];
         return Case.of(N, i -> {
@@ -90,22 +91,25 @@ class ResumingTest extends CaseSuite {
             for (int a = 0; a < 4; a++) {
                 for (int b = 0; b < 2 + i % 3; b++) {
                     out[i] = out[i] * 3 + a;
-                    if (rare(i) && a >= i % 4 && b == 1) h += onJvm(h);
+                    if (i > 1000 && rare(i) && a >= i % 4 && b == 1) {
+                        for (int rest = a; rest < 4; rest++) out[i] += rest * b;
+                        throw new IllegalStateException(Integer.toString(mix(mix(h, a), b)));
+                    }
                     h = mix(h, b);
                 }
             }
             out[i] += h;
-        }, out).leaving(RARE_ITEMS);
+        }, out);
     }
 
     static Case storeLaterInTheLoopThanTheExit() {
         int[] out = new int[N];
         return Case.of(N, i -> {
             for (int k = 0; k < 4; k++) {
-                int step = rare(i) && k == i % 4 ? onJvm(k) : k;
-                out[i] = out[i] * 3 + step + 1;
+                if (i > 1000 && rare(i) && k == 2) throw new IllegalStateException(Integer.toString(out[i]));
+                out[i] = out[i] * 3 + k + 1;
             }
-        }, out).leaving(RARE_ITEMS);
+        }, out);
     }
 
     static Case someLeaveBeforeTheirStoreAndSomeAfter() {

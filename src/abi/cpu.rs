@@ -1,13 +1,8 @@
-//! The one place where generated code and its launcher agree.
-//!
 //! A CPU kernel is `fn(launch, worker, begin, end) -> next`. It runs groups of items from `begin`, which is below
 //! `end`, and stops after a group in which an item exited or at whose end the deadline had passed. `next` is the first
 //! item not started, or [`DECLINED`].
 
-use std::ops::Range;
-
-/// The name of every kernel's function. No name of the user's reaches emitted code.
-pub const ENTRY: &str = "kernel";
+use super::{Exited, Location};
 
 /// The result of a kernel that was compiled for wide rows and has found narrow ones. No item has run.
 pub const DECLINED: i32 = -1;
@@ -16,9 +11,6 @@ pub const DECLINED: i32 = -1;
 pub const MAX_LANES: u32 = 64;
 
 /// The launch block, in 64-bit words. It does not change while a kernel runs.
-///
-/// A reference is a handle: an index into two tables. Handle 0 is null. Data is aligned to 4 bytes and padded to a multiple
-/// of 4. The data pointer of a handle without elements leads to 8 zero bytes.
 pub mod launch {
     /// Points to each handle's array length as an `i32`, which is 0 for anything but an array.
     pub const LENGTHS: usize = 0;
@@ -53,19 +45,6 @@ pub mod record {
     pub const VALUES: usize = 2;
 }
 
-/// Where one value of an exit's frames is to be found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Location {
-    Constant(u64),
-    Input(u32),
-    /// Among the record's values. A uniform one is saved for lane 0 alone.
-    Saved {
-        index: usize,
-        bytes: usize,
-        is_uniform: bool,
-    },
-}
-
 /// What a launcher must know to read a kernel's records.
 #[derive(Clone, Debug, Default)]
 pub struct Records {
@@ -73,16 +52,6 @@ pub struct Records {
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,
-}
-
-/// An item that left the device.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exited {
-    pub item: i32,
-    /// `None` if it failed a check before any effect.
-    pub site: Option<usize>,
-    /// The bits of each live slot of its frames.
-    pub state: Vec<u64>,
 }
 
 impl Records {
@@ -114,17 +83,3 @@ impl Records {
         (0..self.lanes).filter(|lane| worker[worker::EXITED] >> lane & 1 == 1).map(exited).collect()
     }
 }
-
-/// What a handle stands for while a slice runs.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Buffer {
-    /// Of the elements in the host's memory, or 0 if the kernel touches none.
-    pub address: usize,
-    pub length: i32,
-    pub element_bytes: usize,
-    pub is_read: bool,
-    pub is_written: bool,
-}
-
-/// Items that have not been started.
-pub type Items = Range<i32>;

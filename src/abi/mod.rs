@@ -1,0 +1,48 @@
+//! The one place where generated code and its launcher agree.
+//!
+//! A reference is a handle: an index into two tables. Handle 0 is null. Data is aligned to 4 bytes and padded to a multiple
+//! of 4. The data pointer of a handle without elements leads to 8 zero bytes.
+
+pub mod cpu;
+
+use std::ops::Range;
+
+/// The name of every kernel's function. No name of the user's reaches emitted code.
+pub const ENTRY: &str = "kernel";
+
+/// Where one value of an exit's frames is to be found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Constant(u64),
+    Input(u32),
+    /// Among the record's values. On the CPU a uniform one is saved for lane 0 alone.
+    Saved {
+        index: usize,
+        bytes: usize,
+        is_uniform: bool,
+    },
+}
+
+/// An item that left the device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exited {
+    pub item: i32,
+    /// `None` if it failed a check before any effect.
+    pub site: Option<usize>,
+    /// The bits of each live slot of its frames.
+    pub state: Vec<u64>,
+}
+
+/// What a handle stands for while a slice runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Buffer {
+    /// Of the elements in the host's memory, or 0 if the kernel touches none.
+    pub address: usize,
+    pub length: i32,
+    pub element_bytes: usize,
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
+/// Items that have not been started.
+pub type Items = Range<i32>;
