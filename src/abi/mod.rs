@@ -4,6 +4,7 @@
 //! of 4. The data pointer of a handle without elements leads to 8 zero bytes.
 
 pub mod cpu;
+pub mod gpu;
 
 use std::ops::Range;
 

@@ -1,0 +1,96 @@
+//! A GPU kernel runs one item on each thread of a one-dimensional grid: thread `t` has item `begin + t`, and does
+//! nothing if that is `end` or more.
+
+use std::collections::BTreeMap;
+
+use super::{Exited, Location};
+
+/// What fits the 4 KiB that every driver allows.
+pub const MAX_PARAMETERS: usize = 512;
+
+/// Each parameter takes 8 bytes, with a narrower value in the low ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Parameter {
+    Begin,
+    End,
+    /// The address of the exit area; see [`exits`]. A kernel that cannot exit has none.
+    Exits,
+    /// The address of a table with each handle's array length, as an `i32`.
+    LengthTable,
+    /// The address of a table with each handle's data address. The elements of an array of references are handles.
+    DataTable,
+    Input(u32),
+    /// An input's entry in the length table.
+    Length(u32),
+    /// An input's entry in the data table.
+    Data(u32),
+}
+
+/// The exit area, in 64-bit words. It must have room for a record from every item of the grid.
+pub mod exits {
+    /// The low half counts the records. The launcher clears it.
+    pub const COUNT: usize = 0;
+    pub const RECORDS: usize = 1;
+    /// In a record: the item in the low half, and in the high half its site or [`NO_SITE`].
+    pub const HEAD: usize = 0;
+    /// In a record: the saved values, each in the low bits of a word.
+    pub const VALUES: usize = 1;
+    /// The item failed a check before any effect.
+    pub const NO_SITE: u32 = u32::MAX;
+}
+
+/// Item `i` touches element `step * i + offset`, wrapping as ints do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stride {
+    pub step: i32,
+    pub offset: i32,
+}
+
+impl Stride {
+    /// The lowest and the highest element for some items, at least one, before wrapping.
+    pub fn span(self, items: &super::Items) -> (i64, i64) {
+        let ends =
+            [items.start, items.end - 1].map(|item| i64::from(self.step) * i64::from(item) + i64::from(self.offset));
+        (ends[0].min(ends[1]), ends[0].max(ends[1]))
+    }
+}
+
+/// What a kernel does with the elements of an array that is itself an input.
+///
+/// An array that is reached through another may be read anywhere if it is read at all, and has marks if it is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Transfer {
+    /// Reads that may or may not happen, and may be out of bounds when they do not.
+    pub strided_reads: Vec<Stride>,
+    pub reads_anywhere: bool,
+    /// Writes that each item makes unless it exits, in which case it makes none of them. Their steps are not zero.
+    pub exact_writes: Vec<Stride>,
+    /// Whether there are other writes. Each sets a byte to 1 among the marks, which are one for each element, start
+    /// right after the last element, and are cleared by the launcher.
+    pub has_marks: bool,
+}
+
+/// What a launcher must know of one variant of a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub parameters: Vec<Parameter>,
+    /// By input. Empty for a kernel that was compiled for memory that it shares with the host, which needs no marks.
+    pub transfers: BTreeMap<u32, Transfer>,
+    /// For each site, where its state is.
+    pub sites: Vec<Vec<Location>>,
+    pub words_per_record: usize,
+}
+
+impl Interface {
+    pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> Exited {
+        let site =
+            Some((record[exits::HEAD] >> 32) as u32).filter(|&site| site != exits::NO_SITE).map(|site| site as usize);
+        let fetch = |location: &Location| match *location {
+            Location::Constant(bits) => bits,
+            Location::Input(input) => inputs[input as usize],
+            Location::Saved { index, bytes, .. } => record[exits::VALUES + index] & u64::MAX >> (64 - bytes * 8),
+        };
+        let state = site.iter().flat_map(|&site| &self.sites[site]).map(fetch).collect();
+        Exited { item: record[exits::HEAD] as i32, site, state }
+    }
+}
