@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
+use crate::device::cuda;
 use crate::jvm::{self, Env};
 use crate::runtime::{self, Cache, Failure, Settings};
 
@@ -91,6 +92,23 @@ extern "system" fn Java_dev_sunda_internal_Native_warn(env: *mut JNIEnv, _: jcla
         if let Some(message) = unsafe { env.argument(message) } {
             log::warn!("{}", message.text()?);
         }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_openCard(env: *mut JNIEnv, _: jclass, library: jobject, card: jint) {
+    guard(env, (), |env| {
+        // SAFETY: the reference is this call's argument.
+        let library = unsafe { env.argument(library) }.map(|path| path.text()).transpose()?;
+        Ok(cuda::open(library.as_deref(), card as usize).map(drop)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_shutDownCuda(env: *mut JNIEnv, _: jclass) {
+    guard(env, (), |_| {
+        cuda::shut_down();
         Ok(())
     })
 }

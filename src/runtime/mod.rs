@@ -35,6 +35,12 @@ impl<'e> From<Thrown<'e>> for Failure<'e> {
     }
 }
 
+impl From<device::Error> for Failure<'_> {
+    fn from(error: device::Error) -> Self {
+        Failure::Offload(error.0)
+    }
+}
+
 pub struct Settings {
     pub is_strict: bool,
     pub dump_directory: Option<PathBuf>,

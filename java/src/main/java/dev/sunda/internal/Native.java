@@ -30,6 +30,16 @@ final class Native {
      */
     static native void overrideLanes(int lanes);
 
+    /**
+     * Readies an NVIDIA card for launches, or throws an {@code OffloadException} with the reason.
+     *
+     * @param library the driver to load, or null for the system's; only the first call's counts
+     */
+    static native void openCard(String library, int card);
+
+    /** Stops launches on NVIDIA cards for good, and frees the contexts if they stop within a second. */
+    static native void shutDownCuda();
+
     /** Returns the library's process-wide counters. */
     static native long[] counters();
 

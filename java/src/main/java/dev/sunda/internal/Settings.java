@@ -6,9 +6,10 @@ import java.util.regex.Pattern;
 /**
  * The system properties that steer one launch.
  *
+ * @param card the N of {@code ptx:N}, and otherwise 0
  * @param dumpDirectory where a new kernel's text is written, or null
  */
-record Settings(DeviceKind device, boolean strict, String dumpDirectory) {
+record Settings(DeviceKind device, int card, boolean strict, String dumpDirectory) {
     private static final Pattern NUMBERED_PTX = Pattern.compile("ptx:[0-9]{1,9}");
 
     /** Reads the properties afresh, so that a program may change them between launches. */
@@ -20,7 +21,10 @@ record Settings(DeviceKind device, boolean strict, String dumpDirectory) {
     }
 
     static Settings parse(String device, String strict, String dump) {
-        return new Settings(parseDevice(device), parseStrict(strict), dump.isBlank() ? null : dump.strip());
+        DeviceKind kind = parseDevice(device);
+        int colon = device.indexOf(':');
+        int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
+        return new Settings(kind, card, parseStrict(strict), dump.isBlank() ? null : dump.strip());
     }
 
     private static DeviceKind parseDevice(String value) {

@@ -1,0 +1,133 @@
+//! Memory on the card, which is pooled, and host memory that the card can reach.
+
+use std::collections::VecDeque;
+
+use super::card::{Card, Current, Owned, Resource};
+use super::driver::Failed;
+use super::sys::{self, Address};
+use crate::device::Error;
+
+const SMALLEST_BLOCK: usize = 512;
+/// Sizes are rounded up to one of this many steps between powers of two, so that similar requests share blocks.
+const STEPS: usize = 8;
+/// The pool keeps at most this many idle blocks, and one part in this many of the card's memory.
+const MAX_IDLE_BLOCKS: usize = 64;
+const IDLE_SHARE: usize = 4;
+
+struct Block {
+    address: Address,
+    bytes: usize,
+    _owned: Owned,
+}
+
+/// Idle blocks, oldest first.
+#[derive(Default)]
+pub(super) struct Pool(VecDeque<Block>);
+
+/// Holds whatever its last user left. It returns to the pool when dropped, so no queued work may still use it then.
+pub struct DeviceMemory {
+    pub address: Address,
+    card: &'static Card,
+    block: Option<Block>,
+}
+
+/// Page-locked, so that copies to and from it are asynchronous.
+pub struct HostMemory {
+    pub address: usize,
+    pub bytes: usize,
+    _owned: Owned,
+}
+
+/// Host memory of the caller's, which kernels may use until this is dropped.
+pub struct Mapping<'c> {
+    pub address: Address,
+    host: usize,
+    current: &'c Current,
+}
+
+impl Pool {
+    /// The smallest block that has room and is not mostly wasted.
+    fn take(&mut self, bytes: usize) -> Option<Block> {
+        let fitting = self.0.iter().enumerate().filter(|(_, block)| (bytes..=2 * bytes).contains(&block.bytes));
+        let (position, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
+        self.0.remove(position)
+    }
+
+    /// Returns the blocks that must make room.
+    fn put(&mut self, block: Block, max_bytes: usize) -> Vec<Block> {
+        if block.bytes > max_bytes {
+            return vec![block];
+        }
+        self.0.push_back(block);
+        let mut evicted = Vec::new();
+        while self.0.len() > MAX_IDLE_BLOCKS || self.0.iter().map(|block| block.bytes).sum::<usize>() > max_bytes {
+            evicted.extend(self.0.pop_front());
+        }
+        evicted
+    }
+}
+
+impl Current {
+    /// When the card is full, this empties the pool and asks again for no more than is needed.
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error> {
+        let (card, bytes) = (self.card, bytes.max(SMALLEST_BLOCK));
+        let pooled = card.pool.lock().take(bytes);
+        let rounded = bytes.next_multiple_of(bytes.next_power_of_two() / (2 * STEPS));
+        let retry = |failed: Failed| {
+            if failed.status != sys::CUDA_ERROR_OUT_OF_MEMORY {
+                return Err(failed);
+            }
+            let idle = std::mem::take(&mut *card.pool.lock());
+            drop(idle);
+            self.new_block(bytes)
+        };
+        let block = pooled.map_or_else(|| self.new_block(rounded).or_else(retry), Ok);
+        let block = block.map_err(|failed| Error(format!("{failed}, for {bytes} bytes on {card}")))?;
+        Ok(DeviceMemory { address: block.address, card, block: Some(block) })
+    }
+
+    fn new_block(&self, bytes: usize) -> Result<Block, Failed> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(self.card.driver, cuMemAlloc_v2(&raw mut address, bytes)) }?;
+        Ok(Block { address, bytes, _owned: self.own(Resource::Memory(address)) })
+    }
+
+    pub fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(self.card.driver, cuMemHostAlloc(&raw mut address, bytes, 0)) }?;
+        Ok(HostMemory { address, bytes, _owned: self.own(Resource::HostMemory(address)) })
+    }
+
+    /// The driver refuses a range that overlaps one that is mapped already, by any thread.
+    ///
+    /// # Safety
+    /// The bytes must stay valid, and in place, until the mapping is dropped, and no kernel may use them after that.
+    pub unsafe fn map(&self, host: usize, bytes: usize) -> Result<Mapping<'_>, Error> {
+        let driver = self.card.driver;
+        // SAFETY: the caller vouches for the range.
+        unsafe { call!(driver, cuMemHostRegister_v2(host, bytes, sys::CU_MEMHOSTREGISTER_DEVICEMAP)) }?;
+        self.record(Resource::Registration(host));
+        let mut mapping = Mapping { address: 0, host, current: self };
+        // SAFETY: the range is registered, and the pointer is to a local.
+        unsafe { call!(driver, cuMemHostGetDevicePointer_v2(&raw mut mapping.address, host, 0)) }?;
+        Ok(mapping)
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        if let Some(block) = self.block.take() {
+            // Freeing may block, so it happens outside the lock.
+            let evicted = self.card.pool.lock().put(block, self.card.memory_bytes / IDLE_SHARE);
+            drop(evicted);
+        }
+    }
+}
+
+impl Drop for Mapping<'_> {
+    fn drop(&mut self) {
+        self.current.free(Resource::Registration(self.host));
+    }
+}

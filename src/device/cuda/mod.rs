@@ -1,0 +1,68 @@
+//! NVIDIA cards, through the driver alone: raw symbols, then checked calls, then types that own and free.
+
+#[macro_use]
+mod driver;
+mod card;
+mod gate;
+mod memory;
+mod module;
+mod stream;
+mod sys;
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use card::{Card, Current};
+pub use memory::{DeviceMemory, HostMemory, Mapping};
+pub use module::Module;
+pub use stream::{Event, Grid, Stream};
+pub use sys::Address;
+
+use super::Error;
+use driver::Driver;
+use gate::Gate;
+
+/// How long teardown waits for launches to reach the end of a slice.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
+static GATE: Gate = Gate::new();
+
+/// Readies a card for launches, or says why it cannot be used. The first call loads the driver, from `library` if that
+/// is given, and its outcome stands.
+pub fn open(library: Option<&str>, ordinal: usize) -> Result<&'static Card, Error> {
+    let _pass = GATE.enter()?;
+    CARDS.get_or_init(|| list_cards(Box::leak(Box::new(Driver::load(library)?))));
+    Ok(card(ordinal)?.enter()?.card)
+}
+
+pub fn card(ordinal: usize) -> Result<&'static Card, Error> {
+    let cards = CARDS.get().ok_or_else(|| Error("the CUDA driver is not initialised".into()))?;
+    let cards = cards.as_ref().map_err(Clone::clone)?;
+    cards.get(ordinal).ok_or_else(|| {
+        let listed: Vec<String> = cards.iter().map(Card::to_string).collect();
+        Error(format!("there is no card {ordinal}, only {}", listed.join(" and ")))
+    })
+}
+
+fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
+    let mut count = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(driver, cuDeviceGetCount(&raw mut count)) }?;
+    if count <= 0 {
+        return Err(Error("the driver finds no NVIDIA card".into()));
+    }
+    let cards = (0..count as usize).map(|ordinal| Card::describe(driver, ordinal)).collect::<Result<Vec<_>, _>>()?;
+    cards.iter().for_each(|card| log::info!("found {card}"));
+    Ok(cards)
+}
+
+/// Stops launches at their next slice, and makes all later ones fail. If they stop in time, it frees what Sunda made and
+/// releases the contexts; otherwise it frees nothing.
+pub fn shut_down() {
+    if GATE.close(PATIENCE) {
+        CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);
+    } else {
+        log::warn!("a launch is still running after {PATIENCE:?}, so the CUDA context is left as it is");
+    }
+}
