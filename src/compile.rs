@@ -1,14 +1,16 @@
 //! The pipeline from a live lambda to a device's text, in two halves.
 //!
-//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`] runs for each variant of it.
+//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`] and [`generate_ptx`] run for each
+//! variant of it.
 
 use crate::abi::cpu::Records;
-use crate::analysis::{Grouping, Uses, choose_lanes};
-use crate::back::llvm;
+use crate::abi::gpu::{self, Stride};
+use crate::analysis::{Footprint, Grouping, Uses, choose_lanes};
+use crate::back::{llvm, ptx};
 use crate::bytecode::Program;
 use crate::front::{self, Assumptions, Refusal};
-use crate::ir::{self, Exit, Flow, Function, Invalid, Level, Op, Resumption, Scalar};
-use crate::passes;
+use crate::ir::{self, Exit, Flow, Function, Invalid, Level, Op, Resumption};
+use crate::passes::{self, Site};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -31,6 +33,8 @@ impl From<Invalid> for Error {
 pub struct Analyzed {
     pub function: Function,
     pub uses: Uses,
+    /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
+    pub launch_checks: Vec<(u32, Stride)>,
 }
 
 /// What the generator must know of a CPU.
@@ -52,8 +56,7 @@ pub enum Variant {
 pub struct Generated {
     pub text: String,
     pub records: Records,
-    /// For each site of the records, its exit and the types of its state.
-    pub sites: Vec<(Exit, Vec<Scalar>)>,
+    pub sites: Vec<Site>,
     /// Whether the scalar variant might be faster.
     pub is_irregular: bool,
 }
@@ -78,7 +81,8 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     passes::close_loops(&mut function);
     let flow = ir::verify(&function, Level::Java)?.flow;
     refuse_blocked_exits(&function, &flow)?;
-    Ok(Analyzed { uses: Uses::of(&function, &flow), function })
+    let launch_checks = Footprint::of(&function, &flow).checks.into_values().collect();
+    Ok(Analyzed { uses: Uses::of(&function, &flow), launch_checks, function })
 }
 
 fn simplify(function: &mut Function) {
@@ -113,11 +117,46 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target, lanes: Op
     let lanes = if variant == Variant::Scalar { 1 } else { lanes.unwrap_or(width.lanes) };
     let passes::Vectorized { mut function, records, sites, is_irregular } =
         passes::vectorize(source, Grouping { lanes, by_rows: variant == Variant::Rows });
-    passes::remove_dead_code(&mut function);
-    passes::lower(&mut function);
-    passes::remove_dead_code(&mut function);
+    lower(&mut function);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
     let text = llvm::write(&ir::verify(&function, Level::Machine)?, options);
-    let sites = sites.into_iter().map(|(exit, types)| (source.exits[exit].clone(), types)).collect();
     Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1 })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GpuOptions {
+    /// The launcher has seen that every one of [`Analyzed::launch_checks`] passes for all the items, and that no array
+    /// that is written is also an input that is only read.
+    pub assumes_checks: bool,
+    /// The arrays are the host's own memory, so nothing need be known of what is written.
+    pub shares_memory: bool,
+}
+
+pub struct GpuKernel {
+    pub text: String,
+    pub interface: gpu::Interface,
+    pub sites: Vec<Site>,
+}
+
+pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
+    let passes::Threaded { mut function, interface, sites } = passes::assign_to_threads(
+        analyzed.function.clone(),
+        &analyzed.uses,
+        options.assumes_checks,
+        options.shares_memory,
+    );
+    if interface.parameters.len() > gpu::MAX_PARAMETERS {
+        let limit = format!("{} kernel parameters", gpu::MAX_PARAMETERS);
+        return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
+    }
+    lower(&mut function);
+    let text =
+        ptx::write(&ir::verify(&function, Level::Machine)?, ptx::Options { parameters: interface.parameters.len() });
+    Ok(GpuKernel { text, interface, sites })
+}
+
+fn lower(function: &mut Function) {
+    passes::remove_dead_code(function);
+    passes::lower(function);
+    passes::remove_dead_code(function);
 }

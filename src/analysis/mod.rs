@@ -2,12 +2,14 @@
 
 mod arrays;
 mod divergence;
+mod footprint;
 mod loops;
 mod shapes;
 mod width;
 
 pub use arrays::{ArrayUse, Uses, origins};
 pub use divergence::{Divergence, Node};
+pub use footprint::Footprint;
 pub use loops::{Loop, Loops};
 pub use shapes::{Grouping, RowWidth, Shape, Shapes, combine_strides};
 pub use width::choose_lanes;

@@ -1,7 +1,12 @@
 //! How many lanes suit a kernel.
 
-use super::{Grouping, Loops, Shape, Shapes};
+use super::{Grouping, Loops, Node, Shape, Shapes};
 use crate::ir::{Flow, Function, Scalar};
+
+/// Sizes of a kernel, in instructions.
+const SMALL: usize = 200;
+const LARGE: usize = 1200;
+const HUGE: usize = 4000;
 
 pub struct Width {
     pub lanes: u32,
@@ -26,6 +31,15 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
         }
     }
     let element_bits = if wide > narrow { 64 } else { 32 };
-    let registers: u32 = std::env::var("REGS").map_or(2, |r| r.parse().unwrap());
-    Width { lanes: registers * register_bits / element_bits, element_bits }
+    let size = flow.insts(function).count();
+    let mut in_step = loops.all.keys().map(|each| !shapes.divergence.is_divergent(Node::Loop(each))).peekable();
+    // Several registers a value hide latency, most of all in a loop. They also lengthen the wait for a loop's slowest
+    // lane, and the compilation.
+    let registers = match size {
+        ..=SMALL if in_step.peek().is_some() && in_step.all(|is_in_step| is_in_step) => 4,
+        ..=LARGE => 2,
+        _ => 1,
+    };
+    let lanes = if size > HUGE { 1 } else { registers * register_bits / element_bits };
+    Width { lanes, element_bits }
 }

@@ -1,3 +1,4 @@
 //! Verified machine-level IR to text. Emitters spell; they do not decide.
 
 pub mod llvm;
+pub mod ptx;

@@ -164,7 +164,7 @@ mod tests {
             let mut bytes = Vec::new();
             for _ in 0..length {
                 state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                bytes.push((state >> 56) as u8 >> (state >> 55 & 1) * 6);
+                bytes.push((state >> 56) as u8 >> ((state >> 55 & 1) * 6));
             }
             bytes.push(177);
             if let Ok((instructions, _)) = decode(&bytes, &pool) {

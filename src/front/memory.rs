@@ -35,7 +35,7 @@ impl Translator<'_> {
     pub(super) fn array_load(&mut self, kind: Kind) -> Result<(), Stop> {
         let place = self.checked_place(0)?;
         self.drop_place();
-        let op = Op::Load { element: element(kind), speculative: self.current().is_library };
+        let op = Op::Load { element: element(kind), speculative: self.current().is_library, is_constant: false };
         let value = self.builder.push(op, super::scalar(kind), &place);
         self.state().push(kind, value);
         Ok(())

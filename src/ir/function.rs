@@ -158,6 +158,10 @@ impl Function {
         if let Op::Const(bits) = self.values[value].op { Some(bits) } else { None }
     }
 
+    pub fn input_of(&self, value: Value) -> Option<u32> {
+        if let Op::Input(input) = self.values[value].op { Some(input) } else { None }
+    }
+
     /// The value of an integer constant.
     pub fn integer_of(&self, value: Value) -> Option<i64> {
         match self.ty(value).scalar {

@@ -18,6 +18,8 @@ pub enum Op {
     /// A numeric cast. Before lowering it saturates as Java's does; afterwards a float must fit its integer.
     Convert,
     Bitcast,
+    /// `pointer, count`: the address so many elements on.
+    Offset(Element),
 
     /// The index of the item.
     Item,
@@ -35,6 +37,8 @@ pub enum Op {
     Load {
         element: Element,
         speculative: bool,
+        /// Known to be written by nobody while the kernel runs.
+        is_constant: bool,
     },
     /// `data, length, index, value`.
     Store(Element),
@@ -55,8 +59,8 @@ pub enum Op {
     MaskToBits,
     /// `bits`.
     BitsToMask,
-    /// `pointer, bytes`.
-    Offset,
+    /// `pointer`: adds one to the `I32` there, atomically, and yields what it held.
+    Reserve,
     /// `pointer, index`, and for a masked read the mask. Lanes that are off read nothing and yield zero.
     Read(Element, Region, Layout),
     /// `pointer, index, value`, and for a masked write the mask.
@@ -112,13 +116,17 @@ pub enum Condition {
     Unordered,
 }
 
-/// A parameter of a CPU kernel; see `abi`.
+/// What a kernel is given; see `abi`. The first four are the CPU's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
     Launch,
     Worker,
     Begin,
     End,
+    /// A GPU kernel's parameter at this position.
+    Parameter(u32),
+    /// The thread's number in the grid.
+    Thread,
 }
 
 /// Memory in one region never overlaps memory in another.
@@ -126,9 +134,9 @@ pub enum Argument {
 pub enum Region {
     /// The elements of Java arrays.
     Heap,
-    /// Inputs and the object table, which no one writes while the kernel runs.
+    /// What no one writes while the kernel runs: inputs, the object table, and arrays known to be only read.
     Constant,
-    /// The memory of one worker thread.
+    /// The memory of one worker thread, or a GPU's exit area.
     Worker,
     /// Written by another thread, so read afresh every time.
     Clock,
@@ -156,9 +164,9 @@ impl Op {
     pub fn level(self) -> Option<Level> {
         use Op::*;
         match self {
-            Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast => None,
+            Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
-            Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Offset => {
+            Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Reserve => {
                 Some(Level::Machine)
             }
             Read(..) | Write(..) => Some(Level::Machine),
@@ -172,6 +180,6 @@ impl Op {
 
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..))
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::Reserve)
     }
 }

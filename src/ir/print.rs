@@ -83,7 +83,7 @@ impl Printer<'_> {
             Op::Unary(op) => format!("{op:?}"),
             Op::Binary(op) => format!("{op:?}"),
             Op::Compare(condition) => format!("{condition:?}"),
-            Op::Load { element, speculative } => format!("load({element:?}){}", if speculative { "?" } else { "" }),
+            Op::Load { element, speculative, .. } => format!("load({element:?}){}", if speculative { "?" } else { "" }),
             op => format!("{op:?}"),
         };
         format!("{} {}", name.to_lowercase(), self.list(args)).trim_end().to_owned()

@@ -10,10 +10,10 @@ use super::{Binary, Condition, Flow, Function, Layout, Level, Op, Resumption, Sc
 pub struct Invalid(String);
 
 /// Proof that a function passed [`verify`].
+#[non_exhaustive]
 pub struct Verified<'f> {
     pub function: &'f Function,
     pub flow: Flow,
-    _private: (),
 }
 
 pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid> {
@@ -58,7 +58,7 @@ pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid
             }
         }
     }
-    Ok(Verified { function, flow, _private: () })
+    Ok(Verified { function, flow })
 }
 
 fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
@@ -121,7 +121,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Any, &[a]) => a == mask && ty == Bool.into(),
         (Op::MaskToBits, &[a]) => a == mask && ty == I64.into(),
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
-        (Op::Offset, _) => are(&[Ptr, I32]) && ty == Ptr.into(),
+        (Op::Offset(_), _) => are(&[Ptr, I32]) && ty == Ptr.into(),
+        (Op::Reserve, _) => are(&[Ptr]) && ty == I32.into(),
         (Op::Read(element, _, layout), [pointer, index, rest @ ..]) => {
             scalar == element.scalar() && is_access(*pointer, *index, ty, layout, rest)
         }

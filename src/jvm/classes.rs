@@ -98,8 +98,8 @@ impl<'e> Class<'e> {
     }
 
     pub fn shares_package_with(&self, other: &Class) -> Result<bool, Unresolved> {
-        // SAFETY: see `of`.
         let loader = |class: &Class| {
+            // SAFETY: see `of`.
             unsafe { self.jvmti.get_class_loader(class.object.raw()) }.map(|raw| self.object.env().local(raw))
         };
         let is_same_loader = match (loader(self)?, loader(other)?) {

@@ -10,12 +10,7 @@ pub fn hoist_invariants(function: &mut Function) {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);
     let mut homes = flow.homes(function);
-    let mut is_stored = [false; Element::COUNT];
-    for inst in flow.insts(function) {
-        if let Op::Store(element) = function.values[inst].op {
-            is_stored[element as usize] = true;
-        }
-    }
+    let is_stored = stored_elements(function, &flow);
 
     for &block in &flow.order[1..] {
         for value in std::mem::take(&mut function.blocks[block].insts) {
@@ -41,4 +36,15 @@ pub fn hoist_invariants(function: &mut Function) {
             function.blocks[home].insts.push(value);
         }
     }
+}
+
+/// By element: whether the function stores any.
+pub(super) fn stored_elements(function: &Function, flow: &Flow) -> [bool; Element::COUNT] {
+    let mut is_stored = [false; Element::COUNT];
+    for inst in flow.insts(function) {
+        if let Op::Store(element) = function.values[inst].op {
+            is_stored[element as usize] = true;
+        }
+    }
+    is_stored
 }

@@ -36,6 +36,11 @@ impl Rewriter for Lowering {
                     &[table, handle],
                 )
             }
+            (Op::Select, &[choice, a, b]) if inst.ty == Scalar::Bool.into() => {
+                let otherwise = builder.not(choice);
+                let (a, b) = (builder.and(choice, a), builder.and(otherwise, b));
+                builder.binary(Binary::Or, a, b)
+            }
             (Op::ThreeWay { on_nan }, &[a, b]) => three_way(builder, a, b, on_nan),
             (Op::Binary(op @ (Binary::Shl | Binary::Shr | Binary::Ushr)), &[a, count]) => {
                 let count = on_lanes(builder, count, |builder, count| {
@@ -59,6 +64,14 @@ pub(super) fn launch_word(builder: &mut Builder, word: usize, scalar: Scalar) ->
     let launch = builder.push(Op::Argument(Argument::Launch), Scalar::Ptr, &[]);
     let index = builder.int(word as i32 * 8 / element.bytes() as i32);
     builder.push(Op::Read(element, Region::Constant, Layout::Indexed), scalar, &[launch, index])
+}
+
+/// An index that is out of bounds becomes one that can be read.
+pub(super) fn clamp(builder: &mut Builder, index: Value, length: Value) -> Value {
+    let last = builder.binary_with(Binary::Sub, length, 1);
+    let last = builder.binary_with(Binary::Max, last, 0);
+    let last = if builder.ty(index).is_vector { builder.splat(last) } else { last };
+    builder.binary(Binary::UnsignedMin, index, last)
 }
 
 /// Applies a lane-wise step, and does so before the splat if the value is one.

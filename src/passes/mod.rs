@@ -10,7 +10,10 @@ mod parameters;
 mod redundancy;
 mod restarts;
 mod rewrite;
+mod sites;
+mod threads;
 mod vectorize;
+mod versioning;
 
 pub use booleans::mask_boolean_stores;
 pub use branches::simplify_branches;
@@ -21,4 +24,7 @@ pub use lower::lower;
 pub use parameters::remove_trivial_parameters;
 pub use redundancy::remove_redundancy;
 pub use restarts::mark_restarts;
+pub use sites::Site;
+pub use threads::{Threaded, assign_to_threads};
 pub use vectorize::{Vectorized, vectorize};
+pub use versioning::version_loops;

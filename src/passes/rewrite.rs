@@ -17,6 +17,8 @@ pub trait Rewriter {
 }
 
 /// Rebuilds every reachable block through the folding builder, definitions before uses.
+///
+/// A rewriter that splits a block must move its terminator to the part where it leaves the builder.
 pub fn rewrite(function: &mut Function, flow: &Flow, rewriter: &mut impl Rewriter) {
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     for &block in &flow.order {
@@ -28,7 +30,7 @@ pub fn rewrite(function: &mut Function, flow: &Flow, rewriter: &mut impl Rewrite
             inst.args.iter_mut().for_each(|arg| *arg = replacements[*arg].unwrap_or(*arg));
             replacements[value] = rewriter.replace(builder, &inst);
         }
-        let mut terminator = builder.function.blocks[block].terminator.clone();
+        let mut terminator = builder.function.blocks[builder.block].terminator.clone();
         terminator.map_uses(|value| replacements[value].unwrap_or(value));
         match terminator {
             Terminator::Branch(condition, edges) => {

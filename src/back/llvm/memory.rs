@@ -34,7 +34,7 @@ impl Writer<'_> {
         })
     }
 
-    fn element_type(&self, element: Element) -> String {
+    pub(super) fn element_type(&self, element: Element) -> String {
         if element.is_narrow() { format!("i{}", element.bytes() * 8) } else { self.ty(element.scalar().into()) }
     }
 

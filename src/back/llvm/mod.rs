@@ -132,6 +132,7 @@ impl Writer<'_> {
             Op::Argument(Argument::Worker) => "%worker".into(),
             Op::Argument(Argument::Begin) => "%begin".into(),
             Op::Argument(Argument::End) => "%end".into(),
+            Op::Argument(other) => unreachable!("a CPU kernel has no {other:?}"),
             _ => format!("%v{}", value.index()),
         }
     }

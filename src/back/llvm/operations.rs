@@ -15,7 +15,9 @@ impl Writer<'_> {
             (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
-            (Op::Offset, &[base, bytes]) => format!("getelementptr i8, {}, {}", self.typed(base), self.typed(bytes)),
+            (Op::Offset(element), &[base, count]) => {
+                format!("getelementptr {}, {}, {}", self.element_type(element), self.typed(base), self.typed(count))
+            }
             (Op::Unary(op), &[a]) => self.unary(op, ty, a),
             (Op::Binary(op), &[a, b]) => self.binary(op, ty, a, b),
             (Op::Fma, _) => self.call("fma", ty, args, ""),
@@ -45,7 +47,7 @@ impl Writer<'_> {
                 let lanes = self.step(&predicate, format!("bitcast {bits} to {predicate}"));
                 self.widen_predicate(&lanes, ty)
             }
-            _ => unreachable!("{op:?} passed the verifier at the machine level"),
+            _ => unreachable!("{op:?} has no place in a CPU kernel"),
         };
         self.define(value, expression)
     }

@@ -141,18 +141,10 @@ impl Jit {
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-            let passes = std::env::var("PASSES").map_or(PASSES.into(), |p| CString::new(p).unwrap());
-            check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, options.0))?;
+            check(LLVMRunPasses(module.0, PASSES.as_ptr(), machine.0, options.0))?;
             let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {
                 return Err(failure(message));
-            }
-            if let Ok(p) = std::env::var("OBJ") {
-                std::fs::write(
-                    format!("{p}{}.o", self.kernels.load(Relaxed)),
-                    std::slice::from_raw_parts(LLVMGetBufferStart(object).cast::<u8>(), LLVMGetBufferSize(object)),
-                )
-                .unwrap();
             }
             Ok(object)
         }

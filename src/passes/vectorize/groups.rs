@@ -119,8 +119,8 @@ impl Vectorizer<'_> {
     /// A pointer into the worker's memory.
     pub(super) fn worker_word(&mut self, word: usize) -> Value {
         let base = self.builder.push(Op::Argument(Argument::Worker), Scalar::Ptr, &[]);
-        let bytes = self.builder.int(word as i32 * 8);
-        self.builder.push(Op::Offset, Scalar::Ptr, &[base, bytes])
+        let words = self.builder.int(word as i32);
+        self.builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[base, words])
     }
 
     /// Writes a scalar or a whole vector to the worker's memory, so many words past a pointer.

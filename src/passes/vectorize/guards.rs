@@ -1,21 +1,15 @@
 //! Exits. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
 
 use super::{Mask, Vectorizer};
-use crate::abi::Location;
 use crate::abi::cpu::{record, worker};
-use crate::ir::{Binary, Cause, Condition, ExitId, Function, Op, Resumption, Scalar, Value};
+use crate::ir::{Binary, Condition, Element, ExitId, Function, Op, Scalar, Value};
+use crate::passes::sites::{locate, needs_site, saved_values};
 
 /// Whether a guard is the index check of this load or store.
 pub fn checks(source: &Function, guard: Value, access: Value) -> bool {
     let condition = source.parts(source.values[guard].args[0]);
     matches!(source.parts(access), (Op::Load { .. } | Op::Store(_), &[_, length, index, ..])
         if condition == (Op::Compare(Condition::Below), &[index, length]))
-}
-
-/// The state of a guard that the launcher does not know by itself. Other instructions have none.
-pub fn saved_values(source: &Function, inst: Value) -> impl Iterator<Item = Value> {
-    let state = if let (Op::Guard(_), [_, state @ ..]) = source.parts(inst) { state } else { &[] };
-    state.iter().copied().filter(|&value| !matches!(source.values[value].op, Op::Const(_) | Op::Input(_)))
 }
 
 impl Vectorizer<'_> {
@@ -53,7 +47,7 @@ impl Vectorizer<'_> {
         let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards exit") };
         let exit = &self.source.exits[id];
         let leaving = self.live_bits(lanes);
-        if exit.resumption != Resumption::Restart || exit.cause != Cause::Throws {
+        if needs_site(exit) {
             let some_leave = self.builder.is_nonzero(leaving);
             self.when(some_leave, true, |this| this.save(guard, id, leaving));
         }
@@ -73,27 +67,24 @@ impl Vectorizer<'_> {
         let new_count = self.builder.binary_with(Binary::Add, count, 1);
         self.write_word(base, worker::RECORD_COUNT, new_count);
         let (records, count) = (self.worker_word(worker::RECORDS), self.builder.convert(Scalar::I32, count));
-        let offset = self.builder.binary_with(Binary::Mul, count, self.records.words_per_record as i64 * 8);
-        let record = self.builder.push(Op::Offset, Scalar::Ptr, &[records, offset]);
+        let offset = self.builder.binary_with(Binary::Mul, count, self.records.words_per_record as i64);
+        let record = self.builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[records, offset]);
         let site = self.builder.number(Scalar::I64, self.sites.len() as i64);
         self.write_word(record, record::SITE, site);
         self.write_word(record, record::LANES, leaving);
 
-        let source = self.source;
+        let (source, shapes) = (self.source, self.shapes);
+        for (index, value) in saved_values(source, guard).enumerate() {
+            let saved = if shapes.is_uniform(value) { self.scalar(value) } else { self.vector(value) };
+            self.write_word(record, record::VALUES + index * self.records.lanes, saved);
+        }
         let state = &source.values[guard].args[1..];
-        let mut indices = 0..;
-        let locate = |&value: &Value| match source.values[value].op {
-            Op::Const(bits) => Location::Constant(bits),
-            Op::Input(input) => Location::Input(input),
-            _ => {
-                let (index, is_uniform) = (indices.next().unwrap_or_default(), self.shapes.is_uniform(value));
-                let saved = if is_uniform { self.scalar(value) } else { self.vector(value) };
-                self.write_word(record, record::VALUES + index * self.records.lanes, saved);
-                Location::Saved { index, bytes: source.ty(value).scalar.bits() as usize / 8, is_uniform }
-            }
-        };
-        let locations = state.iter().map(locate).collect();
-        self.records.sites.push(locations);
-        self.sites.push((exit, state.iter().map(|&value| source.ty(value).scalar).collect()));
+        self.records.sites.push(locate(
+            source,
+            state,
+            |value| source.input_of(value),
+            |value| shapes.is_uniform(value),
+        ));
+        self.sites.push((source.exits[exit].clone(), state.iter().map(|&value| source.ty(value).scalar).collect()));
     }
 }

@@ -3,6 +3,7 @@
 use super::runs::Run;
 use super::{Mask, Vectorizer};
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+use crate::passes::lower::clamp;
 
 /// The widest stride at which reading the whole span and picking from it beats a gather.
 const MAX_PICKED_STRIDE: i32 = 4;
@@ -10,7 +11,7 @@ const MAX_PICKED_STRIDE: i32 = 4;
 impl Vectorizer<'_> {
     /// `guard` is the load's index check, if that has not been emitted yet.
     pub(super) fn load(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Value {
-        let (Op::Load { element, speculative }, &[data, length, index]) = self.source.parts(load) else {
+        let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
         };
         let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
@@ -24,7 +25,7 @@ impl Vectorizer<'_> {
             // With all lanes running, a failed check has ended the group. Under a mask, the others go on.
             let [data, length, mut index] = [data, length, index].map(|operand| self.scalar(operand));
             if speculative || mask.is_some() {
-                index = self.clamp(index, length);
+                index = clamp(&mut self.builder, index, length);
             }
             return self.read(element, Layout::Indexed, &[data, index]);
         };
@@ -61,19 +62,11 @@ impl Vectorizer<'_> {
         self.builder.splat(loaded)
     }
 
-    /// An index that is out of bounds becomes one that can be read.
-    fn clamp(&mut self, index: Value, length: Value) -> Value {
-        let last = self.builder.binary_with(Binary::Sub, length, 1);
-        let last = self.builder.binary_with(Binary::Max, last, 0);
-        let last = if self.builder.ty(index).is_vector { self.builder.splat(last) } else { last };
-        self.builder.binary(Binary::UnsignedMin, index, last)
-    }
-
     fn gather(&mut self, element: Element, [data, length, index]: [Value; 3]) -> Value {
         let data = self.scalar(data);
         let length = if self.shapes.is_uniform(length) { self.scalar(length) } else { self.vector(length) };
         let index = self.vector(index);
-        let index = self.clamp(index, length);
+        let index = clamp(&mut self.builder, index, length);
         if !element.is_narrow() {
             return self.read(element, Layout::Indexed, &[data, index]);
         }

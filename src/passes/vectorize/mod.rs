@@ -17,16 +17,16 @@ mod stores;
 
 use cranelift_entity::SecondaryMap;
 
+use super::sites::{Site, most_saved};
 use crate::abi::cpu::{Records, record};
 use crate::analysis::{Grouping, Loops, Shape, Shapes};
-use crate::ir::{Args, Binary, Block, Builder, ExitId, Flow, Function, Op, Scalar, Type, Value};
+use crate::ir::{Args, Binary, Block, Builder, Flow, Function, Op, Scalar, Type, Value};
 
 pub struct Vectorized {
     /// It still needs lowering.
     pub function: Function,
     pub records: Records,
-    /// For each site of the records, its exit in the source function and the types of its state.
-    pub sites: Vec<(ExitId, Vec<Scalar>)>,
+    pub sites: Vec<Site>,
     /// Whether it has gathers, scatters or divergent loops, with which lanes can be slower than scalar code.
     pub is_irregular: bool,
 }
@@ -46,7 +46,7 @@ struct Vectorizer<'a> {
     tree: control::Tree,
     group: groups::Group,
     records: Records,
-    sites: Vec<(ExitId, Vec<Scalar>)>,
+    sites: Vec<Site>,
     is_irregular: bool,
 }
 
@@ -56,7 +56,6 @@ pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
     let lanes = grouping.lanes as usize;
-    let most_state = flow.insts(source).map(|inst| guards::saved_values(source, inst).count()).max().unwrap_or(0);
     let mut function = Function::new(grouping.lanes);
     let mut builder = Builder::new(&mut function, Function::ENTRY);
     let mut vectorizer = Vectorizer {
@@ -68,7 +67,11 @@ pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
         builder,
         values: SecondaryMap::new(),
         tree: control::Tree::of(source, flow, loops, shapes),
-        records: Records { lanes, sites: Vec::new(), words_per_record: record::VALUES + most_state * lanes },
+        records: Records {
+            lanes,
+            sites: Vec::new(),
+            words_per_record: record::VALUES + most_saved(source, flow) * lanes,
+        },
         sites: Vec::new(),
         is_irregular: false,
     };

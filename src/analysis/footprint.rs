@@ -1,0 +1,87 @@
+//! Which elements of its input arrays an item touches, where that is a plain function of its index.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::SecondaryMap;
+
+use super::Loops;
+use crate::abi::gpu::Stride;
+use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Terminator, Value};
+
+/// An input, and the element of it that each item touches.
+pub type Place = (u32, Stride);
+
+pub struct Footprint {
+    /// The loads and stores that have a place.
+    pub accesses: BTreeMap<Value, Place>,
+    /// The guards that check a place, and that an item passes as a rule: on its main path, or in every round of a loop
+    /// on that path. A launch for which one of them could fail is very likely to throw.
+    pub checks: BTreeMap<Value, Place>,
+    /// The stores that have a place, and that every item makes unless it exits.
+    pub certain_stores: Vec<Value>,
+}
+
+impl Footprint {
+    pub fn of(function: &Function, flow: &Flow) -> Footprint {
+        let loops = Loops::of(function, flow);
+        let always_exits = |&inst: &Value| matches!(function.parts(inst), (Op::Guard(_), args) if function.bits_of(args[0]) == Some(0));
+        let ends_item = |block: &&Block| {
+            let data = &function.blocks[**block];
+            matches!(data.terminator, Terminator::Return(_)) && !data.insts.iter().any(always_exits)
+        };
+        let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
+        let mut strides: SecondaryMap<Value, Option<Stride>> = SecondaryMap::new();
+        let mut is_usual: SecondaryMap<Block, bool> = SecondaryMap::new();
+        let mut footprint =
+            Footprint { accesses: BTreeMap::new(), checks: BTreeMap::new(), certain_stores: Vec::new() };
+        for &block in &flow.order {
+            let is_certain = ends.iter().all(|&end| flow.dominates(block, end));
+            is_usual[block] = is_certain
+                || loops.innermost(block).map(|inner| loops.all[inner].header).is_some_and(|header| {
+                    let mut latches = flow.predecessors[header].iter().filter(|&&from| flow.dominates(header, from));
+                    is_usual[flow.immediate_dominator(header)] && latches.all(|&latch| flow.dominates(block, latch))
+                });
+            for &inst in &function.blocks[block].insts {
+                let stride = |value: Value| {
+                    function.integer_of(value).map(|at| Stride { step: 0, offset: at as i32 }).or(strides[value])
+                };
+                let place = |of_array: Value, index: Value| match function.parts(of_array) {
+                    (Op::Data | Op::Length, &[array]) => function.input_of(array).zip(stride(index)),
+                    _ => None,
+                };
+                match function.parts(inst) {
+                    (Op::Item, _) => strides[inst] = Some(Stride { step: 1, offset: 0 }),
+                    (Op::Binary(op), &[a, b]) => {
+                        strides[inst] = stride(a).zip(stride(b)).and_then(|(a, b)| combine(op, a, b))
+                    }
+                    (op @ (Op::Load { .. } | Op::Store(_)), &[data, _, index, ..]) => {
+                        if let Some(place) = place(data, index) {
+                            footprint.accesses.insert(inst, place);
+                            footprint.certain_stores.extend((op.has_effect() && is_certain).then_some(inst));
+                        }
+                    }
+                    (Op::Guard(_), &[condition, ..]) if is_usual[block] => {
+                        if let (Op::Compare(Condition::Below), &[index, length]) = function.parts(condition) {
+                            footprint.checks.extend(place(length, index).map(|place| (inst, place)));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        footprint
+    }
+}
+
+/// Only ints descend from the item without a cast, and an operation on two constants has been folded.
+fn combine(op: Binary, a: Stride, b: Stride) -> Option<Stride> {
+    let each =
+        |apply: &dyn Fn(i32, i32) -> i32| Stride { step: apply(a.step, b.step), offset: apply(a.offset, b.offset) };
+    match op {
+        Binary::Add => Some(each(&i32::wrapping_add)),
+        Binary::Sub => Some(each(&i32::wrapping_sub)),
+        Binary::Mul if b.step == 0 => Some(each(&|part, _| part.wrapping_mul(b.offset))),
+        Binary::Shl if b.step == 0 => Some(each(&|part, _| part.wrapping_shl(b.offset as u32))),
+        _ => None,
+    }
+}

@@ -1,0 +1,138 @@
+//! PTX, for NVIDIA's driver. Version 6.3 and `sm_70` have every instruction that is needed, and all later drivers
+//! and cards take them.
+
+mod operations;
+
+use std::fmt::{self, Write};
+
+use cranelift_entity::SecondaryMap;
+
+use crate::abi::ENTRY;
+use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub parameters: usize,
+}
+
+/// The kinds of register: how each is declared, and how its names begin.
+const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b32", "%r"), ("b64", "%rd"), ("f32", "%f"), ("f64", "%fd")];
+
+fn class(scalar: Scalar) -> usize {
+    match scalar {
+        Scalar::Bool => 0,
+        Scalar::I32 | Scalar::Ref => 1,
+        Scalar::I64 | Scalar::Ptr => 2,
+        Scalar::F32 => 3,
+        Scalar::F64 => 4,
+    }
+}
+
+struct Writer<'a> {
+    verified: &'a Verified<'a>,
+    function: &'a Function,
+    body: String,
+    counts: [usize; CLASSES.len()],
+    registers: SecondaryMap<Value, String>,
+    /// Edges write a block parameter here, and the block copies it. So no edge overwrites a value that is still wanted.
+    arrivals: SecondaryMap<Value, String>,
+}
+
+pub fn write(verified: &Verified, options: Options) -> String {
+    let (registers, arrivals) = (SecondaryMap::new(), SecondaryMap::new());
+    let mut writer = Writer {
+        verified,
+        function: verified.function,
+        body: String::new(),
+        counts: Default::default(),
+        registers,
+        arrivals,
+    };
+    writer.module(options).expect("writing to a string cannot fail")
+}
+
+impl Writer<'_> {
+    fn module(&mut self, options: Options) -> Result<String, fmt::Error> {
+        let (function, order) = (self.function, &self.verified.flow.order);
+        for data in order.iter().map(|&block| &function.blocks[block]) {
+            for &param in &data.params {
+                self.arrivals[param] = self.new_register(function.ty(param).scalar);
+            }
+            for &value in
+                data.params.iter().chain(&data.insts).filter(|&&value| !function.values[value].op.has_effect())
+            {
+                self.registers[value] = self.new_register(function.ty(value).scalar);
+            }
+        }
+        let mut layout = order.clone();
+        layout.sort_by_key(|&block| function.blocks[block].is_cold);
+        for (position, &block) in layout.iter().enumerate() {
+            self.block(block, layout.get(position + 1).copied())?;
+        }
+
+        let mut text = String::from(".version 6.3\n.target sm_70\n.address_size 64\n\n");
+        let parameters: Vec<_> =
+            (0..options.parameters).map(|position| format!("    .param .u64 param{position}")).collect();
+        writeln!(text, ".visible .entry {ENTRY}(\n{}\n)\n{{", parameters.join(",\n"))?;
+        for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
+            writeln!(text, "    .reg .{ty} {prefix}<{count}>;")?;
+        }
+        writeln!(text, "{}}}", self.body)?;
+        Ok(text)
+    }
+
+    fn block(&mut self, block: Block, next: Option<Block>) -> fmt::Result {
+        let (data, flow) = (&self.function.blocks[block], &self.verified.flow);
+        writeln!(self.body, "B{}:", flow.position(block))?;
+        if data.is_cold && flow.predecessors[block].iter().any(|&from| flow.dominates(block, from)) {
+            self.line(".pragma \"nounroll\"".into())?;
+        }
+        for &param in &data.params {
+            self.line(format!("mov.{} {}, {}", self.bits(param), self.name(param), self.arrivals[param]))?;
+        }
+        data.insts.iter().try_for_each(|&inst| self.instruction(inst))?;
+        data.terminator.edges().iter().try_for_each(|edge| self.pass_arguments(edge))?;
+        let last = match &data.terminator {
+            Terminator::Return(_) => return self.line("ret".into()),
+            Terminator::Jump(edge) => edge.target,
+            Terminator::Branch(condition, [yes, no]) => {
+                let (sense, taken, other) = if Some(yes.target) == next { ("!", no, yes) } else { ("", yes, no) };
+                self.line(format!("@{sense}{} bra B{}", self.name(*condition), flow.position(taken.target)))?;
+                other.target
+            }
+        };
+        if Some(last) == next { Ok(()) } else { self.line(format!("bra B{}", flow.position(last))) }
+    }
+
+    fn pass_arguments(&mut self, edge: &Edge) -> fmt::Result {
+        for (&param, &arg) in self.function.blocks[edge.target].params.iter().zip(&edge.args) {
+            self.line(format!("mov.{} {}, {}", self.bits(param), self.arrivals[param], self.name(arg)))?;
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, instruction: String) -> fmt::Result {
+        writeln!(self.body, "    {instruction};")
+    }
+
+    fn new_register(&mut self, scalar: Scalar) -> String {
+        self.counts[class(scalar)] += 1;
+        format!("{}{}", CLASSES[class(scalar)].1, self.counts[class(scalar)] - 1)
+    }
+
+    /// The type with which a value is moved.
+    fn bits(&self, value: Value) -> &'static str {
+        CLASSES[class(self.function.ty(value).scalar)].0
+    }
+
+    fn name(&self, value: Value) -> String {
+        match (self.function.bits_of(value), self.function.ty(value).scalar) {
+            (None, _) => self.registers[value].clone(),
+            (Some(bits), Scalar::F32) => format!("0f{bits:08X}"),
+            (Some(bits), Scalar::F64) => format!("0d{bits:016X}"),
+            (Some(bits), Scalar::I32) => (bits as i32).to_string(),
+            (Some(bits), Scalar::I64) => format!("0x{bits:X}"),
+            (Some(bits), _) => bits.to_string(),
+        }
+    }
+}

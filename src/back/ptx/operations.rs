@@ -1,0 +1,148 @@
+//! The instructions. Every float operation names its rounding, which also forbids `ptxas` to fuse it.
+
+use std::fmt;
+
+use super::Writer;
+use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Value};
+
+/// The type with which a value is computed.
+fn numeric(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Bool => "pred",
+        Scalar::I32 | Scalar::Ref => "s32",
+        Scalar::I64 | Scalar::Ptr => "s64",
+        Scalar::F32 => "f32",
+        Scalar::F64 => "f64",
+    }
+}
+
+fn stored(element: Element) -> &'static str {
+    match element {
+        Element::I8 => "s8",
+        Element::I16 => "s16",
+        Element::U16 => "u16",
+        wide => numeric(wide.scalar()),
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn instruction(&mut self, value: Value) -> fmt::Result {
+        let (op, args) = self.function.parts(value);
+        let to = self.function.ty(value).scalar;
+        let from = args.first().map_or(to, |&first| self.function.ty(first).scalar);
+        let (ty, bits, width) = (numeric(from), self.bits(value), to.bits());
+        let mut operands: Vec<String> = args.iter().map(|&arg| self.name(arg)).collect();
+        let opcode = match op {
+            Op::Argument(Argument::Parameter(position)) => {
+                operands.push(format!("[param{position}]"));
+                format!("ld.param.{bits}")
+            }
+            Op::Argument(Argument::Thread) => {
+                for special in ["%ctaid.x", "%ntid.x", "%tid.x"] {
+                    operands.push(self.step(Scalar::I32, "mov.u32", special)?);
+                }
+                "mad.lo.s32".into()
+            }
+            Op::Unary(op @ (Unary::BitCount | Unary::LeadingZeros | Unary::TrailingZeros)) => {
+                if op == Unary::TrailingZeros {
+                    operands[0] = self.step(to, &format!("brev.{bits}"), &operands[0])?;
+                }
+                let count = format!("{}.{bits}", if op == Unary::BitCount { "popc" } else { "clz" });
+                operands[0] = self.step(Scalar::I32, &count, &operands[0])?;
+                if to == Scalar::I64 { "cvt.u64.u32" } else { "mov.b32" }.into()
+            }
+            Op::Unary(Unary::Not) => "not.pred".into(),
+            Op::Unary(Unary::Neg) => format!("neg.{ty}"),
+            Op::Unary(Unary::Abs) => format!("abs.{ty}"),
+            Op::Unary(Unary::Sqrt) => format!("sqrt.rn.{ty}"),
+            Op::Unary(Unary::Floor) => format!("cvt.rmi.{ty}.{ty}"),
+            Op::Unary(Unary::Ceil) => format!("cvt.rpi.{ty}.{ty}"),
+            Op::Unary(Unary::Rint) => format!("cvt.rni.{ty}.{ty}"),
+            Op::Binary(op) => {
+                if matches!(op, Binary::Shl | Binary::Shr | Binary::Ushr)
+                    && to == Scalar::I64
+                    && self.function.bits_of(args[1]).is_none()
+                {
+                    operands[1] = self.step(Scalar::I32, "cvt.u32.u64", &operands[1])?;
+                }
+                binary(op, to, bits)
+            }
+            Op::Fma => format!("fma.rn.{ty}"),
+            Op::Compare(Condition::Eq) => format!("setp.eq.{ty}"),
+            Op::Compare(Condition::Lt) => format!("setp.lt.{ty}"),
+            Op::Compare(Condition::Le) => format!("setp.le.{ty}"),
+            Op::Compare(Condition::Unordered) => format!("setp.nan.{ty}"),
+            Op::Compare(Condition::Below) => format!("setp.lt.u{}", from.bits()),
+            Op::Select => {
+                operands.rotate_left(1);
+                format!("selp.{bits}")
+            }
+            Op::Convert => {
+                let rounding = match (from.is_float(), to.is_float()) {
+                    (true, false) => ".rzi",
+                    (false, true) => ".rn",
+                    (true, true) if to == Scalar::F32 => ".rn",
+                    _ => "",
+                };
+                format!("cvt{rounding}.{}.{ty}", numeric(to))
+            }
+            Op::Bitcast => format!("mov.b{width}"),
+            Op::Offset(element) => {
+                operands = vec![operands[1].clone(), element.bytes().to_string(), operands[0].clone()];
+                "mad.wide.s32".into()
+            }
+            Op::Reserve => {
+                operands = vec![format!("[{}]", operands[0]), "1".into()];
+                "atom.global.add.u32".into()
+            }
+            Op::Read(element, region, _) => {
+                operands = vec![self.address(element, args)?];
+                format!("ld.global{}.{}", if region == Region::Constant { ".nc" } else { "" }, stored(element))
+            }
+            Op::Write(element, ..) => {
+                let address = self.address(element, args)?;
+                return self.line(format!("st.global.{} {address}, {}", stored(element), operands[2]));
+            }
+            other => unreachable!("{other:?} has no place in a GPU kernel"),
+        };
+        self.line(format!("{opcode} {}, {}", self.name(value), operands.join(", ")))
+    }
+
+    /// Emits a step on the way to a value, and returns its register.
+    fn step(&mut self, scalar: Scalar, opcode: &str, operands: &str) -> Result<String, fmt::Error> {
+        let register = self.new_register(scalar);
+        self.line(format!("{opcode} {register}, {operands}")).map(|()| register)
+    }
+
+    /// `args` begin with the pointer and the index.
+    fn address(&mut self, element: Element, args: &[Value]) -> Result<String, fmt::Error> {
+        let (pointer, size) = (self.name(args[0]), element.bytes());
+        match self.function.integer_of(args[1]).map(|index| index * i64::from(size)) {
+            Some(offset @ 0..=0x7fff_ffff) => Ok(format!("[{pointer}+{offset}]")),
+            _ => Ok(format!(
+                "[{}]",
+                self.step(Scalar::Ptr, "mad.wide.s32", &format!("{}, {size}, {pointer}", self.name(args[1])))?
+            )),
+        }
+    }
+}
+
+fn binary(op: Binary, scalar: Scalar, bits: &str) -> String {
+    let (ty, width, rounding) = (numeric(scalar), scalar.bits(), if scalar.is_float() { ".rn" } else { "" });
+    match op {
+        Binary::Add => format!("add{rounding}.{ty}"),
+        Binary::Sub => format!("sub{rounding}.{ty}"),
+        Binary::Mul if scalar.is_integer() => format!("mul.lo.{ty}"),
+        Binary::Mul => format!("mul.rn.{ty}"),
+        Binary::Div => format!("div{rounding}.{ty}"),
+        Binary::And => format!("and.{bits}"),
+        Binary::Or => format!("or.{bits}"),
+        Binary::Xor => format!("xor.{bits}"),
+        Binary::Shl => format!("shl.{bits}"),
+        Binary::Shr => format!("shr.{ty}"),
+        Binary::Ushr => format!("shr.u{width}"),
+        Binary::Min => format!("min.{ty}"),
+        Binary::Max => format!("max.{ty}"),
+        Binary::UnsignedMin => format!("min.u{width}"),
+    }
+}

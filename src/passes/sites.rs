@@ -1,0 +1,45 @@
+//! What an exit must record, on any device, for its item to be finished on the JVM.
+
+use crate::abi::Location;
+use crate::ir::{Cause, Exit, Flow, Function, Op, Resumption, Scalar, Value};
+
+/// An exit that records itself, and the types of its state.
+pub type Site = (Exit, Vec<Scalar>);
+
+/// An item that fails a check before any effect is simply run again, and which check it was does not matter.
+pub fn needs_site(exit: &Exit) -> bool {
+    exit.resumption != Resumption::Restart || exit.cause != Cause::Throws
+}
+
+/// The state of a guard that the launcher does not know by itself. Other instructions have none.
+pub fn saved_values(function: &Function, inst: Value) -> impl Iterator<Item = Value> {
+    let state = if let (Op::Guard(_), [_, state @ ..]) = function.parts(inst) { state } else { &[] };
+    state.iter().copied().filter(|&value| !matches!(function.values[value].op, Op::Const(_) | Op::Input(_)))
+}
+
+pub fn most_saved(function: &Function, flow: &Flow) -> usize {
+    flow.insts(function).map(|inst| saved_values(function, inst).count()).max().unwrap_or(0)
+}
+
+/// Saved values are numbered in the order of [`saved_values`].
+pub fn locate(
+    function: &Function,
+    state: &[Value],
+    as_input: impl Fn(Value) -> Option<u32>,
+    is_uniform: impl Fn(Value) -> bool,
+) -> Vec<Location> {
+    let mut saved = 0;
+    let locate = |&value: &Value| match (function.bits_of(value), as_input(value)) {
+        (Some(bits), _) => Location::Constant(bits),
+        (_, Some(input)) => Location::Input(input),
+        _ => {
+            saved += 1;
+            Location::Saved {
+                index: saved - 1,
+                bytes: function.ty(value).scalar.bits() as usize / 8,
+                is_uniform: is_uniform(value),
+            }
+        }
+    };
+    state.iter().map(locate).collect()
+}
