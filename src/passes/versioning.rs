@@ -1,14 +1,17 @@
 //! Takes index checks out of counted loops. A test before the loop proves them for every round and chooses a copy
-//! that has none. The original stays, as cold code, for items that may throw.
+//! that has none. The original stays, as cold code, for items that may throw and for the rounds left over.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Loop, Loops};
-use crate::ir::{Binary, Block, Builder, Condition, Edge, Flow, Function, Op, Scalar, Terminator, Value};
+use crate::ir::{Binary, Block, BlockData, Builder, Condition, Edge, Flow, Function, Op, Scalar, Terminator, Value};
 
 /// Larger loops gain too little for the code that a copy adds.
 const MAX_LOOP_SIZE: usize = 400;
+/// A loop is unrolled as far as these allow.
+const UNROLLED_SIZE: usize = 240;
+const MAX_UNROLLED_ROUNDS: usize = 16;
 
 /// A parameter of the header that moves by a constant, and that the header tests before each round.
 struct Counter {
@@ -26,6 +29,14 @@ struct Line {
     step: Value,
 }
 
+/// A load whose address moves by a fixed number of elements in each round.
+struct Walk {
+    load: Value,
+    advance: Op,
+    start: Value,
+    step: Value,
+}
+
 struct Versioner<'a> {
     /// In the preheader.
     builder: Builder<'a>,
@@ -33,13 +44,14 @@ struct Versioner<'a> {
     homes: &'a SecondaryMap<Value, Option<Block>>,
     inner: Loop,
     counter: Counter,
+    unrolls: bool,
     lines: FxHashMap<Value, Option<Line>>,
 }
 
 /// The function must be in loop form, with its loops closed. They stay closed, but need normalising again.
 ///
-/// With `walks_pointers`, a load in the copy gets a pointer of its own that moves with each round.
-pub fn version_loops(function: &mut Function, walks_pointers: bool) {
+/// `unrolls` is for targets whose own compilers leave that to us. Each load then also gets a pointer that moves.
+pub fn version_loops(function: &mut Function, unrolls: bool) {
     let flow = Flow::of(function);
     let (loops, homes) = (&Loops::of(function, &flow), &flow.homes(function));
     for (inner, data) in loops.all.iter().filter(|(_, data)| data.has_guard) {
@@ -55,8 +67,8 @@ pub fn version_loops(function: &mut Function, walks_pointers: bool) {
         let mut blocks = data.blocks.clone();
         blocks.sort_by_key(|&block| flow.position(block));
         let builder = Builder::new(function, flow.immediate_dominator(data.header));
-        Versioner { builder, loops, homes, inner, counter, lines: FxHashMap::default() }
-            .version(&blocks, walks_pointers);
+        Versioner { builder, loops, homes, inner, counter, unrolls, lines: FxHashMap::default() }
+            .version(&blocks, size);
     }
 }
 
@@ -78,7 +90,7 @@ fn find_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) ->
 
 impl Versioner<'_> {
     /// `blocks` are the loop's, in order, so the header is first and the latch last.
-    fn version(mut self, blocks: &[Block], walks_pointers: bool) {
+    fn version(mut self, blocks: &[Block], size: usize) {
         let (last_round, mut is_safe) = self.last_round();
         let mut proved = Vec::new();
         // The header runs once more than the body, with the counter past its limit.
@@ -95,20 +107,30 @@ impl Versioner<'_> {
         if proved.is_empty() {
             return;
         }
-        let checked = self.builder.function.blocks[self.builder.block].terminator.edges()[0].clone();
-        let unchecked = self.copy(blocks, &proved, checked.args.clone(), walks_pointers);
+        let rounds = if self.unrolls { 1 << (UNROLLED_SIZE / size).clamp(1, MAX_UNROLLED_ROUNDS).ilog2() } else { 1 };
+        let builder = &mut self.builder;
+        let count = builder.binary_with(Binary::Add, last_round, 1);
+        let (count, step) = (builder.convert(Scalar::I32, count), self.counter.step);
+        let whole = builder.binary_with(Binary::And, count, -rounds);
+        let distance = builder.binary_with(Binary::Mul, whole, step);
+        let stop = builder.binary(Binary::Add, self.counter.start, distance);
+        let checked = builder.function.blocks[builder.block].terminator.edges()[0].clone();
+        let unchecked = self.unchecked_loop(blocks, &proved, rounds, stop, checked.args.clone());
         self.builder.branch_along(is_safe, [unchecked, checked]);
         blocks.iter().for_each(|&block| self.builder.function.blocks[block].is_cold = true);
     }
 
-    /// The number of the last round as a long, and whether the counter gets past it without wrapping.
+    /// The number of the last round as a long, and whether there is one and the counter gets past it without wrapping.
     fn last_round(&mut self) -> (Value, Value) {
         let (Counter { start, step, limit, includes_limit, .. }, builder) = (&self.counter, &mut self.builder);
+        let (low, high) = if *step > 0 { (*start, *limit) } else { (*limit, *start) };
+        let is_entered = builder.compare(if *includes_limit { Condition::Le } else { Condition::Lt }, low, high);
         let [start, limit] = [*start, *limit].map(|bound| builder.convert(Scalar::I64, bound));
         let last = builder.binary_with(Binary::Sub, limit, if *includes_limit { 0 } else { step.signum() });
         let distance = builder.binary(Binary::Sub, last, start);
         let beyond = builder.binary_with(Binary::Add, last, step - i64::from(i32::MIN));
-        (builder.binary_with(Binary::Div, distance, *step), builder.compare_with(Condition::Below, beyond, 1 << 32))
+        let stays_an_int = builder.compare_with(Condition::Below, beyond, 1 << 32);
+        (builder.binary_with(Binary::Div, distance, *step), builder.and(is_entered, stays_an_int))
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -160,52 +182,103 @@ impl Versioner<'_> {
         Some(Line { first: self.builder.binary(op, left.first, right.first), step })
     }
 
-    /// Copies the loop without the proved guards, and returns the edge that enters the copy.
-    fn copy(&mut self, blocks: &[Block], proved: &[Value], mut args: Vec<Value>, walks_pointers: bool) -> Edge {
-        let twins: FxHashMap<Block, Block> = blocks.iter().map(|&block| (block, self.builder.new_block())).collect();
-        let (header, latch) = (twins[&blocks[0]], twins[&blocks[blocks.len() - 1]]);
-        let checked_by =
-            |function: &Function, guard: Value| function.values[function.values[guard].args[0]].args.clone();
-        let proved_places: Vec<_> = proved.iter().map(|&guard| checked_by(self.builder.function, guard)).collect();
-        let mut copies: FxHashMap<Value, Value> = FxHashMap::default();
-        let mut walks = Vec::new();
-        for &block in blocks {
-            let (original, twin) = (self.builder.function.blocks[block].clone(), twins[&block]);
-            for &param in &original.params {
-                copies.insert(param, self.builder.function.add_param(twin, self.builder.ty(param)));
-            }
-            for &value in original.insts.iter().filter(|inst| !proved.contains(inst)) {
-                let mut inst = self.builder.function.values[value].clone();
-                if let (Op::Load { element, speculative: false, .. }, &[data, length, index]) =
-                    (inst.op, &inst.args[..])
-                    && walks_pointers
-                    && self.is_invariant(data)
-                    && proved_places.iter().any(|place| place[..] == [index, length])
-                    && let Some(line) = self.line(index)
-                {
-                    args.push(self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, line.first]));
-                    (inst.args[0], inst.args[2]) =
-                        (self.builder.function.add_param(header, Scalar::Ptr.into()), self.builder.int(0));
-                    walks.push((Op::Offset(element), [inst.args[0], line.step]));
-                }
-                inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
-                copies.insert(
-                    value,
-                    Builder::new(self.builder.function, twin).push_verbatim(inst.op, inst.ty, &inst.args),
-                );
-            }
-            let mut terminator = original.terminator;
-            terminator.map_uses(|used| copies.get(&used).copied().unwrap_or(used));
-            terminator
-                .edges_mut()
-                .iter_mut()
-                .for_each(|edge| edge.target = twins.get(&edge.target).copied().unwrap_or(edge.target));
-            self.builder.function.blocks[twin].terminator = terminator;
+    /// Builds the loop without the proved guards, and returns the edge that enters it. It runs `rounds` of the
+    /// original's at a time, until the counter is at `stop`, and then leaves the rest to the original.
+    fn unchecked_loop(
+        &mut self,
+        blocks: &[Block],
+        proved: &[Value],
+        rounds: i64,
+        stop: Value,
+        mut args: Vec<Value>,
+    ) -> Edge {
+        let walks = self.walks(blocks, proved);
+        args.extend(walks.iter().map(|walk| walk.start));
+        let (head, first_round) = (self.builder.new_block(), self.builder.new_block());
+        let builder = &mut Builder::new(self.builder.function, head);
+        let mut carried: Vec<Value> =
+            args.iter().map(|&arg| builder.function.add_param(head, builder.ty(arg))).collect();
+        let params = builder.function.blocks[blocks[0]].params.clone();
+        let counter = carried[params.iter().position(|&param| param == self.counter.param).expect("it is a parameter")];
+        let (low, high) = if self.counter.step > 0 { (counter, stop) } else { (stop, counter) };
+        let goes_on = builder.compare(Condition::Lt, low, high);
+        builder.branch_along(
+            goes_on,
+            [first_round.into(), Edge { target: blocks[0], args: carried[..params.len()].to_vec() }],
+        );
+        builder.block = first_round;
+        for _ in 0..rounds {
+            let pointers = carried.split_off(params.len());
+            let walked = walks.iter().map(|walk| walk.load).zip(pointers.iter().copied()).collect();
+            carried = copy_round(builder, blocks, params.iter().copied().zip(carried).collect(), proved, &walked);
+            let advance =
+                |(walk, &pointer): (&Walk, &Value)| builder.push(walk.advance, Scalar::Ptr, &[pointer, walk.step]);
+            carried.extend(walks.iter().zip(&pointers).map(advance));
         }
-        for (advance, operands) in walks {
-            let next = Builder::new(self.builder.function, latch).push(advance, Scalar::Ptr, &operands);
-            self.builder.function.blocks[latch].terminator.edges_mut()[0].args.push(next);
-        }
-        Edge { target: header, args }
+        builder.jump(head, &carried);
+        Edge { target: head, args }
     }
+
+    /// The loads whose addresses are worth carrying from round to round.
+    fn walks(&mut self, blocks: &[Block], proved: &[Value]) -> Vec<Walk> {
+        let function = &*self.builder.function;
+        let checked: Vec<_> =
+            proved.iter().map(|&guard| function.values[function.values[guard].args[0]].args.clone()).collect();
+        let insts: Vec<Value> = blocks.iter().flat_map(|&block| function.blocks[block].insts.clone()).collect();
+        let is_wanted = self.unrolls;
+        let walk = |load: Value| {
+            let (Op::Load { element, speculative: false, .. }, &[data, length, index]) =
+                self.builder.function.parts(load)
+            else {
+                return None;
+            };
+            let is_proved = checked.iter().any(|place| place[..] == [index, length]);
+            let line = self.line(index).filter(|_| is_proved && self.is_invariant(data))?;
+            let advance = Op::Offset(element);
+            Some(Walk {
+                load,
+                advance,
+                start: self.builder.push(advance, Scalar::Ptr, &[data, line.first]),
+                step: line.step,
+            })
+        };
+        insts.into_iter().filter(|_| is_wanted).filter_map(walk).collect()
+    }
+}
+
+/// Appends one round of the loop, whose header's test is known to pass, and returns the next round's arguments.
+///
+/// `copies` has the header's parameters, and `walked` the address of each load that has its own.
+fn copy_round(
+    builder: &mut Builder,
+    blocks: &[Block],
+    mut copies: FxHashMap<Value, Value>,
+    proved: &[Value],
+    walked: &FxHashMap<Value, Value>,
+) -> Vec<Value> {
+    let twins: FxHashMap<Block, Block> = blocks[1..].iter().map(|&block| (block, builder.new_block())).collect();
+    for &block in blocks {
+        let BlockData { params, insts, mut terminator, .. } = builder.function.blocks[block].clone();
+        if let Some(&twin) = twins.get(&block) {
+            builder.block = twin;
+            copies.extend(params.into_iter().map(|param| (param, builder.function.add_param(twin, builder.ty(param)))));
+        } else if let Some(inward) = terminator.edges().iter().find(|edge| twins.contains_key(&edge.target)) {
+            terminator = Terminator::Jump(inward.clone());
+        }
+        for value in insts.into_iter().filter(|inst| !proved.contains(inst)) {
+            let mut inst = builder.function.values[value].clone();
+            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+            if let Some(&pointer) = walked.get(&value) {
+                (inst.args[0], inst.args[2]) = (pointer, builder.int(0));
+            }
+            copies.insert(value, builder.push(inst.op, inst.ty, &inst.args));
+        }
+        terminator.map_uses(|used| copies.get(&used).copied().unwrap_or(used));
+        terminator
+            .edges_mut()
+            .iter_mut()
+            .for_each(|edge| edge.target = twins.get(&edge.target).copied().unwrap_or(edge.target));
+        builder.terminate(terminator);
+    }
+    builder.function.blocks[builder.block].terminator.edges()[0].args.clone()
 }

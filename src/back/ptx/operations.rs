@@ -88,8 +88,8 @@ impl Writer<'_> {
             }
             Op::Bitcast => format!("mov.b{width}"),
             Op::Offset(element) => {
-                operands = vec![operands[1].clone(), element.bytes().to_string(), operands[0].clone()];
-                "mad.wide.s32".into()
+                operands[1] = self.bytes(element, args[1])?;
+                "add.s64".into()
             }
             Op::Reserve => {
                 operands = vec![format!("[{}]", operands[0]), "1".into()];
@@ -114,16 +114,21 @@ impl Writer<'_> {
         self.line(format!("{opcode} {register}, {operands}")).map(|()| register)
     }
 
+    /// The size of so many elements. `ptxas` fuses this with the addition that follows, but splits a `mad.wide`.
+    fn bytes(&mut self, element: Element, count: Value) -> Result<String, fmt::Error> {
+        match self.function.integer_of(count) {
+            Some(count) => Ok((count * i64::from(element.bytes())).to_string()),
+            None => self.step(Scalar::I64, "mul.wide.s32", &format!("{}, {}", self.name(count), element.bytes())),
+        }
+    }
+
     /// `args` begin with the pointer and the index.
     fn address(&mut self, element: Element, args: &[Value]) -> Result<String, fmt::Error> {
-        let (pointer, size) = (self.name(args[0]), element.bytes());
-        match self.function.integer_of(args[1]).map(|index| index * i64::from(size)) {
-            Some(offset @ 0..=0x7fff_ffff) => Ok(format!("[{pointer}+{offset}]")),
-            _ => Ok(format!(
-                "[{}]",
-                self.step(Scalar::Ptr, "mad.wide.s32", &format!("{}, {size}, {pointer}", self.name(args[1])))?
-            )),
+        let (pointer, bytes) = (self.name(args[0]), self.bytes(element, args[1])?);
+        if bytes == "0" {
+            return Ok(format!("[{pointer}]"));
         }
+        Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{pointer}, {bytes}"))?))
     }
 }
 
