@@ -9,7 +9,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use crate::device::cuda;
 use crate::jvm::{self, Env};
-use crate::runtime::{self, Cache, Failure, Settings};
+use crate::runtime::{self, Cache, Failure, OnCpu, Settings};
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
@@ -68,7 +68,8 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
             unsafe { (&*(cache as *const Cache), env.argument(body), env.argument(dump_directory)) };
         let dump_directory = dump.map(|path| path.text()).transpose()?.map(Into::into);
         let settings = Settings { is_strict: strict != 0, dump_directory };
-        runtime::for_each(env, cache, count, &body.expect("Java rejects a null body"), &settings).map(Into::into)
+        let body = body.expect("Java rejects a null body");
+        runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings).map(Into::into)
     })
 }
 

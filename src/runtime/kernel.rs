@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::Settings;
+use super::code::Code;
 use super::dump::Dump;
 use super::statistics::Counter;
-use super::variants::Variants;
 use crate::bytecode::{Kind, Number};
 use crate::compile;
 use crate::front::{Assumption, Assumptions, Source};
@@ -18,7 +18,7 @@ pub struct Kernel {
     assumptions: Assumptions,
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
-    pub code: Result<Variants, compile::Error>,
+    pub code: Result<Code, compile::Error>,
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
     has_warned: AtomicBool,
@@ -42,7 +42,7 @@ impl Kernel {
         }
         let name = program.body_name();
         let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
-        let code = analyzed.map(|analyzed| Variants::new(name, analyzed, dump));
+        let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
         let (is_abandoned, has_warned) = Default::default();
         Kernel { symbols: program.into_symbols(), assumptions, is_needed, code, is_abandoned, has_warned }

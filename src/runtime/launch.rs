@@ -5,26 +5,19 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
 
 use super::interpreter::Interpreter;
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
+use super::runner::{Ran, Runner, Sites, Stop};
 use super::statistics::Counter;
-use super::variants::{Loaded, Variants};
 use super::{Cache, Failure, Settings};
 use crate::abi::{Exited, Items};
-use crate::compile::{self, Variant};
-use crate::device::{Progress, Slice, put_back};
+use crate::compile;
+use crate::device::put_back;
 use crate::ir::{Cause, Resumption};
 use crate::jvm::{Env, Object};
 
-/// How long the collector may be kept waiting.
-const SLICE: Duration = Duration::from_millis(4);
-/// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
-const PINNING_SHARE: f32 = 0.5;
-/// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
-const COLLECTION: Duration = Duration::from_micros(500);
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
 /// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
@@ -38,8 +31,6 @@ struct Launch<'a, 'e> {
     count: i32,
     pending: VecDeque<Items>,
     failure: Option<Failure<'e>>,
-    /// The variant with lanes that suits the inputs.
-    with_lanes: Variant,
     batch: usize,
     started: u64,
     /// The items that exited for a reason that will recur, and did not throw.
@@ -49,6 +40,7 @@ struct Launch<'a, 'e> {
 /// Returns false if the body must run on the JVM and no item has run.
 pub fn for_each<'e>(
     env: Env<'e>,
+    runner: &mut impl Runner,
     cache: &Cache,
     count: i32,
     body: &Object<'e>,
@@ -56,20 +48,9 @@ pub fn for_each<'e>(
 ) -> Result<bool, Failure<'e>> {
     env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
     let pending = std::iter::once(0..count).collect();
-    let mut launch = Launch {
-        env,
-        body,
-        settings,
-        count,
-        pending,
-        failure: None,
-        with_lanes: Variant::Rows,
-        batch: 1,
-        started: 0,
-        strays: 0,
-    };
+    let mut launch = Launch { env, body, settings, count, pending, failure: None, batch: 1, started: 0, strays: 0 };
     while !launch.pending.is_empty() {
-        if !launch.use_device(cache)? {
+        if !launch.use_device(runner, cache)? {
             if launch.started == 0 {
                 return Ok(false);
             }
@@ -82,23 +63,25 @@ pub fn for_each<'e>(
 impl<'e> Launch<'_, 'e> {
     /// Runs until the items are done or Java has run, which may have changed any input.
     /// Returns false if what is pending must go to the JVM.
-    fn use_device(&mut self, cache: &Cache) -> Result<bool, Failure<'e>> {
+    fn use_device<R: Runner>(&mut self, runner: &mut R, cache: &Cache) -> Result<bool, Failure<'e>> {
         let (kernel, inputs) = cache.kernel_for(self.env, self.body, self.settings);
-        let variants = match &kernel.code {
+        let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
-            Ok(variants) => variants,
+            Ok(code) => code,
             Err(cause) => return self.refuse(&kernel, cause),
         };
-        let marshalled = Marshalled::new(self.env, inputs, variants.uses())?;
+        let marshalled = Marshalled::new(self.env, inputs, &code.analyzed.uses, R::NEEDS_IDENTITY)?;
         while !self.pending.is_empty() {
-            let variant = variants.choose(self.with_lanes);
-            let loaded = match variants.get(variant) {
-                Ok(loaded) => loaded,
-                Err(cause) => return self.refuse(&kernel, cause),
+            let Ran { started, exited, sites } = match runner.run(code, &marshalled, &mut self.pending, self.batch) {
+                Ok(ran) => ran,
+                Err(Stop::Refused(cause)) => return self.refuse(&kernel, &cause),
+                Err(Stop::Failed(failure)) => return Err(failure),
             };
-            let exited = self.run_slice(variants, variant, loaded, &marshalled)?;
+            R::LAUNCHES.add((self.started == 0 && started > 0).into());
+            R::ITEMS.add(started - exited.len() as u64);
+            self.started += started;
             if !exited.is_empty() {
-                self.hand_back(&kernel, loaded, &marshalled, exited);
+                self.hand_back(&kernel, sites, &marshalled, exited);
                 break;
             }
         }
@@ -113,59 +96,18 @@ impl<'e> Launch<'_, 'e> {
         Ok(false)
     }
 
-    fn run_slice(
-        &mut self,
-        variants: &Variants,
-        variant: Variant,
-        loaded: &Loaded,
-        marshalled: &Marshalled<'e>,
-    ) -> Result<Vec<Exited>, Failure<'e>> {
-        let before = Instant::now();
-        let (progress, pinned, finished) = marshalled.with_buffers(|buffers| {
-            let pinned = Instant::now();
-            // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
-            let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
-            let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
-            let slice = Slice {
-                inputs: &marshalled.inputs,
-                buffers,
-                pending: &mut self.pending,
-                duration,
-                max_exits: self.batch,
-            };
-            (loaded.executable.run(slice), pinned, Instant::now())
-        })?;
-        if !self.pending.is_empty() && finished.elapsed() > COLLECTION {
-            std::thread::sleep(COLLECTION);
-        }
-        match progress.map_err(|cause| Failure::Offload(cause.to_string()))? {
-            Progress::Declined => {
-                self.with_lanes = Variant::Flat;
-                Ok(Vec::new())
-            }
-            Progress::Ran { started, exited } => {
-                variants.record(variant, started, finished - pinned);
-                Counter::CpuLaunches.add((self.started == 0).into());
-                Counter::CpuItems.add(started - exited.len() as u64);
-                self.started += started;
-                Ok(exited)
-            }
-        }
-    }
-
     /// Finishes items on this thread, lowest first.
-    fn hand_back(&mut self, kernel: &Kernel, loaded: &Loaded, marshalled: &Marshalled<'e>, mut exited: Vec<Exited>) {
+    fn hand_back(&mut self, kernel: &Kernel, sites: &Sites, marshalled: &Marshalled<'e>, mut exited: Vec<Exited>) {
         exited.sort_unstable_by_key(|each| each.item);
         self.batch = MAX_BATCH.min(2 * self.batch);
-        let exit_of = |each: &Exited| each.site.map(|site| &loaded.sites[site].0);
+        let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
         let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
         let mut interpreter = Interpreter::new(self.env, self.body, &kernel.symbols);
         let mut is_outdated = false;
         for each in &exited {
             let (item, exit) = (each.item, exit_of(each));
-            let site =
-                each.site.map(|site| &loaded.sites[site]).filter(|(exit, _)| exit.resumption != Resumption::Restart);
+            let site = each.site.map(|site| &sites[site]).filter(|(exit, _)| exit.resumption != Resumption::Restart);
             if let (Some(exit), true) = (exit, is_leaving) {
                 kernel.is_abandoned.store(true, Relaxed);
                 kernel.warn(|| {

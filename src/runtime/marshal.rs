@@ -31,9 +31,15 @@ pub struct Marshalled<'e> {
 }
 
 impl<'e> Marshalled<'e> {
-    pub fn new(env: Env<'e>, inputs: Vec<JavaValue<'e>>, uses: &Uses) -> Result<Self, Thrown<'e>> {
+    /// With `needs_identity`, one object has one handle even if the kernel compares no references.
+    pub fn new(
+        env: Env<'e>,
+        inputs: Vec<JavaValue<'e>>,
+        uses: &Uses,
+        needs_identity: bool,
+    ) -> Result<Self, Thrown<'e>> {
         // Pins of one array share its memory, so aliases need no care unless pins are copies.
-        let identities = (uses.needs_identity || Pins::are_copies(env)?).then(FxHashMap::default);
+        let identities = (needs_identity || uses.needs_identity || Pins::are_copies(env)?).then(FxHashMap::default);
         let mut this =
             Marshalled { env, inputs: vec![0; inputs.len()], entries: Vec::new(), identities, pins: Vec::new() };
         for (&input, levels) in &uses.inputs {

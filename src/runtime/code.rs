@@ -1,0 +1,86 @@
+//! A kernel's optimised code, and what each device has made of it. A variant is compiled when a launch first needs it.
+
+use std::sync::Once;
+use std::thread;
+use std::time::Instant;
+
+use super::dump::Dump;
+use super::kernel::guarded;
+use super::statistics::Counter;
+use crate::compile::{Analyzed, Error};
+
+/// Generators recurse as deep as branches nest, and a Java thread's stack may be nearly used up.
+const STACK_BYTES: usize = 64 << 20;
+
+pub struct Code {
+    pub name: String,
+    pub analyzed: Analyzed,
+    dump: Option<Dump>,
+    is_ir_dumped: Once,
+    pub cpu: super::cpu::Variants,
+}
+
+/// A device's text, with one of these for each kernel.
+pub struct Language {
+    extension: &'static str,
+    comment: &'static str,
+    is_dumped: Once,
+    is_counted: Once,
+}
+
+impl Language {
+    pub fn new(extension: &'static str, comment: &'static str) -> Language {
+        Language { extension, comment, is_dumped: Once::new(), is_counted: Once::new() }
+    }
+}
+
+impl Code {
+    pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
+        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu: Default::default() }
+    }
+
+    /// Runs a generator on a large stack, and turns its panic into an error.
+    pub fn generate<T: Send>(&self, generator: impl FnOnce(&Analyzed) -> Result<T, Error> + Send) -> Result<T, Error> {
+        let (start, analyzed) = (Instant::now(), &self.analyzed);
+        let generated = thread::scope(|scope| {
+            let thread =
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || guarded(|| generator(analyzed)));
+            thread.map_err(|cause| Error::Device(cause.to_string()))?.join().expect("panics are caught inside")
+        });
+        Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+        generated
+    }
+
+    /// A file can hold only one module, so later variants are appended as comments.
+    pub fn dump(&self, language: &Language, variant: &str, text: &str) {
+        let Some(dump) = &self.dump else { return };
+        let Language { extension, comment, .. } = language;
+        self.is_ir_dumped.call_once(|| dump.append("ir", &self.analyzed.function.to_string()));
+        let mut is_first = false;
+        language.is_dumped.call_once(|| {
+            dump.append(extension, text);
+            is_first = true;
+        });
+        if !is_first {
+            let lines: String = text.lines().map(|line| format!("{comment} {line}\n")).collect();
+            dump.append(extension, &format!("\n{comment} The {variant} variant:\n{lines}"));
+        }
+    }
+
+    /// Times and counts a device's compilation of a variant's text.
+    pub fn load<T>(
+        &self,
+        language: &Language,
+        variant: &str,
+        load: impl FnOnce() -> Result<T, crate::device::Error>,
+    ) -> Result<T, Error> {
+        let start = Instant::now();
+        let loaded = load();
+        Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+        if loaded.is_ok() {
+            log::info!("compiled {} ({variant}) in {:.1?}", self.name, start.elapsed());
+            language.is_counted.call_once(|| Counter::KernelsCompiled.add(1));
+        }
+        loaded.map_err(|cause| Error::Device(cause.0))
+    }
+}

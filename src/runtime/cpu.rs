@@ -1,0 +1,143 @@
+//! Launches on the CPU: which variant runs the next slice, and how long its arrays stay pinned.
+
+use std::collections::VecDeque;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::code::{Code, Language};
+use super::marshal::Marshalled;
+use super::race::Race;
+use super::runner::{Ran, Runner, Sites, Stop};
+use super::statistics::Counter;
+use crate::abi::Items;
+use crate::compile::{self, Error, Target, Variant};
+use crate::device::{self, Device, Executable, Progress, Slice, cpu::Cpu};
+
+/// How long the collector may be kept waiting.
+const SLICE: Duration = Duration::from_millis(4);
+/// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
+const PINNING_SHARE: f32 = 0.5;
+/// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
+const COLLECTION: Duration = Duration::from_micros(500);
+
+static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
+static LANES_OVERRIDE: AtomicU32 = AtomicU32::new(0);
+
+/// If the device cannot start, each kernel says why when it fails to compile.
+pub fn initialize(cores: usize) {
+    CPU.get_or_init(|| Cpu::new(cores));
+}
+
+/// Fixes the lanes of kernels that are compiled from now on, or with 0 frees them again.
+pub fn override_lanes(lanes: u32) {
+    assert!(
+        lanes == 0 || (lanes.is_power_of_two() && lanes <= crate::abi::cpu::MAX_LANES),
+        "a group cannot have {lanes} lanes"
+    );
+    LANES_OVERRIDE.store(lanes, Relaxed);
+}
+
+struct Loaded {
+    executable: Box<dyn Executable>,
+    sites: Box<Sites>,
+}
+
+pub struct Variants {
+    language: Language,
+    lanes_override: Option<u32>,
+    /// By `Variant`.
+    loaded: [OnceLock<Result<Loaded, Error>>; 3],
+    is_irregular: AtomicBool,
+    race: Mutex<Race>,
+}
+
+impl Default for Variants {
+    fn default() -> Variants {
+        let lanes_override = Some(LANES_OVERRIDE.load(Relaxed)).filter(|&lanes| lanes > 0);
+        let (loaded, is_irregular, race) = Default::default();
+        Variants { language: Language::new("ll", ";"), lanes_override, loaded, is_irregular, race }
+    }
+}
+
+impl Variants {
+    /// The variant for the next slice, given the one with lanes that suits the launch.
+    fn choose(&self, with_lanes: Variant) -> Variant {
+        if self.is_irregular.load(Relaxed) && self.race.lock().next_is_scalar() { Variant::Scalar } else { with_lanes }
+    }
+
+    fn record(&self, variant: Variant, items: u64, time: Duration) {
+        if self.is_irregular.load(Relaxed) {
+            self.race.lock().record(variant == Variant::Scalar, items, time);
+        }
+    }
+
+    fn get(&self, code: &Code, variant: Variant) -> Result<&Loaded, Error> {
+        self.loaded[variant as usize].get_or_init(|| self.load(code, variant)).as_ref().map_err(Clone::clone)
+    }
+
+    fn load(&self, code: &Code, variant: Variant) -> Result<Loaded, Error> {
+        let cpu = CPU.get().expect("Native.initialize comes first").as_ref();
+        let cpu = cpu.map_err(|cause| Error::Device(cause.to_string()))?;
+        let target = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
+        let (lanes, name) = (self.lanes_override, format!("{variant:?}"));
+        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, target, lanes))?;
+        code.dump(&self.language, &name, &generated.text);
+        let executable = code.load(&self.language, &name, || cpu.load(&generated.text, generated.records))?;
+        self.is_irregular.fetch_or(generated.is_irregular && lanes.is_none(), Relaxed);
+        Ok(Loaded { executable, sites: generated.sites.into() })
+    }
+}
+
+/// Each call runs one slice.
+pub struct OnCpu {
+    /// The variant with lanes that suits the inputs.
+    with_lanes: Variant,
+}
+
+impl Default for OnCpu {
+    fn default() -> OnCpu {
+        OnCpu { with_lanes: Variant::Rows }
+    }
+}
+
+impl Runner for OnCpu {
+    const LAUNCHES: Counter = Counter::CpuLaunches;
+    const ITEMS: Counter = Counter::CpuItems;
+    const NEEDS_IDENTITY: bool = false;
+
+    fn run<'k, 'e>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        pending: &mut VecDeque<Items>,
+        max_exits: usize,
+    ) -> Result<Ran<'k>, Stop<'e>> {
+        let variant = code.cpu.choose(self.with_lanes);
+        let loaded = code.cpu.get(code, variant).map_err(Stop::Refused)?;
+        let before = Instant::now();
+        let (progress, pinned, finished) = marshalled.with_buffers(|buffers| {
+            let pinned = Instant::now();
+            // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
+            let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
+            let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
+            let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits };
+            (loaded.executable.run(slice), pinned, Instant::now())
+        })?;
+        if !pending.is_empty() && finished.elapsed() > COLLECTION {
+            std::thread::sleep(COLLECTION);
+        }
+        match progress? {
+            Progress::Declined => {
+                self.with_lanes = Variant::Flat;
+                Ok(Ran::default())
+            }
+            Progress::Ran { started, exited } => {
+                code.cpu.record(variant, started, finished - pinned);
+                Ok(Ran { started, exited, sites: &loaded.sites })
+            }
+        }
+    }
+}

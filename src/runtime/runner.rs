@@ -1,0 +1,53 @@
+//! What the launch loop asks of a device.
+
+use std::collections::VecDeque;
+
+use super::Failure;
+use super::code::Code;
+use super::marshal::Marshalled;
+use super::statistics::Counter;
+use crate::abi::{Exited, Items};
+use crate::compile;
+use crate::ir::{Exit, Scalar};
+
+/// One device's side of one launch.
+pub trait Runner {
+    const LAUNCHES: Counter;
+    const ITEMS: Counter;
+    /// Whether the device works on copies or mappings, so that one array must have one handle.
+    const NEEDS_IDENTITY: bool;
+
+    /// Runs some of the pending items and takes them off the list. It starts no more once `max_exits` have exited.
+    ///
+    /// When it returns, the arrays hold all that those items stored, nothing is pinned, and Java may run.
+    fn run<'k, 'e>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        pending: &mut VecDeque<Items>,
+        max_exits: usize,
+    ) -> Result<Ran<'k>, Stop<'e>>;
+}
+
+/// For each site of a variant, its exit and the types of its state.
+pub type Sites = [(Exit, Vec<Scalar>)];
+
+#[derive(Default)]
+pub struct Ran<'k> {
+    /// Those that exited included.
+    pub started: u64,
+    pub exited: Vec<Exited>,
+    pub sites: &'k Sites,
+}
+
+pub enum Stop<'e> {
+    /// There is no code for the device. No item has run in this call, so the JVM may take what is pending.
+    Refused(compile::Error),
+    Failed(Failure<'e>),
+}
+
+impl<'e, F: Into<Failure<'e>>> From<F> for Stop<'e> {
+    fn from(failure: F) -> Self {
+        Stop::Failed(failure.into())
+    }
+}
