@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 /** The twelve workloads, by name. */
 final class Catalogue {
     private static final Map<String, Supplier<Workload>> FACTORIES = new LinkedHashMap<>();
+    private static final List<String> OVER_OBJECTS = List.of("monteCarlo", "raytrace");
 
     static {
         FACTORIES.put("saxpy", ArrayWorkloads::saxpy);
@@ -26,6 +27,11 @@ final class Catalogue {
 
     static List<String> names() {
         return List.copyOf(FACTORIES.keySet());
+    }
+
+    /** The workloads that have a peer in CUDA C. */
+    static List<String> overArrays() {
+        return names().stream().filter(name -> !OVER_OBJECTS.contains(name)).toList();
     }
 
     /** Each call gives equal inputs and an output of its own. */
