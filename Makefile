@@ -13,11 +13,12 @@ JAR = java/target/sunda.jar
 DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
 BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
+NVIDIA = target/nvidia
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: jar library demo demo-classes test test-rust test-java fuzz lint lint-rust lint-java lint-scripts \
-	bench bench-classes bench-speed bench-compile bench-pauses clean needs-build needs-test needs-lint
+	bench bench-classes bench-speed bench-compile bench-pauses nvidia-tools clean needs-build needs-test needs-lint
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
@@ -43,6 +44,9 @@ test-rust: needs-test
 test-java: needs-test library
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
+
+nvidia-tools: needs-test
+	tools/install_nvidia_tools.sh $(NVIDIA)
 
 fuzz: library
 	$(MAVEN) -f java/pom.xml test -Dtest=dev.sunda.fuzz.GeneratedProgramsTest \

@@ -57,6 +57,8 @@ find_missing() {
         need "rustfmt" rustfmt-web has_cargo_command fmt
         need "clippy" rust-web-clippy has_cargo_command clippy
         need "ShellCheck" shellcheck command -v shellcheck
+    fi
+    if [[ $task != build ]]; then
         need "Python 3 with venv" python3-venv python3 -c 'import ensurepip'
     fi
 }
