@@ -112,11 +112,18 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
 
 /// `lanes` overrides the width that suits the kernel and the target.
 pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target, lanes: Option<u32>) -> Result<Generated, Error> {
-    let source = &analyzed.function;
-    let width = choose_lanes(source, target.register_bits);
+    let mut source = analyzed.function.clone();
+    let width = choose_lanes(&source, target.register_bits);
     let lanes = if variant == Variant::Scalar { 1 } else { lanes.unwrap_or(width.lanes) };
+    if lanes == 1 {
+        // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
+        passes::version_loops(&mut source, false);
+        passes::normalize_loops(&mut source);
+        passes::close_loops(&mut source);
+        ir::verify(&source, Level::Java)?;
+    }
     let passes::Vectorized { mut function, records, sites, is_irregular } =
-        passes::vectorize(source, Grouping { lanes, by_rows: variant == Variant::Rows });
+        passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows });
     lower(&mut function);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
     let text = llvm::write(&ir::verify(&function, Level::Machine)?, options);

@@ -29,9 +29,9 @@ struct Line {
     step: Value,
 }
 
-/// A load whose address moves by a fixed number of elements in each round.
+/// A load or store whose address moves by a fixed number of elements in each round.
 struct Walk {
-    load: Value,
+    access: Value,
     advance: Op,
     start: Value,
     step: Value,
@@ -50,7 +50,7 @@ struct Versioner<'a> {
 
 /// The function must be in loop form, with its loops closed. They stay closed, but need normalising again.
 ///
-/// `unrolls` is for targets whose own compilers leave that to us. Each load then also gets a pointer that moves.
+/// `unrolls` is for targets whose own compilers leave that to us.
 pub fn version_loops(function: &mut Function, unrolls: bool) {
     let flow = Flow::of(function);
     let (loops, homes) = (&Loops::of(function, &flow), &flow.homes(function));
@@ -209,7 +209,7 @@ impl Versioner<'_> {
         builder.block = first_round;
         for _ in 0..rounds {
             let pointers = carried.split_off(params.len());
-            let walked = walks.iter().map(|walk| walk.load).zip(pointers.iter().copied()).collect();
+            let walked = walks.iter().map(|walk| walk.access).zip(pointers.iter().copied()).collect();
             carried = copy_round(builder, blocks, params.iter().copied().zip(carried).collect(), proved, &walked);
             let advance =
                 |(walk, &pointer): (&Walk, &Value)| builder.push(walk.advance, Scalar::Ptr, &[pointer, walk.step]);
@@ -219,16 +219,15 @@ impl Versioner<'_> {
         Edge { target: head, args }
     }
 
-    /// The loads whose addresses are worth carrying from round to round.
+    /// The accesses whose addresses are worth carrying from round to round.
     fn walks(&mut self, blocks: &[Block], proved: &[Value]) -> Vec<Walk> {
         let function = &*self.builder.function;
         let checked: Vec<_> =
             proved.iter().map(|&guard| function.values[function.values[guard].args[0]].args.clone()).collect();
         let insts: Vec<Value> = blocks.iter().flat_map(|&block| function.blocks[block].insts.clone()).collect();
-        let is_wanted = self.unrolls;
-        let walk = |load: Value| {
-            let (Op::Load { element, speculative: false, .. }, &[data, length, index]) =
-                self.builder.function.parts(load)
+        let walk = |access: Value| {
+            let (Op::Load { element, speculative: false, .. } | Op::Store(element), &[data, length, index, ..]) =
+                self.builder.function.parts(access)
             else {
                 return None;
             };
@@ -236,19 +235,19 @@ impl Versioner<'_> {
             let line = self.line(index).filter(|_| is_proved && self.is_invariant(data))?;
             let advance = Op::Offset(element);
             Some(Walk {
-                load,
+                access,
                 advance,
                 start: self.builder.push(advance, Scalar::Ptr, &[data, line.first]),
                 step: line.step,
             })
         };
-        insts.into_iter().filter(|_| is_wanted).filter_map(walk).collect()
+        insts.into_iter().filter_map(walk).collect()
     }
 }
 
 /// Appends one round of the loop, whose header's test is known to pass, and returns the next round's arguments.
 ///
-/// `copies` has the header's parameters, and `walked` the address of each load that has its own.
+/// `copies` has the header's parameters, and `walked` the address of each access that has its own.
 fn copy_round(
     builder: &mut Builder,
     blocks: &[Block],

@@ -17,8 +17,8 @@ use crate::abi::cpu::{DECLINED, Records, launch, worker};
 use crate::abi::{Exited, Items};
 use crate::device::{Progress, Slice};
 
-/// How long a chunk should take: long against a claim, and short against a slice.
-const CHUNK_PICOS: u64 = 100_000_000;
+/// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
+const CHUNK_PICOS: u64 = 800_000_000;
 /// Work that takes less than this is over before a sleeping helper could join in.
 const WORTH_SHARING_PICOS: u64 = 30_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
@@ -165,7 +165,7 @@ impl Job {
         }
         queue.is_begun = true;
         // Chunks shrink towards the end, so that the threads finish together.
-        let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 32) } else { wanted };
+        let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
         let size = wanted.min(share).max(1).next_multiple_of(self.granule);
         let first = queue.pending.front_mut()?;
         let chunk = first.start..first.start + size.min(first.len() as u64) as i32;

@@ -24,6 +24,9 @@ use crate::device::Error;
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
     c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),sink,simplifycfg)";
+/// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
+const LOOP_PASSES: &CStr =
+    c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
 /// LLVM recurses, and a Java thread's stack may be nearly used up.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -95,20 +98,20 @@ impl Jit {
         self.features.to_string_lossy().split(',').any(|feature| feature.strip_prefix('+') == Some(name))
     }
 
-    pub fn compile(&'static self, text: &str) -> Result<Code, Error> {
+    pub fn compile(&'static self, text: &str, is_scalar: bool) -> Result<Code, Error> {
         let name = format!("{ENTRY}{}", self.kernels.fetch_add(1, Relaxed));
         let text = text.replacen(&format!("@{ENTRY}"), &format!("@{name}"), 1);
         let (outcome, receiver) = mpsc::channel();
         let compile = move || {
             OUTCOME.set(Some(outcome));
-            report(self.object_file(&text).and_then(|object| self.link(object, &name)));
+            report(self.object_file(&text, is_scalar).and_then(|object| self.link(object, &name)));
         };
         let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(STACK_BYTES).spawn(compile);
         spawned.map_err(|cause| Error(format!("no thread for LLVM: {cause}")))?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }
 
-    fn object_file(&self, text: &str) -> Result<LLVMMemoryBufferRef, Error> {
+    fn object_file(&self, text: &str, is_scalar: bool) -> Result<LLVMMemoryBufferRef, Error> {
         let failure = |message: *mut c_char| {
             // SAFETY: a call that fails leaves a new message.
             Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
@@ -141,7 +144,9 @@ impl Jit {
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-            check(LLVMRunPasses(module.0, PASSES.as_ptr(), machine.0, options.0))?;
+            for passes in [PASSES].into_iter().chain(is_scalar.then_some(LOOP_PASSES)) {
+                check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, options.0))?;
+            }
             let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {
                 return Err(failure(message));

@@ -45,7 +45,7 @@ impl Cpu {
 
 impl Device for Cpu {
     fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error> {
-        let code = self.jit.compile(text)?;
+        let code = self.jit.compile(text, records.lanes == 1)?;
         Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
     }
 }
