@@ -49,7 +49,7 @@ nvidia-tools: needs-test
 	tools/install_nvidia_tools.sh $(NVIDIA)
 
 fuzz: library
-	$(MAVEN) -f java/pom.xml test -Dtest=dev.sunda.fuzz.GeneratedProgramsTest \
+	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest \
 		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
 
 lint: lint-scripts lint-rust lint-java

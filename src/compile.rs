@@ -40,6 +40,7 @@ pub struct Analyzed {
 /// What the generator must know of a CPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
+    /// Of a vector register, or 0 if there are none.
     pub register_bits: u32,
     pub has_mask_registers: bool,
 }
@@ -110,11 +111,10 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
     Ok(())
 }
 
-/// `lanes` overrides the width that suits the kernel and the target.
-pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target, lanes: Option<u32>) -> Result<Generated, Error> {
+pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target) -> Result<Generated, Error> {
     let mut source = analyzed.function.clone();
     let width = choose_lanes(&source, target.register_bits);
-    let lanes = if variant == Variant::Scalar { 1 } else { lanes.unwrap_or(width.lanes) };
+    let lanes = if variant == Variant::Scalar { 1 } else { width.lanes };
     if lanes == 1 {
         // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
         passes::version_loops(&mut source, false);

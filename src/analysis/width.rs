@@ -18,7 +18,7 @@ pub struct Width {
 pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);
-    let shapes = Shapes::of(function, &flow, &loops, Grouping { lanes: register_bits / 32, by_rows: true });
+    let shapes = Shapes::of(function, &flow, &loops, Grouping { lanes: (register_bits / 32).max(1), by_rows: true });
     let (mut narrow, mut wide) = (0u64, 0u64);
     for &block in &flow.order {
         let weight = 8u64.pow(loops.around(block).take(8).count() as u32);
@@ -40,6 +40,6 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
         ..=LARGE => 2,
         _ => 1,
     };
-    let lanes = if size > HUGE { 1 } else { registers * register_bits / element_bits };
+    let lanes = if size > HUGE { 1 } else { (registers * register_bits / element_bits).max(1) };
     Width { lanes, element_bits }
 }

@@ -9,6 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::MAX_INSTRUCTIONS;
 use crate::bytecode::Instruction;
 
+/// Each copy of a loop costs a search of the whole graph.
+const MAX_COPIES: usize = 256;
+
 #[derive(Clone)]
 pub struct Node {
     pub instructions: Range<usize>,
@@ -29,12 +32,18 @@ impl Graph {
     pub fn of(code: &[Instruction]) -> Option<Graph> {
         let mut nodes = basic_blocks(code);
         let mut size = code.len();
-        while size <= MAX_INSTRUCTIONS {
+        for _ in 0..=MAX_COPIES {
+            if size > MAX_INSTRUCTIONS {
+                break;
+            }
             let search = Search::of(&nodes);
             match search.loops() {
                 Ok(loops) => return Some(Graph { nodes, order: search.order, loops }),
                 Err((header, body)) => {
-                    size += body.iter().map(|&node| nodes[node].instructions.len()).sum::<usize>();
+                    size += body
+                        .iter()
+                        .map(|&node| nodes[node].instructions.len() + nodes[node].successors.len())
+                        .sum::<usize>();
                     copy_for_side_entries(&mut nodes, header, &body);
                 }
             }

@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
+use crate::compile::Target;
 use crate::device::cuda;
 use crate::jvm::{self, Env};
 use crate::runtime::{self, Cache, Failure, OnCpu, Settings};
@@ -74,9 +75,15 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_overrideLanes(env: *mut JNIEnv, _: jclass, lanes: jint) {
+extern "system" fn Java_dev_sunda_internal_Native_imitate(
+    env: *mut JNIEnv,
+    _: jclass,
+    register_bits: jint,
+    masks: jboolean,
+) {
     guard(env, (), |_| {
-        runtime::override_lanes(lanes as u32);
+        let target = |register_bits| Target { register_bits, has_mask_registers: masks != 0 };
+        runtime::imitate(register_bits.try_into().ok().map(target));
         Ok(())
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -24,20 +24,19 @@ const PINNING_SHARE: f32 = 0.5;
 const COLLECTION: Duration = Duration::from_micros(500);
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
-static LANES_OVERRIDE: AtomicU32 = AtomicU32::new(0);
+static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
 
 /// If the device cannot start, each kernel says why when it fails to compile.
 pub fn initialize(cores: usize) {
     CPU.get_or_init(|| Cpu::new(cores));
 }
 
-/// Fixes the lanes of kernels that are compiled from now on, or with 0 frees them again.
-pub fn override_lanes(lanes: u32) {
-    assert!(
-        lanes == 0 || (lanes.is_power_of_two() && lanes <= crate::abi::cpu::MAX_LANES),
-        "a group cannot have {lanes} lanes"
-    );
-    LANES_OVERRIDE.store(lanes, Relaxed);
+/// Shapes the kernels that are compiled from now on for another processor's registers, or with `None` for this one's.
+/// They are still compiled to this processor's instructions.
+pub fn imitate(target: Option<Target>) {
+    let bits = target.map_or(0, |target| target.register_bits);
+    assert!([0, 128, 256, 512].contains(&bits), "no vector register has {bits} bits");
+    *IMITATED.lock() = target;
 }
 
 struct Loaded {
@@ -47,7 +46,7 @@ struct Loaded {
 
 pub struct Variants {
     language: Language,
-    lanes_override: Option<u32>,
+    imitated: Option<Target>,
     /// By `Variant`.
     loaded: [OnceLock<Result<Loaded, Error>>; 3],
     is_irregular: AtomicBool,
@@ -56,9 +55,8 @@ pub struct Variants {
 
 impl Default for Variants {
     fn default() -> Variants {
-        let lanes_override = Some(LANES_OVERRIDE.load(Relaxed)).filter(|&lanes| lanes > 0);
         let (loaded, is_irregular, race) = Default::default();
-        Variants { language: Language::new("ll", ";"), lanes_override, loaded, is_irregular, race }
+        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, is_irregular, race }
     }
 }
 
@@ -81,12 +79,12 @@ impl Variants {
     fn load(&self, code: &Code, variant: Variant) -> Result<Loaded, Error> {
         let cpu = CPU.get().expect("Native.initialize comes first").as_ref();
         let cpu = cpu.map_err(|cause| Error::Device(cause.to_string()))?;
-        let target = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
-        let (lanes, name) = (self.lanes_override, format!("{variant:?}"));
-        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, target, lanes))?;
+        let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
+        let (target, name) = (self.imitated.unwrap_or(own), format!("{variant:?}"));
+        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, target))?;
         code.dump(&self.language, &name, &generated.text);
         let executable = code.load(&self.language, &name, || cpu.load(&generated.text, generated.records))?;
-        self.is_irregular.fetch_or(generated.is_irregular && lanes.is_none(), Relaxed);
+        self.is_irregular.fetch_or(generated.is_irregular && self.imitated.is_none(), Relaxed);
         Ok(Loaded { executable, sites: generated.sites.into() })
     }
 }

@@ -9,7 +9,8 @@ use crate::bytecode::Kind;
 use crate::ir::Element;
 use crate::jvm::{Env, JavaValue, Object, PinRequest, Pins, Thrown};
 
-/// Objects past this many are held by global references, of which a native call may have any number.
+/// `-Xcheck:jni` limits a call's local references, so under it the objects past this many are held by global ones,
+/// which cost several times as much.
 pub const MAX_LOCAL_OBJECTS: usize = 256;
 
 struct Entry<'e> {
@@ -28,6 +29,7 @@ pub struct Marshalled<'e> {
     /// The handles for each identity hash, where one object must have one handle.
     identities: Option<FxHashMap<i32, SmallVec<[u32; 1]>>>,
     pins: Vec<PinRequest<'e>>,
+    is_checked: bool,
 }
 
 impl<'e> Marshalled<'e> {
@@ -39,9 +41,16 @@ impl<'e> Marshalled<'e> {
         needs_identity: bool,
     ) -> Result<Self, Thrown<'e>> {
         // Pins of one array share its memory, so aliases need no care unless pins are copies.
-        let identities = (needs_identity || uses.needs_identity || Pins::are_copies(env)?).then(FxHashMap::default);
-        let mut this =
-            Marshalled { env, inputs: vec![0; inputs.len()], entries: Vec::new(), identities, pins: Vec::new() };
+        let is_checked = Pins::are_copies(env)?;
+        let identities = (needs_identity || uses.needs_identity || is_checked).then(FxHashMap::default);
+        let mut this = Marshalled {
+            env,
+            inputs: vec![0; inputs.len()],
+            entries: Vec::new(),
+            identities,
+            pins: Vec::new(),
+            is_checked,
+        };
         for (&input, levels) in &uses.inputs {
             this.inputs[input as usize] = match &inputs[input as usize] {
                 JavaValue::Number(number) => number.bits(),
@@ -118,7 +127,8 @@ impl<'e> Marshalled<'e> {
             }
             handles.push(new);
         }
-        let object = if self.entries.len() < MAX_LOCAL_OBJECTS { object } else { object.into_global() };
+        let object =
+            if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };
         self.entries.push(Entry { object, usage: ArrayUse::default(), length: 0, rows: Vec::new() });
         new
     }

@@ -15,7 +15,7 @@ mod statistics;
 use std::path::PathBuf;
 
 pub use cache::Cache;
-pub use cpu::{OnCpu, initialize, override_lanes};
+pub use cpu::{OnCpu, imitate, initialize};
 pub use launch::for_each;
 pub use statistics::counters;
 

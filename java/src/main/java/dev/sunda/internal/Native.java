@@ -25,10 +25,12 @@ final class Native {
     static native boolean forEach(long cache, int count, IntConsumer body, boolean strict, String dumpDirectory);
 
     /**
-     * Gives kernels that are compiled from now on this many lanes, a power of two up to 64, or with 0 lets the compiler
-     * choose again. It lets one machine check the code that others would get.
+     * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code
+     * that others would get.
+     *
+     * @param registerBits 128, 256 or 512; 0 for scalar code; -1 for this processor again
      */
-    static native void overrideLanes(int lanes);
+    static native void imitate(int registerBits, boolean hasMaskRegisters);
 
     /**
      * Readies an NVIDIA card for launches, or throws an {@code OffloadException} with the reason.

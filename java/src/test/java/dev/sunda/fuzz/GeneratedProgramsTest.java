@@ -18,7 +18,7 @@ import org.junit.jupiter.api.TestFactory;
  * Holds generated programs to the JVM. It runs {@code sunda.fuzz.programs} of them, with consecutive seeds from
  * {@code sunda.fuzz.seed}.
  */
-class GeneratedProgramsTest {
+public final class GeneratedProgramsTest {
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 150);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
     private static final int BATCH = 50;
@@ -26,11 +26,17 @@ class GeneratedProgramsTest {
     /** Each launch captures other values, and so takes other uniform branches. */
     private static final int[] ITEM_COUNTS = {1, 7, 16, 33, 64, 65, 100, 131, 203, 256, 1500};
 
+    GeneratedProgramsTest() {}
+
     @TestFactory
     Stream<DynamicTest> generatedPrograms() {
-        return IntStream.iterate(0, first -> first < PROGRAMS, first -> first + BATCH).boxed().flatMap(first -> {
-            List<Program> batch = IntStream.range(first, Math.min(first + BATCH, PROGRAMS))
-                    .mapToObj(k -> Program.generate(FIRST_SEED + k))
+        return programs(FIRST_SEED, PROGRAMS);
+    }
+
+    public static Stream<DynamicTest> programs(long firstSeed, int count) {
+        return IntStream.iterate(0, first -> first < count, first -> first + BATCH).boxed().flatMap(first -> {
+            List<Program> batch = IntStream.range(first, Math.min(first + BATCH, count))
+                    .mapToObj(k -> Program.generate(firstSeed + k))
                     .toList();
             MemoryLoader loader =
                     Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));

@@ -1,0 +1,98 @@
+package dev.sunda.internal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.OffloadException;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.fuzz.GeneratedProgramsTest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The kernels that other processors would get: scalar ones, narrow ones, and wide ones with mask registers. */
+class OtherProcessorsTest {
+    private static final List<String> SUITES = List.of(
+            "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest");
+    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 90) / 3;
+    private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1000);
+
+    @BeforeAll
+    static void loadLibrary() {
+        NativeLibrary.load(true);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> scalar() {
+        return suiteFor(0);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> registersOf128Bits() {
+        return suiteFor(128);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> registersOf512BitsWithMasks() {
+        return suiteFor(512);
+    }
+
+    @Test
+    void theLanesFollowTheRegisters(@TempDir Path dump) throws IOException {
+        float[] values = new float[100];
+        Device.withProperty("sunda.dump", dump.toString(), () -> imitating(512,
+                () -> new Device("cpu").forEach(values.length, i -> values[i] += 1)));
+        try (Stream<Path> files = Files.list(dump)) {
+            String text = Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().get());
+            assertTrue(text.contains("fadd <32 x float>"), text);
+        }
+    }
+
+    @Test
+    void aPanicBecomesAnException() {
+        OffloadException thrown = assertThrows(OffloadException.class, () -> Native.imitate(100, false));
+        assertEquals("a bug in Sunda: no vector register has 100 bits", thrown.getMessage());
+    }
+
+    private static Stream<DynamicTest> suiteFor(int bits) {
+        Stream<DynamicTest> cases = SUITES.stream().flatMap(name -> CaseSuite.casesOf(freshCopy(name)));
+        return Stream.concat(cases, GeneratedProgramsTest.programs(FIRST_SEED + bits * 10_000L, PROGRAMS))
+                .filter(test -> test.getDisplayName().endsWith(" on cpu"))
+                .map(test -> DynamicTest.dynamicTest(test.getDisplayName(), () -> imitating(bits, () -> run(test))));
+    }
+
+    private static Class<?> freshCopy(String suite) {
+        try {
+            return MemoryLoader.freshCopy(Class.forName("dev.sunda.behaviour." + suite));
+        } catch (ClassNotFoundException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static void run(DynamicTest test) {
+        try {
+            test.getExecutable().execute();
+        } catch (Throwable failure) {
+            throw new AssertionError(failure.getMessage(), failure);
+        }
+    }
+
+    private static void imitating(int bits, Runnable launches) {
+        Native.imitate(bits, bits == 512);
+        try {
+            launches.run();
+        } finally {
+            Native.imitate(-1, false);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! One input, and its text at each stage and for each target. `INSTA_UPDATE=always cargo test` refreshes the files.
+
+use insta::assert_snapshot;
+use sunda::compile::{self, Analyzed, GpuOptions, Target, Variant};
+use sunda::ir::{Binary, Builder, Cause, Condition, Element, Exit, Frame, Function, Op, Resumption, Scalar, Value};
+
+const AVX2: Target = Target { register_bits: 256, has_mask_registers: false };
+const PROVED: GpuOptions = GpuOptions { assumes_checks: true, shares_memory: false };
+
+/// Builds what the front end would, for inputs that are float arrays and ints.
+struct Item<'f>(Builder<'f>);
+
+impl Item<'_> {
+    fn input(&mut self, number: u32, scalar: Scalar) -> Value {
+        Builder::new(self.0.function, Function::ENTRY).push(Op::Input(number), scalar, &[])
+    }
+
+    fn guard(&mut self, condition: Value, state: &[Value]) {
+        let live = (0..state.len()).collect();
+        let frames = vec![Frame { method: 0, pc: 0, local_count: 0, stack_depth: state.len(), live }];
+        let exit =
+            Exit { cause: Cause::Throws, place: "Example.java".into(), resumption: Resumption::Continue, frames };
+        let exit = self.0.function.exits.push(exit);
+        self.0.effect(Op::Guard(exit), &[&[condition], state].concat());
+    }
+
+    fn place(&mut self, array: Value, index: Value) -> [Value; 3] {
+        let (data, length) =
+            (self.0.push(Op::Data, Scalar::Ptr, &[array]), self.0.push(Op::Length, Scalar::I32, &[array]));
+        let in_bounds = self.0.compare(Condition::Below, index, length);
+        self.guard(in_bounds, &[array, index]);
+        [data, length, index]
+    }
+
+    fn load(&mut self, array: Value, index: Value) -> Value {
+        let place = self.place(array, index);
+        self.0.push(Op::Load { element: Element::F32, speculative: false, is_constant: false }, Scalar::F32, &place)
+    }
+
+    fn store(&mut self, array: Value, index: Value, value: Value) {
+        let [data, length, index] = self.place(array, index);
+        self.0.effect(Op::Store(Element::F32), &[data, length, index, value]);
+    }
+}
+
+fn analyze(body: impl FnOnce(&mut Item, Value)) -> Analyzed {
+    let mut function = Function::new(1);
+    let mut item = Item(Builder::new(&mut function, Function::ENTRY));
+    let first = item.0.new_block();
+    item.0.enter(first);
+    let index = item.0.push(Op::Item, Scalar::I32, &[]);
+    body(&mut item, index);
+    sunda::passes::mark_restarts(&mut function);
+    compile::optimize(function).unwrap()
+}
+
+/// `y[i] = x[i] * x[i]; z[i + 1] = x[i]`, whose last check follows a store.
+fn two_stores() -> Analyzed {
+    analyze(|item, i| {
+        let [x, y, z] = [0, 1, 2].map(|number| item.input(number, Scalar::Ref));
+        let (a, b) = (item.load(x, i), item.load(x, i));
+        let square = item.0.binary(Binary::Mul, a, b);
+        item.store(y, i, square);
+        let (next, again) = (item.0.binary_with(Binary::Add, i, 1), item.load(x, i));
+        item.store(z, next, again);
+    })
+}
+
+/// `for (k = 0; k < n; k++) sum += x[k * n + i % n]; y[i] = sum`, with `i / n` for `i % n` if `by_row`.
+fn sum_over_a_loop(by_row: bool) -> Analyzed {
+    analyze(|item, i| {
+        let (x, y, n) = (item.input(0, Scalar::Ref), item.input(1, Scalar::Ref), item.input(2, Scalar::I32));
+        let b = &mut item.0;
+        let row = b.binary(Binary::Div, i, n);
+        let row_start = b.binary(Binary::Mul, row, n);
+        let offset = if by_row { row } else { b.binary(Binary::Sub, i, row_start) };
+        let (header, body, after) = (b.new_block(), b.new_block(), b.new_block());
+        let [k, sum] = [Scalar::I32, Scalar::F32].map(|scalar| b.function.add_param(header, scalar.into()));
+        let zeros = [b.int(0), b.number(Scalar::F32, 0)];
+        b.jump(header, &zeros);
+        b.block = header;
+        let goes_on = b.compare(Condition::Lt, k, n);
+        b.branch(goes_on, body, after);
+        b.block = body;
+        let start = b.binary(Binary::Mul, k, n);
+        let index = b.binary(Binary::Add, start, offset);
+        let element = item.load(x, index);
+        let next = [item.0.binary_with(Binary::Add, k, 1), item.0.binary(Binary::Add, sum, element)];
+        item.0.jump(header, &next);
+        item.0.block = after;
+        item.store(y, i, sum);
+    })
+}
+
+#[test]
+fn two_stores_at_every_stage() {
+    let kernel = two_stores();
+    assert_snapshot!("two_stores_ir", kernel.function.to_string());
+    assert_snapshot!("two_stores_llvm", compile::generate(&kernel, Variant::Rows, AVX2).unwrap().text);
+    assert_snapshot!("two_stores_ptx", compile::generate_ptx(&kernel, PROVED).unwrap().text);
+    let checked = GpuOptions { assumes_checks: false, ..PROVED };
+    assert_snapshot!("two_stores_ptx_checked", compile::generate_ptx(&kernel, checked).unwrap().text);
+}
+
+#[test]
+fn rows_and_columns_need_no_gathers() {
+    for by_row in [false, true] {
+        let kernel = sum_over_a_loop(by_row);
+        let [rows, flat] =
+            [Variant::Rows, Variant::Flat].map(|variant| compile::generate(&kernel, variant, AVX2).unwrap());
+        assert!(!rows.text.contains("masked.gather") && !rows.is_irregular, "{}", rows.text);
+        assert!(flat.text.contains("masked.gather") && flat.is_irregular, "{}", flat.text);
+        assert!(rows.text.contains("fadd <32 x float>") != by_row, "a row's sum is the same in every lane");
+    }
+}
+
+#[test]
+fn a_counted_loop_has_a_copy_without_checks() {
+    let text = compile::generate_ptx(&sum_over_a_loop(false), PROVED).unwrap().text;
+    let (unchecked, checked) = text.split_once("nounroll").unwrap();
+    let loads: Vec<_> = unchecked.match_indices("ld.global.nc.f32").map(|(at, _)| at).collect();
+    assert_eq!(loads.len(), 16);
+    assert!(!unchecked[loads[0]..loads[15]].contains("setp"), "{text}");
+    assert!(checked.contains("setp.lt.u32"), "{text}");
+}
