@@ -1,11 +1,14 @@
 //! Text to a running kernel. A device knows nothing of bytecode or of the JVM.
 #![allow(unsafe_code)]
 
+mod arrays;
 pub mod cpu;
 pub mod cuda;
 
 use std::collections::VecDeque;
 use std::time::Duration;
+
+pub use arrays::{Arrays, Elements, Shape};
 
 use crate::abi::cpu::Records;
 use crate::abi::{Buffer, Exited, Items};

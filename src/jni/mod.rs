@@ -10,7 +10,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 use crate::compile::Target;
 use crate::device::cuda;
 use crate::jvm::{self, Env};
-use crate::runtime::{self, Cache, Failure, OnCpu, Settings};
+use crate::runtime::{self, Cache, Failure, OnCard, OnCpu, Settings};
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
@@ -58,6 +58,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     env: *mut JNIEnv,
     _: jclass,
     cache: jlong,
+    card: jint,
     count: jint,
     body: jobject,
     strict: jboolean,
@@ -70,7 +71,11 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
         let dump_directory = dump.map(|path| path.text()).transpose()?.map(Into::into);
         let settings = Settings { is_strict: strict != 0, dump_directory };
         let body = body.expect("Java rejects a null body");
-        runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings).map(Into::into)
+        let has_run = match usize::try_from(card) {
+            Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),
+            Err(_) => runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings),
+        };
+        has_run.map(Into::into)
     })
 }
 

@@ -18,6 +18,7 @@ pub struct Code {
     dump: Option<Dump>,
     is_ir_dumped: Once,
     pub cpu: super::cpu::Variants,
+    pub ptx: super::ptx::Variants,
 }
 
 /// A device's text, with one of these for each kernel.
@@ -36,7 +37,7 @@ impl Language {
 
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
-        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu: Default::default() }
+        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu: Default::default(), ptx: Default::default() }
     }
 
     /// Runs a generator on a large stack, and turns its panic into an error.

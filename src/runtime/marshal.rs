@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use crate::abi::Buffer;
 use crate::analysis::{ArrayUse, Uses};
 use crate::bytecode::Kind;
+use crate::device::Shape;
 use crate::ir::Element;
 use crate::jvm::{Env, JavaValue, Object, PinRequest, Pins, Thrown};
 
@@ -16,6 +17,8 @@ pub const MAX_LOCAL_OBJECTS: usize = 256;
 struct Entry<'e> {
     object: Object<'e>,
     usage: ArrayUse,
+    /// The part of that which is due to its being an element of another array.
+    usage_as_row: ArrayUse,
     length: i32,
     /// The handles of its elements, if it is an array of references whose elements are read.
     rows: Vec<u32>,
@@ -54,7 +57,7 @@ impl<'e> Marshalled<'e> {
         for (&input, levels) in &uses.inputs {
             this.inputs[input as usize] = match &inputs[input as usize] {
                 JavaValue::Number(number) => number.bits(),
-                JavaValue::Reference(object) => this.add(object.clone(), levels)?.into(),
+                JavaValue::Reference(object) => this.add(object.clone(), levels, false)?.into(),
             };
         }
         let pin = |entry: &Entry<'e>| {
@@ -93,8 +96,34 @@ impl<'e> Marshalled<'e> {
         })
     }
 
+    /// By handle.
+    pub fn shapes(&self) -> impl Iterator<Item = Shape> {
+        let shape = |entry: &Entry| Shape {
+            length: entry.length,
+            element_bytes: entry.usage.element.map_or(0, |element| element.bytes() as usize),
+            is_read_as_row: entry.usage_as_row.reads,
+            is_written_as_row: entry.usage_as_row.writes,
+        };
+        [Shape::default()].into_iter().chain(self.entries.iter().map(shape))
+    }
+
+    pub fn is_written(&self, handle: usize) -> bool {
+        handle.checked_sub(1).is_some_and(|index| self.entries[index].usage.writes)
+    }
+
+    /// Calls `work` with one array pinned, whose elements the kernel touches. It must not call the JVM.
+    pub fn with_elements(&self, handle: usize, is_written: bool, work: impl FnOnce(usize)) -> Result<(), Thrown<'e>> {
+        let entry = &self.entries[handle - 1];
+        let Some(kind) = entry.primitive() else {
+            work(entry.rows.as_ptr() as usize);
+            return Ok(());
+        };
+        let request = PinRequest { array: entry.object.clone(), kind, length: entry.length, is_written };
+        Pins::hold(self.env, &[request], |addresses| work(addresses[0]))
+    }
+
     /// Returns the handle. `levels` is the object's use as an array, that of its elements, and so on.
-    fn add(&mut self, object: Option<Object<'e>>, levels: &[ArrayUse]) -> Result<u32, Thrown<'e>> {
+    fn add(&mut self, object: Option<Object<'e>>, levels: &[ArrayUse], is_row: bool) -> Result<u32, Thrown<'e>> {
         let Some(object) = object else { return Ok(0) };
         let handle = self.handle(object);
         let Some((usage, deeper)) = levels.split_first() else { return Ok(handle) };
@@ -103,6 +132,8 @@ impl<'e> Marshalled<'e> {
         entry.usage.element = entry.usage.element.or(usage.element);
         entry.usage.reads |= usage.reads;
         entry.usage.writes |= usage.writes;
+        entry.usage_as_row.reads |= is_row && usage.reads;
+        entry.usage_as_row.writes |= is_row && usage.writes;
         if usage.element == Some(Element::Ref) {
             let (array, length, known) = (entry.object.clone(), entry.length, std::mem::take(&mut entry.rows));
             // An array that is met again keeps the rows that it had, whatever other threads have done since.
@@ -111,7 +142,7 @@ impl<'e> Marshalled<'e> {
                     Some(&handle) => self.object(handle.into()),
                     None => array.reference_at(index)?,
                 };
-                self.add(row, deeper)
+                self.add(row, deeper, true)
             };
             self.entries[handle as usize - 1].rows = (0..length).map(row).collect::<Result<_, _>>()?;
         }
@@ -129,7 +160,13 @@ impl<'e> Marshalled<'e> {
         }
         let object =
             if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };
-        self.entries.push(Entry { object, usage: ArrayUse::default(), length: 0, rows: Vec::new() });
+        self.entries.push(Entry {
+            object,
+            usage: ArrayUse::default(),
+            usage_as_row: ArrayUse::default(),
+            length: 0,
+            rows: Vec::new(),
+        });
         new
     }
 }

@@ -8,6 +8,7 @@ mod interpreter;
 mod kernel;
 mod launch;
 mod marshal;
+mod ptx;
 mod race;
 mod runner;
 mod statistics;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 pub use cache::Cache;
 pub use cpu::{OnCpu, imitate, initialize};
 pub use launch::for_each;
+pub use ptx::OnCard;
 pub use statistics::counters;
 
 use crate::device;

@@ -10,9 +10,16 @@ pub enum Counter {
     ItemsHandedBack,
     KernelsCompiled,
     CompileNanos,
+    PtxLaunches,
+    PtxItems,
+    BytesToDevice,
+    BytesToHost,
+    /// This and the next move only while launches are timed.
+    KernelNanos,
+    CopyNanos,
 }
 
-const COUNT: usize = Counter::CompileNanos as usize + 1;
+const COUNT: usize = Counter::CopyNanos as usize + 1;
 
 static COUNTERS: [AtomicU64; COUNT] = [const { AtomicU64::new(0) }; COUNT];
 

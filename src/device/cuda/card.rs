@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use parking_lot::Mutex;
 
 use super::GATE;
+use super::copying::Lane;
 use super::driver::{Driver, Failed};
 use super::gate::Pass;
 use super::memory::Pool;
@@ -27,6 +28,7 @@ pub struct Card {
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
     pub(super) pool: Mutex<Pool>,
+    pub(super) lanes: Mutex<Vec<Lane>>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
     context: Mutex<Option<Handle>>,
@@ -94,6 +96,7 @@ impl Card {
             ],
             driver,
             pool: Mutex::default(),
+            lanes: Mutex::default(),
             device,
             context: Mutex::default(),
             ledger: Mutex::default(),

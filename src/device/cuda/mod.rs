@@ -3,6 +3,7 @@
 #[macro_use]
 mod driver;
 mod card;
+pub mod copying;
 mod gate;
 mod memory;
 mod module;

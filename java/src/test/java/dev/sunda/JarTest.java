@@ -82,10 +82,9 @@ class JarTest {
         assertEquals("", child.fact("libraries"));
     }
 
-    @ParameterizedTest
-    @CsvSource({"ptx, ptx", "ptx:1, ptx", "hsail, hsail"})
-    void anAbsentDeviceIsReportedOnce(String setting, String kind) throws Exception {
-        assertFellBack("no " + kind + " device", ChildJvm.run(scratch, Squares.class, "-Dsunda.device=" + setting));
+    @Test
+    void anAbsentDeviceIsReportedOnce() throws Exception {
+        assertFellBack("no hsail device", ChildJvm.run(scratch, Squares.class, "-Dsunda.device=hsail"));
     }
 
     @Test

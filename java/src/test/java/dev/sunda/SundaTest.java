@@ -52,12 +52,11 @@ class SundaTest {
         assertThrows(IllegalArgumentException.class, () -> Sunda.forEach(1, NEVER));
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"ptx", "ptx:0", "hsail"})
-    void strictModeRefusesAnAbsentDevice(String device) {
-        System.setProperty("sunda.device", device);
+    @Test
+    void strictModeRefusesAnAbsentDevice() {
+        System.setProperty("sunda.device", "hsail");
         OffloadException refusal = assertThrows(OffloadException.class, () -> Sunda.forEach(1, NEVER));
-        assertEquals("this build of Sunda has no " + device.split(":")[0] + " device", refusal.getMessage());
+        assertEquals("this build of Sunda has no hsail device", refusal.getMessage());
     }
 
     @ParameterizedTest

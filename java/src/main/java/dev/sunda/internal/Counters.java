@@ -17,6 +17,9 @@ public final class Counters {
         }
     }
 
+    /** What launches on NVIDIA cards have cost. The times move only with {@code SUNDA_LOG=sunda::timing=debug}. */
+    public record CardCosts(long bytesToDevice, long bytesToHost, long kernelNanos, long copyNanos) {}
+
     static final LongAdder JVM_LAUNCHES = new LongAdder();
     static final LongAdder JVM_ITEMS = new LongAdder();
 
@@ -28,11 +31,24 @@ public final class Counters {
         }
         long[] counts = Native.counters();
         Usage cpu = new Usage(counts[Native.CPU_LAUNCHES], counts[Native.CPU_ITEMS]);
+        Usage ptx = new Usage(counts[Native.PTX_LAUNCHES], counts[Native.PTX_ITEMS]);
         return new Snapshot(
-                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu),
+                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu, DeviceKind.PTX, ptx),
                 counts[Native.ITEMS_HANDED_BACK],
                 counts[Native.KERNELS_COMPILED],
                 Duration.ofNanos(counts[Native.COMPILE_NANOS]));
+    }
+
+    public static CardCosts cardCosts() {
+        if (!NativeLibrary.isLoaded()) {
+            return new CardCosts(0, 0, 0, 0);
+        }
+        long[] counts = Native.counters();
+        return new CardCosts(
+                counts[Native.BYTES_TO_DEVICE],
+                counts[Native.BYTES_TO_HOST],
+                counts[Native.KERNEL_NANOS],
+                counts[Native.COPY_NANOS]);
     }
 
     private Counters() {}

@@ -2,13 +2,14 @@ package dev.sunda.internal;
 
 import dev.sunda.OffloadException;
 import java.lang.ref.Reference;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntConsumer;
 
 /** Sends a launch to the device that the settings name, or to the JVM when that device cannot take it. */
 public final class Launcher {
-    private static final Set<DeviceKind> REPORTED_ABSENT = ConcurrentHashMap.newKeySet();
+    private static final Set<String> REPORTED_ABSENT = ConcurrentHashMap.newKeySet();
 
     public static void forEach(int count, IntConsumer body) {
         Settings settings = Settings.current();
@@ -16,9 +17,10 @@ public final class Launcher {
             return;
         }
         boolean offloaded = switch (settings.device()) {
-            case CPU -> NativeLibrary.load(settings.strict()) && runOnCpu(count, body, settings);
-            case PTX, HSAIL -> {
-                reportAbsent(settings.device(), settings.strict());
+            case CPU -> NativeLibrary.load(settings.strict()) && run(Native.NO_CARD, count, body, settings);
+            case PTX -> isCardOpen(settings) && run(settings.card(), count, body, settings);
+            case HSAIL -> {
+                reportAbsent("this build of Sunda has no hsail device", settings.strict());
                 yield false;
             }
             case JVM -> false;
@@ -29,27 +31,33 @@ public final class Launcher {
         }
     }
 
-    private static boolean runOnCpu(int count, IntConsumer body, Settings settings) {
+    private static boolean run(int card, int count, IntConsumer body, Settings settings) {
         KernelCache cache = KernelCache.of(body.getClass());
         try {
-            return Native.forEach(cache.handle(), count, body, settings.strict(), settings.dumpDirectory());
+            return Native.forEach(cache.handle(), card, count, body, settings.strict(), settings.dumpDirectory());
         } finally {
             Reference.reachabilityFence(cache);
         }
     }
 
-    private static void reportAbsent(DeviceKind device, boolean strict) {
-        if (strict) {
-            throw new OffloadException(absence(device));
+    /** A launch after teardown is the program's mistake, so it throws in any mode. */
+    private static boolean isCardOpen(Settings settings) {
+        Optional<String> absence = Cuda.open(settings.card());
+        if (absence.isPresent()) {
+            boolean throwing = settings.strict() || Cuda.isDestroyed();
+            reportAbsent("the ptx device is not initialised: " + absence.get(), throwing);
         }
-        // Without the library there is no logger, but the loader has then said that lambdas run on the JVM.
-        if (REPORTED_ABSENT.add(device) && NativeLibrary.load(false)) {
-            Native.warn(absence(device) + ", so lambdas run on the JVM");
-        }
+        return absence.isEmpty();
     }
 
-    private static String absence(DeviceKind device) {
-        return "this build of Sunda has no " + device + " device";
+    private static void reportAbsent(String absence, boolean strict) {
+        if (strict) {
+            throw new OffloadException(absence);
+        }
+        // Without the library there is no logger, but the loader has then said that lambdas run on the JVM.
+        if (REPORTED_ABSENT.add(absence) && NativeLibrary.load(false)) {
+            Native.warn(absence + ", so lambdas run on the JVM");
+        }
     }
 
     private Launcher() {}

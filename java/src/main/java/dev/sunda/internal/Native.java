@@ -5,7 +5,11 @@ import java.util.function.IntConsumer;
 /** The native library's entry points. Call them only once the library is loaded. */
 final class Native {
     /** Positions in the result of {@link #counters}. */
-    static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3, COMPILE_NANOS = 4;
+    static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3, COMPILE_NANOS = 4,
+            PTX_LAUNCHES = 5, PTX_ITEMS = 6, BYTES_TO_DEVICE = 7, BYTES_TO_HOST = 8, KERNEL_NANOS = 9, COPY_NANOS = 10;
+
+    /** Stands for the CPU device where a card is asked for. */
+    static final int NO_CARD = -1;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);
@@ -17,12 +21,14 @@ final class Native {
     static native void freeCache(long cache);
 
     /**
-     * Runs items 0 to {@code count - 1}, at least one, on the CPU device.
+     * Runs items 0 to {@code count - 1}, at least one.
      *
+     * @param card an NVIDIA card that is open, or {@link #NO_CARD}
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return false, with the reason logged and no item run, if the body does not compile; strict mode throws instead
      */
-    static native boolean forEach(long cache, int count, IntConsumer body, boolean strict, String dumpDirectory);
+    static native boolean forEach(
+            long cache, int card, int count, IntConsumer body, boolean strict, String dumpDirectory);
 
     /**
      * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code

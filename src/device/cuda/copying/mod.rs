@@ -1,0 +1,106 @@
+//! Runs a kernel on copies of the host's arrays.
+//!
+//! A session places all of a launch's arrays in one allocation, the arena, and runs the items in chunks. Its work is a
+//! series of steps, each of which may upload, run a chunk and download. Steps take turns on a few lanes, each with a
+//! stream and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
+
+mod batch;
+mod lane;
+mod layout;
+mod merge;
+mod session;
+
+use std::collections::VecDeque;
+use std::ops::AddAssign;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+pub(super) use lane::Lane;
+
+use super::{Current, Module};
+use crate::abi::gpu::Interface;
+use crate::abi::{ENTRY, Exited, Items};
+use crate::device::{Arrays, Error};
+
+/// How long a chunk may take from being queued to being merged. Teardown waits for no more than that.
+const SLICE: Duration = Duration::from_millis(50);
+/// Bounds a chunk whose items cost more than those of the kernel's last launch did.
+const MAX_WAVES: u64 = 16;
+
+/// One variant of a kernel, on one card.
+pub struct Loaded {
+    module: Module,
+    interface: Arc<Interface>,
+    /// What the last chunk took for each wave, or `u64::MAX` before the first.
+    nanos_per_wave: AtomicU64,
+}
+
+pub struct Request<'a> {
+    /// The bits of each input. A reference is a handle.
+    pub inputs: &'a [u64],
+    pub arrays: &'a dyn Arrays,
+    /// In order, at least one, and none of them empty.
+    pub pending: &'a mut VecDeque<Items>,
+    /// No more chunks are started once this many items are known to have exited.
+    pub max_exits: usize,
+    /// Whether to measure the times of [`Costs`], which takes more driver calls.
+    pub is_timed: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// Those that exited included.
+    pub started: u64,
+    /// In order.
+    pub exited: Vec<Exited>,
+    pub costs: Costs,
+}
+
+/// The times are the card's own. Copies may overlap kernels and each other.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Costs {
+    pub chunks: u64,
+    pub bytes_to_device: u64,
+    pub bytes_to_host: u64,
+    pub kernel_time: Duration,
+    pub copy_time: Duration,
+}
+
+impl AddAssign for Costs {
+    fn add_assign(&mut self, more: Costs) {
+        self.chunks += more.chunks;
+        self.bytes_to_device += more.bytes_to_device;
+        self.bytes_to_host += more.bytes_to_host;
+        self.kernel_time += more.kernel_time;
+        self.copy_time += more.copy_time;
+    }
+}
+
+impl Loaded {
+    /// The text must be the emitter's, for memory that is not shared with the host.
+    pub fn new(current: &Current, text: &str, interface: Arc<Interface>) -> Result<Loaded, Error> {
+        Ok(Loaded { module: current.load(text.as_bytes(), ENTRY)?, interface, nanos_per_wave: u64::MAX.into() })
+    }
+
+    /// Runs pending items, lowest first, and takes them off the list. On success the arrays hold all that they stored.
+    pub fn run(&self, current: &Current, request: Request) -> Result<Outcome, Error> {
+        session::run(self, current, request)
+    }
+
+    /// As many items as the card runs at once. A smaller chunk would end no sooner.
+    fn wave(&self) -> usize {
+        self.module.full_grid as usize * self.module.block_size as usize
+    }
+
+    fn items_in_a_slice(&self) -> usize {
+        let waves = SLICE.as_nanos() as u64 / self.nanos_per_wave.load(Relaxed).max(1);
+        waves.clamp(1, MAX_WAVES) as usize * self.wave()
+    }
+
+    fn record(&self, items: usize, time: Duration) {
+        if let Some(nanos) = (time.as_nanos() as u64).checked_div((items / self.wave()) as u64) {
+            self.nanos_per_wave.store(nanos, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Launches on an NVIDIA card, over copies of the arrays: which variant may run, and what the launch cost.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use super::code::{Code, Language};
+use super::marshal::Marshalled;
+use super::runner::{Ran, Runner, Sites, Stop};
+use super::statistics::Counter;
+use crate::abi::Items;
+use crate::abi::gpu::Interface;
+use crate::compile::{self, Error, GpuOptions};
+use crate::device::cuda::copying::{Costs, Loaded, Outcome, Request};
+use crate::device::cuda::{Card, Current};
+use crate::device::{self, Arrays, Shape};
+
+/// With debug on for this target, launches are timed and each logs its costs.
+const TIMING: &str = "sunda::timing";
+
+struct Variant {
+    text: String,
+    interface: Arc<Interface>,
+    sites: Box<Sites>,
+    /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
+    loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
+}
+
+pub struct Variants {
+    language: Language,
+    /// By whether it assumes the launch checks.
+    generated: [OnceLock<Result<Variant, Error>>; 2],
+}
+
+impl Default for Variants {
+    fn default() -> Variants {
+        Variants { language: Language::new("ptx", "//"), generated: Default::default() }
+    }
+}
+
+fn variant_name(assumes_checks: bool) -> &'static str {
+    if assumes_checks { "Unchecked" } else { "Checked" }
+}
+
+impl Variants {
+    fn generate(&self, code: &Code, assumes_checks: bool) -> Result<&Variant, Error> {
+        let generate = || {
+            let options = GpuOptions { assumes_checks, shares_memory: false };
+            let kernel = code.generate(|analyzed| compile::generate_ptx(analyzed, options))?;
+            code.dump(&self.language, variant_name(assumes_checks), &kernel.text);
+            let (interface, sites) = (kernel.interface.into(), kernel.sites.into());
+            Ok(Variant { text: kernel.text, interface, sites, loaded: Mutex::default() })
+        };
+        self.generated[usize::from(assumes_checks)].get_or_init(generate).as_ref().map_err(Clone::clone)
+    }
+
+    fn load(&self, code: &Code, variant: &Variant, name: &str, current: &Current) -> Result<Arc<Loaded>, Error> {
+        let (mut loaded, card) = (variant.loaded.lock(), current.card.ordinal);
+        if let Some((_, known)) = loaded.iter().find(|(ordinal, _)| *ordinal == card) {
+            return Ok(known.clone());
+        }
+        let load = || Loaded::new(current, &variant.text, variant.interface.clone());
+        let new = Arc::new(code.load(&self.language, name, load)?);
+        loaded.push((card, new.clone()));
+        Ok(new)
+    }
+}
+
+/// Each call runs until the items are done or enough have exited.
+pub struct OnCard {
+    card: &'static Card,
+    /// The kernel's name and the costs so far, once a timed launch has run items.
+    timed: Option<(String, Costs)>,
+}
+
+impl OnCard {
+    pub fn new(card: &'static Card) -> OnCard {
+        OnCard { card, timed: None }
+    }
+}
+
+impl Runner for OnCard {
+    const LAUNCHES: Counter = Counter::PtxLaunches;
+    const ITEMS: Counter = Counter::PtxItems;
+    const NEEDS_IDENTITY: bool = true;
+
+    fn run<'k, 'e>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        pending: &mut VecDeque<Items>,
+        max_exits: usize,
+    ) -> Result<Ran<'k>, Stop<'e>> {
+        let arrays = &Copied { shapes: marshalled.shapes().collect(), marshalled };
+        let assumes_checks = arrays.pass_checks(code, &(pending[0].start..pending[pending.len() - 1].end));
+        let variant = code.ptx.generate(code, assumes_checks).map_err(Stop::Refused)?;
+        let current = self.card.enter()?;
+        let loaded = code.ptx.load(code, variant, variant_name(assumes_checks), &current).map_err(Stop::Refused)?;
+
+        let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
+        let request = Request { inputs: &marshalled.inputs, arrays, pending, max_exits, is_timed };
+        let Outcome { started, exited, costs } = loaded.run(&current, request)?;
+        Counter::BytesToDevice.add(costs.bytes_to_device);
+        Counter::BytesToHost.add(costs.bytes_to_host);
+        if is_timed {
+            Counter::KernelNanos.add(costs.kernel_time.as_nanos() as u64);
+            Counter::CopyNanos.add(costs.copy_time.as_nanos() as u64);
+            self.timed.get_or_insert_with(|| (code.name.clone(), Costs::default())).1 += costs;
+        }
+        Ok(Ran { started, exited, sites: &variant.sites })
+    }
+}
+
+impl Drop for OnCard {
+    fn drop(&mut self) {
+        if let Some((name, Costs { chunks, bytes_to_device, bytes_to_host, kernel_time, copy_time })) = &self.timed {
+            log::debug!(
+                target: TIMING,
+                "launch on ptx:{}: kernel_ns={} copy_ns={} bytes_to_device={bytes_to_device} \
+                 bytes_to_host={bytes_to_host} chunks={chunks} body={name}",
+                self.card.ordinal,
+                kernel_time.as_nanos(),
+                copy_time.as_nanos()
+            );
+        }
+    }
+}
+
+struct Copied<'a, 'e> {
+    marshalled: &'a Marshalled<'e>,
+    shapes: Vec<Shape>,
+}
+
+impl Copied<'_, '_> {
+    /// Whether these items may run the variant of [`GpuOptions::assumes_checks`].
+    fn pass_checks(&self, code: &Code, items: &Items) -> bool {
+        let handle = |input: u32| self.marshalled.inputs[input as usize] as usize;
+        let are_in_bounds = code.analyzed.launch_checks.iter().all(|&(input, stride)| {
+            let (low, high) = stride.span(items);
+            low >= 0 && high < self.shapes[handle(input)].length.into()
+        });
+        let inputs = code.analyzed.uses.inputs.iter();
+        let mut only_read =
+            inputs.filter(|(_, levels)| levels.first().is_some_and(|usage| usage.reads && !usage.writes));
+        are_in_bounds && !only_read.any(|(&input, _)| self.marshalled.is_written(handle(input)))
+    }
+}
+
+impl Arrays for Copied<'_, '_> {
+    fn shapes(&self) -> &[Shape] {
+        &self.shapes
+    }
+
+    fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), device::Error> {
+        let held = self.marshalled.with_elements(handle, writes, work);
+        held.map_err(|_| device::Error("the JVM has no memory to pin an array".into()))
+    }
+}
