@@ -47,6 +47,11 @@ macro_rules! symbols {
             $(pub $name: unsafe extern "system" fn($($parameter),*) -> Status,)*
         }
 
+        /// Each name, its older one or "", and the sizes of its parameters.
+        #[cfg(test)]
+        const SIGNATURES: &[(&str, &str, &[usize])] =
+            &[$((stringify!($name), stringify!($($older)?), &[$(size_of::<$parameter>()),*]),)*];
+
         impl Symbols {
             /// Fails with the name that is missing.
             ///
@@ -103,4 +108,48 @@ symbols! {
     cuEventRecord(Handle, Handle);
     cuEventSynchronize(Handle);
     cuEventElapsedTime_v2 or cuEventElapsedTime(*mut f32, Handle, Handle);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    const PRELUDE: &str = "
+        #include <cuda.h>
+        #include <string_view>
+        #include <type_traits>
+        #define TEXT(name) #name
+        #define EXPANDED(name) std::string_view(TEXT(name))
+        template <size_t...> struct Sizes;
+        template <class... Parameters> Sizes<sizeof(Parameters)...>* sizes(CUresult (*)(Parameters...));
+    ";
+
+    /// The C++ compiler is the judge, since the header hides its names behind macros.
+    #[test]
+    fn symbols_and_constants_are_those_of_the_header() {
+        let include = concat!(env!("CARGO_MANIFEST_DIR"), "/target/nvidia/include");
+        if !std::path::Path::new(include).join("cuda.h").exists() {
+            assert!(std::env::var_os("CI").is_none(), "cuda.h is missing: run make nvidia-tools");
+            // This gets past the test harness, which would hide `eprintln`.
+            return std::io::stderr().write_all(b"skipped: cuda.h is missing; run make nvidia-tools\n").unwrap();
+        }
+        let mut source = PRELUDE.to_string();
+        for constant in include_str!("sys.rs").lines().filter_map(|line| line.strip_prefix("pub const ")) {
+            let ((name, _), (_, value)) = (constant.split_once(':').unwrap(), constant.split_once('=').unwrap());
+            let suffix = if name.starts_with("CU_LAUNCH_PARAM") { "_AS_INT" } else { "" };
+            source += &format!("static_assert({name}{suffix} == {});\n", value.trim_end_matches(';'));
+        }
+        for (name, older, sizes) in super::SIGNATURES {
+            let plain = name.trim_end_matches("_v2");
+            let sizes = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+            source += &format!("static_assert(EXPANDED({plain}) == \"{name}\" || EXPANDED({plain}) == \"{older}\");\n");
+            source += &format!("static_assert(std::is_same_v<decltype(sizes({name})), Sizes<{sizes}>*>);\n");
+        }
+        let mut compiler = Command::new("c++");
+        compiler.args(["-std=c++17", "-fsyntax-only", "-I", include, "-x", "c++", "-"]).stdin(Stdio::piped());
+        let mut compiler = compiler.spawn().unwrap();
+        compiler.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+        assert!(compiler.wait().unwrap().success());
+    }
 }
