@@ -10,6 +10,7 @@ mod number;
 mod pool;
 mod program;
 mod reader;
+mod root;
 
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
 pub use kind::{Kind, Signature};
@@ -18,3 +19,4 @@ pub use number::Number;
 pub use pool::{Member, Pool};
 pub use program::{ClassId, Field, FieldId, MethodId, ObjectId, Program, Readiness, Unresolved};
 pub use reader::Malformed;
+pub use root::{Argument, Axis, Root, Sample};

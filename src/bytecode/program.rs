@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
 
-use super::{Access, Dispatch, Kind, Malformed, Member, Method, Number};
+use super::{Access, Dispatch, Kind, Malformed, Member, Method, Number, Root};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ClassId(u32);
@@ -36,7 +36,8 @@ pub struct Field {
 pub enum Readiness {
     /// It is initialised, or initialising it would run no code.
     Ready,
-    /// The launching thread is inside its initialiser, so it may be used, but its constants may yet change.
+    /// The launching thread is inside its initialiser, or will have entered it before any item runs. So it may be used,
+    /// but its constants may yet change.
     InProgress,
     Pending,
 }
@@ -62,8 +63,8 @@ impl From<Malformed> for Unresolved {
 
 /// Names are resolved as the method `from` would resolve them.
 pub trait Program {
-    /// The `IntConsumer` being launched, and its `accept`.
-    fn body(&mut self) -> Result<(ObjectId, MethodId), Unresolved>;
+    /// What is being launched: an `IntConsumer`'s `accept`, or a method that the user named.
+    fn root(&mut self) -> Result<Root, Unresolved>;
 
     fn method(&self, method: MethodId) -> (Arc<Method>, ClassId);
 

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Stop, Translator};
+use super::{Source, Stop, Translator};
 use crate::bytecode::{ClassId, MethodId, Program, Readiness, Unresolved};
 use crate::ir::{Cause, Exit, Frame, Op, Resumption, Terminator, Value};
 
@@ -38,8 +38,11 @@ impl Translator<'_> {
 
     /// The current instruction throws if this divisor is zero, or this reference null.
     pub(super) fn check_nonzero(&mut self, value: Value) -> Result<(), Stop> {
-        if self.as_input(value) == Some(0) {
-            return Ok(()); // The body itself.
+        if self
+            .as_input(value)
+            .is_some_and(|input| self.inputs.assumptions.inputs[input as usize].source == Source::Body)
+        {
+            return Ok(());
         }
         let is_nonzero = self.builder.is_nonzero(value);
         self.check(is_nonzero)

@@ -1,16 +1,25 @@
-//! The values that a kernel takes from each launch: the body, and whatever fields lead to from it or from statics.
+//! The values that a kernel takes from each launch: the root's arguments, and what fields lead to from them or
+//! from statics.
 //!
 //! Kernels write no fields, so each of these is read once, before the items run.
 
 use rustc_hash::FxHashMap;
 
 use super::{Stop, Translator, scalar};
-use crate::bytecode::{ClassId, FieldId, Kind, ObjectId};
+use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample};
 use crate::ir::{Builder, Function, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
+    /// The root's receiver, which is never null.
     Body,
+    /// The root's parameter at this position, not counting the receiver.
+    Argument(usize),
+    /// The number of items along an axis, at least 1.
+    Extent(Axis),
+    /// A `long[1]` for the root's result: its bits, a reference's being its handle. Above 32 bits of a narrower result
+    /// there is no meaning.
+    Result,
     /// A field of an earlier input, or zero if that is null.
     Field {
         holder: u32,
@@ -22,13 +31,15 @@ pub enum Source {
     Seed,
 }
 
-/// What a kernel takes for granted of a reference input. A launch that differs needs another kernel.
+/// What a kernel takes for granted of an input. A launch that differs needs another kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assumption {
     Nothing,
     Null,
     /// It is of exactly this class, or null.
     Class(ClassId),
+    /// It is the int 1.
+    One,
 }
 
 #[derive(Clone, Debug)]
@@ -52,27 +63,31 @@ pub struct Assumptions {
 pub struct Inputs<'a> {
     pub assumptions: &'a mut Assumptions,
     values: FxHashMap<Source, Value>,
-    /// What each input holds in the launch at hand, if it is an object.
-    objects: Vec<Option<ObjectId>>,
+    /// By input.
+    samples: Vec<Sample>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(assumptions: &'a mut Assumptions) -> Self {
-        Inputs { assumptions, values: FxHashMap::default(), objects: Vec::new() }
+        Inputs { assumptions, values: FxHashMap::default(), samples: Vec::new() }
     }
 
     pub fn object(&self, input: u32) -> Option<ObjectId> {
-        self.objects[input as usize]
+        if let Sample::Object(object) = self.samples[input as usize] { Some(object) } else { None }
     }
 }
 
 impl Translator<'_> {
     pub(super) fn input(&mut self, source: Source, kind: Kind, object: Option<ObjectId>) -> Value {
-        let Inputs { assumptions, values, objects } = &mut self.inputs;
+        self.sampled_input(source, kind, object.map_or(Sample::Unknown, Sample::Object))
+    }
+
+    pub(super) fn sampled_input(&mut self, source: Source, kind: Kind, sample: Sample) -> Value {
+        let Inputs { assumptions, values, samples } = &mut self.inputs;
         *values.entry(source).or_insert_with(|| {
-            let op = Op::Input(objects.len() as u32);
+            let op = Op::Input(samples.len() as u32);
             assumptions.inputs.push(Input { source, kind, assumption: Assumption::Nothing, holds_booleans: false });
-            objects.push(object);
+            samples.push(sample);
             Builder::new(self.builder.function, Function::ENTRY).push(op, scalar(kind), &[])
         })
     }
@@ -88,10 +103,18 @@ impl Translator<'_> {
         }
     }
 
+    pub(super) fn assume_one(&mut self, value: Value) {
+        let input = self.as_input(value).expect("only inputs carry assumptions");
+        self.inputs.assumptions.inputs[input as usize].assumption = Assumption::One;
+    }
+
     /// Ties the kernel to the class that an input has now, and returns that class, or `None` for null.
     pub(super) fn assume_class(&mut self, input: u32) -> Result<Option<ClassId>, Stop> {
-        let class =
-            self.inputs.object(input).map(|object| self.ask(|program, _| program.class_of(object))).transpose()?;
+        let class = match self.inputs.samples[input as usize] {
+            Sample::Object(object) => Some(self.ask(|program, _| program.class_of(object))?),
+            Sample::Class(class) => Some(class),
+            Sample::Unknown => None,
+        };
         self.inputs.assumptions.inputs[input as usize].assumption = class.map_or(Assumption::Null, Assumption::Class);
         Ok(class)
     }

@@ -1,6 +1,6 @@
 //! Bytecode to SSA.
 //!
-//! The body's `accept` is interpreted over symbolic values, block by block, and every call is inlined as it is met.
+//! The root method is interpreted over symbolic values, block by block, and every call is inlined as it is met.
 //! Constants fold on the way, so code behind a constant condition is never read. Whatever does not compile becomes
 //! an exit on its own path, and so costs nothing unless an item reaches it.
 
@@ -12,6 +12,7 @@ mod inputs;
 mod intrinsics;
 mod memory;
 mod outline;
+mod root;
 mod state;
 mod walk;
 
@@ -74,8 +75,8 @@ struct Translator<'a> {
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
 pub fn translate(program: &mut dyn Program, assumptions: &mut Assumptions) -> Result<Function, Refusal> {
-    let (body, accept) = program
-        .body()
+    let root = program
+        .root()
         .map_err(|missing| Refusal::Unsupported { construct: missing.to_string(), place: "its class".into() })?;
     let mut function = Function::new(1);
     let mut translator = Translator {
@@ -86,17 +87,21 @@ pub fn translate(program: &mut dyn Program, assumptions: &mut Assumptions) -> Re
         outlines: FxHashMap::default(),
         spent: 0,
     };
-    let (method, _) = translator.program.method(accept);
+    let (method, _) = translator.program.method(root.method);
     if let Some(construct) = calls::obstacle(&method) {
         return Err(Refusal::Unsupported { construct, place: method.full_name() });
     }
     let first = translator.builder.new_block();
     translator.builder.enter(first);
-    let receiver = translator.input(Source::Body, Kind::Reference, Some(body));
     let item = translator.builder.push(Op::Item, Scalar::I32, &[]);
-    let random = translator.first_random_state(item);
-    match translator.inline(accept, State { slots: vec![Some(receiver), Some(item)], random }, Some(receiver), false) {
-        Ok(_) => Ok(function),
+    let (state, receiver) = translator.enter_root(&root, item);
+    match translator.inline(root.method, state, receiver, false) {
+        Ok(mut returned) => {
+            if let Some(kind) = method.signature.result {
+                translator.store_result(item, returned.pop(kind));
+            }
+            Ok(function)
+        }
         Err(Stop::Refused(refusal)) => Err(refusal),
         Err(Stop::Exited) => match exits::decisive(function.exits.values()) {
             Some((Cause::Unsupported(construct), place)) => Err(Refusal::Unsupported { construct, place }),

@@ -1,5 +1,8 @@
-//! The natives of `dev.sunda.internal.Native`. No panic gets past them: each becomes an `OffloadException`.
+//! The natives, here those of `dev.sunda.internal.Native`. No panic gets past any: each becomes an `OffloadException`.
 #![allow(unsafe_code)]
+
+mod launch;
+mod ptx;
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,21 +12,26 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use crate::compile::Target;
 use crate::device::cuda;
-use crate::jvm::{self, Env};
+use crate::jvm::{self, Body, Env, Thrown};
 use crate::runtime::{self, Cache, Failure, OnCard, OnCpu, Settings};
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
     // SAFETY: each native passes the environment that the JVM gave it.
     let env = unsafe { Env::from_raw(raw) };
+    attempt(env, body).unwrap_or_else(|thrown| {
+        env.throw(thrown);
+        unused
+    })
+}
+
+/// Turns every kind of failure, a panic included, into an exception.
+fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> Result<T, Thrown<'e>> {
     let outcome = catch_unwind(AssertUnwindSafe(|| body(env)));
     let bug = |panic: Box<_>| Err(Failure::Offload(format!("a bug in Sunda: {}", runtime::describe_panic(&*panic))));
-    outcome.unwrap_or_else(bug).unwrap_or_else(|failure| {
-        env.throw(match failure {
-            Failure::Thrown(thrown) => thrown,
-            Failure::Offload(message) => env.exception(c"dev/sunda/OffloadException", &message),
-        });
-        unused
+    outcome.unwrap_or_else(bug).map_err(|failure| match failure {
+        Failure::Thrown(thrown) => thrown,
+        Failure::Offload(message) => env.exception(c"dev/sunda/OffloadException", &message),
     })
 }
 
@@ -70,7 +78,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
             unsafe { (&*(cache as *const Cache), env.argument(body), env.argument(dump_directory)) };
         let dump_directory = dump.map(|path| path.text()).transpose()?.map(Into::into);
         let settings = Settings { is_strict: strict != 0, dump_directory };
-        let body = body.expect("Java rejects a null body");
+        let body = Body::Lambda(body.expect("Java rejects a null body"));
         let has_run = match usize::try_from(card) {
             Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),
             Err(_) => runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings),

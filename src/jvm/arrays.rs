@@ -34,6 +34,24 @@ impl<'e> Object<'e> {
         Ok(if is_boolean { Kind::Boolean } else { kind })
     }
 
+    /// The kind of its elements, if it is an array of primitives. It may be any object.
+    pub fn primitive_kind(&self) -> Result<Option<Kind>, Thrown<'e>> {
+        for class in [c"[I", c"[F", c"[D", c"[J", c"[B", c"[S", c"[C", c"[Z"] {
+            if self.is_instance_of(&self.env().find_class(class)?) {
+                return Ok(Kind::of(&class.to_string_lossy()[1..]).ok());
+            }
+        }
+        Ok(None)
+    }
+
+    /// A copy of a `byte[]`.
+    pub fn bytes(&self) -> Result<Vec<u8>, Thrown<'e>> {
+        let mut bytes = vec![0u8; self.array_length() as usize];
+        // SAFETY: there is room for every element.
+        unsafe { jni!(self.env(), GetByteArrayRegion, self.raw(), 0, bytes.len() as i32, bytes.as_mut_ptr().cast()) };
+        self.env().checked(bytes)
+    }
+
     pub fn reference_at(&self, index: i32) -> Result<Option<Object<'e>>, Thrown<'e>> {
         // SAFETY: it is an array of references, and the JVM checks the index.
         let element = unsafe { jni!(self.env(), GetObjectArrayElement, self.raw(), index) };

@@ -89,7 +89,7 @@ impl<'e> Env<'e> {
     }
 
     /// Passes on the result of a JNI call, or takes the exception that it left.
-    pub(super) fn checked<T>(self, result: T) -> Result<T, Thrown<'e>> {
+    pub fn checked<T>(self, result: T) -> Result<T, Thrown<'e>> {
         // SAFETY: these may be called with an exception pending.
         unsafe {
             if jni!(self, ExceptionCheck) == 0 {
@@ -114,7 +114,9 @@ impl<'e> Env<'e> {
     /// Finds one of the JDK's classes or of Sunda's.
     pub(super) fn find_class(self, name: &CStr) -> Result<Object<'e>, Thrown<'e>> {
         // SAFETY: the name is a C string.
-        self.made(unsafe { jni!(self, FindClass, name.as_ptr()) })
+        let found = self.made(unsafe { jni!(self, FindClass, name.as_ptr()) });
+        // JNI asks the loader of the nearest Java frame, which under the launch function need not be Sunda's.
+        found.or_else(|missing| self.load_own_class(&name.to_string_lossy()).ok_or(missing))
     }
 
     /// A new exception, or the one that making it caused.
@@ -132,7 +134,7 @@ impl<'e> Env<'e> {
     }
 
     /// The text must be modified UTF-8, which has no zero bytes.
-    pub(super) fn string(self, text: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
+    pub fn string(self, text: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
         let terminated = [text, &[0]].concat();
         // SAFETY: it is a C string.
         self.made(unsafe { jni!(self, NewStringUTF, terminated.as_ptr().cast()) })
@@ -223,6 +225,10 @@ impl Retained {
 
     pub(super) fn raw(&self) -> jobject {
         self.raw
+    }
+
+    pub(super) fn vm(&self) -> *mut JavaVM {
+        self.vm
     }
 }
 

@@ -12,6 +12,9 @@ macro_rules! jni {
 }
 
 mod arrays;
+mod attach;
+mod body;
+mod callee;
 mod classes;
 mod env;
 mod lookup;
@@ -20,6 +23,9 @@ mod pins;
 mod program;
 mod upcalls;
 
+pub use attach::with_thread_env;
+pub use body::{Body, Call};
+pub use callee::{Callee, Parameter};
 pub use env::{Env, JavaValue, Object, Thrown};
 use members::Receiver;
 pub use pins::{PinRequest, Pins};

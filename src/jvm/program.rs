@@ -9,10 +9,10 @@ use super::classes::{Class, Declared};
 use super::env::Retained;
 use super::lookup::{Found, Hierarchy};
 use super::members::MemberId;
-use super::{Env, JavaValue, Object, Receiver, Thrown};
+use super::{Body, Call, Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{
-    Access, ClassId, Dispatch, Field, FieldId, Kind, Member, Method, MethodId, Number, ObjectId, Program, Readiness,
-    Unresolved,
+    Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Member, Method, MethodId, Number, ObjectId,
+    Program, Readiness, Root, Sample, Unresolved,
 };
 
 const LIBRARY: &std::ffi::CStr = c"dev/sunda/internal/math/DeviceMath";
@@ -58,7 +58,7 @@ impl Symbols {
 
 pub struct LiveProgram<'e> {
     env: Env<'e>,
-    body: Object<'e>,
+    body: Body<'e>,
     hierarchy: Hierarchy<'e>,
     members: Members,
     /// For each class, what the names in its constant pool have resolved to.
@@ -68,13 +68,13 @@ pub struct LiveProgram<'e> {
 }
 
 impl<'e> LiveProgram<'e> {
-    pub fn new(env: Env<'e>, body: Object<'e>) -> Self {
+    pub fn new(env: Env<'e>, body: Body<'e>) -> Self {
         let (hierarchy, members, names, objects, strings) = Default::default();
         LiveProgram { env, body, hierarchy, members, names, objects, strings }
     }
 
     /// A program in which an earlier one's classes, methods and fields have the same IDs.
-    pub fn resume(env: Env<'e>, body: Object<'e>, symbols: &Symbols) -> Result<Self, Unresolved> {
+    pub fn resume(env: Env<'e>, body: Body<'e>, symbols: &Symbols) -> Result<Self, Unresolved> {
         let mut program = LiveProgram { members: symbols.members.clone(), ..LiveProgram::new(env, body) };
         for (id, class) in symbols.classes.iter().filter_map(|(id, class)| Some((id, class.get(env)?))) {
             program.hierarchy.insert(id, class)?;
@@ -89,12 +89,6 @@ impl<'e> LiveProgram<'e> {
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
         let strings = self.strings.values().map(|&id| (id, self.objects[id].retain(false))).collect();
         Symbols { classes, members: self.members, strings }
-    }
-
-    /// The body's class, less what the JVM appends to a lambda's.
-    pub fn body_name(&self) -> String {
-        let name = Class::of(self.body.class()).map(|class| class.name).unwrap_or_default();
-        name.split("$$Lambda").next().unwrap_or_default().replace('/', ".")
     }
 
     pub fn class_object(&self, class: ClassId) -> &Object<'e> {
@@ -179,16 +173,55 @@ impl<'e> LiveProgram<'e> {
         self.intern_method(found.ok_or_else(|| Unresolved::Method(self.qualify(class, name)))?)
     }
 
+    fn root_of_call(&mut self, call: &Call<'e>) -> Result<Root, Unresolved> {
+        let (callee, owner) = (&call.callee, self.hierarchy.intern(call.owner.clone())?);
+        let mut arguments = Vec::new();
+        for (parameter, value) in callee.parameters.iter().zip(&call.arguments) {
+            arguments.push(match (parameter.axis, parameter.class(self.env)) {
+                (Some(axis), _) => Argument::Index(axis),
+                (_, None) => Argument::Number(parameter.kind),
+                (_, Some(class)) => {
+                    let class = self.hierarchy.intern(class)?;
+                    let descriptor = self.hierarchy.class(class).name.clone();
+                    Argument::Reference { descriptor, sample: self.sample(value.object(), class)? }
+                }
+            });
+        }
+        Ok(Root {
+            method: self.find_method(owner, &callee.name, &callee.descriptor, 0)?,
+            receiver: (!callee.is_static).then(|| self.sample(call.receiver.as_ref(), owner)).transpose()?,
+            arguments,
+            extents: Some(call.extents),
+        })
+    }
+
+    fn sample(&mut self, object: Option<&Object<'e>>, declared: ClassId) -> Result<Sample, Unresolved> {
+        let class = self.hierarchy.class(declared);
+        Ok(match object {
+            Some(object) => Sample::Object(self.objects.push(object.clone())),
+            None if class.access()?.any(Access::ABSTRACT) && !class.name.starts_with('[') => Sample::Unknown,
+            None => Sample::Class(declared),
+        })
+    }
+
     fn qualify(&self, class: ClassId, member: &str) -> String {
         format!("{}.{member}", self.hierarchy.class(class).name.replace('/', "."))
     }
 }
 
 impl Program for LiveProgram<'_> {
-    fn body(&mut self) -> Result<(ObjectId, MethodId), Unresolved> {
-        let body = self.objects.push(self.body.clone());
-        let class = self.class_of(body)?;
-        Ok((body, self.find_method(class, "accept", "(I)V", Access::PRIVATE | Access::STATIC)?))
+    fn root(&mut self) -> Result<Root, Unresolved> {
+        let lambda = match self.body.clone() {
+            Body::Lambda(lambda) => self.objects.push(lambda),
+            Body::Call(call) => return self.root_of_call(&call),
+        };
+        let class = self.class_of(lambda)?;
+        Ok(Root {
+            method: self.find_method(class, "accept", "(I)V", Access::PRIVATE | Access::STATIC)?,
+            receiver: Some(Sample::Object(lambda)),
+            arguments: vec![Argument::Index(Axis::X)],
+            extents: None,
+        })
     }
 
     fn method(&self, method: MethodId) -> (Arc<Method>, ClassId) {
@@ -294,7 +327,9 @@ impl Program for LiveProgram<'_> {
             if !self.hierarchy.class(each).is_initialized()
                 && self.hierarchy.declared(each, "<clinit>", "()V")?.is_some()
             {
-                return Ok(Readiness::Pending);
+                // No call of a method starts before the initialiser of its own class has.
+                let is_roots = matches!(&self.body, Body::Call(call) if call.owner.is(self.class_object(class)));
+                return Ok(if is_roots { Readiness::InProgress } else { Readiness::Pending });
             }
         }
         Ok(Readiness::Ready)

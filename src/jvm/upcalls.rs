@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use jvmti_bindings::mutf8;
+use jvmti_bindings::sys::jni::JavaVM;
 
 use super::env::Retained;
 use super::members::MemberId;
@@ -36,11 +37,10 @@ static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
 pub fn initialize(env: Env) -> Result<(), Thrown> {
     let find_in = |class: &CStr, name, descriptor: &str| {
         let class = env.find_class(class)?;
-        let result = descriptor.rsplit_once(')').and_then(|(_, result)| Kind::of(result).ok());
         Ok(Upcall {
             method: env.initialize_member(&class, name, descriptor, true)?,
             class: class.retain(false),
-            result,
+            result: result_of(descriptor),
         })
     };
     let find = |name, descriptor| find_in(c"dev/sunda/internal/Upcalls", name, descriptor);
@@ -63,8 +63,16 @@ pub fn initialize(env: Env) -> Result<(), Thrown> {
     Ok(())
 }
 
+fn result_of(descriptor: &str) -> Option<Kind> {
+    descriptor.rsplit_once(')').and_then(|(_, result)| Kind::of(result).ok())
+}
+
 fn upcalls() -> &'static Upcalls {
     UPCALLS.get().expect("Native.initialize comes first")
+}
+
+pub(super) fn vm() -> *mut JavaVM {
+    upcalls().find_class.class.vm()
 }
 
 impl Upcall {
@@ -83,6 +91,24 @@ impl<'e> Env<'e> {
     /// Loads a class as `from` would, without initialising it.
     pub(super) fn load_class(self, from: &Object<'e>, name: &str) -> Result<Object<'e>, Thrown<'e>> {
         upcalls().find_class.object(self, &[from.into(), (&self.string(&mutf8::encode(name))?).into()])
+    }
+
+    /// Loads a class as Sunda's own would.
+    pub(super) fn load_own_class(self, name: &str) -> Option<Object<'e>> {
+        self.load_class(&UPCALLS.get()?.find_class.class.get(self)?, name).ok()
+    }
+
+    /// Calls a static method of Sunda's that is wanted too seldom to be worth keeping.
+    pub fn call_static(
+        self,
+        class: &CStr,
+        name: &str,
+        descriptor: &str,
+        args: &[JavaValue<'e>],
+    ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+        let class = self.find_class(class)?;
+        let method = self.initialize_member(&class, name, descriptor, true)?;
+        self.call(Receiver::Class(&class), method, result_of(descriptor), args)
     }
 
     pub(super) fn link(self, class: &Object<'e>) -> Result<(), Thrown<'e>> {
@@ -131,12 +157,12 @@ impl<'e> Env<'e> {
     }
 
     /// Runs one item on this thread.
-    pub fn accept(self, body: &Object<'e>, item: i32) -> Result<(), Thrown<'e>> {
+    pub(super) fn accept(self, body: &Object<'e>, item: i32) -> Result<(), Thrown<'e>> {
         self.call(Receiver::Object(body), upcalls().accept, None, &[JavaValue::int(item)]).map(drop)
     }
 
     /// Runs items on the `jvm` device.
-    pub fn run_in_order(self, body: &Object<'e>, items: std::ops::Range<i32>) -> Result<(), Thrown<'e>> {
+    pub(super) fn run_in_order(self, body: &Object<'e>, items: std::ops::Range<i32>) -> Result<(), Thrown<'e>> {
         upcalls()
             .run_in_order
             .call(self, &[JavaValue::int(items.start), JavaValue::int(items.end), body.into()])

@@ -1,4 +1,5 @@
-//! The kernels of one body class. There is more than one only if a captured object's class decides a call or a cast.
+//! The kernels of one lambda class or one method. There is more than one only if launches differ in what a kernel
+//! assumes, such as the class of an object that decides a call or a cast.
 
 use std::sync::Arc;
 
@@ -6,7 +7,7 @@ use parking_lot::RwLock;
 
 use super::Settings;
 use super::kernel::Kernel;
-use crate::jvm::{Env, JavaValue, Object};
+use crate::jvm::{Body, Env, JavaValue};
 
 /// Past this many, the oldest kernel of a class makes room.
 const MAX_KERNELS: usize = 64;
@@ -20,7 +21,7 @@ impl Cache {
     pub(super) fn kernel_for<'e>(
         &self,
         env: Env<'e>,
-        body: &Object<'e>,
+        body: &Body<'e>,
         settings: &Settings,
     ) -> (Arc<Kernel>, Vec<JavaValue<'e>>) {
         let mut fresh: Option<Arc<Kernel>> = None;

@@ -19,6 +19,7 @@ pub struct Code {
     is_ir_dumped: Once,
     pub cpu: super::cpu::Variants,
     pub ptx: super::ptx::Variants,
+    pub mapped: super::mapped::Variant,
 }
 
 /// A device's text, with one of these for each kernel.
@@ -37,7 +38,8 @@ impl Language {
 
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
-        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu: Default::default(), ptx: Default::default() }
+        let (cpu, ptx, mapped) = Default::default();
+        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu, ptx, mapped }
     }
 
     /// Runs a generator on a large stack, and turns its panic into an error.

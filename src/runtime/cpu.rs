@@ -17,11 +17,11 @@ use crate::compile::{self, Error, Target, Variant};
 use crate::device::{self, Device, Executable, Progress, Slice, cpu::Cpu};
 
 /// How long the collector may be kept waiting.
-const SLICE: Duration = Duration::from_millis(4);
+pub const SLICE: Duration = Duration::from_millis(4);
 /// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
 const PINNING_SHARE: f32 = 0.5;
 /// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
-const COLLECTION: Duration = Duration::from_micros(500);
+pub const COLLECTION: Duration = Duration::from_micros(500);
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);

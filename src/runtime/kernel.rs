@@ -11,7 +11,7 @@ use super::statistics::Counter;
 use crate::bytecode::{Kind, Number};
 use crate::compile;
 use crate::front::{Assumption, Assumptions, Source};
-use crate::jvm::{Env, JavaValue, LiveProgram, Object, Symbols};
+use crate::jvm::{Body, Env, JavaValue, LiveProgram, Symbols};
 
 pub struct Kernel {
     pub symbols: Symbols,
@@ -25,7 +25,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn analyze(env: Env, body: &Object, settings: &Settings) -> Kernel {
+    pub fn analyze(env: Env, body: &Body, settings: &Settings) -> Kernel {
         let start = Instant::now();
         let (mut program, mut assumptions) = (LiveProgram::new(env, body.clone()), Assumptions::default());
         let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions));
@@ -40,7 +40,7 @@ impl Kernel {
                 is_needed[holder as usize] = true;
             }
         }
-        let name = program.body_name();
+        let name = body.name();
         let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
@@ -54,7 +54,7 @@ impl Kernel {
     }
 
     /// Reads the inputs afresh, or returns `None` if this kernel is not for them.
-    pub fn inputs<'e>(&self, env: Env<'e>, body: &Object<'e>) -> Option<Vec<JavaValue<'e>>> {
+    pub fn inputs<'e>(&self, env: Env<'e>, body: &Body<'e>) -> Option<Vec<JavaValue<'e>>> {
         if self.is_outdated(env) {
             return None;
         }
@@ -66,7 +66,10 @@ impl Kernel {
             };
             let value = match input.source {
                 _ if !is_needed => zero,
-                Source::Body => body.into(),
+                Source::Body => body.receiver(),
+                Source::Argument(position) => body.argument(position),
+                Source::Extent(axis) => body.extent(axis),
+                Source::Result => body.result_cell(),
                 Source::Field { holder, field } => match values[holder as usize].object() {
                     Some(holder) => self.symbols.read(env, Some(holder), field)?,
                     None => zero,
@@ -75,13 +78,14 @@ impl Kernel {
                 Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
                 Source::Seed => JavaValue::Number(Number::Long(fastrand::i64(..))),
             };
-            let is_as_assumed = value.object().is_none_or(|object| match input.assumption {
-                Assumption::Nothing => true,
-                Assumption::Null => false,
-                Assumption::Class(class) => {
+            let is_as_assumed = match (input.assumption, value.object()) {
+                (Assumption::One, _) => value.number() == Number::Int(1),
+                (Assumption::Nothing, _) | (_, None) => true,
+                (Assumption::Null, _) => false,
+                (Assumption::Class(class), Some(object)) => {
                     self.symbols.class(env, class).is_some_and(|class| object.class().is(&class))
                 }
-            });
+            };
             values.push(is_as_assumed.then_some(value)?);
         }
         Some(values)

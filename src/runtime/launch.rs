@@ -16,7 +16,7 @@ use crate::abi::{Exited, Items};
 use crate::compile;
 use crate::device::put_back;
 use crate::ir::{Cause, Resumption};
-use crate::jvm::{Env, Object};
+use crate::jvm::{Body, Env};
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -26,7 +26,7 @@ const ENOUGH_TO_TELL: u64 = 32;
 
 struct Launch<'a, 'e> {
     env: Env<'e>,
-    body: &'a Object<'e>,
+    body: &'a Body<'e>,
     settings: &'a Settings,
     count: i32,
     pending: VecDeque<Items>,
@@ -43,7 +43,7 @@ pub fn for_each<'e>(
     runner: &mut impl Runner,
     cache: &Cache,
     count: i32,
-    body: &Object<'e>,
+    body: &Body<'e>,
     settings: &Settings,
 ) -> Result<bool, Failure<'e>> {
     env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
@@ -54,7 +54,7 @@ pub fn for_each<'e>(
             if launch.started == 0 {
                 return Ok(false);
             }
-            launch.pending.drain(..).try_for_each(|items| env.run_in_order(body, items))?;
+            launch.pending.drain(..).try_for_each(|items| body.run_in_order(items))?;
         }
     }
     launch.failure.map_or(Ok(true), Err)
@@ -85,12 +85,13 @@ impl<'e> Launch<'_, 'e> {
                 break;
             }
         }
+        self.body.resolve_result(|handle| marshalled.object(handle))?;
         Ok(true)
     }
 
     fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
         if self.settings.is_strict {
-            return Err(Failure::Offload(format!("the lambda does not compile, because {cause}")));
+            return Err(Failure::not_compiled(self.body, cause));
         }
         kernel.warn(|| format!("a lambda runs on the JVM, because {cause}"));
         Ok(false)
@@ -124,8 +125,10 @@ impl<'e> Launch<'_, 'e> {
             }
             Counter::ItemsHandedBack.add(1);
             let outcome = match site {
-                Some((exit, types)) => interpreter.finish(exit, types, &each.state, marshalled),
-                None => self.env.accept(self.body, item),
+                Some((exit, types)) => interpreter
+                    .finish(exit, types, &each.state, marshalled)
+                    .and_then(|result| self.body.keep_result(item, result)),
+                None => self.body.run_item(item),
             };
             match (outcome, exit.map(|exit| (&exit.cause, &exit.place))) {
                 (Err(thrown), _) => return self.fail(item, thrown.into()),

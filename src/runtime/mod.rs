@@ -4,9 +4,11 @@ mod cache;
 mod code;
 mod cpu;
 mod dump;
+pub mod installed;
 mod interpreter;
 mod kernel;
 mod launch;
+mod mapped;
 mod marshal;
 mod ptx;
 mod race;
@@ -21,8 +23,8 @@ pub use launch::for_each;
 pub use ptx::OnCard;
 pub use statistics::counters;
 
-use crate::device;
-use crate::jvm::Thrown;
+use crate::jvm::{Body, Thrown};
+use crate::{compile, device};
 
 /// Why a launch did not end normally.
 pub enum Failure<'e> {
@@ -30,6 +32,13 @@ pub enum Failure<'e> {
     Thrown(Thrown<'e>),
     /// The message of an `OffloadException`.
     Offload(String),
+}
+
+impl Failure<'_> {
+    fn not_compiled(body: &Body, cause: &compile::Error) -> Self {
+        let subject = if let Body::Lambda(_) = body { "the lambda".into() } else { body.name() };
+        Failure::Offload(format!("{subject} does not compile, because {cause}"))
+    }
 }
 
 impl<'e> From<Thrown<'e>> for Failure<'e> {

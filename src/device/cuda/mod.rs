@@ -4,16 +4,24 @@
 mod driver;
 mod card;
 pub mod copying;
+mod cores;
+mod declaration;
+mod foreign;
 mod gate;
+mod mapped;
 mod memory;
 mod module;
+mod pages;
 mod stream;
 mod sys;
+mod tiling;
 
 use std::sync::OnceLock;
 use std::time::Duration;
 
 pub use card::{Card, Current};
+pub use foreign::{Foreign, Pointer, Returned};
+pub use mapped::Mapped;
 pub use memory::{DeviceMemory, HostMemory, Mapping};
 pub use module::Module;
 pub use stream::{Event, Grid, Stream};
@@ -44,6 +52,11 @@ pub fn card(ordinal: usize) -> Result<&'static Card, Error> {
         let listed: Vec<String> = cards.iter().map(Card::to_string).collect();
         Error(format!("there is no card {ordinal}, only {}", listed.join(" and ")))
     })
+}
+
+/// Fails once teardown has begun.
+pub fn check_open() -> Result<(), Error> {
+    GATE.check_open()
 }
 
 fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {

@@ -105,6 +105,13 @@ impl Stream {
         Ok(unsafe { call!(current.card.driver, cuStreamWaitEvent(self.handle, event.handle, 0)) }?)
     }
 
+    /// Queues work and waits for it, even if only part could be queued, so that what it uses may be freed afterwards.
+    pub fn complete(&self, current: &Current, queue: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+        let queued = queue();
+        // A wait that fails may not have waited.
+        queued.and(self.wait(current).inspect_err(|_| _ = self.wait(current)))
+    }
+
     /// Blocks until all that is queued has run.
     pub fn wait(&self, current: &Current) -> Result<(), Error> {
         // SAFETY: the handle is live.

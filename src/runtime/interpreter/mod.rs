@@ -10,11 +10,11 @@ use std::sync::Arc;
 use super::marshal::Marshalled;
 use crate::bytecode::{Instruction, Kind, Method, MethodId, Number, Operands, Program, Unresolved};
 use crate::ir::{Exit, Scalar};
-use crate::jvm::{Env, JavaValue, LiveProgram, Object, Symbols, Thrown};
+use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols, Thrown};
 
 pub struct Interpreter<'a, 'e> {
     env: Env<'e>,
-    body: &'a Object<'e>,
+    body: &'a Body<'e>,
     symbols: &'a Symbols,
     /// Made when first needed.
     program: Option<LiveProgram<'e>>,
@@ -40,18 +40,18 @@ struct Item<'a, 'e> {
 }
 
 impl<'a, 'e> Interpreter<'a, 'e> {
-    pub fn new(env: Env<'e>, body: &'a Object<'e>, symbols: &'a Symbols) -> Self {
+    pub fn new(env: Env<'e>, body: &'a Body<'e>, symbols: &'a Symbols) -> Self {
         Interpreter { env, body, symbols, program: None }
     }
 
-    /// `types` and `state` give the live slots of the exit's frames, in order.
+    /// `types` and `state` give the live slots of the exit's frames, in order. Returns the root's result, if it has one.
     pub fn finish(
         &mut self,
         exit: &Exit,
         types: &[Scalar],
         state: &[u64],
         marshalled: &Marshalled<'e>,
-    ) -> Result<(), Thrown<'e>> {
+    ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
         let env = self.env;
         let program = match &mut self.program {
             Some(program) => program,
@@ -89,7 +89,7 @@ fn linkage_error(env: Env, cause: Unresolved) -> Thrown {
 }
 
 impl<'e> Item<'_, 'e> {
-    fn run(mut self) -> Result<(), Thrown<'e>> {
+    fn run(mut self) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
         loop {
             let method = self.frame.method.clone();
             let instruction =
@@ -97,7 +97,7 @@ impl<'e> Item<'_, 'e> {
             match instruction {
                 Instruction::Return(kind) => {
                     let result = kind.map(|kind| self.pop(kind));
-                    let Some(caller) = self.callers.pop() else { return Ok(()) };
+                    let Some(caller) = self.callers.pop() else { return Ok(result) };
                     self.frame = caller;
                     self.frame.pc += 1;
                     match (result, method.signature.result) {

@@ -1,4 +1,5 @@
 /** Runs an ordinary Java lambda on every SIMD lane and core. Start at {@link dev.sunda.Sunda}. */
 module dev.sunda {
     exports dev.sunda;
+    exports dev.sunda.ptx;
 }

@@ -42,7 +42,9 @@ class JarTest {
     @Test
     void exportsOnlyTheApi() {
         ModuleDescriptor module = ModuleFinder.of(ChildJvm.JAR).find("dev.sunda").orElseThrow().descriptor();
-        assertEquals(List.of("dev.sunda"), module.exports().stream().map(Object::toString).toList());
+        assertEquals(
+                List.of("dev.sunda", "dev.sunda.ptx"),
+                module.exports().stream().map(Object::toString).sorted().toList());
     }
 
     @Test

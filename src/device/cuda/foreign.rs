@@ -1,0 +1,77 @@
+//! PTX that the user wrote. It gets the caller's parameters as they are, with addresses in place of arrays.
+
+use std::ops::Range;
+
+use super::declaration::parameter_bytes;
+use super::pages::Pages;
+use super::tiling::{Limits, tile};
+use super::{Address, Card, Grid, Module};
+use crate::device::Error;
+
+pub struct Foreign {
+    module: Module,
+    /// What the entry declares, if its text is understood.
+    pub parameter_bytes: Option<usize>,
+}
+
+/// A parameter that is to hold the card's address of some pinned elements.
+pub struct Pointer {
+    pub offset: usize,
+    pub elements: Range<usize>,
+}
+
+pub struct Returned {
+    /// The word at the result's address, which starts as 0.
+    pub bits: u64,
+    /// What each pointer was.
+    pub addresses: Vec<Address>,
+}
+
+impl Foreign {
+    pub fn load(card: &'static Card, text: &[u8], entry: &str) -> Result<Foreign, Error> {
+        let module = card.enter()?.load(text, entry)?;
+        Ok(Foreign { module, parameter_bytes: parameter_bytes(&String::from_utf8_lossy(text), entry) })
+    }
+
+    /// Exactly so many threads, in the blocks that suit the kernel.
+    pub fn grid(&self, extents: [u32; 3]) -> Option<Grid> {
+        let card = self.module.card();
+        tile(extents, Limits { threads: self.module.block_size, block: card.max_block, grid: card.max_grid })
+    }
+
+    /// `result` is the offset of the parameter for the result's address. Each pointer's elements must be those of a
+    /// Java array that is pinned until this returns.
+    pub fn run(
+        &self,
+        grid: Grid,
+        mut parameters: Vec<u8>,
+        pointers: &[Pointer],
+        result: Option<usize>,
+    ) -> Result<Returned, Error> {
+        let current = self.module.card().enter()?;
+        // An empty array has no byte of its own to map, so the last of its header stands in.
+        let covering =
+            |Pointer { elements, .. }: &Pointer| elements.start - usize::from(elements.is_empty())..elements.end;
+        // SAFETY: the arrays are pinned, and the stream is drained before the pages are dropped.
+        let pages = unsafe { Pages::map(&current, pointers.iter().map(covering)) }?;
+        let addresses: Vec<Address> = pointers.iter().map(|pointer| pages.address_of(pointer.elements.start)).collect();
+        let cell = result.map(|_| current.allocate(size_of::<u64>())).transpose()?;
+        let slots = pointers.iter().map(|pointer| pointer.offset).zip(addresses.iter().copied());
+        for (offset, address) in slots.chain(result.zip(cell.as_ref().map(|cell| cell.address))) {
+            parameters[offset..][..size_of::<Address>()].copy_from_slice(&address.to_ne_bytes());
+        }
+        parameters.truncate(self.parameter_bytes.unwrap_or(usize::MAX));
+
+        let (stream, mut bits) = (current.stream()?, 0u64);
+        stream.complete(&current, || {
+            cell.iter().try_for_each(|cell| stream.clear(&current, cell.address, size_of::<u64>()))?;
+            // SAFETY: the module, the pages and `bits` outlast `complete`.
+            unsafe {
+                stream.launch(&current, &self.module, grid, &parameters)?;
+                let to = (&raw mut bits).cast();
+                cell.iter().try_for_each(|cell| stream.download(&current, to, cell.address, size_of::<u64>()))
+            }
+        })?;
+        Ok(Returned { bits, addresses })
+    }
+}

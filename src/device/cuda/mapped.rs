@@ -1,0 +1,137 @@
+//! Runs a kernel of Sunda's on arrays that stay in the host's memory, which is mapped for the length of a slice.
+
+use std::time::Instant;
+
+use super::pages::Pages;
+use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
+use crate::abi::gpu::{Interface, Parameter, exits};
+use crate::abi::{self, Buffer, Exited, Items};
+use crate::device::{Error, Slice, put_back};
+
+/// A grid is no larger than this leaves room for, should all its items exit.
+const MAX_EXIT_BYTES: usize = 64 << 20;
+/// Mapping takes time in proportion to the arrays, so a slice runs for at least this many times as long.
+const RUNNING_TO_MAPPING: u32 = 2;
+const WORD: usize = size_of::<u64>();
+
+/// It must have been compiled for memory that it shares with the host.
+pub struct Mapped {
+    module: Module,
+    interface: Interface,
+}
+
+/// One slice's state on the card.
+struct Session<'a> {
+    kernel: &'a Mapped,
+    current: &'a Current,
+    stream: Stream,
+    inputs: &'a [u64],
+    buffers: &'a [Buffer],
+    /// By handle.
+    addresses: Vec<Address>,
+    /// A word of zeros, then the data table, then the length table.
+    tables: DeviceMemory,
+}
+
+impl Mapped {
+    pub fn load(card: &'static Card, text: &str, interface: Interface) -> Result<Mapped, Error> {
+        Ok(Mapped { module: card.enter()?.load(text.as_bytes(), abi::ENTRY)?, interface })
+    }
+
+    /// Runs grids of growing size until the time is up or an item exits. Returns how many started, and those that exited.
+    pub fn run(&self, slice: Slice) -> Result<(u64, Vec<Exited>), Error> {
+        let (current, before) = (self.module.card().enter()?, Instant::now());
+        let elements = |buffer: &Buffer| buffer.address..buffer.address + buffer.length as usize * buffer.element_bytes;
+        // SAFETY: the caller keeps the buffers in place, and each grid is waited for.
+        let pages =
+            unsafe { Pages::map(&current, slice.buffers.iter().filter(|buffer| buffer.address != 0).map(elements)) }?;
+        let deadline = Instant::now() + slice.duration.max(RUNNING_TO_MAPPING * before.elapsed());
+        let session = Session::new(self, &current, &pages, slice.inputs, slice.buffers)?;
+
+        let most = if self.can_exit() { MAX_EXIT_BYTES / (WORD * self.interface.words_per_record) } else { usize::MAX };
+        let (mut size, mut started) = ((self.module.full_grid * self.module.block_size) as usize, 0);
+        while let Some(mut items) = slice.pending.pop_front() {
+            let end = items.start + items.len().min(size).min(most) as i32;
+            put_back(slice.pending, end..std::mem::replace(&mut items.end, end));
+            started += items.len() as u64;
+            let exited = session.run(&items)?;
+            if !exited.is_empty() || Instant::now() > deadline {
+                return Ok((started, exited));
+            }
+            size = size.saturating_mul(2);
+        }
+        Ok((started, Vec::new()))
+    }
+
+    fn can_exit(&self) -> bool {
+        self.interface.parameters.contains(&Parameter::Exits)
+    }
+}
+
+impl<'a> Session<'a> {
+    fn new(
+        kernel: &'a Mapped,
+        current: &'a Current,
+        pages: &Pages,
+        inputs: &'a [u64],
+        buffers: &'a [Buffer],
+    ) -> Result<Self, Error> {
+        let tables = current.allocate(WORD + buffers.len() * (WORD + size_of::<i32>()))?;
+        let address =
+            |buffer: &Buffer| if buffer.address == 0 { tables.address } else { pages.address_of(buffer.address) };
+        let addresses: Vec<Address> = buffers.iter().map(address).collect();
+        let mut bytes: Vec<u8> = [0].iter().chain(&addresses).flat_map(|word| word.to_ne_bytes()).collect();
+        bytes.extend(buffers.iter().flat_map(|buffer| buffer.length.to_ne_bytes()));
+        let stream = current.stream()?;
+        // SAFETY: the bytes outlast `complete`.
+        stream.complete(current, || unsafe { stream.upload(current, tables.address, bytes.as_ptr(), bytes.len()) })?;
+        Ok(Session { kernel, current, stream, inputs, buffers, addresses, tables })
+    }
+
+    /// Runs one grid to its end.
+    fn run(&self, items: &Items) -> Result<Vec<Exited>, Error> {
+        let Session { kernel: Mapped { module, interface }, current, stream, .. } = self;
+        let words = exits::RECORDS + items.len() * interface.words_per_record;
+        let area = self.kernel.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
+        let area_address = area.as_ref().map_or(0, |area| area.address);
+        let word = |&parameter: &Parameter| self.value_of(parameter, items, area_address).to_ne_bytes();
+        let parameters: Vec<u8> = interface.parameters.iter().flat_map(word).collect();
+        let threads = module.block_size.min(items.len() as u32);
+        let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
+
+        let (counter, mut count) = (area_address + (WORD * exits::COUNT) as Address, 0u32);
+        stream.complete(current, || {
+            area.iter().try_for_each(|_| stream.clear(current, counter, WORD))?;
+            // SAFETY: the module, the pages and `count` outlast `complete`.
+            unsafe {
+                stream.launch(current, module, grid, &parameters)?;
+                area.iter()
+                    .try_for_each(|_| stream.download(current, (&raw mut count).cast(), counter, size_of::<u32>()))
+            }
+        })?;
+        let mut records = vec![0u64; count as usize * interface.words_per_record];
+        if !records.is_empty() {
+            let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * exits::RECORDS) as Address);
+            // SAFETY: the records have this size, and outlast `complete`.
+            stream.complete(current, || unsafe { stream.download(current, to, from, WORD * records.len()) })?;
+        }
+        Ok(records
+            .chunks(interface.words_per_record)
+            .map(|record| interface.read_record(record, self.inputs))
+            .collect())
+    }
+
+    fn value_of(&self, parameter: Parameter, items: &Items, exit_area: Address) -> u64 {
+        let handle = |input: u32| self.inputs[input as usize] as usize;
+        match parameter {
+            Parameter::Begin => items.start as u64,
+            Parameter::End => items.end as u64,
+            Parameter::Exits => exit_area,
+            Parameter::DataTable => self.tables.address + WORD as Address,
+            Parameter::LengthTable => self.tables.address + (WORD * (1 + self.buffers.len())) as Address,
+            Parameter::Input(input) => self.inputs[input as usize],
+            Parameter::Length(input) => self.buffers[handle(input)].length as u64,
+            Parameter::Data(input) => self.addresses[handle(input)],
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The natives of `dev.sunda.ptx.PtxBackend` and of `dev.sunda.internal.PtxKernels`, but for launching.
+//!
+//! Java holds the settings and the shutdown hook, so whatever opens or closes the device goes through it.
+
+use std::ptr::null_mut;
+
+use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
+
+use super::guard;
+use crate::abi;
+use crate::bytecode::{Axis, Kind, Number, Signature};
+use crate::device::cuda::{self, Foreign};
+use crate::jvm::{Callee, Env, JavaValue, Parameter, Thrown};
+use crate::runtime::installed::{self, Installed, MethodKernel};
+
+pub(super) fn upcall<'e>(
+    env: Env<'e>,
+    name: &str,
+    descriptor: &str,
+    args: &[JavaValue<'e>],
+) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+    env.call_static(c"dev/sunda/internal/PtxKernels", name, descriptor, args)
+}
+
+fn ask_int<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<jint, Thrown<'e>> {
+    Ok(upcall(env, name, descriptor, &[])?.map_or(0, |answer| answer.number().bits() as jint))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_initialize(env: *mut JNIEnv, _: jclass) -> jboolean {
+    guard(env, 0, |env| Ok(ask_int(env, "initialize", "()Z")? as jboolean))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_generateKernel(
+    env: *mut JNIEnv,
+    _: jclass,
+    text: jobject,
+    name: jobject,
+) -> jlong {
+    guard(env, 0, |env| {
+        let required = |raw, name| {
+            // SAFETY: the reference is this call's argument.
+            unsafe { env.argument(raw) }.ok_or_else(|| env.exception(c"java/lang/NullPointerException", name))
+        };
+        let (text, name) = (required(text, "targetCode")?.bytes()?, required(name, "name")?.text()?);
+        let card = cuda::card(ask_int(env, "openCard", "()I")? as usize)?;
+        Ok(installed::register(Installed::Foreign(Foreign::load(card, &text, &name)?)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: *mut JNIEnv, _: jclass) -> jlong {
+    super::launch::launch as *const () as jlong
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_getAvailableProcessors0(env: *mut JNIEnv, _: jclass) -> jint {
+    guard(env, 0, |env| {
+        let ordinal = usize::try_from(ask_int(env, "listedCard", "()I")?).ok();
+        Ok(ordinal.and_then(|ordinal| cuda::card(ordinal).ok()).map_or(0, |card| card.cores() as jint))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_destroyContext(env: *mut JNIEnv, _: jclass) {
+    guard(env, (), |env| Ok(upcall(env, "destroy", "()V", &[]).map(drop)?))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_PtxKernels_entryName(env: *mut JNIEnv, _: jclass) -> jobject {
+    guard(env, null_mut(), |env| Ok(env.string(abi::ENTRY.as_bytes())?.into_result()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_PtxKernels_isValid(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
+    guard(env, 0, |_| Ok(installed::is_valid(kernel).into()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_PtxKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) {
+    guard(env, (), |env| installed::find(env, kernel).map(drop))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_PtxKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
+    guard(env, (), |_| {
+        installed::release(kernel);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_PtxKernels_compile(
+    env: *mut JNIEnv,
+    _: jclass,
+    owner: jobject,
+    name: jobject,
+    descriptor: jobject,
+    is_static: jboolean,
+    classes: jobject,
+    axes: jobject,
+    card: jint,
+    dump_directory: jobject,
+    handle_cell: jobject,
+) -> jobject {
+    guard(env, null_mut(), |env| {
+        // SAFETY: the references are this call's arguments.
+        let argument = |raw| unsafe { env.argument(raw) };
+        let [owner, name, descriptor, classes, axes, handle_cell] =
+            [owner, name, descriptor, classes, axes, handle_cell]
+                .map(|raw| argument(raw).expect("Java passes no null"));
+        let descriptor = descriptor.text()?;
+        let signature = Signature::parse(&descriptor).expect("Java wrote the descriptor");
+        let mut parameters = Vec::new();
+        for (index, kind) in (0..).zip(signature.parameters) {
+            let class = classes.reference_at(index)?.expect("each parameter has a class");
+            let axis = Axis::ALL.get(axes.element(Kind::Int, index)?.number().bits() as usize);
+            parameters.push(Parameter::new(kind, &class, axis.copied()));
+        }
+        let callee = Callee::new(&owner, name.text()?, descriptor, is_static != 0, parameters, signature.result);
+        let card = usize::try_from(card).ok().map(cuda::card).transpose()?;
+        let dump_directory = argument(dump_directory).map(|path| path.text()).transpose()?.map(Into::into);
+        let (kernel, text) = MethodKernel::compile(env, callee, card, dump_directory)?;
+        let text = env.string(text.as_bytes())?;
+        let handle = card.map_or(0, |card| installed::register(Installed::Method(kernel, card)));
+        handle_cell.set_element(Kind::Long, 0, &JavaValue::Number(Number::Long(handle)))?;
+        Ok(text.into_result())
+    })
+}

@@ -1,0 +1,79 @@
+//! PTX that the user wrote: one grid, with its arrays pinned throughout.
+
+use super::buffer::WORD;
+use super::{Arguments, Outcome, ResultType, illegal};
+use crate::device::cuda::{Foreign, Pointer};
+use crate::jvm::{Env, PinRequest, Pins, Thrown};
+use crate::runtime::Failure;
+use crate::runtime::statistics::Counter;
+
+pub fn launch<'e>(
+    env: Env<'e>,
+    kernel: &Foreign,
+    extents: [i32; 3],
+    count: i32,
+    arguments: &Arguments<'_, 'e>,
+) -> Result<Outcome<'e>, Failure<'e>> {
+    let given = arguments.bytes.len();
+    if let Some(declared) =
+        kernel.parameter_bytes.filter(|&bytes| !(bytes..=bytes.next_multiple_of(WORD)).contains(&given))
+    {
+        let message = format!("the PTX entry declares {declared} bytes of parameters, but was given {given}");
+        return Err(illegal(env, message).into());
+    }
+    let Arrays { pins, slots } = Arrays::of(env, arguments)?;
+    if count == 0 {
+        return Ok(Outcome::Bits(0));
+    }
+    let grid = kernel.grid(extents.map(|extent| extent as u32)).ok_or_else(|| {
+        let [x, y, z] = extents;
+        illegal(env, format!("no grid of equal blocks that the card allows has exactly {x} by {y} by {z} threads"))
+    })?;
+    let result = (arguments.result != ResultType::Void).then(|| given - WORD);
+    let returned = Pins::hold(env, &pins, |addresses| {
+        let pointer = |&(offset, pin): &(usize, usize)| Pointer {
+            offset,
+            elements: addresses[pin]..addresses[pin] + pins[pin].length as usize * pins[pin].kind.bytes(),
+        };
+        kernel.run(grid, arguments.bytes.to_vec(), &slots.iter().map(pointer).collect::<Vec<_>>(), result)
+    })??;
+    Counter::PtxLaunches.add(1);
+    Counter::PtxItems.add(count as u64);
+
+    if arguments.result != ResultType::Reference || returned.bits == 0 {
+        return Ok(Outcome::Bits(returned.bits));
+    }
+    match returned.addresses.iter().position(|&address| address == returned.bits) {
+        Some(pointer) => Ok(Outcome::Reference(Some(pins[slots[pointer].1].array.clone()))),
+        None => Err(Failure::Offload(format!("the PTX returned {:#x}, which is none of its arrays", returned.bits))),
+    }
+}
+
+struct Arrays<'e> {
+    /// Each array once, since pins may be copies.
+    pins: Vec<PinRequest<'e>>,
+    /// The offset of each reference that is not null, and its pin.
+    slots: Vec<(usize, usize)>,
+}
+
+impl<'e> Arrays<'e> {
+    fn of(env: Env<'e>, arguments: &Arguments<'_, 'e>) -> Result<Self, Thrown<'e>> {
+        let (mut pins, mut slots) = (Vec::<PinRequest>::new(), Vec::new());
+        for (offset, array) in
+            arguments.references.iter().filter_map(|(offset, object)| Some((*offset, object.clone()?)))
+        {
+            let Some(kind) = array.primitive_kind()? else {
+                let class = array.class_name();
+                let message =
+                    format!("PTX of your own takes only arrays of primitives, but offset {offset} holds a {class}");
+                return Err(illegal(env, message));
+            };
+            let pin = pins.iter().position(|pin| pin.array.is(&array)).unwrap_or_else(|| {
+                pins.push(PinRequest { length: array.array_length(), array, kind, is_written: true });
+                pins.len() - 1
+            });
+            slots.push((offset, pin));
+        }
+        Ok(Arrays { pins, slots })
+    }
+}

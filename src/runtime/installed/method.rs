@@ -1,0 +1,83 @@
+//! A compiled method. Its buffer is read back into Java values, and from there it is a launch like a lambda's.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{Arguments, Layout, Outcome, illegal};
+use crate::bytecode::{Kind, Number};
+use crate::device::cuda::Card;
+use crate::jvm::{Body, Call, Callee, Env, JavaValue};
+use crate::runtime::mapped::OnMappedArrays;
+use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
+use crate::runtime::{Cache, Failure, Settings, for_each};
+
+pub struct MethodKernel {
+    callee: Arc<Callee>,
+    layout: Layout,
+    cache: Cache,
+    settings: Settings,
+}
+
+impl MethodKernel {
+    /// Returns the kernel, loaded if there is a card, and the PTX for the launches that seem likeliest.
+    pub fn compile<'e>(
+        env: Env<'e>,
+        callee: Arc<Callee>,
+        card: Option<&'static Card>,
+        dump_directory: Option<PathBuf>,
+    ) -> Result<(MethodKernel, String), Failure<'e>> {
+        env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
+        // Whoever names a device's back end wants that device or an error, never the JVM.
+        let (settings, cache) = (Settings { is_strict: true, dump_directory }, Cache::default());
+        let body = Body::Call(Rc::new(Call::rehearsal(env, &callee)?));
+        let (kernel, _) = cache.kernel_for(env, &body, &settings);
+        let code = kernel.code.as_ref().map_err(|cause| Failure::not_compiled(&body, cause))?;
+        let generated = code.generate_mapped().map_err(|cause| Failure::not_compiled(&body, &cause))?;
+        if let Some(card) = card {
+            code.load_mapped(generated, card)?;
+        }
+        let layout = Layout::new(callee.kinds(), callee.result);
+        Ok((MethodKernel { callee, layout, cache, settings }, generated.text.clone()))
+    }
+
+    pub(super) fn launch<'e>(
+        &self,
+        env: Env<'e>,
+        card: &'static Card,
+        extents: [i32; 3],
+        count: i32,
+        arguments: &Arguments<'_, 'e>,
+    ) -> Result<Outcome<'e>, Failure<'e>> {
+        let values = self.unpack(arguments).map_err(|mismatch| illegal(env, mismatch))?;
+        if count == 0 {
+            return Ok(Outcome::Bits(0));
+        }
+        let call = Rc::new(Call::new(env, &self.callee, values, extents)?);
+        for_each(env, &mut OnMappedArrays(card), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
+        Ok(match call.result()? {
+            Some(JavaValue::Reference(object)) => Outcome::Reference(object),
+            Some(JavaValue::Number(number)) => Outcome::Bits(number.bits()),
+            None => Outcome::Bits(0),
+        })
+    }
+
+    /// Fails with how the buffer differs from the method's.
+    fn unpack<'e>(&self, arguments: &Arguments<'_, 'e>) -> Result<Vec<JavaValue<'e>>, String> {
+        let given = arguments.references.iter().map(|(offset, _)| *offset).collect::<Vec<_>>();
+        let given = (arguments.bytes.len(), given, arguments.result);
+        let wanted = (self.layout.bytes, self.layout.reference_offsets().collect(), self.layout.result);
+        if given != wanted {
+            let [wanted, given] = [wanted, given]
+                .map(|(bytes, offsets, result)| format!("{bytes} bytes with references at {offsets:?} and {result}"));
+            return Err(format!("the method {} takes {wanted}, but was given {given}", self.callee.name));
+        }
+        let mut references = arguments.references.iter();
+        let values = self.layout.slots.iter().map(|slot| match slot.kind {
+            Kind::Reference => JavaValue::Reference(references.next().and_then(|(_, object)| object.clone())),
+            Kind::Boolean => JavaValue::int((slot.read(arguments.bytes) != 0).into()),
+            kind => JavaValue::Number(Number::from_bits(kind, slot.read(arguments.bytes))),
+        });
+        Ok(values.collect())
+    }
+}
