@@ -33,8 +33,12 @@ pub mod worker {
     pub const RECORD_COUNT: usize = 2;
     /// Three vectors of scratch memory.
     pub const SCRATCH: usize = 8;
+    /// Tiles of rows that have been transposed, each of so many vectors.
+    pub const TILES: usize = SCRATCH + 3 * super::MAX_LANES as usize;
+    pub const TILE_COUNT: usize = 4;
+    pub const TILE_COLUMNS: usize = 32;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
-    pub const RECORDS: usize = SCRATCH + 3 * super::MAX_LANES as usize;
+    pub const RECORDS: usize = TILES + TILE_COUNT * TILE_COLUMNS * super::MAX_LANES as usize;
 }
 
 /// The lanes that took one exit together, in 64-bit words.

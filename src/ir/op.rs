@@ -65,6 +65,9 @@ pub enum Op {
     Read(Element, Region, Layout),
     /// `pointer, index, value`, and for a masked write the mask.
     Write(Element, Region, Layout),
+    /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and writes
+    /// element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
+    Transpose(Element),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,13 +172,13 @@ impl Op {
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Reserve => {
                 Some(Level::Machine)
             }
-            Read(..) | Write(..) => Some(Level::Machine),
+            Read(..) | Write(..) | Transpose(_) => Some(Level::Machine),
         }
     }
 
     /// Whether the operation is run for what it does. Such operations have no result.
     pub fn has_effect(self) -> bool {
-        matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..))
+        matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
     }
 
     /// Whether the result depends on the operands alone and computing it is always safe.

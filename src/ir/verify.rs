@@ -122,6 +122,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::MaskToBits, &[a]) => a == mask && ty == I64.into(),
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
         (Op::Offset(_), _) => are(&[Ptr, I32]) && ty == Ptr.into(),
+        (Op::Transpose(_), [_, rows @ ..]) => rows.len().is_power_of_two() && are(&vec![Ptr; args.len()]),
         (Op::Reserve, _) => are(&[Ptr]) && ty == I32.into(),
         (Op::Read(element, _, layout), [pointer, index, rest @ ..]) => {
             scalar == element.scalar() && is_access(*pointer, *index, ty, layout, rest)

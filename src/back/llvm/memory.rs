@@ -91,6 +91,34 @@ impl Writer<'_> {
         format!("{} {narrow} to {}", if element == Element::U16 { "zext" } else { "sext" }, self.ty(ty))
     }
 
+    /// Each stage swaps the off-diagonal blocks of one size.
+    pub(super) fn transpose(&mut self, element: Element, target: Value, rows: &[Value]) -> fmt::Result {
+        let (size, lane, align) = (rows.len(), self.element_type(element), element.bytes());
+        let (ty, note) = (format!("<{size} x {lane}>"), annotation(element, Region::Heap));
+        let mut rows: Vec<_> = rows
+            .iter()
+            .map(|&row| self.step(&ty, format!("load {ty}, {}, align {align}{note}", self.typed(row))))
+            .collect();
+        for block in (0..size.ilog2()).rev().map(|stage| 1 << stage) {
+            let swap = |row: usize| {
+                let pick = |column: usize| (column & !block | row & block) + if column & block == 0 { 0 } else { size };
+                let picks = lane_list((0..size).map(|column| pick(column) as i32).collect());
+                self.step(
+                    &ty,
+                    format!("shufflevector {}, {}, <{size} x i32> {picks}", rows[row & !block], rows[row | block]),
+                )
+            };
+            rows = (0..size).map(swap).collect();
+        }
+        rows.iter().zip(0..).try_for_each(|(column, number)| {
+            let address = self.step(
+                "ptr",
+                format!("getelementptr {lane}, {}, i32 {}", self.typed(target), number * self.function.lanes),
+            );
+            writeln!(self.text, "  store {column}, {address}, align {align}{}", annotation(element, Region::Worker))
+        })
+    }
+
     /// A vector is written with a stride of 1 or -1.
     pub(super) fn write_memory(
         &mut self,

@@ -13,6 +13,7 @@ impl Writer<'_> {
             (Op::Iota | Op::Argument(_), _) => return Ok(()),
             (Op::Set(variable), &[new]) => return writeln!(self.text, "  store {}, ptr %{variable}", self.typed(new)),
             (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
+            (Op::Transpose(element), [target, rows @ ..]) => return self.transpose(element, *target, rows),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
             (Op::Offset(element), &[base, count]) => {

@@ -219,6 +219,7 @@ impl Vectorizer<'_> {
         self.open_inboxes(node, &exits);
         self.open_inbox(header);
         self.pass_arguments(entry, None);
+        self.empty_tiles(inner);
         let round_mask = self.shapes.divergence.is_divergent(node).then(|| {
             self.is_irregular = true;
             let alive = self.builder.get(self.group.alive);

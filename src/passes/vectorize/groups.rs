@@ -1,8 +1,8 @@
 //! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
 
 use super::Vectorizer;
-use crate::abi::cpu::{DECLINED, launch, worker};
-use crate::analysis::RowWidth;
+use crate::abi::cpu::{DECLINED, MAX_LANES, launch, worker};
+use crate::analysis::{RowWidth, Shape};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Value,
     Variable,
@@ -30,9 +30,14 @@ impl Group {
     }
 }
 
+fn scratch(position: usize) -> usize {
+    worker::SCRATCH + position * MAX_LANES as usize
+}
+
 impl Vectorizer<'_> {
     pub(super) fn emit_kernel(&mut self) {
         self.emit_insts(Function::ENTRY, None);
+        self.plan_tiles();
         let row_widths = self.row_widths();
         let [begin, end] =
             [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
@@ -130,6 +135,32 @@ impl Vectorizer<'_> {
         let index = self.builder.int(word as i32 * 8 / element.bytes() as i32);
         let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
         self.builder.effect(Op::Write(element, Region::Worker, layout), &[base, index, value]);
+    }
+
+    /// Puts up to three source values in scratch memory, for `lane_of`.
+    pub(super) fn spill(&mut self, values: &[Value]) {
+        let base = self.worker_word(0);
+        for (position, &value) in
+            values.iter().enumerate().filter(|(_, value)| self.shapes.get(**value) == Shape::Varying)
+        {
+            let lanes = self.vector(value);
+            self.write_word(base, scratch(position), lanes);
+        }
+    }
+
+    /// One lane of the value that was last spilled at this position.
+    pub(super) fn lane_of(&mut self, value: Value, position: usize, lane: Value) -> Value {
+        match self.shapes.get(value) {
+            Shape::Affine(0) => self.scalar(value),
+            Shape::Affine(stride) => {
+                let (first, offset) = (self.scalar(value), self.builder.binary_with(Binary::Mul, lane, stride.into()));
+                self.builder.binary(Binary::Add, first, offset)
+            }
+            Shape::Varying => {
+                let vector = self.worker_word(scratch(position));
+                self.read_worker(self.source.ty(value).scalar, vector, lane)
+            }
+        }
     }
 
     pub(super) fn read_worker(&mut self, scalar: Scalar, base: Value, index: Value) -> Value {

@@ -1,12 +1,14 @@
 //! Loads. None leaves its array, whatever idle lanes ask for, so they need no mask to be safe.
 
+use std::ops::RangeInclusive;
+
 use super::runs::Run;
 use super::{Mask, Vectorizer};
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 use crate::passes::lower::clamp;
 
-/// The widest stride at which reading the whole span and picking from it beats a gather.
-const MAX_PICKED_STRIDE: i32 = 4;
+/// The strides at which reading the whole span and picking from it beats a gather.
+pub const PICKED_STRIDES: RangeInclusive<i32> = -1..=4;
 
 impl Vectorizer<'_> {
     /// `guard` is the load's index check, if that has not been emitted yet.
@@ -14,9 +16,13 @@ impl Vectorizer<'_> {
         let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
         };
+        if let Some(loaded) = self.load_from_tile(load, element, guard, mask) {
+            self.is_irregular = true;
+            return loaded;
+        }
         let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
         let run = if is_one_array && !self.shapes.is_uniform(load) { self.run(index) } else { None };
-        let Some(run) = run.filter(|run| (-1..=MAX_PICKED_STRIDE).contains(&run.stride)) else {
+        let Some(run) = run.filter(|run| PICKED_STRIDES.contains(&run.stride)) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(load) {
                 self.is_irregular = true;
@@ -62,7 +68,7 @@ impl Vectorizer<'_> {
         self.builder.splat(loaded)
     }
 
-    fn gather(&mut self, element: Element, [data, length, index]: [Value; 3]) -> Value {
+    pub(super) fn gather(&mut self, element: Element, [data, length, index]: [Value; 3]) -> Value {
         let data = self.scalar(data);
         let length = if self.shapes.is_uniform(length) { self.scalar(length) } else { self.vector(length) };
         let index = self.vector(index);

@@ -14,6 +14,7 @@ mod guards;
 mod loads;
 mod runs;
 mod stores;
+mod tiles;
 
 use cranelift_entity::SecondaryMap;
 
@@ -44,6 +45,7 @@ struct Vectorizer<'a> {
     /// For each source value, its vector if it is varying, and otherwise its value in lane 0.
     values: SecondaryMap<Value, Option<Value>>,
     tree: control::Tree,
+    tiles: Vec<tiles::Tile>,
     group: groups::Group,
     records: Records,
     sites: Vec<Site>,
@@ -72,6 +74,7 @@ pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
             sites: Vec::new(),
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
         },
+        tiles: Vec::new(),
         sites: Vec::new(),
         is_irregular: false,
     };

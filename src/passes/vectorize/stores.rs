@@ -1,7 +1,6 @@
 //! Stores. Each writes exactly the elements that live lanes under the mask name, and never their neighbours.
 
 use super::{Mask, Vectorizer};
-use crate::abi::cpu::{MAX_LANES, worker};
 use crate::analysis::Shape;
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
 
@@ -60,14 +59,7 @@ impl Vectorizer<'_> {
 
     /// A loop over the lanes that write, in the order of their items.
     fn scatter(&mut self, element: Element, operands: [Value; 3], mask: Mask) {
-        let scratch = |position: usize| worker::SCRATCH + position * MAX_LANES as usize;
-        let base = self.worker_word(0);
-        for (position, &operand) in operands.iter().enumerate() {
-            if self.shapes.get(operand) == Shape::Varying {
-                let lanes = self.vector(operand);
-                self.write_word(base, scratch(position), lanes);
-            }
-        }
+        self.spill(&operands);
         let (step, after, writing) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
         let remaining = self.builder.variable(writing);
         let is_wanted = self.builder.is_nonzero(writing);
@@ -77,18 +69,7 @@ impl Vectorizer<'_> {
         let bits = self.builder.get(remaining);
         let lane = self.builder.unary(Unary::TrailingZeros, bits);
         let lane = self.builder.convert(Scalar::I32, lane);
-        let args = [0, 1, 2].map(|position| match self.shapes.get(operands[position]) {
-            Shape::Affine(0) => self.scalar(operands[position]),
-            Shape::Affine(stride) => {
-                let (first, offset) =
-                    (self.scalar(operands[position]), self.builder.binary_with(Binary::Mul, lane, stride.into()));
-                self.builder.binary(Binary::Add, first, offset)
-            }
-            Shape::Varying => {
-                let vector = self.worker_word(scratch(position));
-                self.read_worker(self.source.ty(operands[position]).scalar, vector, lane)
-            }
-        });
+        let args = [0, 1, 2].map(|position| self.lane_of(operands[position], position, lane));
         self.write(element, Layout::Indexed, &args);
         let lower = self.builder.binary_with(Binary::Sub, bits, 1);
         let rest = self.builder.and(bits, lower);

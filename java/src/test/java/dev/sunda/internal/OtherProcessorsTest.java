@@ -23,7 +23,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** The kernels that other processors would get: scalar ones, narrow ones, and wide ones with mask registers. */
 class OtherProcessorsTest {
     private static final List<String> SUITES = List.of(
-            "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest");
+            "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest",
+            "RowWalksTest");
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 90) / 3;
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1000);
 

@@ -1,0 +1,170 @@
+//! Loops in which each lane walks along a row of its own, as in `a[i * n + k]` or `rows[i][k]`.
+//!
+//! A gather for each `k` would cost more than scalar code. Instead a block of every row is read at once and transposed
+//! into a tile in the worker's memory, from which the next rounds take whole vectors. A short row stays there for the
+//! outer loops too.
+
+use cranelift_entity::SecondaryMap;
+
+use super::loads::PICKED_STRIDES;
+use super::{Mask, Vectorizer};
+use crate::abi::cpu::{MAX_LANES, worker};
+use crate::analysis::{Loop, Shape};
+use crate::ir::{Binary, Block, Condition, Element, Layout, Op, Region, Scalar, Type, Value, Variable};
+
+/// The bytes of each row that are read at once.
+const BLOCK_BYTES: u32 = 32;
+
+/// Column `c` holds what the load gives when the counter is `first + c`, for each `c` below `filled`.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    load: Value,
+    counter: Value,
+    /// The loop throughout which the rows stay the same.
+    scope: Loop,
+    first: Variable,
+    filled: Variable,
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn plan_tiles(&mut self) {
+        let (source, homes) = (self.source, self.flow.homes(self.source));
+        for load in self.flow.insts(source) {
+            if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < worker::TILE_COUNT)
+            {
+                let zero = self.builder.int(0);
+                let [first, filled] = [(); 2].map(|()| self.builder.variable(zero));
+                self.tiles.push(Tile { load, counter, scope, first, filled });
+            }
+        }
+    }
+
+    /// The counter and the scope of a load whose index is a uniform counter plus what its loop does not change.
+    fn walk_of(&self, load: Value, homes: &SecondaryMap<Value, Option<Block>>) -> Option<(Value, Loop)> {
+        let (source, loops) = (self.source, self.loops);
+        let (Op::Load { element, .. }, &[data, length, index]) = source.parts(load) else { return None };
+        let is_near = self.shapes.is_uniform(data)
+            && matches!(self.shapes.get(index), Shape::Affine(stride) if PICKED_STRIDES.contains(&stride));
+        if is_near || element.is_narrow() || self.lanes() < (BLOCK_BYTES / element.bytes()) as i32 {
+            return None;
+        }
+        let inner = loops.innermost(homes[load]?)?;
+        let is_inside = |around: Loop, value: Value| homes[value].is_some_and(|home| loops.contains(around, home));
+        let (mut counter, mut fixed) = (index, vec![data, length]);
+        while let (Op::Binary(Binary::Add), &[a, b]) = source.parts(counter) {
+            let (moving, other) = if is_inside(inner, a) { (a, b) } else { (b, a) };
+            counter = moving;
+            fixed.push(other);
+        }
+        let header = loops.all[inner].header;
+        let position = source.blocks[header].params.iter().position(|&param| param == counter)?;
+        let counts_up = self.flow.incoming(source, header, position).any(|next| {
+            matches!(source.parts(next), (Op::Binary(Binary::Add), &[a, b]) if a == counter && source.integer_of(b) == Some(1))
+        });
+        let keeps_rows = |&around: &Loop| {
+            !loops.all[around].stores[element as usize] && !fixed.iter().any(|&value| is_inside(around, value))
+        };
+        let scope = loops.around(header).take_while(keeps_rows).last()?;
+        (counts_up && self.shapes.is_uniform(counter)).then_some((counter, scope))
+    }
+
+    /// Call it before a loop is entered.
+    pub(super) fn empty_tiles(&mut self, scope: Loop) {
+        let zero = self.builder.int(0);
+        self.tiles.iter().filter(|tile| tile.scope == scope).for_each(|tile| self.builder.set(tile.filled, zero));
+    }
+
+    /// `None` if the load has no tile. What is in a tile was in bounds for every lane, and so needs no guard.
+    pub(super) fn load_from_tile(
+        &mut self,
+        load: Value,
+        element: Element,
+        guard: Option<Value>,
+        mask: Mask,
+    ) -> Option<Value> {
+        let number = self.tiles.iter().position(|tile| tile.load == load)?;
+        let tile = self.tiles[number];
+        let memory = self.worker_word(worker::TILES + number * worker::TILE_COLUMNS * MAX_LANES as usize);
+        let (counter, first, filled) =
+            (self.scalar(tile.counter), self.builder.get(tile.first), self.builder.get(tile.filled));
+        let column = self.builder.binary(Binary::Sub, counter, first);
+        let is_there = self.builder.compare(Condition::Below, column, filled);
+        let column = self.either(is_there, true, |this, is_there| {
+            if is_there {
+                return Some(column);
+            }
+            // The tile grows while the rounds follow each other and it has room. Otherwise it starts afresh.
+            let builder = &mut this.builder;
+            let (is_next, has_room) = (
+                builder.compare(Condition::Eq, column, filled),
+                builder.compare_with(Condition::Lt, filled, worker::TILE_COLUMNS as i64),
+            );
+            let (grows, zero) = (builder.and(is_next, has_room), builder.int(0));
+            let column = builder.select(grows, filled, zero);
+            let first = builder.binary(Binary::Sub, counter, column);
+            builder.set(tile.first, first);
+            let added = this.fill(load, element, memory, column, guard, mask);
+            let filled = this.builder.binary(Binary::Add, column, added);
+            this.builder.set(tile.filled, filled);
+            Some(column)
+        })?;
+        let start = self.builder.binary_with(Binary::Mul, column, self.lanes().into());
+        let read = Op::Read(element, Region::Worker, Layout::Strided(1));
+        Some(self.builder.push(read, Type::vector(element.scalar()), &[memory, start]))
+    }
+
+    /// Fills a block of columns, and returns how many. Near the end of any row it gathers one, which is not kept.
+    fn fill(
+        &mut self,
+        load: Value,
+        element: Element,
+        memory: Value,
+        column: Value,
+        guard: Option<Value>,
+        mask: Mask,
+    ) -> Value {
+        let &[data, length, index] = self.source.parts(load).1 else { unreachable!("a load has three operands") };
+        let (block, start) =
+            (BLOCK_BYTES / element.bytes(), self.builder.binary_with(Binary::Mul, column, self.lanes().into()));
+        let (indices, lengths) = (self.vector(index), self.vector(length));
+        let room = self.builder.binary_with(Binary::Sub, lengths, i64::from(block) - 1);
+        let room = self.builder.binary_with(Binary::Max, room, 0);
+        let fits = self.builder.compare(Condition::Below, indices, room);
+        let overruns = self.builder.not(fits);
+        let some_overrun = self.any(overruns);
+        let added = self.either(some_overrun, false, |this, some_overrun| {
+            if some_overrun {
+                this.check_each_lane(guard, mask);
+                let gathered = this.gather(element, [data, length, index]);
+                this.builder.effect(Op::Write(element, Region::Worker, Layout::Strided(1)), &[memory, start, gathered]);
+                return Some(this.builder.int(0));
+            }
+            let columns = this.builder.push(Op::Offset(element), Scalar::Ptr, &[memory, start]);
+            this.transpose(element, [data, index], columns);
+            Some(this.builder.int(block as i32))
+        });
+        added.expect("both arms count")
+    }
+
+    /// A loop over the lanes, a square of elements at a time.
+    fn transpose(&mut self, element: Element, place: [Value; 2], columns: Value) {
+        let block = i64::from(BLOCK_BYTES / element.bytes());
+        self.spill(&place);
+        let (step, after, zero) = (self.builder.new_block(), self.builder.new_block(), self.builder.int(0));
+        let lane_count = self.builder.variable(zero);
+        self.builder.enter(step);
+        let first_lane = self.builder.get(lane_count);
+        let mut args = vec![self.builder.push(Op::Offset(element), Scalar::Ptr, &[columns, first_lane])];
+        for row in 0..block {
+            let lane = self.builder.binary_with(Binary::Add, first_lane, row);
+            let row = [0, 1].map(|position| self.lane_of(place[position], position, lane));
+            args.push(self.builder.push(Op::Offset(element), Scalar::Ptr, &row));
+        }
+        self.builder.effect(Op::Transpose(element), &args);
+        let next = self.builder.binary_with(Binary::Add, first_lane, block);
+        self.builder.set(lane_count, next);
+        let has_more = self.builder.compare_with(Condition::Lt, next, self.lanes().into());
+        self.builder.branch(has_more, step, after);
+        self.builder.block = after;
+    }
+}
