@@ -18,7 +18,7 @@ NVIDIA = target/nvidia
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: jar library demo demo-classes test test-rust test-java fuzz lint lint-rust lint-java lint-scripts \
-	bench bench-classes bench-speed bench-compile bench-pauses nvidia-tools clean needs-build needs-test needs-lint
+	bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools clean needs-build needs-test needs-lint
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
@@ -38,12 +38,19 @@ demo-classes: jar
 
 test: test-rust test-java
 
-test-rust: needs-test
-	$(CARGO) test --release --locked
+test-rust: needs-test nvidia-tools
+	$(CARGO) test --release --locked --workspace
 
 test-java: needs-test library
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
+
+# It is moved into place, since a running test may have the old one mapped.
+simulators: needs-build
+	$(CARGO) build --release --locked --package cuda-simulator
+	mkdir -p target/simulators
+	cp target/release/libcuda_simulator.so target/simulators/libcuda.new
+	mv target/simulators/libcuda.new target/simulators/libcuda.so.1
 
 nvidia-tools: needs-test
 	tools/install_nvidia_tools.sh $(NVIDIA)
@@ -55,8 +62,8 @@ fuzz: library
 lint: lint-scripts lint-rust lint-java
 
 lint-rust: needs-lint
-	$(CARGO) fmt --check
-	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 
 # All Java is compiled with -Xlint:all -Werror, so to compile it is to lint it.
 lint-java: demo-classes bench-classes

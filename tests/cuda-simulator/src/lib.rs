@@ -1,0 +1,14 @@
+//! A strict stand-in for NVIDIA's driver, which executes PTX text. `docs/simulator.md` says what it checks.
+//!
+//! It is written from the PTX ISA and `cuda.h`, and shares no code with Sunda, so that the two cannot agree by accident.
+
+pub mod constants;
+mod driver;
+#[allow(unsafe_code)]
+pub mod exports;
+mod failure;
+mod machine;
+mod ptx;
+#[allow(unsafe_code)]
+mod region;
+mod spaces;
