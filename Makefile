@@ -51,6 +51,7 @@ simulators: needs-build
 	mkdir -p target/simulators
 	cp target/release/libcuda_simulator.so target/simulators/libcuda.new
 	mv target/simulators/libcuda.new target/simulators/libcuda.so.1
+	cp target/release/cuda-recorder target/simulators
 
 nvidia-tools: needs-test
 	tools/install_nvidia_tools.sh $(NVIDIA)
