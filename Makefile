@@ -14,11 +14,13 @@ DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
 BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
 NVIDIA = target/nvidia
+SIMULATED = $(CURDIR)/target/simulated
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: jar library demo demo-classes test test-rust test-java fuzz lint lint-rust lint-java lint-scripts \
-	bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools clean needs-build needs-test needs-lint
+.PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
+	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
+	clean needs-build needs-test needs-lint
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
@@ -36,7 +38,7 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
-test: test-rust test-java
+test: test-rust test-java test-ptx
 
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
@@ -44,6 +46,14 @@ test-rust: needs-test nvidia-tools
 test-java: needs-test library
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
+
+# The simulator leaves its report, and the text of every module that it loaded, in $(SIMULATED).
+test-ptx: needs-test library simulators nvidia-driver
+	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
+	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
+		-Dsunda.test.devices=ptx -Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test'
+	grep '^launches [1-9]' "$(SIMULATED)/report"
+	! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
 
 # It is moved into place, since a running test may have the old one mapped.
 simulators: needs-build
@@ -55,6 +65,9 @@ simulators: needs-build
 
 nvidia-tools: needs-test
 	tools/install_nvidia_tools.sh $(NVIDIA)
+
+nvidia-driver:
+	tools/install_nvidia_driver.sh target/nvidia-driver
 
 fuzz: library
 	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest \

@@ -25,6 +25,9 @@
     <sunda.library.platform>linux-x86_64</sunda.library.platform>
     <!-- The JDK that runs the tests. -->
     <sunda.test.jdk>${java.home}</sunda.test.jdk>
+    <!-- The CUDA driver that tests load. To test on a card, set sunda.cuda.library to libcuda.so.1. -->
+    <sunda.test.cuda.simulator>${project.basedir}/../target/simulators/libcuda.so.1</sunda.test.cuda.simulator>
+    <sunda.cuda.library>${sunda.test.cuda.simulator}</sunda.cuda.library>
   </properties>
 
   <dependencies>
@@ -123,7 +126,16 @@
           <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <sunda.test.jar>${project.build.directory}/${project.build.finalName}.jar</sunda.test.jar>
+            <sunda.test.library.directory>${sunda.library.directory}</sunda.test.library.directory>
+            <sunda.test.nvidia.driver>${project.basedir}/../target/nvidia-driver</sunda.test.nvidia.driver>
+            <sunda.cuda.library>${sunda.cuda.library}</sunda.cuda.library>
+            <sunda.test.cuda.simulator>${sunda.test.cuda.simulator}</sunda.test.cuda.simulator>
           </systemPropertyVariables>
+          <excludes>
+            <exclude>**/*$*</exclude>
+            <!-- These run under make test-ptx. -->
+            <exclude>dev/sunda/cuda/**</exclude>
+          </excludes>
         </configuration>
       </plugin>
       <plugin>

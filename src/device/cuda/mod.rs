@@ -71,8 +71,8 @@ fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
     Ok(cards)
 }
 
-/// Stops launches at their next slice, and makes all later ones fail. If they stop in time, it frees what Sunda made and
-/// releases the contexts; otherwise it frees nothing.
+/// Stops launches at their next slice, and makes all later ones fail. If they stop in time, it frees what Sunda made
+/// and releases the contexts; otherwise it frees nothing.
 pub fn shut_down() {
     if GATE.close(PATIENCE) {
         CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);

@@ -1,7 +1,7 @@
 //! Where each array lies in the arena, and which of its bytes must travel.
 //!
-//! The sections come in the order of [`Section`], and then the exit areas. So what a small launch uploads lies together,
-//! and so does what it downloads.
+//! The sections come in the order of [`Section`], and then the exit areas. So what a small launch uploads lies
+//! together, and so does what it downloads.
 
 use std::ops::Range;
 
@@ -189,7 +189,10 @@ impl Layout {
         arrays.iter_mut().for_each(|array| array.section = array.choose_section(items, may_stream));
 
         let is_table = |parameter: &Parameter| matches!(parameter, Parameter::DataTable | Parameter::LengthTable);
-        let is_absent = |parameter: &Parameter| matches!(*parameter, Parameter::Data(input) if arrays[inputs[input as usize] as usize].section == Section::Absent);
+        let is_absent = |parameter: &Parameter| match *parameter {
+            Parameter::Data(input) => arrays[inputs[input as usize] as usize].section == Section::Absent,
+            _ => false,
+        };
         let has_tables = interface.parameters.iter().any(is_table);
         let table_bytes = match has_tables {
             true => WORD + arrays.len() * (size_of::<u64>() + size_of::<i32>()),

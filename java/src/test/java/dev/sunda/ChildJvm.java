@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 
@@ -30,6 +31,13 @@ public record ChildJvm(Properties facts, List<String> log) {
 
     /** Runs {@code program} on this JDK, with the test classes and {@code jars} on the class path. */
     public static ChildJvm run(Path scratch, List<Path> jars, Class<?> program, String... options) throws Exception {
+        return run(scratch, jars, Map.of(), program, options);
+    }
+
+    /** The same, with more variables in its environment. */
+    public static ChildJvm run(
+            Path scratch, List<Path> jars, Map<String, String> environment, Class<?> program, String... options)
+            throws Exception {
         StringBuilder classPath = new StringBuilder();
         jars.forEach(jar -> classPath.append(jar).append(File.pathSeparator));
         classPath.append(Path.of(program.getProtectionDomain().getCodeSource().getLocation().toURI()));
@@ -44,6 +52,7 @@ public record ChildJvm(Properties facts, List<String> log) {
         ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
         builder.environment().keySet().removeAll(
                 List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_LIBRARY_PATH"));
+        builder.environment().putAll(environment);
         Process process = builder.start();
         try {
             assertTrue(process.waitFor(DEADLOCK_SECONDS, TimeUnit.SECONDS), "the child JVM hangs");

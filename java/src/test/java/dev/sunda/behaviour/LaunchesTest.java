@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
@@ -152,7 +153,7 @@ class LaunchesTest {
     /** Items with equal inputs have equal results, so the expected values cost little however long the launch is. */
     @OnEveryDevice
     void aLongLaunchSurvivesCollectionsThatMoveItsArrays(Device device) {
-        int n = 40_000, w = 100, rounds = device.compiles() ? 10_000 : 300;
+        int n = 40_000, w = 100, rounds = device.compiles() && !device.isTooSlowForHeavyCases() ? 10_000 : 300;
         int[] results = IntStream.range(0, 256).map(value -> churn((byte) value, rounds)).toArray();
         Runnable collect = () -> {
             System.gc();
@@ -220,6 +221,7 @@ class LaunchesTest {
 
     @OnEveryDevice
     void theLargestCount(Device device) {
+        assumeFalse(device.isTooSlowForHeavyCases(), "too many items for the simulator");
         int[] everyMultiple = new int[128], last = new int[100], expected = new int[128];
         Usage usage = Usage.of(device, () -> device.forEach(Integer.MAX_VALUE, i -> {
             if (i << 8 == 0) everyMultiple[i >> 24]++;

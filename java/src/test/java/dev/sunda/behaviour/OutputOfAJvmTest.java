@@ -26,7 +26,8 @@ class OutputOfAJvmTest {
         List<Path> classPath =
                 Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator)).map(Path::of).toList();
         Stream<String> common = Stream.of("-XX:-OmitStackTraceInFastThrow", "--enable-native-access=ALL-UNNAMED",
-                "-Djava.library.path=" + System.getProperty("java.library.path"));
+                "-Djava.library.path=" + System.getProperty("java.library.path"),
+                "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library", ""));
         String[] all = Stream.concat(common, Stream.of(options)).toArray(String[]::new);
         return ChildJvm.run(scratch, classPath, program, all);
     }

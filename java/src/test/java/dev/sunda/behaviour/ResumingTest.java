@@ -86,7 +86,7 @@ class ResumingTest extends CaseSuite {
     /** Only an item that is about to throw resumes inside a loop. The message shows the state that it had. */
     static Case inTheMiddleOfNestedLoops() {
         int[] out = new int[N];
-        return Case.of(N, i -> {
+        return Case.throwing(N, i -> {
             int h = 0;
             for (int a = 0; a < 4; a++) {
                 for (int b = 0; b < 2 + i % 3; b++) {
@@ -104,7 +104,7 @@ class ResumingTest extends CaseSuite {
 
     static Case storeLaterInTheLoopThanTheExit() {
         int[] out = new int[N];
-        return Case.of(N, i -> {
+        return Case.throwing(N, i -> {
             for (int k = 0; k < 4; k++) {
                 if (i > 1000 && rare(i) && k == 2) throw new IllegalStateException(Integer.toString(out[i]));
                 out[i] = out[i] * 3 + k + 1;

@@ -21,6 +21,17 @@ public record Device(String name) {
         return !equals(JVM);
     }
 
+    /**
+     * Whether a case of billions of instructions must be cut down, because the simulator would interpret them. With
+     * {@code -Dsunda.test.patient} nothing is cut.
+     */
+    public boolean isTooSlowForHeavyCases() {
+        String simulator = System.getProperty("sunda.test.cuda.simulator", "");
+        return name.startsWith("ptx")
+                && simulator.equals(System.getProperty("sunda.cuda.library"))
+                && System.getProperty("sunda.test.patient") == null;
+    }
+
     /** Launches in strict mode. */
     public void forEach(int items, IntConsumer body) {
         select(true, () -> Sunda.forEach(items, body));

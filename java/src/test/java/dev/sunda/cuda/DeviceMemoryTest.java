@@ -1,0 +1,66 @@
+package dev.sunda.cuda;
+
+import static dev.sunda.cuda.Simulated.assertContains;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.sunda.OffloadException;
+import dev.sunda.Sunda;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Arrays that fill a card, or are too large for it, or for 32 bits. */
+class DeviceMemoryTest {
+    @TempDir
+    Path scratch;
+
+    static final class Grows {
+        public static void main(String[] arguments) {
+            for (int mebibytes : new int[] {12, 60, 70, 1}) {
+                byte[] out = new byte[mebibytes << 20];
+                try {
+                    Sunda.forEach(10, i -> out[i] = 7);
+                } catch (OffloadException failure) {
+                    System.out.println("failure=" + failure.getMessage());
+                }
+                System.out.println(mebibytes + "=" + out[9]);
+            }
+        }
+    }
+
+    @Test
+    void thePoolGivesWayAndThenALaunchThrowsWithItsArraysUntouched() throws Exception {
+        Map<String, String> small = Map.of("SUNDA_SIM_MEMORY", String.valueOf(64 << 20));
+        Simulated run = Simulated.run(scratch, Grows.class, small, "-Dsunda.strict=false").assertClean();
+        assertEquals("7 7 0 7", String.join(" ", run.fact("12"), run.fact("60"), run.fact("70"), run.fact("1")));
+        assertContains("cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY (2), for 73400320", run.fact("failure"));
+    }
+
+    static final class Huge {
+        private static final int LENGTH = (1 << 28) + 1000;
+
+        public static void main(String[] arguments) {
+            long[] huge = new long[LENGTH], out = new long[3];
+            huge[LENGTH - 1] = 5;
+            Sunda.forEach(3, i -> huge[i + (LENGTH - 3)] += 10 + i);
+            Sunda.forEach(3, i -> {
+                out[i] = huge[LENGTH - 1 - (i * i + 1) / 2];
+                huge[LENGTH - 10 - i * i] = i + 1;
+            });
+            System.out.println("read=" + Arrays.toString(out));
+            System.out.println("written=" + Arrays.toString(Arrays.copyOfRange(huge, LENGTH - 14, LENGTH - 9)));
+            System.out.println("sum=" + Arrays.stream(huge).sum());
+        }
+    }
+
+    @Test
+    void anArrayOverTwoGibibytes() throws Exception {
+        Map<String, String> large = Map.of("SUNDA_SIM_MEMORY", String.valueOf(16L << 30));
+        Simulated run = Simulated.run(scratch, Huge.class, large, "-Xmx2400m", "-Xmn64m").assertClean();
+        assertEquals("[17, 11, 10]", run.fact("read"));
+        assertEquals("[3, 0, 0, 2, 1]", run.fact("written"));
+        assertEquals("44", run.fact("sum"));
+    }
+}

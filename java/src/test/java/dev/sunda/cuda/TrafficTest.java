@@ -1,0 +1,119 @@
+package dev.sunda.cuda;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.Sunda;
+import dev.sunda.internal.Counters;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What launches ask of the driver: bytes, calls and cards. */
+class TrafficTest {
+    private static final int N = 1_200_000;
+    /** Room for tables, exit counts, and the gaps that join neighbouring copies. */
+    private static final int SLACK = 40_000;
+
+    @TempDir
+    Path scratch;
+
+    static final class Copies {
+        public static void main(String[] arguments) {
+            int[] x = new int[N], y = new int[N], out = new int[N];
+            measure("writeOnly", N, i -> out[i] = i);
+            measure("stencil", N - 2, i -> out[i + 1] = x[i] + x[i + 1] + x[i + 2]);
+            measure("inPlace", N, i -> y[i] += x[i]);
+            measure("window", 1000, i -> out[i + 70_000] = x[i + 500_000]);
+            measure("guarded", 2000, i -> out[i] = i < 1000 ? x[i + (N - 1000)] : x.length);
+            measure("gather", 1000, i -> out[i] = x[i * i]);
+            int[] alias = x;
+            measure("aliases", 1000, i -> out[i] = x[i * i] + alias[i * i + 1]);
+            measure("scatter", 100, i -> out[i * i] = i);
+            System.out.println("up=" + Counters.cardCosts().bytesToDevice());
+            System.out.println("down=" + Counters.cardCosts().bytesToHost());
+        }
+
+        private static void measure(String name, int items, IntConsumer body) {
+            Counters.CardCosts before = Counters.cardCosts();
+            Sunda.forEach(items, body);
+            System.out.println(name + ".up=" + (Counters.cardCosts().bytesToDevice() - before.bytesToDevice()));
+            System.out.println(name + ".down=" + (Counters.cardCosts().bytesToHost() - before.bytesToHost()));
+        }
+    }
+
+    private static void assertCopied(Simulated run, String name, long up, long down) {
+        Map.of(".up", up, ".down", down).forEach((way, needed) -> {
+            long copied = Long.parseLong(run.fact(name + way));
+            assertTrue(copied >= needed && copied <= needed + SLACK, name + way + ": " + copied + " for " + needed);
+        });
+    }
+
+    @Test
+    void onlyWhatIsReadGoesUpAndOnlyWhatIsWrittenComesBack() throws Exception {
+        Simulated run = Simulated.run(scratch, Copies.class, Map.of()).assertClean();
+        assertEquals(run.report().get("bytes_to_device"), Long.valueOf(run.fact("up")));
+        assertEquals(run.report().get("bytes_to_host"), Long.valueOf(run.fact("down")));
+        assertCopied(run, "writeOnly", 0, 4 * N);
+        assertCopied(run, "stencil", 4 * N, 4 * (N - 2));
+        assertCopied(run, "inPlace", 8 * N, 4 * N);
+        assertCopied(run, "window", 4000, 4000);
+        assertCopied(run, "guarded", 4000, 8000);
+        assertCopied(run, "gather", 4 * N, 4000);
+        assertCopied(run, "aliases", 4 * N, 4000);
+        assertCopied(run, "scatter", 0, N + 4 * 99 * 99);
+        assertEquals(3, run.calls().get("cuStreamCreate"), "large launches overlap their steps on three streams");
+    }
+
+    static final class Repeats {
+        public static void main(String[] arguments) {
+            float[] x = new float[1000], y = new float[1000], out = new float[1000];
+            int[][] rows = new int[1000][100];
+            for (int round = Integer.getInteger("rounds"); round > 0; round--) {
+                Sunda.forEach(1000, i -> out[i] = 2 * x[i] + y[i]);
+                Sunda.forEach(1000, i -> rows[i][i % 100]++);
+            }
+        }
+    }
+
+    @Test
+    void aSmallLaunchIsOneUploadOneKernelOneDownloadAndOneWait() throws Exception {
+        Map<String, Long> few = Simulated.run(scratch, Repeats.class, Map.of(), "-Drounds=1").calls();
+        Map<String, Long> more = Simulated.run(scratch, Repeats.class, Map.of(), "-Drounds=6").assertClean().calls();
+        List<String> eachLaunch = List.of("cuCtxPushCurrent_v2", "cuMemcpyHtoDAsync_v2", "cuLaunchKernel",
+                "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize", "cuCtxPopCurrent_v2");
+        eachLaunch.forEach(symbol -> few.merge(symbol, 10L, Long::sum));
+        assertEquals(few, more);
+    }
+
+    static final class OnEachCard {
+        public static void main(String[] arguments) {
+            int[] out = new int[100];
+            for (String device : List.of("ptx:2", "ptx", "auto", "ptx:2")) {
+                System.setProperty("sunda.device", device);
+                Sunda.forEach(out.length, i -> out[i] += i);
+            }
+            System.out.println("last=" + out[99]);
+            System.out.println("ptx=" + Sunda.statistics().launches("ptx") + " " + Sunda.statistics().items("ptx"));
+            System.out.println("isTimed=" + (Counters.cardCosts().kernelNanos() > 0));
+        }
+    }
+
+    @Test
+    void launchesGoToTheCardThatIsNamedAndLogTheirCosts() throws Exception {
+        Map<String, String> environment = Map.of("SUNDA_SIM_CARDS", "3", "SUNDA_LOG", "sunda::timing=debug");
+        Simulated run = Simulated.run(scratch, OnEachCard.class, environment).assertClean();
+        assertEquals("396", run.fact("last"));
+        assertEquals("3 300", run.fact("ptx"));
+        assertEquals("true", run.fact("isTimed"));
+        assertEquals(2, run.calls().get("cuDevicePrimaryCtxRetain"));
+        assertEquals(2, run.calls().get("cuModuleLoadDataEx"));
+        String line = ".* launch on (ptx:\\d): kernel_ns=\\d+ copy_ns=\\d+ bytes_to_device=400 bytes_to_host=400 .*";
+        assertEquals(
+                List.of("ptx:2", "ptx:0", "ptx:2"),
+                run.jvm().log().stream().map(each -> each.replaceAll(line, "$1")).toList());
+    }
+}
