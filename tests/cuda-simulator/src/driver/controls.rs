@@ -1,4 +1,4 @@
-//! What the environment asks of the simulator. It is read once, and a value that makes no sense fails every call.
+//! What the environment asks of the simulator. It is read once, and a value that makes no sense ends the process.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -40,7 +40,10 @@ pub struct PlannedFailure {
 
 fn read<T>(name: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
     let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
-    Some(parse(&text).unwrap_or_else(|| panic!("{name} cannot be '{text}'")))
+    Some(parse(&text).unwrap_or_else(|| {
+        eprintln!("CUDA simulator: {name} cannot be '{text}'");
+        std::process::exit(2)
+    }))
 }
 
 impl PlannedFailure {
