@@ -9,8 +9,11 @@ use crate::analysis::{Footprint, Grouping, Uses, choose_lanes};
 use crate::back::{llvm, ptx};
 use crate::bytecode::Program;
 use crate::front::{self, Assumptions, Refusal};
-use crate::ir::{self, Exit, Flow, Function, Invalid, Level, Op, Resumption};
+use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
 use crate::passes::{self, Site};
+
+/// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
+const MAX_BLOCKS_WITH_LANES: usize = 1500;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -33,6 +36,8 @@ impl From<Invalid> for Error {
 pub struct Analyzed {
     pub function: Function,
     pub uses: Uses,
+    /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
+    pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
     pub launch_checks: Vec<(u32, Stride)>,
 }
@@ -82,8 +87,10 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     passes::close_loops(&mut function);
     let flow = ir::verify(&function, Level::Java)?.flow;
     refuse_blocked_exits(&function, &flow)?;
+    let resumes_to_initialize = exits(&function, &flow)
+        .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
     let launch_checks = Footprint::of(&function, &flow).checks.into_values().collect();
-    Ok(Analyzed { uses: Uses::of(&function, &flow), launch_checks, function })
+    Ok(Analyzed { uses: Uses::of(&function, &flow), resumes_to_initialize, launch_checks, function })
 }
 
 fn simplify(function: &mut Function) {
@@ -97,11 +104,15 @@ fn simplify(function: &mut Function) {
     }
 }
 
+fn exits<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = &'a Exit> {
+    flow.insts(function).filter_map(|inst| {
+        if let Op::Guard(exit) = function.values[inst].op { Some(&function.exits[exit]) } else { None }
+    })
+}
+
 fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal> {
-    for inst in flow.insts(function) {
-        if let Op::Guard(exit) = function.values[inst].op
-            && let Exit { cause, place, resumption: Resumption::Blocked(obstacle), .. } = &function.exits[exit]
-        {
+    for Exit { cause, place, resumption, .. } in exits(function, flow) {
+        if let Resumption::Blocked(obstacle) = resumption {
             return Err(Refusal::Unsupported {
                 construct: format!("{cause}, after a store and {obstacle},"),
                 place: place.clone(),
@@ -126,7 +137,11 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target) -> Result
         passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows });
     lower(&mut function);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
-    let text = llvm::write(&ir::verify(&function, Level::Machine)?, options);
+    let verified = ir::verify(&function, Level::Machine)?;
+    if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
+        return generate(analyzed, Variant::Scalar, target);
+    }
+    let text = llvm::write(&verified, options);
     Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1 })
 }
 

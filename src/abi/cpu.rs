@@ -4,7 +4,7 @@
 
 use super::{Exited, Location};
 
-/// The result of a kernel that was compiled for wide rows and has found narrow ones. No item has run.
+/// The result of a kernel that was compiled for wide rows and has found narrow ones. No item has run in this call.
 pub const DECLINED: i32 = -1;
 
 /// The most lanes in a group: one for each bit of a word.

@@ -53,6 +53,9 @@ pub enum Unresolved {
     Field(String),
     #[error("a class that cannot be read ({0})")]
     Unreadable(String),
+    /// Another attempt may succeed.
+    #[error("more stack or memory than was left for compiling it")]
+    Exhausted,
 }
 
 impl From<Malformed> for Unresolved {
@@ -65,6 +68,9 @@ impl From<Malformed> for Unresolved {
 pub trait Program {
     /// What is being launched: an `IntConsumer`'s `accept`, or a method that the user named.
     fn root(&mut self) -> Result<Root, Unresolved>;
+
+    /// Fails if the thread has too little stack left to inline another call.
+    fn check_stack(&self) -> Result<(), Unresolved>;
 
     fn method(&self, method: MethodId) -> (Arc<Method>, ClassId);
 

@@ -41,14 +41,12 @@ pub struct Slice<'a> {
     pub max_exits: usize,
 }
 
-pub enum Progress {
-    Ran {
-        /// Those that exited included.
-        started: u64,
-        exited: Vec<Exited>,
-    },
-    /// The code does not suit these inputs. No item has run.
-    Declined,
+pub struct Progress {
+    /// Those that exited included.
+    pub started: u64,
+    pub exited: Vec<Exited>,
+    /// The code does not suit the data, and another variant must run the rest.
+    pub is_declined: bool,
 }
 
 /// Returns items to a list of pending ones, which stays in order, with touching ranges joined.

@@ -65,6 +65,8 @@ impl Translator<'_> {
             return Err(Stop::Refused(Refusal::Limit { limit, place: self.place() }));
         }
 
+        self.ask(|program, _| program.check_stack())?;
+
         let arguments = self.state().slots.split_off(first_argument);
         let (block, random) = (self.builder.block, self.state().random);
         let inst_count = self.builder.function.blocks[block].insts.len();

@@ -1,17 +1,21 @@
 //! Checks and other exits, with the frames that an item has when it takes them.
 
+use std::mem::discriminant;
+
 use cranelift_entity::EntityRef;
 
-use super::{Source, Stop, Translator};
+use super::{Refusal, Source, Stop, Translator};
 use crate::bytecode::{ClassId, MethodId, Program, Readiness, Unresolved};
 use crate::ir::{Cause, Exit, Frame, Op, Resumption, Terminator, Value};
 
-/// Of exits that together cut off every path, the cause and place that explain it. Throwing needs no explanation.
+/// Of exits that together cut off every path, the cause and place that explain it.
+///
+/// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
 pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
-    let exit = exits
-        .filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch))
-        .min_by_key(|exit| exit.cause != Cause::Uninitialized)?;
-    Some((exit.cause.clone(), exit.place.clone()))
+    let mut telling = exits.filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch));
+    let first = telling.next()?;
+    let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
+    are_alike.then(|| (first.cause.clone(), first.place.clone()))
 }
 
 impl Translator<'_> {
@@ -68,19 +72,32 @@ impl Translator<'_> {
         question: impl FnOnce(&mut dyn Program, MethodId) -> Result<T, Unresolved>,
     ) -> Result<T, Stop> {
         let from = self.current().id;
-        question(self.program, from).map_err(|missing| self.unsupported(missing.to_string()))
+        question(self.program, from).map_err(|missing| match missing {
+            Unresolved::Exhausted => {
+                self.inputs.assumptions.is_transient = true;
+                Stop::Refused(Refusal::Unsupported { construct: missing.to_string(), place: self.place() })
+            }
+            _ => self.unsupported(missing.to_string()),
+        })
     }
 
     pub(super) fn require_initialized(&mut self, class: ClassId) -> Result<Readiness, Stop> {
         let readiness = self.ask(|program, _| program.readiness(class))?;
-        let uninitialized = &mut self.inputs.assumptions.uninitialized;
-        if readiness != Readiness::Ready && !uninitialized.contains(&class) {
-            uninitialized.push(class);
+        let watched = match readiness {
+            Readiness::Ready => return Ok(readiness),
+            Readiness::InProgress => &mut self.inputs.assumptions.initializing,
+            Readiness::Pending => &mut self.inputs.assumptions.uninitialized,
+        };
+        if !watched.contains(&class) {
+            watched.push(class);
         }
         if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
     }
 
     fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
+        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.has_handlers) {
+            cause = Cause::MayCatch;
+        }
         let mut args = vec![condition];
         let mut frames = Vec::new();
         let mut resumption = Resumption::Continue;
@@ -88,25 +105,28 @@ impl Translator<'_> {
             let is_innermost = depth + 1 == self.activations.len();
             let ahead = &call.outline.ahead[call.pc + usize::from(!is_innermost)];
             let (slots, local_count) = (&call.state.slots, ahead.live.len());
-            let is_live = |&slot: &usize| slots[slot].is_some() && (slot >= local_count || ahead.live[slot]);
+            // Nothing reads the slots of a frame that an exception is sure to unwind, bar the failing operands.
+            let is_unwound = cause == Cause::Throws && (throws_at_once || !is_innermost);
+            let is_read = |slot: usize| match slot < local_count {
+                true => ahead.live[slot] && !is_unwound,
+                false => is_innermost || !is_unwound,
+            };
+            let is_live = |&slot: &usize| slots[slot].is_some() && is_read(slot);
             let live: Vec<usize> = (0..slots.len()).filter(is_live).collect();
             args.extend(live.iter().filter_map(|&slot| slots[slot]));
             let (method, stack_depth) = (call.id.index() as u32, slots.len() - local_count);
             frames.push(Frame { method, pc: call.pc, local_count, stack_depth, live });
 
-            let is_unwound = throws_at_once || (cause == Cause::Throws && !is_innermost);
             if call.outline.has_handlers {
                 resumption = Resumption::Blocked("within a method that has try, finally or synchronized");
-            } else if ahead.needs_java_frame && !is_unwound {
+            } else if ahead.needs_java_frame && cause != Cause::MayCatch && !is_unwound {
                 resumption = Resumption::Blocked("before invokedynamic (such as string concatenation) or reflection");
             } else if ahead.may_loop && matches!(cause, Cause::Unsupported(_)) {
                 // The rest of such an item is interpreted, which is far too slow for a loop that may be the real work.
                 resumption = Resumption::Blocked("within or before a loop");
             }
         }
-        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.has_handlers) {
-            cause = Cause::MayCatch;
-        }
+        self.spent += args.len();
         let place = place.unwrap_or_else(|| self.place());
         let exit = self.builder.function.exits.push(Exit { cause, place, resumption, frames });
         self.builder.effect(Op::Guard(exit), &args);

@@ -58,6 +58,10 @@ pub struct Assumptions {
     pub inputs: Vec<Input>,
     /// Once one of these is initialised, the outcome is out of date.
     pub uninitialized: Vec<ClassId>,
+    /// The outcome holds only for this thread, and only while it is inside the initialisers of these.
+    pub initializing: Vec<ClassId>,
+    /// The outcome is a refusal for want of stack or memory, which says nothing of the next launch.
+    pub is_transient: bool,
 }
 
 pub struct Inputs<'a> {

@@ -33,10 +33,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn array_load(&mut self, kind: Kind) -> Result<(), Stop> {
-        let place = self.checked_place(0)?;
+        let (array, place) = (self.state().peek(2), self.checked_place(0)?);
         self.drop_place();
         let op = Op::Load { element: element(kind), speculative: self.current().is_library, is_constant: false };
         let value = self.builder.push(op, super::scalar(kind), &place);
+        if let Some(row_type) = self.types.get(&array).and_then(|descriptor| descriptor.strip_prefix('[')) {
+            self.types.insert(value, row_type.into());
+        }
         self.state().push(kind, value);
         Ok(())
     }
@@ -95,6 +98,7 @@ impl Translator<'_> {
         };
         let value = self.input(source, field.kind, object.flatten());
         self.note_type(value, &name.descriptor);
+        self.types.insert(value, name.descriptor.clone());
         self.state().push(field.kind, value);
         Ok(())
     }
@@ -102,7 +106,11 @@ impl Translator<'_> {
     /// Whether the reference on top of the stack is an instance of a class whenever it is not null.
     fn is_instance(&mut self, class: &str) -> Result<bool, Stop> {
         let object = self.state().peek(1);
-        if class == "java/lang/Object" || self.builder.function.bits_of(object).is_some() {
+        // An array of primitives, to any depth, is the same class to every loader.
+        let is_declared = !class.ends_with(';')
+            && class.starts_with('[')
+            && self.types.get(&object).is_some_and(|known| known == class);
+        if is_declared || class == "java/lang/Object" || self.builder.function.bits_of(object).is_some() {
             return Ok(true);
         }
         let Some(input) = self.as_input(object) else {

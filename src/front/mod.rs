@@ -25,10 +25,11 @@ pub use inputs::{Assumption, Assumptions, Input, Source};
 use outline::Outline;
 use state::State;
 
-use crate::bytecode::{Kind, Method, MethodId, Program};
+use crate::bytecode::{Kind, Method, MethodId, Program, Unresolved};
 use crate::ir::{Builder, Cause, Function, Op, Scalar, Value};
 
-/// The most bytecode instructions that a kernel may have after inlining. Eight of the maths library's count as one.
+/// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys, and
+/// an instruction of the maths library, or a value in an exit's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
@@ -69,15 +70,18 @@ struct Translator<'a> {
     /// Outermost first.
     activations: Vec<Activation>,
     outlines: FxHashMap<MethodId, Rc<Outline>>,
+    /// The descriptor of each reference whose declared type is known.
+    types: FxHashMap<Value, String>,
     /// In eighths of an instruction.
     spent: usize,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
 pub fn translate(program: &mut dyn Program, assumptions: &mut Assumptions) -> Result<Function, Refusal> {
-    let root = program
-        .root()
-        .map_err(|missing| Refusal::Unsupported { construct: missing.to_string(), place: "its class".into() })?;
+    let root = program.check_stack().and_then(|()| program.root()).map_err(|missing| {
+        assumptions.is_transient = matches!(missing, Unresolved::Exhausted);
+        Refusal::Unsupported { construct: missing.to_string(), place: "its class".into() }
+    })?;
     let mut function = Function::new(1);
     let mut translator = Translator {
         program,
@@ -85,6 +89,7 @@ pub fn translate(program: &mut dyn Program, assumptions: &mut Assumptions) -> Re
         inputs: inputs::Inputs::new(assumptions),
         activations: Vec::new(),
         outlines: FxHashMap::default(),
+        types: FxHashMap::default(),
         spent: 0,
     };
     let (method, _) = translator.program.method(root.method);

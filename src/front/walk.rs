@@ -95,7 +95,9 @@ impl Translator<'_> {
                 }
                 Instruction::Switch { cases, .. } => {
                     let key = self.state().pop(Kind::Int);
-                    self.search(key, &key_ranges(cases, successors), paths);
+                    let ranges = key_ranges(cases, successors);
+                    self.spent += 8 * ranges.len();
+                    self.search(key, &ranges, paths);
                 }
                 Instruction::Return(kind) => self.leave_method(*kind, paths),
                 instruction => {

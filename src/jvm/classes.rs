@@ -7,11 +7,12 @@ use jvmti_bindings::sys::jni::jmethodID;
 use jvmti_bindings::sys::jvmti::jvmtiError;
 
 use super::members::MemberId;
-use super::{Env, Object};
+use super::{Env, Object, Thrown};
 use crate::bytecode::{Access, Code, Method, Pool, Signature, Unresolved};
 
 const STATUS_PREPARED: i32 = 2;
 const STATUS_INITIALIZED: i32 = 4;
+const STATUS_ERROR: i32 = 8;
 const STATUS_ARRAY: i32 = 16;
 
 struct Tools(Jvmti);
@@ -42,6 +43,16 @@ fn tools(env: Env) -> Result<&'static Jvmti, Unresolved> {
 impl From<jvmtiError> for Unresolved {
     fn from(code: jvmtiError) -> Self {
         Unresolved::Unreadable(code.to_string())
+    }
+}
+
+impl Thrown<'_> {
+    /// Tells a class that is missing or broken from a thread that has run out of stack or memory.
+    pub(super) fn while_loading(self, class: &str) -> Unresolved {
+        match self.0.env().find_class(c"java/lang/VirtualMachineError") {
+            Ok(exhaustion) if !self.0.is_instance_of(&exhaustion) => Unresolved::Class(class.into()),
+            _ => Unresolved::Exhausted,
+        }
     }
 }
 
@@ -80,11 +91,15 @@ impl<'e> Class<'e> {
         self.has_status(STATUS_INITIALIZED)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.has_status(STATUS_ERROR)
+    }
+
     fn link(&self) -> Result<(), Unresolved> {
         if self.has_status(STATUS_PREPARED) {
             return Ok(());
         }
-        self.object.env().link(&self.object).map_err(|_| Unresolved::Class(self.name.clone()))
+        self.object.env().link(&self.object).map_err(|cause| cause.while_loading(&self.name))
     }
 
     pub fn access(&self) -> Result<Access, Unresolved> {

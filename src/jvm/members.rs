@@ -139,7 +139,7 @@ impl<'e> Env<'e> {
         self.checked(returned)
     }
 
-    /// Finds a method or, if the descriptor is not a method's, a static field. This initialises the class.
+    /// Finds a method or, if the descriptor is not a method's, a field. This initialises the class.
     pub(super) fn initialize_member(
         self,
         class: &Object<'e>,
@@ -154,7 +154,8 @@ impl<'e> Env<'e> {
             match (descriptor.starts_with('('), is_static) {
                 (true, true) => jni!(self, GetStaticMethodID, class, name, type_),
                 (true, false) => jni!(self, GetMethodID, class, name, type_),
-                (false, _) => jni!(self, GetStaticFieldID, class, name, type_),
+                (false, true) => jni!(self, GetStaticFieldID, class, name, type_),
+                (false, false) => jni!(self, GetFieldID, class, name, type_),
             }
         };
         self.checked(MemberId(id as usize))

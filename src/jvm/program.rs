@@ -15,6 +15,8 @@ use crate::bytecode::{
     Program, Readiness, Root, Sample, Unresolved,
 };
 
+/// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
+const MIN_STACK_BYTES: usize = 64 << 10;
 const LIBRARY: &std::ffi::CStr = c"dev/sunda/internal/math/DeviceMath";
 
 /// What the IDs of one compilation stand for. Classes are held weakly, so that a kernel keeps no loader alive.
@@ -29,6 +31,8 @@ pub struct Symbols {
 struct Members {
     methods: PrimaryMap<MethodId, (ClassId, MemberId, Arc<Method>)>,
     fields: PrimaryMap<FieldId, (Field, Declared)>,
+    /// For each class whose code was read, how often it had been redefined by then.
+    versions: FxHashMap<ClassId, u64>,
 }
 
 impl Symbols {
@@ -40,6 +44,18 @@ impl Symbols {
     /// An unloaded class counts too, as it is no longer waiting.
     pub fn is_initialized(&self, env: Env, class: ClassId) -> bool {
         self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(|class| class.is_initialized()))
+    }
+
+    /// Whether a class's initialiser has ended, normally or not.
+    pub fn is_settled(&self, env: Env, class: ClassId) -> bool {
+        let is_settled = |class: Class| class.is_initialized() || class.has_failed();
+        self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(is_settled))
+    }
+
+    pub fn is_any_redefined(&self, env: Env) -> bool {
+        let mut versions = self.members.versions.iter();
+        versions
+            .any(|(&class, &version)| self.class(env, class).is_some_and(|class| env.redefinitions(&class) != version))
     }
 
     pub fn string<'e>(&self, env: Env<'e>, string: ObjectId) -> Option<Object<'e>> {
@@ -157,6 +173,8 @@ impl<'e> LiveProgram<'e> {
         if let Some((known, _)) = self.members.methods.iter().find(|(_, (_, id, _))| *id == declared.id) {
             return Ok(known);
         }
+        let version = self.env.redefinitions(self.class_object(owner));
+        self.members.versions.entry(owner).or_insert(version);
         let pool = self.hierarchy.pool(owner)?;
         let method = self.hierarchy.class(owner).method(&declared, &pool)?;
         Ok(self.members.methods.push((owner, declared.id, Arc::new(method))))
@@ -224,6 +242,14 @@ impl Program for LiveProgram<'_> {
         })
     }
 
+    fn check_stack(&self) -> Result<(), Unresolved> {
+        if stacker::remaining_stack().is_some_and(|left| left < MIN_STACK_BYTES) {
+            Err(Unresolved::Exhausted)
+        } else {
+            Ok(())
+        }
+    }
+
     fn method(&self, method: MethodId) -> (Arc<Method>, ClassId) {
         let (owner, _, method) = &self.members.methods[method];
         (method.clone(), *owner)
@@ -239,7 +265,7 @@ impl Program for LiveProgram<'_> {
         if let Some(&known) = self.names.get(&key) {
             return Ok(known);
         }
-        let class = self.env.load_class(&from.object, name).map_err(|_| Unresolved::Class(name.into()))?;
+        let class = self.env.load_class(&from.object, name).map_err(|cause| cause.while_loading(name))?;
         self.hierarchy.intern(class).inspect(|&class| _ = self.names.insert(key, class))
     }
 
@@ -311,7 +337,7 @@ impl Program for LiveProgram<'_> {
     }
 
     fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {
-        let library = self.env.find_class(LIBRARY).map_err(|_| Unresolved::Class(LIBRARY.to_string_lossy().into()))?;
+        let library = self.env.find_class(LIBRARY).map_err(|cause| cause.while_loading(&LIBRARY.to_string_lossy()))?;
         let library = self.hierarchy.intern(library)?;
         self.hierarchy.declared(library, name, descriptor)?.map(|found| self.intern_method(found)).transpose()
     }
@@ -347,7 +373,7 @@ impl Program for LiveProgram<'_> {
         if let Some(&known) = self.strings.get(text) {
             return Ok(known);
         }
-        let string = self.env.interned(text).map_err(|_| Unresolved::Unreadable("no memory for a string".into()))?;
+        let string = self.env.interned(text).map_err(|_| Unresolved::Exhausted)?;
         Ok(*self.strings.entry(text.into()).or_insert(self.objects.push(string.into_global())))
     }
 

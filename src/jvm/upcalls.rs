@@ -29,6 +29,8 @@ struct Upcalls {
     intern: Upcall,
     run_in_order: Upcall,
     accept: MemberId,
+    /// A private field of `Class`, which a later JDK may lack.
+    redefinitions: Option<MemberId>,
 }
 
 static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
@@ -58,6 +60,9 @@ pub fn initialize(env: Env) -> Result<(), Thrown> {
         intern: find("intern", "(Ljava/lang/String;)Ljava/lang/String;")?,
         run_in_order: find_in(c"dev/sunda/internal/OrderedExecutor", "run", "(IILjava/util/function/IntConsumer;)V")?,
         accept: env.initialize_member(&env.find_class(c"java/util/function/IntConsumer")?, "accept", "(I)V", false)?,
+        redefinitions: env
+            .initialize_member(&env.find_class(c"java/lang/Class")?, "classRedefinedCount", "I", false)
+            .ok(),
     };
     UPCALLS.get_or_init(|| upcalls);
     Ok(())
@@ -109,6 +114,13 @@ impl<'e> Env<'e> {
         let class = self.find_class(class)?;
         let method = self.initialize_member(&class, name, descriptor, true)?;
         self.call(Receiver::Class(&class), method, result_of(descriptor), args)
+    }
+
+    /// How often a debugger, an agent or jshell has given the class new code.
+    pub(super) fn redefinitions(self, class: &Object<'e>) -> u64 {
+        upcalls()
+            .redefinitions
+            .map_or(0, |field| self.get_field(Receiver::Object(class), field, Kind::Int).number().bits())
     }
 
     pub(super) fn link(self, class: &Object<'e>) -> Result<(), Thrown<'e>> {

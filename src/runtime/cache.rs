@@ -37,6 +37,9 @@ impl Cache {
                 fresh = Some(Arc::new(Kernel::analyze(env, body, settings)));
                 continue;
             };
+            if !kernel.is_worth_keeping() {
+                return (kernel, Vec::new());
+            }
             let current: Vec<_> = known.iter().filter(|kernel| !kernel.is_outdated(env)).cloned().collect();
             let kept = current[current.len().saturating_sub(MAX_KERNELS - 1)..].iter().cloned();
             let mut list = self.0.write();

@@ -127,15 +127,12 @@ impl Runner for OnCpu {
         if !pending.is_empty() && finished.elapsed() > COLLECTION {
             std::thread::sleep(COLLECTION);
         }
-        match progress? {
-            Progress::Declined => {
-                self.with_lanes = Variant::Flat;
-                Ok(Ran::default())
-            }
-            Progress::Ran { started, exited } => {
-                code.cpu.record(variant, started, finished - pinned);
-                Ok(Ran { started, exited, sites: &loaded.sites })
-            }
+        let Progress { started, exited, is_declined } = progress?;
+        if is_declined {
+            self.with_lanes = Variant::Flat;
+        } else {
+            code.cpu.record(variant, started, finished - pinned);
         }
+        Ok(Ran { started, exited, sites: &loaded.sites })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use super::Settings;
@@ -22,6 +23,9 @@ pub struct Kernel {
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
     has_warned: AtomicBool,
+    /// Set once an item has been run on the JVM ahead of the others, to initialise classes.
+    pub has_scouted: AtomicBool,
+    compiled_by: ThreadId,
 }
 
 impl Kernel {
@@ -44,18 +48,34 @@ impl Kernel {
         let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
-        let (is_abandoned, has_warned) = Default::default();
-        Kernel { symbols: program.into_symbols(), assumptions, is_needed, code, is_abandoned, has_warned }
+        let ((is_abandoned, has_warned, has_scouted), compiled_by) = (Default::default(), thread::current().id());
+        Kernel {
+            symbols: program.into_symbols(),
+            assumptions,
+            is_needed,
+            code,
+            is_abandoned,
+            has_warned,
+            has_scouted,
+            compiled_by,
+        }
     }
 
-    /// Whether a class that the code had to leave out has been initialised since.
+    pub fn is_worth_keeping(&self) -> bool {
+        !self.assumptions.is_transient
+    }
+
+    /// Whether a class has since been initialised or redefined in a way that matters to the code.
     pub fn is_outdated(&self, env: Env) -> bool {
         self.assumptions.uninitialized.iter().any(|&class| self.symbols.is_initialized(env, class))
+            || self.assumptions.initializing.iter().any(|&class| self.symbols.is_settled(env, class))
+            || self.symbols.is_any_redefined(env)
     }
 
     /// Reads the inputs afresh, or returns `None` if this kernel is not for them.
     pub fn inputs<'e>(&self, env: Env<'e>, body: &Body<'e>) -> Option<Vec<JavaValue<'e>>> {
-        if self.is_outdated(env) {
+        let is_anothers = !self.assumptions.initializing.is_empty() && self.compiled_by != thread::current().id();
+        if is_anothers || self.is_outdated(env) {
             return None;
         }
         let mut values: Vec<JavaValue> = Vec::with_capacity(self.is_needed.len());

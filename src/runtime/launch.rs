@@ -33,6 +33,7 @@ struct Launch<'a, 'e> {
     failure: Option<Failure<'e>>,
     batch: usize,
     started: u64,
+    has_scouted: bool,
     /// The items that exited for a reason that will recur, and did not throw.
     strays: u64,
 }
@@ -48,10 +49,21 @@ pub fn for_each<'e>(
 ) -> Result<bool, Failure<'e>> {
     env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
     let pending = std::iter::once(0..count).collect();
-    let mut launch = Launch { env, body, settings, count, pending, failure: None, batch: 1, started: 0, strays: 0 };
+    let mut launch = Launch {
+        env,
+        body,
+        settings,
+        count,
+        pending,
+        failure: None,
+        batch: 1,
+        started: 0,
+        has_scouted: false,
+        strays: 0,
+    };
     while !launch.pending.is_empty() {
         if !launch.use_device(runner, cache)? {
-            if launch.started == 0 {
+            if launch.started == 0 && !launch.has_scouted {
                 return Ok(false);
             }
             launch.pending.drain(..).try_for_each(|items| body.run_in_order(items))?;
@@ -70,6 +82,10 @@ impl<'e> Launch<'_, 'e> {
             Ok(code) => code,
             Err(cause) => return self.refuse(&kernel, cause),
         };
+        if code.analyzed.resumes_to_initialize && !kernel.has_scouted.swap(true, Relaxed) && self.count > 1 {
+            self.scout();
+            return Ok(true);
+        }
         let marshalled = Marshalled::new(self.env, inputs, &code.analyzed.uses, R::NEEDS_IDENTITY)?;
         while !self.pending.is_empty() {
             let Ran { started, exited, sites } = match runner.run(code, &marshalled, &mut self.pending, self.batch) {
@@ -87,6 +103,17 @@ impl<'e> Launch<'_, 'e> {
         }
         self.body.resolve_result(|handle| marshalled.object(handle))?;
         Ok(true)
+    }
+
+    /// Runs the lowest item on the JVM. If every item needs a class, that saves interpreting the rest of many.
+    fn scout(&mut self) {
+        let Some(items) = self.pending.pop_front() else { return };
+        put_back(&mut self.pending, items.start + 1..items.end);
+        Counter::ItemsHandedBack.add(1);
+        self.has_scouted = true;
+        if let Err(thrown) = self.body.run_item(items.start) {
+            self.fail(items.start, thrown.into());
+        }
     }
 
     fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
@@ -132,7 +159,7 @@ impl<'e> Launch<'_, 'e> {
             };
             match (outcome, exit.map(|exit| (&exit.cause, &exit.place))) {
                 (Err(thrown), _) => return self.fail(item, thrown.into()),
-                (_, Some((Cause::Uninitialized, _))) => is_outdated = kernel.is_outdated(self.env),
+                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
                     return self.fail(
                         item,

@@ -100,8 +100,7 @@ pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
 
     let queue = job.close();
     *slice.pending = queue.pending;
-    let ran = Progress::Ran { started: count - queue.remaining, exited: queue.exited };
-    (if queue.is_declined { Progress::Declined } else { ran }, picos)
+    (Progress { started: count - queue.remaining, exited: queue.exited, is_declined: queue.is_declined }, picos)
 }
 
 impl Job {

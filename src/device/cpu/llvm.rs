@@ -15,6 +15,7 @@ use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::*;
+use llvm_sys::target_machine::LLVMCodeGenOptLevel::{LLVMCodeGenLevelDefault, LLVMCodeGenLevelNone};
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
@@ -27,6 +28,10 @@ const PASSES: &CStr =
 /// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
+/// Some of LLVM's passes take quadratic time. Past these sizes of text, a scalar kernel does without its loop passes,
+/// and then without optimised code generation too.
+const LARGE_BYTES: usize = 60_000;
+const HUGE_BYTES: usize = 200_000;
 /// LLVM recurses, and a Java thread's stack may be nearly used up.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -128,7 +133,7 @@ impl Jit {
                 self.triple.as_ptr(),
                 self.processor.as_ptr(),
                 self.features.as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                if is_scalar && text.len() > HUGE_BYTES { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -144,7 +149,7 @@ impl Jit {
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-            for passes in [PASSES].into_iter().chain(is_scalar.then_some(LOOP_PASSES)) {
+            for passes in [PASSES].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
                 check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, options.0))?;
             }
             let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());

@@ -5,8 +5,8 @@ use super::Vectorizer;
 use crate::analysis::{Shape, combine_strides};
 use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 
-/// How many operations deep an index is examined.
-const MAX_DEPTH: u32 = 10;
+/// How many values are examined for one index.
+const MAX_STEPS: u32 = 100;
 /// Larger strides are left alone, so that a whole group's span is far from overflowing.
 const MAX_STRIDE: i32 = 1 << 16;
 
@@ -20,12 +20,12 @@ pub struct Run {
 
 impl Vectorizer<'_> {
     pub(super) fn run(&mut self, index: Value) -> Option<Run> {
-        self.run_within(index, MAX_DEPTH)
+        self.run_within(index, &mut { MAX_STEPS })
     }
 
     /// A scalar condition that, when true, means that `condition` is `expected` in every lane.
     pub(super) fn surely(&mut self, condition: Value, expected: bool) -> Option<Value> {
-        self.surely_within(condition, expected, MAX_DEPTH)
+        self.surely_within(condition, expected, &mut { MAX_STEPS })
     }
 
     /// A scalar condition: the run holds, and every lane of it is in `0..length`, for a length that is not negative.
@@ -38,20 +38,21 @@ impl Vectorizer<'_> {
         self.builder.and(run.holds, is_inside)
     }
 
-    fn run_within(&mut self, value: Value, depth: u32) -> Option<Run> {
-        let (source, depth) = (self.source, depth.checked_sub(1)?);
+    fn run_within(&mut self, value: Value, steps: &mut u32) -> Option<Run> {
+        let source = self.source;
+        *steps = steps.checked_sub(1)?;
         let run = match (self.shapes.get(value), source.parts(value)) {
             _ if source.ty(value).scalar != Scalar::I32 => return None,
             (Shape::Affine(stride), _) => Run { first: self.scalar(value), stride, holds: self.builder.truth(true) },
             (_, (Op::Binary(op), &[a, b])) => {
-                let operands = (self.run_within(a, depth)?, self.run_within(b, depth)?);
+                let operands = (self.run_within(a, steps)?, self.run_within(b, steps)?);
                 self.combine(op, operands, source.integer_of(b), source.values[a].op == Op::Item)?
             }
             (_, (Op::Select, &[choice, a, b])) => {
                 // The usual arm is the one that moves with the index, and of two such the one that wraps nothing.
-                let (a, b) = (self.run_within(a, depth)?, self.run_within(b, depth)?);
+                let (a, b) = (self.run_within(a, steps)?, self.run_within(b, steps)?);
                 let takes_first = a.stride != 0 && (b.stride == 0 || self.is_usually_true(choice));
-                let is_taken = self.surely_within(choice, takes_first, depth)?;
+                let is_taken = self.surely_within(choice, takes_first, steps)?;
                 self.provided(if takes_first { a } else { b }, is_taken)
             }
             _ => return None,
@@ -121,15 +122,15 @@ impl Vectorizer<'_> {
         self.builder.and(are_unbroken, is_ordered)
     }
 
-    fn surely_within(&mut self, condition: Value, expected: bool, depth: u32) -> Option<Value> {
+    fn surely_within(&mut self, condition: Value, expected: bool, steps: &mut u32) -> Option<Value> {
         if self.shapes.is_uniform(condition) {
             let holds = self.scalar(condition);
             return Some(if expected { holds } else { self.builder.not(holds) });
         }
         match self.source.parts(condition) {
-            (Op::Unary(Unary::Not), &[opposite]) => self.surely_within(opposite, !expected, depth),
+            (Op::Unary(Unary::Not), &[opposite]) => self.surely_within(opposite, !expected, steps),
             (Op::Compare(test), &[left, right]) => {
-                let (a, b) = (self.run_within(left, depth)?, self.run_within(right, depth)?);
+                let (a, b) = (self.run_within(left, steps)?, self.run_within(right, steps)?);
                 match (test, expected) {
                     (Condition::Lt, true) => Some(self.at_both_ends(Condition::Lt, a, b)),
                     (Condition::Lt, false) => Some(self.at_both_ends(Condition::Le, b, a)),

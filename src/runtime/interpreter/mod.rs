@@ -84,6 +84,9 @@ fn linkage_error(env: Env, cause: Unresolved) -> Thrown {
         Unresolved::Class(name) => env.exception(c"java/lang/NoClassDefFoundError", name),
         Unresolved::Method(name) => env.exception(c"java/lang/NoSuchMethodError", name),
         Unresolved::Field(name) => env.exception(c"java/lang/NoSuchFieldError", name),
+        Unresolved::Exhausted => {
+            env.exception(c"java/lang/StackOverflowError", "no stack or memory left to load a class")
+        }
         Unresolved::Unreadable(_) => env.exception(c"java/lang/LinkageError", &cause.to_string()),
     }
 }

@@ -89,7 +89,8 @@ class ClassInitialisationTest {
     }
 
     private void checkInitialisedOnFirstUse(Device device, String factory, int classes) {
-        check(device, factory, N, 0, 0);
+        // One item goes ahead on the JVM if the class is wanted after a store. Here it does not reach the class.
+        check(device, factory, N, factory.endsWith("AfterAStore") ? 1 : 0, 0);
         long recompiles = check(device, factory, 300, N - 300, classes).kernels();
         recompiles += check(device, factory, 0, 0, classes).kernels();
         assertEquals(device.compiles(), recompiles > 0, "whether the kernel was compiled again");

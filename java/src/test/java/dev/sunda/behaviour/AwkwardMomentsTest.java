@@ -1,0 +1,145 @@
+package dev.sunda.behaviour;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.OffloadException;
+import dev.sunda.Sunda;
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.Oracle;
+import dev.sunda.behaviour.harness.Usage;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntConsumer;
+
+/** Launches from a static initialiser, with little stack left, and while other threads change the data. */
+class AwkwardMomentsTest {
+    private static final int[] SCALES = new int[40];
+    private static final IntConsumer READ_SCALE = i -> SCALES[i] = Failing.scale;
+
+    static final class Failing {
+        static int scale = 3;
+
+        static {
+            Sunda.forEach(SCALES.length, READ_SCALE);
+            if (scale == 3) throw new IllegalStateException("after the launch");
+        }
+    }
+
+    static final class Table {
+        static final int[] VALUES = {2, 3, 5, 7};
+    }
+
+    static final class NeverNeeded {
+        static final long STARTED = System.nanoTime();
+    }
+
+    static int[] launchInAndAfterAFailingInitialiser() {
+        assertThrows(ExceptionInInitializerError.class, () -> Failing.scale++);
+        assertThrows(NoClassDefFoundError.class, () -> Sunda.forEach(SCALES.length, READ_SCALE));
+        return SCALES;
+    }
+
+    @OnEveryDevice
+    void aKernelFromInsideAnInitialiserDoesNotOutliveIt(Device device) {
+        // Other threads would wait for the initialiser, so only a kernel can finish there.
+        if (!device.compiles()) return;
+        Class<?> fresh = MemoryLoader.freshCopy(AwkwardMomentsTest.class);
+        device.select(true, () -> assertEquals(
+                3, CaseSuite.call(int[].class, fresh, "launchInAndAfterAFailingInitialiser")[SCALES.length - 1]));
+    }
+
+    static Case needsAClassInALoopAfterAStore() {
+        int[] out = new int[200];
+        return Case.of(out.length, i -> {
+            out[i] = i;
+            for (int k = 0; k < 50; k++) out[i] += Table.VALUES[k & 3];
+        }, out).handingBack(1);
+    }
+
+    @OnEveryDevice
+    void oneItemInitialisesAClassForAll(Device device) {
+        Class<?> fresh = MemoryLoader.freshCopy(AwkwardMomentsTest.class);
+        Oracle.check(device, AwkwardMomentsTest::needsAClassInALoopAfterAStore,
+                () -> CaseSuite.call(Case.class, fresh, "needsAClassInALoopAfterAStore"));
+    }
+
+    private static int allocates(int v) {
+        if (v < 0) return (int) NeverNeeded.STARTED;
+        return new int[] {v}[0];
+    }
+
+    @OnEveryDevice
+    void aClassThatIsNeverNeededDoesNotExcuseUnsupportedCode(Device device) {
+        if (!device.compiles()) return;
+        int[] out = new int[100];
+        String reason = Oracle.refusal(device, Case.of(out.length, i -> out[i] = allocates(i), out));
+        assertTrue(reason.contains("allocation"), reason);
+    }
+
+    @OnEveryDevice
+    void aRowKeepsItsTypeThroughAGenericMethod(Device device) {
+        Oracle.check(device, () -> {
+            int[][] rows = {{1, 2}, {3, 4}, {5, 6}};
+            int[] out = new int[rows.length];
+            return Case.of(out.length, i -> out[i] = Objects.requireNonNull(rows[i])[1], out);
+        });
+    }
+
+    /** Tries the launch at every fiftieth depth on the way back from a stack overflow, until it succeeds. */
+    private static int launchNearTheStacksEnd(Runnable launch) {
+        int height;
+        try {
+            height = launchNearTheStacksEnd(launch);
+        } catch (StackOverflowError end) {
+            return 1;
+        }
+        if (height < 0 || height % 50 != 0) return height < 0 ? height : height + 1;
+        try {
+            launch.run();
+            return -1;
+        } catch (StackOverflowError | OffloadException tooDeep) {
+            return height + 1;
+        }
+    }
+
+    @OnEveryDevice
+    void wantOfStackIsNeitherFatalNorRemembered(Device device) {
+        int[] out = new int[64];
+        device.forEach(out.length, i -> out[i] = 1);
+        IntConsumer body = i -> out[i] = (int) Math.rint(Math.pow(2, i % 9) + Math.sin(Math.floorMod(i, 1)));
+        device.select(true, () -> assertEquals(-1, launchNearTheStacksEnd(() -> Sunda.forEach(out.length, body))));
+        assertEquals(256, out[62]);
+    }
+
+    @OnEveryDevice
+    void noItemIsLostWhenAnotherThreadChangesTheWidthOfTheRows(Device device) throws InterruptedException {
+        if (!device.name().equals("cpu")) return;
+        int[] width = {1000}, runs = new int[200_000];
+        VarHandle element = MethodHandles.arrayElementVarHandle(int[].class);
+        AtomicBoolean done = new AtomicBoolean();
+        Thread changer = new Thread(() -> {
+            for (int turn = 0; !done.get(); turn++) element.setVolatile(width, 0, turn % 4 == 0 ? 1 : 1000);
+        });
+        changer.start();
+        try {
+            for (int launch = 1; launch <= 300; launch++) {
+                IntConsumer body = i -> runs[i] += 1 + (i / width[0] >> 20);
+                Usage usage = Usage.of(device, () -> device.forEach(runs.length, body));
+                assertEquals(runs.length, usage.items());
+            }
+        } finally {
+            done.set(true);
+            changer.join();
+        }
+        assertTrue(Arrays.stream(runs).allMatch(count -> count == 300));
+    }
+}
