@@ -20,6 +20,8 @@ use crate::jvm::{Body, Env};
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
+/// While no more ranges than this are pending, it matters little how short they are.
+const FEW_RANGES: usize = 256;
 /// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
 const TOO_OFTEN: u64 = 16;
 const ENOUGH_TO_TELL: u64 = 32;
@@ -97,7 +99,7 @@ impl<'e> Launch<'_, 'e> {
             R::ITEMS.add(started - exited.len() as u64);
             self.started += started;
             if !exited.is_empty() {
-                self.hand_back(&kernel, sites, &marshalled, exited);
+                self.hand_back::<R>(&kernel, sites, &marshalled, exited);
                 break;
             }
         }
@@ -125,7 +127,13 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// Finishes items on this thread, lowest first.
-    fn hand_back(&mut self, kernel: &Kernel, sites: &Sites, marshalled: &Marshalled<'e>, mut exited: Vec<Exited>) {
+    fn hand_back<R: Runner>(
+        &mut self,
+        kernel: &Kernel,
+        sites: &Sites,
+        marshalled: &Marshalled<'e>,
+        mut exited: Vec<Exited>,
+    ) {
         exited.sort_unstable_by_key(|each| each.item);
         self.batch = MAX_BATCH.min(2 * self.batch);
         let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
@@ -133,7 +141,8 @@ impl<'e> Launch<'_, 'e> {
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
         let mut interpreter = Interpreter::new(self.env, self.body, &kernel.symbols);
         let mut is_outdated = false;
-        for each in &exited {
+        let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
+        for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
             let (item, exit) = (each.item, exit_of(each));
             let site = each.site.map(|site| &sites[site]).filter(|(exit, _)| exit.resumption != Resumption::Restart);
             if let (Some(exit), true) = (exit, is_leaving) {
@@ -146,7 +155,8 @@ impl<'e> Launch<'_, 'e> {
                 });
             }
             // An item that can start again is better off with the next kernel, or with the JVM's own threads.
-            if site.is_none() && (is_outdated || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
+            let suits_device = is_outdated && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
+            if site.is_none() && (suits_device || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
                 put_back(&mut self.pending, item..item + 1);
                 continue;
             }

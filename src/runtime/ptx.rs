@@ -84,6 +84,7 @@ impl Runner for OnCard {
     const LAUNCHES: Counter = Counter::PtxLaunches;
     const ITEMS: Counter = Counter::PtxItems;
     const NEEDS_IDENTITY: bool = true;
+    const SHORTEST_RUN: usize = 256;
 
     fn run<'k, 'e>(
         &mut self,

@@ -16,6 +16,8 @@ pub trait Runner {
     const ITEMS: Counter;
     /// Whether the device works on copies or mappings, so that one array must have one handle.
     const NEEDS_IDENTITY: bool;
+    /// The fewest consecutive items that are worth giving to the device again, when each range costs it a kernel.
+    const SHORTEST_RUN: usize = 1;
 
     /// Runs some of the pending items and takes them off the list. It starts no more once `max_exits` have exited.
     ///

@@ -120,11 +120,6 @@ impl Stream {
 }
 
 impl Event {
-    pub fn wait(&self, current: &Current) -> Result<(), Error> {
-        // SAFETY: the handle is live.
-        Ok(unsafe { call!(current.card.driver, cuEventSynchronize(self.handle)) }?)
-    }
-
     /// Both events must be timed, and must have been reached.
     pub fn since(&self, current: &Current, earlier: &Event) -> Result<Duration, Error> {
         let mut millis = 0.0;

@@ -106,7 +106,6 @@ symbols! {
     cuEventCreate(*mut Handle, c_uint);
     cuEventDestroy_v2(Handle);
     cuEventRecord(Handle, Handle);
-    cuEventSynchronize(Handle);
     cuEventElapsedTime_v2 or cuEventElapsedTime(*mut f32, Handle, Handle);
 }
 

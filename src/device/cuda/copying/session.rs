@@ -66,7 +66,7 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
     let mut max_chunk = (MAX_WAVES as usize * loaded.wave()).min(exit_room.unwrap_or(usize::MAX).max(1));
     let is_one_chunk = pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave());
-    let layout = Layout::new(interface, inputs, arrays.shapes(), &all, !is_one_chunk);
+    let layout = Layout::new(interface, inputs, arrays.shapes(), &all, !is_one_chunk && pending.len() == 1);
     // A chunk's copies should fit one step, so that they overlap other chunks. The margin is for stencils and gaps.
     if let Some(items) = (STAGING_BYTES / 16 * 15).checked_div(layout.streamed_bytes_per_item()) {
         max_chunk = max_chunk.min((items / loaded.wave()).max(1) * loaded.wave());

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.Sunda;
 import dev.sunda.internal.Counters;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
@@ -87,6 +88,27 @@ class TrafficTest {
                 "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize", "cuCtxPopCurrent_v2");
         eachLaunch.forEach(symbol -> few.merge(symbol, 10L, Long::sum));
         assertEquals(few, more);
+    }
+
+    static final class InitialisesAClass {
+        static final class Late {
+            static final int[] STEP = {3};
+        }
+
+        public static void main(String[] arguments) {
+            int[] out = new int[20_000];
+            Sunda.forEach(out.length, i -> out[i] += i % 2 == 0 || i >= 10_000 ? Late.STEP[0] : 3);
+            System.out.println("values=" + Arrays.toString(Arrays.stream(out).distinct().toArray()));
+            System.out.println("handedBack=" + Sunda.statistics().itemsHandedBack());
+        }
+    }
+
+    @Test
+    void scatteredItemsThatWaitedForAClassDoNotGetAKernelEach() throws Exception {
+        Simulated run = Simulated.run(scratch, InitialisesAClass.class, Map.of()).assertClean();
+        assertEquals("[3]", run.fact("values"));
+        assertTrue(run.report().get("launches") < 300, run.report()::toString);
+        assertTrue(Integer.parseInt(run.fact("handedBack")) < 5000, "the long run returns to the card");
     }
 
     static final class OnEachCard {
