@@ -48,12 +48,13 @@ test-java: needs-test library
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
 
 # The simulator leaves its report, and the text of every module that it loaded, in $(SIMULATED).
-test-ptx: needs-test library simulators nvidia-driver
+test-ptx: needs-test library simulators nvidia-driver nvidia-tools
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
 	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
 		-Dsunda.test.devices=ptx -Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test'
 	grep '^launches [1-9]' "$(SIMULATED)/report"
 	! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
+	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
 
 # It is moved into place, since a running test may have the old one mapped.
 simulators: needs-build

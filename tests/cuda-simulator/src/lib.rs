@@ -1,6 +1,6 @@
 //! A strict stand-in for NVIDIA's driver, which executes PTX text. `docs/simulator.md` says what it checks.
 //!
-//! It is written from the PTX ISA and `cuda.h`, and shares no code with Sunda, so that the two cannot agree by accident.
+//! It is written from the PTX ISA and `cuda.h`, and shares no code with Sunda, so that the two share no mistake.
 
 pub mod constants;
 mod driver;

@@ -58,9 +58,11 @@ fn new_address(host: usize) -> u64 {
 /// Runs `$body` with `$cell` as the atomic of `$bytes` bytes at an offset, and `$int` as its integer type.
 macro_rules! with_cell {
     ($region:expr, $offset:expr, $bytes:expr, |$cell:ident: $int:ident| $body:expr) => {
-        with_cell!($region, $offset, $bytes, $cell, $int, $body, 1 AtomicU8 u8, 2 AtomicU16 u16, 4 AtomicU32 u32, 8 AtomicU64 u64)
+        with_cell!($region, $offset, $bytes, $cell, $int, $body,
+            1 AtomicU8 u8, 2 AtomicU16 u16, 4 AtomicU32 u32, 8 AtomicU64 u64)
     };
-    ($region:expr, $offset:expr, $bytes:expr, $cell:ident, $int:ident, $body:expr, $($size:literal $atomic:ident $ty:ty),*) => {
+    ($region:expr, $offset:expr, $bytes:expr, $cell:ident, $int:ident, $body:expr,
+        $($size:literal $atomic:ident $ty:ty),*) => {
         match $bytes {
             $($size => {
                 type $int = $ty;

@@ -129,8 +129,9 @@ fn ptx_from_nvrtc_matches_the_host() {
     let Some(path) = nvidia("lib/libnvrtc.so.12") else { return };
     let host = compile_for_host();
     let optimised = nvrtc(&path, &["-arch=compute_70", "--fmad=false"]);
-    let reached = "ld.global.nc ld.const ld.local st.shared.v4 ld.shared.v2 cvta.local cvta.shared call.uni .callprototype \
-                   bar.sync atom.shared.cas mul.hi rem.s32 bfe bfi shf.l prmt lop3 rcp.rn copysign fma.rm ex2.approx";
+    let reached = "ld.global.nc ld.const ld.local st.shared.v4 ld.shared.v2 cvta.local cvta.shared call.uni \
+                   .callprototype bar.sync atom.shared.cas mul.hi rem.s32 bfe bfi shf.l prmt lop3 rcp.rn \
+                   copysign fma.rm ex2.approx";
     for feature in reached.split_whitespace() {
         assert!(optimised.contains(feature), "the kernels no longer reach {feature}");
     }

@@ -161,13 +161,14 @@ fn the_extra_buffer_must_have_the_parameters_size() {
     isolated(&[], &["4 bytes of parameters", "16 bytes of parameters", "a parameter is missing", "launches 1"], || {
         open();
         let (kernel, buffer) = (kernel_of("st.global.u32 [%data], 7;"), [allocate(4), 0]);
+        let launch = |extra| unsafe { cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, null_mut(), null_mut(), extra) };
         for (size, status) in [(4usize, CUDA_ERROR_INVALID_VALUE), (16, CUDA_ERROR_INVALID_VALUE), (8, CUDA_SUCCESS)] {
             let (buffer, size) = (buffer.as_ptr() as usize, &raw const size as usize);
             let mut extra =
                 [CU_LAUNCH_PARAM_BUFFER_POINTER, buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, size, CU_LAUNCH_PARAM_END];
-            call!(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, null_mut(), null_mut(), extra.as_mut_ptr().cast()) => status);
+            assert_eq!(launch(extra.as_mut_ptr().cast()), status);
         }
-        call!(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, null_mut(), null_mut(), null_mut()) => CUDA_ERROR_INVALID_VALUE);
+        assert_eq!(launch(null_mut()), CUDA_ERROR_INVALID_VALUE);
         assert_eq!(download::<u32>(buffer[0], 1), [7]);
     });
 }

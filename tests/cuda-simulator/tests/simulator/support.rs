@@ -26,6 +26,7 @@ macro_rules! call {
 pub(crate) use call;
 
 /// Goes around the test harness, which hides what a passing test prints.
+#[allow(clippy::explicit_write)]
 pub fn skip(reason: &str) {
     writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap()).unwrap();
 }

@@ -20,7 +20,8 @@ macro_rules! call {
     ($library:expr, $name:ident($($argument:expr => $ty:ty),*)) => {
         // SAFETY: the user vouches for the library, and each pointer is to a local that outlives the call.
         unsafe {
-            match $library.get::<unsafe extern "system" fn($($ty),*) -> i32>(stringify!($name).as_bytes())?($($argument),*) {
+            let function = $library.get::<unsafe extern "system" fn($($ty),*) -> i32>(stringify!($name).as_bytes())?;
+            match function($($argument),*) {
                 0 => Ok(()),
                 status => Err(format!("{} failed with status {status}", stringify!($name))),
             }

@@ -24,7 +24,9 @@ struct alignas(16) double2 { double x, y; };
 
 static void __syncthreads() { block_barrier->arrive_and_wait(); }
 
-extern "C" void run_grid(void (*kernel)(const void *, void *), unsigned blocks, unsigned threads, const void *in, void *out) {
+using Kernel = void (*)(const void *, void *);
+
+extern "C" void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void *in, void *out) {
     std::barrier<> barrier(threads);
     block_barrier = &barrier;
     std::vector<std::jthread> block;
@@ -90,9 +92,18 @@ static int __ffs(int a) { return __builtin_ffs(a); }
 static int __mulhi(int a, int b) { return (long long) a * b >> 32; }
 static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long) a * b >> 32; }
 static long long __mul64hi(long long a, long long b) { return (__int128) a * b >> 64; }
-static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128) a * b >> 64; }
-static unsigned __funnelshift_l(unsigned low, unsigned high, unsigned n) { return n % 32 ? high << n % 32 | low >> (32 - n % 32) : high; }
-static unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned n) { return n >= 32 ? high : n ? low >> n | high << (32 - n) : low; }
+
+static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return (unsigned __int128) a * b >> 64;
+}
+
+static unsigned __funnelshift_l(unsigned low, unsigned high, unsigned n) {
+    return n % 32 ? high << n % 32 | low >> (32 - n % 32) : high;
+}
+
+static unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned n) {
+    return n >= 32 ? high : n ? low >> n | high << (32 - n) : low;
+}
 
 static unsigned long long __brevll(unsigned long long a) {
     unsigned long long reversed = 0;

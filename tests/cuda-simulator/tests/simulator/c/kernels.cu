@@ -178,7 +178,8 @@ KERNEL(blocks) {
     double2 pair = pairs[b % THREADS];
     keep(quad.x), keep(quad.y), keep(quad.z), keep(quad.w), keep(pair.x), keep(pair.y);
     atomicAdd(&cells[0], (u32) a), atomicOr(&cells[1], 1u << b % 29), atomicXor(&cells[2], (u32) c);
-    atomicInc(&cells[3], 9u), atomicDec(&cells[4], 6u), atomicMin(&least, (int) a), atomicAdd(&total, (double) (short) a);
+    atomicInc(&cells[3], 9u), atomicDec(&cells[4], 6u), atomicMin(&least, (int) a);
+    atomicAdd(&total, (double) (short) a);
     atomicAdd(&wide[0], a), atomicMax(&wide[1], b), atomicXor(&cells[5], atomicExch(&cells[6], (u32) b));
     for (u64 seen = 0, found; (found = atomicCAS(&wide[2], seen, seen + c)) != seen;) seen = found;
     for (u32 half = THREADS / 2; half > 0; half /= 2) {
@@ -187,5 +188,6 @@ KERNEL(blocks) {
     }
     if (t == 0) sort(keys, THREADS);
     __syncthreads();
-    keep(sums[0]), keep(cells[t % 5]), keep(cells[5] ^ cells[6]), keep(wide[t % 3]), keep(least), keep(total), keep(keys[t]);
+    keep(sums[0]), keep(cells[t % 5]), keep(cells[5] ^ cells[6]), keep(wide[t % 3]);
+    keep(least), keep(total), keep(keys[t]);
 }
