@@ -1,6 +1,8 @@
 # Programs and seed for `make fuzz`.
 PROGRAMS ?= 1000
 SEED ?= 1
+# The JDK that the GPU kit's runtime is cut from.
+KIT_JDK ?= $(NEWEST_JDK)
 
 # These are looked up when a recipe runs, since an earlier recipe may have installed them.
 OLDEST_JDK = $(shell tools/list_jdks.sh | head -n 1 | cut -f 2)
@@ -18,6 +20,7 @@ SIMULATED = $(CURDIR)/target/simulated
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
+.PHONY: bench-instructions gpu-kit kit-classes test-gpu-kit
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
 	clean needs-build needs-test needs-lint
@@ -38,7 +41,7 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
-test: test-rust test-java test-ptx
+test: test-rust test-java test-ptx test-gpu-kit
 
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
@@ -81,11 +84,11 @@ lint-rust: needs-lint
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 
 # All Java is compiled with -Xlint:all -Werror, so to compile it is to lint it.
-lint-java: demo-classes bench-classes
+lint-java: demo-classes kit-classes
 	$(MAVEN) --quiet -f java/pom.xml test-compile
 
 lint-scripts: $(VENV)/installed
-	shellcheck tools/*.sh .ci/run
+	shellcheck tools/*.sh .ci/run java/kit/run
 	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
 	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache tools/*.py
 
@@ -94,7 +97,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-compile bench-pauses
+bench: bench-speed bench-compile bench-pauses bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -105,8 +108,26 @@ bench-compile: bench-classes
 bench-pauses: bench-classes
 	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
 
+bench-instructions: bench-classes simulators nvidia-tools
+	rm -rf target/ptx
+	$(BENCH) -Dsunda.device=ptx -Dsunda.strict=true -Dsunda.cuda.library=$(CURDIR)/target/simulators/libcuda.so.1 \
+		dev.sunda.bench.DumpKernels target/ptx
+	tools/count_instructions.py target/ptx
+
 bench-classes: jar
 	$(MAVEN) --quiet -f java/bench/pom.xml compile
+
+gpu-kit: kit-classes simulators nvidia-tools
+	rm -rf target/kit-jars
+	$(MAVEN) --quiet -f java/pom.xml test-compile -Pgpu-kit
+	tools/build_gpu_kit.sh "$(KIT_JDK)"
+
+kit-classes: bench-classes
+	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp java/bench/target/classes -d target/kit-classes \
+		java/kit/dev/sunda/kit/*.java
+
+test-gpu-kit: gpu-kit
+	tools/test_gpu_kit.sh target/sunda-gpu-kit.tar.gz target/simulators/libcuda.so.1
 
 clean:
 	rm -rf target java/target java/bench/target

@@ -1,0 +1,82 @@
+package dev.sunda.bench;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import java.io.IOException;
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Runs a workload's kernel in CUDA C, on the very values that its lambda captured. The kernel's parameters are the
+ * item count, then those values in the order of their first use; an array of arrays is followed by its length.
+ *
+ * @param program {@code run_peer}, built from {@code java/bench/cuda}
+ * @param modules the folder of the kernels' PTX
+ * @param scratch an empty folder, for the arrays
+ */
+record CudaPeer(Path program, String driver, Path modules, Path scratch) {
+    /** Leaves the result in the workload's output. The times go to this process's standard output. */
+    void time(String entry, Workload workload, double seconds) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of(program.toString(), driver,
+                modules.resolve(entry + ".ptx").toString(), entry, "" + workload.items(), "" + seconds));
+        Path output = scratch.resolve("output");
+        for (Field field : workload.body().getClass().getDeclaredFields()) {
+            Object value = captured(field, workload);
+            command.addAll(value == workload.output()
+                    ? List.of("output", append(output, value))
+                    : argument(value, scratch.resolve(field.getName())));
+        }
+        int status = new ProcessBuilder(command).inheritIO().start().waitFor();
+        if (status != 0) throw new IOException(program + " ended with status " + status);
+        read(output, workload.output());
+    }
+
+    private static Object captured(Field field, Workload workload) {
+        try {
+            field.setAccessible(true);
+            return field.get(workload.body());
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static List<String> argument(Object value, Path file) throws IOException {
+        if (value instanceof Integer number) return bits(number);
+        if (value instanceof Float number) return bits(Float.floatToRawIntBits(number));
+        if (value instanceof Double number) return bits(Double.doubleToRawLongBits(number));
+        if (value instanceof Object[] rows) {
+            for (Object row : rows) append(file, row);
+            return List.of("rows", file.toString(), "" + rows.length, "value", "" + rows.length);
+        }
+        return List.of("input", append(file, value));
+    }
+
+    private static List<String> bits(long bits) {
+        return List.of("value", Long.toUnsignedString(bits));
+    }
+
+    private static String append(Path file, Object array) throws IOException {
+        int elementBytes = array instanceof byte[] ? 1 : array instanceof double[] ? 8 : 4;
+        ByteBuffer bytes = ByteBuffer.allocate(elementBytes * Array.getLength(array)).order(ByteOrder.nativeOrder());
+        if (array instanceof int[] ints) bytes.asIntBuffer().put(ints);
+        else if (array instanceof float[] floats) bytes.asFloatBuffer().put(floats);
+        else if (array instanceof double[] doubles) bytes.asDoubleBuffer().put(doubles);
+        else bytes.put((byte[]) array);
+        return Files.write(file, bytes.array(), CREATE, APPEND).toString();
+    }
+
+    private static void read(Path file, Object array) throws IOException {
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
+        if (array instanceof int[] ints) bytes.asIntBuffer().get(ints);
+        else if (array instanceof float[] floats) bytes.asFloatBuffer().get(floats);
+        else if (array instanceof double[] doubles) bytes.asDoubleBuffer().get(doubles);
+        else bytes.get((byte[]) array);
+    }
+}

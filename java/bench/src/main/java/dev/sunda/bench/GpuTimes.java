@@ -1,0 +1,89 @@
+package dev.sunda.bench;
+
+import static dev.sunda.bench.RandomArrays.floats;
+
+import dev.sunda.Sunda;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Times one workload for the GPU kit, and prints medians in microseconds as {@code key=value} lines. It does without
+ * JMH, whose forks and iterations would not fit the kit's eight minutes.
+ *
+ * <pre>
+ * GpuTimes NAME MAX_ITEMS SECONDS                    on Sunda alone, for the sake of its debug log
+ * GpuTimes NAME MAX_ITEMS SECONDS RUN_PEER MODULES   also as a parallel stream and in CUDA C, and checks the results
+ * </pre>
+ */
+public final class GpuTimes {
+    /** A saxpy that is so short that its time is the cost of launching. */
+    public static final String SMALL_LAUNCH = "smallLaunch";
+    public static final int SMALL_ITEMS = 1024;
+
+    private static final int MAX_RUNS = 50_000;
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        String name = args[0];
+        int maxItems = Integer.parseInt(args[1]);
+        double seconds = Double.parseDouble(args[2]);
+
+        Workload sunda = create(name, maxItems);
+        time("sunda", seconds, () -> Sunda.forEach(sunda.items(), sunda.body()));
+        if (args.length == 3) return;
+
+        Workload stream = create(name, maxItems);
+        time("stream", seconds, () -> IntStream.range(0, stream.items()).parallel().forEach(stream.body()));
+        sunda.checkAgainst(stream);
+        System.out.println("Sunda's results agree with the JVM's");
+
+        Workload peer = create(name, maxItems);
+        new CudaPeer(Path.of(args[3]), System.getProperty("sunda.cuda.library"), Path.of(args[4]), Path.of(""))
+                .time(name.equals(SMALL_LAUNCH) ? "saxpy" : name, peer, seconds);
+        peer.checkAgainst(stream);
+        System.out.println("CUDA C's results agree with the JVM's");
+    }
+
+    /** The workloads that have a peer, and then the small launch. */
+    public static List<String> names() {
+        return Stream.concat(Catalogue.overArrays().stream(), Stream.of(SMALL_LAUNCH)).toList();
+    }
+
+    private static Workload create(String name, int maxItems) {
+        Workload whole = name.equals(SMALL_LAUNCH) ? smallSaxpy() : Catalogue.create(name);
+        return new Workload(Math.min(whole.items(), maxItems), whole.body(), whole.output(), whole.exact());
+    }
+
+    private static Workload smallSaxpy() {
+        float a = 2.5f;
+        float[] x = floats(SMALL_ITEMS, -1, 1, 1), y = floats(SMALL_ITEMS, -1, 1, 2), out = new float[SMALL_ITEMS];
+        return new Workload(SMALL_ITEMS, i -> out[i] = a * x[i] + y[i], out, true);
+    }
+
+    /** The first launch compiles. Then half of the time warms up, and half counts. */
+    private static void time(String label, double seconds, Runnable launch) {
+        launch.run();
+        medianNanos(seconds / 2, launch);
+        System.out.printf(Locale.ROOT, "%s.whole=%.2f%n", label, medianNanos(seconds / 2, launch) / 1e3);
+    }
+
+    private static long medianNanos(double seconds, Runnable launch) {
+        long[] times = new long[MAX_RUNS];
+        int runs = 0;
+        long first = System.nanoTime(), previous = first;
+        do {
+            launch.run();
+            long now = System.nanoTime();
+            times[runs++] = now - previous;
+            previous = now;
+        } while (runs < MAX_RUNS && previous - first < seconds * 1e9);
+        Arrays.sort(times, 0, runs);
+        return times[runs / 2];
+    }
+
+    private GpuTimes() {}
+}

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Unpacks the GPU kit somewhere else and runs it on the simulator, with nothing in its environment but OUT.
+set -euo pipefail
+
+archive=$(realpath "${1:?usage: test_gpu_kit.sh ARCHIVE SIMULATOR}")
+simulator=$(realpath "${2:?usage: test_gpu_kit.sh ARCHIVE SIMULATOR}")
+peers=("$(dirname "$0")"/../java/bench/cuda/*.cu)
+
+scratch=$(mktemp -d "${TMPDIR:-/tmp}/gpu kit.XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+tar --extract --gzip --file "$archive"
+
+fail() {
+    tail --lines=40 results/* >&2 || true
+    echo "test_gpu_kit: $1" >&2
+    exit 1
+}
+
+# run STATUS ARGUMENT...: runs the kit, which must end with that status.
+run() {
+    local expected=$1 status=0
+    shift
+    rm -rf results
+    env -i OUT=results sunda-gpu-kit/run "$@" || status=$?
+    ((status == expected)) || fail "run $* ended with status $status, not $expected"
+}
+
+# expect COUNT PATTERN: so many lines of the summary match.
+expect() {
+    local found
+    found=$(grep --count --extended-regexp -- "$2" results/summary.txt) || true
+    ((found == $1)) || fail "the summary has $found lines that match '$2', not $1"
+}
+
+# Names in lower case are the recording and the workloads. LimitsTest needs the runtime's compiler.
+run 0 --quick --driver "$simulator" --only '^[a-z][A-Za-z]*$|NestedArraysTest|LimitsTest'
+expect $((${#peers[@]} + 1)) '^simulator +[a-zA-Z]+ +[0-9.]+ +[0-9.]+ +- +- '
+expect 0 'REAL CARD|\<met\>|MISSED'
+expect 1 '^  passed +recording'
+expect 1 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
+expect 1 '^  SKIPPED +all: it needs a real card'
+files=(results/*)
+((${#files[@]} <= 8)) || fail "there are ${#files[@]} files of results"
+for file in "${files[@]}"; do
+    (($(stat --format=%s "$file") < 16 << 20)) || fail "$file has 16 MiB or more"
+    head --lines=1 "$file" | grep --quiet --ignore-case simulator || fail "$file does not say where it came from"
+done
+
+run 2 --driver no-such-driver.so >/dev/null
+expect 1 '^NO CARD'
+
+sed --in-place 's/add\.rn\.f32/sub.rn.f32/' sunda-gpu-kit/peers/saxpy.ptx
+run 1 --quick --driver "$simulator" --only smallLaunch >/dev/null
+expect 1 '^  FAILED +smallLaunch'
+grep --quiet 'but the JVM gives' results/timings.log || fail "a peer that subtracts was not caught"
+
+echo "The GPU kit works on the simulator"
