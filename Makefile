@@ -46,7 +46,7 @@ test: test-rust test-java test-ptx test-gpu-kit
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
 
-test-java: needs-test library
+test-java: needs-test library simulators
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
 
@@ -54,7 +54,8 @@ test-java: needs-test library
 test-ptx: needs-test library simulators nvidia-driver nvidia-tools
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
 	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
-		-Dsunda.test.devices=ptx -Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test'
+		-Dsunda.test.devices=ptx \
+		-Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
 	grep '^launches [1-9]' "$(SIMULATED)/report"
 	! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder

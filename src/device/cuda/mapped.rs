@@ -38,7 +38,7 @@ impl Mapped {
         Ok(Mapped { module: card.enter()?.load(text.as_bytes(), abi::ENTRY)?, interface })
     }
 
-    /// Runs grids of growing size until the time is up or an item exits. Returns how many started, and those that exited.
+    /// Runs grids of growing size until time is up or an item exits. Returns how many started, and which exited.
     pub fn run(&self, slice: Slice) -> Result<(u64, Vec<Exited>), Error> {
         let (current, before) = (self.module.card().enter()?, Instant::now());
         let elements = |buffer: &Buffer| buffer.address..buffer.address + buffer.length as usize * buffer.element_bytes;

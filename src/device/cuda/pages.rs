@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use super::{Address, Current, Mapping};
 use crate::device::Error;
 
-/// The smallest that any host has. Where pages are larger the driver rounds further.
+/// That of x86-64.
 const PAGE_BYTES: usize = 4096;
 
 /// The runs of every claim, which do not overlap.

@@ -44,7 +44,7 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         Interpreter { env, body, symbols, program: None }
     }
 
-    /// `types` and `state` give the live slots of the exit's frames, in order. Returns the root's result, if it has one.
+    /// `types` and `state` give the live slots of the exit's frames, in order. Returns the root's result, if any.
     pub fn finish(
         &mut self,
         exit: &Exit,

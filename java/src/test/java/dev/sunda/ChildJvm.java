@@ -41,11 +41,21 @@ public record ChildJvm(Properties facts, List<String> log) {
         StringBuilder classPath = new StringBuilder();
         jars.forEach(jar -> classPath.append(jar).append(File.pathSeparator));
         classPath.append(Path.of(program.getProtectionDomain().getCodeSource().getLocation().toURI()));
+        return start(scratch, classPath.toString(), environment, program.getName(), options);
+    }
 
+    /** Compiles and runs one source file on this JDK, with the built jar on the class path. */
+    public static ChildJvm runSource(Path scratch, Path source, String... options) throws Exception {
+        return start(scratch, JAR.toString(), Map.of(), source.toString(), options);
+    }
+
+    private static ChildJvm start(
+            Path scratch, String classPath, Map<String, String> environment, String program, String... options)
+            throws Exception {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(options));
-        command.addAll(List.of("-cp", classPath.toString(), program.getName()));
+        command.addAll(List.of("-cp", classPath, program));
 
         Path out = scratch.resolve("stdout");
         Path err = scratch.resolve("stderr");

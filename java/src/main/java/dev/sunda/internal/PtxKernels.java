@@ -21,16 +21,21 @@ public final class PtxKernels {
 
     /** Returns whether the native library is there, and says nothing if it is not. */
     public static boolean loadLibrary() {
+        return libraryFailure().isEmpty();
+    }
+
+    private static Optional<String> libraryFailure() {
         try {
-            return NativeLibrary.load(true);
+            NativeLibrary.load(true);
+            return Optional.empty();
         } catch (OffloadException missing) {
-            return false;
+            return Optional.of(missing.getMessage());
         }
     }
 
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
-        return Cuda.isOmitted() && loadLibrary() ? Optional.empty() : Cuda.open(Cuda.selectedCard());
+        return libraryFailure().or(() -> Cuda.isOmitted() ? Optional.empty() : Cuda.open(Cuda.selectedCard()));
     }
 
     /** The native library calls this too. */

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  *
  * @param report the simulator's counters, which are none if it was never called
  */
-record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> violations) {
+public record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> violations) {
     /** Later options override earlier ones, and the first are for a quick start. */
     private static final List<String> OPTIONS = List.of(
             "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED",
@@ -26,7 +26,7 @@ record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> violations
             "-Dsunda.cuda.library=" + System.getProperty("sunda.test.cuda.simulator"),
             "-Dsunda.device=ptx", "-Dsunda.strict=true");
 
-    static Simulated run(Path scratch, Class<?> program, Map<String, String> environment, String... options)
+    public static Simulated run(Path scratch, Class<?> program, Map<String, String> environment, String... options)
             throws Exception {
         Path folder = Files.createTempDirectory(scratch, "jvm"), file = folder.resolve("report");
         Map<String, String> variables = new HashMap<>(environment);
@@ -43,16 +43,16 @@ record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> violations
         return run;
     }
 
-    static void assertContains(String expected, String actual) {
+    public static void assertContains(String expected, String actual) {
         assertTrue(actual != null && actual.contains(expected), () -> "no \"" + expected + "\" in: " + actual);
     }
 
-    String fact(String key) {
+    public String fact(String key) {
         return jvm.fact(key);
     }
 
     /** How often each of the driver's symbols was called, if it was. */
-    Map<String, Long> calls() {
+    public Map<String, Long> calls() {
         Map<String, Long> calls = new TreeMap<>();
         report.forEach((name, count) -> {
             if (name.startsWith("calls.") && count > 0) calls.put(name.substring("calls.".length()), count);
@@ -60,7 +60,7 @@ record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> violations
         return calls;
     }
 
-    Simulated assertClean() {
+    public Simulated assertClean() {
         assertEquals(List.of(), violations);
         assertEquals(0, report.get("context_references"), report::toString);
         report.forEach((name, count) -> assertTrue(count == 0 || !name.startsWith("leaked_"), report::toString));
