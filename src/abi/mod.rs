@@ -41,6 +41,8 @@ pub struct Buffer {
     pub address: usize,
     pub length: i32,
     pub element_bytes: usize,
+    /// Whether the elements are handles, in memory of the launcher's own that no kernel writes.
+    pub holds_handles: bool,
     pub is_read: bool,
     pub is_written: bool,
 }

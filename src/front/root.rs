@@ -19,6 +19,7 @@ impl Translator<'_> {
                 Argument::Reference { descriptor, sample } => {
                     let value = self.sampled_input(Source::Argument(position), Kind::Reference, *sample);
                     self.note_type(value, descriptor);
+                    self.types.insert(value, descriptor.clone());
                     state.push(Kind::Reference, value);
                 }
             }

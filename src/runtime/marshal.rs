@@ -88,6 +88,7 @@ impl<'e> Marshalled<'e> {
                 },
                 length: entry.length,
                 element_bytes: entry.usage.element.map_or(0, |element| element.bytes() as usize),
+                holds_handles: !entry.rows.is_empty(),
                 is_read: entry.usage.reads,
                 is_written: entry.usage.writes,
             };

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::pages::Pages;
+use super::pages::{Pages, Staging};
 use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
 use crate::abi::gpu::{Interface, Parameter, exits};
 use crate::abi::{self, Buffer, Exited, Items};
@@ -29,7 +29,7 @@ struct Session<'a> {
     buffers: &'a [Buffer],
     /// By handle.
     addresses: Vec<Address>,
-    /// A word of zeros, then the data table, then the length table.
+    /// A word of zeros, the data table, the length table, and the elements of each array of references.
     tables: DeviceMemory,
 }
 
@@ -42,9 +42,9 @@ impl Mapped {
     pub fn run(&self, slice: Slice) -> Result<(u64, Vec<Exited>), Error> {
         let (current, before) = (self.module.card().enter()?, Instant::now());
         let elements = |buffer: &Buffer| buffer.address..buffer.address + buffer.length as usize * buffer.element_bytes;
+        let arrays = slice.buffers.iter().filter(|buffer| buffer.address != 0 && !buffer.holds_handles);
         // SAFETY: the caller keeps the buffers in place, and each grid is waited for.
-        let pages =
-            unsafe { Pages::map(&current, slice.buffers.iter().filter(|buffer| buffer.address != 0).map(elements)) }?;
+        let pages = unsafe { Pages::map(&current, arrays.map(elements)) }?;
         let deadline = Instant::now() + slice.duration.max(RUNNING_TO_MAPPING * before.elapsed());
         let session = Session::new(self, &current, &pages, slice.inputs, slice.buffers)?;
 
@@ -76,15 +76,32 @@ impl<'a> Session<'a> {
         inputs: &'a [u64],
         buffers: &'a [Buffer],
     ) -> Result<Self, Error> {
-        let tables = current.allocate(WORD + buffers.len() * (WORD + size_of::<i32>()))?;
-        let address =
-            |buffer: &Buffer| if buffer.address == 0 { tables.address } else { pages.address_of(buffer.address) };
-        let addresses: Vec<Address> = buffers.iter().map(address).collect();
-        let mut bytes: Vec<u8> = [0].iter().chain(&addresses).flat_map(|word| word.to_ne_bytes()).collect();
-        bytes.extend(buffers.iter().flat_map(|buffer| buffer.length.to_ne_bytes()));
-        let stream = current.stream()?;
-        // SAFETY: the bytes outlast `complete`.
-        stream.complete(current, || unsafe { stream.upload(current, tables.address, bytes.as_ptr(), bytes.len()) })?;
+        let lengths_at = 1 + buffers.len();
+        let rows = buffers.iter().filter(|buffer| buffer.holds_handles);
+        let mut next = lengths_at + words_for_ints(buffers.len());
+        let mut staging = Staging::new(next + rows.map(|buffer| words_for_ints(buffer.length as usize)).sum::<usize>());
+        let words = staging.words();
+        let tables = current.allocate(size_of_val(words))?;
+        for (handle, buffer) in buffers.iter().enumerate() {
+            words[lengths_at + handle / 2] |= (buffer.length as u64) << (32 * (handle % 2));
+            words[1 + handle] = if buffer.holds_handles {
+                let (start, length) = (next, buffer.length as usize);
+                next += words_for_ints(length);
+                // SAFETY: the caller keeps the buffer valid, and these words have room for its handles.
+                unsafe {
+                    words[start..next].as_mut_ptr().cast::<u32>().copy_from(buffer.address as *const u32, length)
+                };
+                tables.address + (WORD * start) as Address
+            } else if buffer.address == 0 {
+                tables.address
+            } else {
+                pages.address_of(buffer.address)
+            };
+        }
+        let (stream, addresses) = (current.stream()?, words[1..lengths_at].to_vec());
+        // SAFETY: the words outlast `complete`.
+        let upload = || unsafe { stream.upload(current, tables.address, words.as_ptr().cast(), size_of_val(words)) };
+        stream.complete(current, upload)?;
         Ok(Session { kernel, current, stream, inputs, buffers, addresses, tables })
     }
 
@@ -109,16 +126,16 @@ impl<'a> Session<'a> {
                     .try_for_each(|_| stream.download(current, (&raw mut count).cast(), counter, size_of::<u32>()))
             }
         })?;
-        let mut records = vec![0u64; count as usize * interface.words_per_record];
-        if !records.is_empty() {
-            let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * exits::RECORDS) as Address);
-            // SAFETY: the records have this size, and outlast `complete`.
-            stream.complete(current, || unsafe { stream.download(current, to, from, WORD * records.len()) })?;
+        if count == 0 {
+            return Ok(Vec::new());
         }
-        Ok(records
-            .chunks(interface.words_per_record)
-            .map(|record| interface.read_record(record, self.inputs))
-            .collect())
+        let mut staging = Staging::new(count as usize * interface.words_per_record);
+        let records = staging.words();
+        let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * exits::RECORDS) as Address);
+        // SAFETY: the records have this size, and outlast `complete`.
+        stream.complete(current, || unsafe { stream.download(current, to, from, size_of_val(records)) })?;
+        let read = |record| interface.read_record(record, self.inputs);
+        Ok(records.chunks(interface.words_per_record).map(read).collect())
     }
 
     fn value_of(&self, parameter: Parameter, items: &Items, exit_area: Address) -> u64 {
@@ -134,4 +151,8 @@ impl<'a> Session<'a> {
             Parameter::Data(input) => self.addresses[handle(input)],
         }
     }
+}
+
+fn words_for_ints(count: usize) -> usize {
+    count.div_ceil(2)
 }

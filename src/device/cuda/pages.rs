@@ -25,6 +25,24 @@ pub struct Pages<'c> {
     claim: Claim,
 }
 
+/// Zeroed words on pages of their own. The driver refuses a copy to or from memory that is only partly registered, and
+/// under `-Xcheck:jni` pinned arrays lie among the C heap's other blocks.
+pub struct Staging {
+    words: Vec<u64>,
+    count: usize,
+}
+
+impl Staging {
+    pub fn new(count: usize) -> Staging {
+        Staging { words: vec![0; count + 2 * PAGE_BYTES / size_of::<u64>()], count }
+    }
+
+    pub fn words(&mut self) -> &mut [u64] {
+        let address = self.words.as_ptr() as usize;
+        &mut self.words[(address.next_multiple_of(PAGE_BYTES) - address) / size_of::<u64>()..][..self.count]
+    }
+}
+
 impl Claim {
     /// Takes all the runs at once, so that no two claims can wait for each other.
     fn wait_for(runs: Vec<Range<usize>>) -> Claim {

@@ -81,12 +81,12 @@ pub unsafe fn parameters(entry: &Function, each: *const *const u8, extra: *const
     if !extra.is_null() {
         // SAFETY: `extra` is the caller's.
         let buffer = unsafe { extra_buffer(extra) }?;
-        // A C struct of the parameters may be padded, but only up to its alignment.
-        if !(bytes.len()..=bytes.len().next_multiple_of(8)).contains(&buffer.len()) {
+        // NVIDIA's driver refuses even the padding at the end of a C struct.
+        if buffer.len() != bytes.len() {
             let what = format!("{} bytes of parameters for a kernel that takes {}", buffer.len(), bytes.len());
             return Err(violation(CUDA_ERROR_INVALID_VALUE, what));
         }
-        return Ok(buffer[..bytes.len()].to_vec());
+        return Ok(buffer.to_vec());
     }
     for (position, parameter) in entry.parameters.iter().enumerate() {
         let Place::Memory(offset) = parameter.place else { unreachable!("a kernel has no registers as parameters") };
