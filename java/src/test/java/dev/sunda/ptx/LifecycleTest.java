@@ -106,6 +106,12 @@ class LifecycleTest {
         }
     }
 
+    @Test
+    void theLaunchersOwnCopiesKeepClearOfMappedPages() throws Exception {
+        Simulated run = Simulated.run(scratch, Programs.ManyRows.class, Map.of(), "-Xcheck:jni").assertClean();
+        assertEquals("300", run.fact("sum"));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {
         "cuModuleLoadDataEx", "cuMemHostRegister_v2", "cuMemHostGetDevicePointer_v2", "cuMemAlloc_v2", "cuLaunchKernel",

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Statistics;
@@ -242,6 +243,21 @@ class MethodsTest {
         assertContains("1234", compiled.getPtx());
         assertEquals(6 * 1234, kernel.executeVarargs(1));
         assertTrue(hasLateBeenInitialised);
+    }
+
+    static final class Broken {
+        static final int[] TABLE = new int[Integer.parseInt("none")];
+
+        static int look() {
+            return TABLE[0];
+        }
+    }
+
+    @Test
+    void aClassThatCannotBeInitialisedFailsAsOnTheJvm() {
+        InstalledKernel kernel = Kernels.install(Broken.class, "look");
+        assertThrows(ExceptionInInitializerError.class, kernel::executeVarargs);
+        assertThrows(NoClassDefFoundError.class, kernel::executeVarargs);
     }
 
     static final class NeededFirst {

@@ -92,6 +92,18 @@ final class Programs {
         }
     }
 
+    /** Launches with rows of many counts and sizes, so that pins fall on all kinds of places in the C heap. */
+    static final class ManyRows {
+        public static void main(String[] args) {
+            InstalledKernel kernel = Kernels.install(Programs.class, "bump");
+            int sum = 0;
+            for (int rows = 1; rows <= 300; rows++) {
+                sum += (Integer) kernel.executeVarargs(new int[rows], new int[rows][1 + rows % 50]);
+            }
+            System.out.println("sum=" + sum);
+        }
+    }
+
     /** Ends while a daemon thread is launching. */
     static final class ExitsWhileLaunching {
         public static void main(String[] args) throws InterruptedException {
