@@ -33,12 +33,13 @@ expect() {
     ((found == $1)) || fail "the summary has $found lines that match '$2', not $1"
 }
 
-# Names in lower case are the recording and the workloads. LimitsTest needs the runtime's compiler.
-run 0 --quick --driver "$simulator" --only '^[a-z][A-Za-z]*$|NestedArraysTest|LimitsTest'
+# Names in lower case are the recording and the workloads. DowncallTest needs the runtime's compiler.
+run 0 --quick --driver "$simulator" --only '^[a-z][A-Za-z]*$|NestedArraysTest|GridsTest|DowncallTest'
 expect $((${#peers[@]} + 1)) '^simulator +[a-zA-Z]+ +[0-9.]+ +[0-9.]+ +- +- '
 expect 0 'REAL CARD|\<met\>|MISSED'
 expect 1 '^  passed +recording'
 expect 1 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
+expect 1 '^  passed +dev.sunda.ptx.GridsTest: [1-9]'
 expect 1 '^  SKIPPED +all: it needs a real card'
 files=(results/*)
 ((${#files[@]} <= 8)) || fail "there are ${#files[@]} files of results"

@@ -54,6 +54,8 @@ public record ChildJvm(Properties facts, List<String> log) {
             throws Exception {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        // LD_LIBRARY_PATH stays, since a GPU's driver may need it, but it must not supply Sunda's library.
+        command.add("-Djava.library.path=" + scratch.resolve("no-libraries"));
         command.addAll(List.of(options));
         command.addAll(List.of("-cp", classPath, program));
 
@@ -61,7 +63,7 @@ public record ChildJvm(Properties facts, List<String> log) {
         Path err = scratch.resolve("stderr");
         ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
         builder.environment().keySet().removeAll(
-                List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_LIBRARY_PATH"));
+                List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
         builder.environment().putAll(environment);
         Process process = builder.start();
         try {

@@ -22,7 +22,7 @@ class DowncallTest {
                 Path.of(DowncallTest.class.getResource("Downcalls.java").toURI()),
                 "-Xcheck:jni",
                 "--enable-native-access=ALL-UNNAMED",
-                "-Dsunda.cuda.library=" + System.getProperty("sunda.test.cuda.simulator"));
+                "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library"));
         Map<String, String> results = Map.of(
                 "own", "fffffff7",
                 "mix", Long.toHexString(Double.doubleToLongBits(998)),
