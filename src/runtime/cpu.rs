@@ -1,9 +1,9 @@
-//! Launches on the CPU: which variant runs the next slice, and how long its arrays stay pinned.
+//! Launches on the CPU: which variant runs the next slice.
 
 use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -11,17 +11,11 @@ use super::code::{Code, Language};
 use super::marshal::Marshalled;
 use super::race::Race;
 use super::runner::{Ran, Runner, Sites, Stop};
+use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::compile::{self, Error, Target, Variant};
-use crate::device::{self, Device, Executable, Progress, Slice, cpu::Cpu};
-
-/// How long the collector may be kept waiting.
-pub const SLICE: Duration = Duration::from_millis(4);
-/// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
-const PINNING_SHARE: f32 = 0.5;
-/// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
-pub const COLLECTION: Duration = Duration::from_micros(500);
+use crate::device::{self, Device, Executable, Progress, cpu::Cpu};
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
@@ -115,23 +109,12 @@ impl Runner for OnCpu {
     ) -> Result<Ran<'k>, Stop<'e>> {
         let variant = code.cpu.choose(self.with_lanes);
         let loaded = code.cpu.get(code, variant).map_err(Stop::Refused)?;
-        let before = Instant::now();
-        let (progress, pinned, finished) = marshalled.with_buffers(|buffers| {
-            let pinned = Instant::now();
-            // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
-            let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
-            let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
-            let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits };
-            (loaded.executable.run(slice), pinned, Instant::now())
-        })?;
-        if !pending.is_empty() && finished.elapsed() > COLLECTION {
-            std::thread::sleep(COLLECTION);
-        }
+        let (progress, time) = run_pinned(marshalled, pending, max_exits, |slice| loaded.executable.run(slice))?;
         let Progress { started, exited, is_declined } = progress?;
         if is_declined {
             self.with_lanes = Variant::Flat;
         } else {
-            code.cpu.record(variant, started, finished - pinned);
+            code.cpu.record(variant, started, time);
         }
         Ok(Ran { started, exited, sites: &loaded.sites })
     }

@@ -2,17 +2,16 @@
 
 use std::collections::VecDeque;
 use std::sync::OnceLock;
-use std::time::Instant;
 
 use super::code::{Code, Language};
-use super::cpu::{COLLECTION, SLICE};
 use super::marshal::Marshalled;
 use super::runner::{Ran, Runner, Stop};
+use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::compile::{self, Error, GpuKernel, GpuOptions};
+use crate::device;
 use crate::device::cuda::{Card, Mapped};
-use crate::device::{self, Slice};
 
 const NAME: &str = "mapped";
 
@@ -58,6 +57,7 @@ impl Runner for OnMappedArrays {
     const LAUNCHES: Counter = Counter::PtxLaunches;
     const ITEMS: Counter = Counter::PtxItems;
     const NEEDS_IDENTITY: bool = false;
+    const SHORTEST_RUN: usize = super::ptx::OnCard::SHORTEST_RUN;
 
     fn run<'k, 'e>(
         &mut self,
@@ -68,13 +68,7 @@ impl Runner for OnMappedArrays {
     ) -> Result<Ran<'k>, Stop<'e>> {
         let kernel = code.generate_mapped().map_err(Stop::Refused)?;
         let loaded = code.load_mapped(kernel, self.0)?;
-        let (outcome, finished) = marshalled.with_buffers(|buffers| {
-            let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration: SLICE, max_exits };
-            (loaded.run(slice), Instant::now())
-        })?;
-        if !pending.is_empty() && finished.elapsed() > COLLECTION {
-            std::thread::sleep(COLLECTION);
-        }
+        let (outcome, _) = run_pinned(marshalled, pending, max_exits, |slice| loaded.run(slice))?;
         let (started, exited) = outcome?;
         Ok(Ran { started, exited, sites: &kernel.sites })
     }

@@ -13,6 +13,7 @@ mod marshal;
 mod ptx;
 mod race;
 mod runner;
+mod slices;
 mod statistics;
 
 use std::path::PathBuf;
