@@ -24,8 +24,9 @@ pub use launch::for_each;
 pub use ptx::OnCard;
 pub use statistics::counters;
 
+use crate::compile;
+use crate::device;
 use crate::jvm::{Body, Thrown};
-use crate::{compile, device};
 
 /// Why a launch did not end normally.
 pub enum Failure<'e> {
