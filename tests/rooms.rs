@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const IMPORTS: [(&str, &[&str]); 12] = [
-    ("jni", &["runtime", "jvm", "compile", "device", "bytecode"]),
+    ("jni", &["runtime", "jvm", "compile", "device", "bytecode", "abi"]),
     ("runtime", &["compile", "device", "jvm", "abi", "front", "passes", "analysis", "ir", "bytecode"]),
     ("jvm", &["bytecode"]),
     ("compile", &["front", "passes", "back", "analysis", "ir", "abi", "bytecode"]),

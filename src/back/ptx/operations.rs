@@ -52,7 +52,14 @@ impl Writer<'_> {
                 if to == Scalar::I64 { "cvt.u64.u32" } else { "mov.b32" }.into()
             }
             Op::Unary(Unary::Not) => "not.pred".into(),
-            Op::Unary(Unary::Neg) => format!("neg.{ty}"),
+            // PTX's own `neg` and `abs` may leave the sign of a NaN as it was, and `Math.copySign` would show it.
+            Op::Unary(op @ (Unary::Neg | Unary::Abs)) if to.is_float() => {
+                let (sign, integer) = (1u64 << (width - 1), to.as_integer());
+                let (change, mask) = if op == Unary::Neg { ("xor", sign) } else { ("and", sign - 1) };
+                let raw = self.step(integer, &format!("mov.b{width}"), &operands[0])?;
+                operands[0] = self.step(integer, &format!("{change}.b{width}"), &format!("{raw}, 0x{mask:X}"))?;
+                format!("mov.b{width}")
+            }
             Op::Unary(Unary::Abs) => format!("abs.{ty}"),
             Op::Unary(Unary::Sqrt) => format!("sqrt.rn.{ty}"),
             Op::Unary(Unary::Floor) => format!("cvt.rmi.{ty}.{ty}"),

@@ -53,10 +53,12 @@ pub(super) struct Owned {
     resource: Resource,
 }
 
+const COMPILER_STACK_BYTES: usize = 64 << 20;
+
 /// While this lives, a card's context is current on this thread and teardown waits. Do not run Java code meanwhile.
 pub struct Current {
     pub card: &'static Card,
-    /// Teardown has none.
+    /// Teardown has none, nor has a thread that works for one that has.
     _pass: Option<Pass<'static>>,
     on_this_thread: PhantomData<*const ()>,
 }
@@ -156,6 +158,21 @@ impl std::fmt::Display for Card {
 }
 
 impl Current {
+    /// Runs `work` on a thread of its own with the same context, since the driver's compiler recurses and a Java
+    /// thread's stack may be nearly used up. This thread's pass holds off teardown meanwhile.
+    pub(super) fn on_large_stack<T: Send>(
+        &self,
+        work: impl FnOnce(&Current) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let (card, context) = (self.card, self.card.retain()?);
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+            let running = thread.spawn_scoped(scope, || work(&card.push(context, None)?));
+            let running = running.map_err(|cause| Error(format!("no thread for the driver's compiler: {cause}")))?;
+            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
     /// Fails once teardown has begun. A launch asks before each slice.
     pub fn check_open(&self) -> Result<(), Error> {
         GATE.check_open()

@@ -28,6 +28,10 @@ impl Module {
 impl Current {
     /// An error carries the log of the driver's compiler.
     pub fn load(&self, text: &[u8], entry: &str) -> Result<Module, Error> {
+        self.on_large_stack(|current| current.load_here(text, entry))
+    }
+
+    fn load_here(&self, text: &[u8], entry: &str) -> Result<Module, Error> {
         let driver = self.card.driver;
         let text = [text, &[0]].concat();
         let entry = CString::new(entry).map_err(|_| Error("the name of a PTX entry cannot hold a zero".into()))?;

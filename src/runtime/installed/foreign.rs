@@ -15,9 +15,11 @@ pub fn launch<'e>(
     arguments: &Arguments<'_, 'e>,
 ) -> Result<Outcome<'e>, Failure<'e>> {
     let given = arguments.bytes.len();
-    if let Some(declared) =
-        kernel.parameter_bytes.filter(|&bytes| !(bytes..=bytes.next_multiple_of(WORD)).contains(&given))
-    {
+    // Padding may follow the last parameter, but the address of a result is a whole word and comes last.
+    let has_result = arguments.result != ResultType::Void;
+    let fits =
+        |&bytes: &usize| bytes == given || (!has_result && (bytes..=bytes.next_multiple_of(WORD)).contains(&given));
+    if let Some(declared) = kernel.parameter_bytes.filter(|bytes| !fits(bytes)) {
         let message = format!("the PTX entry declares {declared} bytes of parameters, but was given {given}");
         return Err(illegal(env, message).into());
     }
@@ -29,7 +31,7 @@ pub fn launch<'e>(
         let [x, y, z] = extents;
         illegal(env, format!("no grid of equal blocks that the card allows has exactly {x} by {y} by {z} threads"))
     })?;
-    let result = (arguments.result != ResultType::Void).then(|| given - WORD);
+    let result = has_result.then(|| given - WORD);
     let returned = Pins::hold(env, &pins, |addresses| {
         let pointer = |&(offset, pin): &(usize, usize)| Pointer {
             offset,

@@ -104,6 +104,8 @@ class OwnPtxTest {
     void refusesArgumentsThatTheEntryCannotTake() {
         InstalledKernel tooFew = install(ADD, methodType(void.class, int[].class));
         assertFails(IllegalArgumentException.class, "declares 10 bytes", () -> tooFew.executeVarargs(new int[1]));
+        InstalledKernel resultInstead = install(ADD, methodType(int.class, int[].class));
+        assertFails(IllegalArgumentException.class, "10 bytes", () -> resultInstead.executeVarargs(new int[1]));
         InstalledKernel anyObject = install(ADD, ADD_TYPE.changeParameterType(0, Object.class));
         for (Object object : new Object[] {"text", new int[1][1]}) {
             assertFails(
