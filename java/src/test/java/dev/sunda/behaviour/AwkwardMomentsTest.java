@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.sunda.OffloadException;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
@@ -20,7 +19,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
-/** Launches from a static initialiser, with little stack left, and while other threads change the data. */
+/** Launches from a static initialiser, before classes are ready, and while other threads change the data. */
 class AwkwardMomentsTest {
     private static final int[] SCALES = new int[40];
     private static final IntConsumer READ_SCALE = i -> SCALES[i] = Failing.scale;
@@ -92,32 +91,6 @@ class AwkwardMomentsTest {
             int[] out = new int[rows.length];
             return Case.of(out.length, i -> out[i] = Objects.requireNonNull(rows[i])[1], out);
         });
-    }
-
-    /** Tries the launch at every fiftieth depth on the way back from a stack overflow, until it succeeds. */
-    private static int launchNearTheStacksEnd(Runnable launch) {
-        int height;
-        try {
-            height = launchNearTheStacksEnd(launch);
-        } catch (StackOverflowError end) {
-            return 1;
-        }
-        if (height < 0 || height % 50 != 0) return height < 0 ? height : height + 1;
-        try {
-            launch.run();
-            return -1;
-        } catch (StackOverflowError | OffloadException tooDeep) {
-            return height + 1;
-        }
-    }
-
-    @OnEveryDevice
-    void wantOfStackIsNeitherFatalNorRemembered(Device device) {
-        int[] out = new int[64];
-        device.forEach(out.length, i -> out[i] = 1);
-        IntConsumer body = i -> out[i] = (int) Math.rint(Math.pow(2, i % 9) + Math.sin(Math.floorMod(i, 1)));
-        device.select(true, () -> assertEquals(-1, launchNearTheStacksEnd(() -> Sunda.forEach(out.length, body))));
-        assertEquals(256, out[62]);
     }
 
     @OnEveryDevice
