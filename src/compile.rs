@@ -4,8 +4,8 @@
 //! variant of it.
 
 use crate::abi::cpu::Records;
-use crate::abi::gpu::{self, Stride};
-use crate::analysis::{Footprint, Grouping, Uses, choose_lanes};
+use crate::abi::gpu;
+use crate::analysis::{Footprint, Grouping, Place, Uses, choose_lanes};
 use crate::back::{llvm, ptx};
 use crate::bytecode::Program;
 use crate::front::{self, Assumptions, Refusal};
@@ -39,7 +39,7 @@ pub struct Analyzed {
     /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
     pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
-    pub launch_checks: Vec<(u32, Stride)>,
+    pub launch_checks: Vec<Place>,
 }
 
 /// What the generator must know of a CPU.

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Exited, Location};
+use super::{Exited, Factor, Location, Offset};
 
 /// What fits the 4 KiB that every driver allows.
 pub const MAX_PARAMETERS: usize = 512;
@@ -39,11 +39,22 @@ pub mod exits {
     pub const NO_SITE: u32 = u32::MAX;
 }
 
-/// Item `i` touches element `step * i + offset`, wrapping as ints do.
+/// Item `i` touches element `step * i + offset`, wrapping as ints do. The offset is an [`Offset`] until a launch fixes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stride {
+pub struct Stride<O = i32> {
     pub step: i32,
-    pub offset: i32,
+    pub offset: O,
+}
+
+impl Stride<Offset> {
+    /// For a launch with these inputs, in which `length` gives that of each handle.
+    pub fn fix(&self, inputs: &[u64], length: impl Fn(usize) -> i32) -> Stride {
+        let offset = self.offset.evaluate(|factor| match factor {
+            Factor::Input(input) => inputs[input as usize] as i32,
+            Factor::Length(input) => length(inputs[input as usize] as usize),
+        });
+        Stride { step: self.step, offset }
+    }
 }
 
 impl Stride {
@@ -59,12 +70,12 @@ impl Stride {
 ///
 /// An array that is reached through another may be read anywhere if it is read at all, and has marks if it is written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Transfer {
+pub struct Transfer<O = i32> {
     /// Reads that may or may not happen, and may be out of bounds when they do not.
-    pub strided_reads: Vec<Stride>,
+    pub strided_reads: Vec<Stride<O>>,
     pub reads_anywhere: bool,
     /// Writes that each item makes unless it exits, in which case it makes none of them. Their steps are not zero.
-    pub exact_writes: Vec<Stride>,
+    pub exact_writes: Vec<Stride<O>>,
     /// Whether there are other writes. Each sets a byte to 1 among the marks, which are one for each element, start
     /// right after the last element, and are cleared by the launcher.
     pub has_marks: bool,
@@ -75,7 +86,7 @@ pub struct Transfer {
 pub struct Interface {
     pub parameters: Vec<Parameter>,
     /// By input. Empty for a kernel that was compiled for memory that it shares with the host, which needs no marks.
-    pub transfers: BTreeMap<u32, Transfer>,
+    pub transfers: BTreeMap<u32, Transfer<Offset>>,
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,

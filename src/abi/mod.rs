@@ -5,8 +5,11 @@
 
 pub mod cpu;
 pub mod gpu;
+mod offset;
 
 use std::ops::Range;
+
+pub use offset::{Factor, Offset};
 
 /// The name of every kernel's function. No name of the user's reaches emitted code.
 pub const ENTRY: &str = "kernel";
@@ -43,7 +46,6 @@ pub struct Buffer {
     pub element_bytes: usize,
     /// Whether the elements are handles, in memory of the launcher's own that no kernel writes.
     pub holds_handles: bool,
-    pub is_read: bool,
     pub is_written: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Which elements of its input arrays an item touches, where that is a plain function of its index.
+//! Which elements of its input arrays an item touches, where that is a plain function of its index and the inputs.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,11 @@ use cranelift_entity::SecondaryMap;
 
 use super::Loops;
 use crate::abi::gpu::Stride;
-use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Terminator, Value};
+use crate::abi::{Factor, Offset};
+use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Scalar, Terminator, Value};
 
 /// An input, and the element of it that each item touches.
-pub type Place = (u32, Stride);
+pub type Place = (u32, Stride<Offset>);
 
 pub struct Footprint {
     /// The loads and stores that have a place.
@@ -24,13 +25,13 @@ pub struct Footprint {
 impl Footprint {
     pub fn of(function: &Function, flow: &Flow) -> Footprint {
         let loops = Loops::of(function, flow);
-        let always_exits = |&inst: &Value| matches!(function.parts(inst), (Op::Guard(_), args) if function.bits_of(args[0]) == Some(0));
         let ends_item = |block: &&Block| {
             let data = &function.blocks[**block];
-            matches!(data.terminator, Terminator::Return(_)) && !data.insts.iter().any(always_exits)
+            matches!(data.terminator, Terminator::Return(_))
+                && !data.insts.iter().any(|&inst| function.always_exits(inst))
         };
         let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
-        let mut strides: SecondaryMap<Value, Option<Stride>> = SecondaryMap::new();
+        let mut strides: SecondaryMap<Value, Option<Stride<Offset>>> = SecondaryMap::new();
         let mut is_usual: SecondaryMap<Block, bool> = SecondaryMap::new();
         let mut footprint =
             Footprint { accesses: BTreeMap::new(), checks: BTreeMap::new(), certain_stores: Vec::new() };
@@ -43,16 +44,20 @@ impl Footprint {
                 });
             for &inst in &function.blocks[block].insts {
                 let stride = |value: Value| {
-                    function.integer_of(value).map(|at| Stride { step: 0, offset: at as i32 }).or(strides[value])
+                    function.integer_of(value).map(|at| uniform(at as i32)).or_else(|| strides[value].clone())
                 };
                 let place = |of_array: Value, index: Value| match function.parts(of_array) {
                     (Op::Data | Op::Length, &[array]) => function.input_of(array).zip(stride(index)),
                     _ => None,
                 };
                 match function.parts(inst) {
-                    (Op::Item, _) => strides[inst] = Some(Stride { step: 1, offset: 0 }),
+                    (Op::Item, _) => strides[inst] = Some(Stride { step: 1, offset: 0.into() }),
+                    (Op::Input(input), _) if function.ty(inst).scalar == Scalar::I32 => {
+                        strides[inst] = Some(uniform(Factor::Input(input)))
+                    }
+                    (Op::Length, &[array]) => strides[inst] = function.input_of(array).map(Factor::Length).map(uniform),
                     (Op::Binary(op), &[a, b]) => {
-                        strides[inst] = stride(a).zip(stride(b)).and_then(|(a, b)| combine(op, a, b))
+                        strides[inst] = stride(a).zip(stride(b)).and_then(|(a, b)| combine(op, &a, &b))
                     }
                     (op @ (Op::Load { .. } | Op::Store(_)), &[data, _, index, ..]) => {
                         if let Some(place) = place(data, index) {
@@ -73,15 +78,22 @@ impl Footprint {
     }
 }
 
-/// Only ints descend from the item without a cast, and an operation on two constants has been folded.
-fn combine(op: Binary, a: Stride, b: Stride) -> Option<Stride> {
-    let each =
-        |apply: &dyn Fn(i32, i32) -> i32| Stride { step: apply(a.step, b.step), offset: apply(a.offset, b.offset) };
+/// Only ints descend from the item or from an int input without a cast, and an operation on two constants has been folded.
+fn combine(op: Binary, a: &Stride<Offset>, b: &Stride<Offset>) -> Option<Stride<Offset>> {
+    let constant = |of: &Stride<Offset>| of.offset.as_constant().filter(|_| of.step == 0);
+    let scale = |of: &Stride<Offset>, by: i32| {
+        Some(Stride { step: of.step.wrapping_mul(by), offset: of.offset.times(&by.into())? })
+    };
     match op {
-        Binary::Add => Some(each(&i32::wrapping_add)),
-        Binary::Sub => Some(each(&i32::wrapping_sub)),
-        Binary::Mul if b.step == 0 => Some(each(&|part, _| part.wrapping_mul(b.offset))),
-        Binary::Shl if b.step == 0 => Some(each(&|part, _| part.wrapping_shl(b.offset as u32))),
+        Binary::Add => Some(Stride { step: a.step.wrapping_add(b.step), offset: a.offset.plus(&b.offset)? }),
+        Binary::Sub => combine(Binary::Add, a, &scale(b, -1)?),
+        Binary::Mul if a.step == 0 && b.step == 0 => a.offset.times(&b.offset).map(uniform),
+        Binary::Mul => scale(a, constant(b)?),
+        Binary::Shl => scale(a, 1i32.wrapping_shl(constant(b)? as u32)),
         _ => None,
     }
+}
+
+fn uniform(offset: impl Into<Offset>) -> Stride<Offset> {
+    Stride { step: 0, offset: offset.into() }
 }

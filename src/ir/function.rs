@@ -171,6 +171,11 @@ impl Function {
         }
     }
 
+    /// Whether this is a guard that no item passes.
+    pub fn always_exits(&self, inst: Value) -> bool {
+        matches!(self.parts(inst), (Op::Guard(_), args) if self.bits_of(args[0]) == Some(0))
+    }
+
     /// Replaces every use in one block.
     pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
         let block = &mut self.blocks[block];

@@ -67,10 +67,8 @@ impl Simplifier<'_> {
 
     fn make_guard(&mut self, condition: Value, edges: &[Edge; 2]) -> bool {
         let function = &*self.builder.function;
-        let only_exits = |edge: &Edge| match function.blocks[edge.target].insts[..] {
-            [only] => matches!(function.parts(only), (Op::Guard(_), args) if function.bits_of(args[0]) == Some(0)),
-            _ => false,
-        };
+        let only_exits =
+            |edge: &Edge| matches!(function.blocks[edge.target].insts[..], [only] if function.always_exits(only));
         let Some(side) = edges.iter().position(only_exits) else { return false };
         let target = &function.blocks[edges[side].target];
         if !matches!(target.terminator, Terminator::Return(_)) {

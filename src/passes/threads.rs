@@ -9,8 +9,8 @@ use super::lower::clamp;
 use super::rewrite::{Rewriter, copy, rewrite};
 use super::sites::{Site, locate, most_saved, needs_site};
 use super::version_loops;
-use crate::abi::Location;
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
+use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Uses, origins};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
@@ -60,8 +60,8 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
 fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<Value> {
     let resumes = |inst| matches!(function.values[inst].op, Op::Guard(exit) if function.exits[exit].resumption != Resumption::Restart);
     let is_checked = |store: &Value| {
-        let place = footprint.accesses[store];
-        place.1.step != 0 && footprint.checks.values().any(|&checked| checked == place)
+        let place = &footprint.accesses[store];
+        place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
     };
     if flow.insts(function).any(resumes) {
         Vec::new()
@@ -70,19 +70,26 @@ fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<
     }
 }
 
-fn transfers(function: &Function, flow: &Flow, footprint: &Footprint, exact: &[Value]) -> BTreeMap<u32, Transfer> {
+fn transfers(
+    function: &Function,
+    flow: &Flow,
+    footprint: &Footprint,
+    exact: &[Value],
+) -> BTreeMap<u32, Transfer<Offset>> {
     let origins = origins(function, flow);
-    let mut transfers: BTreeMap<u32, Transfer> = BTreeMap::new();
+    let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
     for inst in flow.insts(function) {
         let (op @ (Op::Load { .. } | Op::Store(_)), &[data, ..]) = function.parts(inst) else { continue };
         for &(input, _) in origins[data].iter().filter(|(_, depth)| *depth == 0) {
             let transfer = transfers.entry(input).or_default();
             match (op, footprint.accesses.get(&inst)) {
-                (Op::Store(_), Some(&(_, stride))) if exact.contains(&inst) => transfer.exact_writes.push(stride),
+                (Op::Store(_), Some((_, stride))) if exact.contains(&inst) => {
+                    transfer.exact_writes.push(stride.clone())
+                }
                 (Op::Store(_), _) => transfer.has_marks = true,
                 // A speculative load must find a valid handle wherever it lands.
-                (Op::Load { element, .. }, Some(&(_, stride))) if element != Element::Ref => {
-                    transfer.strided_reads.push(stride)
+                (Op::Load { element, .. }, Some((_, stride))) if element != Element::Ref => {
+                    transfer.strided_reads.push(stride.clone())
                 }
                 _ => transfer.reads_anywhere = true,
             }

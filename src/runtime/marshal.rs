@@ -89,7 +89,6 @@ impl<'e> Marshalled<'e> {
                 length: entry.length,
                 element_bytes: entry.usage.element.map_or(0, |element| element.bytes() as usize),
                 holds_handles: !entry.rows.is_empty(),
-                is_read: entry.usage.reads,
                 is_written: entry.usage.writes,
             };
             let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();

@@ -137,9 +137,10 @@ impl Copied<'_, '_> {
     /// Whether these items may run the variant of [`GpuOptions::assumes_checks`].
     fn pass_checks(&self, code: &Code, items: &Items) -> bool {
         let handle = |input: u32| self.marshalled.inputs[input as usize] as usize;
-        let are_in_bounds = code.analyzed.launch_checks.iter().all(|&(input, stride)| {
-            let (low, high) = stride.span(items);
-            low >= 0 && high < self.shapes[handle(input)].length.into()
+        let length = |handle: usize| self.shapes[handle].length;
+        let are_in_bounds = code.analyzed.launch_checks.iter().all(|(input, stride)| {
+            let (low, high) = stride.fix(&self.marshalled.inputs, length).span(items);
+            low >= 0 && high < length(handle(*input)).into()
         });
         let inputs = code.analyzed.uses.inputs.iter();
         let mut only_read =

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
-use crate::abi::Items;
 use crate::abi::gpu::{Interface, Parameter, Stride, Transfer};
+use crate::abi::{Items, Offset};
 use crate::device::Shape;
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
@@ -179,10 +179,11 @@ impl Layout {
             resident: Vec::new(),
         };
         let mut arrays: Vec<Placed> = shapes.iter().map(place).collect();
+        let fix = |stride: &Stride<Offset>| stride.fix(inputs, |handle| shapes[handle].length);
         for (&input, more) in &interface.transfers {
             let transfer = &mut arrays[inputs[input as usize] as usize].transfer;
-            transfer.strided_reads.extend(&more.strided_reads);
-            transfer.exact_writes.extend(&more.exact_writes);
+            transfer.strided_reads.extend(more.strided_reads.iter().map(fix));
+            transfer.exact_writes.extend(more.exact_writes.iter().map(fix));
             transfer.reads_anywhere |= more.reads_anywhere;
             transfer.has_marks |= more.has_marks;
         }
@@ -303,8 +304,8 @@ impl Piece<Source> {
 mod tests {
     use super::*;
 
-    fn strides(pairs: &[(i32, i32)]) -> Vec<Stride> {
-        pairs.iter().map(|&(step, offset)| Stride { step, offset }).collect()
+    fn strides(pairs: &[(i32, i32)]) -> Vec<Stride<Offset>> {
+        pairs.iter().map(|&(step, offset)| Stride { step, offset: offset.into() }).collect()
     }
 
     /// One array of 1,000 bytes, read as one input and written as another.

@@ -19,6 +19,32 @@ class MemoryTest extends CaseSuite {
         return Case.of(n, i -> wide[i + 3] = ++narrow[i + 3], narrow, wide);
     }
 
+    static Case offsetsMadeOfCapturedValuesAndLengths(int n) {
+        int start = n % 11, row = 3, width = n + 1;
+        byte back = -2;
+        int[] in = ints(4 * width + start), out = ints(3 * n + start);
+        return Case.of(n, i -> {
+            out[start + 2 * i + 1] = in[row * width + i + back] + in[in.length - 1 - i] + in[(start << 1) - start];
+            out[out.length - 1 - i] += in[(i + start) * 3 - 2 * start];
+        }, out);
+    }
+
+    static Case capturedOffsetsThatWrapAround(int n) {
+        int low = Integer.MIN_VALUE, high = Integer.MAX_VALUE, root = 1 << 16;
+        long[] in = longs(n + 1), out = longs(n);
+        return Case.of(n, i -> {
+            out[low + i + low] = in[high + i + high + 3] + in[root * root + i];
+            // Only for odd items does the product wrap into the array.
+            if (i % 2 == 1) out[i] += in[low + i * (Integer.MIN_VALUE + 1)];
+        }, out);
+    }
+
+    static Case aCapturedOffsetThatFitsOnlySomeLaunches(int n) {
+        int start = n % 3;
+        int[] in = ints(n + 1), out = new int[n];
+        return Case.of(n, i -> out[i] = in[start + i], out).throwingIf(start == 2);
+    }
+
     static Case maskedAccessesThatWouldFallOffBothEnds(int n) {
         int[] in = ints(n / 2), out = ints(n / 2);
         return Case.of(n, i -> {

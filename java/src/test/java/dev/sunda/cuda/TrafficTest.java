@@ -29,6 +29,7 @@ class TrafficTest {
             measure("stencil", N - 2, i -> out[i + 1] = x[i] + x[i + 1] + x[i + 2]);
             measure("inPlace", N, i -> y[i] += x[i]);
             measure("window", 1000, i -> out[i + 70_000] = x[i + 500_000]);
+            measureCapturedOffsets(x, out, 500_000, 700, Integer.MAX_VALUE);
             measure("guarded", 2000, i -> out[i] = i < 1000 ? x[i + (N - 1000)] : x.length);
             measure("gather", 1000, i -> out[i] = x[i * i]);
             int[] alias = x;
@@ -36,6 +37,12 @@ class TrafficTest {
             measure("scatter", 100, i -> out[i * i] = i);
             System.out.println("up=" + Counters.cardCosts().bytesToDevice());
             System.out.println("down=" + Counters.cardCosts().bytesToHost());
+        }
+
+        private static void measureCapturedOffsets(int[] x, int[] out, int start, int row, int huge) {
+            measure("start", 1000, i -> out[start + i] = x[start + 2 * i + 1]);
+            measure("row", 1000, i -> out[out.length - 1 - i] = x[row * row + i]);
+            measure("wrapped", 1000, i -> out[i] = x[huge + i + huge + start]);
         }
 
         private static void measure(String name, int items, IntConsumer body) {
@@ -62,6 +69,9 @@ class TrafficTest {
         assertCopied(run, "stencil", 4 * N, 4 * (N - 2));
         assertCopied(run, "inPlace", 8 * N, 4 * N);
         assertCopied(run, "window", 4000, 4000);
+        assertCopied(run, "start", 4 * 1999, 4000);
+        assertCopied(run, "row", 4000, 4000);
+        assertCopied(run, "wrapped", 4000, 4000);
         assertCopied(run, "guarded", 4000, 8000);
         assertCopied(run, "gather", 4 * N, 4000);
         assertCopied(run, "aliases", 4 * N, 4000);
