@@ -14,7 +14,7 @@ const IMPORTS: [(&str, &[&str]); 12] = [
     ("analysis", &["ir", "abi"]),
     ("passes", &["ir", "analysis", "abi"]),
     ("back", &["ir", "abi"]),
-    ("abi", &[]),
+    ("abi", &["ir"]),
     ("device", &["abi"]),
 ];
 
