@@ -107,6 +107,11 @@ extern "system" fn Java_dev_sunda_internal_Native_counters(env: *mut JNIEnv, _: 
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_trustedLookup(env: *mut JNIEnv, _: jclass) -> jobject {
+    guard(env, null_mut(), |env| Ok(env.trusted_lookup()?.map_or(null_mut(), jvm::Object::into_result)))
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_Native_warn(env: *mut JNIEnv, _: jclass, message: jobject) {
     guard(env, (), |env| {
         // SAFETY: the reference is this call's argument.

@@ -116,6 +116,12 @@ impl<'e> Env<'e> {
         self.call(Receiver::Class(&class), method, result_of(descriptor), args)
     }
 
+    pub fn trusted_lookup(self) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        let class = self.find_class(c"java/lang/invoke/MethodHandles$Lookup")?;
+        let field = self.initialize_member(&class, "IMPL_LOOKUP", "Ljava/lang/invoke/MethodHandles$Lookup;", true)?;
+        Ok(self.get_field(Receiver::Class(&class), field, Kind::Reference).object().cloned())
+    }
+
     /// How often a debugger, an agent or jshell has given the class new code.
     pub(super) fn redefinitions(self, class: &Object<'e>) -> u64 {
         upcalls()

@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import java.lang.invoke.MethodHandles;
 import java.util.function.IntConsumer;
 
 /** The native library's entry points. Call them only once the library is loaded. */
@@ -53,6 +54,9 @@ final class Native {
 
     /** Writes one warning through the library's logger, which {@code SUNDA_LOG} filters. */
     static native void warn(String message);
+
+    /** Reads the JDK's unrestricted lookup, which only JNI can reach. */
+    static native MethodHandles.Lookup trustedLookup();
 
     private Native() {}
 }
