@@ -5,6 +5,7 @@
 
 use crate::abi::cpu::Records;
 use crate::abi::gpu;
+use crate::abi::heap::Schema;
 use crate::analysis::{Footprint, Grouping, Place, Uses, choose_lanes};
 use crate::back::{llvm, ptx};
 use crate::bytecode::Program;
@@ -36,6 +37,7 @@ impl From<Invalid> for Error {
 pub struct Analyzed {
     pub function: Function,
     pub uses: Uses,
+    pub schema: Schema,
     /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
     pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
@@ -90,7 +92,13 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let resumes_to_initialize = exits(&function, &flow)
         .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
     let launch_checks = Footprint::of(&function, &flow).checks.into_values().collect();
-    Ok(Analyzed { uses: Uses::of(&function, &flow), resumes_to_initialize, launch_checks, function })
+    Ok(Analyzed {
+        uses: Uses::of(&function, &flow),
+        schema: Schema::default(),
+        resumes_to_initialize,
+        launch_checks,
+        function,
+    })
 }
 
 fn simplify(function: &mut Function) {

@@ -1,4 +1,4 @@
-//! What a kernel does with each input, and with the arrays inside it, so that a launch marshals and pins no more.
+//! What a kernel does with each input that it uses as an array, so that a launch pins and copies no more.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,14 +16,19 @@ pub struct ArrayUse {
 
 #[derive(Clone, Debug, Default)]
 pub struct Uses {
-    /// For each input that the kernel mentions, its use as an array, that of its elements, and so on down.
-    pub inputs: BTreeMap<u32, Vec<ArrayUse>>,
+    /// Each input that the kernel mentions, and its use as an array if it has one.
+    pub inputs: BTreeMap<u32, Option<ArrayUse>>,
     /// Whether two references are compared, so that one object must have one handle.
     pub needs_identity: bool,
 }
 
-/// An input, and how many loads below it.
-pub type Origin = (u32, usize);
+/// Where a reference or a data pointer may come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origins {
+    pub inputs: BTreeSet<u32>,
+    /// Whether it may be a handle that was found in memory, which can stand for any array.
+    pub is_loaded: bool,
+}
 
 impl Uses {
     pub fn of(function: &Function, flow: &Flow) -> Uses {
@@ -33,13 +38,11 @@ impl Uses {
             match function.parts(inst) {
                 (Op::Input(input), _) => _ = uses.inputs.entry(input).or_default(),
                 (op @ (Op::Length | Op::Load { .. } | Op::Store(_)), &[array, ..]) => {
-                    for &(input, depth) in &origins[array] {
-                        let levels = uses.inputs.entry(input).or_default();
-                        levels.resize(levels.len().max(depth + 1), ArrayUse::default());
-                        let level = &mut levels[depth];
+                    for &input in &origins[array].inputs {
+                        let usage = uses.inputs.entry(input).or_default().get_or_insert_default();
                         match op {
-                            Op::Load { element, .. } => (level.element, level.reads) = (Some(element), true),
-                            Op::Store(element) => (level.element, level.writes) = (Some(element), true),
+                            Op::Load { element, .. } => (usage.element, usage.reads) = (Some(element), true),
+                            Op::Store(element) => (usage.element, usage.writes) = (Some(element), true),
                             _ => {}
                         }
                     }
@@ -54,25 +57,26 @@ impl Uses {
     }
 }
 
-/// Where each reference and each data pointer can come from.
-///
-/// Depths are finite, since without a cast each load takes a dimension off an array's type.
-pub fn origins(function: &Function, flow: &Flow) -> SecondaryMap<Value, BTreeSet<Origin>> {
-    let mut origins: SecondaryMap<Value, BTreeSet<Origin>> = SecondaryMap::new();
+pub fn origins(function: &Function, flow: &Flow) -> SecondaryMap<Value, Origins> {
+    let mut origins: SecondaryMap<Value, Origins> = SecondaryMap::new();
     let is_tracked = |value: Value| matches!(function.ty(value).scalar, Scalar::Ref | Scalar::Ptr);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &flow.order {
             let data = &function.blocks[block];
             for (index, &value) in data.params.iter().chain(&data.insts).enumerate().filter(|(_, v)| is_tracked(**v)) {
-                let of = |source: Value| origins[source].iter().copied();
-                let found: BTreeSet<Origin> = match function.parts(value) {
-                    (Op::Param, _) => flow.incoming(function, block, index).flat_map(of).collect(),
-                    (Op::Input(input), _) => [(input, 0)].into(),
-                    (Op::Load { element: Element::Ref, .. }, args) => {
-                        of(args[0]).map(|(input, depth)| (input, depth + 1)).collect()
+                let join = |mut all: Origins, source: Value| {
+                    all.inputs.extend(&origins[source].inputs);
+                    all.is_loaded |= origins[source].is_loaded;
+                    all
+                };
+                let found = match function.parts(value) {
+                    (Op::Param, _) => flow.incoming(function, block, index).fold(Origins::default(), join),
+                    (Op::Input(input), _) => Origins { inputs: [input].into(), is_loaded: false },
+                    (Op::Select | Op::Data | Op::Offset(_), args) => {
+                        args.iter().copied().fold(Origins::default(), join)
                     }
-                    (_, args) => args.iter().copied().flat_map(of).collect(),
+                    (_, args) => Origins { inputs: BTreeSet::new(), is_loaded: !args.is_empty() },
                 };
                 changed |= found != origins[value];
                 origins[value] = found;

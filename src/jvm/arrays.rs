@@ -52,6 +52,14 @@ impl<'e> Object<'e> {
         self.env().checked(bytes)
     }
 
+    /// A copy of an `int[]`.
+    pub(super) fn ints(&self) -> Result<Vec<i32>, Thrown<'e>> {
+        let mut ints = vec![0; self.array_length() as usize];
+        // SAFETY: there is room for every element.
+        unsafe { jni!(self.env(), GetIntArrayRegion, self.raw(), 0, ints.len() as i32, ints.as_mut_ptr()) };
+        self.env().checked(ints)
+    }
+
     pub fn reference_at(&self, index: i32) -> Result<Option<Object<'e>>, Thrown<'e>> {
         // SAFETY: it is an array of references, and the JVM checks the index.
         let element = unsafe { jni!(self.env(), GetObjectArrayElement, self.raw(), index) };
@@ -103,6 +111,19 @@ impl<'e> Env<'e> {
         let array = self.made(unsafe { jni!(self, NewIntArray, values.len() as i32) })?;
         let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_ne_bytes()).collect();
         array.set_region(Kind::Int, 0, &bytes).map(|()| array)
+    }
+
+    pub(super) fn object_array(
+        self,
+        of: &Object<'e>,
+        values: &[Option<&Object<'e>>],
+    ) -> Result<Object<'e>, Thrown<'e>> {
+        // SAFETY: the reference is a class.
+        let array = self.made(unsafe { jni!(self, NewObjectArray, values.len() as i32, of.raw(), null_mut()) })?;
+        for (index, value) in (0..).zip(values).filter_map(|(index, value)| Some((index, (*value)?))) {
+            array.set_element(Kind::Reference, index, &value.into())?;
+        }
+        Ok(array)
     }
 
     pub fn long_array(self, values: &[u64]) -> Result<Object<'e>, Thrown<'e>> {

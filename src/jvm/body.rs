@@ -186,7 +186,10 @@ impl<'e> Body<'e> {
     }
 
     /// If a kernel has just returned a reference, looks up its handle while that still has a meaning.
-    pub fn resolve_result(&self, object_of: impl FnOnce(u64) -> Option<Object<'e>>) -> Result<(), Thrown<'e>> {
+    pub fn resolve_result(
+        &self,
+        object_of: impl FnOnce(u64) -> Result<Option<Object<'e>>, Thrown<'e>>,
+    ) -> Result<(), Thrown<'e>> {
         let Body::Call(call) = self else { return Ok(()) };
         let (Some(bits), Some(_)) = (&call.result_bits, &call.result_object) else { return Ok(()) };
         let handle = bits.element(Kind::Long, 0)?.number();
@@ -194,6 +197,6 @@ impl<'e> Body<'e> {
             return Ok(());
         }
         bits.set_element(Kind::Long, 0, &NO_HANDLE)?;
-        self.keep_result(0, Some(JavaValue::Reference(object_of(handle.bits()))))
+        self.keep_result(0, Some(JavaValue::Reference(object_of(handle.bits())?)))
     }
 }

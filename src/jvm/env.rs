@@ -203,6 +203,13 @@ impl<'e> Object<'e> {
     }
 }
 
+impl Thrown<'_> {
+    /// Whether it is an instance of one of the JDK's classes.
+    pub fn is_a(&self, class: &CStr) -> bool {
+        self.0.env().find_class(class).is_ok_and(|class| self.0.is_instance_of(&class))
+    }
+}
+
 impl Drop for Reference<'_> {
     fn drop(&mut self) {
         // SAFETY: this is the reference's last owner.

@@ -161,6 +161,17 @@ impl<'e> Env<'e> {
         self.checked(MemberId(id as usize))
     }
 
+    /// The `java.lang.reflect.Field`. This loads the field's type, and initialises nothing.
+    pub(super) fn reflect_field(
+        self,
+        class: &Object<'e>,
+        field: MemberId,
+        is_static: bool,
+    ) -> Result<Object<'e>, Thrown<'e>> {
+        // SAFETY: the class declares the field.
+        self.made(unsafe { jni!(self, ToReflectedField, class.raw(), field.0 as jfieldID, is_static.into()) })
+    }
+
     /// What `new` does: it initialises the class, and runs no constructor.
     pub fn allocate(self, class: &Object<'e>) -> Result<Object<'e>, Thrown<'e>> {
         // SAFETY: the reference is a class.

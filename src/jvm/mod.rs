@@ -22,6 +22,7 @@ mod members;
 mod pins;
 mod program;
 mod upcalls;
+mod walker;
 
 pub use attach::with_thread_env;
 pub use body::{Body, Call};
@@ -31,3 +32,4 @@ use members::Receiver;
 pub use pins::{PinRequest, Pins};
 pub use program::{LiveProgram, Symbols};
 pub use upcalls::initialize;
+pub use walker::{Walk, Walked, WalkedArray, Walker};

@@ -62,6 +62,17 @@ impl Symbols {
         self.strings[&string].get(env)
     }
 
+    pub fn field(&self, field: FieldId) -> Field {
+        self.members.fields[field].0
+    }
+
+    /// The `java.lang.reflect.Field`, or `None` if its class has been unloaded.
+    pub fn reflect<'e>(&self, env: Env<'e>, field: FieldId) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        let (field, declared) = &self.members.fields[field];
+        let reflect = |class| env.reflect_field(&class, declared.id, field.access.any(Access::STATIC));
+        self.class(env, field.owner).map(reflect).transpose()
+    }
+
     /// The holder must have the field, and a static one has no holder. `None` if its class has been unloaded.
     pub fn read<'e>(&self, env: Env<'e>, holder: Option<&Object<'e>>, field: FieldId) -> Option<JavaValue<'e>> {
         let (field, declared) = &self.members.fields[field];

@@ -12,7 +12,7 @@ use super::{Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{Kind, Method};
 
 /// A static method.
-struct Upcall {
+pub(super) struct Upcall {
     class: Retained,
     method: MemberId,
     result: Option<Kind>,
@@ -37,14 +37,7 @@ static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
 
 /// Must be called, from one of Sunda's own classes, before any other use of this room.
 pub fn initialize(env: Env) -> Result<(), Thrown> {
-    let find_in = |class: &CStr, name, descriptor: &str| {
-        let class = env.find_class(class)?;
-        Ok(Upcall {
-            method: env.initialize_member(&class, name, descriptor, true)?,
-            class: class.retain(false),
-            result: result_of(descriptor),
-        })
-    };
+    let find_in = |class, name, descriptor| Upcall::find(env, class, name, descriptor);
     let find = |name, descriptor| find_in(c"dev/sunda/internal/Upcalls", name, descriptor);
     let upcalls = Upcalls {
         find_class: find("findClass", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Class;")?,
@@ -81,13 +74,19 @@ pub(super) fn vm() -> *mut JavaVM {
 }
 
 impl Upcall {
-    fn call<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+    pub(super) fn find<'e>(env: Env<'e>, class: &CStr, name: &str, descriptor: &str) -> Result<Upcall, Thrown<'e>> {
+        let class = env.find_class(class)?;
+        let method = env.initialize_member(&class, name, descriptor, true)?;
+        Ok(Upcall { method, class: class.retain(false), result: result_of(descriptor) })
+    }
+
+    pub(super) fn call<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
         // SAFETY: a global reference that is never deleted is as good as an argument.
         let class = unsafe { env.argument(self.class.raw()) }.expect("a global reference is not null");
         env.call(Receiver::Class(&class), self.method, self.result, args)
     }
 
-    fn object<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Object<'e>, Thrown<'e>> {
+    pub(super) fn object<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Object<'e>, Thrown<'e>> {
         Ok(self.call(env, args)?.and_then(|result| result.object().cloned()).expect("this upcall never returns null"))
     }
 }

@@ -9,7 +9,7 @@ pub fn mask_boolean_stores(function: &mut Function, holds_booleans: impl Fn(u32)
     for &block in &flow.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             if let (Op::Store(Element::I8), &[data, _, _, value]) = function.parts(inst)
-                && origins[data].iter().any(|&(input, _)| holds_booleans(input))
+                && origins[data].inputs.iter().any(|&input| holds_booleans(input))
             {
                 function.values[inst].args[3] = Builder::new(function, block).binary_with(Binary::And, value, 1);
             }

@@ -39,7 +39,7 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
     if !shares_memory {
         interface.transfers = transfers(&function, &flow, &footprint, &exact);
     }
-    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].first().is_some_and(|usage| !usage.writes);
+    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
     spell_accesses(&mut function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
     version_loops(&mut function, true);
 
@@ -80,7 +80,7 @@ fn transfers(
     let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
     for inst in flow.insts(function) {
         let (op @ (Op::Load { .. } | Op::Store(_)), &[data, ..]) = function.parts(inst) else { continue };
-        for &(input, _) in origins[data].iter().filter(|(_, depth)| *depth == 0) {
+        for &input in &origins[data].inputs {
             let transfer = transfers.entry(input).or_default();
             match (op, footprint.accesses.get(&inst)) {
                 (Op::Store(_), Some((_, stride))) if exact.contains(&inst) => {
@@ -118,9 +118,9 @@ fn spell_accesses(
                         (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
                     builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
                 }
-                (Op::Load { element, speculative, .. }, &[data, ..]) => {
+                (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
                     let is_constant = !is_stored[element as usize]
-                        || origins[data].iter().all(|&(input, depth)| depth == 0 && is_only_read(input));
+                        || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
                     builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
                 }
                 _ => {}

@@ -1,6 +1,6 @@
 //! A kernel's optimised code, and what each device has made of it. A variant is compiled when a launch first needs it.
 
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::thread;
 use std::time::Instant;
 
@@ -8,6 +8,7 @@ use super::dump::Dump;
 use super::kernel::guarded;
 use super::statistics::Counter;
 use crate::compile::{Analyzed, Error};
+use crate::jvm::Walker;
 
 /// Generators recurse as deep as branches nest, and a Java thread's stack may be nearly used up.
 const STACK_BYTES: usize = 64 << 20;
@@ -15,6 +16,8 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Code {
     pub name: String,
     pub analyzed: Analyzed,
+    /// The schema as the Java side has it, from the first launch on.
+    pub walker: OnceLock<Walker>,
     dump: Option<Dump>,
     is_ir_dumped: Once,
     pub cpu: super::cpu::Variants,
@@ -39,7 +42,7 @@ impl Language {
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
         let (cpu, ptx, mapped) = Default::default();
-        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu, ptx, mapped }
+        Code { name, analyzed, walker: OnceLock::new(), dump, is_ir_dumped: Once::new(), cpu, ptx, mapped }
     }
 
     /// Runs a generator on a large stack, and turns its panic into an error.

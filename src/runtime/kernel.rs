@@ -38,6 +38,7 @@ impl Kernel {
         analyzed
             .iter()
             .flat_map(|analyzed| analyzed.uses.inputs.keys())
+            .filter(|&&input| (input as usize) < inputs.len())
             .for_each(|&input| is_needed[input as usize] = true);
         for (index, input) in inputs.iter().enumerate().rev() {
             if let (Source::Field { holder, .. }, true) = (input.source, is_needed[index]) {

@@ -8,10 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::interpreter::Interpreter;
 use super::kernel::Kernel;
-use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
+use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Unfit};
 use super::runner::{Ran, Runner, Sites, Stop};
 use super::statistics::Counter;
 use super::{Cache, Failure, Settings};
+use crate::abi::heap::Budget;
 use crate::abi::{Exited, Items};
 use crate::compile;
 use crate::device::put_back;
@@ -88,7 +89,12 @@ impl<'e> Launch<'_, 'e> {
             self.scout();
             return Ok(true);
         }
-        let marshalled = Marshalled::new(self.env, inputs, &code.analyzed.uses, R::NEEDS_IDENTITY)?;
+        let (symbols, budget) = (&kernel.symbols, Budget::default());
+        let marshalled = match Marshalled::new(self.env, symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
+            Ok(marshalled) => marshalled,
+            Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
+            Err(_) => return Ok(false),
+        };
         while !self.pending.is_empty() {
             let Ran { started, exited, sites } = match runner.run(code, &marshalled, &mut self.pending, self.batch) {
                 Ok(ran) => ran,
@@ -103,7 +109,7 @@ impl<'e> Launch<'_, 'e> {
                 break;
             }
         }
-        self.body.resolve_result(|handle| marshalled.object(handle))?;
+        self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
         Ok(true)
     }
 

@@ -143,8 +143,7 @@ impl Copied<'_, '_> {
             low >= 0 && high < length(handle(*input)).into()
         });
         let inputs = code.analyzed.uses.inputs.iter();
-        let mut only_read =
-            inputs.filter(|(_, levels)| levels.first().is_some_and(|usage| usage.reads && !usage.writes));
+        let mut only_read = inputs.filter(|(_, usage)| usage.is_some_and(|usage| usage.reads && !usage.writes));
         are_in_bounds && !only_read.any(|(&input, _)| self.marshalled.is_written(handle(input)))
     }
 }

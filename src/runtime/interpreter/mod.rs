@@ -59,14 +59,17 @@ impl<'a, 'e> Interpreter<'a, 'e> {
                 LiveProgram::resume(env, self.body.clone(), self.symbols).map_err(|cause| linkage_error(env, cause))?,
             ),
         };
-        let mut values = types.iter().zip(state).map(|(ty, &bits)| match ty {
-            Scalar::I32 => JavaValue::Number(Number::from_bits(Kind::Int, bits)),
-            Scalar::I64 => JavaValue::Number(Number::from_bits(Kind::Long, bits)),
-            Scalar::F32 => JavaValue::Number(Number::from_bits(Kind::Float, bits)),
-            Scalar::F64 => JavaValue::Number(Number::from_bits(Kind::Double, bits)),
-            Scalar::Ref => JavaValue::Reference(marshalled.object(bits)),
-            Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {ty:?}"),
+        let values = types.iter().zip(state).map(|(ty, &bits)| {
+            Ok(match ty {
+                Scalar::I32 => JavaValue::Number(Number::from_bits(Kind::Int, bits)),
+                Scalar::I64 => JavaValue::Number(Number::from_bits(Kind::Long, bits)),
+                Scalar::F32 => JavaValue::Number(Number::from_bits(Kind::Float, bits)),
+                Scalar::F64 => JavaValue::Number(Number::from_bits(Kind::Double, bits)),
+                Scalar::Ref => JavaValue::Reference(marshalled.object(None, bits)?),
+                Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {ty:?}"),
+            })
         });
+        let mut values = values.collect::<Result<Vec<_>, _>>()?.into_iter();
         let mut callers: Vec<Frame> = Vec::new();
         for frame in &exit.frames {
             let mut slots = vec![JavaValue::Reference(None); frame.local_count + frame.stack_depth];

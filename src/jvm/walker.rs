@@ -1,0 +1,169 @@
+//! The calls to `dev.sunda.internal.heap.Walker`, which copies objects into arrays and back.
+
+use std::sync::OnceLock;
+
+use super::env::Retained;
+use super::upcalls::Upcall;
+use super::{Env, JavaValue, Object, Thrown};
+use crate::bytecode::Kind;
+
+/// The first word of a report.
+const DONE: i32 = 0;
+const NEW_CLASSES: i32 = 1;
+const SHARED_REFERENCE_ARRAY: i32 = 2;
+
+/// A report's results: its words, the walk, and then what the words describe.
+const WORDS: i32 = 0;
+const SUBJECT: i32 = 1;
+const LISTED: i32 = 2;
+
+struct Methods {
+    prepare: Upcall,
+    walk: Upcall,
+    write_back: Upcall,
+    object: Upcall,
+    release: Upcall,
+    object_class: Retained,
+}
+
+/// One kernel's schema. It keeps no class of the user's alive.
+pub struct Walker(Retained);
+
+pub enum Walked<'e> {
+    Done {
+        walk: Walk<'e>,
+        /// Those of the roots, and then of the supplies.
+        words: Vec<u32>,
+        /// By handle, less one.
+        arrays: Vec<WalkedArray>,
+    },
+    /// With the zone of each.
+    NewClasses(Vec<(usize, Object<'e>)>),
+    SharedReferenceArray,
+    TooLarge(String),
+}
+
+pub struct WalkedArray {
+    pub length: i32,
+    pub kind: Kind,
+    pub is_read_as_row: bool,
+    pub is_written_as_row: bool,
+}
+
+/// The copy of one launch's objects. Once this is dropped, its arrays may serve another.
+pub struct Walk<'e> {
+    methods: &'static Methods,
+    walk: Object<'e>,
+    results: Object<'e>,
+    pub window: i32,
+    is_written: bool,
+    has_arrays_worth_keeping: bool,
+}
+
+/// Found on first use, so that a program with only arrays loads none of the walker's classes.
+fn methods(env: Env) -> Result<&'static Methods, Thrown> {
+    static METHODS: OnceLock<Methods> = OnceLock::new();
+    if let Some(known) = METHODS.get() {
+        return Ok(known);
+    }
+    let find = |name, descriptor| Upcall::find(env, c"dev/sunda/internal/heap/Walker", name, descriptor);
+    let methods = Methods {
+        prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
+        walk: find("walk", "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;III)[Ljava/lang/Object;")?,
+        write_back: find("writeBack", "(Ldev/sunda/internal/heap/Walk;)V")?,
+        object: find("object", "(Ldev/sunda/internal/heap/Walk;II)Ljava/lang/Object;")?,
+        release: find("release", "(Ldev/sunda/internal/heap/Walk;)V")?,
+        object_class: env.find_class(c"java/lang/Object")?.retain(false),
+    };
+    Ok(METHODS.get_or_init(|| methods))
+}
+
+impl Methods {
+    fn array<'e>(&self, env: Env<'e>, objects: &[Option<&Object<'e>>]) -> Result<JavaValue<'e>, Thrown<'e>> {
+        let class = self.object_class.get(env).expect("a global reference is not null");
+        env.object_array(&class, objects).map(|array| (&array).into())
+    }
+}
+
+fn result<'e>(results: &Object<'e>, index: i32) -> Result<Object<'e>, Thrown<'e>> {
+    Ok(results.reference_at(index)?.expect("the walker gives all that its words describe"))
+}
+
+impl Walker {
+    pub fn new<'e>(env: Env<'e>, words: &[i32], members: &[Option<Object<'e>>]) -> Result<Walker, Thrown<'e>> {
+        let (methods, members) = (methods(env)?, members.iter().map(Option::as_ref).collect::<Vec<_>>());
+        let args = [(&env.int_array(words)?).into(), methods.array(env, &members)?];
+        Ok(Walker(methods.prepare.object(env, &args)?.retain(false)))
+    }
+
+    /// `objects` are the roots, and then by handle the arrays that must stay in place.
+    pub fn walk<'e>(
+        &self,
+        env: Env<'e>,
+        objects: &[Option<&Object<'e>>],
+        items: i32,
+        object_budget: i32,
+        element_budget: i32,
+    ) -> Result<Walked<'e>, Thrown<'e>> {
+        let methods = methods(env)?;
+        let [items, object_budget, element_budget] = [items, object_budget, element_budget].map(JavaValue::int);
+        let schema = JavaValue::Reference(self.0.get(env));
+        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget];
+        let results = methods.walk.object(env, &args)?;
+        Ok(match result(&results, WORDS)?.ints()?[..] {
+            [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {
+                let (words, arrays) = rest.split_at(inputs as usize);
+                let (is_written, has_arrays_worth_keeping) = (is_written != 0, has_arrays_worth_keeping != 0);
+                let walk = result(&results, SUBJECT)?;
+                Walked::Done {
+                    walk: Walk { methods, walk, results, window, is_written, has_arrays_worth_keeping },
+                    words: words.iter().map(|&word| word as u32).collect(),
+                    arrays: arrays.as_chunks().0.iter().map(WalkedArray::read).collect(),
+                }
+            }
+            [NEW_CLASSES, ref zones @ ..] => {
+                let class = |(index, &zone)| Ok((zone as usize, result(&results, index)?.into_global()));
+                Walked::NewClasses((LISTED..).zip(zones).map(class).collect::<Result<_, _>>()?)
+            }
+            [SHARED_REFERENCE_ARRAY] => Walked::SharedReferenceArray,
+            _ => Walked::TooLarge(result(&results, SUBJECT)?.text()?),
+        })
+    }
+}
+
+impl WalkedArray {
+    fn read(&[length, kind, is_read, is_written]: &[i32; 4]) -> WalkedArray {
+        use Kind::*;
+        let kind = [Boolean, Byte, Char, Short, Int, Long, Float, Double][kind as usize];
+        WalkedArray { length, kind, is_read_as_row: is_read != 0, is_written_as_row: is_written != 0 }
+    }
+}
+
+impl<'e> Walk<'e> {
+    /// One of the arrays that the walk added, by its handle less one.
+    pub fn array(&self, index: usize) -> Result<Object<'e>, Thrown<'e>> {
+        result(&self.results, LISTED + index as i32)
+    }
+
+    pub fn write_back(&self) -> Result<(), Thrown<'e>> {
+        if self.is_written { self.call(&self.methods.write_back, &[]).map(drop) } else { Ok(()) }
+    }
+
+    pub fn object(&self, zone: usize, number: u32) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        let object = self.call(&self.methods.object, &[JavaValue::int(zone as i32), JavaValue::int(number as i32)])?;
+        Ok(object.and_then(|object| object.object().cloned()))
+    }
+
+    fn call(&self, method: &Upcall, more: &[JavaValue<'e>]) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+        method.call(self.walk.env(), &[&[(&self.walk).into()], more].concat())
+    }
+}
+
+impl Drop for Walk<'_> {
+    fn drop(&mut self) {
+        if self.has_arrays_worth_keeping {
+            // If this fails, the collector takes them.
+            _ = self.call(&self.methods.release, &[]);
+        }
+    }
+}

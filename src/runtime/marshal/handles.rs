@@ -1,0 +1,155 @@
+//! What each handle of a launch stands for: first its inputs that are in no zone, then the arrays that a walk added.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::schema::kind_of;
+use crate::abi::Buffer;
+use crate::analysis::ArrayUse;
+use crate::bytecode::Kind;
+use crate::device::Shape;
+use crate::jvm::{Env, Object, PinRequest, Pins, Thrown, Walk, WalkedArray};
+
+/// `-Xcheck:jni` limits a call's local references, so under it the objects past this many are held by global ones,
+/// which cost several times as much.
+pub const MAX_LOCAL_OBJECTS: usize = 256;
+
+struct Entry<'e> {
+    object: Object<'e>,
+    /// An array of the walker's own may have spare elements past these.
+    length: i32,
+    /// `None` if the kernel touches no elements.
+    kind: Option<Kind>,
+    is_written: bool,
+    /// What the kernel may do with it after finding its handle in a column.
+    is_read_as_row: bool,
+    is_written_as_row: bool,
+}
+
+pub struct Handles<'e> {
+    env: Env<'e>,
+    /// By handle, less one.
+    entries: Vec<Entry<'e>>,
+    /// The handles for each identity hash, where one object must have one handle.
+    identities: Option<FxHashMap<i32, SmallVec<[usize; 1]>>>,
+    pins: Vec<PinRequest<'e>>,
+    is_checked: bool,
+}
+
+impl<'e> Handles<'e> {
+    pub fn new(env: Env<'e>, needs_identity: bool) -> Result<Self, Thrown<'e>> {
+        // Pins of one array share its memory, so aliases need no care unless pins are copies.
+        let is_checked = Pins::are_copies(env)?;
+        let identities = (needs_identity || is_checked).then(FxHashMap::default);
+        Ok(Handles { env, entries: Vec::new(), identities, pins: Vec::new(), is_checked })
+    }
+
+    /// Returns the handle of an input.
+    pub fn add(&mut self, object: Object<'e>, usage: Option<ArrayUse>) -> u64 {
+        let handle = self.find_or_claim(&object).unwrap_or_else(|| self.push(object));
+        if let Some(usage) = usage {
+            let entry = &mut self.entries[handle - 1];
+            entry.length = entry.object.array_length();
+            entry.kind = entry.kind.or(usage.element.map(kind_of));
+            assert!(entry.kind != Some(Kind::Reference), "an array whose references are touched is in a zone");
+            self.use_directly(handle, usage);
+        }
+        handle as u64
+    }
+
+    pub fn use_directly(&mut self, handle: usize, usage: ArrayUse) {
+        self.entries[handle - 1].is_written |= usage.writes;
+    }
+
+    /// By handle less one, the arrays whose elements the kernel touches.
+    pub fn touched_arrays(&self) -> impl Iterator<Item = Option<&Object<'e>>> {
+        self.entries.iter().map(|entry| entry.kind.map(|_| &entry.object))
+    }
+
+    /// `arrays` describes the handles that there are already, and then the walk's own.
+    pub fn extend(&mut self, walk: &Walk<'e>, arrays: &[WalkedArray]) -> Result<(), Thrown<'e>> {
+        self.entries.reserve(arrays.len());
+        for (index, array) in arrays.iter().enumerate() {
+            if index == self.entries.len() {
+                self.push(walk.array(index)?);
+                (self.entries[index].length, self.entries[index].kind) = (array.length, Some(array.kind));
+            }
+            let entry = &mut self.entries[index];
+            (entry.is_read_as_row, entry.is_written_as_row) = (array.is_read_as_row, array.is_written_as_row);
+            entry.is_written |= array.is_written_as_row;
+        }
+        Ok(())
+    }
+
+    /// Must follow the last change, and come before [`Self::with_buffers`].
+    pub fn prepare_pins(&mut self) {
+        self.pins = self.entries.iter().filter_map(|entry| entry.pin(entry.is_written)).collect();
+    }
+
+    pub fn object(&self, handle: usize) -> Object<'e> {
+        self.entries[handle - 1].object.clone()
+    }
+
+    pub fn is_written(&self, handle: usize) -> bool {
+        handle.checked_sub(1).is_some_and(|index| self.entries[index].is_written)
+    }
+
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
+        Pins::hold(self.env, &self.pins, |addresses| {
+            let mut addresses = addresses.iter().copied();
+            let buffer = |entry: &Entry| Buffer {
+                address: entry.pinned_kind().map_or(0, |_| addresses.next().expect("each such array was pinned")),
+                length: entry.length,
+                element_bytes: entry.kind.map_or(0, Kind::bytes),
+                holds_handles: false,
+                is_written: entry.is_written,
+            };
+            let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
+            work(&buffers)
+        })
+    }
+
+    pub fn with_elements(&self, handle: usize, is_written: bool, work: impl FnOnce(usize)) -> Result<(), Thrown<'e>> {
+        let request = self.entries[handle - 1].pin(is_written);
+        Pins::hold(self.env, request.as_slice(), |addresses| work(addresses.first().copied().unwrap_or(0)))
+    }
+
+    pub fn shapes(&self) -> impl Iterator<Item = Shape> {
+        let shape = |entry: &Entry| Shape {
+            length: entry.length,
+            element_bytes: entry.kind.map_or(0, Kind::bytes),
+            is_read_as_row: entry.is_read_as_row,
+            is_written_as_row: entry.is_written_as_row,
+        };
+        [Shape::default()].into_iter().chain(self.entries.iter().map(shape))
+    }
+
+    /// The handle that an object has, if identity is kept. Otherwise the next one is set aside for it.
+    fn find_or_claim(&mut self, object: &Object<'e>) -> Option<usize> {
+        let handles = self.identities.as_mut()?.entry(object.identity_hash()).or_default();
+        let known = handles.iter().copied().find(|&handle| self.entries[handle - 1].object.is(object));
+        if known.is_none() {
+            handles.push(self.entries.len() + 1);
+        }
+        known
+    }
+
+    fn push(&mut self, object: Object<'e>) -> usize {
+        let object =
+            if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };
+        let (length, kind, is_written, is_read_as_row, is_written_as_row) = Default::default();
+        self.entries.push(Entry { object, length, kind, is_written, is_read_as_row, is_written_as_row });
+        self.entries.len()
+    }
+}
+
+impl<'e> Entry<'e> {
+    /// The kind of its elements, if it needs pinning.
+    fn pinned_kind(&self) -> Option<Kind> {
+        self.kind.filter(|_| self.length > 0)
+    }
+
+    fn pin(&self, is_written: bool) -> Option<PinRequest<'e>> {
+        self.pinned_kind().map(|kind| PinRequest { array: self.object.clone(), kind, length: self.length, is_written })
+    }
+}

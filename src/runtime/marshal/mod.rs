@@ -1,0 +1,161 @@
+//! Turns a launch's inputs into words and handles, and its objects into the columns of [`crate::abi::heap`].
+//!
+//! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
+
+mod handles;
+mod schema;
+
+use handles::Handles;
+pub use handles::MAX_LOCAL_OBJECTS;
+
+use super::code::Code;
+use crate::abi::Buffer;
+use crate::abi::heap::{Budget, ZoneId};
+use crate::device::Shape;
+use crate::jvm::{Env, JavaValue, Object, Symbols, Thrown, Walk, Walked};
+
+/// Why a kernel cannot run over these inputs. Nothing has been changed.
+pub enum Unfit<'e> {
+    /// Zones hold objects of these classes, for which the kernel was not compiled.
+    NewClasses(Vec<(ZoneId, Object<'e>)>),
+    /// One array of references is in two zones, of which one or both write it.
+    SharedReferenceArray,
+    /// What is too much, worded to follow "because".
+    TooLarge(String),
+    Thrown(Thrown<'e>),
+}
+
+impl<'e> From<Thrown<'e>> for Unfit<'e> {
+    fn from(thrown: Thrown<'e>) -> Self {
+        if thrown.is_a(c"java/lang/OutOfMemoryError") {
+            Unfit::TooLarge("the Java heap has no room for a copy of its objects".into())
+        } else {
+            Unfit::Thrown(thrown)
+        }
+    }
+}
+
+pub struct Marshalled<'e> {
+    pub inputs: Vec<u64>,
+    handles: Handles<'e>,
+    /// `None` if the kernel has no zones.
+    walk: Option<Walk<'e>>,
+    window: i32,
+    shares_new_objects: bool,
+}
+
+impl<'e> Marshalled<'e> {
+    /// `inputs` are the front end's, and the window need hold no more than `items`. With `needs_identity`, one array
+    /// has one handle even if the kernel compares no references.
+    pub fn new(
+        env: Env<'e>,
+        symbols: &Symbols,
+        code: &Code,
+        inputs: Vec<JavaValue<'e>>,
+        budget: Budget,
+        items: i32,
+        needs_identity: bool,
+    ) -> Result<Self, Unfit<'e>> {
+        let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
+        let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
+        let mut this = Marshalled {
+            inputs: vec![0; count],
+            handles: Handles::new(env, needs_identity || uses.needs_identity)?,
+            walk: None,
+            window: i32::MAX,
+            shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
+        };
+        let is_plain = |input: &u32| !schema.roots.contains_key(input) && !schema.supplies.contains_key(input);
+        for (&input, &usage) in uses.inputs.iter().filter(|(input, _)| is_plain(input)) {
+            this.inputs[input as usize] = match &inputs[input as usize] {
+                JavaValue::Number(number) => number.bits(),
+                JavaValue::Reference(object) => object.clone().map_or(0, |object| this.handles.add(object, usage)),
+            };
+        }
+        if !schema.zones.is_empty() {
+            this.walk_objects(env, symbols, code, &inputs, budget, items)?;
+        }
+        this.handles.prepare_pins();
+        Ok(this)
+    }
+
+    fn walk_objects(
+        &mut self,
+        env: Env<'e>,
+        symbols: &Symbols,
+        code: &Code,
+        inputs: &[JavaValue<'e>],
+        budget: Budget,
+        items: i32,
+    ) -> Result<(), Unfit<'e>> {
+        let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
+        let walker = match code.walker.get() {
+            Some(known) => known,
+            None => {
+                let fresh = schema::prepare(env, symbols, schema)?;
+                code.walker.get_or_init(|| fresh)
+            }
+        };
+        let root = |input: &u32| inputs[*input as usize].object().filter(|_| uses.inputs.contains_key(input));
+        let objects: Vec<_> = schema.roots.keys().map(root).chain(self.handles.touched_arrays()).collect();
+        let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements)? {
+            Walked::Done { walk, words, arrays } => (walk, words, arrays),
+            Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
+            Walked::SharedReferenceArray => return Err(Unfit::SharedReferenceArray),
+            Walked::TooLarge(limit) => return Err(Unfit::TooLarge(limit)),
+        };
+        let walk = self.walk.insert(walk);
+        self.window = walk.window;
+        self.handles.extend(walk, &arrays)?;
+        for (&input, &word) in schema.roots.keys().chain(schema.supplies.keys()).zip(&words) {
+            self.inputs[input as usize] = word.into();
+            if let Some(&Some(usage)) = uses.inputs.get(&input).filter(|_| schema.supplies.contains_key(&input)) {
+                self.handles.use_directly(word as usize, usage);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many items may run before their new objects' places are used again: `i32::MAX` if nothing is allocated.
+    pub fn window(&self) -> i32 {
+        self.window
+    }
+
+    /// If not, no new object outlives its item, unless that item exits.
+    pub fn needs_new_walk_for_each_window(&self) -> bool {
+        self.shares_new_objects
+    }
+
+    /// Gives the objects what the kernel changed. It must be called once, when the device is done.
+    pub fn write_back(&self) -> Result<(), Thrown<'e>> {
+        self.walk.as_ref().map_or(Ok(()), Walk::write_back)
+    }
+
+    /// The object of a number in a zone, or else of a handle. This may be asked only after [`Self::write_back`].
+    pub fn object(&self, zone: Option<ZoneId>, bits: u64) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        match (zone, bits as u32) {
+            (_, 0) => Ok(None),
+            (Some(zone), number) => self.walk.as_ref().expect("zones are walked").object(zone, number),
+            (None, handle) => Ok(Some(self.handles.object(handle as usize))),
+        }
+    }
+
+    /// Calls `work` with the arrays pinned. It must not call the JVM.
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
+        self.handles.with_buffers(work)
+    }
+
+    /// Calls `work` with one array pinned, whose elements the kernel touches. It must not call the JVM.
+    pub fn with_elements(&self, handle: usize, is_written: bool, work: impl FnOnce(usize)) -> Result<(), Thrown<'e>> {
+        self.handles.with_elements(handle, is_written, work)
+    }
+
+    /// By handle.
+    pub fn shapes(&self) -> impl Iterator<Item = Shape> {
+        self.handles.shapes()
+    }
+
+    pub fn is_written(&self, handle: usize) -> bool {
+        self.handles.is_written(handle)
+    }
+}
