@@ -31,10 +31,10 @@ pub mod worker {
     /// The item in lane 0 of that group.
     pub const FIRST_ITEM: usize = 1;
     pub const RECORD_COUNT: usize = 2;
-    /// Three vectors of scratch memory.
+    /// Four vectors of scratch memory.
     pub const SCRATCH: usize = 8;
     /// Tiles of rows that have been transposed, each of so many vectors.
-    pub const TILES: usize = SCRATCH + 3 * super::MAX_LANES as usize;
+    pub const TILES: usize = SCRATCH + 4 * super::MAX_LANES as usize;
     pub const TILE_COUNT: usize = 4;
     pub const TILE_COLUMNS: usize = 32;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.

@@ -32,7 +32,7 @@ impl Uses {
         for inst in flow.insts(function) {
             match function.parts(inst) {
                 (Op::Input(input), _) => _ = uses.inputs.entry(input).or_default(),
-                (op @ (Op::Length | Op::Load { .. } | Op::Store(_)), &[array, ..]) => {
+                (op @ (Op::Length | Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[array, ..]) => {
                     for &(input, depth) in &origins[array] {
                         let levels = uses.inputs.entry(input).or_default();
                         levels.resize(levels.len().max(depth + 1), ArrayUse::default());
@@ -40,6 +40,9 @@ impl Uses {
                         match op {
                             Op::Load { element, .. } => (level.element, level.reads) = (Some(element), true),
                             Op::Store(element) => (level.element, level.writes) = (Some(element), true),
+                            Op::Atomic { element, .. } => {
+                                (level.element, level.reads, level.writes) = (Some(element), true, true)
+                            }
                             _ => {}
                         }
                     }
@@ -69,7 +72,7 @@ pub fn origins(function: &Function, flow: &Flow) -> SecondaryMap<Value, BTreeSet
                 let found: BTreeSet<Origin> = match function.parts(value) {
                     (Op::Param, _) => flow.incoming(function, block, index).flat_map(of).collect(),
                     (Op::Input(input), _) => [(input, 0)].into(),
-                    (Op::Load { element: Element::Ref, .. }, args) => {
+                    (Op::Load { element: Element::Ref, .. } | Op::Atomic { element: Element::Ref, .. }, args) => {
                         of(args[0]).map(|(input, depth)| (input, depth + 1)).collect()
                     }
                     (_, args) => args.iter().copied().flat_map(of).collect(),

@@ -59,10 +59,10 @@ impl Footprint {
                     (Op::Binary(op), &[a, b]) => {
                         strides[inst] = stride(a).zip(stride(b)).and_then(|(a, b)| combine(op, &a, &b))
                     }
-                    (op @ (Op::Load { .. } | Op::Store(_)), &[data, _, index, ..]) => {
+                    (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, _, index, ..]) => {
                         if let Some(place) = place(data, index) {
                             footprint.accesses.insert(inst, place);
-                            footprint.certain_stores.extend((op.has_effect() && is_certain).then_some(inst));
+                            footprint.certain_stores.extend((matches!(op, Op::Store(_)) && is_certain).then_some(inst));
                         }
                     }
                     (Op::Guard(_), &[condition, ..]) if is_usual[block] => {

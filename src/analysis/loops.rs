@@ -15,7 +15,7 @@ pub struct LoopData {
     pub blocks: Vec<Block>,
     /// The blocks outside that an edge from inside reaches, each once.
     pub exits: Vec<Block>,
-    /// By element: whether the loop stores any.
+    /// See [`stored_elements`].
     pub stores: [bool; Element::COUNT],
     pub has_guard: bool,
 }
@@ -24,6 +24,14 @@ pub struct Loops {
     /// A loop comes before those inside it.
     pub all: PrimaryMap<Loop, LoopData>,
     innermost: SecondaryMap<Block, Option<Loop>>,
+}
+
+/// By element: whether these blocks store any, or order their loads after the stores of other items.
+pub fn stored_elements(function: &Function, blocks: &[Block]) -> [bool; Element::COUNT] {
+    let ops = blocks.iter().flat_map(|&block| &function.blocks[block].insts).map(|&inst| function.values[inst].op);
+    ops.filter(|op| op.has_effect())
+        .map(Op::clobbers)
+        .fold([false; Element::COUNT], |all, more| std::array::from_fn(|each| all[each] || more[each]))
 }
 
 impl Loops {
@@ -48,14 +56,9 @@ impl Loops {
             let mut exits: Vec<_> = targets.map(|edge| edge.target).filter(|&to| loops.innermost[to] != this).collect();
             exits.sort_unstable();
             exits.dedup();
-            let (mut stores, mut has_guard) = ([false; Element::COUNT], false);
-            for &inst in blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
-                match function.values[inst].op {
-                    Op::Store(element) => stores[element as usize] = true,
-                    Op::Guard(_) => has_guard = true,
-                    _ => {}
-                }
-            }
+            let mut insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+            let stores = stored_elements(function, &blocks);
+            let has_guard = insts.any(|&inst| matches!(function.values[inst].op, Op::Guard(_)));
             loops.all.push(LoopData { header, parent, blocks, exits, stores, has_guard });
         }
         loops

@@ -10,6 +10,6 @@ mod width;
 pub use arrays::{ArrayUse, Uses, origins};
 pub use divergence::{Divergence, Node};
 pub use footprint::{Footprint, Place};
-pub use loops::{Loop, Loops};
+pub use loops::{Loop, Loops, stored_elements};
 pub use shapes::{Grouping, RowWidth, Shape, Shapes, combine_strides};
 pub use width::choose_lanes;

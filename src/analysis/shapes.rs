@@ -121,6 +121,9 @@ impl<'a> Shapes<'a> {
         if op == Op::Item {
             return Shape::Affine((grouping.lanes > 1).into());
         }
+        if matches!(op, Op::Atomic { .. }) && grouping.lanes > 1 {
+            return Shape::Varying;
+        }
         if args.iter().all(|&arg| self.is_uniform(arg)) {
             return Shape::UNIFORM;
         }

@@ -24,7 +24,7 @@ pub type Args = SmallVec<[Value; 4]>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Op,
-    /// Meaningless for an operation that has an effect.
+    /// Meaningless for an operation that has no result.
     pub ty: Type,
     pub args: Args,
 }

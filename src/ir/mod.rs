@@ -19,6 +19,6 @@ pub use builder::Builder;
 pub use exit::{Cause, Exit, ExitId, Frame, Resumption};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
-pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Unary};
+pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Unary, Update};
 pub use types::{Element, Scalar, Type};
 pub use verify::{Invalid, Verified, verify};

@@ -42,6 +42,15 @@ pub enum Op {
     },
     /// `data, length, index, value`.
     Store(Element),
+    /// `data, length, index, value`, and for a `CompareExchange` what it expects. Yields what the element held, which is
+    /// an `I32`, an `I64` or, for the exchanges, a `Ref`.
+    Atomic {
+        element: Element,
+        update: Update,
+        /// Whether it is ordered with all the item's accesses, as a volatile one is. If not, and its result is unused,
+        /// the item is sure to see it only through the same input.
+        orders: bool,
+    },
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(ExitId),
 
@@ -55,6 +64,8 @@ pub enum Op {
     Iota,
     /// `mask`: whether any lane is set.
     Any,
+    /// `vector`: its integer lanes, combined by `Add`, `Min` or `Max`.
+    Reduce(Binary),
     /// `mask`: an `I64` with a bit for each lane.
     MaskToBits,
     /// `bits`.
@@ -65,6 +76,12 @@ pub enum Op {
     Read(Element, Region, Layout),
     /// `pointer, index, value`, and for a masked write the mask.
     Write(Element, Region, Layout),
+    /// `pointer, index, value`, and for a `CompareExchange` what it expects: one lane's `Atomic`.
+    Modify {
+        element: Element,
+        update: Update,
+        orders: bool,
+    },
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and writes
     /// element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
@@ -105,6 +122,28 @@ pub enum Binary {
     Min,
     Max,
     UnsignedMin,
+}
+
+/// What an atomic operation leaves in its element. `Min` and `Max` are signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Update {
+    Add,
+    Min,
+    Max,
+    Exchange,
+    CompareExchange,
+}
+
+impl Update {
+    /// The operation that makes two such updates into one, if there is any.
+    pub fn combiner(self) -> Option<Binary> {
+        match self {
+            Update::Add => Some(Binary::Add),
+            Update::Min => Some(Binary::Min),
+            Update::Max => Some(Binary::Max),
+            Update::Exchange | Update::CompareExchange => None,
+        }
+    }
 }
 
 /// Only `Unordered` holds when an operand is NaN.
@@ -172,13 +211,27 @@ impl Op {
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Reserve => {
                 Some(Level::Machine)
             }
-            Read(..) | Write(..) | Transpose(_) => Some(Level::Machine),
+            Atomic { .. } => Some(Level::Java),
+            Read(..) | Write(..) | Modify { .. } | Reduce(_) | Transpose(_) => Some(Level::Machine),
         }
     }
 
-    /// Whether the operation is run for what it does. Such operations have no result.
+    /// Whether the operation must run even if nothing uses it.
     pub fn has_effect(self) -> bool {
-        matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
+        !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. })
+    }
+
+    pub fn has_result(self) -> bool {
+        !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
+    }
+
+    /// By element: whether a load that is not constant may yield something else after this Java-level operation.
+    pub fn clobbers(self) -> [bool; Element::COUNT] {
+        std::array::from_fn(|each| match self {
+            Op::Atomic { orders: true, .. } => true,
+            Op::Store(element) | Op::Atomic { element, .. } => each == element as usize,
+            _ => false,
+        })
     }
 
     /// Whether the result depends on the operands alone and computing it is always safe.

@@ -18,7 +18,7 @@ impl fmt::Display for Function {
         let mut numbers = SecondaryMap::new();
         let values =
             flow.order.iter().flat_map(|&block| self.blocks[block].params.iter().chain(&self.blocks[block].insts));
-        for (number, &value) in values.filter(|&&value| !self.values[value].op.has_effect()).enumerate() {
+        for (number, &value) in values.filter(|&&value| self.values[value].op.has_result()).enumerate() {
             numbers[value] = number;
         }
         Printer { function: self, flow, numbers }.write(out)
@@ -42,7 +42,7 @@ impl Printer<'_> {
                             self.exit(&self.function.exits[exit], &args[1..])
                         )
                     }
-                    (op, args) if op.has_effect() => writeln!(out, "    {}", self.operation(op, args)),
+                    (op, args) if !op.has_result() => writeln!(out, "    {}", self.operation(op, args)),
                     (op, args) => writeln!(out, "    {} = {}", typed(&inst), self.operation(op, args)),
                 }?;
             }
@@ -83,7 +83,13 @@ impl Printer<'_> {
             Op::Unary(op) => format!("{op:?}"),
             Op::Binary(op) => format!("{op:?}"),
             Op::Compare(condition) => format!("{condition:?}"),
-            Op::Load { element, speculative, .. } => format!("load({element:?}){}", if speculative { "?" } else { "" }),
+            Op::Load { element, speculative, is_constant } => {
+                let constant = if is_constant { ", constant" } else { "" };
+                format!("load({element:?}{constant}){}", if speculative { "?" } else { "" })
+            }
+            Op::Atomic { element, update, orders } => {
+                format!("atomic({element:?}, {update:?}{})", if orders { ", ordered" } else { "" })
+            }
             op => format!("{op:?}"),
         };
         format!("{} {}", name.to_lowercase(), self.list(args)).trim_end().to_owned()

@@ -3,7 +3,10 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Scalar::{Bool, I32, I64, Ptr, Ref};
-use super::{Binary, Condition, Flow, Function, Layout, Level, Op, Resumption, Scalar, Terminator, Type, Unary, Value};
+use super::{
+    Binary, Condition, Element, Flow, Function, Layout, Level, Op, Resumption, Scalar, Terminator, Type, Unary, Update,
+    Value,
+};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -40,7 +43,7 @@ pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid
                 let types: Vec<_> = inst.args.iter().map(|&arg| function.ty(arg).to_string()).collect();
                 return fail(format!("{:?} cannot give {} from {types:?}", inst.op, inst.ty));
             }
-            defined[value] = !inst.op.has_effect();
+            defined[value] = inst.op.has_result();
         }
         if !data.terminator.uses().all(|value| is_available(&defined, value)) {
             return fail("the terminator uses a value whose definition does not dominate it".into());
@@ -79,6 +82,11 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
                 }
             }
     };
+    let is_update = |place: &[Scalar], element: Element, update: Update| {
+        let values = &[scalar; 2][..if update == Update::CompareExchange { 2 } else { 1 }];
+        let is_known = scalar.is_integer() || (scalar == Ref && update.combiner().is_none());
+        is_known && !ty.is_vector && element == Element::holding(scalar) && are(&[place, values].concat())
+    };
     match (inst.op, &args[..]) {
         (Op::Unary(op), &[a]) if a == ty => match op {
             Unary::Not => scalar == Bool,
@@ -109,6 +117,11 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Data, _) => are(&[Ref]) && ty == Ptr.into(),
         (Op::Load { element, .. }, _) => are(&[Ptr, I32, I32]) && ty == element.scalar().into(),
         (Op::Store(element), _) => are(&[Ptr, I32, I32, element.scalar()]),
+        (Op::Atomic { element, update, .. }, _) => is_update(&[Ptr, I32, I32], element, update),
+        (Op::Modify { element, update, .. }, _) => is_update(&[Ptr, I32], element, update),
+        (Op::Reduce(Binary::Add | Binary::Min | Binary::Max), &[a]) => {
+            scalar.is_integer() && !ty.is_vector && a == Type::vector(scalar)
+        }
         (Op::Guard(exit), [condition, state @ ..]) => {
             let exit = &function.exits[exit];
             let live: usize = exit.frames.iter().map(|frame| frame.live.len()).sum();

@@ -2,7 +2,7 @@
 //!
 //! Guards stay where they are, so exceptions keep their order. A load that moves above its guard becomes speculative.
 
-use crate::analysis::Loops;
+use crate::analysis::{Loops, stored_elements};
 use crate::ir::{Element, Flow, Function, Op};
 
 /// The loops must be normalised.
@@ -10,13 +10,13 @@ pub fn hoist_invariants(function: &mut Function) {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);
     let mut homes = flow.homes(function);
-    let is_stored = stored_elements(function, &flow);
+    let is_stored = stored_elements(function, &flow.order);
 
     for &block in &flow.order[1..] {
         for value in std::mem::take(&mut function.blocks[block].insts) {
             let inst = &mut function.values[value];
             let is_unaffected_by = |stores: &[bool; Element::COUNT]| match inst.op {
-                Op::Load { element, .. } => !stores[element as usize],
+                Op::Load { element, is_constant, .. } => is_constant || !stores[element as usize],
                 op => op.is_pure() && op != Op::Item,
             };
             let sources = || inst.args.iter().filter_map(|&arg| homes[arg]);
@@ -36,15 +36,4 @@ pub fn hoist_invariants(function: &mut Function) {
             function.blocks[home].insts.push(value);
         }
     }
-}
-
-/// By element: whether the function stores any.
-pub(super) fn stored_elements(function: &Function, flow: &Flow) -> [bool; Element::COUNT] {
-    let mut is_stored = [false; Element::COUNT];
-    for inst in flow.insts(function) {
-        if let Op::Store(element) = function.values[inst].op {
-            is_stored[element as usize] = true;
-        }
-    }
-    is_stored
 }

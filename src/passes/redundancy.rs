@@ -1,6 +1,6 @@
 //! Folds again, and reuses what a dominating block has computed, loaded or tested.
 //!
-//! Items do not synchronise, so one may keep a loaded element until it stores to an array of that element type itself.
+//! An item may keep a loaded element until it stores to an array of that element type itself, or synchronises.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ type Versions = [u32; Element::COUNT];
 enum Key {
     Result(Inst),
     Element { data: Value, index: Value, element: Element, version: u32 },
+    Constant { data: Value, index: Value, element: Element },
     Truth(Value),
 }
 
@@ -109,6 +110,14 @@ impl Rewriter for Reuse<'_> {
                     self.learn(self.element_key(block, element, &inst.args), block, inst.args[3]);
                 }
                 copy(builder, &inst)
+            }
+            Op::Atomic { .. } => {
+                let clobbers = inst.op.clobbers();
+                (0..Element::COUNT).filter(|&each| clobbers[each]).for_each(|each| self.new_version(block, each));
+                copy(builder, &inst)
+            }
+            Op::Load { element, is_constant: true, .. } => {
+                self.reuse_or_copy(builder, Key::Constant { data: inst.args[0], index: inst.args[2], element }, &inst)
             }
             Op::Load { element, .. } => {
                 self.reuse_or_copy(builder, self.element_key(block, element, &inst.args), &inst)

@@ -7,7 +7,7 @@ use crate::ir::{Block, Flow, Function, Op, Resumption};
 /// Each exit must still belong to one guard.
 pub fn mark_restarts(function: &mut Function) {
     let flow = Flow::of(function);
-    let is_store = |function: &Function, inst| matches!(function.parts(inst).0, Op::Store(_));
+    let is_store = |function: &Function, inst| matches!(function.parts(inst).0, Op::Store(_) | Op::Atomic { .. });
     let mut follows_store: SecondaryMap<Block, bool> = SecondaryMap::new();
     let mut pending = flow.order.clone();
     pending.retain(|&block| function.blocks[block].insts.iter().any(|&inst| is_store(function, inst)));

@@ -8,7 +8,7 @@ pub trait Rewriter {
     /// Called before the builder's block is refilled.
     fn enter(&mut self, _builder: &mut Builder) {}
 
-    /// Emits an instruction's replacement, and returns its result unless it has an effect. The operands are new already.
+    /// Emits an instruction's replacement, and returns its result if it has one. The operands are new already.
     fn replace(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value>;
 
     fn condition(&mut self, _builder: &mut Builder, condition: Value) -> Value {
@@ -45,5 +45,5 @@ pub fn rewrite(function: &mut Function, flow: &Flow, rewriter: &mut impl Rewrite
 /// Emits an instruction as it is, folded if it can be.
 pub fn copy(builder: &mut Builder, inst: &Inst) -> Option<Value> {
     let value = builder.push(inst.op, inst.ty, &inst.args);
-    (!inst.op.has_effect()).then_some(value)
+    inst.op.has_result().then_some(value)
 }

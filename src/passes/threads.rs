@@ -11,7 +11,7 @@ use super::sites::{Site, locate, most_saved, needs_site};
 use super::version_loops;
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
-use crate::analysis::{Footprint, Uses, origins};
+use crate::analysis::{Footprint, Uses, origins, stored_elements};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
     Scalar, Terminator, Value,
@@ -79,16 +79,21 @@ fn transfers(
     let origins = origins(function, flow);
     let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
     for inst in flow.insts(function) {
-        let (op @ (Op::Load { .. } | Op::Store(_)), &[data, ..]) = function.parts(inst) else { continue };
+        let (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, ..]) = function.parts(inst) else {
+            continue;
+        };
         for &(input, _) in origins[data].iter().filter(|(_, depth)| *depth == 0) {
             let transfer = transfers.entry(input).or_default();
+            transfer.has_marks |= matches!(op, Op::Atomic { .. });
             match (op, footprint.accesses.get(&inst)) {
                 (Op::Store(_), Some((_, stride))) if exact.contains(&inst) => {
                     transfer.exact_writes.push(stride.clone())
                 }
                 (Op::Store(_), _) => transfer.has_marks = true,
                 // A speculative load must find a valid handle wherever it lands.
-                (Op::Load { element, .. }, Some((_, stride))) if element != Element::Ref => {
+                (Op::Load { element, .. } | Op::Atomic { element, .. }, Some((_, stride)))
+                    if element != Element::Ref =>
+                {
                     transfer.strided_reads.push(stride.clone())
                 }
                 _ => transfer.reads_anywhere = true,
@@ -108,17 +113,17 @@ fn spell_accesses(
     needs_mark: impl Fn(Value) -> bool,
 ) {
     let origins = origins(function, flow);
-    let is_stored = super::hoist::stored_elements(function, flow);
+    let is_stored = stored_elements(function, &flow.order);
     for &block in &flow.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             let builder = &mut Builder::new(function, block);
             match builder.function.parts(inst) {
-                (Op::Store(element), &[data, length, index, _]) if needs_mark(inst) => {
+                (Op::Store(element) | Op::Atomic { element, .. }, &[data, length, index, ..]) if needs_mark(inst) => {
                     let (marks, one) =
                         (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
                     builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
                 }
-                (Op::Load { element, speculative, .. }, &[data, ..]) => {
+                (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
                     let is_constant = !is_stored[element as usize]
                         || origins[data].iter().all(|&(input, depth)| depth == 0 && is_only_read(input));
                     builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
@@ -179,6 +184,9 @@ impl Rewriter for Lowering {
             (Op::Store(element), &[data, _, index, value]) => {
                 builder.effect(Op::Write(element, Region::Heap, Layout::Indexed), &[data, index, value]);
                 None
+            }
+            (Op::Atomic { element, update, orders }, [data, _, rest @ ..]) => {
+                Some(builder.push(Op::Modify { element, update, orders }, scalar, &[&[*data], rest].concat()))
             }
             (Op::Guard(exit), [condition, state @ ..]) => {
                 let leave = self.exit_block(builder, exit, state);

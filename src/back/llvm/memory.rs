@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Writer, lane_list};
-use crate::ir::{Element, Layout, Region, Scalar, Type, Value};
+use crate::ir::{Element, Layout, Region, Scalar, Type, Update, Value};
 
 /// Metadata numbers: an empty node, the root of the alias classes, then a class and a tag for each element type and
 /// for the worker's memory.
@@ -89,6 +89,23 @@ impl Writer<'_> {
         }
         let narrow = self.step(&stored, read);
         format!("{} {narrow} to {}", if element == Element::U16 { "zext" } else { "sext" }, self.ty(ty))
+    }
+
+    pub(super) fn modify(&mut self, element: Element, update: Update, orders: bool, args: &[Value]) -> String {
+        let (address, value) = (self.address(element, Layout::Indexed, [args[0], args[1]]), self.typed(args[2]));
+        let ordering = if orders { "seq_cst" } else { "monotonic" };
+        let name = match update {
+            Update::Add => "add",
+            Update::Min => "min",
+            Update::Max => "max",
+            Update::Exchange => "xchg",
+            Update::CompareExchange => {
+                let (ty, expected) = (format!("{{ {}, i1 }}", self.element_type(element)), self.typed(args[3]));
+                let outcome = self.step(&ty, format!("cmpxchg {address}, {expected}, {value} {ordering} {ordering}"));
+                return format!("extractvalue {outcome}, 0");
+            }
+        };
+        format!("atomicrmw {name} {address}, {value} {ordering}")
     }
 
     /// Each stage swaps the off-diagonal blocks of one size.

@@ -15,6 +15,10 @@ impl Writer<'_> {
             (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
             (Op::Transpose(element), [target, rows @ ..]) => return self.transpose(element, *target, rows),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
+            (Op::Modify { element, update, orders }, _) => self.modify(element, update, orders, args),
+            (Op::Reduce(Binary::Add), _) => self.call("vector.reduce.add", ty, args, ""),
+            (Op::Reduce(Binary::Min), _) => self.call("vector.reduce.smin", ty, args, ""),
+            (Op::Reduce(Binary::Max), _) => self.call("vector.reduce.smax", ty, args, ""),
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
             (Op::Offset(element), &[base, count]) => {
                 format!("getelementptr {}, {}, {}", self.element_type(element), self.typed(base), self.typed(count))

@@ -58,8 +58,7 @@ impl Writer<'_> {
             for &param in &data.params {
                 self.arrivals[param] = self.new_register(function.ty(param).scalar);
             }
-            for &value in
-                data.params.iter().chain(&data.insts).filter(|&&value| !function.values[value].op.has_effect())
+            for &value in data.params.iter().chain(&data.insts).filter(|&&value| function.values[value].op.has_result())
             {
                 self.registers[value] = self.new_register(function.ty(value).scalar);
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Writer;
-use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Value};
+use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Update, Value};
 
 /// The type with which a value is computed.
 fn numeric(scalar: Scalar) -> &'static str {
@@ -102,6 +102,15 @@ impl Writer<'_> {
                 operands = vec![format!("[{}]", operands[0]), "1".into()];
                 "atom.global.add.u32".into()
             }
+            Op::Modify { element, update, orders } => {
+                // PTX has the expected value first.
+                let values = operands.split_off(2).into_iter().rev();
+                operands = std::iter::once(self.address(element, args)?).chain(values).collect();
+                if orders {
+                    self.line("fence.sc.gpu".into())?;
+                }
+                format!("atom{}.global.{}{width}", if orders { ".acquire.gpu" } else { "" }, atomic(update))
+            }
             Op::Read(element, region, _) => {
                 operands = vec![self.address(element, args)?];
                 format!("ld.global{}.{}", if region == Region::Constant { ".nc" } else { "" }, stored(element))
@@ -136,6 +145,17 @@ impl Writer<'_> {
             return Ok(format!("[{pointer}]"));
         }
         Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{pointer}, {bytes}"))?))
+    }
+}
+
+/// All but the width.
+fn atomic(update: Update) -> &'static str {
+    match update {
+        Update::Add => "add.u",
+        Update::Min => "min.s",
+        Update::Max => "max.s",
+        Update::Exchange => "exch.b",
+        Update::CompareExchange => "cas.b",
     }
 }
 

@@ -46,6 +46,7 @@ impl Tree {
         }
         let cost = |&inst: &Value| match source.values[inst].op {
             Op::Store(_) | Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => WORTH_SKIPPING / 2,
+            Op::Atomic { .. } => WORTH_SKIPPING,
             Op::Load { .. } => WORTH_SKIPPING / 4,
             _ => usize::from(shapes.get(inst) == Shape::Varying),
         };

@@ -1,11 +1,11 @@
 //! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
 
-use super::Vectorizer;
+use super::{Mask, Vectorizer};
 use crate::abi::cpu::{DECLINED, MAX_LANES, launch, worker};
 use crate::analysis::{RowWidth, Shape};
 use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Value,
-    Variable,
+    Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Unary,
+    Value, Variable,
 };
 use crate::passes::lower::launch_word;
 
@@ -30,7 +30,7 @@ impl Group {
     }
 }
 
-fn scratch(position: usize) -> usize {
+pub fn scratch(position: usize) -> usize {
     worker::SCRATCH + position * MAX_LANES as usize
 }
 
@@ -38,6 +38,7 @@ impl Vectorizer<'_> {
     pub(super) fn emit_kernel(&mut self) {
         self.emit_insts(Function::ENTRY, None);
         self.plan_tiles();
+        self.plan_atomics();
         let row_widths = self.row_widths();
         let [begin, end] =
             [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
@@ -117,6 +118,7 @@ impl Vectorizer<'_> {
         self.builder.branch(condition, leave, stay);
         self.builder.block = leave;
         first(self);
+        self.publish_tallies();
         self.builder.terminate(Terminator::Return(Some(result)));
         self.builder.block = stay;
     }
@@ -137,7 +139,7 @@ impl Vectorizer<'_> {
         self.builder.effect(Op::Write(element, Region::Worker, layout), &[base, index, value]);
     }
 
-    /// Puts up to three source values in scratch memory, for `lane_of`.
+    /// Puts up to four source values in scratch memory, for `lane_of`.
     pub(super) fn spill(&mut self, values: &[Value]) {
         let base = self.worker_word(0);
         for (position, &value) in
@@ -146,6 +148,26 @@ impl Vectorizer<'_> {
             let lanes = self.vector(value);
             self.write_word(base, scratch(position), lanes);
         }
+    }
+
+    /// A loop over the lanes that are alive and under the mask, in the order of their items.
+    pub(super) fn for_each_live_lane(&mut self, mask: Mask, body: impl FnOnce(&mut Self, Value)) {
+        let (step, after, live) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
+        let remaining = self.builder.variable(live);
+        let is_wanted = self.builder.is_nonzero(live);
+        self.builder.branch(is_wanted, step, after);
+
+        self.builder.block = step;
+        let bits = self.builder.get(remaining);
+        let lane = self.builder.unary(Unary::TrailingZeros, bits);
+        let lane = self.builder.convert(Scalar::I32, lane);
+        body(self, lane);
+        let lower = self.builder.binary_with(Binary::Sub, bits, 1);
+        let rest = self.builder.and(bits, lower);
+        self.builder.set(remaining, rest);
+        let has_more = self.builder.is_nonzero(rest);
+        self.builder.branch(has_more, step, after);
+        self.builder.block = after;
     }
 
     /// One lane of the value that was last spilled at this position.

@@ -8,6 +8,7 @@
 //! rubbish, so the rules are: no read may leave its array whatever the index, only live lanes under the mask write, and
 //! only they keep a loop going. Once no lane is alive the group ends.
 
+mod atomics;
 mod control;
 mod groups;
 mod guards;
@@ -46,6 +47,7 @@ struct Vectorizer<'a> {
     values: SecondaryMap<Value, Option<Value>>,
     tree: control::Tree,
     tiles: Vec<tiles::Tile>,
+    atomics: atomics::Plan,
     group: groups::Group,
     records: Records,
     sites: Vec<Site>,
@@ -75,6 +77,7 @@ pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
         },
         tiles: Vec::new(),
+        atomics: atomics::Plan::default(),
         sites: Vec::new(),
         is_irregular: false,
     };
@@ -132,6 +135,7 @@ impl Vectorizer<'_> {
                     self.store(inst, waiting.take(), mask);
                     None
                 }
+                Op::Atomic { .. } => Some(self.atomic(inst, mask)),
                 Op::Guard(_) => {
                     let next = insts[position + 1..].iter().find(|&&later| !source.values[later].op.is_pure());
                     if next.is_some_and(|&access| guards::checks(source, inst, access)) {

@@ -2,7 +2,7 @@
 
 use super::{Mask, Vectorizer};
 use crate::analysis::Shape;
-use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
+use crate::ir::{Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 
 impl Vectorizer<'_> {
     /// `guard` is the store's index check, if that has not been emitted yet.
@@ -57,25 +57,11 @@ impl Vectorizer<'_> {
         self.builder.effect(Op::Write(element, Region::Heap, layout), args);
     }
 
-    /// A loop over the lanes that write, in the order of their items.
     fn scatter(&mut self, element: Element, operands: [Value; 3], mask: Mask) {
         self.spill(&operands);
-        let (step, after, writing) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
-        let remaining = self.builder.variable(writing);
-        let is_wanted = self.builder.is_nonzero(writing);
-        self.builder.branch(is_wanted, step, after);
-
-        self.builder.block = step;
-        let bits = self.builder.get(remaining);
-        let lane = self.builder.unary(Unary::TrailingZeros, bits);
-        let lane = self.builder.convert(Scalar::I32, lane);
-        let args = [0, 1, 2].map(|position| self.lane_of(operands[position], position, lane));
-        self.write(element, Layout::Indexed, &args);
-        let lower = self.builder.binary_with(Binary::Sub, bits, 1);
-        let rest = self.builder.and(bits, lower);
-        self.builder.set(remaining, rest);
-        let has_more = self.builder.is_nonzero(rest);
-        self.builder.branch(has_more, step, after);
-        self.builder.block = after;
+        self.for_each_live_lane(mask, |this, lane| {
+            let args = [0, 1, 2].map(|position| this.lane_of(operands[position], position, lane));
+            this.write(element, Layout::Indexed, &args);
+        });
     }
 }

@@ -42,7 +42,7 @@ impl Vectorizer<'_> {
     /// The counter and the scope of a load whose index is a uniform counter plus what its loop does not change.
     fn walk_of(&self, load: Value, homes: &SecondaryMap<Value, Option<Block>>) -> Option<(Value, Loop)> {
         let (source, loops) = (self.source, self.loops);
-        let (Op::Load { element, .. }, &[data, length, index]) = source.parts(load) else { return None };
+        let (Op::Load { element, is_constant, .. }, &[data, length, index]) = source.parts(load) else { return None };
         let is_near = self.shapes.is_uniform(data)
             && matches!(self.shapes.get(index), Shape::Affine(stride) if PICKED_STRIDES.contains(&stride));
         if is_near || element.is_narrow() || self.lanes() < (BLOCK_BYTES / element.bytes()) as i32 {
@@ -62,7 +62,8 @@ impl Vectorizer<'_> {
             matches!(source.parts(next), (Op::Binary(Binary::Add), &[a, b]) if a == counter && source.integer_of(b) == Some(1))
         });
         let keeps_rows = |&around: &Loop| {
-            !loops.all[around].stores[element as usize] && !fixed.iter().any(|&value| is_inside(around, value))
+            (is_constant || !loops.all[around].stores[element as usize])
+                && !fixed.iter().any(|&value| is_inside(around, value))
         };
         let scope = loops.around(header).take_while(keeps_rows).last()?;
         (counts_up && self.shapes.is_uniform(counter)).then_some((counter, scope))

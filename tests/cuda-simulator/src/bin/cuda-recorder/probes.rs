@@ -45,6 +45,12 @@ pub fn all() -> Vec<Probe> {
         add("st.global", signed, B64, &[kind]);
         add("cvt.rn.f32", signed, F32, &[kind]);
         add("cvt.rn.f64", signed, F64, &[kind]);
+        for atom in ["atom.global", "atom.acquire.gpu.global"] {
+            add(&format!("{atom}.add"), unsigned, kind, &[kind, kind]);
+            add(&format!("{atom}.min {atom}.max"), signed, kind, &[kind, kind]);
+            add(&format!("{atom}.exch"), bits, kind, &[kind, kind]);
+            add(&format!("{atom}.cas"), bits, kind, &[kind, kind, kind]);
+        }
         for ty in [signed, unsigned] {
             add("shr", ty, kind, &[kind, Count]);
         }
@@ -55,7 +61,6 @@ pub fn all() -> Vec<Probe> {
         add("mul.wide", ty, B64, &[B32, B32]);
         add("mad.wide", ty, B64, &[B32, B32, B64]);
     }
-    add("atom.global.add", "u32", B64, &[B32, B32]);
     for ty in ["s8", "u8", "s16", "u16"] {
         add("ld.global ld.global.nc cvt.s32", ty, B32, &[B32]);
         add("st.global", ty, B64, &[B32]);
@@ -133,10 +138,17 @@ impl Probe {
         };
         lines.extend(match form.split('.').next() {
             Some("st") => vec![format!("{form} [%out], %a")],
-            // The new value is left in the low half, and the old one is put in the high half.
+            // The result is the new value plus twice the old one, so that it shows both.
             Some("atom") => {
-                let update = format!("{form} %word, [%out], %b");
-                vec!["st.global.b32 [%out], %a".into(), update, "st.global.b32 [%out+4], %word".into()]
+                let (ty, signed) = (self.result.ty(), self.result.ty().replace('b', "s"));
+                let update = vec![
+                    format!("st.global.{ty} [%out], %a"),
+                    "fence.sc.gpu".into(),
+                    format!("{form} %result, [%out], {}", names[1..].join(", ")),
+                    format!("ld.global.{ty} %a, [%out]"),
+                    format!("mad.lo.{signed} %result, %result, 2, %a"),
+                ];
+                [update, keep].concat()
             }
             Some("ld") => [vec![format!("{form} %result, [%case]")], keep].concat(),
             _ => [vec![format!("{form} %result, {}", names.join(", "))], keep].concat(),
