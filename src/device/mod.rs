@@ -4,11 +4,13 @@
 mod arrays;
 pub mod cpu;
 pub mod cuda;
+mod stack;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
+pub use stack::on_large_stack;
 
 use crate::abi::cpu::Records;
 use crate::abi::{Buffer, Exited, Items};

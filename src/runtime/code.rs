@@ -1,16 +1,13 @@
 //! A kernel's optimised code, and what each device has made of it. A variant is compiled when a launch first needs it.
 
 use std::sync::Once;
-use std::thread;
 use std::time::Instant;
 
 use super::dump::Dump;
 use super::kernel::guarded;
 use super::statistics::Counter;
 use crate::compile::{Analyzed, Error};
-
-/// Generators recurse as deep as branches nest, and a Java thread's stack may be nearly used up.
-const STACK_BYTES: usize = 64 << 20;
+use crate::device::on_large_stack;
 
 pub struct Code {
     pub name: String,
@@ -45,13 +42,9 @@ impl Code {
     /// Runs a generator on a large stack, and turns its panic into an error.
     pub fn generate<T: Send>(&self, generator: impl FnOnce(&Analyzed) -> Result<T, Error> + Send) -> Result<T, Error> {
         let (start, analyzed) = (Instant::now(), &self.analyzed);
-        let generated = thread::scope(|scope| {
-            let thread =
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || guarded(|| generator(analyzed)));
-            thread.map_err(|cause| Error::Device(cause.to_string()))?.join().expect("panics are caught inside")
-        });
+        let generated = on_large_stack(|| guarded(|| generator(analyzed)));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
-        generated
+        generated.map_err(|cause| Error::Device(cause.0))?
     }
 
     /// A file can hold only one module, so later variants are appended as comments.

@@ -21,6 +21,7 @@ use llvm_sys::transforms::pass_builder::*;
 
 use crate::abi::ENTRY;
 use crate::device::Error;
+use crate::device::stack::COMPILER_STACK_BYTES;
 
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
@@ -32,8 +33,6 @@ const LOOP_PASSES: &CStr =
 /// and then without optimised code generation too.
 const LARGE_BYTES: usize = 60_000;
 const HUGE_BYTES: usize = 200_000;
-/// LLVM recurses, and a Java thread's stack may be nearly used up.
-const STACK_BYTES: usize = 64 << 20;
 
 pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
 
@@ -111,7 +110,7 @@ impl Jit {
             OUTCOME.set(Some(outcome));
             report(self.object_file(&text, is_scalar).and_then(|object| self.link(object, &name)));
         };
-        let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(STACK_BYTES).spawn(compile);
+        let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(COMPILER_STACK_BYTES).spawn(compile);
         spawned.map_err(|cause| Error(format!("no thread for LLVM: {cause}")))?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }

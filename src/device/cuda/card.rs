@@ -12,7 +12,7 @@ use super::driver::{Driver, Failed};
 use super::gate::Pass;
 use super::memory::Pool;
 use super::sys::{self, Address, Handle};
-use crate::device::Error;
+use crate::device::{Error, on_large_stack};
 
 /// The emitter's `.target`.
 const OLDEST_CAPABILITY: (u32, u32) = (7, 0);
@@ -52,8 +52,6 @@ pub(super) struct Owned {
     pub card: &'static Card,
     resource: Resource,
 }
-
-const COMPILER_STACK_BYTES: usize = 64 << 20;
 
 /// While this lives, a card's context is current on this thread and teardown waits. Do not run Java code meanwhile.
 pub struct Current {
@@ -158,19 +156,13 @@ impl std::fmt::Display for Card {
 }
 
 impl Current {
-    /// Runs `work` on a thread of its own with the same context, since the driver's compiler recurses and a Java
-    /// thread's stack may be nearly used up. This thread's pass holds off teardown meanwhile.
+    /// Runs `work` on a large stack with the same context. This thread's pass holds off teardown meanwhile.
     pub(super) fn on_large_stack<T: Send>(
         &self,
         work: impl FnOnce(&Current) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let (card, context) = (self.card, self.card.retain()?);
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
-            let running = thread.spawn_scoped(scope, || work(&card.push(context, None)?));
-            let running = running.map_err(|cause| Error(format!("no thread for the driver's compiler: {cause}")))?;
-            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        on_large_stack(|| work(&card.push(context, None)?))?
     }
 
     /// Fails once teardown has begun. A launch asks before each slice.
