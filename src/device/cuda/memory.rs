@@ -73,17 +73,23 @@ impl Current {
         let (card, bytes) = (self.card, bytes.max(SMALLEST_BLOCK));
         let pooled = card.pool.lock().take(bytes);
         let rounded = bytes.next_multiple_of(bytes.next_power_of_two() / (2 * STEPS));
-        let retry = |failed: Failed| {
-            if failed.status != sys::CUDA_ERROR_OUT_OF_MEMORY {
-                return Err(failed);
-            }
-            let idle = std::mem::take(&mut *card.pool.lock());
-            drop(idle);
-            self.new_block(bytes)
-        };
-        let block = pooled.map_or_else(|| self.new_block(rounded).or_else(retry), Ok);
+        let attempt = |is_last: bool| self.new_block(if is_last { bytes } else { rounded });
+        let block = pooled.map_or_else(|| self.making_room(attempt), Ok);
         let block = block.map_err(|failed| Error(format!("{failed}, for {bytes} bytes on {card}")))?;
         Ok(DeviceMemory { address: block.address, card, block: Some(block) })
+    }
+
+    /// If `attempt` finds the card full, this empties the pool and makes one more, which it tells that it is the last.
+    pub(super) fn making_room<T>(&self, mut attempt: impl FnMut(bool) -> Result<T, Failed>) -> Result<T, Failed> {
+        match attempt(false) {
+            Err(failed) if failed.status == sys::CUDA_ERROR_OUT_OF_MEMORY => {
+                // Freeing may block, so it happens outside the lock.
+                let idle = std::mem::take(&mut *self.card.pool.lock());
+                drop(idle);
+                attempt(true)
+            }
+            outcome => outcome,
+        }
     }
 
     fn new_block(&self, bytes: usize) -> Result<Block, Failed> {

@@ -36,11 +36,15 @@ impl Current {
         let text = [text, &[0]].concat();
         let entry = CString::new(entry).map_err(|_| Error("the name of a PTX entry cannot hold a zero".into()))?;
         let (mut module, mut log) = (0, vec![0u8; LOG_BYTES + 1]);
-        let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values = [log.as_mut_ptr() as usize, LOG_BYTES];
-        let (image, options, values) = (text.as_ptr().cast(), options.as_mut_ptr(), values.as_mut_ptr());
-        // SAFETY: the text ends with a zero, both lists have two entries, and the log has the room that is stated.
-        unsafe { call!(driver, cuModuleLoadDataEx(&raw mut module, image, 2, options, values)) }.map_err(|failed| {
+        let load = |_| {
+            // The driver overwrites the log's size with what it used.
+            let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+            let mut values = [log.as_mut_ptr() as usize, LOG_BYTES];
+            let (image, options, values) = (text.as_ptr().cast(), options.as_mut_ptr(), values.as_mut_ptr());
+            // SAFETY: the text ends with a zero, both lists have two entries, and the log has the room that is stated.
+            unsafe { call!(driver, cuModuleLoadDataEx(&raw mut module, image, 2, options, values)) }
+        };
+        self.making_room(load).map_err(|failed| {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             if log.trim().is_empty() { failed.into() } else { Error(format!("{failed}: {}", log.trim())) }
         })?;
@@ -50,7 +54,8 @@ impl Current {
         let no_callback = null::<std::ffi::c_void>();
         // SAFETY: the module is loaded, the name is a C string, and the other pointers are to locals.
         unsafe {
-            call!(driver, cuModuleGetFunction(&raw mut function, module, entry.as_ptr()))
+            // A driver that loads lazily takes the code's memory only now.
+            self.making_room(|_| call!(driver, cuModuleGetFunction(&raw mut function, module, entry.as_ptr())))
                 .map_err(|failed| Error(format!("{failed}, for the entry {entry:?}")))?;
             call!(
                 driver,

@@ -10,6 +10,8 @@ import java.util.Arrays;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Arrays that fill a card, or are too large for it, or for 32 bits. */
 class DeviceMemoryTest {
@@ -36,6 +38,24 @@ class DeviceMemoryTest {
         Simulated run = Simulated.run(scratch, Grows.class, small, "-Dsunda.strict=false").assertClean();
         assertEquals("7 7 0 7", String.join(" ", run.fact("12"), run.fact("60"), run.fact("70"), run.fact("1")));
         assertContains("cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY (2), for 73400320", run.fact("failure"));
+    }
+
+    static final class TwoKernels {
+        public static void main(String[] arguments) {
+            int[] out = new int[100];
+            Sunda.forEach(out.length, i -> out[i] += i);
+            Sunda.forEach(out.length, i -> out[i] *= 2);
+            System.out.println("last=" + out[99]);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cuModuleLoadDataEx, 2, 2", "cuModuleGetFunction, 2, 2", "cuModuleLoadDataEx, 3, 1"})
+    void thePoolGivesWayToAModuleThatFindsTheCardFull(String symbol, int call, long allocations) throws Exception {
+        Map<String, String> full = Map.of("SUNDA_SIM_FAIL", symbol + ":" + call + ":2");
+        Simulated run = Simulated.run(scratch, TwoKernels.class, full).assertClean();
+        assertEquals("198", run.fact("last"));
+        assertEquals(allocations, run.calls().get("cuMemAlloc_v2"), "the kernels share a block unless it was freed");
     }
 
     static final class Huge {
