@@ -115,11 +115,13 @@ impl Runner for OnCard {
 
 impl Drop for OnCard {
     fn drop(&mut self) {
-        if let Some((name, Costs { chunks, bytes_to_device, bytes_to_host, kernel_time, copy_time })) = &self.timed {
+        if let Some((name, Costs { chunks, pins, bytes_to_device, bytes_to_host, kernel_time, copy_time })) =
+            &self.timed
+        {
             log::debug!(
                 target: TIMING,
                 "launch on ptx:{}: kernel_ns={} copy_ns={} bytes_to_device={bytes_to_device} \
-                 bytes_to_host={bytes_to_host} chunks={chunks} body={name}",
+                 bytes_to_host={bytes_to_host} chunks={chunks} pins={pins} body={name}",
                 self.card.ordinal,
                 kernel_time.as_nanos(),
                 copy_time.as_nanos()

@@ -64,7 +64,7 @@ pub fn dirty_stretches(marks: &[u8]) -> Vec<Range<usize>> {
     let blocks = marks.chunks(BLOCK).zip((0..).step_by(BLOCK));
     for (block, first) in blocks.filter(|(block, _)| **block != [0; BLOCK][..block.len()]) {
         match stretches.last_mut() {
-            // Nearby blocks share a stretch, so that they share a pin.
+            // Nearby blocks share a stretch, so that they share a copy.
             Some(last) if first - last.end <= BLOCK * BLOCK => last.end = first + block.len(),
             _ => stretches.push(first..first + block.len()),
         }

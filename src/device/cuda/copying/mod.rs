@@ -5,6 +5,7 @@
 //! stream and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
 
 mod batch;
+mod host;
 mod lane;
 mod layout;
 mod merge;
@@ -61,6 +62,7 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Costs {
     pub chunks: u64,
+    pub pins: u64,
     pub bytes_to_device: u64,
     pub bytes_to_host: u64,
     pub kernel_time: Duration,
@@ -70,6 +72,7 @@ pub struct Costs {
 impl AddAssign for Costs {
     fn add_assign(&mut self, more: Costs) {
         self.chunks += more.chunks;
+        self.pins += more.pins;
         self.bytes_to_device += more.bytes_to_device;
         self.bytes_to_host += more.bytes_to_host;
         self.kernel_time += more.kernel_time;

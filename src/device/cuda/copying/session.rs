@@ -5,14 +5,15 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::batch::{Batch, Piece, STAGING_BYTES};
+use super::host::Host;
 use super::lane::{Lane, Moment};
 use super::layout::{Layout, Sink, Source};
-use super::merge::{Staged, dirty_stretches};
+use super::merge::dirty_stretches;
 use super::{Loaded, MAX_WAVES, Outcome, Request};
 use crate::abi::Items;
 use crate::abi::gpu::{Parameter, exits};
+use crate::device::Error;
 use crate::device::cuda::{Address, Current, DeviceMemory, Grid};
-use crate::device::{Arrays, Error};
 
 /// Enough for an upload, a kernel and a download at once.
 const LANES: usize = 3;
@@ -42,17 +43,14 @@ struct Session<'a> {
     loaded: &'a Loaded,
     current: &'a Current,
     inputs: &'a [u64],
-    arrays: &'a dyn Arrays,
+    host: Host<'a>,
     is_timed: bool,
     layout: Layout,
     arena: Address,
     memory: Option<DeviceMemory>,
-    tables: Vec<u8>,
     /// Oldest first. A lane is always here or in `idle`, so that `drop` can wait for it.
     queued: VecDeque<Queued>,
     idle: Vec<Lane>,
-    /// The latest of a large array's marks to come back, and the element of the first.
-    marks: (Vec<u8>, usize),
     outcome: Outcome,
 }
 
@@ -87,15 +85,13 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
         loaded,
         current,
         inputs,
-        arrays,
+        host: Host::new(arrays, layout.write_tables(memory.address)),
         is_timed,
-        tables: layout.write_tables(memory.address),
         layout,
         arena: memory.address,
         memory: Some(memory),
         queued: VecDeque::new(),
         idle: Vec::new(),
-        marks: Default::default(),
         outcome: Outcome::default(),
     };
     for area in areas.cycle() {
@@ -108,6 +104,7 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     }
     session.merge_large_arrays()?;
     session.drain()?;
+    session.outcome.costs.pins = session.host.pins;
     Ok(std::mem::take(&mut session.outcome))
 }
 
@@ -185,8 +182,8 @@ impl Session<'_> {
             for start in marks.clone().step_by(STAGING_BYTES / 2) {
                 self.drain()?;
                 let first = start - marks.start;
-                self.marks.0.clear();
-                self.marks.1 = first;
+                self.host.marks.clear();
+                self.host.first_mark = first;
                 let bytes = start..marks.end.min(start + STAGING_BYTES / 2);
                 self.queue_downloads([Piece { bytes, what: Sink::Marks }].into())?;
                 self.drain()?;
@@ -194,7 +191,7 @@ impl Session<'_> {
                     bytes: self.layout.arrays[handle].bytes(first + dirty.start..first + dirty.end),
                     what: Sink::Dirty(handle),
                 };
-                self.queue_downloads(dirty_stretches(&self.marks.0).into_iter().map(piece).collect())?;
+                self.queue_downloads(dirty_stretches(&self.host.marks).into_iter().map(piece).collect())?;
             }
         }
         Ok(())
@@ -209,28 +206,12 @@ impl Session<'_> {
         }
         let mut lane = self.idle.pop().map_or_else(|| Lane::take(current, self.is_timed), Ok)?;
         let since = Instant::now();
-        let queued = self.stage(&step, lane.staging()).and_then(|()| self.submit(&step, &mut lane, is_followed));
+        let staged = self.host.stage(&self.layout, &step.uploads, lane.staging());
+        let queued = staged.and_then(|()| self.submit(&step, &mut lane, is_followed));
         self.outcome.costs.bytes_to_device += step.uploads.bytes();
         self.outcome.costs.bytes_to_host += step.downloads.bytes();
         self.queued.push_back(Queued { lane, step, since, has_recorded: is_followed });
         queued
-    }
-
-    fn stage(&self, step: &Step, staging: &mut [u8]) -> Result<(), Error> {
-        for (Piece { bytes, what }, staged) in &step.uploads.pieces {
-            let staged = &mut staging[*staged..][..bytes.len()];
-            match *what {
-                Source::Zeros => staged.fill(0),
-                Source::Tables => {
-                    staged.copy_from_slice(&self.tables[bytes.start - self.layout.tables.start..][..bytes.len()])
-                }
-                Source::Elements(handle) => {
-                    let start = bytes.start - self.layout.arrays[handle].offset;
-                    self.arrays.with_elements(handle, false, |elements| elements.read(start, staged))?
-                }
-            }
-        }
-        Ok(())
     }
 
     fn submit(&self, step: &Step, lane: &mut Lane, is_followed: bool) -> Result<(), Error> {
@@ -313,11 +294,7 @@ impl Session<'_> {
             let count = u32::from_le_bytes(*lane.staging()[*staged..].first_chunk().expect("a word was staged"));
             self.fetch_exits(lane, items, *area, count as usize)?;
         }
-        let staging = lane.staging();
-        for (piece, staged) in &step.downloads.pieces {
-            self.merge(piece, &staging[*staged..][..piece.bytes.len()])?;
-        }
-        Ok(())
+        self.host.merge(&self.layout, &step.downloads, lane.staging(), &self.outcome.exited)
     }
 
     /// Reads the records, and clears the count for the area's next chunk.
@@ -343,33 +320,6 @@ impl Session<'_> {
         exited[known..].sort_unstable_by_key(|each| each.item);
         self.outcome.costs.bytes_to_host += bytes as u64;
         Ok(())
-    }
-
-    fn merge(&mut self, piece: &Piece<Sink>, bytes: &[u8]) -> Result<(), Error> {
-        let handle = match piece.what {
-            Sink::Exact(handle, _) | Sink::Marked(handle) | Sink::Dirty(handle) => handle,
-            Sink::Marks => {
-                self.marks.0.extend(bytes);
-                return Ok(());
-            }
-            Sink::Exits => return Ok(()),
-        };
-        let array = &self.layout.arrays[handle];
-        let end = piece.bytes.end.min(array.marks().start);
-        let (bytes, own_marks) = bytes.split_at(end - piece.bytes.start);
-        let elements = array.elements(&(piece.bytes.start..end));
-        let staged = Staged { bytes, elements, element_bytes: array.element_bytes };
-        self.arrays.with_elements(handle, true, |to| match &piece.what {
-            Sink::Exact(_, items) => {
-                let strides = array.transfer.exact_writes.iter();
-                strides.for_each(|&stride| staged.merge_exact(to, stride, items, &self.outcome.exited))
-            }
-            Sink::Dirty(_) => {
-                let (marks, first) = &self.marks;
-                staged.merge_marked(to, &marks[staged.elements.start - first..staged.elements.end - first])
-            }
-            _ => staged.merge_marked(to, own_marks),
-        })
     }
 }
 

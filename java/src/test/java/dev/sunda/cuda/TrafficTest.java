@@ -1,5 +1,6 @@
 package dev.sunda.cuda;
 
+import static dev.sunda.cuda.Simulated.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -77,6 +78,24 @@ class TrafficTest {
         assertCopied(run, "aliases", 4 * N, 4000);
         assertCopied(run, "scatter", 0, N + 4 * 99 * 99);
         assertEquals(3, run.calls().get("cuStreamCreate"), "large launches overlap their steps on three streams");
+    }
+
+    static final class SparseStores {
+        public static void main(String[] arguments) {
+            int[] in = new int[2_000_000], out = new int[2_000_000];
+            Arrays.setAll(in, k -> k);
+            Sunda.forEach(400, i -> out[(i ^ 1) * 5000] = in[i] + in[i + 700_000] + in[i + 1_400_000]);
+            System.out.println("sum=" + Arrays.stream(out).asLongStream().sum() + " " + out[398 * 5000]);
+        }
+    }
+
+    @Test
+    void piecesOfAnArrayShareAPinWhichUnderCheckedJniIsACopyOfItAll() throws Exception {
+        Map<String, String> logging = Map.of("SUNDA_LOG", "sunda::timing=debug");
+        Simulated run = Simulated.run(scratch, SparseStores.class, logging, "-Xcheck:jni").assertClean();
+        assertEquals((400 * 2_100_000L + 3 * 399 * 200) + " " + (2_100_000 + 3 * 399), run.fact("sum"));
+        assertTrue(run.calls().get("cuMemcpyDtoHAsync_v2") > 400, "the stores are too far apart to share a copy");
+        assertContains(" pins=2 ", run.jvm().log().toString());
     }
 
     static final class Repeats {

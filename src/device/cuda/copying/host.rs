@@ -1,0 +1,98 @@
+//! Moves a step's bytes between its staging buffer and the host's arrays.
+//!
+//! A step pins each array once, however many pieces of it there are, since under `-Xcheck:jni` a pin copies the whole
+//! array. The size of a staging buffer keeps the pin short.
+
+use super::batch::{Batch, Piece};
+use super::layout::{Layout, Placed, Sink, Source};
+use super::merge::Staged;
+use crate::abi::Exited;
+use crate::device::{Arrays, Elements, Error};
+
+pub struct Host<'a> {
+    arrays: &'a dyn Arrays,
+    tables: Vec<u8>,
+    /// The latest of a large array's marks to come back, and the element of the first.
+    pub marks: Vec<u8>,
+    pub first_mark: usize,
+    pub pins: u64,
+}
+
+impl Sink {
+    fn handle(&self) -> Option<usize> {
+        match *self {
+            Sink::Exact(handle, _) | Sink::Marked(handle) | Sink::Dirty(handle) => Some(handle),
+            Sink::Marks | Sink::Exits => None,
+        }
+    }
+}
+
+impl<'a> Host<'a> {
+    pub fn new(arrays: &'a dyn Arrays, tables: Vec<u8>) -> Host<'a> {
+        Host { arrays, tables, marks: Vec::new(), first_mark: 0, pins: 0 }
+    }
+
+    pub fn stage(&mut self, layout: &Layout, uploads: &Batch<Source>, staging: &mut [u8]) -> Result<(), Error> {
+        for pieces in uploads.pieces.chunk_by(|(one, _), (next, _)| one.what == next.what) {
+            let mut fill = |with: &dyn Fn(usize, &mut [u8])| {
+                for (Piece { bytes, .. }, staged) in pieces {
+                    with(bytes.start, &mut staging[*staged..][..bytes.len()]);
+                }
+            };
+            match pieces[0].0.what {
+                Source::Zeros => fill(&|_, staged| staged.fill(0)),
+                Source::Tables => fill(&|start, staged| {
+                    staged.copy_from_slice(&self.tables[start - layout.tables.start..][..staged.len()])
+                }),
+                Source::Elements(handle) => {
+                    let offset = layout.arrays[handle].offset;
+                    self.pins += 1;
+                    self.arrays
+                        .with_elements(handle, false, |from| fill(&|start, staged| from.read(start - offset, staged)))?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `exited` is in order, and holds every item of these downloads that exited.
+    pub fn merge(
+        &mut self,
+        layout: &Layout,
+        downloads: &Batch<Sink>,
+        staging: &[u8],
+        exited: &[Exited],
+    ) -> Result<(), Error> {
+        let bytes = |(piece, staged): &(Piece<Sink>, usize)| &staging[*staged..][..piece.bytes.len()];
+        for pieces in downloads.pieces.chunk_by(|(one, _), (next, _)| one.what.handle() == next.what.handle()) {
+            if let Some(handle) = pieces[0].0.what.handle() {
+                self.pins += 1;
+                self.arrays.with_elements(handle, true, |to| {
+                    for each in pieces {
+                        self.merge_piece(&layout.arrays[handle], &each.0, bytes(each), exited, to);
+                    }
+                })?;
+            } else {
+                let marks = pieces.iter().filter(|(piece, _)| piece.what == Sink::Marks);
+                marks.for_each(|each| self.marks.extend_from_slice(bytes(each)));
+            }
+        }
+        Ok(())
+    }
+
+    fn merge_piece(&self, array: &Placed, piece: &Piece<Sink>, bytes: &[u8], exited: &[Exited], to: &Elements) {
+        let end = piece.bytes.end.min(array.marks().start);
+        let (bytes, own_marks) = bytes.split_at(end - piece.bytes.start);
+        let elements = array.elements(&(piece.bytes.start..end));
+        let staged = Staged { bytes, elements, element_bytes: array.element_bytes };
+        match &piece.what {
+            Sink::Exact(_, items) => {
+                array.transfer.exact_writes.iter().for_each(|&stride| staged.merge_exact(to, stride, items, exited))
+            }
+            Sink::Dirty(_) => {
+                staged.merge_marked(to, &self.marks[staged.elements.start - self.first_mark..][..staged.elements.len()])
+            }
+            _ => staged.merge_marked(to, own_marks),
+        }
+    }
+}
