@@ -78,8 +78,8 @@ extern "system" fn Java_dev_sunda_internal_PtxKernels_isValid(env: *mut JNIEnv, 
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) {
-    guard(env, (), |env| installed::find(env, kernel).map(drop))
+extern "system" fn Java_dev_sunda_internal_PtxKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
+    guard(env, 0, |env| Ok(matches!(*installed::find(env, kernel)?, Installed::Method(..)).into()))
 }
 
 #[unsafe(no_mangle)]

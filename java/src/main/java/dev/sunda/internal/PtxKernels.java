@@ -112,10 +112,10 @@ public final class PtxKernels {
         Cleanup.CLEANER.register(owner, () -> release(kernel));
     }
 
-    /** Throws with the reason unless a kernel can be launched. */
-    public static void requireValid(long kernel) {
+    /** Throws with the reason unless a kernel can be launched, and returns whether it is a compiled method. */
+    public static boolean requireValid(long kernel) {
         NativeLibrary.load(true);
-        check(kernel);
+        return check(kernel);
     }
 
     /** Returns, and forgets, what the native library last gave to {@link #keepFailure} on this thread. */
@@ -159,7 +159,7 @@ public final class PtxKernels {
     /** Makes a handle stale, if it is not already. */
     public static native void release(long kernel);
 
-    private static native void check(long kernel);
+    private static native boolean check(long kernel);
 
     /** Returns the PTX. Unless the card is -1, it loads that and stores the handle in {@code handle[0]}. */
     private static native String compile(

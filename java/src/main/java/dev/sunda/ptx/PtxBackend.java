@@ -133,12 +133,17 @@ public final class PtxBackend {
      * @param handle from {@link #generateKernel}
      * @param type the entry's parameters and result, which are primitives and arrays of primitives
      * @return the kernel
-     * @throws IllegalArgumentException if no kernel ever had this handle
+     * @throws IllegalArgumentException if no kernel ever had this handle, or it is a {@link CompiledKernel}'s
      * @throws IllegalStateException if the kernel has been invalidated
      * @throws OffloadException if the context has been destroyed
      */
     public InstalledKernel installKernel(long handle, MethodType type) {
-        return install(new InstalledKernel(handle, Signature.of(Objects.requireNonNull(type, "type")), null));
+        Signature signature = Signature.of(Objects.requireNonNull(type, "type"));
+        if (PtxKernels.requireValid(handle)) {
+            throw new IllegalArgumentException("this is the handle of a compiled method, which lasts only as long as"
+                    + " its CompiledKernel: install that instead");
+        }
+        return install(new InstalledKernel(handle, signature, null));
     }
 
     private synchronized InstalledKernel install(InstalledKernel kernel) {

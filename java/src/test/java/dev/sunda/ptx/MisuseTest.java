@@ -44,10 +44,10 @@ class MisuseTest {
     @Test
     void theLaunchFunctionChecksABufferForItself() {
         long handle = install("get").getHandle();
-        assertEquals(8, BACKEND.installKernel(handle, GET).executeVarargs(new int[] {8}, 0));
-        InstalledKernel otherClass = BACKEND.installKernel(handle, GET.changeParameterType(0, Object.class));
+        assertEquals(8, withType(handle, GET).executeVarargs(new int[] {8}, 0));
+        InstalledKernel otherClass = withType(handle, GET.changeParameterType(0, Object.class));
         assertFails(IllegalArgumentException.class, "must be of class [I", () -> otherClass.executeVarargs("text", 0));
-        InstalledKernel noReference = BACKEND.installKernel(handle, GET.changeParameterType(0, long.class));
+        InstalledKernel noReference = withType(handle, GET.changeParameterType(0, long.class));
         assertFails(
                 IllegalArgumentException.class,
                 "takes 24 bytes with references at [0] and a result of 4 bytes, but was given 24 bytes with"
@@ -96,6 +96,14 @@ class MisuseTest {
     }
 
     @Test
+    void aCompiledMethodCannotBeInstalledByItsHandle() {
+        CompiledKernel compiled = BACKEND.compileKernel(Kernels.method(MisuseTest.class, "get"), true);
+        long handle = compiled.getHandle();
+        assertFails(IllegalArgumentException.class, "its CompiledKernel", () -> BACKEND.installKernel(handle, GET));
+        assertEquals(4, BACKEND.installKernel(compiled).executeVarargs(new int[] {4}, 0));
+    }
+
+    @Test
     void aHandleIsStaleForGoodOnceItsKernelIsInvalidated() {
         CompiledKernel compiled = BACKEND.compileKernel(Kernels.method(MisuseTest.class, "get"), true);
         InstalledKernel kernel = BACKEND.installKernel(compiled);
@@ -126,11 +134,16 @@ class MisuseTest {
     @Timeout(120)
     void aKernelThatIsNeitherInstalledNorReachableIsUnloaded() throws InterruptedException {
         long handle = BACKEND.compileKernel(Kernels.method(MisuseTest.class, "get"), true).getHandle();
-        InstalledKernel probe = new InstalledKernel(handle, Signature.of(GET), null);
+        InstalledKernel probe = withType(handle, GET);
         while (probe.isValid()) {
             System.gc();
             Thread.sleep(10);
         }
+    }
+
+    /** It does not keep the kernel alive, and launches with whatever buffer the type gives. */
+    private static InstalledKernel withType(long handle, MethodType type) {
+        return new InstalledKernel(handle, Signature.of(type), null);
     }
 
     private static InstalledKernel install(String name) {
