@@ -17,10 +17,12 @@ BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependen
 VENV = target/venv
 NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
+CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)/report" \
+	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: bench-instructions gpu-kit kit-classes test-gpu-kit
+.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
 	clean needs-build needs-test needs-lint
@@ -56,9 +58,15 @@ test-ptx: needs-test library simulators nvidia-driver nvidia-tools
 	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
 		-Dsunda.test.devices=ptx \
 		-Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
-	grep '^launches [1-9]' "$(SIMULATED)/report"
-	! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
+	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
+
+# Failed calls that only give something back would each log a warning.
+test-driver-failures: needs-test library simulators
+	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)"
+	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_LOG=error $(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx \
+		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
+	$(CHECK_SIMULATED)
 
 # It is moved into place, since a running test may have the old one mapped.
 simulators: needs-build
@@ -122,6 +130,9 @@ gpu-kit: kit-classes simulators nvidia-tools
 	rm -rf target/kit-jars
 	$(MAVEN) --quiet -f java/pom.xml test-compile -Pgpu-kit
 	tools/build_gpu_kit.sh "$(KIT_JDK)"
+
+gpu-kit-sanitizer:
+	tools/build_kit_sanitizer.sh
 
 kit-classes: bench-classes
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp java/bench/target/classes -d target/kit-classes \

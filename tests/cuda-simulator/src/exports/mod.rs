@@ -1,6 +1,7 @@
 //! The C symbols. Each has the name that the macros of `cuda.h` lead to, and that header's contract for its pointers.
 
 mod arguments;
+mod java;
 mod signatures;
 
 use std::ffi::{c_char, c_void};

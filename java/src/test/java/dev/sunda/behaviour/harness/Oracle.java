@@ -38,25 +38,25 @@ public final class Oracle {
         Case reference = looped.get();
         Failures expected = loop(reference);
         assertEquals(reference.throwing(), expected.first != null, () -> "the plain loop threw " + expected.first);
-        return compare(device, device, reference, expected, launched.get());
+        return compare(device, device, reference, expected, launched);
     }
 
     /** For generated cases, which cannot say whether they throw. */
     public static void checkWhetherOrNotItThrows(Device device, Supplier<Case> factory) {
         Case reference = factory.get();
-        compare(device, device, reference, loop(reference), factory.get());
+        compare(device, device, reference, loop(reference), factory);
     }
 
     /** For a body that does not compile: outside strict mode, the whole launch must run on the JVM. */
     public static void checkFallsBack(Device device, Supplier<Case> factory) {
         Case reference = factory.get();
-        compare(device, Device.JVM, reference, loop(reference), factory.get().leaving(0));
+        compare(device, Device.JVM, reference, loop(reference), () -> factory.get().leaving(0));
     }
 
     /** For a body that may either leave the device item by item or move to the JVM whole. */
     public static void checkWhereverItRuns(Device device, Supplier<Case> factory) {
         Case reference = factory.get();
-        compare(device, null, reference, loop(reference), factory.get().leaving(0));
+        compare(device, null, reference, loop(reference), () -> factory.get().leaving(0));
     }
 
     /** Launches in strict mode, on a device that compiles, and returns the message of the refusal. */
@@ -82,7 +82,16 @@ public final class Oracle {
     }
 
     /** @param runner the device that must run the items when {@code device} is asked to, or null for any */
-    private static Usage compare(Device device, Device runner, Case reference, Failures expected, Case launched) {
+    private static Usage compare(
+            Device device, Device runner, Case reference, Failures expected, Supplier<Case> factory) {
+        Usage usage = launch(device, runner, reference, expected, factory.get());
+        if (FailingCalls.areWantedOn(device)) {
+            FailingCalls.inTurn(reference.items(), () -> launch(device, null, reference, expected, factory.get()));
+        }
+        return usage;
+    }
+
+    private static Usage launch(Device device, Device runner, Case reference, Failures expected, Case launched) {
         Failures actual = new Failures();
         Usage usage = Usage.of(runner == null ? device : runner, () -> device.select(launched.strict(), () -> {
             try {

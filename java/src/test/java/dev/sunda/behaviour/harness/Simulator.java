@@ -1,0 +1,30 @@
+package dev.sunda.behaviour.harness;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Path;
+
+/** Steers the simulated CUDA driver that this JVM's launches use. All but the report concerns the calling thread. */
+@SuppressWarnings("restricted")
+final class Simulator {
+    static {
+        String library = System.getProperty("sunda.test.cuda.simulator");
+        assertEquals(library, System.getProperty("sunda.cuda.library"), "only the simulator's calls can be failed");
+        System.load(Path.of(library).toAbsolutePath().toString());
+    }
+
+    /** Counts calls afresh, and makes the one with this number fail. They count from 1, so 0 fails none. */
+    static native void watch(long failing);
+
+    static native long calls();
+
+    /** The symbol of the call that was made to fail, or null if there have not been so many calls. */
+    static native String failedCall();
+
+    static native boolean hasContext();
+
+    /** What the report's file would hold now. */
+    static native String report();
+
+    private Simulator() {}
+}
