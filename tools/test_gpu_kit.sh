@@ -4,6 +4,7 @@ set -euo pipefail
 
 archive=$(realpath "${1:?usage: test_gpu_kit.sh ARCHIVE SIMULATOR}")
 simulator=$(realpath "${2:?usage: test_gpu_kit.sh ARCHIVE SIMULATOR}")
+stand_in=$(realpath "$(dirname "$0")/stand_in_sanitizer.sh")
 peers=("$(dirname "$0")"/../java/bench/cuda/*.cu)
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/gpu kit.XXXXXX")
@@ -17,12 +18,12 @@ fail() {
     exit 1
 }
 
-# run STATUS ARGUMENT...: runs the kit, which must end with that status.
+# [SETTING=NAME=value] run STATUS ARGUMENT...: runs the kit, which must end with that status.
 run() {
     local expected=$1 status=0
     shift
     rm -rf results
-    env -i OUT=results sunda-gpu-kit/run "$@" || status=$?
+    env -i OUT=results ${SETTING:+"$SETTING"} sunda-gpu-kit/run "$@" || status=$?
     ((status == expected)) || fail "run $* ended with status $status, not $expected"
 }
 
@@ -34,13 +35,14 @@ expect() {
 }
 
 # Names in lower case are the recording and the workloads. DowncallTest needs the runtime's compiler.
-run 0 --quick --driver "$simulator" --only '^[a-z][A-Za-z]*$|NestedArraysTest|GridsTest|DowncallTest'
+run 0 --quick --driver "$simulator" --sanitizer "$stand_in" \
+    --only '^[a-z][A-Za-z]*$|NestedArraysTest|GridsTest|DowncallTest'
 expect $((${#peers[@]} + 1)) '^simulator +[a-zA-Z]+ +[0-9.]+ +[0-9.]+ +- +- '
 expect 0 'REAL CARD|\<met\>|MISSED'
 expect 1 '^  passed +recording'
-expect 1 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
+expect 2 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
 expect 1 '^  passed +dev.sunda.ptx.GridsTest: [1-9]'
-expect 1 '^  SKIPPED +all: it needs a real card'
+grep --quiet 'ERROR SUMMARY: 0' results/sanitizer.log || fail "no test ran under the sanitizer"
 files=(results/*)
 ((${#files[@]} <= 8)) || fail "there are ${#files[@]} files of results"
 for file in "${files[@]}"; do
@@ -48,12 +50,19 @@ for file in "${files[@]}"; do
     head --lines=1 "$file" | grep --quiet --ignore-case simulator || fail "$file does not say where it came from"
 done
 
+sanitized=(--driver "$simulator" --sanitizer "$stand_in" --only NestedArraysTest)
+SETTING=STAND_IN_ERRORS=3 run 1 "${sanitized[@]}" >/dev/null
+expect 1 '^  FAILED +dev.sunda.behaviour.NestedArraysTest: compute-sanitizer reports 3 errors'
+SETTING=STAND_IN_REFUSES=1 run 0 "${sanitized[@]}" >/dev/null
+expect 1 '^  SKIPPED +dev.sunda.behaviour.NestedArraysTest: it refuses this device'
+
 run 2 --driver no-such-driver.so >/dev/null
 expect 1 '^NO CARD'
 
 sed --in-place 's/add\.rn\.f32/sub.rn.f32/' sunda-gpu-kit/peers/saxpy.ptx
 run 1 --quick --driver "$simulator" --only smallLaunch >/dev/null
 expect 1 '^  FAILED +smallLaunch'
+expect 1 '^  SKIPPED +all: it needs a real card'
 grep --quiet 'but the JVM gives' results/timings.log || fail "a peer that subtracts was not caught"
 
 echo "The GPU kit works on the simulator"

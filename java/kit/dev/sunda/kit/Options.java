@@ -3,16 +3,18 @@ package dev.sunda.kit;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /** What the command line and {@code OUT} ask for. Paths are absolute, since child processes run elsewhere. */
-record Options(String driver, boolean quick, Pattern only, Path results) {
+record Options(String driver, Optional<Path> sanitizer, boolean quick, Pattern only, Path results) {
     private static final String USAGE = """
-            usage: run [--driver FILE] [--quick] [--only REGEX]
-              --driver FILE  the CUDA driver to load, in place of libcuda.so.1
-              --quick        time a few items only, to check the kit itself
-              --only REGEX   only the workloads and test classes, or the "recording", with a match in their name
+            usage: run [--driver FILE] [--sanitizer FILE] [--quick] [--only REGEX]
+              --driver FILE     the CUDA driver to load, in place of libcuda.so.1
+              --sanitizer FILE  the compute-sanitizer to run, even on the simulator
+              --quick           time a few items only, to check the kit itself
+              --only REGEX      only the workloads and test classes, or the "recording", with a match in their name
             The results go to the folder $OUT, or else to ./gpu-results.""";
 
     static final class Unusable extends Exception {
@@ -25,17 +27,20 @@ record Options(String driver, boolean quick, Pattern only, Path results) {
 
     static Options parse(List<String> arguments) throws Unusable {
         String driver = "libcuda.so.1";
+        Path sanitizer = null;
         boolean quick = false;
         Pattern only = Pattern.compile("");
         for (Iterator<String> words = arguments.iterator(); words.hasNext(); ) {
             String word = words.next();
             if (word.equals("--quick")) quick = true;
             else if (word.equals("--driver") && words.hasNext()) driver = absolute(words.next()).toString();
+            else if (word.equals("--sanitizer") && words.hasNext()) sanitizer = absolute(words.next());
             else if (word.equals("--only") && words.hasNext()) only = pattern(words.next());
             else throw new Unusable("cannot use the argument " + word);
         }
         String out = System.getenv().getOrDefault("OUT", "");
-        return new Options(driver, quick, only, absolute(out.isEmpty() ? "gpu-results" : out));
+        Path results = absolute(out.isEmpty() ? "gpu-results" : out);
+        return new Options(driver, Optional.ofNullable(sanitizer), quick, only, results);
     }
 
     List<String> chosen(List<String> names) {

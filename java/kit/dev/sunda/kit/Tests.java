@@ -25,6 +25,7 @@ record Tests(Kit kit, Card card, Results results, Options options) {
                     "AccessPatternsTest", "MemoryTest", "NestedArraysTest", "ExceptionsTest", "ResumingTest")
             .map(name -> "dev.sunda.behaviour." + name)
             .toList();
+    private static final Pattern SANITIZER_ERRORS = Pattern.compile("ERROR SUMMARY: ([1-9]\\d* errors?)");
     /** JVMs share the card in turns, so more than a few gain nothing. */
     private static final int MAX_JVMS = 6;
 
@@ -43,8 +44,8 @@ record Tests(Kit kit, Card card, Results results, Options options) {
 
     void runSanitized(Instant deadline) {
         results.say("\nTests under compute-sanitizer's memcheck (sanitizer.log)");
-        Optional<Path> sanitizer = findSanitizer();
-        if (card.isSimulator() || sanitizer.isEmpty()) {
+        Optional<Path> sanitizer = options.sanitizer().or(() -> card.isSimulator() ? Optional.empty() : findSanitizer());
+        if (sanitizer.isEmpty()) {
             results.skip("all", card.isSimulator() ? "it needs a real card" : "this host has no compute-sanitizer");
             return;
         }
@@ -55,7 +56,9 @@ record Tests(Kit kit, Card card, Results results, Options options) {
             command.addAll(junit(name));
             Outcome outcome = Outcome.of(command, Map.of(), kit.newFolder(), deadline);
             results.log("sanitizer.log", outcome.transcript());
+            Matcher errors = SANITIZER_ERRORS.matcher(outcome.output());
             if (outcome.output().contains("Device not supported")) results.skip(name, "it refuses this device");
+            else if (errors.find()) results.fail(name, "compute-sanitizer reports " + errors.group(1));
             else judge(name, outcome);
         });
     }
@@ -93,9 +96,10 @@ record Tests(Kit kit, Card card, Results results, Options options) {
         return lines.results().mapToInt(line -> Integer.parseInt(line.group(1))).sum();
     }
 
-    private static Optional<Path> findSanitizer() {
+    private Optional<Path> findSanitizer() {
         String toolkit = System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda");
-        return Stream.of((System.getenv().getOrDefault("PATH", "") + ":" + toolkit + "/bin").split(":"))
+        String[] hosts = (System.getenv().getOrDefault("PATH", "") + ":" + toolkit + "/bin").split(":");
+        return Stream.concat(Stream.of(hosts), Stream.of(kit.path("sanitizer")))
                 .map(folder -> Path.of(folder, "compute-sanitizer").toAbsolutePath())
                 .filter(Files::isExecutable)
                 .findFirst();
