@@ -8,7 +8,7 @@ import java.util.function.IntConsumer;
  *
  * <p>If any item throws, every output must be laid out by item: equal shares, in index order. See {@link Outputs}.
  *
- * @param outputs the arrays to compare, nested or not
+ * @param outputs the arrays, objects and {@link Snapshot}s to compare, with all that they reach
  * @param leavers how many of the items that end normally may be handed back to the JVM
  * @param strict whether the launch runs in strict mode
  * @param throwing whether some item must throw, so that a case about an exception cannot pass by avoiding it
@@ -28,7 +28,7 @@ public record Case(int items, IntConsumer body, List<Object> outputs, int leaver
         return new Case(items, body, outputs, leavers, strict, someItemThrows);
     }
 
-    /** Allows what strict mode allows: items that return to the JVM to catch, or to initialise a class. */
+    /** Allows what strict mode allows: items that return to the JVM to catch, or to initialise a class, or for room. */
     public Case handingBack(int atMost) {
         return new Case(items, body, outputs, atMost, strict, throwing);
     }

@@ -78,6 +78,7 @@ public final class Oracle {
                 }
             }
         }
+        Snapshot.takeAll(reference.outputs());
         return failures;
     }
 
@@ -100,6 +101,7 @@ public final class Oracle {
                 actual.first = e;
             }
         }));
+        Snapshot.takeAll(launched.outputs());
         try {
             if (expected.first == null) {
                 if (actual.first != null) throw new AssertionError("the launch threw " + actual.first);

@@ -1,15 +1,15 @@
 package dev.sunda.behaviour.harness;
 
-import static org.junit.jupiter.api.Assertions.fail;
-
 import java.lang.reflect.Array;
 import java.util.List;
-import java.util.Objects;
 
-/** Compares arrays bit for bit, except that all NaNs are equal. */
+/** Compares arrays and objects bit for bit, except that all NaNs are equal. They must share and cycle alike. */
 public final class Outputs {
     public static void assertEqual(List<Object> expected, List<Object> actual) {
-        for (int k = 0; k < expected.size(); k++) compare("output " + k, expected.get(k), actual.get(k));
+        Graphs graphs = new Graphs();
+        for (int k = 0; k < expected.size(); k++) {
+            graphs.compare("output " + k, Snapshot.valueOf(expected.get(k)), Snapshot.valueOf(actual.get(k)));
+        }
     }
 
     /**
@@ -17,13 +17,14 @@ public final class Outputs {
      * output's elements, or, if they do not divide evenly, of the elements of its rows laid end to end.
      */
     static void assertEqualBelow(int settled, int items, List<Object> expected, List<Object> actual) {
+        Graphs graphs = new Graphs();
         for (int k = 0; k < expected.size(); k++) {
-            Object want = expected.get(k), got = actual.get(k);
+            Object want = Snapshot.valueOf(expected.get(k)), got = Snapshot.valueOf(actual.get(k));
             while (Array.getLength(want) % items != 0) {
                 want = joinRows(want);
                 got = joinRows(got);
             }
-            compareElements("output " + k, want, got, Array.getLength(want) / items * settled);
+            graphs.compareElements("output " + k, want, got, Array.getLength(want) / items * settled);
         }
     }
 
@@ -38,21 +39,6 @@ public final class Outputs {
             at += Array.getLength(row);
         }
         return joined;
-    }
-
-    private static void compare(String place, Object want, Object got) {
-        if (Objects.deepEquals(want, got)) return;
-        if (want != null && got != null && want.getClass().isArray()) {
-            compareElements(place, want, got, Math.min(Array.getLength(want), Array.getLength(got)));
-        }
-        fail(place + " is " + got + ", but the plain loop gives " + want);
-    }
-
-    private static void compareElements(String place, Object want, Object got, int count) {
-        for (int k = 0; k < count; k++) {
-            Object wanted = Array.get(want, k), found = Array.get(got, k);
-            if (!Objects.deepEquals(wanted, found)) compare(place + "[" + k + "]", wanted, found);
-        }
     }
 
     private Outputs() {}

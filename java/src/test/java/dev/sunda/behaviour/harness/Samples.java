@@ -1,6 +1,8 @@
 package dev.sunda.behaviour.harness;
 
+import java.util.Arrays;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 
 /** Fresh arrays of mixed ordinary and edge values. The same arguments always give the same contents. */
@@ -64,6 +66,12 @@ public final class Samples {
             for (int k = 0; k < length; k++) rows[row][k] = row * 10_007 + k * 13 + 1;
         }
         return rows;
+    }
+
+    /** Fills {@code array} with what {@code element} makes of each index, and returns it. */
+    public static <T> T[] filled(T[] array, IntFunction<? extends T> element) {
+        Arrays.setAll(array, element);
+        return array;
     }
 
     private Samples() {}
