@@ -37,12 +37,15 @@ impl Uses {
         for inst in flow.insts(function) {
             match function.parts(inst) {
                 (Op::Input(input), _) => _ = uses.inputs.entry(input).or_default(),
-                (op @ (Op::Length | Op::Load { .. } | Op::Store(_)), &[array, ..]) => {
+                (op @ (Op::Length | Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[array, ..]) => {
                     for &input in &origins[array].inputs {
                         let usage = uses.inputs.entry(input).or_default().get_or_insert_default();
                         match op {
                             Op::Load { element, .. } => (usage.element, usage.reads) = (Some(element), true),
                             Op::Store(element) => (usage.element, usage.writes) = (Some(element), true),
+                            Op::Atomic { element, .. } => {
+                                *usage = ArrayUse { element: Some(element), reads: true, writes: true }
+                            }
                             _ => {}
                         }
                     }
