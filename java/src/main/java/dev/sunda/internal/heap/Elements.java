@@ -1,0 +1,31 @@
+package dev.sunda.internal.heap;
+
+import dev.sunda.internal.heap.Schema.Access;
+
+/** The elements of those of a zone's arrays that are of one kind and existed before the kernel ran. */
+abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
+    final Walk walk;
+    final Zone zone;
+    final Kind kind;
+    final Access access;
+
+    /** For each number, the handle of the array that holds the elements, or 0. */
+    final Buffer backings;
+
+    Elements(Walk walk, Zone zone, Kind kind) {
+        this.walk = walk;
+        this.zone = zone;
+        this.kind = kind;
+        access = zone.access(kind);
+        backings = walk.newBuffer(Kind.INT);
+    }
+
+    /** Fills {@link #backings}, and the starts of these arrays, once every zone has all its objects. */
+    abstract void place(int[] starts);
+
+    abstract void writeBack(int[] starts);
+
+    final void conflict() {
+        walk.conflict("an element of an atomic array");
+    }
+}

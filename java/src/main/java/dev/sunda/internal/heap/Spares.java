@@ -1,0 +1,64 @@
+package dev.sunda.internal.heap;
+
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Array;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+
+/**
+ * Large arrays that launches have finished with. A new one costs more to clear and to fault in than to fill. They are
+ * held weakly, so they never compete with the program for the heap.
+ */
+final class Spares {
+    private static final int SMALLEST_BYTES = 16 << 10;
+    private static final int MOST = 128;
+
+    /** Latest first. */
+    private static final ArrayDeque<WeakReference<Object>> ARRAYS = new ArrayDeque<>();
+
+    static boolean isWorthKeeping(Kind kind, long length) {
+        return length * kind.bytes >= SMALLEST_BYTES;
+    }
+
+    /** An array of an integer kind with at least this many elements, which may hold anything. */
+    static Object take(Kind kind, int length) {
+        Object spare = isWorthKeeping(kind, length) ? find(kind, length) : null;
+        return spare != null ? spare : switch (kind.bytes) {
+            case 1 -> new byte[length];
+            case 2 -> new short[length];
+            case 4 -> new int[length];
+            default -> new long[length];
+        };
+    }
+
+    static void give(Kind kind, Object array) {
+        if (isWorthKeeping(kind, Array.getLength(array))) {
+            keep(array);
+        }
+    }
+
+    private static synchronized Object find(Kind kind, int length) {
+        for (Iterator<WeakReference<Object>> spares = ARRAYS.iterator(); spares.hasNext(); ) {
+            Object array = spares.next().get();
+            if (array == null) {
+                spares.remove();
+            } else if (array.getClass() == kind.arrayClass) {
+                int excess = Array.getLength(array) - length;
+                if (excess >= 0 && excess < length / 2) {
+                    spares.remove();
+                    return array;
+                }
+            }
+        }
+        return null;
+    }
+
+    private static synchronized void keep(Object array) {
+        ARRAYS.addFirst(new WeakReference<>(array));
+        if (ARRAYS.size() > MOST) {
+            ARRAYS.removeLast();
+        }
+    }
+
+    private Spares() {}
+}

@@ -1,0 +1,304 @@
+package dev.sunda.internal.heap;
+
+import dev.sunda.OffloadException;
+import dev.sunda.internal.heap.Schema.Supply;
+import dev.sunda.internal.heap.Schema.ZonePlan;
+import dev.sunda.internal.heap.Unfit.NewClasses.Stranger;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A copy, in arrays, of the objects that one kernel can reach. It belongs to one thread. */
+final class Walk {
+    /** As in {@code src/abi/heap.rs}. */
+    static final int INTERLEAVED = 16;
+
+    /** The entry of a reference that is written and never read. It is no number, so any store shows as a change. */
+    static final int NOT_STORED = -1;
+
+    /** About how much room a window's new objects get. */
+    private static final long WINDOW_BYTES = 8 << 20;
+
+    /** Where each window costs a walk, it gets this many times what the walk copied, within a share of the heap. */
+    private static final int WINDOW_TO_WALK = 4, HEAP_TO_WINDOW = 8;
+
+    /** What an array that stays in place costs a walk, in bytes that could have been copied. */
+    private static final int IN_PLACE_BYTES = 256;
+
+    private final Schema schema;
+    private final Zone[] zones;
+
+    /** By handle, less one. Null stands for an input whose elements are not touched. */
+    private final List<Buffer> buffers = new ArrayList<>();
+
+    private final int inputCount;
+    private final ArrayDeque<Zone> waiting = new ArrayDeque<>();
+
+    /** Those of the roots, and then of the supplies. */
+    private final int[] words;
+
+    private int window = Integer.MAX_VALUE;
+    private Object[] scratch = {};
+    private Placements placements;
+    private References references;
+    private String failure;
+
+    /**
+     * @param objects the roots, and then by handle the arrays of primitives that are inputs in no zone
+     * @throws Unfit if the kernel cannot run on them
+     */
+    Walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
+        this.schema = schema;
+        int roots = schema.roots().length;
+        inputCount = objects.length - roots;
+        for (int index = roots; index < objects.length; index++) {
+            buffers.add(objects[index] == null ? null : new Buffer(buffers.size() + 1, objects[index]));
+        }
+        words = new int[roots + schema.supplies().size()];
+        zones = new Zone[schema.zones().size()];
+        openZones();
+        VarHandle.acquireFence();
+        for (int root = 0; root < roots; root++) {
+            words[root] = zones[schema.roots()[root]].number(objects[root]);
+        }
+        while (!waiting.isEmpty()) {
+            waiting.remove().follow();
+        }
+        refuseSharedReferenceArrays();
+        fillColumns();
+        placeArrays();
+        makeRoom(items, objectBudget, elementBudget);
+    }
+
+    private void openZones() {
+        int id = 0, input = schema.roots().length;
+        for (ZonePlan plan : schema.zones()) {
+            zones[id++] = new Zone(this, plan);
+        }
+        for (Supply supply : schema.supplies()) {
+            Buffer buffer = supply.zone() == Schema.NO_ZONE ? null : zones[supply.zone()].supply(supply);
+            words[input++] = buffer == null ? 0 : buffer.handle;
+        }
+        for (Zone zone : zones) {
+            zone.open();
+        }
+    }
+
+    private void refuseSharedReferenceArrays() {
+        for (Zone zone : zones) {
+            ReferenceElements written = zone.referenceElements;
+            for (int id = 0; written != null && written.access.isWritten() && id < zones.length; id++) {
+                ReferenceElements other = zones[id].referenceElements;
+                if (other != null && other != written && written.sharesAnArrayWith(other)) {
+                    throw new Unfit.SharedReferenceArray();
+                }
+            }
+        }
+    }
+
+    private void fillColumns() {
+        List<Stranger> strangers = new ArrayList<>();
+        for (int id = 0; id < zones.length; id++) {
+            zones[id].objects.close();
+            zones[id].fill();
+            for (Class<?> type : zones[id].strangers()) {
+                strangers.add(new Stranger(id, type));
+            }
+        }
+        if (!strangers.isEmpty()) {
+            throw new Unfit.NewClasses(strangers);
+        }
+    }
+
+    /** Atomic arrays come first, so that no other name of one leaves it in place. */
+    private void placeArrays() {
+        for (boolean isAtomic : new boolean[] {true, false}) {
+            for (Zone zone : zones) {
+                for (Elements elements : zone.elements) {
+                    if (elements.access.isAtomic() == isAtomic) {
+                        elements.place(zone.starts.ints());
+                    }
+                }
+            }
+        }
+        if (placements != null) {
+            placements.close();
+        }
+        for (Buffer buffer : buffers) {
+            if (buffer != null && buffer.isOwned && buffer.rowWriteBack != null) {
+                buffer.takeSnapshot();
+            }
+        }
+    }
+
+    /** Whether one of these arrays may be in another zone too, and be written in either. */
+    boolean isWrittenUnderTwoNames(Elements elements) {
+        for (Zone zone : zones) {
+            for (Elements other : zone.elements) {
+                boolean isRival = other != elements && other.kind == elements.kind;
+                if (isRival && (other.access.isWritten() || elements.access.isWritten())) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private void makeRoom(int items, int objectBudget, int elementBudget) {
+        window = chooseWindow(items, objectBudget, elementBudget);
+        long size = window == Integer.MAX_VALUE ? 0 : window;
+        for (Zone zone : zones) {
+            zone.finish(size * objectBudget, size * elementBudget);
+        }
+        int input = schema.roots().length;
+        for (Supply supply : schema.supplies()) {
+            switch (supply.sort()) {
+                case FIRST_NEW -> words[input] = zones[supply.zone()].objects.count();
+                case OBJECT_BUDGET -> words[input] = objectBudget;
+                case ELEMENT_BUDGET -> words[input] = elementBudget;
+                case BLOCK_MASK -> words[input] = Math.max(0, (int) size / INTERLEAVED - 1);
+                default -> {}
+            }
+            input++;
+        }
+    }
+
+    private int chooseWindow(int items, int objectBudget, int elementBudget) {
+        boolean allocates = false, sharesNewObjects = false;
+        long bytesPerItem = 0, room = WINDOW_BYTES;
+        for (Zone zone : zones) {
+            allocates |= zone.allocates();
+            sharesNewObjects |= zone.allocates() && !zone.plan.isPrivate();
+            bytesPerItem += zone.bytesFor(objectBudget, elementBudget);
+        }
+        if (!allocates) {
+            return Integer.MAX_VALUE;
+        }
+        if (sharesNewObjects && bytesPerItem * items > room) {
+            room = Math.max(room, Math.min(WINDOW_TO_WALK * cost(), Runtime.getRuntime().maxMemory() / HEAP_TO_WINDOW));
+        }
+        long places = (1L << 30) / Math.max(1, Math.max(objectBudget, elementBudget));
+        long size = Math.min(Math.min(room / Math.max(1, bytesPerItem), places), 2L * items - 1);
+        return Integer.highestOneBit((int) Math.max(size, INTERLEAVED));
+    }
+
+    private long cost() {
+        long bytes = 0;
+        for (Buffer buffer : buffers) {
+            bytes += buffer != null && buffer.isOwned ? buffer.bytes() : IN_PLACE_BYTES;
+        }
+        return bytes;
+    }
+
+    /**
+     * Gives the objects what the kernel changed. Volatile and atomic changes come last, so a thread that sees one sees
+     * the plain changes too.
+     *
+     * @throws OffloadException if a change cannot be made, after making all the others
+     */
+    void writeBack() {
+        for (boolean synchronizing : new boolean[] {false, true}) {
+            for (Zone zone : zones) {
+                zone.writeBack(synchronizing);
+            }
+            VarHandle.fullFence();
+        }
+        throwFailure();
+    }
+
+    /** The same number always gives the same object. */
+    Object object(int zone, int number) {
+        Object object = references().resolve(zone, number, Object.class);
+        throwFailure();
+        return object;
+    }
+
+    /** Lets other walks have its arrays. Nothing may be asked of it afterwards. */
+    void release() {
+        for (Buffer buffer : buffers) {
+            if (buffer != null) {
+                buffer.release();
+            }
+        }
+    }
+
+    void conflict(String subject) {
+        fail("another thread changed " + subject + " while items that use the results of their updates to it ran");
+    }
+
+    void fail(String message) {
+        failure = failure == null ? message : failure;
+    }
+
+    private void throwFailure() {
+        String message = failure;
+        failure = null;
+        if (message != null) {
+            throw new OffloadException(message);
+        }
+    }
+
+    boolean isWritten() {
+        for (Zone zone : zones) {
+            if (zone.isWritten()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    int window() {
+        return window;
+    }
+
+    int[] words() {
+        return words;
+    }
+
+    List<Buffer> buffers() {
+        return buffers;
+    }
+
+    List<Buffer> inputs() {
+        return buffers.subList(0, inputCount);
+    }
+
+    Buffer buffer(int handle) {
+        return buffers.get(handle - 1);
+    }
+
+    Buffer newBuffer(Kind kind) {
+        return add(new Buffer(buffers.size() + 1, kind));
+    }
+
+    Buffer keepInPlace(Object array) {
+        return add(new Buffer(buffers.size() + 1, array));
+    }
+
+    private Buffer add(Buffer buffer) {
+        buffers.add(buffer);
+        return buffer;
+    }
+
+    Zone zone(int id) {
+        return zones[id];
+    }
+
+    void enqueue(Zone zone) {
+        waiting.add(zone);
+    }
+
+    /** An array of at least this length, whose contents last until the next call. */
+    Object[] scratch(int length) {
+        return scratch.length >= length ? scratch : (scratch = new Object[Math.min(4 * length, Numbering.CHUNK)]);
+    }
+
+    Placements placements() {
+        return placements == null ? placements = new Placements() : placements;
+    }
+
+    References references() {
+        return references == null ? references = new References(this, zones.length) : references;
+    }
+}

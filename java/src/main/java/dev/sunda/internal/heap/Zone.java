@@ -1,0 +1,284 @@
+package dev.sunda.internal.heap;
+
+import static dev.sunda.internal.heap.Numbering.CHUNK;
+
+import dev.sunda.internal.heap.Schema.Access;
+import dev.sunda.internal.heap.Schema.Supply;
+import dev.sunda.internal.heap.Schema.ZonePlan;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One zone's objects and columns, during one walk. It works a chunk at a time, so an object is in the cache once. */
+final class Zone {
+    /** The class of an object that existed before, where the code does not ask. */
+    private static final int ANY_CLASS = Integer.MAX_VALUE;
+
+    final ZonePlan plan;
+    final List<FieldColumn> fields = new ArrayList<>();
+    final List<Elements> elements = new ArrayList<>();
+    Numbering objects;
+    ReferenceElements referenceElements;
+
+    /** Each is null unless the kernel wants it. */
+    Buffer classes, lengths, starts;
+
+    private final Walk walk;
+    private final List<Buffer> columns = new ArrayList<>();
+    private final List<FieldColumn> followed = new ArrayList<>();
+    private Buffer[] arenas;
+    private Set<Class<?>> strangers = Set.of();
+    private int visited = 1;
+    private boolean isWaiting;
+
+    /** For each chunk, the class of all its objects, or null. */
+    private Class<?>[] commonClasses;
+
+    Zone(Walk walk, ZonePlan plan) {
+        this.walk = walk;
+        this.plan = plan;
+    }
+
+    Access access(Kind element) {
+        return plan.elements().getOrDefault(element, Access.NONE);
+    }
+
+    /** Makes the array of a column or an arena. */
+    Buffer supply(Supply supply) {
+        return switch (supply.sort()) {
+            case FIELD -> column(addField(new FieldColumn(walk, supply.field())));
+            case CLASSES -> classes = column(walk.newBuffer(Kind.INT));
+            case LENGTHS -> lengths = column(walk.newBuffer(Kind.INT));
+            case STARTS -> starts();
+            case BACKING -> column(addElements(supply.element()));
+            case ARENA -> addArena(supply.element());
+            case FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK -> null;
+        };
+    }
+
+    private Buffer column(Buffer column) {
+        columns.add(column);
+        return column;
+    }
+
+    private Buffer starts() {
+        return starts == null ? starts = column(walk.newBuffer(Kind.INT)) : starts;
+    }
+
+    private Buffer addField(FieldColumn field) {
+        fields.add(field);
+        if (field.isFollowed()) {
+            followed.add(field);
+            field.buffer.append(1);
+        }
+        return field.buffer;
+    }
+
+    private Buffer addElements(Kind kind) {
+        starts();
+        Elements added = kind == Kind.REFERENCE
+                ? referenceElements = new ReferenceElements(walk, this)
+                : new PrimitiveElements(walk, this, kind);
+        elements.add(added);
+        return added.backings;
+    }
+
+    private Buffer addArena(Kind kind) {
+        arenas = arenas == null ? new Buffer[Kind.REFERENCE.ordinal() + 1] : arenas;
+        return arenas[kind.ordinal()] = walk.newBuffer(kind.bits());
+    }
+
+    /** Null if the kernel touches no such elements of new arrays. */
+    Buffer arena(Kind kind) {
+        return arenas == null ? null : arenas[(kind == Kind.BOOLEAN ? Kind.BYTE : kind).ordinal()];
+    }
+
+    /** Comes after the last supply. */
+    void open() {
+        objects = new Numbering(plan.needsIdentity() || isWritten(), referenceElements != null);
+    }
+
+    boolean isWritten() {
+        boolean isWritten = false;
+        for (FieldColumn field : fields) {
+            isWritten |= field.plan.access().isWritten();
+        }
+        for (Elements each : elements) {
+            isWritten |= each.access.isWritten();
+        }
+        return isWritten;
+    }
+
+    int number(Object object) {
+        wake();
+        return objects.number(object);
+    }
+
+    void numberAll(Object[] batch, int size, int[] numbers, int at, int expected) {
+        wake();
+        objects.numberAll(batch, size, numbers, at, expected);
+    }
+
+    private void wake() {
+        if (!isWaiting && (referenceElements != null || !followed.isEmpty())) {
+            isWaiting = true;
+            walk.enqueue(this);
+        }
+    }
+
+    /** Numbers all that its objects refer to, until it has no object left that has not been visited. */
+    void follow() {
+        for (int from = visited; from < objects.count(); from = visited) {
+            int to = visited = objects.endOfChunk(from), expected = objects.count() - from;
+            Object[] chunk = objects.chunkOf(from);
+            for (int index = 0; index < followed.size(); index++) {
+                followed.get(index).follow(chunk, from, to, expected);
+            }
+            for (int number = from; referenceElements != null && number < to; number++) {
+                referenceElements.follow(chunk[number % CHUNK]);
+            }
+        }
+        isWaiting = false;
+    }
+
+    /** Fills the columns, except for what {@link Elements#place} adds. */
+    void fill() {
+        int count = objects.count();
+        for (Buffer column : columns) {
+            column.lengthen(count);
+            column.clear(0, 1);
+        }
+        if (classes != null) {
+            classes.ints()[0] = Classes.NONE;
+        }
+        if (starts != null) {
+            starts.clear(0, count);
+        }
+        for (Elements each : elements) {
+            each.backings.clear(0, count);
+        }
+        Classes known = plan.classes() == null ? null : new Classes(plan.classes());
+        commonClasses = new Class<?>[count / CHUNK + 1];
+        for (int from = 1, to; from < count; from = to) {
+            to = objects.endOfChunk(from);
+            Object[] chunk = objects.chunkOf(from);
+            Class<?> common = commonClasses[from / CHUNK] = commonClass(chunk, from, to);
+            for (FieldColumn field : fields) {
+                if (!field.isFollowed()) {
+                    field.fill(chunk, from, to, common);
+                }
+            }
+            fillClasses(chunk, from, to, common, known);
+            for (int number = from; lengths != null && number < to; number++) {
+                Object object = chunk[number % CHUNK];
+                lengths.ints()[number] = object.getClass().isArray() ? Array.getLength(object) : 0;
+            }
+        }
+    }
+
+    private static Class<?> commonClass(Object[] chunk, int from, int to) {
+        Object first = chunk[from % CHUNK];
+        for (int index = from % CHUNK, end = index + to - from; index < end; index++) {
+            if (chunk[index].getClass() != first.getClass()) {
+                return null;
+            }
+        }
+        return first.getClass();
+    }
+
+    private void fillClasses(Object[] chunk, int from, int to, Class<?> common, Classes known) {
+        if (known == null || common != null) {
+            int id = known == null ? ANY_CLASS : idOf(common, known);
+            if (classes != null) {
+                Arrays.fill(classes.ints(), from, to, id);
+            }
+            return;
+        }
+        for (int number = from; number < to; number++) {
+            int id = idOf(chunk[number % CHUNK].getClass(), known);
+            if (classes != null) {
+                classes.ints()[number] = id;
+            }
+        }
+    }
+
+    private int idOf(Class<?> type, Classes known) {
+        int id = known.idOf(type);
+        if (id == Classes.NONE) {
+            strangers = strangers.isEmpty() ? new LinkedHashSet<>() : strangers;
+            strangers.add(type);
+        }
+        return id;
+    }
+
+    /** The classes that {@link #fill} met, and for which the kernel was not compiled. */
+    Set<Class<?>> strangers() {
+        return strangers;
+    }
+
+    boolean allocates() {
+        return !plan.allocated().isEmpty();
+    }
+
+    /** What so many new objects and elements add to its arrays. */
+    long bytesFor(long newObjects, long newElements) {
+        long bytes = 0;
+        for (Buffer column : columns) {
+            bytes += allocates() ? newObjects * column.kind.bytes : 0;
+        }
+        for (int kind = 0; arenas != null && kind < arenas.length; kind++) {
+            bytes += arenas[kind] == null ? 0 : newElements * arenas[kind].kind.bytes;
+        }
+        return bytes;
+    }
+
+    /**
+     * Notes what the written fields hold, and adds the places of new objects. Where items share those, one may see an
+     * object before its entries. It must then find zeros, and not another launch's numbers and handles.
+     */
+    void finish(long newObjects, long newElements) {
+        for (FieldColumn field : fields) {
+            if (field.plan.access().isWritten()) {
+                field.buffer.takeSnapshot();
+            }
+        }
+        for (int index = 0; allocates() && index < columns.size(); index++) {
+            columns.get(index).lengthen(objects.count() + newObjects);
+            if (!plan.isPrivate()) {
+                columns.get(index).clear(objects.count(), columns.get(index).length);
+            }
+        }
+        for (int kind = 0; arenas != null && kind < arenas.length; kind++) {
+            if (arenas[kind] != null) {
+                arenas[kind].lengthen(newElements);
+            }
+        }
+        if (!plan.isPrivate() && arena(Kind.REFERENCE) != null) {
+            arena(Kind.REFERENCE).clear(0, (int) newElements);
+        }
+    }
+
+    /** Writes back either the changes by which threads synchronise, or all others. */
+    void writeBack(boolean synchronizing) {
+        List<FieldColumn> written = new ArrayList<>();
+        for (FieldColumn field : fields) {
+            if (field.plan.access().isWritten() && field.plan.synchronizes() == synchronizing) {
+                written.add(field);
+            }
+        }
+        for (int from = 1, to; !written.isEmpty() && from < objects.count(); from = to) {
+            to = objects.endOfChunk(from);
+            for (FieldColumn field : written) {
+                field.writeBack(objects.chunkOf(from), from, to, commonClasses[from / CHUNK]);
+            }
+        }
+        for (Elements each : elements) {
+            if (each.access.isWritten() && each.access.isAtomic() == synchronizing) {
+                each.writeBack(starts.ints());
+            }
+        }
+    }
+}
