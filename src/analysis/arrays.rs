@@ -30,6 +30,13 @@ pub struct Origins {
     pub is_loaded: bool,
 }
 
+impl Origins {
+    /// Whether both may come from one input, or both from memory.
+    pub fn overlap(&self, other: &Origins) -> bool {
+        self.is_loaded && other.is_loaded || !self.inputs.is_disjoint(&other.inputs)
+    }
+}
+
 impl Uses {
     pub fn of(function: &Function, flow: &Flow) -> Uses {
         let origins = origins(function, flow);

@@ -43,7 +43,7 @@ impl Vectorizer<'_> {
                 (Op::Atomic { orders: true, .. }, _) => true,
                 (same, _) if same == op && unused.contains(&other) => false,
                 (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }, &[data, ..]) => {
-                    !origins[data].is_disjoint(&origins[args[0]])
+                    origins[data].overlap(&origins[args[0]])
                 }
                 _ => false,
             };
