@@ -24,7 +24,7 @@ CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)/report" \
 .NOTPARALLEL:
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
-	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
+	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses bench-marshal simulators nvidia-tools \
 	clean needs-build needs-test needs-lint
 
 jar: library
@@ -106,7 +106,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-compile bench-pauses bench-instructions
+bench: bench-speed bench-compile bench-pauses bench-marshal bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -116,6 +116,9 @@ bench-compile: bench-classes
 
 bench-pauses: bench-classes
 	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
+
+bench-marshal: bench-classes
+	$(BENCH) -Xmx3g -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
 
 bench-instructions: bench-classes simulators nvidia-tools
 	rm -rf target/ptx

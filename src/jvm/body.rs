@@ -124,11 +124,21 @@ impl<'e> Call<'e> {
     }
 }
 
+/// A launch over an array wraps the user's lambda in a body of Sunda's.
+fn users_part<'e>(lambda: &Object<'e>) -> Object<'e> {
+    let env = lambda.env();
+    let wrapper = env.find_class(c"dev/sunda/internal/EachElement").ok().filter(|class| lambda.is_instance_of(class));
+    let field =
+        wrapper.and_then(|class| env.initialize_member(&class, "body", "Ljava/util/function/Consumer;", false).ok());
+    let inner = field.map(|field| env.get_field(Receiver::Object(lambda), field, Kind::Reference));
+    inner.as_ref().and_then(JavaValue::object).unwrap_or(lambda).clone()
+}
+
 impl<'e> Body<'e> {
     /// The method, or the lambda's class less what the JVM appends to it.
     pub fn name(&self) -> String {
         match self {
-            Body::Lambda(lambda) => lambda.class_name().split("$$Lambda").next().unwrap_or_default().into(),
+            Body::Lambda(lambda) => users_part(lambda).class_name().split("$$Lambda").next().unwrap_or_default().into(),
             Body::Call(call) => call.name(),
         }
     }

@@ -2,7 +2,9 @@ package dev.sunda;
 
 import dev.sunda.internal.Counters;
 import dev.sunda.internal.Launcher;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /**
@@ -45,6 +47,42 @@ public final class Sunda {
      */
     public static void forEach(int count, IntConsumer body) {
         Launcher.forEach(count, Objects.requireNonNull(body, "body"));
+    }
+
+    /**
+     * Runs {@code body} once for each element of an array, as {@code forEach(items.length, i -> body.accept(items[i]))}
+     * would. Elements may be null, and may be the same object.
+     *
+     * <pre>{@code
+     * Sunda.forEach(particles, p -> p.x += p.speed * dt);
+     * }</pre>
+     *
+     * <p>A device works on copies of the fields that the body uses, and only those that it changed are written back.
+     * So another thread sees the changes some time after they are made, and at the latest when this method returns.
+     *
+     * @param <T> the type of the elements
+     * @param items the elements, whose positions decide which exception is thrown
+     * @param body the work of one item, given its element
+     * @throws NullPointerException if {@code items} or {@code body} is null
+     * @see #forEach(int, IntConsumer)
+     */
+    public static <T> void forEach(T[] items, Consumer<? super T> body) {
+        Launcher.forEach(Objects.requireNonNull(items, "items"), Objects.requireNonNull(body, "body"));
+    }
+
+    /**
+     * Runs {@code body} once for each element that a list has when this method is called. The list may be of any class,
+     * and later changes to it, even by {@code body}, do not change which items run.
+     *
+     * @param <T> the type of the elements
+     * @param items the elements, whose positions decide which exception is thrown
+     * @param body the work of one item, given its element
+     * @throws NullPointerException if {@code items} or {@code body} is null
+     * @see #forEach(Object[], Consumer)
+     */
+    public static <T> void forEach(List<T> items, Consumer<? super T> body) {
+        Objects.requireNonNull(body, "body");
+        Launcher.forEach(Objects.requireNonNull(items, "items").toArray(), body);
     }
 
     /**

@@ -5,11 +5,18 @@ import java.lang.ref.Reference;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /** Sends a launch to the device that the settings name, or to the JVM when that device cannot take it. */
 public final class Launcher {
     private static final Set<String> REPORTED_ABSENT = ConcurrentHashMap.newKeySet();
+
+    /** Every element must be null or something that the body takes. */
+    @SuppressWarnings("unchecked")
+    public static void forEach(Object[] items, Consumer<?> body) {
+        forEach(items.length, new EachElement(items, (Consumer<Object>) body));
+    }
 
     public static void forEach(int count, IntConsumer body) {
         Settings settings = Settings.current();
@@ -32,7 +39,7 @@ public final class Launcher {
     }
 
     private static boolean run(int card, int count, IntConsumer body, Settings settings) {
-        KernelCache cache = KernelCache.of(body.getClass());
+        KernelCache cache = KernelCache.of(body);
         try {
             return Native.forEach(cache.handle(), card, count, body, settings.strict(), settings.dumpDirectory());
         } finally {
