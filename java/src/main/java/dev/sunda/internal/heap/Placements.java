@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** Where arrays of primitives have their elements, for those that must have one place under all their names. */
 final class Placements {
-    private final Numbering arrays = new Numbering(true, false);
+    private final Numbering arrays = new Numbering(Numbering.Identity.EXACT, false);
     private Buffer[] backings = new Buffer[4];
     private int[] starts = new int[4];
 

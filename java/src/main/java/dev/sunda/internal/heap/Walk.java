@@ -48,7 +48,18 @@ final class Walk {
      * @param objects the roots, and then by handle the arrays of primitives that are inputs in no zone
      * @throws Unfit if the kernel cannot run on them
      */
-    Walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
+    static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
+        Walk walk;
+        try {
+            walk = new Walk(schema, objects, true);
+        } catch (Numbering.WrongGuess shared) {
+            walk = new Walk(schema, objects, false);
+        }
+        walk.makeRoom(items, objectBudget, elementBudget);
+        return walk;
+    }
+
+    private Walk(Schema schema, Object[] objects, boolean mayGuess) {
         this.schema = schema;
         int roots = schema.roots().length;
         inputCount = objects.length - roots;
@@ -57,7 +68,7 @@ final class Walk {
         }
         words = new int[roots + schema.supplies().size()];
         zones = new Zone[schema.zones().size()];
-        openZones();
+        openZones(mayGuess);
         VarHandle.acquireFence();
         for (int root = 0; root < roots; root++) {
             words[root] = zones[schema.roots()[root]].number(objects[root]);
@@ -68,10 +79,9 @@ final class Walk {
         refuseSharedReferenceArrays();
         fillColumns();
         placeArrays();
-        makeRoom(items, objectBudget, elementBudget);
     }
 
-    private void openZones() {
+    private void openZones(boolean mayGuess) {
         int id = 0, input = schema.roots().length;
         for (ZonePlan plan : schema.zones()) {
             zones[id++] = new Zone(this, plan);
@@ -81,7 +91,7 @@ final class Walk {
             words[input++] = buffer == null ? 0 : buffer.handle;
         }
         for (Zone zone : zones) {
-            zone.open();
+            zone.open(mayGuess);
         }
     }
 

@@ -20,7 +20,7 @@ final class Walker {
 
     static Object[] walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
         try {
-            return report(new Walk(schema, objects, items, objectBudget, elementBudget));
+            return report(Walk.of(schema, objects, items, objectBudget, elementBudget));
         } catch (Unfit.NewClasses unfit) {
             return report(unfit.strangers);
         } catch (Unfit.SharedReferenceArray unfit) {

@@ -2,6 +2,7 @@ package dev.sunda.internal.heap;
 
 import static dev.sunda.internal.heap.Numbering.CHUNK;
 
+import dev.sunda.internal.heap.Numbering.Identity;
 import dev.sunda.internal.heap.Schema.Access;
 import dev.sunda.internal.heap.Schema.Supply;
 import dev.sunda.internal.heap.Schema.ZonePlan;
@@ -97,8 +98,12 @@ final class Zone {
     }
 
     /** Comes after the last supply. */
-    void open() {
-        objects = new Numbering(plan.needsIdentity() || isWritten(), referenceElements != null);
+    void open(boolean mayGuess) {
+        // Other zones' arrays are looked up among those whose references are written.
+        boolean isAsked = referenceElements != null && referenceElements.access.isWritten();
+        Identity needed = mayGuess && !isAsked ? Identity.GUESSED : Identity.EXACT;
+        boolean needsIdentity = plan.needsIdentity() || isWritten();
+        objects = new Numbering(needsIdentity ? needed : Identity.UNNEEDED, referenceElements != null);
     }
 
     boolean isWritten() {
@@ -161,6 +166,7 @@ final class Zone {
             each.backings.clear(0, count);
         }
         Classes known = plan.classes() == null ? null : new Classes(plan.classes());
+        Repeats repeats = objects.isGuessing() ? new Repeats(objects) : null;
         commonClasses = new Class<?>[count / CHUNK + 1];
         for (int from = 1, to; from < count; from = to) {
             to = objects.endOfChunk(from);
@@ -172,10 +178,23 @@ final class Zone {
                 }
             }
             fillClasses(chunk, from, to, common, known);
-            for (int number = from; lengths != null && number < to; number++) {
-                Object object = chunk[number % CHUNK];
-                lengths.ints()[number] = object.getClass().isArray() ? Array.getLength(object) : 0;
+            if (lengths != null) {
+                fillLengths(chunk, from, to);
             }
+            if (repeats != null) {
+                repeats.add(chunk, from, to);
+            }
+        }
+        if (repeats != null && repeats.areAny()) {
+            throw new Numbering.WrongGuess();
+        }
+    }
+
+    private void fillLengths(Object[] chunk, int from, int to) {
+        int[] values = lengths.ints();
+        for (int number = from; number < to; number++) {
+            Object object = chunk[number % CHUNK];
+            values[number] = object.getClass().isArray() ? Array.getLength(object) : 0;
         }
     }
 

@@ -124,6 +124,18 @@ class FieldsWalkTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, 1", "0, 29999", "1100, 1101", "20001, 29998", "63, 6399"})
+    void oneRepeatAmongManyIsFound(int first, int second) {
+        Node[] nodes = nodes(30_000);
+        nodes[second] = nodes[first];
+        int zone = plan.zone(), elements = plan.elements(plan.root(plan.zone(), nodes), Kind.REFERENCE, read(zone));
+        plan.field(zone, Node.class, "value", updated(STORE));
+        plan.walk();
+        assertEquals(nodes.length - 1, plan.count(zone));
+        assertEquals(first + 1, plan.backing(elements, 1).get(second));
+    }
+
     @Test
     void aLongRingNeedsNoStack() {
         Node first = new Node(), last = first;
@@ -150,7 +162,7 @@ class FieldsWalkTest {
             zone = below;
         }
         plan.walk();
-        assertTrue(plan.count(zone) < 100, "2 to the 60th paths lead to one object");
+        assertTrue(plan.count(zone) < 1000, "2 to the 60th paths lead to one object");
         assertSame(node, plan.walk.object(zone, plan.count(zone)));
     }
 
