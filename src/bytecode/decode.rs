@@ -95,7 +95,10 @@ fn decode_one(reader: &mut Reader, pool: &Pool) -> Result<Instruction, Malformed
             let method = pool.member(reader.u16()?)?;
             reader.take(2).map(|_| Instruction::Invoke(Dispatch::Virtual, method))?
         }
-        186 => reader.take(4).map(|_| Instruction::Dynamic)?,
+        186 => {
+            let site = pool.call_site(reader.u16()?)?;
+            reader.take(2).map(|_| Instruction::InvokeDynamic(site))?
+        }
         187 => Instruction::New(pool.class(reader.u16()?)?),
         188 => {
             let element = "ZCFDBSIJ".chars().nth(reader.u8()?.wrapping_sub(4).into());

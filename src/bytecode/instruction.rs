@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Kind, Member, Number};
+use super::{Constant, Dynamic, Kind, Member, Number};
 
 /// Branch targets are indices into the method's instructions, not byte offsets.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,8 +63,9 @@ pub enum Instruction {
     CheckCast(String),
     InstanceOf(String),
     Monitor,
-    /// `invokedynamic`, or a constant that needs a bootstrap method or a method handle.
-    Dynamic,
+    InvokeDynamic(Box<Dynamic>),
+    /// Loads a method type, a method handle or a dynamic constant.
+    Constant(Box<Constant>),
     /// `jsr` or `ret`, which no compiler has emitted since Java 6.
     Subroutine,
 }
@@ -177,20 +178,15 @@ impl Instruction {
         }
     }
 
-    /// Whether only a real Java frame can run this: it needs a bootstrap method, a monitor, or to know its caller.
-    pub fn needs_java_frame(&self) -> bool {
-        const CALLER_SENSITIVE: [&str; 6] = [
-            "java/lang/invoke/",
-            "java/lang/reflect/",
-            "java/lang/Class",
-            "java/lang/StackWalker",
-            "java/util/ResourceBundle",
-            "java/util/ServiceLoader",
-        ];
+    /// The call site or constant that needs a bootstrap method, if there is one.
+    pub fn dynamic(&self) -> Option<&Dynamic> {
         match self {
-            Instruction::Dynamic | Instruction::Monitor | Instruction::Subroutine => true,
-            Instruction::Invoke(_, method) => CALLER_SENSITIVE.iter().any(|prefix| method.class.starts_with(prefix)),
-            _ => false,
+            Instruction::InvokeDynamic(site) => Some(site),
+            Instruction::Constant(constant) => match &**constant {
+                Constant::Dynamic(dynamic) => Some(dynamic),
+                _ => None,
+            },
+            _ => None,
         }
     }
 }

@@ -1,5 +1,9 @@
 //! A method's identity and its decoded code.
 
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
 use super::decode::decode;
 use super::{Instruction, Malformed, Pool, Signature};
 
@@ -41,8 +45,31 @@ pub struct Method {
 pub struct Code {
     pub instructions: Vec<Instruction>,
     pub local_count: usize,
+    /// In the order in which they are tried.
+    pub handlers: Vec<Handler>,
+    /// Set if there is code that no jump reaches, and no class file to say which instructions it handles.
+    pub has_unknown_handlers: bool,
+    bytes: Vec<u8>,
+    /// Where each instruction starts in `bytes`.
+    offsets: Vec<usize>,
     /// The source line of each instruction, where the class says.
     lines: Vec<Option<i32>>,
+}
+
+/// An entry of an exception table, in indices of instructions.
+#[derive(Debug)]
+pub struct Handler {
+    pub covers: Range<usize>,
+    pub target: usize,
+    /// `None` catches everything.
+    pub class: Option<String>,
+}
+
+/// The same in byte offsets, with the class as an index into the pool, or 0.
+pub(super) struct RawHandler {
+    pub covers: Range<usize>,
+    pub target: usize,
+    pub class: u16,
 }
 
 impl Code {
@@ -61,8 +88,53 @@ impl Code {
             let exact = line_table.get(before).filter(|entry| entry.0 == offset);
             exact.or(line_table[..before].last()).map(|entry| entry.1)
         };
-        Ok(Code { instructions, local_count, lines: offsets.iter().map(line_at).collect() })
+        let (lines, has_unknown_handlers) = (offsets.iter().map(line_at).collect(), !is_all_reached(&instructions));
+        let (handlers, bytes) = (Vec::new(), bytes.to_vec());
+        Ok(Code { instructions, local_count, handlers, has_unknown_handlers, bytes, offsets, lines })
     }
+
+    pub(super) fn with_handlers(self, table: impl Iterator<Item = RawHandler>, pool: &Pool) -> Result<Code, Malformed> {
+        let index = |at| self.offsets.binary_search(&at).map_err(|_| Malformed("a handler misses every instruction"));
+        let end = |at| if at == self.bytes.len() { Ok(self.offsets.len()) } else { index(at) };
+        let handlers = table.map(|RawHandler { covers, target, class }| {
+            let class = (class != 0).then(|| pool.class(class)).transpose()?;
+            Ok(Handler { covers: index(covers.start)?..end(covers.end)?, target: index(target)?, class })
+        });
+        Ok(Code { handlers: handlers.collect::<Result<_, _>>()?, has_unknown_handlers: false, ..self })
+    }
+
+    pub fn handlers_at(&self, pc: usize) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(move |handler| handler.covers.contains(&pc))
+    }
+
+    /// Whether it has handlers or bootstrap methods that only its class file can give.
+    pub fn needs_class_file(&self) -> bool {
+        let mut dynamics = self.instructions.iter().filter_map(Instruction::dynamic);
+        self.has_unknown_handlers || dynamics.any(|dynamic| dynamic.bootstrap.is_none())
+    }
+
+    pub fn has_bytes_of(&self, other: &Code) -> bool {
+        self.bytes == other.bytes
+    }
+
+    /// Why no frame of this code can be finished on the JVM, if that is so.
+    pub fn obstacle_to_resuming(&self) -> Option<&'static str> {
+        let needs_frame = |each: &Instruction| {
+            matches!(each, Instruction::Monitor | Instruction::Subroutine | Instruction::InvokeDynamic(_))
+        };
+        (self.needs_class_file() || !self.handlers.is_empty() || self.instructions.iter().any(needs_frame))
+            .then_some("within a method that has try, finally, synchronized or invokedynamic")
+    }
+}
+
+fn is_all_reached(instructions: &[Instruction]) -> bool {
+    let (mut reached, mut pending) = (FixedBitSet::with_capacity(instructions.len()), vec![0]);
+    while let Some(pc) = pending.pop() {
+        if !reached.put(pc) {
+            pending.extend(instructions[pc].successors(pc));
+        }
+    }
+    reached.is_full()
 }
 
 impl Method {
@@ -73,6 +145,11 @@ impl Method {
     /// As in `java.lang.Math.sin`.
     pub fn full_name(&self) -> String {
         format!("{}.{}", self.class.replace('/', "."), self.name)
+    }
+
+    /// Tells an `invokedynamic` from the others of its class.
+    pub fn site_name(&self, pc: usize) -> String {
+        format!("{}{} {pc}", self.name, self.descriptor)
     }
 
     /// The place of an instruction, as a stack trace would give it.

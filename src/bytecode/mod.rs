@@ -2,6 +2,8 @@
 //!
 //! Only code that the JVM has verified gets here, so nothing in this room checks operand types.
 
+mod class_file;
+mod constant;
 mod decode;
 mod instruction;
 mod kind;
@@ -12,11 +14,13 @@ mod program;
 mod reader;
 mod root;
 
+pub use class_file::ClassFile;
+pub use constant::{Bootstrap, Constant, Dynamic, Handle};
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
 pub use kind::{Kind, Signature};
-pub use method::{Access, Code, Method};
+pub use method::{Access, Code, Handler, Method};
 pub use number::Number;
 pub use pool::{Member, Pool};
-pub use program::{ClassId, Field, FieldId, MethodId, ObjectId, Program, Readiness, Unresolved};
+pub use program::{ClassId, Field, FieldId, Label, Linked, MethodId, ObjectId, Program, Readiness, Unresolved};
 pub use reader::Malformed;
 pub use root::{Argument, Axis, Root, Sample};

@@ -3,7 +3,7 @@
 use jvmti_bindings::mutf8;
 
 use super::reader::Reader;
-use super::{Instruction, Malformed, Number};
+use super::{Bootstrap, Constant, Dynamic, Handle, Instruction, Malformed, Number};
 
 /// A field or method as an instruction names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,18 +20,33 @@ enum Entry {
     String(u16),
     Member { class: u16, name_and_type: u16 },
     NameAndType { name: u16, descriptor: u16 },
+    MethodHandle { kind: u8, member: u16 },
+    MethodType(u16),
+    Dynamic { bootstrap: u16, name_and_type: u16 },
     Other,
 }
 
-pub struct Pool(Vec<Entry>);
+pub struct Pool {
+    entries: Vec<Entry>,
+    /// Each bootstrap method and its arguments, if the pool came from a class file.
+    pub(super) bootstraps: Option<Vec<(u16, Vec<u16>)>>,
+}
+
+/// Dynamic constants may be arguments of each other, even in a cycle. These bound what one instruction unfolds to.
+const MAX_NESTING: usize = 16;
+const MAX_CONSTANTS: usize = 20_000;
 
 const WRONG_ENTRY: Malformed = Malformed("a constant is not of the kind that its use needs");
 
 impl Pool {
     pub fn parse(bytes: &[u8]) -> Result<Pool, Malformed> {
-        let mut reader = Reader::new(bytes);
+        Pool::read(&mut Reader::new(bytes), usize::MAX)
+    }
+
+    /// Stops at the end of the bytes, or when the indices below `count` are filled.
+    pub(super) fn read(reader: &mut Reader, count: usize) -> Result<Pool, Malformed> {
         let mut entries = vec![Entry::Other];
-        while !reader.is_done() {
+        while !reader.is_done() && entries.len() < count {
             let entry = match reader.u8()? {
                 1 => {
                     let length = reader.u16()?;
@@ -45,20 +60,32 @@ impl Pool {
                 8 => Entry::String(reader.u16()?),
                 9..=11 => Entry::Member { class: reader.u16()?, name_and_type: reader.u16()? },
                 12 => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
-                15 => reader.take(3).map(|_| Entry::Other)?,
-                16 | 19 | 20 => reader.take(2).map(|_| Entry::Other)?,
-                17 | 18 => reader.take(4).map(|_| Entry::Other)?,
+                15 => Entry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
+                16 => Entry::MethodType(reader.u16()?),
+                17 | 18 => Entry::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+                19 | 20 => reader.take(2).map(|_| Entry::Other)?,
                 _ => return Err(Malformed("a constant has an unknown tag")),
             };
             let takes_two = matches!(entry, Entry::Number(number) if number.kind().is_wide());
             entries.push(entry);
             entries.extend(takes_two.then_some(Entry::Other));
         }
-        Ok(Pool(entries))
+        Ok(Pool { entries, bootstraps: None })
+    }
+
+    /// Whether the other pool has the same texts and numbers in the same places. The JVM may append to a pool, and
+    /// point other entries at any copy of a text.
+    pub(super) fn is_start_of(&self, other: &Pool) -> bool {
+        self.entries.len() <= other.entries.len()
+            && self.entries.iter().zip(&other.entries).all(|pair| match pair {
+                (Entry::Text(mine), Entry::Text(theirs)) => mine == theirs,
+                (Entry::Number(mine), Entry::Number(theirs)) => mine.bits() == theirs.bits(),
+                (mine, theirs) => std::mem::discriminant(mine) == std::mem::discriminant(theirs),
+            })
     }
 
     fn entry(&self, index: u16) -> Result<&Entry, Malformed> {
-        self.0.get(usize::from(index)).ok_or(Malformed("a constant's index is past the pool"))
+        self.entries.get(usize::from(index)).ok_or(Malformed("a constant's index is past the pool"))
     }
 
     fn bytes(&self, index: u16) -> Result<&[u8], Malformed> {
@@ -66,7 +93,7 @@ impl Pool {
         Ok(bytes)
     }
 
-    fn text(&self, index: u16) -> Result<String, Malformed> {
+    pub(super) fn text(&self, index: u16) -> Result<String, Malformed> {
         self.bytes(index).map(mutf8::decode_lossy)
     }
 
@@ -75,23 +102,59 @@ impl Pool {
         self.text(*name)
     }
 
+    fn name_and_type(&self, index: u16) -> Result<(String, String), Malformed> {
+        let Entry::NameAndType { name, descriptor } = self.entry(index)? else { return Err(WRONG_ENTRY) };
+        Ok((self.text(*name)?, self.text(*descriptor)?))
+    }
+
     pub(super) fn member(&self, index: u16) -> Result<Box<Member>, Malformed> {
         let Entry::Member { class, name_and_type } = self.entry(index)? else { return Err(WRONG_ENTRY) };
-        let Entry::NameAndType { name, descriptor } = self.entry(*name_and_type)? else { return Err(WRONG_ENTRY) };
-        Ok(Box::new(Member {
-            class: self.class(*class)?,
-            name: self.text(*name)?,
-            descriptor: self.text(*descriptor)?,
-        }))
+        let (name, descriptor) = self.name_and_type(*name_and_type)?;
+        Ok(Box::new(Member { class: self.class(*class)?, name, descriptor }))
     }
 
     /// What `ldc` of this entry does.
     pub(super) fn load(&self, index: u16) -> Result<Instruction, Malformed> {
-        Ok(match self.entry(index)? {
-            Entry::Number(number) => Instruction::Number(*number),
-            Entry::String(text) => Instruction::String(self.bytes(*text)?.to_vec()),
-            Entry::Class(_) => Instruction::Class(self.class(index)?),
-            _ => Instruction::Dynamic,
+        Ok(match self.constant(index, 0, &mut 0)? {
+            Constant::Number(number) => Instruction::Number(number),
+            Constant::String(text) => Instruction::String(text),
+            Constant::Class(name) => Instruction::Class(name),
+            other => Instruction::Constant(Box::new(other)),
         })
+    }
+
+    pub(super) fn call_site(&self, index: u16) -> Result<Box<Dynamic>, Malformed> {
+        self.dynamic(index, 0, &mut 0)
+    }
+
+    fn constant(&self, index: u16, nesting: usize, count: &mut usize) -> Result<Constant, Malformed> {
+        *count += 1;
+        if nesting > MAX_NESTING || *count > MAX_CONSTANTS {
+            return Err(Malformed("a bootstrap method's arguments are too many or too deep"));
+        }
+        Ok(match self.entry(index)? {
+            Entry::Number(number) => Constant::Number(*number),
+            Entry::String(text) => Constant::String(self.bytes(*text)?.to_vec()),
+            Entry::Class(name) => Constant::Class(self.text(*name)?),
+            Entry::MethodType(descriptor) => Constant::MethodType(self.text(*descriptor)?),
+            Entry::MethodHandle { .. } => Constant::MethodHandle(self.handle(index)?),
+            _ => Constant::Dynamic(self.dynamic(index, nesting, count)?),
+        })
+    }
+
+    fn handle(&self, index: u16) -> Result<Handle, Malformed> {
+        let Entry::MethodHandle { kind, member } = self.entry(index)? else { return Err(WRONG_ENTRY) };
+        Ok(Handle { kind: *kind, member: *self.member(*member)? })
+    }
+
+    fn dynamic(&self, index: u16, nesting: usize, count: &mut usize) -> Result<Box<Dynamic>, Malformed> {
+        let Entry::Dynamic { bootstrap, name_and_type } = self.entry(index)? else { return Err(WRONG_ENTRY) };
+        let (name, descriptor) = self.name_and_type(*name_and_type)?;
+        let bootstrap = self.bootstraps.as_ref().map(|table| {
+            let (method, arguments) = table.get(usize::from(*bootstrap)).ok_or(WRONG_ENTRY)?;
+            let arguments = arguments.iter().map(|&argument| self.constant(argument, nesting + 1, count));
+            Ok(Bootstrap { method: self.handle(*method)?, arguments: arguments.collect::<Result<_, _>>()? })
+        });
+        Ok(Box::new(Dynamic { name, descriptor, index, bootstrap: bootstrap.transpose()? }))
     }
 }

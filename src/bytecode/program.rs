@@ -31,6 +31,38 @@ pub struct Field {
     pub access: Access,
 }
 
+/// What an `invokedynamic` does.
+#[derive(Clone, Debug)]
+pub enum Linked {
+    /// It makes an object of this initialised class, whose fields take the site's arguments in order.
+    Lambda {
+        class: ClassId,
+        captures: Vec<Field>,
+    },
+    /// It takes a reference and an index, and gives -1 for null, or else the first label from that index on that the
+    /// reference matches, or else the number of labels.
+    Switch(Vec<Label>),
+    /// It is a record's `equals`, `hashCode` or `toString`, as the site's name says. Each field has its descriptor.
+    Record {
+        class: ClassId,
+        fields: Vec<(Field, String)>,
+    },
+    Other,
+}
+
+/// A case of a pattern switch. Texts are in modified UTF-8.
+#[derive(Clone, Debug)]
+pub enum Label {
+    Class(ClassId),
+    String(Vec<u8>),
+    /// Matches a `Number` with this `intValue`, or a `Character`.
+    Integer(i32),
+    Enum {
+        class: ClassId,
+        name: Vec<u8>,
+    },
+}
+
 /// How far a class's initialisation has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Readiness {
@@ -88,6 +120,9 @@ pub trait Program {
 
     /// What a virtual call of `method` runs on a receiver of exactly this class.
     fn select_method(&mut self, receiver: ClassId, method: MethodId) -> Result<MethodId, Unresolved>;
+
+    /// What the `invokedynamic` at `pc` does. No bootstrap method of the user's is run.
+    fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved>;
 
     /// A method of Sunda's maths library, if it has one of this name and type.
     fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved>;

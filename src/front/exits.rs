@@ -95,7 +95,7 @@ impl Translator<'_> {
     }
 
     fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
-        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.has_handlers) {
+        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try) {
             cause = Cause::MayCatch;
         }
         let mut args = vec![condition];
@@ -103,7 +103,7 @@ impl Translator<'_> {
         let mut resumption = Resumption::Continue;
         for (depth, call) in self.activations.iter().enumerate() {
             let is_innermost = depth + 1 == self.activations.len();
-            let ahead = &call.outline.ahead[call.pc + usize::from(!is_innermost)];
+            let ahead = &call.outline.ahead[call.pc];
             let (slots, local_count) = (&call.state.slots, ahead.live.len());
             // Nothing reads the slots of a frame that an exception is sure to unwind, bar the failing operands.
             let is_unwound = cause == Cause::Throws && (throws_at_once || !is_innermost);
@@ -117,13 +117,8 @@ impl Translator<'_> {
             let (method, stack_depth) = (call.id.index() as u32, slots.len() - local_count);
             frames.push(Frame { method, pc: call.pc, local_count, stack_depth, live });
 
-            if call.outline.has_handlers {
-                resumption = Resumption::Blocked("within a method that has try, finally or synchronized");
-            } else if ahead.needs_java_frame && cause != Cause::MayCatch && !is_unwound {
-                resumption = Resumption::Blocked("before invokedynamic (such as string concatenation) or reflection");
-            } else if ahead.may_loop && matches!(cause, Cause::Unsupported(_)) {
-                // The rest of such an item is interpreted, which is far too slow for a loop that may be the real work.
-                resumption = Resumption::Blocked("within or before a loop");
+            if let Some(obstacle) = call.outline.obstacle.filter(|_| !is_unwound) {
+                resumption = Resumption::Blocked(obstacle);
             }
         }
         self.spent += args.len();

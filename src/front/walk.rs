@@ -228,7 +228,8 @@ fn describe(unsupported: &Instruction) -> String {
         Instruction::Throw => "a throw".into(),
         Instruction::Monitor => "a synchronized block".into(),
         Instruction::Class(_) => "a class literal".into(),
-        Instruction::Dynamic => "invokedynamic (string concatenation, a lambda or a pattern switch)".into(),
+        Instruction::InvokeDynamic(site) => format!("invokedynamic ({})", site.name),
+        Instruction::Constant(_) => "a method handle, a method type or a dynamic constant".into(),
         _ => "a jsr subroutine".into(),
     }
 }

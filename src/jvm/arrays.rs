@@ -105,6 +105,15 @@ impl<'e> Env<'e> {
         array.set_region(Kind::Int, 0, &bytes).map(|()| array)
     }
 
+    /// The texts are modified UTF-8.
+    pub(super) fn string_array(self, texts: &[Vec<u8>]) -> Result<Object<'e>, Thrown<'e>> {
+        let array = self.new_array(&self.find_class(c"[Ljava/lang/String;")?, &[texts.len() as i32])?;
+        for (index, text) in (0..).zip(texts) {
+            array.set_element(Kind::Reference, index, &(&self.string(text)?).into())?;
+        }
+        Ok(array)
+    }
+
     pub fn long_array(self, values: &[u64]) -> Result<Object<'e>, Thrown<'e>> {
         // SAFETY: the environment is valid.
         let array = self.made(unsafe { jni!(self, NewLongArray, values.len() as i32) })?;

@@ -1,12 +1,14 @@
 //! Finds fields and methods in a class's hierarchy, by the rules of the JVM specification, sections 5.4.3 and 5.4.6.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::Object;
+use super::class_files::ClassFiles;
 use super::classes::{Class, Declared};
-use crate::bytecode::{Access, ClassId, Pool, Unresolved};
+use crate::bytecode::{Access, ClassId, Code, Method, Pool, Unresolved};
 
 /// A member, and the class that declares it.
 pub type Found = (ClassId, Declared);
@@ -16,7 +18,7 @@ pub type Found = (ClassId, Declared);
 pub struct Hierarchy<'e> {
     classes: FxHashMap<ClassId, Class<'e>>,
     members: FxHashMap<ClassId, Rc<[Declared]>>,
-    pools: FxHashMap<ClassId, Rc<Pool>>,
+    pools: FxHashMap<ClassId, (Pool, ClassFiles)>,
     /// The number of the next class to be met.
     pub count: u32,
 }
@@ -41,18 +43,29 @@ impl<'e> Hierarchy<'e> {
         Ok(id)
     }
 
-    pub fn pool(&mut self, class: ClassId) -> Result<Rc<Pool>, Unresolved> {
-        if !self.pools.contains_key(&class) {
-            self.pools.insert(class, Rc::new(self.class(class).pool()?));
+    pub fn read_method(&mut self, owner: ClassId, declared: &Declared) -> Result<Method, Unresolved> {
+        let class = &self.classes[&owner];
+        let (pool, files) = match self.pools.entry(owner) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert((class.pool()?, ClassFiles::default())),
+        };
+        let mut method = class.method(declared, pool)?;
+        if let Some(live) = method.code.take_if(|code| Code::needs_class_file(code)) {
+            method.code = Some(files.complete(class, pool, (&declared.name, &declared.descriptor), live)?);
         }
-        Ok(self.pools[&class].clone())
+        Ok(method)
     }
 
-    pub fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Found>, Unresolved> {
+    pub fn members(&mut self, class: ClassId) -> Result<Rc<[Declared]>, Unresolved> {
         if !self.members.contains_key(&class) {
             self.members.insert(class, self.class(class).members()?.into());
         }
-        let member = self.members[&class].iter().find(|member| member.name == name && member.descriptor == descriptor);
+        Ok(self.members[&class].clone())
+    }
+
+    pub fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Found>, Unresolved> {
+        let members = self.members(class)?;
+        let member = members.iter().find(|member| member.name == name && member.descriptor == descriptor);
         Ok(member.map(|member| (class, member.clone())))
     }
 

@@ -15,6 +15,7 @@ mod arrays;
 mod attach;
 mod body;
 mod callee;
+mod class_files;
 mod classes;
 mod env;
 mod lookup;

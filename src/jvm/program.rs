@@ -1,5 +1,7 @@
 //! The running program as the compiler and the interpreter see it, and what a kernel keeps of that.
 
+mod link;
+
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -11,8 +13,8 @@ use super::lookup::{Found, Hierarchy};
 use super::members::MemberId;
 use super::{Body, Call, Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{
-    Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Member, Method, MethodId, Number, ObjectId,
-    Program, Readiness, Root, Sample, Unresolved,
+    Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Linked, Member, Method, MethodId, Number,
+    ObjectId, Program, Readiness, Root, Sample, Unresolved,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
@@ -175,9 +177,20 @@ impl<'e> LiveProgram<'e> {
         }
         let version = self.env.redefinitions(self.class_object(owner));
         self.members.versions.entry(owner).or_insert(version);
-        let pool = self.hierarchy.pool(owner)?;
-        let method = self.hierarchy.class(owner).method(&declared, &pool)?;
+        let method = self.hierarchy.read_method(owner, &declared)?;
         Ok(self.members.methods.push((owner, declared.id, Arc::new(method))))
+    }
+
+    fn intern_field(&mut self, (owner, declared): Found) -> Result<Field, Unresolved> {
+        let fields = &mut self.members.fields;
+        if let Some((known, _)) = fields.values().find(|(field, other)| field.owner == owner && other.id == declared.id)
+        {
+            return Ok(*known);
+        }
+        let kind = Kind::of(&declared.descriptor)?;
+        let field = Field { id: FieldId::new(fields.len()), owner, kind, access: declared.access };
+        fields.push((field, declared));
+        Ok(field)
     }
 
     fn find_method(
@@ -273,16 +286,7 @@ impl Program for LiveProgram<'_> {
         let class = self.resolve_class(from, &name.class)?;
         let found = self.hierarchy.field(class, &name.name, &name.descriptor)?;
         let found = found.filter(|(_, field)| field.access.any(Access::STATIC) == is_static);
-        let (owner, declared) = found.ok_or_else(|| Unresolved::Field(self.qualify(class, &name.name)))?;
-        let fields = &mut self.members.fields;
-        if let Some((known, _)) = fields.values().find(|(field, other)| field.owner == owner && other.id == declared.id)
-        {
-            return Ok(*known);
-        }
-        let field =
-            Field { id: FieldId::new(fields.len()), owner, kind: Kind::of(&name.descriptor)?, access: declared.access };
-        fields.push((field, declared));
-        Ok(field)
+        self.intern_field(found.ok_or_else(|| Unresolved::Field(self.qualify(class, &name.name)))?)
     }
 
     fn resolve_method(
@@ -334,6 +338,10 @@ impl Program for LiveProgram<'_> {
         } else {
             Err(Unresolved::Method(self.qualify(receiver, &resolved.name)))
         }
+    }
+
+    fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved> {
+        self.link_site(from, pc)
     }
 
     fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {

@@ -13,10 +13,11 @@ use super::runner::{Ran, Runner, Sites, Stop};
 use super::statistics::Counter;
 use super::{Cache, Failure, Settings};
 use crate::abi::{Exited, Items};
+use crate::bytecode::{Kind, Number};
 use crate::compile;
 use crate::device::put_back;
-use crate::ir::{Cause, Resumption};
-use crate::jvm::{Body, Env};
+use crate::ir::{Cause, Resumption, Scalar};
+use crate::jvm::{Body, Env, JavaValue};
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -163,7 +164,7 @@ impl<'e> Launch<'_, 'e> {
             Counter::ItemsHandedBack.add(1);
             let outcome = match site {
                 Some((exit, types)) => interpreter
-                    .finish(exit, types, &each.state, marshalled)
+                    .finish(&exit.frames, saved_values(types, &each.state, marshalled))
                     .and_then(|result| self.body.keep_result(item, result)),
                 None => self.body.run_item(item),
             };
@@ -202,4 +203,16 @@ impl<'e> Launch<'_, 'e> {
         self.failure = Some(failure);
         self.pending.retain(|items| items.start < item);
     }
+}
+
+fn saved_values<'e>(types: &[Scalar], state: &[u64], marshalled: &Marshalled<'e>) -> Vec<JavaValue<'e>> {
+    let values = types.iter().zip(state).map(|(ty, &bits)| match ty {
+        Scalar::I32 => JavaValue::Number(Number::from_bits(Kind::Int, bits)),
+        Scalar::I64 => JavaValue::Number(Number::from_bits(Kind::Long, bits)),
+        Scalar::F32 => JavaValue::Number(Number::from_bits(Kind::Float, bits)),
+        Scalar::F64 => JavaValue::Number(Number::from_bits(Kind::Double, bits)),
+        Scalar::Ref => JavaValue::Reference(marshalled.object(bits)),
+        Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {ty:?}"),
+    });
+    values.collect()
 }

@@ -7,9 +7,8 @@ mod heap;
 
 use std::sync::Arc;
 
-use super::marshal::Marshalled;
 use crate::bytecode::{Instruction, Kind, Method, MethodId, Number, Operands, Program, Unresolved};
-use crate::ir::{Exit, Scalar};
+use crate::ir;
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols, Thrown};
 
 pub struct Interpreter<'a, 'e> {
@@ -44,13 +43,11 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         Interpreter { env, body, symbols, program: None }
     }
 
-    /// `types` and `state` give the live slots of the exit's frames, in order. Returns the root's result, if any.
+    /// `values` fill the live slots of the frames, in order. Returns the root's result, if any.
     pub fn finish(
         &mut self,
-        exit: &Exit,
-        types: &[Scalar],
-        state: &[u64],
-        marshalled: &Marshalled<'e>,
+        frames: &[ir::Frame],
+        values: Vec<JavaValue<'e>>,
     ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
         let env = self.env;
         let program = match &mut self.program {
@@ -59,16 +56,9 @@ impl<'a, 'e> Interpreter<'a, 'e> {
                 LiveProgram::resume(env, self.body.clone(), self.symbols).map_err(|cause| linkage_error(env, cause))?,
             ),
         };
-        let mut values = types.iter().zip(state).map(|(ty, &bits)| match ty {
-            Scalar::I32 => JavaValue::Number(Number::from_bits(Kind::Int, bits)),
-            Scalar::I64 => JavaValue::Number(Number::from_bits(Kind::Long, bits)),
-            Scalar::F32 => JavaValue::Number(Number::from_bits(Kind::Float, bits)),
-            Scalar::F64 => JavaValue::Number(Number::from_bits(Kind::Double, bits)),
-            Scalar::Ref => JavaValue::Reference(marshalled.object(bits)),
-            Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {ty:?}"),
-        });
+        let mut values = values.into_iter();
         let mut callers: Vec<Frame> = Vec::new();
-        for frame in &exit.frames {
+        for frame in frames {
             let mut slots = vec![JavaValue::Reference(None); frame.local_count + frame.stack_depth];
             frame.live.iter().zip(&mut values).for_each(|(&slot, value)| slots[slot] = value);
             let id = MethodId::from_u32(frame.method);

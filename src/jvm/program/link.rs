@@ -1,0 +1,136 @@
+//! Says what an `invokedynamic` does, for the JDK's own bootstrap methods.
+
+use jvmti_bindings::mutf8;
+
+use super::LiveProgram;
+use crate::bytecode::{
+    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Label, Linked, Member, MethodId, Number,
+    Program, Unresolved,
+};
+use crate::jvm::JavaValue;
+
+impl LiveProgram<'_> {
+    pub(super) fn link_site(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved> {
+        let (method, _) = self.method(from);
+        let Some(Instruction::InvokeDynamic(site)) = method.code.as_ref().map(|code| &code.instructions[pc]) else {
+            return Ok(Linked::Other);
+        };
+        let Some(Bootstrap { method: bootstrap, arguments }) = &site.bootstrap else { return Ok(Linked::Other) };
+        let linked = match (bootstrap.member.class.as_str(), bootstrap.member.name.as_str()) {
+            ("java/lang/invoke/LambdaMetafactory", "metafactory" | "altMetafactory") => {
+                self.link_lambda(from, site, arguments, &method.site_name(pc))?
+            }
+            ("java/lang/runtime/SwitchBootstraps", "typeSwitch") => self.link_switch(from, site, arguments, false)?,
+            ("java/lang/runtime/SwitchBootstraps", "enumSwitch") => self.link_switch(from, site, arguments, true)?,
+            ("java/lang/runtime/ObjectMethods", "bootstrap") => self.link_record(from, arguments)?,
+            _ => None,
+        };
+        Ok(linked.unwrap_or(Linked::Other))
+    }
+
+    fn link_lambda(
+        &mut self,
+        from: MethodId,
+        site: &Dynamic,
+        arguments: &[Constant],
+        identity: &str,
+    ) -> Result<Option<Linked>, Unresolved> {
+        let mut interfaces = Vec::from_iter(site.descriptor.rsplit_once(")L").and_then(|it| it.1.strip_suffix(';')));
+        for argument in arguments {
+            match argument {
+                Constant::Class(marker) => interfaces.push(marker),
+                Constant::Dynamic(_) => return Ok(None),
+                _ => {}
+            }
+        }
+        for interface in interfaces {
+            let interface = self.resolve_class(from, interface)?;
+            if self.implementing_runs_code(interface)? {
+                return Ok(None);
+            }
+        }
+        let mut words = Vec::new();
+        site.spell(identity, &mut words);
+        let (env, host) = (self.env, self.class_object(self.method(from).1));
+        let made = env.string_array(&words).and_then(|words| {
+            let descriptor = "(Ljava/lang/Class;[Ljava/lang/String;)Ljava/lang/Class;";
+            let args = [host.into(), (&words).into()];
+            env.call_static(c"dev/sunda/internal/resume/Constants", "lambdaClass", descriptor, &args)
+        });
+        let made = made.map_err(|cause| cause.while_loading("of a lambda"))?;
+        let Some(class) = made.as_ref().and_then(JavaValue::object) else { return Ok(None) };
+        let class = self.hierarchy.intern(class.clone())?;
+        let members = self.hierarchy.members(class)?;
+        let fields = members.iter().filter(|it| !it.descriptor.starts_with('(') && !it.access.any(Access::STATIC));
+        let captures = fields.map(|field| self.intern_field((class, field.clone()))).collect::<Result<_, _>>()?;
+        Ok(Some(Linked::Lambda { class, captures }))
+    }
+
+    /// A class's initialisation includes that of each of its interfaces that has a default method.
+    fn implementing_runs_code(&mut self, interface: ClassId) -> Result<bool, Unresolved> {
+        for each in self.hierarchy.lineage(interface)? {
+            let members = self.hierarchy.members(each)?;
+            if !self.hierarchy.class(each).is_initialized()
+                && members.iter().any(|member| member.name == "<clinit>")
+                && members.iter().any(|member| !member.access.any(Access::ABSTRACT | Access::STATIC))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn link_switch(
+        &mut self,
+        from: MethodId,
+        site: &Dynamic,
+        arguments: &[Constant],
+        is_on_enum: bool,
+    ) -> Result<Option<Linked>, Unresolved> {
+        let Some(selector) = site.descriptor.strip_prefix("(L").and_then(|rest| rest.strip_suffix(";I)I")) else {
+            return Ok(None);
+        };
+        let mut labels = Vec::new();
+        for argument in arguments {
+            labels.push(match argument {
+                Constant::Class(name) => Label::Class(self.resolve_class(from, name)?),
+                Constant::String(name) if is_on_enum => {
+                    Label::Enum { class: self.resolve_class(from, selector)?, name: name.clone() }
+                }
+                Constant::String(text) => Label::String(text.clone()),
+                Constant::Number(Number::Int(value)) => Label::Integer(*value),
+                other => match described_enum(other) {
+                    Some((class, name)) => Label::Enum { class: self.resolve_class(from, &class)?, name },
+                    None => return Ok(None),
+                },
+            });
+        }
+        Ok(Some(Linked::Switch(labels)))
+    }
+
+    fn link_record(&mut self, from: MethodId, arguments: &[Constant]) -> Result<Option<Linked>, Unresolved> {
+        let [Constant::Class(class), Constant::String(_), getters @ ..] = arguments else { return Ok(None) };
+        let mut fields = Vec::new();
+        for getter in getters {
+            let Constant::MethodHandle(Handle { kind: Handle::GET_FIELD, member }) = getter else { return Ok(None) };
+            let Member { descriptor, .. } = member;
+            fields.push((self.resolve_field(from, member, false)?, descriptor.clone()));
+        }
+        Ok(Some(Linked::Record { class: self.resolve_class(from, class)?, fields }))
+    }
+}
+
+/// The class and name in `EnumDesc.of(ClassDesc.of(class), name)`.
+fn described_enum(label: &Constant) -> Option<(String, Vec<u8>)> {
+    let [class, Constant::String(name)] = arguments_of(label, "java/lang/Enum$EnumDesc")? else { return None };
+    let [Constant::String(class)] = arguments_of(class, "java/lang/constant/ClassDesc")? else { return None };
+    Some((mutf8::decode_lossy(class).replace('.', "/"), name.clone()))
+}
+
+/// The arguments, if the constant is the result of this class's method `of`.
+fn arguments_of<'a>(constant: &'a Constant, class: &str) -> Option<&'a [Constant]> {
+    let Constant::Dynamic(dynamic) = constant else { return None };
+    let Bootstrap { method, arguments } = dynamic.bootstrap.as_ref()?;
+    let [Constant::MethodHandle(factory), rest @ ..] = arguments.as_slice() else { return None };
+    (method.is("java/lang/invoke/ConstantBootstraps", "invoke") && factory.is(class, "of")).then_some(rest)
+}
