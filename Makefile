@@ -7,6 +7,7 @@ KIT_JDK ?= $(NEWEST_JDK)
 # These are looked up when a recipe runs, since an earlier recipe may have installed them.
 OLDEST_JDK = $(shell tools/list_jdks.sh | head -n 1 | cut -f 2)
 NEWEST_JDK = $(shell tools/list_jdks.sh | tail -n 1 | cut -f 2)
+HAS_HSAIL_TOOLS = $(and $(shell command -v HSAILasm),$(shell command -v gccbrig-11))
 CARGO = PATH="$(shell tools/find_rust.sh):$$PATH" cargo
 
 MAVEN = JAVA_HOME="$(OLDEST_JDK)" mvn --batch-mode --no-transfer-progress
@@ -19,10 +20,11 @@ NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
 CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)/report" \
 	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
+HSAIL_TESTS = dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures
+.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
 	clean needs-build needs-test needs-lint
@@ -43,7 +45,7 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
-test: test-rust test-java test-ptx test-gpu-kit
+test: test-rust test-java test-ptx test-hsail test-gpu-kit
 
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
@@ -68,12 +70,22 @@ test-driver-failures: needs-test library simulators
 		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
 	$(CHECK_SIMULATED)
 
-# It is moved into place, since a running test may have the old one mapped.
+# Most of its time goes to compiling kernels, which two JVMs do side by side.
+test-hsail: needs-test library simulators
+	$(if $(HAS_HSAIL_TOOLS), \
+		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -DforkCount=2 -Dtest='$(HSAIL_TESTS)', \
+		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
+
+# Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library
+# mapped, so `install` is used, which does not write into it.
 simulators: needs-build
+	-@tools/install_missing.sh hsail
 	$(CARGO) build --release --locked --package cuda-simulator
-	mkdir -p target/simulators
-	cp target/release/libcuda_simulator.so target/simulators/libcuda.new
-	mv target/simulators/libcuda.new target/simulators/libcuda.so.1
+	$(CARGO) build --release --locked --package okra-simulator --examples
+	mkdir -p target/simulators/earlier
+	install target/release/libcuda_simulator.so target/simulators/libcuda.so.1
+	install target/release/examples/libokra_current.so target/simulators/libokra_x86_64.so
+	install target/release/examples/libokra_earlier.so target/simulators/earlier/libokra_x86_64.so
 	cp target/release/cuda-recorder target/simulators
 
 nvidia-tools: needs-test

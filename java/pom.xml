@@ -28,6 +28,9 @@
     <!-- The CUDA driver that tests load. To test on a card, set sunda.cuda.library to libcuda.so.1. -->
     <sunda.test.cuda.simulator>${project.basedir}/../target/simulators/libcuda.so.1</sunda.test.cuda.simulator>
     <sunda.cuda.library>${sunda.test.cuda.simulator}</sunda.cuda.library>
+    <!-- The same for Okra. -->
+    <sunda.test.okra.simulator>${project.basedir}/../target/simulators/libokra_x86_64.so</sunda.test.okra.simulator>
+    <sunda.okra.library>${sunda.test.okra.simulator}</sunda.okra.library>
   </properties>
 
   <dependencies>
@@ -109,6 +112,16 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>dev.sunda.internal.Main</mainClass>
+            </manifest>
+            <manifestEntries>
+              <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+            </manifestEntries>
+          </archive>
+        </configuration>
         <executions>
           <!-- Before the tests, since some of them start a JVM on the jar. -->
           <execution>
@@ -130,11 +143,14 @@
             <sunda.test.nvidia.driver>${project.basedir}/../target/nvidia-driver</sunda.test.nvidia.driver>
             <sunda.cuda.library>${sunda.cuda.library}</sunda.cuda.library>
             <sunda.test.cuda.simulator>${sunda.test.cuda.simulator}</sunda.test.cuda.simulator>
+            <sunda.okra.library>${sunda.okra.library}</sunda.okra.library>
+            <sunda.test.okra.simulator>${sunda.test.okra.simulator}</sunda.test.okra.simulator>
           </systemPropertyVariables>
           <excludes>
             <exclude>**/*$*</exclude>
-            <!-- These run under make test-ptx. -->
+            <!-- These run under make test-ptx and make test-hsail. -->
             <exclude>dev/sunda/cuda/**</exclude>
+            <exclude>dev/sunda/hsail/**</exclude>
           </excludes>
         </configuration>
       </plugin>

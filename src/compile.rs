@@ -1,12 +1,12 @@
 //! The pipeline from a live lambda to a device's text, in two halves.
 //!
-//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`] and [`generate_ptx`] run for each
-//! variant of it.
+//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`], [`generate_ptx`] and
+//! [`generate_hsail`] run for each variant of it.
 
 use crate::abi::cpu::Records;
 use crate::abi::gpu;
 use crate::analysis::{Footprint, Grouping, Place, Uses, choose_lanes};
-use crate::back::{llvm, ptx};
+use crate::back::{hsail, llvm, ptx};
 use crate::bytecode::Program;
 use crate::front::{self, Assumptions, Refusal};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
@@ -161,6 +161,19 @@ pub struct GpuKernel {
 }
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
+    generate_for_gpu(analyzed, options, |verified, parameters| ptx::write(verified, ptx::Options { parameters }))
+}
+
+pub fn generate_hsail(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
+    generate_for_gpu(analyzed, options, |verified, parameters| hsail::write(verified, hsail::Options { parameters }))
+}
+
+/// `write` is given the kernel and the number of its parameters.
+fn generate_for_gpu(
+    analyzed: &Analyzed,
+    options: GpuOptions,
+    write: fn(&ir::Verified, usize) -> String,
+) -> Result<GpuKernel, Error> {
     let passes::Threaded { mut function, interface, sites } = passes::assign_to_threads(
         analyzed.function.clone(),
         &analyzed.uses,
@@ -172,8 +185,7 @@ pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKerne
         return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
     }
     lower(&mut function);
-    let text =
-        ptx::write(&ir::verify(&function, Level::Machine)?, ptx::Options { parameters: interface.parameters.len() });
+    let text = write(&ir::verify(&function, Level::Machine)?, interface.parameters.len());
     Ok(GpuKernel { text, interface, sites })
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use sunda::abi::Buffer;
 use sunda::compile::{self, Analyzed, Variant};
-use sunda::device::{Device, Slice, cpu::Cpu};
+use sunda::device::{Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Update, Value};
 use support::{AVX2, Item, PROVED, analyze};
 

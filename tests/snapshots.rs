@@ -53,6 +53,8 @@ fn two_stores_at_every_stage() {
     assert_snapshot!("two_stores_ptx", compile::generate_ptx(&kernel, PROVED).unwrap().text);
     let checked = GpuOptions { assumes_checks: false, ..PROVED };
     assert_snapshot!("two_stores_ptx_checked", compile::generate_ptx(&kernel, checked).unwrap().text);
+    let in_place = GpuOptions { assumes_checks: false, shares_memory: true };
+    assert_snapshot!("two_stores_hsail", compile::generate_hsail(&kernel, in_place).unwrap().text);
 }
 
 #[test]

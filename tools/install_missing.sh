@@ -3,7 +3,7 @@
 set -euo pipefail
 
 tools=$(dirname "$0")
-task=${1:?usage: install_missing.sh build|test|lint}
+task=${1:?usage: install_missing.sh build|test|lint|hsail}
 
 # need DESCRIPTION DEBIAN_PACKAGES CHECK...: notes the thing as missing unless the check succeeds.
 need() {
@@ -41,6 +41,11 @@ has_cargo_command() {
 find_missing() {
     missing=()
     packages=()
+    if [[ $task == hsail ]]; then
+        need "HSAILasm" hsail-tools command -v HSAILasm
+        need "GCC's HSAIL compiler" "gccbrig-11 libhsail-rt-11-dev" command -v gccbrig-11
+        return
+    fi
     need "a C++ toolchain" g++ command -v c++
     need "LLVM 19's static libraries, in /usr/lib/llvm-19 or LLVM_SYS_191_PREFIX" llvm-19-dev has_llvm
     need "LLVM 19's Polly" libpolly-19-dev has_polly

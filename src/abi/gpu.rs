@@ -8,6 +8,9 @@ use super::{Exited, Factor, Location, Offset};
 /// What fits the 4 KiB that every driver allows.
 pub const MAX_PARAMETERS: usize = 512;
 
+/// What Okra expects a kernel to be called, in place of [`super::ENTRY`].
+pub const HSAIL_ENTRY: &str = "&run";
+
 /// Each parameter takes 8 bytes, with a narrower value in the low ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Parameter {
@@ -24,6 +27,15 @@ pub enum Parameter {
     Length(u32),
     /// An input's entry in the data table.
     Data(u32),
+}
+
+impl Parameter {
+    pub fn is_address(self) -> bool {
+        match self {
+            Parameter::Exits | Parameter::LengthTable | Parameter::DataTable | Parameter::Data(_) => true,
+            Parameter::Begin | Parameter::End | Parameter::Input(_) | Parameter::Length(_) => false,
+        }
+    }
 }
 
 /// The exit area, in 64-bit words. It must have room for a record from every item of the grid.
@@ -93,6 +105,10 @@ pub struct Interface {
 }
 
 impl Interface {
+    pub fn can_exit(&self) -> bool {
+        self.parameters.contains(&Parameter::Exits)
+    }
+
     pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> Exited {
         let site =
             Some((record[exits::HEAD] >> 32) as u32).filter(|&site| site != exits::NO_SITE).map(|site| site as usize);

@@ -50,5 +50,12 @@ pub struct Buffer {
     pub is_written: bool,
 }
 
+impl Buffer {
+    /// The addresses that the elements take, if the kernel touches any.
+    pub fn elements(&self) -> Range<usize> {
+        self.address..self.address + self.length as usize * self.element_bytes
+    }
+}
+
 /// Items that have not been started.
 pub type Items = Range<i32>;

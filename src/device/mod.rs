@@ -2,8 +2,12 @@
 #![allow(unsafe_code)]
 
 mod arrays;
+mod comments;
 pub mod cpu;
 pub mod cuda;
+mod gate;
+mod grids;
+pub mod okra;
 mod stack;
 
 use std::collections::VecDeque;
@@ -12,18 +16,13 @@ use std::time::Duration;
 pub use arrays::{Arrays, Elements, Shape};
 pub use stack::on_large_stack;
 
-use crate::abi::cpu::Records;
 use crate::abi::{Buffer, Exited, Items};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub String);
 
-pub trait Device: Sync {
-    /// Compiles text that this device's emitter wrote.
-    fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error>;
-}
-
+/// A kernel that works on the host's own arrays.
 pub trait Executable: Send + Sync {
     /// Runs some of the pending items, at least one unless it declines, and takes them off the list.
     /// When it returns, nothing touches the buffers any more.

@@ -87,7 +87,7 @@ unsafe fn launch_in<'e>(
     env.reserve_locals(SPARE_LOCALS)?;
     // SAFETY: the caller vouches for the buffer.
     let arguments = unsafe { buffer.read(env) }.map_err(|mistake| illegal(env, mistake))?;
-    Ok(match installed::launch(env, kernel, extents, &arguments)? {
+    Ok(match installed::ptx::launch(env, kernel, extents, &arguments)? {
         Outcome::Bits(bits) => bits as jlong,
         Outcome::Reference(object) => object.map_or(null_mut(), Object::into_result) as jlong,
     })

@@ -1,6 +1,9 @@
 //! The natives, here those of `dev.sunda.internal.Native`. No panic gets past any: each becomes an `OffloadException`.
 #![allow(unsafe_code)]
 
+mod arguments;
+mod devices;
+mod hsail;
 mod launch;
 mod ptx;
 
@@ -11,9 +14,12 @@ use std::ptr::null_mut;
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use crate::compile::Target;
-use crate::device::cuda;
+use crate::device::{cuda, okra};
 use crate::jvm::{self, Body, Env, Thrown};
-use crate::runtime::{self, Cache, Failure, OnCard, OnCpu, Settings};
+use crate::runtime::{self, Cache, Failure, InPlace, OnCard, OnCpu, Settings};
+
+/// As `Native.OKRA`.
+const OKRA: jint = -2;
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
@@ -81,6 +87,9 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
         let body = Body::Lambda(body.expect("Java rejects a null body"));
         let has_run = match usize::try_from(card) {
             Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),
+            Err(_) if card == OKRA => {
+                runtime::for_each(env, &mut InPlace(okra::context()?), cache, count, &body, &settings)
+            }
             Err(_) => runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings),
         };
         has_run.map(Into::into)
@@ -118,23 +127,6 @@ extern "system" fn Java_dev_sunda_internal_Native_warn(env: *mut JNIEnv, _: jcla
         if let Some(message) = unsafe { env.argument(message) } {
             log::warn!("{}", message.text()?);
         }
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_openCard(env: *mut JNIEnv, _: jclass, library: jobject, card: jint) {
-    guard(env, (), |env| {
-        // SAFETY: the reference is this call's argument.
-        let library = unsafe { env.argument(library) }.map(|path| path.text()).transpose()?;
-        Ok(cuda::open(library.as_deref(), card as usize).map(drop)?)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_shutDownCuda(env: *mut JNIEnv, _: jclass) {
-    guard(env, (), |_| {
-        cuda::shut_down();
         Ok(())
     })
 }

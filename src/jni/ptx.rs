@@ -6,12 +6,14 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
+use super::arguments::{callee, optional_text, required};
 use super::guard;
 use crate::abi;
-use crate::bytecode::{Axis, Kind, Number, Signature};
+use crate::bytecode::{Kind, Number};
 use crate::device::cuda::{self, Foreign};
-use crate::jvm::{Callee, Env, JavaValue, Parameter, Thrown};
-use crate::runtime::installed::{self, Installed, MethodKernel};
+use crate::jvm::{Env, JavaValue, Thrown};
+use crate::runtime::installed::MethodKernel;
+use crate::runtime::installed::ptx::{Installed, KERNELS};
 
 pub(super) fn upcall<'e>(
     env: Env<'e>,
@@ -39,13 +41,11 @@ extern "system" fn Java_dev_sunda_ptx_PtxBackend_generateKernel(
     name: jobject,
 ) -> jlong {
     guard(env, 0, |env| {
-        let required = |raw, name| {
-            // SAFETY: the reference is this call's argument.
-            unsafe { env.argument(raw) }.ok_or_else(|| env.exception(c"java/lang/NullPointerException", name))
-        };
-        let (text, name) = (required(text, "targetCode")?.bytes()?, required(name, "name")?.text()?);
+        // SAFETY: the references are this call's arguments.
+        let (text, name) =
+            unsafe { (required(env, text, "targetCode")?.bytes()?, required(env, name, "name")?.text()?) };
         let card = cuda::card(ask_int(env, "openCard", "()I")? as usize)?;
-        Ok(installed::register(Installed::Foreign(Foreign::load(card, &text, &name)?)))
+        Ok(KERNELS.register(Installed::Foreign(Foreign::load(card, &text, &name)?)))
     })
 }
 
@@ -74,18 +74,18 @@ extern "system" fn Java_dev_sunda_internal_PtxKernels_entryName(env: *mut JNIEnv
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_PtxKernels_isValid(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
-    guard(env, 0, |_| Ok(installed::is_valid(kernel).into()))
+    guard(env, 0, |_| Ok(KERNELS.is_valid(kernel).into()))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_PtxKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
-    guard(env, 0, |env| Ok(matches!(*installed::find(env, kernel)?, Installed::Method(..)).into()))
+    guard(env, 0, |env| Ok(matches!(*KERNELS.find(env, kernel)?, Installed::Method(..)).into()))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_PtxKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
     guard(env, (), |_| {
-        installed::release(kernel);
+        KERNELS.release(kernel);
         Ok(())
     })
 }
@@ -106,24 +106,17 @@ extern "system" fn Java_dev_sunda_internal_PtxKernels_compile(
 ) -> jobject {
     guard(env, null_mut(), |env| {
         // SAFETY: the references are this call's arguments.
-        let argument = |raw| unsafe { env.argument(raw) };
-        let [owner, name, descriptor, classes, axes, handle_cell] =
-            [owner, name, descriptor, classes, axes, handle_cell]
-                .map(|raw| argument(raw).expect("Java passes no null"));
-        let descriptor = descriptor.text()?;
-        let signature = Signature::parse(&descriptor).expect("Java wrote the descriptor");
-        let mut parameters = Vec::new();
-        for (index, kind) in (0..).zip(signature.parameters) {
-            let class = classes.reference_at(index)?.expect("each parameter has a class");
-            let axis = Axis::ALL.get(axes.element(Kind::Int, index)?.number().bits() as usize);
-            parameters.push(Parameter::new(kind, &class, axis.copied()));
-        }
-        let callee = Callee::new(&owner, name.text()?, descriptor, is_static != 0, parameters, signature.result);
+        let (callee, dump_directory, handle_cell) = unsafe {
+            (
+                callee(env, [owner, name, descriptor, classes, axes], is_static != 0)?,
+                optional_text(env, dump_directory)?.map(Into::into),
+                required(env, handle_cell, "handle")?,
+            )
+        };
         let card = usize::try_from(card).ok().map(cuda::card).transpose()?;
-        let dump_directory = argument(dump_directory).map(|path| path.text()).transpose()?.map(Into::into);
         let (kernel, text) = MethodKernel::compile(env, callee, card, dump_directory)?;
         let text = env.string(text.as_bytes())?;
-        let handle = card.map_or(0, |card| installed::register(Installed::Method(kernel, card)));
+        let handle = card.map_or(0, |card| KERNELS.register(Installed::Method(kernel, card)));
         handle_cell.set_element(Kind::Long, 0, &JavaValue::Number(Number::Long(handle)))?;
         Ok(text.into_result())
     })

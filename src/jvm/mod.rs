@@ -14,6 +14,7 @@ macro_rules! jni {
 mod arrays;
 mod attach;
 mod body;
+mod boxes;
 mod callee;
 mod class_files;
 mod classes;

@@ -16,7 +16,8 @@ pub struct Code {
     is_ir_dumped: Once,
     pub cpu: super::cpu::Variants,
     pub ptx: super::ptx::Variants,
-    pub mapped: super::mapped::Variant,
+    pub mapped: super::in_place::Variant,
+    pub hsail: super::in_place::Variant,
 }
 
 /// A device's text, with one of these for each kernel.
@@ -35,8 +36,9 @@ impl Language {
 
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
-        let (cpu, ptx, mapped) = Default::default();
-        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu, ptx, mapped }
+        let (cpu, ptx) = Default::default();
+        let [mapped, hsail] = ["ptx", "hsail"].map(super::in_place::Variant::new);
+        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu, ptx, mapped, hsail }
     }
 
     /// Runs a generator on a large stack, and turns its panic into an error.

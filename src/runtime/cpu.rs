@@ -15,7 +15,7 @@ use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::compile::{self, Error, Target, Variant};
-use crate::device::{self, Device, Executable, Progress, cpu::Cpu};
+use crate::device::{self, Executable, Progress, cpu::Cpu};
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
@@ -23,6 +23,15 @@ static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
 /// If the device cannot start, each kernel says why when it fails to compile.
 pub fn initialize(cores: usize) {
     CPU.get_or_init(|| Cpu::new(cores));
+}
+
+fn cpu() -> Result<&'static Cpu, device::Error> {
+    CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
+}
+
+/// Names the processor for people, or says why the device could not start.
+pub fn describe_cpu() -> Result<String, device::Error> {
+    cpu().map(|cpu| format!("{}, {}-bit vectors", cpu.processor(), cpu.register_bits()))
 }
 
 /// Shapes the kernels that are compiled from now on for another processor's registers, or with `None` for this one's.
@@ -71,8 +80,7 @@ impl Variants {
     }
 
     fn load(&self, code: &Code, variant: Variant) -> Result<Loaded, Error> {
-        let cpu = CPU.get().expect("Native.initialize comes first").as_ref();
-        let cpu = cpu.map_err(|cause| Error::Device(cause.to_string()))?;
+        let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
         let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
         let (target, name) = (self.imitated.unwrap_or(own), format!("{variant:?}"));
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, target))?;

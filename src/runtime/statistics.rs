@@ -12,6 +12,8 @@ pub enum Counter {
     CompileNanos,
     PtxLaunches,
     PtxItems,
+    HsailLaunches,
+    HsailItems,
     BytesToDevice,
     BytesToHost,
     /// This and the next move only while launches are timed.

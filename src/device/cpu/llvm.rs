@@ -98,6 +98,10 @@ impl Jit {
         }
     }
 
+    pub fn processor(&self) -> String {
+        self.processor.to_string_lossy().into()
+    }
+
     pub fn has_feature(&self, name: &str) -> bool {
         self.features.to_string_lossy().split(',').any(|feature| feature.strip_prefix('+') == Some(name))
     }

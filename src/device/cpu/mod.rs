@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Device, Error, Executable, Progress, Slice};
+use super::{Error, Executable, Progress, Slice};
 use crate::abi::cpu::Records;
 
 pub struct Cpu {
@@ -28,6 +28,11 @@ impl Cpu {
         Ok(Cpu { helpers, clock: clock::Clock::start()?, jit: llvm::Jit::new()? })
     }
 
+    /// As LLVM names it, such as `znver3`.
+    pub fn processor(&self) -> String {
+        self.jit.processor()
+    }
+
     pub fn register_bits(&self) -> u32 {
         if self.has_mask_registers() {
             512
@@ -41,10 +46,9 @@ impl Cpu {
     pub fn has_mask_registers(&self) -> bool {
         self.jit.has_feature("avx512bw")
     }
-}
 
-impl Device for Cpu {
-    fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error> {
+    /// Compiles text that the LLVM emitter wrote.
+    pub fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error> {
         let code = self.jit.compile(text, records.lanes == 1)?;
         Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
     }

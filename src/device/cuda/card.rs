@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use super::GATE;
 use super::copying::Lane;
 use super::driver::{Driver, Failed};
-use super::gate::Pass;
 use super::memory::Pool;
 use super::sys::{self, Address, Handle};
+use crate::device::gate::Pass;
 use crate::device::{Error, on_large_stack};
 
 /// The emitter's `.target`.
@@ -109,14 +109,19 @@ impl Card {
         self.push(self.retain()?, Some(pass))
     }
 
+    pub fn check_capability(&self) -> Result<(), Error> {
+        if self.capability < OLDEST_CAPABILITY {
+            return Err(Error(format!("{self} is too old: Sunda needs sm_70 or later")));
+        }
+        Ok(())
+    }
+
     fn retain(&self) -> Result<Handle, Error> {
         let mut context = self.context.lock();
         if let Some(retained) = *context {
             return Ok(retained);
         }
-        if self.capability < OLDEST_CAPABILITY {
-            return Err(Error(format!("{self} is too old: Sunda needs sm_70 or later")));
-        }
+        self.check_capability()?;
         let mut retained = 0;
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.driver, cuDevicePrimaryCtxRetain(&raw mut retained, self.device)) }?;

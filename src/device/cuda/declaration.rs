@@ -3,6 +3,8 @@
 //! `cuLaunchKernel` refuses a buffer with padding after the last parameter, and only drivers from CUDA 12.4 on can be
 //! asked where that ends.
 
+use crate::device::comments::without_comments;
+
 /// `None` if the text is not understood, as when it is a binary or uses macros.
 pub fn parameter_bytes(text: &str, entry: &str) -> Option<usize> {
     let code = without_comments(text);
@@ -38,19 +40,6 @@ fn measure(declaration: &str) -> Option<(usize, usize)> {
         }
     }
     Some((element?.checked_mul(count)?, element?.max(alignment)))
-}
-
-fn without_comments(mut text: &str) -> String {
-    let mut code = String::new();
-    while let Some((before, after)) = text.split_once('/') {
-        code.extend([before, " "]);
-        text = match after.split_at_checked(1) {
-            Some(("/", comment)) => comment.split_once('\n').unwrap_or_default().1,
-            Some(("*", comment)) => comment.split_once("*/").unwrap_or_default().1,
-            _ => after,
-        };
-    }
-    code + text
 }
 
 #[cfg(test)]

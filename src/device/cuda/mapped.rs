@@ -6,10 +6,9 @@ use super::pages::{Pages, Staging};
 use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
 use crate::abi::gpu::{Interface, Parameter, exits};
 use crate::abi::{self, Buffer, Exited, Items};
-use crate::device::{Error, Slice, put_back};
+use crate::device::grids::{Bindings, run_grids};
+use crate::device::{Error, Executable, Progress, Slice};
 
-/// A grid is no larger than this leaves room for, should all its items exit.
-const MAX_EXIT_BYTES: usize = 64 << 20;
 /// Mapping takes time in proportion to the arrays, so a slice runs for at least this many times as long.
 const RUNNING_TO_MAPPING: u32 = 2;
 const WORD: usize = size_of::<u64>();
@@ -25,46 +24,27 @@ struct Session<'a> {
     kernel: &'a Mapped,
     current: &'a Current,
     stream: Stream,
-    inputs: &'a [u64],
-    buffers: &'a [Buffer],
-    /// By handle.
-    addresses: Vec<Address>,
+    bindings: Bindings<'a>,
     /// A word of zeros, the data table, the length table, and the elements of each array of references.
-    tables: DeviceMemory,
+    _tables: DeviceMemory,
 }
 
 impl Mapped {
     pub fn load(card: &'static Card, text: &str, interface: Interface) -> Result<Mapped, Error> {
         Ok(Mapped { module: card.enter()?.load(text.as_bytes(), abi::ENTRY)?, interface })
     }
+}
 
-    /// Runs grids of growing size until time is up or an item exits. Returns how many started, and which exited.
-    pub fn run(&self, slice: Slice) -> Result<(u64, Vec<Exited>), Error> {
+impl Executable for Mapped {
+    fn run(&self, slice: Slice) -> Result<Progress, Error> {
         let (current, before) = (self.module.card().enter()?, Instant::now());
-        let elements = |buffer: &Buffer| buffer.address..buffer.address + buffer.length as usize * buffer.element_bytes;
         let arrays = slice.buffers.iter().filter(|buffer| buffer.address != 0 && !buffer.holds_handles);
         // SAFETY: the caller keeps the buffers in place, and each grid is waited for.
-        let pages = unsafe { Pages::map(&current, arrays.map(elements)) }?;
+        let pages = unsafe { Pages::map(&current, arrays.map(Buffer::elements)) }?;
         let deadline = Instant::now() + slice.duration.max(RUNNING_TO_MAPPING * before.elapsed());
         let session = Session::new(self, &current, &pages, slice.inputs, slice.buffers)?;
-
-        let most = if self.can_exit() { MAX_EXIT_BYTES / (WORD * self.interface.words_per_record) } else { usize::MAX };
-        let (mut size, mut started) = ((self.module.full_grid * self.module.block_size) as usize, 0);
-        while let Some(mut items) = slice.pending.pop_front() {
-            let end = items.start + items.len().min(size).min(most) as i32;
-            put_back(slice.pending, end..std::mem::replace(&mut items.end, end));
-            started += items.len() as u64;
-            let exited = session.run(&items)?;
-            if !exited.is_empty() || Instant::now() > deadline {
-                return Ok((started, exited));
-            }
-            size = size.saturating_mul(2);
-        }
-        Ok((started, Vec::new()))
-    }
-
-    fn can_exit(&self) -> bool {
-        self.interface.parameters.contains(&Parameter::Exits)
+        let full_grid = (self.module.full_grid * self.module.block_size) as usize;
+        run_grids(&self.interface, slice.pending, full_grid, deadline, |items| session.run(items))
     }
 }
 
@@ -102,16 +82,18 @@ impl<'a> Session<'a> {
         // SAFETY: the words outlast `complete`.
         let upload = || unsafe { stream.upload(current, tables.address, words.as_ptr().cast(), size_of_val(words)) };
         stream.complete(current, upload)?;
-        Ok(Session { kernel, current, stream, inputs, buffers, addresses, tables })
+        let [data_table, length_table] = [1, lengths_at].map(|word| tables.address + (WORD * word) as Address);
+        let bindings = Bindings { inputs, buffers, addresses, data_table, length_table };
+        Ok(Session { kernel, current, stream, bindings, _tables: tables })
     }
 
     /// Runs one grid to its end.
     fn run(&self, items: &Items) -> Result<Vec<Exited>, Error> {
-        let Session { kernel: Mapped { module, interface }, current, stream, .. } = self;
+        let Session { kernel: Mapped { module, interface }, current, stream, bindings, .. } = self;
         let words = exits::RECORDS + items.len() * interface.words_per_record;
-        let area = self.kernel.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
+        let area = interface.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
         let area_address = area.as_ref().map_or(0, |area| area.address);
-        let word = |&parameter: &Parameter| self.value_of(parameter, items, area_address).to_ne_bytes();
+        let word = |&parameter: &Parameter| bindings.value_of(parameter, items, area_address).to_ne_bytes();
         let parameters: Vec<u8> = interface.parameters.iter().flat_map(word).collect();
         let threads = module.block_size.min(items.len() as u32);
         let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
@@ -134,22 +116,8 @@ impl<'a> Session<'a> {
         let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * exits::RECORDS) as Address);
         // SAFETY: the records have this size, and outlast `complete`.
         stream.complete(current, || unsafe { stream.download(current, to, from, size_of_val(records)) })?;
-        let read = |record| interface.read_record(record, self.inputs);
+        let read = |record| interface.read_record(record, bindings.inputs);
         Ok(records.chunks(interface.words_per_record).map(read).collect())
-    }
-
-    fn value_of(&self, parameter: Parameter, items: &Items, exit_area: Address) -> u64 {
-        let handle = |input: u32| self.inputs[input as usize] as usize;
-        match parameter {
-            Parameter::Begin => items.start as u64,
-            Parameter::End => items.end as u64,
-            Parameter::Exits => exit_area,
-            Parameter::DataTable => self.tables.address + WORD as Address,
-            Parameter::LengthTable => self.tables.address + (WORD * (1 + self.buffers.len())) as Address,
-            Parameter::Input(input) => self.inputs[input as usize],
-            Parameter::Length(input) => self.buffers[handle(input)].length as u64,
-            Parameter::Data(input) => self.addresses[handle(input)],
-        }
     }
 }
 

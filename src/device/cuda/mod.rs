@@ -7,7 +7,6 @@ pub mod copying;
 mod cores;
 mod declaration;
 mod foreign;
-mod gate;
 mod mapped;
 mod memory;
 mod module;
@@ -17,7 +16,6 @@ mod sys;
 mod tiling;
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 pub use card::{Card, Current};
 pub use foreign::{Foreign, Pointer, Returned};
@@ -28,21 +26,23 @@ pub use stream::{Event, Grid, Stream};
 pub use sys::Address;
 
 use super::Error;
+use super::gate::{Gate, PATIENCE};
 use driver::Driver;
-use gate::Gate;
-
-/// How long teardown waits for launches to reach the end of a slice.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
-static GATE: Gate = Gate::new();
+static GATE: Gate = Gate::new("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");
 
-/// Readies a card for launches, or says why it cannot be used. The first call loads the driver, from `library` if that
-/// is given, and its outcome stands.
+/// Readies a card for launches, or says why it cannot be used.
 pub fn open(library: Option<&str>, ordinal: usize) -> Result<&'static Card, Error> {
-    let _pass = GATE.enter()?;
-    CARDS.get_or_init(|| list_cards(Box::leak(Box::new(Driver::load(library)?))));
+    cards(library)?;
     Ok(card(ordinal)?.enter()?.card)
+}
+
+/// Lists the cards, at least one, and makes no context. The first call loads the driver, from `library` if that is
+/// given, and its outcome stands.
+pub fn cards(library: Option<&str>) -> Result<&'static [Card], Error> {
+    let _pass = GATE.enter()?;
+    CARDS.get_or_init(|| list_cards(Box::leak(Box::new(Driver::load(library)?)))).as_deref().map_err(Clone::clone)
 }
 
 pub fn card(ordinal: usize) -> Result<&'static Card, Error> {

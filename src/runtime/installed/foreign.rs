@@ -1,9 +1,10 @@
 //! PTX that the user wrote: one grid, with its arrays pinned throughout.
 
+use super::arrays::Arrays;
 use super::buffer::WORD;
 use super::{Arguments, Outcome, ResultType, illegal};
 use crate::device::cuda::{Foreign, Pointer};
-use crate::jvm::{Env, PinRequest, Pins, Thrown};
+use crate::jvm::{Env, Pins};
 use crate::runtime::Failure;
 use crate::runtime::statistics::Counter;
 
@@ -23,7 +24,17 @@ pub fn launch<'e>(
         let message = format!("the PTX entry declares {declared} bytes of parameters, but was given {given}");
         return Err(illegal(env, message).into());
     }
-    let Arrays { pins, slots } = Arrays::of(env, arguments)?;
+    let (mut arrays, mut slots) = (Arrays::default(), Vec::new());
+    for (offset, array) in arguments.references.iter().filter_map(|(offset, object)| Some((*offset, object.as_ref()?)))
+    {
+        let Some(pin) = arrays.add(array)? else {
+            let class = array.class_name();
+            let message =
+                format!("PTX of your own takes only arrays of primitives, but offset {offset} holds a {class}");
+            return Err(illegal(env, message).into());
+        };
+        slots.push((offset, pin));
+    }
     if count == 0 {
         return Ok(Outcome::Bits(0));
     }
@@ -32,11 +43,8 @@ pub fn launch<'e>(
         illegal(env, format!("no grid of equal blocks that the card allows has exactly {x} by {y} by {z} threads"))
     })?;
     let result = has_result.then(|| given - WORD);
-    let returned = Pins::hold(env, &pins, |addresses| {
-        let pointer = |&(offset, pin): &(usize, usize)| Pointer {
-            offset,
-            elements: addresses[pin]..addresses[pin] + pins[pin].length as usize * pins[pin].kind.bytes(),
-        };
+    let returned = Pins::hold(env, &arrays.pins, |addresses| {
+        let pointer = |&(offset, pin): &(usize, usize)| Pointer { offset, elements: arrays.elements(pin, addresses) };
         kernel.run(grid, arguments.bytes.to_vec(), &slots.iter().map(pointer).collect::<Vec<_>>(), result)
     })??;
     Counter::PtxLaunches.add(1);
@@ -46,36 +54,7 @@ pub fn launch<'e>(
         return Ok(Outcome::Bits(returned.bits));
     }
     match returned.addresses.iter().position(|&address| address == returned.bits) {
-        Some(pointer) => Ok(Outcome::Reference(Some(pins[slots[pointer].1].array.clone()))),
+        Some(pointer) => Ok(Outcome::Reference(Some(arrays.pins[slots[pointer].1].array.clone()))),
         None => Err(Failure::Offload(format!("the PTX returned {:#x}, which is none of its arrays", returned.bits))),
-    }
-}
-
-struct Arrays<'e> {
-    /// Each array once, since pins may be copies.
-    pins: Vec<PinRequest<'e>>,
-    /// The offset of each reference that is not null, and its pin.
-    slots: Vec<(usize, usize)>,
-}
-
-impl<'e> Arrays<'e> {
-    fn of(env: Env<'e>, arguments: &Arguments<'_, 'e>) -> Result<Self, Thrown<'e>> {
-        let (mut pins, mut slots) = (Vec::<PinRequest>::new(), Vec::new());
-        for (offset, array) in
-            arguments.references.iter().filter_map(|(offset, object)| Some((*offset, object.clone()?)))
-        {
-            let Some(kind) = array.primitive_kind()? else {
-                let class = array.class_name();
-                let message =
-                    format!("PTX of your own takes only arrays of primitives, but offset {offset} holds a {class}");
-                return Err(illegal(env, message));
-            };
-            let pin = pins.iter().position(|pin| pin.array.is(&array)).unwrap_or_else(|| {
-                pins.push(PinRequest { length: array.array_length(), array, kind, is_written: true });
-                pins.len() - 1
-            });
-            slots.push((offset, pin));
-        }
-        Ok(Arrays { pins, slots })
     }
 }

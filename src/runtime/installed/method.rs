@@ -1,4 +1,4 @@
-//! A compiled method. Its buffer is read back into Java values, and from there it is a launch like a lambda's.
+//! A compiled method. Once its arguments are Java values, it is a launch like a lambda's.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -8,23 +8,23 @@ use super::{Arguments, Layout, Outcome, illegal};
 use crate::bytecode::{Kind, Number};
 use crate::device::cuda::Card;
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
-use crate::runtime::mapped::OnMappedArrays;
+use crate::runtime::in_place::{Gpu, InPlace};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
 use crate::runtime::{Cache, Failure, Settings, for_each};
 
 pub struct MethodKernel {
-    callee: Arc<Callee>,
+    pub(super) callee: Arc<Callee>,
     layout: Layout,
     cache: Cache,
     settings: Settings,
 }
 
 impl MethodKernel {
-    /// Returns the kernel, loaded if there is a card, and the PTX for the launches that seem likeliest.
-    pub fn compile<'e>(
+    /// Returns the kernel, loaded if there is a device, and the text for the launches that seem likeliest.
+    pub fn compile<'e, G: Gpu>(
         env: Env<'e>,
         callee: Arc<Callee>,
-        card: Option<&'static Card>,
+        gpu: Option<G>,
         dump_directory: Option<PathBuf>,
     ) -> Result<(MethodKernel, String), Failure<'e>> {
         env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
@@ -33,9 +33,9 @@ impl MethodKernel {
         let body = Body::Call(Rc::new(Call::rehearsal(env, &callee)?));
         let (kernel, _) = cache.kernel_for(env, &body, &settings);
         let code = kernel.code.as_ref().map_err(|cause| Failure::not_compiled(&body, cause))?;
-        let generated = code.generate_mapped().map_err(|cause| Failure::not_compiled(&body, &cause))?;
-        if let Some(card) = card {
-            code.load_mapped(generated, card)?;
+        let generated = code.generate_in_place::<G>().map_err(|cause| Failure::not_compiled(&body, &cause))?;
+        if let Some(gpu) = gpu {
+            code.load_in_place(generated, gpu).map_err(|cause| Failure::Offload(cause.to_string()))?;
         }
         let layout = Layout::new(callee.kinds(), callee.result);
         Ok((MethodKernel { callee, layout, cache, settings }, generated.text.clone()))
@@ -50,11 +50,23 @@ impl MethodKernel {
         arguments: &Arguments<'_, 'e>,
     ) -> Result<Outcome<'e>, Failure<'e>> {
         let values = self.unpack(arguments).map_err(|mismatch| illegal(env, mismatch))?;
+        self.call(env, card, extents, count, values)
+    }
+
+    /// `values` are the receiver, if there is one, and then the arguments, all of the right kinds.
+    pub(super) fn call<'e>(
+        &self,
+        env: Env<'e>,
+        gpu: impl Gpu,
+        extents: [i32; 3],
+        count: i32,
+        values: Vec<JavaValue<'e>>,
+    ) -> Result<Outcome<'e>, Failure<'e>> {
         if count == 0 {
             return Ok(Outcome::Bits(0));
         }
         let call = Rc::new(Call::new(env, &self.callee, values, extents)?);
-        for_each(env, &mut OnMappedArrays(card), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
+        for_each(env, &mut InPlace(gpu), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
         Ok(match call.result()? {
             Some(JavaValue::Reference(object)) => Outcome::Reference(object),
             Some(JavaValue::Number(number)) => Outcome::Bits(number.bits()),

@@ -1,7 +1,9 @@
 package dev.sunda;
 
 import dev.sunda.internal.Counters;
+import dev.sunda.internal.Devices;
 import dev.sunda.internal.Launcher;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 
@@ -54,6 +56,33 @@ public final class Sunda {
      */
     public static Statistics statistics() {
         return new Statistics(Counters.snapshot());
+    }
+
+    /**
+     * Lists the devices, absent ones included. It loads the drivers and initialises Okra, but makes no CUDA context.
+     *
+     * @return {@code cpu}, each NVIDIA card or an absent {@code ptx}, {@code hsail} and {@code jvm}, in that order
+     */
+    public static List<Device> devices() {
+        return Devices.list().stream().map(Device::new).toList();
+    }
+
+    /**
+     * Probes for GPUs, as {@link #devices} does.
+     *
+     * @return those of {@code PTX} and {@code HSAIL} that have a device that is present
+     */
+    public static List<String> gpuArchitectures() {
+        return Devices.gpuArchitectures();
+    }
+
+    /**
+     * Counts the GPUs on which this process has a context now. It loads nothing.
+     *
+     * @return the NVIDIA cards that a launch or {@code PtxBackend} has readied, and one more if Okra is initialised
+     */
+    public static int initializedGpuCount() {
+        return Devices.initializedGpuCount();
     }
 
     private Sunda() {}

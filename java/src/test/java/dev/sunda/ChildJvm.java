@@ -49,19 +49,23 @@ public record ChildJvm(Properties facts, List<String> log) {
         return start(scratch, JAR.toString(), Map.of(), source.toString(), options);
     }
 
-    private static ChildJvm start(
-            Path scratch, String classPath, Map<String, String> environment, String program, String... options)
+    /** Runs the built jar's own program, and returns its status. What it prints is in {@code scratch/stdout}. */
+    public static int runJar(Path scratch, Map<String, String> environment, String... options) throws Exception {
+        return finish(scratch, environment, options, "-jar", JAR.toString());
+    }
+
+    private static int finish(Path scratch, Map<String, String> environment, String[] options, String... program)
             throws Exception {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         // LD_LIBRARY_PATH stays, since a GPU's driver may need it, but it must not supply Sunda's library.
         command.add("-Djava.library.path=" + scratch.resolve("no-libraries"));
         command.addAll(List.of(options));
-        command.addAll(List.of("-cp", classPath, program));
+        command.addAll(List.of(program));
 
-        Path out = scratch.resolve("stdout");
-        Path err = scratch.resolve("stderr");
-        ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(out.toFile()).redirectError(err.toFile());
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .redirectOutput(scratch.resolve("stdout").toFile())
+                .redirectError(scratch.resolve("stderr").toFile());
         builder.environment().keySet().removeAll(
                 List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
         builder.environment().putAll(environment);
@@ -71,7 +75,16 @@ public record ChildJvm(Properties facts, List<String> log) {
         } finally {
             process.destroyForcibly();
         }
-        assertEquals(0, process.exitValue(), Files.readString(out) + Files.readString(err));
+        return process.exitValue();
+    }
+
+    private static ChildJvm start(
+            Path scratch, String classPath, Map<String, String> environment, String program, String... options)
+            throws Exception {
+        int status = finish(scratch, environment, options, "-cp", classPath, program);
+        Path out = scratch.resolve("stdout");
+        Path err = scratch.resolve("stderr");
+        assertEquals(0, status, Files.readString(out) + Files.readString(err));
 
         Properties facts = new Properties();
         facts.load(new StringReader(Files.readString(out)));

@@ -43,7 +43,7 @@ class JarTest {
     void exportsOnlyTheApi() {
         ModuleDescriptor module = ModuleFinder.of(ChildJvm.JAR).find("dev.sunda").orElseThrow().descriptor();
         assertEquals(
-                List.of("dev.sunda", "dev.sunda.ptx"),
+                List.of("dev.sunda", "dev.sunda.hsail", "dev.sunda.ptx"),
                 module.exports().stream().map(Object::toString).sorted().toList());
     }
 
@@ -86,7 +86,8 @@ class JarTest {
 
     @Test
     void anAbsentDeviceIsReportedOnce() throws Exception {
-        assertFellBack("no hsail device", ChildJvm.run(scratch, Squares.class, "-Dsunda.device=hsail"));
+        String[] options = {"-Dsunda.device=hsail", "-Dsunda.okra.library=" + scratch.resolve("absent.so")};
+        assertFellBack("Okra cannot be loaded", ChildJvm.run(scratch, Squares.class, options));
     }
 
     @Test

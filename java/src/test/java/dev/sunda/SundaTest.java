@@ -54,9 +54,9 @@ class SundaTest {
 
     @Test
     void strictModeRefusesAnAbsentDevice() {
-        System.setProperty("sunda.device", "hsail");
+        System.setProperty("sunda.device", "ptx:99");
         OffloadException refusal = assertThrows(OffloadException.class, () -> Sunda.forEach(1, NEVER));
-        assertEquals("this build of Sunda has no hsail device", refusal.getMessage());
+        assertTrue(refusal.getMessage().startsWith("the ptx device is not initialised: "), refusal.getMessage());
     }
 
     @ParameterizedTest

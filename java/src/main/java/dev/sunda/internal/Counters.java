@@ -32,8 +32,9 @@ public final class Counters {
         long[] counts = Native.counters();
         Usage cpu = new Usage(counts[Native.CPU_LAUNCHES], counts[Native.CPU_ITEMS]);
         Usage ptx = new Usage(counts[Native.PTX_LAUNCHES], counts[Native.PTX_ITEMS]);
+        Usage hsail = new Usage(counts[Native.HSAIL_LAUNCHES], counts[Native.HSAIL_ITEMS]);
         return new Snapshot(
-                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu, DeviceKind.PTX, ptx),
+                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu, DeviceKind.PTX, ptx, DeviceKind.HSAIL, hsail),
                 counts[Native.ITEMS_HANDED_BACK],
                 counts[Native.KERNELS_COMPILED],
                 Duration.ofNanos(counts[Native.COMPILE_NANOS]));

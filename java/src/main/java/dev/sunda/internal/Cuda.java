@@ -4,16 +4,16 @@ import dev.sunda.OffloadException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The life of the CUDA driver in this process: opening cards, and the teardown. */
 public final class Cuda {
     private static final String OMIT_DEVICE_INIT = "graal.ptx.omitDeviceInit";
+    private static final String LIBRARY = "sunda.cuda.library";
     private static final String DESTROYED =
             "the CUDA context has been destroyed, by destroyContext or the JVM's shutdown";
 
     private static final Set<Integer> OPEN_CARDS = ConcurrentHashMap.newKeySet();
-    private static final AtomicBoolean HOOKED = new AtomicBoolean();
+    private static final ShutdownHook HOOK = new ShutdownHook("PTXShutdown", Cuda::destroy);
 
     private static volatile boolean destroyed;
 
@@ -34,25 +34,38 @@ public final class Cuda {
      * @return why the card cannot be used, or nothing if it can
      */
     public static Optional<String> open(int card) {
-        if (destroyed) {
-            return Optional.of(DESTROYED);
-        }
-        if (OPEN_CARDS.contains(card)) {
+        if (!destroyed && OPEN_CARDS.contains(card)) {
             return Optional.empty();
         }
-        if (isOmitted()) {
-            return Optional.of(OMIT_DEVICE_INIT + " is set, so no driver is loaded");
-        }
         try {
-            NativeLibrary.load(true);
-            String library = System.getProperty("sunda.cuda.library", "").strip();
-            Native.openCard(library.isEmpty() ? null : library, card);
+            requireDriverAllowed();
+            Native.openCard(Settings.library(LIBRARY), card);
         } catch (OffloadException absent) {
             return Optional.of(absent.getMessage());
         }
-        registerHook();
+        HOOK.register();
         OPEN_CARDS.add(card);
         return Optional.empty();
+    }
+
+    /** Loads the driver and counts its cards, or throws with the reason that there are none. */
+    static int countCards() {
+        requireDriverAllowed();
+        return Native.countCards(Settings.library(LIBRARY));
+    }
+
+    private static void requireDriverAllowed() {
+        if (destroyed) {
+            throw new OffloadException(DESTROYED);
+        }
+        if (isOmitted()) {
+            throw new OffloadException(OMIT_DEVICE_INIT + " is set, so no driver is loaded");
+        }
+        NativeLibrary.load(true);
+    }
+
+    static int openCardCount() {
+        return destroyed ? 0 : OPEN_CARDS.size();
     }
 
     /** Whether {@link #destroy} has been called. */
@@ -65,16 +78,6 @@ public final class Cuda {
         destroyed = true;
         if (NativeLibrary.isLoaded()) {
             Native.shutDownCuda();
-        }
-    }
-
-    private static void registerHook() {
-        try {
-            if (!HOOKED.getAndSet(true)) {
-                Runtime.getRuntime().addShutdownHook(new Thread(Cuda::destroy, "PTXShutdown"));
-            }
-        } catch (IllegalStateException shuttingDown) {
-            // The launch comes from another hook. The driver frees the context when the process ends.
         }
     }
 

@@ -18,11 +18,9 @@ public final class Launcher {
         }
         boolean offloaded = switch (settings.device()) {
             case CPU -> NativeLibrary.load(settings.strict()) && run(Native.NO_CARD, count, body, settings);
-            case PTX -> isCardOpen(settings) && run(settings.card(), count, body, settings);
-            case HSAIL -> {
-                reportAbsent("this build of Sunda has no hsail device", settings.strict());
-                yield false;
-            }
+            case PTX -> isOpen(settings, Cuda.open(settings.card()), Cuda.isDestroyed())
+                    && run(settings.card(), count, body, settings);
+            case HSAIL -> isOpen(settings, Okra.open(), Okra.isDisposed()) && run(Native.OKRA, count, body, settings);
             case JVM -> false;
         };
         if (!offloaded) {
@@ -41,11 +39,10 @@ public final class Launcher {
     }
 
     /** A launch after teardown is the program's mistake, so it throws in any mode. */
-    private static boolean isCardOpen(Settings settings) {
-        Optional<String> absence = Cuda.open(settings.card());
+    private static boolean isOpen(Settings settings, Optional<String> absence, boolean isTornDown) {
         if (absence.isPresent()) {
-            boolean throwing = settings.strict() || Cuda.isDestroyed();
-            reportAbsent("the ptx device is not initialised: " + absence.get(), throwing);
+            String message = "the " + settings.device() + " device is not initialised: " + absence.get();
+            reportAbsent(message, settings.strict() || isTornDown);
         }
         return absence.isEmpty();
     }

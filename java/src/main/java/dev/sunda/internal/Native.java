@@ -7,10 +7,14 @@ import java.util.function.IntConsumer;
 final class Native {
     /** Positions in the result of {@link #counters}. */
     static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3, COMPILE_NANOS = 4,
-            PTX_LAUNCHES = 5, PTX_ITEMS = 6, BYTES_TO_DEVICE = 7, BYTES_TO_HOST = 8, KERNEL_NANOS = 9, COPY_NANOS = 10;
+            PTX_LAUNCHES = 5, PTX_ITEMS = 6, HSAIL_LAUNCHES = 7, HSAIL_ITEMS = 8, BYTES_TO_DEVICE = 9,
+            BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12;
 
     /** Stands for the CPU device where a card is asked for. */
     static final int NO_CARD = -1;
+
+    /** Stands for the HSA device where a card is asked for. */
+    static final int OKRA = -2;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);
@@ -24,7 +28,7 @@ final class Native {
     /**
      * Runs items 0 to {@code count - 1}, at least one.
      *
-     * @param card an NVIDIA card that is open, or {@link #NO_CARD}
+     * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return false, with the reason logged and no item run, if the body does not compile; strict mode throws instead
      */
@@ -48,6 +52,25 @@ final class Native {
 
     /** Stops launches on NVIDIA cards for good, and frees the contexts if they stop within a second. */
     static native void shutDownCuda();
+
+    /** Loads the driver as {@link #openCard} does, and counts its cards without making a context. */
+    static native int countCards(String library);
+
+    /** Returns a card's name and stores its cores and bytes in {@code figures}, or throws if it is too old. */
+    static native String describeCard(int card, long[] figures);
+
+    /** Names the processor, or throws an {@code OffloadException} if the CPU device could not start. */
+    static native String describeCpu();
+
+    /**
+     * Makes Okra's context and names the library, or throws an {@code OffloadException} with the reason.
+     *
+     * @param library the Okra to load, or null for the system's; only the first call's counts
+     */
+    static native String openOkra(String library);
+
+    /** Stops launches through Okra for good, and disposes of the context if they stop within a second. */
+    static native void shutDownOkra();
 
     /** Returns the library's process-wide counters. */
     static native long[] counters();

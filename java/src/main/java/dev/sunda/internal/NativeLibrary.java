@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Loads the native library on first use. It tries once, and remembers a failure. */
@@ -37,6 +38,16 @@ final class NativeLibrary {
             System.err.println("sunda: cannot load the native library, so lambdas run on the JVM: " + failure);
         }
         return false;
+    }
+
+    /** Tries to load the library, and returns the reason if it cannot. It prints nothing. */
+    static Optional<String> absence() {
+        try {
+            load(true);
+            return Optional.empty();
+        } catch (OffloadException missing) {
+            return Optional.of(missing.getMessage());
+        }
     }
 
     private static synchronized void loadOnce() {

@@ -21,21 +21,12 @@ public final class PtxKernels {
 
     /** Returns whether the native library is there, and says nothing if it is not. */
     public static boolean loadLibrary() {
-        return libraryFailure().isEmpty();
-    }
-
-    private static Optional<String> libraryFailure() {
-        try {
-            NativeLibrary.load(true);
-            return Optional.empty();
-        } catch (OffloadException missing) {
-            return Optional.of(missing.getMessage());
-        }
+        return NativeLibrary.absence().isEmpty();
     }
 
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
-        return libraryFailure().or(() -> Cuda.isOmitted() ? Optional.empty() : Cuda.open(Cuda.selectedCard()));
+        return NativeLibrary.absence().or(() -> Cuda.isOmitted() ? Optional.empty() : Cuda.open(Cuda.selectedCard()));
     }
 
     /** The native library calls this too. */

@@ -20,6 +20,12 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
                 System.getProperty("sunda.dump", ""));
     }
 
+    /** The driver that a property names, or null for the system's. */
+    static String library(String property) {
+        String path = System.getProperty(property, "").strip();
+        return path.isEmpty() ? null : path;
+    }
+
     static Settings parse(String device, String strict, String dump) {
         DeviceKind kind = parseDevice(device);
         int colon = device.indexOf(':');

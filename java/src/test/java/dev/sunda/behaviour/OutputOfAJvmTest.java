@@ -27,7 +27,8 @@ class OutputOfAJvmTest {
                 Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator)).map(Path::of).toList();
         Stream<String> common = Stream.of("-XX:-OmitStackTraceInFastThrow", "--enable-native-access=ALL-UNNAMED",
                 "-Djava.library.path=" + System.getProperty("java.library.path"),
-                "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library", ""));
+                "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library", ""),
+                "-Dsunda.okra.library=" + System.getProperty("sunda.okra.library", ""));
         String[] all = Stream.concat(common, Stream.of(options)).toArray(String[]::new);
         return ChildJvm.run(scratch, classPath, program, all);
     }

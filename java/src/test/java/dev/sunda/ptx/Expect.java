@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 
 import org.junit.jupiter.api.function.Executable;
 
-final class Expect {
-    static <T extends Throwable> T assertFails(Class<T> type, String part, Executable action) {
+public final class Expect {
+    public static <T extends Throwable> T assertFails(Class<T> type, String part, Executable action) {
         T thrown = assertThrowsExactly(type, action);
         assertContains(part, thrown.getMessage());
         return thrown;

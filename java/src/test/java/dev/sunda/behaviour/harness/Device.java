@@ -22,13 +22,13 @@ public record Device(String name) {
     }
 
     /**
-     * Whether a case of billions of instructions must be cut down, because the simulator would interpret them. With
+     * Whether a case of billions of instructions must be cut down, because a simulator would run them. With
      * {@code -Dsunda.test.patient} nothing is cut.
      */
     public boolean isTooSlowForHeavyCases() {
-        String simulator = System.getProperty("sunda.test.cuda.simulator", "");
-        return name.startsWith("ptx")
-                && simulator.equals(System.getProperty("sunda.cuda.library"))
+        String driver = name.equals("hsail") ? "okra" : name.startsWith("ptx") ? "cuda" : "none";
+        String simulator = System.getProperty("sunda.test." + driver + ".simulator", "");
+        return simulator.equals(System.getProperty("sunda." + driver + ".library"))
                 && System.getProperty("sunda.test.patient") == null;
     }
 

@@ -1,13 +1,18 @@
-//! Counts the threads that are using the driver, so that teardown frees nothing from under them.
+//! Counts the threads that are using a driver, so that teardown frees nothing from under them.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::device::Error;
+use super::Error;
+
+/// How long teardown waits for launches to reach the end of a slice.
+pub const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Gate {
+    /// What those who come too late are told.
+    refusal: &'static str,
     /// Set only under the lock of `inside`.
     is_closed: AtomicBool,
     inside: Mutex<usize>,
@@ -17,13 +22,13 @@ pub struct Gate {
 pub struct Pass<'g>(&'g Gate);
 
 impl Gate {
-    pub const fn new() -> Gate {
-        Gate { is_closed: AtomicBool::new(false), inside: Mutex::new(0), emptied: Condvar::new() }
+    pub const fn new(refusal: &'static str) -> Gate {
+        Gate { refusal, is_closed: AtomicBool::new(false), inside: Mutex::new(0), emptied: Condvar::new() }
     }
 
     pub fn check_open(&self) -> Result<(), Error> {
         if self.is_closed.load(Relaxed) {
-            return Err(Error("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown".into()));
+            return Err(Error(self.refusal.into()));
         }
         Ok(())
     }
@@ -60,7 +65,7 @@ mod tests {
 
     #[test]
     fn closing_waits_for_those_inside_and_keeps_others_out() {
-        let gate = Gate::new();
+        let gate = Gate::new("closed");
         let pass = gate.enter().unwrap();
         assert!(!gate.close(Duration::ZERO));
         assert!(gate.enter().is_err());

@@ -1,0 +1,25 @@
+package dev.sunda.internal;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A driver's teardown, which is registered once, when there is first something to tear down. */
+final class ShutdownHook {
+    private final String name;
+    private final Runnable teardown;
+    private final AtomicBoolean registered = new AtomicBoolean();
+
+    ShutdownHook(String name, Runnable teardown) {
+        this.name = name;
+        this.teardown = teardown;
+    }
+
+    void register() {
+        try {
+            if (!registered.getAndSet(true)) {
+                Runtime.getRuntime().addShutdownHook(new Thread(teardown, name));
+            }
+        } catch (IllegalStateException shuttingDown) {
+            // The launch comes from another hook. The driver frees the context when the process ends.
+        }
+    }
+}

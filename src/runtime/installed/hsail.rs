@@ -1,0 +1,133 @@
+//! The kernels of `HsailBackend`, which are void and one-dimensional, and are launched with boxed arguments.
+
+use super::arrays::Arrays;
+use super::handles::Handles;
+use super::{MethodKernel, illegal};
+use crate::bytecode::{Kind, Number};
+use crate::device::okra::{self, Argument, Declared, Okra, declared_parameters};
+use crate::jvm::{Env, JavaValue, Object, Pins, Thrown};
+use crate::runtime::Failure;
+use crate::runtime::statistics::Counter;
+
+pub static KERNELS: Handles<Installed> = Handles::new(2, okra::check_open);
+
+pub enum Installed {
+    Method(MethodKernel, &'static Okra),
+    Foreign(Foreign),
+}
+
+/// HSAIL that the user wrote. It runs as one grid, with its arrays pinned throughout.
+pub struct Foreign {
+    name: String,
+    kernel: okra::Kernel,
+    /// `None` if the text is not understood.
+    parameters: Option<Vec<Declared>>,
+}
+
+/// Runs nothing if `count` is not positive, but still checks the arguments.
+pub fn launch<'e>(env: Env<'e>, handle: i64, count: i32, given: &[Option<Object<'e>>]) -> Result<(), Failure<'e>> {
+    match &*KERNELS.find(env, handle)? {
+        Installed::Foreign(foreign) => foreign.launch(env, count, given),
+        Installed::Method(method, okra) => {
+            let values = bind(env, method, given)?;
+            method.call(env, *okra, [count, 1, 1], count.max(0), values).map(drop)
+        }
+    }
+}
+
+/// The receiver, if there is one, and a value for each parameter. The caller gives none for the index.
+fn bind<'e>(
+    env: Env<'e>,
+    method: &MethodKernel,
+    given: &[Option<Object<'e>>],
+) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
+    let callee = &method.callee;
+    let index = callee.parameters.last().and_then(|last| last.axis).map(|_| JavaValue::int(0));
+    let name = format!("the method {}", callee.name);
+    let objects = required(env, &name, Some(callee.kinds().count() - index.iter().len()), given)?;
+    let value = |(position, (kind, object)): (usize, (Kind, &Object<'e>))| {
+        if kind == Kind::Reference {
+            return Ok(object.into());
+        }
+        match object.unbox()? {
+            Some((found, number)) if found == kind => Ok(JavaValue::Number(number)),
+            _ => Err(mismatch(env, &name, position, &format!("{kind:?}").to_lowercase(), object)),
+        }
+    };
+    callee.kinds().zip(objects).enumerate().map(value).chain(index.map(Ok)).collect()
+}
+
+impl Foreign {
+    pub fn load<'e>(okra: &'static Okra, text: &[u8], name: &str) -> Result<Foreign, Failure<'e>> {
+        let name = format!("the kernel {name}");
+        let kernel =
+            okra.load(text).map_err(|cause| Failure::Offload(format!("the HSAIL of {name} is refused: {cause}")))?;
+        Ok(Foreign { name, kernel, parameters: declared_parameters(&String::from_utf8_lossy(text)) })
+    }
+
+    fn launch<'e>(&self, env: Env<'e>, count: i32, given: &[Option<Object<'e>>]) -> Result<(), Failure<'e>> {
+        // Until the arrays are pinned, a pointer holds the number of its pin.
+        let (mut arrays, mut arguments) = (Arrays::default(), Vec::new());
+        for (position, object) in (0..).zip(required(env, &self.name, self.parameters.as_ref().map(Vec::len), given)?) {
+            let argument = match arrays.add(object)? {
+                Some(pin) => Some(Argument::Pointer(pin)),
+                None => object.unbox()?.map(|(kind, number)| scalar(kind, number)),
+            };
+            let declared = self.parameters.as_ref().map(|parameters| &parameters[position]);
+            let fitted = argument.and_then(|argument| declared.map_or(Some(argument), |to| to.fit(argument)));
+            arguments.push(fitted.ok_or_else(|| {
+                let wanted = declared.map(|Declared { name, ty }| format!("kernarg_{ty} {name}"));
+                let wanted = wanted.as_deref().unwrap_or("a primitive or an array of primitives");
+                mismatch(env, &self.name, position, wanted, object)
+            })?);
+        }
+        if count <= 0 {
+            return Ok(());
+        }
+        Pins::hold(env, &arrays.pins, |addresses| {
+            for argument in &mut arguments {
+                if let Argument::Pointer(pin) = argument {
+                    *pin = addresses[*pin];
+                }
+            }
+            let memory: Vec<_> = (0..addresses.len()).map(|pin| arrays.elements(pin, addresses)).collect();
+            self.kernel.run(count, &arguments, &memory)
+        })??;
+        Counter::HsailLaunches.add(1);
+        Counter::HsailItems.add(count as u64);
+        Ok(())
+    }
+}
+
+fn scalar(kind: Kind, number: Number) -> Argument {
+    match (kind, number) {
+        (Kind::Boolean, Number::Int(truth)) => Argument::Boolean(truth != 0),
+        (Kind::Byte, Number::Int(byte)) => Argument::Byte(byte as i8),
+        (_, Number::Int(int)) => Argument::Int(int),
+        (_, Number::Long(long)) => Argument::Long(long),
+        (_, Number::Float(float)) => Argument::Float(float),
+        (_, Number::Double(double)) => Argument::Double(double),
+    }
+}
+
+/// The arguments, if none is null and there are as many as are wanted.
+fn required<'a, 'e>(
+    env: Env<'e>,
+    kernel: &str,
+    wanted: Option<usize>,
+    given: &'a [Option<Object<'e>>],
+) -> Result<Vec<&'a Object<'e>>, Thrown<'e>> {
+    if let Some(wanted) = wanted.filter(|&wanted| wanted != given.len()) {
+        let message =
+            format!("wrong number of arguments for {kernel}: it takes {wanted} and was given {}", given.len());
+        return Err(illegal(env, message));
+    }
+    let null = |position| {
+        env.exception(c"java/lang/NullPointerException", &format!("argument {position} of {kernel} is null"))
+    };
+    given.iter().enumerate().map(|(position, object)| object.as_ref().ok_or_else(|| null(position))).collect()
+}
+
+fn mismatch<'e>(env: Env<'e>, kernel: &str, position: usize, wanted: &str, given: &Object<'e>) -> Thrown<'e> {
+    illegal(env, format!("argument {position} of {kernel} is for {wanted}, and is of class {}", given.class_name()))
+}

@@ -1,0 +1,37 @@
+//! The kernels of `PtxBackend`, which are launched with a buffer of arguments.
+
+use super::handles::Handles;
+use super::{Arguments, MethodKernel, Outcome, ResultType, foreign, illegal};
+use crate::device::cuda::{self, Foreign};
+use crate::jvm::Env;
+use crate::runtime::Failure;
+
+pub static KERNELS: Handles<Installed> = Handles::new(1, cuda::check_open);
+
+pub enum Installed {
+    Method(MethodKernel, &'static cuda::Card),
+    Foreign(Foreign),
+}
+
+/// Runs a thread for each point of a grid.
+pub fn launch<'e>(
+    env: Env<'e>,
+    handle: i64,
+    extents: [i32; 3],
+    arguments: &Arguments<'_, 'e>,
+) -> Result<Outcome<'e>, Failure<'e>> {
+    let kernel = KERNELS.find(env, handle)?;
+    let count = extents.iter().map(|&extent| i128::from(extent.max(0))).product::<i128>();
+    let Ok(count) = i32::try_from(count) else {
+        let [x, y, z] = extents;
+        return Err(illegal(env, format!("a grid of {x} by {y} by {z} has more than {} threads", i32::MAX)).into());
+    };
+    let outcome = match &*kernel {
+        Installed::Method(method, card) => method.launch(env, card, extents, count, arguments),
+        Installed::Foreign(foreign) => foreign::launch(env, foreign, extents, count, arguments),
+    };
+    Ok(match (outcome?, arguments.result) {
+        (Outcome::Bits(bits), ResultType::Primitive { bytes }) => Outcome::Bits(bits & u64::MAX >> (64 - 8 * bytes)),
+        (outcome, _) => outcome,
+    })
+}
