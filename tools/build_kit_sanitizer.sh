@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs NVIDIA's compute-sanitizer, from conda-forge, into an archive that unpacks over the GPU kit. It is a separate
-# archive because NVIDIA's licence does not let it be passed on. NVIDIA's wheel on PyPI lacks two of its helper programs.
+# archive because NVIDIA's licence does not let it be passed on. The wheel on PyPI lacks two helpers that it needs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

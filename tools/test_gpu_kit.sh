@@ -43,6 +43,8 @@ expect 1 '^  passed +recording'
 expect 2 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
 expect 1 '^  passed +dev.sunda.ptx.GridsTest: [1-9]'
 grep --quiet 'ERROR SUMMARY: 0' results/sanitizer.log || fail "no test ran under the sanitizer"
+grep --quiet --fixed-strings "sunda.test.cuda.simulator=$simulator" results/tests.log ||
+    fail "the tests were not told that they run on the simulator"
 files=(results/*)
 ((${#files[@]} <= 8)) || fail "there are ${#files[@]} files of results"
 for file in "${files[@]}"; do

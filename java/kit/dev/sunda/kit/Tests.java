@@ -75,7 +75,9 @@ record Tests(Kit kit, Card card, Results results, Options options) {
     }
 
     private List<String> junit(String testClass) {
-        return kit.java(card, "-XX:-OmitStackTraceInFastThrow", "-Dbasedir=" + kit.root(),
+        // Told of the simulator, the suite cuts down its heaviest cases.
+        String simulator = "-Dsunda.test.cuda.simulator=" + (card.isSimulator() ? card.library() : "");
+        return kit.java(card, simulator, "-XX:-OmitStackTraceInFastThrow", "-Dbasedir=" + kit.root(),
                 "-Dsunda.test.devices=ptx", "-Dsunda.test.jar=" + kit.path("lib/sunda.jar"),
                 "org.junit.platform.console.ConsoleLauncher", "execute", "--disable-banner", "--disable-ansi-colors",
                 "--details=testfeed", "--fail-if-no-tests", "--select-class", testClass);
