@@ -45,9 +45,14 @@ pub struct Buffer {
     pub address: usize,
     pub length: i32,
     pub element_bytes: usize,
-    /// Whether the elements are handles, in memory of the launcher's own that no kernel writes.
-    pub holds_handles: bool,
     pub is_written: bool,
+}
+
+impl Buffer {
+    /// The addresses that the elements take, if the kernel touches any.
+    pub fn elements(&self) -> Range<usize> {
+        self.address..self.address + self.length as usize * self.element_bytes
+    }
 }
 
 /// Items that have not been started.

@@ -14,7 +14,9 @@ macro_rules! jni {
 mod arrays;
 mod attach;
 mod body;
+mod boxes;
 mod callee;
+mod class_files;
 mod classes;
 mod env;
 mod lookup;

@@ -101,7 +101,6 @@ impl<'e> Handles<'e> {
                 address: entry.pinned_kind().map_or(0, |_| addresses.next().expect("each such array was pinned")),
                 length: entry.length,
                 element_bytes: entry.kind.map_or(0, Kind::bytes),
-                holds_handles: false,
                 is_written: entry.is_written,
             };
             let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
