@@ -1,19 +1,62 @@
-//! A method's locals and operand stack as SSA values, and how they meet at joins.
+//! What an item holds at one point of its code, as SSA values.
 
-use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
-use crate::bytecode::Kind;
-use crate::ir::{Block, Builder, Value};
+use crate::bytecode::{ClassId, Kind};
+use crate::ir::Value;
 
 /// Empty if dead, or if it is the upper half of a long or a double.
 pub type Slot = Option<Value>;
 
+/// Variables that no Java code names, and that pass through every call.
+#[derive(Clone, Copy)]
+pub enum Hidden {
+    /// The counter behind `Math.random`.
+    Random,
+    /// The last identity that a temporary was given.
+    Identity,
+    /// How much of each budget has been used.
+    Objects,
+    Elements,
+    Stack,
+    /// How many volatile reads the item has made.
+    Polls,
+}
+
+pub const HIDDEN_COUNT: usize = Hidden::Polls as usize + 1;
+
 #[derive(Clone)]
 pub struct State {
-    /// The locals, then the stack.
+    /// For each method that is being inlined, outermost first, its locals and then its stack.
     pub slots: Vec<Slot>,
-    /// The counter behind `Math.random`, which is passed through calls like a hidden variable.
-    pub random: Value,
+    /// Each key is a name that slots and other temporaries may hold, and that no instruction may use.
+    pub temporaries: FxHashMap<Value, Temporary>,
+    pub hidden: [Value; HIDDEN_COUNT],
+}
+
+/// A reference to an object or a short array that the item has made, and that lives in SSA values alone.
+#[derive(Clone)]
+pub struct Temporary {
+    pub class: ClassId,
+    /// The four below, and then the fields or the elements.
+    pub parts: Vec<Value>,
+    /// Whether it may be the very object that another shared temporary of its class is. Their identities then tell.
+    pub is_shared: bool,
+}
+
+impl Temporary {
+    /// A condition. On the paths where it fails, the reference is `REAL` instead, and the fields mean nothing.
+    pub const IS_VIRTUAL: usize = 0;
+    pub const REAL: usize = 1;
+    /// A long that no other object of the item has.
+    pub const IDENTITY: usize = 2;
+    /// A condition: `REAL` too is of this class and has these fields, which never change.
+    pub const IS_DESCRIBED: usize = 3;
+    pub const FIELDS: usize = 4;
+
+    pub fn fields(&self) -> &[Value] {
+        &self.parts[Temporary::FIELDS..]
+    }
 }
 
 impl State {
@@ -25,8 +68,12 @@ impl State {
     pub fn pop(&mut self, kind: Kind) -> Value {
         let width = 1 + usize::from(kind.is_wide());
         let value = self.peek(width);
-        self.slots.truncate(self.slots.len() - width);
+        self.discard(width);
         value
+    }
+
+    pub fn discard(&mut self, slots: usize) {
+        self.slots.truncate(self.slots.len() - slots);
     }
 
     /// The value that starts `depth` slots from the top, where the top slot is 1.
@@ -34,61 +81,43 @@ impl State {
         self.slots[self.slots.len() - depth].expect("verified code reads only what it has written")
     }
 
-    pub fn drop_dead_locals(&mut self, live: &FixedBitSet) {
-        live.zeroes().for_each(|local| self.slots[local] = None);
+    pub fn poke(&mut self, depth: usize, value: Value) {
+        let slot = self.slots.len() - depth;
+        self.slots[slot] = Some(value);
     }
 
-    /// Makes each open block jump to a new one, where the builder is left with the state that is returned.
-    pub fn merge(builder: &mut Builder, mut arrivals: Vec<(Block, State)>) -> State {
-        if arrivals.len() == 1 {
-            let (block, state) = arrivals.remove(0);
-            builder.block = block;
-            return state;
-        }
-        let first = &arrivals[0].1;
-        let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
-        let (join, state) = Join::new(builder, first, differs);
-        for (block, state) in &arrivals {
-            builder.block = *block;
-            join.enter(builder, state);
-        }
-        builder.block = join.block;
-        state
-    }
-}
-
-/// A block that takes some of a state's slots as parameters.
-pub struct Join {
-    pub block: Block,
-    slots: Vec<usize>,
-}
-
-impl Join {
-    /// Returns the block and the state inside it.
-    pub fn new(builder: &mut Builder, outside: &State, may_differ: impl Fn(usize) -> bool) -> (Join, State) {
-        let block = builder.new_block();
-        let mut inside = outside.clone();
-        let mut slots = Vec::new();
-        for (index, slot) in inside.slots.iter_mut().enumerate() {
-            if let Some(value) = slot.as_mut().filter(|_| may_differ(index)) {
-                *value = builder.function.add_param(block, builder.ty(*value));
-                slots.push(index);
-            }
-        }
-        inside.random = builder.function.add_param(block, builder.ty(outside.random));
-        (Join { block, slots }, inside)
+    pub fn get(&self, hidden: Hidden) -> Value {
+        self.hidden[hidden as usize]
     }
 
-    /// Ends the builder's block with a jump here.
-    pub fn enter(&self, builder: &mut Builder, state: &State) {
-        let params = builder.function.blocks[self.block].params.clone();
-        let values = self.slots.iter().map(|&slot| state.slots[slot]).chain([Some(state.random)]);
-        // The verifier lets paths disagree on the type of a stack slot that is never used again.
-        let args = values.zip(params).map(|(value, param)| {
-            let ty = builder.ty(param);
-            value.filter(|&value| builder.ty(value) == ty).unwrap_or_else(|| builder.number(ty, 0))
-        });
-        let args: Vec<_> = args.collect();
-        builder.jump(self.block, &args);
+    pub fn set(&mut self, hidden: Hidden, value: Value) {
+        self.hidden[hidden as usize] = value;
+    }
+
+    /// Turns a temporary into a real reference, wherever it is held.
+    pub fn replace(&mut self, name: Value, real: Value) {
+        self.temporaries.remove(&name);
+        let parts = self.temporaries.values_mut().flat_map(|temporary| &mut temporary.parts);
+        self.slots.iter_mut().flatten().chain(parts).filter(|held| **held == name).for_each(|held| *held = real);
+    }
+
+    /// The temporaries that these values lead to, each once.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        let mut found = indexmap::IndexSet::<Value, rustc_hash::FxBuildHasher>::default();
+        found.extend(roots.into_iter().filter(|root| self.temporaries.contains_key(root)));
+        let mut next = 0;
+        while let Some(name) = found.get_index(next) {
+            found.extend(self.temporaries[name].fields().iter().filter(|field| self.temporaries.contains_key(field)));
+            next += 1;
+        }
+        found.into_iter().collect()
+    }
+
+    pub fn forget_unreachable(&mut self) {
+        if !self.temporaries.is_empty() {
+            let reachable = self.reachable(self.slots.iter().flatten().copied());
+            let mut all = std::mem::take(&mut self.temporaries);
+            self.temporaries.extend(reachable.iter().filter_map(|name| all.remove_entry(name)));
+        }
     }
 }

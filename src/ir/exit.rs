@@ -4,6 +4,8 @@ use std::fmt;
 
 use cranelift_entity::entity_impl;
 
+use super::{Resource, Scalar};
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ExitId(u32);
 entity_impl!(ExitId, "exit");
@@ -14,9 +16,50 @@ pub struct Exit {
     /// The Java call chain, innermost first, for messages.
     pub place: String,
     pub resumption: Resumption,
-    /// Outermost first. The last is about to run the instruction at its `pc`; the others are inside the call at
-    /// theirs, with the arguments popped. The guard's state operands fill the live slots in order.
+    /// Over the guard's state. The last frame is about to run the instruction at its `pc`.
+    pub snapshot: Snapshot,
+    /// Within a recursion: after how many of the frames come those of the suspended calls. The guard's last two
+    /// operands are then the stack, a `long[]`, and how much of it is in use.
+    pub suspended_after: Option<usize>,
+}
+
+/// Java frames, in terms of a list of operands.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// Outermost first. A frame that is inside a call has popped the arguments.
     pub frames: Vec<Frame>,
+    /// What the frames' live slots hold, in order.
+    pub slots: Vec<Held>,
+    pub removed: Vec<Removed>,
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    Operand(usize),
+    Removed(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub scalar: Scalar,
+    /// For a reference that is a number in a zone, and not a handle; see `abi::heap`.
+    pub zone: Option<usize>,
+}
+
+/// An object that was never allocated. The indices are of operands.
+#[derive(Clone, Debug)]
+pub struct Removed {
+    pub class: u32,
+    /// An int. If it is 0, the reference is `real` instead, and the rest means nothing.
+    pub is_virtual: usize,
+    pub real: usize,
+    /// A long. Those that have the same are one object.
+    pub identity: Option<usize>,
+    /// `None` for an array.
+    pub fields: Option<Vec<u32>>,
+    /// Of the fields or the elements.
+    pub values: Vec<Held>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +70,10 @@ pub enum Cause {
     MayCatch,
     /// The item needs a class initialised, after which the kernel is worth compiling again.
     Uninitialized,
+    /// The item has used up its share of this.
+    Full(Resource),
+    /// No object of the launch has a class that would do here, so only null arrives, and throws.
+    NoClass,
     /// The item reached this construct, which does not compile.
     Unsupported(String),
 }
@@ -34,7 +81,9 @@ pub enum Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            Cause::Throws | Cause::MayCatch => "code that throws",
+            Cause::Throws | Cause::MayCatch | Cause::NoClass => "code that throws",
+            Cause::Full(Resource::Stack) => "the end of the device's stack",
+            Cause::Full(_) => "the end of the device's heap",
             Cause::Uninitialized => "a class that is not initialised yet",
             Cause::Unsupported(construct) => construct,
         })

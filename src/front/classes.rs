@@ -1,0 +1,183 @@
+//! What depends on an object's class: type tests, casts, array store checks and dispatch.
+//!
+//! The world is closed. The code covers the classes that have been seen at each site, and a launch that brings another
+//! gets another kernel.
+
+use super::{Source, Stop, Translator};
+use crate::bytecode::{ClassId, Kind};
+use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
+
+/// The classes that a reference may have.
+pub struct Classes {
+    reference: Value,
+    pub candidates: Vec<ClassId>,
+    /// Which of them it has, if there are several.
+    class: Option<Value>,
+}
+
+impl Translator<'_> {
+    /// The reference must not be mixed. `detail` tells apart the references of one instruction.
+    pub(super) fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
+        let exact = self.state.temporaries.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
+        let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
+            _ if reference == self.constants.null => (Vec::new(), None),
+            (Some(class), _) => (vec![class], None),
+            (_, Some(input)) => (self.assume_class(input)?.into_iter().collect(), None),
+            _ => match self.narrowed.get(&reference) {
+                Some(known) => (known.clone(), None),
+                None => (self.lessons.classes_at(self.site(detail)).collect(), Some(self.site(detail))),
+            },
+        };
+        let class = (site.is_some() || candidates.len() > 1)
+            .then(|| self.builder.push(Op::Object(ObjectOp::ClassOf(site)), Scalar::I32, &[reference]));
+        Ok(Classes { reference, candidates, class })
+    }
+
+    /// Whether the reference is present, and of one of the `chosen` candidates.
+    pub(super) fn is_among(&mut self, classes: &Classes, chosen: &[ClassId]) -> Value {
+        if !chosen.is_empty() && chosen.len() == classes.candidates.len() {
+            return self.is_present(classes.reference);
+        }
+        self.spent += 8 * chosen.len();
+        chosen.iter().fold(self.constants.no, |found, class| {
+            let actual = classes.class.expect("there are several candidates");
+            let is_it = self.builder.compare_with(Condition::Eq, actual, class.as_u32().into());
+            self.builder.binary(Binary::Or, found, is_it)
+        })
+    }
+
+    pub(super) fn subtypes(&self, classes: &Classes, of: ClassId) -> Vec<ClassId> {
+        classes.candidates.iter().copied().filter(|&class| self.program.is_subtype(class, of)).collect()
+    }
+
+    /// Notes that the reference at this depth of the stack is null or has one of these classes, on this path.
+    fn narrow_classes(&mut self, depth: usize, classes: &Classes, chosen: &[ClassId]) {
+        let reference = classes.reference;
+        if chosen.is_empty() {
+            // What follows must not read the object as the class that it is not.
+            self.state.poke(depth, self.constants.null);
+        } else if classes.class.is_some() {
+            // A select of equal values is a copy, which folds away later.
+            let copy = [self.constants.yes, reference, reference];
+            let copy = self.builder.push_verbatim(Op::Select, Scalar::Ref.into(), &copy);
+            self.narrowed.insert(copy, chosen.to_vec());
+            self.state.poke(depth, copy);
+        }
+    }
+
+    /// Translates an instruction once for each group of classes that the reference at this depth of the stack may have.
+    /// It must be present, and not mixed. `group` says which classes go together, and `None` that one cannot arrive.
+    pub(super) fn dispatch<G: PartialEq>(
+        &mut self,
+        depth: usize,
+        group: &mut dyn FnMut(&mut Self, ClassId) -> Result<Option<G>, Stop>,
+        instruction: &mut dyn FnMut(&mut Self, &G, &[ClassId]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let classes = self.classes_of(self.state.peek(depth), depth)?;
+        let mut groups: Vec<(G, Vec<ClassId>)> = Vec::new();
+        for &class in &classes.candidates {
+            let Some(key) = group(self, class)? else { continue };
+            match groups.iter_mut().find(|(other, _)| *other == key) {
+                Some((_, members)) => members.push(class),
+                None => groups.push((key, vec![class])),
+            }
+        }
+        // The last group needs no test.
+        groups.sort_by_key(|(_, members)| members.len());
+        let Some(last) = groups.len().checked_sub(1) else { return Err(self.leave(Cause::NoClass, None)) };
+        let tests: Vec<Value> = groups[..last].iter().map(|(_, members)| self.is_among(&classes, members)).collect();
+        self.first_of(&tests, &mut |this, arm| {
+            let (key, members) = &groups[arm];
+            this.narrow_classes(depth, &classes, members);
+            instruction(this, key, members)
+        })
+    }
+
+    /// An array of primitives, to any depth, is the same class to every loader.
+    fn is_declared_as(&self, reference: Value, class: &str) -> bool {
+        class == "java/lang/Object" || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
+    }
+
+    pub(super) fn check_cast(&mut self, name: &str) -> Result<(), Stop> {
+        if self.is_declared_as(self.state.peek(1), name) || self.state.peek(1) == self.constants.null {
+            return Ok(());
+        }
+        let wanted = self.ask(|program, from| program.resolve_class(from, name))?;
+        self.unmixed(1, &mut |this| {
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            let (passing, failing): (Vec<ClassId>, Vec<ClassId>) =
+                classes.candidates.iter().partition(|&&class| this.program.is_subtype(class, wanted));
+            let fails = this.is_among(&classes, &failing);
+            let passes = this.builder.not(fails);
+            this.check(passes)?;
+            this.narrow_classes(1, &classes, &passing);
+            if name.starts_with('[') && !passing.is_empty() {
+                this.types.insert(this.state.peek(1), name.into());
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn instance_of(&mut self, name: &str) -> Result<(), Stop> {
+        self.unmixed(1, &mut |this| {
+            let reference = this.state.peek(1);
+            let is_instance = if this.is_declared_as(reference, name) || reference == this.constants.null {
+                this.is_present(reference)
+            } else {
+                let wanted = this.ask(|program, from| program.resolve_class(from, name))?;
+                let classes = this.classes_of(reference, 1)?;
+                this.is_among(&classes, &this.subtypes(&classes, wanted))
+            };
+            this.state.discard(1);
+            this.push_truth(is_instance);
+            Ok(())
+        })
+    }
+
+    pub(super) fn push_truth(&mut self, condition: Value) {
+        let truth = self.as_int(condition);
+        self.state.push(Kind::Int, truth);
+    }
+
+    pub(super) fn as_int(&mut self, condition: Value) -> Value {
+        let (one, zero) = (self.builder.int(1), self.builder.int(0));
+        self.builder.select(condition, one, zero)
+    }
+
+    /// What `aastore` checks, of an array that is present. Neither reference is mixed.
+    pub(super) fn check_store(&mut self, array: Value, value: Value) -> Result<(), Stop> {
+        if value == self.constants.null {
+            return Ok(());
+        }
+        let (arrays, mut values) = (self.classes_of(array, 3)?, None);
+        for &class in &arrays.candidates {
+            let component = self.ask(|program, _| program.component(class))?;
+            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it))) else {
+                continue;
+            };
+            let values = match &mut values {
+                Some(known) => known,
+                none => none.insert(self.classes_of(value, 1)?),
+            };
+            let mut refused = values.candidates.clone();
+            refused.retain(|&class| !self.program.is_subtype(class, component));
+            if !refused.is_empty() {
+                let (is_array, is_refused) = (self.is_among(&arrays, &[class]), self.is_among(values, &refused));
+                let fails = self.builder.and(is_array, is_refused);
+                let passes = self.builder.not(fails);
+                self.check(passes)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn class_object(&mut self, class: ClassId) -> Value {
+        let object = self.program.class_as_object(class);
+        self.input(Source::Class(class), Kind::Reference, Some(object))
+    }
+
+    /// The reverse of [`Self::class_object`].
+    pub(super) fn class_literal(&self, value: Value) -> Option<ClassId> {
+        if let Some(Source::Class(class)) = self.source_of(value) { Some(class) } else { None }
+    }
+}

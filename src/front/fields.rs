@@ -1,0 +1,160 @@
+//! Fields. One that no item writes, of an object that is an input, is an input itself.
+
+use super::{Source, Stop, Translator, scalar};
+use crate::bytecode::{Access, Field, Kind, Member, Readiness};
+use crate::ir::{Action, Binary, Cause, Condition, ObjectOp, Op, Resource, Scalar, Slot, Value};
+
+use super::state::Hidden;
+use super::temporaries::Layout;
+
+/// Other threads' writes cannot be seen within a slice, so an item that reads volatile fields this often may be waiting
+/// for one, and is finished on the JVM.
+const MAX_POLLS: i64 = 1 << 24;
+
+impl Translator<'_> {
+    fn position_in(&self, temporary: Value, field: Field) -> usize {
+        let Layout::Object(fields) = &self.layouts[&self.state.temporaries[&temporary].class] else {
+            unreachable!("verified code reads no field of an array")
+        };
+        fields.iter().position(|each| each.id == field.id).expect("verified code reads the fields that an object has")
+    }
+
+    pub(super) fn get_static(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
+        let readiness = self.require_initialized(field.owner)?;
+        if field.kind != Kind::Reference && field.access.any(Access::FINAL) && readiness == Readiness::Ready {
+            let constant = self.program.read_number(field.id);
+            self.push_number(constant);
+            return Ok(());
+        }
+        self.poll_if(field.access.any(Access::VOLATILE));
+        let value = if self.lessons.written.contains(&field.id) {
+            let holder = self.class_object(field.owner);
+            self.load_field(holder, field)
+        } else {
+            let object = (field.kind == Kind::Reference).then(|| self.program.read_reference(None, field.id));
+            self.fixed.insert(field.id);
+            self.input(Source::Static(field.id), field.kind, object.flatten())
+        };
+        self.push_typed(field.kind, value, &name.descriptor);
+        Ok(())
+    }
+
+    pub(super) fn get_field(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
+        self.unmixed(1, &mut |this| {
+            this.check_present(this.state.peek(1))?;
+            this.poll_if(field.access.any(Access::VOLATILE));
+            let holder = this.state.pop(Kind::Reference);
+            let value = this.read_field(holder, field);
+            this.push_typed(field.kind, value, &name.descriptor);
+            Ok(())
+        })
+    }
+
+    fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
+        if descriptor.starts_with('[') && value != self.constants.null {
+            self.types.insert(value, descriptor.into());
+        }
+        self.state.push(kind, value);
+    }
+
+    /// The holder is present, and not mixed.
+    pub(super) fn read_field(&mut self, holder: Value, field: Field) -> Value {
+        if let Some(temporary) = self.state.temporaries.get(&holder) {
+            return temporary.fields()[self.position_in(holder, field)];
+        }
+        match self.builder.function.input_of(holder).filter(|_| !self.lessons.written.contains(&field.id)) {
+            Some(holder) => {
+                let object = self.inputs.object(holder).filter(|_| field.kind == Kind::Reference);
+                let object = object.and_then(|holder| self.program.read_reference(Some(holder), field.id));
+                self.fixed.insert(field.id);
+                self.input(Source::Field { holder, field: field.id }, field.kind, object)
+            }
+            None => self.load_field(holder, field),
+        }
+    }
+
+    pub(super) fn poll_if(&mut self, is_volatile: bool) {
+        if is_volatile {
+            self.inputs.assumptions.reads_volatile = true;
+            let polls = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Polls), 1);
+            let is_patient = self.builder.compare_with(Condition::Lt, polls, MAX_POLLS);
+            if is_patient != self.constants.yes {
+                self.guard(is_patient, Cause::Full(Resource::Patience), None, false);
+            }
+            self.state.set(Hidden::Polls, polls);
+        }
+    }
+
+    /// The type in which a field is accessed: atomic instructions take no floats.
+    fn form_of(field: Field) -> Scalar {
+        let plain = scalar(field.kind);
+        if plain.is_float() && field.access.any(Access::VOLATILE) { plain.as_integer() } else { plain }
+    }
+
+    fn load_field(&mut self, holder: Value, field: Field) -> Value {
+        let action = Action::Get { is_volatile: field.access.any(Access::VOLATILE) };
+        let op = Op::Object(ObjectOp::Access(Slot::Field(field.id.as_u32()), action));
+        let bits = self.builder.push(op, Self::form_of(field), &[holder]);
+        self.builder.bitcast(scalar(field.kind), bits)
+    }
+
+    /// Both references are real.
+    pub(super) fn store_field(&mut self, holder: Value, field: Field, value: Value) {
+        let is_old = self.note_write(holder, field);
+        let action = Action::Set { is_volatile: is_old && field.access.any(Access::VOLATILE) };
+        let bits = self.builder.bitcast(Self::form_of(field), value);
+        self.builder.effect(Op::Object(ObjectOp::Access(Slot::Field(field.id.as_u32()), action)), &[holder, bits]);
+    }
+
+    /// Returns whether the holder may be older than the item.
+    pub(super) fn note_write(&mut self, holder: Value, field: Field) -> bool {
+        let is_old = self.allocated_class(holder).is_none();
+        if is_old {
+            self.effects += 1;
+            self.is_spoiled |= self.lessons.written.insert(field.id) && self.fixed.contains(&field.id);
+        }
+        is_old
+    }
+
+    pub(super) fn put_static(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
+        self.require_initialized(field.owner)?;
+        self.real_at(1 + usize::from(field.kind.is_wide()));
+        let (holder, value) = (self.class_object(field.owner), self.state.pop(field.kind));
+        let value = self.narrow(field.kind, value);
+        self.store_field(holder, field, value);
+        Ok(())
+    }
+
+    pub(super) fn put_field(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
+        let width = 1 + usize::from(field.kind.is_wide());
+        // A String works out its hash again if it has not kept it, and keeping it would make every String a written one.
+        if name.class == "java/lang/String" && matches!(&*name.name, "hash" | "hashIsZero") && self.is_in("hashCode") {
+            self.state.discard(width + 1);
+            return Ok(());
+        }
+        self.unmixed(width + 1, &mut |this| {
+            let holder = this.state.peek(width + 1);
+            this.check_present(holder)?;
+            let is_virtual = this.is_certain(holder) && (field.kind != Kind::Reference || !this.has_twins(holder));
+            if !is_virtual {
+                this.materialize(&[holder, this.state.peek(width)]);
+            }
+            let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
+            let value = this.narrow(field.kind, value);
+            if is_virtual {
+                this.write_temporary(holder, this.position_in(holder, field), value, this.constants.yes);
+            } else {
+                this.store_field(holder, field, value);
+            }
+            Ok(())
+        })
+    }
+
+    fn is_in(&mut self, method: &str) -> bool {
+        self.current().method.name == method
+    }
+}

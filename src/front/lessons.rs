@@ -1,0 +1,62 @@
+//! What earlier translations of a body have found out.
+//!
+//! A translation assumes the best of code that it has not read yet. Where that proves wrong it learns a lesson, and the
+//! body is translated again. Every lesson only makes the code more general, so there is an end to them.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+
+use super::Translator;
+use super::joins::Outlook;
+use crate::bytecode::{ClassId, FieldId, MethodId};
+
+/// A place in the inlined code. Two places that happen to share one also share their lessons, which does no harm.
+pub type Site = u32;
+
+/// Valid only with the IDs of the program from which it was learnt.
+#[derive(Clone, Default)]
+pub struct Lessons {
+    /// Fields that an item may write, which therefore are not inputs.
+    pub(super) written: FxHashSet<FieldId>,
+    /// The classes that objects are known to have where the code depends on them.
+    pub(super) classes: FxHashMap<Site, BTreeSet<ClassId>>,
+    /// How each loop changes what the item holds.
+    pub(super) loops: FxHashMap<Site, Outlook>,
+    /// The loops that a recursive call returns into.
+    pub(super) reentered: FxHashSet<Site>,
+    pub(super) recursive: FxHashSet<MethodId>,
+    /// The argument slots of recursive methods that differ from call to call.
+    pub(super) varying: FxHashSet<(MethodId, usize)>,
+    /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
+    pub(super) skipped: FxHashMap<Site, String>,
+    /// Whether one array of references has been reached in two ways, and written in one.
+    pub has_aliased_arrays: bool,
+}
+
+impl Lessons {
+    pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
+        self.classes.get(&site).into_iter().flatten().copied()
+    }
+
+    /// Returns whether that is news.
+    pub fn add_class(&mut self, site: Site, class: ClassId) -> bool {
+        self.classes.entry(site).or_default().insert(class)
+    }
+
+    /// For classes that have been unloaded.
+    pub fn retain_classes(&mut self, keep: impl Fn(ClassId) -> bool) {
+        self.classes.values_mut().for_each(|classes| classes.retain(|&class| keep(class)));
+    }
+}
+
+impl Translator<'_> {
+    /// The current instruction, within its chain of calls. `detail` tells apart what shares an instruction.
+    pub(super) fn site(&self, detail: usize) -> Site {
+        let mut hasher = FxHasher::default();
+        self.activations.iter().for_each(|call| (call.id, call.pc).hash(&mut hasher));
+        detail.hash(&mut hasher);
+        hasher.finish() as Site
+    }
+}

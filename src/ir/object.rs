@@ -1,0 +1,63 @@
+//! Operations on objects, which `passes::columns` turns into operations on arrays. Classes and fields are named by the
+//! indices of the front end's IDs. Each comment lists the operands in order.
+
+use super::{Element, Update};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ObjectOp {
+    /// `object`, which is not null; for an element the index, which is in bounds; then what the action takes.
+    Access(Slot, Action),
+    /// `object`: its class, or -1 for null. The code holds only for the classes that are known at the numbered site.
+    ClassOf(Option<u32>),
+    /// `count`: an object of this class, after the item has allocated so many. Its fields must all be set.
+    New(u32),
+    /// `count, start, length`: the same for an array, whose elements start so far into the item's budget.
+    NewArray(u32, Element),
+    /// How much one item may allocate.
+    Budget(Resource),
+    /// `reference`: a long that stands for it on the stack of suspended calls.
+    Pack(Saved),
+    /// `long`: the reverse.
+    Unpack(Saved),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Slot {
+    Field(u32),
+    Element(Element),
+}
+
+/// Volatile and atomic actions take ints, longs and references alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Get { is_volatile: bool },
+    /// `value`.
+    Set { is_volatile: bool },
+    /// As for `Op::Atomic`.
+    Update(Update),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Resource {
+    Objects,
+    Elements,
+    /// The stack of suspended calls, which takes a share of the elements.
+    Stack,
+}
+
+/// An operand of one of `Function::suspensions`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Saved {
+    pub suspension: u32,
+    pub operand: u32,
+}
+
+impl ObjectOp {
+    pub fn has_result(self) -> bool {
+        !matches!(self, ObjectOp::Access(_, Action::Set { .. }))
+    }
+
+    pub fn has_effect(self) -> bool {
+        matches!(self, ObjectOp::Access(_, Action::Set { .. } | Action::Update(_)) | ObjectOp::ClassOf(Some(_)))
+    }
+}
