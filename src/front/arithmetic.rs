@@ -7,12 +7,12 @@ use crate::ir::{Binary, Op, Scalar, Unary, Value};
 impl Translator<'_> {
     pub(super) fn push_number(&mut self, number: Number) {
         let value = self.builder.function.constant(scalar(number.kind()), number.bits());
-        self.state().push(number.kind(), value);
+        self.state.push(number.kind(), value);
     }
 
     pub(super) fn increment(&mut self, local: usize, step: i32) {
-        let old = self.state().slots[local].expect("a local that is read is live");
-        self.state().slots[local] = Some(self.builder.binary_with(Binary::Add, old, step.into()));
+        let old = self.local(local).expect("a local that is read is live");
+        *self.local(local) = Some(self.builder.binary_with(Binary::Add, old, step.into()));
     }
 
     pub(super) fn arithmetic(&mut self, kind: Kind, op: Arithmetic) -> Result<(), Stop> {
@@ -20,13 +20,13 @@ impl Translator<'_> {
             (Arithmetic::Rem, Kind::Float) => return self.call_library("remainder", "(FF)F"),
             (Arithmetic::Rem, Kind::Double) => return self.call_library("remainder", "(DD)D"),
             (Arithmetic::Div | Arithmetic::Rem, Kind::Int | Kind::Long) => {
-                let divisor = self.state().peek(1 + usize::from(kind.is_wide()));
+                let divisor = self.state.peek(1 + usize::from(kind.is_wide()));
                 self.check_nonzero(divisor)?;
             }
             _ => {}
         }
-        let right = self.state().pop(if op.is_shift() { Kind::Int } else { kind });
-        let left = self.state().pop(kind);
+        let right = self.state.pop(if op.is_shift() { Kind::Int } else { kind });
+        let left = self.state.pop(kind);
         let builder = &mut self.builder;
         let mut right = builder.convert(scalar(kind), right);
         let binary = match op {
@@ -48,26 +48,26 @@ impl Translator<'_> {
             }
         };
         let result = builder.binary(binary, left, right);
-        self.state().push(kind, result);
+        self.state.push(kind, result);
         Ok(())
     }
 
     pub(super) fn negate(&mut self, kind: Kind) {
-        let value = self.state().pop(kind);
+        let value = self.state.pop(kind);
         let negated = if scalar(kind).is_float() {
             self.builder.unary(Unary::Neg, value)
         } else {
             let zero = self.builder.number(scalar(kind), 0);
             self.builder.binary(Binary::Sub, zero, value)
         };
-        self.state().push(kind, negated);
+        self.state.push(kind, negated);
     }
 
     pub(super) fn convert(&mut self, from: Kind, to: Kind) {
-        let value = self.state().pop(from);
+        let value = self.state.pop(from);
         let converted = self.builder.convert(scalar(to), value);
         let narrowed = self.narrow(to, converted);
-        self.state().push(to, narrowed);
+        self.state.push(to, narrowed);
     }
 
     /// Cuts an int down to a narrower kind. Values of other kinds stay as they are.
@@ -86,9 +86,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn three_way(&mut self, kind: Kind, on_nan: i32) {
-        let right = self.state().pop(kind);
-        let left = self.state().pop(kind);
+        let right = self.state.pop(kind);
+        let left = self.state.pop(kind);
         let order = self.builder.push(Op::ThreeWay { on_nan }, Scalar::I32, &[left, right]);
-        self.state().push(Kind::Int, order);
+        self.state.push(Kind::Int, order);
     }
 }

@@ -1,40 +1,129 @@
-//! Finds the one method that a call runs, and inlines it.
+//! Finds the methods that a call may run, and inlines them.
 
-use super::memory::VARYING_OBJECT;
 use super::state::State;
-use super::{MAX_CALL_DEPTH, Refusal, Stop, Translator, exits};
+use super::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Refusal, Stop, Translator, exits};
 use crate::bytecode::{Access, Dispatch, Member, Method, MethodId};
-use crate::ir::Scalar;
+use crate::ir::{Block, Scalar};
+
+/// A method is taken to be recursive when it is called within so many calls of itself: on one object, or on any. Below
+/// that it may be a composed function, or a collection of collections.
+const RECURSIVE_AFTER: usize = 3;
+const RECURSIVE_ON_OTHERS_AFTER: usize = 8;
+/// The most calls that are left out of one kernel for their size.
+const MAX_SKIPPED: usize = 8;
+
+/// Code that is there for its dealings with the JVM or the outside world. No path through it would stay on a device for
+/// long, and to compile it would only make every launch marshal its objects.
+const OPAQUE: [&str; 23] = [
+    "dev/sunda/Sunda",
+    "java/io/",
+    "java/lang/AbstractStringBuilder",
+    "java/lang/Class",
+    "java/lang/Module",
+    "java/lang/Runtime",
+    "java/lang/StackWalker",
+    "java/lang/StringBuffer",
+    "java/lang/StringBuilder",
+    "java/lang/Thread",
+    "java/lang/invoke/",
+    "java/lang/ref/",
+    "java/lang/reflect/",
+    "java/net/",
+    "java/nio/",
+    "java/security/",
+    "java/text/",
+    "java/util/Formatter",
+    "java/util/concurrent/ForkJoin",
+    "java/util/concurrent/locks/",
+    "java/util/logging/",
+    "jdk/internal/misc/",
+    "sun/misc/",
+];
+
+pub fn is_opaque(class: &str) -> bool {
+    let is_plain = class == "java/nio/ByteOrder" || class.starts_with("dev/sunda/Sunda") && class != "dev/sunda/Sunda";
+    !is_plain && OPAQUE.iter().any(|prefix| class.starts_with(prefix))
+}
 
 /// What keeps a method from being inlined, whoever calls it.
 pub fn obstacle(method: &Method) -> Option<String> {
     let flaws = [(Access::NATIVE, "native"), (Access::ABSTRACT, "abstract"), (Access::SYNCHRONIZED, "synchronized")];
-    let (_, flaw) = flaws.into_iter().find(|(flag, _)| method.access.any(*flag))?;
-    Some(format!("the {flaw} method {}", method.full_name()))
+    match flaws.into_iter().find(|(flag, _)| method.access.any(*flag)) {
+        Some((_, flaw)) => Some(format!("the {flaw} method {}", method.full_name())),
+        None => is_opaque(&method.class).then(|| format!("the method {}", method.full_name())),
+    }
+}
+
+pub fn argument_slots(method: &Method) -> usize {
+    method.signature.slots() + usize::from(!method.access.any(Access::STATIC))
+}
+
+pub fn member(class: &str, name: &str, descriptor: &str) -> Member {
+    Member { class: class.into(), name: name.into(), descriptor: descriptor.into() }
+}
+
+/// A point to which the translation can go back.
+pub struct Mark {
+    block: Block,
+    inst_count: usize,
+    state: State,
+    recursion: (usize, usize),
 }
 
 impl Translator<'_> {
+    pub(super) fn mark(&self) -> Mark {
+        let block = self.builder.block;
+        let recursion = self.recursion.as_ref().map_or((0, 0), |recursion| recursion.mark());
+        Mark { block, inst_count: self.builder.function.blocks[block].insts.len(), state: self.state.clone(), recursion }
+    }
+
+    pub(super) fn undo(&mut self, mark: Mark) {
+        self.builder.function.blocks[mark.block].insts.truncate(mark.inst_count);
+        (self.builder.block, self.state) = (mark.block, mark.state);
+        self.recursion.iter_mut().for_each(|recursion| recursion.undo(mark.recursion));
+    }
+
     pub(super) fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Result<(), Stop> {
-        if dispatch == Dispatch::Static && self.intrinsic(name)? {
+        if (dispatch == Dispatch::Static && self.intrinsic(name)?) || self.atomic_access(name)? {
             return Ok(());
         }
-        let (mut callee, is_bound) = self.ask(|program, from| program.resolve_method(from, dispatch, name))?;
+        // These have no descriptor of their own to be found by.
+        if name.class.starts_with("java/lang/invoke/") {
+            return Err(self.unsupported(format!("the method {}.{}", name.class.replace('/', "."), name.name)));
+        }
+        let (callee, is_bound) = self.ask(|program, from| program.resolve_method(from, dispatch, name))?;
         let (method, owner) = self.program.method(callee);
         if dispatch == Dispatch::Static {
             self.require_initialized(owner)?;
-        } else {
-            let receiver = self.state().peek(method.signature.slots() + 1);
-            self.check_nonzero(receiver)?;
-            if !is_bound {
-                let Some(input) = self.as_input(receiver) else {
-                    return Err(self.unsupported(format!("a virtual call of {} on {VARYING_OBJECT}", method.name)));
-                };
-                let Some(class) = self.assume_class(input)? else {
-                    let never = self.builder.truth(false);
-                    return self.check(never);
-                };
-                callee = self.ask(|program, _| program.select_method(class, callee))?;
-            }
+            return self.call_selected(callee);
+        }
+        if is_opaque(&method.class) && method.class != "java/lang/Class" {
+            return Err(self.unsupported(format!("the method {}", method.full_name())));
+        }
+        let depth = argument_slots(&method);
+        if is_bound {
+            self.check_present(self.state.peek(depth))?;
+            return self.call_selected(callee);
+        }
+        self.unmixed(depth, &mut |this| {
+            this.check_present(this.state.peek(depth))?;
+            // A method that cannot be selected is left to the JVM, for those classes alone.
+            let mut select = |this: &mut Self, class| {
+                Ok(this.program.is_subtype(class, owner).then(|| {
+                    this.program.select_method(class, callee).map_err(|missing| missing.to_string())
+                }))
+            };
+            this.dispatch(depth, &mut select, &mut |this, selected, _| match selected {
+                Ok(selected) => this.call_selected(*selected),
+                Err(missing) => Err(this.unsupported(missing.clone())),
+            })
+        })
+    }
+
+    fn call_selected(&mut self, callee: MethodId) -> Result<(), Stop> {
+        let (method, _) = self.program.method(callee);
+        if self.native(callee, &method)? || self.atomic_method(&method)? {
+            return Ok(());
         }
         let is_library = self.current().is_library;
         self.call(callee, is_library)
@@ -42,53 +131,60 @@ impl Translator<'_> {
 
     /// Inlines a method whose arguments are on the stack.
     pub(super) fn call(&mut self, callee: MethodId, is_library: bool) -> Result<(), Stop> {
-        let (method, _) = self.program.method(callee);
-        if let Some(construct) = obstacle(&method) {
+        let ((method, _), site) = (self.program.method(callee), self.site(callee.as_u32() as usize));
+        let skipped = self.lessons.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
+        if let Some(construct) = obstacle(&method).or(skipped) {
             return Err(self.unsupported(construct));
         }
-        let slot_count = method.signature.slots() + usize::from(!method.access.any(Access::STATIC));
-        let first_argument = self.state().slots.len() - slot_count;
-        // One method on other captured objects is no recursion: a composed function calls `apply` within `apply`.
-        let subject = self
-            .state()
-            .slots
-            .get(first_argument)
-            .copied()
-            .flatten()
-            .filter(|&first| self.as_input(first).is_some() && self.builder.ty(first).scalar == Scalar::Ref);
-        if self.activations.iter().any(|outer| outer.id == callee && outer.subject == subject) {
-            return Err(self.unsupported(format!("a recursive call of {}", method.full_name())));
-        }
-        // The lambda's own method is the second activation, under the generated `accept`.
-        if self.activations.len() > MAX_CALL_DEPTH + 1 && !is_library {
-            let limit = format!("{MAX_CALL_DEPTH} nested calls");
-            return Err(Stop::Refused(Refusal::Limit { limit, place: self.place() }));
-        }
-
         self.ask(|program, _| program.check_stack())?;
+        let pc = self.current().pc;
+        self.drop_dead_locals(pc);
 
-        let arguments = self.state().slots.split_off(first_argument);
-        let (block, random) = (self.builder.block, self.state().random);
-        let inst_count = self.builder.function.blocks[block].insts.len();
+        let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
         let exit_count = self.builder.function.exits.len();
-        match self.inline(callee, State { slots: arguments.clone(), random }, subject, is_library) {
-            Ok(returned) => {
-                self.state().slots.extend(returned.slots);
-                self.state().random = returned.random;
-                Ok(())
-            }
+        match self.enter(callee, &method, is_library) {
             Err(Stop::Exited) => {
                 let Some((cause, place)) = exits::decisive(self.builder.function.exits.values().skip(exit_count))
                 else {
                     return Err(Stop::Exited);
                 };
                 // No item gets through the callee, so leave before it: the JVM then runs it as one ordinary call.
-                self.builder.block = block;
-                self.builder.function.blocks[block].insts.truncate(inst_count);
-                self.state().slots.extend(arguments);
+                self.undo(mark);
+                self.spent = spent + (self.spent - spent) / 8;
                 Err(self.leave(cause, Some(place)))
             }
-            Err(refused) => Err(refused),
+            Err(Stop::Refused(Refusal::Limit { limit, place })) => {
+                self.activations.truncate(depth);
+                let is_to_blame = self.spent - spent > 2 * MAX_INSTRUCTIONS && self.ahead().is_conditional;
+                if is_to_blame && self.lessons.skipped.len() < MAX_SKIPPED {
+                    self.lessons.skipped.insert(site, limit);
+                    return Err(Stop::Again);
+                }
+                Err(Stop::Refused(Refusal::Limit { limit, place }))
+            }
+            outcome => outcome,
         }
+    }
+
+    fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Result<(), Stop> {
+        let slots = argument_slots(method);
+        if self.lessons.recursive.contains(&callee) {
+            return self.recurse(callee, slots);
+        }
+        let first = (slots > 0).then(|| self.state.peek(slots));
+        let subject = first.filter(|&first| self.builder.ty(first).scalar == Scalar::Ref && self.is_everywhere(first));
+        let outer = || self.activations.iter().filter(|outer| outer.id == callee);
+        if outer().filter(|outer| outer.subject == subject).count() >= RECURSIVE_AFTER
+            || outer().count() >= RECURSIVE_ON_OTHERS_AFTER
+        {
+            self.lessons.recursive.insert(callee);
+            return Err(Stop::Again);
+        }
+        // The lambda's own method is the second activation, under the generated `accept`.
+        if self.activations.len() > MAX_CALL_DEPTH + 1 && !is_library {
+            let limit = format!("{MAX_CALL_DEPTH} nested calls");
+            return Err(Stop::Refused(Refusal::Limit { limit, place: self.place() }));
+        }
+        self.inline(callee, slots, subject, is_library)
     }
 }

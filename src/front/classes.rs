@@ -119,15 +119,21 @@ impl Translator<'_> {
     }
 
     pub(super) fn instance_of(&mut self, name: &str) -> Result<(), Stop> {
+        let reference = self.state.peek(1);
+        if self.is_declared_as(reference, name) || reference == self.constants.null {
+            let is_present = self.is_present(reference);
+            self.state.discard(1);
+            self.push_truth(is_present);
+            return Ok(());
+        }
+        let wanted = self.ask(|program, from| program.resolve_class(from, name))?;
+        self.instance_of_class(wanted)
+    }
+
+    pub(super) fn instance_of_class(&mut self, wanted: ClassId) -> Result<(), Stop> {
         self.unmixed(1, &mut |this| {
-            let reference = this.state.peek(1);
-            let is_instance = if this.is_declared_as(reference, name) || reference == this.constants.null {
-                this.is_present(reference)
-            } else {
-                let wanted = this.ask(|program, from| program.resolve_class(from, name))?;
-                let classes = this.classes_of(reference, 1)?;
-                this.is_among(&classes, &this.subtypes(&classes, wanted))
-            };
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            let is_instance = this.is_among(&classes, &this.subtypes(&classes, wanted));
             this.state.discard(1);
             this.push_truth(is_instance);
             Ok(())

@@ -1,19 +1,26 @@
-//! Checks and other exits, with the frames that an item has when it takes them.
+//! Checks and other exits.
 
+use std::borrow::Cow;
 use std::mem::discriminant;
 
-use cranelift_entity::EntityRef;
-
+use super::snapshots::Extent;
+use super::state::{Hidden, State, Temporary};
 use super::{Refusal, Source, Stop, Translator};
 use crate::bytecode::{ClassId, MethodId, Program, Readiness, Unresolved};
-use crate::ir::{Cause, Exit, Frame, Op, Resumption, Terminator, Value};
+use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
+
+/// The start of an instruction that is made of calls which its frame cannot be inside.
+pub struct Replay {
+    depth: usize,
+    state: State,
+}
 
 /// Of exits that together cut off every path, the cause and place that explain it.
 ///
 /// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
 pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
-    let mut telling = exits.filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch));
-    let first = telling.next()?;
+    let mut telling = exits.filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch | Cause::Full(_)));
+    let first = telling.next().filter(|first| first.cause != Cause::NoClass)?;
     let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
     are_alike.then(|| (first.cause.clone(), first.place.clone()))
 }
@@ -40,24 +47,32 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The current instruction throws if this divisor is zero, or this reference null.
-    pub(super) fn check_nonzero(&mut self, value: Value) -> Result<(), Stop> {
-        if self
-            .as_input(value)
-            .is_some_and(|input| self.inputs.assumptions.inputs[input as usize].source == Source::Body)
-        {
-            return Ok(());
-        }
-        let is_nonzero = self.builder.is_nonzero(value);
+    pub(super) fn check_nonzero(&mut self, divisor: Value) -> Result<(), Stop> {
+        let is_nonzero = self.builder.is_nonzero(divisor);
         self.check(is_nonzero)
+    }
+
+    /// The current instruction throws if this reference is null.
+    pub(super) fn check_present(&mut self, reference: Value) -> Result<(), Stop> {
+        let is_present = self.is_present(reference);
+        self.check(is_present)?;
+        let is_virtual_or_null = |it: &Temporary| it.parts[Temporary::REAL] == self.constants.null;
+        if self.state.temporaries.get(&reference).is_some_and(is_virtual_or_null) {
+            self.assume_virtual(reference);
+        }
+        Ok(())
+    }
+
+    /// Of a real reference.
+    pub(super) fn is_never_null(&self, reference: Value) -> bool {
+        matches!(self.source_of(reference), Some(Source::Body | Source::String(_) | Source::Class(_)))
+            || self.allocated_class(reference).is_some()
     }
 
     /// Ends the path: every item that gets here leaves the device.
     pub(super) fn leave(&mut self, cause: Cause, place: Option<String>) -> Stop {
-        let current = self.current();
-        let may_return = current.outline.ahead[current.pc].may_return;
-        let never = self.builder.truth(false);
-        self.guard(never, if may_return { cause } else { Cause::Throws }, place, false);
+        let may_return = self.ahead().may_return;
+        self.guard(self.constants.no, if may_return { cause } else { Cause::Throws }, place, false);
         self.builder.terminate(Terminator::Return(None));
         Stop::Exited
     }
@@ -94,36 +109,63 @@ impl Translator<'_> {
         if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
     }
 
-    fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
-        if cause == Cause::Throws && self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try) {
+    /// Translates the current instruction with `steps`, any exit from which makes the JVM run it from its start.
+    ///
+    /// So they must have no effect. If they have one, or give false, they are undone and the result is false.
+    pub(super) fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
+        let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
+        if is_outermost {
+            self.replay = Some(Replay { depth: self.activations.len(), state: self.state.clone() });
+        }
+        let outcome = steps(self);
+        if is_outermost {
+            self.replay = None;
+        }
+        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited))) {
+            self.undo(mark);
+            self.effects = effects;
+            return Ok(false);
+        }
+        outcome
+    }
+
+    pub(super) fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
+        let (depth, mut state) = match &self.replay {
+            Some(Replay { depth, state }) => (*depth, Cow::Borrowed(state)),
+            None => (self.activations.len(), Cow::Borrowed(&self.state)),
+        };
+        // A recursion that began within what is to be replayed has no frames here.
+        let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
+        recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
+        let is_in_try = self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try);
+        if cause == Cause::Throws && (is_in_try || recursion.is_some() || self.replay.is_some()) {
             cause = Cause::MayCatch;
         }
-        let mut args = vec![condition];
-        let mut frames = Vec::new();
-        let mut resumption = Resumption::Continue;
-        for (depth, call) in self.activations.iter().enumerate() {
-            let is_innermost = depth + 1 == self.activations.len();
-            let ahead = &call.outline.ahead[call.pc];
-            let (slots, local_count) = (&call.state.slots, ahead.live.len());
-            // Nothing reads the slots of a frame that an exception is sure to unwind, bar the failing operands.
-            let is_unwound = cause == Cause::Throws && (throws_at_once || !is_innermost);
-            let is_read = |slot: usize| match slot < local_count {
-                true => ahead.live[slot] && !is_unwound,
-                false => is_innermost || !is_unwound,
-            };
-            let is_live = |&slot: &usize| slots[slot].is_some() && is_read(slot);
-            let live: Vec<usize> = (0..slots.len()).filter(is_live).collect();
-            args.extend(live.iter().filter_map(|&slot| slots[slot]));
-            let (method, stack_depth) = (call.id.index() as u32, slots.len() - local_count);
-            frames.push(Frame { method, pc: call.pc, local_count, stack_depth, live });
-
-            if let Some(obstacle) = call.outline.obstacle.filter(|_| !is_unwound) {
-                resumption = Resumption::Blocked(obstacle);
-            }
+        let extent = match cause {
+            Cause::Throws if throws_at_once => Extent::Operands,
+            Cause::Throws => Extent::LastFrame,
+            _ => Extent::Everything,
+        };
+        let running = match extent {
+            Extent::Operands => depth,
+            Extent::LastFrame => depth - 1,
+            _ => 0,
+        };
+        let obstacle = self.activations[running..depth].iter().find_map(|call| call.outline.obstacle);
+        let resumption = obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
+        let (mut snapshot, mut values) = self.snapshot(&state, 0..depth, extent);
+        if recursion.is_some() {
+            let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];
+            snapshot.operands.extend(stack.map(|value| Operand { scalar: self.builder.ty(value).scalar, zone: None }));
+            values.extend(stack);
         }
+        let suspended_after = recursion.map(|recursion| recursion.depth);
+
+        let mut args = vec![condition];
+        args.extend(values.into_iter().map(|value| self.as_operand(value)));
         self.spent += args.len();
         let place = place.unwrap_or_else(|| self.place());
-        let exit = self.builder.function.exits.push(Exit { cause, place, resumption, frames });
+        let exit = self.builder.function.exits.push(Exit { cause, place, resumption, snapshot, suspended_after });
         self.builder.effect(Op::Guard(exit), &args);
     }
 }

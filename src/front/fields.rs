@@ -1,18 +1,17 @@
 //! Fields. One that no item writes, of an object that is an input, is an input itself.
 
+use super::state::Hidden;
+use super::temporaries::Layout;
 use super::{Source, Stop, Translator, scalar};
 use crate::bytecode::{Access, Field, Kind, Member, Readiness};
 use crate::ir::{Action, Binary, Cause, Condition, ObjectOp, Op, Resource, Scalar, Slot, Value};
-
-use super::state::Hidden;
-use super::temporaries::Layout;
 
 /// Other threads' writes cannot be seen within a slice, so an item that reads volatile fields this often may be waiting
 /// for one, and is finished on the JVM.
 const MAX_POLLS: i64 = 1 << 24;
 
 impl Translator<'_> {
-    fn position_in(&self, temporary: Value, field: Field) -> usize {
+    pub(super) fn position_in(&self, temporary: Value, field: Field) -> usize {
         let Layout::Object(fields) = &self.layouts[&self.state.temporaries[&temporary].class] else {
             unreachable!("verified code reads no field of an array")
         };
@@ -42,17 +41,28 @@ impl Translator<'_> {
 
     pub(super) fn get_field(&mut self, name: &Member) -> Result<(), Stop> {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
+        self.get_resolved(field, &name.descriptor)
+    }
+
+    pub(super) fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
             this.poll_if(field.access.any(Access::VOLATILE));
             let holder = this.state.pop(Kind::Reference);
             let value = this.read_field(holder, field);
-            this.push_typed(field.kind, value, &name.descriptor);
+            this.push_typed(field.kind, value, descriptor);
             Ok(())
         })
     }
 
-    fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
+    pub(super) fn push_string(&mut self, text: &[u8]) -> Result<(), Stop> {
+        let string = self.ask(|program, _| program.string(text))?;
+        let value = self.input(Source::String(string), Kind::Reference, Some(string));
+        self.state.push(Kind::Reference, value);
+        Ok(())
+    }
+
+    pub(super) fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
         if descriptor.starts_with('[') && value != self.constants.null {
             self.types.insert(value, descriptor.into());
         }

@@ -1,7 +1,7 @@
 //! The values that a kernel takes from each launch: the root's arguments, and what fields lead to from them or
 //! from statics.
 //!
-//! Kernels write no fields, so each of these is read once, before the items run.
+//! No item writes the fields on the way, so each of these is read once, before the items run.
 
 use rustc_hash::FxHashMap;
 
@@ -27,6 +27,7 @@ pub enum Source {
     },
     Static(FieldId),
     String(ObjectId),
+    Class(ClassId),
     /// Fresh bits for `Math.random`.
     Seed,
 }
@@ -47,8 +48,6 @@ pub struct Input {
     pub source: Source,
     pub kind: Kind,
     pub assumption: Assumption,
-    /// Whether it is an array, of any dimensions, of booleans. Bytecode does not tell those from arrays of bytes.
-    pub holds_booleans: bool,
 }
 
 /// All that ties the outcome of a translation to the state of the program.
@@ -62,6 +61,8 @@ pub struct Assumptions {
     pub initializing: Vec<ClassId>,
     /// The outcome is a refusal for want of stack or memory, which says nothing of the next launch.
     pub is_transient: bool,
+    /// Whether the code reads a volatile field or an atomic, which must then be read afresh from time to time.
+    pub reads_volatile: bool,
 }
 
 pub struct Inputs<'a> {
@@ -90,25 +91,23 @@ impl Translator<'_> {
         let Inputs { assumptions, values, samples } = &mut self.inputs;
         *values.entry(source).or_insert_with(|| {
             let op = Op::Input(samples.len() as u32);
-            assumptions.inputs.push(Input { source, kind, assumption: Assumption::Nothing, holds_booleans: false });
+            assumptions.inputs.push(Input { source, kind, assumption: Assumption::Nothing });
             samples.push(sample);
             Builder::new(self.builder.function, Function::ENTRY).push(op, scalar(kind), &[])
         })
     }
 
-    pub(super) fn as_input(&self, value: Value) -> Option<u32> {
-        if let (Op::Input(input), _) = self.builder.function.parts(value) { Some(input) } else { None }
+    pub(super) fn source_of(&self, value: Value) -> Option<Source> {
+        Some(self.inputs.assumptions.inputs[self.builder.function.input_of(value)? as usize].source)
     }
 
-    /// Notes a type, as a descriptor, that a value is known to have.
-    pub(super) fn note_type(&mut self, value: Value, descriptor: &str) {
-        if let Some(input) = self.as_input(value) {
-            self.inputs.assumptions.inputs[input as usize].holds_booleans |= descriptor.ends_with("[Z");
-        }
+    /// Whether a value is a constant or an input, and so is defined at every point of the code.
+    pub(super) fn is_everywhere(&self, value: Value) -> bool {
+        matches!(self.builder.function.parts(value).0, Op::Const(_) | Op::Input(_))
     }
 
     pub(super) fn assume_one(&mut self, value: Value) {
-        let input = self.as_input(value).expect("only inputs carry assumptions");
+        let input = self.builder.function.input_of(value).expect("only inputs carry assumptions");
         self.inputs.assumptions.inputs[input as usize].assumption = Assumption::One;
     }
 

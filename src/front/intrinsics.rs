@@ -1,5 +1,6 @@
-//! JDK methods that are not compiled from their own bytecode: natives, and those that are one operation.
+//! The JDK's methods on numbers that are not compiled from their own bytecode: natives, and those that are one operation.
 
+use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};
 use crate::bytecode::{Kind, Member, Signature};
 use crate::ir::{Binary, Op, Scalar, Unary, Value};
@@ -32,22 +33,22 @@ impl Translator<'_> {
         if let (Some(op), Ok(Signature { parameters, result: Some(result) })) =
             (operation(&method.class, &method.name), Signature::parse(&method.descriptor))
         {
-            let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state().pop(kind)).collect();
+            let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state.pop(kind)).collect();
             args.reverse();
             let ty = if op == Op::Bitcast { scalar(result) } else { scalar(parameters[0]) };
             let value = self.builder.push(op, ty, &args);
             let value = self.builder.convert(scalar(result), value);
-            self.state().push(result, value);
+            self.state.push(result, value);
             return Ok(true);
         }
         if method.class != "java/lang/Math" {
             return Ok(false);
         }
         if method.name == "random" {
-            let old = self.state().random;
+            let old = self.state.get(Hidden::Random);
             let new = self.builder.binary_with(Binary::Add, old, RANDOM_STEP);
-            self.state().random = new;
-            self.state().push(Kind::Long, new);
+            self.state.set(Hidden::Random, new);
+            self.state.push(Kind::Long, new);
             return self.call_library("random", "(J)D").map(|()| true);
         }
         match self.ask(|program, _| program.library_method(&method.name, &method.descriptor))? {

@@ -2,37 +2,53 @@
 //!
 //! The root method is interpreted over symbolic values, block by block, and every call is inlined as it is met.
 //! Constants fold on the way, so code behind a constant condition is never read. Whatever does not compile becomes
-//! an exit on its own path, and so costs nothing unless an item reaches it.
+//! an exit on its own path, and so costs nothing unless an item reaches it. Objects start as temporaries, which are
+//! nothing but their fields' values.
 
+mod allocation;
 mod arithmetic;
+mod arrays;
+mod atomics;
 mod calls;
+mod classes;
+mod dynamic;
 mod exits;
+mod fields;
 mod graph;
 mod inputs;
 mod intrinsics;
-mod memory;
+mod joins;
+mod lessons;
+mod natives;
 mod outline;
+mod recursion;
 mod root;
+mod snapshots;
 mod state;
+mod temporaries;
 mod walk;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 pub use inputs::{Assumption, Assumptions, Input, Source};
-use outline::Outline;
-use state::State;
+pub use lessons::{Lessons, Site};
+use outline::{Ahead, Outline};
+use rustc_hash::{FxHashMap, FxHashSet};
+use state::{HIDDEN_COUNT, Hidden, Slot, State};
+use temporaries::Layout;
 
-use crate::bytecode::{Kind, Method, MethodId, Program, Unresolved};
-use crate::ir::{Builder, Cause, Function, Op, Scalar, Value};
+use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
+use crate::ir::{Builder, Cause, Function, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys, and
 /// an instruction of the maths library, or a value in an exit's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
+
+/// Each lesson that shows only once another has been learnt costs a translation. Ordinary code takes fewer than five.
+const MAX_TRANSLATIONS: usize = 100;
 
 /// Why a whole body cannot be compiled.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -47,6 +63,8 @@ pub enum Refusal {
 enum Stop {
     /// Every item that comes this way exits.
     Exited,
+    /// A lesson has been learnt, without which there is no point in going on.
+    Again,
     Refused(Refusal),
 }
 
@@ -55,73 +73,183 @@ struct Activation {
     id: MethodId,
     method: Arc<Method>,
     outline: Rc<Outline>,
+    /// Where its slots start in the state.
+    base: usize,
     pc: usize,
-    state: State,
+    /// The node of its graph that is being translated, and the loops whose headers have been.
+    node: usize,
+    loops: Vec<walk::OpenLoop>,
     /// The first argument, if that is a reference input.
     subject: Option<Value>,
     /// Sunda's maths library is trusted to need no checks.
     is_library: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Constants {
+    yes: Value,
+    no: Value,
+    null: Value,
+    no_identity: Value,
+}
+
+/// What holds for a program however it is translated.
+#[derive(Default)]
+struct Memory {
+    outlines: FxHashMap<MethodId, Rc<Outline>>,
+    layouts: FxHashMap<ClassId, Layout>,
+}
+
 struct Translator<'a> {
     program: &'a mut dyn Program,
     builder: Builder<'a>,
     inputs: inputs::Inputs<'a>,
+    lessons: &'a mut Lessons,
+    outlines: &'a mut FxHashMap<MethodId, Rc<Outline>>,
+    layouts: &'a mut FxHashMap<ClassId, Layout>,
+    constants: Constants,
     /// Outermost first.
     activations: Vec<Activation>,
-    outlines: FxHashMap<MethodId, Rc<Outline>>,
-    /// The descriptor of each reference whose declared type is known.
+    state: State,
+    /// The descriptor of each array whose declared type is known.
     types: FxHashMap<Value, String>,
+    /// The classes that a reference may have, where a test has left fewer than its site knows.
+    narrowed: FxHashMap<Value, Vec<ClassId>>,
+    /// The fields that have been taken for inputs.
+    fixed: FxHashSet<FieldId>,
+    recursion: Option<recursion::Recursion>,
+    /// The `long[]` that holds suspended calls.
+    stack: Option<Value>,
+    replay: Option<exits::Replay>,
+    /// Counts the instructions that must not run twice.
+    effects: usize,
     /// In eighths of an instruction.
     spent: usize,
+    /// Whether an assumption has proved wrong. The translation goes on only to learn more.
+    is_spoiled: bool,
+}
+
+/// One item's code, with operations on objects.
+pub struct Translation {
+    pub function: Function,
+    /// For the arrays whose types are known: whether they hold booleans, at any depth. Bytecode does not tell those
+    /// from bytes.
+    pub holds_booleans: FxHashMap<Value, bool>,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
-pub fn translate(program: &mut dyn Program, assumptions: &mut Assumptions) -> Result<Function, Refusal> {
-    let root = program.check_stack().and_then(|()| program.root()).map_err(|missing| {
+pub fn translate(
+    program: &mut dyn Program,
+    assumptions: &mut Assumptions,
+    lessons: &mut Lessons,
+) -> Result<Translation, Refusal> {
+    let unreadable = |assumptions: &mut Assumptions, missing: Unresolved| {
         assumptions.is_transient = matches!(missing, Unresolved::Exhausted);
         Refusal::Unsupported { construct: missing.to_string(), place: "its class".into() }
-    })?;
-    let mut function = Function::new(1);
-    let mut translator = Translator {
-        program,
-        builder: Builder::new(&mut function, Function::ENTRY),
-        inputs: inputs::Inputs::new(assumptions),
-        activations: Vec::new(),
-        outlines: FxHashMap::default(),
-        types: FxHashMap::default(),
-        spent: 0,
     };
-    let (method, _) = translator.program.method(root.method);
+    let root = program.check_stack().and_then(|()| program.root()).map_err(|cause| unreadable(assumptions, cause))?;
+    let (method, _) = program.method(root.method);
     if let Some(construct) = calls::obstacle(&method) {
         return Err(Refusal::Unsupported { construct, place: method.full_name() });
     }
-    let first = translator.builder.new_block();
-    translator.builder.enter(first);
-    let item = translator.builder.push(Op::Item, Scalar::I32, &[]);
-    let (state, receiver) = translator.enter_root(&root, item);
-    match translator.inline(root.method, state, receiver, false) {
-        Ok(mut returned) => {
-            if let Some(kind) = method.signature.result {
-                translator.store_result(item, returned.pop(kind));
+    let mut memory = Memory::default();
+    for _ in 0..MAX_TRANSLATIONS {
+        *assumptions = Assumptions::default();
+        let stack = (!lessons.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
+        let stack = stack.map_err(|cause| unreadable(assumptions, cause))?;
+        let mut function = Function::new(1);
+        let mut translator = Translator::new(program, &mut function, assumptions, lessons, &mut memory);
+        let outcome = translator.translate_root(&root, stack);
+        let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
+        match outcome {
+            Err(Stop::Again) => continue,
+            _ if translator.is_spoiled && !assumptions.is_transient => continue,
+            Err(Stop::Refused(refusal)) => return Err(refusal),
+            Err(Stop::Exited) => {
+                if let Some((Cause::Unsupported(construct), place)) = exits::decisive(function.exits.values()) {
+                    return Err(Refusal::Unsupported { construct, place });
+                }
             }
-            Ok(function)
+            Ok(()) => {}
         }
-        Err(Stop::Refused(refusal)) => Err(refusal),
-        Err(Stop::Exited) => match exits::decisive(function.exits.values()) {
-            Some((Cause::Unsupported(construct), place)) => Err(Refusal::Unsupported { construct, place }),
-            _ => Ok(function),
-        },
+        return Ok(Translation { function, holds_booleans });
     }
+    Err(Refusal::Limit { limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"), place: method.full_name() })
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
+    fn new(
+        program: &'a mut dyn Program,
+        function: &'a mut Function,
+        assumptions: &'a mut Assumptions,
+        lessons: &'a mut Lessons,
+        Memory { outlines, layouts }: &'a mut Memory,
+    ) -> Self {
+        let mut builder = Builder::new(function, Function::ENTRY);
+        let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
+        let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
+        let mut state = State { slots: Vec::new(), temporaries: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+        state.set(Hidden::Identity, no_identity);
+        let (activations, types, narrowed, fixed) = Default::default();
+        Translator {
+            program,
+            builder,
+            inputs: inputs::Inputs::new(assumptions),
+            lessons,
+            outlines,
+            layouts,
+            constants,
+            activations,
+            state,
+            types,
+            narrowed,
+            fixed,
+            recursion: None,
+            stack: None,
+            replay: None,
+            effects: 0,
+            spent: 0,
+            is_spoiled: false,
+        }
+    }
+
+    /// `stack` is the class of `long[]`, if there is recursion.
+    fn translate_root(&mut self, root: &Root, stack: Option<ClassId>) -> Result<(), Stop> {
+        let first = self.builder.new_block();
+        self.builder.enter(first);
+        let item = self.builder.push(Op::Item, Scalar::I32, &[]);
+        let receiver = self.enter_root(root, item);
+        let random = self.first_random_state(item);
+        self.state.set(Hidden::Random, random);
+        if let Some(class) = stack {
+            self.layouts.insert(class, Layout::Array(Kind::Long));
+            let length = self.budget(Resource::Stack);
+            self.stack = Some(self.allocate(class, length));
+        }
+        self.inline(root.method, self.state.slots.len(), receiver, false)?;
+        if let Some(kind) = self.program.method(root.method).0.signature.result {
+            let result = self.state.pop(kind);
+            self.store_result(item, result);
+        }
+        Ok(())
+    }
+
     fn current(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("instructions are translated inside a method")
     }
 
-    fn state(&mut self) -> &mut State {
-        &mut self.current().state
+    fn ahead(&mut self) -> &Ahead {
+        let current = self.current();
+        &current.outline.ahead[current.pc]
+    }
+
+    fn local(&mut self, local: usize) -> &mut Slot {
+        let slot = self.current().base + local;
+        &mut self.state.slots[slot]
+    }
+
+    fn zero_like(&mut self, value: Value) -> Value {
+        self.builder.number(self.builder.ty(value), 0)
     }
 }
 

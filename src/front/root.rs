@@ -1,30 +1,29 @@
 //! How an item enters the outermost method, and what becomes of that method's result.
 
-use super::state::State;
 use super::{Source, Translator};
 use crate::bytecode::{Argument, Axis, Kind, Root};
 use crate::ir::{Binary, Condition, Element, Op, Scalar, Value};
 
 impl Translator<'_> {
-    /// The state in which the root starts, and its receiver.
-    pub(super) fn enter_root(&mut self, root: &Root, item: Value) -> (State, Option<Value>) {
+    /// Pushes the root's arguments, and returns its receiver.
+    pub(super) fn enter_root(&mut self, root: &Root, item: Value) -> Option<Value> {
         let receiver = root.receiver.map(|sample| self.sampled_input(Source::Body, Kind::Reference, sample));
-        let mut state =
-            State { slots: receiver.into_iter().map(Some).collect(), random: self.first_random_state(item) };
+        self.state.slots.extend(receiver.map(Some));
         let indices = self.split_item(root, item);
         for (position, argument) in root.arguments.iter().enumerate() {
             match argument {
-                Argument::Index(axis) => state.push(Kind::Int, indices[*axis as usize]),
-                Argument::Number(kind) => state.push(*kind, self.input(Source::Argument(position), *kind, None)),
+                Argument::Index(axis) => self.state.push(Kind::Int, indices[*axis as usize]),
+                Argument::Number(kind) => {
+ let value = self.input(Source::Argument(position), *kind, None);
+ self.state.push(*kind, value);
+ }
                 Argument::Reference { descriptor, sample } => {
                     let value = self.sampled_input(Source::Argument(position), Kind::Reference, *sample);
-                    self.note_type(value, descriptor);
-                    self.types.insert(value, descriptor.clone());
-                    state.push(Kind::Reference, value);
+                    self.push_typed(Kind::Reference, value, descriptor);
                 }
             }
         }
-        (state, receiver)
+        receiver
     }
 
     /// The item's index on each axis, up to the last that the root asks for. X varies fastest.

@@ -19,6 +19,8 @@ pub enum Hidden {
     Objects,
     Elements,
     Stack,
+    /// Which landing of a recursion the item is on its way to, or 0.
+    Target,
     /// How many volatile reads the item has made.
     Polls,
 }

@@ -83,6 +83,7 @@ impl fmt::Display for Cause {
         out.write_str(match self {
             Cause::Throws | Cause::MayCatch | Cause::NoClass => "code that throws",
             Cause::Full(Resource::Stack) => "the end of the device's stack",
+            Cause::Full(Resource::Patience) => "a long wait on a volatile field",
             Cause::Full(_) => "the end of the device's heap",
             Cause::Uninitialized => "a class that is not initialised yet",
             Cause::Unsupported(construct) => construct,

@@ -1,0 +1,173 @@
+//! The classes of `java.util.concurrent.atomic`. They are compiled from their own bytecode, down to the calls of
+//! `Unsafe` and `VarHandle` with which they reach their values.
+
+use super::arrays::element;
+use super::calls::{argument_slots, member};
+use super::{Stop, Translator, scalar};
+use crate::bytecode::{Dispatch, Kind, Member, Method, Signature};
+use crate::ir::{Action, Args, Binary, Condition, Inst, ObjectOp, Op, Slot, Update, Value};
+
+const PACKAGE: &str = "java/util/concurrent/atomic/";
+
+#[derive(Clone, Copy)]
+struct Atomic {
+    kind: Kind,
+    descriptor: &'static str,
+    is_array: bool,
+}
+
+impl Atomic {
+    fn of(class: &str) -> Option<Atomic> {
+        let name = class.strip_prefix(PACKAGE)?.strip_prefix("Atomic")?;
+        let (kind, descriptor) = match name.trim_end_matches("Array") {
+            "Integer" | "Boolean" => (Kind::Int, "I"),
+            "Long" => (Kind::Long, "J"),
+            "Reference" => (Kind::Reference, "Ljava/lang/Object;"),
+            _ => return None,
+        };
+        Some(Atomic { kind, descriptor, is_array: name.ends_with("Array") })
+    }
+}
+
+/// The memory orders in these names are all weaker than the volatile one, which therefore serves.
+fn action_of(method: &str) -> Option<Action> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| method.starts_with(prefix));
+    Some(match () {
+        () if starts(&["compareAnd", "weakCompareAnd"]) => Action::Update(Update::CompareExchange),
+        () if starts(&["getAndSet"]) => Action::Update(Update::Exchange),
+        () if starts(&["getAndAdd"]) => Action::Update(Update::Add),
+        () if starts(&["getAnd"]) => return None,
+        () if starts(&["get"]) => Action::Get { is_volatile: true },
+        () if starts(&["set", "put"]) => Action::Set { is_volatile: true },
+        () => return None,
+    })
+}
+
+impl Translator<'_> {
+    /// Translates a call, if it is one with which an atomic reaches its value.
+    pub(super) fn atomic_access(&mut self, callee: &Member) -> Result<bool, Stop> {
+        let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
+        let class = &self.current().method.class;
+        let atomic = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle");
+        let (Some(atomic), Some(action), Ok(signature)) = (atomic, action_of(&callee.name), Signature::parse(&callee.descriptor))
+        else {
+            return Ok(false);
+        };
+        let (class, slots) = (class.clone(), signature.slots());
+        let first = self.state.slots.len() - slots;
+        self.materialize(&self.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>());
+        let mut operands: Vec<Value> = self.state.slots[first..].iter().flatten().copied().collect();
+        let values = operands.split_off(1 + usize::from(is_unsafe || atomic.is_array));
+        let (slot, mut args) = self.atomic_place(&class, atomic, &operands, action)?;
+        args.extend(values.iter().rev());
+        let found = self.builder.push(Op::Object(ObjectOp::Access(slot, action)), scalar(atomic.kind), &args);
+        self.state.discard(slots + 1);
+        match signature.result {
+            Some(_) if callee.name.contains("ompareAndSet") => {
+                let has_swapped = self.builder.compare(Condition::Eq, found, values[0]);
+                self.push_truth(has_swapped);
+            }
+            Some(_) => self.state.push(atomic.kind, found),
+            None => {}
+        }
+        Ok(true)
+    }
+
+    /// `operands` are the atomic, or its array and an index, which is checked.
+    fn atomic_place(
+        &mut self,
+        class: &str,
+        atomic: Atomic,
+        operands: &[Value],
+        action: Action,
+    ) -> Result<(Slot, Vec<Value>), Stop> {
+        let is_read = matches!(action, Action::Get { .. });
+        self.poll_if(is_read);
+        if atomic.is_array {
+            let length = self.length_of(operands[0]);
+            let in_bounds = self.builder.compare(Condition::Below, operands[1], length);
+            self.check(in_bounds)?;
+            self.effects += usize::from(!is_read);
+            return Ok((Slot::Element(element(atomic.kind)), operands[..2].to_vec()));
+        }
+        let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
+        let field = self.ask(|program, from| program.resolve_field(from, &name, false))?;
+        if !is_read {
+            self.note_write(operands[0], field);
+        }
+        Ok((Slot::Field(field.id.as_u32()), vec![operands[0]]))
+    }
+
+    /// Translates a call, if it is of a method that loops in the JDK and can be one update here.
+    pub(super) fn atomic_method(&mut self, method: &Method) -> Result<bool, Stop> {
+        if method.class.strip_prefix(PACKAGE) == Some("LongAdder") && method.name == "add" {
+            let (adder, atomic) = (self.real_at(3), Atomic { kind: Kind::Long, descriptor: "J", is_array: false });
+            self.update(&format!("{PACKAGE}Striped64"), atomic, &[adder], Update::Add, self.state.peek(2))?;
+            self.state.discard(3);
+            return Ok(true);
+        }
+        let applies = matches!(&*method.name, "accumulateAndGet" | "getAndAccumulate" | "updateAndGet" | "getAndUpdate");
+        let Some(atomic) = Atomic::of(&method.class).filter(|it| applies && it.kind != Kind::Reference) else {
+            return Ok(false);
+        };
+        let slots = argument_slots(method);
+        let mut found = None;
+        self.real_at(slots);
+        let is_one_update = self.attempt(|this| {
+            found = this.as_update(atomic, method.name.contains("ccumulate"))?;
+            Ok(found.is_some())
+        });
+        let Some((update, operand)) = found.filter(|_| matches!(is_one_update, Ok(true))) else { return is_one_update };
+        let mut place = vec![self.state.peek(slots)];
+        if atomic.is_array {
+            let name = member(&method.class, "array", &format!("[{}", atomic.descriptor));
+            let array = self.ask(|program, from| program.resolve_field(from, &name, false))?;
+            place = vec![self.read_field(place[0], array), self.state.peek(slots - 1)];
+        }
+        let old = self.update(&method.class, atomic, &place, update, operand)?;
+        let combiner = update.combiner().expect("only these are looked for");
+        let result = if method.name.starts_with("get") { old } else { self.builder.binary(combiner, old, operand) };
+        self.state.discard(slots);
+        self.state.push(atomic.kind, result);
+        Ok(true)
+    }
+
+    fn update(&mut self, class: &str, atomic: Atomic, place: &[Value], update: Update, operand: Value) -> Result<Value, Stop> {
+        let (slot, mut args) = self.atomic_place(class, atomic, place, Action::Update(update))?;
+        args.push(operand);
+        Ok(self.builder.push(Op::Object(ObjectOp::Access(slot, Action::Update(update))), scalar(atomic.kind), &args))
+    }
+
+    /// Applies the function on top of the stack to an unknown value, to see whether it only adds to it or bounds it.
+    fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Result<Option<(Update, Value)>, Stop> {
+        let Atomic { kind, descriptor, .. } = atomic;
+        let (block, start) = (self.builder.block, self.builder.function.blocks[self.builder.block].insts.len());
+        let unknown = self.builder.function.values.push(Inst { op: Op::Param, ty: scalar(kind).into(), args: Args::new() });
+        let operand = is_binary.then(|| self.state.peek(2 + usize::from(kind.is_wide())));
+        self.state.push(Kind::Reference, self.state.peek(1));
+        [unknown].into_iter().chain(operand).for_each(|argument| self.state.push(kind, argument));
+        let (word, arity) = (if kind == Kind::Int { "Int" } else { "Long" }, if is_binary { "Binary" } else { "Unary" });
+        let apply = member(
+            &format!("java/util/function/{word}{arity}Operator"),
+            &format!("applyAs{word}"),
+            &format!("({}){descriptor}", descriptor.repeat(1 + usize::from(is_binary))),
+        );
+        match self.invoke(Dispatch::Virtual, &apply) {
+            Err(Stop::Exited) => return Ok(None),
+            outcome => outcome?,
+        }
+        let (result, function) = (self.state.pop(kind), &mut *self.builder.function);
+        let (update, a, b) = match function.parts(result) {
+            (Op::Binary(Binary::Add), &[a, b]) => (Update::Add, a, b),
+            (Op::Binary(Binary::Min), &[a, b]) => (Update::Min, a, b),
+            (Op::Binary(Binary::Max), &[a, b]) => (Update::Max, a, b),
+            _ => return Ok(None),
+        };
+        let depends = |&inst: &Value| inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result);
+        if self.builder.block != block || (a == unknown) == (b == unknown) || function.blocks[block].insts[start..].iter().any(depends) {
+            return Ok(None);
+        }
+        function.blocks[block].insts.retain(|&inst| inst != result);
+        Ok(Some((update, if a == unknown { b } else { a })))
+    }
+}

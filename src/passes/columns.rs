@@ -1,0 +1,223 @@
+//! Turns operations on objects into operations on the arrays that `abi::heap` describes.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::abi::heap::{INTERLEAVED, MAX_STACK_WORDS, Schema, Supply, Zone, ZoneId};
+use crate::analysis::{Zones, as_access, is_fresh};
+use crate::ir::{
+    Action, Binary, Builder, Condition, Element, Flow, Function, ObjectOp, Op, Resource, Saved, Scalar, Slot, Update,
+    Value,
+};
+
+struct Lowering<'a> {
+    builder: Builder<'a>,
+    zones: &'a Zones,
+    schema: Schema,
+    supplies: FxHashMap<Supply, Value>,
+    next_input: u32,
+}
+
+/// `described` are the zones as a launcher sees them. Supplies are numbered after the `input_count` inputs.
+pub fn assign_columns(function: &mut Function, zones: &Zones, described: Vec<Zone>, input_count: usize) -> Schema {
+    let flow = Flow::of(function);
+    for (suspension, snapshot) in (0..).zip(&mut function.suspensions) {
+        (0..).zip(&mut snapshot.operands).for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
+    }
+    let (builder, schema) = (Builder::new(function, Function::ENTRY), Schema { zones: described, ..Schema::default() });
+    let mut lowering = Lowering { builder, zones, schema, supplies: FxHashMap::default(), next_input: input_count as u32 };
+    let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    for &block in &flow.order {
+        lowering.builder.block = block;
+        for inst in std::mem::take(&mut lowering.builder.function.blocks[block].insts) {
+            replacements[inst] = lowering.lower(inst);
+            if replacements[inst].is_none() {
+                lowering.builder.function.blocks[block].insts.push(inst);
+            }
+        }
+    }
+    let resolve = |value| std::iter::successors(Some(value), |&old| replacements[old]).last().unwrap_or(value);
+    flow.order.iter().for_each(|&block| lowering.builder.function.map_uses(block, resolve));
+    lowering.schema
+}
+
+impl Lowering<'_> {
+    /// `None` if the instruction stays. One without a result is replaced by any value.
+    fn lower(&mut self, inst: Value) -> Option<Value> {
+        let (function, zones) = (&mut *self.builder.function, self.zones);
+        if let Some((slot, action, args)) = as_access(function, inst) {
+            let Some(zone) = zones.zone_of(args[0]) else {
+                // Of null, so no item gets here.
+                let is_plain = !matches!(function.parts(inst).0, Op::Object(_));
+                return (!is_plain).then(|| function.constant(function.ty(inst), 0));
+            };
+            return Some(self.access(inst, zone, slot, action, &args));
+        }
+        let (op, args) = (function.values[inst].op, function.values[inst].args.clone());
+        Some(match (op, &args[..]) {
+            (Op::Input(input), _) => {
+                self.schema.roots.extend(zones.zone_of(inst).map(|zone| (input, zone)));
+                return None;
+            }
+            (Op::Bitcast, &[returned]) if function.ty(returned).scalar == Scalar::Ref => {
+                self.schema.result = zones.zone_of(returned);
+                return None;
+            }
+            (Op::Guard(exit), [_, state @ ..]) => {
+                let operands = function.exits[exit].snapshot.operands.iter_mut();
+                operands.zip(state).for_each(|(operand, &value)| operand.zone = zones.zone_of(value));
+                return None;
+            }
+            (Op::Length, &[array]) => self.read_column(zones.zone_of(array)?, Supply::Lengths, array),
+            // As numbers, so that nobody takes them for handles whose identities matter.
+            (Op::Compare(condition), &[a, b]) if zones.zone_of(a).and(zones.zone_of(b)).is_some() => {
+                let [a, b] = [a, b].map(|reference| self.number_of(reference));
+                self.builder.compare(condition, a, b)
+            }
+            (Op::Object(ObjectOp::ClassOf(_)), &[object]) if function.bits_of(object).is_some() => self.builder.int(-1),
+            (Op::Object(ObjectOp::ClassOf(_)), &[object]) => self.read_column(zones.zone_of(object)?, Supply::Classes, object),
+            (Op::Object(ObjectOp::New(class)), &[count]) => self.allocate(zones.zone_of(inst)?, class, count),
+            (Op::Object(ObjectOp::NewArray(class, element)), &[count, start, length]) => {
+                let zone = zones.zone_of(inst)?;
+                let (array, start) = (self.allocate(zone, class, count), self.place(Supply::ElementBudget, start));
+                self.write_column(Supply::Starts(zone), array, start);
+                self.write_column(Supply::Lengths(zone), array, length);
+                self.supply(Supply::Arena(zone, element));
+                array
+            }
+            (Op::Object(ObjectOp::Budget(Resource::Objects)), _) => self.supply(Supply::ObjectBudget),
+            (Op::Object(ObjectOp::Budget(Resource::Stack)), _) => {
+                let elements = self.supply(Supply::ElementBudget);
+                let half = self.builder.binary_with(Binary::Shr, elements, 1);
+                self.builder.binary_with(Binary::Min, half, MAX_STACK_WORDS.into())
+            }
+            (Op::Object(ObjectOp::Budget(_)), _) => self.supply(Supply::ElementBudget),
+            (Op::Object(ObjectOp::Pack(_)), &[reference]) => {
+                let number = self.number_of(reference);
+                self.builder.convert(Scalar::I64, number)
+            }
+            (Op::Object(ObjectOp::Unpack(_)), &[word]) => {
+                let number = self.builder.convert(Scalar::I32, word);
+                self.builder.bitcast(Scalar::Ref, number)
+            }
+            _ => return None,
+        })
+    }
+
+    fn supply(&mut self, supply: Supply) -> Value {
+        *self.supplies.entry(supply).or_insert_with(|| {
+            let is_int = matches!(supply, Supply::FirstNew(_) | Supply::ObjectBudget | Supply::ElementBudget | Supply::BlockMask);
+            let (input, scalar) = (self.next_input, if is_int { Scalar::I32 } else { Scalar::Ref });
+            self.schema.supplies.insert(input, supply);
+            self.next_input += 1;
+            Builder::new(self.builder.function, Function::ENTRY).push(Op::Input(input), scalar, &[])
+        })
+    }
+
+    fn number_of(&mut self, reference: Value) -> Value {
+        self.builder.bitcast(Scalar::I32, reference)
+    }
+
+    fn element_of(&mut self, array: Value, index: Value) -> Vec<Value> {
+        vec![self.builder.push(Op::Data, Scalar::Ptr, &[array]), self.builder.push(Op::Length, Scalar::I32, &[array]), index]
+    }
+
+    fn entry(&mut self, column: Supply, object: Value) -> Vec<Value> {
+        let (column, number) = (self.supply(column), self.number_of(object));
+        self.element_of(column, number)
+    }
+
+    /// Of a column of ints that only an allocation writes.
+    fn read_column(&mut self, zone: ZoneId, column: fn(ZoneId) -> Supply, object: Value) -> Value {
+        let (place, is_constant) = (self.entry(column(zone), object), self.zones.get(zone).allocated.is_empty());
+        self.builder.push(Op::Load { element: Element::I32, speculative: false, is_constant }, Scalar::I32, &place)
+    }
+
+    fn write_column(&mut self, column: Supply, object: Value, value: Value) {
+        let place = self.entry(column, object);
+        self.builder.effect(Op::Store(Element::I32), &[&place[..], &[value]].concat());
+    }
+
+    /// Where the item has this unit of a budget.
+    fn place(&mut self, budget: Supply, unit: Value) -> Value {
+        let (budget, mask, shift) = (self.supply(budget), self.supply(Supply::BlockMask), INTERLEAVED.ilog2().into());
+        let builder = &mut self.builder;
+        let item = builder.push(Op::Item, Scalar::I32, &[]);
+        let (block, lane) =
+            (builder.binary_with(Binary::Ushr, item, shift), builder.binary_with(Binary::And, item, (INTERLEAVED - 1).into()));
+        let block = builder.and(block, mask);
+        let first = builder.binary(Binary::Mul, block, budget);
+        let unit = builder.binary(Binary::Add, first, unit);
+        let row = builder.binary_with(Binary::Shl, unit, shift);
+        builder.binary(Binary::Add, row, lane)
+    }
+
+    fn allocate(&mut self, zone: ZoneId, class: u32, count: Value) -> Value {
+        let (first, place) = (self.supply(Supply::FirstNew(zone)), self.place(Supply::ObjectBudget, count));
+        let number = self.builder.binary(Binary::Add, first, place);
+        let (object, class) = (self.builder.bitcast(Scalar::Ref, number), self.builder.int(class as i32));
+        self.write_column(Supply::Classes(zone), object, class);
+        object
+    }
+
+    /// The operands of a load or store for an element of an array in a zone.
+    fn backed(&mut self, zone: ZoneId, element: Element, array: Value, index: Value) -> Vec<Value> {
+        let (set, shift) = (self.zones.get(zone), self.builder.int(INTERLEAVED.ilog2() as i32));
+        let (may_be_new, is_fresh) = (set.allocated_elements.contains(&element), is_fresh(self.builder.function, array));
+        let start = match self.builder.function.parts(array) {
+            (_, &[_, unit, _]) if is_fresh => self.place(Supply::ElementBudget, unit),
+            _ => self.read_column(zone, Supply::Starts, array),
+        };
+        let (backing, shift) = if may_be_new && (is_fresh || set.is_private) {
+            (self.supply(Supply::Arena(zone, element)), shift)
+        } else {
+            let place = self.entry(Supply::Backing(zone, element), array);
+            let load = Op::Load { element: Element::Ref, speculative: false, is_constant: true };
+            let (old, packed) = (self.builder.push(load, Scalar::Ref, &place), self.builder.int(0));
+            if may_be_new {
+                let (first_new, arena) = (self.supply(Supply::FirstNew(zone)), self.supply(Supply::Arena(zone, element)));
+                let is_old = self.builder.compare(Condition::Lt, place[2], first_new);
+                (self.builder.select(is_old, old, arena), self.builder.select(is_old, packed, shift))
+            } else {
+                (old, packed)
+            }
+        };
+        let offset = self.builder.binary(Binary::Shl, index, shift);
+        let index = self.builder.binary(Binary::Add, start, offset);
+        self.element_of(backing, index)
+    }
+
+    fn access(&mut self, inst: Value, zone: ZoneId, slot: Slot, action: Action, args: &[Value]) -> Value {
+        let (set, function) = (self.zones.get(zone), &*self.builder.function);
+        let (usage, is_fresh) = (&set.slots[&slot], is_fresh(function, args[0]));
+        let speculative = matches!(function.parts(inst).0, Op::Load { speculative: true, .. });
+        let values = &args[1 + usize::from(matches!(slot, Slot::Element(_)))..];
+        let scalar = function.ty(values.first().copied().unwrap_or(inst)).scalar;
+        let (element, mut operands) = match slot {
+            Slot::Field(field) => (Element::holding(scalar), self.entry(Supply::Field(zone, field), args[0])),
+            Slot::Element(element) => (element, self.backed(zone, element, args[0], args[1])),
+        };
+        operands.extend(values);
+
+        let is_shared = usage.is_written() && !set.is_private;
+        // An item that finds another's new object must find it whole, even if the two race.
+        let holds_new = self.zones.target(usage).is_some_and(|target| !self.zones.get(target).allocated.is_empty());
+        let is_ordered = |is_volatile: bool| is_shared && usage.is_read && (is_volatile || holds_new && !is_fresh);
+        let (update, orders) = match action {
+            Action::Get { is_volatile } if is_ordered(is_volatile) => {
+                operands.extend([self.builder.number(scalar, 0); 2]);
+                (Update::CompareExchange, true)
+            }
+            Action::Get { .. } => {
+                // An array of primitives may be written under another name.
+                let is_unaliased = matches!(slot, Slot::Field(_) | Slot::Element(Element::Ref));
+                let is_constant = is_unaliased && !usage.is_written() && set.allocated.is_empty();
+                return self.builder.push(Op::Load { element, speculative, is_constant }, scalar, &operands);
+            }
+            Action::Set { is_volatile } if is_ordered(is_volatile) => (Update::Exchange, true),
+            Action::Set { .. } => return self.builder.push(Op::Store(element), Scalar::Bool, &operands),
+            Action::Update(update) => (update, usage.is_read || self.zones.used[inst] || update.combiner().is_none()),
+        };
+        self.builder.push(Op::Atomic { element, update, orders }, scalar, &operands)
+    }
+}
