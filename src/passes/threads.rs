@@ -39,7 +39,7 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
     if !shares_memory {
         interface.transfers = transfers(&function, &flow, &footprint, &exact);
     }
-    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].first().is_some_and(|usage| !usage.writes);
+    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
     spell_accesses(&mut function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
     version_loops(&mut function, true);
 
@@ -82,7 +82,7 @@ fn transfers(
         let (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, ..]) = function.parts(inst) else {
             continue;
         };
-        for &(input, _) in origins[data].iter().filter(|(_, depth)| *depth == 0) {
+        for &input in &origins[data].inputs {
             let transfer = transfers.entry(input).or_default();
             transfer.has_marks |= matches!(op, Op::Atomic { .. });
             match (op, footprint.accesses.get(&inst)) {
@@ -125,7 +125,7 @@ fn spell_accesses(
                 }
                 (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
                     let is_constant = !is_stored[element as usize]
-                        || origins[data].iter().all(|&(input, depth)| depth == 0 && is_only_read(input));
+                        || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
                     builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
                 }
                 _ => {}

@@ -1,6 +1,6 @@
 //! A kernel's optimised code, and what each device has made of it. A variant is compiled when a launch first needs it.
 
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
 use super::dump::Dump;
@@ -8,10 +8,13 @@ use super::kernel::guarded;
 use super::statistics::Counter;
 use crate::compile::{Analyzed, Error};
 use crate::device::on_large_stack;
+use crate::jvm::Walker;
 
 pub struct Code {
     pub name: String,
     pub analyzed: Analyzed,
+    /// The schema as the Java side has it, from the first launch on.
+    pub walker: OnceLock<Walker>,
     dump: Option<Dump>,
     is_ir_dumped: Once,
     pub cpu: super::cpu::Variants,
@@ -38,7 +41,7 @@ impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
         let (cpu, ptx) = Default::default();
         let [mapped, hsail] = ["ptx", "hsail"].map(super::in_place::Variant::new);
-        Code { name, analyzed, dump, is_ir_dumped: Once::new(), cpu, ptx, mapped, hsail }
+        Code { name, analyzed, walker: OnceLock::new(), dump, is_ir_dumped: Once::new(), cpu, ptx, mapped, hsail }
     }
 
     /// Runs a generator on a large stack, and turns its panic into an error.
