@@ -5,11 +5,11 @@
 
 use crate::abi::cpu::Records;
 use crate::abi::gpu;
-use crate::abi::heap::Schema;
-use crate::analysis::{Footprint, Grouping, Place, Uses, choose_lanes};
+use crate::abi::heap::{INTERLEAVED, Schema};
+use crate::analysis::{Footprint, Grouping, Place, Uses, Zones, choose_lanes};
 use crate::back::{hsail, llvm, ptx};
-use crate::bytecode::Program;
-use crate::front::{self, Assumptions, Refusal};
+use crate::bytecode::{ClassId, Program};
+use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
 use crate::passes::{self, Site};
 
@@ -21,6 +21,9 @@ pub enum Error {
     /// The lambda is beyond what Sunda compiles.
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// Its objects are more than a launch can marshal.
+    #[error("{0}")]
+    TooLarge(String),
     #[error("of a bug in Sunda: {0}")]
     Bug(String),
     #[error("the device failed: {0}")]
@@ -38,6 +41,8 @@ pub struct Analyzed {
     pub function: Function,
     pub uses: Uses,
     pub schema: Schema,
+    /// By zone: where the code depends on the classes of its objects.
+    pub class_sites: Vec<Vec<front::Site>>,
     /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
     pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
@@ -70,12 +75,34 @@ pub struct Generated {
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
-pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions) -> Result<Analyzed, Error> {
-    let mut function = front::translate(program, assumptions)?;
-    ir::verify(&function, Level::Java)?;
-    passes::mark_restarts(&mut function);
-    passes::mask_boolean_stores(&mut function, |input| assumptions.inputs[input as usize].holds_booleans);
-    optimize(function)
+pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions, lessons: &mut Lessons) -> Result<Analyzed, Error> {
+    loop {
+        let Translation { mut function, holds_booleans } = front::translate(program, assumptions, lessons)?;
+        ir::verify(&function, Level::Objects)?;
+        passes::mask_boolean_stores(&mut function, &holds_booleans);
+        passes::remove_trivial_parameters(&mut function);
+        let find_zones = |function: &mut Function| {
+            passes::remove_dead_code(function);
+            Zones::of(function, &Flow::of(function), lessons.has_aliased_arrays)
+        };
+        let zones = find_zones(&mut function);
+        passes::mark_restarts(&mut function, |function, inst| zones.is_visible_write(function, inst));
+        // What only the dropped frames held need not be marshalled.
+        let zones = find_zones(&mut function);
+
+        let mut has_learnt = false;
+        for set in zones.all() {
+            for (&site, &class) in set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class))) {
+                has_learnt |= lessons.add_class(site, ClassId::from_u32(class));
+            }
+        }
+        if !has_learnt {
+            let described = zones.describe(|site| lessons.classes_at(site).map(ClassId::as_u32).collect());
+            let schema = passes::assign_columns(&mut function, &zones, described, assumptions.inputs.len());
+            let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
+            return Ok(Analyzed { schema, class_sites, ..optimize(function)? });
+        }
+    }
 }
 
 /// The passes that need nothing from the JVM.
@@ -95,6 +122,7 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     Ok(Analyzed {
         uses: Uses::of(&function, &flow),
         schema: Schema::default(),
+        class_sites: Vec::new(),
         resumes_to_initialize,
         launch_checks,
         function,
@@ -133,7 +161,12 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
 pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target) -> Result<Generated, Error> {
     let mut source = analyzed.function.clone();
     let width = choose_lanes(&source, target.register_bits);
-    let lanes = if variant == Variant::Scalar { 1 } else { width.lanes };
+    let lanes = match variant {
+        Variant::Scalar => 1,
+        // So that a group's new objects lie side by side.
+        _ if analyzed.schema.zones.iter().any(|zone| !zone.allocated.is_empty()) => width.lanes.min(INTERLEAVED as u32),
+        _ => width.lanes,
+    };
     if lanes == 1 {
         // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
         passes::version_loops(&mut source, false);

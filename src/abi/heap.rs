@@ -23,6 +23,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::ir::Element;
 
 pub const INTERLEAVED: i32 = 16;
+/// A recursion's stack takes half of an item's budget of elements, up to this many.
+pub const MAX_STACK_WORDS: i32 = 1 << 16;
 
 /// An index into [`Schema::zones`].
 pub type ZoneId = usize;

@@ -6,6 +6,7 @@ mod footprint;
 mod loops;
 mod shapes;
 mod width;
+mod zones;
 
 pub use arrays::{ArrayUse, Uses, origins};
 pub use divergence::{Divergence, Node};
@@ -13,3 +14,4 @@ pub use footprint::{Footprint, Place};
 pub use loops::{Loop, Loops, stored_elements};
 pub use shapes::{Grouping, RowWidth, Shape, Shapes, combine_strides};
 pub use width::choose_lanes;
+pub use zones::{Zones, as_access, is_fresh};

@@ -159,6 +159,10 @@ impl Zones {
         }
         match function.parts(inst) {
             (Op::Input(_), _) if is_reference => self.set(this).has_input = true,
+            // The root's result, which outlives its item as an input does.
+            (Op::Bitcast, &[result]) if function.ty(result).scalar == Scalar::Ref && function.bits_of(result).is_none() => {
+ self.set(result.index()).has_input = true
+ }
             (Op::Select, &[_, a, b]) => [a, b].into_iter().for_each(|arm| self.include(function, this, arm)),
             (Op::Compare(Condition::Eq), &[a, b]) if function.ty(a).scalar == Scalar::Ref => {
                 if function.bits_of(a).or(function.bits_of(b)).is_none() {

@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 
 use super::{Access, Dispatch, Kind, Malformed, Member, Method, Number, Root};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ClassId(u32);
 entity_impl!(ClassId, "class");
 
@@ -130,6 +130,22 @@ pub trait Program {
     fn readiness(&mut self, class: ClassId) -> Result<Readiness, Unresolved>;
 
     fn is_subtype(&self, class: ClassId, of: ClassId) -> bool;
+
+    /// As in `java/lang/Math`, or an array's descriptor.
+    fn class_name(&self, class: ClassId) -> &str;
+
+    /// The inherited ones too.
+    fn instance_fields(&mut self, class: ClassId) -> Result<Vec<Field>, Unresolved>;
+
+    /// Whether `new` of it succeeds, and gives an object in which the collector takes no special interest.
+    fn is_plain(&mut self, class: ClassId) -> Result<bool, Unresolved>;
+
+    /// `None` unless it is an array of references.
+    fn component(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved>;
+
+    fn array_of(&mut self, component: ClassId) -> Result<ClassId, Unresolved>;
+
+    fn class_as_object(&mut self, class: ClassId) -> ObjectId;
 
     fn class_of(&mut self, object: ObjectId) -> Result<ClassId, Unresolved>;
 

@@ -98,7 +98,7 @@ impl Planner<'_, '_> {
                     self.node(name, &temporary, path, variance, false)
                 }
             },
-            (None, Some((class, length))) if !lesson.is_real => {
+            (None, Some((class, length))) if !lesson.is_real && self.translator.layout(class).is_ok() => {
                 let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
                 blank.parts[Temporary::REAL] = value;
                 self.node(name, &blank, path, variance, true)

@@ -44,11 +44,6 @@ impl Lessons {
     pub fn add_class(&mut self, site: Site, class: ClassId) -> bool {
         self.classes.entry(site).or_default().insert(class)
     }
-
-    /// For classes that have been unloaded.
-    pub fn retain_classes(&mut self, keep: impl Fn(ClassId) -> bool) {
-        self.classes.values_mut().for_each(|classes| classes.retain(|&class| keep(class)));
-    }
 }
 
 impl Translator<'_> {

@@ -68,8 +68,8 @@ impl Translator<'_> {
             return self.check(self.constants.no);
         }
         let (original, layout) = (self.state.peek(1), self.layout(class)?);
-        let values: Vec<Value> = match (self.state.temporaries.get(&original), layout) {
-            (Some(temporary), _) => temporary.fields().to_vec(),
+        let values: Vec<Value> = match (self.state.temporaries.get(&original).map(|it| it.fields().to_vec()), layout) {
+            (Some(values), _) => values,
             (None, Layout::Array(kind)) => {
                 let length = self.length_of(original);
                 let copy = self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));

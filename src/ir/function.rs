@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Exit, ExitId, Op, Scalar, Type};
+use super::{Exit, ExitId, Op, Scalar, Snapshot, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -103,6 +103,8 @@ pub struct Function {
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub exits: PrimaryMap<ExitId, Exit>,
+    /// The frames that wait at each recursive call, whose operands are on the item's stack.
+    pub suspensions: Vec<Snapshot>,
     pub variables: PrimaryMap<Variable, Type>,
     /// The number of lanes in a vector.
     pub lanes: u32,
@@ -117,6 +119,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             exits: PrimaryMap::new(),
+            suspensions: Vec::new(),
             variables: PrimaryMap::new(),
             lanes,
             constants: FxHashMap::default(),

@@ -1,6 +1,6 @@
 //! The SSA form that every device shares.
 //!
-//! A function starts as the code of one item, in Java's terms: arrays, checks and frame states. Lowering turns it
+//! A function starts as the code of one item, in Java's terms: objects at first, then arrays alone, with checks and frame states. Lowering turns it
 //! into a kernel, in the machine's terms: pointers, lanes and variables. Both use these types; [`Op::level`] says
 //! which operations belong to which, and [`verify`] holds a function to one of them.
 
@@ -10,13 +10,15 @@ mod exit;
 mod flow;
 mod fold;
 mod function;
+mod object;
 mod op;
 mod print;
 mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use exit::{Cause, Exit, ExitId, Frame, Resumption};
+pub use exit::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
+pub use object::{Action, ObjectOp, Resource, Saved, Slot};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
 pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Unary, Update};

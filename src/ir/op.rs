@@ -1,6 +1,6 @@
 //! The operations. Each comment lists the operands in order.
 
-use super::{Element, ExitId, Variable};
+use super::{Element, ExitId, ObjectOp, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -53,6 +53,7 @@ pub enum Op {
     },
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(ExitId),
+    Object(ObjectOp),
 
     Argument(Argument),
     Get(Variable),
@@ -197,6 +198,8 @@ pub enum Layout {
 /// The stage of compilation at which an operation may appear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
+    /// All of the next, and operations on objects.
+    Objects,
     Java,
     Machine,
 }
@@ -212,17 +215,24 @@ impl Op {
                 Some(Level::Machine)
             }
             Atomic { .. } => Some(Level::Java),
+            Object(_) => Some(Level::Objects),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Transpose(_) => Some(Level::Machine),
         }
     }
 
     /// Whether the operation must run even if nothing uses it.
     pub fn has_effect(self) -> bool {
-        !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. })
+        match self {
+            Op::Object(op) => op.has_effect(),
+            _ => !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. }),
+        }
     }
 
     pub fn has_result(self) -> bool {
-        !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
+        match self {
+            Op::Object(op) => op.has_result(),
+            _ => !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_)),
+        }
     }
 
     /// By element: whether a load that is not constant may yield something else after this Java-level operation.
@@ -236,6 +246,6 @@ impl Op {
 
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::Reserve)
+        !self.has_effect() && !matches!(self, Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::Reserve)
     }
 }

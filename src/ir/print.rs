@@ -4,7 +4,7 @@ use std::fmt;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Edge, Exit, Flow, Function, Op, Resumption, Scalar, Terminator, Value};
+use super::{Edge, Exit, Flow, Function, Held, Op, Resumption, Scalar, Terminator, Value};
 
 struct Printer<'a> {
     function: &'a Function,
@@ -99,11 +99,17 @@ impl Printer<'_> {
     fn exit(&self, exit: &Exit, state: &[Value]) -> String {
         let mut text = format!("{:?} at {:?}, {:?}", exit.cause, exit.place, exit.resumption);
         if exit.resumption != Resumption::Restart {
-            let mut state = state.iter();
-            for frame in &exit.frames {
-                let slots =
-                    frame.live.iter().zip(&mut state).map(|(slot, &value)| format!("{slot}: {}", self.value(value)));
+            let name = |held: &Held| match *held {
+                Held::Operand(operand) => self.value(state[operand]),
+                Held::Removed(position) => format!("object{position}"),
+            };
+            let mut held = exit.snapshot.slots.iter();
+            for frame in &exit.snapshot.frames {
+                let slots = frame.live.iter().zip(&mut held).map(|(slot, held)| format!("{slot}: {}", name(held)));
                 text += &format!(" [pc {}; {}]", frame.pc, slots.collect::<Vec<_>>().join(", "));
+            }
+            for (position, removed) in exit.snapshot.removed.iter().enumerate() {
+                text += &format!(" object{position}({})", removed.values.iter().map(name).collect::<Vec<_>>().join(", "));
             }
         }
         text

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Scalar::{Bool, I32, I64, Ptr, Ref};
 use super::{
-    Binary, Condition, Element, Flow, Function, Layout, Level, Op, Resumption, Scalar, Terminator, Type, Unary, Update,
+    Binary, Condition, Element, Flow, Function, Layout, Level, ObjectOp, Op, Scalar, Terminator, Type, Unary, Update,
     Value,
 };
 
@@ -36,7 +36,7 @@ pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid
             if !inst.args.iter().all(|&arg| is_available(&defined, arg)) {
                 return fail(format!("{inst:?} uses a value whose definition does not dominate it"));
             }
-            if inst.op.level().is_some_and(|needed| needed != level) {
+            if inst.op.level().is_some_and(|needed| needed != level && (needed, level) != (Level::Java, Level::Objects)) {
                 return fail(format!("{inst:?} does not belong at the {level:?} level"));
             }
             if !is_well_typed(function, value, level) {
@@ -96,7 +96,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         },
         (Op::Binary(op), &[a, b]) if a == ty && b == ty => match op {
             Binary::Add | Binary::Sub | Binary::Mul | Binary::Div => is_number(scalar),
-            Binary::Min | Binary::Max => scalar.is_integer() || (scalar.is_float() && level == Level::Java),
+            Binary::Min | Binary::Max => scalar.is_integer() || (scalar.is_float() && level != Level::Machine),
             Binary::And | Binary::Or | Binary::Xor => scalar.is_integer() || scalar == Bool,
             Binary::Shl | Binary::Shr | Binary::Ushr | Binary::UnsignedMin => scalar.is_integer(),
         },
@@ -123,10 +123,12 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             scalar.is_integer() && !ty.is_vector && a == Type::vector(scalar)
         }
         (Op::Guard(exit), [condition, state @ ..]) => {
-            let exit = &function.exits[exit];
-            let live: usize = exit.frames.iter().map(|frame| frame.live.len()).sum();
-            *condition == Bool.into() && state.len() == if exit.resumption == Resumption::Restart { 0 } else { live }
+            let expected = function.exits[exit].snapshot.operands.iter().map(|operand| Type::from(operand.scalar));
+            *condition == Bool.into() && state.iter().copied().eq(expected)
         }
+        (Op::Object(ObjectOp::Access(..) | ObjectOp::ClassOf(_) | ObjectOp::Pack(_)), [object, ..]) => *object == Ref.into(),
+        (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
+        (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
         (Op::Get(variable), []) => ty == function.variables[variable],
         (Op::Set(variable), &[a]) => a == function.variables[variable],
         (Op::Splat, _) => are(&[scalar]) && ty.is_vector,

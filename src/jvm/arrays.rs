@@ -60,6 +60,14 @@ impl<'e> Object<'e> {
         self.env().checked(ints)
     }
 
+    /// The first elements of a `long[]`.
+    pub fn longs(&self, count: i32) -> Result<Vec<u64>, Thrown<'e>> {
+        let mut longs = vec![0u64; count as usize];
+        // SAFETY: there is room for that many, and the JVM checks the range.
+        unsafe { jni!(self.env(), GetLongArrayRegion, self.raw(), 0, count, longs.as_mut_ptr().cast()) };
+        self.env().checked(longs)
+    }
+
     pub fn reference_at(&self, index: i32) -> Result<Option<Object<'e>>, Thrown<'e>> {
         // SAFETY: it is an array of references, and the JVM checks the index.
         let element = unsafe { jni!(self.env(), GetObjectArrayElement, self.raw(), index) };

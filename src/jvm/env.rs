@@ -261,6 +261,11 @@ impl<'e> JavaValue<'e> {
         JavaValue::Number(Number::Int(value))
     }
 
+    /// See [`Object::into_global`].
+    pub fn into_global(self) -> Self {
+        if let JavaValue::Reference(Some(object)) = self { JavaValue::Reference(Some(object.into_global())) } else { self }
+    }
+
     pub fn number(&self) -> Number {
         let JavaValue::Number(number) = self else { unreachable!("verified code takes no reference for a number") };
         *number

@@ -69,6 +69,13 @@ impl<'e> Hierarchy<'e> {
         Ok(member.map(|member| (class, member.clone())))
     }
 
+    pub fn instance_fields(&mut self, class: ClassId) -> Result<Vec<Found>, Unresolved> {
+        let mut fields = self.superclass(class)?.map_or(Ok(Vec::new()), |parent| self.instance_fields(parent))?;
+        let is_field = |member: &&Declared| !member.descriptor.starts_with('(') && !member.access.any(Access::STATIC);
+        fields.extend(self.members(class)?.iter().filter(is_field).map(|field| (class, field.clone())));
+        Ok(fields)
+    }
+
     pub fn superclass(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved> {
         self.class(class).superclass().map(|object| self.intern(object)).transpose()
     }

@@ -54,6 +54,16 @@ impl Symbols {
         self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(is_settled))
     }
 
+    pub fn is_any_unloaded(&self, env: Env) -> bool {
+        self.classes.values().any(|class| class.get(env).is_none())
+    }
+
+    /// The holder must have the field.
+    pub fn write(&self, holder: &Object, field: FieldId, value: &JavaValue) {
+        let (field, declared) = &self.members.fields[field];
+        holder.env().set_field(Receiver::Object(holder), declared.id, field.kind, value);
+    }
+
     pub fn is_any_redefined(&self, env: Env) -> bool {
         let mut versions = self.members.versions.iter();
         versions
@@ -112,7 +122,7 @@ impl<'e> LiveProgram<'e> {
         Ok(program)
     }
 
-    /// For a program that was made by `new`.
+    /// None of its classes may have been unloaded before it was resumed.
     pub fn into_symbols(self) -> Symbols {
         let classes =
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
@@ -244,6 +254,20 @@ impl<'e> LiveProgram<'e> {
             None if class.access()?.any(Access::ABSTRACT) && !class.name.starts_with('[') => Sample::Unknown,
             None => Sample::Class(declared),
         })
+    }
+
+    /// What a method of `Class` gives for a class.
+    fn related_class(&mut self, class: ClassId, getter: &str) -> Result<ClassId, Unresolved> {
+        let (env, object) = (self.env, self.class_object(class));
+        let related = env
+            .initialize_member(&object.class(), getter, "()Ljava/lang/Class;", false)
+            .and_then(|getter| env.call(Receiver::Object(object), getter, Some(Kind::Reference), &[]))
+            .map_err(|cause| cause.while_loading(self.class_name(class)))?;
+        self.intern_class(related.as_ref().and_then(JavaValue::object).expect("callers ask for what there is").clone())
+    }
+
+    pub fn intern_class(&mut self, class: Object<'e>) -> Result<ClassId, Unresolved> {
+        self.hierarchy.intern(class)
     }
 
     fn qualify(&self, class: ClassId, member: &str) -> String {
@@ -382,6 +406,35 @@ impl Program for LiveProgram<'_> {
 
     fn is_subtype(&self, class: ClassId, of: ClassId) -> bool {
         self.hierarchy.class(class).is_subtype_of(self.hierarchy.class(of))
+    }
+
+    fn class_name(&self, class: ClassId) -> &str {
+        &self.hierarchy.class(class).name
+    }
+
+    fn instance_fields(&mut self, class: ClassId) -> Result<Vec<Field>, Unresolved> {
+        self.hierarchy.instance_fields(class)?.into_iter().map(|found| self.intern_field(found)).collect()
+    }
+
+    fn is_plain(&mut self, class: ClassId) -> Result<bool, Unresolved> {
+        let finalizer = self.hierarchy.method(class, "finalize", "()V", Access::STATIC)?;
+        let is_plain = finalizer.is_none_or(|(owner, _)| self.class_name(owner) == "java/lang/Object")
+            && !self.hierarchy.class(class).access()?.any(Access::ABSTRACT);
+        let lineage = self.hierarchy.lineage(class)?;
+        Ok(is_plain && lineage.into_iter().all(|each| self.class_name(each) != "java/lang/ref/Reference"))
+    }
+
+    fn component(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved> {
+        let holds_references = self.class_name(class).strip_prefix('[').is_some_and(|rest| rest.len() > 1);
+        holds_references.then(|| self.related_class(class, "getComponentType")).transpose()
+    }
+
+    fn array_of(&mut self, component: ClassId) -> Result<ClassId, Unresolved> {
+        self.related_class(component, "arrayType")
+    }
+
+    fn class_as_object(&mut self, class: ClassId) -> ObjectId {
+        self.objects.push(self.class_object(class).clone())
     }
 
     fn class_of(&mut self, object: ObjectId) -> Result<ClassId, Unresolved> {

@@ -2,6 +2,7 @@
 
 mod booleans;
 mod branches;
+mod columns;
 mod dead_code;
 mod hoist;
 mod loop_form;
@@ -17,6 +18,7 @@ mod versioning;
 
 pub use booleans::mask_boolean_stores;
 pub use branches::simplify_branches;
+pub use columns::assign_columns;
 pub use dead_code::remove_dead_code;
 pub use hoist::hoist_invariants;
 pub use loop_form::{close_loops, normalize_loops};

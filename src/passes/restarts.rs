@@ -2,12 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Flow, Function, Op, Resumption};
+use crate::ir::{Block, Flow, Function, Op, Resumption, Snapshot, Value};
 
-/// Each exit must still belong to one guard.
-pub fn mark_restarts(function: &mut Function) {
+/// Each exit must still belong to one guard. `is_store` tells the instructions that must not run twice.
+pub fn mark_restarts(function: &mut Function, is_store: impl Fn(&Function, Value) -> bool) {
     let flow = Flow::of(function);
-    let is_store = |function: &Function, inst| matches!(function.parts(inst).0, Op::Store(_) | Op::Atomic { .. });
     let mut follows_store: SecondaryMap<Block, bool> = SecondaryMap::new();
     let mut pending = flow.order.clone();
     pending.retain(|&block| function.blocks[block].insts.iter().any(|&inst| is_store(function, inst)));
@@ -23,6 +22,7 @@ pub fn mark_restarts(function: &mut Function) {
             }
             if let Op::Guard(exit) = function.values[inst].op {
                 function.exits[exit].resumption = Resumption::Restart;
+                function.exits[exit].snapshot = Snapshot::default();
                 function.values[inst].args.truncate(1);
             }
         }

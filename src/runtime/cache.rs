@@ -17,6 +17,12 @@ const MAX_KERNELS: usize = 64;
 pub struct Cache(RwLock<Arc<[Arc<Kernel>]>>);
 
 impl Cache {
+    /// Does nothing if another thread has replaced the kernel meanwhile.
+    pub(super) fn replace(&self, old: &Arc<Kernel>, new: Arc<Kernel>) {
+        let mut list = self.0.write();
+        *list = list.iter().map(|known| if Arc::ptr_eq(known, old) { &new } else { known }).cloned().collect();
+    }
+
     /// The kernel for this body as things stand, which may be a refusal, and the values of its inputs.
     pub(super) fn kernel_for<'e>(
         &self,

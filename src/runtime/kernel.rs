@@ -6,13 +6,15 @@ use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use super::Settings;
+use super::budget::Allowance;
 use super::code::Code;
 use super::dump::Dump;
 use super::statistics::Counter;
+use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number};
 use crate::compile;
-use crate::front::{Assumption, Assumptions, Source};
-use crate::jvm::{Body, Env, JavaValue, LiveProgram, Symbols};
+use crate::front::{Assumption, Assumptions, Lessons, Source};
+use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 
 pub struct Kernel {
     pub symbols: Symbols,
@@ -20,6 +22,8 @@ pub struct Kernel {
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
     pub code: Result<Code, compile::Error>,
+    lessons: Lessons,
+    pub allowance: Allowance,
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
     has_warned: AtomicBool,
@@ -30,9 +34,31 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn analyze(env: Env, body: &Body, settings: &Settings) -> Kernel {
-        let start = Instant::now();
-        let (mut program, mut assumptions) = (LiveProgram::new(env, body.clone()), Assumptions::default());
-        let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions));
+        Kernel::compile(LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
+    }
+
+    /// A kernel that also covers these classes in these zones, or with none of them, arrays that are reached in two ways.
+    pub fn generalize<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings, classes: Vec<(ZoneId, Object<'e>)>) -> Kernel {
+        let mut lessons = self.lessons.clone();
+        lessons.has_aliased_arrays |= classes.is_empty();
+        let learn = |mut program: LiveProgram<'e>| {
+            for (zone, class) in classes {
+                let class = program.intern_class(class).ok()?;
+                self.code.as_ref().ok()?.analyzed.class_sites[zone].iter().for_each(|&site| _ = lessons.add_class(site, class));
+            }
+            Some(program)
+        };
+        let resumed = LiveProgram::resume(env, body.clone(), &self.symbols).ok();
+        // The lessons may name a class that is gone, and are then learnt anew.
+        match resumed.filter(|_| !self.symbols.is_any_unloaded(env)).and_then(learn) {
+            Some(program) => Kernel::compile(program, lessons, body, settings),
+            None => Kernel::analyze(env, body, settings),
+        }
+    }
+
+    fn compile(mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
+        let (start, mut assumptions) = (Instant::now(), Assumptions::default());
+        let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions, &mut lessons));
         let inputs = &assumptions.inputs;
         let mut is_needed: Vec<bool> = inputs.iter().map(|input| input.assumption != Assumption::Nothing).collect();
         analyzed
@@ -55,11 +81,17 @@ impl Kernel {
             assumptions,
             is_needed,
             code,
+            lessons,
+            allowance: Allowance::default(),
             is_abandoned,
             has_warned,
             has_scouted,
             compiled_by,
         }
+    }
+
+    pub fn reads_volatile(&self) -> bool {
+        self.assumptions.reads_volatile
     }
 
     pub fn is_worth_keeping(&self) -> bool {
@@ -97,6 +129,7 @@ impl Kernel {
                 },
                 Source::Static(field) => self.symbols.read(env, None, field)?,
                 Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
+                Source::Class(class) => JavaValue::Reference(Some(self.symbols.class(env, class)?)),
                 Source::Seed => JavaValue::Number(Number::Long(fastrand::i64(..))),
             };
             let is_as_assumed = match (input.assumption, value.object()) {

@@ -4,42 +4,45 @@
 //! end is that of the lowest index.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
-use super::interpreter::Interpreter;
+use super::code::Code;
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Unfit};
-use super::runner::{Ran, Runner, Sites, Stop};
+use super::runner::{Ran, Runner, Stop};
+use super::slices::SLICE;
 use super::statistics::Counter;
 use super::{Cache, Failure, Settings};
-use crate::abi::heap::Budget;
-use crate::abi::{Exited, Items};
-use crate::bytecode::{Kind, Number};
+use crate::abi::Items;
+use crate::abi::heap::ZoneId;
 use crate::compile;
 use crate::device::put_back;
-use crate::ir::{Cause, Resumption, Scalar};
-use crate::jvm::{Body, Env, JavaValue};
+use crate::jvm::{Body, Env, Object};
 
-/// Exits are finished in batches that grow to this size.
-const MAX_BATCH: usize = 1024;
-/// While no more ranges than this are pending, it matters little how short they are.
-const FEW_RANGES: usize = 256;
-/// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
-const TOO_OFTEN: u64 = 16;
-const ENOUGH_TO_TELL: u64 = 32;
+/// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked again.
+const WORK_PER_WALK: u32 = 8;
+const FIRST_STRETCH: i32 = 1 << 16;
+/// Each compilation finds the classes one call deeper.
+const MAX_GENERALIZED: usize = 100;
 
-struct Launch<'a, 'e> {
-    env: Env<'e>,
-    body: &'a Body<'e>,
-    settings: &'a Settings,
-    count: i32,
-    pending: VecDeque<Items>,
+pub(super) struct Launch<'a, 'e> {
+    pub env: Env<'e>,
+    pub body: &'a Body<'e>,
+    pub settings: &'a Settings,
+    pub count: i32,
+    pub pending: VecDeque<Items>,
     failure: Option<Failure<'e>>,
-    batch: usize,
-    started: u64,
+    /// How many items may exit before the device stops.
+    pub batch: usize,
+    /// How many items the device is given at once, if they read volatile fields.
+    stretch: i32,
+    pub started: u64,
     has_scouted: bool,
+    generalized: usize,
     /// The items that exited for a reason that will recur, and did not throw.
-    strays: u64,
+    pub strays: u64,
 }
 
 /// Returns false if the body must run on the JVM and no item has run.
@@ -61,6 +64,8 @@ pub fn for_each<'e>(
         pending,
         failure: None,
         batch: 1,
+        stretch: FIRST_STRETCH,
+        generalized: 0,
         started: 0,
         has_scouted: false,
         strays: 0,
@@ -90,28 +95,76 @@ impl<'e> Launch<'_, 'e> {
             self.scout();
             return Ok(true);
         }
-        let (symbols, budget) = (&kernel.symbols, Budget::default());
-        let marshalled = match Marshalled::new(self.env, symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
+        let (start, budget) = (Instant::now(), kernel.allowance.get());
+        let marshalled = match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
             Ok(marshalled) => marshalled,
+            Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
+            Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
+            Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
             Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
-            Err(_) => return Ok(false),
         };
-        while !self.pending.is_empty() {
-            let Ran { started, exited, sites } = match runner.run(code, &marshalled, &mut self.pending, self.batch) {
-                Ok(ran) => ran,
-                Err(Stop::Refused(cause)) => return self.refuse(&kernel, &cause),
-                Err(Stop::Failed(failure)) => return Err(failure),
-            };
-            R::LAUNCHES.add((self.started == 0 && started > 0).into());
-            R::ITEMS.add(started - exited.len() as u64);
-            self.started += started;
-            if !exited.is_empty() {
-                self.hand_back::<R>(&kernel, sites, &marshalled, exited);
-                break;
+        let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
+        let ran = match self.run_windows(runner, code, &marshalled, refresh) {
+            Err(Stop::Failed(failure)) => return Err(failure),
+            Err(Stop::Refused(cause)) => Err(cause),
+            Ok(ran) => Ok(ran),
+        };
+        marshalled.write_back()?;
+        self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
+        match ran {
+            Ok(ran) if ran.exited.is_empty() => {}
+            Ok(ran) => self.hand_back::<R>(&kernel, code, &marshalled, budget, ran),
+            Err(cause) => return self.refuse(&kernel, &cause),
+        }
+        Ok(true)
+    }
+
+    /// Replaces a kernel whose world was too small.
+    fn generalize(&mut self, cache: &Cache, kernel: &Arc<Kernel>, classes: Vec<(ZoneId, Object<'e>)>) -> Result<bool, Failure<'e>> {
+        self.generalized += 1;
+        if self.generalized > MAX_GENERALIZED {
+            let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
+            return self.refuse(kernel, &compile::Error::TooLarge(excess));
+        }
+        let wider = Arc::new(kernel.generalize(self.env, self.body, self.settings, classes));
+        if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
+            return self.refuse(&wider, cause);
+        }
+        cache.replace(kernel, wider);
+        Ok(true)
+    }
+
+    /// Runs items until some exit or the objects must be walked again, which they must at `refresh`. Returns the last run.
+    fn run_windows<'k, R: Runner>(
+        &mut self,
+        runner: &mut R,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        refresh: Option<Instant>,
+    ) -> Result<Ran<'k>, Stop<'e>> {
+        while let Some(first) = self.pending.front().map(|items| items.start) {
+            let window_end = (first - first % marshalled.window()).saturating_add(marshalled.window());
+            let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
+            let mut later = split_from(&mut self.pending, end);
+            let ran = runner.run(code, marshalled, &mut self.pending, self.batch);
+            let is_through = self.pending.is_empty();
+            self.pending.drain(..).for_each(|items| put_back(&mut later, items));
+            self.pending = later;
+
+            let ran = ran?;
+            R::LAUNCHES.add((self.started == 0 && ran.started > 0).into());
+            R::ITEMS.add(ran.started - ran.exited.len() as u64);
+            self.started += ran.started;
+            let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh);
+            let is_window_done = self.pending.front().is_none_or(|items| items.start >= window_end);
+            if !ran.exited.is_empty() || is_stale || (is_window_done && marshalled.needs_new_walk_for_each_window()) {
+                return Ok(ran);
+            }
+            if is_through {
+                self.stretch = self.stretch.saturating_mul(2);
             }
         }
-        self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
-        Ok(true)
+        Ok(Ran::default())
     }
 
     /// Runs the lowest item on the JVM. If every item needs a class, that saves interpreting the rest of many.
@@ -133,92 +186,18 @@ impl<'e> Launch<'_, 'e> {
         Ok(false)
     }
 
-    /// Finishes items on this thread, lowest first.
-    fn hand_back<R: Runner>(
-        &mut self,
-        kernel: &Kernel,
-        sites: &Sites,
-        marshalled: &Marshalled<'e>,
-        mut exited: Vec<Exited>,
-    ) {
-        exited.sort_unstable_by_key(|each| each.item);
-        self.batch = MAX_BATCH.min(2 * self.batch);
-        let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
-        let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
-        let mut is_leaving = self.is_too_often(recurring.count() as u64);
-        let mut interpreter = Interpreter::new(self.env, self.body, &kernel.symbols);
-        let mut is_outdated = false;
-        let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
-        for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
-            let (item, exit) = (each.item, exit_of(each));
-            let site = each.site.map(|site| &sites[site]).filter(|(exit, _)| exit.resumption != Resumption::Restart);
-            if let (Some(exit), true) = (exit, is_leaving) {
-                kernel.is_abandoned.store(true, Relaxed);
-                kernel.warn(|| {
-                    format!(
-                        "a lambda runs on the JVM, because many of its items reach {} at {}",
-                        exit.cause, exit.place
-                    )
-                });
-            }
-            // An item that can start again is better off with the next kernel, or with the JVM's own threads.
-            let suits_device = is_outdated && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
-            if site.is_none() && (suits_device || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
-                put_back(&mut self.pending, item..item + 1);
-                continue;
-            }
-            Counter::ItemsHandedBack.add(1);
-            let outcome = match site {
-                Some((exit, types)) => interpreter
-                    .finish(&exit.frames, saved_values(types, &each.state, marshalled))
-                    .and_then(|result| self.body.keep_result(item, result)),
-                None => self.body.run_item(item),
-            };
-            match (outcome, exit.map(|exit| (&exit.cause, &exit.place))) {
-                (Err(thrown), _) => return self.fail(item, thrown.into()),
-                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
-                (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
-                    return self.fail(
-                        item,
-                        Failure::Offload(format!(
-                            "item {item} was finished on the JVM, because it reached {cause} at {place}"
-                        )),
-                    );
-                }
-                (_, exit) => {
-                    self.strays += 1;
-                    is_leaving = self.is_too_often(0);
-                    if let Some((cause @ Cause::Unsupported(_), place)) = exit {
-                        kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
-                    }
-                }
-            }
-        }
-    }
-
-    /// Whether the JVM is the better place for the body, counting so many more strays.
-    fn is_too_often(&self, more: u64) -> bool {
-        let strays = self.strays + more;
-        !self.settings.is_strict
-            && strays * TOO_OFTEN > self.started
-            && strays >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
-    }
-
     /// Any earlier failure was of a higher item, since the items above that one were dropped.
-    fn fail(&mut self, item: i32, failure: Failure<'e>) {
+    pub fn fail(&mut self, item: i32, failure: Failure<'e>) {
         self.failure = Some(failure);
         self.pending.retain(|items| items.start < item);
     }
 }
 
-fn saved_values<'e>(types: &[Scalar], state: &[u64], marshalled: &Marshalled<'e>) -> Vec<JavaValue<'e>> {
-    let values = types.iter().zip(state).map(|(ty, &bits)| match ty {
-        Scalar::I32 => JavaValue::Number(Number::from_bits(Kind::Int, bits)),
-        Scalar::I64 => JavaValue::Number(Number::from_bits(Kind::Long, bits)),
-        Scalar::F32 => JavaValue::Number(Number::from_bits(Kind::Float, bits)),
-        Scalar::F64 => JavaValue::Number(Number::from_bits(Kind::Double, bits)),
-        Scalar::Ref => JavaValue::Reference(marshalled.object(bits)),
-        Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {ty:?}"),
-    });
-    values.collect()
+/// Takes the items from `first` on off the list.
+fn split_from(pending: &mut VecDeque<Items>, first: i32) -> VecDeque<Items> {
+    let mut later = pending.split_off(pending.partition_point(|items| items.start < first));
+    if let Some(last) = pending.back_mut().filter(|last| last.end > first) {
+        later.push_front(first..std::mem::replace(&mut last.end, first));
+    }
+    later
 }

@@ -1,9 +1,11 @@
 //! A launch from start to end: finding or compiling its kernel, marshalling, slices, and the items that come back.
 
+mod budget;
 mod cache;
 mod code;
 mod cpu;
 mod dump;
+mod hand_back;
 mod in_place;
 pub mod installed;
 mod interpreter;
@@ -12,6 +14,7 @@ mod launch;
 mod marshal;
 mod ptx;
 mod race;
+mod rebuild;
 mod runner;
 mod slices;
 mod statistics;

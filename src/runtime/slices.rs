@@ -9,7 +9,7 @@ use crate::device::Slice;
 use crate::jvm::Thrown;
 
 /// How long the collector may be kept waiting.
-const SLICE: Duration = Duration::from_millis(4);
+pub const SLICE: Duration = Duration::from_millis(4);
 /// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
 const PINNING_SHARE: f32 = 0.5;
 /// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.

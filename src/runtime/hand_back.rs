@@ -1,0 +1,96 @@
+//! What becomes of the items that left the device, and of a body whose items do so too often.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Failure;
+use super::code::Code;
+use super::interpreter::Interpreter;
+use super::kernel::Kernel;
+use super::launch::Launch;
+use super::marshal::Marshalled;
+use super::rebuild::Rebuilder;
+use super::runner::{Ran, Runner};
+use super::statistics::Counter;
+use crate::abi::Exited;
+use crate::abi::heap::Budget;
+use crate::device::put_back;
+use crate::ir::{Cause, Resumption};
+
+/// Exits are finished in batches that grow to this size.
+const MAX_BATCH: usize = 1024;
+/// While no more ranges than this are pending, it matters little how short they are.
+const FEW_RANGES: usize = 256;
+/// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
+const TOO_OFTEN: u64 = 16;
+const ENOUGH_TO_TELL: u64 = 32;
+
+impl<'e> Launch<'_, 'e> {
+    /// Finishes items on this thread, lowest first. They ran under this budget.
+    pub fn hand_back<R: Runner>(
+        &mut self,
+        kernel: &Kernel,
+        code: &Code,
+        marshalled: &Marshalled<'e>,
+        budget: Budget,
+        Ran { mut exited, sites, .. }: Ran,
+    ) {
+        exited.sort_unstable_by_key(|each| each.item);
+        self.batch = MAX_BATCH.min(2 * self.batch);
+        let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
+        let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
+        let mut is_leaving = self.is_too_often(recurring.count() as u64);
+        let (env, symbols) = (self.env, &kernel.symbols);
+        let rebuilder = Rebuilder { env, symbols, marshalled, suspensions: &code.analyzed.function.suspensions };
+        let mut interpreter = Interpreter::new(env, self.body, symbols);
+        let mut is_outdated = false;
+        let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
+        for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
+            let (item, exit) = (each.item, exit_of(each));
+            let saved = exit.filter(|exit| exit.resumption != Resumption::Restart);
+            if let (Some(exit), true) = (exit, is_leaving) {
+                kernel.is_abandoned.store(true, Relaxed);
+                let (cause, place) = (&exit.cause, &exit.place);
+                kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
+            }
+            let cause = exit.map(|exit| (&exit.cause, &exit.place));
+            let has_grown = matches!(cause, Some((&Cause::Full(resource), _)) if kernel.allowance.grow(budget, resource));
+            // An item that can start again is better off with the next kernel, or with the JVM's own threads.
+            let suits_device = (is_outdated || has_grown) && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
+            if saved.is_none() && (suits_device || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
+                put_back(&mut self.pending, item..item + 1);
+                continue;
+            }
+            Counter::ItemsHandedBack.add(1);
+            let outcome = match saved {
+                Some(exit) => (rebuilder.frames(exit, &each.state))
+                    .and_then(|(frames, values)| interpreter.finish(&frames, values))
+                    .and_then(|result| self.body.keep_result(item, result)),
+                None => self.body.run_item(item),
+            };
+            match (outcome, cause) {
+                (Err(thrown), _) => return self.fail(item, thrown.into()),
+                _ if has_grown => {}
+                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(env) => is_outdated = true,
+                (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
+                    let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
+                    return self.fail(item, Failure::Offload(message));
+                }
+                _ => {
+                    self.strays += 1;
+                    is_leaving = self.is_too_often(0);
+                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_)), place)) = cause {
+                        kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the JVM is the better place for the body, counting so many more strays.
+    fn is_too_often(&self, more: u64) -> bool {
+        let strays = self.strays + more;
+        !self.settings.is_strict
+            && strays * TOO_OFTEN > self.started
+            && strays >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
+    }
+}
