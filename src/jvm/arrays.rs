@@ -60,6 +60,14 @@ impl<'e> Object<'e> {
         self.env().checked(ints)
     }
 
+    /// The first elements of a `long[]`.
+    pub fn longs(&self, count: i32) -> Result<Vec<u64>, Thrown<'e>> {
+        let mut longs = vec![0u64; count as usize];
+        // SAFETY: there is room for that many, and the JVM checks the range.
+        unsafe { jni!(self.env(), GetLongArrayRegion, self.raw(), 0, count, longs.as_mut_ptr().cast()) };
+        self.env().checked(longs)
+    }
+
     pub fn reference_at(&self, index: i32) -> Result<Option<Object<'e>>, Thrown<'e>> {
         // SAFETY: it is an array of references, and the JVM checks the index.
         let element = unsafe { jni!(self.env(), GetObjectArrayElement, self.raw(), index) };
@@ -113,6 +121,15 @@ impl<'e> Env<'e> {
         array.set_region(Kind::Int, 0, &bytes).map(|()| array)
     }
 
+    /// The texts are modified UTF-8.
+    pub(super) fn string_array(self, texts: &[Vec<u8>]) -> Result<Object<'e>, Thrown<'e>> {
+        let array = self.new_array(&self.find_class(c"[Ljava/lang/String;")?, &[texts.len() as i32])?;
+        for (index, text) in (0..).zip(texts) {
+            array.set_element(Kind::Reference, index, &(&self.string(text)?).into())?;
+        }
+        Ok(array)
+    }
+
     pub(super) fn object_array(
         self,
         of: &Object<'e>,
@@ -122,15 +139,6 @@ impl<'e> Env<'e> {
         let array = self.made(unsafe { jni!(self, NewObjectArray, values.len() as i32, of.raw(), null_mut()) })?;
         for (index, value) in (0..).zip(values).filter_map(|(index, value)| Some((index, (*value)?))) {
             array.set_element(Kind::Reference, index, &value.into())?;
-        }
-        Ok(array)
-    }
-
-    /// The texts are modified UTF-8.
-    pub(super) fn string_array(self, texts: &[Vec<u8>]) -> Result<Object<'e>, Thrown<'e>> {
-        let array = self.new_array(&self.find_class(c"[Ljava/lang/String;")?, &[texts.len() as i32])?;
-        for (index, text) in (0..).zip(texts) {
-            array.set_element(Kind::Reference, index, &(&self.string(text)?).into())?;
         }
         Ok(array)
     }
