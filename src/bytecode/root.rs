@@ -27,6 +27,8 @@ pub enum Argument {
     /// An int: the item's index on this axis.
     Index(Axis),
     Number(Kind),
+    /// The item's element of an array of this descriptor, which every launch makes long enough.
+    Element(String),
     Reference {
         descriptor: String,
         sample: Sample,

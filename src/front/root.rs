@@ -17,6 +17,12 @@ impl Translator<'_> {
  let value = self.input(Source::Argument(position), *kind, None);
  self.state.push(*kind, value);
  }
+                Argument::Element(descriptor) => {
+                    let array = self.input(Source::Argument(position), Kind::Reference, None);
+                    self.types.insert(array, descriptor.clone());
+                    let element = self.load_element(Kind::Reference, array, item);
+                    self.state.push(Kind::Reference, element);
+                }
                 Argument::Reference { descriptor, sample } => {
                     let value = self.sampled_input(Source::Argument(position), Kind::Reference, *sample);
                     self.push_typed(Kind::Reference, value, descriptor);

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use jvmti_bindings::mutf8;
+
 use super::callee::class_name;
 use super::{Callee, Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{Axis, Kind, Number};
@@ -59,6 +61,7 @@ impl<'e> Call<'e> {
         let receiver = if callee.is_static { None } else { values.remove(0).object().cloned() };
         let mut call = Call { receiver, arguments: values, extents, ..Call::rehearsal(env, callee)? };
         call.check_references(env)?;
+        call.check_elements(env)?;
         env.initialize_member(&call.owner, &callee.name, &callee.descriptor, callee.is_static)?;
         call.result_bits = callee.result.map(|_| env.long_array(&[NO_HANDLE.number().bits()])).transpose()?;
         if callee.result == Some(Kind::Reference) {
@@ -86,9 +89,25 @@ impl<'e> Call<'e> {
         }
         for (position, (parameter, value)) in self.callee.parameters.iter().zip(&self.arguments).enumerate() {
             if let (Some(object), Some(class)) = (value.object(), parameter.class(env))
+                && parameter.axis.is_none()
                 && !object.is_instance_of(&class)
             {
                 return mismatch(&format!("parameter {position}"), object, class);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each parameter that takes an element an array that holds one of its class for every item.
+    fn check_elements(&mut self, env: Env<'e>) -> Result<(), Thrown<'e>> {
+        let callee = self.callee.clone();
+        for (position, parameter) in callee.parameters.iter().enumerate() {
+            if let Some(class) = parameter.axis.and_then(|_| parameter.class(env)) {
+                let name = env.string(&mutf8::encode(&self.name()))?;
+                let args = [self.arguments[position].clone(), (&class).into(), JavaValue::int(self.extents[0]), (&name).into()];
+                let descriptor = "(Ljava/lang/Object;Ljava/lang/Class;ILjava/lang/String;)[Ljava/lang/Object;";
+                let checked = env.call_static(c"dev/sunda/internal/Upcalls", "elementsFor", descriptor, &args)?;
+                self.arguments[position] = checked.expect("it is not void");
             }
         }
         Ok(())
@@ -111,10 +130,12 @@ impl<'e> Call<'e> {
         let (env, callee, [width, height, _]) = (self.owner.env(), &self.callee, self.extents);
         let indices = [item % width, item / width % height, item / width / height];
         let arguments: Vec<JavaValue> = (callee.parameters.iter().zip(&self.arguments))
-            .map(|(parameter, given)| {
-                parameter.axis.map_or(given.clone(), |axis| JavaValue::int(indices[axis as usize]))
+            .map(|(parameter, given)| match (parameter.axis, given.object()) {
+                (Some(_), Some(array)) => array.element(Kind::Reference, item),
+                (Some(axis), None) => Ok(JavaValue::int(indices[axis as usize])),
+                (None, _) => Ok(given.clone()),
             })
-            .collect();
+            .collect::<Result<_, _>>()?;
         let method = env.initialize_member(&self.owner, &callee.name, &callee.descriptor, callee.is_static)?;
         let receiver = match &self.receiver {
             Some(object) => Receiver::Exactly(object, &self.owner),

@@ -21,7 +21,8 @@ pub struct Callee {
 pub struct Parameter {
     pub kind: Kind,
     class: Option<Retained>,
-    /// If there is one, each item gets its index on it in place of the argument.
+    /// If there is one, each item gets its index on it in place of the argument. For a reference the grid has one
+    /// dimension, the argument is an array, and each item gets its element.
     pub axis: Option<Axis>,
 }
 

@@ -230,7 +230,12 @@ impl<'e> LiveProgram<'e> {
         let mut arguments = Vec::new();
         for (parameter, value) in callee.parameters.iter().zip(&call.arguments) {
             arguments.push(match (parameter.axis, parameter.class(self.env)) {
-                (Some(axis), _) => Argument::Index(axis),
+                (Some(axis), None) => Argument::Index(axis),
+                (Some(_), Some(class)) => {
+                    let class = self.hierarchy.intern(class)?;
+                    let name = &self.hierarchy.class(class).name;
+                    Argument::Element(if name.starts_with('[') { format!("[{name}") } else { format!("[L{name};") })
+                }
                 (_, None) => Argument::Number(parameter.kind),
                 (_, Some(class)) => {
                     let class = self.hierarchy.intern(class)?;

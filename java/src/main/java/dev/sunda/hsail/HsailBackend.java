@@ -77,7 +77,8 @@ public final class HsailBackend {
     /**
      * Compiles and loads a static or instance method, of any visibility, without initialising its class. That very
      * method runs, even on a receiver that overrides it. If its last parameter is an {@code int}, each item gets its
-     * own index there, and launches pass nothing for it.
+     * own index there, and launches pass nothing for it. If it is an object, launches pass an array for it, and each
+     * item gets its own element.
      *
      * @param method the code of one item, which may use what a lambda given to {@code Sunda.forEach} may
      * @return the kernel, which stays loaded until it is invalidated

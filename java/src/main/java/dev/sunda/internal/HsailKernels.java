@@ -56,12 +56,9 @@ public final class HsailKernels {
                     "an HSAIL kernel is void, but " + name + " returns " + method.getReturnType().getTypeName());
         }
         int last = parameters.length - 1;
-        if (last >= 0 && !parameters[last].isPrimitive()) {
-            throw new OffloadException(name + " does not compile, because its last parameter is an object, and a"
-                    + " kernel that gives each item an element of an array is not supported");
-        }
+        boolean variesByItem = last >= 0 && (parameters[last] == int.class || !parameters[last].isPrimitive());
         int[] axes = new int[parameters.length];
-        Arrays.setAll(axes, position -> position == last && parameters[last] == int.class ? AXIS_X : NO_AXIS);
+        Arrays.setAll(axes, position -> position == last && variesByItem ? AXIS_X : NO_AXIS);
         String descriptor = MethodType.methodType(void.class, parameters).toMethodDescriptorString();
         boolean isStatic = Modifier.isStatic(method.getModifiers());
         String dumpDirectory = Settings.current().dumpDirectory();

@@ -70,6 +70,29 @@ final class Upcalls {
         return java.lang.reflect.Array.newInstance(element, lengths);
     }
 
+    /** An array of a kernel's parameter type whose first elements are those given: that very array, if it is one. */
+    static Object[] elementsFor(Object given, Class<?> type, int count, String kernel) {
+        if (!(given instanceof Object[] elements) || elements.length < count) {
+            String found =
+                    given instanceof Object[] few ? "has " + few.length : "is a " + given.getClass().getTypeName();
+            throw new IllegalArgumentException("the last argument of " + kernel + " must be an array of at least "
+                    + count + " elements of class " + type.getTypeName() + ", and " + found);
+        }
+        if (type.arrayType().isInstance(elements)) {
+            return elements;
+        }
+        Object[] typed = (Object[]) java.lang.reflect.Array.newInstance(type, count);
+        for (int index = 0; index < count; index++) {
+            Object element = elements[index];
+            if (element != null && !type.isInstance(element)) {
+                throw new IllegalArgumentException("element " + index + " of the last argument of " + kernel
+                        + " must be of class " + type.getTypeName() + ", and is a " + element.getClass().getTypeName());
+            }
+            typed[index] = element;
+        }
+        return typed;
+    }
+
     static String intern(String text) {
         return text.intern();
     }

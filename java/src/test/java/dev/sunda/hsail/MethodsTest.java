@@ -4,11 +4,13 @@ import static dev.sunda.cuda.Simulated.assertContains;
 import static dev.sunda.ptx.Expect.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Usage;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -69,6 +71,50 @@ class MethodsTest {
         install("scaleRows").execute(2, this, rows);
         install("negateRows").execute(2, (Object[]) rows);
         assertArrayEquals(new int[][] {{-3}, {-6}}, rows);
+    }
+
+    private static final class Ball {
+        int height = 12;
+    }
+
+    static void drop(int by, Ball ball) {
+        ball.height /= by;
+    }
+
+    static void fillRow(int value, int[] row) {
+        row[0] = value;
+    }
+
+    @Test
+    void aLastObjectIsTheItemsElementOfAnArray() {
+        Ball[] balls = {new Ball(), new Ball(), new Ball()};
+        InstalledKernel drop = install("drop");
+        assertEquals(new Usage(1, 2, 0, 0, 0), Usage.of(new Device("hsail"), () -> drop.execute(2, 2, balls)));
+        drop.execute(1, 3, new Object[] {balls[1], "past the last item"});
+        assertArrayEquals(new int[] {6, 2, 12}, Arrays.stream(balls).mapToInt(ball -> ball.height).toArray());
+        int[][] rows = new int[2][1];
+        install("fillRow").execute(2, 7, rows);
+        assertArrayEquals(new int[][] {{7}, {7}}, rows);
+    }
+
+    @Test
+    void anItemThatThrowsHasItsElementToo() {
+        Ball first = new Ball();
+        InstalledKernel drop = install("drop");
+        assertFails(ArithmeticException.class, "/ by zero", () -> drop.execute(1, 0, new Ball[] {first}));
+        assertThrows(NullPointerException.class, () -> drop.execute(2, 2, new Ball[] {first, null}));
+        assertEquals(6, first.height);
+    }
+
+    @Test
+    void elementsThatDoNotFitAreRefusedBeforeAnyItemRuns() {
+        Ball ball = new Ball();
+        InstalledKernel drop = install("drop");
+        Class<IllegalArgumentException> illegal = IllegalArgumentException.class;
+        assertFails(illegal, "at least 2 elements", () -> drop.execute(2, 2, new Ball[] {ball}));
+        assertFails(illegal, "and is a dev.sunda.hsail.MethodsTest$Ball", () -> drop.execute(1, 2, ball));
+        assertFails(illegal, "element 1 of the last argument", () -> drop.execute(2, 2, new Object[] {ball, ""}));
+        assertEquals(12, ball.height);
     }
 
     @Test
