@@ -44,6 +44,17 @@ public record ChildJvm(Properties facts, List<String> log) {
         return start(scratch, classPath.toString(), environment, program.getName(), options);
     }
 
+    /** Runs the class of this name with this JVM's class path, library and drivers. */
+    public static ChildJvm runLikeThisOne(Path scratch, String program, String... options) throws Exception {
+        List<String> all =
+                new ArrayList<>(List.of("-XX:-OmitStackTraceInFastThrow", "--enable-native-access=ALL-UNNAMED"));
+        for (String key : List.of("java.library.path", "sunda.cuda.library", "sunda.okra.library")) {
+            all.add("-D" + key + "=" + System.getProperty(key, ""));
+        }
+        all.addAll(List.of(options));
+        return start(scratch, System.getProperty("java.class.path"), Map.of(), program, all.toArray(String[]::new));
+    }
+
     /** Compiles and runs one source file on this JDK, with the built jar on the class path. */
     public static ChildJvm runSource(Path scratch, Path source, String... options) throws Exception {
         return start(scratch, JAR.toString(), Map.of(), source.toString(), options);

@@ -71,17 +71,17 @@ class AwkwardMomentsTest {
                 () -> CaseSuite.call(Case.class, fresh, "needsAClassInALoopAfterAStore"));
     }
 
-    private static int allocates(int v) {
+    private static int asksTheTime(int v) {
         if (v < 0) return (int) NeverNeeded.STARTED;
-        return new int[] {v}[0];
+        return (int) System.nanoTime();
     }
 
     @OnEveryDevice
     void aClassThatIsNeverNeededDoesNotExcuseUnsupportedCode(Device device) {
         if (!device.compiles()) return;
         int[] out = new int[100];
-        String reason = Oracle.refusal(device, Case.of(out.length, i -> out[i] = allocates(i), out));
-        assertTrue(reason.contains("allocation"), reason);
+        String reason = Oracle.refusal(device, Case.of(out.length, i -> out[i] = asksTheTime(i), out));
+        assertTrue(reason.contains("nanoTime"), reason);
     }
 
     @OnEveryDevice

@@ -8,9 +8,7 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
-import java.io.File;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -23,14 +21,7 @@ class OutputOfAJvmTest {
     Path scratch;
 
     private ChildJvm run(Class<?> program, String... options) throws Exception {
-        List<Path> classPath =
-                Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator)).map(Path::of).toList();
-        Stream<String> common = Stream.of("-XX:-OmitStackTraceInFastThrow", "--enable-native-access=ALL-UNNAMED",
-                "-Djava.library.path=" + System.getProperty("java.library.path"),
-                "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library", ""),
-                "-Dsunda.okra.library=" + System.getProperty("sunda.okra.library", ""));
-        String[] all = Stream.concat(common, Stream.of(options)).toArray(String[]::new);
-        return ChildJvm.run(scratch, classPath, program, all);
+        return ChildJvm.runLikeThisOne(scratch, program.getName(), options);
     }
 
     static final class FallsBack {
@@ -54,7 +45,9 @@ class OutputOfAJvmTest {
     static final class LeavesOften {
         public static void main(String[] arguments) {
             int[] out = new int[1000];
-            for (int launch = 0; launch < 5; launch++) Sunda.forEach(out.length, i -> out[i] += new int[i + 2].length);
+            for (int launch = 0; launch < 5; launch++) {
+                Sunda.forEach(out.length, i -> out[i] += Thread.holdsLock(out) ? 0 : 2);
+            }
             System.out.println("first=" + out[0]);
         }
     }

@@ -25,18 +25,13 @@ import org.junit.jupiter.api.TestFactory;
 /** Each construct that does not compile, on a path that few items take, before and after an item's first store. */
 class UnsupportedCodeTest {
     private static final int ITEMS = 1000, NO_ITEM = -1, RARE_ITEM = 613;
-    private static final int CONSTRUCT_LINE = 13, CALLEE_LINE = 5;
+    private static final int CONSTRUCT_LINE = 11;
 
     private enum Construct {
-        ARRAY_ALLOCATION("alloc|new", "int[] box = new int[v & 3 | 1]; box[0] = v; v += box.length;"),
-        OBJECT_ALLOCATION("alloc|new", "v += new StringBuilder(v & 7).capacity();"),
-        FIELD_WRITE("field", "v += ++self.field;"),
-        STATIC_WRITE("field|static", "v += ++count;"),
-        VOLATILE_READ("volatile", "v += self.flag;"),
         SYNCHRONIZED_BLOCK("lock|monitor|synchroniz", "synchronized (self) { v++; }"),
         SYNCHRONIZED_METHOD("lock|monitor|synchroniz", "v = locked(v);"),
-        RECURSION("recurs", "v += fibonacci(v % 5 + 6);"),
         CONCATENATION("concat|invokedynamic", "v += (\"item \" + v).length();"),
+        OUTPUT("lock|monitor|synchroniz|native", "SINK.write(v); v++;"),
         NATIVE_CALL("native", "v += System.nanoTime() == 0 ? 1 : 2;");
 
         final String wording, statement;
@@ -61,13 +56,11 @@ class UnsupportedCodeTest {
             return """
                     import dev.sunda.behaviour.harness.Case;
                     class %1$s {
-                        static int count; int field; volatile int flag = 3;
+                        static final java.io.ByteArrayOutputStream SINK = new java.io.ByteArrayOutputStream();
                         static synchronized int locked(int v) { return v + 1; }
-                        static int fibonacci(int k) { return k < 2 ? k : fibonacci(k - 1) + fibonacci(k - 2); }
                         static Case make(int n, int rare, int divisor) {
                             %1$s self = new %1$s();
                             int[] out = new int[n];
-                            count = 0;
                             return Case.of(n, i -> {
                                 int v = i * 3;
                                 %2$s
@@ -134,8 +127,7 @@ class UnsupportedCodeTest {
                 return;
             }
             String message = Oracle.refusal(device, kernel.make(kernel.movesWhole() ? NO_ITEM : RARE_ITEM, 1));
-            int line = kernel.construct == Construct.RECURSION ? CALLEE_LINE : CONSTRUCT_LINE;
-            assertTrue(Pattern.compile("(:|line )" + line + "\\b").matcher(message).find(), message);
+            assertTrue(Pattern.compile("(:|line )" + CONSTRUCT_LINE + "\\b").matcher(message).find(), message);
             String withoutNames = message.replace(kernel.name(), "").toLowerCase(Locale.ROOT);
             assertTrue(Pattern.compile(kernel.construct.wording).matcher(withoutNames).find(), message);
         });

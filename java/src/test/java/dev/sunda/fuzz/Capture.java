@@ -18,6 +18,11 @@ record Capture(String type, String name, String initialiser, boolean written) {
     static final Capture OWN_GRID = new Capture("int[][]", "ownGrid", "in.grid()", true);
     static final Capture OWN_ROWS = new Capture("int[][]", "ownRows", "in.ragged()", true);
     static final Capture OUT = new Capture("int[]", "out", "in.owned(int[].class, 1)", true);
+    static final Capture LEAVER = new Capture("int", "leaver", "in.leaver()", false);
+    static final Capture OWN_OBJECTS = new Capture("A[]", "own", "graphs(in.owned(int[].class, 1))", true);
+    static final Capture SHARED_OBJECTS = new Capture("A[]", "shared", "graphs(in.table(int[].class))", false);
+    static final Capture SHARED_OBJECT = new Capture("A", "common", "graph(in.value(int.class))", false);
+    static final Capture KEPT = new Capture("Object[]", "kept", "new Object[2 * in.items()]", true);
 
     static Capture value(Primitive type) {
         return new Capture(type.toString(), type + "Value", "in.value(" + type + ".class)", false);

@@ -10,6 +10,7 @@ import static dev.sunda.fuzz.Shape.VARYING;
 
 import dev.sunda.behaviour.harness.Primitive;
 import dev.sunda.fuzz.Scope.Helper;
+import dev.sunda.fuzz.Scope.Local;
 import dev.sunda.fuzz.Scope.Variable;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,10 +22,12 @@ import java.util.List;
 final class Expressions {
     private final Dice dice;
     private final Scope scope;
+    final References references;
 
     Expressions(Dice dice, Scope scope) {
         this.dice = dice;
         this.scope = scope;
+        references = new References(dice, scope, this);
     }
 
     String of(Primitive type, Shape shape, int depth) {
@@ -50,6 +53,7 @@ final class Expressions {
             return "(%s) %s (%s)".formatted(condition(shape, depth - 1),
                     dice.pick("&&", "||", "&&", "||", "^"), condition(within(shape), depth - 1));
         }
+        if (shape == VARYING && references.oneIn(4)) return references.condition();
         String comparison = dice.pick("<", "<=", ">", ">=", "==", "!=");
         return switch (dice.below(6)) {
             case 0 -> dice.pick("", "!") + leaf(BOOLEAN, shape);
@@ -78,6 +82,7 @@ final class Expressions {
 
     /** An element that this item alone reads and writes. */
     String ownElement(Primitive type) {
+        if (references.oneIn(2) && scope.classes.hasField(type)) return references.ownPlace(type);
         return switch (dice.below(type == INT ? 6 : 4)) {
             case 0, 1 -> scope.use(Capture.owned(type, 1)) + "[i]";
             case 2 -> scope.use(Capture.owned(type, 3)) + "[3 * i + " + dice.below(3) + "]";
@@ -89,6 +94,7 @@ final class Expressions {
 
     /** A read-only {@code int[]} of one element or more. */
     String reference() {
+        if (references.oneIn(4)) return references.plain(Kind.SCRATCH);
         if (!scope.references.isEmpty() && dice.oneIn(3)) return dice.pick(scope.references);
         return switch (dice.below(4)) {
             case 0 -> scope.use(Capture.RAGGED) + dice.pick("[i]", "[0]");
@@ -99,6 +105,7 @@ final class Expressions {
 
     /** An int expression that throws for some items in some launches. */
     String failing() {
+        if (references.oneIn(2)) return references.failing();
         return switch (dice.below(6)) {
             case 0 -> "(%s %s (i - %s))".formatted(leaf(INT, dice.shape()), dice.pick("/", "%"), victim());
             case 1 -> "%s[%s - 1 - i]".formatted(scope.use(Capture.table(INT)), victim());
@@ -111,14 +118,23 @@ final class Expressions {
 
     String call(Helper helper, int depth) {
         List<String> arguments = new ArrayList<>(List.of("i"));
-        for (Variable parameter : helper.parameters()) {
-            arguments.add(of(parameter.type(), dice.oneIn(4) ? dice.shape() : parameter.shape(), depth));
-        }
+        if (helper.recursive()) arguments.add(small(dice.shape()) + " % 4");
+        arguments.add(arguments(helper, depth));
         for (Capture capture : helper.captures()) arguments.add(scope.use(capture));
         return helper.name() + "(" + String.join(", ", arguments) + ")";
     }
 
-    private String victim() {
+    /** Values for the parameters and the objects of {@code helper}. */
+    String arguments(Helper helper, int depth) {
+        List<String> arguments = new ArrayList<>();
+        for (Variable parameter : helper.parameters()) {
+            arguments.add(of(parameter.type(), dice.oneIn(4) ? dice.shape() : parameter.shape(), depth));
+        }
+        for (Local object : helper.objects()) arguments.add(references.of(object.kind()));
+        return String.join(", ", arguments);
+    }
+
+    String victim() {
         return scope.use(Capture.VICTIM);
     }
 
@@ -141,6 +157,7 @@ final class Expressions {
             return scope.use(dice.pick(List.of(Capture.value(INT), Capture.SMALL, Capture.WIDTH, Capture.ITEMS)));
         }
         if (shape == AFFINE && type != BOOLEAN) return type == INT ? "i" : cast(type, "i");
+        if (references.oneIn(3) && scope.classes.hasField(type)) return references.read(type);
         return dice.oneIn(4) ? ownElement(type) : scope.use(Capture.table(type)) + "[i]";
     }
 

@@ -8,6 +8,7 @@ import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -49,9 +50,17 @@ public final class GeneratedProgramsTest {
         Random seeds = new Random(program.seed());
         for (int items : ITEM_COUNTS) {
             long seed = seeds.nextLong();
+            Inputs drawn = new Inputs(items, seed);
+            Supplier<Case> factory = () -> CaseSuite.call(Case.class, compiled, "make", new Inputs(items, seed));
+            boolean leaves = program.features().leaves() && drawn.leaver() >= 0;
             try {
-                Oracle.checkWhetherOrNotItThrows(
-                        device, () -> CaseSuite.call(Case.class, compiled, "make", new Inputs(items, seed)));
+                if (program.features().catches()) {
+                    // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
+                    if (leaves) Oracle.checkWhereverItRuns(device, factory);
+                    else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
+                } else {
+                    Oracle.checkWhetherOrNotItThrows(device, leaves ? () -> factory.get().leaving(1) : factory);
+                }
             } catch (AssertionError e) {
                 throw new AssertionError("%s%nRepeat with -Dsunda.fuzz.seed=%d -Dsunda.fuzz.programs=1%n%s"
                         .formatted(e.getMessage(), program.seed(), program.listing()), e.getCause());

@@ -11,13 +11,14 @@ public final class Inputs {
 
     private static final int[] WIDTHS = {1, 2, 3, 5, 8, 16, 17, 32, 33, 64, 100};
 
-    private final int items, width;
+    private final int items, width, leaver;
     private final Random random;
 
     Inputs(int items, long seed) {
         this.items = items;
         random = new Random(seed);
         width = WIDTHS[random.nextInt(WIDTHS.length)];
+        leaver = items >= 64 && random.nextBoolean() ? random.nextInt(items) : -1;
     }
 
     public int items() {
@@ -35,6 +36,11 @@ public final class Inputs {
     /** The item at which planted checks begin to fail. Half of the time it is past the last. */
     public int victim() {
         return random.nextInt(2 * items);
+    }
+
+    /** The one item that may reach unsupported code. In short launches, and half of the others, it is -1. */
+    public int leaver() {
+        return leaver;
     }
 
     @SuppressWarnings("unchecked")

@@ -11,17 +11,28 @@ final class Scope {
     /** A counter is never assigned to, which bounds its loop, and is from 0 to {@link Inputs#SMALL} less one. */
     record Variable(String name, Primitive type, Shape shape, boolean counter) {}
 
-    /** A generated method. It takes {@code i}, then its parameters, then the captures that it uses. */
-    record Helper(String name, Primitive result, Shape shape, List<Variable> parameters, Set<Capture> captures) {}
+    /** A variable that holds an object or a scratch array. */
+    record Local(String name, Kind kind) {}
+
+    /**
+     * A generated method. It takes {@code i}, then its depth if it is recursive, then its parameters, its objects, and
+     * the captures that it uses.
+     */
+    record Helper(String name, Primitive result, Shape shape, boolean recursive, List<Variable> parameters,
+            List<Local> objects, Set<Capture> captures) {}
 
     final List<Variable> variables = new ArrayList<>();
     /** Variables of type {@code int[]} that hold a read-only array of one element or more. */
     final List<String> references = new ArrayList<>();
+    final List<Local> objects = new ArrayList<>();
     final Set<Capture> captures = new LinkedHashSet<>();
     final List<Helper> helpers;
+    /** Null in a program without objects. */
+    final Classes classes;
     private int names;
 
-    Scope(List<Helper> helpers) {
+    Scope(List<Helper> helpers, Classes classes) {
+        this.classes = classes;
         this.helpers = List.copyOf(helpers);
     }
 
@@ -39,5 +50,11 @@ final class Scope {
         Variable variable = new Variable(freshName(List.of("u", "a", "v").get(shape.ordinal())), type, shape, false);
         variables.add(variable);
         return variable;
+    }
+
+    Local declare(Kind kind) {
+        Local local = new Local(freshName(kind.prefix), kind);
+        objects.add(local);
+        return local;
     }
 }

@@ -7,6 +7,7 @@ import static dev.sunda.fuzz.Shape.UNIFORM;
 import static dev.sunda.fuzz.Shape.VARYING;
 
 import dev.sunda.behaviour.harness.Primitive;
+import dev.sunda.fuzz.Scope.Local;
 import dev.sunda.fuzz.Scope.Variable;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,28 +24,44 @@ final class Statements {
     private final Dice dice;
     private final Scope scope;
     private final Expressions expressions;
-    private final boolean plantsFailures;
+    private final ObjectStatements objectStatements;
+    private final Features features;
     private final Supplier<String> leave;
     private final StringBuilder text = new StringBuilder();
     /** The break and continue statements that are legal here. */
     private final List<String> jumps = new ArrayList<>();
-    private int budget, nesting, loopNesting;
+    private int budget, nesting, loopNesting, tryNesting;
+    private Supplier<String> recursion;
+    private int recursionsLeft;
 
     /** @param leave writes the statements that end the method */
-    Statements(Dice dice, Scope scope, boolean plantsFailures, Supplier<String> leave) {
+    Statements(Dice dice, Scope scope, Features features, Supplier<String> leave) {
         this.dice = dice;
         this.scope = scope;
         this.expressions = new Expressions(dice, scope);
-        this.plantsFailures = plantsFailures;
+        this.objectStatements = new ObjectStatements(dice, scope, expressions);
+        this.features = features;
         this.leave = leave;
+    }
+
+    /** Puts one or two of {@code call}'s statements in the body, outside its loops, which keeps the calls few. */
+    Statements recurring(Supplier<String> call) {
+        recursion = call;
+        recursionsLeft = 1 + dice.below(2);
+        return this;
     }
 
     /** Returns the body of the method, of about {@code size} statements. */
     String body(int size) {
         line("int h = 1;");
         for (int k = 0; k < size / 5; k++) declaration();
+        if (features.objects()) {
+            for (int k = 0; k < size / 5; k++) line(objectStatements.declaration());
+        }
         for (budget = size; budget > 0; ) statement();
+        if (recursionsLeft > 0) line(recursion.get());
         mixAll(scope.variables, scope.references);
+        mixObjects(scope.objects);
         line(leave.get());
         return text.toString();
     }
@@ -52,17 +69,26 @@ final class Statements {
     private void statement() {
         budget--;
         boolean mayNest = nesting < MAX_NESTING && budget > 0;
-        if (mayNest && dice.below(5) < 2) {
+        if (recursionsLeft > 0 && loopNesting == 0 && dice.oneIn(3)) {
+            recursionsLeft--;
+            line(recursion.get());
+        }
+        if (features.leaves() && dice.oneIn(6)) line(objectStatements.handBack());
+        if (mayNest && features.catches() && tryNesting < 2 && dice.oneIn(6)) {
+            tryStatement();
+        } else if (mayNest && dice.below(5) < 2) {
             switch (dice.below(10)) {
                 case 0 -> switchStatement();
                 case 1 -> labelledBlock();
                 case 2, 3, 4, 5 -> ifStatement();
                 default -> loop();
             }
-        } else if (plantsFailures && dice.oneIn(6)) {
-            line("h = mix(h, " + expressions.failing() + ");");
+        } else if (tryNesting > 0 ? dice.oneIn(4) : features.fails() && dice.oneIn(6)) {
+            failure();
         } else if (!jumps.isEmpty() && dice.oneIn(3)) {
             jump();
+        } else if (features.objects() && dice.below(5) < 3) {
+            line(objectStatements.any());
         } else {
             switch (dice.below(12)) {
                 case 0 -> declaration();
@@ -73,6 +99,37 @@ final class Statements {
                 default -> assignment();
             }
         }
+    }
+
+    private void failure() {
+        if (features.objects() && dice.oneIn(3)) line(objectStatements.throwIf(condition()));
+        else line("h = mix(h, " + expressions.failing() + ");");
+    }
+
+    /** A handler may be for an exception that the block cannot throw. */
+    private void tryStatement() {
+        line("try {");
+        tryNesting++;
+        block();
+        failure();
+        block();
+        tryNesting--;
+        boolean hasHandler = !dice.oneIn(4);
+        if (hasHandler) {
+            String thrown = scope.freshName("e");
+            if (features.objects() && dice.oneIn(2)) {
+                line("} catch (Failure %1$s) { h += %1$s.code + %1$s.culprit.apply(1);".formatted(thrown));
+            }
+            String type = dice.pick("RuntimeException", "RuntimeException", "Exception", "ArithmeticException",
+                    "IndexOutOfBoundsException | ClassCastException", "NullPointerException");
+            line("} catch (%s %s) { h += %d;".formatted(type, thrown, 1 + dice.below(99)));
+            block();
+        }
+        if (!hasHandler || dice.oneIn(3)) {
+            line("} finally {");
+            block();
+        }
+        line("}");
     }
 
     private void declaration() {
@@ -196,6 +253,7 @@ final class Statements {
 
     private void block(String... newJumps) {
         int variables = scope.variables.size(), references = scope.references.size(), outerJumps = jumps.size();
+        int objects = scope.objects.size();
         jumps.addAll(List.of(newJumps));
         nesting++;
         int count = 1 + dice.below(4);
@@ -205,6 +263,9 @@ final class Statements {
         List<Variable> ownVariables = scope.variables.subList(variables, scope.variables.size());
         List<String> ownReferences = scope.references.subList(references, scope.references.size());
         mixAll(ownVariables, ownReferences);
+        List<Local> ownObjects = scope.objects.subList(objects, scope.objects.size());
+        mixObjects(ownObjects);
+        ownObjects.clear();
         ownVariables.clear();
         ownReferences.clear();
         jumps.subList(outerJumps, jumps.size()).clear();
@@ -216,6 +277,10 @@ final class Statements {
         for (Variable variable : variables) hash = "mix(" + hash + ", " + variable.name() + ")";
         for (String array : references) hash = "mix(%s, %2$s[%2$s.length - 1])".formatted(hash, array);
         if (!hash.equals("h")) line("h = " + hash + ";");
+    }
+
+    private void mixObjects(List<Local> objects) {
+        for (Local object : objects) line("h = mix(h, " + object.kind().digest.replace("#", object.name()) + ");");
     }
 
     private void line(String code) {

@@ -61,8 +61,8 @@ class MisuseTest {
 
     static synchronized void locked() {}
 
-    static int[] allocates(int length) {
-        return new int[length];
+    static long asksTheTime() {
+        return System.nanoTime();
     }
 
     static long seldomAsksTheTime(boolean asks) {
@@ -75,8 +75,8 @@ class MisuseTest {
         assertFails(IllegalArgumentException.class, "@ParallelOver is for an", () -> install("parallelOverAnInt"));
         assertFails(OffloadException.class, "the synchronized method", () -> install("locked"));
         assertFails(OffloadException.class, "the abstract method", () -> Kernels.install(Runnable.class, "run"));
-        OffloadException refusal = assertFails(OffloadException.class, "an allocation", () -> install("allocates"));
-        assertContains("MisuseTest.allocates(MisuseTest.java:", refusal.getMessage());
+        OffloadException refusal = assertFails(OffloadException.class, "nanoTime", () -> install("asksTheTime"));
+        assertContains("MisuseTest.asksTheTime(MisuseTest.java:", refusal.getMessage());
         assertFails(NullPointerException.class, "method", () -> BACKEND.compileKernel(null, true));
     }
 

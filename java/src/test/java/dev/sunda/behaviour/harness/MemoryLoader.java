@@ -35,6 +35,11 @@ public final class MemoryLoader extends ClassLoader {
         return new MemoryLoader(classes).load(topLevel.getName());
     }
 
+    /** The class files, by binary name. */
+    public Map<String, byte[]> files() {
+        return classes;
+    }
+
     public Class<?> load(String name) {
         if (!classes.containsKey(name)) throw new IllegalArgumentException(name + " is not in " + classes.keySet());
         synchronized (getClassLoadingLock(name)) {
