@@ -1,6 +1,7 @@
-# Programs and seed for `make fuzz`.
+# Programs, first seed and devices for `make fuzz`.
 PROGRAMS ?= 1000
 SEED ?= 1
+DEVICES ?= cpu
 # The JDK that the GPU kit's runtime is cut from.
 KIT_JDK ?= $(NEWEST_JDK)
 
@@ -20,14 +21,16 @@ NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
 CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)/report" \
 	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
-HSAIL_TESTS = dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/hsail/*Test
+DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
+KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
+HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses bench-marshal simulators nvidia-tools \
-	clean needs-build needs-test needs-lint
+	kotlin-lambdas clean needs-build needs-test needs-lint
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
@@ -50,16 +53,16 @@ test: test-rust test-java test-ptx test-hsail test-gpu-kit
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
 
-test-java: needs-test library simulators
+test-java: needs-test library simulators kotlin-lambdas
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
 
 # The simulator leaves its report, and the text of every module that it loaded, in $(SIMULATED).
-test-ptx: needs-test library simulators nvidia-driver nvidia-tools
+test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
 	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
 		-Dsunda.test.devices=ptx \
-		-Dtest='dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
+		-Dtest='$(DEVICE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
 	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
 
@@ -71,7 +74,7 @@ test-driver-failures: needs-test library simulators
 	$(CHECK_SIMULATED)
 
 # Most of its time goes to compiling kernels, which two JVMs do side by side.
-test-hsail: needs-test library simulators
+test-hsail: needs-test library simulators kotlin-lambdas
 	$(if $(HAS_HSAIL_TOOLS), \
 		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -DforkCount=2 -Dtest='$(HSAIL_TESTS)', \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
@@ -88,15 +91,20 @@ simulators: needs-build
 	install target/release/examples/libokra_earlier.so target/simulators/earlier/libokra_x86_64.so
 	cp target/release/cuda-recorder target/simulators
 
+kotlin-lambdas: $(KOTLIN_LAMBDAS)
+
+$(KOTLIN_LAMBDAS): java/kotlin/pom.xml java/kotlin/src/Lambdas.kt | needs-build
+	$(MAVEN) --quiet -f java/kotlin/pom.xml kotlin:compile
+
 nvidia-tools: needs-test
 	tools/install_nvidia_tools.sh $(NVIDIA)
 
 nvidia-driver:
 	tools/install_nvidia_driver.sh target/nvidia-driver
 
-fuzz: library
+fuzz: library simulators
 	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest \
-		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
+		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED) -Dsunda.test.devices=$(DEVICES)
 
 lint: lint-scripts lint-rust lint-java
 

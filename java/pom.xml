@@ -58,6 +58,43 @@
       <version>3.40.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- Code that the tests of dev.sunda.libraries run inside lambdas. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-math3</artifactId>
+      <version>3.6.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>commons-codec</groupId>
+      <artifactId>commons-codec</artifactId>
+      <version>1.17.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.5.0-jre</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.locationtech.jts</groupId>
+      <artifactId>jts-core</artifactId>
+      <version>1.20.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.joml</groupId>
+      <artifactId>joml</artifactId>
+      <version>1.10.8</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-stdlib</artifactId>
+      <version>2.2.21</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -186,6 +223,7 @@
                 </goals>
                 <configuration>
                   <outputDirectory>${project.basedir}/../target/kit-jars</outputDirectory>
+                  <includeGroupIds>org.junit,org.opentest4j,org.apiguardian,org.ow2.asm,org.eclipse.jdt</includeGroupIds>
                 </configuration>
               </execution>
             </executions>

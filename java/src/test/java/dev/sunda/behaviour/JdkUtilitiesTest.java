@@ -189,9 +189,9 @@ class JdkUtilitiesTest extends CaseSuite {
         int n = 100 * EXACT.length;
         long[] left = longs(n), right = Arrays.copyOfRange(longs(n + 1), 1, n + 1), out = new long[n];
         for (int k = 0; k < n; k++) {
-            while (overflows(k % EXACT.length, left[k], right[k])) {
-                left[k] /= 2;
-                right[k] /= 2;
+            if (overflows(k % EXACT.length, left[k], right[k])) {
+                left[k] >>= 49;
+                right[k] >>= 49;
             }
         }
         if (failing >= 0) {

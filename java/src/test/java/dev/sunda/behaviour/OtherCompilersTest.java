@@ -30,7 +30,8 @@ class OtherCompilersTest {
     /** The Eclipse compiler tests a loop's condition at the bottom, and lays out switches and handlers its own way. */
     @TestFactory
     Stream<DynamicTest> compiledByEcj(@TempDir Path output) throws IOException {
-        List<Class<?>> suites = List.of(BranchesTest.class, LoopsTest.class, ExpressionsTest.class, CatchingTest.class);
+        List<Class<?>> suites = List.of(BranchesTest.class, LoopsTest.class, ExpressionsTest.class, CatchingTest.class,
+                SwitchesTest.class, LambdasTest.class);
         List<String> arguments = new ArrayList<>(List.of("-17", "-nowarn", "-proc:none", "-d", output.toString(),
                 "-classpath", System.getProperty("java.class.path")));
         for (Class<?> suite : suites) arguments.add(SOURCES.resolve(suite.getSimpleName() + ".java").toString());
@@ -52,7 +53,7 @@ class OtherCompilersTest {
     /** These suites need frames, which now have no file and no line. */
     @TestFactory
     Stream<DynamicTest> withoutDebugTables() {
-        return Stream.of(ResumingTest.class, CatchingTest.class)
+        return Stream.of(ResumingTest.class, CatchingTest.class, LambdasTest.class)
                 .flatMap(suite -> CaseSuite.casesOf(MemoryLoader.freshCopy(suite, OtherCompilersTest::strip)));
     }
 
