@@ -184,7 +184,7 @@ impl Current {
         Owned { card: self.card, resource }
     }
 
-    /// What the driver refuses to free stays in the ledger, for teardown to try again.
+    /// A failure is not tried again: the call may have freed the handle, which another library may then be given.
     pub(super) fn free(&self, resource: Resource) {
         let driver = self.card.driver;
         // Another thread may be given the same handle as soon as it is freed.
@@ -202,7 +202,6 @@ impl Current {
         };
         if let Err(failed) = freed {
             log::warn!("{failed}");
-            self.record(resource);
         }
     }
 }

@@ -40,6 +40,14 @@ class DeviceMemoryTest {
         assertContains("cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY (2), for 73400320", run.fact("failure"));
     }
 
+    @Test
+    void whatTheDriverFailedToFreeIsNotFreedAgainAtTeardown() throws Exception {
+        Map<String, String> failing =
+                Map.of("SUNDA_SIM_MEMORY", String.valueOf(64 << 20), "SUNDA_SIM_FAIL", "cuMemFree_v2:1");
+        Simulated run = Simulated.run(scratch, Grows.class, failing).assertClean();
+        assertContains("cuMemFree_v2 failed", run.jvm().log().toString());
+    }
+
     static final class TwoKernels {
         public static void main(String[] arguments) {
             int[] out = new int[100];
