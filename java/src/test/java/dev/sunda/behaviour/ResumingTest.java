@@ -10,6 +10,7 @@ import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.IntUnaryOperator;
@@ -220,8 +221,10 @@ class ResumingTest extends CaseSuite {
 
     @OnEveryDevice
     void everyOneOfManyItemsLeavesAndHasEachEffectOnce(Device device) {
-        AtomicIntegerArray visits = new AtomicIntegerArray(30_000);
+        List<AtomicIntegerArray> runs = new ArrayList<>();
         Oracle.checkWhereverItRuns(device, () -> {
+            AtomicIntegerArray visits = new AtomicIntegerArray(30_000);
+            runs.add(visits);
             int[] out = new int[visits.length()];
             return Case.of(out.length, i -> {
                 if (i % 2 == 0) out[i]++;
@@ -229,7 +232,8 @@ class ResumingTest extends CaseSuite {
                 out[i] += i;
             }, out);
         });
-        for (int i = 0; i < visits.length(); i++) assertEquals(2, visits.get(i), "once in the loop, once launched");
+        AtomicIntegerArray launched = runs.get(1);
+        for (int i = 0; i < launched.length(); i++) assertEquals(1, launched.get(i), "visits to an item");
     }
 
     private static void checkCannotBeResumed(Device device, Supplier<Case> factory) {

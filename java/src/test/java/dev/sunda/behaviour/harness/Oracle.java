@@ -86,10 +86,12 @@ public final class Oracle {
     private static Usage compare(
             Device device, Device runner, Case reference, Failures expected, Supplier<Case> factory) {
         Usage usage = launch(device, runner, reference, expected, factory.get());
-        if (FailingCalls.areWantedOn(device)) {
-            FailingCalls.inTurn(reference.items(), () -> launch(device, null, reference, expected, factory.get()));
-        }
-        return usage;
+        if (!FailingCalls.areWantedOn(device)) return usage;
+        Runnable repeat = () -> launch(device, null, reference, expected, factory.get());
+        // A repeat may compile the kernel that the caller's next launch would have.
+        Usage repeats = Usage.of(device, () -> FailingCalls.inTurn(reference.items(), repeat));
+        long kernels = usage.kernels() + repeats.kernels();
+        return new Usage(usage.launches(), usage.items(), usage.launchesOnJvm(), usage.handedBack(), kernels);
     }
 
     private static Usage launch(Device device, Device runner, Case reference, Failures expected, Case launched) {
