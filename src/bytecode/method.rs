@@ -117,13 +117,13 @@ impl Code {
         self.bytes == other.bytes
     }
 
-    /// Why no frame of this code can be finished on the JVM, if that is so.
-    pub fn obstacle_to_resuming(&self) -> Option<&'static str> {
-        let needs_frame = |each: &Instruction| {
-            matches!(each, Instruction::Monitor | Instruction::Subroutine | Instruction::InvokeDynamic(_))
-        };
-        (self.needs_class_file() || !self.handlers.is_empty() || self.instructions.iter().any(needs_frame))
-            .then_some("within a method that has try, finally, synchronized or invokedynamic")
+    pub(super) fn byte_count(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// An instruction as it was encoded.
+    pub(super) fn bytes_at(&self, pc: usize) -> &[u8] {
+        &self.bytes[self.offsets[pc]..self.offsets.get(pc + 1).copied().unwrap_or(self.bytes.len())]
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod class_file;
 mod constant;
+mod continuation;
 mod decode;
 mod instruction;
 mod kind;
@@ -13,9 +14,11 @@ mod pool;
 mod program;
 mod reader;
 mod root;
+mod stacks;
 
 pub use class_file::ClassFile;
 pub use constant::{Bootstrap, Constant, Dynamic, Handle};
+pub use continuation::{Continuation, Entry, Moment};
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
 pub use kind::{Kind, Signature};
 pub use method::{Access, Code, Handler, Method};

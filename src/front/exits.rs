@@ -117,7 +117,7 @@ impl Translator<'_> {
             let (method, stack_depth) = (call.id.index() as u32, slots.len() - local_count);
             frames.push(Frame { method, pc: call.pc, local_count, stack_depth, live });
 
-            if let Some(obstacle) = call.outline.obstacle.filter(|_| !is_unwound) {
+            if let Some(obstacle) = call.outline.obstacle {
                 resumption = Resumption::Blocked(obstacle);
             }
         }

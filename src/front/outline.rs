@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::graph::Graph;
-use crate::bytecode::{Code, Instruction};
+use crate::bytecode::{Code, Instruction, Method};
 
 pub struct Outline {
     /// Handlers are not in it.
@@ -37,7 +37,8 @@ struct Future {
 
 impl Outline {
     /// `None` if the method is too large.
-    pub fn of(code: &Code) -> Option<Outline> {
+    pub fn of(method: &Method) -> Option<Outline> {
+        let code = method.code.as_ref()?;
         let graph = Graph::of(&code.instructions)?;
         let is_conditional = conditional(&code.instructions);
         let ahead = futures(code).into_iter().enumerate().map(|(pc, future)| {
@@ -45,7 +46,7 @@ impl Outline {
             let may_return = future.returns || (future.returns_after_catching && !is_in_try);
             Ahead { live: future.live, may_return, is_in_try, is_conditional: is_conditional[pc] }
         });
-        Some(Outline { graph, ahead: ahead.collect(), obstacle: code.obstacle_to_resuming() })
+        Some(Outline { graph, ahead: ahead.collect(), obstacle: method.obstacle_to_resuming() })
     }
 }
 

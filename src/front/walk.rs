@@ -34,7 +34,7 @@ impl Translator<'_> {
         let code = method.code.as_ref().expect("callers check that there is code");
         let outline = match self.outlines.get(&id) {
             Some(known) => known.clone(),
-            None => Rc::new(Outline::of(code).ok_or_else(|| too_large(method.locate(0)))?),
+            None => Rc::new(Outline::of(&method).ok_or_else(|| too_large(method.locate(0)))?),
         };
         self.outlines.insert(id, outline.clone());
         state.slots.resize(code.local_count, None);

@@ -105,6 +105,18 @@ impl<'e> Env<'e> {
         array.set_region(Kind::Int, 0, &bytes).map(|()| array)
     }
 
+    pub(super) fn byte_array(self, bytes: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
+        // SAFETY: the environment is valid.
+        let array = self.made(unsafe { jni!(self, NewByteArray, bytes.len() as i32) })?;
+        array.set_region(Kind::Byte, 0, bytes).map(|()| array)
+    }
+
+    /// An `Object[]` of nulls.
+    pub fn object_array(self, length: i32) -> Result<Object<'e>, Thrown<'e>> {
+        // SAFETY: the reference is a class.
+        self.made(unsafe { jni!(self, NewObjectArray, length, super::upcalls::object_class(), null_mut()) })
+    }
+
     /// The texts are modified UTF-8.
     pub(super) fn string_array(self, texts: &[Vec<u8>]) -> Result<Object<'e>, Thrown<'e>> {
         let array = self.new_array(&self.find_class(c"[Ljava/lang/String;")?, &[texts.len() as i32])?;

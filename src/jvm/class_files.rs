@@ -11,7 +11,7 @@ use parking_lot::ReentrantMutex;
 
 use super::classes::Class;
 use super::{JavaValue, Object, Thrown};
-use crate::bytecode::{ClassFile, Code, Kind, Pool, Unresolved};
+use crate::bytecode::{ClassFile, Code, Pool, Unresolved};
 
 const STORE: &std::ffi::CStr = c"dev/sunda/internal/ClassFiles";
 
@@ -80,8 +80,7 @@ fn captured<'e>(class: &Object<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
         return Ok(Some(kept));
     }
     let Some(bytes) = retransform(class) else { return Ok(None) };
-    let array = env.new_array(&env.find_class(c"[B")?, &[bytes.len() as i32])?;
-    array.set_region(Kind::Byte, 0, &bytes)?;
+    let array = env.byte_array(&bytes)?;
     env.call_static(STORE, "keep", "(Ljava/lang/Class;I[B)V", &[class.into(), version(), (&array).into()])?;
     Ok(Some(bytes))
 }

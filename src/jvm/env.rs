@@ -187,8 +187,11 @@ impl<'e> Object<'e> {
         unsafe { jni!(self.env(), IsInstanceOf, self.raw(), class.raw()) != 0 }
     }
 
-    pub fn is_throwable(&self) -> bool {
-        self.env().find_class(c"java/lang/Throwable").is_ok_and(|class| self.is_instance_of(&class))
+    /// This must be a class.
+    pub(super) fn is_throwable_class(&self) -> Result<bool, Thrown<'e>> {
+        let throwable = self.env().find_class(c"java/lang/Throwable")?;
+        // SAFETY: both references are classes.
+        Ok(unsafe { jni!(self.env(), IsAssignableFrom, self.raw(), throwable.raw()) != 0 })
     }
 
     /// The text of a `String`.

@@ -80,6 +80,7 @@ impl<'e> Env<'e> {
         }
     }
 
+    #[allow(dead_code)]
     pub(super) fn set_field(self, receiver: Receiver<'_, 'e>, field: MemberId, kind: Kind, value: &JavaValue) {
         let (id, value) = (field.0 as jfieldID, to_jni(value));
         // SAFETY: the field and the value are of this kind, and the field belongs to the receiver.
@@ -162,6 +163,7 @@ impl<'e> Env<'e> {
     }
 
     /// What `new` does: it initialises the class, and runs no constructor.
+    #[allow(dead_code)]
     pub fn allocate(self, class: &Object<'e>) -> Result<Object<'e>, Thrown<'e>> {
         // SAFETY: the reference is a class.
         self.made(unsafe { jni!(self, AllocObject, class.raw()) })

@@ -31,5 +31,5 @@ pub use callee::{Callee, Parameter};
 pub use env::{Env, JavaValue, Object, Thrown};
 use members::Receiver;
 pub use pins::{PinRequest, Pins};
-pub use program::{LiveProgram, Symbols};
+pub use program::{Defined, LiveProgram, Symbols};
 pub use upcalls::initialize;

@@ -1,5 +1,6 @@
-//! The running program as the compiler and the interpreter see it, and what a kernel keeps of that.
+//! The running program as the compiler sees it, and what a kernel keeps of that.
 
+mod continuations;
 mod link;
 
 use std::sync::Arc;
@@ -7,11 +8,12 @@ use std::sync::Arc;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
+pub use self::continuations::Defined;
 use super::classes::{Class, Declared};
 use super::env::Retained;
 use super::lookup::{Found, Hierarchy};
 use super::members::MemberId;
-use super::{Body, Call, Env, JavaValue, Object, Receiver, Thrown};
+use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Linked, Member, Method, MethodId, Number,
     ObjectId, Program, Readiness, Root, Sample, Unresolved,
@@ -27,6 +29,7 @@ pub struct Symbols {
     classes: PrimaryMap<ClassId, Retained>,
     members: Members,
     strings: FxHashMap<ObjectId, Retained>,
+    continuations: continuations::Continuations,
 }
 
 #[derive(Clone, Default)]
@@ -91,74 +94,15 @@ impl<'e> LiveProgram<'e> {
         LiveProgram { env, body, hierarchy, members, names, objects, strings }
     }
 
-    /// A program in which an earlier one's classes, methods and fields have the same IDs.
-    pub fn resume(env: Env<'e>, body: Body<'e>, symbols: &Symbols) -> Result<Self, Unresolved> {
-        let mut program = LiveProgram { members: symbols.members.clone(), ..LiveProgram::new(env, body) };
-        for (id, class) in symbols.classes.iter().filter_map(|(id, class)| Some((id, class.get(env)?))) {
-            program.hierarchy.insert(id, class)?;
-        }
-        program.hierarchy.count = symbols.classes.len() as u32;
-        Ok(program)
-    }
-
-    /// For a program that was made by `new`.
     pub fn into_symbols(self) -> Symbols {
         let classes =
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
         let strings = self.strings.values().map(|&id| (id, self.objects[id].retain(false))).collect();
-        Symbols { classes, members: self.members, strings }
+        Symbols { classes, members: self.members, strings, continuations: Default::default() }
     }
 
     pub fn class_object(&self, class: ClassId) -> &Object<'e> {
         &self.hierarchy.class(class).object
-    }
-
-    /// Reads a field as the JVM would, initialising its class if it is static, which it is without a holder.
-    pub fn get(&self, holder: Option<&Object<'e>>, field: FieldId) -> Result<JavaValue<'e>, Thrown<'e>> {
-        let (field, declared) = &self.members.fields[field];
-        Ok(self.env.get_field(self.receiver(holder, field.owner, declared)?, declared.id, field.kind))
-    }
-
-    pub fn set(&self, holder: Option<&Object<'e>>, field: FieldId, value: &JavaValue) -> Result<(), Thrown<'e>> {
-        let (field, declared) = &self.members.fields[field];
-        self.env.set_field(self.receiver(holder, field.owner, declared)?, declared.id, field.kind, value);
-        Ok(())
-    }
-
-    /// Calls a method on the JVM. A static one has no receiver, and its class is initialised.
-    pub fn invoke(
-        &self,
-        receiver: Option<&Object<'e>>,
-        is_bound: bool,
-        method: MethodId,
-        args: &[JavaValue<'e>],
-    ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
-        let (owner, id, method) = &self.members.methods[method];
-        let class = self.class_object(*owner);
-        let receiver = match receiver {
-            Some(object) if is_bound => Receiver::Exactly(object, class),
-            Some(object) => Receiver::Object(object),
-            None => self
-                .env
-                .initialize_member(class, &method.name, &method.descriptor, true)
-                .map(|_| Receiver::Class(class))?,
-        };
-        self.env.call(receiver, *id, method.signature.result, args)
-    }
-
-    fn receiver<'a>(
-        &'a self,
-        holder: Option<&'a Object<'e>>,
-        owner: ClassId,
-        field: &Declared,
-    ) -> Result<Receiver<'a, 'e>, Thrown<'e>> {
-        let class = self.class_object(owner);
-        match holder {
-            Some(holder) => Ok(Receiver::Object(holder)),
-            None => {
-                self.env.initialize_member(class, &field.name, &field.descriptor, true).map(|_| Receiver::Class(class))
-            }
-        }
     }
 
     fn read(&self, holder: Option<ObjectId>, field: FieldId) -> JavaValue<'e> {

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use jvmti_bindings::mutf8;
-use jvmti_bindings::sys::jni::JavaVM;
+use jvmti_bindings::sys::jni::{JavaVM, jclass};
 
 use super::env::Retained;
 use super::members::MemberId;
@@ -23,12 +23,11 @@ struct Upcalls {
     link: Upcall,
     is_initializing: Upcall,
     insert_frame: Upcall,
-    failed_cast: Upcall,
-    failed_store: Upcall,
     new_array: Upcall,
     intern: Upcall,
     run_in_order: Upcall,
     accept: MemberId,
+    object_class: Retained,
     /// A private field of `Class`, which a later JDK may lack.
     redefinitions: Option<MemberId>,
 }
@@ -54,12 +53,11 @@ pub fn initialize(env: Env) -> Result<(), Thrown> {
             "insertFrame",
             "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)V",
         )?,
-        failed_cast: find("failedCast", "(Ljava/lang/Object;Ljava/lang/Class;)Ljava/lang/ClassCastException;")?,
-        failed_store: find("failedStore", "([Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/ArrayStoreException;")?,
         new_array: find("newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;")?,
         intern: find("intern", "(Ljava/lang/String;)Ljava/lang/String;")?,
         run_in_order: find_in(c"dev/sunda/internal/OrderedExecutor", "run", "(IILjava/util/function/IntConsumer;)V")?,
         accept: env.initialize_member(&env.find_class(c"java/util/function/IntConsumer")?, "accept", "(I)V", false)?,
+        object_class: env.find_class(c"java/lang/Object")?.retain(false),
         redefinitions: env
             .initialize_member(&env.find_class(c"java/lang/Class")?, "classRedefinedCount", "I", false)
             .ok(),
@@ -78,6 +76,10 @@ fn upcalls() -> &'static Upcalls {
 
 pub(super) fn vm() -> *mut JavaVM {
     upcalls().find_class.class.vm()
+}
+
+pub(super) fn object_class() -> jclass {
+    upcalls().object_class.raw()
 }
 
 impl Upcall {
@@ -156,18 +158,6 @@ impl<'e> Env<'e> {
         let line = JavaValue::int(method.line(pc).unwrap_or(-1));
         let args = [thrown.into(), class.into(), (&name).into(), JavaValue::Reference(file), line];
         upcalls().insert_frame.call(self, &args).map(drop)
-    }
-
-    pub fn check_cast(self, object: &Object<'e>, class: &Object<'e>) -> Result<(), Thrown<'e>> {
-        if object.is_instance_of(class) {
-            return Ok(());
-        }
-        Err(Thrown(upcalls().failed_cast.object(self, &[object.into(), class.into()])?))
-    }
-
-    pub fn check_store(self, array: &Object<'e>, value: &JavaValue<'e>) -> Result<(), Thrown<'e>> {
-        let failure = upcalls().failed_store.call(self, &[array.into(), value.clone()])?;
-        failure.and_then(|failure| failure.object().cloned()).map_or(Ok(()), |failure| Err(Thrown(failure)))
     }
 
     pub fn new_array(self, class: &Object<'e>, lengths: &[i32]) -> Result<Object<'e>, Thrown<'e>> {

@@ -6,12 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::interpreter::Interpreter;
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
 use super::runner::{Ran, Runner, Sites, Stop};
 use super::statistics::Counter;
-use super::{Cache, Failure, Settings};
+use super::{Cache, Failure, Settings, resume};
 use crate::abi::{Exited, Items};
 use crate::bytecode::{Kind, Number};
 use crate::compile;
@@ -140,7 +139,6 @@ impl<'e> Launch<'_, 'e> {
         let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
         let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
-        let mut interpreter = Interpreter::new(self.env, self.body, &kernel.symbols);
         let mut is_outdated = false;
         let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
         for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
@@ -163,9 +161,13 @@ impl<'e> Launch<'_, 'e> {
             }
             Counter::ItemsHandedBack.add(1);
             let outcome = match site {
-                Some((exit, types)) => interpreter
-                    .finish(&exit.frames, saved_values(types, &each.state, marshalled))
-                    .and_then(|result| self.body.keep_result(item, result)),
+                Some((exit, types)) => resume::finish(
+                    self.env,
+                    &kernel.symbols,
+                    &exit.frames,
+                    saved_values(types, &each.state, marshalled),
+                )
+                .and_then(|result| self.body.keep_result(item, result)),
                 None => self.body.run_item(item),
             };
             match (outcome, exit.map(|exit| (&exit.cause, &exit.place))) {

@@ -30,35 +30,18 @@ final class Upcalls {
 
     /**
      * Adds a frame that ran on the device to the trace of an exception that was made during this launch, just above
-     * the launch's own frames. Other exceptions are left alone, and so are frames that the JVM would hide.
+     * the launch's own frames. Other exceptions are left alone.
      */
     static void insertFrame(Throwable thrown, Class<?> type, String method, String file, int line) {
         StackTraceElement[] trace = thrown.getStackTrace(), here = new Throwable().getStackTrace();
         int launchDepth = here.length - 1, at = trace.length - launchDepth;
-        if (type.isHidden() || at < 0 || !Arrays.equals(trace, at, trace.length, here, 1, here.length)) {
+        if (at < 0 || !Arrays.equals(trace, at, trace.length, here, 1, here.length)) {
             return;
         }
         StackTraceElement[] longer = Arrays.copyOf(trace, trace.length + 1);
         System.arraycopy(trace, at, longer, at + 1, launchDepth);
         longer[at] = new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
         thrown.setStackTrace(longer);
-    }
-
-    /** What HotSpot throws when {@code checkcast} fails. */
-    static ClassCastException failedCast(Object value, Class<?> wanted) {
-        Class<?> actual = value.getClass();
-        String homes = actual.getModule() == wanted.getModule()
-                ? actual.getName() + " and " + wanted.getName() + " are in " + home(actual)
-                : actual.getName() + " is in " + home(actual) + "; " + wanted.getName() + " is in " + home(wanted);
-        return withoutThisFrame(new ClassCastException(
-                "class " + actual.getName() + " cannot be cast to class " + wanted.getName() + " (" + homes + ")"));
-    }
-
-    /** What HotSpot throws when {@code aastore} is refused, or null if the store is allowed. */
-    static ArrayStoreException failedStore(Object[] array, Object value) {
-        return value == null || array.getClass().getComponentType().isInstance(value)
-                ? null
-                : withoutThisFrame(new ArrayStoreException(value.getClass().getName()));
     }
 
     /** Allocates an array of a class, with the given lengths for its first dimensions. */
@@ -72,27 +55,6 @@ final class Upcalls {
 
     static String intern(String text) {
         return text.intern();
-    }
-
-    private static String home(Class<?> type) {
-        Module module = type.getModule();
-        return (module.isNamed() ? "module " + module.getName() : "unnamed module")
-                + " of loader " + describe(type.getClassLoader());
-    }
-
-    private static String describe(ClassLoader loader) {
-        if (loader == null) {
-            return "'bootstrap'";
-        }
-        String name = loader.getName() == null ? loader.getClass().getName() : "'" + loader.getName() + "'";
-        boolean isBuiltIn = loader.getClass().getName().startsWith("jdk.internal.loader.ClassLoaders");
-        return isBuiltIn ? name : name + " @" + Integer.toHexString(System.identityHashCode(loader));
-    }
-
-    private static <T extends Throwable> T withoutThisFrame(T thrown) {
-        StackTraceElement[] trace = thrown.getStackTrace();
-        thrown.setStackTrace(Arrays.copyOfRange(trace, Math.min(1, trace.length), trace.length));
-        return thrown;
     }
 
     private Upcalls() {}
