@@ -26,7 +26,7 @@ HSAIL_TESTS = dev/sunda/behaviour/*Test,GeneratedProgramsTest,dev/sunda/hsail/*T
 .NOTPARALLEL:
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
-	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses simulators nvidia-tools \
+	nvidia-driver bench bench-classes bench-speed bench-compile bench-logging bench-pauses simulators nvidia-tools \
 	clean needs-build needs-test needs-lint
 
 jar: library
@@ -118,7 +118,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-compile bench-pauses bench-instructions
+bench: bench-speed bench-compile bench-logging bench-pauses bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -128,6 +128,9 @@ bench-compile: bench-classes
 
 bench-pauses: bench-classes
 	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
+
+bench-logging: bench-classes
+	$(BENCH) dev.sunda.bench.RareLogCalls
 
 bench-instructions: bench-classes simulators nvidia-tools
 	rm -rf target/ptx

@@ -36,7 +36,7 @@ impl From<Invalid> for Error {
 pub struct Analyzed {
     pub function: Function,
     pub uses: Uses,
-    /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
+    /// Whether an item may find a class uninitialised after it has stored, and so need a continuation.
     pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
     pub launch_checks: Vec<Place>,

@@ -157,25 +157,4 @@ mod tests {
         assert_eq!(instructions[1], Instruction::Switch { cases: vec![(-1, 2)], default: 3 });
         assert_eq!(offsets, [0, 1, 20, 21]);
     }
-
-    #[test]
-    fn arbitrary_bytes_are_decoded_or_refused() {
-        let pool = Pool::parse(&[1, 0, 1, b'A', 7, 0, 1, 12, 0, 1, 0, 1, 9, 0, 2, 0, 3]).unwrap();
-        let mut state = 1u64;
-        let mut accepted = 0;
-        for length in (0..100_000).map(|round| round % 12) {
-            let mut bytes = Vec::new();
-            for _ in 0..length {
-                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                bytes.push((state >> 56) as u8 >> ((state >> 55 & 1) * 6));
-            }
-            bytes.push(177);
-            if let Ok((instructions, _)) = decode(&bytes, &pool) {
-                accepted += 1;
-                let mut successors = instructions.iter().enumerate().flat_map(|(pc, each)| each.successors(pc));
-                assert!(successors.all(|pc| pc < instructions.len()), "{bytes:?}");
-            }
-        }
-        assert!(accepted > 10_000 && accepted < 90_000, "{accepted}");
-    }
 }

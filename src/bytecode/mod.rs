@@ -6,6 +6,8 @@ mod class_file;
 mod constant;
 mod continuation;
 mod decode;
+#[cfg(test)]
+mod fuzz;
 mod instruction;
 mod kind;
 mod method;

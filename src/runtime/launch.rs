@@ -107,7 +107,7 @@ impl<'e> Launch<'_, 'e> {
         Ok(true)
     }
 
-    /// Runs the lowest item on the JVM. If every item needs a class, that saves interpreting the rest of many.
+    /// Runs the lowest item on the JVM. If every item needs a class, that saves resuming many.
     fn scout(&mut self) {
         let Some(items) = self.pending.pop_front() else { return };
         put_back(&mut self.pending, items.start + 1..items.end);

@@ -6,7 +6,7 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 
-/** An item that catches before its first store returns to the JVM to do so, which strict mode allows. */
+/** An item that catches returns to the JVM to do so, which strict mode allows. */
 class CatchingTest extends CaseSuite {
     static Case handlerThatNoItemNeeds(int n) {
         int[] table = ints(n), out = new int[n];
@@ -84,6 +84,74 @@ class CatchingTest extends CaseSuite {
                 value = 100 / (i - n / 2);
             } finally {
                 out[i] = value;
+            }
+        }, out);
+    }
+
+    static Case caughtAfterAStoreInALoop(int n) {
+        int[] out = new int[n];
+        return Case.of(n, i -> {
+            long progress = i;
+            for (int k = 0; k < 4; k++) {
+                out[i] = out[i] * 3 + 1;
+                try {
+                    progress += k;
+                    out[i] += 100 / (i % 7 - k);
+                    progress = -1;
+                } catch (ArithmeticException e) {
+                    out[i] += (int) progress + e.getMessage().length();
+                }
+            }
+        }, out).handingBack(n);
+    }
+
+    static Case theInnermostMatchingHandlerWinsAndEachFinallyRuns(int n) {
+        int[] table = ints(5), out = new int[n];
+        return Case.of(n, i -> {
+            out[i]++;
+            try {
+                try {
+                    out[i] += table[i % 6] / (i % 5);
+                } catch (NullPointerException e) {
+                    out[i] += 1000;
+                } catch (ArithmeticException e) {
+                    out[i] += table[i % 7];
+                } finally {
+                    out[i] *= 3;
+                }
+            } catch (RuntimeException e) {
+                out[i] += 20;
+            } finally {
+                out[i] *= 5;
+            }
+        }, out).handingBack(n);
+    }
+
+    static Case ownExceptionThrownByACalleeAfterAStore(int n) {
+        int[] out = new int[n];
+        return Case.of(n, i -> {
+            try {
+                storeOrThrow(out, i);
+            } catch (IllegalArgumentException e) {
+                out[i] += e.getMessage().hashCode();
+            }
+        }, out).handingBack((n + 8) / 9);
+    }
+
+    private static void storeOrThrow(int[] out, int i) {
+        out[i] += 2;
+        if (i % 9 == 0) throw new IllegalArgumentException("item " + i);
+        out[i] *= 7;
+    }
+
+    static Case finallyRunsOnceAfterAStore(int n) {
+        int[] out = new int[n];
+        return Case.throwing(n, i -> {
+            try {
+                out[i] += 3;
+                out[i] += quotient(i - n / 2);
+            } finally {
+                out[i] *= 5;
             }
         }, out);
     }

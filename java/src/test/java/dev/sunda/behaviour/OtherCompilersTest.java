@@ -30,7 +30,8 @@ class OtherCompilersTest {
     /** The Eclipse compiler tests a loop's condition at the bottom, and lays out switches and handlers its own way. */
     @TestFactory
     Stream<DynamicTest> compiledByEcj(@TempDir Path output) throws IOException {
-        List<Class<?>> suites = List.of(BranchesTest.class, LoopsTest.class, ExpressionsTest.class, CatchingTest.class);
+        List<Class<?>> suites = List.of(
+                BranchesTest.class, LoopsTest.class, ExpressionsTest.class, CatchingTest.class, ResumedCodeTest.class);
         List<String> arguments = new ArrayList<>(List.of("-17", "-nowarn", "-proc:none", "-d", output.toString(),
                 "-classpath", System.getProperty("java.class.path")));
         for (Class<?> suite : suites) arguments.add(SOURCES.resolve(suite.getSimpleName() + ".java").toString());

@@ -13,8 +13,6 @@ import dev.sunda.behaviour.harness.Oracle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.function.IntUnaryOperator;
-import java.util.function.Supplier;
 
 /** Items that leave the device after a store, and so must go on from where they stopped, with their frames intact. */
 class ResumingTest extends CaseSuite {
@@ -84,7 +82,7 @@ class ResumingTest extends CaseSuite {
         }, out).leaving(RARE_ITEMS);
     }
 
-    /** Only an item that is about to throw resumes inside a loop. The message shows the state that it had. */
+    /** The message shows the state that the item had. */
     static Case inTheMiddleOfNestedLoops() {
         int[] out = new int[N];
         return Case.throwing(N, i -> {
@@ -236,53 +234,42 @@ class ResumingTest extends CaseSuite {
         for (int i = 0; i < launched.length(); i++) assertEquals(1, launched.get(i), "visits to an item");
     }
 
-    private static void checkCannotBeResumed(Device device, Supplier<Case> factory) {
-        Oracle.checkFallsBack(device, factory);
-        if (device.compiles()) Oracle.refusal(device, factory.get());
+    static Case aCallerCatchesWhatTheResumedCalleeThrows() {
+        Worker worker = new Worker(5 + 97 * 7);
+        return Case.of(N, i -> {
+            int readOnlyByTheHandler = i * 5;
+            try {
+                worker.run(i);
+            } catch (ArithmeticException e) {
+                worker.out[i] += readOnlyByTheHandler;
+            }
+        }, worker.out).leaving(RARE_ITEMS);
     }
 
-    @OnEveryDevice
-    void aHandlerOnTheCallChainMovesTheWholeLambda(Device device) {
-        checkCannotBeResumed(device, () -> {
-            int[] out = new int[N];
-            return Case.of(N, i -> {
-                out[i]++;
-                try {
-                    if (rare(i)) out[i] += 10 / (onJvm(i) - 6);
-                } catch (ArithmeticException e) {
-                    out[i] += 100;
-                }
-            }, out);
-        });
+    static Case beforeALongLoop() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            out[i]++;
+            int rounds = rare(i) ? onJvm(200_000) : 3;
+            for (int k = 0; k < rounds; k++) out[i] = mix(out[i], k);
+        }, out).leaving(RARE_ITEMS);
     }
 
-    @OnEveryDevice
-    void aLaterInvokedynamicMovesTheWholeLambda(Device device) {
-        checkCannotBeResumed(device, () -> {
-            int[] out = new int[N];
-            return Case.of(N, i -> {
-                out[i]++;
-                if (rare(i)) {
-                    int base = onJvm(i);
-                    IntUnaryOperator add = v -> v + base;
-                    out[i] += add.applyAsInt(2);
-                }
-            }, out);
-        });
+    static Case unsupportedCodeOnAPathThatThrowsAndCatchesLater() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            out[i]++;
+            out[i] += i * 3 + throwsAndCatches(i);
+        }, out).leaving(RARE_ITEMS);
     }
 
-    @OnEveryDevice
-    void aCheckThatFailsAfterAStoreIsStillCaught(Device device) {
-        Oracle.checkWhereverItRuns(device, () -> {
-            int[] out = new int[N];
-            return Case.of(N, i -> {
-                out[i]++;
-                try {
-                    out[i] += 10 / (i % 97);
-                } catch (ArithmeticException e) {
-                    out[i] += 100;
-                }
-            }, out);
-        });
+    private static int throwsAndCatches(int i) {
+        if (!rare(i)) return 0;
+        int before = onJvm(i);
+        try {
+            throw new IllegalStateException();
+        } catch (IllegalStateException e) {
+            return before;
+        }
     }
 }

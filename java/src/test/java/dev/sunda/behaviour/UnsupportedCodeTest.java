@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -50,11 +49,6 @@ class UnsupportedCodeTest {
     private record Kernel(Construct construct, boolean afterStore) {
         String name() {
             return (construct + (afterStore ? "_after" : "_before") + "_a_store").toLowerCase(Locale.ROOT);
-        }
-
-        /** A synchronized block has a handler and a concatenation is an invokedynamic: neither can be resumed. */
-        boolean movesWhole() {
-            return afterStore && (construct == Construct.SYNCHRONIZED_BLOCK || construct == Construct.CONCATENATION);
         }
 
         String source() {
@@ -95,20 +89,20 @@ class UnsupportedCodeTest {
         loader = Javac.compile(KERNELS.stream().collect(Collectors.toMap(Kernel::name, Kernel::source)));
     }
 
-    private static Stream<DynamicTest> forKernels(Predicate<Kernel> filter, BiConsumer<Kernel, Device> test) {
-        return KERNELS.stream().filter(filter)
+    private static Stream<DynamicTest> forKernels(BiConsumer<Kernel, Device> test) {
+        return KERNELS.stream()
                 .flatMap(kernel -> CaseSuite.onEveryDevice(kernel.name(), device -> test.accept(kernel, device)));
     }
 
     @TestFactory
     Stream<DynamicTest> costsNothingIfNoItemReachesIt() {
-        return forKernels(kernel -> !kernel.movesWhole(), (kernel, device) ->
+        return forKernels((kernel, device) ->
                 Oracle.check(device, () -> kernel.make(NO_ITEM, 1)));
     }
 
     @TestFactory
     Stream<DynamicTest> anItemThatReachesItFinishesOnTheJvm() {
-        return forKernels(kernel -> !kernel.movesWhole(), (kernel, device) -> {
+        return forKernels((kernel, device) -> {
             Usage usage = Oracle.check(device, () -> kernel.make(RARE_ITEM, 1).leaving(1));
             assertEquals(device.compiles() ? 1 : 0, usage.handedBack());
         });
@@ -116,24 +110,18 @@ class UnsupportedCodeTest {
 
     @TestFactory
     Stream<DynamicTest> anItemThatThenThrowsGivesItsOwnExceptionInStrictMode() {
-        return forKernels(kernel -> !kernel.movesWhole(), (kernel, device) ->
+        return forKernels((kernel, device) ->
                 Oracle.check(device, () -> kernel.make(RARE_ITEM, 0).throwingIf(true)));
     }
 
     @TestFactory
-    Stream<DynamicTest> theWholeLambdaMovesIfAnItemCouldNotBeResumed() {
-        return forKernels(Kernel::movesWhole, (kernel, device) ->
-                Oracle.checkFallsBack(device, () -> kernel.make(RARE_ITEM, 1)));
-    }
-
-    @TestFactory
     Stream<DynamicTest> strictModeNamesTheConstructAndItsLine() {
-        return forKernels(kernel -> true, (kernel, device) -> {
+        return forKernels((kernel, device) -> {
             if (!device.compiles()) {
                 Oracle.check(device, () -> kernel.make(RARE_ITEM, 1));
                 return;
             }
-            String message = Oracle.refusal(device, kernel.make(kernel.movesWhole() ? NO_ITEM : RARE_ITEM, 1));
+            String message = Oracle.refusal(device, kernel.make(RARE_ITEM, 1));
             int line = kernel.construct == Construct.RECURSION ? CALLEE_LINE : CONSTRUCT_LINE;
             assertTrue(Pattern.compile("(:|line )" + line + "\\b").matcher(message).find(), message);
             String withoutNames = message.replace(kernel.name(), "").toLowerCase(Locale.ROOT);

@@ -47,7 +47,7 @@ final class Continuations {
             Class<?> made = isHidden
                     ? MethodHandles.lookup().defineHiddenClass(file, true).lookupClass()
                     : new Loader().define(file);
-            Trusted.LOOKUP.ensureInitialized(made).getField(ORIGIN).set(null, new Origin(host, deputy));
+            made.getField(ORIGIN).set(null, new Origin(host, deputy));
             defined.putIfAbsent(key, new Object[] {made, Trusted.LOOKUP.unreflect(made.getDeclaredMethods()[0])});
         }
         return defined.get(key);

@@ -2,6 +2,7 @@ package dev.sunda.internal.resume;
 
 import static java.lang.invoke.MethodHandleInfo.REF_getStatic;
 import static java.lang.invoke.MethodHandleInfo.REF_invokeStatic;
+import static java.lang.invoke.MethodHandleInfo.REF_invokeVirtual;
 import static java.lang.invoke.MethodHandleInfo.REF_newInvokeSpecial;
 import static java.lang.invoke.MethodHandleInfo.REF_putStatic;
 import static java.lang.invoke.MethodType.methodType;
@@ -27,17 +28,18 @@ final class Members {
         if (owner == MethodHandles.class && name.equals("lookup")) {
             return MethodHandles.constant(Object.class, names.lookup);
         }
-        // The host's own lookup refuses to write a final field, even for a constructor.
-        boolean isField = kind <= REF_putStatic;
-        MethodHandle member = names.find(isField ? Trusted.LOOKUP : names.lookup, kind, owner, name, descriptor);
-        if (kind == REF_getStatic || kind == REF_putStatic || kind == REF_invokeStatic) {
+        boolean isStatic = kind == REF_getStatic || kind == REF_putStatic || kind == REF_invokeStatic;
+        // The host's own lookup refuses to write a final field, even for a constructor, and to clone an array.
+        boolean needsTrust = kind <= REF_putStatic || (kind == REF_invokeVirtual && name.equals("clone"));
+        MethodHandle member = names.find(needsTrust ? Trusted.LOOKUP : names.lookup, kind, owner, name, descriptor);
+        if (isStatic) {
             MethodHandle direct = names.find(Trusted.LOOKUP, kind, owner, name, descriptor);
-            Trusted.LOOKUP.ensureInitialized(Trusted.LOOKUP.revealDirect(direct).getDeclaringClass());
+            initialized(Trusted.LOOKUP.revealDirect(direct).getDeclaringClass());
         }
         if (checksItsCallersAccess(owner, name) && Runtime.version().feature() < FIRST_WITH_NESTMATE_CALLERS) {
             member = throughDeputy(names.find(Trusted.LOOKUP, kind, owner, name, descriptor), names.lookup, origin);
         }
-        if (kind == REF_getStatic || kind == REF_putStatic || kind == REF_invokeStatic) {
+        if (isStatic) {
             return member;
         }
         MethodHandle check = MethodHandles.lookup()
@@ -52,7 +54,7 @@ final class Members {
         Class<?> unsafe = Class.forName("jdk.internal.misc.Unsafe");
         Object instance = Trusted.LOOKUP.findStatic(unsafe, "getUnsafe", methodType(unsafe)).invoke();
         return Trusted.LOOKUP.bind(instance, "allocateInstance", methodType(Object.class, Class.class))
-                .bindTo(Trusted.LOOKUP.ensureInitialized(type));
+                .bindTo(initialized(type));
     }
 
     static Object nonNull(String complaint, Object reference) {
@@ -60,6 +62,10 @@ final class Members {
             throw Traces.withoutLinking(new NullPointerException(complaint));
         }
         return reference;
+    }
+
+    private static Class<?> initialized(Class<?> type) throws IllegalAccessException {
+        return Trusted.LOOKUP.in(type).ensureInitialized(type);
     }
 
     /** The half of a constructor's handle that runs it on an object which exists already. No API offers that. */

@@ -1,0 +1,166 @@
+package dev.sunda.behaviour;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Javac;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.Oracle;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
+
+/** Exception tables and bootstrap methods must be those of the code that runs, whatever the class's loader offers. */
+class ClassFilesTest {
+    private static final String HOST = """
+            import dev.sunda.behaviour.harness.Case;
+            class Host {
+                static synchronized int onJvm(int v) { return v; }
+                static Case make() {
+                    int[] out = new int[1000];
+                    return Case.of(out.length, i -> {
+                        out[i]++;
+                        try {
+                            if (i %% 100 == 7) out[i] += ("%s" + onJvm(i)).hashCode() / (i %s 200 - 7);
+                        } catch (%s e) {
+                            out[i] += 50;
+                        }
+                    }, out).leaving(10);
+                }
+            }
+            """;
+
+    private static byte[] host(String text, String operator, String caught) throws IOException {
+        Map<String, String> source = Map.of("Host", HOST.formatted(text, operator, caught));
+        try (InputStream file = Javac.compile(source).getResourceAsStream("Host.class")) {
+            return file.readAllBytes();
+        }
+    }
+
+    private static byte[] host() throws IOException {
+        return host("item ", "%", "ArithmeticException");
+    }
+
+    /** Defines one file, and offers another, or none, as its resource. */
+    private static final class Pretender extends ClassLoader {
+        private final Class<?> host;
+        private final byte[] offered;
+
+        Pretender(byte[] defined, byte[] offered) {
+            super(ClassFilesTest.class.getClassLoader());
+            this.host = defineClass("Host", defined, 0, defined.length);
+            this.offered = offered;
+        }
+
+        @Override
+        public InputStream getResourceAsStream(String path) {
+            return offered == null ? null : new ByteArrayInputStream(offered);
+        }
+
+        Case make() {
+            return CaseSuite.call(Case.class, host, "make");
+        }
+    }
+
+    @OnEveryDevice
+    void aClassWithNoResource(Device device) throws IOException {
+        Supplier<Case> factory = new Pretender(host(), null)::make;
+        Oracle.check(device, factory);
+        // Capturing the file gives the class a new version, and so its lambda a new class. That must happen only once.
+        Oracle.check(device, factory);
+        assertEquals(0, Oracle.check(device, factory).kernels());
+    }
+
+    @OnEveryDevice
+    void aClassThatWasRewrittenAsItWasLoaded(Device device) throws IOException {
+        byte[] running = host();
+        byte[][] stale = {
+            host("other ", "%", "ArithmeticException"),
+            host("item ", "+", "ArithmeticException"),
+            host("item ", "%", "NullPointerException"),
+            Arrays.copyOf(running, running.length / 2)
+        };
+        for (byte[] offered : stale) Oracle.check(device, new Pretender(running, offered)::make);
+    }
+
+    /** It is defined as a hidden class, whose file the JVM gives to no one. */
+    static final class Catcher implements IntUnaryOperator {
+        @Override
+        public int applyAsInt(int v) {
+            try {
+                return 1000 / v;
+            } catch (ArithmeticException e) {
+                return -1;
+            }
+        }
+    }
+
+    @OnEveryDevice
+    void aHiddenClassCanCatchOnlyBeforeAStore(Device device) throws IOException, ReflectiveOperationException {
+        IntUnaryOperator catcher;
+        try (InputStream file = Catcher.class.getResourceAsStream("ClassFilesTest$Catcher.class")) {
+            Class<?> hidden = MethodHandles.lookup().defineHiddenClass(file.readAllBytes(), true).lookupClass();
+            catcher = (IntUnaryOperator) hidden.getDeclaredConstructor().newInstance();
+        }
+        Oracle.check(device, () -> {
+            int[] out = new int[100];
+            return Case.of(out.length, i -> out[i] = catcher.applyAsInt(i), out).handingBack(1);
+        });
+        Supplier<Case> afterAStore = () -> {
+            int[] out = new int[100];
+            return Case.of(out.length, i -> out[i] = ++out[i] + catcher.applyAsInt(i), out);
+        };
+        Oracle.checkFallsBack(device, afterAStore);
+        if (device.compiles()) {
+            String reason = Oracle.refusal(device, afterAStore.get());
+            assertTrue(reason.contains("exception table"), reason);
+        }
+    }
+
+    private static Supplier<Case> resumedIn(String members, String statements) {
+        Class<?> compiled = Javac.compile(Map.of("Rest", """
+                import dev.sunda.behaviour.harness.Case;
+                class Rest {
+                    static synchronized int onJvm(int v) { return v; }
+                    %s
+                    static Case make() {
+                        int[] out = new int[1000];
+                        byte[] bytes = new byte[1000];
+                        return Case.of(out.length, i -> {
+                            out[i]++;
+                            if (i %% 100 == 7 && onJvm(i) > 0) { %s }
+                        }, out, bytes).leaving(10);
+                    }
+                }
+                """.formatted(members, statements))).load("Rest");
+        return () -> CaseSuite.call(Case.class, compiled, "make");
+    }
+
+    @OnEveryDevice
+    void patternSwitches(Device device) {
+        assumeTrue(Runtime.version().feature() >= 21, "pattern switches came with JDK 21");
+        Oracle.check(device, resumedIn("sealed interface S {} enum E implements S { A, B } record R(int v) implements S {}", """
+                S s = i % 3 == 0 ? new R(i) : E.values()[i % 3 - 1];
+                out[i] += switch (s) { case E.A -> 1; case E e -> 2; case R(int v) when v > 500 -> v; case R r -> 4; };
+                """));
+    }
+
+    @OnEveryDevice
+    void aLoopTooLongForShortJumps(Device device) {
+        Oracle.check(device, resumedIn("", "for (int k = 0; k < 3; k++) {" + "bytes[i] += k;".repeat(600) + "}"));
+    }
+
+    @OnEveryDevice
+    void aMethodTooLargeToResumeMovesTheWholeLambda(Device device) {
+        Oracle.checkFallsBack(device, resumedIn("", "bytes[i] += i;".repeat(1500)));
+    }
+}
