@@ -29,8 +29,8 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 .NOTPARALLEL:
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
-	nvidia-driver bench bench-classes bench-speed bench-compile bench-pauses bench-marshal simulators nvidia-tools \
-	kotlin-lambdas clean needs-build needs-test needs-lint
+	nvidia-driver bench bench-classes bench-speed bench-compile bench-logging bench-pauses bench-marshal \
+	simulators nvidia-tools kotlin-lambdas clean needs-build needs-test needs-lint
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
@@ -126,7 +126,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-compile bench-pauses bench-marshal bench-instructions
+bench: bench-speed bench-compile bench-logging bench-pauses bench-marshal bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -139,6 +139,9 @@ bench-pauses: bench-classes
 
 bench-marshal: bench-classes
 	$(BENCH) -Xmx3g -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+
+bench-logging: bench-classes
+	$(BENCH) dev.sunda.bench.RareLogCalls
 
 bench-instructions: bench-classes simulators nvidia-tools
 	rm -rf target/ptx

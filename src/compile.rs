@@ -43,7 +43,7 @@ pub struct Analyzed {
     pub schema: Schema,
     /// By zone: where the code depends on the classes of its objects.
     pub class_sites: Vec<Vec<front::Site>>,
-    /// Whether an item may find a class uninitialised after it has stored, and so be left to the slow interpreter.
+    /// Whether an item may find a class uninitialised after it has stored, and so need a continuation.
     pub resumes_to_initialize: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
     pub launch_checks: Vec<Place>,

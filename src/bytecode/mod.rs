@@ -4,7 +4,10 @@
 
 mod class_file;
 mod constant;
+mod continuation;
 mod decode;
+#[cfg(test)]
+mod fuzz;
 mod instruction;
 mod kind;
 mod method;
@@ -13,9 +16,11 @@ mod pool;
 mod program;
 mod reader;
 mod root;
+mod stacks;
 
 pub use class_file::ClassFile;
 pub use constant::{Bootstrap, Constant, Dynamic, Handle};
+pub use continuation::{Continuation, Entry, Moment};
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
 pub use kind::{Kind, Signature};
 pub use method::{Access, Code, Handler, Method};

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Failure;
 use super::code::Code;
-use super::interpreter::Interpreter;
 use super::kernel::Kernel;
 use super::launch::Launch;
 use super::marshal::Marshalled;
 use super::rebuild::Rebuilder;
+use super::resume;
 use super::runner::{Ran, Runner};
 use super::statistics::Counter;
 use crate::abi::Exited;
@@ -41,7 +41,6 @@ impl<'e> Launch<'_, 'e> {
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
         let (env, symbols) = (self.env, &kernel.symbols);
         let rebuilder = Rebuilder { env, symbols, marshalled, suspensions: &code.analyzed.function.suspensions };
-        let mut interpreter = Interpreter::new(env, self.body, symbols);
         let mut is_outdated = false;
         let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
         for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
@@ -63,7 +62,7 @@ impl<'e> Launch<'_, 'e> {
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
                 Some(exit) => (rebuilder.frames(exit, &each.state))
-                    .and_then(|(frames, values)| interpreter.finish(&frames, values))
+                    .and_then(|(frames, values)| resume::finish(env, symbols, &frames, values))
                     .and_then(|result| self.body.keep_result(item, result)),
                 None => self.body.run_item(item),
             };

@@ -31,7 +31,7 @@ class OtherCompilersTest {
     @TestFactory
     Stream<DynamicTest> compiledByEcj(@TempDir Path output) throws IOException {
         List<Class<?>> suites = List.of(BranchesTest.class, LoopsTest.class, ExpressionsTest.class, CatchingTest.class,
-                SwitchesTest.class, LambdasTest.class);
+                SwitchesTest.class, LambdasTest.class, ResumedCodeTest.class);
         List<String> arguments = new ArrayList<>(List.of("-17", "-nowarn", "-proc:none", "-d", output.toString(),
                 "-classpath", System.getProperty("java.class.path")));
         for (Class<?> suite : suites) arguments.add(SOURCES.resolve(suite.getSimpleName() + ".java").toString());
