@@ -152,7 +152,7 @@ class AtomicsTest extends CaseSuite {
             Link seen = top.get();
             while (!top.compareAndSet(seen, new Link(i, seen))) seen = top.get();
         }, Snapshot.of(() -> Stream.iterate(top.get(), link -> link != null, Link::next)
-                .mapToInt(Link::value).sorted().toArray())).handingBack(N / 2);
+                .mapToInt(Link::value).sorted().toArray())).needingRoom();
     }
 
     static Case keepsTheBestOfOldObjects() {

@@ -87,7 +87,7 @@ class CollectionsTest extends CaseSuite {
                 if (i % k == 0) divisors.add(k);
             }
             for (int divisor : divisors) out[i] = mix(out[i], divisor);
-        }, out);
+        }, out).needingRoom();
     }
 
     static Case changesAListOfItsOwn() {
@@ -99,7 +99,7 @@ class CollectionsTest extends CaseSuite {
             for (Iterator<Integer> values = list.iterator(); values.hasNext(); ) {
                 if (values.next() % 3 == 0) values.remove();
             }
-        }, lists);
+        }, lists).needingRoom();
     }
 
     static Case newListsEscape() {
@@ -108,7 +108,7 @@ class CollectionsTest extends CaseSuite {
             List<Point> grown = new ArrayList<>();
             for (int k = 0; k < i % 3; k++) grown.add(new Point(i, k));
             out[i] = i % 4 == 0 ? List.of(i, -i) : i % 4 == 1 ? List.of("a", i, grown) : grown;
-        }, (Object) out);
+        }, (Object) out).needingRoom();
     }
 
     static Case aChangeWhileIteratingIsNoticed() {
@@ -191,6 +191,6 @@ class CollectionsTest extends CaseSuite {
                 if (v > 3) pending.add(v / 2);
                 if (v > 9) pending.push(v / 3);
             }
-        }, out);
+        }, out).needingRoom();
     }
 }

@@ -164,18 +164,12 @@ class EscapingTest extends CaseSuite {
         }, (Object) stacks);
     }
 
-    /** A device may hand back the items that find its heap full, but it must then make room for the others. */
-    private static Case allowingForAFullHeap(Case launched) {
-        return launched.handingBack(launched.items() / 10);
-    }
-
     @OnEveryDevice
     void manyItemsEachLeaveAFewObjects(Device device) {
         int n = device.isTooSlowForHeavyCases() ? 20_000 : 150_000;
         Oracle.check(device, () -> {
             Node[] out = new Node[n];
-            Case made = Case.of(n, i -> out[i] = new Node(i, i % 8 == 0 ? new Marked(i) : null), (Object) out);
-            return allowingForAFullHeap(made);
+            return Case.of(n, i -> out[i] = new Node(i, i % 8 == 0 ? new Marked(i) : null), (Object) out);
         });
     }
 
@@ -184,12 +178,12 @@ class EscapingTest extends CaseSuite {
         int n = device.isTooSlowForHeavyCases() ? 2000 : 130_000;
         Oracle.check(device, () -> {
             long[] out = new long[n];
-            return allowingForAFullHeap(Case.of(n, i -> {
+            return Case.of(n, i -> {
                 out[i]++;
                 long[] scratch = new long[1000 + i % 50];
                 scratch[i % 1000] += i;
                 out[i] += scratch[i % 1000] + scratch[i * 7 % 1000] + scratch.length;
-            }, out));
+            }, out).needingRoom();
         });
     }
 
@@ -198,14 +192,14 @@ class EscapingTest extends CaseSuite {
         Oracle.check(device, () -> {
             int[] out = new int[3000];
             Node[] kept = new Node[out.length];
-            return allowingForAFullHeap(Case.of(out.length, i -> {
+            return Case.of(out.length, i -> {
                 Node list = null;
                 for (int k = 0; k < i / 20; k++) {
                     list = new Node(out[i]++, list);
                     if (k == 2) kept[i] = list;
                 }
                 for (; list != null; list = list.next) out[i] = mix(out[i], list.value);
-            }, out, kept));
+            }, out, kept).needingRoom();
         });
     }
 

@@ -46,12 +46,17 @@ public final class GeneratedProgramsTest {
         });
     }
 
+    private static Case make(Program program, Class<?> compiled, Inputs inputs) {
+        Case made = CaseSuite.call(Case.class, compiled, "make", inputs);
+        return program.features().objects() || program.features().recurs() ? made.needingRoom() : made;
+    }
+
     private static void check(Device device, Program program, Class<?> compiled) {
         Random seeds = new Random(program.seed());
         for (int items : ITEM_COUNTS) {
             long seed = seeds.nextLong();
             Inputs drawn = new Inputs(items, seed);
-            Supplier<Case> factory = () -> CaseSuite.call(Case.class, compiled, "make", new Inputs(items, seed));
+            Supplier<Case> factory = () -> make(program, compiled, new Inputs(items, seed));
             boolean leaves = program.features().leaves() && drawn.leaver() >= 0;
             try {
                 if (program.features().catches()) {

@@ -74,7 +74,7 @@ class NumericsTest extends CaseSuite {
             Variance variance = new Variance();
             for (int k = 0; k < 3 + i; k++) variance.increment(random.nextDouble());
             out[i] = variance.getResult();
-        }, out).handingBack(out.length / 2);
+        }, out).needingRoom();
     }
 
     static Case integerArithmetic() {

@@ -16,6 +16,7 @@ import java.util.function.Supplier;
 public final class Oracle {
     /** One item, partial and whole vectors of 8 to 64 lanes, and enough to occupy several cores. */
     private static final int[] ITEM_COUNTS = {1, 7, 8, 16, 17, 32, 63, 64, 65, 203, 4099};
+    private static final int LAUNCHES_TO_MAKE_ROOM = 8;
 
     /** What a run threw, or null, and how many items threw. */
     private static final class Failures {
@@ -85,13 +86,25 @@ public final class Oracle {
     /** @param runner the device that must run the items when {@code device} is asked to, or null for any */
     private static Usage compare(
             Device device, Device runner, Case reference, Failures expected, Supplier<Case> factory) {
-        Usage usage = launch(device, runner, reference, expected, factory.get());
+        Usage usage = runner != null && reference.needsRoom()
+                ? launchUntilThereIsRoom(device, runner, reference, expected, factory)
+                : launch(device, runner, reference, expected, factory.get());
         if (!FailingCalls.areWantedOn(device)) return usage;
         Runnable repeat = () -> launch(device, null, reference, expected, factory.get());
         // A repeat may compile the kernel that the caller's next launch would have.
         Usage repeats = Usage.of(device, () -> FailingCalls.inTurn(reference.items(), repeat));
         long kernels = usage.kernels() + repeats.kernels();
         return new Usage(usage.launches(), usage.items(), usage.launchesOnJvm(), usage.handedBack(), kernels);
+    }
+
+    private static Usage launchUntilThereIsRoom(
+            Device device, Device runner, Case reference, Failures expected, Supplier<Case> factory) {
+        for (int attempt = 0; attempt < LAUNCHES_TO_MAKE_ROOM; attempt++) {
+            Case launched = factory.get();
+            Usage usage = launch(device, runner, reference, expected, launched.handingBack(launched.items()));
+            if (usage.handedBack() <= launched.leavers() + expected.count) return usage;
+        }
+        return launch(device, runner, reference, expected, factory.get());
     }
 
     private static Usage launch(Device device, Device runner, Case reference, Failures expected, Case launched) {
