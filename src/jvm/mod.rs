@@ -32,6 +32,6 @@ pub use callee::{Callee, Parameter};
 pub use env::{Env, JavaValue, Object, Thrown};
 use members::Receiver;
 pub use pins::{PinRequest, Pins};
-pub use program::{LiveProgram, Symbols};
+pub use program::{Defined, LiveProgram, Symbols};
 pub use upcalls::initialize;
 pub use walker::{Walk, Walked, WalkedArray, Walker};

@@ -167,7 +167,7 @@ impl<'e> Launch<'_, 'e> {
         Ok(Ran::default())
     }
 
-    /// Runs the lowest item on the JVM. If every item needs a class, that saves interpreting the rest of many.
+    /// Runs the lowest item on the JVM. If every item needs a class, that saves resuming many.
     fn scout(&mut self) {
         let Some(items) = self.pending.pop_front() else { return };
         put_back(&mut self.pending, items.start + 1..items.end);
