@@ -41,7 +41,8 @@ impl Translator<'_> {
 
     /// From a real array, at an index that has been checked.
     pub(super) fn load_element(&mut self, kind: Kind, array: Value, index: Value) -> Value {
-        let op = Op::Load { element: element(kind), speculative: self.current().is_library, is_constant: false };
+        let speculative = self.activations.last().is_some_and(|method| method.is_library);
+        let op = Op::Load { element: element(kind), speculative, is_constant: false };
         let place = self.place_of(array, index);
         let value = self.builder.push(op, scalar(kind), &place);
         if let Some(row_type) = self.types.get(&array).and_then(|descriptor| descriptor.strip_prefix('[')) {
