@@ -29,6 +29,10 @@ final class IdentityTable {
         return System.identityHashCode(object) * SPREAD;
     }
 
+    static long entry(int hash, int number) {
+        return (long) hash << Integer.SIZE | number;
+    }
+
     boolean contains(Object object) {
         return used > 0 && slots[slotOf(object, hash(object))] != 0;
     }
@@ -37,10 +41,31 @@ final class IdentityTable {
     int putIfAbsent(Object object, int hash, int number) {
         int slot = slotOf(object, hash);
         if (slots[slot] == 0) {
-            slots[slot] = (long) hash << Integer.SIZE | number;
+            slots[slot] = entry(hash, number);
             used++;
         }
         return (int) slots[slot];
+    }
+
+    /** Whether two of these entries are of one object. It forgets what it held, and looks at few of the objects. */
+    boolean findsRepeat(long[] entries, int from, int to) {
+        used = 0;
+        if (slots != null) {
+            Arrays.fill(slots, 0, capacity, 0);
+        }
+        reserve(2 * (to - from), 0);
+        for (int index = from; index < to; index++) {
+            long entry = entries[index];
+            int slot = (int) (entry >> Integer.SIZE) >>> shift;
+            for (long other; (other = slots[slot]) != 0; slot = slot + 1 & capacity - 1) {
+                boolean hasSameHash = (other ^ entry) >> Integer.SIZE == 0;
+                if (hasSameHash && objects.object((int) other) == objects.object((int) entry)) {
+                    return true;
+                }
+            }
+            slots[slot] = entry;
+        }
+        return false;
     }
 
     /** With no branch between them, the processor waits for many cache misses at once. */

@@ -34,6 +34,9 @@ final class Numbering {
     /** How many objects a guess rests on. */
     static final int TRIAL = 4 * CHUNK;
 
+    /** More chunks than this are worth passing on to another walk. */
+    private static final int FEW_CHUNKS = 16;
+
     private static final int SAMPLING = 64;
 
     /** A longer array of references is always looked up, since each of its numbers costs a copy of it. */
@@ -119,6 +122,14 @@ final class Numbering {
         table.release();
     }
 
+    /** Nothing may be asked of it afterwards. */
+    void release() {
+        if (chunks.length > FEW_CHUNKS) {
+            Spares.giveChunks(chunks);
+        }
+        chunks = null;
+    }
+
     private static boolean hasNoNull(Object[] objects, int size) {
         for (int index = 0; index < size; index++) {
             if (objects[index] == null) {
@@ -201,8 +212,13 @@ final class Numbering {
             isExact = false;
         }
         if (number / CHUNK == chunks.length) {
-            chunks = Arrays.copyOf(chunks, 2 * chunks.length);
+            Object[][] spare = chunks.length == FEW_CHUNKS ? Spares.takeChunks() : null;
+            Object[][] longer = spare != null ? spare : new Object[2 * chunks.length][];
+            System.arraycopy(chunks, 0, longer, 0, chunks.length);
+            chunks = longer;
         }
-        chunks[number / CHUNK] = new Object[CHUNK];
+        if (chunks[number / CHUNK] == null) {
+            chunks[number / CHUNK] = new Object[CHUNK];
+        }
     }
 }

@@ -22,7 +22,7 @@ final class Spares {
 
     /** An array of an integer kind with at least this many elements, which may hold anything. */
     static Object take(Kind kind, int length) {
-        Object spare = isWorthKeeping(kind, length) ? find(kind, length) : null;
+        Object spare = isWorthKeeping(kind, length) ? find(kind.arrayClass, length, length * 3L / 2) : null;
         return spare != null ? spare : switch (kind.bytes) {
             case 1 -> new byte[length];
             case 2 -> new short[length];
@@ -37,17 +37,25 @@ final class Spares {
         }
     }
 
-    private static synchronized Object find(Kind kind, int length) {
+    /** Any table of chunks, or null. Some of its chunks are null, and the others may hold any objects. */
+    static Object[][] takeChunks() {
+        return (Object[][]) find(Object[][].class, 0, Integer.MAX_VALUE);
+    }
+
+    static void giveChunks(Object[][] chunks) {
+        keep(chunks);
+    }
+
+    private static synchronized Object find(Class<?> type, int shortest, long longest) {
         for (Iterator<WeakReference<Object>> spares = ARRAYS.iterator(); spares.hasNext(); ) {
             Object array = spares.next().get();
             if (array == null) {
                 spares.remove();
-            } else if (array.getClass() == kind.arrayClass) {
-                int excess = Array.getLength(array) - length;
-                if (excess >= 0 && excess < length / 2) {
-                    spares.remove();
-                    return array;
-                }
+            } else if (array.getClass() == type
+                    && Array.getLength(array) >= shortest
+                    && Array.getLength(array) <= longest) {
+                spares.remove();
+                return array;
             }
         }
         return null;

@@ -231,6 +231,9 @@ final class Walk {
                 buffer.release();
             }
         }
+        for (Zone zone : zones) {
+            zone.objects.release();
+        }
     }
 
     void conflict(String subject) {
