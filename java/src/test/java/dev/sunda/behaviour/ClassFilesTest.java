@@ -104,13 +104,34 @@ class ClassFilesTest {
         }
     }
 
+    /** Its concatenation needs the file too, though nothing reaches it. */
+    static final class Divider implements IntUnaryOperator {
+        @Override
+        public int applyAsInt(int v) {
+            int quotient = 1000 / v, never = 0;
+            return never == 0 ? quotient : ("of " + v).length();
+        }
+    }
+
+    private static IntUnaryOperator hidden(Class<?> model) throws IOException, ReflectiveOperationException {
+        try (InputStream file = model.getResourceAsStream("ClassFilesTest$" + model.getSimpleName() + ".class")) {
+            Class<?> hidden = MethodHandles.lookup().defineHiddenClass(file.readAllBytes(), true).lookupClass();
+            return (IntUnaryOperator) hidden.getDeclaredConstructor().newInstance();
+        }
+    }
+
+    @OnEveryDevice
+    void aMethodThatCannotBeResumedCanStillThrow(Device device) throws IOException, ReflectiveOperationException {
+        IntUnaryOperator divider = hidden(Divider.class);
+        Oracle.check(device, () -> {
+            int[] out = new int[100];
+            return Case.throwing(out.length, i -> out[i] = ++out[i] + divider.applyAsInt(i - 50), out);
+        });
+    }
+
     @OnEveryDevice
     void aHiddenClassCanCatchOnlyBeforeAStore(Device device) throws IOException, ReflectiveOperationException {
-        IntUnaryOperator catcher;
-        try (InputStream file = Catcher.class.getResourceAsStream("ClassFilesTest$Catcher.class")) {
-            Class<?> hidden = MethodHandles.lookup().defineHiddenClass(file.readAllBytes(), true).lookupClass();
-            catcher = (IntUnaryOperator) hidden.getDeclaredConstructor().newInstance();
-        }
+        IntUnaryOperator catcher = hidden(Catcher.class);
         Oracle.check(device, () -> {
             int[] out = new int[100];
             return Case.of(out.length, i -> out[i] = catcher.applyAsInt(i), out).handingBack(1);

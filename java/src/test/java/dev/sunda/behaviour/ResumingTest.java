@@ -272,4 +272,27 @@ class ResumingTest extends CaseSuite {
             return before;
         }
     }
+
+    /** Rare items leave at the bottom, and the odd ones then throw. Only the frame at depth {@code catcher} catches. */
+    private static double descend(int[] out, int i, int depth, int catcher) {
+        out[i] = mix(out[i], depth);
+        if (depth == 0) return rare(i) ? 100 / onJvm(i % 2 - 2) : 1;
+        if (depth != catcher) return depth * 0.5 + descend(out, i, depth - 1, catcher);
+        try {
+            return descend(out, i, depth - 1, catcher);
+        } catch (ArithmeticException e) {
+            return -depth;
+        }
+    }
+
+    /** More frames than the JVM is given at once. */
+    static Case resultsAndExceptionsPassThroughHundredsOfFrames() {
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] += (int) descend(out, i, rare(i) ? 300 : 2, 120 + i / 97), out).leaving(RARE_ITEMS);
+    }
+
+    static Case aTraceOfHundredsOfFrames() {
+        int[] out = new int[N];
+        return Case.throwing(N, i -> out[i] += (int) descend(out, i, rare(i) ? 300 : 2, -1), out).leaving(RARE_ITEMS);
+    }
 }
