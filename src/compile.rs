@@ -10,7 +10,7 @@ use crate::back::{hsail, llvm, ptx};
 use crate::bytecode::Program;
 use crate::front::{self, Assumptions, Refusal};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
-use crate::passes::{self, Site};
+use crate::passes::{self, Site, Trips};
 
 /// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
 const MAX_BLOCKS_WITH_LANES: usize = 1500;
@@ -122,10 +122,11 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
     Ok(())
 }
 
-pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target) -> Result<Generated, Error> {
+pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Target) -> Result<Generated, Error> {
     let mut source = analyzed.function.clone();
     let width = choose_lanes(&source, target.register_bits);
     let lanes = if variant == Variant::Scalar { 1 } else { width.lanes };
+    let is_too_long = passes::mark_long_loops(&mut source, trips);
     if lanes == 1 {
         // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
         passes::version_loops(&mut source, false);
@@ -133,13 +134,14 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, target: Target) -> Result
         passes::close_loops(&mut source);
         ir::verify(&source, Level::Java)?;
     }
-    let passes::Vectorized { mut function, records, sites, is_irregular } =
-        passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows });
+    let passes::Vectorized { mut function, mut records, sites, is_irregular } =
+        passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows }, is_too_long);
+    passes::relocate_pointers(&mut function, &mut records);
     lower(&mut function);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
     let verified = ir::verify(&function, Level::Machine)?;
     if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
-        return generate(analyzed, Variant::Scalar, target);
+        return generate(analyzed, Variant::Scalar, trips, target);
     }
     let text = llvm::write(&verified, options);
     Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1 })

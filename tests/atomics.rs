@@ -11,6 +11,7 @@ use sunda::abi::Buffer;
 use sunda::compile::{self, Analyzed, Variant};
 use sunda::device::{Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Update, Value};
+use sunda::passes::Trips;
 use support::{AVX2, Item, PROVED, analyze};
 
 const ITEMS: i64 = 1003;
@@ -47,7 +48,7 @@ impl Item<'_> {
 
 /// Runs all the items on two arrays of longs. Returns them, and how many items exited.
 fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) -> ([Vec<i64>; 2], usize) {
-    let generated = compile::generate(kernel, variant, AVX2).unwrap();
+    let generated = compile::generate(kernel, variant, Trips::Short, AVX2).unwrap();
     let executable = cpu.load(&generated.text, generated.records).unwrap();
     let arrays = [cells, &[0; ITEMS as usize]].map(|from| from.iter().map(|&x| x.into()).collect::<Vec<AtomicI64>>());
     let buffer = |array: &Vec<AtomicI64>| Buffer {
@@ -58,7 +59,14 @@ fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) ->
     let buffers = &[Buffer::default(), buffer(&arrays[0]), buffer(&arrays[1])];
     let (pending, mut exits) = (&mut VecDeque::from_iter(Some(0..ITEMS as i32)), 0);
     while !pending.is_empty() {
-        let slice = Slice { inputs: &[1, 2], buffers, pending, duration: Duration::from_secs(1), max_exits: 100 };
+        let slice = Slice {
+            inputs: &[1, 2],
+            buffers,
+            pending,
+            duration: Duration::from_secs(1),
+            max_exits: 100,
+            pause: &mut || Some(Vec::new()),
+        };
         exits += executable.run(slice).unwrap().exited.len();
     }
     (arrays.map(|array| array.iter().map(|element| element.load(Relaxed)).collect()), exits)
@@ -121,7 +129,7 @@ fn a_tally_counts_items_that_exit_later_and_none_that_exit_before() {
         let beyond = item.0.binary_with(Binary::Add, i, 10);
         item.report(beyond, two);
     });
-    let text = compile::generate(&kernel, Variant::Flat, AVX2).unwrap().text;
+    let text = compile::generate(&kernel, Variant::Flat, Trips::Short, AVX2).unwrap().text;
     assert_eq!(text.matches("atomicrmw").count(), text.matches("ret i32").count(), "{text}");
     let ([cells, _], exits) = run(&FOUR_CORES, &kernel, Variant::Flat, &[5]);
     assert_eq!((cells, exits), (vec![5 + 2 * ITEMS], 10));

@@ -1,16 +1,38 @@
 //! A CPU kernel is `fn(launch, worker, begin, end) -> next`. It runs groups of items from `begin`, which is below
 //! `end`, and stops after a group in which an item exited or at whose end the deadline had passed. `next` is the first
-//! item not started, or [`DECLINED`].
+//! item not started, or a [`Decline`].
+//!
+//! A loop that may be long watches the clock too, and calls [`Park`] once the slice is overdue.
 
 use super::{Exited, Location};
 
-/// The result of a kernel that was compiled for wide rows and has found narrow ones. No item has run in this call.
-pub const DECLINED: i32 = -1;
+/// Why a kernel has finished no item in this call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decline {
+    /// It was compiled for wide rows, and has started nothing.
+    NarrowRows = -1,
+    /// It was compiled for short loops, and has started nothing.
+    LongLoops = -2,
+    /// It was told to give up while it was parked, and the launch must fail.
+    Abandoned = -3,
+}
+
+impl Decline {
+    pub fn of(next: i32) -> Option<Decline> {
+        [Decline::NarrowRows, Decline::LongLoops, Decline::Abandoned].into_iter().find(|&each| each as i32 == next)
+    }
+}
+
+/// Returns once the collector has had its turn. It has then brought up to date the data table and the `count` words at
+/// `pointers`, which are all the kernel's pointers into arrays or to their ends.
+///
+/// The result is the next [`worker::OVERDUE`]. If it is negative the arrays are gone, and the kernel must return at once.
+pub type Park = extern "C" fn(context: usize, pointers: *mut usize, count: i32) -> i64;
 
 /// The most lanes in a group: one for each bit of a word.
 pub const MAX_LANES: u32 = 64;
 
-/// The launch block, in 64-bit words. It does not change while a kernel runs.
+/// The launch block, in 64-bit words. It does not change while a kernel runs, though the data table may.
 pub mod launch {
     /// Points to each handle's array length as an `i32`, which is 0 for anything but an array.
     pub const LENGTHS: usize = 0;
@@ -24,13 +46,18 @@ pub mod launch {
     pub const INPUTS: usize = 4;
 }
 
-/// The memory of one worker thread, in 64-bit words. The launcher clears the first three before a call.
+/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before a call.
 pub mod worker {
     /// A bit for each lane that exited in the last group. One that is in no record failed a check before any effect.
     pub const EXITED: usize = 0;
     /// The item in lane 0 of that group.
     pub const FIRST_ITEM: usize = 1;
     pub const RECORD_COUNT: usize = 2;
+    /// The reading of the clock at which to park.
+    pub const OVERDUE: usize = 3;
+    /// The [`super::Park`] function, and its first argument.
+    pub const PARK: usize = 4;
+    pub const PARK_CONTEXT: usize = 5;
     /// Four vectors of scratch memory.
     pub const SCRATCH: usize = 8;
     /// Tiles of rows that have been transposed, each of so many vectors.
@@ -56,11 +83,18 @@ pub struct Records {
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,
+    /// The most pointers that the kernel puts after the records when it parks.
+    pub parked_pointers: usize,
 }
 
 impl Records {
-    pub fn worker_words(&self) -> usize {
+    /// The word of the worker's memory that follows the records.
+    pub fn end(&self) -> usize {
         worker::RECORDS + self.lanes * self.words_per_record
+    }
+
+    pub fn worker_words(&self) -> usize {
+        self.end() + self.parked_pointers
     }
 
     /// The items that exited during the last call of a kernel.

@@ -1,6 +1,7 @@
 //! Facts about Java-level IR. Each is a snapshot, and none changes the function.
 
 mod arrays;
+mod counters;
 mod divergence;
 mod footprint;
 mod loops;
@@ -8,6 +9,7 @@ mod shapes;
 mod width;
 
 pub use arrays::{ArrayUse, Uses, origins};
+pub use counters::Counter;
 pub use divergence::{Divergence, Node};
 pub use footprint::{Footprint, Place};
 pub use loops::{Loop, Loops, stored_elements};

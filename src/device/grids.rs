@@ -46,7 +46,7 @@ pub fn run_grids(
 ) -> Result<Progress, Error> {
     let record_bytes = size_of::<u64>() * interface.words_per_record;
     let most = if interface.can_exit() { MAX_EXIT_BYTES / record_bytes } else { usize::MAX };
-    let (mut size, mut progress) = (first_size, Progress { started: 0, exited: Vec::new(), is_declined: false });
+    let (mut size, mut progress) = (first_size, Progress { started: 0, exited: Vec::new(), declined: None });
     while let Some(mut items) = pending.pop_front() {
         let end = items.start + items.len().min(size).min(most) as i32;
         put_back(pending, end..std::mem::replace(&mut items.end, end));

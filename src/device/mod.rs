@@ -11,11 +11,13 @@ pub mod okra;
 mod stack;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
 pub use stack::on_large_stack;
 
+use crate::abi::cpu::Decline;
 use crate::abi::{Buffer, Exited, Items};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,7 +31,7 @@ pub trait Executable: Send + Sync {
     fn run(&self, slice: Slice) -> Result<Progress, Error>;
 }
 
-/// A stretch of a launch during which its arrays stay where they are.
+/// A stretch of a launch during which its arrays stay where they are, unless the device pauses.
 pub struct Slice<'a> {
     /// The bits of each input. A reference is a handle.
     pub inputs: &'a [u64],
@@ -40,14 +42,20 @@ pub struct Slice<'a> {
     /// No more items are started after about this long, or once this many have exited.
     pub duration: Duration,
     pub max_exits: usize,
+    /// Lets the collector in, for a device that can interrupt a long item. Nothing may touch the buffers meanwhile, and
+    /// it must be called on the slice's own thread. After `None` the buffers are gone, and the launch fails.
+    pub pause: &'a mut dyn FnMut() -> Option<Moves>,
 }
+
+/// For each array that has moved, where its bytes were and where they now start.
+pub type Moves = Vec<(Range<usize>, usize)>;
 
 pub struct Progress {
     /// Those that exited included.
     pub started: u64,
     pub exited: Vec<Exited>,
     /// The code does not suit the data, and another variant must run the rest.
-    pub is_declined: bool,
+    pub declined: Option<Decline>,
 }
 
 /// Returns items to a list of pending ones, which stays in order, with touching ranges joined.

@@ -53,6 +53,8 @@ pub enum Op {
     },
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(ExitId),
+    /// The innermost loop around it may run for long, and so must stop for the collector now and then.
+    Poll,
 
     Argument(Argument),
     Get(Variable),
@@ -70,8 +72,6 @@ pub enum Op {
     MaskToBits,
     /// `bits`.
     BitsToMask,
-    /// `pointer`: adds one to the `I32` there, atomically, and yields what it held.
-    Reserve,
     /// `pointer, index`, and for a masked read the mask. Lanes that are off read nothing and yield zero.
     Read(Element, Region, Layout),
     /// `pointer, index, value`, and for a masked write the mask.
@@ -82,6 +82,8 @@ pub enum Op {
         update: Update,
         orders: bool,
     },
+    /// `function, arguments...`: calls the launcher, which may write any memory, and yields an `I64`.
+    Call,
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and writes
     /// element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
@@ -176,7 +178,7 @@ pub enum Argument {
 pub enum Region {
     /// The elements of Java arrays.
     Heap,
-    /// What no one writes while the kernel runs: inputs, the object table, and arrays known to be only read.
+    /// What no one writes while the kernel runs: inputs, lengths, and arrays known to be only read.
     Constant,
     /// The memory of one worker thread, or a GPU's exit area.
     Worker,
@@ -208,21 +210,19 @@ impl Op {
         match self {
             Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
-            Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask | Reserve => {
-                Some(Level::Machine)
-            }
-            Atomic { .. } => Some(Level::Java),
-            Read(..) | Write(..) | Modify { .. } | Reduce(_) | Transpose(_) => Some(Level::Machine),
+            Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
+            Atomic { .. } | Poll => Some(Level::Java),
+            Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
         }
     }
 
     /// Whether the operation must run even if nothing uses it.
     pub fn has_effect(self) -> bool {
-        !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. })
+        !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. } | Op::Call)
     }
 
     pub fn has_result(self) -> bool {
-        !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
+        !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
     }
 
     /// By element: whether a load that is not constant may yield something else after this Java-level operation.
@@ -236,6 +236,6 @@ impl Op {
 
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::Reserve)
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::Get(_) | Op::Read(..))
     }
 }

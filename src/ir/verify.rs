@@ -127,6 +127,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             let live: usize = exit.frames.iter().map(|frame| frame.live.len()).sum();
             *condition == Bool.into() && state.len() == if exit.resumption == Resumption::Restart { 0 } else { live }
         }
+        (Op::Poll, []) => true,
+        (Op::Call, [callee, ..]) => *callee == Ptr.into() && ty == I64.into(),
         (Op::Get(variable), []) => ty == function.variables[variable],
         (Op::Set(variable), &[a]) => a == function.variables[variable],
         (Op::Splat, _) => are(&[scalar]) && ty.is_vector,
@@ -136,7 +138,6 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
         (Op::Offset(_), _) => are(&[Ptr, I32]) && ty == Ptr.into(),
         (Op::Transpose(_), [_, rows @ ..]) => rows.len().is_power_of_two() && are(&vec![Ptr; args.len()]),
-        (Op::Reserve, _) => are(&[Ptr]) && ty == I32.into(),
         (Op::Read(element, _, layout), [pointer, index, rest @ ..]) => {
             scalar == element.scalar() && is_access(*pointer, *index, ty, layout, rest)
         }

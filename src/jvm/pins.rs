@@ -3,6 +3,7 @@
 //! Under `-Xcheck:jni` each pin is a copy, and releasing it would write the whole copy back over what other threads
 //! have stored meanwhile. There the copy is dropped, and only the elements that changed are written.
 
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -18,10 +19,20 @@ pub struct PinRequest<'e> {
     pub is_written: bool,
 }
 
+impl PinRequest<'_> {
+    fn bytes(&self) -> usize {
+        self.length as usize * self.kind.bytes()
+    }
+}
+
 /// While this lives, the thread must not call the JVM in any way, nor wait for a thread that does.
 pub struct Pins<'a, 'e> {
+    env: Env<'e>,
     requests: &'a [PinRequest<'e>],
     addresses: Vec<usize>,
+    are_copies: bool,
+    /// What the copies that may be written held at first.
+    before: Vec<Vec<u8>>,
 }
 
 impl<'a, 'e> Pins<'a, 'e> {
@@ -35,7 +46,7 @@ impl<'a, 'e> Pins<'a, 'e> {
         let array = env.int_array(&[0])?;
         let twice =
             [(); 2].map(|()| PinRequest { array: array.clone(), kind: Kind::Int, length: 1, is_written: false });
-        let pins = Pins::take(env, &twice)?;
+        let pins = Pins::take(env, &twice, false)?;
         Ok(*ARE_COPIES.get_or_init(|| pins.addresses[0] != pins.addresses[1]))
     }
 
@@ -45,22 +56,39 @@ impl<'a, 'e> Pins<'a, 'e> {
         requests: &'a [PinRequest<'e>],
         work: impl FnOnce(&[usize]) -> T,
     ) -> Result<T, Thrown<'e>> {
-        let are_copies = Pins::are_copies(env)?;
-        let pins = Pins::take(env, requests)?;
-        let before = if are_copies { pins.written_bytes() } else { Vec::new() };
-        let result = work(&pins.addresses);
-        let after = if are_copies { pins.written_bytes() } else { Vec::new() };
-        drop(pins);
-        for (request, (before, after)) in
-            requests.iter().filter(|request| request.is_written).zip(before.iter().zip(&after))
-        {
-            write_changes(request, before, after)?;
-        }
-        Ok(result)
+        Pins::hold_renewably(env, requests, |pins| work(pins.addresses()))
     }
 
-    fn take(env: Env<'e>, requests: &'a [PinRequest<'e>]) -> Result<Self, Thrown<'e>> {
-        let mut pins = Pins { requests, addresses: Vec::with_capacity(requests.len()) };
+    /// The same, for work that may [`renew`](Self::renew) the pins.
+    pub fn hold_renewably<T>(
+        env: Env<'e>,
+        requests: &'a [PinRequest<'e>],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, Thrown<'e>> {
+        let mut pins = Pins::take(env, requests, Pins::are_copies(env)?)?;
+        let result = work(&mut pins);
+        pins.release().map(|()| result)
+    }
+
+    /// Of each array's elements.
+    pub fn addresses(&self) -> &[usize] {
+        &self.addresses
+    }
+
+    /// Lets go of the arrays while `meanwhile` runs. Returns, for each that has moved, where its bytes were and where
+    /// they now start. After an error nothing is pinned.
+    pub fn renew(&mut self, meanwhile: impl FnOnce()) -> Result<Vec<(Range<usize>, usize)>, Thrown<'e>> {
+        let old = self.addresses.clone();
+        self.release()?;
+        meanwhile();
+        *self = Pins::take(self.env, self.requests, self.are_copies)?;
+        let places = self.requests.iter().zip(old).zip(&self.addresses).filter(|((_, old), new)| old != *new);
+        Ok(places.map(|((request, old), &new)| (old..old + request.bytes(), new)).collect())
+    }
+
+    fn take(env: Env<'e>, requests: &'a [PinRequest<'e>], are_copies: bool) -> Result<Self, Thrown<'e>> {
+        let addresses = Vec::with_capacity(requests.len());
+        let mut pins = Pins { env, requests, addresses, are_copies, before: Vec::new() };
         for request in requests {
             // SAFETY: it is a primitive array, and `drop` releases it.
             let address = unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), null_mut()) };
@@ -71,17 +99,35 @@ impl<'a, 'e> Pins<'a, 'e> {
             }
             pins.addresses.push(address as usize);
         }
+        pins.before = pins.written_bytes();
         Ok(pins)
     }
 
+    fn release(&mut self) -> Result<(), Thrown<'e>> {
+        let after = self.written_bytes();
+        self.unpin();
+        let written = self.requests.iter().filter(|request| request.is_written);
+        written
+            .zip(self.before.iter().zip(&after))
+            .try_for_each(|(request, (old, new))| write_changes(request, old, new))
+    }
+
+    fn unpin(&mut self) {
+        for (request, address) in self.requests.iter().zip(self.addresses.drain(..)).rev() {
+            // SAFETY: `take` got this address for this array. The mode matters only for a copy.
+            unsafe { jni!(self.env, ReleasePrimitiveArrayCritical, request.array.raw(), address as *mut _, JNI_ABORT) };
+        }
+    }
+
+    /// Nothing, unless the pins are copies.
     fn written_bytes(&self) -> Vec<Vec<u8>> {
+        if !self.are_copies {
+            return Vec::new();
+        }
         let written = self.requests.iter().zip(&self.addresses).filter(|(request, _)| request.is_written);
         let copy = |(request, &address): (&PinRequest, &usize)| {
             // SAFETY: the pin covers these bytes, and it is a copy that no one else is writing.
-            unsafe {
-                std::slice::from_raw_parts(address as *const u8, request.length as usize * request.kind.bytes())
-                    .to_vec()
-            }
+            unsafe { std::slice::from_raw_parts(address as *const u8, request.bytes()).to_vec() }
         };
         written.map(copy).collect()
     }
@@ -89,11 +135,7 @@ impl<'a, 'e> Pins<'a, 'e> {
 
 impl Drop for Pins<'_, '_> {
     fn drop(&mut self) {
-        for (request, &address) in self.requests.iter().zip(&self.addresses).rev() {
-            let array = &request.array;
-            // SAFETY: `take` got this address for this array. The mode matters only for a copy.
-            unsafe { jni!(array.env(), ReleasePrimitiveArrayCritical, array.raw(), address as *mut _, JNI_ABORT) };
-        }
+        self.unpin();
     }
 }
 

@@ -28,13 +28,10 @@ impl Rewriter for Lowering {
         Some(match (inst.op, &inst.args[..]) {
             (Op::Input(input), _) => launch_word(builder, launch::INPUTS + input as usize, scalar),
             (op @ (Op::Length | Op::Data), &[array]) => {
-                let (table, handle) =
-                    (if op == Op::Length { lengths } else { data }, builder.bitcast(Scalar::I32, array));
-                builder.push(
-                    Op::Read(Element::holding(scalar), Region::Constant, Layout::Indexed),
-                    inst.ty,
-                    &[table, handle],
-                )
+                // The data table changes while the kernel is parked.
+                let (table, region) = if op == Op::Length { (lengths, Region::Constant) } else { (data, Region::Heap) };
+                let handle = builder.bitcast(Scalar::I32, array);
+                builder.push(Op::Read(Element::holding(scalar), region, Layout::Indexed), inst.ty, &[table, handle])
             }
             (Op::Select, &[choice, a, b]) if inst.ty == Scalar::Bool.into() => {
                 let otherwise = builder.not(choice);

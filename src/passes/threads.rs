@@ -14,7 +14,7 @@ use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Uses, origins, stored_elements};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
-    Scalar, Terminator, Value,
+    Scalar, Terminator, Update, Value,
 };
 
 pub struct Threaded {
@@ -224,9 +224,9 @@ impl Lowering {
         }
         let (block, area) = (builder.cold_block(), self.parameter(builder, Parameter::Exits, Scalar::Ptr));
         let builder = &mut Builder::new(builder.function, block);
-        let count = builder.int(exits::COUNT as i32);
-        let count = builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[area, count]);
-        let slot = builder.push(Op::Reserve, Scalar::I32, &[count]);
+        let (count, one) = (builder.int(2 * exits::COUNT as i32), builder.int(1));
+        let add = Op::Modify { element: Element::I32, update: Update::Add, orders: false };
+        let slot = builder.push(add, Scalar::I32, &[area, count, one]);
         let words = builder.binary_with(Binary::Mul, slot, self.interface.words_per_record as i64);
         let words = builder.binary_with(Binary::Add, words, exits::RECORDS as i64);
         let record = builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[area, words]);

@@ -4,7 +4,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Loop, Loops};
+use crate::analysis::{Counter, Loop, Loops};
 use crate::ir::{Binary, Block, BlockData, Builder, Condition, Edge, Flow, Function, Op, Scalar, Terminator, Value};
 
 /// Larger loops gain too little for the code that a copy adds.
@@ -12,15 +12,6 @@ const MAX_LOOP_SIZE: usize = 400;
 /// A loop is unrolled as far as these allow.
 const UNROLLED_SIZE: usize = 240;
 const MAX_UNROLLED_ROUNDS: usize = 16;
-
-/// A parameter of the header that moves by a constant, and that the header tests before each round.
-struct Counter {
-    param: Value,
-    start: Value,
-    step: i64,
-    limit: Value,
-    includes_limit: bool,
-}
 
 /// An int that is `first` in the first round and then moves by `step` in each.
 #[derive(Clone, Copy)]
@@ -60,7 +51,8 @@ pub fn version_loops(function: &mut Function, unrolls: bool) {
             continue;
         }
         let is_invariant = |value: Value| homes[value].is_none_or(|home| !loops.contains(inner, home));
-        let Some(counter) = find_counter(function, &flow, loops, inner).filter(|counter| is_invariant(counter.limit))
+        let Some(counter) = Counter::tested_in(function, &flow, loops, inner, data.header)
+            .filter(|counter| is_invariant(counter.limit))
         else {
             continue;
         };
@@ -70,22 +62,6 @@ pub fn version_loops(function: &mut Function, unrolls: bool) {
         Versioner { builder, loops, homes, inner, counter, unrolls, lines: FxHashMap::default() }
             .version(&blocks, size);
     }
-}
-
-fn find_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) -> Option<Counter> {
-    let header = loops.all[inner].header;
-    let Terminator::Branch(test, edges) = &function.blocks[header].terminator else { return None };
-    let [stays_if_true, stays_if_false] = edges.each_ref().map(|edge| loops.contains(inner, edge.target));
-    let (Op::Compare(Condition::Lt), &[low, high]) = function.parts(*test) else { return None };
-    let counter = |(index, &param): (usize, &Value)| {
-        let [start, next] = flow.incoming(function, header, index).collect::<Vec<_>>()[..] else { return None };
-        let (Op::Binary(Binary::Add), &[base, step]) = function.parts(next) else { return None };
-        let step = function.integer_of(step).filter(|_| base == param && function.ty(param).scalar == Scalar::I32)?;
-        // Rising, the loop goes on while `counter < limit`, or until `limit < counter`. Falling is the reverse.
-        let (tested, limit) = if (step > 0) == stays_if_true { (low, high) } else { (high, low) };
-        (tested == param).then_some(Counter { param, start, step, limit, includes_limit: stays_if_false })
-    };
-    function.blocks[header].params.iter().enumerate().find_map(counter).filter(|_| stays_if_true != stays_if_false)
 }
 
 impl Versioner<'_> {

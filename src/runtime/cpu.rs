@@ -14,8 +14,10 @@ use super::runner::{Ran, Runner, Sites, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
+use crate::abi::cpu::Decline;
 use crate::compile::{self, Error, Target, Variant};
 use crate::device::{self, Executable, Progress, cpu::Cpu};
+use crate::passes::Trips;
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
@@ -50,8 +52,8 @@ struct Loaded {
 pub struct Variants {
     language: Language,
     imitated: Option<Target>,
-    /// By `Variant`.
-    loaded: [OnceLock<Result<Loaded, Error>>; 3],
+    /// By `Trips`, then by `Variant`.
+    loaded: [[OnceLock<Result<Loaded, Error>>; 3]; 2],
     is_irregular: AtomicBool,
     race: Mutex<Race>,
 }
@@ -75,15 +77,19 @@ impl Variants {
         }
     }
 
-    fn get(&self, code: &Code, variant: Variant) -> Result<&Loaded, Error> {
-        self.loaded[variant as usize].get_or_init(|| self.load(code, variant)).as_ref().map_err(Clone::clone)
+    fn get(&self, code: &Code, variant: Variant, trips: Trips) -> Result<&Loaded, Error> {
+        self.loaded[trips as usize][variant as usize]
+            .get_or_init(|| self.load(code, variant, trips))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
-    fn load(&self, code: &Code, variant: Variant) -> Result<Loaded, Error> {
+    fn load(&self, code: &Code, variant: Variant, trips: Trips) -> Result<Loaded, Error> {
         let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
         let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
-        let (target, name) = (self.imitated.unwrap_or(own), format!("{variant:?}"));
-        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, target))?;
+        let target = self.imitated.unwrap_or(own);
+        let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
+        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
         let executable = code.load(&self.language, &name, || cpu.load(&generated.text, generated.records))?;
         self.is_irregular.fetch_or(generated.is_irregular && self.imitated.is_none(), Relaxed);
@@ -95,11 +101,12 @@ impl Variants {
 pub struct OnCpu {
     /// The variant with lanes that suits the inputs.
     with_lanes: Variant,
+    trips: Trips,
 }
 
 impl Default for OnCpu {
     fn default() -> OnCpu {
-        OnCpu { with_lanes: Variant::Rows }
+        OnCpu { with_lanes: Variant::Rows, trips: Trips::Short }
     }
 }
 
@@ -116,13 +123,14 @@ impl Runner for OnCpu {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         let variant = code.cpu.choose(self.with_lanes);
-        let loaded = code.cpu.get(code, variant).map_err(Stop::Refused)?;
+        let loaded = code.cpu.get(code, variant, self.trips).map_err(Stop::Refused)?;
         let (progress, time) = run_pinned(marshalled, pending, max_exits, |slice| loaded.executable.run(slice))?;
-        let Progress { started, exited, is_declined } = progress?;
-        if is_declined {
-            self.with_lanes = Variant::Flat;
-        } else {
-            code.cpu.record(variant, started, time);
+        let Progress { started, exited, declined } = progress?;
+        match declined {
+            Some(Decline::NarrowRows) => self.with_lanes = Variant::Flat,
+            Some(Decline::LongLoops) => self.trips = Trips::Any,
+            Some(Decline::Abandoned) => return Err(device::Error("a pause for the collector failed".into()).into()),
+            None => code.cpu.record(variant, started, time),
         }
         Ok(Ran { started, exited, sites: &loaded.sites })
     }

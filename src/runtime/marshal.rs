@@ -77,9 +77,9 @@ impl<'e> Marshalled<'e> {
     }
 
     /// Calls `work` with the arrays pinned. It must not call the JVM.
-    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
-        Pins::hold(self.env, &self.pins, |addresses| {
-            let mut addresses = addresses.iter().copied();
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
+        Pins::hold_renewably(self.env, &self.pins, |pins| {
+            let mut addresses = pins.addresses().iter().copied();
             let buffer = |entry: &Entry| Buffer {
                 address: match entry.primitive() {
                     Some(_) => addresses.next().expect("each primitive array was pinned"),
@@ -92,7 +92,7 @@ impl<'e> Marshalled<'e> {
                 is_written: entry.usage.writes,
             };
             let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
-            work(&buffers)
+            work(&buffers, pins)
         })
     }
 

@@ -23,15 +23,27 @@ pub fn run_pinned<'e, T>(
     run: impl FnOnce(Slice) -> T,
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
-    let (result, pinned, finished) = marshalled.with_buffers(|buffers| {
+    let mut failure = None;
+    let (result, pinned, finished) = marshalled.with_buffers(|buffers, pins| {
         let pinned = Instant::now();
         // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
         let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
         let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
-        (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits }), pinned, Instant::now())
+        let pause = &mut || {
+            let stopped = Instant::now();
+            pins.renew(|| rest_after_collection(stopped)).map_err(|thrown| failure = Some(thrown)).ok()
+        };
+        let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause };
+        (run(slice), pinned, Instant::now())
     })?;
-    if !pending.is_empty() && finished.elapsed() > COLLECTION {
+    if !pending.is_empty() {
+        rest_after_collection(finished);
+    }
+    failure.map_or(Ok((result, finished - pinned)), Err)
+}
+
+fn rest_after_collection(unpinning_began: Instant) {
+    if unpinning_began.elapsed() > COLLECTION {
         std::thread::sleep(COLLECTION);
     }
-    Ok((result, finished - pinned))
 }

@@ -1,4 +1,5 @@
 //! Kernels that are built by hand.
+#![allow(dead_code, reason = "no test uses all of it")]
 
 use sunda::compile::{self, Analyzed, GpuOptions, Target};
 use sunda::ir::{Builder, Cause, Condition, Element, Exit, Frame, Function, Op, Resumption, Scalar, Value};

@@ -82,10 +82,6 @@ impl Writer<'_> {
                 operands = vec![self.offset(element, args, &operands)?];
                 "mad_s64".into()
             }
-            Op::Reserve => {
-                operands = vec![format!("[{}]", operands[0]), "1".into()];
-                "atomic_add_global_rlx_system_u32".into()
-            }
             Op::Modify { element, update, orders } => {
                 // HSAIL has the expected value first.
                 let values = operands.split_off(2).into_iter().rev();

@@ -19,6 +19,10 @@ impl Writer<'_> {
             (Op::Reduce(Binary::Add), _) => self.call("vector.reduce.add", ty, args, ""),
             (Op::Reduce(Binary::Min), _) => self.call("vector.reduce.smin", ty, args, ""),
             (Op::Reduce(Binary::Max), _) => self.call("vector.reduce.smax", ty, args, ""),
+            (Op::Call, [callee, rest @ ..]) => {
+                let rest: Vec<_> = rest.iter().map(|&arg| self.typed(arg)).collect();
+                format!("call i64 {}({}) cold nounwind", self.name(*callee), rest.join(", "))
+            }
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
             (Op::Offset(element), &[base, count]) => {
                 format!("getelementptr {}, {}, {}", self.element_type(element), self.typed(base), self.typed(count))

@@ -98,10 +98,6 @@ impl Writer<'_> {
                 operands[1] = self.bytes(element, args[1])?;
                 "add.s64".into()
             }
-            Op::Reserve => {
-                operands = vec![format!("[{}]", operands[0]), "1".into()];
-                "atom.global.add.u32".into()
-            }
             Op::Modify { element, update, orders } => {
                 // PTX has the expected value first.
                 let values = operands.split_off(2).into_iter().rev();

@@ -2,20 +2,25 @@
 //!
 //! The launching thread never waits for a helper to start, only for those that have started to finish. So launches
 //! from many threads at once share the helpers and cannot block each other.
+//!
+//! An item that outlasts the slice parks its thread. Once every thread is parked or done, the launching thread lets the
+//! collector in, from inside its own kernel if need be, and all go on with their pointers moved.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::llvm::Entry;
+use super::parking::{self, Relocation};
 use super::{Cpu, Loaded};
-use crate::abi::cpu::{DECLINED, Records, launch, worker};
+use crate::abi::cpu::{Decline, Records, launch, worker};
 use crate::abi::{Exited, Items};
-use crate::device::{Progress, Slice};
+use crate::device::{Moves, Progress, Slice};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;
@@ -36,8 +41,10 @@ struct Job {
     entry: Entry,
     records: Arc<Records>,
     launch: Vec<u64>,
-    /// The launch block points into these.
-    _tables: (Vec<i32>, Vec<usize>),
+    /// The launch block points into these two.
+    _lengths: Vec<i32>,
+    data: Vec<AtomicUsize>,
+    duration: Duration,
     threads: u64,
     /// Chunks are multiples of this many items.
     granule: u64,
@@ -45,8 +52,12 @@ struct Job {
     queue: Mutex<Queue>,
     /// Changed only under the queue's lock.
     helpers_at_work: AtomicUsize,
-    all_done: Condvar,
+    /// Tells the launching thread that a helper has finished or parked.
+    helper_stopped: Condvar,
+    pause_ended: Condvar,
 }
+
+type Pause<'a> = &'a mut dyn FnMut() -> Option<Moves>;
 
 #[derive(Default)]
 struct Queue {
@@ -54,8 +65,13 @@ struct Queue {
     remaining: u64,
     is_begun: bool,
     is_closed: bool,
-    is_declined: bool,
+    declined: Option<Decline>,
     exited: Vec<Exited>,
+    /// The helpers that wait for the next pause to end.
+    parked: usize,
+    pauses: u64,
+    /// What came of the last pause, or `None` if it failed.
+    relocation: Option<Arc<Relocation>>,
 }
 
 /// Returns the progress, and the latest cost of an item in picoseconds. `picos` is the last such cost, or 0.
@@ -72,7 +88,7 @@ pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
         .buffers
         .iter()
         .map(|buffer| if buffer.length > 0 && buffer.address != 0 { buffer.address } else { no_elements });
-    let data: Vec<usize> = data.collect();
+    let data: Vec<AtomicUsize> = data.map(AtomicUsize::new).collect();
     let mut block = [&[0; launch::INPUTS], slice.inputs].concat();
     block[launch::LENGTHS] = lengths.as_ptr() as u64;
     block[launch::DATA] = data.as_ptr() as u64;
@@ -83,24 +99,27 @@ pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
         entry: loaded.code.entry,
         records: loaded.records.clone(),
         launch: block,
-        _tables: (lengths, data),
+        _lengths: lengths,
+        data,
+        duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
         granule: (loaded.records.lanes as u64).min(count.div_ceil(threads)),
         max_exits: slice.max_exits,
         queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
-        all_done: Condvar::new(),
+        helper_stopped: Condvar::new(),
+        pause_ended: Condvar::new(),
     });
     for pool in helpers.iter().cycle().take(threads as usize - 1) {
         let job = job.clone();
         pool.spawn(move || job.help(picos));
     }
-    let picos = job.work(picos);
+    let picos = job.work(picos, &mut || job.lead_pause(slice.pause));
 
-    let queue = job.close();
+    let queue = job.close(slice.pause);
     *slice.pending = queue.pending;
-    (Progress { started: count - queue.remaining, exited: queue.exited, is_declined: queue.is_declined }, picos)
+    (Progress { started: count - queue.remaining, exited: queue.exited, declined: queue.declined }, picos)
 }
 
 impl Job {
@@ -112,14 +131,53 @@ impl Job {
             }
             self.helpers_at_work.fetch_add(1, Ordering::Relaxed);
         }
-        self.work(picos);
+        self.work(picos, &mut || self.await_pause());
         let _queue = self.queue.lock();
         self.helpers_at_work.fetch_sub(1, Ordering::Relaxed);
-        self.all_done.notify_one();
+        self.helper_stopped.notify_one();
+    }
+
+    /// Parks a helper.
+    fn await_pause(&self) -> Option<Arc<Relocation>> {
+        let mut queue = self.queue.lock();
+        let pauses = queue.pauses;
+        queue.parked += 1;
+        self.helper_stopped.notify_one();
+        self.pause_ended.wait_while(&mut queue, |queue| queue.pauses == pauses);
+        queue.relocation.clone()
+    }
+
+    /// Parks the launching thread.
+    fn lead_pause(&self, pause: Pause) -> Option<Arc<Relocation>> {
+        let mut queue = self.stop_helpers();
+        self.pause(&mut queue, pause);
+        queue.relocation.clone()
+    }
+
+    /// Stops further claims, and waits until each helper has finished or parked.
+    fn stop_helpers(&self) -> MutexGuard<'_, Queue> {
+        let mut queue = self.queue.lock();
+        queue.is_closed = true;
+        self.helper_stopped.wait_while(&mut queue, |queue| self.helpers_at_work.load(Ordering::Relaxed) > queue.parked);
+        queue
+    }
+
+    /// The helpers must have been stopped. They go on afterwards.
+    fn pause(&self, queue: &mut Queue, pause: Pause) {
+        // A panic could not cross the kernel's frame, and would leave the helpers parked.
+        let moves = catch_unwind(AssertUnwindSafe(pause)).ok().flatten();
+        queue.relocation = moves.map(|moves| Arc::new(Relocation::new(moves, self.cpu.clock.deadline(self.duration))));
+        if let Some(relocation) = &queue.relocation {
+            for entry in &self.data {
+                entry.store(relocation.follow(entry.load(Ordering::Relaxed)), Ordering::Relaxed);
+            }
+        }
+        (queue.parked, queue.pauses) = (0, queue.pauses + 1);
+        self.pause_ended.notify_all();
     }
 
     /// Stops further claims, and waits for the chunks that are running.
-    fn close(&self) -> Queue {
+    fn close(&self, pause: Pause) -> Queue {
         self.queue.lock().is_closed = true;
         let is_busy = || self.helpers_at_work.load(Ordering::Relaxed) > 0;
         if is_busy() {
@@ -128,23 +186,32 @@ impl Job {
                 std::hint::spin_loop();
             }
         }
-        let mut queue = self.queue.lock();
-        self.all_done.wait_while(&mut queue, |_| is_busy());
-        std::mem::replace(&mut queue, Queue { is_closed: true, ..Queue::default() })
+        loop {
+            let mut queue = self.stop_helpers();
+            if queue.parked == 0 {
+                return std::mem::replace(&mut queue, Queue { is_closed: true, ..Queue::default() });
+            }
+            self.pause(&mut queue, pause);
+        }
     }
 
     /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
-    fn work(&self, mut picos: u64) -> u64 {
+    fn work(&self, mut picos: u64, mut wait: parking::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
         WORKER_MEMORY.with_borrow_mut(|memory| {
             memory.resize(memory.len().max(self.records.worker_words()), 0);
             while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
                 memory[..worker::SCRATCH].fill(0);
+                // Most groups end soon after the deadline, and are not worth a pause.
+                memory[worker::OVERDUE] = self.launch[launch::DEADLINE] + 1;
+                memory[worker::PARK] = parking::PARK as usize as u64;
+                memory[worker::PARK_CONTEXT] = &raw mut wait as u64;
                 let start = Instant::now();
-                // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. The
-                // launch block and the worker's memory are laid out as the kernel was compiled to expect.
+                // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish.
+                // They move only while it is parked. The launch block and the worker's memory are laid out as the
+                // kernel was compiled to expect.
                 let next = unsafe { (self.entry)(self.launch.as_ptr(), memory.as_mut_ptr(), chunk.start, chunk.end) };
-                if next != DECLINED {
+                if Decline::of(next).is_none() {
                     let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
                     (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
                 }
@@ -159,7 +226,11 @@ impl Job {
     fn claim(&self, wanted: u64) -> Option<Items> {
         let mut queue = self.queue.lock();
         let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.launch[launch::DEADLINE] as i64;
-        if queue.is_closed || queue.is_declined || queue.exited.len() >= self.max_exits || (is_late && queue.is_begun) {
+        if queue.is_closed
+            || queue.declined.is_some()
+            || queue.exited.len() >= self.max_exits
+            || (is_late && queue.is_begun)
+        {
             return None;
         }
         queue.is_begun = true;
@@ -178,7 +249,7 @@ impl Job {
 
     fn give_back(&self, chunk: Items, next: i32, exited: Vec<Exited>) {
         let mut queue = self.queue.lock();
-        queue.is_declined |= next == DECLINED;
+        queue.declined = Decline::of(next).or(queue.declined);
         queue.exited.extend(exited);
         let rest = chunk.start.max(next)..chunk.end;
         queue.remaining += rest.len() as u64;

@@ -3,6 +3,7 @@
 mod clock;
 mod job;
 mod llvm;
+mod parking;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -72,7 +72,11 @@ impl Vectorizer<'_> {
             Terminator::Jump(edge) => self.take(block, edge, mask, mask),
             Terminator::Branch(condition, edges) if self.shapes.is_uniform(*condition) => {
                 let condition = self.scalar(*condition);
-                self.either(condition, false, |this, holds| {
+                let in_strip = self.test_strip(block, edges);
+                self.either(in_strip.unwrap_or(condition), false, |this, holds| {
+                    if in_strip.is_some() {
+                        this.follow_strip(block, &edges[usize::from(!holds)], condition, holds);
+                    }
                     this.take(block, &edges[usize::from(!holds)], mask, mask);
                     None
                 });
@@ -148,7 +152,7 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn read_inbox(&mut self, block: Block) {
+    pub(super) fn read_inbox(&mut self, block: Block) {
         for (index, &param) in self.source.blocks[block].params.iter().enumerate() {
             self.values[param] = Some(self.builder.get(self.tree.inboxes[block].params[index]));
         }
@@ -233,6 +237,7 @@ impl Vectorizer<'_> {
         let is_wanted = if mask.is_some() { self.any_live(mask) } else { self.builder.truth(true) };
         self.when(is_wanted, false, |this| {
             let (start, after) = (this.builder.new_block(), this.builder.new_block());
+            let repeat = this.prepare_polls(inner, start);
             this.builder.enter(start);
             let again = this.cleared(Scalar::Bool.into());
             this.tree.rounds[inner] = Some((again, round_mask));
@@ -240,7 +245,7 @@ impl Vectorizer<'_> {
             let lanes = round_mask.map(|lanes| this.builder.get(lanes)).or(mask);
             this.emit_node(header, lanes);
             let again = this.builder.get(again);
-            this.builder.branch(again, start, after);
+            this.builder.branch(again, repeat, after);
             this.builder.block = after;
         });
         self.emit_joins(&exits, mask);

@@ -1,7 +1,7 @@
 //! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
 
 use super::{Mask, Vectorizer};
-use crate::abi::cpu::{DECLINED, MAX_LANES, launch, worker};
+use crate::abi::cpu::{Decline, MAX_LANES, launch, worker};
 use crate::analysis::{RowWidth, Shape};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Unary,
@@ -35,15 +35,18 @@ pub fn scratch(position: usize) -> usize {
 }
 
 impl Vectorizer<'_> {
-    pub(super) fn emit_kernel(&mut self) {
+    pub(super) fn emit_kernel(&mut self, is_too_long: Value) {
         self.emit_insts(Function::ENTRY, None);
         self.plan_tiles();
         self.plan_atomics();
         let row_widths = self.row_widths();
+        let (is_too_long, declined) = (self.scalar(is_too_long), self.builder.int(Decline::LongLoops as i32));
+        self.return_if(is_too_long, declined, |_| {});
         let [begin, end] =
             [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
         let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
         let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
+        self.plan_parking(clock);
         self.builder.jump(self.group.start, &[begin]);
 
         self.builder.block = self.group.start;
@@ -62,14 +65,17 @@ impl Vectorizer<'_> {
             this.write_word(base, worker::EXITED, exited);
             this.write_word(base, worker::FIRST_ITEM, first);
         });
-        let zero = self.builder.int(0);
-        let now =
-            self.builder.push(Op::Read(Element::I64, Region::Clock, Layout::Indexed), Scalar::I64, &[clock, zero]);
+        let now = self.read_clock(clock);
         for (value, limit) in [(next, end), (now, deadline)] {
             let is_reached = self.builder.compare(Condition::Le, limit, value);
             self.return_if(is_reached, next, |_| {});
         }
         self.builder.jump(self.group.start, &[next]);
+    }
+
+    pub(super) fn read_clock(&mut self, clock: Value) -> Value {
+        let zero = self.builder.int(0);
+        self.builder.push(Op::Read(Element::I64, Region::Clock, Layout::Indexed), Scalar::I64, &[clock, zero])
     }
 
     /// The kernel declines rows that would leave half of its lanes idle.
@@ -78,7 +84,7 @@ impl Vectorizer<'_> {
         let width = |row: &RowWidth| match *row {
             RowWidth::Constant(width) => self.builder.int(width),
             RowWidth::Launch(width) => {
-                let (width, declined) = (self.scalar(width), self.builder.int(DECLINED));
+                let (width, declined) = (self.scalar(width), self.builder.int(Decline::NarrowRows as i32));
                 let is_narrow = self.builder.compare_with(Condition::Le, width, (self.lanes() / 2).into());
                 self.return_if(is_narrow, declined, |_| {});
                 width
@@ -114,6 +120,9 @@ impl Vectorizer<'_> {
     }
 
     fn return_if(&mut self, condition: Value, result: Value, first: impl FnOnce(&mut Self)) {
+        if self.builder.function.bits_of(condition) == Some(0) {
+            return;
+        }
         let (leave, stay) = (self.builder.cold_block(), self.builder.new_block());
         self.builder.branch(condition, leave, stay);
         self.builder.block = leave;

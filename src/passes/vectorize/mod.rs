@@ -13,6 +13,7 @@ mod control;
 mod groups;
 mod guards;
 mod loads;
+mod parking;
 mod runs;
 mod stores;
 mod tiles;
@@ -25,7 +26,7 @@ use crate::analysis::{Grouping, Loops, Shape, Shapes};
 use crate::ir::{Args, Binary, Block, Builder, Flow, Function, Op, Scalar, Type, Value};
 
 pub struct Vectorized {
-    /// It still needs lowering.
+    /// It still needs its pointers relocated, and lowering.
     pub function: Function,
     pub records: Records,
     pub sites: Vec<Site>,
@@ -48,14 +49,16 @@ struct Vectorizer<'a> {
     tree: control::Tree,
     tiles: Vec<tiles::Tile>,
     atomics: atomics::Plan,
+    parking: parking::Parking,
     group: groups::Group,
     records: Records,
     sites: Vec<Site>,
     is_irregular: bool,
 }
 
-/// The source must be in loop form, with its loops closed.
-pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
+/// The source must be in loop form, with its loops closed. The kernel declines to run if `is_too_long` holds, which is
+/// a value of the entry block.
+pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> Vectorized {
     let flow = &Flow::of(source);
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
@@ -75,13 +78,15 @@ pub fn vectorize(source: &Function, grouping: Grouping) -> Vectorized {
             lanes,
             sites: Vec::new(),
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
+            parked_pointers: 0,
         },
         tiles: Vec::new(),
+        parking: parking::Parking::default(),
         atomics: atomics::Plan::default(),
         sites: Vec::new(),
         is_irregular: false,
     };
-    vectorizer.emit_kernel();
+    vectorizer.emit_kernel(is_too_long);
     let Vectorizer { records, sites, is_irregular, .. } = vectorizer;
     Vectorized { function, records, sites, is_irregular }
 }
@@ -136,6 +141,7 @@ impl Vectorizer<'_> {
                     None
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
+                Op::Poll => None,
                 Op::Guard(_) => {
                     let next = insts[position + 1..].iter().find(|&&later| !source.values[later].op.is_pure());
                     if next.is_some_and(|&access| guards::checks(source, inst, access)) {

@@ -9,8 +9,8 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * Prints the longest stall of an allocating thread during one long launch. On JDK 17 a pinned array stops the
- * collector, so a launch that never let go of its arrays would stall that thread from start to end.
+ * Prints the longest stall of an allocating thread during a long launch, of many items and of one. On JDK 17 a pinned
+ * array stops the collector, so a launch that never let go of its arrays would stall that thread from start to end.
  */
 public final class CollectorPauses {
     private static final int ITEMS = 1 << 22;
@@ -28,41 +28,44 @@ public final class CollectorPauses {
     public static void main(String[] args) {
         System.out.printf("%nAn allocating thread beside a long launch; %s, %s%n", Machine.describe(),
                 ManagementFactory.getGarbageCollectorMXBeans().get(0).getName());
-        System.out.printf("%-16s %10s %12s %18s%n", "", "launch, s", "collections", "longest stall, ms");
-        measure("parallel stream", (count, body) -> IntStream.range(0, count).parallel().forEach(body));
-        measure("Sunda", Sunda::forEach);
+        System.out.printf("%-26s %10s %12s %18s%n", "", "launch, s", "collections", "longest stall, ms");
+        ForEach stream = (count, body) -> IntStream.range(0, count).parallel().forEach(body);
+        measure("parallel stream", stream, ITEMS);
+        measure("Sunda", Sunda::forEach, ITEMS);
+        measure("parallel stream, one item", stream, 1);
+        measure("Sunda, one item", Sunda::forEach, 1);
     }
 
-    private static void measure(String label, ForEach forEach) {
-        int steps = stepsForLongLaunch(forEach);
+    private static void measure(String label, ForEach forEach, int items) {
+        int steps = stepsForLongLaunch(forEach, items);
         AtomicBoolean finished = new AtomicBoolean();
         long collectionsBefore = collections();
         CompletableFuture<Long> longestStall =
                 CompletableFuture.supplyAsync(() -> allocateUntil(finished), task -> new Thread(task).start());
         double seconds;
         try {
-            seconds = secondsToLaunch(forEach, steps);
+            seconds = secondsToLaunch(forEach, items, steps);
         } finally {
             finished.set(true);
         }
-        System.out.printf("%-16s %10.1f %12d %18.1f%n",
+        System.out.printf("%-26s %10.1f %12d %18.1f%n",
                 label, seconds, collections() - collectionsBefore, longestStall.join() / 1e6);
     }
 
-    private static int stepsForLongLaunch(ForEach forEach) {
+    private static int stepsForLongLaunch(ForEach forEach, int items) {
         // This launch compiles, so its time says nothing.
-        secondsToLaunch(forEach, 1);
+        secondsToLaunch(forEach, items, 1);
         for (int steps = 16; ; steps *= 2) {
-            double seconds = secondsToLaunch(forEach, steps);
+            double seconds = secondsToLaunch(forEach, items, steps);
             if (seconds >= CALIBRATION_SECONDS) {
                 return (int) (steps * LAUNCH_SECONDS / seconds);
             }
         }
     }
 
-    private static double secondsToLaunch(ForEach forEach, int steps) {
+    private static double secondsToLaunch(ForEach forEach, int items, int steps) {
         long start = System.nanoTime();
-        forEach.run(ITEMS, i -> {
+        forEach.run(items, i -> {
             float x = SEEDS[i];
             for (int step = 0; step < steps; step++) {
                 x = 3.9f * x * (1 - x);
