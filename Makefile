@@ -70,10 +70,11 @@ test-driver-failures: needs-test library simulators
 		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
 	$(CHECK_SIMULATED)
 
-# Most of its time goes to compiling kernels, which two JVMs do side by side.
+# Most of its time goes to compiling kernels, which two JVMs do side by side. C2 would only compete for the cores.
 test-hsail: needs-test library simulators
 	$(if $(HAS_HSAIL_TOOLS), \
-		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -DforkCount=2 -Dtest='$(HSAIL_TESTS)', \
+		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)' \
+			-DforkCount=2 -Dsunda.test.options=-XX:TieredStopAtLevel=1, \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
 
 # Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library

@@ -23,8 +23,9 @@
     <!-- Where cargo left the native library, and the platform that it was built for. -->
     <sunda.library.directory>${project.basedir}/../target/release</sunda.library.directory>
     <sunda.library.platform>linux-x86_64</sunda.library.platform>
-    <!-- The JDK that runs the tests. -->
+    <!-- The JDK that runs the tests, and more options for it. -->
     <sunda.test.jdk>${java.home}</sunda.test.jdk>
+    <sunda.test.options></sunda.test.options>
     <!-- The CUDA driver that tests load. To test on a card, set sunda.cuda.library to libcuda.so.1. -->
     <sunda.test.cuda.simulator>${project.basedir}/../target/simulators/libcuda.so.1</sunda.test.cuda.simulator>
     <sunda.cuda.library>${sunda.test.cuda.simulator}</sunda.cuda.library>
@@ -136,7 +137,7 @@
         <configuration>
           <jvm>${sunda.test.jdk}/bin/java</jvm>
           <useModulePath>false</useModulePath>
-          <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED ${sunda.test.options}</argLine>
           <systemPropertyVariables>
             <sunda.test.jar>${project.build.directory}/${project.build.finalName}.jar</sunda.test.jar>
             <sunda.test.library.directory>${sunda.library.directory}</sunda.test.library.directory>

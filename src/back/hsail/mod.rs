@@ -8,6 +8,8 @@ mod registers;
 
 use std::fmt::{self, Write};
 
+use rustc_hash::FxHashMap;
+
 use crate::abi::gpu::HSAIL_ENTRY;
 use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
 use registers::{Allocation, Class, Place, SCRATCH_REGISTERS};
@@ -90,20 +92,25 @@ impl Writer<'_> {
             pairs.partition(|(_, arg)| self.allocation.places[**arg].is_none());
         let mut moves: Vec<_> = variables.iter().map(|&(&param, &arg)| (self.place(param), self.place(arg))).collect();
         moves.retain(|(to, from)| to != from);
+        let mut readers: FxHashMap<Place, usize> = FxHashMap::default();
+        moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
         let mut saved: Option<(Place, String)> = None;
         while let Some(&(first, _)) = moves.first() {
-            let is_saved = |place: Place| saved.as_ref().filter(|(origin, _)| *origin == place);
-            let is_ready = |to: Place| is_saved(to).is_some() || moves.iter().all(|&(_, from)| from != to);
             self.scratch = Default::default();
-            let Some(ready) = moves.iter().position(|&(to, _)| is_ready(to)) else {
+            let Some(ready) = moves.iter().position(|(to, _)| readers.get(to).is_none_or(|&count| count == 0)) else {
                 // Only cycles are left. One is broken, and is then finished before another needs the register.
                 let (value, copy) = (self.load(first)?, self.scratch_register(first.class, SCRATCH_REGISTERS - 1));
                 self.line(format!("mov_b{} {copy}, {value}", first.class.bits()))?;
                 saved = Some((first, copy));
+                readers.remove(&first);
                 continue;
             };
             let (to, from) = moves.remove(ready);
-            let value = is_saved(from).map_or_else(|| self.load(from), |(_, copy)| Ok(copy.clone()))?;
+            readers.entry(from).and_modify(|count| *count -= 1);
+            let value = match &saved {
+                Some((origin, copy)) if *origin == from => copy.clone(),
+                _ => self.load(from)?,
+            };
             self.define(to, &format!("mov_b{}", to.class.bits()), &value)?;
         }
         for (&param, &arg) in constants {

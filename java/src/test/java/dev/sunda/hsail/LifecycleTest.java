@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.ChildJvm;
+import dev.sunda.consumer.Squares;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,6 +55,14 @@ class LifecycleTest {
             assertContains(reason, child.fact(fact));
         }
         assertEquals("module &sunda", child.fact("text"));
+    }
+
+    @Test
+    void aLambdaThatOkraRefusesRunsOnTheJvmAndLogsOnce() throws Exception {
+        ChildJvm child = run(Squares.class, Map.of("SUNDA_SIM_OPTIMIZATION", "none"), "-Dsunda.strict=false");
+        List<String> warnings = child.log().stream().filter(line -> line.startsWith("[sunda")).toList();
+        assertEquals(1, warnings.size(), warnings::toString);
+        assertContains("runs on the JVM, because the device failed: okra_create_kernel failed", warnings.get(0));
     }
 
     @Test
