@@ -72,7 +72,8 @@ test-driver-failures: needs-test library simulators
 
 # Most of its time goes to compiling kernels, which two JVMs do side by side. C2 would only compete for the cores.
 test-hsail: needs-test library simulators
-	$(if $(HAS_HSAIL_TOOLS), \
+	rm -rf target/hsail-cache && mkdir target/hsail-cache
+	$(if $(HAS_HSAIL_TOOLS), SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" \
 		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)' \
 			-DforkCount=2 -Dsunda.test.options=-XX:TieredStopAtLevel=1, \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])

@@ -6,6 +6,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -20,6 +21,8 @@ const SEMANTICS: [&str; 3] = ["-fwrapv", "-fno-strict-aliasing", "-ffp-contract=
 pub struct Tools {
     compiler: PathBuf,
     optimization: String,
+    /// A folder of libraries that have been built, which processes may share.
+    cache: Option<PathBuf>,
 }
 
 impl Tools {
@@ -32,18 +35,33 @@ impl Tools {
             std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }?);
         }
         let level = std::env::var("SUNDA_SIM_OPTIMIZATION").unwrap_or("0".into());
-        Ok(Tools { compiler, optimization: format!("-O{level}") })
+        let cache = std::env::var_os("SUNDA_SIM_CACHE").map(Into::into);
+        Ok(Tools { compiler, optimization: format!("-O{level}"), cache })
     }
 
     /// Returns the library's path, which is in `directory`.
     pub fn build(&self, directory: &Path, text: &[u8]) -> Outcome<PathBuf> {
+        let library = directory.join("kernel.so");
+        let Some(cache) = &self.cache else { return self.compile(directory, text).map(|()| library) };
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((text, &self.optimization));
+        let cached = cache.join(format!("{key:016x}.so"));
+        // Each kernel loads a copy of its own, so that no two share their global variables.
+        if fs::copy(&cached, &library).is_err() {
+            self.compile(directory, text)?;
+            let partial = tempfile::NamedTempFile::new_in(cache)?;
+            fs::copy(&library, &partial)?;
+            partial.persist(cached)?;
+        }
+        Ok(library)
+    }
+
+    fn compile(&self, directory: &Path, text: &[u8]) -> Outcome<()> {
         fs::write(directory.join("kernel.hsail"), text)?;
         run(directory, "HSAILasm", &["kernel.hsail", "-o", "kernel.brig"])?;
         let options = ["kernel.brig", "-o", "kernel.s", "-quiet", "-fPIC", &self.optimization];
         run(directory, &self.compiler, &[&options[..], &SEMANTICS].concat())?;
         run(directory, "as", &["kernel.s", "-o", "kernel.o"])?;
-        run(directory, "ld", &["-shared", "-Bsymbolic", "kernel.o", "-o", "kernel.so"])?;
-        Ok(directory.join("kernel.so"))
+        run(directory, "ld", &["-shared", "-Bsymbolic", "kernel.o", "-o", "kernel.so"]).map(drop)
     }
 }
 
