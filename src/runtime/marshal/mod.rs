@@ -12,7 +12,7 @@ use super::code::Code;
 use crate::abi::Buffer;
 use crate::abi::heap::{Budget, ZoneId};
 use crate::device::Shape;
-use crate::jvm::{Env, JavaValue, Object, Symbols, Thrown, Walk, Walked};
+use crate::jvm::{Env, JavaValue, Object, Pins, Symbols, Thrown, Walk, Walked};
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -141,7 +141,7 @@ impl<'e> Marshalled<'e> {
     }
 
     /// Calls `work` with the arrays pinned. It must not call the JVM.
-    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
         self.handles.with_buffers(work)
     }
 
