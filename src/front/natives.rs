@@ -4,19 +4,28 @@ use super::calls::member;
 use super::state::Temporary;
 use super::temporaries::Layout;
 use super::{Stop, Translator};
-use crate::bytecode::{ClassId, Dispatch, Kind, Method, MethodId};
+use crate::bytecode::{ClassId, Dispatch, Kind, Library, Method, MethodId};
 use crate::ir::{Binary, Cause, Condition, Value};
+
+fn is_generic_copy(method: &Method) -> bool {
+    method.descriptor.starts_with("([Ljava/lang/Object;") && !method.descriptor.contains("Class")
+}
+
+/// Whether a method's first parameter is an array of longs or doubles.
+fn is_wide(method: &Method) -> bool {
+    method.descriptor.starts_with("([J") || method.descriptor.starts_with("([D")
+}
 
 impl Translator<'_> {
     /// Translates a call whose receiver, if it has one, is present. Returns false if it is not one of these.
     pub(super) fn native(&mut self, id: MethodId, method: &Method) -> Result<bool, Stop> {
         match (&*method.class, &*method.name) {
-            ("java/lang/Object", "getClass") => self.for_each_class(&mut |this, class| {
+            ("java/lang/Object", "getClass") => self.for_each_class(1, &mut |this, class| {
                 let literal = this.class_object(class);
                 this.state.poke(1, literal);
                 Ok(())
             })?,
-            ("java/lang/Object", "clone") => self.for_each_class(&mut Self::clone_as)?,
+            ("java/lang/Object", "clone") => self.for_each_class(1, &mut Self::clone_as)?,
             ("java/lang/System", "arraycopy") => self.array_copy()?,
             ("java/lang/Class", "getComponentType") => {
                 let Some(class) = self.class_literal(self.state.peek(1)) else { return Ok(false) };
@@ -29,8 +38,18 @@ impl Translator<'_> {
                 let class = self.ask(|program, _| program.array_of(component))?;
                 self.new_array(class, 1, 2)?;
             }
-            // It may leave any number of elements to its caller's own loop, and says how many.
-            ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") => {
+            // Within them the copy's class must be a constant.
+            ("java/util/Arrays", "copyOf" | "copyOfRange") if is_generic_copy(method) => {
+                let depth = method.signature.slots();
+                self.for_each_class(depth, &mut |this, _| this.call(id, false))?
+            }
+            ("jdk/internal/util/ArraysSupport", "mismatch") if is_wide(method) => {
+                let stand_in = self.ask(|program, _| program.library_method(Library::Arrays, &method.name, &method.descriptor))?;
+                let Some(stand_in) = stand_in else { return Ok(false) };
+                self.call(stand_in, false)?
+            }
+            // It may leave any number of narrower elements to its caller's own loop, and says how many.
+            ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if self.current().method.name == "mismatch" && !is_wide(&self.current().method) => {
                 let unchecked = self.builder.binary_with(Binary::Xor, self.state.peek(2), -1);
                 self.state.discard(method.signature.slots());
                 self.state.push(Kind::Int, unchecked);
@@ -55,10 +74,10 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn for_each_class(&mut self, step: &mut dyn FnMut(&mut Self, ClassId) -> Result<(), Stop>) -> Result<(), Stop> {
-        self.unmixed(1, &mut |this| {
-            this.check_present(this.state.peek(1))?;
-            this.dispatch(1, &mut |_, class| Ok(Some(class)), &mut |this, &class, _| step(this, class))
+    fn for_each_class(&mut self, depth: usize, step: &mut dyn FnMut(&mut Self, ClassId) -> Result<(), Stop>) -> Result<(), Stop> {
+        self.unmixed(depth, &mut |this| {
+            this.check_present(this.state.peek(depth))?;
+            this.dispatch(depth, &mut |_, class| Ok(Some(class)), &mut |this, &class, _| step(this, class))
         })
     }
 

@@ -94,9 +94,9 @@ impl<'e> Handles<'e> {
         handle.checked_sub(1).is_some_and(|index| self.entries[index].is_written)
     }
 
-    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer]) -> T) -> Result<T, Thrown<'e>> {
-        Pins::hold(self.env, &self.pins, |addresses| {
-            let mut addresses = addresses.iter().copied();
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
+        Pins::hold_renewably(self.env, &self.pins, |pins| {
+            let mut addresses = pins.addresses().iter().copied();
             let buffer = |entry: &Entry| Buffer {
                 address: entry.pinned_kind().map_or(0, |_| addresses.next().expect("each such array was pinned")),
                 length: entry.length,
@@ -104,7 +104,7 @@ impl<'e> Handles<'e> {
                 is_written: entry.is_written,
             };
             let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
-            work(&buffers)
+            work(&buffers, pins)
         })
     }
 
