@@ -2,7 +2,7 @@
 
 use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};
-use crate::bytecode::{Kind, Member, Signature};
+use crate::bytecode::{Kind, Library, Member, Signature};
 use crate::ir::{Binary, Op, Scalar, Unary, Value};
 
 /// An odd step, so that the counter behind `Math.random` takes all 2^64 values: 2^64 over the golden ratio.
@@ -51,14 +51,14 @@ impl Translator<'_> {
             self.state.push(Kind::Long, new);
             return self.call_library("random", "(J)D").map(|()| true);
         }
-        match self.ask(|program, _| program.library_method(&method.name, &method.descriptor))? {
+        match self.ask(|program, _| program.library_method(Library::Maths, &method.name, &method.descriptor))? {
             Some(replacement) => self.call(replacement, true).map(|()| true),
             None => Ok(false),
         }
     }
 
     pub(super) fn call_library(&mut self, name: &str, descriptor: &str) -> Result<(), Stop> {
-        let method = self.ask(|program, _| program.library_method(name, descriptor))?;
+        let method = self.ask(|program, _| program.library_method(Library::Maths, name, descriptor))?;
         self.call(method.expect("the maths library has the methods that the front end names"), true)
     }
 

@@ -173,7 +173,7 @@ impl Translator<'_> {
             _ if is_reentered => Variance::Computed,
             _ => Variance::Nothing,
         };
-        let expectation = Expectation { is_loop: true, slot: &variance, is_hidden_varying: &|_| true };
+        let expectation = Expectation { is_loop: true, slot: &variance };
         let mut outlook = self.lessons.loops.remove(&site).unwrap_or_default();
         let join = self.join(vec![(self.builder.block, self.state.clone())], &expectation, &mut outlook);
         self.lessons.loops.insert(site, outlook);

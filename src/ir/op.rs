@@ -53,9 +53,9 @@ pub enum Op {
     },
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(ExitId),
+    Object(ObjectOp),
     /// The innermost loop around it may run for long, and so must stop for the collector now and then.
     Poll,
-    Object(ObjectOp),
 
     Argument(Argument),
     Get(Variable),
@@ -215,8 +215,8 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll => Some(Level::Java),
-            Object(_) => Some(Level::Objects),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
+            Object(_) => Some(Level::Objects),
         }
     }
 
