@@ -91,6 +91,8 @@ pub enum Supply {
     Field(ZoneId, u32),
     /// An `int` column of classes. Null's entry is -1.
     Classes(ZoneId),
+    /// An `int` column of identity hashes. A new object has none yet, and its entry is 0.
+    Hashes(ZoneId),
     /// An `int` column of array lengths, with 0 for anything else.
     Lengths(ZoneId),
     /// An `int` column: the index of an array's element 0 in its backing array, or for a new one in the arena.

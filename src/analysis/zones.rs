@@ -46,6 +46,7 @@ pub struct Set {
     pub sites: BTreeSet<u32>,
     pub allocated: BTreeSet<u32>,
     pub allocated_elements: BTreeSet<Element>,
+    pub is_hashed: bool,
     has_input: bool,
     is_compared: bool,
     /// Whether it is more than inputs that serve as arrays of primitives.
@@ -146,6 +147,7 @@ impl Zones {
             set.sites.extend(other.sites);
             set.allocated.extend(other.allocated);
             set.allocated_elements.extend(other.allocated_elements);
+            set.is_hashed |= other.is_hashed;
             set.has_input |= other.has_input;
             set.is_compared |= other.is_compared;
             set.is_zone |= other.is_zone;
@@ -174,6 +176,10 @@ impl Zones {
                 let set = self.set(object.index());
                 set.sites.extend(site);
                 set.is_zone = true;
+            }
+            (Op::Object(ObjectOp::HashOf), &[object]) => {
+                let set = self.set(object.index());
+                (set.is_hashed, set.is_zone) = (true, true);
             }
             (Op::Object(op @ (ObjectOp::New(class) | ObjectOp::NewArray(class, _))), _) => {
                 let set = self.set(this);

@@ -4,7 +4,7 @@
 use super::arrays::element;
 use super::calls::{argument_slots, member};
 use super::{Stop, Translator, scalar};
-use crate::bytecode::{Dispatch, Kind, Member, Method, Signature};
+use crate::bytecode::{Dispatch, Field, Kind, Member, Method, Signature};
 use crate::ir::{Action, Args, Binary, Condition, Inst, ObjectOp, Op, Slot, Update, Value};
 
 const PACKAGE: &str = "java/util/concurrent/atomic/";
@@ -55,22 +55,48 @@ impl Translator<'_> {
         };
         let (class, slots) = (class.clone(), signature.slots());
         let first = self.state.slots.len() - slots;
-        self.materialize(&self.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>());
-        let mut operands: Vec<Value> = self.state.slots[first..].iter().flatten().copied().collect();
-        let values = operands.split_off(1 + usize::from(is_unsafe || atomic.is_array));
-        let (slot, mut args) = self.atomic_place(&class, atomic, &operands, action)?;
-        args.extend(values.iter().rev());
-        let found = self.builder.push(Op::Object(ObjectOp::Access(slot, action)), scalar(atomic.kind), &args);
+        let operands = |this: &Self| this.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>();
+        let is_temporary = atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
+        if !is_temporary {
+            self.materialize(&operands(self));
+        }
+        let mut operands = operands(self);
+        // The IR has what is expected last.
+        let values: Vec<Value> = operands.drain(1 + usize::from(is_unsafe || atomic.is_array)..).rev().collect();
+        let found = if is_temporary {
+            let field = self.value_field(&class, atomic)?;
+            self.access_temporary(operands[0], field, action, &values)
+        } else {
+            let (slot, place) = self.atomic_place(&class, atomic, &operands, action)?;
+            self.builder.push(Op::Object(ObjectOp::Access(slot, action)), scalar(atomic.kind), &[&place[..], &values].concat())
+        };
         self.state.discard(slots + 1);
         match signature.result {
             Some(_) if callee.name.contains("ompareAndSet") => {
-                let has_swapped = self.builder.compare(Condition::Eq, found, values[0]);
+                let has_swapped = self.builder.compare(Condition::Eq, found, values[1]);
                 self.push_truth(has_swapped);
             }
             Some(_) => self.state.push(atomic.kind, found),
             None => {}
         }
         Ok(true)
+    }
+
+    fn value_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
+        let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
+        self.ask(|program, from| program.resolve_field(from, &name, false))
+    }
+
+    /// Returns what the field held.
+    fn access_temporary(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
+        let old = self.read_field(atomic, field);
+        let new = match action {
+            Action::Get { .. } => return old,
+            Action::Set { .. } => values[0],
+            Action::Update(update) => self.builder.updated(update, old, values),
+        };
+        self.write_temporary(atomic, self.position_in(atomic, field), new, self.constants.yes);
+        old
     }
 
     /// `operands` are the atomic, or its array and an index, which is checked.
@@ -90,8 +116,7 @@ impl Translator<'_> {
             self.effects += usize::from(!is_read);
             return Ok((Slot::Element(element(atomic.kind)), operands[..2].to_vec()));
         }
-        let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
-        let field = self.ask(|program, from| program.resolve_field(from, &name, false))?;
+        let field = self.value_field(class, atomic)?;
         if !is_read {
             self.note_write(operands[0], field);
         }

@@ -141,9 +141,9 @@ impl Translator<'_> {
         self.drop_dead_locals(pc);
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
-        let exit_count = self.builder.function.exits.len();
+        let (exit_count, class_tests) = (self.builder.function.exits.len(), self.class_tests);
         match self.enter(callee, &method, is_library) {
-            Err(Stop::Exited) => {
+            Err(Stop::Exited) if self.class_tests == class_tests => {
                 let Some((cause, place)) = exits::decisive(self.builder.function.exits.values().skip(exit_count))
                 else {
                     return Err(Stop::Exited);
@@ -155,7 +155,9 @@ impl Translator<'_> {
             }
             Err(Stop::Refused(Refusal::Limit { limit, place })) => {
                 self.activations.truncate(depth);
-                let is_to_blame = self.spent - spent > 2 * MAX_INSTRUCTIONS && self.ahead().is_conditional;
+                // The innermost call that took a quarter of the room, and a larger one each time that was not enough.
+                let eighths = (2 + self.lessons.skipped.len()).min(6);
+                let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
                 if is_to_blame && self.lessons.skipped.len() < MAX_SKIPPED {
                     self.lessons.skipped.insert(site, limit);
                     return Err(Stop::Again);

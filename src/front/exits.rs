@@ -20,7 +20,7 @@ pub struct Replay {
 /// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
 pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
     let mut telling = exits.filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch | Cause::Full(_)));
-    let first = telling.next().filter(|first| first.cause != Cause::NoClass)?;
+    let first = telling.next()?;
     let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
     are_alike.then(|| (first.cause.clone(), first.place.clone()))
 }

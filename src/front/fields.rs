@@ -47,7 +47,7 @@ impl Translator<'_> {
     pub(super) fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
-            this.poll_if(field.access.any(Access::VOLATILE));
+            this.poll_if(field.access.any(Access::VOLATILE) && !this.is_certain(this.state.peek(1)));
             let holder = this.state.pop(Kind::Reference);
             let value = this.read_field(holder, field);
             this.push_typed(field.kind, value, descriptor);

@@ -123,6 +123,8 @@ struct Translator<'a> {
     replay: Option<exits::Replay>,
     /// Counts the instructions that must not run twice.
     effects: usize,
+    /// Counts the places whose code holds only for the classes seen so far. They must stay, for a launch to check.
+    class_tests: usize,
     /// In eighths of an instruction.
     spent: usize,
     /// Whether an assumption has proved wrong. The translation goes on only to learn more.
@@ -161,16 +163,17 @@ pub fn translate(
         let mut translator = Translator::new(program, &mut function, assumptions, lessons, &mut memory);
         let outcome = translator.translate_root(&root, stack);
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
+        let Translator { is_spoiled, class_tests, .. } = translator;
         match outcome {
             Err(Stop::Again) => continue,
-            _ if translator.is_spoiled && !assumptions.is_transient => continue,
+            _ if is_spoiled && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
-            Err(Stop::Exited) => {
+            Err(Stop::Exited) if class_tests == 0 => {
                 if let Some((Cause::Unsupported(construct), place)) = exits::decisive(function.exits.values()) {
                     return Err(Refusal::Unsupported { construct, place });
                 }
             }
-            Ok(()) => {}
+            Ok(()) | Err(Stop::Exited) => {}
         }
         return Ok(Translation { function, holds_booleans });
     }
@@ -208,6 +211,7 @@ impl<'a> Translator<'a> {
             stack: None,
             replay: None,
             effects: 0,
+            class_tests: 0,
             spent: 0,
             is_spoiled: false,
         }

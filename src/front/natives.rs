@@ -5,7 +5,7 @@ use super::state::Temporary;
 use super::temporaries::Layout;
 use super::{Stop, Translator};
 use crate::bytecode::{ClassId, Dispatch, Kind, Library, Method, MethodId};
-use crate::ir::{Binary, Cause, Condition, Value};
+use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
 
 fn is_generic_copy(method: &Method) -> bool {
     method.descriptor.starts_with("([Ljava/lang/Object;") && !method.descriptor.contains("Class")
@@ -26,6 +26,11 @@ impl Translator<'_> {
                 Ok(())
             })?,
             ("java/lang/Object", "clone") => self.for_each_class(1, &mut Self::clone_as)?,
+            ("java/lang/Object" | "java/lang/Enum", "hashCode") | ("java/lang/System", "identityHashCode") => self.identity_hash()?,
+            ("java/util/concurrent/ConcurrentHashMap", "tabAt") => {
+                self.poll_if(true);
+                self.array_load(Kind::Reference)?
+            }
             ("java/lang/System", "arraycopy") => self.array_copy()?,
             ("java/lang/Class", "getComponentType") => {
                 let Some(class) = self.class_literal(self.state.peek(1)) else { return Ok(false) };
@@ -62,6 +67,19 @@ impl Translator<'_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// The JVM gives an object its hash when it is first asked, and so must make a new one before it can.
+    fn identity_hash(&mut self) -> Result<(), Stop> {
+        let object = self.real_at(1);
+        let hash = self.builder.push(Op::Object(ObjectOp::HashOf), Scalar::I32, &[object]);
+        let (has_one, is_present) = (self.builder.is_nonzero(hash), self.is_present(object));
+        let is_null = self.builder.not(is_present);
+        let is_known = self.builder.binary(Binary::Or, has_one, is_null);
+        self.guard(is_known, Cause::Unsupported("the identity hash of an object that the lambda made".into()), None, false);
+        let none = self.builder.int(0);
+        self.state.poke(1, self.builder.select(is_null, none, hash));
+        Ok(())
     }
 
     /// A box has its number whether it is new or from the JDK's cache, so reading that needs neither.

@@ -1,7 +1,7 @@
 //! Appends instructions to a block, folding them as they come.
 
 use super::{
-    Args, Binary, Block, Condition, Edge, Function, Inst, Op, Scalar, Terminator, Type, Unary, Value, Variable,
+    Args, Binary, Block, Condition, Edge, Function, Inst, Op, Scalar, Terminator, Type, Unary, Update, Value, Variable,
 };
 
 pub struct Builder<'f> {
@@ -93,6 +93,18 @@ impl<'f> Builder<'f> {
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.push(Op::Select, self.ty(if_true), &[condition, if_true, if_false])
+    }
+
+    /// What an atomic update, with these operands, leaves where `old` was.
+    pub fn updated(&mut self, update: Update, old: Value, operands: &[Value]) -> Value {
+        match (update.combiner(), operands) {
+            (Some(combiner), _) => self.binary(combiner, old, operands[0]),
+            (None, &[new, expected]) => {
+                let is_expected = self.compare(Condition::Eq, old, expected);
+                self.select(is_expected, new, old)
+            }
+            (None, _) => operands[0],
+        }
     }
 
     pub fn convert(&mut self, to: Scalar, a: Value) -> Value {

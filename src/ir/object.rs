@@ -9,6 +9,8 @@ pub enum ObjectOp {
     Access(Slot, Action),
     /// `object`: its class, or -1 for null. The code holds only for the classes that are known at the numbered site.
     ClassOf(Option<u32>),
+    /// `object`: its identity hash, or 0 if it is new.
+    HashOf,
     /// `count`: an object of this class, after the item has allocated so many. Its fields must all be set.
     New(u32),
     /// `count, start, length`: the same for an array, whose elements start so far into the item's budget.

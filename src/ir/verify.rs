@@ -126,7 +126,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             let expected = function.exits[exit].snapshot.operands.iter().map(|operand| Type::from(operand.scalar));
             *condition == Bool.into() && state.iter().copied().eq(expected)
         }
-        (Op::Object(ObjectOp::Access(..) | ObjectOp::ClassOf(_) | ObjectOp::Pack(_)), [object, ..]) => *object == Ref.into(),
+        (Op::Object(ObjectOp::Access(..) | ObjectOp::ClassOf(_) | ObjectOp::HashOf | ObjectOp::Pack(_)), [object, ..]) => *object == Ref.into(),
         (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
         (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
         (Op::Poll, []) => true,

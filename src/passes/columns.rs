@@ -74,8 +74,11 @@ impl Lowering<'_> {
                 let [a, b] = [a, b].map(|reference| self.number_of(reference));
                 self.builder.compare(condition, a, b)
             }
-            (Op::Object(ObjectOp::ClassOf(_)), &[object]) if function.bits_of(object).is_some() => self.builder.int(-1),
+            (Op::Object(op @ (ObjectOp::ClassOf(_) | ObjectOp::HashOf)), &[object]) if function.bits_of(object).is_some() => {
+                self.builder.int(if op == ObjectOp::HashOf { 0 } else { -1 })
+            }
             (Op::Object(ObjectOp::ClassOf(_)), &[object]) => self.read_column(zones.zone_of(object)?, Supply::Classes, object),
+            (Op::Object(ObjectOp::HashOf), &[object]) => self.read_column(zones.zone_of(object)?, Supply::Hashes, object),
             (Op::Object(ObjectOp::New(class)), &[count]) => self.allocate(zones.zone_of(inst)?, class, count),
             (Op::Object(ObjectOp::NewArray(class, element)), &[count, start, length]) => {
                 let zone = zones.zone_of(inst)?;
@@ -157,6 +160,10 @@ impl Lowering<'_> {
         let number = self.builder.binary(Binary::Add, first, place);
         let (object, class) = (self.builder.bitcast(Scalar::Ref, number), self.builder.int(class as i32));
         self.write_column(Supply::Classes(zone), object, class);
+        if self.zones.get(zone).is_hashed {
+            let none = self.builder.int(0);
+            self.write_column(Supply::Hashes(zone), object, none);
+        }
         object
     }
 
@@ -216,8 +223,18 @@ impl Lowering<'_> {
             }
             Action::Set { is_volatile } if is_ordered(is_volatile) => (Update::Exchange, true),
             Action::Set { .. } => return self.builder.push(Op::Store(element), Scalar::Bool, &operands),
+            Action::Update(update) if set.is_private => return self.update_privately(element, update, &operands),
             Action::Update(update) => (update, usage.is_read || self.zones.used[inst] || update.combiner().is_none()),
         };
         self.builder.push(Op::Atomic { element, update, orders }, scalar, &operands)
+    }
+
+    /// What no other item can reach needs no atomic instruction.
+    fn update_privately(&mut self, element: Element, update: Update, operands: &[Value]) -> Value {
+        let (place, values) = operands.split_at(3);
+        let old = self.builder.push(Op::Load { element, speculative: false, is_constant: false }, element.scalar(), place);
+        let new = self.builder.updated(update, old, values);
+        self.builder.effect(Op::Store(element), &[place, &[new]].concat());
+        old
     }
 }

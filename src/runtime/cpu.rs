@@ -14,10 +14,15 @@ use super::runner::{Ran, Runner, Sites, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
+use crate::abi::cpu::Records;
 use crate::abi::cpu::Decline;
-use crate::compile::{self, Error, Target, Variant};
+use crate::compile::{self, Error, Generated, Target, Variant};
 use crate::device::{self, Executable, Progress, cpu::Cpu};
 use crate::passes::Trips;
+
+/// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger, longer.
+const HASTY_BYTES: usize = 200_000;
+const HASTY_WAIT: Duration = Duration::from_millis(100);
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
@@ -47,6 +52,32 @@ pub fn imitate(target: Option<Target>) {
 struct Loaded {
     executable: Box<dyn Executable>,
     sites: Box<Sites>,
+    /// If the executable was compiled in haste.
+    postponed: Option<Postponed>,
+}
+
+/// The proper compilation of a large kernel, which waits until the kernel has run for about as long as that will take.
+struct Postponed {
+    text: String,
+    records: Records,
+    wait: Mutex<Duration>,
+    executable: OnceLock<Result<Box<dyn Executable>, Error>>,
+}
+
+impl Loaded {
+    fn best(&self, code: &Code) -> &dyn Executable {
+        let proper = self.postponed.as_ref().filter(|postponed| postponed.wait.lock().is_zero()).map(|postponed| {
+            let load = || cpu()?.load(&postponed.text, postponed.records.clone(), false);
+            postponed.executable.get_or_init(|| code.load(&code.cpu.language, "optimised", load))
+        });
+        &**proper.and_then(|proper| proper.as_ref().ok()).unwrap_or(&self.executable)
+    }
+
+    fn record(&self, time: Duration) {
+        if let Some(mut wait) = self.postponed.as_ref().map(|postponed| postponed.wait.lock()) {
+            *wait = wait.saturating_sub(time);
+        }
+    }
 }
 
 pub struct Variants {
@@ -91,9 +122,13 @@ impl Variants {
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
-        let executable = code.load(&self.language, &name, || cpu.load(&generated.text, generated.records))?;
-        self.is_irregular.fetch_or(generated.is_irregular && self.imitated.is_none(), Relaxed);
-        Ok(Loaded { executable, sites: generated.sites.into() })
+        let Generated { text, records, sites, is_irregular } = generated;
+        let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;
+        let executable = code.load(&self.language, &name, || cpu.load(&text, records.clone(), is_hasty))?;
+        let wait = Mutex::new(HASTY_WAIT.mul_f64((text.len() as f64 / HASTY_BYTES as f64).powf(1.5)));
+        let postponed = is_hasty.then(|| Postponed { text, records, wait, executable: OnceLock::new() });
+        self.is_irregular.fetch_or(is_irregular && self.imitated.is_none(), Relaxed);
+        Ok(Loaded { executable, sites: sites.into(), postponed })
     }
 }
 
@@ -124,7 +159,9 @@ impl Runner for OnCpu {
     ) -> Result<Ran<'k>, Stop<'e>> {
         let variant = code.cpu.choose(self.with_lanes);
         let loaded = code.cpu.get(code, variant, self.trips).map_err(Stop::Refused)?;
-        let (progress, time) = run_pinned(marshalled, pending, max_exits, |slice| loaded.executable.run(slice))?;
+        let executable = loaded.best(code);
+        let (progress, time) = run_pinned(marshalled, pending, max_exits, |slice| executable.run(slice))?;
+        loaded.record(time);
         let Progress { started, exited, declined } = progress?;
         match declined {
             Some(Decline::NarrowRows) => self.with_lanes = Variant::Flat,

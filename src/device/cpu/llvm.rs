@@ -29,10 +29,8 @@ const PASSES: &CStr =
 /// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
-/// Some of LLVM's passes take quadratic time. Past these sizes of text, a scalar kernel does without its loop passes,
-/// and then without optimised code generation too.
+/// Some of LLVM's passes take quadratic time. Past this size of text, a scalar kernel does without its loop passes.
 const LARGE_BYTES: usize = 60_000;
-const HUGE_BYTES: usize = 200_000;
 
 pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
 
@@ -106,20 +104,20 @@ impl Jit {
         self.features.to_string_lossy().split(',').any(|feature| feature.strip_prefix('+') == Some(name))
     }
 
-    pub fn compile(&'static self, text: &str, is_scalar: bool) -> Result<Code, Error> {
+    pub fn compile(&'static self, text: &str, is_scalar: bool, is_hasty: bool) -> Result<Code, Error> {
         let name = format!("{ENTRY}{}", self.kernels.fetch_add(1, Relaxed));
         let text = text.replacen(&format!("@{ENTRY}"), &format!("@{name}"), 1);
         let (outcome, receiver) = mpsc::channel();
         let compile = move || {
             OUTCOME.set(Some(outcome));
-            report(self.object_file(&text, is_scalar).and_then(|object| self.link(object, &name)));
+            report(self.object_file(&text, is_scalar, is_hasty).and_then(|object| self.link(object, &name)));
         };
         let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(COMPILER_STACK_BYTES).spawn(compile);
         spawned.map_err(|cause| Error(format!("no thread for LLVM: {cause}")))?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }
 
-    fn object_file(&self, text: &str, is_scalar: bool) -> Result<LLVMMemoryBufferRef, Error> {
+    fn object_file(&self, text: &str, is_scalar: bool, is_hasty: bool) -> Result<LLVMMemoryBufferRef, Error> {
         let failure = |message: *mut c_char| {
             // SAFETY: a call that fails leaves a new message.
             Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
@@ -136,7 +134,7 @@ impl Jit {
                 self.triple.as_ptr(),
                 self.processor.as_ptr(),
                 self.features.as_ptr(),
-                if is_scalar && text.len() > HUGE_BYTES { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
+                if is_hasty { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );

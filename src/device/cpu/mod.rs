@@ -49,8 +49,9 @@ impl Cpu {
     }
 
     /// Compiles text that the LLVM emitter wrote.
-    pub fn load(&'static self, text: &str, records: Records) -> Result<Box<dyn Executable>, Error> {
-        let code = self.jit.compile(text, records.lanes == 1)?;
+    /// Hasty code takes a fifth of the time to compile, and several times as long to run.
+    pub fn load(&'static self, text: &str, records: Records, is_hasty: bool) -> Result<Box<dyn Executable>, Error> {
+        let code = self.jit.compile(text, records.lanes == 1, is_hasty)?;
         Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
     }
 }

@@ -97,6 +97,7 @@ impl<'e> Writer<'_, 'e> {
             Supply::ObjectBudget => (7, None, None),
             Supply::ElementBudget => (8, None, None),
             Supply::BlockMask => (9, None, None),
+            Supply::Hashes(zone) => (10, Some(zone), None),
         };
         let kind = element.map_or(NONE, |element| kind_of(element) as i32);
         self.words.extend([sort, zone.map_or(NONE, |zone| zone as i32), kind]);

@@ -65,6 +65,6 @@ record Schema(List<ZonePlan> zones, int[] roots, List<Supply> supplies) {
 
     /** The native library names these by ordinal. */
     enum Sort {
-        FIELD, CLASSES, LENGTHS, STARTS, BACKING, ARENA, FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK
+        FIELD, CLASSES, LENGTHS, STARTS, BACKING, ARENA, FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK, HASHES
     }
 }

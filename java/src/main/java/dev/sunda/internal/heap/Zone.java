@@ -25,7 +25,7 @@ final class Zone {
     ReferenceElements referenceElements;
 
     /** Each is null unless the kernel wants it. */
-    Buffer classes, lengths, starts;
+    Buffer classes, lengths, starts, hashes;
 
     private final Walk walk;
     private final List<Buffer> columns = new ArrayList<>();
@@ -53,6 +53,7 @@ final class Zone {
             case FIELD -> column(addField(new FieldColumn(walk, supply.field())));
             case CLASSES -> classes = column(walk.newBuffer(Kind.INT));
             case LENGTHS -> lengths = column(walk.newBuffer(Kind.INT));
+            case HASHES -> hashes = column(walk.newBuffer(Kind.INT));
             case STARTS -> starts();
             case BACKING -> column(addElements(supply.element()));
             case ARENA -> addArena(supply.element());
@@ -180,6 +181,9 @@ final class Zone {
             fillClasses(chunk, from, to, common, known);
             if (lengths != null) {
                 fillLengths(chunk, from, to);
+            }
+            for (int number = from; hashes != null && number < to; number++) {
+                hashes.ints()[number] = System.identityHashCode(chunk[number % CHUNK]);
             }
             if (repeats != null) {
                 repeats.add(chunk, from, to);
