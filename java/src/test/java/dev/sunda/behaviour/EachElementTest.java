@@ -105,8 +105,8 @@ class EachElementTest {
         Cell[] cells = cells();
         cells[50].value = 0;
         cells[90] = null;
-        Throwable thrown = assertThrows(
-                ArithmeticException.class, () -> device.select(true, () -> Sunda.forEach(cells, cell -> cell.invert())));
+        Runnable launch = () -> Sunda.forEach(cells, cell -> cell.invert());
+        Throwable thrown = assertThrows(ArithmeticException.class, () -> device.select(true, launch));
         assertEquals("invert", thrown.getStackTrace()[0].getMethodName());
         assertEquals(EachElementTest.class.getName(), thrown.getStackTrace()[1].getClassName());
         assertEquals(1000 / 50, cells[49].value);

@@ -20,8 +20,8 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
         backings = walk.newBuffer(Kind.INT);
     }
 
-    /** Fills {@link #backings}, and the starts of these arrays, once every zone has all its objects. */
-    abstract void place(int[] starts);
+    /** Fills {@link #backings} and the starts for the arrays among some numbers. They must come in order, each once. */
+    abstract void place(int from, int to, int[] starts);
 
     abstract void writeBack(int[] starts);
 

@@ -29,11 +29,10 @@ final class PrimitiveElements extends Elements {
     }
 
     @Override
-    void place(int[] starts) {
+    void place(int from, int to, int[] starts) {
         int[] handles = backings.ints();
         boolean mayAlias = walk.isWrittenUnderTwoNames(this);
-        Placements placements = walk.placements();
-        for (int number = 1; number < zone.objects.count(); number++) {
+        for (int number = from; number < to; number++) {
             Object array = zone.objects.object(number);
             if (!kind.isElementOf(array)) {
                 continue;
@@ -42,6 +41,7 @@ final class PrimitiveElements extends Elements {
             boolean isCopied = length <= SHORT_BYTES / kind.bytes || access.isAtomic();
             Buffer backing = inputThatIs(array);
             if (backing == null && (mayAlias || !isCopied)) {
+                Placements placements = walk.placements();
                 int placement = placements.of(array);
                 if (placements.backing(placement) == null) {
                     int at = isCopied ? copy(array, length) : 0;

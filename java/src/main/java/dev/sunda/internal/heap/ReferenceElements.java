@@ -7,6 +7,7 @@ import java.util.Arrays;
 /** A zone's arrays of references, as numbers in one backing array, in the order of the arrays' own numbers. */
 final class ReferenceElements extends Elements {
     private final Buffer numbers;
+    private int placed;
 
     ReferenceElements(Walk walk, Zone zone) {
         super(walk, zone, Kind.REFERENCE);
@@ -47,13 +48,13 @@ final class ReferenceElements extends Elements {
     }
 
     @Override
-    void place(int[] starts) {
+    void place(int from, int to, int[] starts) {
         int[] handles = backings.ints();
-        for (int number = 1, start = 0; number < zone.objects.count(); number++) {
+        for (int number = from; number < to; number++) {
             if (zone.objects.object(number) instanceof Object[] array) {
                 handles[number] = numbers.handle;
-                starts[number] = start;
-                start += array.length;
+                starts[number] = placed;
+                placed += array.length;
             }
         }
     }

@@ -78,7 +78,7 @@ final class Walk {
         }
         refuseSharedReferenceArrays();
         fillColumns();
-        placeArrays();
+        finishPlacing();
     }
 
     private void openZones(boolean mayGuess) {
@@ -108,9 +108,11 @@ final class Walk {
     }
 
     private void fillColumns() {
+        for (Zone zone : zones) {
+            zone.close();
+        }
         List<Stranger> strangers = new ArrayList<>();
         for (int id = 0; id < zones.length; id++) {
-            zones[id].objects.close();
             zones[id].fill();
             for (Class<?> type : zones[id].strangers()) {
                 strangers.add(new Stranger(id, type));
@@ -121,17 +123,7 @@ final class Walk {
         }
     }
 
-    /** Atomic arrays come first, so that no other name of one leaves it in place. */
-    private void placeArrays() {
-        for (boolean isAtomic : new boolean[] {true, false}) {
-            for (Zone zone : zones) {
-                for (Elements elements : zone.elements) {
-                    if (elements.access.isAtomic() == isAtomic) {
-                        elements.place(zone.starts.ints());
-                    }
-                }
-            }
-        }
+    private void finishPlacing() {
         if (placements != null) {
             placements.close();
         }

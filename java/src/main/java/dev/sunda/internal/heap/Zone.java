@@ -149,8 +149,9 @@ final class Zone {
         isWaiting = false;
     }
 
-    /** Fills the columns, except for what {@link Elements#place} adds. */
-    void fill() {
+    /** Comes once every zone has all its objects, and before any is filled. */
+    void close() {
+        objects.close();
         int count = objects.count();
         for (Buffer column : columns) {
             column.lengthen(count);
@@ -164,7 +165,15 @@ final class Zone {
         }
         for (Elements each : elements) {
             each.backings.clear(0, count);
+            // These come first, so that no other name of one leaves it in place.
+            if (each.access.isAtomic()) {
+                each.place(1, count, starts.ints());
+            }
         }
+    }
+
+    void fill() {
+        int count = objects.count();
         Classes known = plan.classes() == null ? null : new Classes(plan.classes());
         Repeats repeats = objects.isGuessing() ? new Repeats(objects) : null;
         commonClasses = new Class<?>[count / CHUNK + 1];
@@ -180,6 +189,11 @@ final class Zone {
             fillClasses(chunk, from, to, common, known);
             if (lengths != null) {
                 fillLengths(chunk, from, to);
+            }
+            for (Elements each : elements) {
+                if (!each.access.isAtomic()) {
+                    each.place(from, to, starts.ints());
+                }
             }
             if (repeats != null) {
                 repeats.add(chunk, from, to);
