@@ -30,7 +30,7 @@ class UnsupportedCodeTest {
         SYNCHRONIZED_BLOCK("lock|monitor|synchroniz", "synchronized (self) { v++; }"),
         SYNCHRONIZED_METHOD("lock|monitor|synchroniz", "v = locked(v);"),
         CONCATENATION("concat|invokedynamic", "v += (\"item \" + v).length();"),
-        OUTPUT("lock|monitor|synchroniz|native", "SINK.write(v); v++;"),
+        OUTPUT("outputstream.write", "SINK.write(v); v++;"),
         NATIVE_CALL("native", "v += System.nanoTime() == 0 ? 1 : 2;");
 
         final String wording, statement;
