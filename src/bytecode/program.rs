@@ -63,6 +63,13 @@ pub enum Label {
     },
 }
 
+/// Sunda's own Java that kernels run in place of the JDK's.
+#[derive(Clone, Copy, Debug)]
+pub enum Library {
+    Maths,
+    Arrays,
+}
+
 /// How far a class's initialisation has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Readiness {
@@ -124,8 +131,8 @@ pub trait Program {
     /// What the `invokedynamic` at `pc` does. No bootstrap method of the user's is run.
     fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved>;
 
-    /// A method of Sunda's maths library, if it has one of this name and type.
-    fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved>;
+    /// A method of one of Sunda's libraries, if it has one of this name and type.
+    fn library_method(&mut self, library: Library, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved>;
 
     fn readiness(&mut self, class: ClassId) -> Result<Readiness, Unresolved>;
 

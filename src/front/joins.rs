@@ -62,15 +62,17 @@ pub struct Join {
     pub block: Block,
     slots: Vec<Option<Cell>>,
     nodes: Vec<Node>,
-    /// The parameter of each hidden variable that has one.
-    hidden: Vec<Option<usize>>,
+    hidden: Vec<Cell>,
 }
 
 /// What is expected of the paths into a join.
 pub struct Expectation<'a> {
     pub is_loop: bool,
     pub slot: &'a dyn Fn(usize) -> Variance,
-    pub is_hidden_varying: &'a dyn Fn(usize) -> bool,
+}
+
+fn path_of_hidden(index: usize) -> Path {
+    smallvec![u32::MAX - index as u32]
 }
 
 struct Planner<'a, 'p> {
@@ -220,8 +222,7 @@ impl Join {
         matches!(self.nodes[node].cells[Temporary::IS_VIRTUAL], Cell::Same(flag) if flag == translator.constants.yes)
     }
 
-    /// The state inside the block, given one that fits it.
-    fn inside(&self, translator: &Translator, outside: &State) -> State {
+    fn inside(&self, translator: &Translator) -> State {
         let params = &translator.builder.function.blocks[self.block].params;
         let value = |cell: Cell| match cell {
             Cell::Same(value) => value,
@@ -234,7 +235,7 @@ impl Join {
         State {
             slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
             temporaries: self.nodes.iter().map(temporary).collect(),
-            hidden: std::array::from_fn(|each| self.hidden[each].map_or(outside.hidden[each], |at| params[at])),
+            hidden: std::array::from_fn(|each| value(self.hidden[each])),
         }
     }
 }
@@ -250,13 +251,9 @@ impl Translator<'_> {
         let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
         let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.temporaries.contains_key(&value));
         let slots: Vec<bool> = (0..first.slots.len()).map(|slot| is_plain(slot) && differs(slot)).collect();
-        let hidden: Vec<bool> = (first.hidden.iter().enumerate())
-            .map(|(each, value)| arrivals.iter().any(|(_, other)| other.hidden[each] != *value))
-            .collect();
         let expectation = Expectation {
             is_loop: false,
             slot: &|slot| if slots[slot] { Variance::Everything } else { Variance::Nothing },
-            is_hidden_varying: &|each| hidden[each],
         };
         self.join(arrivals, &expectation, &mut Outlook::default());
         Ok(())
@@ -278,7 +275,7 @@ impl Translator<'_> {
                     self.builder.block = *block;
                     self.builder.jump(join.block, &args);
                 }
-                (self.builder.block, self.state) = (join.block, join.inside(self, &arrivals[0].1));
+                (self.builder.block, self.state) = (join.block, join.inside(self));
                 return join;
             }
         }
@@ -303,8 +300,9 @@ impl Translator<'_> {
                 planner.join.slots.push(cell);
             }
             for (each, value) in hidden.into_iter().enumerate() {
-                let position = (expectation.is_hidden_varying)(each).then(|| planner.parameter(value));
-                planner.join.hidden.push(position);
+                let variance = if is_loop { Variance::Everything } else { Variance::Nothing };
+                let cell = planner.cell(value, &mut path_of_hidden(each), variance);
+                planner.join.hidden.push(cell);
             }
             let Planner { join, doomed, .. } = planner;
             if doomed.is_empty() {
@@ -340,14 +338,14 @@ impl Translator<'_> {
                     None => {}
                 }
             }
-            let Fit { mut args, doomed, fits, .. } = fit;
+            for (each, (&cell, value)) in join.hidden.iter().zip(self.state.hidden).enumerate() {
+                fit.cell(cell, value, &path_of_hidden(each));
+            }
+            let Fit { args, doomed, fits, .. } = fit;
             if !fits {
                 return None;
             }
             if doomed.is_empty() {
-                for (position, value) in join.hidden.iter().zip(self.state.hidden) {
-                    position.inspect(|&position| args[position] = Some(value));
-                }
                 let arg = |(arg, &param): (Option<Value>, _)| arg.unwrap_or_else(|| self.zero_like(param));
                 return Some(args.into_iter().zip(&params).map(arg).collect());
             }

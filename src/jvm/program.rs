@@ -15,13 +15,12 @@ use super::lookup::{Found, Hierarchy};
 use super::members::MemberId;
 use super::{Body, Call, Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{
-    Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Linked, Member, Method, MethodId, Number,
+    Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
     ObjectId, Program, Readiness, Root, Sample, Unresolved,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
 const MIN_STACK_BYTES: usize = 64 << 10;
-const LIBRARY: &std::ffi::CStr = c"dev/sunda/internal/math/DeviceMath";
 
 /// What the IDs of one compilation stand for. Classes are held weakly, so that a kernel keeps no loader alive.
 #[derive(Default)]
@@ -339,8 +338,12 @@ impl Program for LiveProgram<'_> {
         self.link_site(from, pc)
     }
 
-    fn library_method(&mut self, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {
-        let library = self.env.find_class(LIBRARY).map_err(|cause| cause.while_loading(&LIBRARY.to_string_lossy()))?;
+    fn library_method(&mut self, library: Library, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {
+        let class = match library {
+            Library::Maths => c"dev/sunda/internal/math/DeviceMath",
+            Library::Arrays => c"dev/sunda/internal/DeviceArrays",
+        };
+        let library = self.env.find_class(class).map_err(|cause| cause.while_loading(&class.to_string_lossy()))?;
         let library = self.hierarchy.intern(library)?;
         self.hierarchy.declared(library, name, descriptor)?.map(|found| self.intern_method(found)).transpose()
     }
