@@ -4,9 +4,14 @@ import static dev.sunda.behaviour.harness.Hash.mix;
 import static dev.sunda.behaviour.harness.Samples.below;
 import static dev.sunda.behaviour.harness.Samples.filled;
 import static dev.sunda.behaviour.harness.Samples.ints;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import java.util.Arrays;
 
 /** Scratch arrays, which die with their item. */
 class NewArraysTest extends CaseSuite {
@@ -191,14 +196,17 @@ class NewArraysTest extends CaseSuite {
         return Case.throwing(N, i -> out[i] = new int[i % 2][i == 120 ? -1 : 2].length, out);
     }
 
-    static Case aLengthThatNoHeapHolds() {
+    /** The JVM gives frames only to its first few such errors, so the oracle cannot compare them. */
+    @OnEveryDevice
+    void aLengthThatNoHeapHolds(Device device) {
         int[] out = new int[N];
-        return Case.throwing(N, i -> {
+        assertThrows(OutOfMemoryError.class, () -> device.forEach(N, i -> {
             out[i]++;
             long[] scratch = new long[i == 50 ? Integer.MAX_VALUE : 2];
             scratch[i % 2] = i;
             out[i] += (int) scratch[1];
-        }, out);
+        }));
+        assertArrayEquals(new int[] {1, 50, 1}, Arrays.copyOfRange(out, 48, 51));
     }
 
     static Case oneItemNeedsFarMoreThanTheRest() {

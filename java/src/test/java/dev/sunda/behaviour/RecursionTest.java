@@ -147,7 +147,7 @@ class RecursionTest extends CaseSuite {
 
     static Case buildsTreesThatEscape() {
         Tree[] trees = new Tree[N];
-        return Case.of(N, i -> trees[i] = Tree.of(i % 6, i), (Object) trees);
+        return Case.of(N, i -> trees[i] = Tree.of(i % 6, i), (Object) trees).needingRoom();
     }
 
     interface Term {
