@@ -155,6 +155,27 @@ class AtomicsTest extends CaseSuite {
                 .mapToInt(Link::value).sorted().toArray())).needingRoom();
     }
 
+    /** Items read objects that items far below them made. */
+    static Case keepsTheBestOfNewObjects() {
+        AtomicReference<Link> best = new AtomicReference<>(new Link(-1, new Link(0, null)));
+        return Case.of(MANY, i -> {
+            Link mine = new Link(i * 7919 % MANY, new Link(i, null));
+            best.accumulateAndGet(mine, (a, b) -> a.value + (a.next.value >> 30) > b.value ? a : b);
+        }, best).needingRoom();
+    }
+
+    static Case addsAndTakesTheMaximumOfOneAtomic() {
+        AtomicInteger[] own = filled(new AtomicInteger[N], k -> new AtomicInteger(50));
+        AtomicLongArray slots = new AtomicLongArray(2 * N);
+        return Case.of(N, i -> {
+            own[i].addAndGet(i % 7);
+            own[i].accumulateAndGet(i, Math::max);
+            own[i].decrementAndGet();
+            slots.addAndGet(2 * i, -i);
+            slots.set(2 * i + 1, slots.get(2 * i) * 3);
+        }, own, slots);
+    }
+
     static Case keepsTheBestOfOldObjects() {
         Link[] links = filled(new Link[MANY], k -> new Link(k * 7919 % MANY, null));
         AtomicReference<Link> best = new AtomicReference<>();

@@ -157,6 +157,20 @@ class CollectionsTest extends CaseSuite {
         return Case.of(N, i -> out[i] = map.getOrDefault(i % 60 << 8, -1), out);
     }
 
+    static Case lookupsByEnum() {
+        Thread.State[] states = Thread.State.values();
+        Map<Thread.State, Integer> map = fill(new HashMap<>(), 4, k -> states[k]);
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = map.getOrDefault(states[i % 6], -1), out);
+    }
+
+    static Case aMapOfItsOwnGrows() {
+        List<Map<Integer, Integer>> maps = listOf(N, k -> fill(new HashMap<>(), k % 13, at -> at * 5));
+        return Case.of(N, i -> {
+            for (int k = 0; k < i % 4; k++) maps.get(i).put(k * i % 17, i);
+        }, maps).needingRoom();
+    }
+
     static Case iteratesOverAMap() {
         Map<Integer, Integer> map = fill(new HashMap<>(), 12, k -> k * 37);
         int[] out = new int[N];

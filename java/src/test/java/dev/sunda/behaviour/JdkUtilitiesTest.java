@@ -40,12 +40,13 @@ class JdkUtilitiesTest extends CaseSuite {
     static Case equalsMismatchAndCompare() {
         int[][] rows = filled(new int[N][], k -> Arrays.copyOf(below(3, 8 + k % 4), 9 + k % 3));
         byte[][] keys = filled(new byte[N][], k -> Arrays.copyOf(bytes(k % 20), 17));
+        long[][] wide = {{1, 2, 3}, {1, 2, 4}, {1, 2}};
         double[][] reals = {{Double.NaN, 0}, {-Double.NaN, 0}, {Double.NaN, -0.0}};
         int[] out = new int[N];
         return Case.of(N, i -> {
             int h = mix(Arrays.mismatch(rows[i], rows[i / 5]), Arrays.equals(rows[i], rows[i / 5]));
             h = mix(mix(h, Arrays.compare(keys[i], keys[i / 3])), Arrays.equals(keys[i], keys[19]));
-            out[i] = mix(h, Arrays.equals(reals[i % 3], reals[0]));
+            out[i] = mix(h, Arrays.equals(reals[i % 3], reals[0])) + Arrays.mismatch(wide[i % 3], wide[0]);
         }, out);
     }
 

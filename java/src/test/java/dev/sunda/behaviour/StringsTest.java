@@ -90,6 +90,7 @@ class StringsTest extends CaseSuite {
         }, out);
     }
 
+    /** A few items may go ahead on the JVM, in case they need one of the classes for rare planes of Unicode. */
     static Case codePointsAndClassesOfCharacters() {
         CharSequence[] texts = texts();
         int[] out = new int[N];
@@ -98,7 +99,7 @@ class StringsTest extends CaseSuite {
                 c = Character.codePointAt(texts[i], k);
                 out[i] = mix(out[i], c < 256 && Character.isLetter(c) ? Character.digit(c, 36) : c);
             }
-        }, out);
+        }, out).handingBack(4);
     }
 
     static Case parsesNumbers() {

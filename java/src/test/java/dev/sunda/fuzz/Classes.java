@@ -43,6 +43,7 @@ final class Classes {
                 Failure(int code, A culprit) { this.code = code; this.culprit = culprit; }
                 public String getMessage() { return code + " from " + culprit.digest(); }
             }
+            static final int COMMON = %d;
             static A graph(int v) {
                 A last = new A(v, null), first = (v & 3) == 0 ? last : new B(v, (v & 4) == 0 ? null : last);
                 if ((v & 3) == 1) first = new C(v >> 2, first);
@@ -88,7 +89,7 @@ final class Classes {
             digest = "mix(%s, %s)".formatted(digest, field(type));
         }
         return SOURCE.formatted(declarations, initialisers, digest, value("intField"), effect("intField"),
-                overrides("extra"), dice.pick("A", "B"), overrides("intField"));
+                overrides("extra"), dice.pick("A", "B"), overrides("intField"), dice.below(32));
     }
 
     private String overrides(String field) {

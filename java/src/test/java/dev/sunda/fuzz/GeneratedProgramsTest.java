@@ -24,8 +24,11 @@ public final class GeneratedProgramsTest {
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
     private static final int BATCH = 50;
 
-    /** Each launch captures other values, and so takes other uniform branches. */
-    private static final int[] ITEM_COUNTS = {1, 7, 16, 33, 64, 65, 100, 131, 203, 256, 1500};
+    /**
+     * Each launch captures other values, and so takes other uniform branches. The first meets every class, which saves
+     * compiling again.
+     */
+    private static final int[] ITEM_COUNTS = {203, 1, 7, 16, 33, 64, 65, 100, 131, 256, 1500};
 
     GeneratedProgramsTest() {}
 
