@@ -17,7 +17,8 @@ final class ClassFiles {
 
     /** The file that the class's loader offers, which need not be the one that it defined the class from. */
     static byte[] resource(Class<?> type) {
-        try (InputStream file = type.getResourceAsStream("/".concat(type.getName().replace('.', '/')).concat(".class"))) {
+        String path = String.join("", "/", type.getName().replace('.', '/'), ".class");
+        try (InputStream file = type.getResourceAsStream(path)) {
             return file == null ? null : file.readAllBytes();
         } catch (IOException | RuntimeException unreadable) {
             return null;

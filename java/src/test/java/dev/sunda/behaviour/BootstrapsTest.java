@@ -86,7 +86,8 @@ class BootstrapsTest implements Opcodes {
     }
 
     private static byte[] rewrite(byte[] file) {
-        Handle link = handle("link", LEADING + "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;");
+        Handle link =
+                handle("link", LEADING + "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;");
         Object constant = new ConstantDynamic("seed", "J", handle("resolve", LEADING + "Ljava/lang/Class;I)J"), 9);
         ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
         new ClassReader(file).accept(new ClassVisitor(ASM9, writer) {
@@ -126,7 +127,8 @@ class BootstrapsTest implements Opcodes {
             Oracle.check(device, () -> CaseSuite.call(Case.class, looped, "make", rare),
                     () -> CaseSuite.call(Case.class, launched, "make", rare));
             // The JVM's own threads may race through a bootstrap method.
-            if (device.compiles()) assertEquals(rare < 0 ? 0 : 3, CaseSuite.call(Integer.class, launched, "bootstraps"));
+            int bootstraps = CaseSuite.call(Integer.class, launched, "bootstraps");
+            if (device.compiles()) assertEquals(rare < 0 ? 0 : 3, bootstraps);
         }
     }
 }

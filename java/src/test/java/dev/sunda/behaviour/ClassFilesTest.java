@@ -169,7 +169,8 @@ class ClassFilesTest {
     @OnEveryDevice
     void patternSwitches(Device device) {
         assumeTrue(Runtime.version().feature() >= 21, "pattern switches came with JDK 21");
-        Oracle.check(device, resumedIn("sealed interface S {} enum E implements S { A, B } record R(int v) implements S {}", """
+        String types = "sealed interface S {} enum E implements S { A, B } record R(int v) implements S {}";
+        Oracle.check(device, resumedIn(types, """
                 S s = i % 3 == 0 ? new R(i) : E.values()[i % 3 - 1];
                 out[i] += switch (s) { case E.A -> 1; case E e -> 2; case R(int v) when v > 500 -> v; case R r -> 4; };
                 """));

@@ -288,7 +288,8 @@ class ResumingTest extends CaseSuite {
     /** More frames than the JVM is given at once. */
     static Case resultsAndExceptionsPassThroughHundredsOfFrames() {
         int[] out = new int[N];
-        return Case.of(N, i -> out[i] += (int) descend(out, i, rare(i) ? 300 : 2, 120 + i / 97), out).leaving(RARE_ITEMS);
+        return Case.of(N, i -> out[i] += (int) descend(out, i, rare(i) ? 300 : 2, 120 + i / 97), out)
+                .leaving(RARE_ITEMS);
     }
 
     static Case aTraceOfHundredsOfFrames() {

@@ -91,7 +91,8 @@ final class Members {
     }
 
     /** The method's caller is then a nestmate of the host. */
-    private static MethodHandle throughDeputy(MethodHandle method, MethodHandles.Lookup host, Continuations.Origin origin)
+    private static MethodHandle throughDeputy(
+            MethodHandle method, MethodHandles.Lookup host, Continuations.Origin origin)
             throws ReflectiveOperationException {
         MethodHandles.Lookup deputy =
                 host.defineHiddenClass(origin.deputy(), true, MethodHandles.Lookup.ClassOption.NESTMATE);

@@ -54,7 +54,8 @@ final class Traces {
         edit(thrown, trace -> trace.replaceAll(frame -> frame.getModuleName() == null
                         && frame.getClassName().equals(aliasClass)
                         && frame.getMethodName().equals(alias)
-                ? new StackTraceElement(null, module, null, host.getName(), method, frame.getFileName(), frame.getLineNumber())
+                ? new StackTraceElement(
+                        null, module, null, host.getName(), method, frame.getFileName(), frame.getLineNumber())
                 : frame));
     }
 
