@@ -144,6 +144,16 @@ class AtomicsTest extends CaseSuite {
         }, out, own, slots);
     }
 
+    static Case anUpdateKeepsWhatItSaw() {
+        AtomicIntegerArray slots = new AtomicIntegerArray(ints(N));
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            int[] seen = new int[1];
+            slots.updateAndGet(i, v -> (seen[0] = v) + i);
+            out[i] = seen[0];
+        }, out, slots);
+    }
+
     record Link(int value, Link next) {}
 
     static Case pushesNewObjectsOnASharedStack() {

@@ -121,4 +121,51 @@ class BoxesTest extends CaseSuite {
         return Case.of(N, i -> out[i] = mix(Objects.hash(i, names[i % 3], i * 0.5), Objects.equals(names[i % 3], "a"))
                 + Objects.requireNonNullElse(names[i % 3], "none").length() + Objects.checkIndex(i, N), out);
     }
+
+    record Chain(Chain rest, int value) {}
+
+    private static Chain chain(int length) {
+        return length == 0 ? null : new Chain(chain(length - 1), length);
+    }
+
+    static Case equalsAndHashCodeOfARecursiveRecord() {
+        Chain[] chains = filled(new Chain[N], k -> chain(1 + k % 6));
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = mix(chains[i].hashCode(), chains[i].equals(chains[i / 2])), out).needingRoom();
+    }
+
+    /** Counts the calls of its hashCode, which throws if the divisor is 0. */
+    static final class Counting {
+        final int divisor;
+        int calls;
+
+        Counting(int divisor) {
+            this.divisor = divisor;
+        }
+
+        @Override
+        public int hashCode() {
+            return ++calls / divisor;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return this == other;
+        }
+    }
+
+    record Both(Counting first, Counting second) {}
+
+    static Case aComponentIsHashedOnceWhenTheNextThrows() {
+        Counting[] kept = new Counting[N];
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Counting first = kept[i] = new Counting(1);
+            try {
+                out[i] = new Both(first, new Counting(i % 30)).hashCode();
+            } catch (ArithmeticException e) {
+                out[i] = -first.calls;
+            }
+        }, out, kept).handingBack(N / 30);
+    }
 }

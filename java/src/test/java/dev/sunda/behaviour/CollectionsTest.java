@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -155,6 +156,27 @@ class CollectionsTest extends CaseSuite {
         Map<Integer, Integer> map = fill(new HashMap<>(), 40, k -> k << 8);
         int[] out = new int[N];
         return Case.of(N, i -> out[i] = map.getOrDefault(i % 60 << 8, -1), out);
+    }
+
+    static Case aLogCallForAKeyThatIsNeverMissing() {
+        Map<Integer, Point> map = listOf(N, k -> new Point(k, -k)).stream().collect(Collectors.toMap(Point::x, p -> p));
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Point found = map.get(i);
+            if (found == null) System.out.println("no such key");
+            else out[i] = found.y();
+        }, out);
+    }
+
+    static Case lookupsInAConcurrentMap() {
+        Map<Integer, Integer> map = fill(new ConcurrentHashMap<>(), 60, k -> k * 3);
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = map.getOrDefault(i, -1), out);
+    }
+
+    static Case aSequentialStream() {
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = IntStream.range(0, i % 5).map(v -> v * i).sum(), out).needingRoom();
     }
 
     static Case lookupsByEnum() {

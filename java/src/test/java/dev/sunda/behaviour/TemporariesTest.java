@@ -333,4 +333,26 @@ class TemporariesTest extends CaseSuite {
             }
         }, out).handingBack(5);
     }
+
+    static Case isAlsoInsideAnObjectThatEscapesOnOtherPaths() {
+        Cell old = new Cell(0);
+        Cell[] kept = new Cell[N];
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Cell inner = new Cell(i + 1), alias = i % 2 == 0 ? inner : new Cell(-i);
+            Cell outer = i % 3 == 0 ? new Cell(0, inner) : i % 3 == 1 ? old : null;
+            kept[i] = outer;
+            out[i] = alias.value;
+        }, out, kept);
+    }
+
+    static Case meetsAnObjectOfTheWrongClassInALoop() {
+        Object wrong = new Blank();
+        int[] out = new int[N];
+        return Case.throwing(N, i -> {
+            for (int k = 0; k < i % 6; k++) {
+                if (k > 1) out[i] += ((Cell) (i >= 100 ? wrong : new Cell(++out[i]))).value;
+            }
+        }, out);
+    }
 }

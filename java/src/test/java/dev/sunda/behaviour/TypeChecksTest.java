@@ -176,4 +176,39 @@ class TypeChecksTest extends CaseSuite {
         Object[] dogs = new Dog[N];
         return Case.throwing(N, i -> dogs[i == 60 ? -1 : i] = i == 60 ? new Cat() : new Dog(), (Object) dogs);
     }
+
+    record Holder(int[] values) {}
+
+    static Case aTemporaryArrayMeetsOtherClasses() {
+        Object[] others = {"text", new long[] {1, 2}};
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Object first = new Holder(new int[2]).values(), second = i % 3 == 0 ? new int[] {i, i} : others[i % 2];
+            if (i % 2 == 0) first = "other";
+            if (second instanceof int[] values) out[i] = values[0];
+            out[i] = bit(bit(out[i], first instanceof int[]), second instanceof int[]);
+        }, out);
+    }
+
+    static Case failedCastOfWhatIsATemporaryArrayOnOtherPaths() {
+        Object[] others = {new byte[4000]};
+        int[] out = new int[N];
+        return Case.throwing(N, i -> {
+            Holder holder = new Holder(new int[2]);
+            Object array = i != 90 ? holder.values() : others[0];
+            out[i] = ((int[]) array)[1] = 7;
+        }, out);
+    }
+
+    private static int tricksOf(Object thing) {
+        if (thing instanceof Dog dog) return dog.tricks;
+        System.out.println("no dog");
+        return 0;
+    }
+
+    static Case aLogCallThatOnlyOtherClassesReach() {
+        Object[] things = dogsAnd(new Dog());
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = tricksOf(things[i]), out);
+    }
 }

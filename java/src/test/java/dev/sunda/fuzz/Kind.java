@@ -13,7 +13,9 @@ enum Kind {
     /** An array of the item's own, of one element or more. */
     SCRATCH("int[]", "t", "#[0] + #[#.length - 1]"),
     /** A lambda, or an object of the item's own. It never outlives the item. */
-    FUNCTION("Op", "f", "#.apply(2)");
+    FUNCTION("Op", "f", "#.apply(2)"),
+    /** Any object or scratch array, or null, only to be read. */
+    OBJECT("Object", "b", "# instanceof int[] ? ((int[]) #)[0] : # instanceof A ? ((A) #).peek(2) : 3");
 
     final String type, prefix;
     /** An int that shows the state of the variable {@code #}. */
@@ -26,6 +28,6 @@ enum Kind {
     }
 
     static Kind draw(Dice dice) {
-        return dice.pick(List.of(OWN, OWN, OWN, MAYBE, ANY, SCRATCH, FUNCTION));
+        return dice.pick(List.of(OWN, OWN, OWN, MAYBE, ANY, MAYBE, SCRATCH, FUNCTION, OBJECT));
     }
 }

@@ -69,7 +69,7 @@ final class ObjectStatements {
 
     private String escape() {
         if (dice.oneIn(3)) return scope.use(Capture.OWN_OBJECTS) + "[i] = " + references.of(OWN) + ";";
-        Kind kind = dice.pick(List.of(OWN, OWN, MAYBE, ANY, SCRATCH));
+        Kind kind = dice.pick(List.of(OWN, OWN, MAYBE, MAYBE, ANY, SCRATCH, Kind.OBJECT));
         return "%s[2 * i + %d] = %s;".formatted(scope.use(Capture.KEPT), dice.below(2), references.of(kind));
     }
 

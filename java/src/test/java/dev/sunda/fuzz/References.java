@@ -4,6 +4,7 @@ import static dev.sunda.behaviour.harness.Primitive.INT;
 import static dev.sunda.fuzz.Kind.ANY;
 import static dev.sunda.fuzz.Kind.FUNCTION;
 import static dev.sunda.fuzz.Kind.MAYBE;
+import static dev.sunda.fuzz.Kind.OBJECT;
 import static dev.sunda.fuzz.Kind.OWN;
 import static dev.sunda.fuzz.Kind.SCRATCH;
 
@@ -45,6 +46,7 @@ final class References {
                     : scope.use(Capture.SHARED_OBJECTS) + dice.pick("[i]", "[i >> 2]", "[3]");
             case SCRATCH -> scope.use(Capture.OWN_ROWS) + "[i]";
             case FUNCTION -> "((Op) " + plain(OWN) + ")";
+            case OBJECT -> "((Object) " + plain(dice.oneIn(2) ? ANY : SCRATCH) + ")";
         };
     }
 
@@ -66,6 +68,7 @@ final class References {
                 case 2 -> plain(FUNCTION) + "::apply";
                 default -> "v -> v * i + " + dice.below(9);
             } + ")";
+            case OBJECT -> "((Object) " + single(dice.pick(List.of(ANY, MAYBE, SCRATCH))) + ")";
         };
     }
 
@@ -114,11 +117,12 @@ final class References {
     /** An int expression that may throw, for the items from the victim on. */
     String failing() {
         String late = "i >= " + expressions.victim();
-        return switch (dice.below(5)) {
+        return switch (dice.below(6)) {
             case 0 -> "(%s ? %s : %s).%s".formatted(late, plain(MAYBE), object(), dice.pick("intField", "peek(i)"));
             case 1 -> "((B) (%s ? %s : new B(i, null))).extra".formatted(late, object());
             case 2 -> "%s[%s ? %s : 0]".formatted(plain(SCRATCH), late, expressions.small(dice.shape()));
             case 3 -> "new int[%s ? %s - 1 : 1].length".formatted(late, expressions.small(dice.shape()));
+            case 4 -> "((int[]) (%s ? %s : new int[1]))[0]".formatted(late, plain(OBJECT));
             default -> "((%s ? new B[1] : new A[1])[0] = %s).intField".formatted(late, object());
         };
     }
