@@ -129,7 +129,8 @@ class JdkUtilitiesTest extends CaseSuite {
 
     @OnEveryDevice
     void aBadArraycopyCopiesNothing(Device device) {
-        int[][] ranges = {{2, 0, 3}, {0, 2, 3}, {-1, 0, 1}, {0, -1, 1}, {0, 0, -1}, {1, 1, Integer.MAX_VALUE}, {5, 0, 0}};
+        int[][] ranges =
+                {{2, 0, 3}, {0, 2, 3}, {-1, 0, 1}, {0, -1, 1}, {0, 0, -1}, {1, 1, Integer.MAX_VALUE}, {5, 0, 0}};
         for (int[] range : ranges) Oracle.check(device, () -> copiesBadlyOnce(ints(4), range[0], range[1], range[2]));
         for (Object source : new Object[] {null, new float[4], new Integer[4], "no array"}) {
             Oracle.check(device, () -> copiesBadlyOnce(source, 0, 0, 0));

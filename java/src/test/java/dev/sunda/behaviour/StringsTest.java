@@ -9,8 +9,9 @@ import dev.sunda.behaviour.harness.CaseSuite;
 /** Reading strings. The JDK keeps some in Latin-1 and others in UTF-16, and every case mixes the two. */
 class StringsTest extends CaseSuite {
     private static final String[] TEXTS = {
-        "", "a", "ab", "abc", "abd", "banana", "nan", "caf\u00e9", "\u00ff\u0080", "\u03b1\u03b2\u03b3", "a\u03b2", "\u03b2",
-        "\u6100", "a\0", "x\ud83d\ude00y", "ban\u0101na banana", "the quick brown fox jumps over the lazy dog, and naps"
+        "", "a", "ab", "abc", "abd", "banana", "nan", "caf\u00e9", "\u00ff\u0080", "\u03b1\u03b2\u03b3", "a\u03b2",
+        "\u03b2", "\u6100", "a\0", "x\ud83d\ude00y", "ban\u0101na banana",
+        "the quick brown fox jumps over the lazy dog, and naps"
     };
     /** Each pair of texts. */
     private static final int KINDS = TEXTS.length, N = KINDS * KINDS;

@@ -49,7 +49,8 @@ final class ObjectStatements {
         String copies = "int %s = %s; A %s = %s; int[] %s = %s; ".formatted(
                 value, references.value(), object, references.of(OWN), array, references.plain(SCRATCH));
         String body = dice.pick("v ^ %1$s", "%2$s.apply(v + %1$s)", "%2$s.intField += v", "%3$s[0] += v * %1$s");
-        return copies + "Op " + scope.declare(FUNCTION).name() + " = v -> " + body.formatted(value, object, array) + ";";
+        String name = scope.declare(FUNCTION).name();
+        return copies + "Op " + name + " = v -> " + body.formatted(value, object, array) + ";";
     }
 
     private String assignment() {

@@ -22,7 +22,9 @@ record Program(long seed, String name, Features features, String source) {
         Classes classes = features.objects() ? new Classes(dice) : null;
         List<Helper> helpers = new ArrayList<>();
         StringBuilder methods = new StringBuilder();
-        for (int k = dice.below(3); k > 0; k--) methods.append('\n').append(addHelper(dice, helpers, features, classes));
+        for (int k = dice.below(3); k > 0; k--) {
+            methods.append('\n').append(addHelper(dice, helpers, features, classes));
+        }
         if (classes != null) methods.append('\n').append(classes.source());
         if (features.leaves()) methods.append("\nstatic synchronized int onJvm(int v) { return v + 1; }\n");
 
