@@ -53,7 +53,7 @@ impl Translator<'_> {
 
     pub(super) fn store_element(&mut self, kind: Kind, array: Value, index: Value, value: Value) {
         let [data, length, index] = self.place_of(array, index);
-        self.effects += usize::from(self.allocated_class(array).is_none());
+        self.note_effect_on(array);
         self.builder.effect(Op::Store(element(kind)), &[data, length, index, value]);
     }
 

@@ -189,7 +189,8 @@ impl Translator<'_> {
             _ => return Ok(None),
         };
         let depends = |&inst: &Value| inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result);
-        if self.builder.block != block || (a == unknown) == (b == unknown) || function.blocks[block].insts[start..].iter().any(depends) {
+        let mut kept = self.state.temporaries.values().flat_map(|temporary| &temporary.parts);
+        if self.builder.block != block || kept.any(|&part| part == unknown || part == result) || (a == unknown) == (b == unknown) || function.blocks[block].insts[start..].iter().any(depends) {
             return Ok(None);
         }
         function.blocks[block].insts.retain(|&inst| inst != result);

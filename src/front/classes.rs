@@ -94,6 +94,13 @@ impl Translator<'_> {
         })
     }
 
+    /// A temporary's name has no lasting type, since a join may give it to a reference that is other things too.
+    pub(super) fn note_type(&mut self, value: Value, descriptor: &str) {
+        if descriptor.starts_with('[') && value != self.constants.null && !self.state.temporaries.contains_key(&value) {
+            self.types.insert(value, descriptor.into());
+        }
+    }
+
     /// An array of primitives, to any depth, is the same class to every loader.
     fn is_declared_as(&self, reference: Value, class: &str) -> bool {
         class == "java/lang/Object" || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
@@ -112,9 +119,7 @@ impl Translator<'_> {
             let passes = this.builder.not(fails);
             this.check(passes)?;
             this.narrow_classes(1, &classes, &passing);
-            if name.starts_with('[') && !passing.is_empty() {
-                this.types.insert(this.state.peek(1), name.into());
-            }
+            this.note_type(this.state.peek(1), name);
             Ok(())
         })
     }

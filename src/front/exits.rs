@@ -13,6 +13,8 @@ use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
 pub struct Replay {
     depth: usize,
     state: State,
+    /// The values that there were by then.
+    value_count: usize,
 }
 
 /// Of exits that together cut off every path, the cause and place that explain it.
@@ -115,7 +117,7 @@ impl Translator<'_> {
     pub(super) fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
         let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
         if is_outermost {
-            self.replay = Some(Replay { depth: self.activations.len(), state: self.state.clone() });
+            self.replay = Some(Replay { depth: self.activations.len(), state: self.state.clone(), value_count: self.builder.function.values.len() });
         }
         let outcome = steps(self);
         if is_outermost {
@@ -127,6 +129,12 @@ impl Translator<'_> {
             return Ok(false);
         }
         outcome
+    }
+
+    /// For a write to an object, which counts unless a replay would make that object anew.
+    pub(super) fn note_effect_on(&mut self, object: Value) {
+        let is_later = self.replay.as_ref().is_none_or(|replay| object.as_u32() as usize >= replay.value_count);
+        self.effects += usize::from(!is_later || self.allocated_class(object).is_none());
     }
 
     pub(super) fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {

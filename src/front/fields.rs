@@ -63,9 +63,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
-        if descriptor.starts_with('[') && value != self.constants.null {
-            self.types.insert(value, descriptor.into());
-        }
+        self.note_type(value, descriptor);
         self.state.push(kind, value);
     }
 
@@ -121,8 +119,8 @@ impl Translator<'_> {
     /// Returns whether the holder may be older than the item.
     pub(super) fn note_write(&mut self, holder: Value, field: Field) -> bool {
         let is_old = self.allocated_class(holder).is_none();
+        self.note_effect_on(holder);
         if is_old {
-            self.effects += 1;
             self.is_spoiled |= self.lessons.written.insert(field.id) && self.fixed.contains(&field.id);
         }
         is_old

@@ -341,6 +341,13 @@ impl Translator<'_> {
             for (each, (&cell, value)) in join.hidden.iter().zip(self.state.hidden).enumerate() {
                 fit.cell(cell, value, &path_of_hidden(each));
             }
+            // One that this path does not have must not pass for the twin of any that it has.
+            for (index, node) in join.nodes.iter().enumerate() {
+                if fit.met[index].is_none() {
+                    let path = node.path.iter().copied().chain([Temporary::IDENTITY as u32]).collect();
+                    fit.cell(node.cells[Temporary::IDENTITY], self.constants.no_identity, &path);
+                }
+            }
             let Fit { args, doomed, fits, .. } = fit;
             if !fits {
                 return None;

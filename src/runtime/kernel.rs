@@ -63,7 +63,8 @@ impl Kernel {
         let mut is_needed: Vec<bool> = inputs.iter().map(|input| input.assumption != Assumption::Nothing).collect();
         analyzed
             .iter()
-            .flat_map(|analyzed| analyzed.uses.inputs.keys())
+            // A root that no instruction uses may still have a class that the code does not cover.
+            .flat_map(|analyzed| analyzed.uses.inputs.keys().chain(analyzed.schema.roots.keys()))
             .filter(|&&input| (input as usize) < inputs.len())
             .for_each(|&input| is_needed[input as usize] = true);
         for (index, input) in inputs.iter().enumerate().rev() {

@@ -96,7 +96,7 @@ impl<'e> Marshalled<'e> {
                 code.walker.get_or_init(|| fresh)
             }
         };
-        let root = |input: &u32| inputs[*input as usize].object().filter(|_| uses.inputs.contains_key(input));
+        let root = |input: &u32| inputs[*input as usize].object();
         let objects: Vec<_> = schema.roots.keys().map(root).chain(self.handles.touched_arrays()).collect();
         let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements)? {
             Walked::Done { walk, words, arrays } => (walk, words, arrays),
