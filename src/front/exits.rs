@@ -139,7 +139,7 @@ impl Translator<'_> {
 
     pub(super) fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
         let (depth, mut state) = match &self.replay {
-            Some(Replay { depth, state }) => (*depth, Cow::Borrowed(state)),
+            Some(Replay { depth, state, .. }) => (*depth, Cow::Borrowed(state)),
             None => (self.activations.len(), Cow::Borrowed(&self.state)),
         };
         // A recursion that began within what is to be replayed has no frames here.
