@@ -11,7 +11,7 @@ use crate::back::{hsail, llvm, ptx};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
-use crate::passes::{self, Site, Trips};
+use crate::passes::{self, Trips};
 
 /// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
 const MAX_BLOCKS_WITH_LANES: usize = 1500;
@@ -69,7 +69,7 @@ pub enum Variant {
 pub struct Generated {
     pub text: String,
     pub records: Records,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
     /// Whether the scalar variant might be faster.
     pub is_irregular: bool,
 }
@@ -200,7 +200,7 @@ pub struct GpuOptions {
 pub struct GpuKernel {
     pub text: String,
     pub interface: gpu::Interface,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
 }
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {

@@ -30,7 +30,6 @@ pub use polls::{Trips, mark_long_loops};
 pub use redundancy::remove_redundancy;
 pub use relocation::relocate_pointers;
 pub use restarts::mark_restarts;
-pub use sites::Site;
 pub use threads::{Threaded, assign_to_threads};
 pub use vectorize::{Vectorized, vectorize};
 pub use versioning::version_loops;

@@ -1,10 +1,7 @@
 //! What an exit must record, on any device, for its item to be finished on the JVM.
 
 use crate::abi::Location;
-use crate::ir::{Cause, Exit, Flow, Function, Op, Resumption, Scalar, Value};
-
-/// An exit that records itself, and the types of its state.
-pub type Site = (Exit, Vec<Scalar>);
+use crate::ir::{Cause, Exit, Flow, Function, Op, Resumption, Value};
 
 /// An item that fails a check before any effect is simply run again, and which check it was does not matter.
 pub fn needs_site(exit: &Exit) -> bool {

@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::lower::clamp;
 use super::rewrite::{Rewriter, copy, rewrite};
-use super::sites::{Site, locate, most_saved, needs_site};
+use super::sites::{locate, most_saved, needs_site};
 use super::version_loops;
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Uses, origins, stored_elements};
 use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Element, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
+    Argument, Binary, Block, Builder, Condition, Element, Exit, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
     Scalar, Terminator, Update, Value,
 };
 
@@ -21,7 +21,7 @@ pub struct Threaded {
     /// It still needs lowering.
     pub function: Function,
     pub interface: Interface,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
 }
 
 /// The function must be in loop form, with its loops closed. The flags are those of `compile::GpuOptions`.
@@ -137,7 +137,7 @@ fn spell_accesses(
 
 struct Lowering {
     interface: Interface,
-    sites: Vec<Site>,
+    sites: Vec<Exit>,
     parameters: FxHashMap<Parameter, Value>,
     /// The input for which each parameter's value stands, if any.
     inputs: SecondaryMap<Value, Option<u32>>,
@@ -249,7 +249,7 @@ impl Lowering {
             }
         }
         self.interface.sites.push(locations);
-        self.sites.push((exit, state.iter().map(|&value| builder.ty(value).scalar).collect()));
+        self.sites.push(exit);
         block
     }
 }

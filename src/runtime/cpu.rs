@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
 use super::race::Race;
-use super::runner::{Ran, Runner, Sites, Stop};
+use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
@@ -19,6 +19,7 @@ use crate::abi::cpu::Decline;
 use crate::compile::{self, Error, Generated, Target, Variant};
 use crate::device::{self, Executable, Progress, cpu::Cpu};
 use crate::passes::Trips;
+use crate::ir::Exit;
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger, longer.
 const HASTY_BYTES: usize = 200_000;
@@ -51,7 +52,7 @@ pub fn imitate(target: Option<Target>) {
 
 struct Loaded {
     executable: Box<dyn Executable>,
-    sites: Box<Sites>,
+    sites: Box<[Exit]>,
     /// If the executable was compiled in haste.
     postponed: Option<Postponed>,
 }

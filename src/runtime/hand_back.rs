@@ -35,8 +35,8 @@ impl<'e> Launch<'_, 'e> {
         Ran { mut exited, sites, .. }: Ran,
     ) {
         exited.sort_unstable_by_key(|each| each.item);
-        self.batch = MAX_BATCH.min(2 * self.batch);
-        let exit_of = |each: &Exited| each.site.map(|site| &sites[site].0);
+        kernel.batch.store(MAX_BATCH.min(2 * kernel.batch.load(Relaxed)), Relaxed);
+        let exit_of = |each: &Exited| each.site.map(|site| &sites[site]);
         let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
         let (env, symbols) = (self.env, &kernel.symbols);
@@ -67,7 +67,11 @@ impl<'e> Launch<'_, 'e> {
                 None => self.body.run_item(item),
             };
             match (outcome, cause) {
-                (Err(thrown), _) => return self.fail(item, thrown.into()),
+                (Err(thrown), _) => {
+ // If the next launch throws too, it had better stop soon.
+ kernel.batch.store(1, Relaxed);
+ return self.fail(item, thrown.into());
+ }
                 _ if has_grown => {}
                 (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
@@ -77,7 +81,7 @@ impl<'e> Launch<'_, 'e> {
                 _ => {
                     self.strays += 1;
                     is_leaving = self.is_too_often(0);
-                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_)), place)) = cause {
+                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_) | Cause::Uninitialized), place)) = cause {
                         kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
                     }
                 }

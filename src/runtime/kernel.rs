@@ -1,7 +1,7 @@
 //! What is known of one body under one set of assumptions: its code, or why it has none.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
@@ -24,6 +24,8 @@ pub struct Kernel {
     pub code: Result<Code, compile::Error>,
     lessons: Lessons,
     pub allowance: Allowance,
+    /// How many items may exit before the device stops.
+    pub batch: AtomicUsize,
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
     has_warned: AtomicBool,
@@ -84,6 +86,7 @@ impl Kernel {
             code,
             lessons,
             allowance: Allowance::default(),
+            batch: AtomicUsize::new(1),
             is_abandoned,
             has_warned,
             has_scouted,

@@ -34,8 +34,6 @@ pub(super) struct Launch<'a, 'e> {
     pub count: i32,
     pub pending: VecDeque<Items>,
     failure: Option<Failure<'e>>,
-    /// How many items may exit before the device stops.
-    pub batch: usize,
     /// How many items the device is given at once, if they read volatile fields.
     stretch: i32,
     pub started: u64,
@@ -63,7 +61,6 @@ pub fn for_each<'e>(
         count,
         pending,
         failure: None,
-        batch: 1,
         stretch: FIRST_STRETCH,
         generalized: 0,
         started: 0,
@@ -104,7 +101,7 @@ impl<'e> Launch<'_, 'e> {
             Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
         };
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
-        let ran = match self.run_windows(runner, code, &marshalled, refresh) {
+        let ran = match self.run_windows(runner, code, &marshalled, kernel.batch.load(Relaxed), refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
             Ok(ran) => Ok(ran),
@@ -140,13 +137,14 @@ impl<'e> Launch<'_, 'e> {
         runner: &mut R,
         code: &'k Code,
         marshalled: &Marshalled<'e>,
+        max_exits: usize,
         refresh: Option<Instant>,
     ) -> Result<Ran<'k>, Stop<'e>> {
         while let Some(first) = self.pending.front().map(|items| items.start) {
             let window_end = (first - first % marshalled.window()).saturating_add(marshalled.window());
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);
-            let ran = runner.run(code, marshalled, &mut self.pending, self.batch);
+            let ran = runner.run(code, marshalled, &mut self.pending, max_exits);
             let is_through = self.pending.is_empty();
             self.pending.drain(..).for_each(|items| put_back(&mut later, items));
             self.pending = later;

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
-use super::runner::{Ran, Runner, Sites, Stop};
+use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::gpu::Interface;
@@ -15,6 +15,7 @@ use crate::compile::{self, Error, GpuOptions};
 use crate::device::cuda::copying::{Costs, Loaded, Outcome, Request};
 use crate::device::cuda::{Card, Current};
 use crate::device::{self, Arrays, Shape};
+use crate::ir::Exit;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
@@ -22,7 +23,7 @@ const TIMING: &str = "sunda::timing";
 struct Variant {
     text: String,
     interface: Arc<Interface>,
-    sites: Box<Sites>,
+    sites: Box<[Exit]>,
     /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
     loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
 }

@@ -8,7 +8,7 @@ use super::marshal::Marshalled;
 use super::statistics::Counter;
 use crate::abi::{Exited, Items};
 use crate::compile;
-use crate::ir::{Exit, Scalar};
+use crate::ir::Exit;
 
 /// One device's side of one launch.
 pub trait Runner {
@@ -31,15 +31,13 @@ pub trait Runner {
     ) -> Result<Ran<'k>, Stop<'e>>;
 }
 
-/// For each site of a variant, its exit and the types of its state.
-pub type Sites = [(Exit, Vec<Scalar>)];
-
 #[derive(Default)]
 pub struct Ran<'k> {
     /// Those that exited included.
     pub started: u64,
     pub exited: Vec<Exited>,
-    pub sites: &'k Sites,
+    /// The exit of each of the variant's sites.
+    pub sites: &'k [Exit],
 }
 
 pub enum Stop<'e> {

@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "no test uses all of it")]
 
 use sunda::compile::{self, Analyzed, GpuOptions, Target};
-use sunda::ir::{Builder, Cause, Condition, Element, Exit, Frame, Function, Op, Resumption, Scalar, Value};
+use sunda::ir::{Builder, Cause, Condition, Element, Exit, Frame, Held, Operand, Snapshot, Function, Op, Resumption, Scalar, Value};
 
 pub const AVX2: Target = Target { register_bits: 256, has_mask_registers: false };
 pub const PROVED: GpuOptions = GpuOptions { assumes_checks: true, shares_memory: false };
@@ -18,8 +18,10 @@ impl Item<'_> {
     fn guard(&mut self, condition: Value, state: &[Value]) {
         let live = (0..state.len()).collect();
         let frames = vec![Frame { method: 0, pc: 0, local_count: 0, stack_depth: state.len(), live }];
-        let exit =
-            Exit { cause: Cause::Throws, place: "Example.java".into(), resumption: Resumption::Continue, frames };
+        let operands = state.iter().map(|&value| Operand { scalar: self.0.ty(value).scalar, zone: None }).collect();
+        let snapshot = Snapshot { frames, slots: (0..state.len()).map(Held::Operand).collect(), removed: Vec::new(), operands };
+        let (place, resumption) = ("Example.java".into(), Resumption::Continue);
+        let exit = Exit { cause: Cause::Throws, place, resumption, snapshot, suspended_after: None };
         let exit = self.0.function.exits.push(exit);
         self.0.effect(Op::Guard(exit), &[&[condition], state].concat());
     }

@@ -85,6 +85,6 @@ impl Vectorizer<'_> {
             |value| source.input_of(value),
             |value| shapes.is_uniform(value),
         ));
-        self.sites.push((source.exits[exit].clone(), state.iter().map(|&value| source.ty(value).scalar).collect()));
+        self.sites.push(source.exits[exit].clone());
     }
 }

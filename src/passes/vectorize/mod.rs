@@ -20,16 +20,16 @@ mod tiles;
 
 use cranelift_entity::SecondaryMap;
 
-use super::sites::{Site, most_saved};
+use super::sites::most_saved;
 use crate::abi::cpu::{Records, record};
 use crate::analysis::{Grouping, Loops, Shape, Shapes};
-use crate::ir::{Args, Binary, Block, Builder, Flow, Function, Op, Scalar, Type, Value};
+use crate::ir::{Args, Binary, Block, Builder, Exit, Flow, Function, Op, Scalar, Type, Value};
 
 pub struct Vectorized {
     /// It still needs its pointers relocated, and lowering.
     pub function: Function,
     pub records: Records,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
     /// Whether it has gathers, scatters or divergent loops, with which lanes can be slower than scalar code.
     pub is_irregular: bool,
 }
@@ -52,7 +52,7 @@ struct Vectorizer<'a> {
     parking: parking::Parking,
     group: groups::Group,
     records: Records,
-    sites: Vec<Site>,
+    sites: Vec<Exit>,
     is_irregular: bool,
 }
 
