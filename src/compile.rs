@@ -75,7 +75,11 @@ pub struct Generated {
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
-pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions, lessons: &mut Lessons) -> Result<Analyzed, Error> {
+pub fn analyze(
+    program: &mut dyn Program,
+    assumptions: &mut Assumptions,
+    lessons: &mut Lessons,
+) -> Result<Analyzed, Error> {
     loop {
         let Translation { mut function, holds_booleans } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
@@ -92,7 +96,9 @@ pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions, lessons
 
         let mut has_learnt = false;
         for set in zones.all() {
-            for (&site, &class) in set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class))) {
+            for (&site, &class) in
+                set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class)))
+            {
                 has_learnt |= lessons.add_class(site, ClassId::from_u32(class));
             }
         }

@@ -162,9 +162,11 @@ impl Zones {
         match function.parts(inst) {
             (Op::Input(_), _) if is_reference => self.set(this).has_input = true,
             // The root's result, which outlives its item as an input does.
-            (Op::Bitcast, &[result]) if function.ty(result).scalar == Scalar::Ref && function.bits_of(result).is_none() => {
- self.set(result.index()).has_input = true
- }
+            (Op::Bitcast, &[result])
+                if function.ty(result).scalar == Scalar::Ref && function.bits_of(result).is_none() =>
+            {
+                self.set(result.index()).has_input = true
+            }
             (Op::Select, &[_, a, b]) => [a, b].into_iter().for_each(|arm| self.include(function, this, arm)),
             (Op::Compare(Condition::Eq), &[a, b]) if function.ty(a).scalar == Scalar::Ref => {
                 if function.bits_of(a).or(function.bits_of(b)).is_none() {
@@ -184,7 +186,11 @@ impl Zones {
             (Op::Object(op @ (ObjectOp::New(class) | ObjectOp::NewArray(class, _))), _) => {
                 let set = self.set(this);
                 set.allocated.insert(class);
-                set.allocated_elements.extend(if let ObjectOp::NewArray(_, element) = op { Some(element) } else { None });
+                set.allocated_elements.extend(if let ObjectOp::NewArray(_, element) = op {
+                    Some(element)
+                } else {
+                    None
+                });
                 set.is_zone = true;
             }
             (Op::Object(op @ (ObjectOp::Pack(saved) | ObjectOp::Unpack(saved))), &[operand]) => {
@@ -231,7 +237,8 @@ impl Zones {
     fn below(&self, mut pending: Vec<usize>, follows: impl Fn(&SlotUse) -> bool) -> FxHashSet<usize> {
         let mut found = FxHashSet::default();
         while let Some(root) = pending.pop() {
-            let targets = self.sets[&root].slots.values().filter(|usage| follows(usage)).filter_map(|usage| usage.target);
+            let targets =
+                self.sets[&root].slots.values().filter(|usage| follows(usage)).filter_map(|usage| usage.target);
             pending.extend(targets.map(|target| self.root(target)).filter(|&target| found.insert(target)));
         }
         found
@@ -308,7 +315,11 @@ impl Zones {
             };
             for (slot, usage) in &set.slots {
                 let write_back = usage.write_back().filter(|_| !set.is_private);
-                let access = Access { is_read: usage.is_read || !usage.merges.is_empty(), write_back, target: self.target(usage) };
+                let access = Access {
+                    is_read: usage.is_read || !usage.merges.is_empty(),
+                    write_back,
+                    target: self.target(usage),
+                };
                 match *slot {
                     Slot::Field(field) => zone.fields.insert(field, access),
                     Slot::Element(element) => zone.elements.insert(element, access),

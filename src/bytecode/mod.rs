@@ -26,6 +26,8 @@ pub use kind::{Kind, Signature};
 pub use method::{Access, Code, Handler, Method};
 pub use number::Number;
 pub use pool::{Member, Pool};
-pub use program::{ClassId, Field, FieldId, Label, Library, Linked, MethodId, ObjectId, Program, Readiness, Unresolved};
+pub use program::{
+    ClassId, Field, FieldId, Label, Library, Linked, MethodId, ObjectId, Program, Readiness, Unresolved,
+};
 pub use reader::Malformed;
 pub use root::{Argument, Axis, Root, Sample};

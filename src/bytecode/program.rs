@@ -132,7 +132,12 @@ pub trait Program {
     fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved>;
 
     /// A method of one of Sunda's libraries, if it has one of this name and type.
-    fn library_method(&mut self, library: Library, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved>;
+    fn library_method(
+        &mut self,
+        library: Library,
+        name: &str,
+        descriptor: &str,
+    ) -> Result<Option<MethodId>, Unresolved>;
 
     fn readiness(&mut self, class: ClassId) -> Result<Readiness, Unresolved>;
 

@@ -25,7 +25,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn is_allocatable(&mut self, class: ClassId) -> Result<bool, Stop> {
-        Ok(!super::calls::is_opaque(self.program.class_name(class)) && self.ask(|program, _| program.is_plain(class))?)
+        Ok(!super::calls::is_opaque(self.program.class_name(class))
+            && self.ask(|program, _| program.is_plain(class))?)
     }
 
     /// The lengths are on top of the stack, and `operands` slots are popped in all.
@@ -90,7 +91,8 @@ impl Translator<'_> {
     pub(super) fn repeat(&mut self, count: Value, body: &mut dyn FnMut(&mut Self, Value)) {
         const CARRIED: [Hidden; 2] = [Hidden::Objects, Hidden::Elements];
         let builder = &mut self.builder;
-        let (header, round, after, zero) = (builder.new_block(), builder.new_block(), builder.new_block(), builder.int(0));
+        let (header, round, after, zero) =
+            (builder.new_block(), builder.new_block(), builder.new_block(), builder.int(0));
         let [index, objects, elements] = [(); 3].map(|()| builder.function.add_param(header, Scalar::I32.into()));
         builder.jump(header, &[zero, self.state.get(CARRIED[0]), self.state.get(CARRIED[1])]);
         builder.block = header;
@@ -108,7 +110,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn budget(&mut self, resource: Resource) -> Value {
-        Builder::new(self.builder.function, Function::ENTRY).push(Op::Object(ObjectOp::Budget(resource)), Scalar::I32, &[])
+        Builder::new(self.builder.function, Function::ENTRY).push(
+            Op::Object(ObjectOp::Budget(resource)),
+            Scalar::I32,
+            &[],
+        )
     }
 
     /// The item exits unless it may allocate so much more.

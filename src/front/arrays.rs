@@ -94,7 +94,8 @@ impl Translator<'_> {
                 return this.finish_store(kind, width);
             }
             let (array, index) = (this.state.peek(3), this.state.peek(2));
-            let is_plain = this.builder.function.bits_of(index).is_some() && this.is_certain(array) && !this.has_twins(array);
+            let is_plain =
+                this.builder.function.bits_of(index).is_some() && this.is_certain(array) && !this.has_twins(array);
             if !is_plain {
                 this.materialize(&[array, this.state.peek(1)]);
             }

@@ -49,14 +49,16 @@ impl Translator<'_> {
         let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
         let class = &self.current().method.class;
         let atomic = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle");
-        let (Some(atomic), Some(action), Ok(signature)) = (atomic, action_of(&callee.name), Signature::parse(&callee.descriptor))
+        let (Some(atomic), Some(action), Ok(signature)) =
+            (atomic, action_of(&callee.name), Signature::parse(&callee.descriptor))
         else {
             return Ok(false);
         };
         let (class, slots) = (class.clone(), signature.slots());
         let first = self.state.slots.len() - slots;
         let operands = |this: &Self| this.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>();
-        let is_temporary = atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
+        let is_temporary =
+            atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
         if !is_temporary {
             self.materialize(&operands(self));
         }
@@ -68,7 +70,11 @@ impl Translator<'_> {
             self.access_temporary(operands[0], field, action, &values)
         } else {
             let (slot, place) = self.atomic_place(&class, atomic, &operands, action)?;
-            self.builder.push(Op::Object(ObjectOp::Access(slot, action)), scalar(atomic.kind), &[&place[..], &values].concat())
+            self.builder.push(
+                Op::Object(ObjectOp::Access(slot, action)),
+                scalar(atomic.kind),
+                &[&place[..], &values].concat(),
+            )
         };
         self.state.discard(slots + 1);
         match signature.result {
@@ -131,7 +137,8 @@ impl Translator<'_> {
             self.state.discard(3);
             return Ok(true);
         }
-        let applies = matches!(&*method.name, "accumulateAndGet" | "getAndAccumulate" | "updateAndGet" | "getAndUpdate");
+        let applies =
+            matches!(&*method.name, "accumulateAndGet" | "getAndAccumulate" | "updateAndGet" | "getAndUpdate");
         let Some(atomic) = Atomic::of(&method.class).filter(|it| applies && it.kind != Kind::Reference) else {
             return Ok(false);
         };
@@ -157,7 +164,14 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    fn update(&mut self, class: &str, atomic: Atomic, place: &[Value], update: Update, operand: Value) -> Result<Value, Stop> {
+    fn update(
+        &mut self,
+        class: &str,
+        atomic: Atomic,
+        place: &[Value],
+        update: Update,
+        operand: Value,
+    ) -> Result<Value, Stop> {
         let (slot, mut args) = self.atomic_place(class, atomic, place, Action::Update(update))?;
         args.push(operand);
         Ok(self.builder.push(Op::Object(ObjectOp::Access(slot, Action::Update(update))), scalar(atomic.kind), &args))
@@ -167,11 +181,13 @@ impl Translator<'_> {
     fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Result<Option<(Update, Value)>, Stop> {
         let Atomic { kind, descriptor, .. } = atomic;
         let (block, start) = (self.builder.block, self.builder.function.blocks[self.builder.block].insts.len());
-        let unknown = self.builder.function.values.push(Inst { op: Op::Param, ty: scalar(kind).into(), args: Args::new() });
+        let unknown =
+            self.builder.function.values.push(Inst { op: Op::Param, ty: scalar(kind).into(), args: Args::new() });
         let operand = is_binary.then(|| self.state.peek(2 + usize::from(kind.is_wide())));
         self.state.push(Kind::Reference, self.state.peek(1));
         [unknown].into_iter().chain(operand).for_each(|argument| self.state.push(kind, argument));
-        let (word, arity) = (if kind == Kind::Int { "Int" } else { "Long" }, if is_binary { "Binary" } else { "Unary" });
+        let (word, arity) =
+            (if kind == Kind::Int { "Int" } else { "Long" }, if is_binary { "Binary" } else { "Unary" });
         let apply = member(
             &format!("java/util/function/{word}{arity}Operator"),
             &format!("applyAs{word}"),
@@ -188,9 +204,15 @@ impl Translator<'_> {
             (Op::Binary(Binary::Max), &[a, b]) => (Update::Max, a, b),
             _ => return Ok(None),
         };
-        let depends = |&inst: &Value| inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result);
+        let depends = |&inst: &Value| {
+            inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result)
+        };
         let mut kept = self.state.temporaries.values().flat_map(|temporary| &temporary.parts);
-        if self.builder.block != block || kept.any(|&part| part == unknown || part == result) || (a == unknown) == (b == unknown) || function.blocks[block].insts[start..].iter().any(depends) {
+        if self.builder.block != block
+            || kept.any(|&part| part == unknown || part == result)
+            || (a == unknown) == (b == unknown)
+            || function.blocks[block].insts[start..].iter().any(depends)
+        {
             return Ok(None);
         }
         function.blocks[block].insts.retain(|&inst| inst != result);

@@ -74,7 +74,12 @@ impl Translator<'_> {
     pub(super) fn mark(&self) -> Mark {
         let block = self.builder.block;
         let recursion = self.recursion.as_ref().map_or((0, 0), |recursion| recursion.mark());
-        Mark { block, inst_count: self.builder.function.blocks[block].insts.len(), state: self.state.clone(), recursion }
+        Mark {
+            block,
+            inst_count: self.builder.function.blocks[block].insts.len(),
+            state: self.state.clone(),
+            recursion,
+        }
     }
 
     pub(super) fn undo(&mut self, mark: Mark) {
@@ -109,9 +114,10 @@ impl Translator<'_> {
             this.check_present(this.state.peek(depth))?;
             // A method that cannot be selected is left to the JVM, for those classes alone.
             let mut select = |this: &mut Self, class| {
-                Ok(this.program.is_subtype(class, owner).then(|| {
-                    this.program.select_method(class, callee).map_err(|missing| missing.to_string())
-                }))
+                Ok(this
+                    .program
+                    .is_subtype(class, owner)
+                    .then(|| this.program.select_method(class, callee).map_err(|missing| missing.to_string())))
             };
             this.dispatch(depth, &mut select, &mut |this, selected, _| match selected {
                 Ok(selected) => this.call_selected(*selected),

@@ -103,7 +103,8 @@ impl Translator<'_> {
 
     /// An array of primitives, to any depth, is the same class to every loader.
     fn is_declared_as(&self, reference: Value, class: &str) -> bool {
-        class == "java/lang/Object" || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
+        class == "java/lang/Object"
+            || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
     }
 
     pub(super) fn check_cast(&mut self, name: &str) -> Result<(), Stop> {
@@ -164,7 +165,8 @@ impl Translator<'_> {
         let (arrays, mut values) = (self.classes_of(array, 3)?, None);
         for &class in &arrays.candidates {
             let component = self.ask(|program, _| program.component(class))?;
-            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it))) else {
+            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it)))
+            else {
                 continue;
             };
             let values = match &mut values {

@@ -13,7 +13,9 @@ impl Translator<'_> {
         let is_translated = match (self.ask(|program, from| program.link(from, pc))?, &*site.name) {
             (Linked::Lambda { class, captures }, _) => self.make_lambda(class, &captures).map(|()| true)?,
             (Linked::Switch(labels), _) => self.attempt(|this| this.find_label(&labels).map(|()| true))?,
-            (Linked::Record { fields, .. }, "hashCode") => self.attempt(|this| this.hash_record(&fields).map(|()| true))?,
+            (Linked::Record { fields, .. }, "hashCode") => {
+                self.attempt(|this| this.hash_record(&fields).map(|()| true))?
+            }
             (Linked::Record { class, fields }, "equals") => {
                 self.attempt(|this| this.compare_records(class, &fields).map(|()| true))?
             }
@@ -88,16 +90,18 @@ impl Translator<'_> {
                 self.invoke(Dispatch::Virtual, &member("java/lang/String", "equals", &format!("({OBJECT})Z")))
             }
             Label::Enum { class, name } => {
-                let (class, name) = (self.program.class_name(*class).to_owned(), jvmti_bindings::mutf8::decode_lossy(name));
+                let (class, name) =
+                    (self.program.class_name(*class).to_owned(), jvmti_bindings::mutf8::decode_lossy(name));
                 self.get_static(&member(&class, &name, &format!("L{class};")))?;
                 let (constant, selector) = (self.state.pop(Kind::Reference), self.state.pop(Kind::Reference));
                 let is_it = self.are_same(selector, constant);
                 self.push_truth(is_it);
                 Ok(())
             }
-            Label::Integer(wanted) => {
-                self.match_number(*wanted, &[("java/lang/Number", "intValue", "()I"), ("java/lang/Character", "charValue", "()C")])
-            }
+            Label::Integer(wanted) => self.match_number(
+                *wanted,
+                &[("java/lang/Number", "intValue", "()I"), ("java/lang/Character", "charValue", "()C")],
+            ),
         }
     }
 
@@ -157,7 +161,11 @@ impl Translator<'_> {
             None => self.invoke_static("java/util/Objects", "equals", &format!("({OBJECT}{OBJECT})Z"))?,
         }
         self.if_true(&mut |this, is_nonzero| {
-            if is_nonzero == (field.kind == Kind::Reference) { this.compare_fields(rest) } else { this.finish_with(2, 0) }
+            if is_nonzero == (field.kind == Kind::Reference) {
+                this.compare_fields(rest)
+            } else {
+                this.finish_with(2, 0)
+            }
         })
     }
 }

@@ -117,13 +117,18 @@ impl Translator<'_> {
     pub(super) fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
         let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
         if is_outermost {
-            self.replay = Some(Replay { depth: self.activations.len(), state: self.state.clone(), value_count: self.builder.function.values.len() });
+            self.replay = Some(Replay {
+                depth: self.activations.len(),
+                state: self.state.clone(),
+                value_count: self.builder.function.values.len(),
+            });
         }
         let outcome = steps(self);
         if is_outermost {
             self.replay = None;
         }
-        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited))) {
+        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited)))
+        {
             self.undo(mark);
             self.effects = effects;
             return Ok(false);
@@ -160,7 +165,8 @@ impl Translator<'_> {
             _ => 0,
         };
         let obstacle = self.activations[running..depth].iter().find_map(|call| call.outline.obstacle);
-        let resumption = obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
+        let resumption =
+            obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
         let (mut snapshot, mut values) = self.snapshot(&state, 0..depth, extent);
         if recursion.is_some() {
             let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];

@@ -125,14 +125,23 @@ impl Planner<'_, '_> {
         let is_shared = from.is_shared || self.outlook.get(path).is_some_and(|lesson| lesson.is_shared);
         let is_fixed = self.is_loop && path.len() == 1 && variance != Variance::Everything;
         let index = self.join.nodes.len();
-        self.join.nodes.push(Node { path: path.clone(), name, class: from.class, cells: Vec::new(), is_shared, is_fixed });
+        self.join.nodes.push(Node {
+            path: path.clone(),
+            name,
+            class: from.class,
+            cells: Vec::new(),
+            is_shared,
+            is_fixed,
+        });
         let (is_replaced, mut least) = (variance == Variance::Everything, variance.min(Variance::Computed));
         for (position, &part) in from.parts.iter().enumerate() {
             let is_number = !matches!(self.translator.builder.ty(part).scalar, Scalar::Ref | Scalar::Bool);
             let is_likely = match position.checked_sub(Temporary::FIELDS) {
                 None => position == Temporary::IS_VIRTUAL && is_blank || is_number && is_replaced,
                 Some(_) if is_blank => true,
-                Some(field) => is_number && (is_replaced || self.is_loop && self.translator.is_mutable(from.class, field)),
+                Some(field) => {
+                    is_number && (is_replaced || self.is_loop && self.translator.is_mutable(from.class, field))
+                }
             };
             path.push(position as u32);
             let cell = self.cell(part, path, if is_likely { Variance::Everything } else { least });
@@ -230,7 +239,10 @@ impl Join {
             Cell::Temporary(node) => self.nodes[node].name,
         };
         let temporary = |Node { name, class, cells, is_shared, .. }: &Node| {
-            (*name, Temporary { class: *class, parts: cells.iter().copied().map(value).collect(), is_shared: *is_shared })
+            (
+                *name,
+                Temporary { class: *class, parts: cells.iter().copied().map(value).collect(), is_shared: *is_shared },
+            )
         };
         State {
             slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
@@ -291,12 +303,14 @@ impl Translator<'_> {
 
     fn plan(&mut self, expectation: &Expectation, outlook: &Outlook) -> Join {
         loop {
-            let join = Join { block: self.builder.new_block(), slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
+            let join =
+                Join { block: self.builder.new_block(), slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
             let (slots, hidden, is_loop) = (self.state.slots.clone(), self.state.hidden, expectation.is_loop);
             let mut planner =
                 Planner { translator: self, outlook, is_loop, join, planned: FxHashMap::default(), doomed: Vec::new() };
             for (slot, value) in slots.into_iter().enumerate() {
-                let cell = value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
+                let cell =
+                    value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
                 planner.join.slots.push(cell);
             }
             for (each, value) in hidden.into_iter().enumerate() {

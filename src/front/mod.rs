@@ -177,7 +177,10 @@ pub fn translate(
         }
         return Ok(Translation { function, holds_booleans });
     }
-    Err(Refusal::Limit { limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"), place: method.full_name() })
+    Err(Refusal::Limit {
+        limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"),
+        place: method.full_name(),
+    })
 }
 
 impl<'a> Translator<'a> {
@@ -191,7 +194,8 @@ impl<'a> Translator<'a> {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
         let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
-        let mut state = State { slots: Vec::new(), temporaries: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+        let mut state =
+            State { slots: Vec::new(), temporaries: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
         let (activations, types, narrowed, fixed) = Default::default();
         Translator {

@@ -26,7 +26,9 @@ impl Translator<'_> {
                 Ok(())
             })?,
             ("java/lang/Object", "clone") => self.for_each_class(1, &mut Self::clone_as)?,
-            ("java/lang/Object" | "java/lang/Enum", "hashCode") | ("java/lang/System", "identityHashCode") => self.identity_hash()?,
+            ("java/lang/Object" | "java/lang/Enum", "hashCode") | ("java/lang/System", "identityHashCode") => {
+                self.identity_hash()?
+            }
             ("java/util/concurrent/ConcurrentHashMap", "tabAt") => {
                 self.poll_if(true);
                 self.array_load(Kind::Reference)?
@@ -49,19 +51,20 @@ impl Translator<'_> {
                 self.for_each_class(depth, &mut |this, _| this.call(id, false))?
             }
             ("jdk/internal/util/ArraysSupport", "mismatch") if is_wide(method) => {
-                let stand_in = self.ask(|program, _| program.library_method(Library::Arrays, &method.name, &method.descriptor))?;
+                let stand_in =
+                    self.ask(|program, _| program.library_method(Library::Arrays, &method.name, &method.descriptor))?;
                 let Some(stand_in) = stand_in else { return Ok(false) };
                 self.call(stand_in, false)?
             }
             // It may leave any number of narrower elements to its caller's own loop, and says how many.
-            ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if self.current().method.name == "mismatch" && !is_wide(&self.current().method) => {
+            ("jdk/internal/util/ArraysSupport", "vectorizedMismatch")
+                if self.current().method.name == "mismatch" && !is_wide(&self.current().method) =>
+            {
                 let unchecked = self.builder.binary_with(Binary::Xor, self.state.peek(2), -1);
                 self.state.discard(method.signature.slots());
                 self.state.push(Kind::Int, unchecked);
             }
-            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf")
-                if matches!(method.signature.parameters[..], [kind] if kind != Kind::Reference) =>
-            {
+            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf") if matches!(method.signature.parameters[..], [kind] if kind != Kind::Reference) => {
                 self.box_number(id, method.signature.slots())?
             }
             _ => return Ok(false),
@@ -76,7 +79,12 @@ impl Translator<'_> {
         let (has_one, is_present) = (self.builder.is_nonzero(hash), self.is_present(object));
         let is_null = self.builder.not(is_present);
         let is_known = self.builder.binary(Binary::Or, has_one, is_null);
-        self.guard(is_known, Cause::Unsupported("the identity hash of an object that the lambda made".into()), None, false);
+        self.guard(
+            is_known,
+            Cause::Unsupported("the identity hash of an object that the lambda made".into()),
+            None,
+            false,
+        );
         let none = self.builder.int(0);
         self.state.poke(1, self.builder.select(is_null, none, hash));
         Ok(())
@@ -92,7 +100,11 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn for_each_class(&mut self, depth: usize, step: &mut dyn FnMut(&mut Self, ClassId) -> Result<(), Stop>) -> Result<(), Stop> {
+    fn for_each_class(
+        &mut self,
+        depth: usize,
+        step: &mut dyn FnMut(&mut Self, ClassId) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         self.unmixed(depth, &mut |this| {
             this.check_present(this.state.peek(depth))?;
             this.dispatch(depth, &mut |_, class| Ok(Some(class)), &mut |this, &class, _| step(this, class))
@@ -109,14 +121,17 @@ impl Translator<'_> {
             (Some(values), _) => values,
             (None, Layout::Array(kind)) => {
                 let length = self.length_of(original);
-                let copy = self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
+                let copy =
+                    self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
                 self.state.poke(1, copy);
                 return Ok(());
             }
             (None, Layout::Object(fields)) if self.is_allocatable(class)? => {
                 fields.iter().map(|&field| self.read_field(original, field)).collect()
             }
-            _ => return Err(self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))),
+            _ => {
+                return Err(self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', "."))));
+            }
         };
         let copy = self.new_temporary(class, values.len())?;
         self.temporary_mut(copy).parts[Temporary::FIELDS..].copy_from_slice(&values);
@@ -131,7 +146,9 @@ impl Translator<'_> {
         self.check_present(source)?;
         self.check_present(target)?;
         let declared = |array| self.types.get(&array).filter(|descriptor| descriptor.len() == 2);
-        if let Some(kind) = declared(source).filter(|&it| Some(it) == declared(target)).and_then(|it| Kind::of(&it[1..]).ok()) {
+        if let Some(kind) =
+            declared(source).filter(|&it| Some(it) == declared(target)).and_then(|it| Kind::of(&it[1..]).ok())
+        {
             return self.copy_elements(kind);
         }
         self.dispatch(5, &mut |this, class| Ok(Some(this.array_kind(class))), &mut |this, &kind, sources| {
@@ -158,9 +175,11 @@ impl Translator<'_> {
         let builder = &mut self.builder;
         let (source_room, target_room) =
             (builder.binary(Binary::Sub, source_length, from), builder.binary(Binary::Sub, target_length, to));
-        let (least, room) = (builder.binary(Binary::Min, from, to), builder.binary(Binary::Min, source_room, target_room));
+        let (least, room) =
+            (builder.binary(Binary::Min, from, to), builder.binary(Binary::Min, source_room, target_room));
         let least = builder.binary(Binary::Min, least, count);
-        let (is_negative, fits) = (builder.compare_with(Condition::Lt, least, 0), builder.compare(Condition::Le, count, room));
+        let (is_negative, fits) =
+            (builder.compare_with(Condition::Lt, least, 0), builder.compare(Condition::Le, count, room));
         let is_positive = builder.not(is_negative);
         let is_valid = builder.and(is_positive, fits);
         self.check(is_valid)

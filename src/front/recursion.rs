@@ -81,8 +81,10 @@ impl Translator<'_> {
         }
         let (arguments, header) = (self.state.slots.split_off(first), self.builder.new_block());
         let hidden = self.state.hidden.map(|value| self.builder.function.add_param(header, self.builder.ty(value)));
-        let (depth, callers, (procedures, landings, jumps)) = (self.activations.len(), self.state.clone(), Default::default());
-        self.recursion = Some(Recursion { depth, obstacle: None, callers, header, hidden, procedures, landings, jumps });
+        let (depth, callers, (procedures, landings, jumps)) =
+            (self.activations.len(), self.state.clone(), Default::default());
+        self.recursion =
+            Some(Recursion { depth, obstacle: None, callers, header, hidden, procedures, landings, jumps });
         self.go_to_procedure(callee, arguments);
 
         let (mut next, mut end) = (0, None);
@@ -175,7 +177,8 @@ impl Translator<'_> {
         let (snapshot, values) = self.snapshot(&waiting, depth..self.activations.len(), Extent::Suspension);
         let (number, size) = (self.builder.function.suspensions.len() as u32, values.len() as i64 + 1);
         self.builder.function.suspensions.push(snapshot);
-        self.recursion().obstacle = self.activations[depth..].iter().find_map(|call| call.outline.obstacle).or(self.recursion().obstacle);
+        self.recursion().obstacle =
+            self.activations[depth..].iter().find_map(|call| call.outline.obstacle).or(self.recursion().obstacle);
         self.effects += 1;
 
         let (bottom, room) = (self.state.get(Hidden::Stack), self.budget(Resource::Stack));
@@ -243,7 +246,8 @@ impl Translator<'_> {
     fn loops_to_reenter(&mut self, depth: usize) -> Vec<Reentry> {
         let mut found = Vec::new();
         for call in &self.activations[depth..] {
-            let is_around = |header: usize| header == call.node || call.outline.graph.loops[&header].contains(&call.node);
+            let is_around =
+                |header: usize| header == call.node || call.outline.graph.loops[&header].contains(&call.node);
             for open in call.loops.iter().filter(|open| is_around(open.node)) {
                 found.extend(open.reentry);
                 self.lessons.reentered.insert(open.site);
@@ -273,7 +277,8 @@ impl Translator<'_> {
     fn route(&mut self, target: Value, landings: &[&Landing], level: usize) {
         let Some(first) = landings.first() else { return self.builder.terminate(Terminator::Return(None)) };
         let header = |landing: &Landing| landing.loops.get(level).map_or(landing.block, |each| each.header);
-        let (along, others): (Vec<&Landing>, Vec<&Landing>) = landings.iter().partition(|it| header(it) == header(first));
+        let (along, others): (Vec<&Landing>, Vec<&Landing>) =
+            landings.iter().partition(|it| header(it) == header(first));
         if !others.is_empty() {
             let is_along = along.iter().fold(self.constants.no, |is_along, landing| {
                 let is_it = self.builder.compare_with(Condition::Eq, target, landing.target.into());

@@ -14,9 +14,9 @@ impl Translator<'_> {
             match argument {
                 Argument::Index(axis) => self.state.push(Kind::Int, indices[*axis as usize]),
                 Argument::Number(kind) => {
- let value = self.input(Source::Argument(position), *kind, None);
- self.state.push(*kind, value);
- }
+                    let value = self.input(Source::Argument(position), *kind, None);
+                    self.state.push(*kind, value);
+                }
                 Argument::Element(descriptor) => {
                     let array = self.input(Source::Argument(position), Kind::Reference, None);
                     self.types.insert(array, descriptor.clone());

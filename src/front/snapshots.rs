@@ -28,7 +28,8 @@ impl Translator<'_> {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {
             let (call, is_last) = (&self.activations[depth], depth + 1 == depths.end);
-            let slots = &state.slots[call.base..if is_last { state.slots.len() } else { self.activations[depth + 1].base }];
+            let slots =
+                &state.slots[call.base..if is_last { state.slots.len() } else { self.activations[depth + 1].base }];
             let live = &call.outline.ahead[call.pc].live;
             let is_read = |slot: usize| match (extent, slot < live.len()) {
                 (Extent::Operands | Extent::LastFrame, _) if !is_last => false,
@@ -70,7 +71,10 @@ impl Translator<'_> {
             Scalar::Bool => Operand { scalar: Scalar::I32, zone: None },
             scalar => Operand { scalar, zone: None },
         };
-        (Snapshot { frames, slots, removed, operands: values.iter().map(operand).collect() }, values.into_iter().collect())
+        (
+            Snapshot { frames, slots, removed, operands: values.iter().map(operand).collect() },
+            values.into_iter().collect(),
+        )
     }
 
     pub(super) fn as_operand(&mut self, value: Value) -> Value {

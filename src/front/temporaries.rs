@@ -123,8 +123,10 @@ impl Translator<'_> {
     /// The other temporaries that may be the same object, each with the condition under which it is.
     fn twins(&mut self, name: Value) -> Vec<(Value, Value)> {
         let one = &self.state.temporaries[&name];
-        let is_twin = |other: &Temporary| other.is_shared && (other.class, other.parts.len()) == (one.class, one.parts.len());
-        let others = self.state.temporaries.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
+        let is_twin =
+            |other: &Temporary| other.is_shared && (other.class, other.parts.len()) == (one.class, one.parts.len());
+        let others =
+            self.state.temporaries.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
         let mut others: Vec<Value> = others.map(|(other, _)| *other).collect();
         others.sort_unstable();
         others.into_iter().map(|other| (other, self.are_one_temporary(name, other))).collect()
@@ -146,7 +148,8 @@ impl Translator<'_> {
     /// Sets a field or an element if the condition holds. Unless it is sure to, and to no twin, that must be a number.
     pub(super) fn write_temporary(&mut self, name: Value, position: usize, value: Value, condition: Value) {
         for (target, is_target) in self.twins(name).into_iter().chain([(name, self.constants.yes)]) {
-            let (old, applies) = (self.state.temporaries[&target].fields()[position], self.builder.and(condition, is_target));
+            let (old, applies) =
+                (self.state.temporaries[&target].fields()[position], self.builder.and(condition, is_target));
             self.temporary_mut(target).parts[Temporary::FIELDS + position] = self.builder.select(applies, value, old);
         }
     }
@@ -204,7 +207,8 @@ impl Translator<'_> {
             return;
         }
         let is_array = |name: &&Value| matches!(self.layouts[&self.state.temporaries[name].class], Layout::Array(_));
-        let elements: usize = names.iter().filter(is_array).map(|name| self.state.temporaries[name].fields().len()).sum();
+        let elements: usize =
+            names.iter().filter(is_array).map(|name| self.state.temporaries[name].fields().len()).sum();
         let elements = self.builder.int(elements as i32);
         self.reserve(names.len(), elements);
         let mut made = Vec::new();
@@ -215,8 +219,10 @@ impl Translator<'_> {
             let reference = self.builder.select(parts[Temporary::IS_VIRTUAL], object, parts[Temporary::REAL]);
             for (twin, is_it) in self.twins(name) {
                 let (is_other, old) = (self.builder.not(is_it), self.state.temporaries[&twin].parts.clone());
-                self.temporary_mut(twin).parts[Temporary::IS_VIRTUAL] = self.builder.and(old[Temporary::IS_VIRTUAL], is_other);
-                self.temporary_mut(twin).parts[Temporary::REAL] = self.builder.select(is_it, object, old[Temporary::REAL]);
+                self.temporary_mut(twin).parts[Temporary::IS_VIRTUAL] =
+                    self.builder.and(old[Temporary::IS_VIRTUAL], is_other);
+                self.temporary_mut(twin).parts[Temporary::REAL] =
+                    self.builder.select(is_it, object, old[Temporary::REAL]);
             }
             self.state.replace(name, reference);
             made.push((name, object, reference, class, parts));

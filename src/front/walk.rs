@@ -246,7 +246,8 @@ impl Translator<'_> {
     /// If so, what is left of the method only prepares an exception, which is the JVM's work.
     fn is_about_to_throw(&mut self) -> bool {
         let current = self.current();
-        let is_in_loop = |(header, body): (&usize, &Vec<usize>)| *header == current.node || body.contains(&current.node);
+        let is_in_loop =
+            |(header, body): (&usize, &Vec<usize>)| *header == current.node || body.contains(&current.node);
         !current.outline.ahead[current.pc].may_return && !current.outline.graph.loops.iter().any(is_in_loop)
     }
 
@@ -316,7 +317,9 @@ impl Translator<'_> {
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {
         // The root's result, and that of a recursive method, go where no temporary can.
-        if kind == Some(Kind::Reference) && self.activations.len() - 1 == self.recursion.as_ref().map_or(0, |it| it.depth) {
+        if kind == Some(Kind::Reference)
+            && self.activations.len() - 1 == self.recursion.as_ref().map_or(0, |it| it.depth)
+        {
             self.real_at(1);
         }
         let result = kind.zip(self.current().method.signature.result).map(|(kind, declared)| {

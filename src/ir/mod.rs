@@ -18,9 +18,9 @@ mod verify;
 
 pub use builder::Builder;
 pub use exit::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
-pub use object::{Action, ObjectOp, Resource, Saved, Slot};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
+pub use object::{Action, ObjectOp, Resource, Saved, Slot};
 pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Unary, Update};
 pub use types::{Element, Scalar, Type};
 pub use verify::{Invalid, Verified, verify};

@@ -32,9 +32,13 @@ pub enum Slot {
 /// Volatile and atomic actions take ints, longs and references alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    Get { is_volatile: bool },
+    Get {
+        is_volatile: bool,
+    },
     /// `value`.
-    Set { is_volatile: bool },
+    Set {
+        is_volatile: bool,
+    },
     /// As for `Op::Atomic`.
     Update(Update),
 }

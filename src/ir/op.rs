@@ -231,7 +231,9 @@ impl Op {
     pub fn has_result(self) -> bool {
         match self {
             Op::Object(op) => op.has_result(),
-            _ => !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_)),
+            _ => {
+                !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
+            }
         }
     }
 

@@ -109,7 +109,8 @@ impl Printer<'_> {
                 text += &format!(" [pc {}; {}]", frame.pc, slots.collect::<Vec<_>>().join(", "));
             }
             for (position, removed) in exit.snapshot.removed.iter().enumerate() {
-                text += &format!(" object{position}({})", removed.values.iter().map(name).collect::<Vec<_>>().join(", "));
+                text +=
+                    &format!(" object{position}({})", removed.values.iter().map(name).collect::<Vec<_>>().join(", "));
             }
         }
         text

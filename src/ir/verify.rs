@@ -36,7 +36,8 @@ pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid
             if !inst.args.iter().all(|&arg| is_available(&defined, arg)) {
                 return fail(format!("{inst:?} uses a value whose definition does not dominate it"));
             }
-            if inst.op.level().is_some_and(|needed| needed != level && (needed, level) != (Level::Java, Level::Objects)) {
+            if inst.op.level().is_some_and(|needed| needed != level && (needed, level) != (Level::Java, Level::Objects))
+            {
                 return fail(format!("{inst:?} does not belong at the {level:?} level"));
             }
             if !is_well_typed(function, value, level) {
@@ -126,7 +127,10 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             let expected = function.exits[exit].snapshot.operands.iter().map(|operand| Type::from(operand.scalar));
             *condition == Bool.into() && state.iter().copied().eq(expected)
         }
-        (Op::Object(ObjectOp::Access(..) | ObjectOp::ClassOf(_) | ObjectOp::HashOf | ObjectOp::Pack(_)), [object, ..]) => *object == Ref.into(),
+        (
+            Op::Object(ObjectOp::Access(..) | ObjectOp::ClassOf(_) | ObjectOp::HashOf | ObjectOp::Pack(_)),
+            [object, ..],
+        ) => *object == Ref.into(),
         (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
         (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
         (Op::Poll, []) => true,

@@ -104,7 +104,12 @@ impl<'e> Call<'e> {
         for (position, parameter) in callee.parameters.iter().enumerate() {
             if let Some(class) = parameter.axis.and_then(|_| parameter.class(env)) {
                 let name = env.string(&mutf8::encode(&self.name()))?;
-                let args = [self.arguments[position].clone(), (&class).into(), JavaValue::int(self.extents[0]), (&name).into()];
+                let args = [
+                    self.arguments[position].clone(),
+                    (&class).into(),
+                    JavaValue::int(self.extents[0]),
+                    (&name).into(),
+                ];
                 let descriptor = "(Ljava/lang/Object;Ljava/lang/Class;ILjava/lang/String;)[Ljava/lang/Object;";
                 let checked = env.call_static(c"dev/sunda/internal/Upcalls", "elementsFor", descriptor, &args)?;
                 self.arguments[position] = checked.expect("it is not void");

@@ -266,7 +266,11 @@ impl<'e> JavaValue<'e> {
 
     /// See [`Object::into_global`].
     pub fn into_global(self) -> Self {
-        if let JavaValue::Reference(Some(object)) = self { JavaValue::Reference(Some(object.into_global())) } else { self }
+        if let JavaValue::Reference(Some(object)) = self {
+            JavaValue::Reference(Some(object.into_global()))
+        } else {
+            self
+        }
     }
 
     pub fn number(&self) -> Number {

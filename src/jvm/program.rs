@@ -338,7 +338,12 @@ impl Program for LiveProgram<'_> {
         self.link_site(from, pc)
     }
 
-    fn library_method(&mut self, library: Library, name: &str, descriptor: &str) -> Result<Option<MethodId>, Unresolved> {
+    fn library_method(
+        &mut self,
+        library: Library,
+        name: &str,
+        descriptor: &str,
+    ) -> Result<Option<MethodId>, Unresolved> {
         let class = match library {
             Library::Maths => c"dev/sunda/internal/math/DeviceMath",
             Library::Arrays => c"dev/sunda/internal/DeviceArrays",

@@ -22,10 +22,13 @@ struct Lowering<'a> {
 pub fn assign_columns(function: &mut Function, zones: &Zones, described: Vec<Zone>, input_count: usize) -> Schema {
     let flow = Flow::of(function);
     for (suspension, snapshot) in (0..).zip(&mut function.suspensions) {
-        (0..).zip(&mut snapshot.operands).for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
+        (0..)
+            .zip(&mut snapshot.operands)
+            .for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
     }
     let (builder, schema) = (Builder::new(function, Function::ENTRY), Schema { zones: described, ..Schema::default() });
-    let mut lowering = Lowering { builder, zones, schema, supplies: FxHashMap::default(), next_input: input_count as u32 };
+    let mut lowering =
+        Lowering { builder, zones, schema, supplies: FxHashMap::default(), next_input: input_count as u32 };
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     for &block in &flow.order {
         lowering.builder.block = block;
@@ -74,11 +77,17 @@ impl Lowering<'_> {
                 let [a, b] = [a, b].map(|reference| self.number_of(reference));
                 self.builder.compare(condition, a, b)
             }
-            (Op::Object(op @ (ObjectOp::ClassOf(_) | ObjectOp::HashOf)), &[object]) if function.bits_of(object).is_some() => {
+            (Op::Object(op @ (ObjectOp::ClassOf(_) | ObjectOp::HashOf)), &[object])
+                if function.bits_of(object).is_some() =>
+            {
                 self.builder.int(if op == ObjectOp::HashOf { 0 } else { -1 })
             }
-            (Op::Object(ObjectOp::ClassOf(_)), &[object]) => self.read_column(zones.zone_of(object)?, Supply::Classes, object),
-            (Op::Object(ObjectOp::HashOf), &[object]) => self.read_column(zones.zone_of(object)?, Supply::Hashes, object),
+            (Op::Object(ObjectOp::ClassOf(_)), &[object]) => {
+                self.read_column(zones.zone_of(object)?, Supply::Classes, object)
+            }
+            (Op::Object(ObjectOp::HashOf), &[object]) => {
+                self.read_column(zones.zone_of(object)?, Supply::Hashes, object)
+            }
             (Op::Object(ObjectOp::New(class)), &[count]) => self.allocate(zones.zone_of(inst)?, class, count),
             (Op::Object(ObjectOp::NewArray(class, element)), &[count, start, length]) => {
                 let zone = zones.zone_of(inst)?;
@@ -109,7 +118,10 @@ impl Lowering<'_> {
 
     fn supply(&mut self, supply: Supply) -> Value {
         *self.supplies.entry(supply).or_insert_with(|| {
-            let is_int = matches!(supply, Supply::FirstNew(_) | Supply::ObjectBudget | Supply::ElementBudget | Supply::BlockMask);
+            let is_int = matches!(
+                supply,
+                Supply::FirstNew(_) | Supply::ObjectBudget | Supply::ElementBudget | Supply::BlockMask
+            );
             let (input, scalar) = (self.next_input, if is_int { Scalar::I32 } else { Scalar::Ref });
             self.schema.supplies.insert(input, supply);
             self.next_input += 1;
@@ -122,7 +134,11 @@ impl Lowering<'_> {
     }
 
     fn element_of(&mut self, array: Value, index: Value) -> Vec<Value> {
-        vec![self.builder.push(Op::Data, Scalar::Ptr, &[array]), self.builder.push(Op::Length, Scalar::I32, &[array]), index]
+        vec![
+            self.builder.push(Op::Data, Scalar::Ptr, &[array]),
+            self.builder.push(Op::Length, Scalar::I32, &[array]),
+            index,
+        ]
     }
 
     fn entry(&mut self, column: Supply, object: Value) -> Vec<Value> {
@@ -146,8 +162,10 @@ impl Lowering<'_> {
         let (budget, mask, shift) = (self.supply(budget), self.supply(Supply::BlockMask), INTERLEAVED.ilog2().into());
         let builder = &mut self.builder;
         let item = builder.push(Op::Item, Scalar::I32, &[]);
-        let (block, lane) =
-            (builder.binary_with(Binary::Ushr, item, shift), builder.binary_with(Binary::And, item, (INTERLEAVED - 1).into()));
+        let (block, lane) = (
+            builder.binary_with(Binary::Ushr, item, shift),
+            builder.binary_with(Binary::And, item, (INTERLEAVED - 1).into()),
+        );
         let block = builder.and(block, mask);
         let first = builder.binary(Binary::Mul, block, budget);
         let unit = builder.binary(Binary::Add, first, unit);
@@ -170,7 +188,8 @@ impl Lowering<'_> {
     /// The operands of a load or store for an element of an array in a zone.
     fn backed(&mut self, zone: ZoneId, element: Element, array: Value, index: Value) -> Vec<Value> {
         let (set, shift) = (self.zones.get(zone), self.builder.int(INTERLEAVED.ilog2() as i32));
-        let (may_be_new, is_fresh) = (set.allocated_elements.contains(&element), is_fresh(self.builder.function, array));
+        let (may_be_new, is_fresh) =
+            (set.allocated_elements.contains(&element), is_fresh(self.builder.function, array));
         let start = match self.builder.function.parts(array) {
             (_, &[_, unit, _]) if is_fresh => self.place(Supply::ElementBudget, unit),
             _ => self.read_column(zone, Supply::Starts, array),
@@ -182,7 +201,8 @@ impl Lowering<'_> {
             let load = Op::Load { element: Element::Ref, speculative: false, is_constant: true };
             let (old, packed) = (self.builder.push(load, Scalar::Ref, &place), self.builder.int(0));
             if may_be_new {
-                let (first_new, arena) = (self.supply(Supply::FirstNew(zone)), self.supply(Supply::Arena(zone, element)));
+                let (first_new, arena) =
+                    (self.supply(Supply::FirstNew(zone)), self.supply(Supply::Arena(zone, element)));
                 let is_old = self.builder.compare(Condition::Lt, place[2], first_new);
                 (self.builder.select(is_old, old, arena), self.builder.select(is_old, packed, shift))
             } else {
@@ -232,7 +252,8 @@ impl Lowering<'_> {
     /// What no other item can reach needs no atomic instruction.
     fn update_privately(&mut self, element: Element, update: Update, operands: &[Value]) -> Value {
         let (place, values) = operands.split_at(3);
-        let old = self.builder.push(Op::Load { element, speculative: false, is_constant: false }, element.scalar(), place);
+        let old =
+            self.builder.push(Op::Load { element, speculative: false, is_constant: false }, element.scalar(), place);
         let new = self.builder.updated(update, old, values);
         self.builder.effect(Op::Store(element), &[place, &[new]].concat());
         old

@@ -13,8 +13,8 @@ use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Uses, origins, stored_elements};
 use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Element, Exit, ExitId, Flow, Function, Inst, Layout, Op, Region, Resumption,
-    Scalar, Terminator, Update, Value,
+    Argument, Binary, Block, Builder, Condition, Element, Exit, ExitId, Flow, Function, Inst, Layout, Op, Region,
+    Resumption, Scalar, Terminator, Update, Value,
 };
 
 pub struct Threaded {

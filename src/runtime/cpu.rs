@@ -14,12 +14,12 @@ use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
-use crate::abi::cpu::Records;
 use crate::abi::cpu::Decline;
+use crate::abi::cpu::Records;
 use crate::compile::{self, Error, Generated, Target, Variant};
 use crate::device::{self, Executable, Progress, cpu::Cpu};
-use crate::passes::Trips;
 use crate::ir::Exit;
+use crate::passes::Trips;
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger, longer.
 const HASTY_BYTES: usize = 200_000;

@@ -52,9 +52,11 @@ impl<'e> Launch<'_, 'e> {
                 kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
             }
             let cause = exit.map(|exit| (&exit.cause, &exit.place));
-            let has_grown = matches!(cause, Some((&Cause::Full(resource), _)) if kernel.allowance.grow(budget, resource));
+            let has_grown =
+                matches!(cause, Some((&Cause::Full(resource), _)) if kernel.allowance.grow(budget, resource));
             // An item that can start again is better off with the next kernel, or with the JVM's own threads.
-            let suits_device = (is_outdated || has_grown) && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
+            let suits_device =
+                (is_outdated || has_grown) && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
             if saved.is_none() && (suits_device || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
                 put_back(&mut self.pending, item..item + 1);
                 continue;
@@ -68,10 +70,10 @@ impl<'e> Launch<'_, 'e> {
             };
             match (outcome, cause) {
                 (Err(thrown), _) => {
- // If the next launch throws too, it had better stop soon.
- kernel.batch.store(1, Relaxed);
- return self.fail(item, thrown.into());
- }
+                    // If the next launch throws too, it had better stop soon.
+                    kernel.batch.store(1, Relaxed);
+                    return self.fail(item, thrown.into());
+                }
                 _ if has_grown => {}
                 (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
@@ -81,7 +83,9 @@ impl<'e> Launch<'_, 'e> {
                 _ => {
                     self.strays += 1;
                     is_leaving = self.is_too_often(0);
-                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_) | Cause::Uninitialized), place)) = cause {
+                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_) | Cause::Uninitialized), place)) =
+                        cause
+                    {
                         kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
                     }
                 }

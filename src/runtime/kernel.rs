@@ -40,13 +40,21 @@ impl Kernel {
     }
 
     /// A kernel that also covers these classes in these zones, or with none of them, arrays that are reached in two ways.
-    pub fn generalize<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings, classes: Vec<(ZoneId, Object<'e>)>) -> Kernel {
+    pub fn generalize<'e>(
+        &self,
+        env: Env<'e>,
+        body: &Body<'e>,
+        settings: &Settings,
+        classes: Vec<(ZoneId, Object<'e>)>,
+    ) -> Kernel {
         let mut lessons = self.lessons.clone();
         lessons.has_aliased_arrays |= classes.is_empty();
         let learn = |mut program: LiveProgram<'e>| {
             for (zone, class) in classes {
                 let class = program.intern_class(class).ok()?;
-                self.code.as_ref().ok()?.analyzed.class_sites[zone].iter().for_each(|&site| _ = lessons.add_class(site, class));
+                self.code.as_ref().ok()?.analyzed.class_sites[zone]
+                    .iter()
+                    .for_each(|&site| _ = lessons.add_class(site, class));
             }
             Some(program)
         };

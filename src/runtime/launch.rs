@@ -93,13 +93,14 @@ impl<'e> Launch<'_, 'e> {
             return Ok(true);
         }
         let (start, budget) = (Instant::now(), kernel.allowance.get());
-        let marshalled = match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
-            Ok(marshalled) => marshalled,
-            Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
-            Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
-            Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
-            Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
-        };
+        let marshalled =
+            match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
+                Ok(marshalled) => marshalled,
+                Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
+                Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
+                Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
+                Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
+            };
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
         let ran = match self.run_windows(runner, code, &marshalled, kernel.batch.load(Relaxed), refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
@@ -117,7 +118,12 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// Replaces a kernel whose world was too small.
-    fn generalize(&mut self, cache: &Cache, kernel: &Arc<Kernel>, classes: Vec<(ZoneId, Object<'e>)>) -> Result<bool, Failure<'e>> {
+    fn generalize(
+        &mut self,
+        cache: &Cache,
+        kernel: &Arc<Kernel>,
+        classes: Vec<(ZoneId, Object<'e>)>,
+    ) -> Result<bool, Failure<'e>> {
         self.generalized += 1;
         if self.generalized > MAX_GENERALIZED {
             let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");

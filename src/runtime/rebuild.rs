@@ -29,7 +29,9 @@ struct Made<'a, 'e> {
 impl<'e> Rebuilder<'_, 'e> {
     pub fn frames(&self, exit: &Exit, state: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
         let (mut frames, mut values) = (exit.snapshot.frames.clone(), self.values(&exit.snapshot, state)?);
-        if let (Some(depth), [.., stack, _], &[.., number, used]) = (exit.suspended_after, &exit.snapshot.operands[..], state) {
+        if let (Some(depth), [.., stack, _], &[.., number, used]) =
+            (exit.suspended_after, &exit.snapshot.operands[..], state)
+        {
             let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
             let (waiting, held) = self.suspended(&stack.longs(used as i32)?)?;
             let before: usize = frames[..depth].iter().map(|frame| frame.live.len()).sum();
@@ -64,7 +66,9 @@ impl<'e> Rebuilder<'_, 'e> {
                 let value = self.value(&mut made, held)?;
                 match &removed.fields {
                     Some(fields) => self.symbols.write(&object, FieldId::from_u32(fields[index]), &value),
-                    None => object.set_element(object.primitive_kind()?.unwrap_or(Kind::Reference), index as i32, &value)?,
+                    None => {
+                        object.set_element(object.primitive_kind()?.unwrap_or(Kind::Reference), index as i32, &value)?
+                    }
                 }
             }
         }

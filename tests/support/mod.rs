@@ -2,7 +2,9 @@
 #![allow(dead_code, reason = "no test uses all of it")]
 
 use sunda::compile::{self, Analyzed, GpuOptions, Target};
-use sunda::ir::{Builder, Cause, Condition, Element, Exit, Frame, Held, Operand, Snapshot, Function, Op, Resumption, Scalar, Value};
+use sunda::ir::{
+    Builder, Cause, Condition, Element, Exit, Frame, Function, Held, Op, Operand, Resumption, Scalar, Snapshot, Value,
+};
 
 pub const AVX2: Target = Target { register_bits: 256, has_mask_registers: false };
 pub const PROVED: GpuOptions = GpuOptions { assumes_checks: true, shares_memory: false };
@@ -19,7 +21,8 @@ impl Item<'_> {
         let live = (0..state.len()).collect();
         let frames = vec![Frame { method: 0, pc: 0, local_count: 0, stack_depth: state.len(), live }];
         let operands = state.iter().map(|&value| Operand { scalar: self.0.ty(value).scalar, zone: None }).collect();
-        let snapshot = Snapshot { frames, slots: (0..state.len()).map(Held::Operand).collect(), removed: Vec::new(), operands };
+        let snapshot =
+            Snapshot { frames, slots: (0..state.len()).map(Held::Operand).collect(), removed: Vec::new(), operands };
         let (place, resumption) = ("Example.java".into(), Resumption::Continue);
         let exit = Exit { cause: Cause::Throws, place, resumption, snapshot, suspended_after: None };
         let exit = self.0.function.exits.push(exit);

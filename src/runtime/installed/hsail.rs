@@ -42,7 +42,12 @@ fn bind<'e>(
     given: &[Option<Object<'e>>],
 ) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
     let callee = &method.callee;
-    let index = callee.parameters.last().filter(|last| last.kind == Kind::Int).and_then(|last| last.axis).map(|_| JavaValue::int(0));
+    let index = callee
+        .parameters
+        .last()
+        .filter(|last| last.kind == Kind::Int)
+        .and_then(|last| last.axis)
+        .map(|_| JavaValue::int(0));
     let name = format!("the method {}", callee.name);
     let objects = required(env, &name, Some(callee.kinds().count() - index.iter().len()), given)?;
     let value = |(position, (kind, object)): (usize, (Kind, &Object<'e>))| {
