@@ -11,7 +11,7 @@ use crate::back::{hsail, llvm, ptx};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
-use crate::passes::{self, Site, Trips};
+use crate::passes::{self, Trips};
 
 /// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
 const MAX_BLOCKS_WITH_LANES: usize = 1500;
@@ -69,13 +69,17 @@ pub enum Variant {
 pub struct Generated {
     pub text: String,
     pub records: Records,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
     /// Whether the scalar variant might be faster.
     pub is_irregular: bool,
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
-pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions, lessons: &mut Lessons) -> Result<Analyzed, Error> {
+pub fn analyze(
+    program: &mut dyn Program,
+    assumptions: &mut Assumptions,
+    lessons: &mut Lessons,
+) -> Result<Analyzed, Error> {
     loop {
         let Translation { mut function, holds_booleans } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
@@ -92,7 +96,9 @@ pub fn analyze(program: &mut dyn Program, assumptions: &mut Assumptions, lessons
 
         let mut has_learnt = false;
         for set in zones.all() {
-            for (&site, &class) in set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class))) {
+            for (&site, &class) in
+                set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class)))
+            {
                 has_learnt |= lessons.add_class(site, ClassId::from_u32(class));
             }
         }
@@ -200,7 +206,7 @@ pub struct GpuOptions {
 pub struct GpuKernel {
     pub text: String,
     pub interface: gpu::Interface,
-    pub sites: Vec<Site>,
+    pub sites: Vec<Exit>,
 }
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {

@@ -94,9 +94,17 @@ impl Translator<'_> {
         })
     }
 
+    /// A temporary's name has no lasting type, since a join may give it to a reference that is other things too.
+    pub(super) fn note_type(&mut self, value: Value, descriptor: &str) {
+        if descriptor.starts_with('[') && value != self.constants.null && !self.state.temporaries.contains_key(&value) {
+            self.types.insert(value, descriptor.into());
+        }
+    }
+
     /// An array of primitives, to any depth, is the same class to every loader.
     fn is_declared_as(&self, reference: Value, class: &str) -> bool {
-        class == "java/lang/Object" || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
+        class == "java/lang/Object"
+            || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
     }
 
     pub(super) fn check_cast(&mut self, name: &str) -> Result<(), Stop> {
@@ -112,9 +120,7 @@ impl Translator<'_> {
             let passes = this.builder.not(fails);
             this.check(passes)?;
             this.narrow_classes(1, &classes, &passing);
-            if name.starts_with('[') && !passing.is_empty() {
-                this.types.insert(this.state.peek(1), name.into());
-            }
+            this.note_type(this.state.peek(1), name);
             Ok(())
         })
     }
@@ -159,7 +165,8 @@ impl Translator<'_> {
         let (arrays, mut values) = (self.classes_of(array, 3)?, None);
         for &class in &arrays.candidates {
             let component = self.ask(|program, _| program.component(class))?;
-            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it))) else {
+            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it)))
+            else {
                 continue;
             };
             let values = match &mut values {

@@ -13,6 +13,8 @@ use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
 pub struct Replay {
     depth: usize,
     state: State,
+    /// The values that there were by then.
+    value_count: usize,
 }
 
 /// Of exits that together cut off every path, the cause and place that explain it.
@@ -115,13 +117,18 @@ impl Translator<'_> {
     pub(super) fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
         let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
         if is_outermost {
-            self.replay = Some(Replay { depth: self.activations.len(), state: self.state.clone() });
+            self.replay = Some(Replay {
+                depth: self.activations.len(),
+                state: self.state.clone(),
+                value_count: self.builder.function.values.len(),
+            });
         }
         let outcome = steps(self);
         if is_outermost {
             self.replay = None;
         }
-        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited))) {
+        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited)))
+        {
             self.undo(mark);
             self.effects = effects;
             return Ok(false);
@@ -129,9 +136,15 @@ impl Translator<'_> {
         outcome
     }
 
+    /// For a write to an object, which counts unless a replay would make that object anew.
+    pub(super) fn note_effect_on(&mut self, object: Value) {
+        let is_later = self.replay.as_ref().is_none_or(|replay| object.as_u32() as usize >= replay.value_count);
+        self.effects += usize::from(!is_later || self.allocated_class(object).is_none());
+    }
+
     pub(super) fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
         let (depth, mut state) = match &self.replay {
-            Some(Replay { depth, state }) => (*depth, Cow::Borrowed(state)),
+            Some(Replay { depth, state, .. }) => (*depth, Cow::Borrowed(state)),
             None => (self.activations.len(), Cow::Borrowed(&self.state)),
         };
         // A recursion that began within what is to be replayed has no frames here.
@@ -152,7 +165,8 @@ impl Translator<'_> {
             _ => 0,
         };
         let obstacle = self.activations[running..depth].iter().find_map(|call| call.outline.obstacle);
-        let resumption = obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
+        let resumption =
+            obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
         let (mut snapshot, mut values) = self.snapshot(&state, 0..depth, extent);
         if recursion.is_some() {
             let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];

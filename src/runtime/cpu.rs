@@ -10,14 +10,15 @@ use parking_lot::Mutex;
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
 use super::race::Race;
-use super::runner::{Ran, Runner, Sites, Stop};
+use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
-use crate::abi::cpu::Records;
 use crate::abi::cpu::Decline;
+use crate::abi::cpu::Records;
 use crate::compile::{self, Error, Generated, Target, Variant};
 use crate::device::{self, Executable, Progress, cpu::Cpu};
+use crate::ir::Exit;
 use crate::passes::Trips;
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger, longer.
@@ -51,7 +52,7 @@ pub fn imitate(target: Option<Target>) {
 
 struct Loaded {
     executable: Box<dyn Executable>,
-    sites: Box<Sites>,
+    sites: Box<[Exit]>,
     /// If the executable was compiled in haste.
     postponed: Option<Postponed>,
 }

@@ -1,7 +1,7 @@
 //! What is known of one body under one set of assumptions: its code, or why it has none.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
@@ -24,6 +24,8 @@ pub struct Kernel {
     pub code: Result<Code, compile::Error>,
     lessons: Lessons,
     pub allowance: Allowance,
+    /// How many items may exit before the device stops.
+    pub batch: AtomicUsize,
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
     has_warned: AtomicBool,
@@ -38,13 +40,21 @@ impl Kernel {
     }
 
     /// A kernel that also covers these classes in these zones, or with none of them, arrays that are reached in two ways.
-    pub fn generalize<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings, classes: Vec<(ZoneId, Object<'e>)>) -> Kernel {
+    pub fn generalize<'e>(
+        &self,
+        env: Env<'e>,
+        body: &Body<'e>,
+        settings: &Settings,
+        classes: Vec<(ZoneId, Object<'e>)>,
+    ) -> Kernel {
         let mut lessons = self.lessons.clone();
         lessons.has_aliased_arrays |= classes.is_empty();
         let learn = |mut program: LiveProgram<'e>| {
             for (zone, class) in classes {
                 let class = program.intern_class(class).ok()?;
-                self.code.as_ref().ok()?.analyzed.class_sites[zone].iter().for_each(|&site| _ = lessons.add_class(site, class));
+                self.code.as_ref().ok()?.analyzed.class_sites[zone]
+                    .iter()
+                    .for_each(|&site| _ = lessons.add_class(site, class));
             }
             Some(program)
         };
@@ -63,7 +73,8 @@ impl Kernel {
         let mut is_needed: Vec<bool> = inputs.iter().map(|input| input.assumption != Assumption::Nothing).collect();
         analyzed
             .iter()
-            .flat_map(|analyzed| analyzed.uses.inputs.keys())
+            // A root that no instruction uses may still have a class that the code does not cover.
+            .flat_map(|analyzed| analyzed.uses.inputs.keys().chain(analyzed.schema.roots.keys()))
             .filter(|&&input| (input as usize) < inputs.len())
             .for_each(|&input| is_needed[input as usize] = true);
         for (index, input) in inputs.iter().enumerate().rev() {
@@ -83,6 +94,7 @@ impl Kernel {
             code,
             lessons,
             allowance: Allowance::default(),
+            batch: AtomicUsize::new(1),
             is_abandoned,
             has_warned,
             has_scouted,

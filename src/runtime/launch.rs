@@ -34,8 +34,6 @@ pub(super) struct Launch<'a, 'e> {
     pub count: i32,
     pub pending: VecDeque<Items>,
     failure: Option<Failure<'e>>,
-    /// How many items may exit before the device stops.
-    pub batch: usize,
     /// How many items the device is given at once, if they read volatile fields.
     stretch: i32,
     pub started: u64,
@@ -63,7 +61,6 @@ pub fn for_each<'e>(
         count,
         pending,
         failure: None,
-        batch: 1,
         stretch: FIRST_STRETCH,
         generalized: 0,
         started: 0,
@@ -96,15 +93,16 @@ impl<'e> Launch<'_, 'e> {
             return Ok(true);
         }
         let (start, budget) = (Instant::now(), kernel.allowance.get());
-        let marshalled = match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
-            Ok(marshalled) => marshalled,
-            Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
-            Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
-            Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
-            Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
-        };
+        let marshalled =
+            match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
+                Ok(marshalled) => marshalled,
+                Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
+                Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
+                Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
+                Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
+            };
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
-        let ran = match self.run_windows(runner, code, &marshalled, refresh) {
+        let ran = match self.run_windows(runner, code, &marshalled, kernel.batch.load(Relaxed), refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
             Ok(ran) => Ok(ran),
@@ -120,7 +118,12 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// Replaces a kernel whose world was too small.
-    fn generalize(&mut self, cache: &Cache, kernel: &Arc<Kernel>, classes: Vec<(ZoneId, Object<'e>)>) -> Result<bool, Failure<'e>> {
+    fn generalize(
+        &mut self,
+        cache: &Cache,
+        kernel: &Arc<Kernel>,
+        classes: Vec<(ZoneId, Object<'e>)>,
+    ) -> Result<bool, Failure<'e>> {
         self.generalized += 1;
         if self.generalized > MAX_GENERALIZED {
             let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
@@ -140,13 +143,14 @@ impl<'e> Launch<'_, 'e> {
         runner: &mut R,
         code: &'k Code,
         marshalled: &Marshalled<'e>,
+        max_exits: usize,
         refresh: Option<Instant>,
     ) -> Result<Ran<'k>, Stop<'e>> {
         while let Some(first) = self.pending.front().map(|items| items.start) {
             let window_end = (first - first % marshalled.window()).saturating_add(marshalled.window());
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);
-            let ran = runner.run(code, marshalled, &mut self.pending, self.batch);
+            let ran = runner.run(code, marshalled, &mut self.pending, max_exits);
             let is_through = self.pending.is_empty();
             self.pending.drain(..).for_each(|items| put_back(&mut later, items));
             self.pending = later;
