@@ -7,6 +7,9 @@ import static dev.sunda.behaviour.harness.Samples.longs;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.Oracle;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -156,7 +159,13 @@ class BoxesTest extends CaseSuite {
 
     record Both(Counting first, Counting second) {}
 
-    static Case aComponentIsHashedOnceWhenTheNextThrows() {
+    /** A record's hashCode need not compile if a component's has an effect, but it must not repeat that effect. */
+    @OnEveryDevice
+    void aComponentIsHashedOnceWhenTheNextThrows(Device device) {
+        Oracle.checkWhereverItRuns(device, BoxesTest::hashesTwoComponents);
+    }
+
+    private static Case hashesTwoComponents() {
         Counting[] kept = new Counting[N];
         int[] out = new int[N];
         return Case.of(N, i -> {
@@ -166,6 +175,6 @@ class BoxesTest extends CaseSuite {
             } catch (ArithmeticException e) {
                 out[i] = -first.calls;
             }
-        }, out, kept).handingBack(N / 30);
+        }, out, kept);
     }
 }
