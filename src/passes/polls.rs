@@ -10,6 +10,8 @@ use crate::ir::{Binary, Builder, Condition, Flow, Function, Op, Scalar, Value};
 
 /// The instructions that an item may run without a poll, which take a few milliseconds.
 const MAX_WORK: i64 = 1 << 22;
+/// Those that a counted loop runs between two polls, which take some tens of microseconds.
+pub(super) const STRIP_WORK: usize = 1 << 17;
 
 /// What a variant of a kernel takes for granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,12 @@
 //! Takes index checks out of counted loops. A test before the loop proves them for every round and chooses a copy
 //! that has none. The original stays, as cold code, for items that may throw and for the rounds left over.
+//!
+//! A loop that polls gets a second copy that does not, for when it has few rounds.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::polls::STRIP_WORK;
 use crate::analysis::{Counter, Loop, Loops};
 use crate::ir::{Binary, Block, BlockData, Builder, Condition, Edge, Flow, Function, Op, Scalar, Terminator, Value};
 
@@ -91,7 +94,20 @@ impl Versioner<'_> {
         let distance = builder.binary_with(Binary::Mul, whole, step);
         let stop = builder.binary(Binary::Add, self.counter.start, distance);
         let checked = builder.function.blocks[builder.block].terminator.edges()[0].clone();
-        let unchecked = self.unchecked_loop(blocks, &proved, rounds, stop, checked.args.clone());
+        let walks = self.walks(blocks, &proved);
+        let mut unchecked = self.unchecked_loop(blocks, &proved, &walks, rounds, stop, checked.args.clone());
+        let function = &*self.builder.function;
+        if let Some(&poll) = function.blocks[blocks[0]].insts.iter().find(|&&inst| function.values[inst].op == Op::Poll)
+        {
+            // The loops of a sparse matrix's rows are so short that even setting up a strip would show.
+            proved.push(poll);
+            let short = self.unchecked_loop(blocks, &proved, &walks, rounds, stop, checked.args.clone());
+            let choice = self.builder.new_block();
+            let builder = &mut Builder::new(self.builder.function, choice);
+            let is_short = builder.compare_with(Condition::Lt, last_round, (STRIP_WORK / size) as i64);
+            builder.branch_along(is_short, [short, unchecked]);
+            unchecked = choice.into();
+        }
         self.builder.branch_along(is_safe, [unchecked, checked]);
         blocks.iter().for_each(|&block| self.builder.function.blocks[block].is_cold = true);
     }
@@ -164,11 +180,11 @@ impl Versioner<'_> {
         &mut self,
         blocks: &[Block],
         proved: &[Value],
+        walks: &[Walk],
         rounds: i64,
         stop: Value,
         mut args: Vec<Value>,
     ) -> Edge {
-        let walks = self.walks(blocks, proved);
         args.extend(walks.iter().map(|walk| walk.start));
         let (head, first_round) = (self.builder.new_block(), self.builder.new_block());
         let builder = &mut Builder::new(self.builder.function, head);

@@ -9,9 +9,7 @@ use super::Vectorizer;
 use crate::abi::cpu::{Decline, worker};
 use crate::analysis::{Counter, Loop};
 use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
-
-/// The instructions in a strip, which take some tens of microseconds.
-const STRIP_WORK: usize = 1 << 17;
+use crate::passes::polls::STRIP_WORK;
 
 #[derive(Default)]
 pub struct Parking {
