@@ -27,8 +27,11 @@ final class Trigonometric {
     private static final int DIGIT_WIDTH = 26;
     private static final double DIGIT_BASE = 1 << DIGIT_WIDTH;
 
-    /** Columns below this weight add under 2^-120, and no double is within 2^-62 of a whole number of quadrants. */
-    private static final double LEAST_WEIGHT = 0x1p-172;
+    /**
+     * The first weighs at most 2^27, so later ones add under 2^-120, and no double is within 2^-62 of a whole number of
+     * quadrants. With a fixed count the loop needs no poll.
+     */
+    private static final int COLUMNS = 8;
 
     static double sin(double x) {
         return reduceAndEvaluate(x, SIN);
@@ -66,7 +69,7 @@ final class Trigonometric {
             double fraction = 0;
             double fractionLow = x - x; // NaN for an infinity
             shifted = SHIFT;
-            do {
+            for (int done = 0; done < COLUMNS; done++) {
                 double digit = TWO_OVER_PI_DIGITS[place++];
                 double column = fma(upper, digit, lower * previousDigit) * weight;
                 column = fma(-4, rint(0.25 * column), column);
@@ -79,7 +82,7 @@ final class Trigonometric {
                 fractionLow += sum - fraction;
                 previousDigit = digit;
                 weight *= 1 / DIGIT_BASE;
-            } while (weight > LEAST_WEIGHT);
+            }
             r = fraction * HALF_PI;
             excess = fma(fraction, -HALF_PI, r) - fma(fraction, HALF_PI_LOW, fractionLow * HALF_PI);
         }
