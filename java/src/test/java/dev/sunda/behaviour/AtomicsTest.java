@@ -257,6 +257,19 @@ class AtomicsTest extends CaseSuite {
         assertEquals(1000 * runs[0] + runs[1], counts.get(1));
     }
 
+    @OnEveryDevice
+    void aCounterIsStillMergedBesideAtomicsThatAreUsedInOtherWays(Device device) {
+        AtomicLong count = new AtomicLong(), highest = new AtomicLong(), flag = new AtomicLong();
+        long[] runs = race(() -> device.forEach(2000, i -> {
+            count.incrementAndGet();
+            highest.accumulateAndGet(i, Math::max);
+            if (i == 7) flag.set(i);
+        }), count::incrementAndGet);
+        assertEquals(2000 * runs[0] + runs[1], count.get());
+        assertEquals(1999, highest.get());
+        assertEquals(7, flag.get());
+    }
+
     /** The other thread draws from the same counter, so a launch must either throw or have drawn other tickets. */
     @OnEveryDevice
     void aUsedResultIsNeverSilentlyStale(Device device) {

@@ -70,6 +70,38 @@ class ClassLifecycleTest {
         }
     }
 
+    interface Step {
+        int from(int v);
+    }
+
+    interface Functions {
+        static int square(int v) {
+            return v * v;
+        }
+    }
+
+    interface Constants {
+        int[] PRIMES = {2, 3, 5};
+    }
+
+    static Case usesThreeInterfaces() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Step step = v -> v + i;
+            out[i] = step.from(Functions.square(i)) * Constants.PRIMES[i % 3];
+        }, out);
+    }
+
+    /** The launch has a copy of the interfaces that no plain loop has linked for it. */
+    @OnEveryDevice
+    void interfacesThatNothingHasLinkedYet(Device device) {
+        Class<?> fresh = MemoryLoader.freshCopy(ClassLifecycleTest.class);
+        for (int handedBack : new int[] {N, 0}) {
+            Oracle.check(device, ClassLifecycleTest::usesThreeInterfaces,
+                    () -> CaseSuite.call(Case.class, fresh, "usesThreeInterfaces").handingBack(handedBack));
+        }
+    }
+
     private static Case applies(IntUnaryOperator plugin) {
         IntUnaryOperator[] functions = filled(new IntUnaryOperator[N], k -> k % 2 == 0 ? plugin : v -> -v);
         int[] out = new int[N];

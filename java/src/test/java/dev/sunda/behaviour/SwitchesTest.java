@@ -7,7 +7,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Javac;
+import java.util.EnumSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -67,6 +69,13 @@ class SwitchesTest extends CaseSuite {
             for (int k = i % 5; k < program.length; k++) out[i] = program[k].apply(out[i], i);
             out[i] = (i % 2 == 0 ? Operation.ADD : Operation.FIRST).apply(out[i], 3);
         }, out);
+    }
+
+    static Case aSetOfConstantsWithBodies() {
+        Set<Operation> chosen = EnumSet.of(Operation.ADD, Operation.FIRST);
+        Operation[] all = Operation.values();
+        boolean[] out = new boolean[N];
+        return Case.of(N, i -> out[i] = chosen.contains(all[i % 3]), out);
     }
 
     private static Case switchesOn(Planet[] planets) {
@@ -177,6 +186,19 @@ class SwitchesTest extends CaseSuite {
                 static Case patternsOnTemporaries() {
                     double[] out = new double[N];
                     return Case.of(N, i -> out[i] = measure(shape(i)), out);
+                }
+
+                record Tagged(int tag, Object value) {}
+
+                static Case patternsThatShareAPrimitiveComponent() {
+                    Object[] values = {"text", new int[2], 0.5};
+                    Tagged[] all = filled(new Tagged[N], k -> new Tagged(k, values[k % 3]));
+                    int[] out = new int[N];
+                    return Case.of(N, i -> out[i] = switch (all[i]) {
+                        case Tagged(int tag, String text) -> tag + text.length();
+                        case Tagged(int tag, int[] array) -> tag * array.length;
+                        default -> -1;
+                    }, out);
                 }
 
                 static Case patternsOnAnyObject() {
