@@ -87,7 +87,7 @@ pub fn analyze(
         passes::remove_trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
             passes::remove_dead_code(function);
-            Zones::of(function, &Flow::of(function), lessons.has_aliased_arrays)
+            Zones::of(function, &Flow::of(function), lessons.has_aliases)
         };
         let zones = find_zones(&mut function);
         passes::mark_restarts(&mut function, |function, inst| zones.is_visible_write(function, inst));

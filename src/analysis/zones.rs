@@ -62,7 +62,9 @@ pub struct Zones {
     saved: FxHashMap<Saved, usize>,
     /// The roots that are zones, in order.
     roots: Vec<usize>,
-    /// The updates whose results are used.
+    /// Groups of roots that would be joined, were their objects not inputs.
+    apart: Vec<BTreeSet<usize>>,
+    /// Whether an instruction or an edge uses each value.
     pub used: SecondaryMap<Value, bool>,
 }
 
@@ -83,11 +85,11 @@ pub fn as_access(function: &Function, inst: Value) -> Option<(Slot, Action, Vec<
 }
 
 impl Zones {
-    /// The function must be as the front end left it, but for dead code. `joins_arrays` is for a launch in which one
-    /// array of references is reached in two ways.
-    pub fn of(function: &Function, flow: &Flow, joins_arrays: bool) -> Zones {
-        let (sets, saved, roots, used) = Default::default();
-        let mut zones = Zones { parents: (0..function.values.len()).collect(), sets, saved, roots, used };
+    /// The function must be as the front end left it, but for dead code. `has_aliases` is for a launch in which one
+    /// written input or array of references is reached in two ways.
+    pub fn of(function: &Function, flow: &Flow, has_aliases: bool) -> Zones {
+        let (sets, saved, roots, apart, used) = Default::default();
+        let mut zones = Zones { parents: (0..function.values.len()).collect(), sets, saved, roots, apart, used };
         for &block in &flow.order {
             let data = &function.blocks[block];
             let operands = data.insts.iter().flat_map(|&inst| function.values[inst].args.iter().copied());
@@ -98,7 +100,7 @@ impl Zones {
             }
         }
         flow.insts(function).for_each(|inst| zones.visit(function, inst));
-        while zones.join_writers(joins_arrays) {}
+        while zones.join_writers(has_aliases) {}
         zones.roots = zones.sets.iter().filter(|(_, set)| set.is_zone).map(|(&root, _)| root).collect();
         zones.roots.sort_unstable();
         zones
@@ -245,14 +247,14 @@ impl Zones {
     }
 
     /// An old object may be in any set, so those that share a written field must share its column.
-    fn join_writers(&mut self, joins_arrays: bool) -> bool {
+    fn join_writers(&mut self, has_aliases: bool) -> bool {
         let inputs: Vec<usize> = self.sets.iter().filter(|(_, set)| set.has_input).map(|(&root, _)| root).collect();
         let public = self.below(inputs, |_| true);
         let mut users: BTreeMap<Slot, (BTreeSet<usize>, bool)> = BTreeMap::new();
         for (&root, set) in &mut self.sets {
             set.is_private = !set.has_input && !public.contains(&root);
             for (&slot, usage) in set.slots.iter().filter(|_| !set.is_private) {
-                let is_column = usage.is_atomic || (joins_arrays && slot == Slot::Element(Element::Ref));
+                let is_column = usage.is_atomic || (has_aliases && slot == Slot::Element(Element::Ref));
                 if is_column && (usage.is_read || usage.is_written()) {
                     let (roots, is_written) = users.entry(slot).or_default();
                     roots.insert(root);
@@ -261,10 +263,24 @@ impl Zones {
             }
         }
         users.retain(|_, (roots, is_written)| *is_written && roots.len() > 1);
-        for (roots, _) in users.values() {
+        // A launch can see that a few inputs differ. Each then keeps its own way of being written back.
+        let is_plain = |roots: &BTreeSet<usize>| !has_aliases && roots.iter().all(|root| !public.contains(root));
+        let (apart, joined): (Vec<_>, Vec<_>) = users.into_values().map(|(roots, _)| roots).partition(is_plain);
+        self.apart = apart;
+        for roots in &joined {
             roots.iter().zip(roots.iter().skip(1)).for_each(|(&a, &b)| self.unify(a, b));
         }
-        !users.is_empty()
+        !joined.is_empty()
+    }
+
+    /// As `Schema::apart` has them.
+    pub fn apart(&self) -> BTreeSet<(ZoneId, ZoneId)> {
+        let mut pairs = BTreeSet::new();
+        for group in &self.apart {
+            let zones: Vec<ZoneId> = group.iter().filter_map(|&root| self.zone_of_node(root)).collect();
+            pairs.extend(zones.iter().flat_map(|&a| zones.iter().filter(move |&&b| a < b).map(move |&b| (a, b))));
+        }
+        pairs
     }
 
     fn zone_of_node(&self, node: usize) -> Option<ZoneId> {

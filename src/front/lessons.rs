@@ -31,8 +31,8 @@ pub struct Lessons {
     pub(super) varying: FxHashSet<(MethodId, usize)>,
     /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
     pub(super) skipped: FxHashMap<Site, String>,
-    /// Whether one array of references has been reached in two ways, and written in one.
-    pub has_aliased_arrays: bool,
+    /// Whether one input or array of references has been reached in two ways, and written in one.
+    pub has_aliases: bool,
 }
 
 impl Lessons {

@@ -130,7 +130,9 @@ impl Translator<'_> {
                 fields.iter().map(|&field| self.read_field(original, field)).collect()
             }
             _ => {
-                return Err(self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', "."))));
+                return Err(
+                    self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
+                );
             }
         };
         let copy = self.new_temporary(class, values.len())?;

@@ -26,7 +26,10 @@ pub fn assign_columns(function: &mut Function, zones: &Zones, described: Vec<Zon
             .zip(&mut snapshot.operands)
             .for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
     }
-    let (builder, schema) = (Builder::new(function, Function::ENTRY), Schema { zones: described, ..Schema::default() });
+    let (builder, schema) = (
+        Builder::new(function, Function::ENTRY),
+        Schema { zones: described, apart: zones.apart(), ..Schema::default() },
+    );
     let mut lowering =
         Lowering { builder, zones, schema, supplies: FxHashMap::default(), next_input: input_count as u32 };
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();

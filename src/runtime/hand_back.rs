@@ -23,6 +23,8 @@ const FEW_RANGES: usize = 256;
 /// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
 const TOO_OFTEN: u64 = 16;
 const ENOUGH_TO_TELL: u64 = 32;
+/// Items that outgrow their budget are common when more than one in this many has.
+const COMMON: u64 = 1024;
 
 impl<'e> Launch<'_, 'e> {
     /// Finishes items on this thread, lowest first. They ran under this budget.
@@ -39,6 +41,8 @@ impl<'e> Launch<'_, 'e> {
         let exit_of = |each: &Exited| each.site.map(|site| &sites[site]);
         let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
+        self.outgrown +=
+            exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Full(_))).count() as u64;
         let (env, symbols) = (self.env, &kernel.symbols);
         let rebuilder = Rebuilder { env, symbols, marshalled, suspensions: &code.analyzed.function.suspensions };
         let mut is_outdated = false;
@@ -52,8 +56,8 @@ impl<'e> Launch<'_, 'e> {
                 kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
             }
             let cause = exit.map(|exit| (&exit.cause, &exit.place));
-            let has_grown =
-                matches!(cause, Some((&Cause::Full(resource), _)) if kernel.allowance.grow(budget, resource));
+            let has_grown = matches!(cause, Some((&Cause::Full(resource), _))
+                if kernel.allowance.grow(budget, resource, self.outgrown > self.count as u64 / COMMON));
             // An item that can start again is better off with the next kernel, or with the JVM's own threads.
             let suits_device =
                 (is_outdated || has_grown) && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);

@@ -39,7 +39,7 @@ impl Kernel {
         Kernel::compile(LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
     }
 
-    /// A kernel that also covers these classes in these zones, or with none of them, arrays that are reached in two ways.
+    /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two ways.
     pub fn generalize<'e>(
         &self,
         env: Env<'e>,
@@ -48,7 +48,7 @@ impl Kernel {
         classes: Vec<(ZoneId, Object<'e>)>,
     ) -> Kernel {
         let mut lessons = self.lessons.clone();
-        lessons.has_aliased_arrays |= classes.is_empty();
+        lessons.has_aliases |= classes.is_empty();
         let learn = |mut program: LiveProgram<'e>| {
             for (zone, class) in classes {
                 let class = program.intern_class(class).ok()?;

@@ -41,6 +41,8 @@ pub(super) struct Launch<'a, 'e> {
     generalized: usize,
     /// The items that exited for a reason that will recur, and did not throw.
     pub strays: u64,
+    /// The items that ran out of room.
+    pub outgrown: u64,
 }
 
 /// Returns false if the body must run on the JVM and no item has run.
@@ -66,6 +68,7 @@ pub fn for_each<'e>(
         started: 0,
         has_scouted: false,
         strays: 0,
+        outgrown: 0,
     };
     while !launch.pending.is_empty() {
         if !launch.use_device(runner, cache)? {
@@ -92,12 +95,15 @@ impl<'e> Launch<'_, 'e> {
             self.scout();
             return Ok(true);
         }
+        if self.started == 0 && !code.analyzed.schema.zones.is_empty() {
+            kernel.allowance.count_launch();
+        }
         let (start, budget) = (Instant::now(), kernel.allowance.get());
         let marshalled =
             match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
                 Ok(marshalled) => marshalled,
                 Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
-                Err(Unfit::SharedReferenceArray) => return self.generalize(cache, &kernel, Vec::new()),
+                Err(Unfit::Aliased) => return self.generalize(cache, &kernel, Vec::new()),
                 Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
                 Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
             };

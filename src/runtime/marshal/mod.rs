@@ -18,8 +18,8 @@ use crate::jvm::{Env, JavaValue, Object, Pins, Symbols, Thrown, Walk, Walked};
 pub enum Unfit<'e> {
     /// Zones hold objects of these classes, for which the kernel was not compiled.
     NewClasses(Vec<(ZoneId, Object<'e>)>),
-    /// One array of references is in two zones, of which one or both write it.
-    SharedReferenceArray,
+    /// One root, or one array of references, is in two zones, of which one or both write it.
+    Aliased,
     /// What is too much, worded to follow "because".
     TooLarge(String),
     Thrown(Thrown<'e>),
@@ -89,6 +89,13 @@ impl<'e> Marshalled<'e> {
         items: i32,
     ) -> Result<(), Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
+        let roots_of = |zone: ZoneId| {
+            let roots = schema.roots.iter().filter(move |root| *root.1 == zone);
+            roots.filter_map(|(&input, _)| inputs[input as usize].object())
+        };
+        if schema.apart.iter().any(|&(a, b)| roots_of(a).any(|one| roots_of(b).any(|other| one.is(other)))) {
+            return Err(Unfit::Aliased);
+        }
         let walker = match code.walker.get() {
             Some(known) => known,
             None => {
@@ -101,7 +108,7 @@ impl<'e> Marshalled<'e> {
         let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements)? {
             Walked::Done { walk, words, arrays } => (walk, words, arrays),
             Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
-            Walked::SharedReferenceArray => return Err(Unfit::SharedReferenceArray),
+            Walked::SharedReferenceArray => return Err(Unfit::Aliased),
             Walked::TooLarge(limit) => return Err(Unfit::TooLarge(limit)),
         };
         let walk = self.walk.insert(walk);
