@@ -42,6 +42,8 @@ pub enum Linked {
     /// It takes a reference and an index, and gives -1 for null, or else the first label from that index on that the
     /// reference matches, or else the number of labels.
     Switch(Vec<Label>),
+    /// The same for a number of this kind, which every label matches.
+    TotalSwitch(Kind),
     /// It is a record's `equals`, `hashCode` or `toString`, as the site's name says. Each field has its descriptor.
     Record {
         class: ClassId,
@@ -154,6 +156,9 @@ pub trait Program {
 
     /// `None` unless it is an array of references.
     fn component(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved>;
+
+    /// As `Class.getSuperclass` has it.
+    fn superclass(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved>;
 
     fn array_of(&mut self, component: ClassId) -> Result<ClassId, Unresolved>;
 

@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Refusal, Stop, Translator, exits};
-use crate::bytecode::{Access, Dispatch, Member, Method, MethodId};
+use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId};
 use crate::ir::{Block, Scalar};
 
 /// A method is taken to be recursive when it is called within so many calls of itself: on one object, or on any. Below
@@ -177,6 +177,15 @@ impl Translator<'_> {
     fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Result<(), Stop> {
         let slots = argument_slots(method);
         if self.lessons.recursive.contains(&callee) {
+            // What the JDK makes for a record has no frame to wait in, so such a recursion is replayed as a whole.
+            let is_generated = matches!(method.code.as_ref().map(|code| &code.instructions[..]),
+                Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
+            if is_generated
+                && self.recursion.is_none()
+                && self.attempt(|this| this.recurse(callee, slots).map(|()| true))?
+            {
+                return Ok(());
+            }
             return self.recurse(callee, slots);
         }
         let first = (slots > 0).then(|| self.state.peek(slots));

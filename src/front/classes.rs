@@ -4,8 +4,11 @@
 //! gets another kernel.
 
 use super::{Source, Stop, Translator};
-use crate::bytecode::{ClassId, Kind};
+use crate::bytecode::{ClassId, Kind, Program, Unresolved};
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
+
+/// The classes that a `Class` may be, each with the condition under which it is.
+pub type Choices = Vec<(Value, Option<ClassId>)>;
 
 /// The classes that a reference may have.
 pub struct Classes {
@@ -188,6 +191,45 @@ impl Translator<'_> {
     pub(super) fn class_object(&mut self, class: ClassId) -> Value {
         let object = self.program.class_as_object(class);
         self.input(Source::Class(class), Kind::Reference, Some(object))
+    }
+
+    pub(super) fn get_class(&mut self) -> Result<(), Stop> {
+        self.unmixed(1, &mut |this| {
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            if classes.candidates.is_empty() {
+                return Err(this.leave(Cause::NoClass, None));
+            }
+            let choices =
+                classes.candidates.iter().map(|&class| (this.is_among(&classes, &[class]), Some(class))).collect();
+            this.poke_class(choices);
+            Ok(())
+        })
+    }
+
+    /// Replaces a `Class` on top of the stack with a relative of it, or returns false if too little is known of it.
+    pub(super) fn relate_class(
+        &mut self,
+        relative: impl Fn(&mut dyn Program, ClassId) -> Result<Option<ClassId>, Unresolved>,
+    ) -> Result<bool, Stop> {
+        let literal = self.class_literal(self.state.peek(1)).map(|class| vec![(self.constants.yes, Some(class))]);
+        let Some(mut choices) = literal.or_else(|| self.literals.get(&self.state.peek(1)).cloned()) else {
+            return Ok(false);
+        };
+        for (_, class) in &mut choices {
+            *class = class.map(|class| self.ask(|program, _| relative(program, class))).transpose()?.flatten();
+        }
+        self.poke_class(choices);
+        Ok(true)
+    }
+
+    /// One of the conditions holds. `None` is null.
+    fn poke_class(&mut self, choices: Choices) {
+        let literals: Vec<Value> =
+            choices.iter().map(|choice| choice.1.map_or(self.constants.null, |it| self.class_object(it))).collect();
+        let pairs = choices.iter().zip(&literals).skip(1);
+        let chosen = pairs.fold(literals[0], |other, (choice, &literal)| self.builder.select(choice.0, literal, other));
+        self.literals.insert(chosen, choices);
+        self.state.poke(1, chosen);
     }
 
     /// The reverse of [`Self::class_object`].

@@ -12,6 +12,11 @@ impl Translator<'_> {
         let pc = self.current().pc;
         let is_translated = match (self.ask(|program, from| program.link(from, pc))?, &*site.name) {
             (Linked::Lambda { class, captures }, _) => self.make_lambda(class, &captures).map(|()| true)?,
+            (Linked::TotalSwitch(kind), _) => {
+                let (first, _) = (self.state.pop(Kind::Int), self.state.pop(kind));
+                self.state.push(Kind::Int, first);
+                true
+            }
             (Linked::Switch(labels), _) => self.attempt(|this| this.find_label(&labels).map(|()| true))?,
             (Linked::Record { fields, .. }, "hashCode") => {
                 self.attempt(|this| this.hash_record(&fields).map(|()| true))?
@@ -122,17 +127,19 @@ impl Translator<'_> {
     }
 
     fn hash_record(&mut self, fields: &[(Field, String)]) -> Result<(), Stop> {
-        let mut hash = self.builder.int(0);
+        self.state.push(Kind::Int, self.builder.int(0));
         for (field, descriptor) in fields {
-            self.push_copy(1);
+            self.push_copy(2);
             self.get_resolved(*field, descriptor)?;
             match boxed(field.kind) {
                 Some(class) => self.invoke_static(class, "hashCode", &format!("({descriptor})I"))?,
                 None => self.invoke_static("java/util/Objects", "hashCode", &format!("({OBJECT})I"))?,
             }
-            let (scaled, part) = (self.builder.binary_with(Binary::Mul, hash, 31), self.state.pop(Kind::Int));
-            hash = self.builder.binary(Binary::Add, scaled, part);
+            let (part, scaled) =
+                (self.state.pop(Kind::Int), self.builder.binary_with(Binary::Mul, self.state.peek(1), 31));
+            self.state.poke(1, self.builder.binary(Binary::Add, scaled, part));
         }
+        let hash = self.state.pop(Kind::Int);
         self.state.poke(1, hash);
         Ok(())
     }
@@ -150,8 +157,9 @@ impl Translator<'_> {
         })
     }
 
+    /// From the last to the first, as the JDK does.
     fn compare_fields(&mut self, fields: &[(Field, String)]) -> Result<(), Stop> {
-        let Some(((field, descriptor), rest)) = fields.split_first() else { return self.finish_with(2, 1) };
+        let Some(((field, descriptor), rest)) = fields.split_last() else { return self.finish_with(2, 1) };
         for depth in [2, 2 + usize::from(field.kind.is_wide())] {
             self.push_copy(depth);
             self.get_resolved(*field, descriptor)?;

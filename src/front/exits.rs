@@ -11,7 +11,8 @@ use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
 pub struct Replay {
-    depth: usize,
+    /// How many activations there were.
+    pub depth: usize,
     state: State,
     /// The values that there were by then.
     value_count: usize,

@@ -115,6 +115,7 @@ struct Translator<'a> {
     types: FxHashMap<Value, String>,
     /// The classes that a reference may have, where a test has left fewer than its site knows.
     narrowed: FxHashMap<Value, Vec<ClassId>>,
+    literals: FxHashMap<Value, classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
     recursion: Option<recursion::Recursion>,
@@ -197,7 +198,7 @@ impl<'a> Translator<'a> {
         let mut state =
             State { slots: Vec::new(), temporaries: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
-        let (activations, types, narrowed, fixed) = Default::default();
+        let (activations, types, narrowed, literals, fixed) = Default::default();
         Translator {
             program,
             builder,
@@ -210,6 +211,7 @@ impl<'a> Translator<'a> {
             state,
             types,
             narrowed,
+            literals,
             fixed,
             recursion: None,
             stack: None,

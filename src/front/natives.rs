@@ -20,11 +20,7 @@ impl Translator<'_> {
     /// Translates a call whose receiver, if it has one, is present. Returns false if it is not one of these.
     pub(super) fn native(&mut self, id: MethodId, method: &Method) -> Result<bool, Stop> {
         match (&*method.class, &*method.name) {
-            ("java/lang/Object", "getClass") => self.for_each_class(1, &mut |this, class| {
-                let literal = this.class_object(class);
-                this.state.poke(1, literal);
-                Ok(())
-            })?,
+            ("java/lang/Object", "getClass") => self.get_class()?,
             ("java/lang/Object", "clone") => self.for_each_class(1, &mut Self::clone_as)?,
             ("java/lang/Object" | "java/lang/Enum", "hashCode") | ("java/lang/System", "identityHashCode") => {
                 self.identity_hash()?
@@ -34,6 +30,9 @@ impl Translator<'_> {
                 self.array_load(Kind::Reference)?
             }
             ("java/lang/System", "arraycopy") => self.array_copy()?,
+            ("java/lang/Class", "getSuperclass") => {
+                return self.relate_class(|program, class| program.superclass(class));
+            }
             ("java/lang/Class", "getComponentType") => {
                 let Some(class) = self.class_literal(self.state.peek(1)) else { return Ok(false) };
                 let Some(component) = self.ask(|program, _| program.component(class))? else { return Ok(false) };

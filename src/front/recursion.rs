@@ -179,7 +179,8 @@ impl Translator<'_> {
         self.builder.function.suspensions.push(snapshot);
         self.recursion().obstacle =
             self.activations[depth..].iter().find_map(|call| call.outline.obstacle).or(self.recursion().obstacle);
-        self.effects += 1;
+        // Frames that wait within what is to be replayed could not be finished, unless the whole recursion is.
+        self.effects += usize::from(self.replay.as_ref().is_none_or(|replay| replay.depth > depth));
 
         let (bottom, room) = (self.state.get(Hidden::Stack), self.budget(Resource::Stack));
         let top = self.builder.binary_with(Binary::Add, bottom, size);

@@ -397,6 +397,10 @@ impl Program for LiveProgram<'_> {
         holds_references.then(|| self.related_class(class, "getComponentType")).transpose()
     }
 
+    fn superclass(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved> {
+        self.hierarchy.superclass(class)
+    }
+
     fn array_of(&mut self, component: ClassId) -> Result<ClassId, Unresolved> {
         self.related_class(component, "arrayType")
     }

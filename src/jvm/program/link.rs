@@ -4,7 +4,7 @@ use jvmti_bindings::mutf8;
 
 use super::LiveProgram;
 use crate::bytecode::{
-    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Label, Linked, Member, MethodId, Number,
+    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, Member, MethodId, Number,
     Program, Unresolved,
 };
 use crate::jvm::JavaValue;
@@ -88,7 +88,9 @@ impl LiveProgram<'_> {
         is_on_enum: bool,
     ) -> Result<Option<Linked>, Unresolved> {
         let Some(selector) = site.descriptor.strip_prefix("(L").and_then(|rest| rest.strip_suffix(";I)I")) else {
-            return Ok(None);
+            let selector = site.descriptor.get(1..2).unwrap_or_default();
+            let is_total = arguments.iter().all(|label| is_primitive_class(label, selector));
+            return Ok(Kind::of(selector).ok().filter(|_| is_total).map(Linked::TotalSwitch));
         };
         let mut labels = Vec::new();
         for argument in arguments {
@@ -118,6 +120,11 @@ impl LiveProgram<'_> {
         }
         Ok(Some(Linked::Record { class: self.resolve_class(from, class)?, fields }))
     }
+}
+
+fn is_primitive_class(label: &Constant, descriptor: &str) -> bool {
+    let is_primitive = |made: &Bootstrap| made.method.is("java/lang/invoke/ConstantBootstraps", "primitiveClass");
+    matches!(label, Constant::Dynamic(class) if class.name == descriptor && class.bootstrap.as_ref().is_some_and(is_primitive))
 }
 
 /// The class and name in `EnumDesc.of(ClassDesc.of(class), name)`.

@@ -15,7 +15,9 @@ final class Upcalls {
     /** Links a class, so that JVMTI lists its members. */
     static void link(Class<?> type) {
         try {
-            type.getDeclaredConstructors();
+            // Asking an interface for its constructors does not link it.
+            if (type.isInterface()) type.getDeclaredFields();
+            else type.getDeclaredConstructors();
         } catch (NoClassDefFoundError missingParameterType) {
             // Linking comes first. If that is what failed, JVMTI says so next.
         }
