@@ -19,8 +19,8 @@ BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependen
 VENV = target/venv
 NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
-CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)/report" \
-	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)/report"
+CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)"/report* \
+	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)"/report*
 DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
 KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
 HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
@@ -57,11 +57,9 @@ test-java: needs-test library simulators kotlin-lambdas
 	$(MAVEN) -f java/pom.xml test
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-# The simulator leaves its report, and the text of every module that it loaded, in $(SIMULATED).
 test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
-	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_SIM_MODULES="$(SIMULATED)/modules" $(MAVEN) -f java/pom.xml test \
-		-Dsunda.test.devices=ptx \
+	$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
 		-Dtest='$(DEVICE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
 	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
@@ -69,16 +67,16 @@ test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambda
 # Failed calls that only give something back would each log a warning.
 test-driver-failures: needs-test library simulators
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)"
-	SUNDA_SIM_REPORT="$(SIMULATED)/report" SUNDA_LOG=error $(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx \
+	SUNDA_LOG=error $(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
 		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
 	$(CHECK_SIMULATED)
 
-# Most of its time goes to compiling kernels, which two JVMs do side by side. C2 would only compete for the cores.
+# Most of its time goes to compiling kernels, with which C2 would only compete for the cores.
 test-hsail: needs-test library simulators kotlin-lambdas
 	rm -rf target/hsail-cache && mkdir target/hsail-cache
 	$(if $(HAS_HSAIL_TOOLS), SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" \
 		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)' \
-			-DforkCount=2 -Dsunda.test.options=-XX:TieredStopAtLevel=1, \
+			-Dsunda.test.options=-XX:TieredStopAtLevel=1, \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
 
 # Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library

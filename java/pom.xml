@@ -174,6 +174,8 @@
         <configuration>
           <jvm>${sunda.test.jdk}/bin/java</jvm>
           <useModulePath>false</useModulePath>
+          <!-- Most of the time goes to compiling kernels, one at a time in each JVM. -->
+          <forkCount>2</forkCount>
           <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED ${sunda.test.options}</argLine>
           <systemPropertyVariables>
             <sunda.test.jar>${project.build.directory}/${project.build.finalName}.jar</sunda.test.jar>
@@ -200,6 +202,28 @@
   </build>
 
   <profiles>
+    <!-- Each JVM's simulator leaves a report in this folder, and the text of every module that it loaded. -->
+    <profile>
+      <id>simulated</id>
+      <activation>
+        <property>
+          <name>sunda.test.simulated</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <SUNDA_SIM_REPORT>${sunda.test.simulated}/report${surefire.forkNumber}</SUNDA_SIM_REPORT>
+                <SUNDA_SIM_MODULES>${sunda.test.simulated}/modules</SUNDA_SIM_MODULES>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Gathers the jars that run the tests without Maven. -->
     <profile>
       <id>gpu-kit</id>
