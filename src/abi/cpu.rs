@@ -26,7 +26,8 @@ impl Decline {
 /// Returns once the collector has had its turn. It has then brought up to date the data table and the `count` words at
 /// `pointers`, which are all the kernel's pointers into arrays or to their ends.
 ///
-/// The result is the next [`worker::OVERDUE`]. If it is negative the arrays are gone, and the kernel must return at once.
+/// The result is the next [`worker::OVERDUE`]. If it is negative the arrays are gone, and the kernel must return at
+/// once.
 pub type Park = extern "C" fn(context: usize, pointers: *mut usize, count: i32) -> i64;
 
 /// The most lanes in a group: one for each bit of a word.
@@ -46,7 +47,8 @@ pub mod launch {
     pub const INPUTS: usize = 4;
 }
 
-/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before a call.
+/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before
+/// a call.
 pub mod worker {
     /// A bit for each lane that exited in the last group. One that is in no record failed a check before any effect.
     pub const EXITED: usize = 0;

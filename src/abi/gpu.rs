@@ -51,7 +51,8 @@ pub mod exits {
     pub const NO_SITE: u32 = u32::MAX;
 }
 
-/// Item `i` touches element `step * i + offset`, wrapping as ints do. The offset is an [`Offset`] until a launch fixes it.
+/// Item `i` touches element `step * i + offset`, wrapping as ints do. The offset is an [`Offset`] until a launch fixes
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stride<O = i32> {
     pub step: i32,

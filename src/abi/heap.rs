@@ -38,8 +38,8 @@ pub struct Schema {
     pub roots: BTreeMap<u32, ZoneId>,
     /// The further inputs that the launcher makes. Arrays among them are handles.
     pub supplies: BTreeMap<u32, Supply>,
-    /// Pairs of zones that share a written field or atomic element. Their old objects are roots alone, and the code holds
-    /// only if none is in both.
+    /// Pairs of zones that share a written field or atomic element. Their old objects are roots alone, and the code
+    /// holds only if none is in both.
     pub apart: BTreeSet<(ZoneId, ZoneId)>,
     /// The zone of the reference that the root method returns.
     pub result: Option<ZoneId>,
@@ -63,7 +63,8 @@ pub struct Zone {
 
 /// What a kernel does with one field, or with one type of element, of objects that existed before it ran.
 ///
-/// A field that is written in one zone is touched in no other, bar [`Schema::apart`]. For arrays the launcher must see to aliases.
+/// A field that is written in one zone is touched in no other, bar [`Schema::apart`]. For arrays the launcher must see
+/// to aliases.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access {
     /// If not, a reference that is there need not be followed, and its entry may hold anything.

@@ -1,7 +1,7 @@
 //! The one place where generated code and its launcher agree.
 //!
-//! A reference is a handle: an index into two tables. Handle 0 is null. Data is aligned to 4 bytes and padded to a multiple
-//! of 4. The data pointer of a handle without elements leads to 8 zero bytes.
+//! A reference is a handle: an index into two tables. Handle 0 is null. Data is aligned to 4 bytes and padded to a
+//! multiple of 4. The data pointer of a handle without elements leads to 8 zero bytes.
 
 pub mod cpu;
 pub mod gpu;

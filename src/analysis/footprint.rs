@@ -78,7 +78,8 @@ impl Footprint {
     }
 }
 
-/// Only ints descend from the item or from an int input without a cast, and an operation on two constants has been folded.
+/// Only ints descend from the item or from an int input without a cast, and an operation on two constants has been
+/// folded.
 fn combine(op: Binary, a: &Stride<Offset>, b: &Stride<Offset>) -> Option<Stride<Offset>> {
     let constant = |of: &Stride<Offset>| of.offset.as_constant().filter(|_| of.step == 0);
     let scale = |of: &Stride<Offset>, by: i32| {

@@ -73,6 +73,10 @@ pub fn is_fresh(function: &Function, reference: Value) -> bool {
     matches!(function.parts(reference).0, Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..)))
 }
 
+fn may_be_object(function: &Function, value: Value) -> bool {
+    function.ty(value).scalar == Scalar::Ref && function.bits_of(value).is_none()
+}
+
 /// An instruction as an access to an object, and its operands in the order of [`ObjectOp::Access`].
 pub fn as_access(function: &Function, inst: Value) -> Option<(Slot, Action, Vec<Value>)> {
     let (element, action, args) = match function.parts(inst) {
@@ -124,7 +128,7 @@ impl Zones {
 
     /// Null belongs to every set, and so joins none.
     fn include(&mut self, function: &Function, node: usize, value: Value) {
-        if function.ty(value).scalar == Scalar::Ref && function.bits_of(value).is_none() {
+        if may_be_object(function, value) {
             self.unify(node, value.index());
         }
     }
@@ -164,17 +168,11 @@ impl Zones {
         match function.parts(inst) {
             (Op::Input(_), _) if is_reference => self.set(this).has_input = true,
             // The root's result, which outlives its item as an input does.
-            (Op::Bitcast, &[result])
-                if function.ty(result).scalar == Scalar::Ref && function.bits_of(result).is_none() =>
-            {
-                self.set(result.index()).has_input = true
-            }
+            (Op::Bitcast, &[result]) if may_be_object(function, result) => self.set(result.index()).has_input = true,
             (Op::Select, &[_, a, b]) => [a, b].into_iter().for_each(|arm| self.include(function, this, arm)),
-            (Op::Compare(Condition::Eq), &[a, b]) if function.ty(a).scalar == Scalar::Ref => {
-                if function.bits_of(a).or(function.bits_of(b)).is_none() {
-                    self.unify(a.index(), b.index());
-                    self.set(a.index()).is_compared = true;
-                }
+            (Op::Compare(Condition::Eq), &[a, b]) if may_be_object(function, a) && may_be_object(function, b) => {
+                self.unify(a.index(), b.index());
+                self.set(a.index()).is_compared = true;
             }
             (Op::Object(ObjectOp::ClassOf(site)), &[object]) => {
                 let set = self.set(object.index());

@@ -3,3 +3,4 @@
 pub mod hsail;
 pub mod llvm;
 pub mod ptx;
+mod types;

@@ -13,9 +13,8 @@ const RECURSIVE_ON_OTHERS_AFTER: usize = 8;
 const MAX_SKIPPED: usize = 8;
 
 /// Code that is there for its dealings with the JVM or the outside world. No path through it would stay on a device for
-/// long, and to compile it would only make every launch marshal its objects.
-const OPAQUE: [&str; 23] = [
-    "dev/sunda/Sunda",
+/// long, and to compile it would only make every launch marshal its objects. Each is the start of a class's name.
+const OPAQUE: [&str; 22] = [
     "java/io/",
     "java/lang/AbstractStringBuilder",
     "java/lang/Class",
@@ -41,8 +40,9 @@ const OPAQUE: [&str; 23] = [
 ];
 
 pub fn is_opaque(class: &str) -> bool {
-    let is_plain = class == "java/nio/ByteOrder" || class.starts_with("dev/sunda/Sunda") && class != "dev/sunda/Sunda";
-    !is_plain && OPAQUE.iter().any(|prefix| class.starts_with(prefix))
+    // Arithmetic code asks for the byte order, which is a constant.
+    class == "dev/sunda/Sunda"
+        || (class != "java/nio/ByteOrder" && OPAQUE.iter().any(|prefix| class.starts_with(prefix)))
 }
 
 /// What keeps a method from being inlined, whoever calls it.

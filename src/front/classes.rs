@@ -74,8 +74,8 @@ impl Translator<'_> {
     pub(super) fn dispatch<G: PartialEq>(
         &mut self,
         depth: usize,
-        group: &mut dyn FnMut(&mut Self, ClassId) -> Result<Option<G>, Stop>,
-        instruction: &mut dyn FnMut(&mut Self, &G, &[ClassId]) -> Result<(), Stop>,
+        group: &mut impl FnMut(&mut Self, ClassId) -> Result<Option<G>, Stop>,
+        instruction: &mut impl FnMut(&mut Self, &G, &[ClassId]) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         let classes = self.classes_of(self.state.peek(depth), depth)?;
         let mut groups: Vec<(G, Vec<ClassId>)> = Vec::new();

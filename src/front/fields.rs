@@ -139,7 +139,8 @@ impl Translator<'_> {
     pub(super) fn put_field(&mut self, name: &Member) -> Result<(), Stop> {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
         let width = 1 + usize::from(field.kind.is_wide());
-        // A String works out its hash again if it has not kept it, and keeping it would make every String a written one.
+        // A String works out its hash again if it has not kept it, and keeping it would make every String a written
+        // one.
         if name.class == "java/lang/String" && matches!(&*name.name, "hash" | "hashIsZero") && self.is_in("hashCode") {
             self.state.discard(width + 1);
             return Ok(());

@@ -1,4 +1,5 @@
-//! The JDK's methods on numbers that are not compiled from their own bytecode: natives, and those that are one operation.
+//! The JDK's methods on numbers that are not compiled from their own bytecode: natives, and those that are one
+//! operation.
 
 use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};

@@ -1,4 +1,5 @@
-//! Where paths meet. A join gives each slot, and each part of a temporary, the least general form that suits every path.
+//! Where paths meet. A join gives each slot, and each part of a temporary, the least general form that suits every
+//! path.
 //!
 //! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be
 //! a temporary on some paths and real on others, and two temporaries may be one object on some paths only. So a join

@@ -41,8 +41,8 @@ use temporaries::Layout;
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
 use crate::ir::{Builder, Cause, Function, Op, Resource, Scalar, Value};
 
-/// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys, and
-/// an instruction of the maths library, or a value in an exit's frames, counts an eighth.
+/// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
+/// and an instruction of the maths library, or a value in an exit's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;

@@ -23,7 +23,8 @@ pub enum Extent {
 }
 
 impl Translator<'_> {
-    /// Of the activations at these depths. The values are the operands, but a condition among them is yet to be made an int.
+    /// Of the activations at these depths. The values are the operands, but a condition among them is yet to be made an
+    /// int.
     pub(super) fn snapshot(&self, state: &State, depths: Range<usize>, extent: Extent) -> (Snapshot, Vec<Value>) {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {

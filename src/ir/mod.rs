@@ -1,8 +1,8 @@
 //! The SSA form that every device shares.
 //!
-//! A function starts as the code of one item, in Java's terms: objects at first, then arrays alone, with checks and frame states. Lowering turns it
-//! into a kernel, in the machine's terms: pointers, lanes and variables. Both use these types; [`Op::level`] says
-//! which operations belong to which, and [`verify`] holds a function to one of them.
+//! A function starts as the code of one item, in Java's terms: objects at first, then arrays alone, with checks and
+//! frame states. Lowering turns it into a kernel, in the machine's terms: pointers, lanes and variables. Both use these
+//! types; [`Op::level`] says which operations belong to which, and [`verify`] holds a function to one of them.
 
 mod builder;
 mod evaluate;

@@ -42,8 +42,8 @@ pub enum Op {
     },
     /// `data, length, index, value`.
     Store(Element),
-    /// `data, length, index, value`, and for a `CompareExchange` what it expects. Yields what the element held, which is
-    /// an `I32`, an `I64` or, for the exchanges, a `Ref`.
+    /// `data, length, index, value`, and for a `CompareExchange` what it expects. Yields what the element held, which
+    /// is an `I32`, an `I64` or, for the exchanges, a `Ref`.
     Atomic {
         element: Element,
         update: Update,
@@ -85,8 +85,8 @@ pub enum Op {
     },
     /// `function, arguments...`: calls the launcher, which may write any memory, and yields an `I64`.
     Call,
-    /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and writes
-    /// element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
+    /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
+    /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
 }
 

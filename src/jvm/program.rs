@@ -1,19 +1,19 @@
-//! The running program as the compiler sees it, and what a kernel keeps of that.
+//! The running program as the compiler sees it.
 
 mod continuations;
 mod link;
+mod symbols;
 
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
+use symbols::Members;
+pub use symbols::Symbols;
 
 pub use self::continuations::Defined;
-use super::classes::{Class, Declared};
-use super::env::Retained;
 use super::lookup::{Found, Hierarchy};
-use super::members::MemberId;
-use super::{Body, Call, Env, JavaValue, Object, Receiver, Thrown};
+use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
     ObjectId, Program, Readiness, Root, Sample, Unresolved,
@@ -21,81 +21,6 @@ use crate::bytecode::{
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
 const MIN_STACK_BYTES: usize = 64 << 10;
-
-/// What the IDs of one compilation stand for. Classes are held weakly, so that a kernel keeps no loader alive.
-#[derive(Default)]
-pub struct Symbols {
-    classes: PrimaryMap<ClassId, Retained>,
-    members: Members,
-    strings: FxHashMap<ObjectId, Retained>,
-    continuations: continuations::Continuations,
-}
-
-#[derive(Clone, Default)]
-struct Members {
-    methods: PrimaryMap<MethodId, (ClassId, MemberId, Arc<Method>)>,
-    fields: PrimaryMap<FieldId, (Field, Declared)>,
-    /// For each class whose code was read, how often it had been redefined by then.
-    versions: FxHashMap<ClassId, u64>,
-}
-
-impl Symbols {
-    /// `None` once the class has been unloaded.
-    pub fn class<'e>(&self, env: Env<'e>, class: ClassId) -> Option<Object<'e>> {
-        self.classes[class].get(env)
-    }
-
-    /// An unloaded class counts too, as it is no longer waiting.
-    pub fn is_initialized(&self, env: Env, class: ClassId) -> bool {
-        self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(|class| class.is_initialized()))
-    }
-
-    /// Whether a class's initialiser has ended, normally or not.
-    pub fn is_settled(&self, env: Env, class: ClassId) -> bool {
-        let is_settled = |class: Class| class.is_initialized() || class.has_failed();
-        self.class(env, class).is_none_or(|class| Class::of(class).is_ok_and(is_settled))
-    }
-
-    pub fn is_any_unloaded(&self, env: Env) -> bool {
-        self.classes.values().any(|class| class.get(env).is_none())
-    }
-
-    /// The holder must have the field.
-    pub fn write(&self, holder: &Object, field: FieldId, value: &JavaValue) {
-        let (field, declared) = &self.members.fields[field];
-        holder.env().set_field(Receiver::Object(holder), declared.id, field.kind, value);
-    }
-
-    pub fn is_any_redefined(&self, env: Env) -> bool {
-        let mut versions = self.members.versions.iter();
-        versions
-            .any(|(&class, &version)| self.class(env, class).is_some_and(|class| env.redefinitions(&class) != version))
-    }
-
-    pub fn string<'e>(&self, env: Env<'e>, string: ObjectId) -> Option<Object<'e>> {
-        self.strings[&string].get(env)
-    }
-
-    pub fn field(&self, field: FieldId) -> Field {
-        self.members.fields[field].0
-    }
-
-    /// The `java.lang.reflect.Field`, or `None` if its class has been unloaded.
-    pub fn reflect<'e>(&self, env: Env<'e>, field: FieldId) -> Result<Option<Object<'e>>, Thrown<'e>> {
-        let (field, declared) = &self.members.fields[field];
-        let reflect = |class| env.reflect_field(&class, declared.id, field.access.any(Access::STATIC));
-        self.class(env, field.owner).map(reflect).transpose()
-    }
-
-    /// The holder must have the field, and a static one has no holder. `None` if its class has been unloaded.
-    pub fn read<'e>(&self, env: Env<'e>, holder: Option<&Object<'e>>, field: FieldId) -> Option<JavaValue<'e>> {
-        let (field, declared) = &self.members.fields[field];
-        Some(match holder {
-            Some(holder) => env.get_field(Receiver::Object(holder), declared.id, field.kind),
-            None => env.get_field(Receiver::Class(&self.class(env, field.owner)?), declared.id, field.kind),
-        })
-    }
-}
 
 pub struct LiveProgram<'e> {
     env: Env<'e>,

@@ -21,7 +21,8 @@ use crate::device::{self, Executable, Progress, cpu::Cpu};
 use crate::ir::Exit;
 use crate::passes::Trips;
 
-/// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger, longer.
+/// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger,
+/// longer.
 const HASTY_BYTES: usize = 200_000;
 const HASTY_WAIT: Duration = Duration::from_millis(100);
 

@@ -39,7 +39,8 @@ impl Kernel {
         Kernel::compile(LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
     }
 
-    /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two ways.
+    /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two
+    /// ways.
     pub fn generalize<'e>(
         &self,
         env: Env<'e>,

@@ -21,7 +21,8 @@ use crate::compile;
 use crate::device::put_back;
 use crate::jvm::{Body, Env, Object};
 
-/// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked again.
+/// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked
+/// again.
 const WORK_PER_WALK: u32 = 8;
 const FIRST_STRETCH: i32 = 1 << 16;
 /// Each compilation finds the classes one call deeper.
@@ -143,7 +144,8 @@ impl<'e> Launch<'_, 'e> {
         Ok(true)
     }
 
-    /// Runs items until some exit or the objects must be walked again, which they must at `refresh`. Returns the last run.
+    /// Runs items until some exit or the objects must be walked again, which they must at `refresh`. Returns the last
+    /// run.
     fn run_windows<'k, R: Runner>(
         &mut self,
         runner: &mut R,

@@ -55,6 +55,6 @@ pub fn analyze(body: impl FnOnce(&mut Item, Value)) -> Analyzed {
     item.0.enter(first);
     let index = item.0.push(Op::Item, Scalar::I32, &[]);
     body(&mut item, index);
-    sunda::passes::mark_restarts(&mut function);
+    sunda::passes::mark_restarts(&mut function, |function, inst| function.parts(inst).0.clobbers().contains(&true));
     compile::optimize(function).unwrap()
 }

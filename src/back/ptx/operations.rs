@@ -3,26 +3,12 @@
 use std::fmt;
 
 use super::Writer;
+use crate::back::types::{number, stored};
 use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Update, Value};
 
 /// The type with which a value is computed.
 fn numeric(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "pred",
-        Scalar::I32 | Scalar::Ref => "s32",
-        Scalar::I64 | Scalar::Ptr => "s64",
-        Scalar::F32 => "f32",
-        Scalar::F64 => "f64",
-    }
-}
-
-fn stored(element: Element) -> &'static str {
-    match element {
-        Element::I8 => "s8",
-        Element::I16 => "s16",
-        Element::U16 => "u16",
-        wide => numeric(wide.scalar()),
-    }
+    if scalar == Scalar::Bool { "pred" } else { number(scalar) }
 }
 
 impl Writer<'_> {

@@ -97,7 +97,8 @@ struct Generator<'a> {
 }
 
 impl Method {
-    /// Why no frame of this method can be finished on the JVM, if that is so. One can still throw, or be thrown through.
+    /// Why no frame of this method can be finished on the JVM, if that is so. One can still throw, or be thrown
+    /// through.
     pub fn obstacle_to_resuming(&self) -> Option<&'static str> {
         let code = self.code.as_ref()?;
         // An entry further in adds only the loads of its stack to this one.

@@ -33,7 +33,8 @@ impl Relocation {
 }
 
 extern "C" fn park(context: usize, pointers: *mut usize, count: i32) -> i64 {
-    // SAFETY: only a kernel calls this, with the context that its own thread gave it and a part of that thread's memory.
+    // SAFETY: only a kernel calls this, with the context that its own thread gave it and a part of that thread's
+    // memory.
     let (wait, pointers) =
         unsafe { (&mut *(context as *mut Wait), std::slice::from_raw_parts_mut(pointers, count as usize)) };
     let Some(relocation) = wait() else { return -1 };
