@@ -137,10 +137,11 @@ impl Translator<'_> {
         outcome
     }
 
-    /// For a write to an object, which counts unless a replay would make that object anew.
+    /// For a write to an object, which counts unless a replay would make that object anew, or it is the stack.
     pub(super) fn note_effect_on(&mut self, object: Value) {
         let is_later = self.replay.as_ref().is_none_or(|replay| object.as_u32() as usize >= replay.value_count);
-        self.effects += usize::from(!is_later || self.allocated_class(object).is_none());
+        self.effects +=
+            usize::from(self.stack != Some(object) && !(is_later && self.allocated_class(object).is_some()));
     }
 
     pub(super) fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
