@@ -21,6 +21,10 @@ NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
 CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)"/report* \
 	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)"/report*
+# Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
+JAVA_TESTS = $(MAVEN) -f java/pom.xml test -Dsunda.test.options=-XX:TieredStopAtLevel=1
+# These are long, and test the compiler on bytecode that no JDK has a part in.
+SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest
 DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
 KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
 HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
@@ -54,12 +58,13 @@ test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
 
 test-java: needs-test library simulators kotlin-lambdas
-	$(MAVEN) -f java/pom.xml test
-	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)"
+	$(JAVA_TESTS)
+	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)" \
+		-Dsunda.test.devices=cpu -Dtest='*Test,!dev/sunda/cuda/*,!dev/sunda/hsail/*,$(SAME_ON_EVERY_JDK)'
 
 test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
-	$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
+	$(JAVA_TESTS) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
 		-Dtest='$(DEVICE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
 	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
@@ -71,12 +76,10 @@ test-driver-failures: needs-test library simulators
 		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
 	$(CHECK_SIMULATED)
 
-# Most of its time goes to compiling kernels, with which C2 would only compete for the cores.
 test-hsail: needs-test library simulators kotlin-lambdas
 	rm -rf target/hsail-cache && mkdir target/hsail-cache
 	$(if $(HAS_HSAIL_TOOLS), SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" \
-		$(MAVEN) -f java/pom.xml test -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)' \
-			-Dsunda.test.options=-XX:TieredStopAtLevel=1, \
+		$(JAVA_TESTS) -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)', \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
 
 # Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library

@@ -71,8 +71,8 @@ class OutputOfAJvmTest {
 
     static final class RunsCases {
         public static void main(String[] arguments) throws Throwable {
-            List<DynamicTest> tests = Stream.of(InputsTest.class, CallsTest.class, MemoryTest.class,
-                            NestedArraysTest.class, ExceptionsTest.class, CatchingTest.class, ResumingTest.class)
+            List<DynamicTest> tests = Stream.of(InputsTest.class, MemoryTest.class, NestedArraysTest.class,
+                            ObjectGraphsTest.class, CatchingTest.class, ResumingTest.class)
                     .flatMap(CaseSuite::casesOf)
                     .toList();
             for (DynamicTest test : tests) test.getExecutable().execute();

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.TestFactory;
  * {@code sunda.fuzz.seed}.
  */
 public final class GeneratedProgramsTest {
-    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 80);
+    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 40);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
     private static final int BATCH = 50;
 

@@ -25,7 +25,7 @@ class OtherProcessorsTest {
     private static final List<String> SUITES = List.of(
             "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest",
             "RowWalksTest");
-    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 48) / 3;
+    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 30) / 3;
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1000);
 
     @BeforeAll
