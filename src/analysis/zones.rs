@@ -174,12 +174,12 @@ impl Zones {
                 self.unify(a.index(), b.index());
                 self.set(a.index()).is_compared = true;
             }
-            (Op::Object(ObjectOp::ClassOf(site)), &[object]) => {
+            (Op::Object(ObjectOp::ClassOf(site)), &[object]) if may_be_object(function, object) => {
                 let set = self.set(object.index());
                 set.sites.extend(site);
                 set.is_zone = true;
             }
-            (Op::Object(ObjectOp::HashOf), &[object]) => {
+            (Op::Object(ObjectOp::HashOf), &[object]) if may_be_object(function, object) => {
                 let set = self.set(object.index());
                 (set.is_hashed, set.is_zone) = (true, true);
             }

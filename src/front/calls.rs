@@ -147,9 +147,9 @@ impl Translator<'_> {
         self.drop_dead_locals(pc);
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
-        let (exit_count, class_tests) = (self.builder.function.exits.len(), self.class_tests);
+        let (exit_count, kept) = (self.builder.function.exits.len(), self.kept);
         match self.enter(callee, &method, is_library) {
-            Err(Stop::Exited) if self.class_tests == class_tests => {
+            Err(Stop::Exited) if self.kept == kept => {
                 let Some((cause, place)) = exits::decisive(self.builder.function.exits.values().skip(exit_count))
                 else {
                     return Err(Stop::Exited);

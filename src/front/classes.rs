@@ -31,7 +31,7 @@ impl Translator<'_> {
                 None => (self.lessons.classes_at(self.site(detail)).collect(), Some(self.site(detail))),
             },
         };
-        self.class_tests += usize::from(site.is_some());
+        self.kept += usize::from(site.is_some());
         let class = (site.is_some() || candidates.len() > 1)
             .then(|| self.builder.push(Op::Object(ObjectOp::ClassOf(site)), Scalar::I32, &[reference]));
         Ok(Classes { reference, candidates, class })

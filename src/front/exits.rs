@@ -40,6 +40,7 @@ impl Translator<'_> {
     pub(super) fn check(&mut self, condition: Value) -> Result<(), Stop> {
         match self.builder.function.bits_of(condition) {
             Some(0) => {
+                self.kept += usize::from(self.is_in_try());
                 self.guard(condition, Cause::Throws, None, true);
                 self.builder.terminate(Terminator::Return(None));
                 return Err(Stop::Exited);
@@ -48,6 +49,10 @@ impl Translator<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn is_in_try(&self) -> bool {
+        self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try)
     }
 
     pub(super) fn check_nonzero(&mut self, divisor: Value) -> Result<(), Stop> {
@@ -152,8 +157,7 @@ impl Translator<'_> {
         // A recursion that began within what is to be replayed has no frames here.
         let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
         recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
-        let is_in_try = self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try);
-        if cause == Cause::Throws && (is_in_try || recursion.is_some() || self.replay.is_some()) {
+        if cause == Cause::Throws && (self.is_in_try() || recursion.is_some() || self.replay.is_some()) {
             cause = Cause::MayCatch;
         }
         let extent = match cause {

@@ -124,8 +124,9 @@ struct Translator<'a> {
     replay: Option<exits::Replay>,
     /// Counts the instructions that must not run twice.
     effects: usize,
-    /// Counts the places whose code holds only for the classes seen so far. They must stay, for a launch to check.
-    class_tests: usize,
+    /// Counts what must stay even if every path exits: the places whose code holds only for the classes seen so far,
+    /// which a launch has to check, and the failures that a handler may catch, whose items reach nothing unsupported.
+    kept: usize,
     /// In eighths of an instruction.
     spent: usize,
     /// Whether an assumption has proved wrong. The translation goes on only to learn more.
@@ -164,12 +165,12 @@ pub fn translate(
         let mut translator = Translator::new(program, &mut function, assumptions, lessons, &mut memory);
         let outcome = translator.translate_root(&root, stack);
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
-        let Translator { is_spoiled, class_tests, .. } = translator;
+        let Translator { is_spoiled, kept, .. } = translator;
         match outcome {
             Err(Stop::Again) => continue,
             _ if is_spoiled && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
-            Err(Stop::Exited) if class_tests == 0 => {
+            Err(Stop::Exited) if kept == 0 => {
                 if let Some((Cause::Unsupported(construct), place)) = exits::decisive(function.exits.values()) {
                     return Err(Refusal::Unsupported { construct, place });
                 }
@@ -217,7 +218,7 @@ impl<'a> Translator<'a> {
             stack: None,
             replay: None,
             effects: 0,
-            class_tests: 0,
+            kept: 0,
             spent: 0,
             is_spoiled: false,
         }

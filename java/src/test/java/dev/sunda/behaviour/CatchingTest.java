@@ -144,6 +144,18 @@ class CatchingTest extends CaseSuite {
         out[i] *= 7;
     }
 
+    static Case everyItemCatchesBesideUnsupportedCodeThatNoneReaches(int n) {
+        int[] out = new int[n];
+        return Case.of(n, i -> {
+            if (i == n) System.out.println(i);
+            try {
+                out[i] = quotient(i - i);
+            } catch (ArithmeticException e) {
+                out[i] = i + 1;
+            }
+        }, out).handingBack(n);
+    }
+
     static Case finallyRunsOnceAfterAStore(int n) {
         int[] out = new int[n];
         return Case.throwing(n, i -> {

@@ -91,6 +91,19 @@ class TypeChecksTest extends CaseSuite {
         }, out, classes);
     }
 
+    private static Animal same(Animal animal) {
+        return animal;
+    }
+
+    static Case aReferenceThatProvesNullOnlyAfterItsLoop() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Animal none = null;
+            for (int k = 0; k < i % 3; k++) none = same(none);
+            out[i] = i + (none instanceof Dog ? 1 : 0) + (none == null ? 2 : none.legs);
+        }, out);
+    }
+
     static Case nullPassesEveryCast() {
         Object[] things = filled(new Object[N], k -> k % 2 == 0 ? null : new Puppy());
         Guard[] out = new Guard[N];
