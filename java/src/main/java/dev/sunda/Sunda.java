@@ -44,7 +44,8 @@ public final class Sunda {
      * @throws NullPointerException if {@code body} is null
      * @throws IllegalArgumentException if {@code sunda.device} or {@code sunda.strict} has an unknown value
      * @throws OffloadException in strict mode, if the device is absent or cannot run {@code body}; in any mode, if a
-     *     GPU's driver fails or its memory runs out during the launch, when some items may have run
+     *     GPU's driver fails or its memory runs out during the launch, when some items may have run, or if items used
+     *     the result of an update to an atomic that another thread changed meanwhile
      */
     public static void forEach(int count, IntConsumer body) {
         Launcher.forEach(count, Objects.requireNonNull(body, "body"));
