@@ -8,6 +8,10 @@ import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
+import dev.sunda.behaviour.harness.Outputs;
+import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /** New objects and arrays that outlive the launch, and more of them than a device's heap holds. */
 class EscapingTest extends CaseSuite {
@@ -154,14 +158,18 @@ class EscapingTest extends CaseSuite {
     @OnEveryDevice
     void theNextLaunchUsesWhatTheLastOneMade(Device device) {
         Node[] looped = new Node[N], launched = new Node[N];
-        for (int launch = 0; launch < 4; launch++) Oracle.check(device, () -> pushes(looped), () -> pushes(launched));
+        for (int launch = 0; launch < 4; launch++) {
+            IntStream.range(0, N).forEach(pushes(looped));
+            device.forEach(N, pushes(launched));
+            Outputs.assertEqual(List.of((Object) looped), List.of((Object) launched));
+        }
     }
 
-    private static Case pushes(Node[] stacks) {
-        return Case.of(N, i -> {
+    private static IntConsumer pushes(Node[] stacks) {
+        return i -> {
             for (Node node = stacks[i]; node != null; node = node.next) node.value++;
             stacks[i] = i % 2 == 0 ? new Node(i, stacks[i]) : new Marked(i);
-        }, (Object) stacks);
+        };
     }
 
     @OnEveryDevice

@@ -17,6 +17,8 @@ public final class Oracle {
     /** One item, partial and whole vectors of 8 to 64 lanes, and enough to occupy several cores. */
     private static final int[] ITEM_COUNTS = {1, 7, 8, 16, 17, 32, 63, 64, 65, 203, 4099};
     private static final int LAUNCHES_TO_MAKE_ROOM = 8;
+    /** A device makes little room for the sake of one item in this many. */
+    private static final int RARE = 1024;
 
     /** What a run threw, or null, and how many items threw. */
     private static final class Failures {
@@ -104,7 +106,8 @@ public final class Oracle {
             Usage usage = launch(device, runner, reference, expected, launched.handingBack(launched.items()));
             if (usage.handedBack() <= launched.leavers() + expected.count) return usage;
         }
-        return launch(device, runner, reference, expected, factory.get());
+        Case last = factory.get();
+        return launch(device, runner, reference, expected, last.handingBack(last.leavers() + last.items() / RARE));
     }
 
     private static Usage launch(Device device, Device runner, Case reference, Failures expected, Case launched) {
@@ -116,13 +119,14 @@ public final class Oracle {
                 actual.first = e;
             }
         }));
-        Snapshot.takeAll(launched.outputs());
         try {
             if (expected.first == null) {
                 if (actual.first != null) throw new AssertionError("the launch threw " + actual.first);
+                Snapshot.takeAll(launched.outputs());
                 Outputs.assertEqual(reference.outputs(), launched.outputs());
             } else {
                 assertSameException(expected.first, actual.first);
+                Snapshot.takeAll(launched.outputs());
                 Outputs.assertEqualBelow(
                         expected.firstItem + 1, reference.items(), reference.outputs(), launched.outputs());
             }
