@@ -101,10 +101,10 @@ class TrafficTest {
     static final class Repeats {
         public static void main(String[] arguments) {
             float[] x = new float[1000], y = new float[1000], out = new float[1000];
-            int[][] rows = new int[1000][20];
+            int[][] rows = new int[1000][8];
             for (int round = Integer.getInteger("rounds"); round > 0; round--) {
                 Sunda.forEach(1000, i -> out[i] = 2 * x[i] + y[i]);
-                Sunda.forEach(1000, i -> rows[i][i % 20]++);
+                Sunda.forEach(1000, i -> rows[i][i % 8]++);
             }
         }
     }
