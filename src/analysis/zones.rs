@@ -95,10 +95,8 @@ impl Zones {
         let (sets, saved, roots, apart, used) = Default::default();
         let mut zones = Zones { parents: (0..function.values.len()).collect(), sets, saved, roots, apart, used };
         for &block in &flow.order {
-            let data = &function.blocks[block];
-            let operands = data.insts.iter().flat_map(|&inst| function.values[inst].args.iter().copied());
-            operands.chain(data.terminator.uses()).for_each(|value| zones.used[value] = true);
-            for edge in data.terminator.edges() {
+            function.uses(block).for_each(|value| zones.used[value] = true);
+            for edge in function.blocks[block].terminator.edges() {
                 let pairs = edge.args.iter().zip(&function.blocks[edge.target].params);
                 pairs.for_each(|(&arg, param)| zones.include(function, param.index(), arg));
             }

@@ -5,7 +5,7 @@ use super::arrays::element;
 use super::calls::{argument_slots, member};
 use super::{Stop, Translator, scalar};
 use crate::bytecode::{Dispatch, Field, Kind, Member, Method, Signature};
-use crate::ir::{Action, Args, Binary, Condition, Inst, ObjectOp, Op, Slot, Update, Value};
+use crate::ir::{Action, Binary, Condition, ObjectOp, Op, Slot, Update, Value};
 
 const PACKAGE: &str = "java/util/concurrent/atomic/";
 
@@ -48,21 +48,20 @@ impl Translator<'_> {
     pub(super) fn atomic_access(&mut self, callee: &Member) -> Result<bool, Stop> {
         let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
         let class = &self.current().method.class;
-        let atomic = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle");
-        let (Some(atomic), Some(action), Ok(signature)) =
-            (atomic, action_of(&callee.name), Signature::parse(&callee.descriptor))
+        let Some(atomic) = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle")
         else {
             return Ok(false);
         };
+        let (Some(action), Ok(signature)) = (action_of(&callee.name), Signature::parse(&callee.descriptor)) else {
+            return Ok(false);
+        };
         let (class, slots) = (class.clone(), signature.slots());
-        let first = self.state.slots.len() - slots;
-        let operands = |this: &Self| this.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>();
         let is_temporary =
             atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
         if !is_temporary {
-            self.materialize(&operands(self));
+            self.materialize(&self.state.top_values(slots));
         }
-        let mut operands = operands(self);
+        let mut operands = self.state.top_values(slots);
         // The IR has what is expected last.
         let values: Vec<Value> = operands.drain(1 + usize::from(is_unsafe || atomic.is_array)..).rev().collect();
         let found = if is_temporary {
@@ -181,8 +180,7 @@ impl Translator<'_> {
     fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Result<Option<(Update, Value)>, Stop> {
         let Atomic { kind, descriptor, .. } = atomic;
         let (block, start) = (self.builder.block, self.builder.function.blocks[self.builder.block].insts.len());
-        let unknown =
-            self.builder.function.values.push(Inst { op: Op::Param, ty: scalar(kind).into(), args: Args::new() });
+        let unknown = self.builder.function.placeholder(scalar(kind).into());
         let operand = is_binary.then(|| self.state.peek(2 + usize::from(kind.is_wide())));
         self.state.push(Kind::Reference, self.state.peek(1));
         [unknown].into_iter().chain(operand).for_each(|argument| self.state.push(kind, argument));

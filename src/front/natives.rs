@@ -150,6 +150,7 @@ impl Translator<'_> {
         if let Some(kind) =
             declared(source).filter(|&it| Some(it) == declared(target)).and_then(|it| Kind::of(&it[1..]).ok())
         {
+            self.check_ranges()?;
             return self.copy_elements(kind);
         }
         self.dispatch(5, &mut |this, class| Ok(Some(this.array_kind(class))), &mut |this, &kind, sources| {
@@ -198,8 +199,8 @@ impl Translator<'_> {
         outcome.or_else(|stop| if matches!(stop, Stop::Exited) { Ok(()) } else { Err(stop) })
     }
 
+    /// The ranges must have been checked.
     fn copy_elements(&mut self, kind: Kind) -> Result<(), Stop> {
-        self.check_ranges()?;
         let [source, from, target, to, count] = [5, 4, 3, 2, 1].map(|depth| self.state.peek(depth));
         // The two may be one array, so a copy upwards starts at the top.
         let (is_upwards, last) =

@@ -75,7 +75,7 @@ impl Translator<'_> {
     /// Calls a recursive method whose arguments take so many slots.
     pub(super) fn recurse(&mut self, callee: MethodId, slots: usize) -> Result<(), Stop> {
         let first = self.state.slots.len() - slots;
-        self.materialize(&self.state.slots[first..].iter().flatten().copied().collect::<Vec<_>>());
+        self.materialize(&self.state.top_values(slots));
         if self.recursion.is_some() {
             return self.suspend(callee, first);
         }

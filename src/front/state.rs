@@ -83,6 +83,11 @@ impl State {
         self.slots[self.slots.len() - depth].expect("verified code reads only what it has written")
     }
 
+    /// The values in so many slots at the top, deepest first.
+    pub fn top_values(&self, slots: usize) -> Vec<Value> {
+        self.slots[self.slots.len() - slots..].iter().flatten().copied().collect()
+    }
+
     pub fn poke(&mut self, depth: usize, value: Value) {
         let slot = self.slots.len() - depth;
         self.slots[slot] = Some(value);

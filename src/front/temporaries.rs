@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::{Hidden, Temporary};
 use super::{Stop, Translator, scalar};
 use crate::bytecode::{Access, ClassId, Field, Kind};
-use crate::ir::{Args, Binary, Condition, Inst, Op, Scalar, Value};
+use crate::ir::{Binary, Condition, Scalar, Value};
 
 /// A longer array is allocated. Where its index is not constant, each access chooses among all the elements.
 pub const MAX_TEMPORARY_ELEMENTS: usize = 16;
@@ -47,7 +47,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn new_name(&mut self) -> Value {
-        self.builder.function.values.push(Inst { op: Op::Param, ty: Scalar::Ref.into(), args: Args::new() })
+        self.builder.function.placeholder(Scalar::Ref.into())
     }
 
     /// The parts before the fields, for a reference that is real.

@@ -134,8 +134,13 @@ impl Function {
         self.blocks.push(BlockData { params: Vec::new(), insts: Vec::new(), terminator, is_cold: false })
     }
 
+    /// A value that no block defines.
+    pub fn placeholder(&mut self, ty: Type) -> Value {
+        self.values.push(Inst { op: Op::Param, ty, args: Args::new() })
+    }
+
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
-        let param = self.values.push(Inst { op: Op::Param, ty, args: Args::new() });
+        let param = self.placeholder(ty);
         self.blocks[block].params.push(param);
         param
     }
@@ -177,6 +182,12 @@ impl Function {
     /// Whether this is a guard that no item passes.
     pub fn always_exits(&self, inst: Value) -> bool {
         matches!(self.parts(inst), (Op::Guard(_), args) if self.bits_of(args[0]) == Some(0))
+    }
+
+    /// Every use in one block, in order.
+    pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
+        let block = &self.blocks[block];
+        block.insts.iter().flat_map(|&inst| self.values[inst].args.iter().copied()).chain(block.terminator.uses())
     }
 
     /// Replaces every use in one block.

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use jvmti_bindings::sys::jni::jobject;
+use jvmti_bindings::sys::jni::{jint, jobject};
 
 use crate::bytecode::{Axis, Kind, Signature};
 use crate::jvm::{Callee, Env, Object, Parameter, Thrown};
+
+/// Room for the references that a launch makes besides its arguments.
+pub const SPARE_LOCALS: jint = 32;
 
 /// # Safety
 /// The reference must be an argument of the native that is running.

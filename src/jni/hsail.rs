@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
-use super::arguments::{callee, optional_text, required};
+use super::arguments::{SPARE_LOCALS, callee, optional_text, required};
 use super::guard;
 use crate::bytecode::{Kind, Number};
 use crate::device::okra;
@@ -16,8 +16,6 @@ use crate::runtime::installed::{MethodKernel, illegal};
 
 /// Far more than a Java method or Okra takes, and few enough to hold a local reference to each.
 const MAX_ARGUMENTS: jint = 4096;
-/// Room for the references that a launch makes besides its arguments.
-const SPARE_LOCALS: jint = 32;
 
 fn upcall<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
     env.call_static(c"dev/sunda/internal/HsailKernels", name, descriptor, &[])

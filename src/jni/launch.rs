@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 
+use super::arguments::SPARE_LOCALS;
 use super::ptx::upcall;
 use super::{attempt, guard};
 use crate::bytecode::{Kind, Signature};
@@ -13,8 +14,6 @@ use crate::runtime::installed::{self, Arguments, Layout, Outcome, ResultType, il
 
 /// No driver takes more parameters than this.
 const MAX_BUFFER_BYTES: jint = 32 << 10;
-/// Room for the references that a launch makes besides its arguments.
-const SPARE_LOCALS: jint = 32;
 
 /// The caller's description of its buffer, unchecked.
 #[derive(Clone, Copy)]

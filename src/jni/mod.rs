@@ -13,6 +13,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
+use self::arguments::optional_text;
 use crate::compile::Target;
 use crate::device::{cuda, okra};
 use crate::jvm::{self, Body, Env, Thrown};
@@ -81,9 +82,8 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     guard(env, 0, |env| {
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
         let (cache, body, dump) =
-            unsafe { (&*(cache as *const Cache), env.argument(body), env.argument(dump_directory)) };
-        let dump_directory = dump.map(|path| path.text()).transpose()?.map(Into::into);
-        let settings = Settings { is_strict: strict != 0, dump_directory };
+            unsafe { (&*(cache as *const Cache), env.argument(body), optional_text(env, dump_directory)?) };
+        let settings = Settings { is_strict: strict != 0, dump_directory: dump.map(Into::into) };
         let body = Body::Lambda(body.expect("Java rejects a null body"));
         let has_run = match usize::try_from(card) {
             Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),
@@ -124,8 +124,8 @@ extern "system" fn Java_dev_sunda_internal_Native_trustedLookup(env: *mut JNIEnv
 extern "system" fn Java_dev_sunda_internal_Native_warn(env: *mut JNIEnv, _: jclass, message: jobject) {
     guard(env, (), |env| {
         // SAFETY: the reference is this call's argument.
-        if let Some(message) = unsafe { env.argument(message) } {
-            log::warn!("{}", message.text()?);
+        if let Some(message) = unsafe { optional_text(env, message) }? {
+            log::warn!("{message}");
         }
         Ok(())
     })

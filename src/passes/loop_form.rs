@@ -45,11 +45,10 @@ pub fn close_loops(function: &mut Function) {
         let mut closer = Closer { flow, loops, inner, params: FxHashMap::default() };
         let after_header = &flow.order[flow.position(loops.all[inner].header)..];
         for &block in after_header.iter().filter(|&&block| !loops.contains(inner, block)) {
-            let data = &function.blocks[block];
-            let uses =
-                data.insts.iter().flat_map(|&inst| function.values[inst].args.clone()).chain(data.terminator.uses());
-            let escaping: Vec<_> =
-                uses.filter(|&used| homes[used].is_some_and(|home| loops.contains(inner, home))).collect();
+            let escaping: Vec<_> = function
+                .uses(block)
+                .filter(|&used| homes[used].is_some_and(|home| loops.contains(inner, home)))
+                .collect();
             let outside: FxHashMap<Value, Value> =
                 escaping.into_iter().map(|value| (value, closer.seen_from(function, block, value))).collect();
             function.map_uses(block, |value| outside.get(&value).copied().unwrap_or(value));

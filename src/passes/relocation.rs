@@ -39,14 +39,9 @@ fn keep_pointers_in_variables(function: &mut Function, flow: &Flow, homes: &Seco
     let mut variables: FxHashMap<Value, Variable> = FxHashMap::default();
     // Backwards, so that all the uses of a value have been seen by the time that its block is.
     for &block in flow.order.iter().rev() {
-        let data = &function.blocks[block];
-        let used: Vec<Value> = data
-            .insts
-            .iter()
-            .flat_map(|&inst| function.values[inst].args.clone())
-            .chain(data.terminator.uses())
-            .collect();
-        let (params, insts) = (data.params.clone(), std::mem::take(&mut function.blocks[block].insts));
+        let used: Vec<Value> = function.uses(block).collect();
+        let data = &mut function.blocks[block];
+        let (params, insts) = (data.params.clone(), std::mem::take(&mut data.insts));
         let builder = &mut Builder::new(function, block);
         let mut local: FxHashMap<Value, Value> = FxHashMap::default();
         for value in used.into_iter().filter(|&value| homes[value] != Some(block)) {

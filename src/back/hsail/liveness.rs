@@ -9,9 +9,7 @@ pub fn live_on_entry(function: &Function, flow: &Flow) -> SecondaryMap<Block, Ve
     let homes = flow.homes(function);
     let mut uses: Vec<(Value, Block)> = Vec::new();
     for &block in &flow.order {
-        let data = &function.blocks[block];
-        let operands = data.insts.iter().flat_map(|&inst| function.values[inst].args.iter().copied());
-        let used = operands.chain(data.terminator.uses()).filter(|&value| homes[value].is_some());
+        let used = function.uses(block).filter(|&value| homes[value].is_some());
         uses.extend(used.map(|value| (value, block)));
     }
     uses.sort_unstable();

@@ -32,9 +32,7 @@ impl Vectorizer<'_> {
             return;
         }
         let mut unused: FxHashSet<Value> = atomics.iter().copied().collect();
-        let operands = flow.insts(source).flat_map(|inst| source.values[inst].args.iter().copied());
-        let passed = flow.order.iter().flat_map(|&block| source.blocks[block].terminator.uses());
-        operands.chain(passed).for_each(|used| _ = unused.remove(&used));
+        flow.order.iter().flat_map(|&block| source.uses(block)).for_each(|used| _ = unused.remove(&used));
 
         let (origins, homes) = (origins(source, flow), flow.homes(source));
         for atomic in atomics.into_iter().filter(|atomic| unused.contains(atomic)) {
