@@ -103,6 +103,9 @@ pub struct Interface {
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,
+    /// Whether the threads of a block work together. Blocks must then have [`super::FOLD`] threads, and each grid must
+    /// begin at a multiple of that, and end at one or with the launch's last item.
+    pub folds: bool,
 }
 
 impl Interface {

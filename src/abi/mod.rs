@@ -15,6 +15,9 @@ pub use offset::{Factor, Offset};
 /// The name of every kernel's function. No name of the user's reaches emitted code.
 pub const ENTRY: &str = "kernel";
 
+/// A kernel that folds combines the values of this many items, from each multiple of it on.
+pub const FOLD: i32 = 256;
+
 /// Where one value of an exit's frames is to be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {

@@ -6,6 +6,7 @@ mod devices;
 mod hsail;
 mod launch;
 mod ptx;
+mod resident;
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,6 +22,9 @@ use crate::runtime::{self, Cache, Failure, InPlace, OnCard, OnCpu, Settings};
 
 /// As `Native.OKRA`.
 const OKRA: jint = -2;
+/// As `Native.STRICT` and `Native.TENTATIVE`.
+const STRICT: jint = 1;
+const TENTATIVE: jint = 2;
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
@@ -76,14 +80,18 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     card: jint,
     count: jint,
     body: jobject,
-    strict: jboolean,
+    mode: jint,
     dump_directory: jobject,
 ) -> jboolean {
     guard(env, 0, |env| {
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
         let (cache, body, dump) =
             unsafe { (&*(cache as *const Cache), env.argument(body), optional_text(env, dump_directory)?) };
-        let settings = Settings { is_strict: strict != 0, dump_directory: dump.map(Into::into) };
+        let settings = Settings {
+            is_strict: mode == STRICT,
+            is_tentative: mode == TENTATIVE,
+            dump_directory: dump.map(Into::into),
+        };
         let body = Body::Lambda(body.expect("Java rejects a null body"));
         let has_run = match usize::try_from(card) {
             Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),

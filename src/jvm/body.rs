@@ -150,14 +150,11 @@ impl<'e> Call<'e> {
     }
 }
 
-/// A launch over an array wraps the user's lambda in a body of Sunda's.
+/// Most of the API wraps the user's lambda in a body of Sunda's.
 fn users_part<'e>(lambda: &Object<'e>) -> Object<'e> {
-    let env = lambda.env();
-    let wrapper = env.find_class(c"dev/sunda/internal/EachElement").ok().filter(|class| lambda.is_instance_of(class));
-    let field =
-        wrapper.and_then(|class| env.initialize_member(&class, "body", "Ljava/util/function/Consumer;", false).ok());
-    let inner = field.map(|field| env.get_field(Receiver::Object(lambda), field, Kind::Reference));
-    inner.as_ref().and_then(JavaValue::object).unwrap_or(lambda).clone()
+    let descriptor = "(Ljava/lang/Object;)Ljava/lang/Object;";
+    let subject = lambda.env().call_static(c"dev/sunda/internal/Upcalls", "subjectOf", descriptor, &[lambda.into()]);
+    subject.ok().flatten().as_ref().and_then(JavaValue::object).unwrap_or(lambda).clone()
 }
 
 impl<'e> Body<'e> {

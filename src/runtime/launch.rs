@@ -19,6 +19,7 @@ use crate::abi::Items;
 use crate::abi::heap::ZoneId;
 use crate::compile;
 use crate::device::put_back;
+use crate::ir::Cause;
 use crate::jvm::{Body, Env, Object};
 
 /// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked
@@ -46,7 +47,7 @@ pub(super) struct Launch<'a, 'e> {
     pub outgrown: u64,
 }
 
-/// Returns false if the body must run on the JVM and no item has run.
+/// Returns false if the body must run on the JVM and no item has run, or if a tentative launch gave up.
 pub fn for_each<'e>(
     env: Env<'e>,
     runner: &mut impl Runner,
@@ -73,9 +74,10 @@ pub fn for_each<'e>(
     };
     while !launch.pending.is_empty() {
         if !launch.use_device(runner, cache)? {
-            if launch.started == 0 && !launch.has_scouted {
+            if settings.is_tentative || launch.started == 0 && !launch.has_scouted {
                 return Ok(false);
             }
+            runner.yield_to_jvm(env)?;
             launch.pending.drain(..).try_for_each(|items| body.run_in_order(items))?;
         }
     }
@@ -93,6 +95,7 @@ impl<'e> Launch<'_, 'e> {
             Err(cause) => return self.refuse(&kernel, cause),
         };
         if code.analyzed.resumes_to_initialize && !kernel.has_scouted.swap(true, Relaxed) && self.count > 1 {
+            runner.yield_to_jvm(self.env)?;
             self.scout();
             return Ok(true);
         }
@@ -118,7 +121,16 @@ impl<'e> Launch<'_, 'e> {
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
         match ran {
             Ok(ran) if ran.exited.is_empty() => {}
-            Ok(ran) => self.hand_back::<R>(&kernel, code, &marshalled, budget, ran),
+            Ok(ran) if self.settings.is_tentative => {
+                let mut sites = ran.exited.iter().filter_map(|each| each.site);
+                let will_recur = sites.any(|site| matches!(ran.sites[site].cause, Cause::Unsupported(_)));
+                kernel.is_abandoned.fetch_or(will_recur, Relaxed);
+                return Ok(false);
+            }
+            Ok(ran) => {
+                runner.yield_to_jvm(self.env)?;
+                self.hand_back::<R>(&kernel, code, &marshalled, budget, ran)
+            }
             Err(cause) => return self.refuse(&kernel, &cause),
         }
         Ok(true)
@@ -194,7 +206,9 @@ impl<'e> Launch<'_, 'e> {
         if self.settings.is_strict {
             return Err(Failure::not_compiled(self.body, cause));
         }
-        kernel.warn(|| format!("a lambda runs on the JVM, because {cause}"));
+        if !self.settings.is_tentative {
+            kernel.warn(|| format!("a lambda runs on the JVM, because {cause}"));
+        }
         Ok(false)
     }
 

@@ -14,6 +14,7 @@ mod marshal;
 mod ptx;
 mod race;
 mod rebuild;
+pub mod resident;
 mod resume;
 mod runner;
 mod slices;
@@ -61,6 +62,9 @@ impl From<device::Error> for Failure<'_> {
 
 pub struct Settings {
     pub is_strict: bool,
+    /// The caller has another way to do the work, and its items may be repeated. So the launch gives up, without a
+    /// word, where it would otherwise use the JVM.
+    pub is_tentative: bool,
     pub dump_directory: Option<PathBuf>,
 }
 

@@ -79,6 +79,20 @@ impl OnCard {
     pub fn new(card: &'static Card) -> OnCard {
         OnCard { card, timed: None }
     }
+
+    /// The variant that suits these items, on the card.
+    fn load<'k, 'e>(
+        &self,
+        code: &'k Code,
+        arrays: &Copied,
+        items: &Items,
+    ) -> Result<(&'k Variant, Current, Arc<Loaded>), Stop<'e>> {
+        let assumes_checks = arrays.pass_checks(code, items);
+        let variant = code.ptx.generate(code, assumes_checks).map_err(Stop::Refused)?;
+        let current = self.card.enter()?;
+        let loaded = code.ptx.load(code, variant, variant_name(assumes_checks), &current).map_err(Stop::Refused)?;
+        Ok((variant, current, loaded))
+    }
 }
 
 impl Runner for OnCard {
@@ -95,10 +109,8 @@ impl Runner for OnCard {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         let arrays = &Copied { shapes: marshalled.shapes().collect(), marshalled };
-        let assumes_checks = arrays.pass_checks(code, &(pending[0].start..pending[pending.len() - 1].end));
-        let variant = code.ptx.generate(code, assumes_checks).map_err(Stop::Refused)?;
-        let current = self.card.enter()?;
-        let loaded = code.ptx.load(code, variant, variant_name(assumes_checks), &current).map_err(Stop::Refused)?;
+        let (variant, current, loaded) =
+            self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
         let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
         let request = Request { inputs: &marshalled.inputs, arrays, pending, max_exits, is_timed };
@@ -111,6 +123,10 @@ impl Runner for OnCard {
             self.timed.get_or_insert_with(|| (code.name.clone(), Costs::default())).1 += costs;
         }
         Ok(Ran { started, exited, sites: &variant.sites })
+    }
+
+    fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
+        self.load(code, &Copied { shapes: marshalled.shapes().collect(), marshalled }, items).map(drop)
     }
 }
 

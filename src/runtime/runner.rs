@@ -9,6 +9,7 @@ use super::statistics::Counter;
 use crate::abi::{Exited, Items};
 use crate::compile;
 use crate::ir::Exit;
+use crate::jvm::Env;
 
 /// One device's side of one launch.
 pub trait Runner {
@@ -29,6 +30,16 @@ pub trait Runner {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>>;
+
+    /// Compiles and loads what `run` would need for these items, and runs none.
+    fn prepare<'e>(&mut self, _code: &Code, _marshalled: &Marshalled<'e>, _items: &Items) -> Result<(), Stop<'e>> {
+        Ok(())
+    }
+
+    /// Called before items run on the JVM, where they may read or write any array.
+    fn yield_to_jvm<'e>(&mut self, _env: Env<'e>) -> Result<(), Failure<'e>> {
+        Ok(())
+    }
 }
 
 #[derive(Default)]

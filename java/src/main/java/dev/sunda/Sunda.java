@@ -2,6 +2,8 @@ package dev.sunda;
 
 import dev.sunda.internal.Counters;
 import dev.sunda.internal.Devices;
+import dev.sunda.internal.Explainer;
+import dev.sunda.internal.Grids;
 import dev.sunda.internal.Launcher;
 import java.util.List;
 import java.util.Objects;
@@ -52,6 +54,42 @@ public final class Sunda {
     }
 
     /**
+     * Runs {@code body} once for each cell of a grid. The cells are in the order of their rows, so the first index
+     * varies fastest, and it is quickest if that one moves along the arrays.
+     *
+     * <pre>{@code
+     * Sunda.forEach(width, height, (x, y) -> pixels[y * width + x] = shade(x, y));
+     * }</pre>
+     *
+     * @param width the number of columns; nothing runs if any extent is zero or negative
+     * @param height the number of rows
+     * @param body the work of one cell, which counts as item {@code y * width + x}
+     * @throws NullPointerException if {@code body} is null
+     * @throws IllegalArgumentException if there are more than {@link Integer#MAX_VALUE} cells
+     * @see #forEach(int, IntConsumer)
+     */
+    public static void forEach(int width, int height, IntBiConsumer body) {
+        Objects.requireNonNull(body, "body");
+        Launcher.forEach(Grids.cells(width, height), Grids.body(width, body));
+    }
+
+    /**
+     * Runs {@code body} once for each cell of a grid of three dimensions.
+     *
+     * @param width the number of columns; nothing runs if any extent is zero or negative
+     * @param height the number of rows
+     * @param depth the number of layers
+     * @param body the work of one cell, which counts as item {@code (z * height + y) * width + x}
+     * @throws NullPointerException if {@code body} is null
+     * @throws IllegalArgumentException if there are more than {@link Integer#MAX_VALUE} cells
+     * @see #forEach(int, int, IntBiConsumer)
+     */
+    public static void forEach(int width, int height, int depth, IntTriConsumer body) {
+        Objects.requireNonNull(body, "body");
+        Launcher.forEach(Grids.cells(width, height, depth), Grids.body(width, height, body));
+    }
+
+    /**
      * Runs {@code body} once for each element of an array, as {@code forEach(items.length, i -> body.accept(items[i]))}
      * would. Elements may be null, and may be the same object.
      *
@@ -85,6 +123,58 @@ public final class Sunda {
     public static <T> void forEach(List<T> items, Consumer<? super T> body) {
         Objects.requireNonNull(body, "body");
         Launcher.forEach(Objects.requireNonNull(items, "items").toArray(), body);
+    }
+
+    /**
+     * Keeps arrays on the device between launches, until the scope that this returns is closed.
+     *
+     * @param arrays arrays of primitives, or nested arrays of them
+     * @return the scope, for a try-with-resources statement
+     * @throws NullPointerException if any of them is null
+     * @throws IllegalArgumentException if any of them is something else
+     */
+    public static Resident resident(Object... arrays) {
+        return new Resident(arrays);
+    }
+
+    /**
+     * Compiles {@code body} without running it, and says where it would run and why, how many lanes it gets, which
+     * gathers and checks remain, what is copied, and at which Java lines items are handed back.
+     *
+     * @param body the work of one item
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code body} is null
+     */
+    public static String explain(IntConsumer body) {
+        return Explainer.explain(Objects.requireNonNull(body, "body"));
+    }
+
+    /**
+     * Explains a launch of a given size, on which the device and the bytes copied may depend.
+     *
+     * @param count the number of items
+     * @param body the work of one item
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code body} is null
+     * @see #explain(IntConsumer)
+     */
+    public static String explain(int count, IntConsumer body) {
+        return Explainer.explain(count, Objects.requireNonNull(body, "body"));
+    }
+
+    /**
+     * Explains a launch over a grid.
+     *
+     * @param width the number of columns
+     * @param height the number of rows
+     * @param body the work of one cell
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code body} is null
+     * @throws IllegalArgumentException if there are more than {@link Integer#MAX_VALUE} cells
+     * @see #explain(IntConsumer)
+     */
+    public static String explain(int width, int height, IntBiConsumer body) {
+        return Explainer.explain(Grids.cells(width, height), Grids.body(width, Objects.requireNonNull(body, "body")));
     }
 
     /**

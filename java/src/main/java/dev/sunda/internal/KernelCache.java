@@ -12,8 +12,13 @@ final class KernelCache {
 
     private static final Caches OF_BODIES = new Caches();
 
-    /** By the class of the consumer inside an {@link EachElement}, which may be a body in its own right too. */
-    private static final Caches OF_CONSUMERS = new Caches();
+    /** By the class of a {@link Wrapper}, and then by that of its subject, which may be a body in its own right too. */
+    private static final ClassValue<Caches> OF_SUBJECTS = new ClassValue<>() {
+        @Override
+        protected Caches computeValue(Class<?> wrapperClass) {
+            return new Caches();
+        }
+    };
 
     private final long handle;
 
@@ -23,8 +28,8 @@ final class KernelCache {
 
     /** The native library must be loaded. */
     static KernelCache of(IntConsumer body) {
-        return body instanceof EachElement each
-                ? OF_CONSUMERS.get(each.body().getClass())
+        return body instanceof Wrapper wrapper
+                ? OF_SUBJECTS.get(wrapper.getClass()).get(wrapper.subject().getClass())
                 : OF_BODIES.get(body.getClass());
     }
 

@@ -19,27 +19,71 @@ public final class Launcher {
     }
 
     public static void forEach(int count, IntConsumer body) {
+        run(new Loop(count, body));
+    }
+
+    /** An empty job runs nothing, but the settings are still checked. */
+    static void run(Job job) {
         Settings settings = Settings.current();
-        if (count <= 0) {
+        if (job.items() <= 0) {
             return;
         }
-        boolean offloaded = switch (settings.device()) {
-            case CPU -> NativeLibrary.load(settings.strict()) && run(Native.NO_CARD, count, body, settings);
-            case PTX -> isOpen(settings, Cuda.open(settings.card()), Cuda.isDestroyed())
-                    && run(settings.card(), count, body, settings);
-            case HSAIL -> isOpen(settings, Okra.open(), Okra.isDisposed()) && run(Native.OKRA, count, body, settings);
+        boolean isOpen = switch (settings.device()) {
+            case CPU -> NativeLibrary.load(settings.strict());
+            case PTX -> isOpen(settings, Cuda.open(settings.card()), Cuda.isDestroyed());
+            case HSAIL -> isOpen(settings, Okra.open(), Okra.isDisposed());
             case JVM -> false;
         };
-        if (!offloaded) {
-            Counters.JVM_LAUNCHES.increment();
-            OrderedExecutor.run(0, count, body);
+        if (isOpen) {
+            job.runOn(settings);
+        } else {
+            job.runOnJvm();
         }
     }
 
-    private static boolean run(int card, int count, IntConsumer body, Settings settings) {
+    /** Runs at least one item on an open device, or on the JVM if that refuses. */
+    static void launch(Settings device, int count, IntConsumer body) {
+        if (!call(device, count, body, device.strict() ? Native.STRICT : Native.LENIENT)) {
+            launchOnJvm(count, body);
+        }
+    }
+
+    /**
+     * Runs a body whose items may be repeated, on the device alone. Returns false, and neither logs nor throws, if the
+     * body does not compile or any item leaves the device.
+     */
+    static boolean attempt(Settings device, int count, IntConsumer body) {
+        return call(device, count, body, Native.TENTATIVE);
+    }
+
+    /** Compiles a body for {@link #launch}, and runs no item. Returns whether the device takes it. */
+    static boolean prepare(Settings device, int count, IntConsumer body) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Compiles a body for {@link #attempt}, and runs no item. Returns whether the device takes it. */
+    static boolean prepareAttempt(Settings device, int count, IntConsumer body) {
+        throw new UnsupportedOperationException();
+    }
+
+    static void launchOnJvm(int count, IntConsumer body) {
+        Residency.yieldToHost();
+        Counters.JVM_LAUNCHES.increment();
+        OrderedExecutor.run(0, count, body);
+    }
+
+    private static boolean call(Settings device, int count, IntConsumer body, int mode) {
+        int card = switch (device.device()) {
+            case PTX -> device.card();
+            case HSAIL -> Native.OKRA;
+            case CPU, JVM -> Native.NO_CARD;
+        };
+        if (card < 0) {
+            Residency.yieldToHost();
+        }
         KernelCache cache = KernelCache.of(body);
         try {
-            return Native.forEach(cache.handle(), card, count, body, settings.strict(), settings.dumpDirectory());
+            return Native.forEach(cache.handle(), card, count, body, mode, device.dumpDirectory());
         } finally {
             Reference.reachabilityFence(cache);
         }

@@ -16,6 +16,9 @@ final class Native {
     /** Stands for the HSA device where a card is asked for. */
     static final int OKRA = -2;
 
+    /** What becomes of a body that a device cannot run whole; see {@link Launcher}. */
+    static final int LENIENT = 0, STRICT = 1, TENTATIVE = 2;
+
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);
 
@@ -32,8 +35,7 @@ final class Native {
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return false, with the reason logged and no item run, if the body does not compile; strict mode throws instead
      */
-    static native boolean forEach(
-            long cache, int card, int count, IntConsumer body, boolean strict, String dumpDirectory);
+    static native boolean forEach(long cache, int card, int count, IntConsumer body, int mode, String dumpDirectory);
 
     /**
      * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code

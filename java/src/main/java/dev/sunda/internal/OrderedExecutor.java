@@ -96,6 +96,10 @@ final class OrderedExecutor {
     }
 
     private static void runItems(int from, int to, IntConsumer body) {
+        if (body instanceof Wrapper wrapper) {
+            wrapper.acceptAll(from, to);
+            return;
+        }
         for (int index = from; index < to; index++) {
             body.accept(index);
         }

@@ -78,6 +78,10 @@ final class Upcalls {
         return typed;
     }
 
+    static Object subjectOf(Object body) {
+        return Wrapper.subjectOf(body);
+    }
+
     static String intern(String text) {
         return text.intern();
     }

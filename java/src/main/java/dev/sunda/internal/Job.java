@@ -1,0 +1,20 @@
+package dev.sunda.internal;
+
+import java.util.function.IntConsumer;
+
+/** One call of the API, which may take several launches. It gives the same result wherever it runs. */
+interface Job {
+    /** A measure of its size, which is at least 1. */
+    int items();
+
+    /** The body that does most of the work. Jobs are alike if their bodies share a {@link KernelCache}. */
+    IntConsumer body();
+
+    /** Compiles what {@link #runOn} needs, and runs nothing of the user's. Returns whether the device takes the job. */
+    boolean prepare(Settings device);
+
+    /** The device must be open. What it refuses runs on the JVM, or throws in strict mode. */
+    void runOn(Settings device);
+
+    void runOnJvm();
+}

@@ -1,0 +1,21 @@
+package dev.sunda.internal;
+
+import java.util.function.IntConsumer;
+
+/** A job of one launch. */
+record Loop(int items, IntConsumer body) implements Job {
+    @Override
+    public boolean prepare(Settings device) {
+        return Launcher.prepare(device, items, body);
+    }
+
+    @Override
+    public void runOn(Settings device) {
+        Launcher.launch(device, items, body);
+    }
+
+    @Override
+    public void runOnJvm() {
+        Launcher.launchOnJvm(items, body);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.sunda.internal;
+
+import java.util.function.IntConsumer;
+
+/** A body of Sunda's own around a function of the user's. Its kernels are named after that, and kept with its class. */
+interface Wrapper extends IntConsumer {
+    Object subject();
+
+    /** Runs some items on the JVM, in order. */
+    default void acceptAll(int from, int to) {
+        for (int index = from; index < to; index++) {
+            accept(index);
+        }
+    }
+
+    /** The user's part of any body. */
+    static Object subjectOf(Object body) {
+        return body instanceof Wrapper wrapper ? wrapper.subject() : body;
+    }
+}

@@ -1,0 +1,1 @@
+//! The natives of `dev.sunda.internal.Residency`.

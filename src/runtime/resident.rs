@@ -1,0 +1,1 @@
+//! The arrays that stay on a card between launches.
