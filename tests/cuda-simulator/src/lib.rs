@@ -2,6 +2,7 @@
 //!
 //! It is written from the PTX ISA and `cuda.h`, and shares no code with Sunda, so that the two share no mistake.
 
+mod block;
 pub mod constants;
 mod driver;
 #[allow(unsafe_code)]
@@ -11,4 +12,5 @@ mod machine;
 mod ptx;
 #[allow(unsafe_code)]
 mod region;
+mod shared;
 mod spaces;

@@ -1,13 +1,13 @@
-//! Runs a grid, one thread at a time, each until it ends or meets a barrier.
+//! Runs one thread, until it ends or must wait for others.
 
 use crate::constants::*;
-use crate::failure::{Outcome, violation};
-use crate::ptx::program::{Call, Function, Module, Op, Place, Variable, slots};
-use crate::region::{AddressSpace, RUBBISH};
+use crate::failure::{Failure, Outcome, violation};
+use crate::ptx::program::{Call, Function, Module, Op, Place, Shuffle, Variable, slots};
+use crate::region::RUBBISH;
 use crate::spaces::{self, Spaces};
 
 const MAX_CALL_DEPTH: usize = 1024;
-const WARP_SIZE: u64 = 32;
+pub const WARP_SIZE: u64 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -22,81 +22,51 @@ struct Frame<'m> {
     registers: Vec<u64>,
 }
 
-struct Thread<'m> {
+pub struct Thread<'m> {
+    /// In its block.
+    rank: u16,
     frame: Frame<'m>,
     callers: Vec<(Frame<'m>, &'m Call)>,
     local: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Wait<'m> {
+    /// An aligned barrier has the address of its op, since all threads must come by the same instruction.
+    Barrier {
+        number: u32,
+        aligned_at: Option<usize>,
+    },
+    Shuffle {
+        shuffle: &'m Shuffle,
+        members: u32,
+    },
 }
 
 enum Stop<'m> {
     Call(&'m Call),
     Return,
     Exit,
-    Barrier(u32),
-}
-
-pub fn run(module: &Module, entry: &Function, shape: Shape, parameters: Vec<u8>, memory: &AddressSpace) -> Outcome {
-    let mut spaces = Spaces::new(memory, parameters, module.has_cached_loads);
-    let block_threads: Vec<_> = scattered(shape.block).collect();
-    // A thread that ends is used again, so its registers and local memory hold another's leavings.
-    let mut idle: Vec<Thread> = Vec::new();
-    for (_, block) in scattered(shape.grid) {
-        spaces.shared.clear();
-        spaces.shared.resize(module.shared_bytes_with(shape.dynamic_shared_bytes as usize), RUBBISH);
-        let mut waiting = Vec::new();
-        let mut thread = idle.pop().unwrap_or_else(|| Thread::new(entry, shape));
-        for &(rank, position) in &block_threads {
-            thread.start(block, position, rank);
-            if let Some(barrier) = thread.resume(module, &mut spaces)? {
-                let next = idle.pop().unwrap_or_else(|| Thread::new(entry, shape));
-                waiting.push((barrier, std::mem::replace(&mut thread, next)));
-            }
-        }
-        idle.push(thread);
-        while let Some(&(first, _)) = waiting.first() {
-            if waiting.iter().any(|&(barrier, _)| barrier != first) {
-                return Err(violation(CUDA_ERROR_LAUNCH_FAILED, "a block's threads wait at different barriers"));
-            }
-            for (_, mut thread) in std::mem::take(&mut waiting).into_iter().rev() {
-                match thread.resume(module, &mut spaces)? {
-                    Some(barrier) => waiting.push((barrier, thread)),
-                    None => idle.push(thread),
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Each point of a box once, with its rank: the last one first, and then by long strides.
-fn scattered(extent: [u32; 3]) -> impl Iterator<Item = (u64, [u64; 3])> {
-    fn gcd(a: u64, b: u64) -> u64 {
-        if b == 0 { a } else { gcd(b, a % b) }
-    }
-    let [width, height, depth] = extent.map(u64::from);
-    let count = width * height * depth;
-    let stride = (count / 8 * 5..).find(|&stride| gcd(stride, count) == 1).expect("count + 1 would do");
-    let ranks = std::iter::successors(Some(count - 1), move |&rank| Some((rank + (count - stride)) % count));
-    ranks.take(count as usize).map(move |rank| (rank, [rank % width, rank / width % height, rank / width / height]))
+    Wait(Wait<'m>),
 }
 
 impl<'m> Thread<'m> {
-    fn new(entry: &'m Function, shape: Shape) -> Thread<'m> {
+    pub fn new(entry: &'m Function, shape: Shape) -> Thread<'m> {
         let mut registers = entry.registers.clone();
         registers[slots::NTID..][..3].copy_from_slice(&shape.block.map(u64::from));
         registers[slots::NCTAID..][..3].copy_from_slice(&shape.grid.map(u64::from));
         registers[slots::FRAME] = 0;
         let frame = Frame { function: entry, next: 0, registers };
-        Thread { frame, callers: Vec::new(), local: vec![RUBBISH; entry.local_bytes] }
+        Thread { rank: 0, frame, callers: Vec::new(), local: vec![RUBBISH; entry.local_bytes] }
     }
 
-    fn start(&mut self, block: [u64; 3], position: [u64; 3], rank: u64) {
+    pub fn start(&mut self, block: [u64; 3], position: [u64; 3], rank: u64) {
         if !self.callers.is_empty() {
             self.frame = self.callers.swap_remove(0).0;
             self.callers.clear();
             self.local.truncate(self.frame.function.local_bytes);
         }
-        self.frame.next = 0;
+        (self.rank, self.frame.next) = (rank as u16, 0);
         let registers = &mut self.frame.registers;
         registers[slots::CTAID..][..3].copy_from_slice(&block);
         registers[slots::TID..][..3].copy_from_slice(&position);
@@ -104,17 +74,27 @@ impl<'m> Thread<'m> {
         registers[slots::WARPID] = rank / WARP_SIZE;
     }
 
-    /// Returns the barrier at which it waits, or nothing if it has ended.
-    fn resume(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<u32>> {
-        self.resume_unplaced(module, spaces).map_err(|failure| {
-            let Frame { function, next, registers } = &self.frame;
-            let (block, thread) = (&registers[slots::CTAID..][..3], &registers[slots::TID..][..3]);
-            let line = function.lines[next - 1];
-            failure.within(&format!("{}, line {line}, block {block:?}, thread {thread:?}", function.name))
-        })
+    pub fn registers(&mut self) -> &mut [u64] {
+        &mut self.frame.registers
     }
 
-    fn resume_unplaced(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<u32>> {
+    /// Returns what it waits for, or nothing if it has ended.
+    #[inline]
+    pub fn resume(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<Wait<'m>>> {
+        spaces.shared.thread = self.rank;
+        self.resume_unplaced(module, spaces).map_err(|failure| self.place(failure))
+    }
+
+    /// Adds where the thread is.
+    #[cold]
+    pub fn place(&self, failure: Failure) -> Failure {
+        let Frame { function, next, registers } = &self.frame;
+        let (block, thread) = (&registers[slots::CTAID..][..3], &registers[slots::TID..][..3]);
+        let line = function.lines[next - 1];
+        failure.within(&format!("{}, line {line}, block {block:?}, thread {thread:?}", function.name))
+    }
+
+    fn resume_unplaced(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<Wait<'m>>> {
         loop {
             match self.frame.execute(spaces, &mut self.local)? {
                 Stop::Call(call) => self.enter(module, call)?,
@@ -123,7 +103,7 @@ impl<'m> Thread<'m> {
                     None => return Ok(None),
                 },
                 Stop::Exit => return Ok(None),
-                Stop::Barrier(barrier) => return Ok(Some(barrier)),
+                Stop::Wait(wait) => return Ok(Some(wait)),
             }
         }
     }
@@ -207,7 +187,17 @@ impl<'m> Frame<'m> {
                         spaces.update(access, registers[access.base as usize], |old| (atomic.compute)(old, b, c))?;
                 }
                 Op::Call(ref call) => return Ok(Stop::Call(call)),
-                Op::Barrier(barrier) => return Ok(Stop::Barrier(registers[barrier as usize] as u32)),
+                Op::Barrier { number, is_aligned } => {
+                    let aligned_at = is_aligned.then_some(std::ptr::from_ref(op).addr());
+                    return Ok(Stop::Wait(Wait::Barrier { number: registers[number as usize] as u32, aligned_at }));
+                }
+                Op::Shuffle(ref shuffle) => {
+                    let members = registers[shuffle.members as usize] as u32;
+                    if members >> registers[slots::LANEID] & 1 == 0 {
+                        return Err(violation(CUDA_ERROR_LAUNCH_FAILED, "the thread is no member of its shuffle"));
+                    }
+                    return Ok(Stop::Wait(Wait::Shuffle { shuffle, members }));
+                }
                 Op::Return => return Ok(Stop::Return),
                 Op::Exit => return Ok(Stop::Exit),
                 Op::Trap => return Err(CUDA_ERROR_LAUNCH_FAILED.into()),

@@ -8,6 +8,7 @@ use crate::constants::*;
 use crate::failure::{Failure, Outcome, violation};
 use crate::ptx::program::{Access, Space};
 use crate::region::{AddressSpace, Region, describe_miss, window_of};
+use crate::shared::{Act, Shared};
 
 const RECENT_WINDOWS: usize = 64;
 
@@ -20,20 +21,13 @@ pub struct Spaces<'a> {
     /// A direct-mapped cache of `positions`.
     recent: [(u64, usize); RECENT_WINDOWS],
     parameters: Vec<u8>,
-    pub shared: Vec<u8>,
+    pub shared: Shared,
 }
 
 struct Touched {
     region: Arc<Region>,
     /// For each aligned 64 bytes, a bit for each that was read through the non-coherent cache, then for each written.
     history: Vec<[u64; 2]>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Read,
-    CachedRead,
-    Write,
 }
 
 enum Cell<'a> {
@@ -50,14 +44,13 @@ impl<'a> Spaces<'a> {
             positions: FxHashMap::default(),
             recent: [(u64::MAX, 0); RECENT_WINDOWS],
             parameters,
-            shared: Vec::new(),
+            shared: Shared::default(),
         }
     }
 
     #[inline]
     pub fn load(&mut self, access: Access, base: u64, local: &mut [u8]) -> Outcome<u64> {
-        let purpose = if access.is_cached { Use::CachedRead } else { Use::Read };
-        Ok(match self.cell(access, base, local, purpose)? {
+        Ok(match self.cell(access, base, local, Act::Read)? {
             Cell::Global(region, offset) => region.load(offset, access.bytes.into()),
             Cell::Private(bytes) => read(bytes),
         })
@@ -65,7 +58,7 @@ impl<'a> Spaces<'a> {
 
     #[inline]
     pub fn store(&mut self, access: Access, base: u64, local: &mut [u8], value: u64) -> Outcome {
-        match self.cell(access, base, local, Use::Write)? {
+        match self.cell(access, base, local, Act::Write(value))? {
             Cell::Global(region, offset) => region.store(offset, access.bytes.into(), value),
             Cell::Private(bytes) => write(bytes, value),
         }
@@ -74,7 +67,7 @@ impl<'a> Spaces<'a> {
 
     /// Returns the old value. Atomics cannot reach local memory, so it is not offered.
     pub fn update(&mut self, access: Access, base: u64, change: impl Fn(u64) -> u64) -> Outcome<u64> {
-        Ok(match self.cell(access, base, &mut [], Use::Write)? {
+        Ok(match self.cell(access, base, &mut [], Act::Update)? {
             Cell::Global(region, offset) => region.update(offset, access.bytes.into(), change),
             Cell::Private(bytes) => {
                 let old = read(bytes);
@@ -85,7 +78,7 @@ impl<'a> Spaces<'a> {
     }
 
     #[inline(always)]
-    fn cell<'c>(&'c mut self, access: Access, base: u64, local: &'c mut [u8], purpose: Use) -> Outcome<Cell<'c>> {
+    fn cell<'c>(&'c mut self, access: Access, base: u64, local: &'c mut [u8], act: Act) -> Outcome<Cell<'c>> {
         let (address, bytes) = (base.wrapping_add_signed(access.offset.into()), usize::from(access.bytes));
         if address & u64::from(access.alignment - 1) != 0 {
             let what = format!("{address:#x} is misaligned for {} bytes", access.alignment);
@@ -94,32 +87,37 @@ impl<'a> Spaces<'a> {
         let (space, address) =
             if access.space == Space::Generic { Space::of(address) } else { (access.space, address) };
         let private = match space {
-            Space::Generic | Space::Global | Space::Const => return self.global(address, bytes, purpose),
+            Space::Generic | Space::Global | Space::Const => {
+                return self.global(address, bytes, act != Act::Read, access.is_cached);
+            }
             Space::Param => &mut self.parameters[..],
-            Space::Shared => &mut self.shared[..],
+            Space::Shared => {
+                let (start, size) = (address as usize, self.shared.size());
+                let end = start.checked_add(bytes).filter(|&end| end <= size);
+                let end = end.ok_or_else(|| out_of_range(address, bytes, size, space))?;
+                return self.shared.reach(start..end, act).map(Cell::Private);
+            }
             Space::Local => local,
         };
         let size = private.len();
         let cell = private.get_mut(address as usize..).and_then(|rest| rest.get_mut(..bytes));
-        cell.map(Cell::Private).ok_or_else(|| {
-            illegal(format!("{bytes} bytes at {address:#x} are out of range in {size} bytes of {space:?} memory"))
-        })
+        cell.map(Cell::Private).ok_or_else(|| out_of_range(address, bytes, size, space))
     }
 
     #[inline(always)]
-    fn global(&mut self, address: u64, bytes: usize, purpose: Use) -> Outcome<Cell<'_>> {
+    fn global(&mut self, address: u64, bytes: usize, writes: bool, is_cached: bool) -> Outcome<Cell<'_>> {
         let window = window_of(address);
         let (recent, position) = self.recent[window as usize % RECENT_WINDOWS];
         let position = if recent == window { position } else { self.touch(address, bytes)? };
         let Touched { region, history } = &mut self.touched[position];
         let offset = region.offset_of(address, bytes);
         let offset = offset.ok_or_else(|| illegal(describe_miss(address, bytes, Some(region))))?;
-        if purpose == Use::Write && region.is_read_only {
+        if writes && region.is_read_only {
             return Err(illegal(format!("a store to {address:#x}, which is read-only")));
         }
-        if self.has_cached_loads && purpose != Use::Read {
+        if self.has_cached_loads && (writes || is_cached) {
             let [cached, written] = &mut history[(address / 64 - region.address / 64) as usize];
-            *(if purpose == Use::Write { &mut *written } else { &mut *cached }) |= ((1 << bytes) - 1) << (address % 64);
+            *(if writes { &mut *written } else { &mut *cached }) |= ((1 << bytes) - 1) << (address % 64);
             if *cached & *written != 0 {
                 return Err(illegal(format!("one launch both stores to {address:#x} and reads it with ld.global.nc")));
             }
@@ -141,6 +139,11 @@ impl<'a> Spaces<'a> {
         self.recent[window as usize % RECENT_WINDOWS] = (window, position);
         Ok(position)
     }
+}
+
+#[cold]
+fn out_of_range(address: u64, bytes: usize, size: usize, space: Space) -> Failure {
+    illegal(format!("{bytes} bytes at {address:#x} are out of range in {size} bytes of {space:?} memory"))
 }
 
 #[cold]

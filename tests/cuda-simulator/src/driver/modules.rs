@@ -8,7 +8,7 @@ use super::report::{self, Counter};
 use super::{CONTROLS, Handle, contexts};
 use crate::constants::*;
 use crate::failure::{Outcome, require, violation};
-use crate::machine::{self, Shape};
+use crate::machine::Shape;
 use crate::ptx::{self, program};
 
 /// Not a power of two, as on many cards, so that a launcher cannot lean on one.
@@ -135,7 +135,7 @@ pub fn launch(handle: Handle, shape: Shape, stream: Handle, parameters: Vec<u8>)
     kernel(handle)?.check(shape)?;
     contexts::current()?.submit(stream, move |context| {
         let kernel = context.get::<Kernel>(handle).map_err(|failure| failure.within("a queued launch"))?;
-        machine::run(&kernel.program, kernel.entry(), shape, parameters, &context.address_space)
+        crate::block::run(&kernel.program, kernel.entry(), shape, parameters, &context.address_space)
     })?;
     report::add(Counter::Launches, 1);
     Ok(())

@@ -80,7 +80,8 @@ pub enum Op {
     Store { access: Access, from: Slot },
     Atomic(Box<Atomic>),
     Call(Box<Call>),
-    Barrier(Slot),
+    Barrier { is_aligned: bool, number: Slot },
+    Shuffle(Box<Shuffle>),
     Return,
     Exit,
     Trap,
@@ -92,6 +93,26 @@ pub struct Atomic {
     pub compute: Compute,
     pub to: Slot,
     pub from: [Slot; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ShuffleMode {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+pub struct Shuffle {
+    pub mode: ShuffleMode,
+    pub to: Slot,
+    pub is_in_range: Slot,
+    pub value: Slot,
+    /// A lane, a distance or a mask, as the mode has it.
+    pub lane: Slot,
+    /// The clamp in bits 0 to 4, and the mask of the segment in bits 8 to 12.
+    pub bounds: Slot,
+    pub members: Slot,
 }
 
 pub struct Call {

@@ -11,8 +11,8 @@ use libloading::Library;
 
 use crate::support::*;
 
-const THREADS: u32 = 32;
-const BLOCKS: u32 = 96;
+const THREADS: u32 = 64;
+const BLOCKS: u32 = 48;
 const RESULTS: usize = 64;
 const SOURCE: &str = include_str!("c/kernels.cu");
 /// How many units in the last place NVIDIA's maths library may be from the host's.
@@ -131,7 +131,7 @@ fn ptx_from_nvrtc_matches_the_host() {
     let optimised = nvrtc(&path, &["-arch=compute_70", "--fmad=false"]);
     let reached = "ld.global.nc ld.const ld.local st.shared.v4 ld.shared.v2 cvta.local cvta.shared call.uni \
                    .callprototype bar.sync atom.shared.cas mul.hi rem.s32 bfe bfi shf.l prmt lop3 rcp.rn \
-                   copysign fma.rm ex2.approx";
+                   copysign fma.rm ex2.approx shfl.sync.up shfl.sync.down shfl.sync.bfly shfl.sync.idx";
     for feature in reached.split_whitespace() {
         assert!(optimised.contains(feature), "the kernels no longer reach {feature}");
     }

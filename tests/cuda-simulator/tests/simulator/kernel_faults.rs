@@ -41,6 +41,44 @@ const FAULTS: &[(&str, Status, &str)] = &[
         "0x10000000000000 is not",
     ),
     ("mov.u32 %r0, %tid.x; bar.sync %r0;", CUDA_ERROR_LAUNCH_FAILED, "different barriers"),
+    (
+        "mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0; @%p0 bar.sync 0; @!%p0 bar.sync 0;",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "different aligned instructions",
+    ),
+    (
+        "mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0; @%p0 shfl.sync.down.b32 %r0, %r0, 1, 31, -1; bar.sync 0;",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "thread [0, 0, 0]: a deadlock: a member of this shuffle waits elsewhere",
+    ),
+    (
+        "mov.u32 %r0, %tid.x; mad.lo.u32 %r1, %r0, 4, 3; shfl.sync.down.b32 %r0, %r0, 1, 31, %r1;",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "a member of this shuffle waits elsewhere",
+    ),
+    ("shfl.sync.idx.b32 %r0, %r0, 0, 31, 1;", CUDA_ERROR_LAUNCH_FAILED, "[1, 0, 0]: the thread is no member"),
+    (
+        ".shared .b32 s; mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 1; @%p0 st.shared.u8 [s+2], 0; \
+         shfl.sync.up.b32 %r0, %r0, 1, 0, -1; ld.shared.u32 %r0, [s];",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "reads shared byte 2, which thread 1 wrote",
+    ),
+    (
+        ".shared .b32 s; mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0; ld.shared.u32 %r0, [s]; \
+         @%p0 st.shared.u32 [s], 0;",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "writes shared byte 0, which thread 1 read",
+    ),
+    (
+        ".shared .b32 s; mov.u32 %r0, %tid.x; st.shared.u32 [s], %r0;",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "writes shared byte 0, which thread 1 wrote",
+    ),
+    (
+        ".shared .b32 s; red.shared.add.u32 [s], 1; ld.shared.u32 %r0, [s];",
+        CUDA_ERROR_LAUNCH_FAILED,
+        "updates shared byte 0, which thread 1 read",
+    ),
     ("cvta.const.u64 %rd0, table; st.u32 [%rd0], 0;", CUDA_ERROR_ILLEGAL_ADDRESS, "which is read-only"),
     ("call forever;", CUDA_ERROR_HARDWARE_STACK_ERROR, "the call stack overflows"),
 ];
@@ -81,6 +119,30 @@ fn cached_loads_allow_stores_beside_them_and_in_other_launches() {
     assert_eq!(run(kernel_of("ld.global.nc.u32 %r0, [%data]; st.global.u32 [%data+4], %r0;"), 1, data), CUDA_SUCCESS);
     assert_eq!(run(kernel_of("ld.global.nc.u8 %r0, [%data+4]; st.global.u8 [%data+1], %r0;"), 1, data), CUDA_SUCCESS);
     assert_eq!(download::<u32>(data, 2), [0x505, 5]);
+}
+
+#[test]
+fn threads_that_have_ended_hold_nobody_up_and_leave_rubbish() {
+    open();
+    // Threads 0 to 39 of 96 stay. Each keeps the rank of the second thread on, and then its warp's cell.
+    let kernel = kernel_of(
+        ".shared .align 8 .b8 cells[64]; mov.u32 %r0, %tid.x; setp.ge.u32 %p0, %r0, 40; @%p0 ret;
+        mov.b32 %f0, %r0; shfl.sync.down.b32 %f1|%p1, %f0, 2, 31, 0xffffffff; selp.b32 %r1, 1, 0, %p1;
+        mov.b32 %r2, %f1; mov.b64 %rd1, {%r2, %r1}; mad.wide.u32 %data, %r0, 16, %data; st.global.b64 [%data], %rd1;
+        setp.eq.u32 %p0, %r0, 1; @%p0 st.shared.b64 [cells+8], %rd1; bar.sync 0;
+        mov.u64 %rd0, cells; shr.u32 %r0, %r0, 5; mad.wide.u32 %rd0, %r0, 8, %rd0; ld.shared.b64 %rd1, [%rd0+8];
+        st.global.b64 [%data+8], %rd1;",
+    );
+    let data = allocate(40 * 16);
+    assert_eq!(run(kernel, 96, data), CUDA_SUCCESS);
+    let rubbish = 0xD7D7_D7D7;
+    let expected = (0..40).map(|rank| match rank {
+        0..30 => [rank + 2, 1, 3, 1],
+        30..32 => [rank, 0, 3, 1],
+        32..38 => [rank + 2, 1, rubbish, rubbish],
+        _ => [rubbish, 1, rubbish, rubbish],
+    });
+    assert_eq!(download::<[u32; 4]>(data, 40), Vec::from_iter(expected));
 }
 
 #[test]

@@ -63,8 +63,8 @@ impl Card {
         Ok(version)
     }
 
-    /// Runs a block of one thread for each case.
-    pub fn run(&self, entry: &str, cases: &[[u64; 3]]) -> Fallible<Vec<u64>> {
+    /// Runs a block for each case.
+    pub fn run(&self, entry: &str, threads: u32, cases: &[[u64; 3]]) -> Fallible<Vec<u64>> {
         let (library, entry, mut results) = (self.library, CString::new(entry)?, vec![0u64; cases.len()]);
         let (input_bytes, output_bytes) = (size_of_val(cases), size_of_val(&results[..]));
         let (mut kernel, mut input, mut output) = (0, 0, 0);
@@ -75,7 +75,7 @@ impl Card {
         call!(library, cuMemAlloc_v2(&mut output => &mut u64, output_bytes => usize))?;
         call!(library, cuMemcpyHtoD_v2(input => u64, cases.as_ptr() => *const [u64; 3], input_bytes => usize))?;
         call!(library, cuLaunchKernel(
-            kernel => usize, cases.len() as u32 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32,
+            kernel => usize, cases.len() as u32 => u32, 1 => u32, 1 => u32, threads => u32, 1 => u32, 1 => u32,
             0 => u32, 0 => usize, &[&input, &output] => &[&u64; 2], 0 => usize
         ))?;
         call!(library, cuMemcpyDtoH_v2(results.as_mut_ptr() => *mut u64, output => u64, output_bytes => usize))?;

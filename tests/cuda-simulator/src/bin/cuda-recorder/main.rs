@@ -39,7 +39,7 @@ fn record(library: &str, file: &str) -> Fallible {
     let mut recording = Recording { card: card.name()?, driver: card.driver_version()?, tables: Vec::new() };
     for probe in &probes {
         let mut table = Table { form: probe.form.clone(), operands: probe.edges(), results: Vec::new() };
-        table.results = card.run(&probe.entry(), &table.cases())?;
+        table.results = card.run(&probe.entry(), probe.threads(), &table.cases())?;
         recording.tables.push(table);
     }
     std::fs::write(file, recording.to_string()).map_err(|cause| format!("cannot write {file}: {cause}"))?;
@@ -74,7 +74,7 @@ fn replay(library: &str, file: &str) -> Fallible {
 
 fn compare(card: &Card, probe: &Probe, table: &Table) -> Fallible<Vec<String>> {
     let cases = table.cases();
-    let results = card.run(&probe.entry(), &cases)?.into_iter().zip(&table.results);
+    let results = card.run(&probe.entry(), probe.threads(), &cases)?.into_iter().zip(&table.results);
     let differing =
         cases.iter().zip(results).filter(|&(case, (found, &recorded))| !probe.agrees(case, found, recorded));
     let describe = |(case, (found, recorded)): (&[u64; 3], (u64, &u64))| {

@@ -76,6 +76,11 @@ pub fn all() -> Vec<Probe> {
         add("cvt.rzi.s64", ty, B64, &[kind]);
         add("st.global", ty, B64, &[kind]);
     }
+    for (kind, types) in [(B32, "b32 s32 u32"), (B64, "b64 s64 u64"), (F32, "f32"), (F64, "f64")] {
+        types.split(' ').for_each(|ty| add("ld.shared st.shared", ty, kind, &[kind]));
+    }
+    add("mov", "u64", B64, &[B64]);
+    add("shfl.sync.up shfl.sync.down shfl.sync.bfly shfl.sync.idx", "b32", B32, &[Count, Count]);
     add("cvt.f64", "f32", F64, &[F32]);
     add("cvt.rn.f32", "f64", F32, &[F64]);
     probes
@@ -102,6 +107,11 @@ impl Probe {
         self.form.replace('.', "_")
     }
 
+    /// In each block.
+    pub fn threads(&self) -> u32 {
+        if self.form.starts_with("shfl") { 32 } else { 1 }
+    }
+
     /// Three operands get fewer values each, to keep a recording small.
     pub fn edges(&self) -> Vec<Vec<u64>> {
         self.operands.iter().map(|&kind| edges::of(kind, self.operands.len() < 3)).collect()
@@ -117,7 +127,7 @@ impl Probe {
         };
         found == recorded
             || matches!(name, "div" | "rem") && matches!(self.result, B32 | B64) && case[1] == 0
-            || !matches!(name, "mov" | "selp" | "ld") && is_nan(found) && is_nan(recorded)
+            || !matches!(name, "mov" | "selp" | "ld" | "st") && is_nan(found) && is_nan(recorded)
     }
 
     fn kernel(&self) -> String {
@@ -137,6 +147,20 @@ impl Probe {
             kind => vec![format!("st.global.{} [%out], %result", kind.ty())],
         };
         lines.extend(match form.split('.').next() {
+            Some("ld" | "st") if form.contains(".shared.") => {
+                let (declaration, rest) = (".shared .align 8 .b8 cell[8]".into(), &form[2..]);
+                [vec![declaration, format!("st{rest} [cell], %a"), format!("ld{rest} %result, [cell]")], keep].concat()
+            }
+            // Each lane offers its own number, and the lane that the first operand names keeps what it got.
+            Some("shfl") => vec![
+                "bar.sync 0".into(),
+                "mov.u32 %word, %laneid".into(),
+                format!("{form} %result, %word, %b, {}, 0xffffffff", if form.contains(".up.") { 0 } else { 31 }),
+                "and.b32 %a, %a, 31".into(),
+                ".reg .pred %keeps".into(),
+                "setp.eq.s32 %keeps, %a, %word".into(),
+                "@%keeps st.global.b32 [%out], %result".into(),
+            ],
             Some("st") => vec![format!("{form} [%out], %a")],
             // The result is the new value plus twice the old one, so that it shows both.
             Some("atom") => {

@@ -1,8 +1,8 @@
-//! Branches, calls and barriers.
+//! Branches, calls, barriers and shuffles.
 
 use super::*;
 use crate::ptx::parse::Symbol;
-use crate::ptx::program::{Call, Op, Place, Space, Variable};
+use crate::ptx::program::{Call, Op, Place, Shuffle, ShuffleMode, Space, Variable};
 
 impl Instruction<'_, '_, '_> {
     pub(super) fn branch(&mut self) -> Parsed {
@@ -82,10 +82,33 @@ impl Instruction<'_, '_, '_> {
     pub(super) fn barrier(&mut self) -> Parsed {
         self.required(&["sync"])?;
         self.flag("cta");
-        self.flag("aligned");
-        let [barrier] = self.exactly()?;
-        let barrier = self.body.source(barrier, Type::U32)?;
-        self.body.emit(Op::Barrier(barrier));
+        let is_aligned = self.name == "bar" || self.flag("aligned");
+        let [number] = self.exactly()?;
+        let number = self.body.source(number, Type::U32)?;
+        self.body.emit(Op::Barrier { number, is_aligned });
+        Ok(())
+    }
+
+    pub(super) fn shuffle(&mut self) -> Parsed {
+        self.required(&["sync"])?;
+        self.required(&["b32"])?;
+        let mode = match self.required(&["up", "down", "bfly", "idx"])? {
+            "up" => ShuffleMode::Up,
+            "down" => ShuffleMode::Down,
+            "bfly" => ShuffleMode::Butterfly,
+            _ => ShuffleMode::Index,
+        };
+        let from = self.sources(&[Type::B32, Type::B32, Type::B32, Type::U32])?;
+        let (to, is_in_range) = match self.operands[0] {
+            Operand::Pair(to, predicate) => (
+                self.body.destination(&Operand::Name(to, 0), Type::B32)?,
+                self.body.destination(&Operand::Name(predicate, 0), Type::Pred)?,
+            ),
+            ref to => (self.body.destination(to, Type::B32)?, self.body.temporary()),
+        };
+        let shuffle =
+            Shuffle { mode, to, is_in_range, value: from[0], lane: from[1], bounds: from[2], members: from[3] };
+        self.body.emit(Op::Shuffle(Box::new(shuffle)));
         Ok(())
     }
 

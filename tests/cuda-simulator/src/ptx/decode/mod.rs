@@ -87,6 +87,7 @@ pub fn instruction<'t>(body: &mut Body<'_, 't>, opcode: &'t str, operands: &[Ope
         "bra" | "brx" => it.branch(),
         "call" => it.call(),
         "bar" | "barrier" => it.barrier(),
+        "shfl" => it.shuffle(),
         "ret" | "exit" | "trap" | "membar" | "fence" => it.without_operands(),
         _ => Err("unknown instruction".into()),
     }?;

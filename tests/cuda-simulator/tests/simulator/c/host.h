@@ -24,6 +24,33 @@ struct alignas(16) double2 { double x, y; };
 
 static void __syncthreads() { block_barrier->arrive_and_wait(); }
 
+// The shuffles as the programming guide words them, with widths and not with PTX's masks. The whole block takes part.
+template <class T> T from_thread(T value, unsigned source) {
+    static T offered[THREADS];
+    offered[threadIdx.x] = value;
+    __syncthreads();
+    value = offered[source];
+    __syncthreads();
+    return value;
+}
+
+template <class T> T __shfl_sync(unsigned, T value, unsigned lane, unsigned width = 32) {
+    return from_thread(value, threadIdx.x / width * width + lane % width);
+}
+
+template <class T> T __shfl_up_sync(unsigned, T value, unsigned delta, unsigned width = 32) {
+    return from_thread(value, threadIdx.x - (threadIdx.x % width >= delta ? delta : 0));
+}
+
+template <class T> T __shfl_down_sync(unsigned, T value, unsigned delta, unsigned width = 32) {
+    return from_thread(value, threadIdx.x + (threadIdx.x % width + delta < width ? delta : 0));
+}
+
+template <class T> T __shfl_xor_sync(unsigned, T value, unsigned mask, unsigned width = 32) {
+    unsigned source = threadIdx.x ^ mask;
+    return from_thread(value, source / width > threadIdx.x / width ? threadIdx.x : source);
+}
+
 using Kernel = void (*)(const void *, void *);
 
 extern "C" void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void *in, void *out) {

@@ -172,7 +172,7 @@ KERNEL(blocks) {
     __shared__ double total;
     u32 t = threadIdx.x;
     quads[t] = {(u32) a, (u32) b, (u32) c, t}, pairs[t] = {DOUBLE(a), DOUBLE(b)}, sums[t] = a, keys[t] = b;
-    cells[t % 7] = 0, wide[t % 3] = 0, least = 0, total = 0;
+    cells[t % 7] = 0; wide[t % 3] = 0; least = 0; total = 0;
     __syncthreads();
     uint4 quad = quads[c % THREADS];
     double2 pair = pairs[b % THREADS];
@@ -190,4 +190,22 @@ KERNEL(blocks) {
     __syncthreads();
     keep(sums[0]), keep(cells[t % 5]), keep(cells[5] ^ cells[6]), keep(wide[t % 3]);
     keep(least), keep(total), keep(keys[t]);
+}
+
+template <class T> __device__ void shuffled(T value, u32 lane, Results &keep) {
+    for (int width = 2; width <= 32; width *= 4) {
+        keep(__shfl_sync(~0u, value, lane, width)), keep(__shfl_xor_sync(~0u, value, lane, width));
+        keep(__shfl_up_sync(~0u, value, lane / 4, width)), keep(__shfl_down_sync(~0u, value, lane / 4, width));
+    }
+}
+
+KERNEL(warps) {
+    __shared__ u64 totals[THREADS / 32];
+    shuffled((u32) a, c % 32, keep), shuffled(SINGLE(a), b % 32, keep), shuffled(DOUBLE(b), a % 32, keep);
+    // Each half of a warp on its own.
+    keep(__shfl_xor_sync(threadIdx.x & 16 ? 0xFFFF0000 : 0xFFFF, b, 5));
+    for (u32 distance = 1; distance < 32; distance *= 2) a = a * 3 + __shfl_down_sync(~0u, a, distance);
+    if (threadIdx.x % 32 == 0) totals[threadIdx.x / 32] = a;
+    __syncthreads();
+    keep(a), keep(totals[0] - totals[THREADS / 32 - 1]);
 }
