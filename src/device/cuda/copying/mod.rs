@@ -21,7 +21,7 @@ pub(super) use lane::Lane;
 
 use super::{Current, Module};
 use crate::abi::gpu::Interface;
-use crate::abi::{ENTRY, Exited, Items};
+use crate::abi::{ENTRY, Exited, FOLD, Items};
 use crate::device::{Arrays, Error};
 
 /// How long a chunk may take from being queued to being merged. Teardown waits for no more than that.
@@ -93,7 +93,13 @@ impl Loaded {
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.
     fn wave(&self) -> usize {
-        self.module.full_grid as usize * self.module.block_size as usize
+        self.whole_blocks(self.module.full_grid as usize * self.module.block_size as usize)
+    }
+
+    /// About so many items, at which a chunk may end. Every bound on a chunk is a multiple of such a number.
+    fn whole_blocks(&self, items: usize) -> usize {
+        let block = if self.interface.folds { FOLD as usize } else { 1 };
+        (items / block).max(1) * block
     }
 
     fn items_in_a_slice(&self) -> usize {

@@ -10,8 +10,8 @@ use super::lane::{Lane, Moment};
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_stretches;
 use super::{Loaded, MAX_WAVES, Outcome, Request};
-use crate::abi::Items;
 use crate::abi::gpu::{Parameter, exits};
+use crate::abi::{FOLD, Items};
 use crate::device::Error;
 use crate::device::cuda::{Address, Current, DeviceMemory, Grid};
 
@@ -63,6 +63,7 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     let record_bytes = if has_exits { interface.words_per_record * WORD } else { 0 };
     let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
     let mut max_chunk = (MAX_WAVES as usize * loaded.wave()).min(exit_room.unwrap_or(usize::MAX).max(1));
+    max_chunk = loaded.whole_blocks(max_chunk);
     let is_one_chunk = pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave());
     let layout = Layout::new(interface, inputs, arrays.shapes(), &all, !is_one_chunk && pending.len() == 1);
     // A chunk's copies should fit one step, so that they overlap other chunks. The margin is for stencils and gaps.
@@ -236,7 +237,8 @@ impl Session<'_> {
             let module = &self.loaded.module;
             // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
             let share = (items.len() as u32).div_ceil(current.card.multiprocessors.max(1));
-            let threads = module.block_size.min(share.next_multiple_of(WARP));
+            let spread = module.block_size.min(share.next_multiple_of(WARP));
+            let threads = if self.loaded.interface.folds { FOLD as u32 } else { spread };
             let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
             // SAFETY: the module outlives the session, which waits for its lanes. The kernel reaches only the arena.
             unsafe { stream.launch(current, module, grid, &self.parameters(items, *exit_area)) }?;
