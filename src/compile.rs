@@ -114,6 +114,8 @@ pub fn analyze(
 /// The passes that need nothing from the JVM.
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     simplify(&mut function);
+    passes::extract_combiner(&mut function)
+        .map_err(|construct| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() })?;
     passes::normalize_loops(&mut function);
     passes::hoist_invariants(&mut function);
     passes::remove_trivial_parameters(&mut function);

@@ -66,8 +66,10 @@ pub mod worker {
     pub const TILES: usize = SCRATCH + 4 * super::MAX_LANES as usize;
     pub const TILE_COUNT: usize = 4;
     pub const TILE_COLUMNS: usize = 32;
+    /// The values of a fold's block, and room for a vector beyond them.
+    pub const FOLDED: usize = TILES + TILE_COUNT * TILE_COLUMNS * super::MAX_LANES as usize;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
-    pub const RECORDS: usize = TILES + TILE_COUNT * TILE_COLUMNS * super::MAX_LANES as usize;
+    pub const RECORDS: usize = FOLDED + crate::abi::FOLD as usize + super::MAX_LANES as usize;
 }
 
 /// The lanes that took one exit together, in 64-bit words.
@@ -87,6 +89,9 @@ pub struct Records {
     pub words_per_record: usize,
     /// The most pointers that the kernel puts after the records when it parks.
     pub parked_pointers: usize,
+    /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item exits,
+    /// it stops only between blocks.
+    pub folds: bool,
 }
 
 impl Records {

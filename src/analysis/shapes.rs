@@ -124,7 +124,7 @@ impl<'a> Shapes<'a> {
         if matches!(op, Op::Atomic { .. }) && grouping.lanes > 1 {
             return Shape::Varying;
         }
-        if args.iter().all(|&arg| self.is_uniform(arg)) {
+        if matches!(op, Op::Fold | Op::HasTotal) || args.iter().all(|&arg| self.is_uniform(arg)) {
             return Shape::UNIFORM;
         }
         let stride = |value| if let Shape::Affine(stride) = self.get(value) { Some(stride) } else { None };

@@ -1,5 +1,5 @@
-//! The JDK's methods on numbers that are not compiled from their own bytecode: natives, and those that are one
-//! operation.
+//! The methods on numbers that are not compiled from their own bytecode: the JDK's natives, those that are one
+//! operation, and Sunda's own `Tree`.
 
 use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};
@@ -42,6 +42,10 @@ impl Translator<'_> {
             self.state.push(result, value);
             return Ok(true);
         }
+        if method.class == "dev/sunda/internal/Tree" {
+            self.tree_operation(method);
+            return Ok(true);
+        }
         if method.class != "java/lang/Math" {
             return Ok(false);
         }
@@ -53,9 +57,34 @@ impl Translator<'_> {
             return self.call_library("random", "(J)D").map(|()| true);
         }
         match self.ask(|program, _| program.library_method(Library::Maths, &method.name, &method.descriptor))? {
+            // The JVM applies a fold's operator too, and would round differently.
+            Some(_) if self.builder.function.values.values().any(|inst| matches!(inst.op, Op::Operand(_))) => {
+                Err(self.unsupported(format!("Math.{} in a fold's operator", method.name)))
+            }
             Some(replacement) => self.call(replacement, true).map(|()| true),
             None => Ok(false),
         }
+    }
+
+    fn tree_operation(&mut self, method: &Member) {
+        let Ok(Signature { parameters, result: Some(result) }) = Signature::parse(&method.descriptor) else {
+            unreachable!("the methods of Tree have results")
+        };
+        let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state.pop(kind)).collect();
+        args.reverse();
+        let value = match &*method.name {
+            "fold" => self.builder.push(Op::Fold, scalar(result), &args),
+            "hasTotal" => {
+                let (holds, [no, yes]) =
+                    (self.builder.push(Op::HasTotal, Scalar::Bool, &args), [0, 1].map(|bit| self.builder.int(bit)));
+                self.builder.select(holds, yes, no)
+            }
+            _ => {
+                let side = usize::from(self.builder.function.integer_of(args[1]) == Some(1));
+                self.builder.push(Op::Operand(side), scalar(result), &args[..1])
+            }
+        };
+        self.state.push(result, value);
     }
 
     pub(super) fn call_library(&mut self, name: &str, descriptor: &str) -> Result<(), Stop> {

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Exit, ExitId, Op, Scalar, Snapshot, Type};
+use super::{Combiner, Exit, ExitId, Op, Scalar, Snapshot, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -105,6 +105,8 @@ pub struct Function {
     pub exits: PrimaryMap<ExitId, Exit>,
     /// The frames that wait at each recursive call, whose operands are on the item's stack.
     pub suspensions: Vec<Snapshot>,
+    /// The operator of the function's fold, if it has one.
+    pub combiner: Option<Combiner>,
     pub variables: PrimaryMap<Variable, Type>,
     /// The number of lanes in a vector.
     pub lanes: u32,
@@ -120,6 +122,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             exits: PrimaryMap::new(),
             suspensions: Vec::new(),
+            combiner: None,
             variables: PrimaryMap::new(),
             lanes,
             constants: FxHashMap::default(),

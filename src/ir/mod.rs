@@ -5,6 +5,7 @@
 //! types; [`Op::level`] says which operations belong to which, and [`verify`] holds a function to one of them.
 
 mod builder;
+mod combiner;
 mod evaluate;
 mod exit;
 mod flow;
@@ -17,6 +18,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
+pub use combiner::{Combiner, Step};
 pub use exit::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};

@@ -56,6 +56,13 @@ pub enum Op {
     Object(ObjectOp),
     /// The innermost loop around it may run for long, and so must stop for the collector now and then.
     Poll,
+    /// `item`: the left (0) or right (1) operand of a fold's operator, until that has become a [`super::Combiner`].
+    Operand(usize),
+    /// `value`, and then the operator's result or, once it is a combiner, that one's inputs. Every item that does not
+    /// exit runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
+    Fold,
+    /// `item`: whether the fold has yielded its block's total. That is so for at least one item of each block.
+    HasTotal,
 
     Argument(Argument),
     Get(Variable),
@@ -88,6 +95,10 @@ pub enum Op {
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
+    /// `value`: that of the thread so many further on in the warp. If there is none, any value.
+    Shuffle(i32),
+    /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
+    FromWarps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -214,7 +225,8 @@ impl Op {
             Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
-            Atomic { .. } | Poll => Some(Level::Java),
+            Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
+            Shuffle(_) | FromWarps => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }
@@ -224,6 +236,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Op::Object(op) => op.has_effect(),
+            Op::Fold | Op::Shuffle(_) | Op::FromWarps => true,
             _ => !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. } | Op::Call),
         }
     }

@@ -3,6 +3,7 @@
 mod booleans;
 mod branches;
 mod columns;
+mod combiners;
 mod dead_code;
 mod hoist;
 mod loop_form;
@@ -17,10 +18,12 @@ mod sites;
 mod threads;
 mod vectorize;
 mod versioning;
+mod warps;
 
 pub use booleans::mask_boolean_stores;
 pub use branches::simplify_branches;
 pub use columns::assign_columns;
+pub use combiners::extract_combiner;
 pub use dead_code::remove_dead_code;
 pub use hoist::hoist_invariants;
 pub use loop_form::{close_loops, normalize_loops};

@@ -10,6 +10,8 @@ use crate::ir::{Binary, Builder, Condition, Flow, Function, Op, Scalar, Value};
 
 /// The instructions that an item may run without a poll, which take a few milliseconds.
 const MAX_WORK: i64 = 1 << 22;
+/// A kernel that folds looks at the clock only after a whole block of items.
+const MAX_FOLDED_WORK: i64 = MAX_WORK / 64;
 /// Those that a counted loop runs between two polls, which take some tens of microseconds.
 pub(super) const STRIP_WORK: usize = 1 << 17;
 
@@ -28,8 +30,9 @@ pub fn mark_long_loops(function: &mut Function, trips: Trips) -> Value {
     let flow = Flow::of(function);
     let (loops, homes) = (Loops::of(function, &flow), flow.homes(function));
     let is_fixed = |value: Value| homes[value].is_none_or(|home| trips == Trips::Short && home == Function::ENTRY);
+    let max_work = if function.combiner.is_some() { MAX_FOLDED_WORK } else { MAX_WORK };
     let builder = &mut Builder::new(function, Function::ENTRY);
-    // For each loop that needs no poll, its instructions in all rounds, as a long that stops at `MAX_WORK`.
+    // For each loop that needs no poll, its instructions in all rounds, as a long that stops at `max_work`.
     let mut work: SecondaryMap<Loop, Option<Value>> = SecondaryMap::new();
     for (inner, data) in loops.all.iter().rev() {
         let function = &*builder.function;
@@ -44,8 +47,8 @@ pub fn mark_long_loops(function: &mut Function, trips: Trips) -> Value {
         if let Some((counter, nested)) = counter.zip(nested.collect::<Option<Vec<Value>>>()) {
             let (each, rounds) = (sum(builder, size as i64, nested), most_rounds(builder, counter));
             let all = builder.binary(Binary::Mul, each, rounds);
-            let all = builder.binary_with(Binary::Min, all, MAX_WORK);
-            work[inner] = (builder.function.integer_of(all) != Some(MAX_WORK)).then_some(all);
+            let all = builder.binary_with(Binary::Min, all, max_work);
+            work[inner] = (builder.function.integer_of(all) != Some(max_work)).then_some(all);
         }
         if work[inner].is_none() {
             Builder::new(builder.function, data.header).effect(Op::Poll, &[]);
@@ -57,7 +60,7 @@ pub fn mark_long_loops(function: &mut Function, trips: Trips) -> Value {
     let unknown = outermost.filter_map(|(each, _)| work[each]).filter(|&all| builder.function.bits_of(all).is_none());
     let unknown = unknown.collect();
     let total = sum(builder, 0, unknown);
-    let is_short = builder.compare_with(Condition::Lt, total, MAX_WORK);
+    let is_short = builder.compare_with(Condition::Lt, total, max_work);
     builder.not(is_short)
 }
 

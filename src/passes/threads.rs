@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::lower::clamp;
 use super::rewrite::{Rewriter, copy, rewrite};
 use super::sites::{locate, most_saved, needs_site};
-use super::version_loops;
+use super::{version_loops, warps};
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Uses, origins, stored_elements};
@@ -33,8 +33,8 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
             .iter()
             .for_each(|&block| function.blocks[block].insts.retain(|inst| !footprint.checks.contains_key(inst)));
     }
-    let mut interface =
-        Interface { words_per_record: exits::VALUES + most_saved(&function, &flow), ..Interface::default() };
+    let (words_per_record, folds) = (exits::VALUES + most_saved(&function, &flow), function.combiner.is_some());
+    let mut interface = Interface { words_per_record, folds, ..Interface::default() };
     let exact = if assumes_checks { exact_stores(&function, &flow, &footprint) } else { Vec::new() };
     if !shares_memory {
         interface.transfers = transfers(&function, &flow, &footprint, &exact);
@@ -187,6 +187,12 @@ impl Rewriter for Lowering {
             }
             (Op::Atomic { element, update, orders }, [data, _, rest @ ..]) => {
                 Some(builder.push(Op::Modify { element, update, orders }, scalar, &[&[*data], rest].concat()))
+            }
+            (Op::HasTotal, &[item]) => Some(warps::has_total(builder, item)),
+            (Op::Fold, operands) => {
+                let combiner = builder.function.combiner.clone()?;
+                let end = self.parameter(builder, Parameter::End, Scalar::I32);
+                Some(warps::fold(builder, &combiner, operands, self.item?, end))
             }
             (Op::Guard(exit), [condition, state @ ..]) => {
                 let leave = self.exit_block(builder, exit, state);

@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 
 use cranelift_entity::SecondaryMap;
 
-use crate::abi::ENTRY;
+use crate::abi::{ENTRY, FOLD};
 use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,10 @@ pub struct Options {
 
 /// The kinds of register: how each is declared, and how its names begin.
 const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b32", "%r"), ("b64", "%rd"), ("f32", "%f"), ("f64", "%fd")];
+
+/// The shared memory of a kernel that folds, with a word for each warp.
+const SHARED: &str = "totals";
+const SHARED_WORDS: i32 = FOLD / 32;
 
 fn class(scalar: Scalar) -> usize {
     match scalar {
@@ -73,6 +77,9 @@ impl Writer<'_> {
         let parameters: Vec<_> =
             (0..options.parameters).map(|position| format!("    .param .u64 param{position}")).collect();
         writeln!(text, ".visible .entry {ENTRY}(\n{}\n)\n{{", parameters.join(",\n"))?;
+        if function.combiner.is_some() {
+            writeln!(text, "    .shared .align 8 .b8 {SHARED}[{}];", 8 * SHARED_WORDS)?;
+        }
         for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
             writeln!(text, "    .reg .{ty} {prefix}<{count}>;")?;
         }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use super::Writer;
+use super::{SHARED, SHARED_WORDS, Writer};
 use crate::back::types::{number, stored};
 use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Update, Value};
+
+const SHUFFLE: &str = "shfl.sync.down.b32";
 
 /// The type with which a value is computed.
 fn numeric(scalar: Scalar) -> &'static str {
@@ -101,6 +103,28 @@ impl Writer<'_> {
                 let address = self.address(element, args)?;
                 return self.line(format!("st.global.{} {address}, {}", stored(element), operands[2]));
             }
+            Op::Shuffle(distance) if width == 64 => {
+                let halves = [(); 2].map(|()| self.new_register(Scalar::I32));
+                let whole = self.step(to, &format!("mov.{bits}"), &operands[0])?;
+                self.line(format!("mov.b64 {{{}}}, {whole}", halves.join(", ")))?;
+                let [low, high] = halves.map(|half| self.step(Scalar::I32, SHUFFLE, &shuffled(&half, distance)));
+                operands[0] = format!("{{{}, {}}}", low?, high?);
+                "mov.b64".into()
+            }
+            Op::Shuffle(distance) => {
+                operands[0] = shuffled(&self.step(to, &format!("mov.{bits}"), &operands[0])?, distance);
+                SHUFFLE.into()
+            }
+            Op::FromWarps => {
+                let thread = self.step(Scalar::I32, "mov.u32", "%tid.x")?;
+                let lane = self.step(Scalar::I32, "and.b32", &format!("{thread}, 31"))?;
+                let is_first = self.step(Scalar::Bool, "setp.eq.s32", &format!("{lane}, 0"))?;
+                let own = self.shared_word("shr.u32", &format!("{thread}, 5"))?;
+                self.line(format!("@{is_first} st.shared.{bits} {own}, {}", operands[0]))?;
+                self.line("bar.sync 0".into())?;
+                operands[0] = self.shared_word("and.b32", &format!("{thread}, {}", SHARED_WORDS - 1))?;
+                format!("ld.shared.{bits}")
+            }
             other => unreachable!("{other:?} has no place in a GPU kernel"),
         };
         self.line(format!("{opcode} {}, {}", self.name(value), operands.join(", ")))
@@ -110,6 +134,13 @@ impl Writer<'_> {
     fn step(&mut self, scalar: Scalar, opcode: &str, operands: &str) -> Result<String, fmt::Error> {
         let register = self.new_register(scalar);
         self.line(format!("{opcode} {register}, {operands}")).map(|()| register)
+    }
+
+    /// The address of the word of shared memory whose number this step gives.
+    fn shared_word(&mut self, opcode: &str, operands: &str) -> Result<String, fmt::Error> {
+        let (word, base) = (self.step(Scalar::I32, opcode, operands)?, self.step(Scalar::Ptr, "mov.u64", SHARED)?);
+        let bytes = self.step(Scalar::I64, "mul.wide.s32", &format!("{word}, 8"))?;
+        Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{base}, {bytes}"))?))
     }
 
     /// The size of so many elements. `ptxas` fuses this with the addition that follows, but splits a `mad.wide`.
@@ -128,6 +159,11 @@ impl Writer<'_> {
         }
         Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{pointer}, {bytes}"))?))
     }
+}
+
+/// The operands of a shuffle in which the whole warp takes part.
+fn shuffled(register: &str, distance: i32) -> String {
+    format!("{register}, {distance}, 31, 0xFFFFFFFF")
 }
 
 /// All but the width.

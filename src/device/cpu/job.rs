@@ -19,7 +19,7 @@ use super::llvm::Entry;
 use super::parking::{self, Relocation};
 use super::{Cpu, Loaded};
 use crate::abi::cpu::{Decline, Records, launch, worker};
-use crate::abi::{Exited, Items};
+use crate::abi::{Exited, FOLD, Items};
 use crate::device::{Moves, Progress, Slice};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
@@ -28,6 +28,9 @@ const CHUNK_PICOS: u64 = 800_000_000;
 const WORTH_SHARING_PICOS: u64 = 30_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
+
+/// A worker's memory starts at a multiple of this many bytes, so that no vector in it straddles two.
+const CACHE_LINE: usize = 64;
 
 /// The data of a handle that has no elements.
 static NO_ELEMENTS: u64 = 0;
@@ -104,7 +107,11 @@ pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
         duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
-        granule: (loaded.records.lanes as u64).min(count.div_ceil(threads)),
+        granule: if loaded.records.folds {
+            FOLD as u64
+        } else {
+            (loaded.records.lanes as u64).min(count.div_ceil(threads))
+        },
         max_exits: slice.max_exits,
         queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
@@ -199,7 +206,9 @@ impl Job {
     fn work(&self, mut picos: u64, mut wait: parking::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
         WORKER_MEMORY.with_borrow_mut(|memory| {
-            memory.resize(memory.len().max(self.records.worker_words()), 0);
+            memory.resize(memory.len().max(self.records.worker_words() + CACHE_LINE / size_of::<u64>()), 0);
+            let unaligned = memory.as_ptr().align_offset(CACHE_LINE);
+            let memory = &mut memory[unaligned..];
             while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
                 memory[..worker::SCRATCH].fill(0);
                 // Most groups end soon after the deadline, and are not worth a pause.

@@ -4,8 +4,8 @@ use super::{Mask, Vectorizer};
 use crate::abi::cpu::{Decline, MAX_LANES, launch, worker};
 use crate::analysis::{RowWidth, Shape};
 use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Element, Function, Layout, Op, Region, Scalar, Terminator, Unary,
-    Value, Variable,
+    Argument, Binary, Block, Builder, Condition, Edge, Element, Function, Layout, Op, Region, Scalar, Terminator,
+    Unary, Value, Variable,
 };
 use crate::passes::lower::launch_word;
 
@@ -16,17 +16,27 @@ pub struct Group {
     pub end: Block,
     start: Block,
     first_item: Value,
+    /// The items that follow the group and the kernel's range, once the loop has begun.
+    bounds: Option<(Value, Value)>,
 }
 
 impl Group {
     pub fn new(builder: &mut Builder) -> Group {
         let (start, end, nobody) = (builder.new_block(), builder.new_block(), builder.number(Scalar::I64, 0));
         let first_item = builder.function.add_param(start, Scalar::I32.into());
-        Group { alive: builder.variable(nobody), end, start, first_item }
+        Group { alive: builder.variable(nobody), end, start, first_item, bounds: None }
     }
 
     pub fn first_item(&self) -> Value {
         self.first_item
+    }
+
+    pub fn next_item(&self) -> Value {
+        self.bounds.expect("only an item's code asks").0
+    }
+
+    pub fn end_item(&self) -> Value {
+        self.bounds.expect("only an item's code asks").1
     }
 }
 
@@ -51,12 +61,12 @@ impl Vectorizer<'_> {
 
         self.builder.block = self.group.start;
         let (first, count) = (self.group.first_item, self.group_size(end, &row_widths));
-        let present = self.low_bits(count);
+        let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
+        self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
         self.emit_node(self.source.blocks[Function::ENTRY].terminator.edges()[0].target, None);
 
         self.builder.enter(self.group.end);
-        let next = self.builder.binary(Binary::Add, first, count);
         let alive = self.builder.get(self.group.alive);
         let exited = self.builder.binary(Binary::Xor, present, alive);
         let some_exited = self.builder.is_nonzero(exited);
@@ -65,6 +75,12 @@ impl Vectorizer<'_> {
             this.write_word(base, worker::EXITED, exited);
             this.write_word(base, worker::FIRST_ITEM, first);
         });
+        if self.records.folds {
+            let (ends_block, between_blocks) = (self.ends_block(), self.builder.new_block());
+            let onward = Edge { target: self.group.start, args: vec![next] };
+            self.builder.branch_along(ends_block, [between_blocks.into(), onward]);
+            self.builder.block = between_blocks;
+        }
         let now = self.read_clock(clock);
         for (value, limit) in [(next, end), (now, deadline)] {
             let is_reached = self.builder.compare(Condition::Le, limit, value);

@@ -10,6 +10,7 @@
 
 mod atomics;
 mod control;
+mod folds;
 mod groups;
 mod guards;
 mod loads;
@@ -79,6 +80,7 @@ pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> V
             sites: Vec::new(),
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
             parked_pointers: 0,
+            folds: source.combiner.is_some(),
         },
         tiles: Vec::new(),
         parking: parking::Parking::default(),
@@ -142,6 +144,8 @@ impl Vectorizer<'_> {
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
                 Op::Poll => None,
+                Op::Fold => Some(self.fold(inst)),
+                Op::HasTotal => Some(self.ends_block()),
                 Op::Guard(_) => {
                     let next = insts[position + 1..].iter().find(|&&later| !source.values[later].op.is_pure());
                     if next.is_some_and(|&access| guards::checks(source, inst, access)) {

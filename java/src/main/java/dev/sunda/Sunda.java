@@ -5,10 +5,21 @@ import dev.sunda.internal.Devices;
 import dev.sunda.internal.Explainer;
 import dev.sunda.internal.Grids;
 import dev.sunda.internal.Launcher;
+import dev.sunda.internal.Reductions;
+import dev.sunda.internal.Scan;
+import dev.sunda.internal.Sequence;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.IntToLongFunction;
+import java.util.function.IntUnaryOperator;
+import java.util.function.LongBinaryOperator;
 
 /**
  * Runs an ordinary Java lambda over an index range, on every SIMD lane and core, and gives the JVM's answer.
@@ -123,6 +134,208 @@ public final class Sunda {
     public static <T> void forEach(List<T> items, Consumer<? super T> body) {
         Objects.requireNonNull(body, "body");
         Launcher.forEach(Objects.requireNonNull(items, "items").toArray(), body);
+    }
+
+    /**
+     * Computes a value for each index from 0 to {@code count - 1}, in parallel, and combines the values. It can replace
+     * {@code IntStream.range(0, count).parallel().map(map).reduce(identity, operator)}.
+     *
+     * <pre>{@code
+     * int hits = Sunda.reduceInt(n, 0, i -> x[i] > limit ? 1 : 0, Integer::sum);
+     * }</pre>
+     *
+     * <p>Neighbours are combined in pairs, then those results in pairs, and so on; at the end, {@code identity} is
+     * combined with the total. Operands never change places, so the operator need not be commutative. The order depends
+     * on {@code count} alone, so a floating-point sum has the same bits on every device and any number of cores.
+     *
+     * <p>{@code map} runs as a body of {@link #forEach(int, IntConsumer)} does. If it or the operator throws, the
+     * caller gets the exception of the lowest index, where a combination counts as the last index that it covers.
+     *
+     * @param count the number of items
+     * @param identity the result if {@code count} is zero or negative
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return the values combined
+     * @throws NullPointerException if {@code map} or {@code operator} is null
+     * @throws OffloadException as for {@link #forEach(int, IntConsumer)}
+     */
+    public static int reduceInt(int count, int identity, IntUnaryOperator map, IntBinaryOperator operator) {
+        return Reductions.ofInts(count, identity, map, operator);
+    }
+
+    /**
+     * Does for {@code long} values what {@link #reduceInt} does.
+     *
+     * <pre>{@code
+     * long total = Sunda.reduceLong(n, 0, i -> sizes[i], Long::sum);
+     * }</pre>
+     *
+     * @param count the number of items
+     * @param identity the result if {@code count} is zero or negative
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return the values combined
+     */
+    public static long reduceLong(int count, long identity, IntToLongFunction map, LongBinaryOperator operator) {
+        return Reductions.ofLongs(count, identity, map, operator);
+    }
+
+    /**
+     * Does for {@code float} values what {@link #reduceInt} does.
+     *
+     * <pre>{@code
+     * float least = Sunda.reduceFloat(n, Float.POSITIVE_INFINITY, i -> x[i], Math::min);
+     * }</pre>
+     *
+     * @param count the number of items
+     * @param identity the result if {@code count} is zero or negative
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return the values combined
+     */
+    public static float reduceFloat(int count, float identity, IntToFloatFunction map, FloatBinaryOperator operator) {
+        return Reductions.ofFloats(count, identity, map, operator);
+    }
+
+    /**
+     * Does for {@code double} values what {@link #reduceInt} does.
+     *
+     * <pre>{@code
+     * double dot = Sunda.reduceDouble(n, 0, i -> x[i] * y[i], Double::sum);
+     * }</pre>
+     *
+     * @param count the number of items
+     * @param identity the result if {@code count} is zero or negative
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return the values combined
+     */
+    public static double reduceDouble(int count, double identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
+        return Reductions.ofDoubles(count, identity, map, operator);
+    }
+
+    /**
+     * Replaces each element by the combination of all up to it, as {@link Arrays#parallelPrefix(int[],
+     * IntBinaryOperator)} does.
+     *
+     * <pre>{@code
+     * Sunda.parallelPrefix(counts, Integer::sum);    // {2, 1, 0, 3} becomes {2, 3, 3, 6}
+     * }</pre>
+     *
+     * <p>Operands never change places, and the order of combination depends on the length alone. If the operator
+     * throws, some elements will have been replaced.
+     *
+     * @param array the elements
+     * @param operator an associative function without side effects
+     * @throws NullPointerException if {@code array} or {@code operator} is null
+     */
+    public static void parallelPrefix(int[] array, IntBinaryOperator operator) {
+        parallelPrefix(array, 0, Objects.requireNonNull(array, "array").length, operator);
+    }
+
+    /**
+     * Scans a range of an array, as {@link #parallelPrefix(int[], IntBinaryOperator)} scans a whole one.
+     *
+     * @param array the elements
+     * @param from the first index of the range
+     * @param to the index after its last
+     * @param operator an associative function without side effects
+     * @throws NullPointerException if {@code array} or {@code operator} is null
+     * @throws IllegalArgumentException if {@code from} is greater than {@code to}
+     * @throws ArrayIndexOutOfBoundsException if the range is not within the array
+     */
+    public static void parallelPrefix(int[] array, int from, int to, IntBinaryOperator operator) {
+        Scan.run(new Sequence.OfInts(array, operator), from, to);
+    }
+
+    /**
+     * Does for {@code long} values what {@link #parallelPrefix(int[], IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(long[] array, LongBinaryOperator operator) {
+        parallelPrefix(array, 0, Objects.requireNonNull(array, "array").length, operator);
+    }
+
+    /**
+     * Does for {@code long} values what {@link #parallelPrefix(int[], int, int, IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param from the first index of the range
+     * @param to the index after its last
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(long[] array, int from, int to, LongBinaryOperator operator) {
+        Scan.run(new Sequence.OfLongs(array, operator), from, to);
+    }
+
+    /**
+     * Does for {@code float} values what {@link #parallelPrefix(int[], IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(float[] array, FloatBinaryOperator operator) {
+        parallelPrefix(array, 0, Objects.requireNonNull(array, "array").length, operator);
+    }
+
+    /**
+     * Does for {@code float} values what {@link #parallelPrefix(int[], int, int, IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param from the first index of the range
+     * @param to the index after its last
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(float[] array, int from, int to, FloatBinaryOperator operator) {
+        Scan.run(new Sequence.OfFloats(array, operator), from, to);
+    }
+
+    /**
+     * Does for {@code double} values what {@link #parallelPrefix(int[], IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(double[] array, DoubleBinaryOperator operator) {
+        parallelPrefix(array, 0, Objects.requireNonNull(array, "array").length, operator);
+    }
+
+    /**
+     * Does for {@code double} values what {@link #parallelPrefix(int[], int, int, IntBinaryOperator)} does.
+     *
+     * @param array the elements
+     * @param from the first index of the range
+     * @param to the index after its last
+     * @param operator an associative function without side effects
+     */
+    public static void parallelPrefix(double[] array, int from, int to, DoubleBinaryOperator operator) {
+        Scan.run(new Sequence.OfDoubles(array, operator), from, to);
+    }
+
+    /**
+     * Does for objects what {@link #parallelPrefix(int[], IntBinaryOperator)} does.
+     *
+     * @param <T> the type of the elements
+     * @param array the elements
+     * @param operator an associative function without side effects
+     */
+    public static <T> void parallelPrefix(T[] array, BinaryOperator<T> operator) {
+        parallelPrefix(array, 0, Objects.requireNonNull(array, "array").length, operator);
+    }
+
+    /**
+     * Does for objects what {@link #parallelPrefix(int[], int, int, IntBinaryOperator)} does.
+     *
+     * @param <T> the type of the elements
+     * @param array the elements
+     * @param from the first index of the range
+     * @param to the index after its last
+     * @param operator an associative function without side effects
+     */
+    public static <T> void parallelPrefix(T[] array, int from, int to, BinaryOperator<T> operator) {
+        Scan.run(new Sequence.OfObjects<>(array, operator), from, to);
     }
 
     /**

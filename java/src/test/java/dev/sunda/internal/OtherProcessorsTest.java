@@ -19,6 +19,8 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kernels that other processors would get: scalar ones, narrow ones, and wide ones with mask registers. */
 class OtherProcessorsTest {
@@ -57,6 +59,13 @@ class OtherProcessorsTest {
             String text = Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().get());
             assertTrue(text.contains("fadd <32 x float>"), text);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 128, 512})
+    void reductionsKeepTheirOrder(int bits) throws ReflectiveOperationException {
+        Runnable sums = (Runnable) MemoryLoader.freshCopy(Sums.class).getConstructor().newInstance();
+        imitating(bits, () -> new Device("cpu").select(true, sums));
     }
 
     @Test

@@ -1,0 +1,100 @@
+package dev.sunda.internal;
+
+/**
+ * A reduction by ordinary launches, which take any map and any operator: one to compute the values of a window of
+ * items, and one for each level of the {@link Pairwise} tree above them.
+ */
+record Levels(Settings device, Terms terms) {
+    private static final int WINDOW = 1 << 20;
+
+    boolean prepare(int count) {
+        long[] values = new long[Math.min(count, WINDOW)];
+        return Launcher.prepare(device, values.length, new Leaves(terms, 0, values, new LowestFailure()))
+                && Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
+    }
+
+    long reduce(int count, long identity) {
+        long[] values = new long[Math.min(count, WINDOW)], roots = new long[(count - 1) / WINDOW + 1];
+        long[][] spares = sparesFor(values.length);
+        for (int window = 0; window < roots.length; window++) {
+            int first = window * WINDOW, size = Math.min(WINDOW, count - first);
+            try {
+                map(first, values, size);
+                roots[window] = climb(values, size, spares);
+            } catch (Throwable thrown) {
+                check(roots, window);
+                throw thrown;
+            }
+        }
+        return climb(new long[] {identity, climb(roots, roots.length, spares)}, 2, spares);
+    }
+
+    /** Two arrays that the levels take in turn. */
+    private static long[][] sparesFor(int leaves) {
+        return new long[][] {new long[leaves / 2 + 1], new long[leaves / 4 + 1]};
+    }
+
+    private void map(int first, long[] values, int size) {
+        Leaves leaves = new Leaves(terms, first, values, new LowestFailure());
+        try {
+            Launcher.launch(device, size, leaves);
+        } catch (Throwable thrown) {
+            leaves.failure.item().ifPresent(failed -> check(values, failed));
+            throw thrown;
+        }
+    }
+
+    private long climb(long[] leaves, int count, long[][] spares) {
+        long[] children = leaves;
+        try {
+            for (int size = count, level = 0; size > 1; size = (size + 1) / 2, level++) {
+                long[] parents = spares[level % 2];
+                Launcher.launch(device, size / 2, new Parents(terms, children, parents));
+                if (size % 2 == 1) {
+                    parents[size / 2] = children[size - 1];
+                }
+                children = parents;
+            }
+        } catch (Throwable thrown) {
+            // A higher node further left may fail too, and comes first.
+            Residency.yieldToHost();
+            Pairwise.ofNodes(terms, leaves, 0, count);
+            throw thrown;
+        }
+        return children[0];
+    }
+
+    private void check(long[] nodes, int end) {
+        Residency.yieldToHost();
+        Pairwise.checkBefore(terms, nodes, end);
+    }
+
+    private record Leaves(Terms terms, int first, long[] values, LowestFailure failure) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
+
+        @Override
+        public void accept(int index) {
+            try {
+                values[index] = terms.value(first + index);
+            } catch (Throwable thrown) {
+                failure.add(index);
+                throw thrown;
+            }
+        }
+    }
+
+    private record Parents(Terms terms, long[] children, long[] parents) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.operator();
+        }
+
+        @Override
+        public void accept(int index) {
+            parents[index] = terms.combine(children[2 * index], children[2 * index + 1]);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package dev.sunda.internal;
+
+import java.util.concurrent.ForkJoinPool;
+import java.util.function.IntConsumer;
+
+/**
+ * A reduction in the {@link Pairwise} order. On a device it first tries one kernel that both maps and folds. That takes
+ * a map without effects and an operator of plain arithmetic, and gives way to {@link Levels} at the first exit.
+ */
+final class Reduction implements Job {
+    /** The CPU shares out whole blocks of a fold, so with fewer items than this some cores would idle. */
+    private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
+
+    /** The JVM's threads get between half this many subtrees and all of it. */
+    private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
+
+    private final int count;
+    private final long identity;
+    private final Terms terms;
+    private long result;
+
+    Reduction(int count, long identity, Terms terms) {
+        this.count = count;
+        this.identity = identity;
+        this.terms = terms;
+        result = identity;
+    }
+
+    long result() {
+        return result;
+    }
+
+    @Override
+    public int items() {
+        return count;
+    }
+
+    @Override
+    public IntConsumer body() {
+        return new Fold(terms, null);
+    }
+
+    @Override
+    public boolean prepare(Settings device) {
+        return mayFold(device) && Launcher.prepareAttempt(device, count, new Fold(terms, nodes(Tree.BLOCK_BITS)))
+                || new Levels(device, terms).prepare(count);
+    }
+
+    @Override
+    public void runOn(Settings device) {
+        long[] totals = mayFold(device) ? nodes(Tree.BLOCK_BITS) : null;
+        if (totals != null && Launcher.attempt(device, count, new Fold(terms, totals))) {
+            // An operator that folds reads no array, so resident ones may stay where they are.
+            finish(totals);
+        } else {
+            result = new Levels(device, terms).reduce(count, identity);
+        }
+    }
+
+    @Override
+    public void runOnJvm() {
+        int height = Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / SUBTREES);
+        Subtrees subtrees = new Subtrees(terms, count, height, nodes(height), new LowestFailure());
+        try {
+            Launcher.launchOnJvm(subtrees.totals.length, subtrees);
+        } catch (Throwable thrown) {
+            subtrees.failure.item().ifPresent(failed -> Pairwise.checkBefore(terms, subtrees.totals, failed));
+            throw thrown;
+        }
+        finish(subtrees.totals);
+    }
+
+    private boolean mayFold(Settings device) {
+        return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
+    }
+
+    private long[] nodes(int height) {
+        return new long[(count - 1 >> height) + 1];
+    }
+
+    private void finish(long[] nodes) {
+        result = terms.combine(identity, Pairwise.ofNodes(terms, nodes, 0, nodes.length));
+    }
+
+    private record Fold(Terms terms, long[] totals) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
+
+        @Override
+        public void accept(int item) {
+            long total = terms.fold(item);
+            if (Tree.hasTotal(item)) {
+                totals[item >> Tree.BLOCK_BITS] = total;
+            }
+        }
+    }
+
+    private record Subtrees(Terms terms, int count, int height, long[] totals, LowestFailure failure)
+            implements IntConsumer {
+        @Override
+        public void accept(int subtree) {
+            int first = subtree << height;
+            try {
+                totals[subtree] = Pairwise.ofItems(terms, first, Math.min(1 << height, count - first));
+            } catch (Throwable thrown) {
+                failure.add(subtree);
+                throw thrown;
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Takes a reduction's operator out of the item's code, where the front end applied it once to two unknown operands.
+
+use indexmap::IndexSet;
+
+use super::remove_dead_code;
+use crate::ir::{Combiner, Flow, Function, Op, Step, Value};
+
+/// A device repeats the operator for each level of the tree.
+const MAX_STEPS: usize = 100;
+const NOT_ARITHMETIC: &str = "an operator that is more than a little arithmetic";
+
+/// Fails with what stands in the way, if the function has a fold that devices cannot run.
+///
+/// A launch that folds is given up at its first exit, and done again in another way. So the items must have no effect
+/// but the store of the totals.
+pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
+    let count = |function: &Function, is_counted: fn(Op) -> bool| {
+        Flow::of(function).insts(function).filter(|&inst| is_counted(function.values[inst].op)).count()
+    };
+    let has_operands = |function: &Function| count(function, |op| matches!(op, Op::Operand(_))) > 0;
+    let Some(fold) = Flow::of(function).insts(function).find(|&inst| function.values[inst].op == Op::Fold) else {
+        return if has_operands(function) { Err(NOT_ARITHMETIC) } else { Ok(()) };
+    };
+    if count(function, |op| matches!(op, Op::Store(_) | Op::Atomic { .. } | Op::Fold)) > 2 {
+        return Err("a reduction that writes to memory");
+    }
+    let mut extraction = Extraction { function, seen: IndexSet::new(), steps: Vec::new(), inputs: Vec::new() };
+    let is_arithmetic = extraction.step(function.values[fold].args[1], 0).is_some();
+    let Extraction { steps, inputs, .. } = extraction;
+    function.values[fold].args.truncate(1);
+    function.values[fold].args.extend(inputs);
+    function.combiner = Some(Combiner { steps });
+    remove_dead_code(function);
+    if is_arithmetic && !has_operands(function) { Ok(()) } else { Err(NOT_ARITHMETIC) }
+}
+
+struct Extraction<'a> {
+    function: &'a Function,
+    /// The value behind each step.
+    seen: IndexSet<Value>,
+    steps: Vec<Step>,
+    inputs: Vec<Value>,
+}
+
+impl Extraction<'_> {
+    fn step(&mut self, value: Value, depth: usize) -> Option<usize> {
+        use Op::*;
+        if let Some(step) = self.seen.get_index_of(&value) {
+            return Some(step);
+        }
+        let step = match self.function.parts(value) {
+            _ if self.steps.len().max(depth) >= MAX_STEPS => return None,
+            (Operand(side), _) => Step::Argument(side),
+            (Input(_), _) => {
+                self.inputs.push(value);
+                Step::Argument(1 + self.inputs.len())
+            }
+            (op @ (Const(_) | Unary(_) | Binary(_) | Compare(_) | ThreeWay { .. }), args)
+            | (op @ (Select | Fma | Convert | Bitcast), args) => {
+                let operands = args.iter().map(|&arg| self.step(arg, depth + 1)).collect::<Option<_>>()?;
+                Step::Apply(op, self.function.ty(value).scalar, operands)
+            }
+            _ => return None,
+        };
+        self.steps.push(step);
+        Some(self.seen.insert_full(value).0)
+    }
+}

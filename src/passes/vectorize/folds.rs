@@ -1,0 +1,129 @@
+//! A fold on the CPU. Groups leave their values in the worker's memory, and the group that ends a block combines them
+//! there, neighbours with neighbours, a level of the tree at a time.
+
+use super::Vectorizer;
+use crate::abi::FOLD;
+use crate::abi::cpu::worker;
+use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+
+/// A level with no more vectors than this has no loop.
+const MAX_UNROLLED: i32 = 8;
+
+/// The values of one block.
+#[derive(Clone, Copy)]
+struct Leaves<'a> {
+    memory: Value,
+    ty: Type,
+    inputs: &'a [Value],
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn fold(&mut self, fold: Value) -> Value {
+        let operands = self.source.parts(fold).1.iter();
+        let operands: Vec<Value> =
+            operands.map(|&each| if self.lanes() > 1 { self.vector(each) } else { self.scalar(each) }).collect();
+        let ty = self.builder.ty(operands[0]);
+        let leaves = Leaves { memory: self.worker_word(worker::FOLDED), ty, inputs: &operands[1..] };
+        let position = self.builder.binary_with(Binary::And, self.group.first_item(), (FOLD - 1).into());
+        self.write_nodes(leaves, position, operands[0]);
+
+        let ends_block = self.ends_block();
+        let total = self.either(ends_block, false, |this, ends_block| {
+            if !ends_block {
+                return Some(this.builder.number(ty.scalar, 0));
+            }
+            let count = this.builder.binary_with(Binary::And, this.group.next_item(), (FOLD - 1).into());
+            let is_whole = this.builder.compare_with(Condition::Eq, count, 0);
+            this.either(is_whole, true, |this, is_whole| {
+                if is_whole {
+                    this.fold_whole_block(leaves)
+                } else {
+                    this.fold_last_block(leaves, count)
+                };
+                None
+            });
+            let root = this.builder.int(0);
+            Some(this.read_worker(ty.scalar, leaves.memory, root))
+        });
+        total.expect("both arms give one")
+    }
+
+    /// Whether this group holds the last item of a block, or of the launch.
+    pub(super) fn ends_block(&mut self) -> Value {
+        let (next, end, builder) = (self.group.next_item(), self.group.end_item(), &mut self.builder);
+        let position = builder.binary_with(Binary::And, next, (FOLD - 1).into());
+        let (is_full, is_last) =
+            (builder.compare_with(Condition::Eq, position, 0), builder.compare(Condition::Eq, next, end));
+        builder.binary(Binary::Or, is_full, is_last)
+    }
+
+    fn fold_whole_block(&mut self, leaves: Leaves) {
+        let lanes = self.lanes();
+        for parents in (0..FOLD.ilog2()).rev().map(|level| 1 << level) {
+            if parents > MAX_UNROLLED * lanes {
+                let parents = self.builder.int(parents);
+                self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, None));
+                continue;
+            }
+            for first in (0..parents).step_by(lanes as usize) {
+                let first = self.builder.int(first);
+                self.combine_children(leaves, first, None);
+            }
+        }
+    }
+
+    fn fold_last_block(&mut self, leaves: Leaves, count: Value) {
+        let (level, done, nodes) = (self.builder.new_block(), self.builder.new_block(), self.builder.variable(count));
+        self.builder.enter(level);
+        let children = self.builder.get(nodes);
+        let parents = self.builder.binary_with(Binary::Add, children, 1);
+        let parents = self.builder.binary_with(Binary::Shr, parents, 1);
+        self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, Some(children)));
+        self.builder.set(nodes, parents);
+        let is_root = self.builder.compare_with(Condition::Eq, parents, 1);
+        self.builder.branch(is_root, done, level);
+        self.builder.block = done;
+    }
+
+    /// A loop over at least one node, which gives `body` the first of each vector.
+    fn for_each_vector(&mut self, nodes: Value, body: impl FnOnce(&mut Self, Value)) {
+        let (step, done, zero) = (self.builder.new_block(), self.builder.new_block(), self.builder.int(0));
+        let counter = self.builder.variable(zero);
+        self.builder.enter(step);
+        let first = self.builder.get(counter);
+        body(self, first);
+        let next = self.builder.binary_with(Binary::Add, first, self.lanes().into());
+        self.builder.set(counter, next);
+        let has_more = self.builder.compare(Condition::Lt, next, nodes);
+        self.builder.branch(has_more, step, done);
+        self.builder.block = done;
+    }
+
+    /// Writes a vector of parents over nodes that have been read. Given how many children there are, one without a
+    /// sibling is its own parent.
+    fn combine_children(&mut self, leaves: Leaves, first: Value, children: Option<Value>) {
+        let Leaves { memory, ty, inputs } = leaves;
+        let (builder, combiner) = (&mut self.builder, self.source.combiner.as_ref().expect("a fold has a combiner"));
+        let layout = if ty.is_vector { Layout::Strided(2) } else { Layout::Indexed };
+        let left_child = builder.binary_with(Binary::Shl, first, 1);
+        let right_child = builder.binary_with(Binary::Add, left_child, 1);
+        let read = Op::Read(Element::holding(ty.scalar), Region::Worker, layout);
+        let [left, right] = [left_child, right_child].map(|child| builder.push(read, ty, &[memory, child]));
+        let mut parents = combiner.apply(builder, left, right, inputs);
+        if let Some(children) = children {
+            let (mut offsets, mut room) = (builder.int(0), builder.binary(Binary::Sub, children, right_child));
+            if ty.is_vector {
+                let lane_numbers = builder.push(Op::Iota, Type::vector(Scalar::I32), &[]);
+                (offsets, room) = (builder.binary_with(Binary::Shl, lane_numbers, 1), builder.splat(room));
+            }
+            let has_sibling = builder.compare(Condition::Lt, offsets, room);
+            parents = builder.select(has_sibling, parents, left);
+        }
+        self.write_nodes(leaves, first, parents);
+    }
+
+    fn write_nodes(&mut self, Leaves { memory, ty, .. }: Leaves, first: Value, nodes: Value) {
+        let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
+        self.builder.effect(Op::Write(Element::holding(ty.scalar), Region::Worker, layout), &[memory, first, nodes]);
+    }
+}
