@@ -37,6 +37,12 @@ public final class GeneratedProgramsTest {
         return programs(FIRST_SEED, PROGRAMS);
     }
 
+    /** It divides by a constant zero, and the one path that avoids the division is not compiled. */
+    @TestFactory
+    Stream<DynamicTest> aProgramThatNoItemCanFinishOnADevice() {
+        return programs(312141, 1);
+    }
+
     public static Stream<DynamicTest> programs(long firstSeed, int count) {
         return IntStream.iterate(0, first -> first < count, first -> first + BATCH).boxed().flatMap(first -> {
             List<Program> batch = IntStream.range(first, Math.min(first + BATCH, count))
@@ -54,6 +60,17 @@ public final class GeneratedProgramsTest {
         return program.features().objects() || program.features().recurs() ? made.needingRoom() : made;
     }
 
+    private static boolean othersAllThrow(Case run, int leaver) {
+        return IntStream.range(0, run.items()).filter(item -> item != leaver).allMatch(item -> {
+            try {
+                run.body().accept(item);
+                return false;
+            } catch (RuntimeException | Error thrown) {
+                return true;
+            }
+        });
+    }
+
     private static void check(Device device, Program program, Class<?> compiled) {
         Random seeds = new Random(program.seed());
         for (int items : ITEM_COUNTS) {
@@ -62,7 +79,10 @@ public final class GeneratedProgramsTest {
             Supplier<Case> factory = () -> make(program, compiled, new Inputs(items, seed));
             boolean leaves = program.features().leaves() && drawn.leaver() >= 0;
             try {
-                if (program.features().catches()) {
+                if (program.features().leaves() && othersAllThrow(factory.get(), drawn.leaver())) {
+                    // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.
+                    Oracle.checkWhereverItRuns(device, factory);
+                } else if (program.features().catches()) {
                     // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
                     if (leaves) Oracle.checkWhereverItRuns(device, factory);
                     else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
