@@ -8,17 +8,16 @@ use crate::bytecode::Program;
 use crate::front::{Assumption, Assumptions};
 use crate::ir::{Action, Cause, Flow, Function, ObjectOp, Op};
 
-/// What the names of the agent's wrappers start with. Each of its kernels has one as its root, or calls one.
+/// What the names of the agent's wrappers start with. Each of its kernels calls one through an interface.
 const WRAPPERS: &str = "dev/sunda/internal/StreamJobs$";
 const SUNDA: &str = "dev/sunda/internal/";
 
-pub fn check(program: &mut dyn Program, assumptions: &Assumptions, function: &Function) -> Result<(), Error> {
-    let root = program.root().ok().map(|root| program.method(root.method).1);
+pub fn check(program: &dyn Program, assumptions: &Assumptions, function: &Function) -> Result<(), Error> {
     let assumed = assumptions.inputs.iter().filter_map(|input| match input.assumption {
         Assumption::Class(class) => Some(class),
         _ => None,
     });
-    let classes: Vec<&str> = root.into_iter().chain(assumed).map(|class| program.class_name(class)).collect();
+    let classes: Vec<&str> = assumed.map(|class| program.class_name(class)).collect();
     if !classes.iter().any(|name| name.starts_with(WRAPPERS)) {
         return Ok(());
     }
