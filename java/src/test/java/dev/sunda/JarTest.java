@@ -44,7 +44,7 @@ class JarTest {
         ModuleDescriptor module = ModuleFinder.of(ChildJvm.JAR).find("dev.sunda").orElseThrow().descriptor();
         assertEquals(
                 List.of("dev.sunda", "dev.sunda.hsail", "dev.sunda.ptx"),
-                module.exports().stream().map(Object::toString).sorted().toList());
+                module.exports().stream().filter(it -> !it.isQualified()).map(Object::toString).sorted().toList());
     }
 
     @Test
