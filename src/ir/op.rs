@@ -95,6 +95,13 @@ pub enum Op {
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
+    /// `a, b`, vectors that are cut into spans and those into units, both counted in lanes. Each span of the result has
+    /// every other unit of that span of `a`, and then of `b`, from the first unit on or from the second.
+    Unzip {
+        span: u32,
+        unit: u32,
+        first: u32,
+    },
     /// `value`: that of the thread so many further on in the warp. If there is none, any value.
     Shuffle(i32),
     /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
@@ -226,7 +233,7 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
-            Shuffle(_) | FromWarps => Some(Level::Machine),
+            Unzip { .. } | Shuffle(_) | FromWarps => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }

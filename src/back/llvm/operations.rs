@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::Writer;
+use super::{Writer, lane_list};
 use crate::ir::{Binary, Condition, Op, Scalar, Type, Unary, Value};
 
 impl Writer<'_> {
@@ -39,6 +39,15 @@ impl Writer<'_> {
                 format!("{} {} to {}", conversion(self.function.ty(a).scalar, ty.scalar), self.typed(a), self.ty(ty))
             }
             (Op::Splat, &[a]) => self.splat(ty, a),
+            (Op::Unzip { span, unit, first }, &[a, b]) => {
+                let lanes = self.function.lanes;
+                let pick = |lane: u32| {
+                    let offset = (lane % span / unit * 2 + first) * unit + lane % unit;
+                    (offset / span * lanes + lane / span * span + offset % span) as i32
+                };
+                let picks = lane_list((0..lanes).map(pick).collect());
+                format!("shufflevector {}, {}, {} {picks}", self.typed(a), self.typed(b), self.vector_of("i32"))
+            }
             (Op::Any, &[mask]) => {
                 let lane = self.lane_type(self.function.ty(mask));
                 let union = self.step(&lane, format!("call {lane} @llvm.vector.reduce.or({})", self.typed(mask)));

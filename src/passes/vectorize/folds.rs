@@ -1,13 +1,13 @@
-//! A fold on the CPU. Groups leave their values in the worker's memory, and the group that ends a block combines them
-//! there, neighbours with neighbours, a level of the tree at a time.
+//! A fold on the CPU. Groups leave their values in the worker's memory, and the group that ends a block combines them,
+//! neighbours with neighbours.
 
 use super::Vectorizer;
 use crate::abi::FOLD;
 use crate::abi::cpu::worker;
-use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+use crate::ir::{Binary, Combiner, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 
-/// A level with no more vectors than this has no loop.
-const MAX_UNROLLED: i32 = 8;
+/// The most operations of a tree that is spelled out in registers.
+const MAX_UNROLLED: usize = 600;
 
 /// The values of one block.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ struct Leaves<'a> {
     inputs: &'a [Value],
 }
 
-impl Vectorizer<'_> {
+impl<'a> Vectorizer<'a> {
     pub(super) fn fold(&mut self, fold: Value) -> Value {
         let operands = self.source.parts(fold).1.iter();
         let operands: Vec<Value> =
@@ -32,20 +32,30 @@ impl Vectorizer<'_> {
             if !ends_block {
                 return Some(this.builder.number(ty.scalar, 0));
             }
-            let count = this.builder.binary_with(Binary::And, this.group.next_item(), (FOLD - 1).into());
-            let is_whole = this.builder.compare_with(Condition::Eq, count, 0);
-            this.either(is_whole, true, |this, is_whole| {
-                if is_whole {
-                    this.fold_whole_block(leaves)
-                } else {
-                    this.fold_last_block(leaves, count)
-                };
-                None
-            });
+            let last = this.builder.binary_with(Binary::Sub, this.group.next_item(), 1);
+            let last = this.builder.binary_with(Binary::And, last, (FOLD - 1).into());
+            let count = this.builder.binary_with(Binary::Add, last, 1);
+            if ty.is_vector && this.combiner_of_fold().steps.len() * (FOLD / this.lanes()) as usize <= MAX_UNROLLED {
+                let is_whole = this.builder.compare_with(Condition::Eq, count, FOLD.into());
+                this.either(is_whole, true, |this, is_whole| {
+                    if is_whole {
+                        this.fold_whole_block(leaves)
+                    } else {
+                        this.fold_any_block(leaves, count)
+                    };
+                    None
+                });
+            } else {
+                this.fold_any_block(leaves, count);
+            }
             let root = this.builder.int(0);
             Some(this.read_worker(ty.scalar, leaves.memory, root))
         });
         total.expect("both arms give one")
+    }
+
+    fn combiner_of_fold(&self) -> &'a Combiner {
+        self.source.combiner.as_ref().expect("a fold has a combiner")
     }
 
     /// Whether this group holds the last item of a block, or of the launch.
@@ -57,28 +67,47 @@ impl Vectorizer<'_> {
         builder.binary(Binary::Or, is_full, is_last)
     }
 
-    fn fold_whole_block(&mut self, leaves: Leaves) {
-        let lanes = self.lanes();
-        for parents in (0..FOLD.ilog2()).rev().map(|level| 1 << level) {
-            if parents > MAX_UNROLLED * lanes {
-                let parents = self.builder.int(parents);
-                self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, None));
-                continue;
-            }
-            for first in (0..parents).step_by(lanes as usize) {
-                let first = self.builder.int(first);
-                self.combine_children(leaves, first, None);
-            }
+    /// The subtree of so many vectors of leaves, as one vector. Which lane holds which node is as `climb` leaves it.
+    fn fold_vectors(&mut self, leaves: Leaves, first: i32, count: i32) -> Value {
+        if count == 1 {
+            let index = self.builder.int(first * self.lanes());
+            let read = Op::Read(Element::holding(leaves.ty.scalar), Region::Worker, Layout::Strided(1));
+            return self.builder.push(read, leaves.ty, &[leaves.memory, index]);
         }
+        let halves = [first, first + count / 2].map(|half| self.fold_vectors(leaves, half, count / 2));
+        self.climb(leaves, count.ilog2() - 1, halves)
     }
 
-    fn fold_last_block(&mut self, leaves: Leaves, count: Value) {
+    /// Combines the siblings in two vectors of nodes at a level of the tree.
+    ///
+    /// Shuffles are cheapest within 128 bits. So the first levels keep to those, which leaves siblings in neighbouring
+    /// spans, and the next levels move whole spans. Once a lane covers a whole vector, lanes are in order again.
+    fn climb(&mut self, Leaves { ty, inputs, .. }: Leaves, level: u32, nodes: [Value; 2]) -> Value {
+        let lanes = self.lanes() as u32;
+        let narrow = lanes.min(128 / ty.scalar.bits());
+        let (span, unit) = if level % lanes.ilog2() < narrow.ilog2() { (narrow, 1) } else { (lanes, narrow) };
+        let [left, right] = [0, 1].map(|first| self.builder.push(Op::Unzip { span, unit, first }, ty, &nodes));
+        self.combiner_of_fold().apply(&mut self.builder, left, right, inputs)
+    }
+
+    fn fold_whole_block(&mut self, leaves: Leaves) {
+        let vectors = FOLD / self.lanes();
+        let mut nodes = self.fold_vectors(leaves, 0, vectors);
+        for level in vectors.ilog2()..FOLD.ilog2() {
+            nodes = self.climb(leaves, level, [nodes; 2]);
+        }
+        let root = self.builder.int(0);
+        self.write_nodes(leaves, root, nodes);
+    }
+
+    /// By loops, for any number of leaves.
+    fn fold_any_block(&mut self, leaves: Leaves, count: Value) {
         let (level, done, nodes) = (self.builder.new_block(), self.builder.new_block(), self.builder.variable(count));
         self.builder.enter(level);
         let children = self.builder.get(nodes);
         let parents = self.builder.binary_with(Binary::Add, children, 1);
         let parents = self.builder.binary_with(Binary::Shr, parents, 1);
-        self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, Some(children)));
+        self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, children));
         self.builder.set(nodes, parents);
         let is_root = self.builder.compare_with(Condition::Eq, parents, 1);
         self.builder.branch(is_root, done, level);
@@ -99,26 +128,23 @@ impl Vectorizer<'_> {
         self.builder.block = done;
     }
 
-    /// Writes a vector of parents over nodes that have been read. Given how many children there are, one without a
-    /// sibling is its own parent.
-    fn combine_children(&mut self, leaves: Leaves, first: Value, children: Option<Value>) {
+    /// Writes a vector of parents over nodes that have been read. A child without a sibling is its own parent.
+    fn combine_children(&mut self, leaves: Leaves, first: Value, children: Value) {
         let Leaves { memory, ty, inputs } = leaves;
-        let (builder, combiner) = (&mut self.builder, self.source.combiner.as_ref().expect("a fold has a combiner"));
+        let (combiner, builder) = (self.combiner_of_fold(), &mut self.builder);
         let layout = if ty.is_vector { Layout::Strided(2) } else { Layout::Indexed };
         let left_child = builder.binary_with(Binary::Shl, first, 1);
         let right_child = builder.binary_with(Binary::Add, left_child, 1);
         let read = Op::Read(Element::holding(ty.scalar), Region::Worker, layout);
         let [left, right] = [left_child, right_child].map(|child| builder.push(read, ty, &[memory, child]));
-        let mut parents = combiner.apply(builder, left, right, inputs);
-        if let Some(children) = children {
-            let (mut offsets, mut room) = (builder.int(0), builder.binary(Binary::Sub, children, right_child));
-            if ty.is_vector {
-                let lane_numbers = builder.push(Op::Iota, Type::vector(Scalar::I32), &[]);
-                (offsets, room) = (builder.binary_with(Binary::Shl, lane_numbers, 1), builder.splat(room));
-            }
-            let has_sibling = builder.compare(Condition::Lt, offsets, room);
-            parents = builder.select(has_sibling, parents, left);
+        let combined = combiner.apply(builder, left, right, inputs);
+        let (mut offsets, mut room) = (builder.int(0), builder.binary(Binary::Sub, children, right_child));
+        if ty.is_vector {
+            let lane_numbers = builder.push(Op::Iota, Type::vector(Scalar::I32), &[]);
+            (offsets, room) = (builder.binary_with(Binary::Shl, lane_numbers, 1), builder.splat(room));
         }
+        let has_sibling = builder.compare(Condition::Lt, offsets, room);
+        let parents = builder.select(has_sibling, combined, left);
         self.write_nodes(leaves, first, parents);
     }
 

@@ -57,10 +57,11 @@ impl Vectorizer<'_> {
         let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
         let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
         self.plan_parking(clock);
+        let stop = self.builder.variable(begin);
         self.builder.jump(self.group.start, &[begin]);
 
         self.builder.block = self.group.start;
-        let (first, count) = (self.group.first_item, self.group_size(end, &row_widths));
+        let (first, count) = (self.group.first_item, self.group_size(stop, end, &row_widths));
         let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
         self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
@@ -109,13 +110,27 @@ impl Vectorizer<'_> {
         shapes.row_widths.iter().map(width).collect()
     }
 
-    fn group_size(&mut self, end: Value, row_widths: &[Value]) -> Value {
-        let (lanes, first, builder) = (self.lanes(), self.group.first_item, &mut self.builder);
+    /// `stop` is where the current row or the range ends. It is found once, so that no group waits for a division.
+    fn group_size(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
+        let (lanes, first) = (self.lanes(), self.group.first_item);
         if lanes == 1 {
-            return builder.int(1);
+            return self.builder.int(1);
         }
-        let remaining = builder.binary(Binary::Sub, end, first);
-        let mut count = builder.binary_with(Binary::Min, remaining, lanes.into());
+        let limit = if row_widths.is_empty() {
+            end
+        } else {
+            let known = self.builder.get(stop);
+            let is_reached = self.builder.compare(Condition::Eq, first, known);
+            self.when(is_reached, true, |this| this.find_stop(stop, end, row_widths));
+            self.builder.get(stop)
+        };
+        let remaining = self.builder.binary(Binary::Sub, limit, first);
+        self.builder.binary_with(Binary::Min, remaining, lanes.into())
+    }
+
+    fn find_stop(&mut self, stop: Variable, end: Value, row_widths: &[Value]) {
+        let (first, builder) = (self.group.first_item, &mut self.builder);
+        let mut count = builder.binary(Binary::Sub, end, first);
         for &width in row_widths {
             let row = builder.binary(Binary::Div, first, width);
             let row_start = builder.binary(Binary::Mul, row, width);
@@ -123,7 +138,8 @@ impl Vectorizer<'_> {
             let rest_of_row = builder.binary(Binary::Sub, width, column);
             count = builder.binary(Binary::Min, count, rest_of_row);
         }
-        count
+        let limit = builder.binary(Binary::Add, first, count);
+        builder.set(stop, limit);
     }
 
     /// A word with its lowest `count` bits set, for a count from 1 to 64.
