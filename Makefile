@@ -31,7 +31,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
+.PHONY: bench-reductions bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-compile bench-logging bench-pauses bench-marshal \
 	simulators nvidia-tools kotlin-lambdas clean needs-build needs-test needs-lint
@@ -47,6 +47,8 @@ demo: demo-classes
 	@$(DEMO) dev.sunda.demo.ImageFilter $${IMAGE:+"$$IMAGE"}
 	@$(DEMO) dev.sunda.demo.Fractal
 	@$(DEMO) dev.sunda.demo.OptionPrices
+	@$(DEMO) dev.sunda.demo.Heat
+	@$(DEMO) dev.sunda.demo.Clusters
 
 demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
@@ -129,7 +131,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-compile bench-logging bench-pauses bench-marshal bench-instructions
+bench: bench-speed bench-reductions bench-compile bench-logging bench-pauses bench-marshal bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -142,6 +144,11 @@ bench-pauses: bench-classes
 
 bench-marshal: bench-classes
 	$(BENCH) -Xmx3g -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+
+bench-reductions: bench-classes
+	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
+		-isystem "$(OLDEST_JDK)/include/linux" java/bench/c/reductions.c -lm -o target/libreductions.so
+	$(BENCH) -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls

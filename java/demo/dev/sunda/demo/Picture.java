@@ -35,10 +35,14 @@ record Picture(int width, int height, int[] pixels) {
         if (difference >= 0) {
             throw new AssertionError("pixel " + difference + " differs from the parallel stream's");
         }
+        System.out.println("  every pixel is the same; saved as " + save(fileName));
+    }
+
+    Path save(String fileName) throws IOException {
         BufferedImage image = new BufferedImage(width, height, BufferedImage.TYPE_INT_ARGB);
         image.setRGB(0, 0, width, height, pixels, 0, width);
         Path file = Outputs.file(fileName);
         ImageIO.write(image, "png", file.toFile());
-        System.out.println("  every pixel is the same; saved as " + file);
+        return file;
     }
 }
