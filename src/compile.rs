@@ -3,6 +3,8 @@
 //! [`analyze`] runs once for a kernel and is the same for every device. [`generate`], [`generate_ptx`] and
 //! [`generate_hsail`] run for each variant of it.
 
+mod doubt;
+
 use crate::abi::cpu::Records;
 use crate::abi::gpu;
 use crate::abi::heap::{INTERLEAVED, Schema};
@@ -24,6 +26,9 @@ pub enum Error {
     /// Its objects are more than a launch can marshal.
     #[error("{0}")]
     TooLarge(String),
+    /// It is a stream's, and might behave otherwise than under the JDK.
+    #[error("{0}")]
+    InDoubt(String),
     #[error("of a bug in Sunda: {0}")]
     Bug(String),
     #[error("the device failed: {0}")]
@@ -83,6 +88,7 @@ pub fn analyze(
     loop {
         let Translation { mut function, holds_booleans } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
+        doubt::check(program, assumptions, &function)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
         passes::remove_trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
