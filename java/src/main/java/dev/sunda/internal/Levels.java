@@ -1,5 +1,7 @@
 package dev.sunda.internal;
 
+import java.util.OptionalLong;
+
 /**
  * A reduction by ordinary launches, which take any map and any operator: one to compute the values of a window of
  * items, and one for each level of the {@link Pairwise} tree above them.
@@ -13,7 +15,7 @@ record Levels(Settings device, Terms terms) {
                 && Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
     }
 
-    long reduce(int count, long identity) {
+    long reduce(int count, OptionalLong identity) {
         long[] values = new long[Math.min(count, WINDOW)], roots = new long[(count - 1) / WINDOW + 1];
         long[][] spares = sparesFor(values.length);
         for (int window = 0; window < roots.length; window++) {
@@ -26,7 +28,8 @@ record Levels(Settings device, Terms terms) {
                 throw thrown;
             }
         }
-        return climb(new long[] {identity, climb(roots, roots.length, spares)}, 2, spares);
+        long total = climb(roots, roots.length, spares);
+        return identity.isPresent() ? climb(new long[] {identity.getAsLong(), total}, 2, spares) : total;
     }
 
     /** Two arrays that the levels take in turn. */

@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import java.util.OptionalLong;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
@@ -15,15 +16,16 @@ final class Reduction implements Job {
     private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
 
     private final int count;
-    private final long identity;
+    private final OptionalLong identity;
     private final Terms terms;
     private long result;
 
-    Reduction(int count, long identity, Terms terms) {
+    /** Without an identity there must be an item. */
+    Reduction(int count, OptionalLong identity, Terms terms) {
         this.count = count;
         this.identity = identity;
         this.terms = terms;
-        result = identity;
+        result = identity.orElse(0);
     }
 
     long result() {
@@ -79,7 +81,8 @@ final class Reduction implements Job {
     }
 
     private void finish(long[] nodes) {
-        result = terms.combine(identity, Pairwise.ofNodes(terms, nodes, 0, nodes.length));
+        long total = Pairwise.ofNodes(terms, nodes, 0, nodes.length);
+        result = identity.isPresent() ? terms.combine(identity.getAsLong(), total) : total;
     }
 
     private record Fold(Terms terms, long[] totals) implements Wrapper {

@@ -3,6 +3,7 @@ package dev.sunda.internal;
 import dev.sunda.FloatBinaryOperator;
 import dev.sunda.IntToFloatFunction;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntToDoubleFunction;
@@ -33,7 +34,7 @@ public final class Reductions {
     private static long reduce(int count, long identity, Terms terms) {
         Objects.requireNonNull(terms.map(), "map");
         Objects.requireNonNull(terms.operator(), "operator");
-        Reduction reduction = new Reduction(count, identity, terms);
+        Reduction reduction = new Reduction(count, OptionalLong.of(identity), terms);
         Launcher.run(reduction);
         return reduction.result();
     }
