@@ -4,6 +4,7 @@
 mod arguments;
 mod devices;
 mod hsail;
+mod lambdas;
 mod launch;
 mod ptx;
 mod resident;
@@ -16,15 +17,8 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use self::arguments::optional_text;
 use crate::compile::Target;
-use crate::device::{cuda, okra};
-use crate::jvm::{self, Body, Env, Thrown};
-use crate::runtime::{self, Cache, Failure, InPlace, OnCard, OnCpu, Settings};
-
-/// As `Native.OKRA`.
-const OKRA: jint = -2;
-/// As `Native.STRICT` and `Native.TENTATIVE`.
-const STRICT: jint = 1;
-const TENTATIVE: jint = 2;
+use crate::jvm::{self, Env, Thrown};
+use crate::runtime::{self, Cache, Failure};
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.
 fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> T {
@@ -69,38 +63,6 @@ extern "system" fn Java_dev_sunda_internal_Native_freeCache(env: *mut JNIEnv, _:
         // SAFETY: Java frees each handle from `newCache` once, when no launch can reach it.
         drop(unsafe { Box::from_raw(cache as *mut Cache) });
         Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_forEach(
-    env: *mut JNIEnv,
-    _: jclass,
-    cache: jlong,
-    card: jint,
-    count: jint,
-    body: jobject,
-    mode: jint,
-    dump_directory: jobject,
-) -> jboolean {
-    guard(env, 0, |env| {
-        // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
-        let (cache, body, dump) =
-            unsafe { (&*(cache as *const Cache), env.argument(body), optional_text(env, dump_directory)?) };
-        let settings = Settings {
-            is_strict: mode == STRICT,
-            is_tentative: mode == TENTATIVE,
-            dump_directory: dump.map(Into::into),
-        };
-        let body = Body::Lambda(body.expect("Java rejects a null body"));
-        let has_run = match usize::try_from(card) {
-            Ok(card) => runtime::for_each(env, &mut OnCard::new(cuda::card(card)?), cache, count, &body, &settings),
-            Err(_) if card == OKRA => {
-                runtime::for_each(env, &mut InPlace(okra::context()?), cache, count, &body, &settings)
-            }
-            Err(_) => runtime::for_each(env, &mut OnCpu::default(), cache, count, &body, &settings),
-        };
-        has_run.map(Into::into)
     })
 }
 

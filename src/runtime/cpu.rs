@@ -172,4 +172,8 @@ impl Runner for OnCpu {
         }
         Ok(Ran { started, exited, sites: &loaded.sites })
     }
+
+    fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
+        code.cpu.get(code, self.with_lanes, self.trips).map(drop).map_err(Stop::Refused)
+    }
 }

@@ -28,7 +28,7 @@ const COMMON: u64 = 1024;
 
 impl<'e> Launch<'_, 'e> {
     /// Finishes items on this thread, lowest first. They ran under this budget.
-    pub fn hand_back<R: Runner>(
+    pub(super) fn hand_back<R: Runner>(
         &mut self,
         kernel: &Kernel,
         code: &Code,

@@ -117,4 +117,9 @@ impl<G: Gpu> Runner for InPlace<G> {
         let Progress { started, exited, .. } = progress?;
         Ok(Ran { started, exited, sites: &kernel.sites })
     }
+
+    fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
+        let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
+        code.load_in_place(kernel, self.0).map(drop).map_err(Stop::Refused)
+    }
 }

@@ -4,50 +4,51 @@
 //! end is that of the lowest index.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::code::Code;
 use super::kernel::Kernel;
-use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Unfit};
+use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
 use super::runner::{Ran, Runner, Stop};
 use super::slices::SLICE;
 use super::statistics::Counter;
-use super::{Cache, Failure, Settings};
+use super::{Cache, Failure, OnCpu, Settings};
 use crate::abi::Items;
-use crate::abi::heap::ZoneId;
 use crate::compile;
 use crate::device::put_back;
 use crate::ir::Cause;
-use crate::jvm::{Body, Env, Object};
+use crate::jvm::{Body, Env};
 
 /// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked
 /// again.
 const WORK_PER_WALK: u32 = 8;
 const FIRST_STRETCH: i32 = 1 << 16;
-/// Each compilation finds the classes one call deeper.
-const MAX_GENERALIZED: usize = 100;
 
-pub(super) struct Launch<'a, 'e> {
-    pub env: Env<'e>,
-    pub body: &'a Body<'e>,
-    pub settings: &'a Settings,
-    pub count: i32,
-    pub pending: VecDeque<Items>,
+pub struct Launch<'a, 'e> {
+    pub(super) env: Env<'e>,
+    pub(super) cache: &'a Cache,
+    pub(super) body: &'a Body<'e>,
+    pub(super) settings: &'a Settings,
+    /// One more than the highest item.
+    pub(super) count: i32,
+    pub(super) pending: VecDeque<Items>,
     failure: Option<Failure<'e>>,
     /// How many items the device is given at once, if they read volatile fields.
     stretch: i32,
-    pub started: u64,
+    pub(super) started: u64,
     has_scouted: bool,
-    generalized: usize,
+    /// Another device stands by, so a refusal is neither logged nor thrown.
+    pub(super) is_optional: bool,
+    has_device_failed: bool,
+    pub(super) generalized: usize,
     /// The items that exited for a reason that will recur, and did not throw.
-    pub strays: u64,
+    pub(super) strays: u64,
     /// The items that ran out of room.
-    pub outgrown: u64,
+    pub(super) outgrown: u64,
 }
 
-/// Returns false if the body must run on the JVM and no item has run, or if a tentative launch gave up.
+/// Runs items 0 to `count - 1`; see [`Launch::finish_on`].
 pub fn for_each<'e>(
     env: Env<'e>,
     runner: &mut impl Runner,
@@ -56,39 +57,77 @@ pub fn for_each<'e>(
     body: &Body<'e>,
     settings: &Settings,
 ) -> Result<bool, Failure<'e>> {
-    env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
-    let pending = std::iter::once(0..count).collect();
-    let mut launch = Launch {
-        env,
-        body,
-        settings,
-        count,
-        pending,
-        failure: None,
-        stretch: FIRST_STRETCH,
-        generalized: 0,
-        started: 0,
-        has_scouted: false,
-        strays: 0,
-        outgrown: 0,
-    };
-    while !launch.pending.is_empty() {
-        if !launch.use_device(runner, cache)? {
-            if settings.is_tentative || launch.started == 0 && !launch.has_scouted {
-                return Ok(false);
-            }
-            runner.yield_to_jvm(env)?;
-            launch.pending.drain(..).try_for_each(|items| body.run_in_order(items))?;
-        }
-    }
-    launch.failure.map_or(Ok(true), Err)
+    Launch::new(env, cache, 0..count, body, settings)?.finish_on(runner)
 }
 
-impl<'e> Launch<'_, 'e> {
+impl<'a, 'e> Launch<'a, 'e> {
+    /// There must be at least one item.
+    pub fn new(
+        env: Env<'e>,
+        cache: &'a Cache,
+        items: Items,
+        body: &'a Body<'e>,
+        settings: &'a Settings,
+    ) -> Result<Self, Failure<'e>> {
+        env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
+        Ok(Launch {
+            env,
+            cache,
+            body,
+            settings,
+            count: items.end,
+            pending: [items].into(),
+            failure: None,
+            stretch: FIRST_STRETCH,
+            generalized: 0,
+            started: 0,
+            has_scouted: false,
+            is_optional: false,
+            has_device_failed: false,
+            strays: 0,
+            outgrown: 0,
+        })
+    }
+
+    /// Returns false if the body must run on the JVM and no item has run, or if a tentative launch gave up.
+    pub fn finish_on(&mut self, runner: &mut impl Runner) -> Result<bool, Failure<'e>> {
+        while !self.pending.is_empty() {
+            if !self.use_device(runner)? {
+                if self.settings.is_tentative || self.started == 0 && !self.has_scouted {
+                    return Ok(false);
+                }
+                runner.yield_to_jvm(self.env)?;
+                self.pending.drain(..).try_for_each(|items| self.body.run_in_order(items))?;
+            }
+        }
+        self.failure.take().map_or(Ok(true), Err)
+    }
+
+    /// As [`Self::finish_on`], for a GPU that the user did not ask for. The CPU takes over if that refuses the body, or
+    /// fails without harm.
+    pub fn finish_on_either(&mut self, gpu: &mut impl Runner) -> Result<bool, Failure<'e>> {
+        self.is_optional = true;
+        while !self.pending.is_empty() {
+            if !self.use_device(gpu)? {
+                if self.settings.is_tentative {
+                    return Ok(false);
+                }
+                gpu.yield_to_jvm(self.env)?;
+                break;
+            }
+        }
+        self.is_optional = false;
+        self.finish_on(&mut OnCpu::default())
+    }
+
+    pub fn has_device_failed(&self) -> bool {
+        self.has_device_failed
+    }
+
     /// Runs until the items are done or Java has run, which may have changed any input.
     /// Returns false if what is pending must go to the JVM.
-    fn use_device<R: Runner>(&mut self, runner: &mut R, cache: &Cache) -> Result<bool, Failure<'e>> {
-        let (kernel, inputs) = cache.kernel_for(self.env, self.body, self.settings);
+    fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
+        let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.settings);
         let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
             Ok(code) => code,
@@ -103,16 +142,16 @@ impl<'e> Launch<'_, 'e> {
             kernel.allowance.count_launch();
         }
         let (start, budget) = (Instant::now(), kernel.allowance.get());
+        let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let marshalled =
-            match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, R::NEEDS_IDENTITY) {
+            match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, needs_identity) {
                 Ok(marshalled) => marshalled,
-                Err(Unfit::NewClasses(classes)) => return self.generalize(cache, &kernel, classes),
-                Err(Unfit::Aliased) => return self.generalize(cache, &kernel, Vec::new()),
-                Err(Unfit::TooLarge(excess)) => return self.refuse(&kernel, &compile::Error::TooLarge(excess)),
-                Err(Unfit::Thrown(thrown)) => return Err(thrown.into()),
+                Err(unfit) => {
+                    return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
+                }
             };
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
-        let ran = match self.run_windows(runner, code, &marshalled, kernel.batch.load(Relaxed), refresh) {
+        let ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
             Ok(ran) => Ok(ran),
@@ -136,41 +175,29 @@ impl<'e> Launch<'_, 'e> {
         Ok(true)
     }
 
-    /// Replaces a kernel whose world was too small.
-    fn generalize(
-        &mut self,
-        cache: &Cache,
-        kernel: &Arc<Kernel>,
-        classes: Vec<(ZoneId, Object<'e>)>,
-    ) -> Result<bool, Failure<'e>> {
-        self.generalized += 1;
-        if self.generalized > MAX_GENERALIZED {
-            let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
-            return self.refuse(kernel, &compile::Error::TooLarge(excess));
-        }
-        let wider = Arc::new(kernel.generalize(self.env, self.body, self.settings, classes));
-        if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
-            return self.refuse(&wider, cause);
-        }
-        cache.replace(kernel, wider);
-        Ok(true)
-    }
-
     /// Runs items until some exit or the objects must be walked again, which they must at `refresh`. Returns the last
     /// run.
     fn run_windows<'k, R: Runner>(
         &mut self,
         runner: &mut R,
+        kernel: &Kernel,
         code: &'k Code,
         marshalled: &Marshalled<'e>,
-        max_exits: usize,
         refresh: Option<Instant>,
     ) -> Result<Ran<'k>, Stop<'e>> {
         while let Some(first) = self.pending.front().map(|items| items.start) {
             let window_end = (first - first % marshalled.window()).saturating_add(marshalled.window());
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);
-            let ran = runner.run(code, marshalled, &mut self.pending, max_exits);
+            let given = self.is_optional.then(|| self.pending.clone());
+            let mut ran = runner.run(code, marshalled, &mut self.pending, kernel.batch.load(Relaxed));
+            if let (Err(Stop::Failed(Failure::Offload(cause))), Some(given)) = (&ran, given)
+                && runner.has_changed_nothing()
+            {
+                log::warn!("lambdas go back to the CPU, because the GPU failed: {cause}");
+                (self.pending, self.has_device_failed) = (given, true);
+                ran = Err(Stop::Refused(compile::Error::Device(cause.clone())));
+            }
             let is_through = self.pending.is_empty();
             self.pending.drain(..).for_each(|items| put_back(&mut later, items));
             self.pending = later;
@@ -202,7 +229,10 @@ impl<'e> Launch<'_, 'e> {
         }
     }
 
-    fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
+    pub(super) fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
+        if self.is_optional {
+            return Ok(false);
+        }
         if self.settings.is_strict {
             return Err(Failure::not_compiled(self.body, cause));
         }
@@ -213,7 +243,7 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// Any earlier failure was of a higher item, since the items above that one were dropped.
-    pub fn fail(&mut self, item: i32, failure: Failure<'e>) {
+    pub(super) fn fail(&mut self, item: i32, failure: Failure<'e>) {
         self.failure = Some(failure);
         self.pending.retain(|items| items.start < item);
     }

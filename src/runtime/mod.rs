@@ -11,6 +11,7 @@ pub mod installed;
 mod kernel;
 mod launch;
 mod marshal;
+mod prepare;
 mod ptx;
 mod race;
 mod rebuild;
@@ -25,8 +26,9 @@ use std::path::PathBuf;
 pub use cache::Cache;
 pub use cpu::{OnCpu, describe_cpu, imitate, initialize};
 pub use in_place::InPlace;
-pub use launch::for_each;
+pub use launch::{Launch, for_each};
 pub use ptx::OnCard;
+pub use runner::Runner;
 pub use statistics::counters;
 
 use crate::compile;

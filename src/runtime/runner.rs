@@ -32,8 +32,11 @@ pub trait Runner {
     ) -> Result<Ran<'k>, Stop<'e>>;
 
     /// Compiles and loads what `run` would need for these items, and runs none.
-    fn prepare<'e>(&mut self, _code: &Code, _marshalled: &Marshalled<'e>, _items: &Items) -> Result<(), Stop<'e>> {
-        Ok(())
+    fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>>;
+
+    /// Whether the latest call of `run`, which failed, is known to have changed no array.
+    fn has_changed_nothing(&self) -> bool {
+        false
     }
 
     /// Called before items run on the JVM, where they may read or write any array.

@@ -23,18 +23,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 class JarTest {
     private static final String LIBRARY = "dev/sunda/native/linux-x86_64/libsunda.so";
 
+    /** Under the default, launches as short as these would not load the library. */
+    private static final String CPU = "-Dsunda.device=cpu";
+
     @TempDir
     Path scratch;
 
     @Test
-    void runsFromTheClassPathWithNoFlags() throws Exception {
-        assertRanOnCpu(ChildJvm.run(scratch, Squares.class));
+    void runsFromTheClassPath() throws Exception {
+        assertRanOnCpu(ChildJvm.run(scratch, Squares.class, CPU));
     }
 
     @Test
     void runsFromTheModulePath() throws Exception {
         ChildJvm child = ChildJvm.run(
-                scratch, List.of(), Squares.class, "--module-path=" + ChildJvm.JAR, "--add-modules=dev.sunda");
+                scratch, List.of(), Squares.class, CPU, "--module-path=" + ChildJvm.JAR, "--add-modules=dev.sunda");
         assertRanOnCpu(child);
         assertEquals("dev.sunda", child.fact("module"));
     }
@@ -58,7 +61,7 @@ class JarTest {
     @Test
     void deletesTheCopyThatItExtracts() throws Exception {
         Path temporary = Files.createDirectory(scratch.resolve("tmp")).toRealPath();
-        ChildJvm child = ChildJvm.run(scratch, Squares.class, "-Djava.io.tmpdir=" + temporary);
+        ChildJvm child = ChildJvm.run(scratch, Squares.class, CPU, "-Djava.io.tmpdir=" + temporary);
         assertRanOnCpu(child);
         assertContains(temporary + "/sunda", child.fact("libraries"));
         assertEquals(List.of(), List.of(temporary.toFile().list()));
@@ -71,7 +74,7 @@ class JarTest {
         try (FileSystem jar = FileSystems.newFileSystem(ChildJvm.JAR)) {
             Files.copy(jar.getPath(LIBRARY), installed);
         }
-        ChildJvm child = ChildJvm.run(scratch, program, "-Djava.library.path=" + scratch);
+        ChildJvm child = ChildJvm.run(scratch, program, CPU, "-Djava.library.path=" + scratch);
         assertRanOnCpu(child);
         assertEquals(installed.toString(), child.fact("libraries"));
     }
@@ -92,7 +95,7 @@ class JarTest {
 
     @Test
     void fallsBackWithoutItsLibrary() throws Exception {
-        assertFellBack("no library for linux-x86_64", ChildJvm.run(scratch, jarWithoutLibrary(), Squares.class));
+        assertFellBack("no library for linux-x86_64", ChildJvm.run(scratch, jarWithoutLibrary(), Squares.class, CPU));
     }
 
     @Test
@@ -107,19 +110,23 @@ class JarTest {
 
     @Test
     void fallsBackOnAnotherPlatform() throws Exception {
-        assertFellBack("no library for linux-riscv64", ChildJvm.run(scratch, Squares.class, "-Dos.arch=riscv64"));
+        assertFellBack("no library for linux-riscv64", runOnCpu("-Dos.arch=riscv64"));
     }
 
     @Test
     void namesTheSettingWhenItCannotExtract() throws Exception {
         Path absent = scratch.resolve("absent");
-        assertFellBack("java.io.tmpdir must name", ChildJvm.run(scratch, Squares.class, "-Djava.io.tmpdir=" + absent));
+        assertFellBack("java.io.tmpdir must name", runOnCpu("-Djava.io.tmpdir=" + absent));
     }
 
     @Test
     @EnabledForJreRange(min = JRE.JAVA_24)
     void fallsBackWhenNativeAccessIsDenied() throws Exception {
-        assertFellBack("IllegalCallerException", ChildJvm.run(scratch, Squares.class, "--illegal-native-access=deny"));
+        assertFellBack("IllegalCallerException", runOnCpu("--illegal-native-access=deny"));
+    }
+
+    private ChildJvm runOnCpu(String option) throws Exception {
+        return ChildJvm.run(scratch, Squares.class, CPU, option);
     }
 
     private List<Path> jarWithoutLibrary() throws IOException {

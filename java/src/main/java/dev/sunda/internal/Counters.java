@@ -40,6 +40,11 @@ public final class Counters {
                 Duration.ofNanos(counts[Native.COMPILE_NANOS]));
     }
 
+    /** The time that all threads have spent compiling. The native library must be loaded. */
+    static long compileNanos() {
+        return Native.counters()[Native.COMPILE_NANOS];
+    }
+
     public static CardCosts cardCosts() {
         if (!NativeLibrary.isLoaded()) {
             return new CardCosts(0, 0, 0, 0);

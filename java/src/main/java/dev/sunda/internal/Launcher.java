@@ -28,6 +28,10 @@ public final class Launcher {
         if (job.items() <= 0) {
             return;
         }
+        if (settings.isAuto()) {
+            Auto.of(job.body()).run(job, settings);
+            return;
+        }
         boolean isOpen = switch (settings.device()) {
             case CPU -> NativeLibrary.load(settings.strict());
             case PTX -> isOpen(settings, Cuda.open(settings.card()), Cuda.isDestroyed());
@@ -43,9 +47,19 @@ public final class Launcher {
 
     /** Runs at least one item on an open device, or on the JVM if that refuses. */
     static void launch(Settings device, int count, IntConsumer body) {
-        if (!call(device, count, body, device.strict() ? Native.STRICT : Native.LENIENT)) {
-            launchOnJvm(count, body);
+        launch(device, 0, count, body);
+    }
+
+    /** The same for items {@code from} to {@code to - 1}. */
+    static void launch(Settings device, int from, int to, IntConsumer body) {
+        if (!offer(device, from, to, body)) {
+            launchOnJvm(from, to, body);
         }
+    }
+
+    /** The same, but returns false, with no item run, if the device refuses. */
+    static boolean offer(Settings device, int from, int to, IntConsumer body) {
+        return call(device, from, to, body, device.strict() ? Native.STRICT : 0);
     }
 
     /**
@@ -53,38 +67,65 @@ public final class Launcher {
      * body does not compile or any item leaves the device.
      */
     static boolean attempt(Settings device, int count, IntConsumer body) {
-        return call(device, count, body, Native.TENTATIVE);
+        return call(device, 0, count, body, Native.TENTATIVE);
     }
 
     /** Compiles a body for {@link #launch}, and runs no item. Returns whether the device takes it. */
     static boolean prepare(Settings device, int count, IntConsumer body) {
-        throw new UnsupportedOperationException();
+        return call(device, 0, count, body, Native.PREPARE | (device.strict() ? Native.STRICT : 0));
     }
 
     /** Compiles a body for {@link #attempt}, and runs no item. Returns whether the device takes it. */
     static boolean prepareAttempt(Settings device, int count, IntConsumer body) {
-        throw new UnsupportedOperationException();
+        return call(device, 0, count, body, Native.PREPARE | Native.TENTATIVE);
+    }
+
+    /** See {@link Native#bytesToMove}. */
+    static long bytesToMove(int count, IntConsumer body) {
+        KernelCache cache = KernelCache.of(body);
+        try {
+            return Native.bytesToMove(cache.handle(), count, body);
+        } finally {
+            Reference.reachabilityFence(cache);
+        }
     }
 
     static void launchOnJvm(int count, IntConsumer body) {
-        Residency.yieldToHost();
-        Counters.JVM_LAUNCHES.increment();
-        OrderedExecutor.run(0, count, body);
+        launchOnJvm(0, count, body);
     }
 
-    private static boolean call(Settings device, int count, IntConsumer body, int mode) {
+    private static void launchOnJvm(int from, int to, IntConsumer body) {
+        boolean hasYielded = Residency.yieldToHost();
+        try {
+            Counters.JVM_LAUNCHES.increment();
+            OrderedExecutor.run(from, to, body);
+        } finally {
+            Residency.endYield(hasYielded);
+        }
+    }
+
+    private static boolean call(Settings device, int from, int to, IntConsumer body, int mode) {
         int card = switch (device.device()) {
             case PTX -> device.card();
             case HSAIL -> Native.OKRA;
             case CPU, JVM -> Native.NO_CARD;
         };
-        if (card < 0) {
-            Residency.yieldToHost();
-        }
         KernelCache cache = KernelCache.of(body);
+        boolean hasYielded = card < 0 && (mode & Native.PREPARE) == 0 && Residency.yieldToHost();
         try {
-            return Native.forEach(cache.handle(), card, count, body, mode, device.dumpDirectory());
+            int bits = mode | (device.isAuto() ? Native.OPTIONAL : 0);
+            int outcome = Native.forEach(cache.handle(), card, from, to, body, bits, device.dumpDirectory());
+            if ((outcome & Native.GPU_FAILED) != 0) {
+                Gpus.retire(device.device());
+            }
+            return (outcome & Native.TAKEN) != 0;
+        } catch (OffloadException failure) {
+            if (device.isAuto() && card != Native.NO_CARD) {
+                Gpus.retire(device.device());
+            }
+            throw failure;
         } finally {
+            Residency.endYield(hasYielded);
             Reference.reachabilityFence(cache);
         }
     }

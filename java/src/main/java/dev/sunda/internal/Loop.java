@@ -3,7 +3,7 @@ package dev.sunda.internal;
 import java.util.function.IntConsumer;
 
 /** A job of one launch. */
-record Loop(int items, IntConsumer body) implements Job {
+record Loop(int items, IntConsumer body) implements Movable, Movable.OnDevice {
     @Override
     public boolean prepare(Settings device) {
         return Launcher.prepare(device, items, body);
@@ -15,7 +15,17 @@ record Loop(int items, IntConsumer body) implements Job {
     }
 
     @Override
+    public void runOn(Settings device, int from, int to) {
+        Launcher.launch(device, from, to, body);
+    }
+
+    @Override
     public void runOnJvm() {
         Launcher.launchOnJvm(items, body);
+    }
+
+    @Override
+    public void runOnJvm(Mover mover) {
+        mover.run(items, body, this);
     }
 }

@@ -16,8 +16,15 @@ final class Native {
     /** Stands for the HSA device where a card is asked for. */
     static final int OKRA = -2;
 
-    /** What becomes of a body that a device cannot run whole; see {@link Launcher}. */
-    static final int LENIENT = 0, STRICT = 1, TENTATIVE = 2;
+    /**
+     * Bits of a mode. A body that the device cannot run whole throws if {@code STRICT}, and ends the call without a word
+     * if {@code TENTATIVE}. If {@code OPTIONAL}, a refusal is silent and the CPU takes a GPU's place. {@code PREPARE}
+     * compiles, and runs nothing.
+     */
+    static final int STRICT = 1, TENTATIVE = 2, OPTIONAL = 4, PREPARE = 8;
+
+    /** Bits of the result of {@link #forEach}. */
+    static final int TAKEN = 1, GPU_FAILED = 2;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);
@@ -29,13 +36,16 @@ final class Native {
     static native void freeCache(long cache);
 
     /**
-     * Runs items 0 to {@code count - 1}, at least one.
+     * Runs items {@code from} to {@code to - 1}, at least one.
      *
      * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
      * @param dumpDirectory where a new kernel's text is written, or null
-     * @return false, with the reason logged and no item run, if the body does not compile; strict mode throws instead
+     * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */
-    static native boolean forEach(long cache, int card, int count, IntConsumer body, int mode, String dumpDirectory);
+    static native int forEach(long cache, int card, int from, int to, IntConsumer body, int mode, String dumpDirectory);
+
+    /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
+    static native long bytesToMove(long cache, int count, IntConsumer body);
 
     /**
      * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code

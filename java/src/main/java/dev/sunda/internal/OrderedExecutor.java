@@ -22,7 +22,17 @@ final class OrderedExecutor {
     /** Chunks stop shrinking at this fraction of the first, since each claim contends for one counter. */
     private static final int SHRINK_LIMIT = 4;
 
+    /** A watched launch's chunks start at one item, and grow by at most this factor until they take about this long. */
+    private static final int WATCHED_GROWTH = 8, WATCHED_NANOS = 250_000;
+
+    /** Decides whether a launch goes on. Each of its threads asks between chunks. */
+    interface Watch {
+        boolean isEnough(int firstUnclaimed, long nanoTime);
+    }
+
     private final IntConsumer body;
+    private final ItemLoop loop;
+    private final Watch watch;
     private final int end;
     private final int threads;
     private final int smallestChunk;
@@ -31,7 +41,8 @@ final class OrderedExecutor {
     /** Workers hold it to read. The caller takes it to write and keeps it, which turns late workers away. */
     private final StampedLock gate = new StampedLock();
 
-    private volatile Throwable failure;
+    private volatile boolean isStopped;
+    private Throwable failure;
     private int failedChunk = Integer.MAX_VALUE;
 
     /**
@@ -39,21 +50,38 @@ final class OrderedExecutor {
      * when it returns or throws. The native library calls it too, for the rest of a launch that leaves a device.
      */
     static void run(int from, int to, IntConsumer body) {
-        if (from < to) {
-            Counters.JVM_ITEMS.add(to - from);
-            new OrderedExecutor(from, to, body).runToEnd();
+        run(from, to, body, ItemLoop.SHARED, null);
+    }
+
+    /**
+     * The same, until {@code watch}, which may be null, has had enough.
+     *
+     * @return the first item that has not run
+     */
+    static int run(int from, int to, IntConsumer body, ItemLoop loop, Watch watch) {
+        if (from >= to) {
+            return from;
+        }
+        int reached = to;
+        try {
+            reached = new OrderedExecutor(from, to, body, loop, watch).runToEnd();
+            return reached;
+        } finally {
+            Counters.JVM_ITEMS.add(reached - from);
         }
     }
 
-    private OrderedExecutor(int from, int to, IntConsumer body) {
+    private OrderedExecutor(int from, int to, IntConsumer body, ItemLoop loop, Watch watch) {
         this.body = body;
+        this.loop = loop;
+        this.watch = watch;
         end = to;
         next = new AtomicInteger(from);
-        threads = Math.min(to - from, ForkJoinPool.getCommonPoolParallelism() + 1);
+        threads = Initializers.isConfined() ? 1 : Math.min(to - from, ForkJoinPool.getCommonPoolParallelism() + 1);
         smallestChunk = Math.max(1, (to - from) / (threads * CHUNKS_PER_SHARE * SHRINK_LIMIT));
     }
 
-    private void runToEnd() {
+    private int runToEnd() {
         Team team = new Team(threads - 1);
         try {
             if (threads > 1) {
@@ -68,18 +96,31 @@ final class OrderedExecutor {
         if (failure != null) {
             OrderedExecutor.<RuntimeException>rethrow(failure);
         }
+        return next.get();
     }
 
     private void runChunks() {
-        for (int from = next.get(); from < end && failure == null; from = next.get()) {
-            int to = from + chunkSize(end - from);
+        int limit = watch == null ? LARGEST_CHUNK : 1;
+        long began = watch == null ? 0 : System.nanoTime();
+        for (int from = next.get(); from < end && !isStopped; from = next.get()) {
+            int to = from + Math.min(chunkSize(end - from), limit);
             if (!next.compareAndSet(from, to)) {
                 continue;
             }
             try {
-                runItems(from, to, body);
+                loop.run(from, to, body);
+                if (watch != null) {
+                    long now = System.nanoTime();
+                    double growth = Math.min(WATCHED_GROWTH, (double) WATCHED_NANOS / (now - began));
+                    limit = (int) Math.min(LARGEST_CHUNK, Math.max(1, (to - from) * growth));
+                    began = now;
+                    if (watch.isEnough(next.get(), now)) {
+                        isStopped = true;
+                    }
+                }
             } catch (Throwable thrown) {
                 // No calls here: the stack or the heap may have just run out.
+                isStopped = true;
                 synchronized (this) {
                     if (from < failedChunk) {
                         failedChunk = from;
@@ -92,17 +133,7 @@ final class OrderedExecutor {
 
     private int chunkSize(int remaining) {
         int preferred = Math.max(remaining / (threads * CHUNKS_PER_SHARE), smallestChunk);
-        return Math.min(Math.min(preferred, LARGEST_CHUNK), remaining);
-    }
-
-    private static void runItems(int from, int to, IntConsumer body) {
-        if (body instanceof Wrapper wrapper) {
-            wrapper.acceptAll(from, to);
-            return;
-        }
-        for (int index = from; index < to; index++) {
-            body.accept(index);
-        }
+        return Math.min(preferred, remaining);
     }
 
     /** Throws a checked exception as it is, since bodies in other JVM languages may throw those. */

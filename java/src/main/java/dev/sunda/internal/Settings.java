@@ -1,23 +1,45 @@
 package dev.sunda.internal;
 
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /**
  * The system properties that steer one launch.
  *
  * @param card the N of {@code ptx:N}, and otherwise 0
  * @param dumpDirectory where a new kernel's text is written, or null
+ * @param isAuto whether the user has left the choice of device to Sunda. If such settings are given to a device, it may
+ *     refuse a body without a word, and the CPU takes what a GPU cannot
  */
-record Settings(DeviceKind device, int card, boolean strict, String dumpDirectory) {
-    private static final Pattern NUMBERED_PTX = Pattern.compile("ptx:[0-9]{1,9}");
+record Settings(DeviceKind device, int card, boolean strict, String dumpDirectory, boolean isAuto) {
+    private record Parsed(String device, String strict, String dump, Settings settings) {}
+
+    /** Threads may race for it, since its fields are final. */
+    private static Parsed latest = new Parsed(null, null, null, null);
 
     /** Reads the properties afresh, so that a program may change them between launches. */
     static Settings current() {
-        return parse(
-                System.getProperty("sunda.device", ""),
-                System.getProperty("sunda.strict", "false"),
-                System.getProperty("sunda.dump", ""));
+        String device = System.getProperty("sunda.device", "");
+        String strict = System.getProperty("sunda.strict", "false");
+        String dump = System.getProperty("sunda.dump", "");
+        Parsed known = latest;
+        if (!device.equals(known.device) || !strict.equals(known.strict) || !dump.equals(known.dump)) {
+            latest = known = new Parsed(device, strict, dump, parse(device, strict, dump));
+        }
+        return known.settings;
+    }
+
+    /** For a launch that {@code auto} sends this way. */
+    Settings on(Route route) {
+        return new Settings(route.device, 0, strict, dumpDirectory, route.isGpu());
+    }
+
+    /** For a device that may refuse without a word. */
+    Settings optional(DeviceKind kind) {
+        return new Settings(kind, 0, strict, dumpDirectory, true);
+    }
+
+    Settings lenient() {
+        return new Settings(device, card, false, dumpDirectory, isAuto);
     }
 
     /** The driver that a property names, or null for the system's. */
@@ -30,7 +52,8 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
         DeviceKind kind = parseDevice(device);
         int colon = device.indexOf(':');
         int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
-        return new Settings(kind, card, parseStrict(strict), dump.isBlank() ? null : dump.strip());
+        boolean isAuto = device.isBlank() || normalize(device).equals("auto");
+        return new Settings(kind, card, parseStrict(strict), dump.isBlank() ? null : dump.strip(), isAuto);
     }
 
     private static DeviceKind parseDevice(String value) {
@@ -41,7 +64,7 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
             case "hsail" -> DeviceKind.HSAIL;
             case "jvm" -> DeviceKind.JVM;
             default -> {
-                if (!NUMBERED_PTX.matcher(name).matches()) {
+                if (!name.matches("ptx:[0-9]{1,9}")) {
                     throw invalid("sunda.device", value, "auto, cpu, ptx, ptx:N, hsail, jvm");
                 }
                 yield DeviceKind.PTX;

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
 import dev.sunda.Sunda;
+import dev.sunda.behaviour.harness.Device;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -42,7 +43,7 @@ class KernelCacheTest {
             int[] out = new int[100];
             Object body = loader.loadClass(Doubling.class.getName()).getConstructor(int[].class).newInstance(out);
             long before = Sunda.statistics().kernelsCompiled();
-            Sunda.forEach(out.length, (IntConsumer) body);
+            new Device("cpu").forEach(out.length, (IntConsumer) body);
             assertEquals(before + 1, Sunda.statistics().kernelsCompiled());
             assertEquals(198, out[99]);
             return new WeakReference<>(loader);

@@ -46,6 +46,24 @@ class OrderedExecutorTest {
         assertEquals(launchesBefore, Counters.JVM_LAUNCHES.sum());
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1_000, 400_000})
+    void aWatchedLaunchStopsWithEveryLowerItemRunAndNoOther(int enough) {
+        int[] runs = new int[2_000_000];
+        long itemsBefore = Counters.JVM_ITEMS.sum();
+        int reached = OrderedExecutor.run(0, runs.length, i -> runs[i]++, ItemLoop.fresh(), (next, now) -> next > enough);
+        assertTrue(reached > enough && reached < runs.length, "it reached " + reached);
+        assertEquals(reached, Counters.JVM_ITEMS.sum() - itemsBefore);
+        for (int i = 0; i < runs.length; i++) {
+            assertEquals(i < reached ? 1 : 0, runs[i]);
+        }
+    }
+
+    @Test
+    void aFreshLoopHasAClassOfItsOwn() {
+        assertTrue(ItemLoop.fresh().getClass().isHidden());
+    }
+
     @Test
     void coversTheLargestRange() {
         LongAdder sampled = new LongAdder();

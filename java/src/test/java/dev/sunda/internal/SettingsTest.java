@@ -14,6 +14,7 @@ class SettingsTest {
     })
     void deviceNames(String value, DeviceKind expected) {
         assertEquals(expected, Settings.parse(value, "false", "").device());
+        assertEquals(value.isBlank() || value.equals("auto"), Settings.parse(value, "false", "").isAuto());
     }
 
     @ParameterizedTest

@@ -1,0 +1,64 @@
+package dev.sunda.internal;
+
+/** The GPUs that {@code auto} may use: the first NVIDIA card, and the HSA device. Their absence is never reported. */
+final class Gpus {
+    private enum Side { CARD, HOST }
+
+    /** Where the latest launch ran, if that was in a resident scope. */
+    private static volatile Side side;
+
+    /** The routes that were found absent or have failed. Neither is tried again. */
+    private static volatile int retired;
+
+    /** Opens and readies each GPU on which jobs like this one could gain. It may take seconds. */
+    static void search(Job job, Policy policy, Settings settings) {
+        int items = job.items();
+        if (isUsable(Route.PTX) && policy.isWorthMoving(items, Launcher.bytesToMove(items, job.body()))) {
+            admit(Route.PTX, Cuda.open(0).isEmpty(), job, policy, settings);
+        }
+        if (isUsable(Route.HSAIL)) {
+            admit(Route.HSAIL, Okra.open().isEmpty(), job, policy, settings);
+        }
+    }
+
+    private static void admit(Route gpu, boolean isOpen, Job job, Policy policy, Settings settings) {
+        if (!isOpen) {
+            retire(gpu.device);
+        } else if (job.prepare(settings.optional(gpu.device))) {
+            policy.admit(job.items(), gpu);
+        }
+    }
+
+    private static boolean isUsable(Route gpu) {
+        return !gpu.isIn(retired) && !(gpu == Route.PTX ? Cuda.isDestroyed() : Okra.isDisposed());
+    }
+
+    /**
+     * Those of some routes that the next launch may take. In a resident scope every move between the card and the host
+     * costs copies. So the first launch's leader picks the side, and only a body that has no kernel there leaves a card.
+     */
+    static int narrow(int routes, Route leader) {
+        if (Route.PTX.isIn(routes) && !isUsable(Route.PTX)) {
+            routes &= ~Route.PTX.bit();
+        }
+        if (Route.HSAIL.isIn(routes) && !isUsable(Route.HSAIL)) {
+            routes &= ~Route.HSAIL.bit();
+        }
+        Side now = side;
+        if (!Residency.isActive()) {
+            if (now != null) {
+                side = null;
+            }
+            return routes;
+        }
+        boolean isOnCard = Route.PTX.isIn(routes) && (now == null ? leader == Route.PTX : now == Side.CARD);
+        side = isOnCard ? Side.CARD : Side.HOST;
+        return isOnCard ? Route.PTX.bit() : routes & ~Route.PTX.bit();
+    }
+
+    static synchronized void retire(DeviceKind gpu) {
+        retired |= (gpu == DeviceKind.PTX ? Route.PTX : Route.HSAIL).bit();
+    }
+
+    private Gpus() {}
+}

@@ -1,0 +1,41 @@
+package dev.sunda.internal;
+
+import java.lang.invoke.MethodHandles;
+import java.util.function.IntConsumer;
+
+/**
+ * Runs some items on this thread, in order. The JIT inlines a body only into a loop that has called few others, and only
+ * then can it hoist checks and use vectors. So a body that runs for long is given a loop of its own.
+ */
+interface ItemLoop {
+    ItemLoop SHARED = new Plain();
+
+    void run(int from, int to, IntConsumer body);
+
+    /** A loop in a new class, which the JIT profiles afresh, or the shared one if no class can be made. */
+    static ItemLoop fresh() {
+        byte[] classFile = ClassFiles.resource(Plain.class);
+        if (classFile == null) {
+            return SHARED;
+        }
+        try {
+            Class<?> copy = MethodHandles.lookup().defineHiddenClass(classFile, true).lookupClass();
+            return (ItemLoop) copy.getDeclaredConstructor().newInstance();
+        } catch (ReflectiveOperationException | LinkageError | SecurityException refused) {
+            return SHARED;
+        }
+    }
+
+    final class Plain implements ItemLoop {
+        @Override
+        public void run(int from, int to, IntConsumer body) {
+            if (body instanceof Wrapper wrapper) {
+                wrapper.acceptAll(from, to);
+                return;
+            }
+            for (int index = from; index < to; index++) {
+                body.accept(index);
+            }
+        }
+    }
+}

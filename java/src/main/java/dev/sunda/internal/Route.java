@@ -1,0 +1,39 @@
+package dev.sunda.internal;
+
+/** A way in which {@code auto} can run a launch. A set of them is an {@code int} of their {@link #bit}s. */
+enum Route {
+    /** The JVM, on the calling thread until the launch proves long. */
+    ALONE(DeviceKind.JVM, 0, 100_000),
+    /** The JVM, on the common pool. */
+    POOL(DeviceKind.JVM, 3_000, Long.MAX_VALUE),
+    CPU(DeviceKind.CPU, 2_000, Long.MAX_VALUE),
+    PTX(DeviceKind.PTX, 200_000, Long.MAX_VALUE),
+    HSAIL(DeviceKind.HSAIL, 200_000, Long.MAX_VALUE);
+
+    final DeviceKind device;
+
+    /** It cannot beat a launch that takes fewer nanoseconds than the first of these, or more than the second. */
+    final long shortest, longest;
+
+    Route(DeviceKind device, long shortest, long longest) {
+        this.device = device;
+        this.shortest = shortest;
+        this.longest = longest;
+    }
+
+    int bit() {
+        return 1 << ordinal();
+    }
+
+    boolean isIn(int routes) {
+        return (routes & bit()) != 0;
+    }
+
+    boolean isCompiled() {
+        return device != DeviceKind.JVM;
+    }
+
+    boolean isGpu() {
+        return this == PTX || this == HSAIL;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.sunda.auto;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.ChildJvm;
+import dev.sunda.consumer.Squares;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The default device, in JVMs of its own. Which route is the fastest is for {@code PolicyTest}. */
+class AutoTest {
+    @TempDir
+    Path scratch;
+
+    private ChildJvm run(Class<?> program, String... options) throws Exception {
+        Stream<String> quick = Stream.of(
+                "-XX:TieredStopAtLevel=1", "-Djava.library.path=" + System.getProperty("sunda.test.library.directory"));
+        return ChildJvm.run(scratch, program, Stream.concat(quick, Stream.of(options)).toArray(String[]::new));
+    }
+
+    private static void assertFacts(ChildJvm child, String... keys) {
+        Stream.of(keys).forEach(key -> assertEquals("true", child.fact(key), key));
+    }
+
+    @Test
+    void shortLaunchesStayOnTheJvmAndLoadNoLibrary() throws Exception {
+        ChildJvm child = run(Squares.class);
+        assertEquals(Squares.SUM, child.fact("sum"));
+        assertEquals("2", child.fact("jvmLaunches"));
+        assertEquals("", child.fact("libraries"));
+    }
+
+    @Test
+    void aDumpIsWrittenWithoutBeingEarned() throws Exception {
+        Path dump = scratch.resolve("dump");
+        run(Squares.class, "-Dsunda.dump=" + dump);
+        assertEquals(1, Stream.of(dump.toFile().list()).filter(name -> name.endsWith(".ll")).count());
+    }
+
+    @Test
+    void aLambdaThatKeepsRunningEarnsItsKernel() throws Exception {
+        ChildJvm child = run(Programs.EarnsItsKernel.class);
+        assertFacts(child, "ranOnJvm", "isEachOnce", "isRight");
+        assertEquals(List.of(), child.log());
+    }
+
+    @Test
+    void aLongFirstLaunchMovesToTheDeviceAndThrowsForTheLowestIndex() throws Exception {
+        assertFacts(run(Programs.MovesMidway.class), "ranOnBoth", "isEachOnce", "isRight", "isLowest");
+    }
+
+    @Test
+    void aLambdaThatEarnsACompilationAndIsRefusedLogsOneLine() throws Exception {
+        ChildJvm child = run(Programs.DoesNotCompile.class);
+        assertEquals("item 9999", child.fact("last"));
+        assertEquals(1, child.log().size(), child.log()::toString);
+        assertTrue(child.log().get(0).matches(".*runs on the JVM.*Programs.java:\\d+.*"), child.log()::toString);
+    }
+
+    @Test
+    void strictModeRefusesAtTheFirstLaunch() throws Exception {
+        ChildJvm child = run(Programs.DoesNotCompile.class, "-Dsunda.strict=true");
+        assertEquals("null", child.fact("last"));
+        assertTrue(child.fact("refusal").contains("does not compile"), child.fact("refusal"));
+    }
+
+    @Test
+    void launchesFromAStaticInitializerEndWhetherOrNotTheyCompile() throws Exception {
+        ChildJvm child = run(Programs.FromAnInitializer.class);
+        assertFacts(child, "isRight");
+        assertEquals("100000", child.fact("sum"));
+    }
+
+    @Test
+    void theCompilerLetsGoOfTheBody() throws Exception {
+        assertFacts(run(Programs.DropsItsArrays.class), "isCollected");
+    }
+}

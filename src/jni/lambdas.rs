@@ -1,0 +1,108 @@
+//! The natives of `dev.sunda.internal.Native` that take a lambda and its kernel cache.
+
+use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
+
+use super::arguments::optional_text;
+use super::guard;
+use crate::abi::Items;
+use crate::device::{cuda, okra};
+use crate::jvm::{Body, Env};
+use crate::runtime::{Cache, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
+
+/// These are as `Native` has them.
+const NO_CARD: jint = -1;
+const OKRA: jint = -2;
+const STRICT: jint = 1;
+const TENTATIVE: jint = 2;
+const OPTIONAL: jint = 4;
+const PREPARE: jint = 8;
+const TAKEN: jint = 1;
+const GPU_FAILED: jint = 2;
+
+/// What each of these natives is told.
+struct Request {
+    cache: jlong,
+    items: Items,
+    body: jobject,
+    mode: jint,
+    dump_directory: jobject,
+}
+
+impl Request {
+    /// # Safety
+    /// The references must be the running native's arguments, and the cache must live until that returns.
+    unsafe fn with_launch<'e, T>(
+        self,
+        env: Env<'e>,
+        work: impl FnOnce(&mut Launch<'_, 'e>) -> Result<T, Failure<'e>>,
+    ) -> Result<T, Failure<'e>> {
+        // SAFETY: the caller vouches for all three.
+        let (cache, body, dump) = unsafe {
+            (&*(self.cache as *const Cache), env.argument(self.body), optional_text(env, self.dump_directory)?)
+        };
+        let settings = Settings {
+            is_strict: self.mode & STRICT != 0,
+            is_tentative: self.mode & TENTATIVE != 0,
+            dump_directory: dump.map(Into::into),
+        };
+        let body = Body::Lambda(body.expect("Java rejects a null body"));
+        work(&mut Launch::new(env, cache, self.items, &body, &settings)?)
+    }
+}
+
+fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, mode: jint) -> Result<jint, Failure<'e>> {
+    let opened = match card {
+        NO_CARD => Ok(use_runner(launch, OnCpu::default(), mode)),
+        OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), mode)),
+        _ => cuda::card(card as usize).map(|card| use_runner(launch, OnCard::new(card), mode)),
+    };
+    let is_taken = match opened {
+        // The JVM's shutdown has just closed a GPU that nobody asked for.
+        Err(_) if mode & (OPTIONAL | PREPARE) == OPTIONAL => launch.finish_on(&mut OnCpu::default())?,
+        opened => opened??,
+    };
+    Ok(if is_taken { TAKEN } else { 0 } | if launch.has_device_failed() { GPU_FAILED } else { 0 })
+}
+
+fn use_runner<'e>(launch: &mut Launch<'_, 'e>, mut runner: impl Runner, mode: jint) -> Result<bool, Failure<'e>> {
+    match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
+        (true, is_optional) => launch.prepare(&mut runner, is_optional),
+        (false, true) => launch.finish_on_either(&mut runner),
+        (false, false) => launch.finish_on(&mut runner),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_forEach(
+    env: *mut JNIEnv,
+    _: jclass,
+    cache: jlong,
+    card: jint,
+    from: jint,
+    to: jint,
+    body: jobject,
+    mode: jint,
+    dump_directory: jobject,
+) -> jint {
+    guard(env, 0, |env| {
+        let request = Request { cache, items: from..to, body, mode, dump_directory };
+        // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
+        unsafe { request.with_launch(env, |launch| use_device(launch, card, mode)) }
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_bytesToMove(
+    env: *mut JNIEnv,
+    _: jclass,
+    cache: jlong,
+    count: jint,
+    body: jobject,
+) -> jlong {
+    guard(env, 0, |env| {
+        let request = Request { cache, items: 0..count, body, mode: 0, dump_directory: std::ptr::null_mut() };
+        // SAFETY: the body is this call's argument, and Java keeps the cache alive until it returns.
+        let bytes = unsafe { request.with_launch(env, |launch| launch.bytes_to_move()) }?;
+        Ok(bytes.map_or(jlong::MAX, |bytes| bytes as jlong))
+    })
+}

@@ -1,0 +1,90 @@
+//! Finding the kernel that suits a launch's objects, and compiling it ahead of the launch. No code of the user's runs.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Failure;
+use super::code::Code;
+use super::kernel::Kernel;
+use super::launch::Launch;
+use super::marshal::{Marshalled, Unfit};
+use super::runner::{Runner, Stop};
+use crate::compile::Error;
+
+/// Each compilation finds the classes one call deeper.
+const MAX_GENERALIZED: usize = 100;
+
+/// The kernel of a launch, with what was found out about it or why it cannot run.
+pub(super) type Findings<T> = (Arc<Kernel>, Result<T, Error>);
+
+impl<'e> Launch<'_, 'e> {
+    /// Returns whether the device takes the body. A refusal is treated as a launch's is, unless `is_quiet`.
+    pub fn prepare<R: Runner>(&mut self, runner: &mut R, is_quiet: bool) -> Result<bool, Failure<'e>> {
+        self.is_optional = is_quiet;
+        let items = self.pending[0].clone();
+        match self.inspect(R::NEEDS_IDENTITY, |code, marshalled| runner.prepare(code, marshalled, &items))? {
+            (kernel, Ok(())) => Ok(self.settings.is_strict || !kernel.is_abandoned.load(Relaxed)),
+            (kernel, Err(cause)) => self.refuse(&kernel, &cause),
+        }
+    }
+
+    /// The most that a card would be sent and would send back, or `None` if the body does not compile.
+    pub fn bytes_to_move(&mut self) -> Result<Option<u64>, Failure<'e>> {
+        let measure = |_: &Code, marshalled: &Marshalled| {
+            let both_ways = |handle| 1 + u64::from(marshalled.is_written(handle));
+            let shapes = marshalled.shapes().enumerate();
+            Ok(shapes.map(|(handle, shape)| shape.length as u64 * shape.element_bytes as u64 * both_ways(handle)).sum())
+        };
+        Ok(self.inspect(true, measure)?.1.ok())
+    }
+
+    /// Shows `look` the code and the inputs with which the launch would begin.
+    pub(super) fn inspect<T>(
+        &mut self,
+        needs_identity: bool,
+        mut look: impl FnMut(&Code, &Marshalled<'e>) -> Result<T, Stop<'e>>,
+    ) -> Result<Findings<T>, Failure<'e>> {
+        loop {
+            let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.settings);
+            let code = match &kernel.code {
+                Ok(code) => code,
+                Err(cause) => return Ok((kernel.clone(), Err(cause.clone()))),
+            };
+            let budget = kernel.allowance.get();
+            let found =
+                match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, needs_identity) {
+                    Ok(marshalled) => match look(code, &marshalled) {
+                        Ok(seen) => Ok(seen),
+                        Err(Stop::Refused(cause)) => Err(cause),
+                        Err(Stop::Failed(failure)) => return Err(failure),
+                    },
+                    Err(unfit) => match self.adapt(&kernel, unfit)? {
+                        Ok(()) => continue,
+                        Err(cause) => Err(cause),
+                    },
+                };
+            return Ok((kernel, found));
+        }
+    }
+
+    /// Replaces a kernel whose world was too small, or says why no kernel will do.
+    pub(super) fn adapt(&mut self, kernel: &Arc<Kernel>, unfit: Unfit<'e>) -> Result<Result<(), Error>, Failure<'e>> {
+        let classes = match unfit {
+            Unfit::NewClasses(classes) => classes,
+            Unfit::Aliased => Vec::new(),
+            Unfit::TooLarge(excess) => return Ok(Err(Error::TooLarge(excess))),
+            Unfit::Thrown(thrown) => return Err(thrown.into()),
+        };
+        self.generalized += 1;
+        if self.generalized > MAX_GENERALIZED {
+            let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
+            return Ok(Err(Error::TooLarge(excess)));
+        }
+        let wider = Arc::new(kernel.generalize(self.env, self.body, self.settings, classes));
+        if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
+            return Ok(Err(cause.clone()));
+        }
+        self.cache.replace(kernel, wider);
+        Ok(Ok(()))
+    }
+}
