@@ -62,7 +62,7 @@ public final class Scan implements Job {
         launcher.accept(new Within(level), level.blocks());
         if (level.count > BLOCK) {
             if (level.count >= 2 * BLOCK) {
-                scan(new Level(level.sequence, level.at(BLOCK - 1), level.count / BLOCK, level.stride * BLOCK), launcher);
+                scan(level.endsOfBlocks(), launcher);
             }
             launcher.accept(new Across(level), level.count - BLOCK);
         }
@@ -72,6 +72,10 @@ public final class Scan implements Job {
     private record Level(Sequence sequence, int first, int count, int stride) {
         int blocks() {
             return (count - 1) / BLOCK + 1;
+        }
+
+        Level endsOfBlocks() {
+            return new Level(sequence, at(BLOCK - 1), count / BLOCK, stride * BLOCK);
         }
 
         int at(int position) {
@@ -119,8 +123,11 @@ public final class Scan implements Job {
 
         @Override
         public void acceptAll(int from, int to) {
-            for (int item = from; item < to; item++) {
-                accept(item);
+            for (int carry = from | BLOCK - 1; carry - BLOCK + 1 < to; carry += BLOCK) {
+                int end = Math.min(carry, to) + BLOCK, left = level.at(carry);
+                for (int position = Math.max(carry + 1, from + BLOCK); position < end; position++) {
+                    level.sequence.combine(left, level.at(position));
+                }
             }
         }
     }
