@@ -123,7 +123,7 @@ impl Variants {
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
-        let Generated { text, records, sites, is_irregular } = generated;
+        let Generated { text, records, sites, is_irregular, .. } = generated;
         let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;
         let executable = code.load(&self.language, &name, || cpu.load(&text, records.clone(), is_hasty))?;
         let wait = Mutex::new(HASTY_WAIT.mul_f64((text.len() as f64 / HASTY_BYTES as f64).powf(1.5)));
