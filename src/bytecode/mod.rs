@@ -17,6 +17,7 @@ mod program;
 mod reader;
 mod root;
 mod stacks;
+mod window;
 
 pub use class_file::ClassFile;
 pub use constant::{Bootstrap, Constant, Dynamic, Handle};
@@ -31,3 +32,4 @@ pub use program::{
 };
 pub use reader::Malformed;
 pub use root::{Argument, Axis, Root, Sample};
+pub use window::{Caution, Form, PAGE_BITS, View, ViewKey, Window};

@@ -174,4 +174,9 @@ pub trait Program {
 
     /// The value that a static primitive field holds now.
     fn read_number(&self, field: FieldId) -> Number;
+
+    /// The value that a primitive field of an object holds now.
+    fn read_number_of(&self, holder: ObjectId, field: FieldId) -> Number;
+
+    fn are_same(&self, a: ObjectId, b: ObjectId) -> bool;
 }

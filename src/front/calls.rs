@@ -1,5 +1,7 @@
 //! Finds the methods that a call may run, and inlines them.
 
+use super::buffers::is_buffer;
+use super::segments::is_segment;
 use super::state::State;
 use super::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Refusal, Stop, Translator, exits};
 use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId};
@@ -42,7 +44,7 @@ const OPAQUE: [&str; 22] = [
 pub fn is_opaque(class: &str) -> bool {
     // Arithmetic code asks for the byte order, which is a constant.
     class == "dev/sunda/Sunda"
-        || (class != "java/nio/ByteOrder" && OPAQUE.iter().any(|prefix| class.starts_with(prefix)))
+        || (class != "java/nio/ByteOrder" && !is_buffer(class) && OPAQUE.iter().any(|prefix| class.starts_with(prefix)))
 }
 
 /// What keeps a method from being inlined, whoever calls it.
@@ -89,7 +91,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Result<(), Stop> {
-        if (dispatch == Dispatch::Static && self.intrinsic(name)?) || self.atomic_access(name)? {
+        if (dispatch == Dispatch::Static && self.intrinsic(name)?)
+            || self.atomic_access(name)?
+            || self.address_size(name)
+        {
             return Ok(());
         }
         // These have no descriptor of their own to be found by.
@@ -106,6 +111,9 @@ impl Translator<'_> {
             return Err(self.unsupported(format!("the method {}", method.full_name())));
         }
         let depth = argument_slots(&method);
+        if is_buffer(&method.class) || is_segment(&method.class) {
+            self.assume_present(self.state.peek(depth));
+        }
         if is_bound {
             self.check_present(self.state.peek(depth))?;
             return self.call_selected(callee);
@@ -129,6 +137,9 @@ impl Translator<'_> {
     fn call_selected(&mut self, callee: MethodId) -> Result<(), Stop> {
         let (method, _) = self.program.method(callee);
         if self.native(callee, &method)? || self.atomic_method(&method)? {
+            return Ok(());
+        }
+        if self.buffer_access(&method)? || self.segment_access(&method)? {
             return Ok(());
         }
         let is_library = self.current().is_library;

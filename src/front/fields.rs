@@ -1,5 +1,7 @@
 //! Fields. One that no item writes, of an object that is an input, is an input itself.
 
+use super::buffers::{MOVED_BUFFER, is_buffer};
+use super::calls::member;
 use super::state::Hidden;
 use super::temporaries::Layout;
 use super::{Source, Stop, Translator, scalar};
@@ -41,7 +43,36 @@ impl Translator<'_> {
 
     pub(super) fn get_field(&mut self, name: &Member) -> Result<(), Stop> {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
-        self.get_resolved(field, &name.descriptor)
+        self.get_resolved(field, &name.descriptor)?;
+        self.fix_layout_size(name);
+        Ok(())
+    }
+
+    /// An instance field of one of the JDK's classes. On a JDK that lacks it, the instruction is left to the JVM.
+    pub(super) fn field_named(&mut self, class: &str, name: &str, descriptor: &str) -> Result<Field, Stop> {
+        self.ask(|program, from| program.resolve_field(from, &member(class, name, descriptor), false))
+    }
+
+    /// As for [`Self::read_field`].
+    pub(super) fn read_named(
+        &mut self,
+        holder: Value,
+        class: &str,
+        name: &str,
+        descriptor: &str,
+    ) -> Result<Value, Stop> {
+        self.field_named(class, name, descriptor).map(|field| self.read_field(holder, field))
+    }
+
+    /// The same for a reference, which is allocated if it was a temporary.
+    pub(super) fn real_field(&mut self, holder: Value, name: &Member) -> Result<Value, Stop> {
+        let field = self.field_named(&name.class, &name.name, &name.descriptor)?;
+        let held = self.read_field(holder, field);
+        if !self.state.temporaries.contains_key(&held) {
+            return Ok(held);
+        }
+        self.materialize(&[held]);
+        Ok(self.read_field(holder, field))
     }
 
     pub(super) fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
@@ -149,7 +180,9 @@ impl Translator<'_> {
             let holder = this.state.peek(width + 1);
             this.check_present(holder)?;
             let is_virtual = this.is_certain(holder) && (field.kind != Kind::Reference || !this.has_twins(holder));
-            if !is_virtual {
+            if !is_virtual && is_buffer(&name.class) {
+                return Err(this.unsupported(MOVED_BUFFER.into()));
+            } else if !is_virtual {
                 this.materialize(&[holder, this.state.peek(width)]);
             }
             let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));

@@ -3,10 +3,12 @@
 //!
 //! No item writes the fields on the way, so each of these is read once, before the items run.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Stop, Translator, scalar};
-use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample};
+use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewKey, Window};
 use crate::ir::{Builder, Function, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +32,18 @@ pub enum Source {
     Class(ClassId),
     /// Fresh bits for `Math.random`.
     Seed,
+    /// Whether two earlier inputs are one object, as an int.
+    AreSame(u32, u32),
+    /// An earlier int or long, shifted right with its sign and cut to an int.
+    Shifted {
+        input: u32,
+        shift: u32,
+    },
+    /// What the launch supplies for one of [`Assumptions::windows`].
+    Window {
+        number: usize,
+        part: u8,
+    },
 }
 
 /// What a kernel takes for granted of an input. A launch that differs needs another kernel.
@@ -39,8 +53,8 @@ pub enum Assumption {
     Null,
     /// It is of exactly this class, or null.
     Class(ClassId),
-    /// It is the int 1.
-    One,
+    /// It is the number with these bits.
+    Bits(u64),
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +62,8 @@ pub struct Input {
     pub source: Source,
     pub kind: Kind,
     pub assumption: Assumption,
+    /// Whether the kernel takes for granted that it is not null.
+    pub is_present: bool,
 }
 
 /// All that ties the outcome of a translation to the state of the program.
@@ -63,6 +79,7 @@ pub struct Assumptions {
     pub is_transient: bool,
     /// Whether the code reads a volatile field or an atomic, which must then be read afresh from time to time.
     pub reads_volatile: bool,
+    pub windows: Vec<Window>,
 }
 
 pub struct Inputs<'a> {
@@ -80,6 +97,17 @@ impl<'a> Inputs<'a> {
     pub fn object(&self, input: u32) -> Option<ObjectId> {
         if let Sample::Object(object) = self.samples[input as usize] { Some(object) } else { None }
     }
+
+    pub fn value(&self, input: u32) -> Value {
+        self.values[&self.assumptions.inputs[input as usize].source]
+    }
+
+    pub fn key_of(&self, input: u32) -> ViewKey {
+        match self.assumptions.inputs[input as usize].source {
+            Source::Field { holder, field } => FxBuildHasher.hash_one((self.key_of(holder), field)),
+            source => FxBuildHasher.hash_one(source),
+        }
+    }
 }
 
 impl Translator<'_> {
@@ -91,7 +119,7 @@ impl Translator<'_> {
         let Inputs { assumptions, values, samples } = &mut self.inputs;
         *values.entry(source).or_insert_with(|| {
             let op = Op::Input(samples.len() as u32);
-            assumptions.inputs.push(Input { source, kind, assumption: Assumption::Nothing });
+            assumptions.inputs.push(Input { source, kind, assumption: Assumption::Nothing, is_present: false });
             samples.push(sample);
             Builder::new(self.builder.function, Function::ENTRY).push(op, scalar(kind), &[])
         })
@@ -108,7 +136,32 @@ impl Translator<'_> {
 
     pub(super) fn assume_one(&mut self, value: Value) {
         let input = self.builder.function.input_of(value).expect("only inputs carry assumptions");
-        self.inputs.assumptions.inputs[input as usize].assumption = Assumption::One;
+        self.inputs.assumptions.inputs[input as usize].assumption = Assumption::Bits(1);
+    }
+
+    /// Ties the kernel to the number that an input has now, and returns that. Any other value is returned as it is.
+    pub(super) fn specialize(&mut self, value: Value) -> Value {
+        let Some(input) = self.builder.function.input_of(value) else { return value };
+        let (inputs, program) = (&self.inputs, &*self.program);
+        let bits = match inputs.assumptions.inputs[input as usize].source {
+            Source::Field { holder, field } => inputs.object(holder).map(|it| program.read_number_of(it, field).bits()),
+            Source::AreSame(a, b) => inputs.object(a).zip(inputs.object(b)).map(|(a, b)| program.are_same(a, b).into()),
+            _ => None,
+        };
+        let assumption = &mut self.inputs.assumptions.inputs[input as usize].assumption;
+        // Another thread may have changed it since it was first looked at.
+        if let (Assumption::Nothing, Some(bits)) = (*assumption, bits) {
+            *assumption = Assumption::Bits(bits);
+        }
+        let Assumption::Bits(bits) = *assumption else { return value };
+        self.builder.function.constant(self.builder.ty(value), bits)
+    }
+
+    /// If the reference is an input that is not null now, ties the kernel to that.
+    pub(super) fn assume_present(&mut self, reference: Value) {
+        if let Some(input) = self.builder.function.input_of(reference) {
+            self.inputs.assumptions.inputs[input as usize].is_present = self.inputs.object(input).is_some();
+        }
     }
 
     /// Ties the kernel to the class that an input has now, and returns that class, or `None` for null.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::Translator;
 use super::joins::Outlook;
-use crate::bytecode::{ClassId, FieldId, MethodId};
+use crate::bytecode::{Caution, ClassId, FieldId, MethodId, ViewKey};
 
 /// A place in the inlined code. Two places that happen to share one also share their lessons, which does no harm.
 pub type Site = u32;
@@ -31,6 +31,7 @@ pub struct Lessons {
     pub(super) varying: FxHashSet<(MethodId, usize)>,
     /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
     pub(super) skipped: FxHashMap<Site, String>,
+    cautions: FxHashMap<ViewKey, Caution>,
     /// Whether one input or array of references has been reached in two ways, and written in one.
     pub has_aliases: bool,
 }
@@ -38,6 +39,17 @@ pub struct Lessons {
 impl Lessons {
     pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
         self.classes.get(&site).into_iter().flatten().copied()
+    }
+
+    pub(super) fn caution(&self, view: ViewKey) -> Caution {
+        self.cautions.get(&view).copied().unwrap_or_default()
+    }
+
+    /// Returns whether that is news.
+    pub fn heed(&mut self, view: ViewKey, caution: Caution) -> bool {
+        let old = self.caution(view);
+        self.cautions.insert(view, old.and(caution));
+        old.and(caution) != old
     }
 
     /// Returns whether that is news.

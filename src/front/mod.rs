@@ -9,6 +9,7 @@ mod allocation;
 mod arithmetic;
 mod arrays;
 mod atomics;
+mod buffers;
 mod calls;
 mod classes;
 mod dynamic;
@@ -23,10 +24,13 @@ mod natives;
 mod outline;
 mod recursion;
 mod root;
+mod segments;
 mod snapshots;
 mod state;
+mod sums;
 mod temporaries;
 mod walk;
+mod windows;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -118,6 +122,8 @@ struct Translator<'a> {
     literals: FxHashMap<Value, classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
+    /// Offsets that must fall on whole elements, each with the number of its window.
+    unproved: Vec<(usize, sums::Sum)>,
     recursion: Option<recursion::Recursion>,
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,
@@ -164,6 +170,9 @@ pub fn translate(
         let mut function = Function::new(1);
         let mut translator = Translator::new(program, &mut function, assumptions, lessons, &mut memory);
         let outcome = translator.translate_root(&root, stack);
+        if matches!(outcome, Ok(()) | Err(Stop::Exited)) && !translator.is_spoiled {
+            translator.prove_offsets();
+        }
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
         let Translator { is_spoiled, kept, .. } = translator;
         match outcome {
@@ -214,6 +223,7 @@ impl<'a> Translator<'a> {
             narrowed,
             literals,
             fixed,
+            unproved: Vec::new(),
             recursion: None,
             stack: None,
             replay: None,

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::buffers::is_buffer;
 use super::state::{Hidden, Temporary};
 use super::{Stop, Translator, scalar};
 use crate::bytecode::{Access, ClassId, Field, Kind};
@@ -42,8 +43,10 @@ impl Translator<'_> {
         Kind::of(self.program.class_name(class).strip_prefix('[')?).ok()
     }
 
+    /// A guess. A buffer's address and order are not final, and yet they stay as they are.
     pub(super) fn is_mutable(&self, class: ClassId, position: usize) -> bool {
-        !matches!(&self.layouts[&class], Layout::Object(fields) if fields[position].access.any(Access::FINAL))
+        !is_buffer(self.program.class_name(class))
+            && !matches!(&self.layouts[&class], Layout::Object(fields) if fields[position].access.any(Access::FINAL))
     }
 
     pub(super) fn new_name(&mut self) -> Value {

@@ -16,7 +16,7 @@ use super::lookup::{Found, Hierarchy};
 use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
-    ObjectId, Program, Readiness, Root, Sample, Unresolved,
+    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
@@ -50,11 +50,11 @@ impl<'e> LiveProgram<'e> {
     }
 
     /// None of its classes may have been unloaded before it was resumed.
-    pub fn into_symbols(self) -> Symbols {
+    pub fn into_symbols(self, windows: Vec<Window>) -> Symbols {
         let classes =
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
         let strings = self.strings.values().map(|&id| (id, self.objects[id].retain(false))).collect();
-        Symbols { classes, members: self.members, strings, continuations: Default::default() }
+        Symbols { classes, members: self.members, strings, windows, continuations: Default::default() }
     }
 
     pub fn class_object(&self, class: ClassId) -> &Object<'e> {
@@ -353,5 +353,13 @@ impl Program for LiveProgram<'_> {
 
     fn read_number(&self, field: FieldId) -> Number {
         self.read(None, field).number()
+    }
+
+    fn read_number_of(&self, holder: ObjectId, field: FieldId) -> Number {
+        self.read(Some(holder), field).number()
+    }
+
+    fn are_same(&self, a: ObjectId, b: ObjectId) -> bool {
+        self.objects[a].is(&self.objects[b])
     }
 }

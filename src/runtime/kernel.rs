@@ -9,11 +9,12 @@ use super::Settings;
 use super::budget::Allowance;
 use super::code::Code;
 use super::dump::Dump;
+use super::marshal::cautions;
 use super::statistics::Counter;
 use crate::abi::heap::ZoneId;
-use crate::bytecode::{Kind, Number};
+use crate::bytecode::{Kind, Number, Window};
 use crate::compile;
-use crate::front::{Assumption, Assumptions, Lessons, Source};
+use crate::front::{Assumption, Assumptions, Input, Lessons, Source};
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 
 pub struct Kernel {
@@ -35,8 +36,8 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn analyze(env: Env, body: &Body, settings: &Settings) -> Kernel {
-        Kernel::compile(LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
+    pub fn analyze<'e>(env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Kernel {
+        Kernel::compile(env, LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
     }
 
     /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two
@@ -62,16 +63,48 @@ impl Kernel {
         let resumed = LiveProgram::resume(env, body.clone(), &self.symbols).ok();
         // The lessons may name a class that is gone, and are then learnt anew.
         match resumed.filter(|_| !self.symbols.is_any_unloaded(env)).and_then(learn) {
-            Some(program) => Kernel::compile(program, lessons, body, settings),
+            Some(program) => Kernel::compile(env, program, lessons, body, settings),
             None => Kernel::analyze(env, body, settings),
         }
     }
 
-    fn compile(mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
+    /// Compiles until the code suits the places that the launch's buffers and segments have in memory.
+    fn compile<'e>(
+        env: Env<'e>,
+        mut program: LiveProgram<'e>,
+        mut lessons: Lessons,
+        body: &Body<'e>,
+        settings: &Settings,
+    ) -> Kernel {
+        loop {
+            let mut kernel = Kernel::translate(program, lessons, body, settings);
+            let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body)).flatten();
+            let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
+            if cautions.is_empty() {
+                return kernel;
+            }
+            lessons = std::mem::take(&mut kernel.lessons);
+            let news = cautions.into_iter().filter(|&(view, caution)| lessons.heed(view, caution)).count();
+            assert!(news > 0, "a translation heeds the cautions that it is given");
+            program = match LiveProgram::resume(env, body.clone(), &kernel.symbols) {
+                Ok(program) => program,
+                Err(_) => return kernel,
+            };
+        }
+    }
+
+    fn translate(mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
         let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions, &mut lessons));
+        let mut windows = std::mem::take(&mut assumptions.windows);
+        windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
-        let mut is_needed: Vec<bool> = inputs.iter().map(|input| input.assumption != Assumption::Nothing).collect();
+        let is_assumed = |input: &Input| input.is_present || input.assumption != Assumption::Nothing;
+        let mut is_needed: Vec<bool> = inputs.iter().map(is_assumed).collect();
+        for Window { view, multiples, .. } in &windows {
+            let checked = multiples.iter().map(|&(input, _)| input);
+            checked.chain([view.address, view.extent]).for_each(|input| is_needed[input as usize] = true);
+        }
         analyzed
             .iter()
             // A root that no instruction uses may still have a class that the code does not cover.
@@ -79,9 +112,13 @@ impl Kernel {
             .filter(|&&input| (input as usize) < inputs.len())
             .for_each(|&input| is_needed[input as usize] = true);
         for (index, input) in inputs.iter().enumerate().rev() {
-            if let (Source::Field { holder, .. }, true) = (input.source, is_needed[index]) {
-                is_needed[holder as usize] = true;
-            }
+            let earlier = match input.source {
+                _ if !is_needed[index] => continue,
+                Source::Field { holder: one, .. } | Source::Shifted { input: one, .. } => [one; 2],
+                Source::AreSame(a, b) => [a, b],
+                _ => continue,
+            };
+            earlier.into_iter().for_each(|input| is_needed[input as usize] = true);
         }
         let name = body.name();
         let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
@@ -89,7 +126,7 @@ impl Kernel {
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
         let ((is_abandoned, has_warned, has_scouted), compiled_by) = (Default::default(), thread::current().id());
         Kernel {
-            symbols: program.into_symbols(),
+            symbols: program.into_symbols(windows),
             assumptions,
             is_needed,
             code,
@@ -124,6 +161,11 @@ impl Kernel {
         if is_anothers || self.is_outdated(env) {
             return None;
         }
+        self.read_inputs(env, body).filter(|inputs| cautions(&self.symbols.windows, inputs).is_empty())
+    }
+
+    /// `None` if one is not as the code assumes.
+    fn read_inputs<'e>(&self, env: Env<'e>, body: &Body<'e>) -> Option<Vec<JavaValue<'e>>> {
         let mut values: Vec<JavaValue> = Vec::with_capacity(self.is_needed.len());
         for (input, &is_needed) in self.assumptions.inputs.iter().zip(&self.is_needed) {
             let zero = match input.kind {
@@ -144,9 +186,18 @@ impl Kernel {
                 Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
                 Source::Class(class) => JavaValue::Reference(Some(self.symbols.class(env, class)?)),
                 Source::Seed => JavaValue::Number(Number::Long(fastrand::i64(..))),
+                Source::AreSame(a, b) => {
+                    let both = values[a as usize].object().zip(values[b as usize].object());
+                    JavaValue::int(both.is_some_and(|(a, b)| a.is(b)).into())
+                }
+                Source::Shifted { input, shift } => {
+                    JavaValue::int((values[input as usize].number().convert(Kind::Long).bits() >> shift) as i32)
+                }
+                Source::Window { .. } => zero,
             };
             let is_as_assumed = match (input.assumption, value.object()) {
-                (Assumption::One, _) => value.number() == Number::Int(1),
+                (Assumption::Bits(bits), _) => value.number().bits() == bits,
+                (_, None) if input.is_present => false,
                 (Assumption::Nothing, _) | (_, None) => true,
                 (Assumption::Null, _) => false,
                 (Assumption::Class(class), Some(object)) => {

@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::continuations;
-use crate::bytecode::{Access, ClassId, Field, FieldId, Method, MethodId, ObjectId};
+use crate::bytecode::{Access, ClassId, Field, FieldId, Method, MethodId, ObjectId, Window};
 use crate::jvm::classes::{Class, Declared};
 use crate::jvm::env::Retained;
 use crate::jvm::members::MemberId;
@@ -18,6 +18,8 @@ pub struct Symbols {
     pub(super) classes: PrimaryMap<ClassId, Retained>,
     pub(super) members: Members,
     pub(super) strings: FxHashMap<ObjectId, Retained>,
+    /// How the kernel sees the buffers and segments among its inputs.
+    pub windows: Vec<Window>,
     pub(super) continuations: continuations::Continuations,
 }
 

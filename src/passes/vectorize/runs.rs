@@ -1,6 +1,8 @@
 //! Indices that are affine for most groups, though not provably for all: clamped and wrapped neighbours, which go
 //! astray only at an edge. A few scalar tests at run time tell which case a group is in.
 
+mod longs;
+
 use super::Vectorizer;
 use crate::analysis::{Shape, combine_strides};
 use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
@@ -42,8 +44,13 @@ impl Vectorizer<'_> {
         let source = self.source;
         *steps = steps.checked_sub(1)?;
         let run = match (self.shapes.get(value), source.parts(value)) {
-            _ if source.ty(value).scalar != Scalar::I32 => return None,
+            _ if !source.ty(value).scalar.is_integer() => return None,
             (Shape::Affine(stride), _) => Run { first: self.scalar(value), stride, holds: self.builder.truth(true) },
+            _ if source.ty(value).scalar == Scalar::I64 => self.long_run(value, steps)?,
+            (_, (Op::Convert, &[long])) => {
+                let run = self.run_within(long, steps)?;
+                Run { first: self.builder.convert(Scalar::I32, run.first), ..run }
+            }
             (_, (Op::Binary(op), &[a, b])) => {
                 let operands = (self.run_within(a, steps)?, self.run_within(b, steps)?);
                 self.combine(op, operands, source.integer_of(b), source.values[a].op == Op::Item)?
@@ -78,6 +85,7 @@ impl Vectorizer<'_> {
         }
         let is_wide = !is_item && constant.is_none_or(|size| size >= 4 * i64::from(self.lanes()));
         match op {
+            Binary::Shr => self.shifted_run(a, constant? as i32),
             Binary::Min | Binary::Max if a.stride == 0 || b.stride == 0 => {
                 let (moving, limit) = if b.stride == 0 { (a, b) } else { (b, a) };
                 let (low, high) = if op == Binary::Min { (moving, limit) } else { (limit, moving) };

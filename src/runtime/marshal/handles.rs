@@ -1,9 +1,11 @@
-//! What each handle of a launch stands for: first its inputs that are in no zone, then the arrays that a walk added.
+//! What each handle of a launch stands for: first its inputs that are in no zone, then the arrays that a walk added,
+//! and then its windows on memory outside the heap.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::schema::kind_of;
+use super::windows::Page;
 use crate::abi::Buffer;
 use crate::analysis::ArrayUse;
 use crate::bytecode::Kind;
@@ -24,6 +26,8 @@ struct Entry<'e> {
     /// What the kernel may do with it after finding its handle in a column.
     is_read_as_row: bool,
     is_written_as_row: bool,
+    /// Of elements outside the heap. The object is then no array, but a buffer or a segment.
+    address: Option<usize>,
 }
 
 pub struct Handles<'e> {
@@ -81,6 +85,20 @@ impl<'e> Handles<'e> {
         Ok(())
     }
 
+    /// Returns its handle. It must come after [`Self::extend`].
+    pub fn add_page(&mut self, view: Object<'e>, kind: Kind, page: Page) -> u64 {
+        self.entries.push(Entry {
+            object: view,
+            length: page.length,
+            kind: Some(kind),
+            is_written: page.is_written,
+            is_read_as_row: page.is_row && page.is_read,
+            is_written_as_row: page.is_row && page.is_written,
+            address: Some(page.address),
+        });
+        self.entries.len() as u64
+    }
+
     /// Must follow the last change, and come before [`Self::with_buffers`].
     pub fn prepare_pins(&mut self) {
         self.pins = self.entries.iter().filter_map(|entry| entry.pin(entry.is_written)).collect();
@@ -98,7 +116,9 @@ impl<'e> Handles<'e> {
         Pins::hold_renewably(self.env, &self.pins, |pins| {
             let mut addresses = pins.addresses().iter().copied();
             let buffer = |entry: &Entry| Buffer {
-                address: entry.pinned_kind().map_or(0, |_| addresses.next().expect("each such array was pinned")),
+                address: entry
+                    .pinned_kind()
+                    .map_or(entry.address.unwrap_or(0), |_| addresses.next().expect("each such array was pinned")),
                 length: entry.length,
                 element_bytes: entry.kind.map_or(0, Kind::bytes),
                 is_written: entry.is_written,
@@ -109,8 +129,9 @@ impl<'e> Handles<'e> {
     }
 
     pub fn with_elements(&self, handle: usize, is_written: bool, work: impl FnOnce(usize)) -> Result<(), Thrown<'e>> {
-        let request = self.entries[handle - 1].pin(is_written);
-        Pins::hold(self.env, request.as_slice(), |addresses| work(addresses.first().copied().unwrap_or(0)))
+        let entry = &self.entries[handle - 1];
+        let (request, fixed) = (entry.pin(is_written), entry.address.unwrap_or(0));
+        Pins::hold(self.env, request.as_slice(), |addresses| work(addresses.first().copied().unwrap_or(fixed)))
     }
 
     pub fn shapes(&self) -> impl Iterator<Item = Shape> {
@@ -136,8 +157,8 @@ impl<'e> Handles<'e> {
     fn push(&mut self, object: Object<'e>) -> usize {
         let object =
             if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };
-        let (length, kind, is_written, is_read_as_row, is_written_as_row) = Default::default();
-        self.entries.push(Entry { object, length, kind, is_written, is_read_as_row, is_written_as_row });
+        let (length, kind, is_written, is_read_as_row, is_written_as_row, address) = Default::default();
+        self.entries.push(Entry { object, length, kind, is_written, is_read_as_row, is_written_as_row, address });
         self.entries.len()
     }
 }
@@ -145,7 +166,7 @@ impl<'e> Handles<'e> {
 impl<'e> Entry<'e> {
     /// The kind of its elements, if it needs pinning.
     fn pinned_kind(&self) -> Option<Kind> {
-        self.kind.filter(|_| self.length > 0)
+        self.kind.filter(|_| self.length > 0 && self.address.is_none())
     }
 
     fn pin(&self, is_written: bool) -> Option<PinRequest<'e>> {

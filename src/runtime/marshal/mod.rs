@@ -4,15 +4,19 @@
 
 mod handles;
 mod schema;
+mod windows;
+
+use std::cell::Cell;
 
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
+pub use windows::cautions;
 
 use super::code::Code;
 use crate::abi::Buffer;
 use crate::abi::heap::{Budget, ZoneId};
 use crate::device::Shape;
-use crate::jvm::{Env, JavaValue, Object, Pins, Symbols, Thrown, Walk, Walked};
+use crate::jvm::{Env, JavaValue, Lease, Object, Pins, Symbols, Thrown, Walk, Walked};
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -40,6 +44,8 @@ pub struct Marshalled<'e> {
     handles: Handles<'e>,
     /// `None` if the kernel has no zones.
     walk: Option<Walk<'e>>,
+    /// They end with the device's work, so that an item that is handed back may close an arena.
+    leases: Cell<Vec<Lease<'e>>>,
     window: i32,
     shares_new_objects: bool,
 }
@@ -62,6 +68,7 @@ impl<'e> Marshalled<'e> {
             inputs: vec![0; count],
             handles: Handles::new(env, needs_identity || uses.needs_identity)?,
             walk: None,
+            leases: Cell::default(),
             window: i32::MAX,
             shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
         };
@@ -75,6 +82,7 @@ impl<'e> Marshalled<'e> {
         if !schema.zones.is_empty() {
             this.walk_objects(env, symbols, code, &inputs, budget, items)?;
         }
+        this.leases.set(windows::bind(env, &symbols.windows, &inputs, &mut this.handles, &mut this.inputs)?);
         this.handles.prepare_pins();
         Ok(this)
     }
@@ -135,6 +143,7 @@ impl<'e> Marshalled<'e> {
 
     /// Gives the objects what the kernel changed. It must be called once, when the device is done.
     pub fn write_back(&self) -> Result<(), Thrown<'e>> {
+        self.leases.take();
         self.walk.as_ref().map_or(Ok(()), Walk::write_back)
     }
 

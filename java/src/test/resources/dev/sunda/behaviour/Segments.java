@@ -1,0 +1,167 @@
+import static java.lang.foreign.ValueLayout.*;
+import static java.nio.ByteOrder.BIG_ENDIAN;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.behaviour.harness.*;
+import java.io.IOException;
+import java.lang.foreign.*;
+import java.nio.channels.FileChannel;
+import java.nio.file.*;
+
+/** What is read and written through segments, and their checks. */
+class Segments {
+    static final int ITEMS = 203;
+    static final OfInt BIG_INT = JAVA_INT.withOrder(BIG_ENDIAN);
+    static final StructLayout POINT = MemoryLayout.structLayout(JAVA_FLOAT, JAVA_INT, JAVA_DOUBLE);
+
+    static MemorySegment filled(int size) {
+        MemorySegment segment = Arena.ofAuto().allocate(size, 8);
+        Bytes.fill(segment.asByteBuffer());
+        return segment;
+    }
+
+    static Snapshot bytesOf(MemorySegment segment) {
+        return Snapshot.of(() -> segment.toArray(JAVA_BYTE));
+    }
+
+    static Case byIndexAndByOffset(int n) {
+        MemorySegment x = filled(4 * n).asReadOnly(), y = filled(4 * n + 12), out = filled(4 * n + 4);
+        long header = 8;
+        return Case.of(n, i -> {
+            float sum = x.getAtIndex(JAVA_FLOAT, i) + y.get(JAVA_FLOAT, header + 4L * i) + y.get(BIG_INT, i * 4);
+            out.set(JAVA_FLOAT, i * JAVA_FLOAT.byteSize(), sum + x.get(JAVA_FLOAT, x.byteSize() - 4 - 4L * i));
+        }, bytesOf(out));
+    }
+
+    static Case everyKind() {
+        MemorySegment in = filled(8 * ITEMS), out = filled(24 * ITEMS);
+        in.set(JAVA_BYTE, 5, (byte) 0);
+        return Case.of(ITEMS, i -> {
+            long at = 24L * i, sum = in.getAtIndex(JAVA_LONG, i) + in.getAtIndex(JAVA_CHAR, i);
+            out.set(JAVA_BOOLEAN, at, in.get(JAVA_BOOLEAN, i));
+            out.set(JAVA_BYTE, at + 1, in.getAtIndex(JAVA_BYTE, i));
+            out.set(JAVA_SHORT, at + 2, (short) sum);
+            out.setAtIndex(JAVA_CHAR, 12L * i + 2, (char) in.getAtIndex(JAVA_SHORT, i));
+            out.set(JAVA_LONG, at + 8, sum + out.get(JAVA_INT, at));
+            out.set(JAVA_DOUBLE, at + 16, in.getAtIndex(JAVA_DOUBLE, i) / 3);
+        }, bytesOf(out));
+    }
+
+    static Case unalignedLayouts() {
+        MemorySegment in = filled(7 * ITEMS + 9).asSlice(1), out = filled(9 * ITEMS);
+        OfLong bigLong = JAVA_LONG_UNALIGNED.withOrder(BIG_ENDIAN);
+        return Case.of(ITEMS, i -> {
+            long sum = in.get(bigLong, 7L * i) + in.get(JAVA_SHORT_UNALIGNED, i) + in.get(JAVA_INT, 3 + 4L * i);
+            out.set(JAVA_DOUBLE_UNALIGNED, 9L * i + 1, sum);
+        }, bytesOf(out));
+    }
+
+    static Case layoutsThatVaryOrThatTheItemMakes() {
+        MemorySegment in = filled(8 * ITEMS);
+        OfInt[] layouts = {JAVA_INT, BIG_INT, JAVA_INT_UNALIGNED};
+        int[] out = new int[ITEMS];
+        return Case.of(ITEMS, i -> {
+            out[i] = in.get(layouts[i % 3], 4L * i + i % 3 / 2) + in.getAtIndex(JAVA_SHORT.withOrder(BIG_ENDIAN), i);
+        }, out);
+    }
+
+    static Case slicesThatTheItemCuts(int n) {
+        MemorySegment points = filled(16 * n), rows = filled(20 * n);
+        return Case.of(n, i -> {
+            MemorySegment point = points.asSlice(i * POINT.byteSize(), POINT);
+            MemorySegment row = rows.asSlice(20L * i).asSlice(4, 16);
+            double sum = point.get(JAVA_INT, 4);
+            for (long k = 0; k < row.byteSize(); k += 4) sum += row.get(JAVA_INT, k);
+            point.set(JAVA_DOUBLE, 8, sum);
+        }, bytesOf(points));
+    }
+
+    static Case overlappingSlicesAndABuffer() {
+        MemorySegment all = filled(8 * ITEMS + 8), low = all.asSlice(0, 8 * ITEMS), high = all.asSlice(4);
+        var shorts = all.asByteBuffer().asShortBuffer();
+        long[] out = new long[ITEMS];
+        return Case.of(ITEMS, i -> {
+            out[i] = low.getAtIndex(JAVA_LONG, i);
+            high.set(JAVA_FLOAT, 8L * i, i);
+            shorts.put(4 * i + 1, shorts.get(4 * i + 3));
+            out[i] ^= low.getAtIndex(JAVA_LONG, i) * 3;
+        }, out, bytesOf(all));
+    }
+
+    static Case heapSegments() {
+        float[] floats = new float[ITEMS + 2];
+        int[] ints = filled(8 * ITEMS).toArray(JAVA_INT);
+        MemorySegment out = MemorySegment.ofArray(floats).asSlice(8), in = MemorySegment.ofArray(ints);
+        MemorySegment bytes = MemorySegment.ofArray(filled(ITEMS + 3).toArray(JAVA_BYTE));
+        return Case.of(ITEMS, i -> {
+            ints[2 * i]++;
+            out.setAtIndex(JAVA_FLOAT, i, in.getAtIndex(JAVA_LONG_UNALIGNED, i) + bytes.get(JAVA_INT_UNALIGNED, i));
+            in.setAtIndex(JAVA_FLOAT, 2L * i + 1, floats[i + 2]);
+        }, floats, ints);
+    }
+
+    /** Each offset is wrong for one item, in one way. The fourth would be valid if it were cut to an int. */
+    static void boundsAndAlignment(Device device) {
+        for (long wrong : new long[] {-4, 4 * ITEMS, 6, (1L << 34) + 8, Long.MIN_VALUE}) {
+            Oracle.check(device, () -> {
+                MemorySegment in = MemorySegment.ofBuffer(SHARED), out = filled(4 * ITEMS);
+                return Case.throwing(ITEMS, i -> {
+                    out.setAtIndex(JAVA_INT, i, i);
+                    out.setAtIndex(JAVA_INT, i, in.get(JAVA_INT, i == 77 ? wrong : 4L * i));
+                }, bytesOf(out));
+            });
+        }
+    }
+
+    /** Messages name the address, so both runs of a case need the same one. */
+    static final java.nio.ByteBuffer SHARED = Bytes.direct(4 * ITEMS);
+    static final MemorySegment ON_HEAP = MemorySegment.ofArray(new byte[4 * ITEMS]);
+
+    static void segmentsThatRefuseTheAccess(Device device) {
+        MemorySegment whole = filled(4 * ITEMS + 2), part = whole.asSlice(0, 4 * 150 + 3);
+        for (MemorySegment target : new MemorySegment[] {part, whole.asSlice(2), whole.asReadOnly(), ON_HEAP, null}) {
+            Oracle.check(device, () -> {
+                int[] out = new int[ITEMS];
+                long first = 1;
+                return Case.throwing(ITEMS, i -> {
+                    out[i] = i;
+                    if (i > 40) target.setAtIndex(JAVA_INT, first + i, i);
+                }, out);
+            });
+        }
+    }
+
+    /** The file is sparse, so only the pages that are touched take room. */
+    static void pastTwoGibibytes(Device device) throws IOException {
+        Path file = Files.createTempFile("sunda", ".sparse");
+        try (Arena arena = Arena.ofShared();
+                FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            MemorySegment all = channel.map(FileChannel.MapMode.READ_WRITE, 0, (9L << 28) + 5, arena);
+            long base = (1L << 31) - 400;
+            for (int i = 0; i < ITEMS; i++) all.set(JAVA_INT, base + 4L * i, i * i);
+            device.forEach(ITEMS, i -> all.set(JAVA_INT, base + 4L * i, all.get(JAVA_INT, base + 4L * i) - i));
+            for (int i = 0; i < ITEMS; i++) assertEquals(i * (i - 1), all.get(JAVA_INT, base + 4L * i));
+            assertEquals(0, all.get(JAVA_INT, base + 4L * ITEMS));
+
+            int[] out = new int[ITEMS];
+            device.forEach(ITEMS, i -> out[i] = all.get(JAVA_BYTE, base + 4L * i));
+            for (int i = 0; i < ITEMS; i++) assertEquals((byte) (i * (i - 1)), out[i]);
+
+            // A card is sent all of a segment whose offsets it cannot foresee.
+            if (device.name().startsWith("ptx") && device.isTooSlowForHeavyCases()) return;
+            long[] offsets = {0, (1L << 30) - 3, (1L << 31) - 1001, 1L << 31 | 1001, all.byteSize() - 8};
+            device.forEach(offsets.length, i -> all.set(JAVA_LONG_UNALIGNED, offsets[i], -offsets[i] - 7));
+            for (long offset : offsets) assertEquals(-offset - 7, all.get(JAVA_LONG_UNALIGNED, offset));
+        } finally {
+            Files.delete(file);
+        }
+    }
+
+    static void aSegmentOfUnknownSizeIsRefused(Device device) {
+        if (!device.compiles()) return;
+        MemorySegment endless = filled(8).reinterpret(Long.MAX_VALUE);
+        String message = Oracle.refusal(device, Case.of(2, i -> endless.setAtIndex(JAVA_INT, i, i)));
+        assertTrue(message.contains("past the limit of"), message);
+    }
+}

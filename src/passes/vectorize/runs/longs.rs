@@ -1,0 +1,44 @@
+//! Longs that are affine across a group, as the offsets into a `MemorySegment` are. One scalar test then checks them.
+
+use super::{Run, Vectorizer};
+use crate::ir::{Binary, Op, Scalar, Value};
+
+impl Vectorizer<'_> {
+    /// For a long that is not uniform. Its lanes wrap as longs do.
+    pub(super) fn long_run(&mut self, value: Value, steps: &mut u32) -> Option<Run> {
+        match self.source.parts(value) {
+            (Op::Convert, &[int]) => {
+                let run = self.run_within(int, steps)?;
+                let (_, holds) = self.last_lane(run);
+                Some(Run { first: self.builder.convert(Scalar::I64, run.first), stride: run.stride, holds })
+            }
+            (Op::Binary(op), &[left, right]) => {
+                let (a, b) = (self.run_within(left, steps)?, self.run_within(right, steps)?);
+                let constant = self.source.integer_of(right).and_then(|constant| i32::try_from(constant).ok());
+                let stride = match op {
+                    _ if (a.stride, b.stride) == (0, 0) => 0,
+                    Binary::Add => a.stride + b.stride,
+                    Binary::Sub => a.stride - b.stride,
+                    Binary::Mul => a.stride.checked_mul(constant?)?,
+                    Binary::Shl => a.stride.checked_mul(2i32.checked_pow(constant? as u32)?)?,
+                    Binary::Shr => return self.shifted_run(a, constant?),
+                    _ => return None,
+                };
+                let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
+                Some(Run { first, stride, holds })
+            }
+            _ => None,
+        }
+    }
+
+    /// A run of ints or longs, shifted right by bits in which its lanes agree.
+    pub(super) fn shifted_run(&mut self, run: Run, count: i32) -> Option<Run> {
+        let unit = 2i32.checked_pow(count as u32).filter(|unit| run.stride % unit == 0)?;
+        let (_, holds) = self.last_lane(run);
+        Some(Run {
+            first: self.builder.binary_with(Binary::Shr, run.first, count.into()),
+            stride: run.stride / unit,
+            holds,
+        })
+    }
+}
