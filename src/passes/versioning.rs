@@ -86,6 +86,13 @@ impl Versioner<'_> {
         if proved.is_empty() {
             return;
         }
+        let mut in_bounds: Vec<[Value; 2]> = proved.iter().filter_map(|&guard| self.checked_by(guard)).collect();
+        for place @ [index, length] in self.shifted_places(blocks, &in_bounds) {
+            if let Some(holds) = self.stays_below(index, length, last_round) {
+                is_safe = self.builder.and(is_safe, holds);
+                in_bounds.push(place);
+            }
+        }
         let rounds = if self.unrolls { 1 << (UNROLLED_SIZE / size).clamp(1, MAX_UNROLLED_ROUNDS).ilog2() } else { 1 };
         let builder = &mut self.builder;
         let count = builder.binary_with(Binary::Add, last_round, 1);
@@ -94,7 +101,7 @@ impl Versioner<'_> {
         let distance = builder.binary_with(Binary::Mul, whole, step);
         let stop = builder.binary(Binary::Add, self.counter.start, distance);
         let checked = builder.function.blocks[builder.block].terminator.edges()[0].clone();
-        let walks = self.walks(blocks, &proved);
+        let walks = self.walks(blocks, &in_bounds);
         let mut unchecked = self.unchecked_loop(blocks, &proved, &walks, rounds, stop, checked.args.clone());
         let function = &*self.builder.function;
         if let Some(&poll) = function.blocks[blocks[0]].insts.iter().find(|&&inst| function.values[inst].op == Op::Poll)
@@ -129,7 +136,32 @@ impl Versioner<'_> {
         self.homes[value].is_none_or(|home| !self.loops.contains(self.inner, home))
     }
 
-    /// An index that is in bounds in the first round and the last, reckoned without wrapping, is so in between.
+    /// The index and the length of an index check.
+    fn checked_by(&self, guard: Value) -> Option<[Value; 2]> {
+        let function = &*self.builder.function;
+        let (Op::Compare(Condition::Below), &[index, length]) = function.parts(function.values[guard].args[0]) else {
+            return None;
+        };
+        Some([index, length])
+    }
+
+    /// The indices and lengths of the accesses to rows that share an array. They have no check of their own: each is
+    /// a fixed start plus an index that is checked against its row's length.
+    fn shifted_places(&self, blocks: &[Block], checked: &[[Value; 2]]) -> Vec<[Value; 2]> {
+        let function = &*self.builder.function;
+        let is_checked = |value: Value| checked.iter().any(|&[index, _]| index == value);
+        let place = |&access: &Value| {
+            let (Op::Load { speculative: false, .. } | Op::Store(_), &[_, length, index, ..]) = function.parts(access)
+            else {
+                return None;
+            };
+            let (Op::Binary(Binary::Add), &[a, b]) = function.parts(index) else { return None };
+            let is_shifted = self.is_invariant(a) && is_checked(b) || self.is_invariant(b) && is_checked(a);
+            (is_shifted && !is_checked(index)).then_some([index, length])
+        };
+        blocks[1..].iter().flat_map(|&block| &function.blocks[block].insts).filter_map(place).collect()
+    }
+
     fn holds_throughout(&mut self, condition: Value, last_round: Value) -> Option<Value> {
         if self.is_invariant(condition) {
             return self.builder.function.bits_of(condition).is_none().then_some(condition);
@@ -137,6 +169,11 @@ impl Versioner<'_> {
         let (Op::Compare(Condition::Below), &[index, length]) = self.builder.function.parts(condition) else {
             return None;
         };
+        self.stays_below(index, length, last_round)
+    }
+
+    /// An index that is in bounds in the first round and the last, reckoned without wrapping, is so in between.
+    fn stays_below(&mut self, index: Value, length: Value, last_round: Value) -> Option<Value> {
         let line = self.line(index).filter(|_| self.is_invariant(length))?;
         let builder = &mut self.builder;
         let [first, step, long_length] = [line.first, line.step, length].map(|int| builder.convert(Scalar::I64, int));
@@ -212,10 +249,8 @@ impl Versioner<'_> {
     }
 
     /// The accesses whose addresses are worth carrying from round to round.
-    fn walks(&mut self, blocks: &[Block], proved: &[Value]) -> Vec<Walk> {
+    fn walks(&mut self, blocks: &[Block], in_bounds: &[[Value; 2]]) -> Vec<Walk> {
         let function = &*self.builder.function;
-        let checked: Vec<_> =
-            proved.iter().map(|&guard| function.values[function.values[guard].args[0]].args.clone()).collect();
         let insts: Vec<Value> = blocks.iter().flat_map(|&block| function.blocks[block].insts.clone()).collect();
         let walk = |access: Value| {
             let (Op::Load { element, speculative: false, .. } | Op::Store(element), &[data, length, index, ..]) =
@@ -223,7 +258,7 @@ impl Versioner<'_> {
             else {
                 return None;
             };
-            let is_proved = checked.iter().any(|place| place[..] == [index, length]);
+            let is_proved = in_bounds.contains(&[index, length]);
             let line = self.line(index).filter(|_| is_proved && self.is_invariant(data))?;
             let advance = Op::Offset(element);
             Some(Walk {
