@@ -163,7 +163,7 @@ impl<'e> Object<'e> {
         self.env().wrap(global, Owner::Global).unwrap_or(self)
     }
 
-    pub(super) fn retain(&self, is_weak: bool) -> Retained {
+    pub fn retain(&self, is_weak: bool) -> Retained {
         let env = self.env();
         // SAFETY: the reference is valid.
         let raw = unsafe {

@@ -30,7 +30,7 @@ mod walker;
 pub use attach::with_thread_env;
 pub use body::{Body, Call};
 pub use callee::{Callee, Parameter};
-pub use env::{Env, JavaValue, Object, Thrown};
+pub use env::{Env, JavaValue, Object, Retained, Thrown};
 pub use leases::Lease;
 use members::Receiver;
 pub use pins::{PinRequest, Pins};

@@ -31,7 +31,7 @@ struct Entry<'e> {
 }
 
 pub struct Handles<'e> {
-    env: Env<'e>,
+    pub env: Env<'e>,
     /// By handle, less one.
     entries: Vec<Entry<'e>>,
     /// The handles for each identity hash, where one object must have one handle.

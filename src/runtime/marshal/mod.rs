@@ -131,6 +131,10 @@ impl<'e> Marshalled<'e> {
         Ok(())
     }
 
+    pub fn env(&self) -> Env<'e> {
+        self.handles.env
+    }
+
     /// How many items may run before their new objects' places are used again: `i32::MAX` if nothing is allocated.
     pub fn window(&self) -> i32 {
         self.window

@@ -1,12 +1,14 @@
 package dev.sunda.internal.heap;
 
+import dev.sunda.internal.Residency;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
  * A zone's arrays of one primitive kind. Short ones are copied together, since a copy costs less than a pin does for
- * each slice. So are atomic ones, whose changes must be merged. The others stay in place.
+ * each slice. So are atomic ones, whose changes must be merged. The others stay in place, as do those
+ * that may be resident on a card.
  */
 final class PrimitiveElements extends Elements {
     static final int SHORT_BYTES = 512;
@@ -38,7 +40,7 @@ final class PrimitiveElements extends Elements {
                 continue;
             }
             int length = Array.getLength(array), start = 0;
-            boolean isCopied = length <= SHORT_BYTES / kind.bytes || access.isAtomic();
+            boolean isCopied = length <= SHORT_BYTES / kind.bytes && !Residency.mayBeOnCard(array) || access.isAtomic();
             Buffer backing = inputThatIs(array);
             if (backing == null && (mayAlias || !isCopied)) {
                 Placements placements = walk.placements();
