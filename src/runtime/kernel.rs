@@ -144,6 +144,12 @@ impl Kernel {
         self.assumptions.reads_volatile
     }
 
+    /// Whether an item that runs again on the same arrays does the same again.
+    pub fn is_deterministic(&self) -> bool {
+        let mut inputs = self.assumptions.inputs.iter().zip(&self.is_needed);
+        !self.reads_volatile() && !inputs.any(|(input, &is_needed)| is_needed && input.source == Source::Seed)
+    }
+
     pub fn is_worth_keeping(&self) -> bool {
         !self.assumptions.is_transient
     }

@@ -99,7 +99,7 @@ impl<'e> Handles<'e> {
         self.entries.len() as u64
     }
 
-    /// Must follow the last change, and come before [`Self::with_buffers`].
+    /// Must follow the last change to the arrays, and come before [`Self::with_buffers`].
     pub fn prepare_pins(&mut self) {
         self.pins = self.entries.iter().filter_map(|entry| entry.pin(entry.is_written)).collect();
     }

@@ -62,6 +62,39 @@ impl<'e> Marshalled<'e> {
         items: i32,
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
+        let mut leases = Vec::new();
+        let take = |view: &Object<'e>| Ok(Lease::take(env, view)?.map(|lease| leases.push(lease)).is_some());
+        windows::bind(&symbols.windows, &inputs, take, &mut this.handles, &mut this.inputs)?;
+        Ok(Marshalled { leases: leases.into(), ..this })
+    }
+
+    /// The same, for a look at a launch that will not run. It keeps no arena from being closed, so the elements of its
+    /// handles must not be touched.
+    pub fn rehearsal(
+        env: Env<'e>,
+        symbols: &Symbols,
+        code: &Code,
+        inputs: Vec<JavaValue<'e>>,
+        budget: Budget,
+        items: i32,
+        needs_identity: bool,
+    ) -> Result<Self, Unfit<'e>> {
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
+        windows::bind(&symbols.windows, &inputs, |_| Ok(true), &mut this.handles, &mut this.inputs)?;
+        Ok(this)
+    }
+
+    /// All but the windows.
+    fn on_heap(
+        env: Env<'e>,
+        symbols: &Symbols,
+        code: &Code,
+        inputs: &[JavaValue<'e>],
+        budget: Budget,
+        items: i32,
+        needs_identity: bool,
+    ) -> Result<Self, Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
         let mut this = Marshalled {
@@ -80,9 +113,8 @@ impl<'e> Marshalled<'e> {
             };
         }
         if !schema.zones.is_empty() {
-            this.walk_objects(env, symbols, code, &inputs, budget, items)?;
+            this.walk_objects(env, symbols, code, inputs, budget, items)?;
         }
-        this.leases.set(windows::bind(env, &symbols.windows, &inputs, &mut this.handles, &mut this.inputs)?);
         this.handles.prepare_pins();
         Ok(this)
     }

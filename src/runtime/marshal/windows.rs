@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Unfit;
 use super::handles::Handles;
 use crate::bytecode::{Caution, Form, PAGE_BITS, ViewKey, Window};
-use crate::jvm::{Env, JavaValue, Lease};
+use crate::jvm::{JavaValue, Object, Thrown};
 
 /// A larger view is taken for one that was given its size for want of the true one. Lanes read ahead within the bounds,
 /// which there might be past the memory.
@@ -137,24 +137,23 @@ pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Cauti
 
 /// Gives the windows their handles, and sets their inputs among `words`. The inputs must call for no [`cautions`].
 ///
-/// A view that is closed, or is another thread's, keeps the null handle and a length of 0. So an item that uses it
-/// exits, and the JVM throws.
+/// A view for which `lease` gives false keeps the null handle and a length of 0. So an item that uses it exits, and the
+/// JVM throws.
 pub fn bind<'e>(
-    env: Env<'e>,
     windows: &[Window],
     inputs: &[JavaValue<'e>],
+    mut lease: impl FnMut(&Object<'e>) -> Result<bool, Thrown<'e>>,
     handles: &mut Handles<'e>,
     words: &mut [u64],
-) -> Result<Vec<Lease<'e>>, Unfit<'e>> {
+) -> Result<(), Unfit<'e>> {
     let view_of = |placed: &Placed| inputs[placed.window.view.object as usize].object().expect("null has no elements");
-    let (mut leases, mut usable) = (Vec::new(), Vec::new());
+    let mut usable = Vec::new();
     for placed in Placed::all(windows, inputs) {
         if placed.bytes > MAX_VIEW_BYTES {
             let excess = format!("it uses a segment of {} bytes, past the limit of {MAX_VIEW_BYTES}", placed.bytes);
             return Err(Unfit::TooLarge(excess));
         }
-        if let Some(lease) = Lease::take(env, view_of(&placed))? {
-            leases.push(lease);
+        if lease(view_of(&placed))? {
             usable.push(placed);
         }
     }
@@ -180,7 +179,7 @@ pub fn bind<'e>(
             }
         }
     }
-    Ok(leases)
+    Ok(())
 }
 
 /// What one handle of a window stands for.
