@@ -77,6 +77,7 @@ pub struct Generated {
     pub sites: Vec<Exit>,
     /// Whether the scalar variant might be faster.
     pub is_irregular: bool,
+    pub remarks: Vec<passes::Remark>,
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
@@ -189,7 +190,7 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Tar
         passes::close_loops(&mut source);
         ir::verify(&source, Level::Java)?;
     }
-    let passes::Vectorized { mut function, mut records, sites, is_irregular } =
+    let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
         passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows }, is_too_long);
     passes::relocate_pointers(&mut function, &mut records);
     lower(&mut function);
@@ -199,7 +200,7 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Tar
         return generate(analyzed, Variant::Scalar, trips, target);
     }
     let text = llvm::write(&verified, options);
-    Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1 })
+    Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1, remarks })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,5 +34,5 @@ pub use redundancy::remove_redundancy;
 pub use relocation::relocate_pointers;
 pub use restarts::mark_restarts;
 pub use threads::{Threaded, assign_to_threads};
-pub use vectorize::{Vectorized, vectorize};
+pub use vectorize::{Remark, SlowAccess, Vectorized, vectorize};
 pub use versioning::version_loops;

@@ -15,11 +15,13 @@ mod groups;
 mod guards;
 mod loads;
 mod parking;
+mod remarks;
 mod runs;
 mod stores;
 mod tiles;
 
 use cranelift_entity::SecondaryMap;
+pub use remarks::{Remark, SlowAccess};
 
 use super::sites::most_saved;
 use crate::abi::cpu::{Records, record};
@@ -33,6 +35,7 @@ pub struct Vectorized {
     pub sites: Vec<Exit>,
     /// Whether it has gathers, scatters or divergent loops, with which lanes can be slower than scalar code.
     pub is_irregular: bool,
+    pub remarks: Vec<Remark>,
 }
 
 /// The lanes that run a block. `None` is all of them.
@@ -55,6 +58,7 @@ struct Vectorizer<'a> {
     records: Records,
     sites: Vec<Exit>,
     is_irregular: bool,
+    remarks: Vec<Remark>,
 }
 
 /// The source must be in loop form, with its loops closed. The kernel declines to run if `is_too_long` holds, which is
@@ -87,10 +91,11 @@ pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> V
         atomics: atomics::Plan::default(),
         sites: Vec::new(),
         is_irregular: false,
+        remarks: Vec::new(),
     };
     vectorizer.emit_kernel(is_too_long);
-    let Vectorizer { records, sites, is_irregular, .. } = vectorizer;
-    Vectorized { function, records, sites, is_irregular }
+    let Vectorizer { records, sites, is_irregular, remarks, .. } = vectorizer;
+    Vectorized { function, records, sites, is_irregular, remarks }
 }
 
 impl Vectorizer<'_> {
@@ -137,9 +142,9 @@ impl Vectorizer<'_> {
             let (op, args) = source.parts(inst);
             self.values[inst] = match op {
                 Op::Item => Some(self.group.first_item()),
-                Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),
+                Op::Load { .. } => Some(self.remarking(inst, |this| this.load(inst, waiting.take(), mask))),
                 Op::Store(_) => {
-                    self.store(inst, waiting.take(), mask);
+                    self.remarking(inst, |this| this.store(inst, waiting.take(), mask));
                     None
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
