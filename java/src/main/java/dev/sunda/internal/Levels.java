@@ -60,16 +60,23 @@ record Levels(Settings device, Terms terms) {
             }
         } catch (Throwable thrown) {
             // A higher node further left may fail too, and comes first.
-            Residency.yieldToHost();
-            Pairwise.ofNodes(terms, leaves, 0, count);
+            onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
             throw thrown;
         }
         return children[0];
     }
 
     private void check(long[] nodes, int end) {
-        Residency.yieldToHost();
-        Pairwise.checkBefore(terms, nodes, end);
+        onHost(() -> Pairwise.checkBefore(terms, nodes, end));
+    }
+
+    private static void onHost(Runnable work) {
+        boolean hasYielded = Residency.yieldToHost();
+        try {
+            work.run();
+        } finally {
+            Residency.endYield(hasYielded);
+        }
     }
 
     private record Leaves(Terms terms, int first, long[] values, LowestFailure failure) implements Wrapper {
