@@ -15,7 +15,7 @@ MAVEN = JAVA_HOME="$(OLDEST_JDK)" mvn --batch-mode --no-transfer-progress
 JAVA = "$(OLDEST_JDK)/bin/java" --enable-native-access=ALL-UNNAMED
 JAR = java/target/sunda.jar
 DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
-BENCH = $(JAVA) -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
+BENCH = $(JAVA) -Dsunda.device=cpu -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
 NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
@@ -33,7 +33,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 .NOTPARALLEL:
 .PHONY: bench-reductions bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
-	nvidia-driver bench bench-classes bench-speed bench-compile bench-logging bench-pauses bench-marshal \
+	nvidia-driver bench bench-classes bench-speed bench-auto bench-compile bench-logging bench-pauses bench-marshal \
 	simulators nvidia-tools kotlin-lambdas clean needs-build needs-test needs-lint
 
 jar: library
@@ -131,10 +131,13 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-reductions bench-compile bench-logging bench-pauses bench-marshal bench-instructions
+bench: bench-speed bench-auto bench-reductions bench-compile bench-logging bench-pauses bench-marshal bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
+
+bench-auto: bench-classes
+	$(BENCH) -Dsunda.device=auto dev.sunda.bench.AutoTimes
 
 bench-compile: bench-classes
 	$(BENCH) dev.sunda.bench.CompileTimes
@@ -143,12 +146,12 @@ bench-pauses: bench-classes
 	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
 
 bench-marshal: bench-classes
-	$(BENCH) -Xmx3g -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+	$(BENCH) -Xmx3g -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
 
 bench-reductions: bench-classes
 	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
 		-isystem "$(OLDEST_JDK)/include/linux" java/bench/c/reductions.c -lm -o target/libreductions.so
-	$(BENCH) -Dsunda.device=cpu -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
+	$(BENCH) -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls

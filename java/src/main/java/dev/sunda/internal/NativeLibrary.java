@@ -94,6 +94,9 @@ final class NativeLibrary {
         Path directory = Files.createTempDirectory(NAME).toAbsolutePath();
         Path copy = directory.resolve(fileName);
         try {
+            // The JVM may exit while a daemon thread is here.
+            directory.toFile().deleteOnExit();
+            copy.toFile().deleteOnExit();
             Files.copy(library, copy);
             System.load(copy.toString());
         } finally {

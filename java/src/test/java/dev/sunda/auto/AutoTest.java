@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.ChildJvm;
 import dev.sunda.consumer.Squares;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -73,6 +74,14 @@ class AutoTest {
         ChildJvm child = run(Programs.FromAnInitializer.class);
         assertFacts(child, "isRight");
         assertEquals("100000", child.fact("sum"));
+    }
+
+    @Test
+    void exitingWhileTheLibraryIsExtractedLeavesNothingBehind() throws Exception {
+        Path temporary = Files.createDirectory(scratch.resolve("tmp"));
+        ChildJvm child = ChildJvm.run(scratch, Programs.ExitsWhileLoading.class, "-Djava.io.tmpdir=" + temporary);
+        assertEquals(List.of(), child.log());
+        assertEquals(List.of(), List.of(temporary.toFile().list()));
     }
 
     @Test
