@@ -1,0 +1,137 @@
+package dev.sunda.internal.agent;
+
+import static dev.sunda.internal.agent.Sample.FROM;
+import static dev.sunda.internal.agent.Sample.FUNCTION;
+import static dev.sunda.internal.agent.Sample.TO;
+
+import dev.sunda.internal.StreamJobs;
+import dev.sunda.internal.agent.Probe.Part;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Spliterator;
+import java.util.function.Consumer;
+import java.util.function.DoubleConsumer;
+import java.util.function.IntConsumer;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+
+/** Knows {@code forEach} straight on a range, an array or an {@code ArrayList}. */
+final class Loops {
+    /** @param holder the array, or the list that has it */
+    private record Elements(Part action, Part holder, Part start) {}
+
+    private final Stages stages;
+    private final Part isOrdered;
+    private final Part rangeAction;
+    private final Part listArray;
+
+    /** By the class of the source. */
+    private final Map<Class<?>, Elements> elements = new HashMap<>();
+
+    /** The user's function in the JDK's own action, by the class of that, for {@code Arrays.parallelSetAll}. */
+    private final Map<Class<?>, Part> generators = new HashMap<>();
+
+    Loops(Probe probe, Stages stages) {
+        this.stages = stages;
+        probe.expect(null);
+        IntStream.range(FROM, TO).parallel().forEachOrdered(FUNCTION);
+        isOrdered = probe.holding(probe.captured().operation, true);
+        probe.expect(null);
+        IntStream.range(FROM, TO).parallel().forEach(FUNCTION);
+        rangeAction = probe.holding(probe.captured().operation, FUNCTION);
+        Probe.require(isOrdered.of(probe.captured().operation).equals(false), "forEach is ordered");
+
+        for (Object array : new Object[] {new int[TO], new long[TO], new double[TO], new Object[TO]}) {
+            learnArray(probe, array);
+            learnSetAll(probe, array);
+        }
+        ArrayList<Object> list = new ArrayList<>(Arrays.asList(new Object[2 * FROM + 1]));
+        listArray = probe.holdingA(list, Object[].class);
+        probe.expect(null);
+        list.parallelStream().forEach(FUNCTION);
+        // The half that remains starts at FROM.
+        probe.captured().source.trySplit();
+        learnElements(probe, list);
+    }
+
+    private void learnArray(Probe probe, Object array) {
+        probe.expect(null);
+        if (array instanceof int[] ints) Arrays.stream(ints, FROM, TO).parallel().forEach(FUNCTION);
+        else if (array instanceof long[] longs) Arrays.stream(longs, FROM, TO).parallel().forEach(FUNCTION);
+        else if (array instanceof double[] doubles) Arrays.stream(doubles, FROM, TO).parallel().forEach(FUNCTION);
+        else Arrays.stream((Object[]) array, FROM, TO).parallel().forEach(FUNCTION);
+        learnElements(probe, array);
+    }
+
+    private void learnElements(Probe probe, Object holder) {
+        Spliterator<?> source = probe.captured().source;
+        Part action = probe.holding(probe.captured().operation, FUNCTION);
+        Elements found = new Elements(action, probe.holding(source, holder), probe.holding(source, FROM));
+        Probe.require(elements.put(source.getClass(), found) == null, "different sources share a class");
+    }
+
+    private void learnSetAll(Probe probe, Object array) {
+        probe.expect(null);
+        if (array instanceof int[] ints) Arrays.parallelSetAll(ints, FUNCTION);
+        else if (array instanceof long[] longs) Arrays.parallelSetAll(longs, FUNCTION);
+        else if (array instanceof double[] doubles) Arrays.parallelSetAll(doubles, FUNCTION);
+        else Arrays.parallelSetAll((Object[]) array, FUNCTION);
+        Object action = rangeAction.of(probe.captured().operation);
+        generators.put(action.getClass(), probe.holding(action, FUNCTION));
+    }
+
+    /** Returns whether the stream has run, by whichever means. */
+    boolean offer(Evaluation stream) {
+        Elements source = elements.get(stream.source.getClass());
+        Part actionPart = source != null ? source.action : stages.isRange(stream.source) ? rangeAction : null;
+        if (actionPart == null
+                || !actionPart.isIn(stream.operation)
+                || (Boolean) isOrdered.of(stream.operation)
+                || !stages.isSource(stream.lastStage)) {
+            return false;
+        }
+        Object action = actionPart.of(stream.operation);
+        int count = stream.count();
+        IntConsumer items = source == null
+                ? overRange(stages.startOf(stream.source), (IntConsumer) action)
+                : overElements(source, stream.source, count, action);
+        if (count == 0 || items == null) {
+            return false;
+        }
+        Part generator = generators.get(action.getClass());
+        if (new StreamJobs(count, generator == null ? action : generator.of(action), stream).forEach(items)) {
+            stream.finishSource();
+        }
+        return true;
+    }
+
+    private static IntConsumer overRange(int start, IntConsumer action) {
+        // The compiler finds rows and columns only in the item's own index.
+        return start == 0 ? action : item -> action.accept(start + item);
+    }
+
+    /** Null if the array has not that many, as when a list has shrunk since its source was bound. */
+    @SuppressWarnings("unchecked")
+    private IntConsumer overElements(Elements parts, Spliterator<?> source, int count, Object action) {
+        Object holder = parts.holder.of(source);
+        Object array = holder instanceof ArrayList ? listArray.of(holder) : holder;
+        int start = (Integer) parts.start.of(source);
+        if (array == null || start < 0 || count > Array.getLength(array) - start) {
+            return null;
+        }
+        if (array instanceof int[] ints) {
+            return item -> ((IntConsumer) action).accept(ints[start + item]);
+        }
+        if (array instanceof long[] longs) {
+            return item -> ((LongConsumer) action).accept(longs[start + item]);
+        }
+        if (array instanceof double[] doubles) {
+            return item -> ((DoubleConsumer) action).accept(doubles[start + item]);
+        }
+        Object[] objects = (Object[]) array;
+        return item -> ((Consumer<Object>) action).accept(objects[start + item]);
+    }
+}

@@ -1,0 +1,91 @@
+package dev.sunda.internal.agent;
+
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Learns the JDK's classes and fields from samples, since their names differ between versions. Whatever is not as
+ * expected is an {@link IllegalStateException}. It is for one thread at a time.
+ */
+final class Probe {
+    /** A field of the objects of exactly one class. */
+    record Part(Class<?> owner, Field field) {
+        boolean isIn(Object object) {
+            return object.getClass() == owner;
+        }
+
+        Object of(Object object) {
+            try {
+                return field.get(object);
+            } catch (IllegalAccessException impossible) {
+                throw new IllegalStateException(impossible);
+            }
+        }
+    }
+
+    private final Consumer<AccessibleObject> opener;
+    private Object answer;
+    private Evaluation captured;
+
+    Probe(Consumer<AccessibleObject> opener) {
+        this.opener = opener;
+    }
+
+    /** The next parallel stream of this thread is not run, but gets this answer. */
+    void expect(Object answer) {
+        this.answer = answer;
+        captured = null;
+    }
+
+    Object capture(Evaluation stream) {
+        require(captured == null, "one stream is evaluated twice");
+        captured = stream;
+        return answer;
+    }
+
+    /** The stream that has ended since {@link #expect}. */
+    Evaluation captured() {
+        require(captured != null, "a parallel stream is evaluated in another way");
+        return captured;
+    }
+
+    /** The only field of the sample that holds this value. */
+    Part holding(Object sample, Object value) {
+        return find(sample, value::equals);
+    }
+
+    /** The only field of the sample that holds an object of this type. */
+    Part holdingA(Object sample, Class<?> type) {
+        return find(sample, type::isInstance);
+    }
+
+    private Part find(Object sample, Predicate<Object> isWanted) {
+        List<Part> found = new ArrayList<>();
+        for (Class<?> type = sample.getClass(); type != null; type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers())) {
+                    opener.accept(field);
+                    Part part = new Part(sample.getClass(), field);
+                    if (isWanted.test(part.of(sample))) {
+                        found.add(part);
+                    }
+                }
+            }
+        }
+        if (found.size() != 1) {
+            throw new IllegalStateException(sample.getClass().getName() + " has other fields");
+        }
+        return found.get(0);
+    }
+
+    static void require(boolean isAsExpected, String otherwise) {
+        if (!isAsExpected) {
+            throw new IllegalStateException(otherwise);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+package dev.sunda.internal.agent.jdk;
+
+/** The last stage of a stream. */
+abstract class PipelineHelper {}
