@@ -31,7 +31,7 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
     /** Returns false if the JDK ran the stream. */
     public boolean forEach(IntConsumer items) {
         Body body = new Body(items::accept, subject);
-        return run(new Loop(count, body), device -> Launcher.offer(device, count, body));
+        return run(new Loop(count, body), device -> Launcher.offer(device, 0, count, body));
     }
 
     /** The identity and the result are bits, as in {@link Terms}. There is no result if the JDK ran the stream. */

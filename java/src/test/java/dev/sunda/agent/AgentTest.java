@@ -1,0 +1,149 @@
+package dev.sunda.agent;
+
+import static dev.sunda.agent.UnderAgent.AGENT;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.ChildJvm;
+import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+
+/** Unchanged programs, in JVMs that have the jar as their agent. */
+class AgentTest {
+    private static final String ON_CPU = "-Dsunda.device=cpu";
+    private static final String UNKNOWN_JDK = "this JDK's streams are not as it expects";
+
+    @TempDir
+    Path scratch;
+
+    @TestFactory
+    Stream<DynamicTest> takesTheStreamsThatItKnows() throws Exception {
+        return UnderAgent.compare(KnownStreams.all(), UnderAgent.run(scratch, Programs.Known.class, "cpu"), "cpu");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> leavesOtherStreamsAlone() throws Exception {
+        ChildJvm child = UnderAgent.run(scratch, Programs.Others.class, "cpu");
+        String doubt = "a stream of dev.sunda.agent.OtherStreams uses an atomic or a volatile field";
+        assertTrue(child.log().stream().anyMatch(line -> line.endsWith(doubt)), child.log().toString());
+        return UnderAgent.compare(OtherStreams.all(), child, "cpu");
+    }
+
+    @Test
+    void theDefaultDeviceCompilesAStreamThatRecurs() throws Exception {
+        ChildJvm child = ChildJvm.run(scratch, List.of(), Programs.UntilCompiled.class, AGENT);
+        assertEquals("true", child.fact("isRight"));
+        assertEquals(List.of(), child.log());
+    }
+
+    @Test
+    void mayBeNamedTwiceAndBeOnTheClassPath() throws Exception {
+        assertTaken(ChildJvm.run(scratch, Programs.Squares.class, AGENT, AGENT, ON_CPU));
+    }
+
+    /** The JDK has then used streams before the agent starts. */
+    @Test
+    void mayBeOnTheModulePath() throws Exception {
+        ChildJvm child = squares(AGENT, ON_CPU, "--module-path=" + ChildJvm.JAR, "--add-modules=dev.sunda");
+        assertTaken(child);
+        assertEquals("dev.sunda", child.fact("module"));
+    }
+
+    @Test
+    void theJvmDeviceIsTheJdkAndLoadsNoLibrary() throws Exception {
+        ChildJvm child = squares(AGENT, "-Dsunda.device=jvm");
+        assertLeftAlone(child);
+        assertEquals(List.of(), child.log());
+        assertEquals("false", child.fact("hasLibrary"));
+    }
+
+    @Test
+    void leavesStreamsAloneWithoutItsLibrary() throws Exception {
+        Path bare = Files.copy(ChildJvm.JAR, scratch.resolve("bare.jar"));
+        try (FileSystem jar = FileSystems.newFileSystem(bare)) {
+            Files.delete(jar.getPath("dev/sunda/native/linux-x86_64/libsunda.so"));
+        }
+        assertLeftAloneBecause("no library for", squares("-javaagent:" + bare, ON_CPU));
+        assertLeftAloneBecause("no library for", squares("-javaagent:" + bare, "-Dsunda.strict=true"));
+    }
+
+    @Test
+    void aWrongSettingDoesNotStopTheProgram() throws Exception {
+        assertLeftAloneBecause("unknown value \"gpu\" for sunda.device", squares(AGENT, "-Dsunda.device=gpu"));
+    }
+
+    @Test
+    void doesNothingIfTheCallIsNotThere() throws Exception {
+        String jdk = jdkWith("java/util/stream/AbstractPipeline", name -> name.equals("evaluateParallel")
+                ? "evaluateSequential"
+                : name);
+        assertLeftAloneBecause(UNKNOWN_JDK, squares(AGENT, ON_CPU, jdk));
+    }
+
+    @Test
+    void doesNothingIfAStreamIsBuiltInAnotherWay() throws Exception {
+        String jdk = jdkWith("java/util/Arrays", name -> name.equals("parallel") ? "sequential" : name);
+        assertLeftAloneBecause(UNKNOWN_JDK, squares(AGENT, ON_CPU, jdk));
+    }
+
+    /** The option for a JDK in which one class calls other methods. */
+    private String jdkWith(String className, UnaryOperator<String> callee) throws IOException {
+        ClassWriter writer = new ClassWriter(0);
+        new ClassReader(className).accept(new ClassVisitor(Opcodes.ASM9, writer) {
+            @Override
+            public MethodVisitor visitMethod(int access, String name, String type, String generic, String[] thrown) {
+                return new MethodVisitor(api, super.visitMethod(access, name, type, generic, thrown)) {
+                    @Override
+                    public void visitMethodInsn(int opcode, String owner, String name, String type, boolean isFace) {
+                        super.visitMethodInsn(opcode, owner, callee.apply(name), type, isFace);
+                    }
+                };
+            }
+        }, 0);
+        Path patch = scratch.resolve("patch"), file = patch.resolve(className + ".class");
+        Files.createDirectories(file.getParent());
+        Files.write(file, writer.toByteArray());
+        return "--patch-module=java.base=" + patch;
+    }
+
+    private ChildJvm squares(String... options) throws Exception {
+        return ChildJvm.run(scratch, List.of(), Programs.Squares.class, options);
+    }
+
+    private static void assertTaken(ChildJvm child) {
+        assertRan("2", child);
+        assertEquals(List.of(), child.log());
+    }
+
+    private static void assertLeftAlone(ChildJvm child) {
+        assertRan("0", child);
+    }
+
+    private static void assertLeftAloneBecause(String reason, ChildJvm child) {
+        assertLeftAlone(child);
+        assertEquals(1, child.log().size(), child.log().toString());
+        assertTrue(child.log().get(0).contains(reason), child.log().get(0));
+    }
+
+    private static void assertRan(String cpuLaunches, ChildJvm child) {
+        assertEquals(Programs.Squares.SUM, child.fact("sum"));
+        assertEquals(cpuLaunches, child.fact("cpuLaunches"), child.log().toString());
+        assertEquals("0", child.fact("jvmLaunches"));
+        assertEquals("false", child.fact("isOpen"), "whether the program can open the JDK's streams");
+    }
+}

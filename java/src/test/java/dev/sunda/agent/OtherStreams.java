@@ -1,0 +1,191 @@
+package dev.sunda.agent;
+
+import static dev.sunda.agent.KnownStreams.doubled;
+import static dev.sunda.agent.KnownStreams.filled;
+import static dev.sunda.agent.KnownStreams.range;
+import static dev.sunda.agent.KnownStreams.visits;
+import static dev.sunda.agent.Trial.leftAlone;
+import static dev.sunda.agent.Trial.taken;
+
+import dev.sunda.Resident;
+import dev.sunda.Sunda;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** Streams that the agent leaves to the JDK. */
+final class OtherStreams {
+    private static final int N = 1000;
+
+    private static volatile int scale = 3;
+
+    private static final class Flag {
+        volatile boolean isSet;
+    }
+
+    /** Its first use is by an item. */
+    private static final class Late {
+        static final CountDownLatch BOTH = new CountDownLatch(2);
+    }
+
+    private interface Step {
+        int take(int i);
+    }
+
+    private record Plain(int factor) implements Step {
+        @Override
+        public int take(int i) {
+            return i * factor;
+        }
+    }
+
+    private record Counted(AtomicInteger count) implements Step {
+        @Override
+        public int take(int i) {
+            count.incrementAndGet();
+            return i;
+        }
+    }
+
+    private interface Waiting {
+        void run() throws Exception;
+    }
+
+    static List<Trial> all() {
+        return Stream.of(otherPipelines(), doubts(), laterKernels()).flatMap(List::stream).toList();
+    }
+
+    @SuppressWarnings("try")
+    private static List<Trial> otherPipelines() {
+        return List.of(
+                leftAlone("sequential", () -> range().map(i -> i * i).sequential().sum()),
+                leftAlone("inOrder", () -> {
+                    int[] hash = new int[1];
+                    range().forEachOrdered(i -> hash[0] = hash[0] * 31 + i);
+                    return hash;
+                }),
+                leftAlone("filtered", () -> range().filter(i -> i % 3 == 0).map(i -> i + 1).sum()),
+                leftAlone("filteredLast", () -> visits(range().filter(i -> i < 9), 0, 9)),
+                leftAlone("limited", () -> visits(range().limit(9), 0, 9)),
+                leftAlone("skipped", () -> range().skip(9).map(i -> i + 1).sum()),
+                leftAlone("mappedIntoForEach", () -> visits(range().map(i -> i + 1), 1, 9999)),
+                leftAlone("notMapped", () -> range().sum()),
+                leftAlone("average", () -> range().mapToDouble(i -> i).average()),
+                leftAlone("collected", () -> range().mapToDouble(i -> i)
+                        .collect(() -> new double[3], (all, x) -> all[1] += x, (all, more) -> all[1] += more[1])),
+                leftAlone("toArray", () -> range().map(i -> i * i).toArray()),
+                leftAlone("boxed", () -> range().mapToObj(i -> i * i).reduce(0, Integer::sum)),
+                leftAlone("longRange", () -> LongStream.range(0, N).parallel().map(i -> i * i).sum()),
+                leftAlone("mappedArray", () -> Arrays.stream(new int[N]).parallel().map(i -> i + 1).sum()),
+                leftAlone("linkedList", () -> doubled(filled(new LinkedList<>()))),
+                leftAlone("subList", () -> doubled(filled(new ArrayList<>()).subList(3, 99))),
+                leftAlone("emptyList", () -> doubled(new ArrayList<>())),
+                leftAlone("emptyRanges", () -> List.of(
+                        IntStream.range(5, 5).parallel().map(i -> i).min(),
+                        IntStream.rangeClosed(5, 4).parallel().mapToDouble(i -> i).sum(),
+                        IntStream.range(5, -5).parallel().mapToLong(i -> i).reduce(1, (a, b) -> a * b))),
+                leftAlone("moreItemsThanAnInt", () -> visits(IntStream.rangeClosed(0, Integer.MAX_VALUE), 0, 0)),
+                leftAlone("nullAction", () -> {
+                    range().forEach(null);
+                    return "no exception";
+                }),
+                leftAlone("closed", () -> {
+                    IntStream stream = range();
+                    stream.close();
+                    return visits(stream, 0, 9999);
+                }),
+                leftAlone("inAPoolOfItsOwn", () -> {
+                    ForkJoinPool pool = new ForkJoinPool(2);
+                    try {
+                        return pool.submit(() -> visits(range(), 0, 9999)).get();
+                    } finally {
+                        pool.shutdown();
+                    }
+                }),
+                leftAlone("inAResidentScope", () -> {
+                    try (Resident scope = Sunda.resident(new int[N])) {
+                        return visits(range(), 0, 9999);
+                    }
+                }));
+    }
+
+    private static List<Trial> doubts() {
+        AtomicInteger count = new AtomicInteger();
+        AtomicLongArray bins = new AtomicLongArray(7);
+        LongAdder adder = new LongAdder();
+        Flag flag = new Flag();
+        int[] out = new int[N], total = new int[1];
+        CyclicBarrier barrier = new CyclicBarrier(2);
+        return List.of(
+                leftAlone("atomic", () -> after(N, i -> count.incrementAndGet(), count)),
+                leftAlone("atomicArray", () -> after(N, i -> bins.addAndGet(i % 7, i), bins)),
+                leftAlone("adder", () -> after(N, i -> adder.add(i), adder)),
+                leftAlone("volatileRead", () -> after(N, i -> out[i] = i * scale, out)),
+                leftAlone("volatileWrite", () -> after(N, i -> flag.isSet = true, flag).isSet),
+                leftAlone("atomicInAMap", () -> range().map(i -> count.getAndIncrement()).sum()),
+                leftAlone("volatileInAnOperator", () -> range().map(i -> i).reduce(0, (a, b) -> a + b + scale - 3)),
+                leftAlone("lock", () -> after(N, i -> {
+                    synchronized (total) {
+                        total[0] += i;
+                    }
+                }, total)),
+                leftAlone("itemsMeet", () -> after(2, i -> await(barrier::await), "met")),
+                leftAlone("itemsMeetInANewClass", () -> after(2, i -> {
+                    Late.BOTH.countDown();
+                    await(Late.BOTH::await);
+                }, "met")));
+    }
+
+    /** One lambda, whose doubts depend on what it captures or meets. */
+    private static List<Trial> laterKernels() {
+        Step plain = new Plain(3), counted = new Counted(new AtomicInteger());
+        return List.of(
+                taken("capturesAPlainObject", () -> capturing(plain)),
+                leftAlone("thenOneWithAnAtomic", () -> capturing(counted)),
+                taken("thenAPlainOneAgain", () -> capturing(plain)),
+                taken("meetsPlainObjects", () -> meeting(plain, plain)),
+                taken("addsUpPlainObjects", () -> addingUp(plain, plain)),
+                leftAlone("thenMeetsAnAtomic", () -> meeting(plain, counted)),
+                leftAlone("thenAddsUpAnAtomic", () -> addingUp(plain, counted)));
+    }
+
+    private static int[] capturing(Step step) {
+        int[] out = new int[N];
+        return after(N, i -> out[i] = step.take(i), out);
+    }
+
+    private static int[] meeting(Step... steps) {
+        int[] out = new int[N];
+        return after(N, i -> out[i] = steps[i % 2].take(i), out);
+    }
+
+    private static int addingUp(Step... steps) {
+        return range().map(i -> steps[i % 2].take(i)).sum();
+    }
+
+    private static <T> T after(int count, IntConsumer action, T result) {
+        IntStream.range(0, count).parallel().forEach(action);
+        return result;
+    }
+
+    private static void await(Waiting waiting) {
+        try {
+            waiting.run();
+        } catch (Exception interrupted) {
+            throw new IllegalStateException(interrupted);
+        }
+    }
+
+    private OtherStreams() {}
+}

@@ -1,0 +1,15 @@
+package dev.sunda.cuda;
+
+import dev.sunda.agent.UnderAgent;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+
+class AgentOnCardTest {
+    @TestFactory
+    Stream<DynamicTest> anUnchangedProgramsStreamsRunOnTheDevice(@TempDir Path scratch) throws Exception {
+        return UnderAgent.fewStreams(scratch, "ptx");
+    }
+}
