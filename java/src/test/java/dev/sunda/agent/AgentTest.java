@@ -97,7 +97,7 @@ class AgentTest {
 
     @Test
     void doesNothingIfAStreamIsBuiltInAnotherWay() throws Exception {
-        String jdk = jdkWith("java/util/Arrays", name -> name.equals("parallel") ? "sequential" : name);
+        String jdk = jdkWith("java/util/stream/IntPipeline$Head", name -> name.replace("forEachOrdered", "forEach"));
         assertLeftAloneBecause(UNKNOWN_JDK, squares(AGENT, ON_CPU, jdk));
     }
 

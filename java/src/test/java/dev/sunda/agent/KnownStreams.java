@@ -60,7 +60,7 @@ final class KnownStreams {
         return List.of(
                 taken("negativeRange", () -> visits(IntStream.range(-40, 60), -50, 200)),
                 taken("rangeFromTheLeastInt", () -> visits(IntStream.range(least, least + 50), least, 100)),
-                taken("closedRangeToTheGreatestInt", () -> visits(IntStream.rangeClosed(most - 9, most), most - 19, 20)),
+                taken("rangeToTheGreatestInt", () -> visits(IntStream.rangeClosed(most - 9, most), most - 19, 20)),
                 taken("closedRangeOfOne", () -> visits(IntStream.rangeClosed(4, 4), 0, 9)),
                 taken("anItemThrows", () -> visits(IntStream.range(0, N), 0, N - 1)),
                 taken("usedTwice", () -> {
@@ -80,11 +80,18 @@ final class KnownStreams {
                     Spliterator.OfInt source = IntStream.rangeClosed(0, N).spliterator();
                     source.tryAdvance((int first) -> {});
                     source.trySplit();
-                    return new Object[] {visits(StreamSupport.intStream(source, true), 0, N + 1), source.estimateSize()};
+                    int[] visits = visits(StreamSupport.intStream(source, true), 0, N + 1);
+                    return new Object[] {visits, source.estimateSize()};
+                }),
+                taken("withASequentialStreamInside", () -> {
+                    int[] out = new int[N];
+                    IntStream.range(0, N).parallel().forEach(i -> out[i] = IntStream.range(0, i % 9).sum());
+                    return out;
                 }),
                 taken("insideAnotherStream", () -> {
                     int[][] rows = new int[16][];
-                    IntStream.range(0, rows.length).parallel().forEach(y -> rows[y] = visits(IntStream.range(y, 99), 0, 99));
+                    IntStream.range(0, rows.length).parallel()
+                            .forEach(y -> rows[y] = visits(IntStream.range(y, 99), 0, 99));
                     return rows;
                 }));
     }
@@ -168,7 +175,8 @@ final class KnownStreams {
                         range().mapToLong(KnownStreams::line).reduce(1L << 32, KnownStreams::compose),
                         range().mapToLong(KnownStreams::line).reduce(KnownStreams::compose))),
                 taken("theLastOfInts", () -> range().map(i -> 3 * i).reduce((left, right) -> right)),
-                taken("productOfDoubles", () -> range().mapToDouble(i -> i % 100 == 0 ? -2 : 1).reduce(1, (a, b) -> a * b)),
+                taken("productOfDoubles", () -> range().mapToDouble(i -> i % 100 == 0 ? -2 : 1)
+                        .reduce(1, (a, b) -> a * b)),
                 taken("everyKindOfMap", () -> IntStream.range(-9, N).map(i -> i * 3).parallel().map(i -> i ^ 5)
                         .mapToLong(i -> (long) i << 30).map(i -> i + 1).mapToDouble(i -> i / 2.0).map(x -> -x)
                         .mapToLong(x -> (long) x).mapToInt(i -> (int) (i >> 20)).mapToDouble(i -> i * 0.5)

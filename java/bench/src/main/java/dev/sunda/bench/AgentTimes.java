@@ -64,10 +64,10 @@ public final class AgentTimes {
         if (!plain[1].equals(taken[1])) {
             throw new IllegalStateException("the agent changed the picture");
         }
-        double without = Double.parseDouble(plain[0]), with = Double.parseDouble(taken[0]);
+        double without = Double.parseDouble(plain[0]), with = Double.parseDouble(taken[0]), gain = without / with;
         System.out.printf("%nUnchanged programs, in ms; %s%n%-34s %8s %8s%n", Machine.describe(), "", "JDK", "agent");
-        System.out.printf("%-34s %8.2f %8.2f   %.1f times as fast; the target of %.0f is %s%n", "a warm Mandelbrot stream",
-                without, with, without / with, TARGET, without / with >= TARGET ? "met" : "MISSED");
+        System.out.printf("%-34s %8.2f %8.2f   %.1f times as fast; the target of %.0f is %s%n",
+                "a warm Mandelbrot stream", without, with, gain, TARGET, gain >= TARGET ? "met" : "MISSED");
         printLifetimes("a whole program that does nothing", Empty.class);
         printLifetimes("a whole program, one short stream", OneShortStream.class);
     }
@@ -89,7 +89,8 @@ public final class AgentTimes {
     }
 
     private static String run(Class<?> program, boolean hasAgent) throws Exception {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         if (hasAgent) {
             command.addAll(List.of("-javaagent:" + homeOf(Sunda.class), "--enable-native-access=ALL-UNNAMED"));
         }

@@ -10,12 +10,15 @@ import java.util.function.Supplier;
 
 /** Sees every parallel stream, offers those that it knows to Sunda, and has the JDK run the rest. */
 final class Dispatcher implements BiFunction<Object[], Supplier<Object>, Object> {
-    private record Known(Loops loops, Totals totals) {}
-
     private final Probe probe;
 
-    /** It has nulls if the JDK is not as expected. */
-    private volatile Known known;
+    /** Each is learnt when a stream first needs it, which takes tens of milliseconds. */
+    private volatile Stages stages;
+    private volatile Loops loops;
+    private volatile Totals totals;
+
+    private volatile Thread learner;
+    private volatile boolean isJdkUnknown;
 
     /** The bridge calls this, and gives its right to open the JDK's fields. */
     Dispatcher(Consumer<AccessibleObject> opener) {
@@ -25,15 +28,11 @@ final class Dispatcher implements BiFunction<Object[], Supplier<Object>, Object>
     @Override
     public Object apply(Object[] parts, Supplier<Object> byJdk) {
         Evaluation stream = new Evaluation(parts, byJdk);
-        Known kinds = known;
-        if (kinds == null) {
-            if (Thread.holdsLock(this)) {
-                return probe.capture(stream);
-            }
-            kinds = learn();
+        if (learner == Thread.currentThread()) {
+            return probe.capture(stream);
         }
-        boolean mayOffer = kinds.loops != null && !isInAPoolOfItsOwn() && StreamJobs.mayRun();
-        return mayOffer && (kinds.loops.offer(stream) || kinds.totals.offer(stream)) ? stream.result : byJdk.get();
+        boolean mayOffer = !isJdkUnknown && !isInAPoolOfItsOwn() && StreamJobs.mayRun();
+        return mayOffer && offer(stream) ? stream.result : byJdk.get();
     }
 
     /** A program does that to choose the threads, or to limit them. */
@@ -41,16 +40,32 @@ final class Dispatcher implements BiFunction<Object[], Supplier<Object>, Object>
         return ForkJoinTask.inForkJoinPool() && ForkJoinTask.getPool() != ForkJoinPool.commonPool();
     }
 
-    private synchronized Known learn() {
-        if (known == null) {
-            try {
-                Stages stages = new Stages(probe);
-                known = new Known(new Loops(probe, stages), new Totals(probe, stages));
-            } catch (RuntimeException | LinkageError cause) {
-                known = new Known(null, null);
-                Agent.reportUnknownJdk(cause);
-            }
+    /** Returns whether the stream has run, by whichever means. */
+    private boolean offer(Evaluation stream) {
+        if (stages == null && !learn(Stages.class)) {
+            return false;
         }
-        return known;
+        if (stages.isSource(stream.lastStage)) {
+            return (loops != null || learn(Loops.class)) && loops.offer(stream);
+        }
+        return stages.isMappedRange(stream) && (totals != null || learn(Totals.class)) && totals.offer(stream);
+    }
+
+    private synchronized boolean learn(Class<?> lesson) {
+        if (isJdkUnknown) {
+            return false;
+        }
+        learner = Thread.currentThread();
+        try {
+            if (stages == null) stages = new Stages(probe);
+            if (lesson == Loops.class && loops == null) loops = new Loops(probe, stages);
+            if (lesson == Totals.class && totals == null) totals = new Totals(probe, stages);
+        } catch (RuntimeException | LinkageError cause) {
+            isJdkUnknown = true;
+            Agent.reportUnknownJdk(cause);
+        } finally {
+            learner = null;
+        }
+        return !isJdkUnknown;
     }
 }

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Spliterator;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
@@ -23,6 +24,7 @@ final class Loops {
     /** @param holder the array, or the list that has it */
     private record Elements(Part action, Part holder, Part start) {}
 
+    private final Probe probe;
     private final Stages stages;
     private final Part isOrdered;
     private final Part rangeAction;
@@ -31,10 +33,11 @@ final class Loops {
     /** By the class of the source. */
     private final Map<Class<?>, Elements> elements = new HashMap<>();
 
-    /** The user's function in the JDK's own action, by the class of that, for {@code Arrays.parallelSetAll}. */
-    private final Map<Class<?>, Part> generators = new HashMap<>();
+    /** By the class of an action of {@code Arrays.parallelSetAll}: where it has the user's function. */
+    private final Map<Class<?>, Part> generators = new ConcurrentHashMap<>();
 
     Loops(Probe probe, Stages stages) {
+        this.probe = probe;
         this.stages = stages;
         probe.expect(null);
         IntStream.range(FROM, TO).parallel().forEachOrdered(FUNCTION);
@@ -45,8 +48,7 @@ final class Loops {
         Probe.require(isOrdered.of(probe.captured().operation).equals(false), "forEach is ordered");
 
         for (Object array : new Object[] {new int[TO], new long[TO], new double[TO], new Object[TO]}) {
-            learnArray(probe, array);
-            learnSetAll(probe, array);
+            learnArray(array);
         }
         ArrayList<Object> list = new ArrayList<>(Arrays.asList(new Object[2 * FROM + 1]));
         listArray = probe.holdingA(list, Object[].class);
@@ -54,43 +56,30 @@ final class Loops {
         list.parallelStream().forEach(FUNCTION);
         // The half that remains starts at FROM.
         probe.captured().source.trySplit();
-        learnElements(probe, list);
+        learnElements(list);
     }
 
-    private void learnArray(Probe probe, Object array) {
+    private void learnArray(Object array) {
         probe.expect(null);
         if (array instanceof int[] ints) Arrays.stream(ints, FROM, TO).parallel().forEach(FUNCTION);
         else if (array instanceof long[] longs) Arrays.stream(longs, FROM, TO).parallel().forEach(FUNCTION);
         else if (array instanceof double[] doubles) Arrays.stream(doubles, FROM, TO).parallel().forEach(FUNCTION);
         else Arrays.stream((Object[]) array, FROM, TO).parallel().forEach(FUNCTION);
-        learnElements(probe, array);
+        learnElements(array);
     }
 
-    private void learnElements(Probe probe, Object holder) {
+    private void learnElements(Object holder) {
         Spliterator<?> source = probe.captured().source;
         Part action = probe.holding(probe.captured().operation, FUNCTION);
         Elements found = new Elements(action, probe.holding(source, holder), probe.holding(source, FROM));
         Probe.require(elements.put(source.getClass(), found) == null, "different sources share a class");
     }
 
-    private void learnSetAll(Probe probe, Object array) {
-        probe.expect(null);
-        if (array instanceof int[] ints) Arrays.parallelSetAll(ints, FUNCTION);
-        else if (array instanceof long[] longs) Arrays.parallelSetAll(longs, FUNCTION);
-        else if (array instanceof double[] doubles) Arrays.parallelSetAll(doubles, FUNCTION);
-        else Arrays.parallelSetAll((Object[]) array, FUNCTION);
-        Object action = rangeAction.of(probe.captured().operation);
-        generators.put(action.getClass(), probe.holding(action, FUNCTION));
-    }
-
-    /** Returns whether the stream has run, by whichever means. */
+    /** The stream must have no stage but its source. Returns whether it has run, by whichever means. */
     boolean offer(Evaluation stream) {
         Elements source = elements.get(stream.source.getClass());
         Part actionPart = source != null ? source.action : stages.isRange(stream.source) ? rangeAction : null;
-        if (actionPart == null
-                || !actionPart.isIn(stream.operation)
-                || (Boolean) isOrdered.of(stream.operation)
-                || !stages.isSource(stream.lastStage)) {
+        if (actionPart == null || !actionPart.isIn(stream.operation) || (Boolean) isOrdered.of(stream.operation)) {
             return false;
         }
         Object action = actionPart.of(stream.operation);
@@ -101,11 +90,20 @@ final class Loops {
         if (count == 0 || items == null) {
             return false;
         }
-        Part generator = generators.get(action.getClass());
-        if (new StreamJobs(count, generator == null ? action : generator.of(action), stream).forEach(items)) {
+        if (new StreamJobs(count, subjectOf(action), stream).forEach(items)) {
             stream.finishSource();
         }
         return true;
+    }
+
+    /** All calls of {@code parallelSetAll} share the JDK's action, which must not make them share their times. */
+    private Object subjectOf(Object action) {
+        Class<?> type = action.getClass();
+        if (type.getClassLoader() != null || type.getNestHost() != Arrays.class) {
+            return action;
+        }
+        Part generator = generators.computeIfAbsent(type, unknown -> probe.holdingAFunction(action));
+        return generator == null ? action : generator.of(action);
     }
 
     private static IntConsumer overRange(int start, IntConsumer action) {

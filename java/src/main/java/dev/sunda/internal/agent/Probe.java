@@ -56,17 +56,33 @@ final class Probe {
 
     /** The only field of the sample that holds this value. */
     Part holding(Object sample, Object value) {
-        return find(sample, value::equals);
+        return find(sample, sample.getClass(), value::equals);
+    }
+
+    /** The same, of the fields that it inherits. */
+    Part inheriting(Object sample, Object value) {
+        return find(sample, sample.getClass().getSuperclass(), value::equals);
     }
 
     /** The only field of the sample that holds an object of this type. */
     Part holdingA(Object sample, Class<?> type) {
-        return find(sample, type::isInstance);
+        return find(sample, sample.getClass(), type::isInstance);
     }
 
-    private Part find(Object sample, Predicate<Object> isWanted) {
+    /** The first field of a lambda whose type is an interface, or null. Any thread may call it. */
+    Part holdingAFunction(Object lambda) {
+        for (Field field : lambda.getClass().getDeclaredFields()) {
+            if (field.getType().isInterface()) {
+                opener.accept(field);
+                return new Part(lambda.getClass(), field);
+            }
+        }
+        return null;
+    }
+
+    private Part find(Object sample, Class<?> lowest, Predicate<Object> isWanted) {
         List<Part> found = new ArrayList<>();
-        for (Class<?> type = sample.getClass(); type != null; type = type.getSuperclass()) {
+        for (Class<?> type = lowest; type != null; type = type.getSuperclass()) {
             for (Field field : type.getDeclaredFields()) {
                 if (!Modifier.isStatic(field.getModifiers())) {
                     opener.accept(field);

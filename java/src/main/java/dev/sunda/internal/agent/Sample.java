@@ -8,7 +8,6 @@ import java.util.function.DoubleToLongFunction;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
-import java.util.function.IntFunction;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
@@ -24,7 +23,7 @@ final class Sample
         implements IntUnaryOperator, IntToLongFunction, IntToDoubleFunction, IntBinaryOperator, IntConsumer,
                 LongToIntFunction, LongUnaryOperator, LongToDoubleFunction, LongBinaryOperator, LongConsumer,
                 DoubleToIntFunction, DoubleToLongFunction, DoubleUnaryOperator, DoubleBinaryOperator, DoubleConsumer,
-                IntFunction<Object>, Consumer<Object> {
+                Consumer<Object> {
     static final Sample FUNCTION = new Sample();
 
     /** Bounds that nothing else in a sample equals. */
@@ -42,7 +41,6 @@ final class Sample
     @Override public double applyAsDouble(long value) { return 0; }
     @Override public double applyAsDouble(double value) { return 0; }
     @Override public double applyAsDouble(double left, double right) { return 0; }
-    @Override public Object apply(int value) { return null; }
     @Override public void accept(int value) {}
     @Override public void accept(long value) {}
     @Override public void accept(double value) {}

@@ -40,7 +40,7 @@ final class Stages {
         }
         Probe.require(mappings.size() == Kind.values().length, "maps of different types share a class");
         IntStream first = IntStream.empty().map(Sample.FUNCTION);
-        previous = probe.holding(first.map(Sample.FUNCTION), first);
+        previous = probe.inheriting(first.map(Sample.FUNCTION), first);
         Probe.require(isSource(IntStream.empty()), "a source has an earlier stage");
         rangeStart = probe.holding(IntStream.range(Sample.FROM, Sample.TO).spliterator(), Sample.FROM);
     }

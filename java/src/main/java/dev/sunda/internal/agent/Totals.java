@@ -73,12 +73,12 @@ final class Totals {
         Probe.require(reduces.put(reduce.operator.owner(), reduce) == null, "different reductions share a class");
     }
 
-    /** Returns whether the stream has run, by whichever means. */
+    /** The stream must be a mapped range. Returns whether it has run, by whichever means. */
     boolean offer(Evaluation stream) {
         Object operation = stream.operation;
         Reduce reduce = reduces.get(operation.getClass());
         boolean isSum = accumulator.isIn(operation) && accumulator.of(operation).getClass() == summing;
-        if (reduce == null && !isSum || !stages.isMappedRange(stream) || stream.count() == 0) {
+        if (reduce == null && !isSum || stream.count() == 0) {
             return false;
         }
         StreamJobs job = new StreamJobs(stream.count(), stages.functionOf(stream.lastStage), stream);
