@@ -28,10 +28,11 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         return !Residency.isActive();
     }
 
-    /** Returns false if the JDK ran the stream. */
+    /** Returns false if it was {@link #byJdk} that ran the items. */
     public boolean forEach(IntConsumer items) {
         Body body = new Body(items::accept, subject);
-        return run(new Loop(count, body), device -> Launcher.offer(device, 0, count, body));
+        Offer offer = device -> Launcher.offer(device, 0, count, body);
+        return run(new Offered(new Loop(count, body), offer, byJdk));
     }
 
     /** The identity and the result are bits, as in {@link Terms}. There is no result if the JDK ran the stream. */
@@ -49,19 +50,18 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
 
     private OptionalLong reduce(OptionalLong identity, Terms terms) {
         Reduction reduction = new Reduction(count, identity, new StreamTerms(terms, subject));
-        boolean hasRun = run(reduction, device -> {
+        Offer offer = device -> {
             // It may take several launches, and once one has run it is too late for the JDK.
             boolean isTaken = reduction.prepare(device);
             if (isTaken) {
                 reduction.runOn(device);
             }
             return isTaken;
-        });
-        return hasRun ? OptionalLong.of(reduction.result()) : OptionalLong.empty();
+        };
+        return run(new Offered(reduction, offer, byJdk)) ? OptionalLong.of(reduction.result()) : OptionalLong.empty();
     }
 
-    private boolean run(Job work, Offer offer) {
-        Offered job = new Offered(work, offer, byJdk);
+    private boolean run(Offered job) {
         try {
             Launcher.run(job);
         } catch (RuntimeException failure) {
@@ -73,7 +73,7 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
             }
             byJdk.run();
         }
-        return job.hasRunOnDevice;
+        return job.isTaken;
     }
 
     private interface Offer {
@@ -86,7 +86,7 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         private final Offer offer;
         private final Runnable byJdk;
         boolean hasBegun;
-        boolean hasRunOnDevice;
+        boolean isTaken;
 
         Offered(Job work, Offer offer, Runnable byJdk) {
             this.work = work;
@@ -112,8 +112,8 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         @Override
         public void runOn(Settings device) {
             hasBegun = true;
-            hasRunOnDevice = offer.runOn(device.lenient());
-            if (!hasRunOnDevice) {
+            isTaken = offer.runOn(device.lenient());
+            if (!isTaken) {
                 byJdk.run();
             }
         }
@@ -121,7 +121,10 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         @Override
         public void runOnJvm() {
             hasBegun = true;
-            byJdk.run();
+            isTaken = work instanceof Loop loop && FirstStream.run(loop.items(), loop.body());
+            if (!isTaken) {
+                byJdk.run();
+            }
         }
     }
 

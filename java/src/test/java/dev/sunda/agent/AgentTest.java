@@ -52,6 +52,18 @@ class AgentTest {
     }
 
     @Test
+    void aLongStreamMovesToTheDeviceWhileItRuns() throws Exception {
+        ChildJvm child = ChildJvm.run(scratch, List.of(), Programs.OneLongStream.class, AGENT);
+        assertEquals("0", child.fact("wrong"));
+        assertEquals("true", child.fact("hasMoved"));
+    }
+
+    @Test
+    void aLongStreamThatIsInDoubtStays() throws Exception {
+        assertEquals("0", ChildJvm.run(scratch, List.of(), Programs.OneLongWait.class, AGENT).fact("launches"));
+    }
+
+    @Test
     void mayBeNamedTwiceAndBeOnTheClassPath() throws Exception {
         assertTaken(ChildJvm.run(scratch, Programs.Squares.class, AGENT, AGENT, ON_CPU));
     }

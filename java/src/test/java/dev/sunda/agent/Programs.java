@@ -1,9 +1,12 @@
 package dev.sunda.agent;
 
+import dev.sunda.Statistics;
 import dev.sunda.Sunda;
 import java.lang.reflect.InaccessibleObjectException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /** What the agent's child JVMs run. */
@@ -62,6 +65,41 @@ final class Programs {
             }
             int expected = rounds;
             System.out.println("isRight=" + IntStream.range(0, out.length).allMatch(i -> out[i] == expected * i));
+        }
+    }
+
+    /** One stream, whose items are slow until it has been compiled. It prints how many did not run once. */
+    static final class OneLongStream {
+        private static final int ITEMS = 1 << 20;
+
+        public static void main(String[] arguments) {
+            int[] visits = new int[ITEMS], hashes = new int[ITEMS], rounds = {1 << 17};
+            Thread watcher = new Thread(() -> {
+                while (Sunda.statistics().kernelsCompiled() == 0) LockSupport.parkNanos(1_000_000);
+                rounds[0] = 1 << 10;
+            });
+            watcher.setDaemon(true);
+            watcher.start();
+            IntStream.range(0, ITEMS).parallel().forEach(i -> {
+                visits[i]++;
+                for (int k = rounds[0]; k > 0; k--) hashes[i] = hashes[i] * 31 ^ k;
+            });
+            System.out.println("wrong=" + IntStream.of(visits).filter(times -> times != 1).count());
+            System.out.println("hasMoved=" + (Sunda.statistics().items("cpu") > 0));
+        }
+    }
+
+    /** One long stream, whose first item cannot end before its last has. */
+    static final class OneLongWait {
+        public static void main(String[] arguments) {
+            CountDownLatch last = new CountDownLatch(1);
+            IntStream.range(0, 256).parallel().forEach(i -> {
+                LockSupport.parkNanos(5_000_000);
+                if (i == 255) last.countDown();
+                while (i == 0 && last.getCount() > 0) Thread.yield();
+            });
+            Statistics counts = Sunda.statistics();
+            System.out.println("launches=" + (counts.launches("cpu") + counts.launches("jvm")));
         }
     }
 
