@@ -11,6 +11,12 @@ pub trait Arrays {
     fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), Error>;
 }
 
+impl Error {
+    pub fn cannot_pin() -> Error {
+        Error("the JVM has no memory to pin an array".into())
+    }
+}
+
 impl dyn Arrays + '_ {
     pub fn with_elements(&self, handle: usize, writes: bool, mut work: impl FnMut(&Elements)) -> Result<(), Error> {
         let Shape { length, element_bytes, .. } = self.shapes()[handle];

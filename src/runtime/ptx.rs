@@ -5,17 +5,20 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::Failure;
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
+use super::resident::{self, Yield};
 use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::gpu::Interface;
 use crate::compile::{self, Error, GpuOptions};
-use crate::device::cuda::copying::{Costs, Loaded, Outcome, Request};
-use crate::device::cuda::{Card, Current};
+use crate::device::cuda::copying::{Costs, Kept, Loaded, Outcome, Request};
+use crate::device::cuda::{self, Card, Current};
 use crate::device::{self, Arrays, Shape};
 use crate::ir::Exit;
+use crate::jvm::Env;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
@@ -56,12 +59,23 @@ impl Variants {
         self.generated[usize::from(assumes_checks)].get_or_init(generate).as_ref().map_err(Clone::clone)
     }
 
-    fn load(&self, code: &Code, variant: &Variant, name: &str, current: &Current) -> Result<Arc<Loaded>, Error> {
+    fn load(
+        &self,
+        env: Env,
+        code: &Code,
+        variant: &Variant,
+        name: &str,
+        current: &Current,
+    ) -> Result<Arc<Loaded>, Error> {
         let (mut loaded, card) = (variant.loaded.lock(), current.card.ordinal);
         if let Some((_, known)) = loaded.iter().find(|(ordinal, _)| *ordinal == card) {
             return Ok(known.clone());
         }
-        let load = || Loaded::new(current, &variant.text, variant.interface.clone());
+        let attempt = || Loaded::new(current, &variant.text, variant.interface.clone());
+        let load = || match attempt() {
+            Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
+            outcome => outcome,
+        };
         let new = Arc::new(code.load(&self.language, name, load)?);
         loaded.push((card, new.clone()));
         Ok(new)
@@ -73,11 +87,13 @@ pub struct OnCard {
     card: &'static Card,
     /// The kernel's name and the costs so far, once a timed launch has run items.
     timed: Option<(String, Costs)>,
+    yielded: Option<Yield>,
+    yields: usize,
 }
 
 impl OnCard {
     pub fn new(card: &'static Card) -> OnCard {
-        OnCard { card, timed: None }
+        OnCard { card, timed: None, yielded: None, yields: 0 }
     }
 
     /// The variant that suits these items, on the card.
@@ -90,7 +106,8 @@ impl OnCard {
         let assumes_checks = arrays.pass_checks(code, items);
         let variant = code.ptx.generate(code, assumes_checks).map_err(Stop::Refused)?;
         let current = self.card.enter()?;
-        let loaded = code.ptx.load(code, variant, variant_name(assumes_checks), &current).map_err(Stop::Refused)?;
+        let (env, name) = (arrays.marshalled.env(), variant_name(assumes_checks));
+        let loaded = code.ptx.load(env, code, variant, name, &current).map_err(Stop::Refused)?;
         Ok((variant, current, loaded))
     }
 }
@@ -113,8 +130,19 @@ impl Runner for OnCard {
             self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
         let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
-        let request = Request { inputs: &marshalled.inputs, arrays, pending, max_exits, is_timed };
-        let Outcome { started, exited, costs } = loaded.run(&current, request)?;
+        // A launch that keeps going to the JVM is better off copying only what its items touch.
+        if self.yields == 1 {
+            self.yielded = None;
+        }
+        let first = pending[0].start;
+        let launch = |kept: &mut [Kept]| {
+            let request = Request { inputs: &marshalled.inputs, arrays, kept, pending, max_exits, is_timed };
+            loaded.run(&current, request).map_err(|cause| {
+                let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
+                (cause, may_repeat)
+            })
+        };
+        let Outcome { started, exited, costs } = resident::with_mirrors(self.card, marshalled, &arrays.shapes, launch)?;
         Counter::BytesToDevice.add(costs.bytes_to_device);
         Counter::BytesToHost.add(costs.bytes_to_host);
         if is_timed {
@@ -127,6 +155,12 @@ impl Runner for OnCard {
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
         self.load(code, &Copied { shapes: marshalled.shapes().collect(), marshalled }, items).map(drop)
+    }
+
+    fn yield_to_jvm<'e>(&mut self, env: Env<'e>) -> Result<(), Failure<'e>> {
+        self.yields += 1;
+        self.yielded = Some(Yield::to_host(env)?);
+        Ok(())
     }
 }
 
@@ -174,6 +208,6 @@ impl Arrays for Copied<'_, '_> {
 
     fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), device::Error> {
         let held = self.marshalled.with_elements(handle, writes, work);
-        held.map_err(|_| device::Error("the JVM has no memory to pin an array".into()))
+        held.map_err(|_| device::Error::cannot_pin())
     }
 }

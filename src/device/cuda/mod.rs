@@ -54,6 +54,11 @@ pub fn card(ordinal: usize) -> Result<&'static Card, Error> {
     })
 }
 
+/// Whether the driver found no room on the card.
+pub fn is_full(error: &Error) -> bool {
+    error.0.contains("CUDA_ERROR_OUT_OF_MEMORY")
+}
+
 /// Fails once teardown has begun.
 pub fn check_open() -> Result<(), Error> {
     GATE.check_open()

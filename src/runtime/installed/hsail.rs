@@ -7,6 +7,7 @@ use crate::bytecode::{Kind, Number};
 use crate::device::okra::{self, Argument, Declared, Okra, declared_parameters};
 use crate::jvm::{Env, JavaValue, Object, Pins, Thrown};
 use crate::runtime::Failure;
+use crate::runtime::resident::Yield;
 use crate::runtime::statistics::Counter;
 
 pub static KERNELS: Handles<Installed> = Handles::new(2, okra::check_open);
@@ -26,7 +27,8 @@ pub struct Foreign {
 
 /// Runs nothing if `count` is not positive, but still checks the arguments.
 pub fn launch<'e>(env: Env<'e>, handle: i64, count: i32, given: &[Option<Object<'e>>]) -> Result<(), Failure<'e>> {
-    match &*KERNELS.find(env, handle)? {
+    let (kernel, _yield) = (KERNELS.find(env, handle)?, Yield::to_host(env)?);
+    match &*kernel {
         Installed::Foreign(foreign) => foreign.launch(env, count, given),
         Installed::Method(method, okra) => {
             let values = bind(env, method, given)?;

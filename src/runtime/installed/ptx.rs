@@ -5,6 +5,7 @@ use super::{Arguments, MethodKernel, Outcome, ResultType, foreign, illegal};
 use crate::device::cuda::{self, Foreign};
 use crate::jvm::Env;
 use crate::runtime::Failure;
+use crate::runtime::resident::Yield;
 
 pub static KERNELS: Handles<Installed> = Handles::new(1, cuda::check_open);
 
@@ -26,6 +27,7 @@ pub fn launch<'e>(
         let [x, y, z] = extents;
         return Err(illegal(env, format!("a grid of {x} by {y} by {z} has more than {} threads", i32::MAX)).into());
     };
+    let _yield = Yield::to_host(env)?;
     let outcome = match &*kernel {
         Installed::Method(method, card) => method.launch(env, card, extents, count, arguments),
         Installed::Foreign(foreign) => foreign::launch(env, foreign, extents, count, arguments),

@@ -4,8 +4,9 @@
 //! array. The size of a staging buffer keeps the pin short.
 
 use super::batch::{Batch, Piece};
-use super::layout::{Layout, Placed, Sink, Source};
+use super::layout::{Layout, Sink, Source};
 use super::merge::Staged;
+use super::placed::Placed;
 use crate::abi::Exited;
 use crate::device::{Arrays, Elements, Error};
 
@@ -21,7 +22,7 @@ pub struct Host<'a> {
 impl Sink {
     fn handle(&self) -> Option<usize> {
         match *self {
-            Sink::Exact(handle, _) | Sink::Marked(handle) | Sink::Dirty(handle) => Some(handle),
+            Sink::Exact(handle, _) | Sink::Marked(handle) | Sink::Dirty(handle) | Sink::Stored(handle) => Some(handle),
             Sink::Marks | Sink::Exits => None,
         }
     }
@@ -92,7 +93,13 @@ impl<'a> Host<'a> {
             Sink::Dirty(_) => {
                 staged.merge_marked(to, &self.marks[staged.elements.start - self.first_mark..][..staged.elements.len()])
             }
-            _ => staged.merge_marked(to, own_marks),
+            _ if array.stores.is_empty() => staged.merge_marked(to, own_marks),
+            _ => {
+                let mut marks = own_marks.to_vec();
+                marks.resize(staged.elements.len(), 0);
+                array.stores.mark(staged.elements.start, &mut marks);
+                staged.merge_marked(to, &marks)
+            }
         }
     }
 }

@@ -5,27 +5,15 @@
 
 use std::ops::Range;
 
-use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
-use crate::abi::gpu::{Interface, Parameter, Stride, Transfer};
-use crate::abi::{Items, Offset};
-use crate::device::Shape;
+use super::batch::{GAP_BYTES, Piece};
+use super::placed::{Placed, Section};
+use crate::abi::Items;
+use crate::abi::gpu::{Interface, Parameter, Stride};
+use crate::device::cuda::Address;
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
-const LINE_BYTES: usize = 128;
+pub const LINE_BYTES: usize = 128;
 const WORD: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Section {
-    /// Uploaded chunk by chunk, which cannot overwrite what an earlier chunk stored.
-    Streamed,
-    /// No elements are touched. The tables come here.
-    Absent,
-    Read,
-    ReadAndWritten,
-    /// Only written, with marks, and cleared as a whole.
-    Marked,
-    Exact,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -44,163 +32,56 @@ pub enum Sink {
     Marks,
     /// Elements among which are those that the latest [`Sink::Marks`] name.
     Dirty(usize),
+    /// Elements among which are those of [`Placed::stores`].
+    Stored(usize),
     /// The count of the step's exit area.
     Exits,
 }
 
-pub struct Placed {
-    /// Of its first element, or of 8 zero bytes.
-    pub offset: usize,
-    pub length: usize,
-    pub element_bytes: usize,
-    /// Of all the inputs and rows that are this array.
-    pub transfer: Transfer,
-    section: Section,
-    /// The elements that have been uploaded, in order, if it is streamed.
-    resident: Vec<Range<usize>>,
-}
-
 pub struct Layout {
+    /// What offsets count from. It is 0 for arrays that lie apart.
+    pub arena: Address,
     /// By handle.
     pub arrays: Vec<Placed>,
     /// 8 zero bytes, then the data table and the length table if the kernel has them. Empty if it needs none of it.
     pub tables: Range<usize>,
+    /// Where the kernel finds them, if not in the arena.
+    pub tables_apart: Option<Address>,
     has_tables: bool,
     marked: Range<usize>,
     pub end: usize,
 }
 
-/// The elements that some items can reach.
-fn clamp(stride: Stride, items: &Items, length: usize) -> Range<usize> {
-    let (low, high) = stride.span(items);
-    if wraps(stride, items) {
-        0..length
-    } else {
-        (low.max(0) as usize).min(length)..((high + 1).max(0) as usize).min(length)
-    }
-}
-
-fn wraps(stride: Stride, items: &Items) -> bool {
-    let (low, high) = stride.span(items);
-    i32::try_from(low).is_err() || i32::try_from(high).is_err()
-}
-
-/// Sorts ranges, joins those that touch, and drops the empty.
-fn join(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.retain(|range| !range.is_empty());
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let touches = next.start <= last.end;
-        last.end = if touches { last.end.max(next.end) } else { last.end };
-        touches
-    });
-    ranges
-}
-
-impl Placed {
-    pub fn bytes(&self, elements: Range<usize>) -> Range<usize> {
-        self.offset + elements.start * self.element_bytes..self.offset + elements.end * self.element_bytes
-    }
-
-    pub fn elements(&self, bytes: &Range<usize>) -> Range<usize> {
-        (bytes.start - self.offset) / self.element_bytes..(bytes.end - self.offset) / self.element_bytes
-    }
-
-    /// The bytes of the marks, which are none if it has none.
-    pub fn marks(&self) -> Range<usize> {
-        let start = self.bytes(0..self.length).end;
-        start..start + if self.transfer.has_marks && self.section != Section::Absent { self.length } else { 0 }
-    }
-
-    /// Whether the marks come back first, so that elements that are not near a marked one need not.
-    pub fn has_many_marks(&self) -> bool {
-        !self.marks().is_empty() && self.marks().end - self.offset > WHOLE_BYTES
-    }
-
-    fn spans(&self, strides: &[Stride], items: &Items) -> Vec<Range<usize>> {
-        join(strides.iter().map(|&stride| clamp(stride, items, self.length)).collect())
-    }
-
-    fn choose_section(&self, items: &Items, may_stream: bool) -> Section {
-        let Transfer { strided_reads, reads_anywhere, exact_writes, has_marks } = &self.transfer;
-        let (is_read, is_written) =
-            (*reads_anywhere || !strided_reads.is_empty(), *has_marks || !exact_writes.is_empty());
-        let can_stream = may_stream && !reads_anywhere && (!is_written || self.has_private_windows(items));
-        match (is_read, is_written) {
-            _ if self.length * self.element_bytes == 0 => Section::Absent,
-            (false, false) => Section::Absent,
-            (true, _) if can_stream => Section::Streamed,
-            (true, false) => Section::Read,
-            (true, true) => Section::ReadAndWritten,
-            (false, true) if *has_marks => Section::Marked,
-            (false, true) => Section::Exact,
-        }
-    }
-
-    /// Whether each item keeps to a stretch of elements that no other item's overlaps.
-    fn has_private_windows(&self, items: &Items) -> bool {
-        let strides = || self.transfer.strided_reads.iter().chain(&self.transfer.exact_writes);
-        let is_near = |one: &Stride, other: &Stride| {
-            one.step == other.step && one.offset.abs_diff(other.offset) < one.step.unsigned_abs()
-        };
-        !self.transfer.has_marks
-            && strides().all(|one| !wraps(*one, items) && strides().all(|other| is_near(one, other)))
-    }
-
-    /// The parts of the items' reads that have not been uploaded, which from now on count as uploaded.
-    fn claim(&mut self, items: &Items) -> Vec<Range<usize>> {
-        let (wanted, mut missing) = (self.spans(&self.transfer.strided_reads, items), Vec::new());
-        for span in &wanted {
-            let mut next = span.start;
-            for resident in self.resident.iter().filter(|resident| resident.start < span.end) {
-                missing.push(next..resident.start);
-                next = next.max(resident.end);
-            }
-            missing.push(next..span.end);
-        }
-        self.resident = join([std::mem::take(&mut self.resident), wanted].concat());
-        join(missing)
-    }
-}
-
 impl Layout {
-    /// `items` covers all that are pending. An array is streamed only if `may_stream`.
-    pub fn new(interface: &Interface, inputs: &[u64], shapes: &[Shape], items: &Items, may_stream: bool) -> Layout {
-        let place = |shape: &Shape| Placed {
-            offset: 0,
-            length: shape.length as usize,
-            element_bytes: shape.element_bytes,
-            transfer: Transfer {
-                reads_anywhere: shape.is_read_as_row,
-                has_marks: shape.is_written_as_row,
-                ..Transfer::default()
-            },
-            section: Section::Absent,
-            resident: Vec::new(),
-        };
-        let mut arrays: Vec<Placed> = shapes.iter().map(place).collect();
-        let fix = |stride: &Stride<Offset>| stride.fix(inputs, |handle| shapes[handle].length);
-        for (&input, more) in &interface.transfers {
-            let transfer = &mut arrays[inputs[input as usize] as usize].transfer;
-            transfer.strided_reads.extend(more.strided_reads.iter().map(fix));
-            transfer.exact_writes.extend(more.exact_writes.iter().map(fix));
-            transfer.reads_anywhere |= more.reads_anywhere;
-            transfer.has_marks |= more.has_marks;
-        }
+    /// `items` covers all that are pending. An array is streamed only if `may_stream`. Without `holds_tables`, the
+    /// caller finds a place for them.
+    pub fn new(
+        interface: &Interface,
+        inputs: &[u64],
+        mut arrays: Vec<Placed>,
+        items: &Items,
+        may_stream: bool,
+        holds_tables: bool,
+    ) -> Layout {
         arrays.iter_mut().for_each(|array| array.section = array.choose_section(items, may_stream));
 
         let is_table = |parameter: &Parameter| matches!(parameter, Parameter::DataTable | Parameter::LengthTable);
         let is_absent = |parameter: &Parameter| match *parameter {
-            Parameter::Data(input) => arrays[inputs[input as usize] as usize].section == Section::Absent,
+            Parameter::Data(input) => {
+                let array = &arrays[inputs[input as usize] as usize];
+                array.section == Section::Absent && array.mirror.is_none()
+            }
             _ => false,
         };
         let has_tables = interface.parameters.iter().any(is_table);
         let table_bytes = match has_tables {
+            true if !holds_tables => 0,
             true => WORD + arrays.len() * (size_of::<u64>() + size_of::<i32>()),
             false => WORD * usize::from(interface.parameters.iter().any(is_absent)),
         };
 
-        let mut layout = Layout { arrays, tables: 0..0, has_tables, marked: 0..0, end: 0 };
+        let mut layout =
+            Layout { arena: 0, arrays, tables: 0..0, tables_apart: None, has_tables, marked: 0..0, end: 0 };
         layout.place(Section::Streamed);
         layout.tables = layout.end..layout.end + table_bytes;
         layout.place(Section::Absent);
@@ -210,6 +91,17 @@ impl Layout {
         layout.marked = layout.place(Section::Marked);
         layout.place(Section::Exact);
         layout
+    }
+
+    /// Of arrays that are in no arena, and whose offsets are therefore addresses.
+    pub fn apart(arrays: Vec<Placed>) -> Layout {
+        Layout { arena: 0, arrays, tables: 0..0, tables_apart: None, has_tables: false, marked: 0..0, end: 0 }
+    }
+
+    /// From where an upload, and a download, may take in the gaps between its pieces. Gaps among streamed arrays may
+    /// hold what other steps upload or store.
+    pub fn first_gaps(&self) -> [usize; 2] {
+        if self.arena == 0 { [usize::MAX; 2] } else { [self.tables.start + 1, 0] }
     }
 
     fn place(&mut self, section: Section) -> Range<usize> {
@@ -225,18 +117,18 @@ impl Layout {
         start..self.end
     }
 
-    pub fn data_table(&self) -> usize {
-        self.tables.start + WORD
+    pub fn data_table(&self) -> Address {
+        self.tables_apart.unwrap_or(self.arena + self.tables.start as u64) + WORD as u64
     }
 
-    pub fn length_table(&self) -> usize {
-        self.data_table() + self.arrays.len() * size_of::<u64>()
+    pub fn length_table(&self) -> Address {
+        self.data_table() + (self.arrays.len() * size_of::<u64>()) as u64
     }
 
-    /// The contents of [`Layout::tables`], for an arena at this address.
-    pub fn write_tables(&self, arena: u64) -> Vec<u8> {
+    /// The contents of [`Layout::tables`].
+    pub fn write_tables(&self) -> Vec<u8> {
         let arrays = if self.has_tables { &self.arrays[..] } else { &[] };
-        let data = arrays.iter().flat_map(|array| (arena + array.offset as u64).to_le_bytes());
+        let data = arrays.iter().flat_map(|array| array.address(self.arena).to_le_bytes());
         let lengths = arrays.iter().flat_map(|array| (array.length as i32).to_le_bytes());
         [0; WORD].into_iter().chain(data).chain(lengths).collect()
     }
@@ -302,7 +194,11 @@ impl Piece<Source> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::placed;
     use super::*;
+    use crate::abi::Offset;
+    use crate::abi::gpu::Transfer;
+    use crate::device::Shape;
 
     fn strides(pairs: &[(i32, i32)]) -> Vec<Stride<Offset>> {
         pairs.iter().map(|&(step, offset)| Stride { step, offset: offset.into() }).collect()
@@ -316,7 +212,7 @@ mod tests {
         ];
         let interface = Interface { transfers: transfers.into(), ..Interface::default() };
         let shapes = [Shape::default(), Shape { length: 1000, element_bytes: 1, ..Shape::default() }];
-        Layout::new(&interface, &[1, 1], &shapes, &(0..100), true)
+        Layout::new(&interface, &[1, 1], placed::describe(&interface, &[1, 1], &shapes), &(0..100), true, true)
     }
 
     fn uploads(layout: &mut Layout, items: Items) -> Vec<(usize, usize)> {

@@ -24,14 +24,7 @@ impl Staged<'_> {
 
     /// The stride must stay inside the array for all the items. `exited` is in order, and may hold other items too.
     pub fn merge_exact(&self, to: &Elements, stride: Stride, items: &Items, exited: &[Exited]) {
-        let mut next = items.start;
-        let exited = exited[exited.partition_point(|each| each.item < items.start)..].iter().map(|each| each.item);
-        for end in exited.take_while(|&item| item < items.end).chain([items.end]) {
-            if next < end {
-                self.merge_run(to, stride, &(next..end));
-            }
-            next = end.saturating_add(1);
-        }
+        runs_that_ended(items, exited).for_each(|run| self.merge_run(to, stride, &run));
     }
 
     fn merge_run(&self, to: &Elements, stride: Stride, items: &Items) {
@@ -56,6 +49,14 @@ impl Staged<'_> {
             }
         }
     }
+}
+
+/// The items that did not exit. `exited` is in order, and may hold other items too.
+pub fn runs_that_ended(items: &Items, exited: &[Exited]) -> impl Iterator<Item = Items> {
+    let (mut next, last) = (items.start, items.end);
+    let exited = exited[exited.partition_point(|each| each.item < next)..].iter().map(|each| each.item);
+    let ends = exited.take_while(move |&item| item < last).chain([last]);
+    ends.map(move |end| std::mem::replace(&mut next, end.saturating_add(1))..end).filter(|run| !run.is_empty())
 }
 
 /// Stretches that cover all the marks that are set.

@@ -3,13 +3,20 @@
 //! A session places all of a launch's arrays in one allocation, the arena, and runs the items in chunks. Its work is a
 //! series of steps, each of which may upload, run a chunk and download. Steps take turns on a few lanes, each with a
 //! stream and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
+//!
+//! A resident array lies outside the arena, in a mirror, which sessions of its own fill and empty.
 
 mod batch;
+mod chunks;
 mod host;
 mod lane;
 mod layout;
 mod merge;
+mod mirror;
+mod placed;
 mod session;
+mod standing;
+mod stores;
 
 use std::collections::VecDeque;
 use std::ops::AddAssign;
@@ -18,6 +25,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 pub(super) use lane::Lane;
+pub use mirror::{Kept, Mirror, fetch};
 
 use super::{Current, Module};
 use crate::abi::gpu::Interface;
@@ -37,10 +45,12 @@ pub struct Loaded {
     nanos_per_wave: AtomicU64,
 }
 
-pub struct Request<'a> {
+pub struct Request<'a, 'm> {
     /// The bits of each input. A reference is a handle.
     pub inputs: &'a [u64],
     pub arrays: &'a dyn Arrays,
+    /// The arrays that stay on the card, each of which has elements that the kernel may touch.
+    pub kept: &'a mut [Kept<'m>],
     /// In order, at least one, and none of them empty.
     pub pending: &'a mut VecDeque<Items>,
     /// No more chunks are started once this many items are known to have exited.
@@ -86,9 +96,10 @@ impl Loaded {
         Ok(Loaded { module: current.load(text.as_bytes(), ENTRY)?, interface, nanos_per_wave: u64::MAX.into() })
     }
 
-    /// Runs pending items, lowest first, and takes them off the list. On success the arrays hold all that they stored.
+    /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the mirrors of
+    /// those that are kept, hold all that they stored.
     pub fn run(&self, current: &Current, request: Request) -> Result<Outcome, Error> {
-        session::run(self, current, request)
+        chunks::run(self, current, request)
     }
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.

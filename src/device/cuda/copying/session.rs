@@ -1,7 +1,8 @@
-//! One arena, and the steps that run on it.
+//! The steps that run on one layout of arrays.
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::batch::{Batch, Piece, STAGING_BYTES};
@@ -9,26 +10,23 @@ use super::host::Host;
 use super::lane::{Lane, Moment};
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_stretches;
-use super::{Loaded, MAX_WAVES, Outcome, Request};
+use super::{Loaded, Outcome};
 use crate::abi::gpu::{Parameter, exits};
 use crate::abi::{FOLD, Items};
-use crate::device::Error;
-use crate::device::cuda::{Address, Current, DeviceMemory, Grid};
+use crate::device::cuda::{Current, DeviceMemory, Grid};
+use crate::device::{Arrays, Error};
 
 /// Enough for an upload, a kernel and a download at once.
-const LANES: usize = 3;
-/// An exit area takes at most this many bytes, and one part in this many of the card's memory.
-const MAX_EXIT_BYTES: usize = 128 << 20;
-const EXIT_SHARE: usize = 64;
+pub const LANES: usize = 3;
+pub const WORD: usize = 8;
 const WARP: u32 = 32;
-const WORD: usize = 8;
 
-struct Step {
+pub struct Step {
     uploads: Batch<Source>,
-    clears: Vec<Piece<Source>>,
+    pub clears: Vec<Piece<Source>>,
     /// The items, and the offset of their exit area.
-    chunk: Option<(Items, usize)>,
-    downloads: Batch<Sink>,
+    pub chunk: Option<(Items, usize)>,
+    pub downloads: Batch<Sink>,
 }
 
 /// A step that is queued on a lane.
@@ -39,134 +37,78 @@ struct Queued {
     has_recorded: bool,
 }
 
-struct Session<'a> {
-    loaded: &'a Loaded,
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub loaded: &'a Loaded,
+    pub inputs: &'a [u64],
+}
+
+pub struct Session<'a> {
+    /// A session that only copies has none.
+    pub kernel: Option<Kernel<'a>>,
+    pub layout: Layout,
+    pub outcome: Outcome,
     current: &'a Current,
-    inputs: &'a [u64],
     host: Host<'a>,
     is_timed: bool,
-    layout: Layout,
-    arena: Address,
-    memory: Option<DeviceMemory>,
+    /// All that its steps may touch.
+    memory: Vec<Arc<DeviceMemory>>,
     /// Oldest first. A lane is always here or in `idle`, so that `drop` can wait for it.
     queued: VecDeque<Queued>,
     idle: Vec<Lane>,
-    outcome: Outcome,
 }
 
-pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
-    let Request { inputs, arrays, pending, max_exits, is_timed } = request;
-    let interface = &*loaded.interface;
-    let all = pending[0].start..pending[pending.len() - 1].end;
-
-    let has_exits = interface.parameters.contains(&Parameter::Exits);
-    let record_bytes = if has_exits { interface.words_per_record * WORD } else { 0 };
-    let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
-    let mut max_chunk = (MAX_WAVES as usize * loaded.wave()).min(exit_room.unwrap_or(usize::MAX).max(1));
-    max_chunk = loaded.whole_blocks(max_chunk);
-    let is_one_chunk = pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave());
-    let layout = Layout::new(interface, inputs, arrays.shapes(), &all, !is_one_chunk && pending.len() == 1);
-    // A chunk's copies should fit one step, so that they overlap other chunks. The margin is for stencils and gaps.
-    if let Some(items) = (STAGING_BYTES / 16 * 15).checked_div(layout.streamed_bytes_per_item()) {
-        max_chunk = max_chunk.min((items / loaded.wave()).max(1) * loaded.wave());
-    }
-
-    // A chunk's exits have been read by the time that its lane, and so its area, comes round again.
-    let area_bytes = if has_exits { exits::RECORDS * WORD + max_chunk.min(all.len()) * record_bytes } else { 0 };
-    let areas = (0..if is_one_chunk { 1 } else { LANES }).map({
-        let first = layout.end;
-        move |area| first + area * area_bytes
-    });
-    let mut uploads = layout.first_uploads(&all);
-    let counts = areas.clone().filter(|_| has_exits).map(|area| area + exits::COUNT * WORD);
-    uploads.extend(counts.map(|count| Piece { bytes: count..count + WORD, what: Source::Zeros }));
-
-    let memory = current.allocate(layout.end + areas.len() * area_bytes)?;
-    let mut session = Session {
-        loaded,
-        current,
-        inputs,
-        host: Host::new(arrays, layout.write_tables(memory.address)),
-        is_timed,
-        layout,
-        arena: memory.address,
-        memory: Some(memory),
-        queued: VecDeque::new(),
-        idle: Vec::new(),
-        outcome: Outcome::default(),
-    };
-    for area in areas.cycle() {
-        let items = claim(pending, max_chunk.min(loaded.items_in_a_slice()));
-        let is_last = pending.is_empty() || session.outcome.exited.len() >= max_exits;
-        session.queue_chunk(items, has_exits.then_some(area), std::mem::take(&mut uploads), is_last)?;
-        if is_last {
-            break;
-        }
-    }
-    session.merge_large_arrays()?;
-    session.drain()?;
-    session.outcome.costs.pins = session.host.pins;
-    Ok(std::mem::take(&mut session.outcome))
-}
-
-fn claim(pending: &mut VecDeque<Items>, most: usize) -> Items {
-    let first = &mut pending[0];
-    let items = first.start..first.start + most.min(first.len()) as i32;
-    first.start = items.end;
-    if first.start == first.end {
-        pending.pop_front();
-    }
-    items
-}
-
-fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
+pub fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
     pieces.sort_unstable_by_key(|piece| piece.bytes.start);
     pieces.into()
 }
 
-impl Session<'_> {
-    /// Gaps among streamed arrays may hold what other steps upload or store.
-    fn empty_step(&self) -> Step {
-        let uploads = Batch::new(self.layout.tables.start + 1);
-        Step { uploads, clears: Vec::new(), chunk: None, downloads: Batch::new(0) }
+impl<'a> Session<'a> {
+    /// `tables` is what [`Source::Tables`] stands for.
+    pub fn new(
+        current: &'a Current,
+        arrays: &'a dyn Arrays,
+        layout: Layout,
+        tables: Vec<u8>,
+        memory: Vec<Arc<DeviceMemory>>,
+        is_timed: bool,
+    ) -> Session<'a> {
+        let (host, outcome) = (Host::new(arrays, tables), Outcome::default());
+        let (queued, idle) = Default::default();
+        Session { kernel: None, layout, outcome, current, host, is_timed, memory, queued, idle }
     }
 
-    fn queue_chunk(
-        &mut self,
-        items: Items,
-        exit_area: Option<usize>,
-        mut uploads: Vec<Piece<Source>>,
-        is_last: bool,
-    ) -> Result<(), Error> {
-        self.layout.uploads(&items, &mut uploads);
-        let clears = uploads.extract_if(.., |piece| piece.is_worth_clearing()).collect();
+    /// Brings back the arrays with many marks, and waits for all steps.
+    pub fn end(mut self) -> Result<Outcome, Error> {
+        self.merge_large_arrays()?;
+        self.drain()?;
+        self.outcome.costs.pins += self.host.pins;
+        Ok(std::mem::take(&mut self.outcome))
+    }
+
+    fn kernel(&self) -> Kernel<'a> {
+        self.kernel.expect("only a session with a kernel has chunks")
+    }
+
+    fn empty_step(&self) -> Step {
+        let [uploads, downloads] = self.layout.first_gaps();
+        Step { uploads: Batch::new(uploads), clears: Vec::new(), chunk: None, downloads: Batch::new(downloads) }
+    }
+
+    /// Returns the last step, which is not yet queued, so that more may join it.
+    pub fn queue_uploads(&mut self, uploads: Vec<Piece<Source>>) -> Result<Step, Error> {
         let uploads = &mut in_order(uploads);
-        let mut step = loop {
+        loop {
             let mut step = self.empty_step();
             step.uploads = step.uploads.fill(uploads);
             if uploads.is_empty() {
-                break step;
+                return Ok(step);
             }
             self.queue(step, true)?;
-        };
-
-        let mut downloads: Vec<_> = self.layout.exact_downloads(&items).collect();
-        if is_last {
-            downloads.extend(self.layout.marked_downloads());
         }
-        let mut downloads = in_order(downloads);
-        step.downloads = step.downloads.fill(&mut downloads);
-        if let Some(area) = exit_area {
-            step.downloads.add_word(area + exits::COUNT * WORD, Sink::Exits);
-        }
-        self.outcome.started += items.len() as u64;
-        self.outcome.costs.chunks += 1;
-        (step.clears, step.chunk) = (clears, Some((items, exit_area.unwrap_or(0))));
-        self.queue(step, !is_last || !downloads.is_empty())?;
-        self.queue_downloads(downloads)
     }
 
-    fn queue_downloads(&mut self, mut downloads: VecDeque<Piece<Sink>>) -> Result<(), Error> {
+    pub fn queue_downloads(&mut self, mut downloads: VecDeque<Piece<Sink>>) -> Result<(), Error> {
         while !downloads.is_empty() {
             let mut step = self.empty_step();
             step.downloads = step.downloads.fill(&mut downloads);
@@ -188,6 +130,7 @@ impl Session<'_> {
                 let bytes = start..marks.end.min(start + STAGING_BYTES / 2);
                 self.queue_downloads([Piece { bytes, what: Sink::Marks }].into())?;
                 self.drain()?;
+                self.layout.arrays[handle].stores.mark(first, &mut self.host.marks);
                 let piece = |dirty: Range<usize>| Piece {
                     bytes: self.layout.arrays[handle].bytes(first + dirty.start..first + dirty.end),
                     what: Sink::Dirty(handle),
@@ -199,7 +142,7 @@ impl Session<'_> {
     }
 
     /// `is_followed` is a hint: a step that no other follows needs no event.
-    fn queue(&mut self, step: Step, is_followed: bool) -> Result<(), Error> {
+    pub fn queue(&mut self, step: Step, is_followed: bool) -> Result<(), Error> {
         let current = self.current;
         current.check_open()?;
         if self.queued.len() == LANES {
@@ -217,7 +160,7 @@ impl Session<'_> {
 
     fn submit(&self, step: &Step, lane: &mut Lane, is_followed: bool) -> Result<(), Error> {
         let (current, staging) = (self.current, lane.begin());
-        let (stream, address) = (&lane.stream, |bytes: &Range<usize>| self.arena + bytes.start as u64);
+        let (stream, address) = (&lane.stream, |bytes: &Range<usize>| self.layout.arena + bytes.start as u64);
         lane.time(current, Moment::Start)?;
         for (bytes, staged) in &step.uploads.copies {
             // SAFETY: a batch fits the staging buffer, which the host leaves alone until the lane has been waited for.
@@ -234,13 +177,13 @@ impl Session<'_> {
 
         lane.time(current, Moment::KernelStart)?;
         if let Some((items, exit_area)) = &step.chunk {
-            let module = &self.loaded.module;
+            let Loaded { module, interface, .. } = self.kernel().loaded;
             // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
             let share = (items.len() as u32).div_ceil(current.card.multiprocessors.max(1));
             let spread = module.block_size.min(share.next_multiple_of(WARP));
-            let threads = if self.loaded.interface.folds { FOLD as u32 } else { spread };
+            let threads = if interface.folds { FOLD as u32 } else { spread };
             let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
-            // SAFETY: the module outlives the session, which waits for its lanes. The kernel reaches only the arena.
+            // SAFETY: the module outlives the session, which waits for its lanes. The kernel reaches only its memory.
             unsafe { stream.launch(current, module, grid, &self.parameters(items, *exit_area)) }?;
         }
         lane.time(current, Moment::KernelEnd)?;
@@ -256,18 +199,19 @@ impl Session<'_> {
     }
 
     fn parameters(&self, items: &Items, exit_area: usize) -> Vec<u8> {
-        let array = |input: u32| &self.layout.arrays[self.inputs[input as usize] as usize];
+        let (Kernel { loaded, inputs }, arena) = (self.kernel(), self.layout.arena);
+        let array = |input: u32| &self.layout.arrays[inputs[input as usize] as usize];
         let word = |parameter: &Parameter| match *parameter {
             Parameter::Begin => items.start as u64,
             Parameter::End => items.end as u64,
-            Parameter::Exits => self.arena + exit_area as u64,
-            Parameter::LengthTable => self.arena + self.layout.length_table() as u64,
-            Parameter::DataTable => self.arena + self.layout.data_table() as u64,
-            Parameter::Input(input) => self.inputs[input as usize],
+            Parameter::Exits => arena + exit_area as u64,
+            Parameter::LengthTable => self.layout.length_table(),
+            Parameter::DataTable => self.layout.data_table(),
+            Parameter::Input(input) => inputs[input as usize],
             Parameter::Length(input) => array(input).length as u64,
-            Parameter::Data(input) => self.arena + array(input).offset as u64,
+            Parameter::Data(input) => array(input).address(arena),
         };
-        self.loaded.interface.parameters.iter().flat_map(|parameter| word(parameter).to_le_bytes()).collect()
+        loaded.interface.parameters.iter().flat_map(|parameter| word(parameter).to_le_bytes()).collect()
     }
 
     fn drain(&mut self) -> Result<(), Error> {
@@ -282,7 +226,7 @@ impl Session<'_> {
         let finished = self.finish(&step, &mut lane);
         self.idle.push(lane);
         if let Some((items, _)) = step.chunk {
-            self.loaded.record(items.len(), since.elapsed());
+            self.kernel().loaded.record(items.len(), since.elapsed());
         }
         finished
     }
@@ -305,8 +249,8 @@ impl Session<'_> {
             return Ok(());
         }
         assert!(count <= items.len(), "{count} exits from {} items", items.len());
-        let (interface, current) = (&self.loaded.interface, self.current);
-        let word = |index: usize| self.arena + (area + index * WORD) as u64;
+        let (Kernel { loaded: Loaded { interface, .. }, inputs }, current) = (self.kernel(), self.current);
+        let word = |index: usize| self.layout.arena + (area + index * WORD) as u64;
         // If a call fails, the copy may still be under way, so the records are freed only on success.
         let mut records = std::mem::ManuallyDrop::new(vec![0u64; count * interface.words_per_record]);
         let bytes = records.len() * WORD;
@@ -318,7 +262,7 @@ impl Session<'_> {
         let records = std::mem::ManuallyDrop::into_inner(records);
 
         let (known, exited) = (self.outcome.exited.len(), &mut self.outcome.exited);
-        exited.extend(records.chunks(interface.words_per_record).map(|each| interface.read_record(each, self.inputs)));
+        exited.extend(records.chunks(interface.words_per_record).map(|each| interface.read_record(each, inputs)));
         exited[known..].sort_unstable_by_key(|each| each.item);
         self.outcome.costs.bytes_to_host += bytes as u64;
         Ok(())
@@ -330,7 +274,7 @@ impl Drop for Session<'_> {
     fn drop(&mut self) {
         let lanes = self.queued.drain(..).map(|queued| queued.lane).chain(self.idle.drain(..));
         if lanes.map(|lane| lane.give_back(self.current)).filter(|has_ended| !has_ended).count() > 0 {
-            std::mem::forget(self.memory.take());
+            std::mem::forget(std::mem::take(&mut self.memory));
         }
     }
 }

@@ -40,6 +40,7 @@ public final class Cuda {
         try {
             requireDriverAllowed();
             Native.openCard(Settings.library(LIBRARY), card);
+            Residency.attach();
         } catch (OffloadException absent) {
             return Optional.of(absent.getMessage());
         }
@@ -73,11 +74,18 @@ public final class Cuda {
         return destroyed;
     }
 
-    /** Stops launches at their next slice, and destroys the contexts unless one is still running after a second. */
+    /**
+     * Brings resident arrays back, stops launches at their next slice, and destroys the contexts unless one is still
+     * running after a second.
+     */
     public static void destroy() {
         destroyed = true;
         if (NativeLibrary.isLoaded()) {
-            Native.shutDownCuda();
+            try {
+                Residency.rescue();
+            } finally {
+                Native.shutDownCuda();
+            }
         }
     }
 

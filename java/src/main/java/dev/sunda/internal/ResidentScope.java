@@ -114,7 +114,7 @@ public final class ResidentScope {
             }
         } else {
             String type = array.getClass().getTypeName();
-            throw new IllegalArgumentException("argument " + position + " names a " + type + " outside this scope");
+            throw new IllegalArgumentException("this scope does not name the " + type + " of argument " + position);
         }
     }
 

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 
 /** Steers the simulated CUDA driver that this JVM's launches use. All but the report concerns the calling thread. */
 @SuppressWarnings("restricted")
-final class Simulator {
+public final class Simulator {
     static {
         String library = System.getProperty("sunda.test.cuda.simulator");
         assertEquals(library, System.getProperty("sunda.cuda.library"), "only the simulator's calls can be failed");
@@ -14,17 +14,17 @@ final class Simulator {
     }
 
     /** Counts calls afresh, and makes the one with this number fail. They count from 1, so 0 fails none. */
-    static native void watch(long failing);
+    public static native void watch(long failing);
 
-    static native long calls();
+    public static native long calls();
 
     /** The symbol of the call that was made to fail, or null if there have not been so many calls. */
-    static native String failedCall();
+    public static native String failedCall();
 
-    static native boolean hasContext();
+    public static native boolean hasContext();
 
     /** What the report's file would hold now. */
-    static native String report();
+    public static native String report();
 
     private Simulator() {}
 }

@@ -1,0 +1,129 @@
+//! Cuts a launch into chunks, and gives each the copies that it needs.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::batch::{Piece, STAGING_BYTES};
+use super::layout::{Layout, Sink, Source};
+use super::merge::runs_that_ended;
+use super::session::{Kernel, LANES, Session, WORD, in_order};
+use super::{Loaded, MAX_WAVES, Outcome, Request, mirror, placed};
+use crate::abi::Items;
+use crate::abi::gpu::exits;
+use crate::device::Error;
+use crate::device::cuda::Current;
+
+/// An exit area takes at most this many bytes, and one part in this many of the card's memory.
+const MAX_EXIT_BYTES: usize = 128 << 20;
+const EXIT_SHARE: usize = 64;
+
+pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
+    let Request { inputs, arrays, kept, pending, max_exits, is_timed } = request;
+    let interface = &*loaded.interface;
+    let all = pending[0].start..pending[pending.len() - 1].end;
+
+    let mut placed = placed::describe(interface, inputs, arrays.shapes());
+    let mut costs = mirror::prepare(current, arrays, kept, &placed, is_timed)?;
+    let (mut mirrors, mut memory, mut first_row) = (Vec::new(), Vec::new(), None);
+    for (handle, mirror) in kept.iter_mut().filter_map(|kept| Some((kept.handle, kept.mirror.as_mut()?))) {
+        let (shape, transfer) = (arrays.shapes()[handle], placed[handle].move_to(mirror.address));
+        first_row = first_row.or((shape.is_read_as_row || shape.is_written_as_row).then_some(mirrors.len()));
+        memory.push(mirror.slab.clone());
+        mirrors.push((mirror, transfer));
+    }
+    let mut standing = first_row.map(|row| &mut mirrors[row].0.standing);
+    if let Some(standing) = &mut standing {
+        memory.push(standing.place_columns(current, arrays, &mut placed, &mut costs)?);
+    }
+
+    let has_exits = interface.can_exit();
+    let record_bytes = if has_exits { interface.words_per_record * WORD } else { 0 };
+    let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
+    let mut max_chunk = loaded.whole_blocks((MAX_WAVES as usize * loaded.wave()).min(exit_room.unwrap_or(usize::MAX)));
+    let is_one_chunk = pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave());
+    let may_stream = !is_one_chunk && pending.len() == 1;
+    let mut layout = Layout::new(interface, inputs, placed, &all, may_stream, standing.is_none());
+    // A chunk's copies should fit one step, so that they overlap other chunks. The margin is for stencils and gaps.
+    if let Some(items) = (STAGING_BYTES / 16 * 15).checked_div(layout.streamed_bytes_per_item()) {
+        max_chunk = max_chunk.min((items / loaded.wave()).max(1) * loaded.wave());
+    }
+
+    // A chunk's exits have been read by the time that its lane, and so its area, comes round again.
+    let area_bytes = if has_exits { exits::RECORDS * WORD + max_chunk.min(all.len()) * record_bytes } else { 0 };
+    let areas = (0..if is_one_chunk { 1 } else { LANES }).map({
+        let first = layout.end;
+        move |area| first + area * area_bytes
+    });
+    let mut uploads = layout.first_uploads(&all);
+    let counts = areas.clone().filter(|_| has_exits).map(|area| area + exits::COUNT * WORD);
+    uploads.extend(counts.map(|count| Piece { bytes: count..count + WORD, what: Source::Zeros }));
+
+    let arena = Arc::new(current.allocate(layout.end + areas.len() * area_bytes)?);
+    layout.arena = arena.address;
+    memory.push(arena);
+    let mut tables = layout.write_tables();
+    if let Some(standing) = standing {
+        let block = standing.block_with(current, arrays, std::mem::take(&mut tables), &mut costs)?;
+        layout.tables_apart = Some(block.address);
+        memory.push(block);
+    }
+    let mut session = Session::new(current, arrays, layout, tables, memory, is_timed);
+    (session.kernel, session.outcome.costs) = (Some(Kernel { loaded, inputs }), costs);
+    mirrors.iter_mut().for_each(|(mirror, _)| mirror.is_doubtful = true);
+    let mut chunks = Vec::new();
+    for area in areas.cycle() {
+        let items = claim(pending, max_chunk.min(loaded.items_in_a_slice()));
+        chunks.push(items.clone());
+        let is_last = pending.is_empty() || session.outcome.exited.len() >= max_exits;
+        queue_chunk(&mut session, items, has_exits.then_some(area), std::mem::take(&mut uploads), is_last)?;
+        if is_last {
+            break;
+        }
+    }
+    let outcome = session.end()?;
+    for (mirror, transfer) in mirrors {
+        mirror.is_doubtful = false;
+        if !transfer.exact_writes.is_empty() {
+            let runs = chunks.iter().flat_map(|items| runs_that_ended(items, &outcome.exited));
+            runs.for_each(|items| mirror.record(&transfer, &items));
+        }
+    }
+    Ok(outcome)
+}
+
+fn claim(pending: &mut VecDeque<Items>, most: usize) -> Items {
+    let first = &mut pending[0];
+    let items = first.start..first.start + most.min(first.len()) as i32;
+    first.start = items.end;
+    if first.start == first.end {
+        pending.pop_front();
+    }
+    items
+}
+
+fn queue_chunk(
+    session: &mut Session,
+    items: Items,
+    exit_area: Option<usize>,
+    mut uploads: Vec<Piece<Source>>,
+    is_last: bool,
+) -> Result<(), Error> {
+    session.layout.uploads(&items, &mut uploads);
+    let clears = uploads.extract_if(.., |piece| piece.is_worth_clearing()).collect();
+    let mut step = session.queue_uploads(uploads)?;
+
+    let mut downloads: Vec<_> = session.layout.exact_downloads(&items).collect();
+    if is_last {
+        downloads.extend(session.layout.marked_downloads());
+    }
+    let mut downloads = in_order(downloads);
+    step.downloads = step.downloads.fill(&mut downloads);
+    if let Some(area) = exit_area {
+        step.downloads.add_word(area + exits::COUNT * WORD, Sink::Exits);
+    }
+    session.outcome.started += items.len() as u64;
+    session.outcome.costs.chunks += 1;
+    (step.clears, step.chunk) = (clears, Some((items, exit_area.unwrap_or(0))));
+    session.queue(step, !is_last || !downloads.is_empty())?;
+    session.queue_downloads(downloads)
+}

@@ -1,1 +1,0 @@
-//! The arrays that stay on a card between launches.

@@ -1,0 +1,77 @@
+//! What a launch on a card does about the resident arrays among its own.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::REGISTRY;
+use super::array::{Array, Locked, evict};
+use crate::device::cuda::Card;
+use crate::device::cuda::copying::Kept;
+use crate::device::{Error, Shape};
+use crate::jvm::Env;
+use crate::runtime::marshal::Marshalled;
+
+/// Calls `launch` with the arrays that are to stay on the card. Any other array of the launch is current on the host.
+///
+/// `launch` fails with whether it found the card full before any item ran. It is then called again: first with the
+/// arrays that no launch is using sent home, and then with its own too.
+pub fn with_mirrors<T>(
+    card: &Card,
+    marshalled: &Marshalled,
+    shapes: &[Shape],
+    mut launch: impl FnMut(&mut [Kept]) -> Result<T, (Error, bool)>,
+) -> Result<T, Error> {
+    let (env, found) = (marshalled.env(), find(marshalled, shapes));
+    let mut locked = Vec::from_iter(found.iter().map(|(handle, array)| (*handle, array.lock())));
+    let mut may_keep = !locked.is_empty() && {
+        let mut registry = REGISTRY.lock();
+        registry.is_on_card |= registry.yields == 0;
+        registry.yields == 0
+    };
+    let mut has_made_room = false;
+    loop {
+        let is_kept = |handle: Option<usize>, each: &Locked| may_keep && handle.is_some() && !each.state.is_released;
+        let must_leave = |(handle, each): &&mut (Option<usize>, Locked)| {
+            each.state.mirror.as_ref().is_some_and(|mirror| !is_kept(*handle, each) || !mirror.serves(card))
+        };
+        evict(env, locked.iter_mut().filter(must_leave).map(|(_, each)| each))?;
+        let kept = locked.iter_mut().filter(|(handle, each)| is_kept(*handle, each));
+        let kept = kept.filter_map(|(handle, each)| Some(Kept { handle: (*handle)?, mirror: &mut each.state.mirror }));
+        match launch(&mut Vec::from_iter(kept)) {
+            Err((_, true)) if !has_made_room && make_room(env, card)? => has_made_room = true,
+            Err((_, true)) if may_keep => may_keep = false,
+            outcome => return outcome.map_err(|(error, _)| error),
+        }
+    }
+}
+
+/// Sends home the arrays on a card that no launch is using. Returns whether there were any.
+pub fn make_room(env: Env, card: &Card) -> Result<bool, Error> {
+    let (all, now) = (REGISTRY.lock().all(), Instant::now());
+    let is_here = |each: &Locked| each.state.mirror.as_ref().is_some_and(|it| it.card().ordinal == card.ordinal);
+    let mut idle = Vec::from_iter(all.iter().filter_map(|array| array.lock_until(now)).filter(is_here));
+    evict(env, &mut idle).map(|()| !idle.is_empty())
+}
+
+/// The arrays whose elements the kernel may touch and some scope names, in the order of locking. Each has its handle,
+/// unless the kernel sees it as something other than one whole array, for which a mirror cannot stand.
+fn find(marshalled: &Marshalled, shapes: &[Shape]) -> Vec<(Option<usize>, Arc<Array>)> {
+    let mut registry = REGISTRY.lock();
+    if registry.by_hash.is_empty() {
+        return Vec::new();
+    }
+    let touched = shapes.iter().enumerate().filter(|(_, shape)| shape.length > 0 && shape.element_bytes > 0);
+    let mut found = Vec::from_iter(touched.filter_map(|(handle, seen)| {
+        let object = marshalled.object(None, handle as u64).ok()??;
+        let array = registry.find(marshalled.env(), &object)?.array.clone();
+        let is_whole = (array.shape().length, array.shape().element_bytes) == (seen.length, seen.element_bytes);
+        Some((is_whole.then_some(handle), array))
+    }));
+    found.sort_unstable_by_key(|(_, array)| array.order);
+    found.dedup_by(|(_, next), (handle, array)| {
+        let is_same = next.order == array.order;
+        *handle = handle.filter(|_| !is_same);
+        is_same
+    });
+    found
+}

@@ -1,0 +1,167 @@
+//! The arrays that stay on a card between launches.
+//!
+//! Each has a lock, which a launch holds while it runs, and never while Java does. Several are locked in the order in
+//! which they were named, and before the registry.
+
+mod array;
+mod launch;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(super) use launch::{make_room, with_mirrors};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use self::array::{Array, Locked, bring_back, evict};
+use crate::device::Error;
+use crate::jvm::{Env, Object, Thrown};
+
+/// How long teardown waits for launches that are using resident arrays.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { by_hash: FxHashMap::with_hasher(FxBuildHasher), named: 0, yields: 0, is_on_card: false });
+
+struct Registry {
+    by_hash: FxHashMap<i32, SmallVec<[Entry; 1]>>,
+    /// How many arrays there have ever been.
+    named: u64,
+    /// While there are any, code that may use the host's arrays is running, and no launch leaves one on a card.
+    yields: usize,
+    /// Whether any array may have a mirror.
+    is_on_card: bool,
+}
+
+struct Entry {
+    array: Arc<Array>,
+    scopes: usize,
+}
+
+/// While this lives, the host's arrays are current and no card keeps any.
+pub struct Yield(());
+
+impl Registry {
+    fn find<'e>(&mut self, env: Env<'e>, object: &Object<'e>) -> Option<&mut Entry> {
+        self.by_hash.get_mut(&object.identity_hash())?.iter_mut().find(|entry| entry.array.is(env, object))
+    }
+
+    fn all(&self) -> Vec<Arc<Array>> {
+        let mut all = Vec::from_iter(self.by_hash.values().flatten().map(|entry| entry.array.clone()));
+        all.sort_unstable_by_key(|array| array.order);
+        all
+    }
+}
+
+impl Yield {
+    pub fn to_host(env: Env) -> Result<Yield, Error> {
+        begin_yields(1);
+        let this = Yield(());
+        vacate_cards(env).map(|()| this)
+    }
+}
+
+impl Drop for Yield {
+    fn drop(&mut self) {
+        end_yield();
+    }
+}
+
+pub fn begin_yields(count: usize) {
+    REGISTRY.lock().yields += count;
+}
+
+pub fn end_yield() {
+    REGISTRY.lock().yields -= 1;
+}
+
+/// Brings every array back and drops its mirror. A yield must have begun.
+pub fn vacate_cards(env: Env) -> Result<(), Error> {
+    let Some(all) = Some(REGISTRY.lock()).filter(|it| it.is_on_card).map(|it| it.all()) else { return Ok(()) };
+    evict(env, &mut lock(&all))?;
+    REGISTRY.lock().is_on_card = false;
+    Ok(())
+}
+
+/// For teardown. It passes over the arrays of a launch that does not end in time.
+pub fn vacate_cards_for_good(env: Env) {
+    begin_yields(1);
+    let (all, deadline) = (REGISTRY.lock().all(), Instant::now() + PATIENCE);
+    if let Err(cause) = evict(env, &mut Vec::from_iter(all.iter().filter_map(|array| array.lock_until(deadline)))) {
+        log::warn!("resident arrays did not come back: {cause}");
+    }
+}
+
+/// Counts one more scope for each element of a Java array of arrays of primitives, or after an error for none.
+pub fn name<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), Thrown<'e>> {
+    let mut arrays = Vec::new();
+    for index in 0..list.array_length() {
+        arrays.push(Array::new(&element(list, index)?)?);
+    }
+    let mut registry = REGISTRY.lock();
+    for mut array in arrays {
+        match registry.find(env, &array.object(env)) {
+            Some(entry) => entry.scopes += 1,
+            None => {
+                registry.named += 1;
+                array.order = registry.named;
+                registry.by_hash.entry(array.hash).or_default().push(Entry { array: Arc::new(array), scopes: 1 });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Brings the arrays back, and counts one scope fewer for each even if that fails.
+pub fn release<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), super::Failure<'e>> {
+    let arrays = find_all(env, list)?;
+    let mut locked = lock(&arrays);
+    let fetched = bring_back(env, &mut locked);
+    let (mut registry, mut mirrors) = (REGISTRY.lock(), Vec::new());
+    for Locked { array, state } in &mut locked {
+        let entries = registry.by_hash.get_mut(&array.hash).expect("its scope is open");
+        let position = entries.iter().position(|entry| entry.array.order == array.order).expect("its scope is open");
+        entries[position].scopes -= 1;
+        if entries[position].scopes == 0 {
+            entries.swap_remove(position);
+            if entries.is_empty() {
+                registry.by_hash.remove(&array.hash);
+            }
+            state.is_released = true;
+            mirrors.push(state.mirror.take());
+        }
+    }
+    // Freeing may block, so it happens outside the lock.
+    drop(registry);
+    Ok(fetched?)
+}
+
+pub fn fetch<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), super::Failure<'e>> {
+    Ok(bring_back(env, &mut lock(&find_all(env, list)?))?)
+}
+
+/// Forgets what the cards hold of these arrays.
+pub fn discard<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), Thrown<'e>> {
+    find_all(env, list)?.iter().for_each(|array| array.lock().state.mirror = None);
+    Ok(())
+}
+
+fn element<'e>(list: &Object<'e>, index: i32) -> Result<Object<'e>, Thrown<'e>> {
+    Ok(list.reference_at(index)?.expect("Java passes no null"))
+}
+
+/// Those of a list's distinct elements that some scope names, in order.
+fn find_all<'e>(env: Env<'e>, list: &Object<'e>) -> Result<Vec<Arc<Array>>, Thrown<'e>> {
+    let mut found = Vec::new();
+    for index in 0..list.array_length() {
+        let object = element(list, index)?;
+        found.extend(REGISTRY.lock().find(env, &object).map(|entry| entry.array.clone()));
+    }
+    found.sort_unstable_by_key(|array| array.order);
+    Ok(found)
+}
+
+fn lock(arrays: &[Arc<Array>]) -> Vec<Locked<'_>> {
+    arrays.iter().map(|array| array.lock()).collect()
+}
