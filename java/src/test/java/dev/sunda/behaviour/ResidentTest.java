@@ -172,6 +172,20 @@ class ResidentTest {
     }
 
     @OnEveryDevice
+    void reductionsAndScansSeeCurrentData(Device device) {
+        int[] a = new int[N];
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident(a)) {
+                addTo(a, 0, N, 1);
+                assertEquals(N, Sunda.reduceInt(N, 0, i -> a[i], Integer::sum));
+                Sunda.parallelPrefix(a, Integer::sum);
+                assertEquals(N, Sunda.reduceInt(N, 0, i -> a[i], Math::max));
+            }
+        });
+        assertAdded(1, a);
+    }
+
+    @OnEveryDevice
     void anItemThatThrowsSeesCurrentDataAndTheScopeStillCloses(Device device) {
         int[] a = numbered(N), quotients = new int[N];
         device.select(true, () -> assertThrows(ArithmeticException.class, () -> {
