@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::Failure;
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
-use super::resident::{self, Yield};
+use super::resident::{self, Ticket, Yield};
 use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
 use crate::abi::Items;
@@ -89,11 +89,12 @@ pub struct OnCard {
     timed: Option<(String, Costs)>,
     yielded: Option<Yield>,
     yields: usize,
+    _ticket: Ticket,
 }
 
 impl OnCard {
     pub fn new(card: &'static Card) -> OnCard {
-        OnCard { card, timed: None, yielded: None, yields: 0 }
+        OnCard { card, timed: None, yielded: None, yields: 0, _ticket: Ticket::take() }
     }
 
     /// The variant that suits these items, on the card.

@@ -11,7 +11,27 @@ use crate::device::{Error, Shape};
 use crate::jvm::Env;
 use crate::runtime::marshal::Marshalled;
 
+/// Held throughout a launch on a card. That launch may be writing the host's copy of an array that is named meanwhile,
+/// so the array gets no mirror until it has ended.
+pub struct Ticket(u64);
+
+impl Ticket {
+    pub fn take() -> Ticket {
+        let registry = &mut *REGISTRY.lock();
+        registry.tickets.push(registry.named);
+        Ticket(registry.named)
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let tickets = &mut REGISTRY.lock().tickets;
+        tickets.remove(tickets.partition_point(|&ticket| ticket < self.0));
+    }
+}
+
 /// Calls `launch` with the arrays that are to stay on the card. Any other array of the launch is current on the host.
+/// The caller must hold a [`Ticket`].
 ///
 /// `launch` fails with whether it found the card full before any item ran. It is then called again: first with the
 /// arrays that no launch is using sent home, and then with its own too.
@@ -23,14 +43,17 @@ pub fn with_mirrors<T>(
 ) -> Result<T, Error> {
     let (env, found) = (marshalled.env(), find(marshalled, shapes));
     let mut locked = Vec::from_iter(found.iter().map(|(handle, array)| (*handle, array.lock())));
-    let mut may_keep = !locked.is_empty() && {
+    let (mut may_keep, oldest_ticket) = {
         let mut registry = REGISTRY.lock();
-        registry.is_on_card |= registry.yields == 0;
-        registry.yields == 0
+        let may_keep = !locked.is_empty() && registry.yields == 0;
+        registry.is_on_card |= may_keep;
+        (may_keep, registry.tickets[0])
     };
     let mut has_made_room = false;
     loop {
-        let is_kept = |handle: Option<usize>, each: &Locked| may_keep && handle.is_some() && !each.state.is_released;
+        let is_kept = |handle: Option<usize>, each: &Locked| {
+            may_keep && handle.is_some() && !each.state.is_released && each.array.order <= oldest_ticket
+        };
         let must_leave = |(handle, each): &&mut (Option<usize>, Locked)| {
             each.state.mirror.as_ref().is_some_and(|mirror| !is_kept(*handle, each) || !mirror.serves(card))
         };

@@ -9,7 +9,7 @@ mod launch;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(super) use launch::{make_room, with_mirrors};
+pub(super) use launch::{Ticket, make_room, with_mirrors};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -21,13 +21,20 @@ use crate::jvm::{Env, Object, Thrown};
 /// How long teardown waits for launches that are using resident arrays.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { by_hash: FxHashMap::with_hasher(FxBuildHasher), named: 0, yields: 0, is_on_card: false });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    by_hash: FxHashMap::with_hasher(FxBuildHasher),
+    named: 0,
+    tickets: Vec::new(),
+    yields: 0,
+    is_on_card: false,
+});
 
 struct Registry {
     by_hash: FxHashMap<i32, SmallVec<[Entry; 1]>>,
     /// How many arrays there have ever been.
     named: u64,
+    /// For each launch on a card that is under way, what `named` was at its start. They are in order.
+    tickets: Vec<u64>,
     /// While there are any, code that may use the host's arrays is running, and no launch leaves one on a card.
     yields: usize,
     /// Whether any array may have a mirror.

@@ -89,12 +89,18 @@ public final class Residency {
 
     static void add(ResidentScope scope) {
         synchronized (LOCK) {
-            ResidentScope[] more = Arrays.copyOf(scopes, scopes.length + 1);
-            more[scopes.length] = scope;
-            if (isAttached) {
-                name(scope.leaves());
+            ResidentScope[] before = scopes, after = Arrays.copyOf(before, before.length + 1);
+            after[before.length] = scope;
+            // Walks must leave its arrays in place before any card can keep them.
+            scopes = after;
+            try {
+                if (isAttached) {
+                    name(scope.leaves());
+                }
+            } catch (RuntimeException | Error failure) {
+                scopes = before;
+                throw failure;
             }
-            scopes = more;
         }
     }
 

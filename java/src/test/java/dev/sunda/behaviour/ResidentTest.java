@@ -255,6 +255,30 @@ class ResidentTest {
     }
 
     @OnEveryDevice
+    void aLaunchThatIsUnderWayWhenAScopeOpensLosesNothing(Device device) {
+        int[] a = new int[2];
+        int rounds = 50;
+        device.select(true, () -> {
+            CompletableFuture<Void> slow = CompletableFuture.runAsync(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    Sunda.forEach(1, i -> {
+                        int hash = a[i] | 1;
+                        for (int k = 0; k < 100_000; k++) hash *= hash + 2;
+                        a[i] += hash & 1;
+                    });
+                }
+            }, it -> new Thread(it).start());
+            while (!slow.isDone()) {
+                try (Resident scope = Sunda.resident(a)) {
+                    for (int step = 0; step < 20; step++) addTo(a, 1, 1, 1);
+                }
+            }
+            slow.join();
+        });
+        assertEquals(rounds, a[0]);
+    }
+
+    @OnEveryDevice
     void argumentsAreCheckedAlike(Device device) {
         int[] a = numbered(N);
         int[][] rows = {a, new int[1]};
