@@ -2,6 +2,8 @@ package dev.sunda.agent;
 
 import static dev.sunda.agent.Trial.taken;
 
+import dev.sunda.Sunda;
+import dev.sunda.behaviour.harness.Device;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -87,6 +89,15 @@ final class KnownStreams {
                     int[] out = new int[N];
                     IntStream.range(0, N).parallel().forEach(i -> out[i] = IntStream.range(0, i % 9).sum());
                     return out;
+                }),
+                taken("insideALaunchThatHasStored", () -> {
+                    int[] starts = new int[3];
+                    int[][] rows = new int[starts.length][];
+                    new Device("cpu").select(false, () -> Sunda.forEach(rows.length, y -> {
+                        starts[y]++;
+                        rows[y] = y == 1 ? visits(IntStream.range(y, 99), 0, 99) : starts;
+                    }));
+                    return rows;
                 }),
                 taken("insideAnotherStream", () -> {
                     int[][] rows = new int[16][];
