@@ -31,7 +31,8 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: bench-reductions bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
+.PHONY: bench-agent bench-reductions bench-start
+.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-auto bench-compile bench-logging bench-pauses bench-marshal \
 	simulators nvidia-tools kotlin-lambdas clean needs-build needs-test needs-lint
@@ -131,13 +132,17 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-auto bench-reductions bench-compile bench-logging bench-pauses bench-marshal bench-instructions
+bench: bench-speed bench-auto bench-agent bench-reductions bench-start bench-compile bench-logging bench-pauses \
+	bench-marshal bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
 
 bench-auto: bench-classes
 	$(BENCH) -Dsunda.device=auto dev.sunda.bench.AutoTimes
+
+bench-agent: bench-classes
+	$(BENCH) dev.sunda.bench.AgentTimes
 
 bench-compile: bench-classes
 	$(BENCH) dev.sunda.bench.CompileTimes
@@ -152,6 +157,9 @@ bench-reductions: bench-classes
 	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
 		-isystem "$(OLDEST_JDK)/include/linux" java/bench/c/reductions.c -lm -o target/libreductions.so
 	$(BENCH) -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
+
+bench-start: bench-classes
+	$(BENCH) dev.sunda.bench.StartUpTimes target/cache
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls

@@ -134,7 +134,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
         (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
         (Op::Unzip { span, unit, .. }, _) => {
-            ty.is_vector && args == [ty; 2] && function.lanes % span == 0 && span % (2 * unit) == 0
+            ty.is_vector && args == [ty; 2] && function.lanes.is_multiple_of(span) && span.is_multiple_of(2 * unit)
         }
         (Op::Poll, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod devices;
+mod fingerprint;
 mod hsail;
 mod lambdas;
 mod launch;

@@ -236,6 +236,12 @@ extern "C" fn __wrap___cxa_atexit(_destructor: usize, _object: usize, _library: 
     0
 }
 
+/// And LLVM's one call for a random number, with which it would name temporary files.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap_arc4random() -> u32 {
+    fastrand::u32(..)
+}
+
 /// # Safety
 /// The message must be one that LLVM allocated and nobody else frees.
 unsafe fn take_message(message: *mut c_char) -> CString {

@@ -8,6 +8,7 @@ import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -79,6 +80,9 @@ public record ChildJvm(Properties facts, List<String> log) {
                 .redirectError(scratch.resolve("stderr").toFile());
         builder.environment().keySet().removeAll(
                 List.of("SUNDA_LOG", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        // The user's own cache is left alone, and a test that names a temporary folder wants the library put there.
+        boolean namesFolder = Arrays.stream(options).anyMatch(option -> option.startsWith("-Djava.io.tmpdir="));
+        builder.environment().put("XDG_CACHE_HOME", namesFolder ? "/dev/null" : JAR.resolveSibling("cache").toString());
         builder.environment().putAll(environment);
         Process process = builder.start();
         try {

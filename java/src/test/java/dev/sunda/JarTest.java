@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The built jar, as a user's JVM meets it. */
 class JarTest {
-    private static final String LIBRARY = "dev/sunda/native/linux-x86_64/libsunda.so";
+    static final String LIBRARY = "dev/sunda/native/linux-x86_64/libsunda.so";
 
     /** Under the default, launches as short as these would not load the library. */
     private static final String CPU = "-Dsunda.device=cpu";
@@ -123,6 +123,11 @@ class JarTest {
     @EnabledForJreRange(min = JRE.JAVA_24)
     void fallsBackWhenNativeAccessIsDenied() throws Exception {
         assertFellBack("IllegalCallerException", runOnCpu("--illegal-native-access=deny"));
+    }
+
+    @Test
+    void isSmallerThan25Megabytes() throws IOException {
+        assertTrue(Files.size(ChildJvm.JAR) < 25_000_000, Files.size(ChildJvm.JAR) + " bytes");
     }
 
     private ChildJvm runOnCpu(String option) throws Exception {

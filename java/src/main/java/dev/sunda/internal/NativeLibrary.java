@@ -4,7 +4,10 @@ import dev.sunda.OffloadException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
+import java.net.URLConnection;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
@@ -12,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Loads the native library on first use. It tries once, and remembers a failure. */
 final class NativeLibrary {
-    private static final String NAME = "sunda";
+    private static final String NAME = "sunda", FILE_NAME = System.mapLibraryName(NAME);
     private static final AtomicBoolean FAILURE_REPORTED = new AtomicBoolean();
 
     private static volatile boolean loaded;
@@ -64,35 +67,49 @@ final class NativeLibrary {
     }
 
     private static void loadInstalledOrBundled() throws IOException {
+        String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
+        URL bundled = NativeLibrary.class.getResource("/dev/sunda/native/" + platform + "/" + FILE_NAME);
         try {
-            // This does nothing if the program has made the same call.
+            // This does nothing if the program has made the same call, and fails if another class loader has.
             System.loadLibrary(NAME);
         } catch (UnsatisfiedLinkError notInstalled) {
-            loadBundled();
-        }
-    }
-
-    private static void loadBundled() throws IOException {
-        String fileName = System.mapLibraryName(NAME);
-        String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
-        String resource = "/dev/sunda/native/" + platform + "/" + fileName;
-        try (InputStream library = NativeLibrary.class.getResourceAsStream(resource)) {
-            if (library == null) {
+            if (bundled == null) {
                 throw new FileNotFoundException("the jar has no library for " + platform);
             }
-            try {
-                loadTemporaryCopy(library, fileName);
-            } catch (IOException | UnsatisfiedLinkError cause) {
-                throw new IOException(
-                        cause + " (java.io.tmpdir must name a directory that allows writing and execution)", cause);
-            }
+            loadBundled(bundled);
+            return;
+        }
+        if (bundled != null) {
+            Fingerprint.check(bundled);
         }
     }
 
-    private static void loadTemporaryCopy(InputStream library, String fileName) throws IOException {
+    private static void loadBundled(URL bundled) throws IOException {
+        try {
+            System.load(LibraryCache.find(bundled).toString());
+            return;
+        } catch (IOException | UnsatisfiedLinkError | InvalidPathException | UnsupportedOperationException noCache) {
+            // The home is read-only or forbids execution, or another class loader has that copy.
+        }
+        try (InputStream library = connect(bundled).getInputStream()) {
+            loadTemporaryCopy(library);
+        } catch (IOException | UnsatisfiedLinkError cause) {
+            throw new IOException(
+                    cause + " (java.io.tmpdir must name a directory that allows writing and execution)", cause);
+        }
+    }
+
+    /** The JDK would share one open jar among class loaders, any of which may close it. */
+    static URLConnection connect(URL bundled) throws IOException {
+        URLConnection connection = bundled.openConnection();
+        connection.setUseCaches(false);
+        return connection;
+    }
+
+    private static void loadTemporaryCopy(InputStream library) throws IOException {
         // A new directory has mode 0700, so no other user can swap the file before it is loaded.
         Path directory = Files.createTempDirectory(NAME).toAbsolutePath();
-        Path copy = directory.resolve(fileName);
+        Path copy = directory.resolve(FILE_NAME);
         try {
             // The JVM may exit while a daemon thread is here.
             directory.toFile().deleteOnExit();
