@@ -21,8 +21,8 @@ final class Auto implements ItemLoop {
     private volatile Policy immovable, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
 
-    /** Once a launch has come from outside any static initialiser, the body's own class is initialised. */
-    private boolean isPastInitializers;
+    /** Null until a launch has come from outside any static initialiser, so that the body's class is initialised. */
+    private volatile ConfinedViews views;
 
     static Auto of(IntConsumer body) {
         return OF_BODIES.of(body);
@@ -40,16 +40,27 @@ final class Auto implements ItemLoop {
     }
 
     void run(Job job, Settings settings) {
+        Confinement confinement = null;
         if (settings.strict()) {
             NativeLibrary.load(true);
-        } else if (!isPastInitializers) {
-            if (Initializers.isRunning()) {
-                Initializers.confine(() -> runTimed(job, settings));
-                return;
-            }
-            isPastInitializers = true;
+        } else {
+            confinement = confinementOf(Wrapper.subjectOf(job.body()));
         }
-        runTimed(job, settings);
+        if (confinement == null) {
+            runTimed(job, settings);
+        } else {
+            confinement.run(() -> runTimed(job, settings));
+        }
+    }
+
+    private Confinement confinementOf(Object subject) {
+        if (views == null) {
+            if (Confinement.isInInitializer()) {
+                return Confinement.INITIALIZER;
+            }
+            views = new ConfinedViews(subject.getClass());
+        }
+        return views.areIn(subject) ? Confinement.ARENA : null;
     }
 
     @Override
@@ -102,8 +113,8 @@ final class Auto implements ItemLoop {
         if (!policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
             return;
         }
-        // Only the thread that is initialising a class can compile its code. And a dump must exist when the launch ends.
-        if (Initializers.isConfined() || settings.dumpDirectory() != null) {
+        // Only the thread that initialises a class can compile its code, and a dump must exist when the launch ends.
+        if (Confinement.current() == Confinement.INITIALIZER || settings.dumpDirectory() != null) {
             compile(job, policy, settings);
         } else if (!Background.start(() -> compile(job, policy, settings))) {
             policy.endCompile(false);

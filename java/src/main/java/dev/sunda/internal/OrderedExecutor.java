@@ -77,7 +77,8 @@ final class OrderedExecutor {
         this.watch = watch;
         end = to;
         next = new AtomicInteger(from);
-        threads = Initializers.isConfined() ? 1 : Math.min(to - from, ForkJoinPool.getCommonPoolParallelism() + 1);
+        int helpers = Confinement.current() == null ? ForkJoinPool.getCommonPoolParallelism() : 0;
+        threads = Math.min(to - from, helpers + 1);
         smallestChunk = Math.max(1, (to - from) / (threads * CHUNKS_PER_SHARE * SHRINK_LIMIT));
     }
 

@@ -10,16 +10,19 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The default device, in JVMs of its own. Which route is the fastest is for {@code PolicyTest}. */
 class AutoTest {
+    private static final String LIBRARY = "-Djava.library.path=" + System.getProperty("sunda.test.library.directory");
+
     @TempDir
     Path scratch;
 
     private ChildJvm run(Class<?> program, String... options) throws Exception {
-        Stream<String> quick = Stream.of(
-                "-XX:TieredStopAtLevel=1", "-Djava.library.path=" + System.getProperty("sunda.test.library.directory"));
+        Stream<String> quick = Stream.of("-XX:TieredStopAtLevel=1", LIBRARY);
         return ChildJvm.run(scratch, program, Stream.concat(quick, Stream.of(options)).toArray(String[]::new));
     }
 
@@ -82,6 +85,14 @@ class AutoTest {
         ChildJvm child = ChildJvm.run(scratch, Programs.ExitsWhileLoading.class, "-Djava.io.tmpdir=" + temporary);
         assertEquals(List.of(), child.log());
         assertEquals(List.of(), List.of(temporary.toFile().list()));
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_22, disabledReason = "arenas need JDK 22")
+    void aConfinedArenaStaysOnItsThreadAndASharedOneMayCloseAtAnyTime() throws Exception {
+        ChildJvm child = ChildJvm.runSource(
+                scratch, Path.of(AutoTest.class.getResource("ConfinedArena.java").toURI()), LIBRARY);
+        assertEquals("199999", child.fact("last"));
     }
 
     @Test

@@ -113,8 +113,11 @@ final class Programs {
             File temporary = new File(System.getProperty("java.io.tmpdir"));
             int[] out = new int[100_000];
             launchUntil(Programs::isCompilerRunning, () -> Sunda.forEach(out.length, i -> out[i] = churn(i, 20)));
-            launchUntil(() -> Stream.of(temporary.listFiles()).map(File::list).anyMatch(it -> it != null && it.length > 0)
-                    || !isCompilerRunning(), Thread::yield);
+            launchUntil(() -> holdsAFile(temporary) || !isCompilerRunning(), Thread::yield);
+        }
+
+        private static boolean holdsAFile(File temporary) {
+            return Stream.of(temporary.listFiles()).map(File::list).anyMatch(it -> it != null && it.length > 0);
         }
     }
 
