@@ -1,5 +1,6 @@
 //! The natives of `dev.sunda.internal.Native` that take a lambda and its kernel cache.
 
+use jvmti_bindings::mutf8;
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 
 use super::arguments::optional_text;
@@ -7,7 +8,7 @@ use super::guard;
 use crate::abi::Items;
 use crate::device::{cuda, okra};
 use crate::jvm::{Body, Env};
-use crate::runtime::{Cache, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
+use crate::runtime::{Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
 
 /// These are as `Native` has them.
 const NO_CARD: jint = -1;
@@ -105,4 +106,32 @@ extern "system" fn Java_dev_sunda_internal_Native_bytesToMove(
         let bytes = unsafe { request.with_launch(env, |launch| launch.bytes_to_move()) }?;
         Ok(bytes.map_or(jlong::MAX, |bytes| bytes as jlong))
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_explain(
+    env: *mut JNIEnv,
+    _: jclass,
+    cache: jlong,
+    card: jint,
+    count: jint,
+    body: jobject,
+    mode: jint,
+    dump_directory: jobject,
+) -> jobject {
+    guard(env, std::ptr::null_mut(), |env| {
+        let request = Request { cache, items: 0..count.max(1), body, mode, dump_directory };
+        // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
+        let Explanation { refusal, details } =
+            unsafe { request.with_launch(env, |launch| explain(launch, card, count <= 0)) }?;
+        Ok(env.string(&mutf8::encode(&format!("{}\n{details}", refusal.unwrap_or_default())))?.into_result())
+    })
+}
+
+fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
+    match card {
+        NO_CARD => launch.explain(&mut OnCpu::default(), is_count_open),
+        OKRA => launch.explain(&mut InPlace(okra::context()?), is_count_open),
+        _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?), is_count_open),
+    }
 }

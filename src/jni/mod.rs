@@ -34,6 +34,7 @@ fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> R
 /// Turns every kind of failure, a panic included, into an exception.
 fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> Result<T, Thrown<'e>> {
     let outcome = catch_unwind(AssertUnwindSafe(|| body(env)));
+    _ = catch_unwind(AssertUnwindSafe(|| runtime::flush_journal(env)));
     let bug = |panic: Box<_>| Err(Failure::Offload(format!("a bug in Sunda: {}", runtime::describe_panic(&*panic))));
     outcome.unwrap_or_else(bug).map_err(|failure| match failure {
         Failure::Thrown(thrown) => thrown,
@@ -79,6 +80,11 @@ extern "system" fn Java_dev_sunda_internal_Native_imitate(
         runtime::imitate(register_bits.try_into().ok().map(target));
         Ok(())
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_keepJournal(_: *mut JNIEnv, _: jclass, is_kept: jboolean) {
+    runtime::keep_journal(is_kept != 0);
 }
 
 #[unsafe(no_mangle)]

@@ -40,7 +40,7 @@ impl Cache {
             // Analysis loads classes, and so runs Java. Threads may race through it, but only one result is kept and
             // goes on to the slow half of compiling.
             let Some(kernel) = fresh.take() else {
-                fresh = Some(Arc::new(Kernel::analyze(env, body, settings)));
+                fresh.insert(Arc::new(Kernel::analyze(env, body, settings))).note_refusal(body);
                 continue;
             };
             if !kernel.is_worth_keeping() {

@@ -4,6 +4,7 @@ use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
 use super::dump::Dump;
+use super::journal;
 use super::kernel::guarded;
 use super::statistics::Counter;
 use crate::compile::{Analyzed, Error};
@@ -49,7 +50,8 @@ impl Code {
         let (start, analyzed) = (Instant::now(), &self.analyzed);
         let generated = on_large_stack(|| guarded(|| generator(analyzed)));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
-        generated.map_err(|cause| Error::Device(cause.0))?
+        let generated = generated.unwrap_or_else(|cause| Err(Error::Device(cause.0)));
+        generated.inspect_err(|cause| journal::note_compile(|| self.name.clone(), "any", Some(cause)))
     }
 
     /// A file can hold only one module, so later variants are appended as comments.
@@ -78,6 +80,8 @@ impl Code {
         let start = Instant::now();
         let loaded = load();
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+        let target = format!("{} {variant}", if language.extension == "ll" { "cpu" } else { language.extension });
+        journal::note_compile(|| self.name.clone(), &target, loaded.as_ref().err().map(|cause| cause as _));
         if loaded.is_ok() {
             log::info!("compiled {} ({variant}) in {:.1?}", self.name, start.elapsed());
             language.is_counted.call_once(|| Counter::KernelsCompiled.add(1));

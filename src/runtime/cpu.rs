@@ -50,6 +50,13 @@ pub fn imitate(target: Option<Target>) {
     *IMITATED.lock() = target;
 }
 
+/// The processor that a kernel's code is shaped for.
+pub(super) fn target(code: &Code) -> Result<Target, Error> {
+    let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
+    let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
+    Ok(code.cpu.imitated.unwrap_or(own))
+}
+
 struct Loaded {
     executable: Box<dyn Executable>,
     sites: Box<[Exit]>,
@@ -103,6 +110,10 @@ impl Variants {
         if self.is_irregular.load(Relaxed) && self.race.lock().next_is_scalar() { Variant::Scalar } else { with_lanes }
     }
 
+    pub fn prefers_scalar(&self) -> bool {
+        self.race.lock().leader_is_scalar
+    }
+
     fn record(&self, variant: Variant, items: u64, time: Duration) {
         if self.is_irregular.load(Relaxed) {
             self.race.lock().record(variant == Variant::Scalar, items, time);
@@ -118,8 +129,7 @@ impl Variants {
 
     fn load(&self, code: &Code, variant: Variant, trips: Trips) -> Result<Loaded, Error> {
         let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
-        let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
-        let target = self.imitated.unwrap_or(own);
+        let target = target(code)?;
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);

@@ -4,6 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Failure;
 use super::code::Code;
+use super::explain::in_users_code;
+use super::journal::{self, Note};
 use super::kernel::Kernel;
 use super::launch::Launch;
 use super::marshal::Marshalled;
@@ -72,6 +74,8 @@ impl<'e> Launch<'_, 'e> {
                     .and_then(|result| self.body.keep_result(item, result)),
                 None => self.body.run_item(item),
             };
+            let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
+            self.note_hand_back(item, reached, place, outcome.is_err());
             match (outcome, cause) {
                 (Err(thrown), _) => {
                     // If the next launch throws too, it had better stop soon.
@@ -95,6 +99,14 @@ impl<'e> Launch<'_, 'e> {
                 }
             }
         }
+    }
+
+    /// The place is empty if it is not known.
+    pub(super) fn note_hand_back(&self, item: i32, cause: &Cause, place: &str, has_thrown: bool) {
+        journal::note(|| {
+            let (lambda, cause, place) = (self.body.name(), cause.to_string(), in_users_code(place));
+            Note::HandBack { lambda, item, cause, place, has_thrown }
+        });
     }
 
     /// Whether the JVM is the better place for the body, counting so many more strays.

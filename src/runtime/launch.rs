@@ -8,12 +8,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::code::Code;
+use super::journal::{self, Direction, Note};
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
+use super::repeatable::is_repeatable;
 use super::runner::{Ran, Runner, Stop};
 use super::slices::SLICE;
 use super::statistics::Counter;
-use super::{Cache, Failure, OnCpu, Settings};
+use super::{Cache, Failure, OnCpu, Settings, traffic};
 use crate::abi::Items;
 use crate::compile;
 use crate::device::put_back;
@@ -127,6 +129,7 @@ impl<'a, 'e> Launch<'a, 'e> {
     /// Runs until the items are done or Java has run, which may have changed any input.
     /// Returns false if what is pending must go to the JVM.
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
+        journal::flush_journal(self.env);
         let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.settings);
         let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
@@ -150,6 +153,10 @@ impl<'a, 'e> Launch<'a, 'e> {
                     return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
                 }
             };
+        if !code.analyzed.schema.zones.is_empty() {
+            let bytes = || traffic::marshalled_bytes(code, &marshalled);
+            journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
+        }
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
         let ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
@@ -192,7 +199,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             let given = self.is_optional.then(|| self.pending.clone());
             let mut ran = runner.run(code, marshalled, &mut self.pending, kernel.batch.load(Relaxed));
             if let (Err(Stop::Failed(Failure::Offload(cause))), Some(given)) = (&ran, given)
-                && runner.has_changed_nothing()
+                && (runner.has_changed_nothing() || is_repeatable(kernel, code, marshalled))
             {
                 log::warn!("lambdas go back to the CPU, because the GPU failed: {cause}");
                 (self.pending, self.has_device_failed) = (given, true);
@@ -224,7 +231,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         put_back(&mut self.pending, items.start + 1..items.end);
         Counter::ItemsHandedBack.add(1);
         self.has_scouted = true;
-        if let Err(thrown) = self.body.run_item(items.start) {
+        let outcome = self.body.run_item(items.start);
+        self.note_hand_back(items.start, &Cause::Uninitialized, "", outcome.is_err());
+        if let Err(thrown) = outcome {
             self.fail(items.start, thrown.into());
         }
     }

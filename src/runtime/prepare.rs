@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Failure;
 use super::code::Code;
 use super::kernel::Kernel;
 use super::launch::Launch;
 use super::marshal::{Marshalled, Unfit};
 use super::runner::{Runner, Stop};
+use super::{Failure, traffic};
 use crate::compile::Error;
 
 /// Each compilation finds the classes one call deeper.
@@ -30,12 +30,7 @@ impl<'e> Launch<'_, 'e> {
 
     /// The most that a card would be sent and would send back, or `None` if the body does not compile.
     pub fn bytes_to_move(&mut self) -> Result<Option<u64>, Failure<'e>> {
-        let measure = |_: &Code, marshalled: &Marshalled| {
-            let both_ways = |handle| 1 + u64::from(marshalled.is_written(handle));
-            let shapes = marshalled.shapes().enumerate();
-            Ok(shapes.map(|(handle, shape)| shape.length as u64 * shape.element_bytes as u64 * both_ways(handle)).sum())
-        };
-        Ok(self.inspect(true, measure)?.1.ok())
+        Ok(self.inspect(true, |_, marshalled| Ok(traffic::most_moved(marshalled)))?.1.ok())
     }
 
     /// Shows `look` the code and the inputs with which the launch would begin.
@@ -51,18 +46,25 @@ impl<'e> Launch<'_, 'e> {
                 Err(cause) => return Ok((kernel.clone(), Err(cause.clone()))),
             };
             let budget = kernel.allowance.get();
-            let found =
-                match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, needs_identity) {
-                    Ok(marshalled) => match look(code, &marshalled) {
-                        Ok(seen) => Ok(seen),
-                        Err(Stop::Refused(cause)) => Err(cause),
-                        Err(Stop::Failed(failure)) => return Err(failure),
-                    },
-                    Err(unfit) => match self.adapt(&kernel, unfit)? {
-                        Ok(()) => continue,
-                        Err(cause) => Err(cause),
-                    },
-                };
+            let found = match Marshalled::rehearsal(
+                self.env,
+                &kernel.symbols,
+                code,
+                inputs,
+                budget,
+                self.count,
+                needs_identity,
+            ) {
+                Ok(marshalled) => match look(code, &marshalled) {
+                    Ok(seen) => Ok(seen),
+                    Err(Stop::Refused(cause)) => Err(cause),
+                    Err(Stop::Failed(failure)) => return Err(failure),
+                },
+                Err(unfit) => match self.adapt(&kernel, unfit)? {
+                    Ok(()) => continue,
+                    Err(cause) => Err(cause),
+                },
+            };
             return Ok((kernel, found));
         }
     }
@@ -81,6 +83,7 @@ impl<'e> Launch<'_, 'e> {
             return Ok(Err(Error::TooLarge(excess)));
         }
         let wider = Arc::new(kernel.generalize(self.env, self.body, self.settings, classes));
+        wider.note_refusal(self.body);
         if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
             return Ok(Err(cause.clone()));
         }

@@ -10,7 +10,7 @@ const TRIALS: usize = 5;
 const REST: u32 = 100;
 
 pub struct Race {
-    leader_is_scalar: bool,
+    pub leader_is_scalar: bool,
     /// The running time left until the next race.
     wait: Duration,
     /// Seconds for each item in this race so far: with lanes, then scalar.

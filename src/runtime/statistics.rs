@@ -1,6 +1,9 @@
-//! Process-wide counters.
+//! Process-wide counters. Those that Flight Recorder reports go to the journal too.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::journal::{self, Direction, Note};
 
 /// In the order that `Native.counters` documents.
 #[derive(Clone, Copy)]
@@ -28,6 +31,12 @@ static COUNTERS: [AtomicU64; COUNT] = [const { AtomicU64::new(0) }; COUNT];
 impl Counter {
     pub fn add(self, amount: u64) {
         COUNTERS[self as usize].fetch_add(amount, Relaxed);
+        match self {
+            Counter::CompileNanos => journal::add_compile_time(Duration::from_nanos(amount)),
+            Counter::BytesToDevice => journal::note(|| Note::Copy { direction: Direction::ToCard, bytes: amount }),
+            Counter::BytesToHost => journal::note(|| Note::Copy { direction: Direction::FromCard, bytes: amount }),
+            _ => {}
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 /** Runs an ordinary Java lambda on every SIMD lane and core. Start at {@link dev.sunda.Sunda}. */
 module dev.sunda {
     requires static java.instrument;
+    requires static jdk.jfr;
 
     exports dev.sunda;
     exports dev.sunda.hsail;

@@ -87,7 +87,7 @@ final class Contest {
         return totalNanos;
     }
 
-    /** The route for a launch that may take only the open ones. A leader that is closed gives way to the host's best. */
+    /** The route for a launch that may take only the open ones. A closed leader gives way to the host's best. */
     Route choose(int open, Route fallback) {
         Route route = next;
         if (route.isIn(open)) {

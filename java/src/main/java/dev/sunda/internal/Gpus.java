@@ -35,7 +35,7 @@ final class Gpus {
 
     /**
      * Those of some routes that the next launch may take. In a resident scope every move between the card and the host
-     * costs copies. So the first launch's leader picks the side, and only a body that has no kernel there leaves a card.
+     * costs copies. So the first launch's leader picks the side, and only a body with no kernel there leaves a card.
      */
     static int narrow(int routes, Route leader) {
         if (Route.PTX.isIn(routes) && !isUsable(Route.PTX)) {

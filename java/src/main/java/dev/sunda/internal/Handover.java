@@ -3,7 +3,7 @@ package dev.sunda.internal;
 import java.util.function.IntConsumer;
 
 /**
- * One launch under {@code auto} that starts on the JVM, and may end on a device. Each stretch of it has ended before the
+ * One launch under {@code auto} that starts on the JVM, and may end on a device. Each stretch of it ends before the
  * next begins, so the first exception is that of the lowest index.
  */
 final class Handover implements Movable.Mover {
@@ -60,6 +60,7 @@ final class Handover implements Movable.Mover {
         boolean hasYielded = Residency.yieldToHost();
         try {
             Counters.JVM_LAUNCHES.increment();
+            Flight.ranOn(DeviceKind.JVM);
             if (route == Route.ALONE) {
                 runAlone(Double.isNaN(contest.cost(route)) ? 1 : count / (2 * GROWTH) + 1);
             }
@@ -111,7 +112,7 @@ final class Handover implements Movable.Mover {
                 && (double) (now - start) / claimed * (count - claimed) >= WORTH_MOVING_NANOS;
     }
 
-    /** Items may differ in cost along the range, so the device loses only to the JVM's samples on both sides of its own. */
+    /** Items may differ in cost along the range, so the JVM wins only if it is faster on both sides of the device. */
     private void move(Contest contest) {
         long began = System.nanoTime();
         boolean isDeviceFaster = true;

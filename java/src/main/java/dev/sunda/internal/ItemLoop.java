@@ -4,8 +4,8 @@ import java.lang.invoke.MethodHandles;
 import java.util.function.IntConsumer;
 
 /**
- * Runs some items on this thread, in order. The JIT inlines a body only into a loop that has called few others, and only
- * then can it hoist checks and use vectors. So a body that runs for long is given a loop of its own.
+ * Runs some items on this thread, in order. The JIT inlines a body only into a loop that has called few others, and
+ * only then can it hoist checks and use vectors. So a body that runs for long gets a loop of its own.
  */
 interface ItemLoop {
     ItemLoop SHARED = new Plain();

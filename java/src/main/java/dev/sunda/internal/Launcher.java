@@ -28,6 +28,14 @@ public final class Launcher {
         if (job.items() <= 0) {
             return;
         }
+        if (Flight.isRecording()) {
+            Events.record(job, () -> send(job, settings));
+        } else {
+            send(job, settings);
+        }
+    }
+
+    private static void send(Job job, Settings settings) {
         if (settings.isAuto()) {
             Auto.of(job.body()).run(job, settings);
             return;
@@ -67,7 +75,12 @@ public final class Launcher {
      * body does not compile or any item leaves the device.
      */
     static boolean attempt(Settings device, int count, IntConsumer body) {
-        return call(device, 0, count, body, Native.TENTATIVE);
+        return attempt(device, 0, count, body);
+    }
+
+    /** The same for items {@code from} to {@code to - 1}. */
+    static boolean attempt(Settings device, int from, int to, IntConsumer body) {
+        return call(device, from, to, body, Native.TENTATIVE);
     }
 
     /** Compiles a body for {@link #launch}, and runs no item. Returns whether the device takes it. */
@@ -98,34 +111,45 @@ public final class Launcher {
         boolean hasYielded = Residency.yieldToHost();
         try {
             Counters.JVM_LAUNCHES.increment();
+            Flight.ranOn(DeviceKind.JVM);
             OrderedExecutor.run(from, to, body);
         } finally {
             Residency.endYield(hasYielded);
         }
     }
 
-    private static boolean call(Settings device, int from, int to, IntConsumer body, int mode) {
-        int card = switch (device.device()) {
+    /** The device as {@link Native} names it. */
+    static int cardOf(Settings device) {
+        return switch (device.device()) {
             case PTX -> device.card();
             case HSAIL -> Native.OKRA;
             case CPU, JVM -> Native.NO_CARD;
         };
+    }
+
+    private static boolean call(Settings device, int from, int to, IntConsumer body, int mode) {
+        int card = cardOf(device), outcome = Native.TAKEN;
+        boolean isLaunch = (mode & Native.PREPARE) == 0;
         KernelCache cache = KernelCache.of(body);
-        boolean hasYielded = card < 0 && (mode & Native.PREPARE) == 0 && Residency.yieldToHost();
+        Flight.informLibrary();
+        boolean hasYielded = card < 0 && isLaunch && Residency.yieldToHost();
         try {
-            int bits = mode | (device.isAuto() ? Native.OPTIONAL : 0);
-            int outcome = Native.forEach(cache.handle(), card, from, to, body, bits, device.dumpDirectory());
-            if ((outcome & Native.GPU_FAILED) != 0) {
-                Gpus.retire(device.device());
-            }
+            // A card that fails may take the only copy of a resident array with it, which the CPU cannot make good.
+            boolean isOptional = device.isAuto() && !(isLaunch && card >= 0 && Residency.isActive());
+            int bits = mode | (isOptional ? Native.OPTIONAL : 0);
+            outcome = Native.forEach(cache.handle(), card, from, to, body, bits, device.dumpDirectory());
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
-            if (device.isAuto() && card != Native.NO_CARD) {
-                Gpus.retire(device.device());
-            }
+            outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
             throw failure;
         } finally {
             Residency.endYield(hasYielded);
+            if ((outcome & Native.GPU_FAILED) != 0) {
+                Gpus.retire(device.device());
+            }
+            if (isLaunch && (outcome & Native.TAKEN) != 0) {
+                Flight.ranOn(device.device());
+            }
             Reference.reachabilityFence(cache);
         }
     }

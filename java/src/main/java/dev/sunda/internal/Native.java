@@ -17,7 +17,7 @@ final class Native {
     static final int OKRA = -2;
 
     /**
-     * Bits of a mode. A body that the device cannot run whole throws if {@code STRICT}, and ends the call without a word
+     * Bits of a mode. A body that the device cannot run whole throws if {@code STRICT}, and ends the call in silence
      * if {@code TENTATIVE}. If {@code OPTIONAL}, a refusal is silent and the CPU takes a GPU's place. {@code PREPARE}
      * compiles, and runs nothing.
      */
@@ -46,6 +46,16 @@ final class Native {
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
     static native long bytesToMove(long cache, int count, IntConsumer body);
+
+    /**
+     * Compiles a body, and says what its kernel would do. The first line is why the device refuses it, or is empty.
+     *
+     * @param count the number of items, or 0 for as many as its longest array has elements
+     */
+    static native String explain(long cache, int card, int count, IntConsumer body, int mode, String dumpDirectory);
+
+    /** Sets whether the library reports to {@link Events}. */
+    static native void keepJournal(boolean isKept);
 
     /**
      * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code

@@ -3,6 +3,7 @@ package dev.sunda.internal;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
 
 /**
  * What {@code auto} has learnt of one body: whether it has earned a compilation, and a {@link Contest} for each size.
@@ -54,6 +55,14 @@ final class Policy {
             contests.compareAndSet(size, null, new Contest(first));
         }
         return contests.get(size);
+    }
+
+    /** The smallest count of each size whose leader has been timed, in order. */
+    int[] timedSizes() {
+        return IntStream.range(0, Integer.SIZE - 1)
+                .map(power -> 1 << power)
+                .filter(items -> contests.get(sizeOf(items)) != null && !Double.isNaN(launchNanos(items)))
+                .toArray();
     }
 
     /** A route that is always open, and good for a launch of any length. */

@@ -51,7 +51,8 @@ class OrderedExecutorTest {
     void aWatchedLaunchStopsWithEveryLowerItemRunAndNoOther(int enough) {
         int[] runs = new int[2_000_000];
         long itemsBefore = Counters.JVM_ITEMS.sum();
-        int reached = OrderedExecutor.run(0, runs.length, i -> runs[i]++, ItemLoop.fresh(), (next, now) -> next > enough);
+        OrderedExecutor.Watch watch = (next, now) -> next > enough;
+        int reached = OrderedExecutor.run(0, runs.length, i -> runs[i]++, ItemLoop.fresh(), watch);
         assertTrue(reached > enough && reached < runs.length, "it reached " + reached);
         assertEquals(reached, Counters.JVM_ITEMS.sum() - itemsBefore);
         for (int i = 0; i < runs.length; i++) {

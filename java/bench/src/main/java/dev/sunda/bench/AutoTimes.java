@@ -87,7 +87,8 @@ public final class AutoTimes {
             measure(args[1]);
             return;
         }
-        System.out.printf("%nTime under auto over the stream's, and the device; %s%n%-10s", Machine.describe(), "items");
+        System.out.printf("%nTime under auto over the stream's, and the device; %s%n", Machine.describe());
+        System.out.printf("%-10s", "items");
         IntStream.of(SIZES).forEach(size -> System.out.printf("%,12d", size));
         System.out.println();
         for (String kind : args.length > 0 ? List.of(args) : kinds().keySet()) {

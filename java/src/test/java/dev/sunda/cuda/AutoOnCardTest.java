@@ -1,0 +1,101 @@
+package dev.sunda.cuda;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.Sunda;
+import dev.sunda.internal.Counters;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntConsumer;
+import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What {@code auto}, {@code explain} and Flight Recorder make of a card. */
+class AutoOnCardTest {
+    private static final String AUTO = "-Dsunda.device=auto", LENIENT = "-Dsunda.strict=false";
+
+    @TempDir
+    Path scratch;
+
+    /** So few items, and such long ones, that a launch takes a millisecond on any number of cores. */
+    static final class EarnsACard {
+        private static final int ITEMS = 4, ROUNDS = 1_000_000, LAUNCHES_AFTERWARDS = 30;
+
+        static int churn(int seed) {
+            for (int round = 0; round < ROUNDS; round++) {
+                seed = seed * 1_664_525 + (seed >>> 13) + 1;
+            }
+            return seed;
+        }
+
+        public static void main(String[] arguments) {
+            int[] out = new int[ITEMS];
+            IntConsumer body = Boolean.getBoolean("adds") ? i -> out[i] += churn(i) : i -> out[i] = churn(i);
+            int last = churn(ITEMS - 1), wrong = 0;
+            for (int afterwards = 0; afterwards < LAUNCHES_AFTERWARDS; ) {
+                Sunda.forEach(ITEMS, body);
+                wrong += out[ITEMS - 1] == last ? 0 : 1;
+                out[ITEMS - 1] = 0;
+                afterwards += Sunda.initializedGpuCount() > 0 && !isCompilerRunning() ? 1 : 0;
+            }
+            System.out.println("wrong=" + wrong);
+            System.out.println("ptx=" + Sunda.statistics().launches("ptx"));
+        }
+
+        private static boolean isCompilerRunning() {
+            return Thread.getAllStackTraces().keySet().stream().anyMatch(it -> it.getName().equals("sunda-compiler"));
+        }
+    }
+
+    @Test
+    void longLaunchesEarnATrialOnTheCardAndAnAbsentOkraIsNotReported() throws Exception {
+        Simulated run = Simulated.run(scratch, EarnsACard.class, Map.of(), AUTO).assertClean();
+        assertEquals("0", run.fact("wrong"));
+        assertTrue(Integer.parseInt(run.fact("ptx")) > 0);
+        assertEquals(List.of(), run.jvm().log());
+    }
+
+    @Test
+    void theCpuFinishesALaunchWhoseCardFailsAndTheCardIsNotUsedAgain() throws Exception {
+        Map<String, String> failing = Map.of("SUNDA_SIM_FAIL", "cuLaunchKernel:1");
+        Simulated run = Simulated.run(scratch, EarnsACard.class, failing, AUTO, LENIENT);
+        assertEquals("0", run.fact("wrong"));
+        assertEquals(1, run.calls().get("cuLaunchKernel"));
+        assertEquals(1, run.jvm().log().size(), run.jvm().log()::toString);
+        Simulated.assertContains("go back to the CPU", run.jvm().log().get(0));
+    }
+
+    static final class ExplainsAndLaunches {
+        public static void main(String[] arguments) {
+            long[] in = new long[100_000];
+            int[] out = new int[in.length];
+            IntConsumer body = i -> out[i] = (int) in[i];
+            String text = Sunda.explain(50_000, body);
+            System.out.println("text=" + text.replace('\n', '|'));
+            System.out.println("launchesBefore=" + Sunda.statistics().launches("ptx"));
+            Sunda.forEach(50_000, body);
+            Counters.CardCosts costs = Counters.cardCosts();
+            System.out.println("copied=" + costs.bytesToDevice() + " " + costs.bytesToHost());
+        }
+    }
+
+    @Test
+    void theBytesThatAreExplainedAreThoseThatAreCopiedAndRecorded() throws Exception {
+        Path file = scratch.resolve("events.jfr");
+        String recording = "-XX:StartFlightRecording:settings=none,filename=" + file;
+        Simulated run = Simulated.run(scratch, ExplainsAndLaunches.class, Map.of(), recording).assertClean();
+        Simulated.assertContains("Runs on: ptx,", run.fact("text"));
+        Simulated.assertContains("the card: 400000 bytes in and up to 200000 bytes out", run.fact("text"));
+        assertEquals("0", run.fact("launchesBefore"));
+        assertEquals("400000 200000", run.fact("copied"));
+        List<String> copies = RecordingFile.readAllEvents(file).stream()
+                .filter(event -> event.getEventType().getName().equals("dev.sunda.Copy"))
+                .map(event -> event.getString("direction") + " " + event.getLong("bytes"))
+                .sorted()
+                .toList();
+        assertEquals(List.of("from card 200000", "to card 400000"), copies);
+    }
+}
