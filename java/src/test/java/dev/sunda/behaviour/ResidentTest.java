@@ -151,7 +151,7 @@ class ResidentTest {
 
     @OnEveryDevice
     void elementsThatNoLaunchWroteAreNotOverwritten(Device device) {
-        for (int length : new int[] {N, 70 * N}) {
+        for (int length : new int[] {N, 2200 * N}) {
             int[] exact = new int[length], marked = new int[length];
             device.select(true, () -> {
                 try (Resident scope = Sunda.resident(exact, marked)) {
