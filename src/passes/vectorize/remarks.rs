@@ -17,7 +17,7 @@ pub struct Remark {
     /// In the source function.
     access: Value,
     pub kind: SlowAccess,
-    /// Only exits know their Java lines. This is that of the access's own check, or else of the last one before it.
+    /// Only exits know their Java lines. This is that of the access's own check, or else of a check next to it.
     pub near: Option<ExitId>,
 }
 
@@ -33,19 +33,17 @@ impl Vectorizer<'_> {
                 _ if new.any(|inst| matches!(inst.op, Op::Transpose(_))) => SlowAccess::Tiled,
                 _ => SlowAccess::Gather,
             };
-            self.remarks.push(Remark { access, kind, near: self.check_before(access) });
+            self.remarks.push(Remark { access, kind, near: self.nearest_check(access) });
         }
         self.is_irregular |= was_irregular;
         emitted
     }
 
-    fn check_before(&self, access: Value) -> Option<ExitId> {
-        let source = self.source;
-        let before = self.flow.insts(source).take_while(|&inst| inst != access);
-        let guards = before.filter_map(|inst| match source.values[inst].op {
-            Op::Guard(exit) => Some((checks(source, inst, access), exit)),
-            _ => None,
-        });
-        guards.max_by_key(|&(is_own, _)| is_own).map(|(_, exit)| exit)
+    fn nearest_check(&self, access: Value) -> Option<ExitId> {
+        let (source, insts) = (self.source, Vec::from_iter(self.flow.insts(self.source)));
+        let (before, after) = insts.split_at(insts.iter().position(|&inst| inst == access)?);
+        let exit = |&inst: &Value| if let Op::Guard(exit) = source.values[inst].op { Some(exit) } else { None };
+        let own = before.iter().rfind(|inst| exit(inst).is_some() && checks(source, **inst, access));
+        own.into_iter().chain(before.iter().rev()).chain(after).find_map(exit)
     }
 }
