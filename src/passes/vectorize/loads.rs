@@ -20,9 +20,8 @@ impl Vectorizer<'_> {
             self.is_irregular = true;
             return loaded;
         }
-        let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
-        let run = if is_one_array && !self.shapes.is_uniform(load) { self.run(index) } else { None };
-        let Some(run) = run.filter(|run| PICKED_STRIDES.contains(&run.stride)) else {
+        let run = if self.shapes.is_uniform(load) { None } else { self.run_in_array([data, length, index]) };
+        let Some((run, [start, limit])) = run.filter(|(run, _)| PICKED_STRIDES.contains(&run.stride)) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(load) {
                 self.is_irregular = true;
@@ -36,7 +35,6 @@ impl Vectorizer<'_> {
             return self.read(element, Layout::Indexed, &[data, index]);
         };
 
-        let (start, limit) = (self.scalar(data), self.scalar(length));
         // The read takes in the gap after the last lane's element too.
         let limit = self.builder.binary_with(Binary::Sub, limit, (run.stride - 1).max(0).into());
         let limit = if run.stride > 1 { self.builder.binary_with(Binary::Max, limit, 0) } else { limit };

@@ -11,6 +11,8 @@ use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 const MAX_STEPS: u32 = 100;
 /// Larger strides are left alone, so that a whole group's span is far from overflowing.
 const MAX_STRIDE: i32 = 1 << 16;
+/// With so many low bits dropped, the lanes of a run nearly always agree, and with so many kept they seldom wrap.
+const MIN_PAGE_BITS: i32 = 24;
 
 /// If `holds` is true, lane `k` has `first + k * stride`.
 #[derive(Clone, Copy)]
@@ -23,6 +25,24 @@ pub struct Run {
 impl Vectorizer<'_> {
     pub(super) fn run(&mut self, index: Value) -> Option<Run> {
         self.run_within(index, &mut { MAX_STEPS })
+    }
+
+    /// The run of an access, with the data and the length of its array, if all its lanes have one array as a rule.
+    pub(super) fn run_in_array(&mut self, [data, length, index]: [Value; 3]) -> Option<(Run, [Value; 2])> {
+        if self.shapes.is_uniform(data) && self.shapes.is_uniform(length) {
+            return Some((self.run(index)?, [data, length].map(|operand| self.scalar(operand))));
+        }
+        // A page's handle is the first page's plus a number that is clamped, so it is valid even if the run fails.
+        let (Op::Data, &[array]) = self.source.parts(data) else { return None };
+        let (Op::Bitcast, &[number]) = self.source.parts(array) else { return None };
+        let (Op::Binary(Binary::Add), &[_, clamped]) = self.source.parts(number) else { return None };
+        if self.source.values[clamped].op != Op::Binary(Binary::UnsignedMin) {
+            return None;
+        }
+        let (page, run) = (self.run(number).filter(|page| page.stride == 0)?, self.run(index)?);
+        let array = self.builder.bitcast(Scalar::Ref, page.first);
+        let parts = [(Op::Data, Scalar::Ptr), (Op::Length, Scalar::I32)];
+        Some((self.provided(run, page.holds), parts.map(|(op, scalar)| self.builder.push(op, scalar, &[array]))))
     }
 
     /// A scalar condition that, when true, means that `condition` is `expected` in every lane.
@@ -100,12 +120,12 @@ impl Vectorizer<'_> {
                 Some(self.provided(run, is_same))
             }
             // With a mask of low bits, nothing changes until the sum carries out of them.
-            Binary::And if (a.stride, b.stride) == (1, 0) && is_wide => {
+            Binary::And if (a.stride == 1 || constant >= Some(1 << MIN_PAGE_BITS)) && b.stride == 0 && is_wide => {
                 let size = self.builder.binary_with(Binary::Add, b.first, 1);
                 let stray = self.builder.and(size, b.first);
                 let is_low_bits = self.builder.compare_with(Condition::Eq, stray, 0);
                 let size = self.builder.binary_with(Binary::Max, size, 0);
-                let run = self.provided(Run { first, stride: 1, holds }, is_low_bits);
+                let run = self.provided(Run { first, stride: a.stride, holds }, is_low_bits);
                 Some(Run { holds: self.fits(run, size), ..run })
             }
             _ => None,

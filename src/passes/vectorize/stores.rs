@@ -10,9 +10,8 @@ impl Vectorizer<'_> {
         let (Op::Store(element), &[data, length, index, value]) = self.source.parts(store) else {
             unreachable!("the caller matched a store")
         };
-        let is_one_array = self.shapes.is_uniform(data) && self.shapes.is_uniform(length);
-        let run = if is_one_array { self.run(index) } else { None };
-        let Some(run) = run.filter(|run| run.stride.abs() == 1) else {
+        let run = self.run_in_array([data, length, index]);
+        let Some((run, [start, limit])) = run.filter(|(run, _)| run.stride.abs() == 1) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(store) {
                 self.is_irregular = true;
@@ -23,7 +22,7 @@ impl Vectorizer<'_> {
             return self.when(is_wanted, false, |this| this.write(element, Layout::Indexed, &operands));
         };
 
-        let (start, limit, values) = (self.scalar(data), self.scalar(length), self.vector(value));
+        let values = self.vector(value);
         let (writing, lane_count) = (self.live_bits(mask), self.builder.int(self.lanes()));
         let everyone = self.low_bits(lane_count);
         let (fits, is_full) = (self.fits(run, limit), self.builder.compare(Condition::Eq, writing, everyone));
@@ -34,7 +33,7 @@ impl Vectorizer<'_> {
                 return None;
             }
             this.unless(fits, |this| this.check_each_lane(guard, mask));
-            if this.shapes.get(index) == Shape::Affine(1) && !element.is_narrow() {
+            if this.shapes.is_uniform(data) && this.shapes.get(index) == Shape::Affine(1) && !element.is_narrow() {
                 let writing = this.live_bits(mask);
                 let is_wanted = this.builder.is_nonzero(writing);
                 this.when(is_wanted, false, |this| {

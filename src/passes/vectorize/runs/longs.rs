@@ -1,7 +1,7 @@
 //! Longs that are affine across a group, as the offsets into a `MemorySegment` are. One scalar test then checks them.
 
-use super::{Run, Vectorizer};
-use crate::ir::{Binary, Op, Scalar, Value};
+use super::{MIN_PAGE_BITS, Run, Vectorizer};
+use crate::ir::{Binary, Condition, Op, Scalar, Value};
 
 impl Vectorizer<'_> {
     /// For a long that is not uniform. Its lanes wrap as longs do.
@@ -21,6 +21,12 @@ impl Vectorizer<'_> {
                     Binary::Sub => a.stride - b.stride,
                     Binary::Mul => a.stride.checked_mul(constant?)?,
                     Binary::Shl => a.stride.checked_mul(2i32.checked_pow(constant? as u32)?)?,
+                    Binary::Ushr if constant? >= MIN_PAGE_BITS => {
+                        let (last, is_unbroken) = self.last_lane(a);
+                        let [first, last] = [a.first, last].map(|end| self.builder.binary(op, end, b.first));
+                        let is_same = self.builder.compare(Condition::Eq, first, last);
+                        return Some(Run { first, stride: 0, holds: self.builder.and(is_unbroken, is_same) });
+                    }
                     Binary::Shr => return self.shifted_run(a, constant?),
                     _ => return None,
                 };
