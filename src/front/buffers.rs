@@ -1,5 +1,5 @@
 //! The `get` and `put` methods of NIO buffers, which in the JDK end in `Unsafe`. The rest of a buffer is compiled from
-//! its own bytecode, and so is all of a heap buffer whose array has its type.
+//! its own bytecode.
 
 use super::calls::{argument_slots, member};
 use super::sums::Sum;
@@ -46,7 +46,7 @@ impl Family {
         let element = KINDS.iter().find(|(word, _)| *word == element)?.1;
         let is_big_endian = match suffix.trim_start_matches('R') {
             "" if element == Kind::Byte => None,
-            "U" | "L" => Some(false),
+            "" | "U" | "L" => Some(false),
             "S" | "B" => Some(true),
             _ => return None,
         };
@@ -109,24 +109,20 @@ impl Translator<'_> {
         let offset = Sum::default().plus(self.builder.function, wide, scale);
         let mut transfer = Transfer { kind, offset, alignment: 1, is_big_endian, stored };
 
-        let bytes = self.heap_bytes(buffer, family)?;
+        let owner = self.owner_of_array(buffer, family)?;
         // A window has the bounds of its view.
-        if bytes.is_some() || self.source_of(buffer).is_none() {
+        if owner.is_some() || self.source_of(buffer).is_none() {
             let limit = self.read_named(buffer, BUFFER, "limit", "I")?;
             self.require_room(index, count, limit)?;
         }
         let address = self.field_named(BUFFER, "address", "J")?;
-        let loaded = match bytes {
+        let loaded = match owner {
+            Some(owner) if owner == buffer => self.transfer_in_heap(owner, family.element, transfer)?,
             Some(bytes) => {
-                let [own, first] = [buffer, bytes].map(|each| self.read_field(each, address));
-                let distance =
-                    if bytes == buffer { self.builder.int(0) } else { self.builder.binary(Binary::Sub, own, first) };
-                let (distance, start) =
-                    (self.builder.convert(Scalar::I64, distance), self.read_named(bytes, BYTE_BUFFER, "offset", "I")?);
-                let (start, function) = (self.builder.convert(Scalar::I64, start), &*self.builder.function);
-                transfer.offset = transfer.offset.plus(function, start, 1).plus(function, distance, 1);
-                let array = self.real_field(bytes, &member(BYTE_BUFFER, "hb", "[B"))?;
-                self.transfer_in_array(array, Kind::Byte, &transfer)?
+                let ([own, first], function) =
+                    ([buffer, bytes].map(|it| self.read_field(it, address)), &*self.builder.function);
+                transfer.offset = transfer.offset.plus(function, own, 1).plus(function, first, -1);
+                self.transfer_in_heap(bytes, Kind::Byte, transfer)?
             }
             None => self.transfer_from(buffer, address, transfer)?,
         };
@@ -140,14 +136,24 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The heap `ByteBuffer` whose array a buffer shows, or `None` if it is direct.
-    fn heap_bytes(&mut self, buffer: Value, family: Family) -> Result<Option<Value>, Stop> {
+    /// The offset is from the start of a heap buffer of this kind, and has been checked.
+    fn transfer_in_heap(&mut self, buffer: Value, kind: Kind, mut transfer: Transfer) -> Result<Option<Value>, Stop> {
+        let class = format!("java/nio/{kind:?}Buffer");
+        let start = self.read_named(buffer, &class, "offset", "I")?;
+        let start = self.builder.convert(Scalar::I64, start);
+        transfer.offset = transfer.offset.plus(self.builder.function, start, kind.bytes() as i64);
+        let descriptor = format!("[{}", if kind == Kind::Long { "J" } else { &class["java/nio/".len()..][..1] });
+        let array = self.real_field(buffer, &member(&class, "hb", &descriptor))?;
+        self.transfer_in_array(array, kind, &transfer)
+    }
+
+    /// The heap buffer whose array a buffer shows, or `None` if it is direct.
+    fn owner_of_array(&mut self, buffer: Value, family: Family) -> Result<Option<Value>, Stop> {
         if !family.is_over_bytes {
             return Ok((!family.is_direct).then_some(buffer));
         }
-        let word = KINDS.iter().find(|(_, kind)| *kind == family.element).expect("it was found there").0;
         let order = if family.is_big_endian == Some(true) { 'B' } else { 'L' };
-        let class = format!("java/nio/ByteBufferAs{word}Buffer{order}");
+        let class = format!("java/nio/ByteBufferAs{:?}Buffer{order}", family.element);
         let bytes = self.read_named(buffer, &class, "bb", "Ljava/nio/ByteBuffer;")?;
         if self.source_of(bytes).is_none() && !self.is_certain(bytes) {
             return Err(self.unsupported(UNKNOWN_VIEW.into()));
@@ -188,7 +194,7 @@ impl Translator<'_> {
         let (object, Some(class)) = (self.inputs.value(holder), self.assume_class(holder)?) else { return Ok(None) };
         let (extent, scale) = match Family::of(self.program.class_name(class)) {
             Some(family) if field == self.field_named(BUFFER, "address", "J")?.id => {
-                if self.heap_bytes(object, family)?.is_some() {
+                if self.owner_of_array(object, family)?.is_some() {
                     return Ok(None);
                 }
                 (self.read_named(object, BUFFER, "limit", "I")?, family.element.bytes())

@@ -45,6 +45,11 @@ impl Translator<'_> {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
         self.get_resolved(field, &name.descriptor)?;
         self.fix_layout_size(name);
+        // A buffer's flags decide the classes of the views that it makes.
+        if field.kind == Kind::Boolean && is_buffer(&name.class) {
+            let flag = self.specialize(self.state.peek(1));
+            self.state.poke(1, flag);
+        }
         Ok(())
     }
 

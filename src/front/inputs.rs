@@ -157,6 +157,14 @@ impl Translator<'_> {
         self.builder.function.constant(self.builder.ty(value), bits)
     }
 
+    /// The same for whether two references are one object, as a condition. `None` unless both are inputs.
+    pub(super) fn specialize_sameness(&mut self, a: Value, b: Value) -> Option<Value> {
+        let source = Source::AreSame(self.builder.function.input_of(a)?, self.builder.function.input_of(b)?);
+        let flag = self.input(source, Kind::Int, None);
+        let flag = self.specialize(flag);
+        Some(self.builder.is_nonzero(flag))
+    }
+
     /// If the reference is an input that is not null now, ties the kernel to that.
     pub(super) fn assume_present(&mut self, reference: Value) {
         if let Some(input) = self.builder.function.input_of(reference) {

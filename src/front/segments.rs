@@ -122,12 +122,7 @@ impl Translator<'_> {
         let order = self.read_named(layout, VALUE_LAYOUT, "order", ORDER)?;
         self.get_static(&member("java/nio/ByteOrder", "BIG_ENDIAN", ORDER))?;
         let big = self.state.pop(Kind::Reference);
-        let [Some(a), Some(b)] = [order, big].map(|each| self.builder.function.input_of(each)) else {
-            return Ok(self.are_same(order, big));
-        };
-        let flag = self.input(Source::AreSame(a, b), Kind::Int, None);
-        let flag = self.specialize(flag);
-        Ok(self.builder.is_nonzero(flag))
+        Ok(self.specialize_sameness(order, big).unwrap_or_else(|| self.are_same(order, big)))
     }
 
     /// What lies before an array's elements, as a long.

@@ -179,6 +179,12 @@ impl Translator<'_> {
     }
 
     fn are_same_real(&mut self, a: Value, b: Value) -> Value {
+        // A buffer compares orders of bytes, which decide the classes of the views that it makes.
+        if self.activations.last().is_some_and(|call| is_buffer(&call.method.class) && call.method.name == "order")
+            && let Some(known) = self.specialize_sameness(a, b)
+        {
+            return known;
+        }
         let null = self.constants.null;
         match (self.class_literal(a), self.class_literal(b)) {
             (Some(a), Some(b)) => self.builder.truth(a == b),

@@ -64,7 +64,10 @@ impl<'e> Marshalled<'e> {
     ) -> Result<Self, Unfit<'e>> {
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
         let mut leases = Vec::new();
-        let take = |view: &Object<'e>| Ok(Lease::take(env, view)?.map(|lease| leases.push(lease)).is_some());
+        let take = |view: &Object<'e>, last_byte| {
+            let lease = Lease::take(env, view)?.filter(|lease| lease.reaches(last_byte));
+            Ok(lease.map(|lease| leases.push(lease)).is_some())
+        };
         windows::bind(&symbols.windows, &inputs, take, &mut this.handles, &mut this.inputs)?;
         Ok(Marshalled { leases: leases.into(), ..this })
     }
@@ -81,7 +84,7 @@ impl<'e> Marshalled<'e> {
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
-        windows::bind(&symbols.windows, &inputs, |_| Ok(true), &mut this.handles, &mut this.inputs)?;
+        windows::bind(&symbols.windows, &inputs, |_, _| Ok(true), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 

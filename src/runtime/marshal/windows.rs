@@ -137,12 +137,12 @@ pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Cauti
 
 /// Gives the windows their handles, and sets their inputs among `words`. The inputs must call for no [`cautions`].
 ///
-/// A view for which `lease` gives false keeps the null handle and a length of 0. So an item that uses it exits, and the
-/// JVM throws.
+/// `lease` is given each view and the address of its last byte. One for which it gives false keeps the null handle and
+/// a length of 0. So an item that uses it exits, and the JVM throws.
 pub fn bind<'e>(
     windows: &[Window],
     inputs: &[JavaValue<'e>],
-    mut lease: impl FnMut(&Object<'e>) -> Result<bool, Thrown<'e>>,
+    mut lease: impl FnMut(&Object<'e>, u64) -> Result<bool, Thrown<'e>>,
     handles: &mut Handles<'e>,
     words: &mut [u64],
 ) -> Result<(), Unfit<'e>> {
@@ -153,7 +153,7 @@ pub fn bind<'e>(
             let excess = format!("it uses a segment of {} bytes, past the limit of {MAX_VIEW_BYTES}", placed.bytes);
             return Err(Unfit::TooLarge(excess));
         }
-        if lease(view_of(&placed))? {
+        if lease(view_of(&placed), placed.memory().end - 1)? {
             usable.push(placed);
         }
     }

@@ -7,6 +7,8 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -29,6 +31,8 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.io.TempDir;
 
 /** NIO buffers, direct and on the heap. */
@@ -157,11 +161,11 @@ class BuffersTest extends CaseSuite {
 
     static Case slicesThatTheItemCuts() {
         ByteBuffer in = direct(12 * ITEMS), bytes = littleEndian(12 * ITEMS);
-        FloatBuffer out = bytes.asFloatBuffer();
         return Case.of(ITEMS, i -> {
             ByteBuffer record = in.slice(12 * i, 12).order(LITTLE_ENDIAN);
-            FloatBuffer row = out.duplicate().position(3 * i);
+            FloatBuffer row = bytes.asFloatBuffer().position(3 * i);
             while (record.hasRemaining()) row.put(record.getInt() * 0.5f);
+            bytes.duplicate().position(12 * i).order(BIG_ENDIAN).asShortBuffer().put(1, (short) i);
         }, Bytes.of(bytes));
     }
 
@@ -197,14 +201,12 @@ class BuffersTest extends CaseSuite {
 
     @OnEveryDevice
     void readOnlyEmptyAndNullBuffersThrow(Device device) {
-        for (IntBuffer target : new IntBuffer[] {
-            direct(4 * ITEMS).asIntBuffer().asReadOnlyBuffer(), direct(0).asIntBuffer(), null
-        }) {
+        for (ByteBuffer target : new ByteBuffer[] {direct(4 * ITEMS).asReadOnlyBuffer(), direct(0), null}) {
             Oracle.check(device, () -> {
                 int[] out = new int[ITEMS];
                 return Case.throwing(ITEMS, i -> {
                     out[i] = i;
-                    if (i > 40) target.put(i, i);
+                    if (i > 40) target.putInt(4 * i, i);
                 }, out);
             });
         }
@@ -222,6 +224,25 @@ class BuffersTest extends CaseSuite {
         }
         for (int i = 0; i < 512; i++) expected.putInt(4 * i, expected.get(4095 - i * i % 2047));
         assertEquals(expected, ByteBuffer.wrap(Files.readAllBytes(file)));
+    }
+
+    @OnEveryDevice
+    void aFileThatWasCutShortEndsNoProcess(Device device, @TempDir Path folder) throws Exception {
+        assumeTrue(device.compiles(), "the JVM may report the fault on any of its threads");
+        try (FileChannel channel = FileChannel.open(Files.createFile(folder.resolve("numbers")), READ, WRITE)) {
+            IntBuffer numbers = channel.map(MapMode.READ_WRITE, 0, 8192).position(4).asIntBuffer();
+            channel.truncate(4096);
+            device.forEach(20, i -> numbers.put(i, i * i));
+            assertEquals(19 * 19, numbers.get(19));
+            // The JVM throws some time after the access, and so must have a thread of its own.
+            var launch = new FutureTask<>(() -> {
+                device.forEach(1, i -> numbers.put(2000, i));
+                Thread.sleep(100);
+                return null;
+            });
+            new Thread(launch).start();
+            assertInstanceOf(InternalError.class, assertThrows(ExecutionException.class, launch::get).getCause());
+        }
     }
 
     @OnEveryDevice

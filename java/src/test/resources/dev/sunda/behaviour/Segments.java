@@ -1,5 +1,6 @@
 import static java.lang.foreign.ValueLayout.*;
 import static java.nio.ByteOrder.BIG_ENDIAN;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -144,12 +145,14 @@ class Segments {
             for (int i = 0; i < ITEMS; i++) assertEquals(i * (i - 1), all.get(JAVA_INT, base + 4L * i));
             assertEquals(0, all.get(JAVA_INT, base + 4L * ITEMS));
 
-            int[] out = new int[ITEMS];
-            device.forEach(ITEMS, i -> out[i] = all.get(JAVA_BYTE, base + 4L * i));
-            for (int i = 0; i < ITEMS; i++) assertEquals((byte) (i * (i - 1)), out[i]);
-
-            // A card is sent all of a segment whose offsets it cannot foresee.
+            // A card is sent all of a segment that has more elements than an array can.
             if (device.name().startsWith("ptx") && device.isTooSlowForHeavyCases()) return;
+            long odd = (1L << 31) - 101;
+            byte[] expected = all.asSlice(odd, ITEMS + 1).toArray(JAVA_BYTE);
+            for (int i = 0; i < ITEMS; i++) expected[i] += i;
+            device.forEach(ITEMS, i -> all.set(JAVA_BYTE, odd + i, (byte) (all.get(JAVA_BYTE, odd + i) + i)));
+            assertArrayEquals(expected, all.asSlice(odd, ITEMS + 1).toArray(JAVA_BYTE));
+
             long[] offsets = {0, (1L << 30) - 3, (1L << 31) - 1001, 1L << 31 | 1001, all.byteSize() - 8};
             device.forEach(offsets.length, i -> all.set(JAVA_LONG_UNALIGNED, offsets[i], -offsets[i] - 7));
             for (long offset : offsets) assertEquals(-offset - 7, all.get(JAVA_LONG_UNALIGNED, offset));

@@ -10,28 +10,28 @@ import java.nio.Buffer;
 
 /**
  * Keeps the arena of a buffer or a segment open while a kernel uses its memory, as the JDK does for a channel's read.
- * The native library finds these methods by name and descriptor.
+ * The native library finds its methods by name and descriptor.
  */
-final class Leases {
-    private static final Runnable NO_ARENA = () -> {};
+public final class Leases {
+    private static final Class<?> SEGMENT;
 
     /** Each takes and returns objects. */
-    private static final MethodHandle SEGMENT_OF_BUFFER, SESSION_OF_SEGMENT, ACQUIRE, RELEASE;
+    private static final MethodHandle SEGMENT_OF_BUFFER, SESSION_OF_SEGMENT, OWNER_OF_SESSION, ACQUIRE, RELEASE;
 
     static {
         try {
             // In JDK 17 a session is a scope, whose acquisition gives a handle that its release takes.
             boolean hasScopes = Runtime.version().feature() < 19;
             var segment = Buffer.class.getDeclaredField("segment");
-            Class<?> owner =
-                    hasScopes ? segment.getType() : Class.forName("jdk.internal.foreign.AbstractMemorySegmentImpl");
-            Method session = owner.getMethod(hasScopes ? "scope" : "sessionImpl");
+            SEGMENT = hasScopes ? segment.getType() : Class.forName("jdk.internal.foreign.AbstractMemorySegmentImpl");
+            Method session = SEGMENT.getMethod(hasScopes ? "scope" : "sessionImpl");
             Method acquire = session.getReturnType().getMethod(hasScopes ? "acquire" : "acquire0");
             MethodHandle release = Trusted.LOOKUP.unreflect(hasScopes
                     ? session.getReturnType().getMethod("release", acquire.getReturnType())
                     : session.getReturnType().getMethod("release0"));
             SEGMENT_OF_BUFFER = generic(Trusted.LOOKUP.unreflectGetter(segment));
             SESSION_OF_SEGMENT = generic(Trusted.LOOKUP.unreflect(session));
+            OWNER_OF_SESSION = generic(Trusted.LOOKUP.unreflect(session.getReturnType().getMethod("ownerThread")));
             ACQUIRE = generic(Trusted.LOOKUP.unreflect(acquire));
             RELEASE = (hasScopes ? release : MethodHandles.dropArguments(release, 1, Object.class))
                     .asType(methodType(void.class, Object.class, Object.class));
@@ -40,32 +40,46 @@ final class Leases {
         }
     }
 
-    /** Returns what ends the lease, or null if the view's arena is closed or is confined to another thread. */
-    static Runnable take(Object view) throws Throwable {
-        Object segment = view instanceof Buffer ? (Object) SEGMENT_OF_BUFFER.invokeExact(view) : view;
-        if (segment == null) return NO_ARENA;
-        Object session = (Object) SESSION_OF_SEGMENT.invokeExact(segment);
+    /** The session is null if there is no arena. The native library reads {@code isMapped}. */
+    private record Held(Object session, Object handle, boolean isMapped) {}
+
+    /** Whether a value, which may be anything, is a buffer or a segment that only one thread may use. */
+    public static boolean isConfined(Object value) {
+        if (!(value instanceof Buffer) && !SEGMENT.isInstance(value)) return false;
         try {
-            return new Held(session, (Object) ACQUIRE.invokeExact(session));
+            Object session = sessionOf(value);
+            return session != null && (Object) OWNER_OF_SESSION.invokeExact(session) != null;
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /**
+     * Returns what {@link #end} takes, or the view itself if it has neither an arena nor a file, or null if its arena
+     * is closed or is confined to another thread.
+     */
+    static Object take(Object view) throws Throwable {
+        Object session = sessionOf(view);
+        boolean isMapped = MappedFiles.isMapped(view);
+        if (session == null) return isMapped ? new Held(null, null, true) : view;
+        try {
+            return new Held(session, (Object) ACQUIRE.invokeExact(session), isMapped);
         } catch (RuntimeException refused) {
             // An item that uses the view meets the same on the JVM, and throws with its own frames.
             return null;
         }
     }
 
-    static void end(Runnable lease) {
-        lease.run();
+    static void end(Object lease) throws Throwable {
+        Held held = (Held) lease;
+        if (held.session != null) RELEASE.invokeExact(held.session, held.handle);
     }
 
-    private record Held(Object session, Object handle) implements Runnable {
-        @Override
-        public void run() {
-            try {
-                RELEASE.invokeExact(session, handle);
-            } catch (Throwable e) {
-                throw new IllegalStateException(e);
-            }
-        }
+    private static Object sessionOf(Object view) throws Throwable {
+        Object segment = view instanceof Buffer ? (Object) SEGMENT_OF_BUFFER.invokeExact(view) : view;
+        return segment == null ? null : (Object) SESSION_OF_SEGMENT.invokeExact(segment);
     }
 
     private static MethodHandle generic(MethodHandle handle) {
