@@ -32,6 +32,43 @@ record Levels(Settings device, Terms terms) {
         return identity.isPresent() ? climb(new long[] {identity.getAsLong(), total}, 2, spares) : total;
     }
 
+    /** Finds the totals of some subtrees, at least one. */
+    void fill(Subtrees subtrees, int from, int to) {
+        int height = subtrees.height();
+        long[] values = new long[Math.min(subtrees.end(to - 1) - (from << height), WINDOW)];
+        long[][] spares = sparesFor(values.length);
+        for (int first = from; first < to; first += WINDOW >> height) {
+            int parts = Math.min(WINDOW >> height, to - first);
+            int size = subtrees.end(first + parts - 1) - (first << height);
+            Leaves leaves = new Leaves(terms, first << height, values, new LowestFailure());
+            int known = 0;
+            try {
+                Launcher.launch(device, size, leaves);
+                known = size;
+                System.arraycopy(levelAbove(values, size, height, spares), 0, subtrees.totals(), first, parts);
+            } catch (Throwable thrown) {
+                int start = first, end = leaves.failure.item().orElse(known);
+                onHost(() -> replay(subtrees, start, values, end));
+                throw thrown;
+            }
+        }
+    }
+
+    /** Walks the subtrees from {@code first} on, as far as their values are known, to find which fails first. */
+    private void replay(Subtrees subtrees, int first, long[] values, int known) {
+        int subtree = first, offset = first << subtrees.height(), from = 0;
+        try {
+            for (; subtree < subtrees.totals().length && subtrees.end(subtree) - offset <= known; subtree++) {
+                int to = subtrees.end(subtree) - offset;
+                subtrees.totals()[subtree] = Pairwise.ofNodes(terms, values, from, to - from);
+                from = to;
+            }
+            Pairwise.checkBefore(terms, values, from, known);
+        } finally {
+            subtrees.failure().add(subtree);
+        }
+    }
+
     /** Two arrays that the levels take in turn. */
     private static long[][] sparesFor(int leaves) {
         return new long[][] {new long[leaves / 2 + 1], new long[leaves / 4 + 1]};
@@ -48,29 +85,35 @@ record Levels(Settings device, Terms terms) {
     }
 
     private long climb(long[] leaves, int count, long[][] spares) {
-        long[] children = leaves;
         try {
-            for (int size = count, level = 0; size > 1; size = (size + 1) / 2, level++) {
-                long[] parents = spares[level % 2];
-                Launcher.launch(device, size / 2, new Parents(terms, children, parents));
-                if (size % 2 == 1) {
-                    parents[size / 2] = children[size - 1];
-                }
-                children = parents;
-            }
+            return levelAbove(leaves, count, Integer.SIZE, spares)[0];
         } catch (Throwable thrown) {
             // A higher node further left may fail too, and comes first.
             onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
             throw thrown;
         }
-        return children[0];
+    }
+
+    /** Returns the nodes so many levels up, or the root. The leaves stay as they are. */
+    private long[] levelAbove(long[] leaves, int count, int height, long[][] spares) {
+        long[] children = leaves;
+        for (int size = count, level = 0; size > 1 && level < height; size = (size + 1) / 2, level++) {
+            long[] parents = spares[level % 2];
+            Launcher.launch(device, size / 2, new Parents(terms, children, parents));
+            if (size % 2 == 1) {
+                parents[size / 2] = children[size - 1];
+            }
+            children = parents;
+        }
+        return children;
     }
 
     private void check(long[] nodes, int end) {
-        onHost(() -> Pairwise.checkBefore(terms, nodes, end));
+        onHost(() -> Pairwise.checkBefore(terms, nodes, 0, end));
     }
 
-    private static void onHost(Runnable work) {
+    /** The operator may read a resident array. */
+    static void onHost(Runnable work) {
         boolean hasYielded = Residency.yieldToHost();
         try {
             work.run();

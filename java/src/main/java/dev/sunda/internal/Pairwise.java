@@ -40,9 +40,9 @@ final class Pairwise {
         return terms.combine(ofNodes(terms, nodes, from, half), ofNodes(terms, nodes, from + half, count - half));
     }
 
-    /** Throws what the operator throws, if anything, before the walk gets to the node at {@code end}. */
-    static void checkBefore(Terms terms, long[] nodes, int end) {
-        for (int from = 0; from < end; from += Integer.highestOneBit(end - from)) {
+    /** Throws what the operator throws, if anything, before a walk from the first node gets to {@code end}. */
+    static void checkBefore(Terms terms, long[] nodes, int first, int end) {
+        for (int from = first; from < end; from += Integer.highestOneBit(end - from)) {
             ofNodes(terms, nodes, from, Integer.highestOneBit(end - from));
         }
     }

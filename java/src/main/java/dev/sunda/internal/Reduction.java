@@ -8,12 +8,15 @@ import java.util.function.IntConsumer;
  * A reduction in the {@link Pairwise} order. On a device it first tries one kernel that both maps and folds. That takes
  * a map without effects and an operator of plain arithmetic, and gives way to {@link Levels} at the first exit.
  */
-final class Reduction implements Job {
+final class Reduction implements Movable {
     /** The CPU shares out whole blocks of a fold, so with fewer items than this some cores would idle. */
     private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
 
-    /** The JVM's threads get between half this many subtrees and all of it. */
+    /** The JVM's threads get at least half this many subtrees. */
     private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
+
+    /** They are short, so that a long reduction can soon move to a device. */
+    private static final int TALLEST_SUBTREE = 14;
 
     private final int count;
     private final OptionalLong identity;
@@ -61,15 +64,34 @@ final class Reduction implements Job {
 
     @Override
     public void runOnJvm() {
-        int height = Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / SUBTREES);
+        runOnJvm((parts, onJvm, onDevice) -> Launcher.launchOnJvm(parts, onJvm));
+    }
+
+    @Override
+    public void runOnJvm(Mover mover) {
+        int height = Math.min(TALLEST_SUBTREE, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / SUBTREES));
         Subtrees subtrees = new Subtrees(terms, count, height, nodes(height), new LowestFailure());
         try {
-            Launcher.launchOnJvm(subtrees.totals.length, subtrees);
+            mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
         } catch (Throwable thrown) {
-            subtrees.failure.item().ifPresent(failed -> Pairwise.checkBefore(terms, subtrees.totals, failed));
+            subtrees.failure().item().ifPresent(failed ->
+                    Levels.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
             throw thrown;
         }
-        finish(subtrees.totals);
+        Levels.onHost(() -> finish(subtrees.totals()));
+    }
+
+    private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
+        int height = subtrees.height(), end = subtrees.end(to - 1);
+        long[] blocks = mayFold(device) && height >= Tree.BLOCK_BITS ? nodes(Tree.BLOCK_BITS) : null;
+        if (blocks == null || !Launcher.attempt(device, from << height, end, new Fold(terms, blocks))) {
+            new Levels(device, terms).fill(subtrees, from, to);
+            return;
+        }
+        for (int subtree = from; subtree < to; subtree++) {
+            int first = subtree << height >> Tree.BLOCK_BITS, last = subtrees.end(subtree) - 1 >> Tree.BLOCK_BITS;
+            subtrees.totals()[subtree] = Pairwise.ofNodes(terms, blocks, first, last - first + 1);
+        }
     }
 
     private boolean mayFold(Settings device) {
@@ -96,20 +118,6 @@ final class Reduction implements Job {
             long total = terms.fold(item);
             if (Tree.hasTotal(item)) {
                 totals[item >> Tree.BLOCK_BITS] = total;
-            }
-        }
-    }
-
-    private record Subtrees(Terms terms, int count, int height, long[] totals, LowestFailure failure)
-            implements IntConsumer {
-        @Override
-        public void accept(int subtree) {
-            int first = subtree << height;
-            try {
-                totals[subtree] = Pairwise.ofItems(terms, first, Math.min(1 << height, count - first));
-            } catch (Throwable thrown) {
-                failure.add(subtree);
-                throw thrown;
             }
         }
     }

@@ -58,6 +58,11 @@ class AutoTest {
     }
 
     @Test
+    void aLongFirstReductionMovesToTheDeviceAndKeepsItsBits() throws Exception {
+        assertFacts(run(Programs.ReducesMidway.class), "ranOnBoth", "isRight");
+    }
+
+    @Test
     void aLambdaThatEarnsACompilationAndIsRefusedLogsOneLine() throws Exception {
         ChildJvm child = run(Programs.DoesNotCompile.class);
         assertEquals("item 9999", child.fact("last"));

@@ -1,5 +1,6 @@
 package dev.sunda.auto;
 
+import dev.sunda.IntToFloatFunction;
 import dev.sunda.OffloadException;
 import dev.sunda.Statistics;
 import dev.sunda.Sunda;
@@ -74,6 +75,16 @@ final class Programs {
             print("isRight", IntStream.range(0, LOWEST / 1000).allMatch(i -> out[1000 * i] == churn(1000 * i, 500)));
             Statistics counts = Sunda.statistics();
             print("ranOnBoth", counts.items("jvm") > 0 && counts.items("cpu") > 0);
+        }
+    }
+
+    static final class ReducesMidway {
+        public static void main(String[] arguments) {
+            IntToFloatFunction term = i -> churn(i, 500);
+            float moved = Sunda.reduceFloat(10_000_001, 0, term, Float::sum);
+            print("ranOnBoth", hasRunOn("jvm") && hasRunOn("cpu"));
+            System.setProperty("sunda.device", "cpu");
+            print("isRight", moved == Sunda.reduceFloat(10_000_001, 0, term, Float::sum));
         }
     }
 

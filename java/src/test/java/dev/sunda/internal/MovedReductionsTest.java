@@ -1,0 +1,66 @@
+package dev.sunda.internal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.sunda.behaviour.harness.Pairs;
+import java.util.OptionalLong;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongBinaryOperator;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Reductions that {@code auto} starts on the JVM and moves to the CPU and back, here at fixed points. */
+class MovedReductionsTest {
+    private static final Settings CPU = Settings.parse("cpu", "true", "");
+
+    @BeforeAll
+    static void loadLibrary() {
+        NativeLibrary.load(true);
+    }
+
+    private static long moved(int count, IntToLongFunction map, LongBinaryOperator operator) {
+        Reduction reduction = new Reduction(count, OptionalLong.of(0), new Terms.OfLong(map, operator));
+        reduction.runOnJvm((parts, onJvm, onDevice) -> {
+            OrderedExecutor.run(0, 1, onJvm);
+            onDevice.runOn(CPU, 1, parts / 4);
+            OrderedExecutor.run(parts / 4, parts / 4 + 1, onJvm);
+            onDevice.runOn(CPU, parts / 4 + 1, parts);
+        });
+        return reduction.result();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {9, 1001, 70_001, 2_000_003})
+    void theOrderIsThatOfAnyOther(int count) {
+        long[] factors = {31, 17};
+        for (LongBinaryOperator operator : new LongBinaryOperator[] {
+            (a, b) -> a * 31 + b, (a, b) -> a * factors[(int) b & 1] + b}) {
+            long expected = Pairs.reduce(count, 0L, i -> 3L * i, operator::applyAsLong);
+            assertEquals(expected, moved(count, i -> 3L * i, operator));
+        }
+    }
+
+    /** A value is its last index and, above that, how many it covers. */
+    @Test
+    void theFirstFailureIsThatOfAnyOther() {
+        int[] nothing = {};
+        // The last index and the size of two failing combinations, the map's failing index, and which comes first.
+        int[][] cases = {
+            {65_535, 65_536, 65_537, 2, 99_000, 65_535}, {65_535, 65_536, 60_001, 2, 99_000, 60_001},
+            {65_535, 65_536, 0, 0, 65_535, -1}, {65_535, 65_536, 0, 0, 65_536, 65_535},
+            {60_003, 4, 0, 0, 60_005, 60_003}, {60_003, 4, 60_005, 2, -5, 60_003}, {99_999, 2, 0, 0, -5, 99_999}};
+        for (int[] each : cases) {
+            long first = (long) each[1] << 32 | each[0], second = (long) each[3] << 32 | each[2];
+            int failing = each[4];
+            Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, () -> moved(
+                    100_000, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
+                        long both = (a >> 32 << 32) + b;
+                        return both == first || both == second ? nothing[(int) b] : both;
+                    }));
+            assertEquals("Index " + each[5] + " out of bounds for length 0", thrown.getMessage());
+        }
+    }
+}
