@@ -192,6 +192,7 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Tar
     }
     let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
         passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows }, is_too_long);
+    passes::sink_long_vectors(&mut function);
     passes::relocate_pointers(&mut function, &mut records);
     lower(&mut function);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
