@@ -1,5 +1,6 @@
 //! Launches on an NVIDIA card, over copies of the arrays: which variant may run, and what the launch cost.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
@@ -89,12 +90,21 @@ pub struct OnCard {
     timed: Option<(String, Costs)>,
     yielded: Option<Yield>,
     yields: usize,
+    /// Whether the latest run has written to an array of the host's, or could write to a resident one.
+    may_have_stored: Cell<bool>,
     _ticket: Ticket,
 }
 
 impl OnCard {
     pub fn new(card: &'static Card) -> OnCard {
-        OnCard { card, timed: None, yielded: None, yields: 0, _ticket: Ticket::take() }
+        OnCard {
+            card,
+            timed: None,
+            yielded: None,
+            yields: 0,
+            may_have_stored: Cell::new(false),
+            _ticket: Ticket::take(),
+        }
     }
 
     /// The variant that suits these items, on the card.
@@ -126,7 +136,8 @@ impl Runner for OnCard {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let arrays = &Copied { shapes: marshalled.shapes().collect(), marshalled };
+        self.may_have_stored.set(false);
+        let arrays = &Copied::new(marshalled, &self.may_have_stored);
         let (variant, current, loaded) =
             self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
@@ -137,6 +148,7 @@ impl Runner for OnCard {
         }
         let first = pending[0].start;
         let launch = |kept: &mut [Kept]| {
+            arrays.may_have_stored.update(|before| before || !kept.is_empty());
             let request = Request { inputs: &marshalled.inputs, arrays, kept, pending, max_exits, is_timed };
             loaded.run(&current, request).map_err(|cause| {
                 let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
@@ -155,7 +167,11 @@ impl Runner for OnCard {
     }
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
-        self.load(code, &Copied { shapes: marshalled.shapes().collect(), marshalled }, items).map(drop)
+        self.load(code, &Copied::new(marshalled, &self.may_have_stored), items).map(drop)
+    }
+
+    fn has_changed_nothing(&self) -> bool {
+        !self.may_have_stored.get()
     }
 
     fn yield_to_jvm<'e>(&mut self, env: Env<'e>) -> Result<(), Failure<'e>> {
@@ -185,9 +201,14 @@ impl Drop for OnCard {
 struct Copied<'a, 'e> {
     marshalled: &'a Marshalled<'e>,
     shapes: Vec<Shape>,
+    may_have_stored: &'a Cell<bool>,
 }
 
-impl Copied<'_, '_> {
+impl<'a, 'e> Copied<'a, 'e> {
+    fn new(marshalled: &'a Marshalled<'e>, may_have_stored: &'a Cell<bool>) -> Self {
+        Copied { marshalled, shapes: marshalled.shapes().collect(), may_have_stored }
+    }
+
     /// Whether these items may run the variant of [`GpuOptions::assumes_checks`].
     fn pass_checks(&self, code: &Code, items: &Items) -> bool {
         let handle = |input: u32| self.marshalled.inputs[input as usize] as usize;
@@ -208,6 +229,7 @@ impl Arrays for Copied<'_, '_> {
     }
 
     fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), device::Error> {
+        self.may_have_stored.update(|before| before || writes);
         let held = self.marshalled.with_elements(handle, writes, work);
         held.map_err(|_| device::Error::cannot_pin())
     }

@@ -12,6 +12,8 @@ import java.util.function.IntConsumer;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code auto}, {@code explain} and Flight Recorder make of a card. */
 class AutoOnCardTest {
@@ -58,10 +60,11 @@ class AutoOnCardTest {
         assertEquals(List.of(), run.jvm().log());
     }
 
-    @Test
-    void theCpuFinishesALaunchWhoseCardFailsAndTheCardIsNotUsedAgain() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theCpuFinishesALaunchWhoseCardFailsAndTheCardIsNotUsedAgain(boolean adds) throws Exception {
         Map<String, String> failing = Map.of("SUNDA_SIM_FAIL", "cuLaunchKernel:1");
-        Simulated run = Simulated.run(scratch, EarnsACard.class, failing, AUTO, LENIENT);
+        Simulated run = Simulated.run(scratch, EarnsACard.class, failing, AUTO, LENIENT, "-Dadds=" + adds);
         assertEquals("0", run.fact("wrong"));
         assertEquals(1, run.calls().get("cuLaunchKernel"));
         assertEquals(1, run.jvm().log().size(), run.jvm().log()::toString);
