@@ -18,6 +18,6 @@ pub fn is_repeatable(kernel: &Kernel, code: &Code, marshalled: &Marshalled) -> b
     });
     let mut shapes = marshalled.shapes().enumerate();
     let are_rows_fit = shapes
-        .all(|(handle, shape)| !shape.is_written_as_row && !(shape.is_read_as_row && marshalled.is_written(handle)));
+        .all(|(handle, shape)| !(shape.is_written_as_row || shape.is_read_as_row && marshalled.is_written(handle)));
     kernel.is_deterministic() && are_inputs_fit && are_rows_fit
 }
