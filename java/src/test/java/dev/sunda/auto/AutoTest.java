@@ -71,6 +71,11 @@ class AutoTest {
     }
 
     @Test
+    void eachItemRunsOnceWhileRoutesAreTriedWithinLaunches() throws Exception {
+        assertFacts(run(Programs.ChangesRoute.class), "isEachOnce", "isEachRowOnce");
+    }
+
+    @Test
     void strictModeRefusesAtTheFirstLaunch() throws Exception {
         ChildJvm child = run(Programs.DoesNotCompile.class, "-Dsunda.strict=true");
         assertEquals("null", child.fact("last"));

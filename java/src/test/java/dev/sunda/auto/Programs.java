@@ -9,6 +9,7 @@ import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -145,6 +146,27 @@ final class Programs {
             Runnable launch = () -> Sunda.forEach(out.length, i -> out[i] = churn(i, 20));
             launchUntil(() -> Sunda.statistics().kernelsCompiled() > 0, launch);
             return new WeakReference<>(out);
+        }
+    }
+
+    /** Launches so long that trials are made, and cut short, within them. The second body is slow on a device. */
+    static final class ChangesRoute {
+        private static final int ITEMS = 1_000_000, LAUNCHES = 12;
+
+        public static void main(String[] arguments) {
+            int[] runs = new int[ITEMS], out = new int[ITEMS];
+            int[][] rows = new int[ITEMS][2];
+            print("isEachOnce", runsEachOnce(runs, i -> out[i] = churn(runs[i]++, 40)));
+            print("isEachRowOnce", runsEachOnce(runs, i -> rows[i][0] += churn(runs[i]++, 8)));
+        }
+
+        private static boolean runsEachOnce(int[] runs, IntConsumer body) {
+            long kernels = Sunda.statistics().kernelsCompiled();
+            launchUntil(() -> Sunda.statistics().kernelsCompiled() > kernels, () -> Sunda.forEach(10_000, body));
+            awaitCompiler();
+            Arrays.fill(runs, 0);
+            IntStream.range(0, LAUNCHES).forEach(launch -> Sunda.forEach(ITEMS, body));
+            return Arrays.equals(runs, filled(ITEMS, LAUNCHES));
         }
     }
 
