@@ -4,6 +4,8 @@ SEED ?= 1
 DEVICES ?= cpu
 # The JDK that the GPU kit's runtime is cut from.
 KIT_JDK ?= $(NEWEST_JDK)
+# The Gradle that builds the Gradle example. This one is installed when a test needs it.
+GRADLE ?= target/gradle/bin/gradle
 
 # These are looked up when a recipe runs, since an earlier recipe may have installed them.
 OLDEST_JDK = $(shell tools/list_jdks.sh | head -n 1 | cut -f 2)
@@ -14,6 +16,9 @@ CARGO = PATH="$(shell tools/find_rust.sh):$$PATH" cargo
 MAVEN = JAVA_HOME="$(OLDEST_JDK)" mvn --batch-mode --no-transfer-progress
 JAVA = "$(OLDEST_JDK)/bin/java" --enable-native-access=ALL-UNNAMED
 JAR = java/target/sunda.jar
+INSTALL = $(MAVEN) --quiet -f java/pom.xml install -Prelease -Dmaven.test.skip
+# The Maven repository in which tests install Sunda, so that the user's own neither gains it nor supplies it.
+REPOSITORY = $(CURDIR)/target/repository
 DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
 BENCH = $(JAVA) -Dsunda.device=cpu -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
@@ -32,6 +37,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: bench-agent bench-reductions bench-start
+.PHONY: install install-for-tests gradle test-consumers test-clone
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-auto bench-compile bench-logging bench-pauses bench-marshal \
@@ -39,6 +45,10 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 
 jar: library
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
+
+install: library
+	$(INSTALL)
+	@echo "Installed dev.sunda:sunda in the local Maven repository"
 
 library: needs-build
 	$(CARGO) build --release --locked
@@ -85,6 +95,20 @@ test-hsail: needs-test library simulators kotlin-lambdas
 		$(JAVA_TESTS) -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)', \
 		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
 
+test-consumers: install-for-tests gradle
+	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
+
+# This builds everything again, from nothing.
+test-clone: gradle
+	tests/consumers/test_clone.sh "$(GRADLE)"
+
+install-for-tests: library
+	tests/consumers/private_repository.sh "$(REPOSITORY)"
+	$(INSTALL) -Dmaven.repo.local="$(REPOSITORY)"
+
+gradle:
+	$(if $(filter target/gradle/%,$(GRADLE)),tools/install_gradle.sh target/gradle)
+
 # Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library
 # mapped, so `install` is used, which does not write into it.
 simulators: needs-build
@@ -123,7 +147,7 @@ lint-java: demo-classes kit-classes
 	$(MAVEN) --quiet -f java/pom.xml test-compile
 
 lint-scripts: $(VENV)/installed
-	shellcheck tools/*.sh .ci/run java/kit/run
+	shellcheck tools/*.sh tests/*/*.sh .ci/run java/kit/run
 	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
 	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache tools/*.py
 

@@ -22,7 +22,7 @@
     <project.build.outputTimestamp>1980-02-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Where cargo left the native library, and the platform that it was built for. -->
     <sunda.library.directory>${project.basedir}/../target/release</sunda.library.directory>
-    <sunda.library.platform>linux-x86_64</sunda.library.platform>
+    <sunda.library.platform>linux-${os.arch}</sunda.library.platform>
     <!-- The JDK that runs the tests, and more options for it. -->
     <sunda.test.jdk>${java.home}</sunda.test.jdk>
     <sunda.test.options></sunda.test.options>
@@ -204,6 +204,58 @@
   </build>
 
   <profiles>
+    <!-- The one architecture whose folder is not named as the JVM names it. -->
+    <profile>
+      <id>x86_64</id>
+      <activation>
+        <os>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <sunda.library.platform>linux-x86_64</sunda.library.platform>
+      </properties>
+    </profile>
+    <!-- Adds the sources and Javadoc jars. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <!-- The native library is one of them. -->
+              <excludeResources>true</excludeResources>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <doclint>all</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <excludePackageNames>dev.sunda.internal:dev.sunda.internal.*</excludePackageNames>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Each JVM's simulator leaves a report in this folder, and the text of every module that it loaded. -->
     <profile>
       <id>simulated</id>

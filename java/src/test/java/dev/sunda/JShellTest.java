@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class JShellTest {
     @Test
     void aRedefinedMethodIsCompiledAgain() {
-        String[] options = {"-Dsunda.strict=true", "--enable-native-access=ALL-UNNAMED"};
+        String[] options = {"-Dsunda.device=cpu", "-Dsunda.strict=true", "--enable-native-access=ALL-UNNAMED"};
         try (JShell shell = JShell.builder().remoteVMOptions(options).build()) {
             shell.addToClasspath(ChildJvm.JAR.toString());
             List.of(
@@ -20,6 +20,7 @@ class JShellTest {
             assertEquals("4", shell.eval("run()").get(0).value());
             shell.eval("int f(int x) { return x + 100; }");
             assertEquals("103", shell.eval("run()").get(0).value());
+            assertEquals("2", shell.eval("dev.sunda.Sunda.statistics().launches(\"cpu\")").get(0).value());
         }
     }
 }
