@@ -178,5 +178,8 @@ pub trait Program {
     /// The value that a primitive field of an object holds now.
     fn read_number_of(&self, holder: ObjectId, field: FieldId) -> Number;
 
+    /// What an array of references holds now, unless it has more than so many elements.
+    fn read_elements(&mut self, array: ObjectId, most: usize) -> Option<Vec<Option<ObjectId>>>;
+
     fn are_same(&self, a: ObjectId, b: ObjectId) -> bool;
 }

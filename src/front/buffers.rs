@@ -2,6 +2,7 @@
 //! its own bytecode.
 
 use super::calls::{argument_slots, member};
+use super::choices::UNKNOWN_VIEW;
 use super::sums::Sum;
 use super::windows::Transfer;
 use super::{Source, Stop, Translator};
@@ -212,4 +213,3 @@ impl Translator<'_> {
 
 /// A buffer's position, limit and order are not made to be changed by several items.
 pub const MOVED_BUFFER: &str = "a change to the position, limit or order of a buffer that the item did not make";
-const UNKNOWN_VIEW: &str = "a buffer or segment that is not the same for all items, nor a slice of one that is";

@@ -112,6 +112,9 @@ impl Translator<'_> {
         }
         let depth = argument_slots(&method);
         if is_buffer(&method.class) || is_segment(&method.class) {
+            if self.call_on_choice(depth, dispatch, name)? {
+                return Ok(());
+            }
             self.assume_present(self.state.peek(depth));
         }
         if is_bound {

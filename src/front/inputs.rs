@@ -27,6 +27,13 @@ pub enum Source {
         holder: u32,
         field: FieldId,
     },
+    /// Of an earlier input that is an array of references, or 0 if that is null.
+    Length(u32),
+    /// An element of such an array, or null if it has none there.
+    Element {
+        array: u32,
+        index: i32,
+    },
     Static(FieldId),
     String(ObjectId),
     Class(ClassId),
@@ -105,6 +112,7 @@ impl<'a> Inputs<'a> {
     pub fn key_of(&self, input: u32) -> ViewKey {
         match self.assumptions.inputs[input as usize].source {
             Source::Field { holder, field } => FxBuildHasher.hash_one((self.key_of(holder), field)),
+            Source::Element { array, index } => FxBuildHasher.hash_one((self.key_of(array), index)),
             source => FxBuildHasher.hash_one(source),
         }
     }
@@ -134,9 +142,9 @@ impl Translator<'_> {
         matches!(self.builder.function.parts(value).0, Op::Const(_) | Op::Input(_))
     }
 
-    pub(super) fn assume_one(&mut self, value: Value) {
+    pub(super) fn assume_bits(&mut self, value: Value, bits: u64) {
         let input = self.builder.function.input_of(value).expect("only inputs carry assumptions");
-        self.inputs.assumptions.inputs[input as usize].assumption = Assumption::Bits(1);
+        self.inputs.assumptions.inputs[input as usize].assumption = Assumption::Bits(bits);
     }
 
     /// Ties the kernel to the number that an input has now, and returns that. Any other value is returned as it is.

@@ -11,6 +11,7 @@ mod arrays;
 mod atomics;
 mod buffers;
 mod calls;
+mod choices;
 mod classes;
 mod dynamic;
 mod exits;

@@ -43,7 +43,7 @@ impl Translator<'_> {
         if ends_with_last {
             for &axis in beyond {
                 let extent = self.input(Source::Extent(axis), Kind::Int, None);
-                self.assume_one(extent);
+                self.assume_bits(extent, 1);
             }
         }
         let mut rest = item;

@@ -170,7 +170,7 @@ impl Translator<'_> {
 
     /// For an offset that is a multiple of the unit. Where the result is a valid index, it is the right one.
     fn divide(&mut self, offset: &Sum, unit: i64, to: Scalar) -> Value {
-        let ((whole, rest), shift) = (offset.split(unit), unit.ilog2());
+        let ((mut whole, rest), shift) = (offset.split(unit), unit.ilog2());
         let function = &*self.builder.function;
         let input_behind = |value| match function.parts(value) {
             (Op::Convert, &[int]) if function.ty(int).scalar == Scalar::I32 => function.input_of(int),
@@ -187,6 +187,11 @@ impl Translator<'_> {
                 self.builder.convert(to, rest)
             }
         };
+        for (term, _) in whole.terms.iter_mut().filter(|_| to == Scalar::I32) {
+            if let Some(input) = self.builder.function.input_of(*term).filter(|_| self.builder.ty(*term).scalar != to) {
+                *term = self.input(Source::Shifted { input, shift: 0 }, Kind::Int, None);
+            }
+        }
         let whole = whole.emit(&mut self.builder, to);
         self.builder.binary(Binary::Add, whole, rest)
     }

@@ -359,6 +359,13 @@ impl Program for LiveProgram<'_> {
         self.read(Some(holder), field).number()
     }
 
+    fn read_elements(&mut self, array: ObjectId, most: usize) -> Option<Vec<Option<ObjectId>>> {
+        let array = self.objects[array].clone();
+        let length = Some(array.array_length()).filter(|&length| length as usize <= most)?;
+        let read = |index| Some(array.reference_at(index).ok()?.map(|it| self.objects.push(it.into_global())));
+        (0..length).map(read).collect()
+    }
+
     fn are_same(&self, a: ObjectId, b: ObjectId) -> bool {
         self.objects[a].is(&self.objects[b])
     }

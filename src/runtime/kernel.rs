@@ -115,6 +115,7 @@ impl Kernel {
             let earlier = match input.source {
                 _ if !is_needed[index] => continue,
                 Source::Field { holder: one, .. } | Source::Shifted { input: one, .. } => [one; 2],
+                Source::Length(array) | Source::Element { array, .. } => [array; 2],
                 Source::AreSame(a, b) => [a, b],
                 _ => continue,
             };
@@ -188,6 +189,13 @@ impl Kernel {
                     Some(holder) => self.symbols.read(env, Some(holder), field)?,
                     None => zero,
                 },
+                Source::Length(array) => {
+                    JavaValue::int(values[array as usize].object().map_or(0, Object::array_length))
+                }
+                Source::Element { array, index } => {
+                    let array = values[array as usize].object().filter(|array| index < array.array_length());
+                    JavaValue::Reference(array.and_then(|array| array.reference_at(index).ok()?))
+                }
                 Source::Static(field) => self.symbols.read(env, None, field)?,
                 Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
                 Source::Class(class) => JavaValue::Reference(Some(self.symbols.class(env, class)?)),

@@ -153,8 +153,12 @@ pub fn bind<'e>(
             let excess = format!("it uses a segment of {} bytes, past the limit of {MAX_VIEW_BYTES}", placed.bytes);
             return Err(Unfit::TooLarge(excess));
         }
-        if lease(view_of(&placed), placed.memory().end - 1)? {
-            usable.push(placed);
+        match lease(view_of(&placed), placed.memory().end - 1) {
+            Ok(is_usable) => usable.extend(is_usable.then_some(placed)),
+            Err(thrown) if thrown.is_a(c"java/lang/LinkageError") => {
+                return Err(Unfit::TooLarge("it uses memory whose arena cannot be held open on this JDK".into()));
+            }
+            Err(thrown) => return Err(thrown.into()),
         }
     }
     for stretch in Stretch::all(usable) {

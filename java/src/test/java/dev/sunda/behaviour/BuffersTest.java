@@ -31,6 +31,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.io.TempDir;
@@ -169,6 +170,27 @@ class BuffersTest extends CaseSuite {
         }, Bytes.of(bytes));
     }
 
+    static Case eitherOfTwoBuffers() {
+        ByteBuffer a = littleEndian(4 * ITEMS), b = direct(4 * ITEMS);
+        IntBuffer even = a.asIntBuffer(), odd = b.asIntBuffer();
+        return Case.of(ITEMS, i -> {
+            IntBuffer from = i % 3 == 0 ? even : odd, to = i % 3 == 0 ? odd : even;
+            for (int round = 0; round < 3; round++) to.put(i, from.get(i) * 3 + to.get(i) + to.limit());
+        }, Bytes.of(a), Bytes.of(b));
+    }
+
+    @OnEveryDevice
+    void chunksInAShortArray(Device device) {
+        for (int count : new int[] {2, 3}) {
+            Oracle.check(device, () -> {
+                ByteBuffer[] chunks = Arrays.copyOf(new ByteBuffer[] {direct(400), littleEndian(400)}, count);
+                long[] out = new long[100 * count];
+                return Case.of(out.length, i -> out[i] = chunks[i / 100].getInt(i % 100 * 4), out)
+                        .throwingIf(count == 3);
+            });
+        }
+    }
+
     static Case pastTheLimitAfterAStore() {
         ByteBuffer bytes = littleEndian(4 * ITEMS), in = direct(4 * ITEMS).limit(4 * 150 + 3);
         IntBuffer out = bytes.asIntBuffer();
@@ -248,10 +270,11 @@ class BuffersTest extends CaseSuite {
     @OnEveryDevice
     void whatDoesNotCompileIsNamed(Device device) {
         assumeTrue(device.compiles(), "the JVM refuses nothing");
-        ByteBuffer[] several = {direct(8), direct(8)};
+        ByteBuffer[] several = new ByteBuffer[17];
+        Arrays.setAll(several, k -> direct(8));
         ByteBuffer one = several[0];
         String ofArray = Oracle.refusal(device, Case.of(2, i -> several[i].put(i, (byte) 1)));
-        assertTrue(ofArray.contains("a buffer or segment that is not the same for all items"), ofArray);
+        assertTrue(ofArray.contains("a buffer or segment that is not one of a few"), ofArray);
         String ofMove = Oracle.refusal(device, Case.of(2, i -> one.get()));
         assertTrue(ofMove.contains("a change to the position"), ofMove);
     }
