@@ -29,6 +29,11 @@ pub trait Executable: Send + Sync {
     /// Runs some of the pending items, at least one unless it declines, and takes them off the list.
     /// When it returns, nothing touches the buffers any more.
     fn run(&self, slice: Slice) -> Result<Progress, Error>;
+
+    /// The same, on at most so many of the host's cores.
+    fn run_on(&self, _cores: usize, slice: Slice) -> Result<Progress, Error> {
+        self.run(slice)
+    }
 }
 
 /// A stretch of a launch during which its arrays stay where they are, unless the device pauses.

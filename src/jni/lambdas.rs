@@ -51,24 +51,31 @@ impl Request {
     }
 }
 
-fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, mode: jint) -> Result<jint, Failure<'e>> {
+fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: jint) -> Result<jint, Failure<'e>> {
+    let cpu = OnCpu::with_cores(cores);
     let opened = match card {
-        NO_CARD => Ok(use_runner(launch, OnCpu::default(), mode)),
-        OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), mode)),
-        _ => cuda::card(card as usize).map(|card| use_runner(launch, OnCard::new(card), mode)),
+        NO_CARD => Ok(use_runner(launch, cpu, cpu, mode)),
+        OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), cpu, mode)),
+        _ => cuda::card(card as usize).map(|card| use_runner(launch, OnCard::new(card), cpu, mode)),
     };
     let is_taken = match opened {
         // The JVM's shutdown has just closed a GPU that nobody asked for.
-        Err(_) if mode & (OPTIONAL | PREPARE) == OPTIONAL => launch.finish_on(&mut OnCpu::default())?,
+        Err(_) if mode & (OPTIONAL | PREPARE) == OPTIONAL => launch.finish_on(&mut { cpu })?,
         opened => opened??,
     };
     Ok(if is_taken { TAKEN } else { 0 } | if launch.has_device_failed() { GPU_FAILED } else { 0 })
 }
 
-fn use_runner<'e>(launch: &mut Launch<'_, 'e>, mut runner: impl Runner, mode: jint) -> Result<bool, Failure<'e>> {
+/// `cpu` takes over from a GPU that is optional.
+fn use_runner<'e>(
+    launch: &mut Launch<'_, 'e>,
+    mut runner: impl Runner,
+    cpu: OnCpu,
+    mode: jint,
+) -> Result<bool, Failure<'e>> {
     match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
         (true, is_optional) => launch.prepare(&mut runner, is_optional),
-        (false, true) => launch.finish_on_either(&mut runner),
+        (false, true) => launch.finish_on_either(&mut runner, cpu),
         (false, false) => launch.finish_on(&mut runner),
     }
 }
@@ -79,6 +86,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     _: jclass,
     cache: jlong,
     card: jint,
+    cores: jint,
     from: jint,
     to: jint,
     body: jobject,
@@ -88,7 +96,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     guard(env, 0, |env| {
         let request = Request { cache, items: from..to, body, mode, dump_directory };
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
-        unsafe { request.with_launch(env, |launch| use_device(launch, card, mode)) }
+        unsafe { request.with_launch(env, |launch| use_device(launch, card, cores as usize, mode)) }
     })
 }
 
@@ -130,7 +138,7 @@ extern "system" fn Java_dev_sunda_internal_Native_explain(
 
 fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
     match card {
-        NO_CARD => launch.explain(&mut OnCpu::default(), is_count_open),
+        NO_CARD => launch.explain(&mut OnCpu::with_cores(1), is_count_open),
         OKRA => launch.explain(&mut InPlace(okra::context()?), is_count_open),
         _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?), is_count_open),
     }

@@ -144,15 +144,18 @@ impl Variants {
 }
 
 /// Each call runs one slice.
+#[derive(Clone, Copy)]
 pub struct OnCpu {
     /// The variant with lanes that suits the inputs.
     with_lanes: Variant,
     trips: Trips,
+    cores: usize,
 }
 
-impl Default for OnCpu {
-    fn default() -> OnCpu {
-        OnCpu { with_lanes: Variant::Rows, trips: Trips::Short }
+impl OnCpu {
+    /// It uses at most so many, and at least one.
+    pub fn with_cores(cores: usize) -> OnCpu {
+        OnCpu { with_lanes: Variant::Rows, trips: Trips::Short, cores }
     }
 }
 
@@ -171,7 +174,8 @@ impl Runner for OnCpu {
         let variant = code.cpu.choose(self.with_lanes);
         let loaded = code.cpu.get(code, variant, self.trips).map_err(Stop::Refused)?;
         let executable = loaded.best(code);
-        let (progress, time) = run_pinned(marshalled, pending, max_exits, |slice| executable.run(slice))?;
+        let (progress, time) =
+            run_pinned(marshalled, pending, max_exits, |slice| executable.run_on(self.cores, slice))?;
         loaded.record(time);
         let Progress { started, exited, declined } = progress?;
         match declined {

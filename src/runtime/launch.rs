@@ -107,7 +107,7 @@ impl<'a, 'e> Launch<'a, 'e> {
 
     /// As [`Self::finish_on`], for a GPU that the user did not ask for. The CPU takes over if that refuses the body, or
     /// fails without harm.
-    pub fn finish_on_either(&mut self, gpu: &mut impl Runner) -> Result<bool, Failure<'e>> {
+    pub fn finish_on_either(&mut self, gpu: &mut impl Runner, mut cpu: OnCpu) -> Result<bool, Failure<'e>> {
         self.is_optional = true;
         while !self.pending.is_empty() {
             if !self.use_device(gpu)? {
@@ -119,7 +119,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         self.is_optional = false;
-        self.finish_on(&mut OnCpu::default())
+        self.finish_on(&mut cpu)
     }
 
     pub fn has_device_failed(&self) -> bool {

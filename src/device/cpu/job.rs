@@ -78,12 +78,12 @@ struct Queue {
 }
 
 /// Returns the progress, and the latest cost of an item in picoseconds. `picos` is the last such cost, or 0.
-pub fn run(loaded: &Loaded, slice: Slice, picos: u64) -> (Progress, u64) {
+pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress, u64) {
     let cpu = loaded.cpu;
     let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
     let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
     let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
-    let threads = count.min(1 + helpers.map_or(0, |pool| pool.current_num_threads() as u64));
+    let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, |pool| pool.current_num_threads())) as u64);
 
     let lengths: Vec<i32> = slice.buffers.iter().map(|buffer| buffer.length).collect();
     let no_elements = &raw const NO_ELEMENTS as usize;

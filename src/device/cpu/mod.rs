@@ -66,7 +66,11 @@ struct Loaded {
 
 impl Executable for Loaded {
     fn run(&self, slice: Slice) -> Result<Progress, Error> {
-        let (progress, picos) = job::run(self, slice, self.picos_per_item.load(Relaxed));
+        self.run_on(usize::MAX, slice)
+    }
+
+    fn run_on(&self, cores: usize, slice: Slice) -> Result<Progress, Error> {
+        let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
         self.picos_per_item.store(picos, Relaxed);
         Ok(progress)
     }

@@ -8,6 +8,7 @@ import dev.sunda.internal.Launcher;
 import dev.sunda.internal.Reductions;
 import dev.sunda.internal.Scan;
 import dev.sunda.internal.Sequence;
+import dev.sunda.internal.Share;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -348,6 +349,20 @@ public final class Sunda {
      */
     public static Resident resident(Object... arrays) {
         return new Resident(arrays);
+    }
+
+    /**
+     * Sends the calling thread's launches to a device, and limits the cores that they use, until the scope that this
+     * returns is closed.
+     *
+     * @param device any value of {@code sunda.device}, in place of that property's
+     * @param cores the most threads that work on a launch on the CPU or the JVM, the caller's included
+     * @return the scope, for a try-with-resources statement
+     * @throws NullPointerException if {@code device} is null
+     * @throws IllegalArgumentException if {@code device} is unknown, or {@code cores} is less than 1
+     */
+    public static Placement placeOn(String device, int cores) {
+        return new Placement(Share.open(device, cores));
     }
 
     /**

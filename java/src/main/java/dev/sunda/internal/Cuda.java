@@ -25,7 +25,7 @@ public final class Cuda {
 
     /** The card that {@code sunda.device} names, or the first. */
     public static int selectedCard() {
-        return Settings.current().card();
+        return Settings.ofProcess().card();
     }
 
     /**

@@ -137,7 +137,7 @@ public final class Launcher {
             // A card that fails may take the only copy of a resident array with it, which the CPU cannot make good.
             boolean isOptional = device.isAuto() && !(isLaunch && card >= 0 && Residency.isActive());
             int bits = mode | (isOptional ? Native.OPTIONAL : 0);
-            outcome = Native.forEach(cache.handle(), card, from, to, body, bits, device.dumpDirectory());
+            outcome = Native.forEach(cache.handle(), card, Share.cores(), from, to, body, bits, device.dumpDirectory());
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
             outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;

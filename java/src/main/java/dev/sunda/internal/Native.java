@@ -39,10 +39,12 @@ final class Native {
      * Runs items {@code from} to {@code to - 1}, at least one.
      *
      * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
+     * @param cores the most threads that the CPU device may use
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */
-    static native int forEach(long cache, int card, int from, int to, IntConsumer body, int mode, String dumpDirectory);
+    static native int forEach(
+            long cache, int card, int cores, int from, int to, IntConsumer body, int mode, String dumpDirectory);
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
     static native long bytesToMove(long cache, int count, IntConsumer body);

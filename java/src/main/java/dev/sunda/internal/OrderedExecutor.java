@@ -78,7 +78,7 @@ final class OrderedExecutor {
         end = to;
         next = new AtomicInteger(from);
         int helpers = Confinement.current() == null ? ForkJoinPool.getCommonPoolParallelism() : 0;
-        threads = Math.min(to - from, helpers + 1);
+        threads = Math.min(to - from, Math.min(helpers + 1, Share.cores()));
         smallestChunk = Math.max(1, (to - from) / (threads * CHUNKS_PER_SHARE * SHRINK_LIMIT));
     }
 

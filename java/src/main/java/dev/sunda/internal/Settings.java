@@ -18,7 +18,19 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
 
     /** Reads the properties afresh, so that a program may change them between launches. */
     static Settings current() {
-        String device = System.getProperty("sunda.device", "");
+        return withDevice(Share.deviceOr(System.getProperty("sunda.device", "")));
+    }
+
+    /** The same, whatever this thread's {@link Share} is. */
+    static Settings ofProcess() {
+        return withDevice(System.getProperty("sunda.device", ""));
+    }
+
+    static void checkDevice(String device) {
+        parseDevice(device, "the device of a placement");
+    }
+
+    private static Settings withDevice(String device) {
         String strict = System.getProperty("sunda.strict", "false");
         String dump = System.getProperty("sunda.dump", "");
         Parsed known = latest;
@@ -49,14 +61,14 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
     }
 
     static Settings parse(String device, String strict, String dump) {
-        DeviceKind kind = parseDevice(device);
+        DeviceKind kind = parseDevice(device, "sunda.device");
         int colon = device.indexOf(':');
         int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
         boolean isAuto = device.isBlank() || normalize(device).equals("auto");
         return new Settings(kind, card, parseStrict(strict), dump.isBlank() ? null : dump.strip(), isAuto);
     }
 
-    private static DeviceKind parseDevice(String value) {
+    private static DeviceKind parseDevice(String value, String role) {
         String name = normalize(value);
         return switch (name) {
             case "", "auto", "cpu" -> DeviceKind.CPU;
@@ -65,7 +77,7 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
             case "jvm" -> DeviceKind.JVM;
             default -> {
                 if (!name.matches("ptx:[0-9]{1,9}")) {
-                    throw invalid("sunda.device", value, "auto, cpu, ptx, ptx:N, hsail, jvm");
+                    throw invalid(role, value, "auto, cpu, ptx, ptx:N, hsail, jvm");
                 }
                 yield DeviceKind.PTX;
             }
