@@ -4,11 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.*;
 import java.io.IOException;
 import java.lang.foreign.*;
 import java.nio.channels.FileChannel;
 import java.nio.file.*;
+import java.util.function.IntConsumer;
 
 /** What is read and written through segments, and their checks. */
 class Segments {
@@ -159,6 +161,18 @@ class Segments {
         } finally {
             Files.delete(file);
         }
+    }
+
+    static void affineOffsetsNeedNoGathers(Device device) {
+        if (!device.name().equals("cpu")) return;
+        MemorySegment x = filled(64), y = filled(64);
+        long header = x.byteSize() / 8;
+        IntConsumer body = i -> y.set(JAVA_INT, header + 4L * i,
+                x.getAtIndex(JAVA_INT, i) + x.get(JAVA_INT_UNALIGNED, 4 * i) + SHARED.getInt(4 * i));
+        device.select(true, () -> {
+            String text = Sunda.explain(body).toString();
+            assertTrue(text.contains("Gathers: none") && text.contains("Scatters: none"), text);
+        });
     }
 
     static void aSegmentOfUnknownSizeIsRefused(Device device) {

@@ -8,7 +8,12 @@ import java.util.Arrays;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-/** Prints the time of one small kernel over each kind of buffer, beside arrays and a parallel stream. */
+/**
+ * Prints the time of one small kernel over each kind of buffer, beside arrays and a parallel stream.
+ *
+ * <p>The JIT stops inlining a stream's lambda once it has seen several. So for the stream's best time, give a row a JVM
+ * of its own, with {@code -Drow=NAME}.
+ */
 public final class OffHeapTimes {
     /** One fits the caches, and one does not. */
     public static final int[] COUNTS = {1 << 15, 1 << 24};
@@ -44,6 +49,7 @@ public final class OffHeapTimes {
     }
 
     public static void row(String name, int count, IntConsumer body) {
+        if (!System.getProperty("row", name).equals(name)) return;
         double sunda = median(count, () -> Sunda.forEach(count, body));
         double stream = median(count, () -> IntStream.range(0, count).parallel().forEach(body));
         System.out.printf("%-32s %8.3f %8.3f%n", name, sunda, stream);

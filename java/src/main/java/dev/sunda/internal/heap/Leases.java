@@ -12,26 +12,24 @@ import java.nio.Buffer;
  * Keeps the arena of a buffer or a segment open while a kernel uses its memory, as the JDK does for a channel's read.
  * The native library finds its methods by name and descriptor.
  */
-public final class Leases {
-    private static final Class<?> SEGMENT;
-
+final class Leases {
     /** Each takes and returns objects. */
-    private static final MethodHandle SEGMENT_OF_BUFFER, SESSION_OF_SEGMENT, OWNER_OF_SESSION, ACQUIRE, RELEASE;
+    private static final MethodHandle SEGMENT_OF_BUFFER, SESSION_OF_SEGMENT, ACQUIRE, RELEASE;
 
     static {
         try {
             // In JDK 17 a session is a scope, whose acquisition gives a handle that its release takes.
             boolean hasScopes = Runtime.version().feature() < 19;
             var segment = Buffer.class.getDeclaredField("segment");
-            SEGMENT = hasScopes ? segment.getType() : Class.forName("jdk.internal.foreign.AbstractMemorySegmentImpl");
-            Method session = SEGMENT.getMethod(hasScopes ? "scope" : "sessionImpl");
+            Class<?> owner =
+                    hasScopes ? segment.getType() : Class.forName("jdk.internal.foreign.AbstractMemorySegmentImpl");
+            Method session = owner.getMethod(hasScopes ? "scope" : "sessionImpl");
             Method acquire = session.getReturnType().getMethod(hasScopes ? "acquire" : "acquire0");
             MethodHandle release = Trusted.LOOKUP.unreflect(hasScopes
                     ? session.getReturnType().getMethod("release", acquire.getReturnType())
                     : session.getReturnType().getMethod("release0"));
             SEGMENT_OF_BUFFER = generic(Trusted.LOOKUP.unreflectGetter(segment));
             SESSION_OF_SEGMENT = generic(Trusted.LOOKUP.unreflect(session));
-            OWNER_OF_SESSION = generic(Trusted.LOOKUP.unreflect(session.getReturnType().getMethod("ownerThread")));
             ACQUIRE = generic(Trusted.LOOKUP.unreflect(acquire));
             RELEASE = (hasScopes ? release : MethodHandles.dropArguments(release, 1, Object.class))
                     .asType(methodType(void.class, Object.class, Object.class));
@@ -42,19 +40,6 @@ public final class Leases {
 
     /** The session is null if there is no arena. The native library reads {@code isMapped}. */
     private record Held(Object session, Object handle, boolean isMapped) {}
-
-    /** Whether a value, which may be anything, is a buffer or a segment that only one thread may use. */
-    public static boolean isConfined(Object value) {
-        if (!(value instanceof Buffer) && !SEGMENT.isInstance(value)) return false;
-        try {
-            Object session = sessionOf(value);
-            return session != null && (Object) OWNER_OF_SESSION.invokeExact(session) != null;
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new IllegalStateException(e);
-        }
-    }
 
     /**
      * Returns what {@link #end} takes, or the view itself if it has neither an arena nor a file, or null if its arena
