@@ -34,7 +34,9 @@ import java.util.function.LongBinaryOperator;
  *
  * <dl>
  *   <dt>{@code sunda.device}
- *   <dd>{@code auto} (the default), {@code cpu}, {@code ptx}, {@code ptx:N}, {@code hsail} or {@code jvm}.
+ *   <dd>{@code auto} (the default), {@code cpu}, {@code ptx}, {@code ptx:N}, {@code hsail} or {@code jvm}. Under
+ *       {@code auto} a lambda starts on the JVM, and moves to where it proves fastest. So the last place of
+ *       {@code Math.exp} and its kin may then differ between launches.
  *   <dt>{@code sunda.strict}
  *   <dd>{@code true} to get an {@link OffloadException} where a lambda would otherwise move to the JVM.
  *   <dt>{@code sunda.dump}

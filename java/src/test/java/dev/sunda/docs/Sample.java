@@ -21,16 +21,21 @@ record Sample(String name, String language, String code) {
 
     static List<Sample> all() throws IOException {
         List<Sample> samples = new ArrayList<>();
-        try (Stream<Path> pages = Files.list(ROOT.resolve("docs"))) {
-            for (Path page : Stream.concat(Stream.of(ROOT.resolve("README.md")), pages.sorted()).toList()) {
-                String text = page.toString().endsWith(".md") ? Files.readString(page) : "";
-                for (Matcher block = BLOCK.matcher(text); block.find(); ) {
-                    long line = text.substring(0, block.start()).lines().count() + 1;
-                    samples.add(new Sample(page.getFileName() + "@" + line, block.group(1), block.group(2)));
-                }
+        for (Path page : pages()) {
+            String text = Files.readString(page);
+            for (Matcher block = BLOCK.matcher(text); block.find(); ) {
+                long line = text.substring(0, block.start()).lines().count() + 1;
+                samples.add(new Sample(page.getFileName() + "@" + line, block.group(1), block.group(2)));
             }
         }
         return samples;
+    }
+
+    static List<Path> pages() throws IOException {
+        try (Stream<Path> files = Files.list(ROOT.resolve("docs"))) {
+            Stream<Path> manual = files.filter(file -> file.toString().endsWith(".md")).sorted();
+            return Stream.concat(Stream.of(ROOT.resolve("README.md")), manual).toList();
+        }
     }
 
     /** Whether its lines stand, in order, in a project under {@code examples}. Those have tests of their own. */
