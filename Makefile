@@ -37,7 +37,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: bench-agent bench-reductions bench-start
-.PHONY: install install-for-tests gradle test-consumers test-clone
+.PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
 	nvidia-driver bench bench-classes bench-speed bench-auto bench-compile bench-logging bench-pauses bench-marshal \
@@ -101,6 +101,10 @@ test-consumers: install-for-tests gradle
 # This builds everything again, from nothing.
 test-clone: gradle
 	tests/consumers/test_clone.sh "$(GRADLE)"
+
+# Spark is a download of 220 MB.
+test-spark: install-for-tests simulators
+	tests/spark/test.sh "$(REPOSITORY)" target/simulators/libcuda.so.1
 
 install-for-tests: library
 	tests/consumers/private_repository.sh "$(REPOSITORY)"
@@ -184,6 +188,9 @@ bench-reductions: bench-classes
 
 bench-start: bench-classes
 	$(BENCH) dev.sunda.bench.StartUpTimes target/cache
+
+bench-spark: install-for-tests
+	tests/spark/bench.sh "$(REPOSITORY)"
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls
