@@ -28,11 +28,16 @@ pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, Str
     are_alike.then(|| (first.cause.clone(), first.place.clone()))
 }
 
+/// Whether a call of a place is in code that someone wrote, and not in Sunda's or in a lambda's generated class.
+pub fn is_users(call: &str) -> bool {
+    !call.starts_with("dev.sunda.internal.") && !call.contains("$$Lambda")
+}
+
 impl Translator<'_> {
-    /// The call chain to the current instruction, innermost first, less the class that the JVM made for the lambda.
+    /// The call chain to the current instruction, innermost first, less the callers that Sunda or the JVM supplied.
     pub(super) fn place(&self) -> String {
-        let outermost = usize::from(self.activations.len() > 1 && self.activations[0].method.source_file.is_none());
-        let calls = self.activations[outermost..].iter().rev().map(|call| call.method.locate(call.pc));
+        let calls = self.activations.iter().rev().map(|call| call.method.locate(call.pc)).enumerate();
+        let calls = calls.filter(|(depth, call)| *depth == 0 || is_users(call)).map(|(_, call)| call);
         calls.collect::<Vec<_>>().join(", from ")
     }
 

@@ -36,6 +36,7 @@ mod windows;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use exits::is_users;
 pub use inputs::{Assumption, Assumptions, Input, Source};
 pub use lessons::{Lessons, Site};
 use outline::{Ahead, Outline};

@@ -12,6 +12,7 @@ use super::statistics::Counter;
 use super::{Failure, cpu, traffic};
 use crate::abi::Items;
 use crate::compile::{self, Generated, GpuOptions, Variant};
+use crate::front::is_users;
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::passes::{SlowAccess, Trips};
 
@@ -48,7 +49,7 @@ impl<'e> Launch<'_, 'e> {
                 let refusal = is_abandoned.then(|| "too many of its items have been handed back".into());
                 Explanation { refusal, details }
             }
-            (_, Err(cause)) => Explanation { refusal: Some(in_users_code(&cause.to_string())), details: String::new() },
+            (_, Err(cause)) => Explanation { refusal: Some(on_one_line(&cause.to_string())), details: String::new() },
         })
     }
 }
@@ -85,7 +86,7 @@ fn slow_accesses<R: Runner>(function: &Function, generated: &Generated) -> Strin
         // A GPU has no tiles.
         let kind = |kind| if kind == SlowAccess::Tiled && !is_cpu::<R>() { SlowAccess::Gather } else { kind };
         let remarks = generated.remarks.iter().filter(|remark| kind(remark.kind) == wanted);
-        let place = |exit| format!("at {}", in_users_code(&function.exits[exit].place));
+        let place = |exit| format!("at {}", on_one_line(&function.exits[exit].place));
         remarks.map(|remark| remark.near.map_or("at a line that is not known".into(), place)).collect()
     };
     let tiled = places(SlowAccess::Tiled);
@@ -97,7 +98,7 @@ fn exits(function: &Function) -> String {
     let (mut checks, mut hand_backs) = (Vec::new(), Vec::new());
     for inst in Flow::of(function).insts(function) {
         let (Op::Guard(exit), &[condition, ..]) = function.parts(inst) else { continue };
-        let (cause, place) = (&function.exits[exit].cause, in_users_code(&function.exits[exit].place));
+        let (cause, place) = (&function.exits[exit].cause, on_one_line(&function.exits[exit].place));
         match cause {
             Cause::Throws | Cause::MayCatch | Cause::NoClass if !function.always_exits(inst) => {
                 // Those that the call of the body makes have no line in the user's code.
@@ -150,12 +151,7 @@ fn list(heading: &str, entries: Vec<String>) -> String {
     lines
 }
 
-fn is_users(call: &str) -> bool {
-    !call.starts_with("dev.sunda.internal.") && !call.contains("$$Lambda")
-}
-
-/// Leaves Sunda's own frames, and those that the JVM generates, out of the call chain that ends a text.
-pub(super) fn in_users_code(text: &str) -> String {
-    let calls = text.split(", from ").enumerate().filter(|&(depth, call)| depth == 0 || is_users(call));
-    calls.map(|(_, call)| call.replace(char::is_control, " ")).collect::<Vec<_>>().join(", from ")
+/// A name may hold a line break.
+pub(super) fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Failure;
 use super::code::Code;
-use super::explain::in_users_code;
+use super::explain::on_one_line;
 use super::journal::{self, Note};
 use super::kernel::Kernel;
 use super::launch::Launch;
@@ -104,7 +104,7 @@ impl<'e> Launch<'_, 'e> {
     /// The place is empty if it is not known.
     pub(super) fn note_hand_back(&self, item: i32, cause: &Cause, place: &str, has_thrown: bool) {
         journal::note(|| {
-            let (lambda, cause, place) = (self.body.name(), cause.to_string(), in_users_code(place));
+            let (lambda, cause, place) = (self.body.name(), cause.to_string(), on_one_line(place));
             Note::HandBack { lambda, item, cause, place, has_thrown }
         });
     }
