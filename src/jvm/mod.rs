@@ -24,6 +24,7 @@ mod lookup;
 mod members;
 mod pins;
 mod program;
+mod stalls;
 mod upcalls;
 mod walker;
 

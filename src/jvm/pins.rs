@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::JNI_ABORT;
 
-use super::{Env, Object, Thrown};
+use super::{Env, Object, Thrown, stalls};
 use crate::bytecode::Kind;
 
 pub struct PinRequest<'e> {
@@ -75,12 +75,11 @@ impl<'a, 'e> Pins<'a, 'e> {
         &self.addresses
     }
 
-    /// Lets go of the arrays while `meanwhile` runs. Returns, for each that has moved, where its bytes were and where
+    /// Lets a collector that waits run. Returns, for each array that has moved, where its bytes were and where
     /// they now start. After an error nothing is pinned.
-    pub fn renew(&mut self, meanwhile: impl FnOnce()) -> Result<Vec<(Range<usize>, usize)>, Thrown<'e>> {
+    pub fn renew(&mut self) -> Result<Vec<(Range<usize>, usize)>, Thrown<'e>> {
         let old = self.addresses.clone();
         self.release()?;
-        meanwhile();
         *self = Pins::take(self.env, self.requests, self.are_copies)?;
         let places = self.requests.iter().zip(old).zip(&self.addresses).filter(|((_, old), new)| old != *new);
         Ok(places.map(|((request, old), &new)| (old..old + request.bytes(), new)).collect())
@@ -91,7 +90,8 @@ impl<'a, 'e> Pins<'a, 'e> {
         let mut pins = Pins { env, requests, addresses, are_copies, before: Vec::new() };
         for request in requests {
             // SAFETY: it is a primitive array, and `drop` releases it.
-            let address = unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), null_mut()) };
+            let pin = || unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), null_mut()) };
+            let address = if pins.addresses.is_empty() { stalls::first_pin(env, pin) } else { pin() };
             if address.is_null() {
                 drop(pins);
                 env.checked(())?;
@@ -113,9 +113,11 @@ impl<'a, 'e> Pins<'a, 'e> {
     }
 
     fn unpin(&mut self) {
-        for (request, address) in self.requests.iter().zip(self.addresses.drain(..)).rev() {
+        while let Some(address) = self.addresses.pop() {
+            let (env, array) = (self.env, self.requests[self.addresses.len()].array.raw());
             // SAFETY: `take` got this address for this array. The mode matters only for a copy.
-            unsafe { jni!(self.env, ReleasePrimitiveArrayCritical, request.array.raw(), address as *mut _, JNI_ABORT) };
+            let unpin = || unsafe { jni!(env, ReleasePrimitiveArrayCritical, array, address as *mut _, JNI_ABORT) };
+            if self.addresses.is_empty() { stalls::last_unpin(unpin) } else { unpin() }
         }
     }
 

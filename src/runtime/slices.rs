@@ -12,8 +12,10 @@ use crate::jvm::Thrown;
 pub const SLICE: Duration = Duration::from_millis(4);
 /// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
 const PINNING_SHARE: f32 = 0.5;
-/// Unpinning that takes this long has run a collection. Allocating threads then get as long again before the next pin.
-const COLLECTION: Duration = Duration::from_micros(500);
+/// Where the heap is always full, each pin waits long for allocations. The slice then lasts this share of
+/// its wait, up to a limit, so that the launch still advances.
+const WAIT_SHARE: f32 = 0.125;
+const LONGEST_AFTER_WAIT: Duration = Duration::from_millis(50);
 
 /// Calls `run`, which must not call the JVM, with the arrays pinned. Returns its result and how long it took.
 pub fn run_pinned<'e, T>(
@@ -24,26 +26,15 @@ pub fn run_pinned<'e, T>(
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
     let mut failure = None;
-    let (result, pinned, finished) = marshalled.with_buffers(|buffers, pins| {
+    let (result, time) = marshalled.with_buffers(|buffers, pins| {
         let pinned = Instant::now();
         // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
         let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
-        let duration = SLICE.max(pinning.div_f32(PINNING_SHARE));
-        let pause = &mut || {
-            let stopped = Instant::now();
-            pins.renew(|| rest_after_collection(stopped)).map_err(|thrown| failure = Some(thrown)).ok()
-        };
+        let earned = (pinned - before).mul_f32(WAIT_SHARE).min(LONGEST_AFTER_WAIT);
+        let duration = SLICE.max(pinning.div_f32(PINNING_SHARE)).max(earned);
+        let pause = &mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok();
         let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause };
-        (run(slice), pinned, Instant::now())
+        (run(slice), pinned.elapsed())
     })?;
-    if !pending.is_empty() {
-        rest_after_collection(finished);
-    }
-    failure.map_or(Ok((result, finished - pinned)), Err)
-}
-
-fn rest_after_collection(unpinning_began: Instant) {
-    if unpinning_began.elapsed() > COLLECTION {
-        std::thread::sleep(COLLECTION);
-    }
+    failure.map_or(Ok((result, time)), Err)
 }

@@ -1,0 +1,214 @@
+//! Keeps pins from giving other threads false `OutOfMemoryError`s.
+//!
+//! Before JDK 25, a collection that finds an array pinned is put off until the last pin is released. Threads that need
+//! memory stall meanwhile, and then compete for it again. One that has stalled three times for one allocation is
+//! refused, however empty the heap. No gap of a fixed length prevents that, since nothing bounds when such a thread is
+//! next scheduled.
+//!
+//! So after each collection that was put off, nothing is pinned until every thread has been seen outside an
+//! allocation. Threads begin to pin one at a time, so one at most is past the check when such a collection ends. It can
+//! put off one more, which makes two stalls for an allocation at worst.
+
+use std::cell::Cell;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use jvmti_bindings::env::Jvmti;
+use jvmti_bindings::sys::jni::jobject;
+use jvmti_bindings::sys::jvmti::*;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::Env;
+
+const FIRST_JDK_WITHOUT_STALLS: i32 = 25;
+/// An allocation tries about once for each collection, and a try takes a small part of this much processor time.
+const NANOS_BEYOND_A_TRY: i64 = 200_000;
+const FIRST_POLL: Duration = Duration::from_micros(250);
+const SLOWEST_POLL: Duration = Duration::from_millis(2);
+/// A thread that waits for a class's initialiser looks like one that is stalled. So the wait ends when the heap has had
+/// room for this long, and in any case after `PATIENCE`.
+const CALM: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_secs(5);
+
+static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
+/// The collections that ran while a thread was unpinning, as each one does that a pin has put off.
+static PUT_OFF: AtomicU64 = AtomicU64::new(0);
+static UNPINNING: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// How many sets of pins this thread holds.
+    static HELD: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Watch {
+    jvmti: Jvmti,
+    /// The value of `PUT_OFF` when the latest wait began.
+    settled: u64,
+    /// The processor times of the threads that outlasted a wait. While its time is the same, a thread has not run.
+    sleepers: Vec<i64>,
+}
+
+// SAFETY: a JVMTI environment works on every thread that is attached to the JVM.
+unsafe impl Send for Watch {}
+
+/// A thread that may be inside an allocation, with its processor time and the count of collections at one moment.
+struct Suspect {
+    thread: jobject,
+    nanos: i64,
+    collections: u64,
+}
+
+/// Calls `pin`, which pins the first array of a set, once that can harm no thread. Unless it gives null,
+/// [`last_unpin`] must follow.
+pub fn first_pin<T>(env: Env, pin: impl FnOnce() -> *mut T) -> *mut T {
+    // A thread that has a pin already must wait for nothing.
+    let _turn = (HELD.get() == 0).then(|| await_turn(env));
+    let address = pin();
+    HELD.set(HELD.get() + usize::from(!address.is_null()));
+    address
+}
+
+fn await_turn(env: Env) -> Option<MutexGuard<'static, Watch>> {
+    static WATCH: OnceLock<Option<Mutex<Watch>>> = OnceLock::new();
+    let mut watch = WATCH.get_or_init(|| Watch::start(env).map(Mutex::new)).as_ref()?.lock();
+    while watch.settled != PUT_OFF.load(SeqCst) {
+        watch.settled = PUT_OFF.load(SeqCst);
+        watch.await_allocations(env);
+    }
+    Some(watch)
+}
+
+/// Calls `unpin`, which releases the last array of a set.
+pub fn last_unpin(unpin: impl FnOnce()) {
+    UNPINNING.fetch_add(1, SeqCst);
+    unpin();
+    UNPINNING.fetch_sub(1, SeqCst);
+    HELD.set(HELD.get() - 1);
+}
+
+/// The JVM calls this with all Java threads stopped, and so before any of them can pin again.
+extern "system" fn count_collection(_: *mut jvmtiEnv) {
+    COLLECTIONS.fetch_add(1, SeqCst);
+    PUT_OFF.fetch_add((UNPINNING.load(SeqCst) > 0).into(), SeqCst);
+}
+
+impl Watch {
+    /// `None` if this JVM needs no watch, or allows none.
+    fn start(env: Env) -> Option<Watch> {
+        // SAFETY: the pointer is this JVM's.
+        let jvmti = unsafe { Jvmti::from_java_vm_raw(env.vm()) }.ok()?;
+        let jdk = (jvmti.get_version_number().ok()? >> 16) & 0xfff;
+        if jdk >= FIRST_JDK_WITHOUT_STALLS {
+            // SAFETY: nothing else uses this environment.
+            _ = unsafe { jvmti.dispose_environment() };
+            return None;
+        }
+        let mut callbacks = jvmtiEventCallbacks::default();
+        callbacks.GarbageCollectionFinish = Some(count_collection);
+        let granted = jvmti.add_capabilities_with(|wanted| {
+            wanted.set_can_generate_garbage_collection_events(true);
+            wanted.set_can_get_thread_cpu_time(true);
+        });
+        granted
+            .and_then(|_| jvmti.set_event_callbacks(callbacks))
+            .and_then(|()| jvmti.enable_events_global(&[JVMTI_EVENT_GARBAGE_COLLECTION_FINISH]))
+            .inspect_err(|code| log::warn!("pins may cause OutOfMemoryErrors, since JVMTI refuses to watch: {code}"))
+            .ok()?;
+        Some(Watch { jvmti, settled: 0, sleepers: Vec::new() })
+    }
+
+    /// Returns once the allocations that were under way have ended.
+    fn await_allocations(&mut self, env: Env) {
+        // SAFETY: the environment is valid, and no reference that is made in the frame is used after it.
+        unsafe {
+            if jni!(env, PushLocalFrame, 0) != 0 {
+                return drop(env.checked(()));
+            }
+            if let Ok(suspects) = self.suspects(env) {
+                self.await_all(suspects);
+            }
+            jni!(env, PopLocalFrame, null_mut());
+        }
+    }
+
+    fn suspects(&mut self, env: Env) -> Result<Vec<Suspect>, jvmtiError> {
+        let (threads, own_groups) = (self.jvmti.get_all_threads()?, self.jvmti.get_top_thread_groups()?);
+        _ = env.reserve_locals(3 * threads.len() as i32);
+        // Several of the JVM's own threads wait inside it for good, and count as runnable.
+        let is_the_jvms = |thread| {
+            // SAFETY: JVMTI gave these references, in the current frame.
+            unsafe {
+                self.jvmti.get_thread_info(thread).is_ok_and(|info| {
+                    info.name.as_deref() == Some("DestroyJavaVM")
+                        || own_groups.iter().any(|&group| jni!(env, IsSameObject, group, info.thread_group) != 0)
+                })
+            }
+        };
+        let all = threads.into_iter().filter_map(|thread| self.observe(thread));
+        let (asleep, awake): (Vec<_>, _) =
+            all.filter(|each| !is_the_jvms(each.thread)).partition(|each| self.sleepers.contains(&each.nanos));
+        self.sleepers = asleep.iter().map(|each| each.nanos).collect();
+        Ok(awake)
+    }
+
+    /// `None` if the thread has ended, waits in Java or is in native code, and so is not allocating.
+    fn observe(&self, thread: jobject) -> Option<Suspect> {
+        // SAFETY: JVMTI gave the reference, in the current frame.
+        let state = unsafe { self.jvmti.get_thread_state(thread) }.ok()?;
+        let telling = JVMTI_THREAD_STATE_RUNNABLE | JVMTI_THREAD_STATE_IN_NATIVE | JVMTI_THREAD_STATE_SUSPENDED;
+        if state & telling != JVMTI_THREAD_STATE_RUNNABLE {
+            return None;
+        }
+        // SAFETY: as above.
+        let nanos = unsafe { self.jvmti.get_thread_cpu_time(thread) }.ok()?;
+        Some(Suspect { thread, nanos, collections: COLLECTIONS.load(SeqCst) })
+    }
+
+    fn await_all(&mut self, mut suspects: Vec<Suspect>) {
+        let (began, mut poll) = (Instant::now(), FIRST_POLL);
+        let (mut calm_since, mut collections) = (began, COLLECTIONS.load(SeqCst));
+        while !suspects.is_empty() && calm_since.elapsed() < CALM && began.elapsed() < PATIENCE {
+            std::thread::sleep(poll);
+            poll = SLOWEST_POLL.min(2 * poll);
+            suspects.retain_mut(|suspect| self.observe(suspect.thread).is_some_and(|now| !suspect.is_cleared_by(now)));
+            if collections != COLLECTIONS.load(SeqCst) {
+                (calm_since, collections) = (Instant::now(), COLLECTIONS.load(SeqCst));
+            }
+        }
+        log::debug!("pins waited {:.1?} for allocations, and gave up on {} threads", began.elapsed(), suspects.len());
+        let left: Vec<_> = suspects.iter().filter_map(|each| self.observe(each.thread)).collect();
+        self.sleepers.extend(left.iter().map(|each| each.nanos));
+    }
+}
+
+impl Suspect {
+    /// Whether the thread has run for longer than an allocation's tries could explain. If not, and there has been a
+    /// collection, its time is counted afresh.
+    fn is_cleared_by(&mut self, now: Suspect) -> bool {
+        let tries = 1 + (now.collections - self.collections) as i64;
+        let is_cleared = now.nanos - self.nanos >= tries * NANOS_BEYOND_A_TRY;
+        if tries > 1 {
+            *self = now;
+        }
+        is_cleared
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seen(micros: i64, collections: u64) -> Suspect {
+        Suspect { thread: null_mut(), nanos: 1000 * micros, collections }
+    }
+
+    #[test]
+    fn failed_tries_never_add_up_to_clear_a_thread_but_work_between_collections_does() {
+        let mut suspect = seen(0, 0);
+        assert!((1..100).all(|tries| !suspect.is_cleared_by(seen(50 * tries, tries as u64))));
+        assert!(!suspect.is_cleared_by(seen(5100, 99)));
+        assert!(suspect.is_cleared_by(seen(5200, 99)));
+    }
+}
