@@ -5,11 +5,15 @@ import java.util.function.IntConsumer;
 
 /** Owns the native kernels of one body class, and frees them after that class is unloaded. */
 final class KernelCache {
+    private static final String BOUND = "sunda.cache.kernels", DEFAULT_BOUND = "1024";
+
     private static final Cleaner CLEANER = Cleaner.create();
 
     private static final PerBody<KernelCache> CACHES = new PerBody<>() {
         @Override
         KernelCache create() {
+            // A bad value is reported here, since the library would pass over it.
+            bound();
             long handle = Native.newCache();
             KernelCache cache = new KernelCache(handle);
             CLEANER.register(cache, () -> Native.freeCache(handle));
@@ -26,6 +30,20 @@ final class KernelCache {
     /** The native library must be loaded. */
     static KernelCache of(IntConsumer body) {
         return CACHES.of(body);
+    }
+
+    /** How many kernels all caches together may hold. The native library finds this method by name. */
+    static int bound() {
+        String value = System.getProperty(BOUND, DEFAULT_BOUND);
+        try {
+            int bound = Integer.parseInt(value.strip());
+            if (bound > 0) {
+                return bound;
+            }
+        } catch (NumberFormatException notANumber) {
+            // The message below covers it.
+        }
+        throw new IllegalArgumentException(BOUND + " must be a whole number above 0, but is \"" + value + "\"");
     }
 
     /** The handle is valid only while this object is reachable. */
