@@ -9,6 +9,8 @@ use super::Error;
 
 /// How long teardown waits for launches to reach the end of a slice.
 pub const PATIENCE: Duration = Duration::from_secs(1);
+/// How long, before that, it lets launches finish whose program never asked for a GPU.
+pub const GRACE: Duration = Duration::from_millis(500);
 
 pub struct Gate {
     /// What those who come too late are told.

@@ -53,14 +53,17 @@ impl Request {
 
 fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: jint) -> Result<jint, Failure<'e>> {
     let cpu = OnCpu::with_cores(cores);
-    let opened = match card {
+    let is_unasked = mode & (OPTIONAL | PREPARE) == OPTIONAL;
+    let enter = if card == OKRA { okra::enter_unasked } else { cuda::enter_unasked };
+    let pass = (is_unasked && card != NO_CARD).then(enter).transpose();
+    let opened = pass.and_then(|_pass| match card {
         NO_CARD => Ok(use_runner(launch, cpu, cpu, mode)),
         OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), cpu, mode)),
         _ => cuda::card(card as usize).map(|card| use_runner(launch, OnCard::new(card), cpu, mode)),
-    };
+    });
     let is_taken = match opened {
         // The JVM's shutdown has just closed a GPU that nobody asked for.
-        Err(_) if mode & (OPTIONAL | PREPARE) == OPTIONAL => launch.finish_on(&mut { cpu })?,
+        Err(_) if is_unasked => launch.finish_on(&mut { cpu })?,
         opened => opened??,
     };
     Ok(if is_taken { TAKEN } else { 0 } | if launch.has_device_failed() { GPU_FAILED } else { 0 })

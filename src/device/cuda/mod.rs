@@ -26,11 +26,12 @@ pub use stream::{Event, Grid, Stream};
 pub use sys::Address;
 
 use super::Error;
-use super::gate::{Gate, PATIENCE};
+use super::gate::{GRACE, Gate, PATIENCE, Pass};
 use driver::Driver;
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
 static GATE: Gate = Gate::new("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");
+static UNASKED: Gate = Gate::new("teardown has begun");
 
 /// Readies a card for launches, or says why it cannot be used.
 pub fn open(library: Option<&str>, ordinal: usize) -> Result<&'static Card, Error> {
@@ -59,6 +60,11 @@ pub fn is_full(error: &Error) -> bool {
     error.0.contains("CUDA_ERROR_OUT_OF_MEMORY")
 }
 
+/// To be held for the whole of a launch that could as well use the CPU. Teardown lets it finish, if it is quick.
+pub fn enter_unasked() -> Result<Pass<'static>, Error> {
+    UNASKED.enter()
+}
+
 /// Fails once teardown has begun.
 pub fn check_open() -> Result<(), Error> {
     GATE.check_open()
@@ -79,6 +85,7 @@ fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
 /// Stops launches at their next slice, and makes all later ones fail. If they stop in time, it frees what Sunda made
 /// and releases the contexts; otherwise it frees nothing.
 pub fn shut_down() {
+    UNASKED.close(GRACE);
     if GATE.close(PATIENCE) {
         CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);
     } else {

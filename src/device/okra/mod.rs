@@ -16,7 +16,7 @@ pub use api::Argument;
 pub use declaration::{Declared, declared_parameters};
 pub use sliced::Sliced;
 
-use super::gate::{Gate, PATIENCE};
+use super::gate::{GRACE, Gate, PATIENCE, Pass};
 use super::{Error, on_large_stack};
 use crate::abi::gpu::HSAIL_ENTRY;
 use api::{Api, Handle};
@@ -24,6 +24,7 @@ use registry::Registry;
 
 static OKRA: OnceLock<Result<Okra, Error>> = OnceLock::new();
 static GATE: Gate = Gate::new("the Okra context has been disposed of, by the JVM's shutdown");
+static UNASKED: Gate = Gate::new("teardown has begun");
 
 /// The process's one context.
 pub struct Okra {
@@ -58,6 +59,11 @@ pub fn context() -> Result<&'static Okra, Error> {
     OKRA.get().ok_or_else(|| Error("Okra is not initialised".into()))?.as_ref().map_err(Clone::clone)
 }
 
+/// To be held for the whole of a launch that could as well use the CPU. Teardown lets it finish, if it is quick.
+pub fn enter_unasked() -> Result<Pass<'static>, Error> {
+    UNASKED.enter()
+}
+
 /// Fails once teardown has begun.
 pub fn check_open() -> Result<(), Error> {
     GATE.check_open()
@@ -66,6 +72,7 @@ pub fn check_open() -> Result<(), Error> {
 /// Stops launches at their next grid, and makes all later ones fail. If they stop in time, it disposes of the kernels
 /// and the context; otherwise of nothing. It is to be called once.
 pub fn shut_down() {
+    UNASKED.close(GRACE);
     if !GATE.close(PATIENCE) {
         return log::warn!("a launch is still running after {PATIENCE:?}, so the Okra context is left as it is");
     }
