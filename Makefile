@@ -65,7 +65,7 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
-test: test-rust test-java test-ptx test-hsail test-gpu-kit
+test: test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers
 
 test-rust: needs-test nvidia-tools
 	$(CARGO) test --release --locked --workspace
