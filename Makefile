@@ -2,6 +2,8 @@
 PROGRAMS ?= 1000
 SEED ?= 1
 DEVICES ?= cpu
+# The devices for `make soak`. With cpu comes auto.
+SOAK_DEVICES ?= cpu,ptx,hsail
 # The JDK that the GPU kit's runtime is cut from.
 KIT_JDK ?= $(NEWEST_JDK)
 # The Gradle that builds the Gradle example. This one is installed when a test needs it.
@@ -32,11 +34,14 @@ JAVA_TESTS = $(MAVEN) -f java/pom.xml test -Dsunda.test.options=-XX:TieredStopAt
 SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest
 DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
 KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
-HSAIL_TESTS = $(DEVICE_TESTS),dev/sunda/hsail/*Test
+ENDURANCE_TESTS = dev/sunda/endurance/*Test
+SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN) -f java/pom.xml test -Dsunda.test.soak=true \
+	-Dtest='$(ENDURANCE_TESTS)' -Dsunda.test.devices=$(SOAK_DEVICES)
+HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: bench-agent bench-reductions bench-start
+.PHONY: soak bench-agent bench-reductions bench-start
 .PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
@@ -78,7 +83,7 @@ test-java: needs-test library simulators kotlin-lambdas
 test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
 	$(JAVA_TESTS) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
-		-Dtest='$(DEVICE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
+		-Dtest='$(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
 	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
 
@@ -135,6 +140,11 @@ nvidia-tools: needs-test
 
 nvidia-driver:
 	tools/install_nvidia_driver.sh target/nvidia-driver
+
+soak: needs-test library simulators
+	rm -rf target/hsail-cache && mkdir target/hsail-cache
+	$(SOAK)
+	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
 fuzz: library simulators
 	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest \
