@@ -16,7 +16,8 @@ use super::statistics::Counter;
 use crate::abi::Exited;
 use crate::abi::heap::Budget;
 use crate::device::put_back;
-use crate::ir::{Cause, Resumption};
+use crate::ir::{Cause, Exit, Resource, Resumption};
+use crate::jvm::Body;
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -47,7 +48,12 @@ impl<'e> Launch<'_, 'e> {
             exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Full(_))).count() as u64;
         let (env, symbols) = (self.env, &kernel.symbols);
         let rebuilder = Rebuilder { env, symbols, marshalled, suspensions: &code.analyzed.function.suspensions };
-        let mut is_outdated = false;
+        let resume = |body: &Body<'e>, each: &Exited, exit: &Exit| {
+            (rebuilder.frames(exit, &each.state))
+                .and_then(|(frames, values)| resume::finish(env, symbols, &frames, values))
+                .and_then(|result| body.keep_result(each.item, result))
+        };
+        let (mut is_outdated, mut failed) = (false, None);
         let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
         for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
             let (item, exit) = (each.item, exit_of(each));
@@ -69,9 +75,7 @@ impl<'e> Launch<'_, 'e> {
             }
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
-                Some(exit) => (rebuilder.frames(exit, &each.state))
-                    .and_then(|(frames, values)| resume::finish(env, symbols, &frames, values))
-                    .and_then(|result| self.body.keep_result(item, result)),
+                Some(exit) => resume(self.body, each, exit),
                 None => self.body.run_item(item),
             };
             let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
@@ -80,13 +84,15 @@ impl<'e> Launch<'_, 'e> {
                 (Err(thrown), _) => {
                     // If the next launch throws too, it had better stop soon.
                     kernel.batch.store(1, Relaxed);
-                    return self.fail(item, thrown.into());
+                    failed = Some((item, thrown.into()));
+                    break;
                 }
                 _ if has_grown => {}
                 (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
-                    return self.fail(item, Failure::Offload(message));
+                    failed = Some((item, Failure::Offload(message)));
+                    break;
                 }
                 _ => {
                     self.strays += 1;
@@ -99,6 +105,24 @@ impl<'e> Launch<'_, 'e> {
                 }
             }
         }
+
+        // Higher items need not run, but one that has had an effect must not stop halfway, or skip a `finally`.
+        let Some((failed, failure)) = failed else { return };
+        let mut has_run_away = false;
+        for each in exited.iter().filter(|each| each.item > failed) {
+            let Some(exit) = exit_of(each).filter(|exit| exit.resumption != Resumption::Restart) else { continue };
+            match exit.cause {
+                // The first two would only throw. The third may be waiting for what the caller does next.
+                Cause::Throws | Cause::NoClass | Cause::Full(Resource::Patience) => continue,
+                // A stack takes milliseconds to overflow, and a card may have handed back a million.
+                Cause::Full(_) if has_run_away => continue,
+                _ => Counter::ItemsHandedBack.add(1),
+            }
+            let has_thrown = resume(self.body, each, exit).is_err();
+            has_run_away |= has_thrown && matches!(exit.cause, Cause::Full(_));
+            self.note_hand_back(each.item, &exit.cause, &exit.place, has_thrown);
+        }
+        self.fail(failed, failure);
     }
 
     /// The place is empty if it is not known.
