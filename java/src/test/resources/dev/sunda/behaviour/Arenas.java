@@ -1,13 +1,21 @@
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.*;
 import java.lang.foreign.*;
+import java.nio.ByteOrder;
 import java.nio.IntBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 
 /** Memory that is closed, confined, or closed while a launch uses it. */
 class Arenas {
@@ -93,5 +101,25 @@ class Arenas {
         });
         assertEquals("Already closed", thrown.getMessage());
         closer.join();
+    }
+
+    static void aFileThatWasCutShortBehindATypedBufferEndsNoProcess(Device device) throws Exception {
+        if (!device.compiles()) return;
+        Path file = Files.createTempFile("numbers", null);
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            MemorySegment numbers = MemorySegment.ofBuffer(
+                    channel.map(FileChannel.MapMode.READ_WRITE, 0, 8192).order(ByteOrder.nativeOrder()).asIntBuffer());
+            channel.truncate(4096);
+            // The JVM throws some time after the access, and so must have a thread of its own.
+            var launch = new FutureTask<>(() -> {
+                device.forEach(1, i -> numbers.setAtIndex(JAVA_INT, 2000, i));
+                Thread.sleep(100);
+                return null;
+            });
+            new Thread(launch).start();
+            assertInstanceOf(InternalError.class, assertThrows(ExecutionException.class, launch::get).getCause());
+        } finally {
+            Files.delete(file);
+        }
     }
 }

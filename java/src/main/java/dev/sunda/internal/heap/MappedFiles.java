@@ -4,7 +4,7 @@ import java.lang.reflect.Field;
 import java.nio.Buffer;
 import java.nio.MappedByteBuffer;
 
-/** Tells the buffers and segments whose memory is a file's, and so can vanish while they are open. */
+/** Tells the buffers and segments whose memory may be a file's, and so can vanish while they are open. */
 final class MappedFiles {
     private static final long ABSENT = -1, DESCRIPTOR = offsetOf(MappedByteBuffer.class, "fd");
 
@@ -19,7 +19,8 @@ final class MappedFiles {
     static boolean isMapped(Object view) {
         if (view instanceof MappedByteBuffer) return read(view, DESCRIPTOR) != null;
         if (view instanceof Buffer) return isMapped(read(view, BYTES.get(view.getClass())));
-        return view != null && view.getClass().getName().equals("jdk.internal.foreign.MappedMemorySegmentImpl");
+        // A segment's class does not tell: one made of a typed buffer, or reinterpreted, is a plain native one.
+        return view != null && view.getClass().getName().startsWith("jdk.internal.foreign.");
     }
 
     private static Object read(Object holder, long offset) {
