@@ -120,9 +120,10 @@ pub fn analyze(
 
 /// The passes that need nothing from the JVM.
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
+    let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
+    passes::check_operator(&function).map_err(cannot_fold)?;
     simplify(&mut function);
-    passes::extract_combiner(&mut function)
-        .map_err(|construct| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() })?;
+    passes::extract_combiner(&mut function).map_err(cannot_fold)?;
     passes::normalize_loops(&mut function);
     passes::hoist_invariants(&mut function);
     passes::remove_trivial_parameters(&mut function);

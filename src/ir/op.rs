@@ -57,6 +57,7 @@ pub enum Op {
     /// The innermost loop around it may run for long, and so must stop for the collector now and then.
     Poll,
     /// `item`: the left (0) or right (1) operand of a fold's operator, until that has become a [`super::Combiner`].
+    /// Even if it is unused, it marks where the operator begins.
     Operand(usize),
     /// `value`, and then the operator's result or, once it is a combiner, that one's inputs. Every item that does not
     /// exit runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
@@ -243,7 +244,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Op::Object(op) => op.has_effect(),
-            Op::Fold | Op::Shuffle(_) | Op::FromWarps => true,
+            Op::Operand(_) | Op::Fold | Op::Shuffle(_) | Op::FromWarps => true,
             _ => !self.has_result() || matches!(self, Op::Atomic { .. } | Op::Modify { .. } | Op::Call),
         }
     }

@@ -3,11 +3,20 @@
 use indexmap::IndexSet;
 
 use super::remove_dead_code;
-use crate::ir::{Combiner, Flow, Function, Op, Step, Value};
+use crate::ir::{Combiner, Flow, Function, Inst, Op, Step, Value};
 
 /// A device repeats the operator for each level of the tree.
 const MAX_STEPS: usize = 100;
 const NOT_ARITHMETIC: &str = "an operator that is more than a little arithmetic";
+
+/// The JVM applies a folded operator too, where a resident array may be out of date. Call this before the operator's
+/// loads could be merged with the map's.
+pub fn check_operator(function: &Function) -> Result<(), &'static str> {
+    let flow = Flow::of(function);
+    let ops = flow.insts(function).map(|inst| function.values[inst].op);
+    let mut operator = ops.skip_while(|op| !matches!(op, Op::Operand(_)));
+    if operator.any(|op| matches!(op, Op::Load { .. })) { Err(NOT_ARITHMETIC) } else { Ok(()) }
+}
 
 /// Fails with what stands in the way, if the function has a fold that devices cannot run.
 ///
@@ -17,9 +26,8 @@ pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
     let count = |function: &Function, is_counted: fn(Op) -> bool| {
         Flow::of(function).insts(function).filter(|&inst| is_counted(function.values[inst].op)).count()
     };
-    let has_operands = |function: &Function| count(function, |op| matches!(op, Op::Operand(_))) > 0;
     let Some(fold) = Flow::of(function).insts(function).find(|&inst| function.values[inst].op == Op::Fold) else {
-        return if has_operands(function) { Err(NOT_ARITHMETIC) } else { Ok(()) };
+        return if count(function, |op| matches!(op, Op::Operand(_))) > 0 { Err(NOT_ARITHMETIC) } else { Ok(()) };
     };
     if count(function, |op| matches!(op, Op::Store(_) | Op::Atomic { .. } | Op::Fold)) > 2 {
         return Err("a reduction that writes to memory");
@@ -31,7 +39,14 @@ pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
     function.values[fold].args.extend(inputs);
     function.combiner = Some(Combiner { steps });
     remove_dead_code(function);
-    if is_arithmetic && !has_operands(function) { Ok(()) } else { Err(NOT_ARITHMETIC) }
+
+    let (flow, is_operand) = (Flow::of(function), |inst: &Inst| matches!(inst.op, Op::Operand(_)));
+    let uses_operand = |&block: &_| function.uses(block).any(|used| is_operand(&function.values[used]));
+    let is_whole = is_arithmetic && !flow.order.iter().any(uses_operand);
+    for &block in &flow.order {
+        function.blocks[block].insts.retain(|&inst| !is_operand(&function.values[inst]));
+    }
+    if is_whole { Ok(()) } else { Err(NOT_ARITHMETIC) }
 }
 
 struct Extraction<'a> {

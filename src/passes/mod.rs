@@ -24,7 +24,7 @@ mod warps;
 pub use booleans::mask_boolean_stores;
 pub use branches::simplify_branches;
 pub use columns::assign_columns;
-pub use combiners::extract_combiner;
+pub use combiners::{check_operator, extract_combiner};
 pub use dead_code::remove_dead_code;
 pub use hoist::hoist_invariants;
 pub use loop_form::{close_loops, normalize_loops};

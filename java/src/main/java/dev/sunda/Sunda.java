@@ -226,7 +226,7 @@ public final class Sunda {
      * }</pre>
      *
      * <p>Operands never change places, and the order of combination depends on the length alone. If the operator
-     * throws, some elements will have been replaced.
+     * throws, some elements will have been replaced, and of several exceptions the caller may get any.
      *
      * @param array the elements
      * @param operator an associative function without side effects

@@ -47,7 +47,8 @@ public final class Explainer {
             return heading(body) + underAuto(count, body, settings);
         }
         String device = settings.device() + (settings.card() > 0 ? ":" + settings.card() : "");
-        String named = device + ", because sunda.device names it\n";
+        String named = device + (Share.deviceOr(null) == null ? ", because sunda.device" : ", because a placement")
+                + " names it\n";
         if (settings.device() == DeviceKind.JVM) {
             Findings onCpu = examine(settings.on(Route.CPU), count, body);
             String otherwise = onCpu.refusal.map(why -> "cpu would refuse it, because " + why).orElse("On cpu:");

@@ -64,7 +64,7 @@ final class FirstStream {
         StreamSupport.intStream(new Part(0, count), true).forEach(body);
         if (!stopped.isEmpty()) {
             stopped.sort(Comparator.comparingInt(part -> part.from));
-            Launcher.run(new Remainder(body, count, stopped));
+            Launcher.send(new Remainder(body, count, stopped), settings);
         }
     }
 

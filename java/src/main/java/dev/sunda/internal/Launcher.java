@@ -35,7 +35,8 @@ public final class Launcher {
         }
     }
 
-    private static void send(Job job, Settings settings) {
+    /** Runs a job, or the rest of one, that is not empty. */
+    static void send(Job job, Settings settings) {
         if (settings.isAuto()) {
             Auto.of(job.body()).run(job, settings);
             return;

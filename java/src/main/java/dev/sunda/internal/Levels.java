@@ -1,42 +1,63 @@
 package dev.sunda.internal;
 
+import dev.sunda.OffloadException;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /**
  * A reduction by ordinary launches, which take any map and any operator: one to compute the values of a window of
  * items, and one for each level of the {@link Pairwise} tree above them.
  */
-record Levels(Settings device, Terms terms) {
-    private static final int WINDOW = 1 << 20;
+record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
+    private static final int WINDOW = 1 << 18, SAMPLE = 256;
 
-    boolean prepare(int count) {
-        long[] values = new long[Math.min(count, WINDOW)];
+    static boolean prepare(Settings device, Terms terms, int count) {
+        long[] values = new long[Math.min(count, SAMPLE)];
         return Launcher.prepare(device, values.length, new Leaves(terms, 0, values, new LowestFailure()))
                 && Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
     }
 
+    /** Empty if the heap has no room for the values of so many items. The JVM needs none, so it can take the job. */
+    static Optional<Levels> reserve(Settings device, Terms terms, int count) {
+        int size = Math.min(count, WINDOW);
+        // The levels take the two spare arrays in turn.
+        Levels levels = ifThereIsRoom(() -> new Levels(
+                device, terms, new long[size], new long[][] {new long[size / 2 + 1], new long[size / 4 + 1]}));
+        if (levels == null && device.strict()) {
+            throw new OffloadException("the Java heap has no room for the values of a reduction");
+        }
+        return Optional.ofNullable(levels);
+    }
+
+    /** Null if there is none. */
+    static <T> T ifThereIsRoom(Supplier<T> allocation) {
+        try {
+            return allocation.get();
+        } catch (OutOfMemoryError full) {
+            return null;
+        }
+    }
+
     long reduce(int count, OptionalLong identity) {
-        long[] values = new long[Math.min(count, WINDOW)], roots = new long[(count - 1) / WINDOW + 1];
-        long[][] spares = sparesFor(values.length);
+        long[] roots = new long[(count - 1) / WINDOW + 1];
         for (int window = 0; window < roots.length; window++) {
             int first = window * WINDOW, size = Math.min(WINDOW, count - first);
             try {
-                map(first, values, size);
-                roots[window] = climb(values, size, spares);
+                map(first, size);
+                roots[window] = climb(values, size);
             } catch (Throwable thrown) {
                 check(roots, window);
                 throw thrown;
             }
         }
-        long total = climb(roots, roots.length, spares);
-        return identity.isPresent() ? climb(new long[] {identity.getAsLong(), total}, 2, spares) : total;
+        long total = climb(roots, roots.length);
+        return identity.isPresent() ? climb(new long[] {identity.getAsLong(), total}, 2) : total;
     }
 
     /** Finds the totals of some subtrees, at least one. */
     void fill(Subtrees subtrees, int from, int to) {
         int height = subtrees.height();
-        long[] values = new long[Math.min(subtrees.end(to - 1) - (from << height), WINDOW)];
-        long[][] spares = sparesFor(values.length);
         for (int first = from; first < to; first += WINDOW >> height) {
             int parts = Math.min(WINDOW >> height, to - first);
             int size = subtrees.end(first + parts - 1) - (first << height);
@@ -45,17 +66,17 @@ record Levels(Settings device, Terms terms) {
             try {
                 Launcher.launch(device, size, leaves);
                 known = size;
-                System.arraycopy(levelAbove(values, size, height, spares), 0, subtrees.totals(), first, parts);
+                System.arraycopy(levelAbove(values, size, height), 0, subtrees.totals(), first, parts);
             } catch (Throwable thrown) {
                 int start = first, end = leaves.failure.item().orElse(known);
-                onHost(() -> replay(subtrees, start, values, end));
+                onHost(() -> replay(subtrees, start, end));
                 throw thrown;
             }
         }
     }
 
     /** Walks the subtrees from {@code first} on, as far as their values are known, to find which fails first. */
-    private void replay(Subtrees subtrees, int first, long[] values, int known) {
+    private void replay(Subtrees subtrees, int first, int known) {
         int subtree = first, offset = first << subtrees.height(), from = 0;
         try {
             for (; subtree < subtrees.totals().length && subtrees.end(subtree) - offset <= known; subtree++) {
@@ -69,12 +90,7 @@ record Levels(Settings device, Terms terms) {
         }
     }
 
-    /** Two arrays that the levels take in turn. */
-    private static long[][] sparesFor(int leaves) {
-        return new long[][] {new long[leaves / 2 + 1], new long[leaves / 4 + 1]};
-    }
-
-    private void map(int first, long[] values, int size) {
+    private void map(int first, int size) {
         Leaves leaves = new Leaves(terms, first, values, new LowestFailure());
         try {
             Launcher.launch(device, size, leaves);
@@ -84,9 +100,9 @@ record Levels(Settings device, Terms terms) {
         }
     }
 
-    private long climb(long[] leaves, int count, long[][] spares) {
+    private long climb(long[] leaves, int count) {
         try {
-            return levelAbove(leaves, count, Integer.SIZE, spares)[0];
+            return levelAbove(leaves, count, Integer.SIZE)[0];
         } catch (Throwable thrown) {
             // A higher node further left may fail too, and comes first.
             onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
@@ -95,7 +111,7 @@ record Levels(Settings device, Terms terms) {
     }
 
     /** Returns the nodes so many levels up, or the root. The leaves stay as they are. */
-    private long[] levelAbove(long[] leaves, int count, int height, long[][] spares) {
+    private long[] levelAbove(long[] leaves, int count, int height) {
         long[] children = leaves;
         for (int size = count, level = 0; size > 1 && level < height; size = (size + 1) / 2, level++) {
             long[] parents = spares[level % 2];

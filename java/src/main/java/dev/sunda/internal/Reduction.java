@@ -4,14 +4,8 @@ import java.util.OptionalLong;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
-/**
- * A reduction in the {@link Pairwise} order. On a device it first tries one kernel that both maps and folds. That takes
- * a map without effects and an operator of plain arithmetic, and gives way to {@link Levels} at the first exit.
- */
+/** A reduction in the {@link Pairwise} order. On a device it tries {@link Folding}, and then {@link Levels}. */
 final class Reduction implements Movable {
-    /** The CPU shares out whole blocks of a fold, so with fewer items than this some cores would idle. */
-    private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
-
     /** The JVM's threads get at least half this many subtrees. */
     private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
 
@@ -42,23 +36,22 @@ final class Reduction implements Movable {
 
     @Override
     public IntConsumer body() {
-        return new Fold(terms, null);
+        return Folding.sample(terms);
     }
 
     @Override
     public boolean prepare(Settings device) {
-        return mayFold(device) && Launcher.prepareAttempt(device, count, new Fold(terms, nodes(Tree.BLOCK_BITS)))
-                || new Levels(device, terms).prepare(count);
+        return new Folding(device, terms, count).prepare() || Levels.prepare(device, terms, count);
     }
 
     @Override
     public void runOn(Settings device) {
-        long[] totals = mayFold(device) ? nodes(Tree.BLOCK_BITS) : null;
-        if (totals != null && Launcher.attempt(device, count, new Fold(terms, totals))) {
-            // An operator that folds reads no array, so resident ones may stay where they are.
+        long[] totals = nodes(Folding.WINDOW_BITS);
+        if (new Folding(device, terms, count).fill(Folding.WINDOW_BITS, totals, 0, totals.length)) {
             finish(totals);
         } else {
-            result = new Levels(device, terms).reduce(count, identity);
+            Levels.reserve(device, terms, count)
+                    .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
     }
 
@@ -82,20 +75,10 @@ final class Reduction implements Movable {
     }
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
-        int height = subtrees.height(), end = subtrees.end(to - 1);
-        long[] blocks = mayFold(device) && height >= Tree.BLOCK_BITS ? nodes(Tree.BLOCK_BITS) : null;
-        if (blocks == null || !Launcher.attempt(device, from << height, end, new Fold(terms, blocks))) {
-            new Levels(device, terms).fill(subtrees, from, to);
-            return;
+        if (!new Folding(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
+            Levels.reserve(device, terms, subtrees.end(to - 1) - (from << subtrees.height())).ifPresentOrElse(
+                    levels -> levels.fill(subtrees, from, to), () -> OrderedExecutor.run(from, to, subtrees));
         }
-        for (int subtree = from; subtree < to; subtree++) {
-            int first = subtree << height >> Tree.BLOCK_BITS, last = subtrees.end(subtree) - 1 >> Tree.BLOCK_BITS;
-            subtrees.totals()[subtree] = Pairwise.ofNodes(terms, blocks, first, last - first + 1);
-        }
-    }
-
-    private boolean mayFold(Settings device) {
-        return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
     }
 
     private long[] nodes(int height) {
@@ -105,20 +88,5 @@ final class Reduction implements Movable {
     private void finish(long[] nodes) {
         long total = Pairwise.ofNodes(terms, nodes, 0, nodes.length);
         result = identity.isPresent() ? terms.combine(identity.getAsLong(), total) : total;
-    }
-
-    private record Fold(Terms terms, long[] totals) implements Wrapper {
-        @Override
-        public Object subject() {
-            return terms.map();
-        }
-
-        @Override
-        public void accept(int item) {
-            long total = terms.fold(item);
-            if (Tree.hasTotal(item)) {
-                totals[item >> Tree.BLOCK_BITS] = total;
-            }
-        }
     }
 }

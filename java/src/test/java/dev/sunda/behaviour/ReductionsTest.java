@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sunda.FloatBinaryOperator;
 import dev.sunda.IntToFloatFunction;
 import dev.sunda.OffloadException;
+import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
@@ -127,6 +128,21 @@ class ReductionsTest {
             inAnyLaunches(device, () -> checkInts(count, i -> i, (a, b) -> values[a] <= values[b] ? a : b));
             inAnyLaunches(device, () -> checkLongs(count, i -> 7L * (i + 5), ReductionsTest::commonDivisor));
         }
+    }
+
+    @OnEveryDevice
+    @SuppressWarnings("try")
+    void anOperatorSeesWhatAResidentArrayHoldsNow(Device device) {
+        int[] isReady = {0};
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident(isReady)) {
+                Sunda.forEach(1, i -> isReady[i] = 1);
+                assertEquals(MOST, Sunda.reduceInt(MOST, 0, i -> isReady[0], (a, b) -> {
+                    if (isReady[0] == 0) throw new IllegalStateException();
+                    return a + b;
+                }));
+            }
+        });
     }
 
     private static long commonDivisor(long a, long b) {

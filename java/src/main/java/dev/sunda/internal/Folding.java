@@ -1,0 +1,71 @@
+package dev.sunda.internal;
+
+import java.util.function.IntConsumer;
+
+/**
+ * A reduction by one kernel that both maps and folds. That takes a map without effects and an operator of plain
+ * arithmetic, and gives up at the first exit. Such an operator reads no array, so the JVM can apply it while arrays are
+ * resident on a card.
+ */
+record Folding(Settings device, Terms terms, int count) {
+    /** One launch covers at most a subtree of this height. */
+    static final int WINDOW_BITS = 24;
+
+    /** The CPU shares out whole blocks, so with fewer items than this some cores would idle. */
+    private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
+
+    /** A body of the right class, which must not run. */
+    static IntConsumer sample(Terms terms) {
+        return new Fold(terms, 0, null);
+    }
+
+    boolean prepare() {
+        int items = Math.min(count, WORTH_FOLDING);
+        return isWorthTrying() && Launcher.prepareAttempt(device, items, new Fold(terms, 0, blocksFor(items)));
+    }
+
+    /** Finds some of the nodes at one height. Returns false if it cannot, and the work must be done in another way. */
+    boolean fill(int height, long[] nodes, int from, int to) {
+        int first = from << height, end = (int) Math.min(count, (long) to << height);
+        long[] blocks = isWorthTrying() && height >= Tree.BLOCK_BITS
+                ? Levels.ifThereIsRoom(() -> blocksFor(Math.min(end - first, 1 << WINDOW_BITS)))
+                : null;
+        if (blocks == null) {
+            return false;
+        }
+        for (int node = from; node < to; ) {
+            int start = node << height, size = Math.min(end - start, 1 << WINDOW_BITS);
+            if (!Launcher.attempt(device, start, start + size, new Fold(terms, start >> Tree.BLOCK_BITS, blocks))) {
+                return false;
+            }
+            int filled = (size - 1 >> Tree.BLOCK_BITS) + 1, each = 1 << height - Tree.BLOCK_BITS;
+            for (int block = 0; block < filled; block += each) {
+                nodes[node++] = Pairwise.ofNodes(terms, blocks, block, Math.min(each, filled - block));
+            }
+        }
+        return true;
+    }
+
+    private boolean isWorthTrying() {
+        return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
+    }
+
+    private static long[] blocksFor(int items) {
+        return new long[(items - 1 >> Tree.BLOCK_BITS) + 1];
+    }
+
+    private record Fold(Terms terms, int firstBlock, long[] totals) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
+
+        @Override
+        public void accept(int item) {
+            long total = terms.fold(item);
+            if (Tree.hasTotal(item)) {
+                totals[(item >> Tree.BLOCK_BITS) - firstBlock] = total;
+            }
+        }
+    }
+}
