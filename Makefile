@@ -41,7 +41,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: soak bench-agent bench-reductions bench-start
+.PHONY: soak bench-agent bench-off-heap bench-reductions bench-start
 .PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
@@ -84,6 +84,9 @@ test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambda
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
 	$(JAVA_TESTS) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
 		-Dtest='$(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
+	$(CHECK_SIMULATED)
+	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(JAVA_TESTS) -Dsunda.test.jdk="$(NEWEST_JDK)" -Dsunda.test.devices=ptx \
+		-Dsunda.test.simulated="$(SIMULATED)" -Dtest=SegmentsTest
 	$(CHECK_SIMULATED)
 	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
 
@@ -171,7 +174,7 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	touch $@
 
 bench: bench-speed bench-auto bench-agent bench-reductions bench-start bench-compile bench-logging bench-pauses \
-	bench-marshal bench-instructions
+	bench-marshal bench-off-heap bench-instructions
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
@@ -201,6 +204,10 @@ bench-start: bench-classes
 
 bench-spark: install-for-tests
 	tests/spark/bench.sh "$(REPOSITORY)"
+
+bench-off-heap: bench-classes
+	$(BENCH) -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
+	$(subst $(OLDEST_JDK),$(NEWEST_JDK),$(BENCH)) -Dsunda.strict=true java/bench/SegmentTimes.java
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 public record ChildJvm(Properties facts, List<String> log) {
     public static final Path JAR = Path.of(System.getProperty("sunda.test.jar"));
 
-    private static final int DEADLOCK_SECONDS = 120;
+    private static final int DEADLOCK_SECONDS = Boolean.getBoolean("sunda.test.soak") ? 3600 : 120;
 
     /** Runs {@code program} with the built jar on the class path. */
     public static ChildJvm run(Path scratch, Class<?> program, String... options) throws Exception {
