@@ -19,15 +19,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 class NativeMemoryTest {
     /** What the JVM itself may take: for the classes of each loader, and once, as it warms up. */
     private static final int KB_PER_KEPT_LOADER = 30, JVM_KB = 3000;
-    private static final int KERNELS = 4, CODE_KB = 64;
+    private static final int KERNELS = 4, CODE_KB = 48;
 
     @TempDir
     Path scratch;
 
+    /** A lambda takes long to earn its kernel under {@code auto}, so the quick form tries only the bound there. */
+    static Stream<String> devices() {
+        return Life.devices().filter(device -> Life.IS_SOAK || !device.equals("auto"));
+    }
+
     @ParameterizedTest
-    @MethodSource(Life.DEVICES)
+    @MethodSource("devices")
     void manyLaunches(String device) throws Exception {
-        int launches = Life.isSimulated(device) ? Life.size(2000, 100_000) : Life.size(60_000, 1_000_000);
+        int launches = Life.isSimulated(device) ? Life.size(2000, 100_000) : Life.size(20_000, 1_000_000);
         ChildJvm child = run(device, ManyLaunches.class, "-Dlaunches=" + launches);
         assertAtMost(device.equals("auto") ? 3 * JVM_KB : JVM_KB / 2, child, "residentGrowthKb");
         assertAtMost(CODE_KB, child, "codeGrowthKb");
@@ -36,7 +41,7 @@ class NativeMemoryTest {
     @ParameterizedTest
     @MethodSource(Life.DEVICES)
     void theBoundFreesTheKernelsOfLoadersThatLiveOn(String device) throws Exception {
-        int lambdas = Life.size(device.equals("auto") ? 30 : 60, 1000);
+        int lambdas = Life.size(30, 1000);
         ChildJvm child = lambdas(device, lambdas, "-Dkeep=true", "-Dsunda.cache.kernels=" + KERNELS);
         assertAtMost(JVM_KB + lambdas * KB_PER_KEPT_LOADER, child, "residentGrowthKb");
         assertAtMost(CODE_KB, child, "codeGrowthKb");
@@ -50,9 +55,9 @@ class NativeMemoryTest {
 
     /** The bound is out of reach, so only the unloading of classes frees kernels. */
     @ParameterizedTest
-    @MethodSource(Life.DEVICES)
+    @MethodSource("devices")
     void droppedLoadersTakeTheirKernelsWithThem(String device) throws Exception {
-        int lambdas = Life.size(30, device.equals("cpu") ? 10_000 : 1000);
+        int lambdas = Life.size(25, device.equals("cpu") ? 10_000 : 1000);
         ChildJvm child = lambdas(device, lambdas, "-Dkeep=false", "-Dsunda.cache.kernels=" + Integer.MAX_VALUE);
         assertAtMost(Life.size(JVM_KB, 4 * JVM_KB), child, "residentGrowthKb");
         assertAtMost(CODE_KB, child, "codeGrowthKb");

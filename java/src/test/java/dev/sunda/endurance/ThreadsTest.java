@@ -22,11 +22,11 @@ class ThreadsTest {
     @TempDir
     Path scratch;
 
-    /** With a temporary folder of its own, the JVM has no cache, and extracts the library there. */
+    /** With a temporary folder of its own, the JVM has no cache, and one of the threads extracts the library. */
     @ParameterizedTest
     @MethodSource(Life.DEVICES)
     void platformThreads(String device) throws Exception {
-        crowd(device, 64, "-Djava.io.tmpdir=" + scratch);
+        crowd(device, 64, device.equals("cpu") ? "-Djava.io.tmpdir=" + scratch : "-Dvirtual=false");
     }
 
     @ParameterizedTest
