@@ -12,8 +12,8 @@ use crate::jvm::Thrown;
 pub const SLICE: Duration = Duration::from_millis(4);
 /// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
 const PINNING_SHARE: f32 = 0.5;
-/// Where the heap is always full, each pin waits long for allocations. The slice then lasts this share of
-/// its wait, up to a limit, so that the launch still advances.
+/// Where the heap is always full, each pin waits long for allocations. The slice then lasts this share of its wait,
+/// up to a limit, so that the launch still advances.
 const WAIT_SHARE: f32 = 0.125;
 const LONGEST_AFTER_WAIT: Duration = Duration::from_millis(50);
 
