@@ -135,20 +135,22 @@ impl Watch {
 
     fn suspects(&mut self, env: Env) -> Result<Vec<Suspect>, jvmtiError> {
         let (threads, own_groups) = (self.jvmti.get_all_threads()?, self.jvmti.get_top_thread_groups()?);
+        let this_thread = self.jvmti.get_current_thread()?;
         _ = env.reserve_locals(3 * threads.len() as i32);
-        // Several of the JVM's own threads wait inside it for good, and count as runnable.
-        let is_the_jvms = |thread| {
+        // This thread is inside the JVM whenever it asks, and several of the JVM's own wait there for good.
+        let is_exempt = |thread| {
             // SAFETY: JVMTI gave these references, in the current frame.
             unsafe {
                 self.jvmti.get_thread_info(thread).is_ok_and(|info| {
-                    info.name.as_deref() == Some("DestroyJavaVM")
+                    jni!(env, IsSameObject, thread, this_thread) != 0
+                        || info.name.as_deref() == Some("DestroyJavaVM")
                         || own_groups.iter().any(|&group| jni!(env, IsSameObject, group, info.thread_group) != 0)
                 })
             }
         };
         let all = threads.into_iter().filter_map(|thread| self.observe(thread));
         let (asleep, awake): (Vec<_>, _) =
-            all.filter(|each| !is_the_jvms(each.thread)).partition(|each| self.sleepers.contains(&each.nanos));
+            all.filter(|each| !is_exempt(each.thread)).partition(|each| self.sleepers.contains(&each.nanos));
         self.sleepers = asleep.iter().map(|each| each.nanos).collect();
         Ok(awake)
     }
