@@ -36,8 +36,11 @@ class CollectorsTest {
     void resultsAreRightNoAllocationFailsAndTheJvmExits(String device, String collector) throws Exception {
         assumeTrue(isSupported(collector), "this JDK lacks " + collector);
         int collections = Life.size(collector.contains("G1") ? 60 : 20, 1000);
+        // Large arrays let a few threads fill the heap before the others wake. But Shenandoah refuses some of those
+        // even where nothing is pinned.
+        int allocationKb = collector.contains("Shenandoah") ? 16 : 400;
         ChildJvm child = Life.run(scratch, device, Storm.class, collector, "-Xmx256m", "-Dcollections=" + collections,
-                "-Ditems=" + (Life.isSimulated(device) ? 5000 : 200_000));
+                "-DallocationKb=" + allocationKb, "-Ditems=" + (Life.isSimulated(device) ? 5000 : 200_000));
         long exitMillis = System.currentTimeMillis() - number(child, "exitAt");
         if (Life.IS_SOAK) System.out.println("    the exit took " + exitMillis + " ms");
 

@@ -16,8 +16,8 @@ final class Storm {
     private static final int LAUNCHERS = 4, ALLOCATORS = 20, SHORT_ITEMS = 100, PINS_PER_ROUND = 20;
     private static final int ITEMS = Integer.getInteger("items"), COLLECTIONS = Integer.getInteger("collections");
 
-    /** Large enough for a few threads to fill the heap before the others wake. G1 has other rules for the second. */
-    private static final int SMALL_BYTES = 400 << 10, HUMONGOUS_BYTES = 2000 << 10;
+    /** Some threads allocate five times as much at once, for which a collector may have other rules. */
+    private static final int SMALL_BYTES = Integer.getInteger("allocationKb") << 10, LARGE_BYTES = 5 * SMALL_BYTES;
 
     private static final List<GarbageCollectorMXBean> COLLECTORS = ManagementFactory.getGarbageCollectorMXBeans();
     private static final AtomicLong OUT_OF_MEMORY = new AtomicLong();
@@ -39,7 +39,7 @@ final class Storm {
             new Thread(() -> launch(launcher)).start();
         }
         for (int number = 0; number < ALLOCATORS; number++) {
-            int bytes = number % 5 == 0 ? HUMONGOUS_BYTES : SMALL_BYTES;
+            int bytes = number % 5 == 0 ? LARGE_BYTES : SMALL_BYTES;
             new Thread(() -> {
                 while (!isExiting) allocate(bytes);
             }).start();
