@@ -92,6 +92,10 @@ impl Translator<'_> {
         self.ask(|program, from| program.resolve_field(from, &name, false))
     }
 
+    fn array_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
+        self.field_named(class, "array", &format!("[{}", atomic.descriptor))
+    }
+
     /// Returns what the field held.
     fn access_temporary(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
         let old = self.read_field(atomic, field);
@@ -113,8 +117,15 @@ impl Translator<'_> {
         action: Action,
     ) -> Result<(Slot, Vec<Value>), Stop> {
         let is_read = matches!(action, Action::Get { .. });
-        self.poll_if(is_read);
+        if matches!(action, Action::Update(Update::CompareExchange | Update::Exchange)) {
+            self.check_patience();
+        }
         if atomic.is_array {
+            if is_read {
+                let array = self.array_field(class, atomic)?;
+                self.inputs.assumptions.atomic_arrays.insert(array.id);
+                self.poll_if(true);
+            }
             let length = self.length_of(operands[0]);
             let in_bounds = self.builder.compare(Condition::Below, operands[1], length);
             self.check(in_bounds)?;
@@ -122,7 +133,9 @@ impl Translator<'_> {
             return Ok((Slot::Element(element(atomic.kind)), operands[..2].to_vec()));
         }
         let field = self.value_field(class, atomic)?;
-        if !is_read {
+        if is_read {
+            self.poll_field(field);
+        } else {
             self.note_write(operands[0], field);
         }
         Ok((Slot::Field(field.id.as_u32()), vec![operands[0]]))
@@ -151,8 +164,7 @@ impl Translator<'_> {
         let Some((update, operand)) = found.filter(|_| matches!(is_one_update, Ok(true))) else { return is_one_update };
         let mut place = vec![self.state.peek(slots)];
         if atomic.is_array {
-            let name = member(&method.class, "array", &format!("[{}", atomic.descriptor));
-            let array = self.ask(|program, from| program.resolve_field(from, &name, false))?;
+            let array = self.array_field(&method.class, atomic)?;
             place = vec![self.read_field(place[0], array), self.state.peek(slots - 1)];
         }
         let old = self.update(&method.class, atomic, &place, update, operand)?;

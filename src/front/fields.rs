@@ -2,15 +2,10 @@
 
 use super::buffers::{MOVED_BUFFER, is_buffer};
 use super::calls::member;
-use super::state::Hidden;
 use super::temporaries::Layout;
 use super::{Source, Stop, Translator, scalar};
 use crate::bytecode::{Access, Field, Kind, Member, Readiness};
-use crate::ir::{Action, Binary, Cause, Condition, ObjectOp, Op, Resource, Scalar, Slot, Value};
-
-/// Other threads' writes cannot be seen within a slice, so an item that reads volatile fields this often may be waiting
-/// for one, and is finished on the JVM.
-const MAX_POLLS: i64 = 1 << 24;
+use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
 
 impl Translator<'_> {
     pub(super) fn position_in(&self, temporary: Value, field: Field) -> usize {
@@ -28,7 +23,7 @@ impl Translator<'_> {
             self.push_number(constant);
             return Ok(());
         }
-        self.poll_if(field.access.any(Access::VOLATILE));
+        self.poll_field(field);
         let value = if self.lessons.written.contains(&field.id) {
             let holder = self.class_object(field.owner);
             self.load_field(holder, field)
@@ -83,7 +78,9 @@ impl Translator<'_> {
     pub(super) fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
-            this.poll_if(field.access.any(Access::VOLATILE) && !this.is_certain(this.state.peek(1)));
+            if !this.is_certain(this.state.peek(1)) {
+                this.poll_field(field);
+            }
             let holder = this.state.pop(Kind::Reference);
             let value = this.read_field(holder, field);
             this.push_typed(field.kind, value, descriptor);
@@ -122,12 +119,15 @@ impl Translator<'_> {
     pub(super) fn poll_if(&mut self, is_volatile: bool) {
         if is_volatile {
             self.inputs.assumptions.reads_volatile = true;
-            let polls = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Polls), 1);
-            let is_patient = self.builder.compare_with(Condition::Lt, polls, MAX_POLLS);
-            if is_patient != self.constants.yes {
-                self.guard(is_patient, Cause::Full(Resource::Patience), None, false);
-            }
-            self.state.set(Hidden::Polls, polls);
+            self.check_patience();
+        }
+    }
+
+    /// Comes before a read of a field that other threads may reach.
+    pub(super) fn poll_field(&mut self, field: Field) {
+        if field.access.any(Access::VOLATILE) {
+            self.inputs.assumptions.volatile_fields.insert(field.id);
+            self.poll_if(true);
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Stop, Translator, scalar};
 use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewKey, Window};
@@ -86,6 +86,9 @@ pub struct Assumptions {
     pub is_transient: bool,
     /// Whether the code reads a volatile field or an atomic, which must then be read afresh from time to time.
     pub reads_volatile: bool,
+    /// The volatile fields that it reads, and the fields that hold the elements of the atomic arrays that it reads.
+    pub volatile_fields: FxHashSet<FieldId>,
+    pub atomic_arrays: FxHashSet<FieldId>,
     pub windows: Vec<Window>,
 }
 

@@ -23,6 +23,7 @@ mod joins;
 mod lessons;
 mod natives;
 mod outline;
+mod patience;
 mod recursion;
 mod root;
 mod segments;
@@ -104,6 +105,8 @@ struct Constants {
 struct Memory {
     outlines: FxHashMap<MethodId, Rc<Outline>>,
     layouts: FxHashMap<ClassId, Layout>,
+    /// The loops within which an item could see another thread's write.
+    polling: FxHashSet<Site>,
 }
 
 struct Translator<'a> {
@@ -113,6 +116,7 @@ struct Translator<'a> {
     lessons: &'a mut Lessons,
     outlines: &'a mut FxHashMap<MethodId, Rc<Outline>>,
     layouts: &'a mut FxHashMap<ClassId, Layout>,
+    polling: &'a mut FxHashSet<Site>,
     constants: Constants,
     /// Outermost first.
     activations: Vec<Activation>,
@@ -202,7 +206,7 @@ impl<'a> Translator<'a> {
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
         lessons: &'a mut Lessons,
-        Memory { outlines, layouts }: &'a mut Memory,
+        Memory { outlines, layouts, polling }: &'a mut Memory,
     ) -> Self {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
@@ -218,6 +222,7 @@ impl<'a> Translator<'a> {
             lessons,
             outlines,
             layouts,
+            polling,
             constants,
             activations,
             state,

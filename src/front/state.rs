@@ -21,11 +21,11 @@ pub enum Hidden {
     Stack,
     /// Which landing of a recursion the item is on its way to, or 0.
     Target,
-    /// How many volatile reads the item has made.
-    Polls,
+    /// How much the item has done in loops that may be waiting for another thread.
+    Work,
 }
 
-pub const HIDDEN_COUNT: usize = Hidden::Polls as usize + 1;
+pub const HIDDEN_COUNT: usize = Hidden::Work as usize + 1;
 
 #[derive(Clone)]
 pub struct State {

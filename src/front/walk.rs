@@ -26,6 +26,8 @@ pub struct OpenLoop {
     pub node: usize,
     pub site: Site,
     pub reentry: Option<Reentry>,
+    /// What the translation had spent before it.
+    spent: usize,
 }
 
 impl Translator<'_> {
@@ -58,6 +60,9 @@ impl Translator<'_> {
             subject,
             is_library,
         });
+        if self.recursion.is_some() {
+            self.count_instructions(code.instructions.len());
+        }
         self.leave_for(0, &mut paths);
         for &node in &outline.graph.order {
             match self.translate_node(node, &code.instructions, &outline, &mut paths) {
@@ -187,7 +192,8 @@ impl Translator<'_> {
             builder.block = body;
             Reentry { header: join.block, target, dispatch }
         });
-        self.current().loops.push(OpenLoop { node: header, site, reentry });
+        let spent = self.spent;
+        self.current().loops.push(OpenLoop { node: header, site, reentry, spent });
         paths.loops.insert(header, (site, join));
     }
 
@@ -224,7 +230,12 @@ impl Translator<'_> {
             Instruction::Invoke(..) | Instruction::New(_) if self.is_about_to_throw() => {
                 return Err(self.leave(Cause::Throws, None));
             }
-            Instruction::Invoke(dispatch, method) => self.invoke(*dispatch, method)?,
+            Instruction::Invoke(dispatch, method) => {
+                if method.class == "java/lang/System" && method.name == "arraycopy" {
+                    self.count_elements(self.state.peek(1));
+                }
+                self.invoke(*dispatch, method)?
+            }
             Instruction::InvokeDynamic(site) => self.invoke_dynamic(site)?,
             Instruction::New(class) => self.new_object(class)?,
             Instruction::NewArray { class, dimensions } => {
@@ -307,6 +318,9 @@ impl Translator<'_> {
         let Some((site, header)) = paths.loops.get(&node) else {
             return paths.forward.entry(node).or_default().push((self.builder.block, self.state.clone()));
         };
+        let open = self.current().loops.iter().find(|open| open.node == node).expect("its header has been translated");
+        let before = open.spent;
+        self.count_instructions(self.spent.saturating_sub(before) / 8);
         let mut outlook = self.lessons.loops.remove(site).unwrap_or_default();
         match self.fit(header, &mut outlook) {
             Some(args) => self.builder.jump(header.block, &args),

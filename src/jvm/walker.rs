@@ -23,6 +23,8 @@ struct Methods {
     write_back: Upcall,
     object: Upcall,
     release: Upcall,
+    new_log: Upcall,
+    end_pass: Upcall,
     object_class: Retained,
 }
 
@@ -69,10 +71,16 @@ fn methods(env: Env) -> Result<&'static Methods, Thrown> {
     let find = |name, descriptor| Upcall::find(env, c"dev/sunda/internal/heap/Walker", name, descriptor);
     let methods = Methods {
         prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
-        walk: find("walk", "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;III)[Ljava/lang/Object;")?,
+        walk: find(
+            "walk",
+            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIILdev/sunda/internal/heap/VolatileLog;)\
+             [Ljava/lang/Object;",
+        )?,
         write_back: find("writeBack", "(Ldev/sunda/internal/heap/Walk;)V")?,
         object: find("object", "(Ldev/sunda/internal/heap/Walk;II)Ljava/lang/Object;")?,
         release: find("release", "(Ldev/sunda/internal/heap/Walk;)V")?,
+        new_log: find("newLog", "([I)Ldev/sunda/internal/heap/VolatileLog;")?,
+        end_pass: find("endPass", "(Ldev/sunda/internal/heap/VolatileLog;)I")?,
         object_class: env.find_class(c"java/lang/Object")?.retain(false),
     };
     Ok(METHODS.get_or_init(|| methods))
@@ -96,6 +104,17 @@ impl Walker {
         Ok(Walker(methods.prepare.object(env, &args)?.retain(false)))
     }
 
+    /// A `VolatileLog` for the supplies at these positions.
+    pub fn new_log<'e>(env: Env<'e>, supplies: &[i32]) -> Result<Object<'e>, Thrown<'e>> {
+        methods(env)?.new_log.object(env, &[(&env.int_array(supplies)?).into()])
+    }
+
+    /// Must follow each walk with a log. Returns what `VolatileLog.endPass` does.
+    pub fn end_pass<'e>(log: &Object<'e>) -> Result<i32, Thrown<'e>> {
+        let changed = methods(log.env())?.end_pass.call(log.env(), &[log.into()])?;
+        Ok(changed.expect("it returns an int").number().bits() as i32)
+    }
+
     /// `objects` are the roots, and then by handle the arrays that must stay in place.
     pub fn walk<'e>(
         &self,
@@ -104,11 +123,13 @@ impl Walker {
         items: i32,
         object_budget: i32,
         element_budget: i32,
+        log: Option<&Object<'e>>,
     ) -> Result<Walked<'e>, Thrown<'e>> {
         let methods = methods(env)?;
         let [items, object_budget, element_budget] = [items, object_budget, element_budget].map(JavaValue::int);
         let schema = JavaValue::Reference(self.0.get(env));
-        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget];
+        let log = JavaValue::Reference(log.cloned());
+        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget, log];
         let results = methods.walk.object(env, &args)?;
         Ok(match result(&results, WORDS)?.ints()?[..] {
             [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {

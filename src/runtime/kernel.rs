@@ -9,7 +9,7 @@ use super::Settings;
 use super::budget::Allowance;
 use super::code::Code;
 use super::dump::Dump;
-use super::marshal::cautions;
+use super::marshal::{Volatiles, cautions};
 use super::statistics::Counter;
 use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number, Window};
@@ -23,6 +23,7 @@ pub struct Kernel {
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
     pub code: Result<Code, compile::Error>,
+    pub volatiles: Volatiles,
     lessons: Lessons,
     pub allowance: Allowance,
     /// How many items may exit before the device stops.
@@ -78,7 +79,7 @@ impl Kernel {
     ) -> Kernel {
         loop {
             let mut kernel = Kernel::translate(program, lessons, body, settings);
-            let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body)).flatten();
+            let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
             let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
             if cautions.is_empty() {
                 return kernel;
@@ -121,6 +122,8 @@ impl Kernel {
             };
             earlier.into_iter().for_each(|input| is_needed[input as usize] = true);
         }
+        let volatiles = analyzed.as_ref().map(|analyzed| Volatiles::of(&assumptions, &is_needed, &analyzed.schema));
+        let volatiles = volatiles.unwrap_or_default();
         let name = body.name();
         let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
@@ -131,6 +134,7 @@ impl Kernel {
             assumptions,
             is_needed,
             code,
+            volatiles,
             lessons,
             allowance: Allowance::default(),
             batch: AtomicUsize::new(1),
@@ -168,11 +172,33 @@ impl Kernel {
         if is_anothers || self.is_outdated(env) {
             return None;
         }
-        self.read_inputs(env, body).filter(|inputs| cautions(&self.symbols.windows, inputs).is_empty())
+        self.inputs_with(env, body, as_read)
+    }
+
+    /// Reads the inputs of a kernel that is not outdated. `choose` gets each one's number, those before it and what was
+    /// read, and returns the value to use.
+    pub fn inputs_with<'e>(
+        &self,
+        env: Env<'e>,
+        body: &Body<'e>,
+        choose: impl FnMut(usize, &[JavaValue<'e>], JavaValue<'e>) -> JavaValue<'e>,
+    ) -> Option<Vec<JavaValue<'e>>> {
+        self.read_inputs(env, body, choose).filter(|inputs| cautions(&self.symbols.windows, inputs).is_empty())
+    }
+
+    /// The object of which an input is a field, if there is one.
+    pub fn holder<'v, 'e>(&self, input: usize, earlier: &'v [JavaValue<'e>]) -> Option<&'v Object<'e>> {
+        let Source::Field { holder, .. } = self.assumptions.inputs[input].source else { return None };
+        earlier[holder as usize].object()
     }
 
     /// `None` if one is not as the code assumes.
-    fn read_inputs<'e>(&self, env: Env<'e>, body: &Body<'e>) -> Option<Vec<JavaValue<'e>>> {
+    fn read_inputs<'e>(
+        &self,
+        env: Env<'e>,
+        body: &Body<'e>,
+        mut choose: impl FnMut(usize, &[JavaValue<'e>], JavaValue<'e>) -> JavaValue<'e>,
+    ) -> Option<Vec<JavaValue<'e>>> {
         let mut values: Vec<JavaValue> = Vec::with_capacity(self.is_needed.len());
         for (input, &is_needed) in self.assumptions.inputs.iter().zip(&self.is_needed) {
             let zero = match input.kind {
@@ -209,6 +235,7 @@ impl Kernel {
                 }
                 Source::Window { .. } => zero,
             };
+            let value = choose(values.len(), &values, value);
             let is_as_assumed = match (input.assumption, value.object()) {
                 (Assumption::Bits(bits), _) => value.number().bits() == bits,
                 (_, None) if input.is_present => false,
@@ -229,6 +256,10 @@ impl Kernel {
             log::warn!("{}", message().replace(char::is_control, " "));
         }
     }
+}
+
+fn as_read<'e>(_: usize, _: &[JavaValue<'e>], value: JavaValue<'e>) -> JavaValue<'e> {
+    value
 }
 
 /// Turns a panic of the compiler's into an error, so that the body can still run on the JVM.

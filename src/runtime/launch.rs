@@ -10,7 +10,7 @@ use std::time::Instant;
 use super::code::Code;
 use super::journal::{self, Direction, Note};
 use super::kernel::Kernel;
-use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled};
+use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Room, Volatiles};
 use super::repeatable::is_repeatable;
 use super::runner::{Ran, Runner, Stop};
 use super::slices::SLICE;
@@ -38,6 +38,8 @@ pub struct Launch<'a, 'e> {
     failure: Option<Failure<'e>>,
     /// How many items the device is given at once, if they read volatile fields.
     stretch: i32,
+    /// How often in a row other threads have spoiled the copy of its volatile values.
+    passes: u32,
     pub(super) started: u64,
     has_scouted: bool,
     /// Another device stands by, so a refusal is neither logged nor thrown.
@@ -81,6 +83,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             pending: [items].into(),
             failure: None,
             stretch: FIRST_STRETCH,
+            passes: 0,
             generalized: 0,
             started: 0,
             has_scouted: false,
@@ -146,13 +149,17 @@ impl<'a, 'e> Launch<'a, 'e> {
         }
         let (start, budget) = (Instant::now(), kernel.allowance.get());
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
-        let marshalled =
-            match Marshalled::new(self.env, &kernel.symbols, code, inputs, budget, self.count, needs_identity) {
-                Ok(marshalled) => marshalled,
-                Err(unfit) => {
-                    return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
-                }
-            };
+        let marshal = |inputs, log: Option<&_>| {
+            let room = Room { budget, items: self.count };
+            Marshalled::new(self.env, &kernel.symbols, code, inputs, room, needs_identity, log)
+        };
+        let marshalled = match Volatiles::marshal(self.env, self.body, &kernel, inputs, &mut self.passes, marshal) {
+            Ok(Some(marshalled)) => marshalled,
+            Ok(None) => return Ok(true),
+            Err(unfit) => {
+                return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
+            }
+        };
         if !code.analyzed.schema.zones.is_empty() {
             let bytes = || traffic::marshalled_bytes(code, &marshalled);
             journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });

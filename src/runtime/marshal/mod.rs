@@ -4,12 +4,14 @@
 
 mod handles;
 mod schema;
+mod volatiles;
 mod windows;
 
 use std::cell::Cell;
 
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
+pub use volatiles::Volatiles;
 pub use windows::cautions;
 
 use super::code::Code;
@@ -39,6 +41,13 @@ impl<'e> From<Thrown<'e>> for Unfit<'e> {
     }
 }
 
+/// What new objects need: each item's budget, and the most items that a window need hold.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub budget: Budget,
+    pub items: i32,
+}
+
 pub struct Marshalled<'e> {
     pub inputs: Vec<u64>,
     handles: Handles<'e>,
@@ -51,18 +60,18 @@ pub struct Marshalled<'e> {
 }
 
 impl<'e> Marshalled<'e> {
-    /// `inputs` are the front end's, and the window need hold no more than `items`. With `needs_identity`, one array
-    /// has one handle even if the kernel compares no references.
+    /// `inputs` are the front end's. With `needs_identity`, one array has one handle even if the kernel compares no
+    /// references. A launch comes here through [`Volatiles::marshal`].
     pub fn new(
         env: Env<'e>,
         symbols: &Symbols,
         code: &Code,
         inputs: Vec<JavaValue<'e>>,
-        budget: Budget,
-        items: i32,
+        room: Room,
         needs_identity: bool,
+        log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
-        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, log)?;
         let mut leases = Vec::new();
         let take = |view: &Object<'e>, last_byte| {
             let lease = Lease::take(env, view)?.filter(|lease| lease.reaches(last_byte));
@@ -83,7 +92,7 @@ impl<'e> Marshalled<'e> {
         items: i32,
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
-        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, budget, items, needs_identity)?;
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, Room { budget, items }, needs_identity, None)?;
         windows::bind(&symbols.windows, &inputs, |_, _| Ok(true), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
@@ -94,9 +103,9 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        budget: Budget,
-        items: i32,
+        room: Room,
         needs_identity: bool,
+        log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
@@ -116,7 +125,7 @@ impl<'e> Marshalled<'e> {
             };
         }
         if !schema.zones.is_empty() {
-            this.walk_objects(env, symbols, code, inputs, budget, items)?;
+            this.walk_objects(env, symbols, code, inputs, room, log)?;
         }
         this.handles.prepare_pins();
         Ok(this)
@@ -128,8 +137,8 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        budget: Budget,
-        items: i32,
+        Room { budget, items }: Room,
+        log: Option<&Object<'e>>,
     ) -> Result<(), Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
         let roots_of = |zone: ZoneId| {
@@ -148,7 +157,7 @@ impl<'e> Marshalled<'e> {
         };
         let root = |input: &u32| inputs[*input as usize].object();
         let objects: Vec<_> = schema.roots.keys().map(root).chain(self.handles.touched_arrays()).collect();
-        let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements)? {
+        let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements, log)? {
             Walked::Done { walk, words, arrays } => (walk, words, arrays),
             Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
             Walked::SharedReferenceArray => return Err(Unfit::Aliased),

@@ -12,7 +12,11 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     /** For each number, the handle of the array that holds the elements, or 0. */
     final Buffer backings;
 
-    Elements(Walk walk, Zone zone, Kind kind) {
+    /** Null unless the kernel reads them as volatile. */
+    final VolatileLog log;
+
+    Elements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
+        this.log = log;
         this.walk = walk;
         this.zone = zone;
         this.kind = kind;
@@ -24,6 +28,11 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     abstract void place(int from, int to, int[] starts);
 
     abstract void writeBack(int[] starts);
+
+    /** Atomic changes must be merged, and a volatile value must be no newer than the copies of plain ones. */
+    final boolean isAlwaysCopied() {
+        return access.isAtomic() || log != null;
+    }
 
     final void conflict() {
         walk.conflict("an element of an atomic array");

@@ -20,7 +20,11 @@ final class FieldColumn {
     private final long offset;
     private final Access access;
 
-    FieldColumn(Walk walk, FieldPlan plan) {
+    /** Null unless the kernel reads the field as volatile. */
+    private final VolatileLog log;
+
+    FieldColumn(Walk walk, FieldPlan plan, VolatileLog log) {
+        this.log = log;
         this.walk = walk;
         this.plan = plan;
         buffer = walk.newBuffer(plan.kind().column());
@@ -42,6 +46,12 @@ final class FieldColumn {
             Object holder = chunk[number % CHUNK];
             targets[number - from] = isOf(holder) ? Memory.getReference(holder, offset) : null;
         }
+        for (int number = from; log != null && number < to; number++) {
+            if (isOf(chunk[number % CHUNK])) {
+                log.visit(chunk[number % CHUNK], offset);
+                targets[number - from] = log.exchangeReference(targets[number - from]);
+            }
+        }
         buffer.append(to - from);
         walk.zone(access.target()).numberAll(targets, to - from, buffer.ints(), from, expected);
     }
@@ -50,12 +60,26 @@ final class FieldColumn {
     void fill(Object[] chunk, int from, int to, Class<?> common) {
         if (kind == Kind.REFERENCE) {
             Arrays.fill(buffer.ints(), from, to, access.isWritten() ? Walk.NOT_STORED : 0);
+        } else if (log != null) {
+            fillVolatile(chunk, from, to);
         } else if (kind.bytes == Long.BYTES) {
             fillLongs(chunk, from, to, isOfAll(common));
         } else if (kind.bytes == Integer.BYTES && isOfAll(common)) {
             fillInts(chunk, from, to);
         } else {
             fillAnyInts(chunk, from, to, isOfAll(common));
+        }
+    }
+
+    private void fillVolatile(Object[] chunk, int from, int to) {
+        for (int number = from; number < to; number++) {
+            Object holder = chunk[number % CHUNK];
+            long used = 0;
+            if (isOf(holder)) {
+                log.visit(holder, offset);
+                used = log.exchange(kind.load(holder, offset));
+            }
+            buffer.kind.store(buffer.array, buffer.kind.offsetOf(number), used);
         }
     }
 

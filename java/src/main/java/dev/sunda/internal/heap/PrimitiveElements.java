@@ -21,8 +21,8 @@ final class PrimitiveElements extends Elements {
 
     private Buffer copies;
 
-    PrimitiveElements(Walk walk, Zone zone, Kind kind) {
-        super(walk, zone, kind);
+    PrimitiveElements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
+        super(walk, zone, kind, log);
         for (Buffer input : walk.inputs()) {
             if (input != null && kind.isElementOf(input.array)) {
                 inputs.add(input);
@@ -40,7 +40,7 @@ final class PrimitiveElements extends Elements {
                 continue;
             }
             int length = Array.getLength(array), start = 0;
-            boolean isCopied = length <= SHORT_BYTES / kind.bytes && !Residency.mayBeOnCard(array) || access.isAtomic();
+            boolean isCopied = length <= SHORT_BYTES / kind.bytes && !Residency.mayBeOnCard(array) || isAlwaysCopied();
             Buffer backing = inputThatIs(array);
             if (backing == null && (mayAlias || !isCopied)) {
                 Placements placements = walk.placements();
@@ -55,9 +55,21 @@ final class PrimitiveElements extends Elements {
                 start = copy(array, length);
                 backing = copies;
             }
+            if (log != null && backing.isOwned) {
+                exchange(array, length, backing, start);
+            }
             backing.useAsRow(access);
             handles[number] = backing.handle;
             starts[number] = start;
+        }
+    }
+
+    /** Reads each element whole, which a bulk copy need not. */
+    private void exchange(Object array, int length, Buffer backing, int start) {
+        log.visit(array, 0);
+        for (int index = 0; index < length; index++) {
+            long used = log.exchange(kind.load(array, kind.offsetOf(index)));
+            backing.kind.store(backing.array, backing.kind.offsetOf(start + index), used);
         }
     }
 

@@ -9,8 +9,8 @@ final class ReferenceElements extends Elements {
     private final Buffer numbers;
     private int placed;
 
-    ReferenceElements(Walk walk, Zone zone) {
-        super(walk, zone, Kind.REFERENCE);
+    ReferenceElements(Walk walk, Zone zone, VolatileLog log) {
+        super(walk, zone, Kind.REFERENCE, log);
         numbers = walk.newBuffer(Kind.INT);
         numbers.lengthen(0);
         numbers.useAsRow(access);
@@ -27,11 +27,17 @@ final class ReferenceElements extends Elements {
             return;
         }
         Zone target = walk.zone(access.target());
+        if (log != null) {
+            log.visit(array, 0);
+        }
         for (int done = 0, size; done < array.length; done += size) {
             // Each element is read once, since other threads may be writing them.
             size = Math.min(CHUNK, array.length - done);
             Object[] batch = walk.scratch(size);
             System.arraycopy(array, done, batch, 0, size);
+            for (int index = 0; log != null && index < size; index++) {
+                batch[index] = log.exchangeReference(batch[index]);
+            }
             target.numberAll(batch, size, numbers.ints(), start + done, array.length - done);
         }
     }

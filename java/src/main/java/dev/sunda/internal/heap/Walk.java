@@ -46,20 +46,24 @@ final class Walk {
 
     /**
      * @param objects the roots, and then by handle the arrays of primitives that are inputs in no zone
+     * @param log null if the kernel reads nothing volatile in the objects
      * @throws Unfit if the kernel cannot run on them
      */
-    static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
+    static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, VolatileLog log) {
         Walk walk;
         try {
-            walk = new Walk(schema, objects, true);
+            walk = new Walk(schema, objects, log == null || log.mayGuess(), log);
         } catch (Numbering.WrongGuess shared) {
-            walk = new Walk(schema, objects, false);
+            if (log != null) {
+                log.restart();
+            }
+            walk = new Walk(schema, objects, false, log);
         }
         walk.makeRoom(items, objectBudget, elementBudget);
         return walk;
     }
 
-    private Walk(Schema schema, Object[] objects, boolean mayGuess) {
+    private Walk(Schema schema, Object[] objects, boolean mayGuess, VolatileLog log) {
         this.schema = schema;
         int roots = schema.roots().length;
         inputCount = objects.length - roots;
@@ -68,7 +72,7 @@ final class Walk {
         }
         words = new int[roots + schema.supplies().size()];
         zones = new Zone[schema.zones().size()];
-        openZones(mayGuess);
+        openZones(mayGuess, log);
         VarHandle.acquireFence();
         for (int root = 0; root < roots; root++) {
             words[root] = zones[schema.roots()[root]].number(objects[root]);
@@ -81,13 +85,14 @@ final class Walk {
         finishPlacing();
     }
 
-    private void openZones(boolean mayGuess) {
+    private void openZones(boolean mayGuess, VolatileLog log) {
         int id = 0, input = schema.roots().length;
         for (ZonePlan plan : schema.zones()) {
             zones[id++] = new Zone(this, plan);
         }
         for (Supply supply : schema.supplies()) {
-            Buffer buffer = supply.zone() == Schema.NO_ZONE ? null : zones[supply.zone()].supply(supply);
+            VolatileLog its = log != null && log.covers(input - schema.roots().length) ? log : null;
+            Buffer buffer = supply.zone() == Schema.NO_ZONE ? null : zones[supply.zone()].supply(supply, its);
             words[input++] = buffer == null ? 0 : buffer.handle;
         }
         for (Zone zone : zones) {

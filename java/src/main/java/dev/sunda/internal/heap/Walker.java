@@ -18,9 +18,18 @@ final class Walker {
         return new SchemaReader(words, members).schema();
     }
 
-    static Object[] walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget) {
+    static VolatileLog newLog(int[] supplies) {
+        return new VolatileLog(supplies);
+    }
+
+    static int endPass(VolatileLog log) {
+        return log.endPass();
+    }
+
+    static Object[] walk(
+            Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, VolatileLog log) {
         try {
-            return report(Walk.of(schema, objects, items, objectBudget, elementBudget));
+            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, log));
         } catch (Unfit.NewClasses unfit) {
             return report(unfit.strangers);
         } catch (Unfit.SharedReferenceArray unfit) {

@@ -47,15 +47,15 @@ final class Zone {
         return plan.elements().getOrDefault(element, Access.NONE);
     }
 
-    /** Makes the array of a column or an arena. */
-    Buffer supply(Supply supply) {
+    /** Makes the array of a column or an arena. The log is null unless its values are volatile. */
+    Buffer supply(Supply supply, VolatileLog log) {
         return switch (supply.sort()) {
-            case FIELD -> column(addField(new FieldColumn(walk, supply.field())));
+            case FIELD -> column(addField(new FieldColumn(walk, supply.field(), log)));
             case CLASSES -> classes = column(walk.newBuffer(Kind.INT));
             case LENGTHS -> lengths = column(walk.newBuffer(Kind.INT));
             case HASHES -> hashes = column(walk.newBuffer(Kind.INT));
             case STARTS -> starts();
-            case BACKING -> column(addElements(supply.element()));
+            case BACKING -> column(addElements(supply.element(), log));
             case ARENA -> addArena(supply.element());
             case FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK -> null;
         };
@@ -79,11 +79,11 @@ final class Zone {
         return field.buffer;
     }
 
-    private Buffer addElements(Kind kind) {
+    private Buffer addElements(Kind kind, VolatileLog log) {
         starts();
         Elements added = kind == Kind.REFERENCE
-                ? referenceElements = new ReferenceElements(walk, this)
-                : new PrimitiveElements(walk, this, kind);
+                ? referenceElements = new ReferenceElements(walk, this, log)
+                : new PrimitiveElements(walk, this, kind, log);
         elements.add(added);
         return added.backings;
     }
@@ -167,7 +167,7 @@ final class Zone {
         for (Elements each : elements) {
             each.backings.clear(0, count);
             // These come first, so that no other name of one leaves it in place.
-            if (each.access.isAtomic()) {
+            if (each.isAlwaysCopied()) {
                 each.place(1, count, starts.ints());
             }
         }
@@ -195,7 +195,7 @@ final class Zone {
                 hashes.ints()[number] = System.identityHashCode(chunk[number % CHUNK]);
             }
             for (Elements each : elements) {
-                if (!each.access.isAtomic()) {
+                if (!each.isAlwaysCopied()) {
                     each.place(from, to, starts.ints());
                 }
             }
