@@ -49,7 +49,7 @@ pub enum Resource {
     Elements,
     /// The stack of suspended calls, which takes a share of the elements.
     Stack,
-    /// Volatile reads, by which an item may be waiting for another thread. They have no budget of the launch's.
+    /// Work in loops by which an item may be waiting for another thread. It has no budget of the launch's.
     Patience,
 }
 

@@ -213,7 +213,8 @@ public final class Sunda {
      * @param operator an associative function without side effects
      * @return the values combined
      */
-    public static double reduceDouble(int count, double identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
+    public static double reduceDouble(
+            int count, double identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
         return Reductions.ofDoubles(count, identity, map, operator);
     }
 
