@@ -50,6 +50,8 @@ pub struct Analyzed {
     pub class_sites: Vec<Vec<front::Site>>,
     /// Whether an item may find a class uninitialised after it has stored, and so need a continuation.
     pub resumes_to_initialize: bool,
+    /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
+    pub may_block: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
     pub launch_checks: Vec<Place>,
 }
@@ -134,12 +136,15 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     refuse_blocked_exits(&function, &flow)?;
     let resumes_to_initialize = exits(&function, &flow)
         .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
+    let may_block = exits(&function, &flow)
+        .any(|exit| matches!(exit.cause, Cause::Unsupported(_) | Cause::MayCatch | Cause::Uninitialized));
     let launch_checks = Footprint::of(&function, &flow).checks.into_values().collect();
     Ok(Analyzed {
         uses: Uses::of(&function, &flow),
         schema: Schema::default(),
         class_sites: Vec::new(),
         resumes_to_initialize,
+        may_block,
         launch_checks,
         function,
     })

@@ -17,8 +17,10 @@ const STRICT: jint = 1;
 const TENTATIVE: jint = 2;
 const OPTIONAL: jint = 4;
 const PREPARE: jint = 8;
+const VIRTUAL: jint = 16;
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
+const MAY_BLOCK: jint = 4;
 
 /// What each of these natives is told.
 struct Request {
@@ -52,6 +54,7 @@ impl Request {
 }
 
 fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: jint) -> Result<jint, Failure<'e>> {
+    launch.holds_carrier = mode & VIRTUAL != 0;
     let cpu = OnCpu::with_cores(cores);
     let is_unasked = mode & (OPTIONAL | PREPARE) == OPTIONAL;
     let enter = if card == OKRA { okra::enter_unasked } else { cuda::enter_unasked };
@@ -66,7 +69,8 @@ fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: j
         Err(_) if is_unasked => launch.finish_on(&mut { cpu })?,
         opened => opened??,
     };
-    Ok(if is_taken { TAKEN } else { 0 } | if launch.has_device_failed() { GPU_FAILED } else { 0 })
+    let bits = [(is_taken, TAKEN), (launch.has_device_failed(), GPU_FAILED), (launch.needs_platform_thread, MAY_BLOCK)];
+    Ok(bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum())
 }
 
 /// `cpu` takes over from a GPU that is optional.

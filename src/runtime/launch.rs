@@ -45,6 +45,10 @@ pub struct Launch<'a, 'e> {
     /// Another device stands by, so a refusal is neither logged nor thrown.
     pub(super) is_optional: bool,
     has_device_failed: bool,
+    /// The thread is virtual, and keeps its carrier while it is in the library. So it takes no body that may block.
+    pub holds_carrier: bool,
+    /// That is why no item has run.
+    pub needs_platform_thread: bool,
     pub(super) generalized: usize,
     /// The items that exited for a reason that will recur, and did not throw.
     pub(super) strays: u64,
@@ -89,6 +93,8 @@ impl<'a, 'e> Launch<'a, 'e> {
             has_scouted: false,
             is_optional: false,
             has_device_failed: false,
+            holds_carrier: false,
+            needs_platform_thread: false,
             strays: 0,
             outgrown: 0,
         })
@@ -139,6 +145,12 @@ impl<'a, 'e> Launch<'a, 'e> {
             Ok(code) => code,
             Err(cause) => return self.refuse(&kernel, cause),
         };
+        // A buffer or a segment may be confined to this thread.
+        let may_move = self.started == 0 && !self.has_scouted && kernel.symbols.windows.is_empty();
+        if self.holds_carrier && code.analyzed.may_block && may_move && !self.settings.is_tentative {
+            self.needs_platform_thread = true;
+            return Ok(false);
+        }
         if code.analyzed.resumes_to_initialize && !kernel.has_scouted.swap(true, Relaxed) && self.count > 1 {
             runner.yield_to_jvm(self.env)?;
             self.scout();

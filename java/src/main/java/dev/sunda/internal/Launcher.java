@@ -138,7 +138,13 @@ public final class Launcher {
             // A card that fails may take the only copy of a resident array with it, which the CPU cannot make good.
             boolean isOptional = device.isAuto() && !(isLaunch && card >= 0 && Residency.isActive());
             int bits = mode | (isOptional ? Native.OPTIONAL : 0);
-            outcome = Native.forEach(cache.handle(), card, Share.cores(), from, to, body, bits, device.dumpDirectory());
+            int cores = Share.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
+            String dump = device.dumpDirectory();
+            outcome = Native.forEach(cache.handle(), card, cores, from, to, body, bits | virtual, dump);
+            if ((outcome & Native.MAY_BLOCK) != 0) {
+                outcome = VirtualThreads.launchElsewhere(
+                        device.strict(), () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
+            }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
             outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;

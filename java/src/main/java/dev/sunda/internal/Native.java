@@ -23,8 +23,11 @@ final class Native {
      */
     static final int STRICT = 1, TENTATIVE = 2, OPTIONAL = 4, PREPARE = 8;
 
+    /** One more: the thread is virtual. A body that may block then runs no item, and gives {@link #MAY_BLOCK}. */
+    static final int VIRTUAL = 16;
+
     /** Bits of the result of {@link #forEach}. */
-    static final int TAKEN = 1, GPU_FAILED = 2;
+    static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);

@@ -139,7 +139,7 @@ final class OrderedExecutor {
 
     /** Throws a checked exception as it is, since bodies in other JVM languages may throw those. */
     @SuppressWarnings("unchecked")
-    private static <T extends Throwable> void rethrow(Throwable thrown) throws T {
+    static <T extends Throwable> void rethrow(Throwable thrown) throws T {
         throw (T) thrown;
     }
 

@@ -55,7 +55,7 @@ final class Crowd {
 
     public static void main(String[] arguments) throws Exception {
         Facts.haltOnAnyFailure();
-        ThreadFactory factory = Boolean.getBoolean("virtual") ? virtualThreads() : Thread::new;
+        ThreadFactory factory = Boolean.getBoolean("virtual") ? Virtual.threads() : Thread::new;
         Phaser start = new Phaser(THREADS);
         List<Member> members = new ArrayList<>();
         for (int number = 0; number < THREADS; number++) members.add(new Member(start, number));
@@ -73,10 +73,5 @@ final class Crowd {
         }
         Facts.print("finished", FINISHED);
         Facts.print("launches", Facts.compiledLaunches());
-    }
-
-    private static ThreadFactory virtualThreads() throws ReflectiveOperationException {
-        Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-        return (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
     }
 }

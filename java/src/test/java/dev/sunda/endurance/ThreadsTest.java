@@ -36,6 +36,15 @@ class ThreadsTest {
         crowd(device, Life.size(200, 2000), "-Dvirtual=true");
     }
 
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void anItemThatWaitsHoldsNoCarrier() throws Exception {
+        ChildJvm child = ChildJvm.run(scratch, SharedLock.class, "-Dsunda.device=cpu",
+                "-Djdk.virtualThreadScheduler.parallelism=1", "-Djdk.virtualThreadScheduler.maxPoolSize=1");
+        assertEquals(3, number(child, "checks"));
+        assertEquals(2, number(child, "handedBack"));
+    }
+
     private void crowd(String device, int threads, String option) throws Exception {
         ChildJvm child = Life.run(scratch, device, Crowd.class, option, "-Dthreads=" + threads,
                 "-Drounds=" + Life.size(2, 1 + 6400 / threads), "-Ditems=" + (Life.isSimulated(device) ? 200 : 20_000));
