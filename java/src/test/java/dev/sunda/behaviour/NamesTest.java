@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.objectweb.asm.Opcodes.*;
 
 import dev.sunda.Sunda;
@@ -41,7 +40,6 @@ class NamesTest {
     @TestFactory
     Stream<DynamicTest> names(@TempDir Path scratch) {
         return NAMES.keySet().stream().sorted().flatMap(kind -> CaseSuite.onEveryDevice(kind, device -> {
-            assumeTrue(device.compiles());
             try {
                 check(device, NAMES.get(kind) + MARK, Files.createTempDirectory(scratch, "dump"));
             } catch (IOException e) {
@@ -80,7 +78,7 @@ class NamesTest {
 
         try (Stream<Path> files = Files.list(dump)) {
             List<Path> dumped = files.toList();
-            assertEquals(2, dumped.size());
+            assertEquals(device.compiles() ? 2 : 0, dumped.size());
             for (Path file : dumped) {
                 assertTrue(file.getFileName().toString().matches("\\w{1,80}[-0-9]+[.][a-z]+"), file.toString());
                 String text = Files.readString(file);
