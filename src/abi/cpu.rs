@@ -30,6 +30,9 @@ impl Decline {
 /// once.
 pub type Park = extern "C" fn(context: usize, pointers: *mut usize, count: i32) -> i64;
 
+/// In bytes. A worker's memory starts at a multiple of it, so that no vector there straddles two.
+pub const CACHE_LINE: usize = 64;
+
 /// The most lanes in a group: one for each bit of a word.
 pub const MAX_LANES: u32 = 64;
 

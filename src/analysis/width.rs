@@ -4,6 +4,7 @@ use super::{Grouping, Loops, Node, Shape, Shapes};
 use crate::ir::{Flow, Function, Scalar};
 
 /// Sizes of a kernel, in instructions.
+const TINY: usize = 80;
 const SMALL: usize = 200;
 const LARGE: usize = 1200;
 const HUGE: usize = 4000;
@@ -36,6 +37,8 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
     // Several registers a value hide latency, most of all in a loop. They also lengthen the wait for a loop's slowest
     // lane, and the compilation.
     let registers = match size {
+        // So little work between folds would mostly be the cost of starting groups.
+        ..=TINY if function.combiner.is_some() && in_step.peek().is_none() => 4,
         ..=SMALL if in_step.peek().is_some() && in_step.all(|is_in_step| is_in_step) => 4,
         ..=LARGE => 2,
         _ => 1,

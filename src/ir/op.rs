@@ -103,6 +103,10 @@ pub enum Op {
         unit: u32,
         first: u32,
     },
+    /// `vector`.
+    FirstLane,
+    /// `pointer`: asks for its cache line, which need not exist.
+    Prefetch,
     /// `value`: that of the thread so many further on in the warp. If there is none, any value.
     Shuffle(i32),
     /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
@@ -234,7 +238,7 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
-            Unzip { .. } | Shuffle(_) | FromWarps => Some(Level::Machine),
+            Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }
@@ -252,6 +256,7 @@ impl Op {
     pub fn has_result(self) -> bool {
         match self {
             Op::Object(op) => op.has_result(),
+            Op::Prefetch => false,
             _ => {
                 !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
             }

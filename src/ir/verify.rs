@@ -136,6 +136,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Unzip { span, unit, .. }, _) => {
             ty.is_vector && args == [ty; 2] && function.lanes.is_multiple_of(span) && span.is_multiple_of(2 * unit)
         }
+        (Op::FirstLane, &[a]) => a == Type::vector(scalar) && !ty.is_vector,
+        (Op::Prefetch, _) => are(&[Ptr]),
         (Op::Poll, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),
         (Op::HasTotal, _) => are(&[I32]) && ty == Bool.into(),

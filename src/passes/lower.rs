@@ -129,10 +129,13 @@ fn extreme(builder: &mut Builder, op: Binary, a: Value, b: Value) -> Value {
         }
     }
     // The two picks differ only for NaNs and for zeros, whose signs are then combined.
-    let picks = [pick(builder, a, b), pick(builder, b, a)].map(|picked| builder.bitcast(scalar.as_integer(), picked));
+    let picks = [pick(builder, a, b), pick(builder, b, a)];
+    // With a NaN the picks are `b` and `a`. Adding those themselves would tempt LLVM to a slow horizontal addition.
+    let nan = builder.binary(Binary::Add, picks[1], picks[0]);
+    let picks = picks.map(|picked| builder.bitcast(scalar.as_integer(), picked));
     let bits = builder.binary(if op == Binary::Min { Binary::Or } else { Binary::And }, picks[0], picks[1]);
     let ordered = builder.bitcast(scalar, bits);
-    let (has_nan, nan) = (builder.compare(Condition::Unordered, a, b), builder.binary(Binary::Add, a, b));
+    let has_nan = builder.compare(Condition::Unordered, a, b);
     builder.select(has_nan, nan, ordered)
 }
 

@@ -14,6 +14,10 @@ impl Writer<'_> {
             (Op::Set(variable), &[new]) => return writeln!(self.text, "  store {}, ptr %{variable}", self.typed(new)),
             (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
             (Op::Transpose(element), [target, rows @ ..]) => return self.transpose(element, *target, rows),
+            (Op::Prefetch, &[line]) => {
+                return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", self.typed(line));
+            }
+            (Op::FirstLane, &[a]) => format!("extractelement {}, i32 0", self.typed(a)),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
             (Op::Modify { element, update, orders }, _) => self.modify(element, update, orders, args),
             (Op::Reduce(Binary::Add), _) => self.call("vector.reduce.add", ty, args, ""),

@@ -18,7 +18,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::llvm::Entry;
 use super::parking::{self, Relocation};
 use super::{Cpu, Loaded};
-use crate::abi::cpu::{Decline, Records, launch, worker};
+use crate::abi::cpu::{CACHE_LINE, Decline, Records, launch, worker};
 use crate::abi::{Exited, FOLD, Items};
 use crate::device::{Moves, Progress, Slice};
 
@@ -28,9 +28,6 @@ const CHUNK_PICOS: u64 = 800_000_000;
 const WORTH_SHARING_PICOS: u64 = 30_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
-
-/// A worker's memory starts at a multiple of this many bytes, so that no vector in it straddles two.
-const CACHE_LINE: usize = 64;
 
 /// The data of a handle that has no elements.
 static NO_ELEMENTS: u64 = 0;

@@ -2,12 +2,15 @@
 //! neighbours with neighbours.
 
 use super::Vectorizer;
+use super::runs::Run;
 use crate::abi::FOLD;
-use crate::abi::cpu::worker;
+use crate::abi::cpu::{CACHE_LINE, worker};
 use crate::ir::{Binary, Combiner, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 
 /// The most operations of a tree that is spelled out in registers.
 const MAX_UNROLLED: usize = 600;
+/// How far ahead of its loads a kernel asks for memory.
+const PREFETCH_BYTES: i32 = 2048;
 
 /// The values of one block.
 #[derive(Clone, Copy)]
@@ -38,20 +41,26 @@ impl<'a> Vectorizer<'a> {
             if ty.is_vector && this.combiner_of_fold().steps.len() * (FOLD / this.lanes()) as usize <= MAX_UNROLLED {
                 let is_whole = this.builder.compare_with(Condition::Eq, count, FOLD.into());
                 this.either(is_whole, true, |this, is_whole| {
-                    if is_whole {
-                        this.fold_whole_block(leaves)
-                    } else {
-                        this.fold_any_block(leaves, count)
-                    };
-                    None
-                });
+                    Some(if is_whole { this.fold_whole_block(leaves) } else { this.fold_any_block(leaves, count) })
+                })
             } else {
-                this.fold_any_block(leaves, count);
+                Some(this.fold_any_block(leaves, count))
             }
-            let root = this.builder.int(0);
-            Some(this.read_worker(ty.scalar, leaves.memory, root))
         });
         total.expect("both arms give one")
+    }
+
+    /// Nothing is read while a block is combined, so the processor's own prefetching would fall behind.
+    pub(super) fn prefetch_for_fold(&mut self, element: Element, data: Value, run: Run) {
+        if !self.records.folds || run.stride != 1 || !self.loops.all.is_empty() {
+            return;
+        }
+        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, run.first]);
+        for line in (0..self.lanes() * element.bytes() as i32).step_by(CACHE_LINE) {
+            let bytes = self.builder.int(PREFETCH_BYTES + line);
+            let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);
+            self.builder.effect(Op::Prefetch, &[address]);
+        }
     }
 
     fn combiner_of_fold(&self) -> &'a Combiner {
@@ -90,18 +99,18 @@ impl<'a> Vectorizer<'a> {
         self.combiner_of_fold().apply(&mut self.builder, left, right, inputs)
     }
 
-    fn fold_whole_block(&mut self, leaves: Leaves) {
+    /// The last levels have fewer nodes than lanes, and LLVM drops the registers that the root does not depend on.
+    fn fold_whole_block(&mut self, leaves: Leaves) -> Value {
         let vectors = FOLD / self.lanes();
         let mut nodes = self.fold_vectors(leaves, 0, vectors);
         for level in vectors.ilog2()..FOLD.ilog2() {
             nodes = self.climb(leaves, level, [nodes; 2]);
         }
-        let root = self.builder.int(0);
-        self.write_nodes(leaves, root, nodes);
+        self.builder.push(Op::FirstLane, leaves.ty.scalar, &[nodes])
     }
 
     /// By loops, for any number of leaves.
-    fn fold_any_block(&mut self, leaves: Leaves, count: Value) {
+    fn fold_any_block(&mut self, leaves: Leaves, count: Value) -> Value {
         let (level, done, nodes) = (self.builder.new_block(), self.builder.new_block(), self.builder.variable(count));
         self.builder.enter(level);
         let children = self.builder.get(nodes);
@@ -112,6 +121,8 @@ impl<'a> Vectorizer<'a> {
         let is_root = self.builder.compare_with(Condition::Eq, parents, 1);
         self.builder.branch(is_root, done, level);
         self.builder.block = done;
+        let root = self.builder.int(0);
+        self.read_worker(leaves.ty.scalar, leaves.memory, root)
     }
 
     /// A loop over at least one node, which gives `body` the first of each vector.

@@ -42,6 +42,7 @@ impl Vectorizer<'_> {
         let is_contiguous = run.stride == 1 && self.builder.function.bits_of(run.holds).is_some();
         let loaded = self.either(fits, true, |this, fits| {
             if fits {
+                this.prefetch_for_fold(element, start, run);
                 return Some(this.read_run(element, start, run));
             }
             this.check_each_lane(guard, mask);

@@ -14,6 +14,9 @@ record Folding(Settings device, Terms terms, int count) {
     /** The CPU shares out whole blocks, so with fewer items than this some cores would idle. */
     private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
 
+    /** So many blocks pay for a second kernel. */
+    private static final int WORTH_REFOLDING = 1 << 13;
+
     /** A body of the right class, which must not run. */
     static IntConsumer sample(Terms terms) {
         return new Fold(terms, 0, null);
@@ -21,7 +24,13 @@ record Folding(Settings device, Terms terms, int count) {
 
     boolean prepare() {
         int items = Math.min(count, WORTH_FOLDING);
-        return isWorthTrying() && Launcher.prepareAttempt(device, items, new Fold(terms, 0, blocksFor(items)));
+        if (!isWorthTrying() || !Launcher.prepareAttempt(device, items, new Fold(terms, 0, blocksFor(items)))) {
+            return false;
+        }
+        if (foldsTwice(count >> Tree.BLOCK_BITS)) {
+            Launcher.prepareAttempt(device, 1, new Refold(terms, new long[1], new long[1]));
+        }
+        return true;
     }
 
     /** Finds some of the nodes at one height. Returns false if it cannot, and the work must be done in another way. */
@@ -38,9 +47,18 @@ record Folding(Settings device, Terms terms, int count) {
             if (!Launcher.attempt(device, start, start + size, new Fold(terms, start >> Tree.BLOCK_BITS, blocks))) {
                 return false;
             }
+            long[] level = blocks;
             int filled = (size - 1 >> Tree.BLOCK_BITS) + 1, each = 1 << height - Tree.BLOCK_BITS;
+            if (foldsTwice(Math.min(filled, each))) {
+                long[] above = blocksFor(filled);
+                if (Launcher.attempt(device, filled, new Refold(terms, blocks, above))) {
+                    level = above;
+                    filled = above.length;
+                    each >>= Tree.BLOCK_BITS;
+                }
+            }
             for (int block = 0; block < filled; block += each) {
-                nodes[node++] = Pairwise.ofNodes(terms, blocks, block, Math.min(each, filled - block));
+                nodes[node++] = Pairwise.ofNodes(terms, level, block, Math.min(each, filled - block));
             }
         }
         return true;
@@ -48,6 +66,11 @@ record Folding(Settings device, Terms terms, int count) {
 
     private boolean isWorthTrying() {
         return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
+    }
+
+    /** The JVM would combine the blocks' totals on one core. A card has sent them home, and is not worth the trip. */
+    private boolean foldsTwice(int blocks) {
+        return device.device() == DeviceKind.CPU && blocks >= WORTH_REFOLDING;
     }
 
     private static long[] blocksFor(int items) {
@@ -62,9 +85,24 @@ record Folding(Settings device, Terms terms, int count) {
 
         @Override
         public void accept(int item) {
-            long total = terms.fold(item);
+            long total = terms.fold(item, terms.value(item));
             if (Tree.hasTotal(item)) {
                 totals[(item >> Tree.BLOCK_BITS) - firstBlock] = total;
+            }
+        }
+    }
+
+    private record Refold(Terms terms, long[] blocks, long[] totals) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.operator();
+        }
+
+        @Override
+        public void accept(int block) {
+            long total = terms.fold(block, blocks[block]);
+            if (Tree.hasTotal(block)) {
+                totals[block >> Tree.BLOCK_BITS] = total;
             }
         }
     }

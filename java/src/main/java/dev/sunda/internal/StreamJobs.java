@@ -152,8 +152,8 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         }
 
         @Override
-        public long fold(int item) {
-            return terms.fold(item);
+        public long fold(int item, long bits) {
+            return terms.fold(item, bits);
         }
     }
 }

@@ -24,8 +24,8 @@ interface Terms {
 
     long combine(long left, long right);
 
-    /** The item's part in a {@link Tree}. */
-    long fold(int item);
+    /** An item's part in a {@link Tree}, given its value. */
+    long fold(int item, long bits);
 
     record OfInt(IntUnaryOperator map, IntBinaryOperator operator) implements Terms {
         @Override
@@ -39,8 +39,8 @@ interface Terms {
         }
 
         @Override
-        public long fold(int item) {
-            int value = map.applyAsInt(item);
+        public long fold(int item, long bits) {
+            int value = (int) bits;
             int left = Tree.anInt(item, Tree.LEFT), right = Tree.anInt(item, Tree.RIGHT);
             return Tree.fold(value, operator.applyAsInt(left, right));
         }
@@ -58,8 +58,8 @@ interface Terms {
         }
 
         @Override
-        public long fold(int item) {
-            long value = map.applyAsLong(item);
+        public long fold(int item, long bits) {
+            long value = bits;
             long left = Tree.aLong(item, Tree.LEFT), right = Tree.aLong(item, Tree.RIGHT);
             return Tree.fold(value, operator.applyAsLong(left, right));
         }
@@ -77,8 +77,8 @@ interface Terms {
         }
 
         @Override
-        public long fold(int item) {
-            float value = map.applyAsFloat(item);
+        public long fold(int item, long bits) {
+            float value = intBitsToFloat((int) bits);
             float left = Tree.aFloat(item, Tree.LEFT), right = Tree.aFloat(item, Tree.RIGHT);
             return floatToRawIntBits(Tree.fold(value, operator.applyAsFloat(left, right)));
         }
@@ -96,8 +96,8 @@ interface Terms {
         }
 
         @Override
-        public long fold(int item) {
-            double value = map.applyAsDouble(item);
+        public long fold(int item, long bits) {
+            double value = longBitsToDouble(bits);
             double left = Tree.aDouble(item, Tree.LEFT), right = Tree.aDouble(item, Tree.RIGHT);
             return doubleToRawLongBits(Tree.fold(value, operator.applyAsDouble(left, right)));
         }
