@@ -27,6 +27,9 @@ impl<'a> Vectorizer<'a> {
             operands.map(|&each| if self.lanes() > 1 { self.vector(each) } else { self.scalar(each) }).collect();
         let ty = self.builder.ty(operands[0]);
         let leaves = Leaves { memory: self.worker_word(worker::FOLDED), ty, inputs: &operands[1..] };
+        if self.stretch.is_some() {
+            return self.fold_in_stretch(leaves, operands[0]);
+        }
         let position = self.builder.binary_with(Binary::And, self.group.first_item(), (FOLD - 1).into());
         self.write_nodes(leaves, position, operands[0]);
 
@@ -38,7 +41,7 @@ impl<'a> Vectorizer<'a> {
             let last = this.builder.binary_with(Binary::Sub, this.group.next_item(), 1);
             let last = this.builder.binary_with(Binary::And, last, (FOLD - 1).into());
             let count = this.builder.binary_with(Binary::Add, last, 1);
-            if ty.is_vector && this.combiner_of_fold().steps.len() * (FOLD / this.lanes()) as usize <= MAX_UNROLLED {
+            if this.unrolls_tree() {
                 let is_whole = this.builder.compare_with(Condition::Eq, count, FOLD.into());
                 this.either(is_whole, true, |this, is_whole| {
                     Some(if is_whole { this.fold_whole_block(leaves) } else { this.fold_any_block(leaves, count) })
@@ -63,12 +66,33 @@ impl<'a> Vectorizer<'a> {
         }
     }
 
+    pub(super) fn unrolls_tree(&self) -> bool {
+        self.lanes() > 1 && self.combiner_of_fold().steps.len() * (FOLD / self.lanes()) as usize <= MAX_UNROLLED
+    }
+
+    /// Combines a group's values with each subtree that they complete.
+    fn fold_in_stretch(&mut self, leaves: Leaves, mut nodes: Value) -> Value {
+        let mut stretch = self.stretch.take().expect("the caller has seen one");
+        for level in 0..stretch.group.trailing_ones() {
+            let left = self.builder.get(stretch.waiting.pop().expect("an earlier group left it"));
+            nodes = self.climb(leaves, level, [left, nodes]);
+        }
+        stretch.waiting.push(self.builder.variable(nodes));
+        let total =
+            if stretch.is_last { self.root_of(leaves, nodes) } else { self.builder.number(leaves.ty.scalar, 0) };
+        self.stretch = Some(stretch);
+        total
+    }
+
     fn combiner_of_fold(&self) -> &'a Combiner {
         self.source.combiner.as_ref().expect("a fold has a combiner")
     }
 
     /// Whether this group holds the last item of a block, or of the launch.
     pub(super) fn ends_block(&mut self) -> Value {
+        if let Some(stretch) = &self.stretch {
+            return self.builder.truth(stretch.is_last);
+        }
         let (next, end, builder) = (self.group.next_item(), self.group.end_item(), &mut self.builder);
         let position = builder.binary_with(Binary::And, next, (FOLD - 1).into());
         let (is_full, is_last) =
@@ -99,11 +123,14 @@ impl<'a> Vectorizer<'a> {
         self.combiner_of_fold().apply(&mut self.builder, left, right, inputs)
     }
 
-    /// The last levels have fewer nodes than lanes, and LLVM drops the registers that the root does not depend on.
     fn fold_whole_block(&mut self, leaves: Leaves) -> Value {
-        let vectors = FOLD / self.lanes();
-        let mut nodes = self.fold_vectors(leaves, 0, vectors);
-        for level in vectors.ilog2()..FOLD.ilog2() {
+        let nodes = self.fold_vectors(leaves, 0, FOLD / self.lanes());
+        self.root_of(leaves, nodes)
+    }
+
+    /// The levels above one vector have fewer nodes than lanes. LLVM drops the registers that the root does not need.
+    fn root_of(&mut self, leaves: Leaves, mut nodes: Value) -> Value {
+        for level in (FOLD / self.lanes()).ilog2()..FOLD.ilog2() {
             nodes = self.climb(leaves, level, [nodes; 2]);
         }
         self.builder.push(Op::FirstLane, leaves.ty.scalar, &[nodes])

@@ -15,7 +15,7 @@ pub struct Group {
     /// Where a group goes when it is done.
     pub end: Block,
     start: Block,
-    first_item: Value,
+    pub first_item: Value,
     /// The items that follow the group and the kernel's range, once the loop has begun.
     bounds: Option<(Value, Value)>,
 }
@@ -61,7 +61,11 @@ impl Vectorizer<'_> {
         self.builder.jump(self.group.start, &[begin]);
 
         self.builder.block = self.group.start;
-        let (first, count) = (self.group.first_item, self.group_size(stop, end, &row_widths));
+        let (first, room) = (self.group.first_item, self.room(stop, end, &row_widths));
+        let between = self.builder.new_block();
+        let reached = self.builder.function.add_param(between, Scalar::I32.into());
+        self.try_whole_block(room, between);
+        let count = self.builder.binary_with(Binary::Min, room, self.lanes().into());
         let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
         self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
@@ -76,18 +80,17 @@ impl Vectorizer<'_> {
             this.write_word(base, worker::EXITED, exited);
             this.write_word(base, worker::FIRST_ITEM, first);
         });
-        if self.records.folds {
-            let (ends_block, between_blocks) = (self.ends_block(), self.builder.new_block());
-            let onward = Edge { target: self.group.start, args: vec![next] };
-            self.builder.branch_along(ends_block, [between_blocks.into(), onward]);
-            self.builder.block = between_blocks;
-        }
+        let may_stop = if self.records.folds { self.ends_block() } else { self.builder.truth(true) };
+        let edges = [between, self.group.start].map(|target| Edge { target, args: vec![next] });
+        self.builder.branch_along(may_stop, edges);
+
+        self.builder.block = between;
         let now = self.read_clock(clock);
-        for (value, limit) in [(next, end), (now, deadline)] {
+        for (value, limit) in [(reached, end), (now, deadline)] {
             let is_reached = self.builder.compare(Condition::Le, limit, value);
-            self.return_if(is_reached, next, |_| {});
+            self.return_if(is_reached, reached, |_| {});
         }
-        self.builder.jump(self.group.start, &[next]);
+        self.builder.jump(self.group.start, &[reached]);
     }
 
     pub(super) fn read_clock(&mut self, clock: Value) -> Value {
@@ -110,8 +113,9 @@ impl Vectorizer<'_> {
         shapes.row_widths.iter().map(width).collect()
     }
 
-    /// `stop` is where the current row or the range ends. It is found once, so that no group waits for a division.
-    fn group_size(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
+    /// How many items the group could take. `stop` is where the current row or the range ends, and is found once, so
+    /// that no group waits for a division.
+    fn room(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
         let (lanes, first) = (self.lanes(), self.group.first_item);
         if lanes == 1 {
             return self.builder.int(1);
@@ -120,12 +124,11 @@ impl Vectorizer<'_> {
             end
         } else {
             let known = self.builder.get(stop);
-            let is_reached = self.builder.compare(Condition::Eq, first, known);
+            let is_reached = self.builder.compare(Condition::Le, known, first);
             self.when(is_reached, true, |this| this.find_stop(stop, end, row_widths));
             self.builder.get(stop)
         };
-        let remaining = self.builder.binary(Binary::Sub, limit, first);
-        self.builder.binary_with(Binary::Min, remaining, lanes.into())
+        self.builder.binary(Binary::Sub, limit, first)
     }
 
     fn find_stop(&mut self, stop: Variable, end: Value, row_widths: &[Value]) {

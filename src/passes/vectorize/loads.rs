@@ -45,6 +45,7 @@ impl Vectorizer<'_> {
                 this.prefetch_for_fold(element, start, run);
                 return Some(this.read_run(element, start, run));
             }
+            this.leave_stretch();
             this.check_each_lane(guard, mask);
             if !is_contiguous || element.is_narrow() {
                 return Some(this.gather(element, [data, length, index]));

@@ -9,6 +9,7 @@
 //! only they keep a loop going. Once no lane is alive the group ends.
 
 mod atomics;
+mod blocks;
 mod control;
 mod folds;
 mod groups;
@@ -55,6 +56,7 @@ struct Vectorizer<'a> {
     atomics: atomics::Plan,
     parking: parking::Parking,
     group: groups::Group,
+    stretch: Option<blocks::Stretch>,
     records: Records,
     sites: Vec<Exit>,
     is_irregular: bool,
@@ -86,6 +88,7 @@ pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> V
             parked_pointers: 0,
             folds: source.combiner.is_some(),
         },
+        stretch: None,
         tiles: Vec::new(),
         parking: parking::Parking::default(),
         atomics: atomics::Plan::default(),

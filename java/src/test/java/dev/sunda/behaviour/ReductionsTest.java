@@ -122,6 +122,17 @@ class ReductionsTest {
     }
 
     @OnEveryDevice
+    void aSmallMapWithEdgesAndChecksThatNoItemMeets(Device device) {
+        int[] values = ints, none = {};
+        byte[] bytes = new byte[MOST];
+        new Random(3).nextBytes(bytes);
+        inOneLaunch(device, count ->
+                checkInts(count, i -> values[Math.max(i - 300, 0)] - bytes[i], (a, b) -> 3 * a + b));
+        inOneLaunch(device, count ->
+                checkInts(count, i -> i < 0 ? none[0] : i % 3 == 0 ? values[i] : 1, (a, b) -> a - b));
+    }
+
+    @OnEveryDevice
     void anOperatorThatReadsArraysOrLoops(Device device) {
         double[] values = doubles;
         for (int count : COUNTS) {
