@@ -4,6 +4,9 @@
 //! [`generate_hsail`] run for each variant of it.
 
 mod doubt;
+mod specialize;
+
+pub use specialize::specialize;
 
 use crate::abi::cpu::Records;
 use crate::abi::gpu;
@@ -126,12 +129,7 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     passes::check_operator(&function).map_err(cannot_fold)?;
     simplify(&mut function);
     passes::extract_combiner(&mut function).map_err(cannot_fold)?;
-    passes::normalize_loops(&mut function);
-    passes::hoist_invariants(&mut function);
-    passes::remove_trivial_parameters(&mut function);
-    passes::remove_redundancy(&mut function);
-    passes::remove_dead_code(&mut function);
-    passes::close_loops(&mut function);
+    hoist(&mut function);
     let flow = ir::verify(&function, Level::Java)?.flow;
     refuse_blocked_exits(&function, &flow)?;
     let resumes_to_initialize = exits(&function, &flow)
@@ -159,6 +157,16 @@ fn simplify(function: &mut Function) {
             return;
         }
     }
+}
+
+/// Leaves the function in loop form, with its loops closed.
+fn hoist(function: &mut Function) {
+    passes::normalize_loops(function);
+    passes::hoist_invariants(function);
+    passes::remove_trivial_parameters(function);
+    passes::remove_redundancy(function);
+    passes::remove_dead_code(function);
+    passes::close_loops(function);
 }
 
 fn exits<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = &'a Exit> {

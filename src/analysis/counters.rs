@@ -33,4 +33,12 @@ impl Counter {
         };
         function.blocks[header].params.iter().enumerate().find_map(counter).filter(|_| stays_if_true != stays_if_false)
     }
+
+    /// How many rounds there are, if both bounds are constants and the counter gets past its limit without wrapping.
+    pub fn rounds(&self, function: &Function) -> Option<usize> {
+        let (start, limit) = (function.integer_of(self.start)?, function.integer_of(self.limit)?);
+        let distance = (limit - start) * self.step.signum() + i64::from(self.includes_limit);
+        let rounds = (distance.max(0) as u64).div_ceil(self.step.unsigned_abs());
+        i32::try_from(start + rounds as i64 * self.step).is_ok().then_some(rounds as usize)
+    }
 }

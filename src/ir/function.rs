@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Combiner, Exit, ExitId, Op, Scalar, Snapshot, Type};
+use super::{Binary, Combiner, Exit, ExitId, Op, Scalar, Snapshot, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -180,6 +180,19 @@ impl Function {
             Scalar::I64 => self.bits_of(value).map(|bits| bits as i64),
             _ => None,
         }
+    }
+
+    /// The `b` of a value that is `a % b`, which is spelled `a - a / b * b`.
+    pub fn divisor_of_remainder(&self, value: Value) -> Option<Value> {
+        let (Op::Binary(Binary::Sub), &[a, product]) = self.parts(value) else { return None };
+        let (Op::Binary(Binary::Mul), &[quotient, b]) = self.parts(product) else { return None };
+        (self.ty(value).scalar.is_integer() && self.parts(quotient) == (Op::Binary(Binary::Div), &[a, b])).then_some(b)
+    }
+
+    /// Makes a value stand for another, as a select of equal values. That needs no uses renamed, and folds away later.
+    pub fn make_copy(&mut self, value: Value, of: Value) {
+        let always = self.constant(Scalar::Bool, 1);
+        (self.values[value].op, self.values[value].args) = (Op::Select, [always, of, of][..].into());
     }
 
     /// Whether this is a guard that no item passes.

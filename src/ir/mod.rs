@@ -19,6 +19,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use combiner::{Combiner, Step};
+pub use evaluate::evaluate;
 pub use exit::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};

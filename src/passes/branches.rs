@@ -3,7 +3,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Binary, Block, Builder, Edge, Flow, Function, Op, Scalar, Terminator, Unary, Value};
+use crate::ir::{Binary, Block, Builder, Edge, Flow, Function, Op, Terminator, Unary, Value};
 
 /// The most operations that are run needlessly to save a branch.
 const MAX_SPECULATED: usize = 4;
@@ -44,12 +44,8 @@ impl Simplifier<'_> {
     /// Moves the instructions of a block that only this one reaches into this one.
     fn take_insts(&mut self, edge: &Edge) -> Terminator {
         let function = &mut *self.builder.function;
-        // A select of equal values is a copy, which needs no uses renamed and folds away later.
-        let always = function.constant(Scalar::Bool, 1);
         let params = std::mem::take(&mut function.blocks[edge.target].params);
-        for (&param, &arg) in params.iter().zip(&edge.args) {
-            (function.values[param].op, function.values[param].args) = (Op::Select, [always, arg, arg][..].into());
-        }
+        params.iter().zip(&edge.args).for_each(|(&param, &arg)| function.make_copy(param, arg));
         let insts = std::mem::take(&mut function.blocks[edge.target].insts);
         function.blocks[self.builder.block].insts.extend(params.into_iter().chain(insts));
         self.edges_into[edge.target] = 0;

@@ -1,0 +1,33 @@
+//! What a launcher can see of a launch, and a kernel may then take for granted.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The default is to know nothing. Keys are the numbers of inputs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Facts {
+    /// Of ints and longs.
+    pub values: BTreeMap<u32, i64>,
+    pub lengths: BTreeMap<u32, i32>,
+    /// The arrays whose elements the kernel reaches in no other way than through that one input.
+    pub alone: BTreeSet<u32>,
+    /// No item is higher than this.
+    pub last_item: Option<i32>,
+}
+
+impl Facts {
+    /// Whether all of these hold in a launch of which `seen` is known.
+    pub fn follow_from(&self, seen: &Facts) -> bool {
+        self.values.iter().all(|(input, value)| seen.values.get(input) == Some(value))
+            && self.lengths.iter().all(|(input, length)| seen.lengths.get(input) == Some(length))
+            && self.alone.is_subset(&seen.alone)
+            && self.last_item.is_none_or(|last| seen.last_item.is_some_and(|seen| seen <= last))
+    }
+
+    /// Drops what does not hold in another launch too.
+    pub fn keep_common(&mut self, other: &Facts) {
+        self.values.retain(|input, value| other.values.get(input) == Some(value));
+        self.lengths.retain(|input, length| other.lengths.get(input) == Some(length));
+        self.alone.retain(|input| other.alone.contains(input));
+        self.last_item = self.last_item.filter(|&last| other.last_item == Some(last));
+    }
+}

@@ -1,0 +1,35 @@
+//! Puts constants in place of what is known of a launch, and drops the checks, branches and clamps that this decides.
+
+use crate::analysis::{Facts, Ranges};
+use crate::ir::{Binary, Flow, Function, Op, Scalar, Terminator};
+
+/// Afterwards the function is right only for launches in which the facts hold, and wants simplifying.
+pub fn apply_facts(function: &mut Function, facts: &Facts) {
+    let flow = Flow::of(function);
+    let ranges = Ranges::of(function, &flow, facts);
+    let always = function.constant(Scalar::Bool, 1);
+    for inst in flow.insts(function).collect::<Vec<_>>() {
+        let (op, ty) = (function.values[inst].op, function.ty(inst));
+        let is_replaceable = op.is_pure() && op != Op::Item && (ty.scalar.is_integer() || ty.scalar == Scalar::Bool);
+        let single = ranges.bounds[inst].and_then(|bounds| bounds.single()).filter(|_| is_replaceable);
+        if let Some(equal) = single.map(|value| function.constant(ty, value as u64)).or(ranges.equals[inst]) {
+            function.make_copy(inst, equal);
+        } else if matches!(op, Op::Guard(_)) && ranges.always_passes(inst) {
+            function.values[inst].args[0] = always;
+        } else if let (Op::Binary(Binary::Div), &[a, b]) = function.parts(inst)
+            // The quotients of ints are left as they are, since they may be rows.
+            && let Some(divisor @ 1..) = function.integer_of(b).filter(|_| ty.scalar == Scalar::I64)
+            && divisor.count_ones() == 1
+            && ranges.bounds[a].is_some_and(|bounds| bounds.low >= 0)
+        {
+            let count = function.constant(ty, divisor.ilog2().into());
+            (function.values[inst].op, function.values[inst].args[1]) = (Op::Binary(Binary::Shr), count);
+        }
+    }
+    for &block in &flow.order {
+        let decided = ranges.branches[block].map(|holds| function.constant(Scalar::Bool, holds.into()));
+        if let (Terminator::Branch(condition, _), Some(decided)) = (&mut function.blocks[block].terminator, decided) {
+            *condition = decided;
+        }
+    }
+}
