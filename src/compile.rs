@@ -3,23 +3,21 @@
 //! [`analyze`] runs once for a kernel and is the same for every device. [`generate`], [`generate_ptx`] and
 //! [`generate_hsail`] run for each variant of it.
 
+mod cpu;
 mod doubt;
 mod specialize;
 
+pub use cpu::{Generated, Recipe, Spread, Target, Variant, generate, generate_tuned};
 pub use specialize::specialize;
 
-use crate::abi::cpu::Records;
 use crate::abi::gpu;
-use crate::abi::heap::{INTERLEAVED, Schema};
-use crate::analysis::{Footprint, Grouping, Place, Uses, Zones, choose_lanes};
-use crate::back::{hsail, llvm, ptx};
+use crate::abi::heap::Schema;
+use crate::analysis::{Footprint, Place, Uses, Zones};
+use crate::back::{hsail, ptx};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
-use crate::passes::{self, Trips};
-
-/// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
-const MAX_BLOCKS_WITH_LANES: usize = 1500;
+use crate::passes;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -57,32 +55,6 @@ pub struct Analyzed {
     pub may_block: bool,
     /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
     pub launch_checks: Vec<Place>,
-}
-
-/// What the generator must know of a CPU.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// Of a vector register, or 0 if there are none.
-    pub register_bits: u32,
-    pub has_mask_registers: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    /// Lanes, in groups that keep to the rows of `i / w`. It declines launches whose rows are narrow.
-    Rows,
-    /// Lanes, in groups that ignore rows.
-    Flat,
-    Scalar,
-}
-
-pub struct Generated {
-    pub text: String,
-    pub records: Records,
-    pub sites: Vec<Exit>,
-    /// Whether the scalar variant might be faster.
-    pub is_irregular: bool,
-    pub remarks: Vec<passes::Remark>,
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
@@ -153,7 +125,7 @@ fn simplify(function: &mut Function) {
         passes::remove_trivial_parameters(function);
         passes::remove_redundancy(function);
         passes::remove_dead_code(function);
-        if !passes::simplify_branches(function) {
+        if !passes::simplify_branches(function) && !passes::skip_identities(function) {
             return;
         }
     }
@@ -185,37 +157,6 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
         }
     }
     Ok(())
-}
-
-pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Target) -> Result<Generated, Error> {
-    let mut source = analyzed.function.clone();
-    let width = choose_lanes(&source, target.register_bits);
-    let lanes = match variant {
-        Variant::Scalar => 1,
-        // So that a group's new objects lie side by side.
-        _ if analyzed.schema.zones.iter().any(|zone| !zone.allocated.is_empty()) => width.lanes.min(INTERLEAVED as u32),
-        _ => width.lanes,
-    };
-    let is_too_long = passes::mark_long_loops(&mut source, trips);
-    if lanes == 1 {
-        // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
-        passes::version_loops(&mut source, false);
-        passes::normalize_loops(&mut source);
-        passes::close_loops(&mut source);
-        ir::verify(&source, Level::Java)?;
-    }
-    let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
-        passes::vectorize(&source, Grouping { lanes, by_rows: variant == Variant::Rows }, is_too_long);
-    passes::sink_long_vectors(&mut function);
-    passes::relocate_pointers(&mut function, &mut records);
-    lower(&mut function);
-    let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };
-    let verified = ir::verify(&function, Level::Machine)?;
-    if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
-        return generate(analyzed, Variant::Scalar, trips, target);
-    }
-    let text = llvm::write(&verified, options);
-    Ok(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1, remarks })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -257,13 +198,13 @@ fn generate_for_gpu(
         let limit = format!("{} kernel parameters", gpu::MAX_PARAMETERS);
         return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
     }
-    lower(&mut function);
+    lower(&mut function, false);
     let text = write(&ir::verify(&function, Level::Machine)?, interface.parameters.len());
     Ok(GpuKernel { text, interface, sites })
 }
 
-fn lower(function: &mut Function) {
+fn lower(function: &mut Function, converts_longs: bool) {
     passes::remove_dead_code(function);
-    passes::lower(function);
+    passes::lower(function, converts_longs);
     passes::remove_dead_code(function);
 }

@@ -49,7 +49,7 @@ impl Item<'_> {
 /// Runs all the items on two arrays of longs. Returns them, and how many items exited.
 fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) -> ([Vec<i64>; 2], usize) {
     let generated = compile::generate(kernel, variant, Trips::Short, AVX2).unwrap();
-    let executable = cpu.load(&generated.text, generated.records, false).unwrap();
+    let executable = cpu.load(&generated.text, generated.records, Default::default()).unwrap();
     let arrays = [cells, &[0; ITEMS as usize]].map(|from| from.iter().map(|&x| x.into()).collect::<Vec<AtomicI64>>());
     let buffer = |array: &Vec<AtomicI64>| Buffer {
         address: array.as_ptr() as usize,

@@ -87,7 +87,7 @@ impl Heap {
         mut pause: impl FnMut(&mut Heap) -> Option<Moves>,
     ) -> Option<Decline> {
         let generated = compile::generate(kernel, variant, trips, AVX2).unwrap();
-        let executable = CPU.load(&generated.text, generated.records, false).unwrap();
+        let executable = CPU.load(&generated.text, generated.records, Default::default()).unwrap();
         let (inputs, pending) = (&[0, 1, 2, 3, u64::from(bound as u32)], &mut VecDeque::from_iter(Some(0..ITEMS)));
         while !pending.is_empty() {
             let buffer = |array: &Vec<AtomicI32>| Buffer {

@@ -18,6 +18,8 @@ pub struct ArrayUse {
 pub struct Uses {
     /// Each input that the kernel mentions, and its use as an array if it has one.
     pub inputs: BTreeMap<u32, Option<ArrayUse>>,
+    /// Those that are ints or longs, each with its number of bits.
+    pub integers: BTreeSet<(u32, u32)>,
     /// Whether two references are compared, so that one object must have one handle.
     pub needs_identity: bool,
 }
@@ -43,7 +45,11 @@ impl Uses {
         let mut uses = Uses::default();
         for inst in flow.insts(function) {
             match function.parts(inst) {
-                (Op::Input(input), _) => _ = uses.inputs.entry(input).or_default(),
+                (Op::Input(input), _) => {
+                    let scalar = function.ty(inst).scalar;
+                    uses.inputs.entry(input).or_default();
+                    uses.integers.extend(scalar.is_integer().then_some((input, scalar.bits())));
+                }
                 (op @ (Op::Length | Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[array, ..]) => {
                     for &input in &origins[array].inputs {
                         let usage = uses.inputs.entry(input).or_default().get_or_insert_default();
@@ -64,6 +70,11 @@ impl Uses {
             }
         }
         uses
+    }
+
+    /// The inputs that are used as arrays.
+    pub fn arrays(&self) -> impl Iterator<Item = u32> {
+        self.inputs.iter().filter(|(_, usage)| usage.is_some()).map(|(&input, _)| input)
     }
 }
 

@@ -15,14 +15,6 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Whether all of these hold in a launch of which `seen` is known.
-    pub fn follow_from(&self, seen: &Facts) -> bool {
-        self.values.iter().all(|(input, value)| seen.values.get(input) == Some(value))
-            && self.lengths.iter().all(|(input, length)| seen.lengths.get(input) == Some(length))
-            && self.alone.is_subset(&seen.alone)
-            && self.last_item.is_none_or(|last| seen.last_item.is_some_and(|seen| seen <= last))
-    }
-
     /// Drops what does not hold in another launch too.
     pub fn keep_common(&mut self, other: &Facts) {
         self.values.retain(|input, value| other.values.get(input) == Some(value));

@@ -1,5 +1,6 @@
 //! Facts about Java-level IR. Each is a snapshot, and none changes the function.
 
+mod aliases;
 mod arrays;
 mod counters;
 mod divergence;
@@ -9,9 +10,11 @@ mod interval;
 mod loops;
 mod ranges;
 mod shapes;
+mod sums;
 mod width;
 mod zones;
 
+pub use aliases::{Aliases, place_of};
 pub use arrays::{ArrayUse, Uses, origins};
 pub use counters::Counter;
 pub use divergence::{Divergence, Node};
@@ -21,5 +24,6 @@ pub use interval::Interval;
 pub use loops::{Loop, Loops, stored_elements};
 pub use ranges::Ranges;
 pub use shapes::{Grouping, RowWidth, Shape, Shapes, combine_strides};
-pub use width::choose_lanes;
+pub use sums::Sum;
+pub use width::{Width, choose_lanes};
 pub use zones::{Zones, as_access, is_fresh};

@@ -105,6 +105,9 @@ impl<'a> Shapes<'a> {
             (Binary::Div, None) if grouping.by_rows && homes[operand] == Some(Function::ENTRY) => {
                 (RowWidth::Launch(operand), Shape::UNIFORM)
             }
+            (Binary::Div, Some(width)) if grouping.by_rows && width > lanes / 2 => {
+                (RowWidth::Constant(width as i32), Shape::UNIFORM)
+            }
             (Binary::Div, Some(width)) => (constant(width)?, Shape::UNIFORM),
             (Binary::Shr | Binary::Ushr, Some(count @ 0..31)) => (constant(1 << count)?, Shape::UNIFORM),
             (Binary::And, Some(mask)) if mask & (mask + 1) == 0 => (constant(mask + 1)?, Shape::Affine(1)),

@@ -9,10 +9,15 @@ const SMALL: usize = 200;
 const LARGE: usize = 1200;
 const HUGE: usize = 4000;
 
+#[derive(Clone, Copy)]
 pub struct Width {
     pub lanes: u32,
     /// The size of the values on which the kernel spends most of its time.
     pub element_bits: u32,
+    /// Whether twice the lanes might be faster.
+    pub may_double: bool,
+    /// Whether it is too large for lanes.
+    pub is_huge: bool,
 }
 
 /// The function must be in loop form, with its loops closed.
@@ -44,5 +49,5 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
         _ => 1,
     };
     let lanes = if size > HUGE { 1 } else { (registers * register_bits / element_bits).max(1) };
-    Width { lanes, element_bits }
+    Width { lanes, element_bits, may_double: size <= LARGE, is_huge: size > HUGE }
 }

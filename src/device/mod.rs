@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
-pub use stack::on_large_stack;
+pub use stack::{in_background, on_large_stack};
 
 use crate::abi::cpu::Decline;
 use crate::abi::{Buffer, Exited, Items};

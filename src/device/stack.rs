@@ -4,7 +4,7 @@ use std::thread;
 
 use super::Error;
 
-pub(super) const COMPILER_STACK_BYTES: usize = 64 << 20;
+const COMPILER_STACK_BYTES: usize = 64 << 20;
 
 /// Runs `work` on a thread with a stack fit for a compiler, and waits for it. Its panic goes on in this thread.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
@@ -13,6 +13,12 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Err
         let running = running.map_err(|cause| Error(format!("no thread for a compiler: {cause}")))?;
         Ok(running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
+}
+
+/// Starts `work` on such a thread, and does not wait.
+pub fn in_background(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+    let spawned = thread::Builder::new().name(name.into()).stack_size(COMPILER_STACK_BYTES).spawn(work);
+    spawned.map(drop).map_err(|cause| Error(format!("no thread for a compiler: {cause}")))
 }
 
 #[cfg(test)]

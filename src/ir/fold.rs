@@ -128,6 +128,15 @@ impl Builder<'_> {
         if !is_constant(constant) {
             return None;
         }
+        // Whether a number is a multiple of a power of two does not depend on its sign.
+        if let Some(divisor @ 2..) =
+            self.function.divisor_of_remainder(subject).and_then(|it| self.function.integer_of(it))
+            && divisor.count_ones() == 1
+            && (condition, self.function.bits_of(constant)) == (Condition::Eq, Some(0))
+        {
+            let low_bits = self.binary_with(Binary::And, self.function.values[subject].args[0], divisor - 1);
+            return Some(self.compare(condition, low_bits, constant));
+        }
         let test = |builder: &mut Self, value| {
             let (left, right) = if constant == b { (value, b) } else { (a, value) };
             builder.compare(condition, left, right)

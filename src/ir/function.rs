@@ -195,6 +195,10 @@ impl Function {
         (self.values[value].op, self.values[value].args) = (Op::Select, [always, of, of][..].into());
     }
 
+    pub fn is_guard(&self, inst: Value) -> bool {
+        matches!(self.values[inst].op, Op::Guard(_))
+    }
+
     /// Whether this is a guard that no item passes.
     pub fn always_exits(&self, inst: Value) -> bool {
         matches!(self.parts(inst), (Op::Guard(_), args) if self.bits_of(args[0]) == Some(0))

@@ -96,6 +96,13 @@ pub enum Op {
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
+    /// `pieces...`, pointers into arrays of this element: the vector that is made of 16 bytes from each. Narrow elements
+    /// stay packed in `I32` lanes.
+    ReadPieces(Element),
+    /// `vector, pieces...`: the reverse.
+    WritePieces(Element),
+    /// `pointer, vectors...`: writes lane 0 of each vector, then lane 1 of each, and so on.
+    Weave(Element),
     /// `a, b`, vectors that are cut into spans and those into units, both counted in lanes. Each span of the result has
     /// every other unit of that span of `a`, and then of `b`, from the first unit on or from the second.
     Unzip {
@@ -240,6 +247,7 @@ impl Op {
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
             Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
+            ReadPieces(_) | WritePieces(_) | Weave(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }
     }
@@ -256,11 +264,16 @@ impl Op {
     pub fn has_result(self) -> bool {
         match self {
             Op::Object(op) => op.has_result(),
-            Op::Prefetch => false,
+            Op::Prefetch | Op::WritePieces(_) | Op::Weave(_) => false,
             _ => {
                 !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
             }
         }
+    }
+
+    /// Whether this Java-level operation may change an element.
+    pub fn writes(self) -> bool {
+        matches!(self, Op::Store(_) | Op::Atomic { .. })
     }
 
     /// By element: whether a load that is not constant may yield something else after this Java-level operation.
@@ -274,6 +287,10 @@ impl Op {
 
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..))
+        !self.has_effect()
+            && !matches!(
+                self,
+                Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::ReadPieces(_)
+            )
     }
 }

@@ -83,6 +83,10 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
                 }
             }
     };
+    let are_pieces = |element: Element, vector: Type, pieces: &[Type]| {
+        let count = function.lanes * vector.scalar.bits() / 128;
+        vector == Type::vector(element.scalar()) && pieces == vec![Ptr.into(); count as usize]
+    };
     let is_update = |place: &[Scalar], element: Element, update: Update| {
         let values = &[scalar; 2][..if update == Update::CompareExchange { 2 } else { 1 }];
         let is_known = scalar.is_integer() || (scalar == Ref && update.combiner().is_none());
@@ -152,6 +156,11 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
         (Op::Offset(_), _) => are(&[Ptr, I32]) && ty == Ptr.into(),
         (Op::Transpose(_), [_, rows @ ..]) => rows.len().is_power_of_two() && are(&vec![Ptr; args.len()]),
+        (Op::ReadPieces(element), pieces) => are_pieces(element, ty, pieces),
+        (Op::WritePieces(element), [vector, pieces @ ..]) => are_pieces(element, *vector, pieces),
+        (Op::Weave(element), [pointer, vectors @ ..]) => {
+            *pointer == Ptr.into() && vectors.iter().all(|&each| each == Type::vector(element.scalar()))
+        }
         (Op::Read(element, _, layout), [pointer, index, rest @ ..]) => {
             scalar == element.scalar() && is_access(*pointer, *index, ty, layout, rest)
         }

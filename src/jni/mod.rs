@@ -83,6 +83,11 @@ extern "system" fn Java_dev_sunda_internal_Native_imitate(
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Native_tuneAtOnce(_: *mut JNIEnv, _: jclass, items: jint) {
+    runtime::tune_at_once(items);
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_Native_keepJournal(_: *mut JNIEnv, _: jclass, is_kept: jboolean) {
     runtime::keep_journal(is_kept != 0);
 }

@@ -1,13 +1,13 @@
 //! Puts constants in place of what is known of a launch, and drops the checks, branches and clamps that this decides.
 
 use crate::analysis::{Facts, Ranges};
-use crate::ir::{Binary, Flow, Function, Op, Scalar, Terminator};
+use crate::ir::{Binary, Condition, Flow, Function, Inst, Op, Scalar, Terminator, Unary};
 
 /// Afterwards the function is right only for launches in which the facts hold, and wants simplifying.
 pub fn apply_facts(function: &mut Function, facts: &Facts) {
     let flow = Flow::of(function);
     let ranges = Ranges::of(function, &flow, facts);
-    let always = function.constant(Scalar::Bool, 1);
+    let (homes, always) = (flow.homes(function), function.constant(Scalar::Bool, 1));
     for inst in flow.insts(function).collect::<Vec<_>>() {
         let (op, ty) = (function.values[inst].op, function.ty(inst));
         let is_replaceable = op.is_pure() && op != Op::Item && (ty.scalar.is_integer() || ty.scalar == Scalar::Bool);
@@ -16,6 +16,16 @@ pub fn apply_facts(function: &mut Function, facts: &Facts) {
             function.make_copy(inst, equal);
         } else if matches!(op, Op::Guard(_)) && ranges.always_passes(inst) {
             function.values[inst].args[0] = always;
+        } else if let (Op::Compare(Condition::Eq), &[a, b]) = function.parts(inst)
+            && let Some(limit) = function.integer_of(b).filter(|_| function.values[a].op == Op::Param)
+            && ranges.bounds[a].is_some_and(|bounds| bounds.high == limit)
+        {
+            // An iterator's test becomes a counter's.
+            let block = homes[inst].expect("it is in a block");
+            let is_below = function.values.push(Inst { op: Op::Compare(Condition::Lt), ty, args: [a, b][..].into() });
+            let insts = &mut function.blocks[block].insts;
+            insts.insert(insts.iter().position(|&each| each == inst).expect("it is there"), is_below);
+            (function.values[inst].op, function.values[inst].args) = (Op::Unary(Unary::Not), [is_below][..].into());
         } else if let (Op::Binary(Binary::Div), &[a, b]) = function.parts(inst)
             // The quotients of ints are left as they are, since they may be rows.
             && let Some(divisor @ 1..) = function.integer_of(b).filter(|_| ty.scalar == Scalar::I64)

@@ -1,18 +1,21 @@
 //! Spells out what Java defines and machines do not, and reads inputs as `abi` lays them out.
 
+use super::division::divide;
 use super::rewrite::{Rewriter, copy, rewrite};
 use crate::abi::cpu::launch;
 use crate::ir::{
     Argument, Binary, Builder, Condition, Element, Flow, Function, Inst, Layout, Op, Region, Scalar, Type, Unary, Value,
 };
 
-pub fn lower(function: &mut Function) {
-    rewrite(function, &Flow::of(function), &mut Lowering { tables: None });
+/// `converts_longs` is as for [`divide`].
+pub fn lower(function: &mut Function, converts_longs: bool) {
+    rewrite(function, &Flow::of(function), &mut Lowering { tables: None, converts_longs });
 }
 
 struct Lowering {
     /// The pointers to each object's length and to its data, which are read in the entry block.
     tables: Option<(Value, Value)>,
+    converts_longs: bool,
 }
 
 impl Rewriter for Lowering {
@@ -45,7 +48,7 @@ impl Rewriter for Lowering {
                 });
                 builder.binary(op, a, count)
             }
-            (Op::Binary(Binary::Div), &[a, b]) if scalar.is_integer() => divide(builder, a, b),
+            (Op::Binary(Binary::Div), &[a, b]) if scalar.is_integer() => divide(builder, a, b, self.converts_longs),
             (Op::Binary(op @ (Binary::Min | Binary::Max)), &[a, b]) if scalar.is_float() => extreme(builder, op, a, b),
             (Op::Convert, &[a]) if scalar.is_integer() && builder.ty(a).scalar.is_float() => {
                 saturate(builder, a, inst.ty)
@@ -85,29 +88,6 @@ fn three_way(builder: &mut Builder, a: Value, b: Value, on_nan: i32) -> Value {
     let [zero, ordered, otherwise] = [0, -on_nan, on_nan].map(|result| builder.number(ty, result.into()));
     let unequal = builder.select(beyond, ordered, otherwise);
     builder.select(equal, zero, unequal)
-}
-
-/// Never traps, whatever idle lanes hold: dividing by -1 is negating, and dividing by 0 gives some value.
-fn divide(builder: &mut Builder, a: Value, b: Value) -> Value {
-    let ty = builder.ty(a);
-    let constant = builder.function.integer_of(b);
-    if constant.is_some_and(|divisor| divisor != 0 && divisor != -1) {
-        return builder.binary(Binary::Div, a, b);
-    }
-    let (zero, one) = (builder.number(ty, 0), builder.number(ty, 1));
-    let successor = builder.binary(Binary::Add, b, one);
-    let is_special = builder.compare_with(Condition::Below, successor, 2);
-    let divisor = builder.select(is_special, one, b);
-    let quotient = if ty == Type::vector(Scalar::I32) {
-        // No vector unit divides integers. A double's quotient is too precise to cross a whole number.
-        let (a, divisor) = (builder.convert(Scalar::F64, a), builder.convert(Scalar::F64, divisor));
-        let quotient = builder.binary(Binary::Div, a, divisor);
-        builder.convert(Scalar::I32, quotient)
-    } else {
-        builder.binary(Binary::Div, a, divisor)
-    };
-    let negated = builder.binary(Binary::Sub, zero, a);
-    builder.select(is_special, negated, quotient)
 }
 
 /// `Math.min` and `Math.max`: NaN wins, and -0.0 is less than 0.0.

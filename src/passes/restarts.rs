@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Flow, Function, Op, Resumption, Snapshot, Value};
+use crate::ir::{Block, Exit, Flow, Function, Op, Resumption, Snapshot, Value};
 
-/// Each exit must still belong to one guard. `is_store` tells the instructions that must not run twice.
+/// `is_store` tells the instructions that must not run twice.
 pub fn mark_restarts(function: &mut Function, is_store: impl Fn(&Function, Value) -> bool) {
     let flow = Flow::of(function);
     let mut follows_store: SecondaryMap<Block, bool> = SecondaryMap::new();
@@ -20,11 +20,19 @@ pub fn mark_restarts(function: &mut Function, is_store: impl Fn(&Function, Value
             if is_store(function, inst) {
                 break;
             }
-            if let Op::Guard(exit) = function.values[inst].op {
-                function.exits[exit].resumption = Resumption::Restart;
-                function.exits[exit].snapshot = Snapshot::default();
-                function.values[inst].args.truncate(1);
+            if function.is_guard(inst) {
+                make_restart(function, inst);
             }
         }
     }
+}
+
+/// The guard gets an exit of its own, since copies of a loop share theirs.
+pub(super) fn make_restart(function: &mut Function, guard: Value) {
+    let Op::Guard(exit) = function.values[guard].op else { unreachable!("only guards exit") };
+    let Exit { cause, place, suspended_after, .. } = &function.exits[exit];
+    let (cause, place, suspended_after) = (cause.clone(), place.clone(), *suspended_after);
+    let exit = Exit { cause, place, resumption: Resumption::Restart, snapshot: Snapshot::default(), suspended_after };
+    function.values[guard].op = Op::Guard(function.exits.push(exit));
+    function.values[guard].args.truncate(1);
 }

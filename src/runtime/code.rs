@@ -1,7 +1,7 @@
 //! A kernel's optimised code, and what each device has made of it. A variant is compiled when a launch first needs it.
 
-use std::sync::{Once, OnceLock};
-use std::time::Instant;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::{Duration, Instant};
 
 use super::dump::Dump;
 use super::journal;
@@ -13,7 +13,7 @@ use crate::jvm::Walker;
 
 pub struct Code {
     pub name: String,
-    pub analyzed: Analyzed,
+    pub analyzed: Arc<Analyzed>,
     /// The schema as the Java side has it, from the first launch on.
     pub walker: OnceLock<Walker>,
     dump: Option<Dump>,
@@ -40,7 +40,7 @@ impl Language {
 
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
-        let (cpu, ptx) = Default::default();
+        let ((cpu, ptx), analyzed) = (Default::default(), Arc::new(analyzed));
         let [mapped, hsail] = ["ptx", "hsail"].map(super::in_place::Variant::new);
         Code { name, analyzed, walker: OnceLock::new(), dump, is_ir_dumped: Once::new(), cpu, ptx, mapped, hsail }
     }
@@ -80,12 +80,22 @@ impl Code {
         let start = Instant::now();
         let loaded = load();
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+        self.note_load(language, variant, start.elapsed(), loaded.as_ref().err());
+        loaded.map_err(|cause| Error::Device(cause.0))
+    }
+
+    pub fn note_load(
+        &self,
+        language: &Language,
+        variant: &str,
+        time: Duration,
+        failure: Option<&crate::device::Error>,
+    ) {
         let target = format!("{} {variant}", if language.extension == "ll" { "cpu" } else { language.extension });
-        journal::note_compile(|| self.name.clone(), &target, loaded.as_ref().err().map(|cause| cause as _));
-        if loaded.is_ok() {
-            log::info!("compiled {} ({variant}) in {:.1?}", self.name, start.elapsed());
+        journal::note_compile(|| self.name.clone(), &target, failure.map(|cause| cause as _));
+        if failure.is_none() {
+            log::info!("compiled {} ({variant}) in {time:.1?}", self.name);
             language.is_counted.call_once(|| Counter::KernelsCompiled.add(1));
         }
-        loaded.map_err(|cause| Error::Device(cause.0))
     }
 }

@@ -11,7 +11,7 @@ use super::runner::{Runner, Stop};
 use super::statistics::Counter;
 use super::{Failure, cpu, traffic};
 use crate::abi::Items;
-use crate::compile::{self, Generated, GpuOptions, Variant};
+use crate::compile::{self, Generated, GpuOptions, Spread, Variant};
 use crate::front::is_users;
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::passes::{SlowAccess, Trips};
@@ -73,7 +73,9 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
     match generated.records.lanes {
         _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
         1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
-        lanes if code.cpu.prefers_scalar() => format!("Lanes: 1, since scalar code has proved faster than {lanes}\n"),
+        lanes if code.cpu.favourite() == Some(Spread::Scalar) => {
+            format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
+        }
         lanes if generated.is_irregular => {
             format!("Lanes: {lanes}, or 1 if gathers, scatters or divergent loops make scalar code faster\n")
         }

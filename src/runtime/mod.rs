@@ -15,7 +15,6 @@ mod launch;
 mod marshal;
 mod prepare;
 mod ptx;
-mod race;
 mod rebuild;
 mod repeatable;
 pub mod resident;
@@ -28,7 +27,7 @@ mod traffic;
 use std::path::PathBuf;
 
 pub use cache::Cache;
-pub use cpu::{OnCpu, describe_cpu, imitate, initialize};
+pub use cpu::{OnCpu, describe_cpu, imitate, initialize, tune_at_once};
 pub use explain::Explanation;
 pub use in_place::InPlace;
 pub use journal::{flush_journal, keep_journal};

@@ -15,7 +15,7 @@ fn tag(class: usize) -> usize {
     ROOT + 2 + 2 * class
 }
 
-fn annotation(element: Element, region: Region) -> String {
+pub(super) fn annotation(element: Element, region: Region) -> String {
     match region {
         Region::Heap => format!(", !tbaa !{}", tag(element as usize)),
         Region::Worker => format!(", !tbaa !{}", tag(WORKER_CLASS)),
@@ -136,6 +136,16 @@ impl Writer<'_> {
         })
     }
 
+    /// A value with its type, cut down if the element is narrow.
+    pub(super) fn as_stored(&mut self, element: Element, value: Value) -> String {
+        if !element.is_narrow() {
+            return self.typed(value);
+        }
+        let lane = self.element_type(element);
+        let stored = if self.function.ty(value).is_vector { self.vector_of(&lane) } else { lane };
+        self.step(&stored, format!("trunc {} to {stored}", self.typed(value)))
+    }
+
     /// A vector is written with a stride of 1 or -1.
     pub(super) fn write_memory(
         &mut self,
@@ -146,10 +156,7 @@ impl Writer<'_> {
     ) -> fmt::Result {
         let (address, lane) = (self.address(element, layout, [args[0], args[1]]), self.element_type(element));
         let stored = if self.function.ty(args[2]).is_vector { self.vector_of(&lane) } else { lane };
-        let (mut value, align) = (self.typed(args[2]), element.bytes());
-        if element.is_narrow() {
-            value = self.step(&stored, format!("trunc {value} to {stored}"));
-        }
+        let (mut value, align) = (self.as_stored(element, args[2]), element.bytes());
         if layout == Layout::Strided(-1) {
             value = self.step(&stored, self.pick(&value, &stored, -1));
         }

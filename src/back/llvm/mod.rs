@@ -5,6 +5,7 @@
 
 mod memory;
 mod operations;
+mod pieces;
 
 use std::fmt::{self, Write};
 

@@ -14,6 +14,9 @@ impl Writer<'_> {
             (Op::Set(variable), &[new]) => return writeln!(self.text, "  store {}, ptr %{variable}", self.typed(new)),
             (Op::Write(element, region, layout), _) => return self.write_memory(element, region, layout, args),
             (Op::Transpose(element), [target, rows @ ..]) => return self.transpose(element, *target, rows),
+            (Op::WritePieces(element), [vector, pieces @ ..]) => return self.write_pieces(element, *vector, pieces),
+            (Op::Weave(element), [pointer, vectors @ ..]) => return self.weave(element, *pointer, vectors),
+            (Op::ReadPieces(element), _) => self.read_pieces(element, args),
             (Op::Prefetch, &[line]) => {
                 return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", self.typed(line));
             }

@@ -19,9 +19,9 @@ use llvm_sys::target_machine::LLVMCodeGenOptLevel::{LLVMCodeGenLevelDefault, LLV
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
+use super::Options;
 use crate::abi::ENTRY;
-use crate::device::Error;
-use crate::device::stack::COMPILER_STACK_BYTES;
+use crate::device::{Error, in_background};
 
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
@@ -104,24 +104,26 @@ impl Jit {
         self.features.to_string_lossy().split(',').any(|feature| feature.strip_prefix('+') == Some(name))
     }
 
-    pub fn compile(&'static self, text: &str, is_scalar: bool, is_hasty: bool) -> Result<Code, Error> {
+    pub fn compile(&'static self, text: &str, is_scalar: bool, options: Options) -> Result<Code, Error> {
         let name = format!("{ENTRY}{}", self.kernels.fetch_add(1, Relaxed));
         let text = text.replacen(&format!("@{ENTRY}"), &format!("@{name}"), 1);
         let (outcome, receiver) = mpsc::channel();
         let compile = move || {
             OUTCOME.set(Some(outcome));
-            report(self.object_file(&text, is_scalar, is_hasty).and_then(|object| self.link(object, &name)));
+            report(self.object_file(&text, is_scalar, options).and_then(|object| self.link(object, &name)));
         };
-        let spawned = thread::Builder::new().name("sunda-llvm".into()).stack_size(COMPILER_STACK_BYTES).spawn(compile);
-        spawned.map_err(|cause| Error(format!("no thread for LLVM: {cause}")))?;
+        in_background("sunda-llvm", compile)?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }
 
-    fn object_file(&self, text: &str, is_scalar: bool, is_hasty: bool) -> Result<LLVMMemoryBufferRef, Error> {
+    fn object_file(&self, text: &str, is_scalar: bool, options: Options) -> Result<LLVMMemoryBufferRef, Error> {
         let failure = |message: *mut c_char| {
             // SAFETY: a call that fails leaves a new message.
             Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
         };
+        let withheld = if options.uses_mask_registers || !self.has_feature("avx512bw") { "" } else { ",-avx512f" };
+        let features = CString::new([self.features.as_bytes(), withheld.as_bytes()].concat());
+        let features = features.map_err(|cause| Error(cause.to_string()))?;
         // SAFETY: every object is made here and outlives its uses; the module is dropped before its context, and the
         // parser takes over the buffer.
         unsafe {
@@ -133,8 +135,8 @@ impl Jit {
                 target,
                 self.triple.as_ptr(),
                 self.processor.as_ptr(),
-                self.features.as_ptr(),
-                if is_hasty { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
+                features.as_ptr(),
+                if options.is_hasty { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -149,9 +151,9 @@ impl Jit {
             let module = Owned(module, LLVMDisposeModule);
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
-            let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+            let settings = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
             for passes in [PASSES].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
-                check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, options.0))?;
+                check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, settings.0))?;
             }
             let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {

@@ -20,6 +20,14 @@ pub struct Cpu {
     jit: llvm::Jit,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Hasty code takes a fifth of the time to compile, and several times as long to run.
+    pub is_hasty: bool,
+    /// If not, the code keeps to the instructions of a processor that has none.
+    pub uses_mask_registers: bool,
+}
+
 impl Cpu {
     pub fn new(cores: usize) -> Result<Cpu, Error> {
         let pool =
@@ -49,9 +57,8 @@ impl Cpu {
     }
 
     /// Compiles text that the LLVM emitter wrote.
-    /// Hasty code takes a fifth of the time to compile, and several times as long to run.
-    pub fn load(&'static self, text: &str, records: Records, is_hasty: bool) -> Result<Box<dyn Executable>, Error> {
-        let code = self.jit.compile(text, records.lanes == 1, is_hasty)?;
+    pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<dyn Executable>, Error> {
+        let code = self.jit.compile(text, records.lanes == 1, options)?;
         Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
     }
 }

@@ -123,7 +123,7 @@ impl Vectorizer<'_> {
     }
 
     /// A new variable that holds zero: null for a reference, and for a pointer one that is safe to read.
-    fn cleared(&mut self, ty: Type) -> Variable {
+    pub(super) fn cleared(&mut self, ty: Type) -> Variable {
         let zero = if ty.scalar == Scalar::Ptr {
             let null = self.builder.number(Scalar::Ref, 0);
             let data = self.builder.push(Op::Data, Scalar::Ptr, &[null]);

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::runs::Run;
-use super::{Mask, Vectorizer};
+use super::{Mask, SlowAccess, Vectorizer};
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 use crate::passes::lower::clamp;
 
@@ -16,15 +16,18 @@ impl Vectorizer<'_> {
         let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
         };
+        if let Some(loaded) = self.load_with_family(load, guard, mask) {
+            return loaded;
+        }
         if let Some(loaded) = self.load_from_tile(load, element, guard, mask) {
-            self.is_irregular = true;
+            self.remark(load, SlowAccess::Tiled);
             return loaded;
         }
         let run = if self.shapes.is_uniform(load) { None } else { self.run_in_array([data, length, index]) };
         let Some((run, [start, limit])) = run.filter(|(run, _)| PICKED_STRIDES.contains(&run.stride)) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(load) {
-                self.is_irregular = true;
+                self.remark(load, SlowAccess::Gather);
                 return self.gather(element, [data, length, index]);
             }
             // With all lanes running, a failed check has ended the group. Under a mask, the others go on.
@@ -69,9 +72,14 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn gather(&mut self, element: Element, [data, length, index]: [Value; 3]) -> Value {
+        let indices = self.vector(index);
+        self.gather_from(element, [data, length], indices)
+    }
+
+    /// `index` has been emitted.
+    pub(super) fn gather_from(&mut self, element: Element, [data, length]: [Value; 2], index: Value) -> Value {
         let data = self.scalar(data);
         let length = if self.shapes.is_uniform(length) { self.scalar(length) } else { self.vector(length) };
-        let index = self.vector(index);
         let index = clamp(&mut self.builder, index, length);
         if !element.is_narrow() {
             return self.read(element, Layout::Indexed, &[data, index]);
@@ -81,8 +89,13 @@ impl Vectorizer<'_> {
         let word_index = self.builder.binary_with(Binary::Ushr, index, per_word.ilog2().into());
         let word = self.read(Element::I32, Layout::Indexed, &[data, word_index]);
         let offset = self.builder.binary_with(Binary::Mul, index, bits);
-        let top = self.builder.number(Type::vector(Scalar::I32), 32 - bits);
-        let rise = self.builder.binary(Binary::Sub, top, offset);
+        self.narrow_part(element, word, offset)
+    }
+
+    /// The element that starts at a bit of a word. Only the low five bits of `start` count.
+    pub(super) fn narrow_part(&mut self, element: Element, word: Value, start: Value) -> Value {
+        let top = self.builder.number(Type::vector(Scalar::I32), 32 - i64::from(element.bytes()) * 8);
+        let rise = self.builder.binary(Binary::Sub, top, start);
         let raised = self.builder.binary(Binary::Shl, word, rise);
         self.builder.binary(if element == Element::U16 { Binary::Ushr } else { Binary::Shr }, raised, top)
     }

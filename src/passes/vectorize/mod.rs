@@ -11,23 +11,26 @@
 mod atomics;
 mod blocks;
 mod control;
+mod families;
 mod folds;
 mod groups;
 mod guards;
 mod loads;
 mod parking;
+mod pieces;
 mod remarks;
 mod runs;
 mod stores;
 mod tiles;
 
 use cranelift_entity::SecondaryMap;
+pub(super) use families::{PIECE_BYTES, is_scattered};
 pub use remarks::{Remark, SlowAccess};
 
 use super::sites::most_saved;
 use crate::abi::cpu::{Records, record};
-use crate::analysis::{Grouping, Loops, Shape, Shapes};
-use crate::ir::{Args, Binary, Block, Builder, Exit, Flow, Function, Op, Scalar, Type, Value};
+use crate::analysis::{Facts, Grouping, Loops, Shape, Shapes};
+use crate::ir::{Args, Binary, Block, Builder, Condition, Exit, Flow, Function, Op, Scalar, Type, Value};
 
 pub struct Vectorized {
     /// It still needs its pointers relocated, and lowering.
@@ -48,6 +51,7 @@ struct Vectorizer<'a> {
     flow: &'a Flow,
     loops: &'a Loops,
     shapes: &'a Shapes<'a>,
+    families: &'a families::Families,
     builder: Builder<'a>,
     /// For each source value, its vector if it is varying, and otherwise its value in lane 0.
     values: SecondaryMap<Value, Option<Value>>,
@@ -65,10 +69,11 @@ struct Vectorizer<'a> {
 
 /// The source must be in loop form, with its loops closed. The kernel declines to run if `is_too_long` holds, which is
 /// a value of the entry block.
-pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> Vectorized {
+pub fn vectorize(source: &Function, grouping: Grouping, facts: &Facts, is_too_long: Value) -> Vectorized {
     let flow = &Flow::of(source);
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
+    let families = &families::Families::of(source, flow, loops, shapes, grouping.lanes, &facts.alone);
     let lanes = grouping.lanes as usize;
     let mut function = Function::new(grouping.lanes);
     let mut builder = Builder::new(&mut function, Function::ENTRY);
@@ -77,6 +82,7 @@ pub fn vectorize(source: &Function, grouping: Grouping, is_too_long: Value) -> V
         flow,
         loops,
         shapes,
+        families,
         group: groups::Group::new(&mut builder),
         builder,
         values: SecondaryMap::new(),
@@ -145,9 +151,9 @@ impl Vectorizer<'_> {
             let (op, args) = source.parts(inst);
             self.values[inst] = match op {
                 Op::Item => Some(self.group.first_item()),
-                Op::Load { .. } => Some(self.remarking(inst, |this| this.load(inst, waiting.take(), mask))),
+                Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),
                 Op::Store(_) => {
-                    self.remarking(inst, |this| this.store(inst, waiting.take(), mask));
+                    self.store(inst, waiting.take(), mask);
                     None
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
@@ -221,6 +227,12 @@ impl Vectorizer<'_> {
         let Some(mask) = mask else { return alive };
         let bits = self.builder.push(Op::MaskToBits, Scalar::I64, &[mask]);
         self.builder.and(bits, alive)
+    }
+
+    fn are_all_live(&mut self, mask: Mask) -> Value {
+        let (live, lane_count) = (self.live_bits(mask), self.builder.int(self.lanes()));
+        let everyone = self.low_bits(lane_count);
+        self.builder.compare(Condition::Eq, live, everyone)
     }
 
     fn any_live(&mut self, mask: Mask) -> Value {

@@ -94,7 +94,7 @@ impl Vectorizer<'_> {
         let (source, data) = (self.source, &self.loops.all[inner]);
         let counter = Counter::tested_in(source, self.flow, self.loops, inner, data.header)?;
         let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
-        let stores = |&inst: &Value| source.values[inst].op.clobbers().contains(&true);
+        let stores = |&inst: &Value| source.values[inst].op.writes();
         let suits = !source.blocks[data.header].is_cold
             && !source.blocks[data.header].insts.iter().any(stores)
             && !self.loops.all.values().any(|other| other.parent == Some(inner))

@@ -22,21 +22,12 @@ pub struct Remark {
 }
 
 impl Vectorizer<'_> {
-    /// Emits a load or a store with `emit`, and makes a remark if that takes a slow way as a rule.
-    pub(super) fn remarking<T>(&mut self, access: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let (was_irregular, known) = (std::mem::take(&mut self.is_irregular), self.builder.function.values.len());
-        let emitted = emit(self);
-        if self.is_irregular && !self.remarks.iter().any(|remark| remark.access == access) {
-            let mut new = self.builder.function.values.values().skip(known);
-            let kind = match self.source.values[access].op {
-                Op::Store(_) => SlowAccess::Scatter,
-                _ if new.any(|inst| matches!(inst.op, Op::Transpose(_))) => SlowAccess::Tiled,
-                _ => SlowAccess::Gather,
-            };
+    /// Notes that an access takes a slow way as a rule.
+    pub(super) fn remark(&mut self, access: Value, kind: SlowAccess) {
+        self.is_irregular = true;
+        if !self.remarks.iter().any(|remark| remark.access == access) {
             self.remarks.push(Remark { access, kind, near: self.nearest_check(access) });
         }
-        self.is_irregular |= was_irregular;
-        emitted
     }
 
     fn nearest_check(&self, access: Value) -> Option<ExitId> {

@@ -1,8 +1,8 @@
 //! Stores. Each writes exactly the elements that live lanes under the mask name, and never their neighbours.
 
-use super::{Mask, Vectorizer};
+use super::{Mask, SlowAccess, Vectorizer};
 use crate::analysis::Shape;
-use crate::ir::{Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+use crate::ir::{Element, Layout, Op, Region, Scalar, Type, Value};
 
 impl Vectorizer<'_> {
     /// `guard` is the store's index check, if that has not been emitted yet.
@@ -10,11 +10,14 @@ impl Vectorizer<'_> {
         let (Op::Store(element), &[data, length, index, value]) = self.source.parts(store) else {
             unreachable!("the caller matched a store")
         };
+        if self.store_with_family(store, guard, mask) {
+            return;
+        }
         let run = self.run_in_array([data, length, index]);
         let Some((run, [start, limit])) = run.filter(|(run, _)| run.stride.abs() == 1) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(store) {
-                self.is_irregular = true;
+                self.remark(store, SlowAccess::Scatter);
                 return self.scatter(element, [data, index, value], mask);
             }
             let operands = [data, index, value].map(|operand| self.scalar(operand));
@@ -23,9 +26,7 @@ impl Vectorizer<'_> {
         };
 
         let values = self.vector(value);
-        let (writing, lane_count) = (self.live_bits(mask), self.builder.int(self.lanes()));
-        let everyone = self.low_bits(lane_count);
-        let (fits, is_full) = (self.fits(run, limit), self.builder.compare(Condition::Eq, writing, everyone));
+        let (fits, is_full) = (self.fits(run, limit), self.are_all_live(mask));
         let is_whole = self.builder.and(fits, is_full);
         self.either(is_whole, mask.is_none(), |this, is_whole| {
             if is_whole {
@@ -56,7 +57,7 @@ impl Vectorizer<'_> {
         self.builder.effect(Op::Write(element, Region::Heap, layout), args);
     }
 
-    fn scatter(&mut self, element: Element, operands: [Value; 3], mask: Mask) {
+    pub(super) fn scatter(&mut self, element: Element, operands: [Value; 3], mask: Mask) {
         self.spill(&operands);
         self.for_each_live_lane(mask, |this, lane| {
             let args = [0, 1, 2].map(|position| this.lane_of(operands[position], position, lane));

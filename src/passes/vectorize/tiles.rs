@@ -29,7 +29,7 @@ pub struct Tile {
 impl Vectorizer<'_> {
     pub(super) fn plan_tiles(&mut self) {
         let (source, homes) = (self.source, self.flow.homes(self.source));
-        for load in self.flow.insts(source) {
+        for load in self.flow.insts(source).filter(|&load| self.families.of_member(load).is_none()) {
             if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < worker::TILE_COUNT)
             {
                 let zero = self.builder.int(0);

@@ -112,6 +112,11 @@ impl<'e> Handles<'e> {
         handle.checked_sub(1).is_some_and(|index| self.entries[index].is_written)
     }
 
+    pub fn is_plain_array(&self, handle: usize) -> bool {
+        let entry = &self.entries[handle - 1];
+        entry.address.is_none() && !entry.is_read_as_row && !entry.is_written_as_row
+    }
+
     pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
         Pins::hold_renewably(self.env, &self.pins, |pins| {
             let mut addresses = pins.addresses().iter().copied();

@@ -56,6 +56,7 @@ pub struct Marshalled<'e> {
     /// They end with the device's work, so that an item that is handed back may close an arena.
     leases: Cell<Vec<Lease<'e>>>,
     window: i32,
+    item_count: i32,
     shares_new_objects: bool,
 }
 
@@ -115,6 +116,7 @@ impl<'e> Marshalled<'e> {
             walk: None,
             leases: Cell::default(),
             window: i32::MAX,
+            item_count: room.items,
             shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
         };
         let is_plain = |input: &u32| !schema.roots.contains_key(input) && !schema.supplies.contains_key(input);
@@ -182,6 +184,16 @@ impl<'e> Marshalled<'e> {
     /// How many items may run before their new objects' places are used again: `i32::MAX` if nothing is allocated.
     pub fn window(&self) -> i32 {
         self.window
+    }
+
+    /// One more than the launch's highest item.
+    pub fn item_count(&self) -> i32 {
+        self.item_count
+    }
+
+    /// Whether a handle that is not null stands for an array on the heap, and no column leads to it.
+    pub fn is_plain_array(&self, handle: usize) -> bool {
+        self.handles.is_plain_array(handle)
     }
 
     /// If not, no new object outlives its item, unless that item exits.

@@ -70,6 +70,9 @@ final class Native {
      */
     static native void imitate(int registerBits, boolean hasMaskRegisters);
 
+    /** For tests: each CPU launch of more items than this waits for a variant that is tuned for it, and runs that. */
+    static native void tuneAtOnce(int items);
+
     /**
      * Readies an NVIDIA card for launches, or throws an {@code OffloadException} with the reason.
      *

@@ -1,22 +1,29 @@
 //! Launches on the CPU: which variant runs the next slice.
 
+mod cases;
+mod race;
+mod sight;
+mod tuner;
+
 use std::collections::VecDeque;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use sight::Sight;
+use tuner::{Tuner, Turn};
 
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
-use super::race::Race;
 use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
-use crate::compile::{self, Error, Generated, Target, Variant};
-use crate::device::{self, Executable, Progress, cpu::Cpu};
+use crate::compile::{self, Error, Generated, Recipe, Spread, Target, Variant};
+use crate::device::cpu::{Cpu, Options};
+use crate::device::{self, Executable, Progress};
 use crate::ir::Exit;
 use crate::passes::Trips;
 
@@ -27,6 +34,7 @@ const HASTY_WAIT: Duration = Duration::from_millis(100);
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
+static TUNED_AT_ONCE_FROM: AtomicI32 = AtomicI32::new(i32::MAX);
 
 /// If the device cannot start, each kernel says why when it fails to compile.
 pub fn initialize(cores: usize) {
@@ -43,11 +51,20 @@ pub fn describe_cpu() -> Result<String, device::Error> {
 }
 
 /// Shapes the kernels that are compiled from now on for another processor's registers, or with `None` for this one's.
-/// They are still compiled to this processor's instructions.
+/// They are still compiled to instructions that this processor has.
 pub fn imitate(target: Option<Target>) {
     let bits = target.map_or(0, |target| target.register_bits);
     assert!([0, 128, 256, 512].contains(&bits), "no vector register has {bits} bits");
     *IMITATED.lock() = target;
+}
+
+/// For tests: each launch of more items than this waits for a variant that is tuned for it, and runs that.
+pub fn tune_at_once(items: i32) {
+    TUNED_AT_ONCE_FROM.store(items, Relaxed);
+}
+
+fn options(target: Target, is_hasty: bool) -> Options {
+    Options { is_hasty, uses_mask_registers: target.has_mask_registers }
 }
 
 /// The processor that a kernel's code is shaped for.
@@ -68,6 +85,7 @@ struct Loaded {
 struct Postponed {
     text: String,
     records: Records,
+    target: Target,
     wait: Mutex<Duration>,
     executable: OnceLock<Result<Box<dyn Executable>, Error>>,
 }
@@ -75,7 +93,7 @@ struct Postponed {
 impl Loaded {
     fn best(&self, code: &Code) -> &dyn Executable {
         let proper = self.postponed.as_ref().filter(|postponed| postponed.wait.lock().is_zero()).map(|postponed| {
-            let load = || cpu()?.load(&postponed.text, postponed.records.clone(), false);
+            let load = || cpu()?.load(&postponed.text, postponed.records.clone(), options(postponed.target, false));
             postponed.executable.get_or_init(|| code.load(&code.cpu.language, "optimised", load))
         });
         &**proper.and_then(|proper| proper.as_ref().ok()).unwrap_or(&self.executable)
@@ -91,37 +109,26 @@ impl Loaded {
 pub struct Variants {
     language: Language,
     imitated: Option<Target>,
-    /// By `Trips`, then by `Variant`.
-    loaded: [[OnceLock<Result<Loaded, Error>>; 3]; 2],
-    is_irregular: AtomicBool,
-    race: Mutex<Race>,
+    /// The general variants: by `Trips`, with rows and without.
+    loaded: [[OnceLock<Result<Loaded, Error>>; 2]; 2],
+    tuner: Tuner,
 }
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (loaded, is_irregular, race) = Default::default();
-        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, is_irregular, race }
+        let (loaded, tuner) = Default::default();
+        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, tuner }
     }
 }
 
 impl Variants {
-    /// The variant for the next slice, given the one with lanes that suits the launch.
-    fn choose(&self, with_lanes: Variant) -> Variant {
-        if self.is_irregular.load(Relaxed) && self.race.lock().next_is_scalar() { Variant::Scalar } else { with_lanes }
+    /// The spread of the tuned variant that has proved fastest, if one has.
+    pub fn favourite(&self) -> Option<Spread> {
+        self.tuner.favourite()
     }
 
-    pub fn prefers_scalar(&self) -> bool {
-        self.race.lock().leader_is_scalar
-    }
-
-    fn record(&self, variant: Variant, items: u64, time: Duration) {
-        if self.is_irregular.load(Relaxed) {
-            self.race.lock().record(variant == Variant::Scalar, items, time);
-        }
-    }
-
-    fn get(&self, code: &Code, variant: Variant, trips: Trips) -> Result<&Loaded, Error> {
-        self.loaded[trips as usize][variant as usize]
+    fn get(&self, code: &Code, Recipe { variant, trips }: Recipe) -> Result<&Loaded, Error> {
+        self.loaded[trips as usize][usize::from(variant == Variant::Flat)]
             .get_or_init(|| self.load(code, variant, trips))
             .as_ref()
             .map_err(Clone::clone)
@@ -129,16 +136,17 @@ impl Variants {
 
     fn load(&self, code: &Code, variant: Variant, trips: Trips) -> Result<Loaded, Error> {
         let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
-        let target = target(code)?;
+        let (target, start) = (target(code)?, Instant::now());
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
-        let Generated { text, records, sites, is_irregular, .. } = generated;
+        let Generated { text, records, sites, .. } = generated;
         let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;
-        let executable = code.load(&self.language, &name, || cpu.load(&text, records.clone(), is_hasty))?;
+        let executable =
+            code.load(&self.language, &name, || cpu.load(&text, records.clone(), options(target, is_hasty)))?;
         let wait = Mutex::new(HASTY_WAIT.mul_f64((text.len() as f64 / HASTY_BYTES as f64).powf(1.5)));
-        let postponed = is_hasty.then(|| Postponed { text, records, wait, executable: OnceLock::new() });
-        self.is_irregular.fetch_or(is_irregular && self.imitated.is_none(), Relaxed);
+        let postponed = is_hasty.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
+        self.tuner.note_general_compile(start.elapsed());
         Ok(Loaded { executable, sites: sites.into(), postponed })
     }
 }
@@ -146,16 +154,15 @@ impl Variants {
 /// Each call runs one slice.
 #[derive(Clone, Copy)]
 pub struct OnCpu {
-    /// The variant with lanes that suits the inputs.
-    with_lanes: Variant,
-    trips: Trips,
+    recipe: Recipe,
+    turn: Option<Turn>,
     cores: usize,
 }
 
 impl OnCpu {
     /// It uses at most so many, and at least one.
     pub fn with_cores(cores: usize) -> OnCpu {
-        OnCpu { with_lanes: Variant::Rows, trips: Trips::Short, cores }
+        OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores }
     }
 }
 
@@ -171,23 +178,28 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let variant = code.cpu.choose(self.with_lanes);
-        let loaded = code.cpu.get(code, variant, self.trips).map_err(Stop::Refused)?;
-        let executable = loaded.best(code);
-        let (progress, time) =
-            run_pinned(marshalled, pending, max_exits, |slice| executable.run_on(self.cores, slice))?;
-        loaded.record(time);
+        let (tuner, general) = (&code.cpu.tuner, code.cpu.get(code, self.recipe).map_err(Stop::Refused)?);
+        if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
+            let facts = marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.facts(&code.analyzed))?;
+            tuner.tune_at_once(code, self.recipe, facts).map_err(Stop::Refused)?;
+        }
+        let best = general.best(code);
+        let ((tuned, progress), time) = run_pinned(marshalled, pending, max_exits, |slice| {
+            let tuned = tuner.choose(code, self.recipe, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
+            (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
+        })?;
+        general.record(time);
         let Progress { started, exited, declined } = progress?;
         match declined {
-            Some(Decline::NarrowRows) => self.with_lanes = Variant::Flat,
-            Some(Decline::LongLoops) => self.trips = Trips::Any,
+            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
+            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
             Some(Decline::Abandoned) => return Err(device::Error("a pause for the collector failed".into()).into()),
-            None => code.cpu.record(variant, started, time),
+            None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
         }
-        Ok(Ran { started, exited, sites: &loaded.sites })
+        Ok(Ran { started, exited, sites: &tuned.unwrap_or(general).sites })
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
-        code.cpu.get(code, self.with_lanes, self.trips).map(drop).map_err(Stop::Refused)
+        code.cpu.get(code, self.recipe).map(drop).map_err(Stop::Refused)
     }
 }

@@ -1,0 +1,54 @@
+//! Which of an item's loads and stores may touch the same element.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+
+use super::arrays::Origins;
+use super::{Sum, origins};
+use crate::ir::{Element, Flow, Function, Op, Value};
+
+pub struct Aliases<'a> {
+    origins: SecondaryMap<Value, Origins>,
+    alone: &'a BTreeSet<u32>,
+}
+
+/// The element type, data and index of a load, a store or an atomic operation.
+pub fn place_of(function: &Function, inst: Value) -> Option<(Element, Value, Value)> {
+    match function.parts(inst) {
+        (Op::Load { element, .. } | Op::Store(element) | Op::Atomic { element, .. }, &[data, _, index, ..]) => {
+            Some((element, data, index))
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Aliases<'a> {
+    /// `alone` is as in [`super::Facts`].
+    pub fn of(function: &Function, flow: &Flow, alone: &'a BTreeSet<u32>) -> Self {
+        Aliases { origins: origins(function, flow), alone }
+    }
+
+    /// Whether an instruction may touch the array of an access. One that orders memory touches every array.
+    pub fn may_share_array(&self, function: &Function, access: Value, inst: Value) -> bool {
+        let (Some((element, a, _)), Some((other, b, _))) = (place_of(function, access), place_of(function, inst))
+        else {
+            return false;
+        };
+        let is_alone = |origins: &Origins| !origins.is_loaded && origins.inputs.is_subset(self.alone);
+        let (a, b) = (&self.origins[a], &self.origins[b]);
+        matches!(function.values[inst].op, Op::Atomic { orders: true, .. })
+            || element == other && (a.overlap(b) || !is_alone(a) && !is_alone(b))
+    }
+
+    /// Whether an instruction may touch the element of an access, if no value that they share changes between them.
+    pub fn may_overlap(&self, function: &Function, access: Value, inst: Value) -> bool {
+        let is_apart = || match (place_of(function, access), function.values[inst].op, place_of(function, inst)) {
+            (Some((_, a, here)), Op::Load { .. } | Op::Store(_), Some((_, b, there))) if a == b => {
+                Sum::of(function, here).beyond(&Sum::of(function, there)).is_some_and(|distance| distance != 0)
+            }
+            _ => false,
+        };
+        self.may_share_array(function, access, inst) && !is_apart()
+    }
+}

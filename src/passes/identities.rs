@@ -1,0 +1,96 @@
+//! Moves an operation into the branches that give its operand, where one of them gives a value that changes nothing.
+//!
+//! In `min(nearest, hit ? distance : INFINITY)` the minimum then runs only for hits, and not at all if no lane has one.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Binary, Block, Builder, Flow, Function, Op, Scalar, Terminator, Value};
+
+/// Returns whether anything changed, in which case the function wants simplifying.
+pub fn skip_identities(function: &mut Function) -> bool {
+    let flow = &Flow::of(function);
+    let (homes, mut use_counts) = (flow.homes(function), SecondaryMap::<Value, u32>::new());
+    flow.order.iter().flat_map(|&block| function.uses(block)).for_each(|used| use_counts[used] += 1);
+    let mover = Mover { flow, homes: &homes, use_counts: &use_counts };
+    let mut has_changed = false;
+    for inst in flow.insts(function).collect::<Vec<_>>() {
+        let (Op::Binary(op @ (Binary::Min | Binary::Max)), &[a, b]) = function.parts(inst) else { continue };
+        let (bound, block) = (if op == Binary::Min { f64::INFINITY } else { f64::NEG_INFINITY }, homes[inst]);
+        let identity = match function.ty(inst).scalar {
+            Scalar::F32 => (bound as f32).to_bits().into(),
+            Scalar::F64 => bound.to_bits(),
+            _ => continue,
+        };
+        let step = Step { op, other: a, identity };
+        if homes[b] == block && mover.is_join(function, b, a) && mover.meets_identity(function, b, step) {
+            mover.push_back(function, b, step);
+            function.make_copy(inst, b);
+            has_changed = true;
+        }
+    }
+    has_changed
+}
+
+/// `other op _`, and the bits of the right operand for which that is `other`.
+#[derive(Clone, Copy)]
+struct Step {
+    op: Binary,
+    other: Value,
+    identity: u64,
+}
+
+struct Mover<'a> {
+    flow: &'a Flow,
+    homes: &'a SecondaryMap<Value, Option<Block>>,
+    use_counts: &'a SecondaryMap<Value, u32>,
+}
+
+impl Mover<'_> {
+    /// Whether a value is used once, and is the parameter of a block to which only jumps lead, forwards, from places
+    /// where `other` is known.
+    fn is_join(&self, function: &Function, value: Value, other: Value) -> bool {
+        let (Op::Param, Some(block), 1) = (function.values[value].op, self.homes[value], self.use_counts[value]) else {
+            return false;
+        };
+        let is_jump = |&from: &Block| {
+            matches!(function.blocks[from].terminator, Terminator::Jump(_)) && !self.flow.dominates(block, from)
+        };
+        let is_known = |home| home != block && self.flow.dominates(home, block);
+        self.flow.predecessors[block].iter().all(is_jump)
+            && self.homes[other].map_or(function.bits_of(other).is_some(), is_known)
+    }
+
+    /// Each jump's block, with the place of the parameter among its arguments.
+    fn sources(&self, function: &Function, param: Value) -> Vec<(Block, usize)> {
+        let block = self.homes[param].expect("a parameter has a block");
+        let index = function.blocks[block].params.iter().position(|&each| each == param).expect("it is among them");
+        self.flow.predecessors[block].iter().map(|&from| (from, index)).collect()
+    }
+
+    fn meets_identity(&self, function: &Function, param: Value, step: Step) -> bool {
+        self.sources(function, param).into_iter().any(|(from, index)| {
+            let arg = function.blocks[from].terminator.edges()[0].args[index];
+            function.bits_of(arg) == Some(step.identity)
+                || self.is_passed_on(function, from, arg, step) && self.meets_identity(function, arg, step)
+        })
+    }
+
+    fn is_passed_on(&self, function: &Function, from: Block, arg: Value, step: Step) -> bool {
+        self.homes[arg] == Some(from) && self.is_join(function, arg, step.other)
+    }
+
+    fn push_back(&self, function: &mut Function, param: Value, step: Step) {
+        for (from, index) in self.sources(function, param) {
+            let arg = function.blocks[from].terminator.edges()[0].args[index];
+            let result = if function.bits_of(arg) == Some(step.identity) {
+                step.other
+            } else if self.is_passed_on(function, from, arg, step) {
+                self.push_back(function, arg, step);
+                arg
+            } else {
+                Builder::new(function, from).binary(step.op, step.other, arg)
+            };
+            function.blocks[from].terminator.edges_mut()[0].args[index] = result;
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Finds the loads, and the stores, by which each lane touches neighbouring elements of a place of its own: the fields
+//! of a packed record, or a stretch of a row. Together they can move in wide pieces, where each alone would be a gather
+//! or a scatter.
+//!
+//! All the loads of a family happen at its first, and all the stores at its last.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::loads::PICKED_STRIDES;
+use crate::analysis::{Aliases, Loops, Node, Shape, Shapes, Sum, place_of};
+use crate::ir::{Block, Flow, Function, Op, Value};
+
+/// What one lane moves at once. Shuffles are cheapest within so many bytes.
+pub const PIECE_BYTES: usize = 16;
+/// The most stores that are woven into one run of elements.
+const MAX_WOVEN: usize = 4;
+
+pub struct Family {
+    /// In the order in which they run, each with how far its element lies past the lowest.
+    pub members: Vec<(Value, usize)>,
+    /// Whether they are stores that leave no gap between one lane's elements and the next's.
+    pub is_woven: bool,
+}
+
+#[derive(Default)]
+pub struct Families {
+    all: Vec<Family>,
+    by_member: FxHashMap<Value, usize>,
+}
+
+/// An instruction of a stretch of code that all lanes run through together, or of a branch within that.
+#[derive(Clone, Copy)]
+struct Step {
+    inst: Value,
+    is_certain: bool,
+}
+
+/// Whether lanes would make an access one by one, by what their shapes tell.
+pub fn is_scattered(function: &Function, shapes: &Shapes, access: Value) -> bool {
+    let Some((_, data, index)) = place_of(function, access) else { return false };
+    match (shapes.get(index), function.values[access].op) {
+        (Shape::Affine(stride), Op::Load { .. }) if shapes.is_uniform(data) => !PICKED_STRIDES.contains(&stride),
+        (Shape::Affine(stride), _) if shapes.is_uniform(data) => !(-1..=1).contains(&stride),
+        _ => true,
+    }
+}
+
+impl Families {
+    pub fn of(
+        source: &Function,
+        flow: &Flow,
+        loops: &Loops,
+        shapes: &Shapes,
+        lanes: u32,
+        alone: &BTreeSet<u32>,
+    ) -> Self {
+        let mut families = Families::default();
+        if flow.insts(source).filter(|&inst| is_scattered(source, shapes, inst)).nth(1).is_none() {
+            return families;
+        }
+        let (aliases, mut seen) = (Aliases::of(source, flow, alone), BTreeSet::new());
+        for &block in &flow.order[1..] {
+            if !seen.contains(&block) {
+                let steps = stretch(source, flow, loops, shapes, block, &mut seen);
+                Finder { source, shapes, aliases: &aliases, steps: &steps, lanes }.find(&mut families);
+            }
+        }
+        families
+    }
+
+    pub fn of_member(&self, access: Value) -> Option<&Family> {
+        self.by_member.get(&access).map(|&number| &self.all[number])
+    }
+}
+
+/// The code from a block on, for as long as its paths meet again without a loop between. It notes the meeting blocks.
+fn stretch(
+    source: &Function,
+    flow: &Flow,
+    loops: &Loops,
+    shapes: &Shapes,
+    mut block: Block,
+    seen: &mut BTreeSet<Block>,
+) -> Vec<Step> {
+    let steps_of =
+        |block: Block, is_certain| source.blocks[block].insts.iter().map(move |&inst| Step { inst, is_certain });
+    let mut steps = Vec::new();
+    loop {
+        seen.insert(block);
+        steps.extend(steps_of(block, true));
+        let meeting = shapes.divergence.meeting(Node::Block(block));
+        let Some(next) = meeting.filter(|&next| flow.immediate_dominator(next) == block) else { return steps };
+        let between = &flow.order[flow.position(block) + 1..flow.position(next)];
+        if between.iter().chain([&next]).any(|&other| loops.headed_by(other).is_some()) {
+            return steps;
+        }
+        steps.extend(between.iter().flat_map(|&other| steps_of(other, false)));
+        block = next;
+    }
+}
+
+struct Finder<'a> {
+    source: &'a Function,
+    shapes: &'a Shapes<'a>,
+    aliases: &'a Aliases<'a>,
+    steps: &'a [Step],
+    lanes: u32,
+}
+
+impl Finder<'_> {
+    fn find(&self, families: &mut Families) {
+        let source = self.source;
+        // Accesses that differ only by a constant, each with its place among the steps and that constant.
+        let mut kins: Vec<(Value, Sum, Vec<(usize, i32)>)> = Vec::new();
+        for (position, &Step { inst, is_certain }) in self.steps.iter().enumerate() {
+            let (op, args) = source.parts(inst);
+            if !is_certain || matches!(op, Op::Atomic { .. }) || !is_scattered(source, self.shapes, inst) {
+                continue;
+            }
+            let sum = Sum::of(source, args[2]);
+            let is_kin = |(first, known, _): &&mut (Value, Sum, _)| {
+                let (other, others) = source.parts(*first);
+                other.writes() == op.writes()
+                    && place_of(source, *first).map(|it| it.0) == place_of(source, inst).map(|it| it.0)
+                    && others[..2] == args[..2]
+                    && known.terms == sum.terms
+            };
+            match kins.iter_mut().find(is_kin) {
+                Some((.., places)) => places.push((position, sum.constant)),
+                None => kins.push((inst, sum.clone(), vec![(position, sum.constant)])),
+            }
+        }
+        for (first, _, mut places) in kins {
+            places.sort_by_key(|&(_, constant)| constant);
+            let mut rest = &places[..];
+            while let [_, later @ ..] = rest {
+                let family = self.family_at_start(first, rest);
+                rest = family.as_ref().map_or(later, |family| &rest[family.members.len()..]);
+                if let Some(family) = family {
+                    families.by_member.extend(family.members.iter().map(|&(member, _)| (member, families.all.len())));
+                    families.all.push(family);
+                }
+            }
+        }
+    }
+
+    /// `places` are in the order of their constants, and `like` is one of their accesses.
+    fn family_at_start(&self, like: Value, places: &[(usize, i32)]) -> Option<Family> {
+        let source = self.source;
+        let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
+        let woven = match self.shapes.get(index) {
+            Shape::Affine(stride) if is_store && self.shapes.is_uniform(data) => usize::try_from(stride).ok(),
+            _ => None,
+        };
+        let woven = woven.filter(|&stride| stride <= MAX_WOVEN);
+        let size = woven.unwrap_or(PIECE_BYTES / element.bytes() as usize);
+        let offsets = places.iter().map(|&(position, constant)| (position, constant.abs_diff(places[0].1) as usize));
+        let mut members: Vec<(usize, usize)> = offsets.take_while(|&(_, offset)| offset < size).collect();
+        let is_whole = members.iter().map(|&(_, offset)| offset).eq(0..size);
+        if members.len() < 2 || is_store && !is_whole || self.lanes < 4 {
+            return None;
+        }
+        members.sort_unstable();
+        let (first, last) = (members[0].0, members[members.len() - 1].0);
+        let can_move = |&(position, _): &(usize, usize)| {
+            let passed = if is_store { &self.steps[position + 1..=last] } else { &self.steps[first..position] };
+            passed.iter().all(|&Step { inst, .. }| {
+                let is_in_the_way = || self.aliases.may_overlap(source, self.steps[position].inst, inst);
+                if is_store {
+                    !source.is_guard(inst) && !is_in_the_way()
+                } else {
+                    !(source.values[inst].op.writes() && is_in_the_way())
+                }
+            })
+        };
+        let family = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
+        members.iter().all(can_move).then(|| Family { members: family(), is_woven: woven.is_some() })
+    }
+}

@@ -1,0 +1,147 @@
+//! The kinds of launch that a kernel meets, and when each has earned another variant.
+//!
+//! A case starts with all that is known of one launch. If launches keep differing, so that cases are pushed out before
+//! they can pay, all are merged into one that has only what they share.
+
+use std::time::Duration;
+
+use super::race::Race;
+use crate::analysis::Facts;
+use crate::compile::{Recipe, Spread};
+
+const MAX_CASES: usize = 4;
+/// A case is offered these in turn, each after twice the running time of the one before.
+const SPREADS: [Spread; 4] = [Spread::Usual, Spread::Scalar, Spread::Half, Spread::Double];
+
+/// The slot of a tuned variant, or `None` for the general one.
+pub type Entrant = Option<usize>;
+
+pub struct Case {
+    pub id: u64,
+    pub facts: Facts,
+    /// That of the general variant which takes its launches.
+    pub recipe: Recipe,
+    pub race: Race<Entrant>,
+    /// The slot that is being compiled for it.
+    pub awaited: Option<usize>,
+    ran: Duration,
+    offered: usize,
+}
+
+#[derive(Default)]
+pub struct Cases {
+    all: Vec<Case>,
+    last_id: u64,
+    /// The running time of the cases that were pushed out.
+    lost: Duration,
+}
+
+impl Case {
+    pub fn add_time(&mut self, time: Duration) {
+        self.ran += time;
+    }
+
+    /// The next variant, if the case has earned it. The first costs `price`.
+    pub fn earned(&self, price: Duration) -> Option<Spread> {
+        let is_free = self.awaited.is_none() && self.race.is_settled();
+        SPREADS.get(self.offered).copied().filter(|_| is_free && self.ran >= price * (1 << self.offered))
+    }
+
+    pub fn wait_for(&mut self, slot: usize) {
+        (self.awaited, self.offered) = (Some(slot), self.offered + 1);
+    }
+}
+
+impl Cases {
+    pub fn get(&mut self, id: u64) -> Option<&mut Case> {
+        self.all.iter_mut().find(|case| case.id == id)
+    }
+
+    /// The case that has run for longest.
+    pub fn busiest(&self) -> Option<&Case> {
+        self.all.iter().max_by_key(|case| case.ran)
+    }
+
+    /// The case of a launch that `holds` and `seen` describe. `price` is as for [`Case::earned`].
+    pub fn of(
+        &mut self,
+        recipe: Recipe,
+        price: Duration,
+        holds: impl Fn(&Facts) -> bool,
+        seen: impl FnOnce() -> Facts,
+    ) -> &mut Case {
+        if let Some(position) = self.all.iter().position(|case| case.recipe == recipe && holds(&case.facts)) {
+            return &mut self.all[position];
+        }
+        let mut facts = seen();
+        if self.all.len() == MAX_CASES {
+            let idlest = (0..MAX_CASES).min_by_key(|&position| self.all[position].ran).expect("there are some");
+            self.lost += self.all.remove(idlest).ran;
+            if self.lost >= price {
+                self.all.drain(..).for_each(|case| facts.keep_common(&case.facts));
+                self.lost = Duration::ZERO;
+            }
+        }
+        self.add(facts, recipe, None)
+    }
+
+    /// Replaces all the cases by one that keeps to this variant.
+    pub fn impose(&mut self, facts: Facts, recipe: Recipe, slot: usize) {
+        self.all.clear();
+        self.add(facts, recipe, Some(slot)).offered = SPREADS.len();
+    }
+
+    fn add(&mut self, facts: Facts, recipe: Recipe, leader: Entrant) -> &mut Case {
+        self.last_id += 1;
+        let (id, race) = (self.last_id, Race::led_by(leader));
+        self.all.push(Case { id, facts, recipe, race, awaited: None, ran: Duration::ZERO, offered: 0 });
+        self.all.last_mut().expect("it was just added")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::Variant;
+    use crate::passes::Trips;
+
+    const PRICE: Duration = Duration::from_millis(10);
+
+    /// Runs launches of so many microseconds each, with a size and a step. Returns the facts of each compilation.
+    fn compiled(launches: impl Iterator<Item = (i64, i64)>, micros: u64) -> Vec<Vec<i64>> {
+        let (mut cases, mut compiled) = (Cases::default(), Vec::new());
+        for (size, step) in launches {
+            let seen = Facts { values: [(0, size), (1, step)].into(), ..Facts::default() };
+            let holds = |facts: &Facts| facts.values.iter().all(|(input, value)| seen.values[input] == *value);
+            let case = cases.of(Recipe { variant: Variant::Rows, trips: Trips::Short }, PRICE, holds, || seen.clone());
+            case.add_time(Duration::from_micros(micros));
+            if case.earned(PRICE).is_some() {
+                compiled.push(case.facts.values.values().copied().collect());
+                case.wait_for(0);
+            }
+        }
+        compiled
+    }
+
+    #[test]
+    fn a_short_lived_kernel_earns_nothing() {
+        assert!(compiled([(5, 0); 9].into_iter(), 1000).is_empty());
+    }
+
+    #[test]
+    fn a_few_sizes_in_turn_each_get_a_variant() {
+        assert_eq!(compiled((0..300).map(|turn| (turn % 3, 0)), 1000), [[0, 0], [1, 0], [2, 0]]);
+    }
+
+    #[test]
+    fn a_value_that_keeps_changing_is_left_open_and_the_others_are_kept() {
+        assert_eq!(compiled((0..1000).map(|step| (7, step)), 1000), [[7]]);
+        let when_long = compiled((0..1000).map(|step| (7, step)), 50_000);
+        assert_eq!((when_long.len(), &when_long[MAX_CASES]), (MAX_CASES + 1, &vec![7]));
+    }
+
+    #[test]
+    fn brief_launches_of_other_sizes_do_not_cost_the_usual_one_its_facts() {
+        assert_eq!(compiled((0..9).chain([99; 500]).map(|size| (size, 0)), 100), [[99, 0]]);
+    }
+}

@@ -1,0 +1,53 @@
+//! The facts of a launch, read off the very words and buffers that its kernel is given.
+
+use crate::abi::Buffer;
+use crate::analysis::Facts;
+use crate::compile::Analyzed;
+use crate::runtime::marshal::Marshalled;
+
+/// It may be used only while the arrays are pinned, since it compares their addresses.
+pub struct Sight<'a, 'e> {
+    pub marshalled: &'a Marshalled<'e>,
+    pub buffers: &'a [Buffer],
+}
+
+impl Sight<'_, '_> {
+    pub fn facts(&self, analyzed: &Analyzed) -> Facts {
+        let arrays = || analyzed.uses.arrays();
+        Facts {
+            values: analyzed.uses.integers.iter().map(|&(input, bits)| (input, self.value(input, bits))).collect(),
+            lengths: arrays().map(|input| (input, self.buffers[self.handle(input)].length)).collect(),
+            alone: arrays().filter(|&input| self.is_alone(analyzed, input)).collect(),
+            last_item: Some(self.marshalled.item_count() - 1),
+        }
+    }
+
+    /// It allocates nothing, since every slice asks.
+    pub fn bears_out(&self, analyzed: &Analyzed, facts: &Facts) -> bool {
+        let holds =
+            |&(input, bits): &(u32, u32)| facts.values.get(&input).is_none_or(|&it| it == self.value(input, bits));
+        facts.last_item.is_none_or(|last| self.marshalled.item_count() - 1 <= last)
+            && analyzed.uses.integers.iter().all(holds)
+            && facts.lengths.iter().all(|(&input, &length)| self.buffers[self.handle(input)].length == length)
+            && facts.alone.iter().all(|&input| self.is_alone(analyzed, input))
+    }
+
+    fn value(&self, input: u32, bits: u32) -> i64 {
+        let word = self.marshalled.inputs[input as usize];
+        if bits == 32 { (word as i32).into() } else { word as i64 }
+    }
+
+    fn handle(&self, input: u32) -> usize {
+        self.marshalled.inputs[input as usize] as u32 as usize
+    }
+
+    fn is_alone(&self, analyzed: &Analyzed, input: u32) -> bool {
+        let handle = self.handle(input);
+        let own = self.buffers[handle].elements();
+        let overlaps = |other: &&Buffer| other.address < own.end && own.start < other.elements().end;
+        own.is_empty()
+            || self.marshalled.is_plain_array(handle)
+                && analyzed.uses.arrays().all(|other| other == input || self.handle(other) != handle)
+                && self.buffers.iter().filter(overlaps).count() == 1
+    }
+}

@@ -1,0 +1,198 @@
+//! Gives a kernel that keeps running variants made for its launches' facts, and lets them race.
+//!
+//! They are compiled in the background, one at a time in the process, so no launch waits for one.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::cases::{Case, Cases, Entrant};
+use super::sight::Sight;
+use super::{Loaded, cpu, target};
+use crate::analysis::Facts;
+use crate::compile::{self, Analyzed, Error, Recipe, Spread, Target};
+use crate::device::in_background;
+use crate::runtime::code::Code;
+use crate::runtime::kernel::guarded;
+use crate::runtime::statistics::Counter;
+
+/// The most variants that one kernel ever gets.
+const SLOTS: usize = 32;
+/// A first variant is earned by running this long, or for this share of what the general one took to compile.
+const LEAST_PRICE: Duration = Duration::from_millis(5);
+const PRICE_SHARE: u32 = 8;
+/// A variant runs a whole launch, so that those it is compared with have the same items, unless that takes longer.
+const LONGEST_TURN: Duration = Duration::from_millis(25);
+
+static IS_COMPILING: AtomicBool = AtomicBool::new(false);
+
+struct Tuned {
+    loaded: Loaded,
+    spread: Spread,
+    /// Its text and how long it took, until a launch has reported them.
+    news: Mutex<Option<(String, Duration)>>,
+}
+
+/// `None` in a slot means that there is no such variant.
+type Slots = [OnceLock<Option<Box<Tuned>>>; SLOTS];
+
+#[derive(Default)]
+pub struct Tuner {
+    state: Mutex<State>,
+    slots: OnceLock<Arc<Slots>>,
+    general_nanos: AtomicU64,
+}
+
+#[derive(Default)]
+struct State {
+    cases: Cases,
+    slots_used: usize,
+}
+
+/// The slices of one launch that one variant runs in a row.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    case: u64,
+    entrant: Entrant,
+    items: u64,
+    time: Duration,
+}
+
+/// All that a compilation needs, so that it can outlive its kernel.
+struct Order {
+    analyzed: Arc<Analyzed>,
+    facts: Facts,
+    recipe: Recipe,
+    spread: Spread,
+    target: Target,
+}
+
+impl Order {
+    fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
+        let (start, Order { analyzed, facts, recipe, spread, target }) = (Instant::now(), self);
+        let Some(generated) = guarded(|| compile::generate_tuned(analyzed, facts, *recipe, *spread, *target))? else {
+            return Ok(None);
+        };
+        let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
+        let executable = load.map_err(|cause| Error::Device(cause.0))?;
+        let loaded = Loaded { executable, sites: generated.sites.into(), postponed: None };
+        Ok(Some(Box::new(Tuned { loaded, spread: *spread, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
+    }
+}
+
+impl Tuner {
+    pub fn note_general_compile(&self, time: Duration) {
+        self.general_nanos.fetch_max(time.as_nanos() as u64, Relaxed);
+    }
+
+    /// What the launches that have run for longest now use, unless that is the general variant.
+    pub fn favourite(&self) -> Option<Spread> {
+        let slot = self.state.lock().cases.busiest()?.race.leader()?;
+        self.tuned(slot).map(|tuned| tuned.spread)
+    }
+
+    /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its case.
+    pub fn choose(&self, code: &Code, recipe: Recipe, sight: &Sight, turn: &mut Option<Turn>) -> Option<&Loaded> {
+        let (analyzed, mut state) = (&code.analyzed, self.state.lock());
+        let case =
+            state.cases.of(recipe, self.price(), |facts| sight.bears_out(analyzed, facts), || sight.facts(analyzed));
+        let fresh = || Turn { case: case.id, entrant: case.race.next(), items: 0, time: Duration::ZERO };
+        let Turn { entrant, .. } = *turn.insert(turn.filter(|turn| turn.case == case.id).unwrap_or_else(fresh));
+        self.tuned(entrant?).map(|tuned| &tuned.loaded)
+    }
+
+    /// Call it after each slice that was not declined, with nothing pinned.
+    pub fn record(&self, code: &Code, turn: &mut Option<Turn>, items: u64, time: Duration, is_last: bool) {
+        let Some(Turn { case, entrant, items: earlier, time: spent }) = turn.take() else { return };
+        let (items, spent) = (earlier + items, spent + time);
+        let State { cases, slots_used } = &mut *self.state.lock();
+        let Some(found) = cases.get(case) else { return };
+        found.add_time(time);
+        if is_last || spent >= LONGEST_TURN {
+            found.race.record(entrant, items, spent);
+        } else {
+            *turn = Some(Turn { case, entrant, items, time: spent });
+        }
+        self.admit_newcomer(code, found);
+        if let Some(spread) = found.earned(self.price()).filter(|_| *slots_used < SLOTS)
+            && let Ok(order) = order(code, found.facts.clone(), found.recipe, spread)
+            && self.start(order, *slots_used, &code.name)
+        {
+            found.wait_for(*slots_used);
+            *slots_used += 1;
+        }
+    }
+
+    /// For tests: makes a variant for exactly these facts the only one, with each spread in turn.
+    pub fn tune_at_once(&self, code: &Code, recipe: Recipe, facts: Facts) -> Result<(), Error> {
+        let State { cases, slots_used } = &mut *self.state.lock();
+        let is_done = |case: &Case| case.recipe == recipe && case.facts == facts && case.race.leader().is_some();
+        if *slots_used == SLOTS || cases.busiest().is_some_and(is_done) {
+            return Ok(());
+        }
+        let spreads = [Spread::Usual, Spread::Half, Spread::Usual, Spread::Scalar, Spread::Usual, Spread::Double];
+        let spread = spreads[(*slots_used + code.analyzed.function.values.len()) % spreads.len()];
+        let compile =
+            |spread| order(code, facts.clone(), recipe, spread).and_then(|it| code.generate(|_| it.compile()));
+        let Some(tuned) = compile(spread)?.map_or_else(|| compile(Spread::Usual), |tuned| Ok(Some(tuned)))? else {
+            return Ok(());
+        };
+        report(code, &tuned);
+        _ = self.slots()[*slots_used].set(Some(tuned));
+        cases.impose(facts, recipe, *slots_used);
+        *slots_used += 1;
+        Ok(())
+    }
+
+    fn price(&self) -> Duration {
+        LEAST_PRICE.max(Duration::from_nanos(self.general_nanos.load(Relaxed)) / PRICE_SHARE)
+    }
+
+    fn slots(&self) -> &Arc<Slots> {
+        self.slots.get_or_init(|| Arc::new([const { OnceLock::new() }; SLOTS]))
+    }
+
+    fn tuned(&self, slot: usize) -> Option<&Tuned> {
+        self.slots()[slot].get()?.as_deref()
+    }
+
+    fn admit_newcomer(&self, code: &Code, case: &mut Case) {
+        if let Some(slot) = case.awaited.filter(|&slot| case.race.is_settled() && self.slots()[slot].get().is_some()) {
+            case.awaited = None;
+            if let Some(tuned) = self.tuned(slot) {
+                report(code, tuned);
+                case.race.challenge(Some(slot));
+            }
+        }
+    }
+
+    /// Returns false if another compilation is under way. One that fails leaves the kernel as it was.
+    fn start(&self, order: Order, slot: usize, name: &str) -> bool {
+        if IS_COMPILING.swap(true, Relaxed) {
+            return false;
+        }
+        let (slots, name) = (self.slots().clone(), name.to_owned());
+        let compile = move || {
+            let tuned = order.compile().inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
+            _ = slots[slot].set(tuned.ok().flatten());
+            IS_COMPILING.store(false, Relaxed);
+        };
+        in_background("sunda-tuner", compile).inspect_err(|_| IS_COMPILING.store(false, Relaxed)).is_ok()
+    }
+}
+
+fn order(code: &Code, facts: Facts, recipe: Recipe, spread: Spread) -> Result<Order, Error> {
+    Ok(Order { analyzed: code.analyzed.clone(), facts, recipe, spread, target: target(code)? })
+}
+
+/// Dumps, counts and logs a variant as the launching thread would have, had it compiled that itself.
+fn report(code: &Code, tuned: &Tuned) {
+    if let Some((text, time)) = tuned.news.lock().take() {
+        let name = format!("tuned {:?}", tuned.spread);
+        code.dump(&code.cpu.language, &name, &text);
+        Counter::CompileNanos.add(time.as_nanos() as u64);
+        code.note_load(&code.cpu.language, &name, time, None);
+    }
+}
