@@ -31,7 +31,7 @@ CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)"/report* \
 # Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
 JAVA_TESTS = $(MAVEN) -f java/pom.xml test -Dsunda.test.options=-XX:TieredStopAtLevel=1
 # These are long, and test the compiler on bytecode that no JDK has a part in.
-SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest
+SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest,!TunedKernelsTest
 DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
 KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
 ENDURANCE_TESTS = dev/sunda/endurance/*Test
@@ -150,7 +150,7 @@ soak: needs-test library simulators
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
 fuzz: library simulators
-	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest \
+	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest,TunedKernelsTest \
 		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED) -Dsunda.test.devices=$(DEVICES)
 
 lint: lint-scripts lint-rust lint-java

@@ -65,12 +65,8 @@ pub mod worker {
     pub const PARK_CONTEXT: usize = 5;
     /// Four vectors of scratch memory.
     pub const SCRATCH: usize = 8;
-    /// Tiles of rows that have been transposed, each of so many vectors.
-    pub const TILES: usize = SCRATCH + 4 * super::MAX_LANES as usize;
-    pub const TILE_COUNT: usize = 4;
-    pub const TILE_COLUMNS: usize = 32;
     /// The values of a fold's block, and room for a vector beyond them.
-    pub const FOLDED: usize = TILES + TILE_COUNT * TILE_COLUMNS * super::MAX_LANES as usize;
+    pub const FOLDED: usize = SCRATCH + 4 * super::MAX_LANES as usize;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
     pub const RECORDS: usize = FOLDED + crate::abi::FOLD as usize + super::MAX_LANES as usize;
 }
@@ -90,7 +86,9 @@ pub struct Records {
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,
-    /// The most pointers that the kernel puts after the records when it parks.
+    /// The words that follow the records, in which the kernel keeps rows that it has transposed.
+    pub tile_words: usize,
+    /// The most pointers that the kernel puts after those when it parks.
     pub parked_pointers: usize,
     /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item exits,
     /// it stops only between blocks.
@@ -98,9 +96,9 @@ pub struct Records {
 }
 
 impl Records {
-    /// The word of the worker's memory that follows the records.
+    /// The word of the worker's memory that follows the records and the tiles.
     pub fn end(&self) -> usize {
-        worker::RECORDS + self.lanes * self.words_per_record
+        (worker::RECORDS + self.lanes * self.words_per_record).next_multiple_of(CACHE_LINE / 8) + self.tile_words
     }
 
     pub fn worker_words(&self) -> usize {

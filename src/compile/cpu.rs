@@ -86,7 +86,7 @@ pub fn generate_tuned(
         Spread::Usual => usual,
         Spread::Half if usual * width.element_bits > target.register_bits => usual / 2,
         Spread::Double if usual > 1 && 2 * usual <= most_lanes(analyzed) && width.may_double => 2 * usual,
-        Spread::Scalar if usual > 1 && generate(analyzed, recipe.variant, recipe.trips, target)?.is_irregular => 1,
+        Spread::Scalar if usual > 1 => 1,
         _ => return Ok(None),
     };
     super::specialize::for_lanes(&mut source, facts, Grouping { lanes, by_rows: recipe.variant == Variant::Rows });
@@ -120,7 +120,7 @@ fn emit(
     }
     let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
         passes::vectorize(&source, grouping, facts, is_too_long);
-    passes::sink_long_vectors(&mut function);
+    passes::sink_cold_vectors(&mut function);
     passes::relocate_pointers(&mut function, &mut records);
     lower(&mut function, target.has_mask_registers);
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { width.element_bits } };

@@ -123,6 +123,12 @@ impl Builder<'_> {
         if a == b {
             return Some(self.number(ty.with(Scalar::Bool), (condition == Condition::Eq).into()));
         }
+        if self.function.bits_of(a).or(self.function.bits_of(b)).is_none()
+            && let (Condition::Eq, Some(x), Some(y)) = (condition, self.as_condition(a), self.as_condition(b))
+        {
+            let differ = self.binary(Binary::Xor, x, y);
+            return Some(self.not(differ));
+        }
         let is_constant = |value| self.function.bits_of(value).is_some();
         let (subject, constant) = if is_constant(b) { (a, b) } else { (b, a) };
         if !is_constant(constant) {

@@ -17,7 +17,9 @@ pub fn apply_facts(function: &mut Function, facts: &Facts) {
         } else if matches!(op, Op::Guard(_)) && ranges.always_passes(inst) {
             function.values[inst].args[0] = always;
         } else if let (Op::Compare(Condition::Eq), &[a, b]) = function.parts(inst)
-            && let Some(limit) = function.integer_of(b).filter(|_| function.values[a].op == Op::Param)
+            && let Some(limit) = function.integer_of(b).or_else(|| ranges.bounds[b]?.single())
+            && function.ty(a).scalar.is_integer()
+            && function.values[a].op == Op::Param
             && ranges.bounds[a].is_some_and(|bounds| bounds.high == limit)
         {
             // An iterator's test becomes a counter's.

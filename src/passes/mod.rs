@@ -48,7 +48,7 @@ pub use redundancy::remove_redundancy;
 pub use relocation::relocate_pointers;
 pub use restarts::mark_restarts;
 pub use row_walks::unroll_row_walks;
-pub use sinking::sink_long_vectors;
+pub use sinking::sink_cold_vectors;
 pub use threads::{Threaded, assign_to_threads};
 pub use unroll::{FixedLoop, unroll_loops};
 pub use unwritten::mark_unwritten;

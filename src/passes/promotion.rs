@@ -72,7 +72,7 @@ impl Promotion {
                 && !accesses.contains(&inst)
                 && opening.is_none_or(|it| it.1 != inst)
         };
-        // Every block that leads to an outermost loop comes before its header.
+        // A block that leads to an outermost loop comes before its header, or is in a loop that does.
         let earlier = &flow.order[..flow.position(data.header)];
         let can_restart = || {
             let mut before = insts_of(function, earlier).chain(insts_of(function, &data.blocks));

@@ -2,7 +2,7 @@
 //! neighbouring elements, which the vectoriser moves together; see `vectorize::pieces`.
 
 use super::FixedLoop;
-use super::vectorize::{PIECE_BYTES, is_scattered};
+use super::vectorize::{KEPT_COLUMNS, PIECE_BYTES, is_scattered};
 use crate::abi::cpu::CACHE_LINE;
 use crate::analysis::{Grouping, Loops, Shapes, Sum, place_of};
 use crate::ir::{Flow, Function, Op, Value};
@@ -16,13 +16,19 @@ const MAX_SIZE_FOR_LINES: usize = 240;
 pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
-    let shapes = Shapes::of(function, flow, loops, grouping);
+    let (shapes, homes) = (Shapes::of(function, flow, loops, grouping), flow.homes(function));
     let factor = |fixed: &FixedLoop| {
         let bytes_a_round = |&access: &Value| {
-            let (element, _, index) = place_of(function, access)?;
-            let step = i64::from(*Sum::of(function, index).terms.get(&fixed.counter.param)?) * fixed.counter.step;
-            let is_slow =
-                is_scattered(function, &shapes, access) && !matches!(function.parts(access).0, Op::Atomic { .. });
+            let (element, data, index) = place_of(function, access)?;
+            let (op, mut rest) = (function.values[access].op, Sum::of(function, index).terms);
+            let step = i64::from(rest.remove(&fixed.counter.param)?) * fixed.counter.step;
+            // A row that an outer loop reads again is better kept in a tile.
+            let is_kept = |outer| {
+                let is_outside = |&value: &Value| homes[value].is_none_or(|home| !loops.contains(outer, home));
+                rest.keys().chain([&data]).all(is_outside) && fixed.rounds <= KEPT_COLUMNS && step == 1
+            };
+            let has_tile = !op.writes() && !element.is_narrow() && loops.all[fixed.inner].parent.is_some_and(is_kept);
+            let is_slow = is_scattered(function, &shapes, access) && !matches!(op, Op::Atomic { .. }) && !has_tile;
             (is_slow && matches!(step.abs(), 1 | 2 | 4))
                 .then(|| step.unsigned_abs() as usize * element.bytes() as usize)
         };

@@ -1,37 +1,37 @@
-//! Moves vectors of longs, and what is made of them, into the cold blocks that alone use them.
+//! Moves the vectors that only cold blocks use into those blocks.
 //!
-//! A long offset that is affine is checked by one scalar test, and its lanes are wanted only where that fails. LLVM
-//! sinks a value into one block but not into several, and never a read of the handles' tables.
+//! An index that is affine is checked by one scalar test, and its lanes are wanted only where that fails. LLVM's own
+//! pass sinks a value into one block but not into several. It also sinks whole sums to their last use, and so keeps all
+//! their terms alive.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::remove_dead_code;
-use crate::ir::{Args, Block, Builder, Flow, Function, Scalar, Value};
+use crate::ir::{Args, Block, Builder, Flow, Function, Value};
 
 /// The most operations that are copied for one use.
 const MAX_COPIED: u32 = 48;
 
-pub fn sink_long_vectors(function: &mut Function) {
+pub fn sink_cold_vectors(function: &mut Function) {
     remove_dead_code(function);
     let flow = Flow::of(function);
     let (cold, warm): (Vec<Block>, Vec<Block>) = flow.order.iter().partition(|&&block| function.blocks[block].is_cold);
-    // The operations that a copy of each value takes, or 0 if it stays.
-    let mut sizes: SecondaryMap<Value, u32> = SecondaryMap::new();
-    for &inst in warm.iter().flat_map(|&block| &function.blocks[block].insts) {
-        let ((op, args), ty) = (function.parts(inst), function.ty(inst));
-        let below: u32 = args.iter().map(|&arg| sizes[arg]).sum();
-        if op.is_pure() && ty.is_vector && (ty.scalar == Scalar::I64 || below > 0) && below < MAX_COPIED {
-            sizes[inst] = below + 1;
-        }
-    }
+    let mut stays: SecondaryMap<Value, bool> = SecondaryMap::new();
     for data in warm.iter().rev().map(|&block| &function.blocks[block]) {
-        data.terminator.uses().for_each(|used| sizes[used] = 0);
+        data.terminator.uses().for_each(|used| stays[used] = true);
         for &inst in data.insts.iter().rev() {
-            if sizes[inst] == 0 {
-                function.values[inst].args.iter().for_each(|&arg| sizes[arg] = 0);
+            stays[inst] |= !function.values[inst].op.is_pure() || !function.ty(inst).is_vector;
+            if stays[inst] {
+                function.values[inst].args.iter().for_each(|&arg| stays[arg] = true);
             }
         }
+    }
+    // The operations that a copy of each value takes, or 0 if it stays.
+    let mut sizes: SecondaryMap<Value, u32> = SecondaryMap::new();
+    for &inst in warm.iter().flat_map(|&block| &function.blocks[block].insts).filter(|&&inst| !stays[inst]) {
+        let below: u32 = function.values[inst].args.iter().map(|&arg| sizes[arg]).sum();
+        sizes[inst] = if below < MAX_COPIED { below + 1 } else { 0 };
     }
     for &block in &cold {
         let (used, mut copies): (Vec<Value>, _) = (function.uses(block).collect(), FxHashMap::default());

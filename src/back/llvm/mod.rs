@@ -42,7 +42,8 @@ impl Writer<'_> {
         }
         writeln!(self.text, "}}\n")?;
         let attributes = r#""min-legal-vector-width"="512" "prefer-vector-width"="512" "probe-stack"="inline-asm""#;
-        writeln!(self.text, "attributes #0 = {{ {attributes} }}")?;
+        // Else a spilled vector would straddle two cache lines.
+        writeln!(self.text, "attributes #0 = {{ alignstack=64 {attributes} }}")?;
         writeln!(self.text, "!0 = !{{!\"branch_weights\", i32 1, i32 4000}}")?;
         writeln!(self.text, "!1 = !{{!\"branch_weights\", i32 4000, i32 1}}")?;
         self.alias_tags()

@@ -25,7 +25,7 @@ use crate::device::{Error, in_background};
 
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
-    c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),sink,simplifycfg)";
+    c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),simplifycfg)";
 /// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";

@@ -57,10 +57,11 @@ impl Vectorizer<'_> {
         self.builder.enter(by_groups);
     }
 
-    /// Call it where a rare case begins. In a stretch, the rest of that case is never reached, and so is not compiled.
-    pub(super) fn leave_stretch(&mut self) {
-        if let Some(stretch) = &self.stretch {
-            self.builder.jump(stretch.retry, &[]);
+    /// Call it where a rare case begins. Where the group can start again, the rest of that case is never reached, and so
+    /// is not compiled.
+    pub(super) fn retry_if_possible(&mut self) {
+        if let Some(retry) = self.stretch.as_ref().map(|stretch| stretch.retry).or(self.hopes.retry()) {
+            self.builder.jump(retry, &[]);
             self.builder.block = self.builder.cold_block();
         }
     }

@@ -45,8 +45,10 @@ impl Tree {
             children.entry(shapes.divergence.parent(block)).or_default().push(block);
         }
         let cost = |&inst: &Value| match source.values[inst].op {
-            Op::Store(_) | Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) => WORTH_SKIPPING / 2,
+            Op::Store(_) => WORTH_SKIPPING / 2,
             Op::Atomic { .. } => WORTH_SKIPPING,
+            Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) if shapes.get(inst) == Shape::Varying => WORTH_SKIPPING,
+            Op::Load { .. } if shapes.get(source.values[inst].args[2]) == Shape::Varying => WORTH_SKIPPING / 2,
             Op::Load { .. } => WORTH_SKIPPING / 4,
             _ => usize::from(shapes.get(inst) == Shape::Varying),
         };
@@ -67,7 +69,10 @@ impl Vectorizer<'_> {
         let (source, node) = (self.source, Node::Block(block));
         let joins: Vec<Block> = self.children(node).into_iter().filter(|&child| !self.is_direct(child)).collect();
         self.open_inboxes(node, &joins);
+        let is_divergent = self.shapes.divergence.is_divergent(node);
+        let hoped = if is_divergent { self.hope_for_side(block) } else { None };
         match &source.blocks[block].terminator {
+            Terminator::Branch(_, edges) if hoped.is_some() => self.take(block, &edges[hoped.unwrap_or(0)], mask, mask),
             Terminator::Return(_) => {}
             Terminator::Jump(edge) => self.take(block, edge, mask, mask),
             Terminator::Branch(condition, edges) if self.shapes.is_uniform(*condition) => {

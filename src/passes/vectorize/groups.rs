@@ -69,7 +69,9 @@ impl Vectorizer<'_> {
         let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
         self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
-        self.emit_node(self.source.blocks[Function::ENTRY].terminator.edges()[0].target, None);
+        let code = self.source.blocks[Function::ENTRY].terminator.edges()[0].target;
+        self.try_hopeful_copy(code);
+        self.emit_node(code, None);
 
         self.builder.enter(self.group.end);
         let alive = self.builder.get(self.group.alive);

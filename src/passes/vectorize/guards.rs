@@ -46,7 +46,7 @@ impl Vectorizer<'_> {
     fn exit(&mut self, guard: Value, lanes: Mask) {
         let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards exit") };
         let exit = &self.source.exits[id];
-        self.leave_stretch();
+        self.retry_if_possible();
         let leaving = self.live_bits(lanes);
         if needs_site(exit) {
             let some_leave = self.builder.is_nonzero(leaving);

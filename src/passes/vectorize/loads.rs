@@ -19,12 +19,12 @@ impl Vectorizer<'_> {
         if let Some(loaded) = self.load_with_family(load, guard, mask) {
             return loaded;
         }
-        if let Some(loaded) = self.load_from_tile(load, element, guard, mask) {
-            self.remark(load, SlowAccess::Tiled);
-            return loaded;
-        }
         let run = if self.shapes.is_uniform(load) { None } else { self.run_in_array([data, length, index]) };
         let Some((run, [start, limit])) = run.filter(|(run, _)| PICKED_STRIDES.contains(&run.stride)) else {
+            if let Some(loaded) = self.load_from_tile(load, element, guard, mask) {
+                self.remark(load, SlowAccess::Tiled);
+                return loaded;
+            }
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(load) {
                 self.remark(load, SlowAccess::Gather);
@@ -48,7 +48,7 @@ impl Vectorizer<'_> {
                 this.prefetch_for_fold(element, start, run);
                 return Some(this.read_run(element, start, run));
             }
-            this.leave_stretch();
+            this.retry_if_possible();
             this.check_each_lane(guard, mask);
             if !is_contiguous || element.is_narrow() {
                 return Some(this.gather(element, [data, length, index]));

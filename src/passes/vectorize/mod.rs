@@ -15,6 +15,7 @@ mod families;
 mod folds;
 mod groups;
 mod guards;
+mod hopes;
 mod loads;
 mod parking;
 mod pieces;
@@ -26,6 +27,7 @@ mod tiles;
 use cranelift_entity::SecondaryMap;
 pub(super) use families::{PIECE_BYTES, is_scattered};
 pub use remarks::{Remark, SlowAccess};
+pub(super) use tiles::KEPT_COLUMNS;
 
 use super::sites::most_saved;
 use crate::abi::cpu::{Records, record};
@@ -61,6 +63,7 @@ struct Vectorizer<'a> {
     parking: parking::Parking,
     group: groups::Group,
     stretch: Option<blocks::Stretch>,
+    hopes: hopes::Hopes,
     records: Records,
     sites: Vec<Exit>,
     is_irregular: bool,
@@ -91,10 +94,12 @@ pub fn vectorize(source: &Function, grouping: Grouping, facts: &Facts, is_too_lo
             lanes,
             sites: Vec::new(),
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
+            tile_words: 0,
             parked_pointers: 0,
             folds: source.combiner.is_some(),
         },
         stretch: None,
+        hopes: hopes::Hopes::of(source, flow, facts),
         tiles: Vec::new(),
         parking: parking::Parking::default(),
         atomics: atomics::Plan::default(),
@@ -147,8 +152,12 @@ impl Vectorizer<'_> {
         let insts = &source.blocks[block].insts;
         // A guard waits for the access that it checks, so that the two can share one test.
         let mut waiting = None;
+        self.hopes.enter(block);
         for (position, &inst) in insts.iter().enumerate() {
             let (op, args) = source.parts(inst);
+            if op.writes() {
+                self.hopes.end();
+            }
             self.values[inst] = match op {
                 Op::Item => Some(self.group.first_item()),
                 Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),

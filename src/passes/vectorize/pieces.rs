@@ -40,6 +40,9 @@ impl<'a> Vectorizer<'a> {
             let loaded: Vec<_> = family.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
             let fits = self.pieces_fit(place, place.words().1 * place.per_word());
             self.either(fits, true, |this, fits| {
+                if !fits {
+                    this.retry_if_possible();
+                }
                 let words = if fits { this.read_pieces(place) } else { Vec::new() };
                 for (&(_, offset), &variable) in family.members.iter().zip(&loaded) {
                     let value = if fits { this.unpack(place, &words, offset) } else { this.gather_at(place, offset) };

@@ -87,10 +87,14 @@ impl Vectorizer<'_> {
         (-MAX_STRIDE..MAX_STRIDE).contains(&run.stride).then_some(run)
     }
 
-    /// Guesses that an index is below its limit, and that it is neither below a constant nor equal to anything.
+    /// Failing its bounds, guesses that an index is below its limit, and neither below a small constant nor equal to
+    /// anything.
     fn is_usually_true(&self, condition: Value) -> bool {
-        matches!(self.source.parts(condition), (Op::Compare(Condition::Lt), &[a, b])
-            if self.source.bits_of(a).is_some() || (self.source.bits_of(b).is_none() && self.shapes.is_uniform(b)))
+        let is_small = |value| self.source.integer_of(value).is_some_and(|it| it < self.lanes().into());
+        self.nearly_always(condition).unwrap_or_else(|| {
+            matches!(self.source.parts(condition), (Op::Compare(Condition::Lt), &[a, b])
+                if is_small(a) || (!is_small(b) && self.shapes.is_uniform(b)))
+        })
     }
 
     fn provided(&mut self, run: Run, condition: Value) -> Run {

@@ -1,19 +1,22 @@
 //! Loops in which each lane walks along a row of its own, as in `a[i * n + k]` or `rows[i][k]`.
 //!
 //! A gather for each `k` would cost more than scalar code. Instead a block of every row is read at once and transposed
-//! into a tile in the worker's memory, from which the next rounds take whole vectors. A short row stays there for the
+//! into a tile in the worker's memory, from which the next rounds take whole vectors. A row that fits stays there for the
 //! outer loops too.
 
 use cranelift_entity::SecondaryMap;
 
 use super::loads::PICKED_STRIDES;
 use super::{Mask, Vectorizer};
-use crate::abi::cpu::{MAX_LANES, worker};
 use crate::analysis::{Loop, Shape};
 use crate::ir::{Binary, Block, Condition, Element, Layout, Op, Region, Scalar, Type, Value, Variable};
 
 /// The bytes of each row that are read at once.
 const BLOCK_BYTES: u32 = 32;
+const MAX_TILES: usize = 4;
+/// The columns of a tile that is read once, which stays in the nearest cache, and of one that an outer loop reads again.
+const PASSING_COLUMNS: usize = 32;
+pub const KEPT_COLUMNS: usize = 512;
 
 /// Column `c` holds what the load gives when the counter is `first + c`, for each `c` below `filled`.
 #[derive(Clone, Copy)]
@@ -22,6 +25,9 @@ pub struct Tile {
     counter: Value,
     /// The loop throughout which the rows stay the same.
     scope: Loop,
+    /// Where it starts in the worker's memory, and how many columns it has room for.
+    word: usize,
+    columns: usize,
     first: Variable,
     filled: Variable,
 }
@@ -30,11 +36,13 @@ impl Vectorizer<'_> {
     pub(super) fn plan_tiles(&mut self) {
         let (source, homes) = (self.source, self.flow.homes(self.source));
         for load in self.flow.insts(source).filter(|&load| self.families.of_member(load).is_none()) {
-            if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < worker::TILE_COUNT)
-            {
+            if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < MAX_TILES) {
                 let zero = self.builder.int(0);
                 let [first, filled] = [(); 2].map(|()| self.builder.variable(zero));
-                self.tiles.push(Tile { load, counter, scope, first, filled });
+                let is_kept = homes[counter] != Some(self.loops.all[scope].header);
+                let (word, columns) = (self.records.end(), if is_kept { KEPT_COLUMNS } else { PASSING_COLUMNS });
+                self.records.tile_words += columns * self.records.lanes * source.ty(load).scalar.bits() as usize / 64;
+                self.tiles.push(Tile { load, counter, scope, word, columns, first, filled });
             }
         }
     }
@@ -83,9 +91,8 @@ impl Vectorizer<'_> {
         guard: Option<Value>,
         mask: Mask,
     ) -> Option<Value> {
-        let number = self.tiles.iter().position(|tile| tile.load == load)?;
-        let tile = self.tiles[number];
-        let memory = self.worker_word(worker::TILES + number * worker::TILE_COLUMNS * MAX_LANES as usize);
+        let tile = *self.tiles.iter().find(|tile| tile.load == load)?;
+        let memory = self.worker_word(tile.word);
         let (counter, first, filled) =
             (self.scalar(tile.counter), self.builder.get(tile.first), self.builder.get(tile.filled));
         let column = self.builder.binary(Binary::Sub, counter, first);
@@ -98,7 +105,7 @@ impl Vectorizer<'_> {
             let builder = &mut this.builder;
             let (is_next, has_room) = (
                 builder.compare(Condition::Eq, column, filled),
-                builder.compare_with(Condition::Lt, filled, worker::TILE_COLUMNS as i64),
+                builder.compare_with(Condition::Lt, filled, tile.columns as i64),
             );
             let (grows, zero) = (builder.and(is_next, has_room), builder.int(0));
             let column = builder.select(grows, filled, zero);

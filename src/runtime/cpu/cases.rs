@@ -10,8 +10,8 @@ use crate::analysis::Facts;
 use crate::compile::{Recipe, Spread};
 
 const MAX_CASES: usize = 4;
-/// A case is offered these in turn, each after twice the running time of the one before.
-const SPREADS: [Spread; 4] = [Spread::Usual, Spread::Scalar, Spread::Half, Spread::Double];
+/// A case is offered these in turn. The first is left out unless lanes may lose to scalar code.
+const SPREADS: [Spread; 4] = [Spread::Scalar, Spread::Usual, Spread::Half, Spread::Double];
 
 /// The slot of a tuned variant, or `None` for the general one.
 pub type Entrant = Option<usize>;
@@ -25,6 +25,8 @@ pub struct Case {
     /// The slot that is being compiled for it.
     pub awaited: Option<usize>,
     ran: Duration,
+    /// What it had run when it was last offered a variant.
+    paid: Duration,
     offered: usize,
 }
 
@@ -41,14 +43,15 @@ impl Case {
         self.ran += time;
     }
 
-    /// The next variant, if the case has earned it. The first costs `price`.
-    pub fn earned(&self, price: Duration) -> Option<Spread> {
+    /// The next variant, if the case has run for `price` since the last.
+    pub fn earned(&mut self, price: Duration, is_irregular: bool) -> Option<Spread> {
+        self.offered = self.offered.max((!is_irregular).into());
         let is_free = self.awaited.is_none() && self.race.is_settled();
-        SPREADS.get(self.offered).copied().filter(|_| is_free && self.ran >= price * (1 << self.offered))
+        SPREADS.get(self.offered).copied().filter(|_| is_free && self.ran >= self.paid + price)
     }
 
     pub fn wait_for(&mut self, slot: usize) {
-        (self.awaited, self.offered) = (Some(slot), self.offered + 1);
+        (self.awaited, self.offered, self.paid) = (Some(slot), self.offered + 1, self.ran);
     }
 }
 
@@ -94,7 +97,16 @@ impl Cases {
     fn add(&mut self, facts: Facts, recipe: Recipe, leader: Entrant) -> &mut Case {
         self.last_id += 1;
         let (id, race) = (self.last_id, Race::led_by(leader));
-        self.all.push(Case { id, facts, recipe, race, awaited: None, ran: Duration::ZERO, offered: 0 });
+        self.all.push(Case {
+            id,
+            facts,
+            recipe,
+            race,
+            awaited: None,
+            ran: Duration::ZERO,
+            paid: Duration::ZERO,
+            offered: 0,
+        });
         self.all.last_mut().expect("it was just added")
     }
 }
@@ -115,7 +127,7 @@ mod tests {
             let holds = |facts: &Facts| facts.values.iter().all(|(input, value)| seen.values[input] == *value);
             let case = cases.of(Recipe { variant: Variant::Rows, trips: Trips::Short }, PRICE, holds, || seen.clone());
             case.add_time(Duration::from_micros(micros));
-            if case.earned(PRICE).is_some() {
+            if case.earned(PRICE, false).is_some() {
                 compiled.push(case.facts.values.values().copied().collect());
                 case.wait_for(0);
             }

@@ -140,13 +140,13 @@ impl Variants {
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
-        let Generated { text, records, sites, .. } = generated;
+        let Generated { text, records, sites, is_irregular, .. } = generated;
         let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;
         let executable =
             code.load(&self.language, &name, || cpu.load(&text, records.clone(), options(target, is_hasty)))?;
         let wait = Mutex::new(HASTY_WAIT.mul_f64((text.len() as f64 / HASTY_BYTES as f64).powf(1.5)));
         let postponed = is_hasty.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
-        self.tuner.note_general_compile(start.elapsed());
+        self.tuner.note_compile(start.elapsed(), is_irregular);
         Ok(Loaded { executable, sites: sites.into(), postponed })
     }
 }

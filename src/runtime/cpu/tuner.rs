@@ -20,7 +20,7 @@ use crate::runtime::statistics::Counter;
 
 /// The most variants that one kernel ever gets.
 const SLOTS: usize = 32;
-/// A first variant is earned by running this long, or for this share of what the general one took to compile.
+/// A variant is earned by running this long, or for this share of the kernel's longest compilation so far.
 const LEAST_PRICE: Duration = Duration::from_millis(5);
 const PRICE_SHARE: u32 = 8;
 /// A variant runs a whole launch, so that those it is compared with have the same items, unless that takes longer.
@@ -42,7 +42,8 @@ type Slots = [OnceLock<Option<Box<Tuned>>>; SLOTS];
 pub struct Tuner {
     state: Mutex<State>,
     slots: OnceLock<Arc<Slots>>,
-    general_nanos: AtomicU64,
+    longest_compile_nanos: AtomicU64,
+    is_irregular: AtomicBool,
 }
 
 #[derive(Default)]
@@ -83,8 +84,10 @@ impl Order {
 }
 
 impl Tuner {
-    pub fn note_general_compile(&self, time: Duration) {
-        self.general_nanos.fetch_max(time.as_nanos() as u64, Relaxed);
+    /// `is_irregular` is as in [`compile::Generated`].
+    pub fn note_compile(&self, time: Duration, is_irregular: bool) {
+        self.is_irregular.fetch_or(is_irregular, Relaxed);
+        self.longest_compile_nanos.fetch_max(time.as_nanos() as u64, Relaxed);
     }
 
     /// What the launches that have run for longest now use, unless that is the general variant.
@@ -116,7 +119,8 @@ impl Tuner {
             *turn = Some(Turn { case, entrant, items, time: spent });
         }
         self.admit_newcomer(code, found);
-        if let Some(spread) = found.earned(self.price()).filter(|_| *slots_used < SLOTS)
+        if let Some(spread) =
+            found.earned(self.price(), self.is_irregular.load(Relaxed)).filter(|_| *slots_used < SLOTS)
             && let Ok(order) = order(code, found.facts.clone(), found.recipe, spread)
             && self.start(order, *slots_used, &code.name)
         {
@@ -147,7 +151,7 @@ impl Tuner {
     }
 
     fn price(&self) -> Duration {
-        LEAST_PRICE.max(Duration::from_nanos(self.general_nanos.load(Relaxed)) / PRICE_SHARE)
+        LEAST_PRICE.max(Duration::from_nanos(self.longest_compile_nanos.load(Relaxed)) / PRICE_SHARE)
     }
 
     fn slots(&self) -> &Arc<Slots> {
@@ -192,6 +196,7 @@ fn report(code: &Code, tuned: &Tuned) {
     if let Some((text, time)) = tuned.news.lock().take() {
         let name = format!("tuned {:?}", tuned.spread);
         code.dump(&code.cpu.language, &name, &text);
+        code.cpu.tuner.note_compile(time, false);
         Counter::CompileNanos.add(time.as_nanos() as u64);
         code.note_load(&code.cpu.language, &name, time, None);
     }

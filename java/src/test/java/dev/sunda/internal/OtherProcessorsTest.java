@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.OffloadException;
-import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.fuzz.GeneratedProgramsTest;
@@ -26,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherProcessorsTest {
     private static final List<String> SUITES = List.of(
             "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest",
-            "RowWalksTest");
+            "RowWalksTest", "DivisionTest");
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 30) / 3;
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1000);
 
@@ -53,7 +52,7 @@ class OtherProcessorsTest {
     @Test
     void theLanesFollowTheRegisters(@TempDir Path dump) throws IOException {
         float[] values = new float[100];
-        Device.withProperty("sunda.dump", dump.toString(), () -> imitating(512,
+        Device.withProperty("sunda.dump", dump.toString(), () -> CpuSetUp.imitating(512).run(
                 () -> new Device("cpu").forEach(values.length, i -> values[i] += 1)));
         try (Stream<Path> files = Files.list(dump)) {
             String text = Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().get());
@@ -65,7 +64,7 @@ class OtherProcessorsTest {
     @ValueSource(ints = {0, 128, 512})
     void reductionsKeepTheirOrder(int bits) throws ReflectiveOperationException {
         Runnable sums = (Runnable) MemoryLoader.freshCopy(Sums.class).getConstructor().newInstance();
-        imitating(bits, () -> new Device("cpu").select(true, sums));
+        CpuSetUp.imitating(bits).run(() -> new Device("cpu").select(true, sums));
     }
 
     @Test
@@ -75,34 +74,7 @@ class OtherProcessorsTest {
     }
 
     private static Stream<DynamicTest> suiteFor(int bits) {
-        Stream<DynamicTest> cases = SUITES.stream().flatMap(name -> CaseSuite.casesOf(freshCopy(name)));
-        return Stream.concat(cases, GeneratedProgramsTest.programs(FIRST_SEED + bits * 10_000L, PROGRAMS))
-                .filter(test -> test.getDisplayName().endsWith(" on cpu"))
-                .map(test -> DynamicTest.dynamicTest(test.getDisplayName(), () -> imitating(bits, () -> run(test))));
-    }
-
-    private static Class<?> freshCopy(String suite) {
-        try {
-            return MemoryLoader.freshCopy(Class.forName("dev.sunda.behaviour." + suite));
-        } catch (ClassNotFoundException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
-    private static void run(DynamicTest test) {
-        try {
-            test.getExecutable().execute();
-        } catch (Throwable failure) {
-            throw new AssertionError(failure.getMessage(), failure);
-        }
-    }
-
-    private static void imitating(int bits, Runnable launches) {
-        Native.imitate(bits, bits == 512);
-        try {
-            launches.run();
-        } finally {
-            Native.imitate(-1, false);
-        }
+        Stream<DynamicTest> programs = GeneratedProgramsTest.programs(FIRST_SEED + bits * 10_000L, PROGRAMS);
+        return CpuSetUp.imitating(bits).around(Stream.concat(CpuSetUp.freshCases(SUITES), programs));
     }
 }

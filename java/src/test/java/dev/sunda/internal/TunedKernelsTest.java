@@ -1,0 +1,99 @@
+package dev.sunda.internal;
+
+import static dev.sunda.behaviour.Accumulations.products;
+import static dev.sunda.behaviour.Accumulations.sums;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.behaviour.harness.Oracle;
+import dev.sunda.fuzz.GeneratedProgramsTest;
+import dev.sunda.fuzz.WalkPrograms;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The variants that a kernel gets for the facts of its launches. {@code sunda.test.tuned} names other suites. */
+class TunedKernelsTest {
+    private static final List<String> SUITES = List.of(System.getProperty("sunda.test.tuned",
+            "LoopsTest,RowWalksTest,RowsAndColumnsTest,NestedArraysTest,ExceptionsTest,ResumingTest").split(","));
+    private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 12);
+    private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
+    private static final Device CPU = new Device("cpu");
+    private static final CpuSetUp ALWAYS = new CpuSetUp(CpuSetUp.OWN_REGISTERS, 0);
+
+    @TestFactory
+    Stream<DynamicTest> behaviourAtItsLargestCount() {
+        return new CpuSetUp(CpuSetUp.OWN_REGISTERS, Integer.getInteger("sunda.test.tunedAbove", 1000))
+                .around(CpuSetUp.freshCases(SUITES));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> generatedPrograms() {
+        return new CpuSetUp(CpuSetUp.OWN_REGISTERS, 200)
+                .around(GeneratedProgramsTest.programs(FIRST_SEED + 500, PROGRAMS / 3));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> generatedWalks() {
+        return Stream.of(128, 256, 512).flatMap(bits -> new CpuSetUp(bits, 0)
+                .around(WalkPrograms.programs(FIRST_SEED + bits * 10_000L, bits == 128 ? PROGRAMS / 3 : PROGRAMS)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 128, 256, 512})
+    void reductionsKeepTheirOrder(int bits) throws ReflectiveOperationException {
+        Runnable sums = (Runnable) MemoryLoader.freshCopy(Sums.class).getConstructor().newInstance();
+        new CpuSetUp(bits, 1000).run(() -> CPU.select(true, sums));
+    }
+
+    @Test
+    void aVariantIsNotUsedForALaunchOfOtherFacts(@TempDir Path dump) {
+        Device.withProperty("sunda.dump", dump.toString(),
+                () -> ALWAYS.run(() -> Oracle.check(CPU, () -> sums(500, 90, 500, false))));
+        assertTrue(isTuned(dump));
+        Oracle.check(CPU, () -> sums(500, 91, 500, false));
+        Oracle.check(CPU, () -> sums(500, 90, 499, false));
+        Oracle.check(CPU, () -> sums(500, 90, 500, true));
+        Oracle.check(CPU, () -> {
+            Case usual = sums(500, 90, 500, false);
+            return Case.throwing(1000, usual.body(), new int[1000]);
+        });
+    }
+
+    @Test
+    void aKernelThatKeepsRunningIsTunedThoughOneValueNeverRepeats(@TempDir Path dump) {
+        Device.withProperty("sunda.dump", dump.toString(), () -> {
+            Oracle.check(CPU, () -> products(0));
+            assertFalse(isTuned(dump));
+            assertTimeoutPreemptively(Duration.ofMinutes(2), () -> {
+                for (int step = 1, since = 0; since < 20; step++, since += isTuned(dump) ? 1 : 0) {
+                    int now = step;
+                    Oracle.check(CPU, () -> products(now));
+                }
+            });
+        });
+    }
+
+    private static boolean isTuned(Path dump) {
+        try (Stream<Path> files = Files.list(dump)) {
+            return Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().orElseThrow())
+                    .contains("; The tuned ");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
