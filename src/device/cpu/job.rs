@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::helpers::Helpers;
 use super::llvm::Entry;
 use super::parking::{self, Relocation};
 use super::{Cpu, Loaded};
@@ -80,7 +81,7 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
     let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
     let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
     let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
-    let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, |pool| pool.current_num_threads())) as u64);
+    let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
     let lengths: Vec<i32> = slice.buffers.iter().map(|buffer| buffer.length).collect();
     let no_elements = &raw const NO_ELEMENTS as usize;
@@ -115,9 +116,9 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),
     });
-    for pool in helpers.iter().cycle().take(threads as usize - 1) {
+    for helpers in helpers.iter().cycle().take(threads as usize - 1) {
         let job = job.clone();
-        pool.spawn(move || job.help(picos));
+        helpers.post(move || job.help(picos));
     }
     let picos = job.work(picos, &mut || job.lead_pause(slice.pause));
 

@@ -1,6 +1,7 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
 mod clock;
+mod helpers;
 mod job;
 mod llvm;
 mod parking;
@@ -8,14 +9,12 @@ mod parking;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
-
 use super::{Error, Executable, Progress, Slice};
 use crate::abi::cpu::Records;
 
 pub struct Cpu {
     /// The launching thread works too, so this has one thread fewer than there are cores.
-    helpers: Option<ThreadPool>,
+    helpers: Option<helpers::Helpers>,
     clock: clock::Clock,
     jit: llvm::Jit,
 }
@@ -30,10 +29,7 @@ pub struct Options {
 
 impl Cpu {
     pub fn new(cores: usize) -> Result<Cpu, Error> {
-        let pool =
-            || ThreadPoolBuilder::new().num_threads(cores - 1).thread_name(|n| format!("sunda-worker-{n}")).build();
-        let helpers =
-            (cores > 1).then(pool).transpose().map_err(|cause| Error(format!("no worker threads: {cause}")))?;
+        let helpers = (cores > 1).then(|| helpers::Helpers::start(cores - 1)).transpose()?;
         Ok(Cpu { helpers, clock: clock::Clock::start()?, jit: llvm::Jit::new()? })
     }
 
