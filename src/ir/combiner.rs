@@ -1,6 +1,6 @@
 //! A reduction's operator, apart from the item's code, so that a device can apply it at each node of the tree.
 
-use super::{Args, Builder, Op, Scalar, Type, Value};
+use super::{Args, Binary, Builder, Op, Scalar, Type, Value};
 
 /// Arithmetic without branches, which is safe on any operands.
 #[derive(Clone, Debug)]
@@ -18,6 +18,16 @@ pub enum Step {
 }
 
 impl Combiner {
+    /// The operator, if it is one operation whose result is the same in any order, but for which NaN it is.
+    pub fn as_orderless(&self) -> Option<Binary> {
+        use Binary::*;
+        let [Step::Argument(a), Step::Argument(b), Step::Apply(Op::Binary(op), scalar, _)] = self.steps[..] else {
+            return None;
+        };
+        let is_exact = matches!(op, Min | Max) || scalar.is_integer() && matches!(op, Add | Mul | And | Or | Xor);
+        (is_exact && a + b == 1).then_some(op)
+    }
+
     /// The arguments are all scalars or all vectors.
     pub fn apply(&self, builder: &mut Builder, left: Value, right: Value, inputs: &[Value]) -> Value {
         let (arguments, is_vector) = ([&[left, right], inputs].concat(), builder.ty(left).is_vector);

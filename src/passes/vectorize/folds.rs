@@ -5,7 +5,7 @@ use super::Vectorizer;
 use super::runs::Run;
 use crate::abi::FOLD;
 use crate::abi::cpu::{CACHE_LINE, worker};
-use crate::ir::{Binary, Combiner, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
+use crate::ir::{Binary, Builder, Combiner, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
 
 /// The most operations of a tree that is spelled out in registers.
 const MAX_UNROLLED: usize = 600;
@@ -28,7 +28,10 @@ impl<'a> Vectorizer<'a> {
         let ty = self.builder.ty(operands[0]);
         let leaves = Leaves { memory: self.worker_word(worker::FOLDED), ty, inputs: &operands[1..] };
         if self.stretch.is_some() {
-            return self.fold_in_stretch(leaves, operands[0]);
+            return match self.combiner_of_fold().as_orderless() {
+                Some(op) => self.fold_in_lanes(op, operands[0]),
+                None => self.fold_in_stretch(leaves, operands[0]),
+            };
         }
         let position = self.builder.binary_with(Binary::And, self.group.first_item(), (FOLD - 1).into());
         self.write_nodes(leaves, position, operands[0]);
@@ -82,6 +85,40 @@ impl<'a> Vectorizer<'a> {
             if stretch.is_last { self.root_of(leaves, nodes) } else { self.builder.number(leaves.ty.scalar, 0) };
         self.stretch = Some(stretch);
         total
+    }
+
+    /// For an operator that needs no order: each lane has a total of its own until the block ends.
+    fn fold_in_lanes(&mut self, op: Binary, mut values: Value) -> Value {
+        let (ty, mut stretch) = (self.builder.ty(values), self.stretch.take().expect("the caller has seen one"));
+        let sign = |builder: &mut Builder, values| {
+            if ty.scalar.is_float() && op == Binary::Max { builder.unary(Unary::Neg, values) } else { values }
+        };
+        let combine = |builder: &mut Builder, a, b| {
+            if ty.scalar.is_float() { least(builder, a, b) } else { builder.binary(op, a, b) }
+        };
+        values = sign(&mut self.builder, values);
+        if let Some(earlier) = stretch.waiting.pop() {
+            let earlier = self.builder.get(earlier);
+            values = combine(&mut self.builder, earlier, values);
+        }
+        stretch.waiting.push(self.builder.variable(values));
+        let is_last = self.stretch.insert(stretch).is_last;
+        if !is_last {
+            return self.builder.number(ty.scalar, 0);
+        }
+        let lanes = self.lanes() as u32;
+        for span in (1..=lanes.ilog2()).rev().map(|level| 1 << level) {
+            let [low, high] =
+                [0, 1].map(|first| self.builder.push(Op::Unzip { span, unit: span / 2, first }, ty, &[values; 2]));
+            values = combine(&mut self.builder, low, high);
+        }
+        let total = self.builder.push(Op::FirstLane, ty.scalar, &[values]);
+        if ty.scalar.is_float() {
+            // Which NaN it is does depend on the order.
+            let is_nan = self.builder.compare(Condition::Unordered, total, total);
+            self.when(is_nan, true, Self::retry_if_possible);
+        }
+        sign(&mut self.builder, total)
     }
 
     fn combiner_of_fold(&self) -> &'a Combiner {
@@ -190,4 +227,16 @@ impl<'a> Vectorizer<'a> {
         let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
         self.builder.effect(Op::Write(Element::holding(ty.scalar), Region::Worker, layout), &[memory, first, nodes]);
     }
+}
+
+/// `Math.min`, except that a NaN may lose its bits. The two picks differ only for NaNs and for zeros.
+fn least(builder: &mut Builder, a: Value, b: Value) -> Value {
+    let scalar = builder.ty(a).scalar;
+    let [one, other] = [(a, b), (b, a)].map(|(first, otherwise)| {
+        let is_less = builder.compare(Condition::Lt, first, otherwise);
+        let picked = builder.select(is_less, first, otherwise);
+        builder.bitcast(scalar.as_integer(), picked)
+    });
+    let bits = builder.binary(Binary::Or, one, other);
+    builder.bitcast(scalar, bits)
 }

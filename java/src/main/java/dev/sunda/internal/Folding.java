@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 
 /**
@@ -16,6 +17,9 @@ record Folding(Settings device, Terms terms, int count) {
 
     /** So many blocks pay for a second kernel. */
     private static final int WORTH_REFOLDING = 1 << 13;
+
+    /** The totals of a launch that is over. Fresh memory for them would cost a tenth of a simple reduction's time. */
+    private static final AtomicReference<long[]> SPARE = new AtomicReference<>();
 
     /** A body of the right class, which must not run. */
     static IntConsumer sample(Terms terms) {
@@ -37,7 +41,7 @@ record Folding(Settings device, Terms terms, int count) {
     boolean fill(int height, long[] nodes, int from, int to) {
         int first = from << height, end = (int) Math.min(count, (long) to << height);
         long[] blocks = isWorthTrying() && height >= Tree.BLOCK_BITS
-                ? Levels.ifThereIsRoom(() -> blocksFor(Math.min(end - first, 1 << WINDOW_BITS)))
+                ? Levels.ifThereIsRoom(() -> spareBlocksFor(Math.min(end - first, 1 << WINDOW_BITS)))
                 : null;
         if (blocks == null) {
             return false;
@@ -61,6 +65,7 @@ record Folding(Settings device, Terms terms, int count) {
                 nodes[node++] = Pairwise.ofNodes(terms, level, block, Math.min(each, filled - block));
             }
         }
+        SPARE.set(blocks);
         return true;
     }
 
@@ -74,7 +79,16 @@ record Folding(Settings device, Terms terms, int count) {
     }
 
     private static long[] blocksFor(int items) {
-        return new long[(items - 1 >> Tree.BLOCK_BITS) + 1];
+        return new long[blockCount(items)];
+    }
+
+    private static long[] spareBlocksFor(int items) {
+        long[] spare = SPARE.getAndSet(null);
+        return spare != null && spare.length == blockCount(items) ? spare : blocksFor(items);
+    }
+
+    private static int blockCount(int items) {
+        return (items - 1 >> Tree.BLOCK_BITS) + 1;
     }
 
     private record Fold(Terms terms, int firstBlock, long[] totals) implements Wrapper {
