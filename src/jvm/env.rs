@@ -207,7 +207,7 @@ impl<'e> Object<'e> {
 }
 
 impl Thrown<'_> {
-    /// Whether it is an instance of one of the JDK's classes.
+    /// Whether it is an instance of one of the JDK's classes or of Sunda's.
     pub fn is_a(&self, class: &CStr) -> bool {
         self.0.env().find_class(class).is_ok_and(|class| self.0.is_instance_of(&class))
     }

@@ -17,7 +17,7 @@ use crate::abi::Exited;
 use crate::abi::heap::Budget;
 use crate::device::put_back;
 use crate::ir::{Cause, Exit, Resource, Resumption};
-use crate::jvm::Body;
+use crate::jvm::Thrown;
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -46,13 +46,7 @@ impl<'e> Launch<'_, 'e> {
         let mut is_leaving = self.is_too_often(recurring.count() as u64);
         self.outgrown +=
             exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Full(_))).count() as u64;
-        let (env, symbols) = (self.env, &kernel.symbols);
-        let rebuilder = Rebuilder { env, symbols, marshalled, suspensions: &code.analyzed.function.suspensions };
-        let resume = |body: &Body<'e>, each: &Exited, exit: &Exit| {
-            (rebuilder.frames(exit, &each.state))
-                .and_then(|(frames, values)| resume::finish(env, symbols, &frames, values))
-                .and_then(|result| body.keep_result(each.item, result))
-        };
+        let rebuilder = Rebuilder::new(kernel, code, marshalled);
         let (mut is_outdated, mut failed) = (false, None);
         let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
         for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
@@ -75,7 +69,7 @@ impl<'e> Launch<'_, 'e> {
             }
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
-                Some(exit) => resume(self.body, each, exit),
+                Some(exit) => self.resume(&rebuilder, each, exit),
                 None => self.body.run_item(item),
             };
             let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
@@ -88,7 +82,7 @@ impl<'e> Launch<'_, 'e> {
                     break;
                 }
                 _ if has_grown => {}
-                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(env) => is_outdated = true,
+                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
                     failed = Some((item, Failure::Offload(message)));
@@ -106,11 +100,19 @@ impl<'e> Launch<'_, 'e> {
             }
         }
 
-        // Higher items need not run, but one that has had an effect must not stop halfway, or skip a `finally`.
-        let Some((failed, failure)) = failed else { return };
+        if let Some((failed, failure)) = failed {
+            self.finish_begun(&rebuilder, &exited[exited.partition_point(|each| each.item <= failed)..], sites);
+            self.fail(failed, failure);
+        }
+    }
+
+    /// For items that need not run, since the launch will throw. One that has had an effect must still not stop halfway,
+    /// or skip a `finally`. Their exceptions are dropped.
+    pub(super) fn finish_begun(&self, rebuilder: &Rebuilder<'_, 'e>, exited: &[Exited], sites: &[Exit]) {
         let mut has_run_away = false;
-        for each in exited.iter().filter(|each| each.item > failed) {
-            let Some(exit) = exit_of(each).filter(|exit| exit.resumption != Resumption::Restart) else { continue };
+        for each in exited {
+            let exit = each.site.map(|site| &sites[site]);
+            let Some(exit) = exit.filter(|exit| exit.resumption != Resumption::Restart) else { continue };
             match exit.cause {
                 // The first two would only throw. The third may be waiting for what the caller does next.
                 Cause::Throws | Cause::NoClass | Cause::Full(Resource::Patience) => continue,
@@ -118,11 +120,15 @@ impl<'e> Launch<'_, 'e> {
                 Cause::Full(_) if has_run_away => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
-            let has_thrown = resume(self.body, each, exit).is_err();
+            let has_thrown = self.resume(rebuilder, each, exit).is_err();
             has_run_away |= has_thrown && matches!(exit.cause, Cause::Full(_));
             self.note_hand_back(each.item, &exit.cause, &exit.place, has_thrown);
         }
-        self.fail(failed, failure);
+    }
+
+    fn resume(&self, rebuilder: &Rebuilder<'_, 'e>, each: &Exited, exit: &Exit) -> Result<(), Thrown<'e>> {
+        let (frames, values) = rebuilder.frames(exit, &each.state)?;
+        self.body.keep_result(each.item, resume::finish(self.env, rebuilder.symbols, &frames, values)?)
     }
 
     /// The place is empty if it is not known.

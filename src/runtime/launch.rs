@@ -11,6 +11,7 @@ use super::code::Code;
 use super::journal::{self, Direction, Note};
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Room, Volatiles};
+use super::rebuild::Rebuilder;
 use super::repeatable::is_repeatable;
 use super::runner::{Ran, Runner, Stop};
 use super::slices::SLICE;
@@ -177,12 +178,21 @@ impl<'a, 'e> Launch<'a, 'e> {
             journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
         }
         let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
-        let ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
+        let mut ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
             Ok(ran) => Ok(ran),
         };
-        marshalled.write_back()?;
+        if let Err(thrown) = marshalled.write_back() {
+            // A conflict loses one atomic's updates, and all else has been written. It is thrown in place of any item's
+            // exception, which would promise that the items below have had their effects.
+            if let (Ok(ran), true) = (&mut ran, thrown.is_a(c"dev/sunda/OffloadException")) {
+                runner.yield_to_jvm(self.env)?;
+                ran.exited.sort_unstable_by_key(|each| each.item);
+                self.finish_begun(&Rebuilder::new(&kernel, code, &marshalled), &ran.exited, ran.sites);
+            }
+            return Err(thrown.into());
+        }
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
         match ran {
             Ok(ran) if ran.exited.is_empty() => {}

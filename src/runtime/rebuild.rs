@@ -2,16 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
+use super::code::Code;
+use super::kernel::Kernel;
 use super::marshal::Marshalled;
 use crate::bytecode::{ClassId, FieldId, Kind, Number};
 use crate::ir::{Exit, Frame, Held, Operand, Scalar, Snapshot};
 use crate::jvm::{Env, JavaValue, Object, Symbols, Thrown};
 
 pub struct Rebuilder<'a, 'e> {
-    pub env: Env<'e>,
+    env: Env<'e>,
     pub symbols: &'a Symbols,
-    pub marshalled: &'a Marshalled<'e>,
-    pub suspensions: &'a [Snapshot],
+    marshalled: &'a Marshalled<'e>,
+    suspensions: &'a [Snapshot],
 }
 
 /// Outermost first, with the values of their live slots.
@@ -26,7 +28,12 @@ struct Made<'a, 'e> {
     unfilled: Vec<(usize, Object<'e>)>,
 }
 
-impl<'e> Rebuilder<'_, 'e> {
+impl<'a, 'e> Rebuilder<'a, 'e> {
+    pub fn new(kernel: &'a Kernel, code: &'a Code, marshalled: &'a Marshalled<'e>) -> Self {
+        let suspensions = &code.analyzed.function.suspensions;
+        Rebuilder { env: marshalled.env(), symbols: &kernel.symbols, marshalled, suspensions }
+    }
+
     pub fn frames(&self, exit: &Exit, state: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
         let (mut frames, mut values) = (exit.snapshot.frames.clone(), self.values(&exit.snapshot, state)?);
         if let (Some(depth), [.., stack, _], &[.., number, used]) =

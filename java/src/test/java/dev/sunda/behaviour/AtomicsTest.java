@@ -4,8 +4,11 @@ import static dev.sunda.behaviour.harness.Samples.below;
 import static dev.sunda.behaviour.harness.Samples.filled;
 import static dev.sunda.behaviour.harness.Samples.ints;
 import static dev.sunda.behaviour.harness.Samples.longs;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Case;
@@ -288,5 +291,34 @@ class AtomicsTest extends CaseSuite {
         assertEquals(runs[1], counter.get() & 0xffff_ffffL, "the other thread's updates");
         long drawn = counter.get() >>> 32, least = succeededAndFailed[0] * tickets.length;
         assertTrue(drawn >= least && drawn <= least + succeededAndFailed[1] * tickets.length, drawn + " drawn");
+    }
+
+    /** Two items of each launch leave the device between their stores, and the second of them throws. */
+    @OnEveryDevice
+    void aConflictLeavesNoItemHalfDone(Device device) {
+        assumeTrue(device.compiles());
+        AtomicLong counter = new AtomicLong();
+        long[] tickets = new long[2000];
+        int[] begun = new int[tickets.length], ended = new int[tickets.length], none = {}, conflicts = {0};
+        Runnable launch = () -> device.forEach(tickets.length, i -> {
+            begun[i]++;
+            tickets[i] = counter.getAndIncrement();
+            try {
+                if (i == 5 || i == 6) none[0]++;
+            } catch (ArrayIndexOutOfBoundsException outside) {
+                if (i == 6 && outside.getMessage() != null) throw outside;
+            } finally {
+                ended[i]++;
+            }
+        });
+        while (conflicts[0] < 3) {
+            race(() -> {
+                if (assertThrows(RuntimeException.class, launch::run) instanceof OffloadException conflict) {
+                    assertTrue(conflict.getMessage().contains("another thread"), conflict::getMessage);
+                    conflicts[0]++;
+                }
+                assertArrayEquals(begun, ended);
+            }, counter::incrementAndGet);
+        }
     }
 }
