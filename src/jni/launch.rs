@@ -71,7 +71,7 @@ pub unsafe extern "C" fn launch(
 fn report<'e>(env: Env<'e>, thrown: Thrown<'e>) -> Result<(), Failure<'e>> {
     let text = upcall(env, "keepFailure", "(Ljava/lang/Throwable;)Ljava/lang/String;", &[(&thrown.0).into()])?;
     let text = text.as_ref().and_then(JavaValue::object).map(Object::text).transpose()?;
-    log::error!("a launch failed: {}", text.unwrap_or_default().replace(char::is_control, " "));
+    log::error!("a launch failed: {}", text.unwrap_or_default());
     Ok(())
 }
 

@@ -47,7 +47,9 @@ extern "system" fn Java_dev_sunda_internal_Native_initialize(env: *mut JNIEnv, _
     guard(env, (), |env| {
         // The logger is private to this library, so it is set already only if this has been called before.
         _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("SUNDA_LOG", "warn"))
-            .format(|out, record| writeln!(out, "[sunda {}] {}", record.level(), record.args()))
+            .format(|out, record| {
+                writeln!(out, "[sunda {}] {}", record.level(), runtime::on_one_line(&record.args().to_string()))
+            })
             .try_init();
         runtime::initialize(processors.max(1) as usize);
         Ok(jvm::initialize(env)?)

@@ -150,18 +150,18 @@ impl<'e> Call<'e> {
     }
 }
 
-/// Most of the API wraps the user's lambda in a body of Sunda's.
-fn users_part<'e>(lambda: &Object<'e>) -> Object<'e> {
-    let descriptor = "(Ljava/lang/Object;)Ljava/lang/Object;";
-    let subject = lambda.env().call_static(c"dev/sunda/internal/Upcalls", "subjectOf", descriptor, &[lambda.into()]);
-    subject.ok().flatten().as_ref().and_then(JavaValue::object).unwrap_or(lambda).clone()
+/// `None` if Java cannot be called, as when the stack has run out.
+fn name_of(lambda: &Object) -> Option<String> {
+    let descriptor = "(Ljava/lang/Object;)Ljava/lang/String;";
+    let name = lambda.env().call_static(c"dev/sunda/internal/Upcalls", "nameOf", descriptor, &[lambda.into()]);
+    name.ok()??.object()?.text().ok()
 }
 
 impl<'e> Body<'e> {
-    /// The method, or the lambda's class less what the JVM appends to it.
+    /// The method, or the class that the user's lambda was written in.
     pub fn name(&self) -> String {
         match self {
-            Body::Lambda(lambda) => users_part(lambda).class_name().split("$$Lambda").next().unwrap_or_default().into(),
+            Body::Lambda(lambda) => name_of(lambda).unwrap_or_else(|| lambda.class_name()),
             Body::Call(call) => call.name(),
         }
     }

@@ -152,6 +152,6 @@ fn list(heading: &str, entries: Vec<String>) -> String {
 }
 
 /// A name may hold a line break.
-pub(super) fn on_one_line(text: &str) -> String {
+pub fn on_one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

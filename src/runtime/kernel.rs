@@ -253,7 +253,7 @@ impl Kernel {
     /// Logs the kernel's first warning, and no other.
     pub fn warn(&self, message: impl FnOnce() -> String) {
         if !self.has_warned.swap(true, Relaxed) {
-            log::warn!("{}", message().replace(char::is_control, " "));
+            log::warn!("{}", message());
         }
     }
 }

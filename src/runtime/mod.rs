@@ -29,7 +29,7 @@ use std::path::PathBuf;
 
 pub use cache::Cache;
 pub use cpu::{OnCpu, describe_cpu, imitate, initialize};
-pub use explain::Explanation;
+pub use explain::{Explanation, on_one_line};
 pub use in_place::InPlace;
 pub use journal::{flush_journal, keep_journal};
 pub use launch::{Launch, for_each};

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
 import java.io.StringReader;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ public record ChildJvm(Properties facts, List<String> log) {
             throws Exception {
         StringBuilder classPath = new StringBuilder();
         jars.forEach(jar -> classPath.append(jar).append(File.pathSeparator));
-        classPath.append(Path.of(program.getProtectionDomain().getCodeSource().getLocation().toURI()));
+        classPath.append(jarOf(program));
         return start(scratch, classPath.toString(), environment, program.getName(), options);
     }
 
@@ -107,6 +108,11 @@ public record ChildJvm(Properties facts, List<String> log) {
                 .filter(line -> !line.isBlank() && !line.startsWith("WARNING: "))
                 .toList();
         return new ChildJvm(facts, log);
+    }
+
+    /** The jar or the folder that a class came from. */
+    public static Path jarOf(Class<?> member) throws URISyntaxException {
+        return Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
     }
 
     public String fact(String key) {

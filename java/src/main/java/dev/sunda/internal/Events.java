@@ -109,7 +109,7 @@ final class Events {
             DEVICES.set(outer);
             event.end();
             if (event.shouldCommit()) {
-                event.lambda = Explainer.nameOf(job.body());
+                event.lambda = Wrapper.nameOf(job.body());
                 event.device = devices.isEmpty()
                         ? DeviceKind.JVM.toString()
                         : devices.stream().map(DeviceKind::toString).collect(Collectors.joining(", "));

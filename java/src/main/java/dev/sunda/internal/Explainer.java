@@ -30,15 +30,8 @@ public final class Explainer {
         return count > 0 ? describe(count, body) : heading(body) + "nowhere, because there are no items\n";
     }
 
-    /** The class that a lambda was written in, or that of any other body. */
-    static String nameOf(IntConsumer body) {
-        String name = Wrapper.subjectOf(body).getClass().getName();
-        int generated = name.indexOf("$$Lambda");
-        return generated < 0 ? name : name.substring(0, generated);
-    }
-
     private static String heading(IntConsumer body) {
-        return "Lambda: " + nameOf(body) + "\nRuns on: ";
+        return "Lambda: " + Wrapper.nameOf(body).replaceAll("\\p{Cc}", " ") + "\nRuns on: ";
     }
 
     private static String describe(int count, IntConsumer body) {

@@ -78,8 +78,8 @@ final class Upcalls {
         return typed;
     }
 
-    static Object subjectOf(Object body) {
-        return Wrapper.subjectOf(body);
+    static String nameOf(Object body) {
+        return Wrapper.nameOf(body);
     }
 
     static String intern(String text) {

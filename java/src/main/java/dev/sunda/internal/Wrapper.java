@@ -17,4 +17,11 @@ interface Wrapper extends IntConsumer {
     static Object subjectOf(Object body) {
         return body instanceof Wrapper wrapper ? wrapper.subject() : body;
     }
+
+    /** The class that the user's lambda was written in, or that of any other subject. */
+    static String nameOf(Object body) {
+        String name = subjectOf(body).getClass().getName();
+        int generated = name.indexOf("$$Lambda");
+        return generated < 0 ? name : name.substring(0, generated);
+    }
 }

@@ -5,8 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.objectweb.asm.Opcodes.*;
 
+import dev.sunda.ChildJvm;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
@@ -57,6 +59,21 @@ class NamesTest {
         IntConsumer body = body("\uD800", out);
         device.select(false, () -> assertThrows(ArithmeticException.class, () -> Sunda.forEach(5, body)));
         assertArrayEquals(new int[] {-3, -4, -6, -12, 1}, out);
+    }
+
+    @OnEveryDevice
+    void aNameBreaksNoLineOfTheLogOrOfAnExplanation(Device device, @TempDir Path scratch) throws Exception {
+        assumeTrue(device.name().equals("cpu"), "all devices share the log");
+        ChildJvm child = ChildJvm.run(scratch, List.of(ChildJvm.JAR, ChildJvm.jarOf(ClassWriter.class)),
+                Map.of("SUNDA_LOG", "info"), Logged.class, "-Dsunda.device=cpu");
+        assertEquals("Lambda: two lines", child.fact("heading"));
+        assertTrue(child.log().get(0).contains("compiled two lines"), child.log()::toString);
+    }
+
+    static final class Logged {
+        public static void main(String[] arguments) throws ReflectiveOperationException {
+            System.out.println("heading=" + Sunda.explain(body("two\nlines", new int[4])).lines().toList().get(0));
+        }
     }
 
     private static IntConsumer body(String name, int[] out) throws ReflectiveOperationException {

@@ -1,11 +1,11 @@
 package dev.sunda.endurance;
 
+import static dev.sunda.ChildJvm.jarOf;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.ChildJvm;
 import dev.sunda.behaviour.harness.Device;
-import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -68,10 +68,6 @@ final class Life {
             assertTrue(Files.readAllLines(report).contains("violations 0"), Files.readString(report));
         }
         return child;
-    }
-
-    private static Path jarOf(Class<?> member) throws URISyntaxException {
-        return Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
     }
 
     static long number(ChildJvm child, String key) {
