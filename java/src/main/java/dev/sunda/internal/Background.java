@@ -10,9 +10,10 @@ final class Background {
     /** Analysis recurses, and refuses a lambda if little stack is left. */
     private static final long STACK_BYTES = 4 << 20;
 
-    /** The thread ends as soon as it is idle, since it may refer to the class loaders of the code that started it. */
+    /** The thread ends as soon as it is idle. */
     private static final Executor THREAD =
-            new ThreadPoolExecutor(0, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Background::newThread);
+            new ThreadPoolExecutor(0, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(),
+                    work -> Daemons.unstarted("sunda-compiler", STACK_BYTES, work));
 
     /** Returns false if no thread could be started. */
     static boolean start(Runnable task) {
@@ -32,13 +33,6 @@ final class Background {
         } catch (IllegalStateException exiting) {
             return true;
         }
-    }
-
-    private static Thread newThread(Runnable work) {
-        Thread thread = new Thread(null, work, "sunda-compiler", STACK_BYTES, false);
-        thread.setDaemon(true);
-        thread.setContextClassLoader(null);
-        return thread;
     }
 
     private Background() {}

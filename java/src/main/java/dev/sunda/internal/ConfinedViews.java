@@ -26,11 +26,10 @@ final class ConfinedViews {
         static final Method OF_BUFFER, IS_ACCESSIBLE_BY;
 
         /** It never runs, and so owns no arena. */
-        static final Thread STRANGER = new Thread(null, null, "sunda-stranger", 0, false);
+        static final Thread STRANGER = Daemons.unstarted("sunda-stranger", 0, null);
 
         static {
             try {
-                STRANGER.setContextClassLoader(null);
                 TYPE = Class.forName("java.lang.foreign.MemorySegment");
                 OF_BUFFER = TYPE.getMethod("ofBuffer", Buffer.class);
                 IS_ACCESSIBLE_BY = TYPE.getMethod("isAccessibleBy", Thread.class);

@@ -16,7 +16,7 @@ final class ShutdownHook {
     void register() {
         try {
             if (!registered.getAndSet(true)) {
-                Runtime.getRuntime().addShutdownHook(new Thread(teardown, name));
+                Runtime.getRuntime().addShutdownHook(Daemons.unstarted(name, 0, teardown));
             }
         } catch (IllegalStateException shuttingDown) {
             // The launch comes from another hook. The driver frees the context when the process ends.

@@ -18,12 +18,8 @@ final class VirtualThreads {
 
         /** No launch waits in a queue, since its thread may hold the lock that the running ones want. */
         static final Executor THREADS =
-                new ThreadPoolExecutor(0, MOST, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> {
-                    Thread thread = new Thread(null, work, "sunda-launcher", 0, false);
-                    thread.setDaemon(true);
-                    thread.setContextClassLoader(null);
-                    return thread;
-                });
+                new ThreadPoolExecutor(0, MOST, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(),
+                        work -> Daemons.unstarted("sunda-launcher", 0, work));
     }
 
     static boolean isCurrent() {

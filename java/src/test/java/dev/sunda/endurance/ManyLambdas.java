@@ -71,7 +71,7 @@ final class ManyLambdas {
         }
 
         KEPT.clear();
-        LOADERS.remove(0);
+        favourite = null;
         for (int attempt = 0; attempt < LAST_COLLECTIONS && !LOADERS.isEmpty(); attempt++) {
             System.gc();
             Thread.sleep(10);
@@ -107,7 +107,10 @@ final class ManyLambdas {
         PluginLoader loader = new PluginLoader();
         IntConsumer plugin = loader.newPlugin();
         long before = kernels();
+        // As a container does. A thread that Sunda makes meanwhile would inherit it.
+        Thread.currentThread().setContextClassLoader(loader);
         do plugin.accept(ITEMS); while (kernels() == before);
+        Thread.currentThread().setContextClassLoader(null);
         LOADERS.add(new WeakReference<>(loader));
         if (KEEPS_LOADERS) KEPT.add(plugin);
         return plugin;
