@@ -9,12 +9,15 @@ import dev.sunda.behaviour.harness.Usage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 @SuppressWarnings("try")
@@ -94,6 +97,26 @@ class PlacementTest {
             });
         }
         assertEquals(Set.of(Thread.currentThread()), threads);
+    }
+
+    /** The launch starts on a platform thread, since its items may block. So many leave that the JVM gets the rest. */
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void aVirtualThreadKeepsToItsShare() throws Exception {
+        Set<Thread> threads = ConcurrentHashMap.newKeySet();
+        int[] out = new int[400];
+        Runnable launch = () -> {
+            try (Placement placement = Sunda.placeOn("cpu", 1)) {
+                Sunda.forEach(out.length, i -> {
+                    if (out[i] == 0) {
+                        threads.add(Thread.currentThread());
+                        LockSupport.parkNanos(100_000);
+                    }
+                });
+            }
+        };
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, launch)).join();
+        assertEquals(List.of("sunda-launcher"), threads.stream().map(Thread::getName).toList());
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.sunda.internal;
 
 import java.util.Objects;
+import java.util.function.IntSupplier;
 
 /** The part of the machine to which a thread's launches keep for a while. */
 public final class Share {
@@ -47,6 +48,19 @@ public final class Share {
     static int cores() {
         Share share = current();
         return share == null ? Integer.MAX_VALUE : share.cores;
+    }
+
+    /** Work for another thread, which then keeps to this thread's share. That thread must have none of its own. */
+    static IntSupplier lentTo(IntSupplier work) {
+        Share share = current();
+        return () -> {
+            LATEST.set(share);
+            try {
+                return work.getAsInt();
+            } finally {
+                LATEST.remove();
+            }
+        };
     }
 
     private static Share current() {

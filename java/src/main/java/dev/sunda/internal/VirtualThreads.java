@@ -36,9 +36,10 @@ final class VirtualThreads {
             return launch.getAsInt();
         }
         ClassLoader context = Thread.currentThread().getContextClassLoader();
+        IntSupplier placed = Share.lentTo(launch);
         CompletableFuture<Object> outcome = new CompletableFuture<>();
         try {
-            Pool.THREADS.execute(() -> outcome.complete(resultOrException(launch, context)));
+            Pool.THREADS.execute(() -> outcome.complete(resultOrException(placed, context)));
         } catch (RejectedExecutionException allAreBusy) {
             return strict ? launch.getAsInt() : 0;
         }
