@@ -57,19 +57,14 @@ final class Handover implements Movable.Mover {
         this.onJvm = onJvm;
         this.onDevice = onDevice;
         Contest contest = policy.contest(job.items());
-        boolean hasYielded = Residency.yieldToHost();
-        try {
-            Counters.JVM_LAUNCHES.increment();
-            Flight.ranOn(DeviceKind.JVM);
+        Launcher.startOnJvm(() -> {
             if (route == Route.ALONE) {
                 runAlone(Double.isNaN(contest.cost(route)) ? 1 : count / (2 * GROWTH) + 1);
             }
             if (next < count) {
                 share(contest);
             }
-        } finally {
-            Residency.endYield(hasYielded);
-        }
+        });
     }
 
     private void runAlone(long stretch) {

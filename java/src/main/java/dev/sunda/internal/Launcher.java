@@ -109,14 +109,16 @@ public final class Launcher {
     }
 
     private static void launchOnJvm(int from, int to, IntConsumer body) {
-        boolean hasYielded = Residency.yieldToHost();
-        try {
+        startOnJvm(() -> OrderedExecutor.run(from, to, body));
+    }
+
+    /** Runs work that counts as one launch on the JVM. */
+    static void startOnJvm(Runnable launch) {
+        Residency.onHost(() -> {
             Counters.JVM_LAUNCHES.increment();
             Flight.ranOn(DeviceKind.JVM);
-            OrderedExecutor.run(from, to, body);
-        } finally {
-            Residency.endYield(hasYielded);
-        }
+            launch.run();
+        });
     }
 
     /** The device as {@link Native} names it. */

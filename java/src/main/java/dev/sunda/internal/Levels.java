@@ -69,7 +69,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
                 System.arraycopy(levelAbove(values, size, height), 0, subtrees.totals(), first, parts);
             } catch (Throwable thrown) {
                 int start = first, end = leaves.failure.item().orElse(known);
-                onHost(() -> replay(subtrees, start, end));
+                Residency.onHost(() -> replay(subtrees, start, end));
                 throw thrown;
             }
         }
@@ -105,7 +105,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
             return levelAbove(leaves, count, Integer.SIZE)[0];
         } catch (Throwable thrown) {
             // A higher node further left may fail too, and comes first.
-            onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
+            Residency.onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
             throw thrown;
         }
     }
@@ -125,17 +125,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     }
 
     private void check(long[] nodes, int end) {
-        onHost(() -> Pairwise.checkBefore(terms, nodes, 0, end));
-    }
-
-    /** The operator may read a resident array. */
-    static void onHost(Runnable work) {
-        boolean hasYielded = Residency.yieldToHost();
-        try {
-            work.run();
-        } finally {
-            Residency.endYield(hasYielded);
-        }
+        Residency.onHost(() -> Pairwise.checkBefore(terms, nodes, 0, end));
     }
 
     private record Leaves(Terms terms, int first, long[] values, LowestFailure failure) implements Wrapper {

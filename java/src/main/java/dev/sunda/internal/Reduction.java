@@ -68,10 +68,10 @@ final class Reduction implements Movable {
             mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
         } catch (Throwable thrown) {
             subtrees.failure().item().ifPresent(failed ->
-                    Levels.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
+                    Residency.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
             throw thrown;
         }
-        Levels.onHost(() -> finish(subtrees.totals()));
+        Residency.onHost(() -> finish(subtrees.totals()));
     }
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {

@@ -69,6 +69,16 @@ public final class Residency {
         }
     }
 
+    /** Runs code of the user's, which may use any array, between {@link #yieldToHost} and {@link #endYield}. */
+    static void onHost(Runnable work) {
+        boolean hasYielded = yieldToHost();
+        try {
+            work.run();
+        } finally {
+            endYield(hasYielded);
+        }
+    }
+
     /** Must come before the first launch on a card. */
     static void attach() {
         synchronized (LOCK) {
