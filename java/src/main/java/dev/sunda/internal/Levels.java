@@ -15,7 +15,11 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     static boolean prepare(Settings device, Terms terms, int count) {
         long[] values = new long[Math.min(count, SAMPLE)];
         return Launcher.prepare(device, values.length, new Leaves(terms, 0, values, new LowestFailure()))
-                && Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
+                && prepareOperator(device, terms);
+    }
+
+    private static boolean prepareOperator(Settings device, Terms terms) {
+        return Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
     }
 
     /** Empty if the heap has no room for the values of so many items. The JVM needs none, so it can take the job. */
@@ -40,11 +44,25 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     }
 
     long reduce(int count, OptionalLong identity) {
+        map(0, Math.min(WINDOW, count), false);
+        return finish(count, identity);
+    }
+
+    /** Empty, with no item run, if the device refuses. Once the map has run it is too late to ask of the operator. */
+    OptionalLong offer(int count, OptionalLong identity) {
+        boolean isTaken = prepareOperator(device, terms) && map(0, Math.min(WINDOW, count), true);
+        return isTaken ? OptionalLong.of(finish(count, identity)) : OptionalLong.empty();
+    }
+
+    /** The first window's values must be known. */
+    private long finish(int count, OptionalLong identity) {
         long[] roots = new long[(count - 1) / WINDOW + 1];
         for (int window = 0; window < roots.length; window++) {
             int first = window * WINDOW, size = Math.min(WINDOW, count - first);
             try {
-                map(first, size);
+                if (window > 0) {
+                    map(first, size, false);
+                }
                 roots[window] = climb(values, size);
             } catch (Throwable thrown) {
                 check(roots, window);
@@ -90,10 +108,15 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
         }
     }
 
-    private void map(int first, int size) {
+    /** Returns false if it was an offer, and the device refused. */
+    private boolean map(int first, int size, boolean isOffer) {
         Leaves leaves = new Leaves(terms, first, values, new LowestFailure());
         try {
+            if (isOffer) {
+                return Launcher.offer(device, 0, size, leaves);
+            }
             Launcher.launch(device, size, leaves);
+            return true;
         } catch (Throwable thrown) {
             leaves.failure.item().ifPresent(failed -> check(values, failed));
             throw thrown;

@@ -46,13 +46,30 @@ final class Reduction implements Movable {
 
     @Override
     public void runOn(Settings device) {
-        long[] totals = nodes(Folding.WINDOW_BITS);
-        if (new Folding(device, terms, count).fill(Folding.WINDOW_BITS, totals, 0, totals.length)) {
-            finish(totals);
-        } else {
+        if (!fold(device)) {
             Levels.reserve(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
+    }
+
+    /** As {@link #runOn}, but returns false, with no effect, if the device does not take the job. */
+    boolean offer(Settings device) {
+        if (fold(device)) {
+            return true;
+        }
+        Levels levels = Levels.reserve(device, terms, count).orElse(null);
+        OptionalLong total = levels == null ? OptionalLong.empty() : levels.offer(count, identity);
+        result = total.orElse(result);
+        return total.isPresent();
+    }
+
+    private boolean fold(Settings device) {
+        long[] totals = nodes(Folding.WINDOW_BITS);
+        boolean isFolded = new Folding(device, terms, count).fill(Folding.WINDOW_BITS, totals, 0, totals.length);
+        if (isFolded) {
+            finish(totals);
+        }
+        return isFolded;
     }
 
     @Override

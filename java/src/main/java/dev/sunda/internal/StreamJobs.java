@@ -50,15 +50,8 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
 
     private OptionalLong reduce(OptionalLong identity, Terms terms) {
         Reduction reduction = new Reduction(count, identity, new StreamTerms(terms, subject));
-        Offer offer = device -> {
-            // It may take several launches, and once one has run it is too late for the JDK.
-            boolean isTaken = reduction.prepare(device);
-            if (isTaken) {
-                reduction.runOn(device);
-            }
-            return isTaken;
-        };
-        return run(new Offered(reduction, offer, byJdk)) ? OptionalLong.of(reduction.result()) : OptionalLong.empty();
+        boolean isTaken = run(new Offered(reduction, reduction::offer, byJdk));
+        return isTaken ? OptionalLong.of(reduction.result()) : OptionalLong.empty();
     }
 
     private boolean run(Offered job) {
