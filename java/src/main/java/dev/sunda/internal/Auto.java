@@ -125,7 +125,7 @@ final class Auto implements ItemLoop {
         boolean isCompiled = false;
         try {
             if (loop == ItemLoop.SHARED) {
-                loop = ItemLoop.fresh();
+                loop = ItemLoop.copyOf(job.loop());
             }
             // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
             isCompiled = !Background.isJvmExiting()

@@ -13,8 +13,8 @@ interface ItemLoop {
     void run(int from, int to, IntConsumer body);
 
     /** A loop in a new class, which the JIT profiles afresh, or the shared one if no class can be made. */
-    static ItemLoop fresh() {
-        byte[] classFile = ClassFiles.resource(Plain.class);
+    static ItemLoop copyOf(Class<? extends ItemLoop> original) {
+        byte[] classFile = ClassFiles.resource(original);
         if (classFile == null) {
             return SHARED;
         }

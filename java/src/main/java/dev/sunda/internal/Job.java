@@ -17,4 +17,9 @@ interface Job {
     void runOn(Settings device);
 
     void runOnJvm();
+
+    /** The loop that runs its parts on the JVM, of which {@code auto} makes a copy for each body. */
+    default Class<? extends ItemLoop> loop() {
+        return ItemLoop.Plain.class;
+    }
 }

@@ -40,6 +40,11 @@ final class Reduction implements Movable {
     }
 
     @Override
+    public Class<Pairwise> loop() {
+        return Pairwise.class;
+    }
+
+    @Override
     public boolean prepare(Settings device) {
         return new Folding(device, terms, count).prepare() || Levels.prepare(device, terms, count);
     }

@@ -218,7 +218,8 @@ class ReductionsTest {
         // The last index and the size of two failing combinations, the map's failing index, and which comes first.
         int[][] cases = {
             {1023, 1024, 1501, 2, 2000, 1023}, {1023, 1024, 501, 2, 2000, 501}, {1023, 512, 1501, 2, 1023, -1},
-            {1023, 512, 1501, 2, 1024, 1023}, {MOST - 1, MOST, 1501, 2, MOST, 1501}, {MOST - 1, MOST, 0, 0, 9, -1}};
+            {1023, 512, 1501, 2, 1024, 1023}, {MOST - 1, MOST, 1501, 2, MOST, 1501}, {MOST - 1, MOST, 0, 0, 9, -1},
+            {31, 32, 1501, 2, 40, 31}, {31, 32, 41, 2, MOST, 31}};
         int[] nothing = {};
         for (int[] each : cases) {
             long first = (long) each[1] << 32 | each[0], second = (long) each[3] << 32 | each[2];

@@ -2,6 +2,7 @@ package dev.sunda.internal;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Pairs;
 import java.util.OptionalLong;
@@ -41,6 +42,17 @@ class MovedReductionsTest {
             long expected = Pairs.reduce(count, 0L, i -> 3L * i, operator::applyAsLong);
             assertEquals(expected, moved(count, i -> 3L * i, operator));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 15, 1001, 70_001})
+    void soIsThatOfABodysOwnLoop(int count) {
+        Terms terms = new Terms.OfLong(i -> 3L * i, (a, b) -> a * 31 + b);
+        Reduction reduction = new Reduction(count, OptionalLong.of(0), terms);
+        ItemLoop own = ItemLoop.copyOf(reduction.loop());
+        assertTrue(own.getClass().isHidden());
+        reduction.runOnJvm((parts, onJvm, onDevice) -> OrderedExecutor.run(0, parts, onJvm, own, null));
+        assertEquals(Pairs.reduce(count, 0L, i -> 3L * i, (a, b) -> a * 31 + b), reduction.result());
     }
 
     /** A value is its last index and, above that, how many it covers. */

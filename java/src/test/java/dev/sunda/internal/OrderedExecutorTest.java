@@ -52,7 +52,8 @@ class OrderedExecutorTest {
         int[] runs = new int[2_000_000];
         long itemsBefore = Counters.JVM_ITEMS.sum();
         OrderedExecutor.Watch watch = (next, now) -> next > enough;
-        int reached = OrderedExecutor.run(0, runs.length, i -> runs[i]++, ItemLoop.fresh(), watch);
+        ItemLoop loop = ItemLoop.copyOf(ItemLoop.Plain.class);
+        int reached = OrderedExecutor.run(0, runs.length, i -> runs[i]++, loop, watch);
         assertTrue(reached > enough && reached < runs.length, "it reached " + reached);
         assertEquals(reached, Counters.JVM_ITEMS.sum() - itemsBefore);
         for (int i = 0; i < runs.length; i++) {
@@ -62,7 +63,7 @@ class OrderedExecutorTest {
 
     @Test
     void aFreshLoopHasAClassOfItsOwn() {
-        assertTrue(ItemLoop.fresh().getClass().isHidden());
+        assertTrue(ItemLoop.copyOf(ItemLoop.Plain.class).getClass().isHidden());
     }
 
     @Test
