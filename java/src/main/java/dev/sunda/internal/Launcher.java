@@ -108,7 +108,7 @@ public final class Launcher {
         launchOnJvm(0, count, body);
     }
 
-    private static void launchOnJvm(int from, int to, IntConsumer body) {
+    static void launchOnJvm(int from, int to, IntConsumer body) {
         startOnJvm(() -> OrderedExecutor.run(from, to, body));
     }
 

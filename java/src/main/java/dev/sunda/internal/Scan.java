@@ -3,7 +3,6 @@ package dev.sunda.internal;
 import java.lang.reflect.Array;
 import java.util.Objects;
 import java.util.function.IntConsumer;
-import java.util.function.ObjIntConsumer;
 
 /**
  * A prefix scan in place. Each block is scanned on its own, then the blocks' last elements are scanned in the same way,
@@ -11,6 +10,11 @@ import java.util.function.ObjIntConsumer;
  */
 public final class Scan implements Job {
     private static final int BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS;
+
+    /** The third level is one block, however long, so that a window may start anywhere in it. */
+    private static final int TOP_STRIDE = BLOCK * BLOCK;
+
+    private static final int WINDOW_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
 
     private final Level all;
 
@@ -50,21 +54,45 @@ public final class Scan implements Job {
 
     @Override
     public void runOn(Settings device) {
-        scan(all, (body, count) -> Launcher.launch(device, count, body));
+        // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
+        boolean usesCache = device.device() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
+        scan(usesCache ? window() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
     }
 
     @Override
     public void runOnJvm() {
-        scan(all, (body, count) -> Launcher.launchOnJvm(count, body));
+        scan(window(), Launcher::launchOnJvm);
     }
 
-    private static void scan(Level level, ObjIntConsumer<IntConsumer> launcher) {
-        launcher.accept(new Within(level), level.blocks());
-        if (level.count > BLOCK) {
-            if (level.count >= 2 * BLOCK) {
-                scan(level.endsOfBlocks(), launcher);
-            }
-            launcher.accept(new Across(level), level.count - BLOCK);
+    private static long window() {
+        return (long) Math.min(CORES, Share.cores()) * WINDOW_PER_CORE;
+    }
+
+    /** Runs at least one item. */
+    private interface Launch {
+        void run(int from, int to, IntConsumer body);
+    }
+
+    /** Both passes go over one window before the next, so that the second finds its elements in the cache. */
+    private void scan(long window, Launch launch) {
+        for (long from = 0; from < all.count; from += window) {
+            scan(all, (int) from, (int) Math.min(all.count, from + window), launch);
+        }
+    }
+
+    /** The elements before {@code from} must have been scanned. Below the top level, it must start a block. */
+    private static void scan(Level level, int from, int to, Launch launch) {
+        if (level.stride == TOP_STRIDE) {
+            int start = Math.max(from - 1, 0);
+            launch.run(0, 1, new Within(new Level(level.sequence, level.at(start), to - start, TOP_STRIDE)));
+            return;
+        }
+        launch.run(from / BLOCK, (to - 1) / BLOCK + 1, new Within(level));
+        if (to / BLOCK > Math.max(from / BLOCK, 1)) {
+            scan(level.endsOfBlocks(), from / BLOCK, to / BLOCK, launch);
+        }
+        if (to > BLOCK) {
+            launch.run(Math.max(from - BLOCK, 0), to - BLOCK, new Across(level));
         }
     }
 
@@ -96,7 +124,8 @@ public final class Scan implements Job {
             if (level.stride == 1) {
                 level.sequence.accumulate(level.first + start, count, 1);
             } else {
-                level.sequence.accumulate(level.at(start), count, level.stride);
+                int length = level.stride == TOP_STRIDE ? level.count : count;
+                level.sequence.accumulate(level.at(start), length, level.stride);
             }
         }
     }
@@ -123,11 +152,13 @@ public final class Scan implements Job {
 
         @Override
         public void acceptAll(int from, int to) {
+            if (level.stride > 1) {
+                Wrapper.super.acceptAll(from, to);
+                return;
+            }
             for (int carry = from | BLOCK - 1; carry - BLOCK + 1 < to; carry += BLOCK) {
-                int end = Math.min(carry, to) + BLOCK, left = level.at(carry);
-                for (int position = Math.max(carry + 1, from + BLOCK); position < end; position++) {
-                    level.sequence.combine(left, level.at(position));
-                }
+                int start = Math.max(carry + 1, from + BLOCK), end = Math.min(carry, to) + BLOCK;
+                level.sequence.combine(level.first + carry, level.first + start, level.first + end);
             }
         }
     }

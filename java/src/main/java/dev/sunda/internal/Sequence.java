@@ -6,7 +6,7 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.LongBinaryOperator;
 
-/** An array and an operator, with the two steps that a {@link Scan} needs. */
+/** An array and an operator, with the steps that a {@link Scan} needs. */
 public interface Sequence {
     Object array();
 
@@ -15,6 +15,9 @@ public interface Sequence {
     /** Replaces the right element by its combination with the left. */
     void combine(int left, int right);
 
+    /** The same for a range to its right, in a loop that the JIT can vectorise. */
+    void combine(int left, int from, int to);
+
     /** Replaces each of some elements, at least one, by the total so far. */
     void accumulate(int first, int count, int stride);
 
@@ -22,6 +25,14 @@ public interface Sequence {
         @Override
         public void combine(int left, int right) {
             array[right] = operator.applyAsInt(array[left], array[right]);
+        }
+
+        @Override
+        public void combine(int left, int from, int to) {
+            int carry = array[left];
+            for (int right = from; right < to; right++) {
+                array[right] = operator.applyAsInt(carry, array[right]);
+            }
         }
 
         @Override
@@ -40,6 +51,14 @@ public interface Sequence {
         }
 
         @Override
+        public void combine(int left, int from, int to) {
+            long carry = array[left];
+            for (int right = from; right < to; right++) {
+                array[right] = operator.applyAsLong(carry, array[right]);
+            }
+        }
+
+        @Override
         public void accumulate(int first, int count, int stride) {
             long total = array[first];
             for (int k = 1; k < count; k++) {
@@ -52,6 +71,14 @@ public interface Sequence {
         @Override
         public void combine(int left, int right) {
             array[right] = operator.applyAsFloat(array[left], array[right]);
+        }
+
+        @Override
+        public void combine(int left, int from, int to) {
+            float carry = array[left];
+            for (int right = from; right < to; right++) {
+                array[right] = operator.applyAsFloat(carry, array[right]);
+            }
         }
 
         @Override
@@ -70,6 +97,14 @@ public interface Sequence {
         }
 
         @Override
+        public void combine(int left, int from, int to) {
+            double carry = array[left];
+            for (int right = from; right < to; right++) {
+                array[right] = operator.applyAsDouble(carry, array[right]);
+            }
+        }
+
+        @Override
         public void accumulate(int first, int count, int stride) {
             double total = array[first];
             for (int k = 1; k < count; k++) {
@@ -82,6 +117,14 @@ public interface Sequence {
         @Override
         public void combine(int left, int right) {
             array[right] = operator.apply(array[left], array[right]);
+        }
+
+        @Override
+        public void combine(int left, int from, int to) {
+            T carry = array[left];
+            for (int right = from; right < to; right++) {
+                array[right] = operator.apply(carry, array[right]);
+            }
         }
 
         @Override

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.sunda.Placement;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
@@ -50,6 +51,36 @@ class ScansTest {
             Arrays.parallelPrefix(expected, 5, 5 + length, compose);
             onDevice(device, () -> Sunda.parallelPrefix(actual, 5, 5 + length, compose));
             assertArrayEquals(expected, actual);
+        }
+    }
+
+    /** The operator is not associative, so any other order shows. The cores decide how much is scanned at a time. */
+    @OnEveryDevice
+    @SuppressWarnings("try")
+    void theOrderDependsOnTheLengthAlone(Device device) {
+        int[] lengths = {3 << 16, (1 << 19) + 100, (1 << 20) + 65_836, (258 << 16) + 777};
+        for (int length : device.isTooSlowForHeavyCases() ? new int[] {lengths[0]} : lengths) {
+            int[] original = IntStream.range(0, length).toArray(), expected = original.clone();
+            scanInBlocks(expected, 2);
+            for (int cores = 1; cores <= 2; cores++) {
+                int[] actual = original.clone();
+                try (Placement placement = Sunda.placeOn(device.name(), cores)) {
+                    onDevice(device, () -> Sunda.parallelPrefix(actual, (a, b) -> 31 * a + b));
+                }
+                assertEquals(-1, Arrays.mismatch(expected, actual), length + " elements");
+            }
+        }
+    }
+
+    private static void scanInBlocks(int[] values, int levelsAbove) {
+        for (int k = 1; k < values.length; k++) {
+            if (k % 256 > 0 || levelsAbove == 0) values[k] += 31 * values[k - 1];
+        }
+        if (levelsAbove == 0) return;
+        int[] ends = IntStream.range(0, values.length / 256).map(block -> values[256 * block + 255]).toArray();
+        scanInBlocks(ends, levelsAbove - 1);
+        for (int k = 256; k < values.length; k++) {
+            values[k] = k % 256 == 255 ? ends[k / 256] : 31 * ends[k / 256 - 1] + values[k];
         }
     }
 
