@@ -1,18 +1,24 @@
 package dev.sunda.bench;
 
+import dev.sunda.Statistics;
 import dev.sunda.Sunda;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Prints the time that {@code auto} takes over a parallel stream's, for several kinds of lambda at each size. The
- * arguments may name kinds. Each kind gets a JVM of its own, so that the JIT can inline its body into the stream.
+ * Prints the time that {@code auto} takes over the JDK's parallel code, for several kinds of job at each size. The
+ * arguments may name kinds. Each kind gets a JVM of its own, so that the JIT can inline its lambdas into the stream.
  */
 public final class AutoTimes {
     private static final String CHILD = "--child";
@@ -25,11 +31,55 @@ public final class AutoTimes {
     /** Until this much has run, the library may still be loading. */
     private static final long FIRST_NANOS = 1_500_000_000;
 
+    /** It keeps the JIT from dropping a reduction. */
+    private static volatile double result;
+
     private static final class Particle {
         double position, speed = 1;
     }
 
-    private static Map<String, IntFunction<IntConsumer>> kinds() {
+    /** One job, in Sunda's way and in the JDK's. */
+    private record Job(Runnable bySunda, Runnable byJdk) {}
+
+    private static Map<String, IntFunction<Job>> kinds() {
+        Map<String, IntFunction<Job>> kinds = new LinkedHashMap<>();
+        bodies().forEach((kind, bodies) -> kinds.put(kind, size -> {
+            IntConsumer body = bodies.apply(size);
+            return new Job(() -> Sunda.forEach(size, body), () -> range(size).forEach(body));
+        }));
+        kinds.put("sum", size -> {
+            int[] x = new int[size];
+            return reduction(size, i -> x[i], Integer::sum);
+        });
+        kinds.put("fields", size -> {
+            Particle[] particles = new Particle[size];
+            Arrays.setAll(particles, i -> new Particle());
+            IntToDoubleFunction map = i -> particles[i].speed;
+            return new Job(() -> result = Sunda.reduceDouble(size, 0, map, Double::sum),
+                    () -> result = range(size).mapToDouble(map).reduce(0, Double::sum));
+        });
+        kinds.put("argmin", size -> {
+            float[] x = new float[size];
+            return reduction(size, i -> i, (i, j) -> x[i] <= x[j] ? i : j);
+        });
+        kinds.put("scan", size -> {
+            int[] x = new int[size];
+            IntBinaryOperator sum = Integer::sum;
+            return new Job(() -> Sunda.parallelPrefix(x, sum), () -> Arrays.parallelPrefix(x, sum));
+        });
+        return kinds;
+    }
+
+    private static Job reduction(int size, IntUnaryOperator map, IntBinaryOperator operator) {
+        return new Job(() -> result = Sunda.reduceInt(size, 0, map, operator),
+                () -> result = range(size).map(map).reduce(0, operator));
+    }
+
+    private static IntStream range(int size) {
+        return IntStream.range(0, size).parallel();
+    }
+
+    private static Map<String, IntFunction<IntConsumer>> bodies() {
         Map<String, IntFunction<IntConsumer>> kinds = new LinkedHashMap<>();
         kinds.put("saxpy", size -> {
             float[] x = new float[size], y = new float[size];
@@ -103,24 +153,33 @@ public final class AutoTimes {
     }
 
     private static void measure(String kind) {
-        IntFunction<IntConsumer> bodies = kinds().get(kind);
-        if (bodies == null) {
+        IntFunction<Job> jobs = kinds().get(kind);
+        if (jobs == null) {
             throw new IllegalArgumentException("unknown kind " + kind + "; the valid ones are " + kinds().keySet());
         }
-        IntConsumer first = bodies.apply(10_000);
-        repeat(() -> Sunda.forEach(10_000, first), FIRST_NANOS);
+        repeat(jobs.apply(10_000).bySunda, FIRST_NANOS);
         System.out.printf("%-10s", kind);
         for (int size : SIZES) {
-            IntConsumer body = bodies.apply(size);
+            Job job = jobs.apply(size);
             double[] ratios = new double[TIMED_TURNS];
             for (int turn = -WARM_TURNS; turn < TIMED_TURNS; turn++) {
-                double stream = repeat(() -> IntStream.range(0, size).parallel().forEach(body), TURN_NANOS);
-                ratios[Math.max(turn, 0)] = repeat(() -> Sunda.forEach(size, body), TURN_NANOS) / stream;
+                double stream = repeat(job.byJdk, TURN_NANOS);
+                ratios[Math.max(turn, 0)] = repeat(job.bySunda, TURN_NANOS) / stream;
             }
             Arrays.sort(ratios);
-            System.out.printf("%8.2f %s", ratios[TIMED_TURNS / 2], Launch.run(size, body).device());
+            System.out.printf("%8.2f %s", ratios[TIMED_TURNS / 2], deviceOf(job.bySunda));
         }
         System.out.println();
+    }
+
+    /** The one that is given most items. */
+    private static String deviceOf(Runnable launch) {
+        Statistics before = Sunda.statistics();
+        launch.run();
+        Statistics after = Sunda.statistics();
+        return Stream.of("jvm", "cpu", "ptx", "hsail")
+                .max(Comparator.comparingLong(device -> after.items(device) - before.items(device)))
+                .orElseThrow();
     }
 
     /** Returns the mean time of a launch. */
