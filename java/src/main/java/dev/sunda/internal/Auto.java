@@ -58,7 +58,7 @@ final class Auto implements ItemLoop {
             if (Confinement.isInInitializer()) {
                 return Confinement.INITIALIZER;
             }
-            views = new ConfinedViews(subject.getClass());
+            views = ConfinedViews.of(subject.getClass());
         }
         return views.areIn(subject) ? Confinement.ARENA : null;
     }

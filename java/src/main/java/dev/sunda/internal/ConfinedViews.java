@@ -17,6 +17,13 @@ final class ConfinedViews {
     private static final int FIRST_JDK = 22;
     private static final int MAX_DEPTH = 3, MAX_CLASSES = 32;
 
+    private static final ClassValue<ConfinedViews> OF_CLASSES = new ClassValue<>() {
+        @Override
+        protected ConfinedViews computeValue(Class<?> bodyClass) {
+            return new ConfinedViews(bodyClass);
+        }
+    };
+
     /** Each is the fields that lead from a body to a view. */
     private final List<List<Field>> paths = new ArrayList<>();
 
@@ -39,7 +46,11 @@ final class ConfinedViews {
         }
     }
 
-    ConfinedViews(Class<?> bodyClass) {
+    static ConfinedViews of(Class<?> bodyClass) {
+        return OF_CLASSES.get(bodyClass);
+    }
+
+    private ConfinedViews(Class<?> bodyClass) {
         if (Runtime.version().feature() < FIRST_JDK) {
             return;
         }

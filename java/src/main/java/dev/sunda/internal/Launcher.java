@@ -144,8 +144,8 @@ public final class Launcher {
             String dump = device.dumpDirectory();
             outcome = Native.forEach(cache.handle(), card, cores, from, to, body, bits | virtual, dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
-                outcome = VirtualThreads.launchElsewhere(
-                        device.strict(), () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
+                outcome = VirtualThreads.launchElsewhere(Wrapper.subjectOf(body), device.strict(),
+                        () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
             }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {

@@ -30,9 +30,9 @@ final class VirtualThreads {
      * Returns what a call of {@link Native#forEach} does, and ignores interrupts. If no thread is free, the body is left
      * to the JVM, or in strict mode runs here after all.
      */
-    static int launchElsewhere(boolean strict, IntSupplier launch) {
-        // Only this thread may use a class that it is initialising.
-        if (Confinement.isInInitializer()) {
+    static int launchElsewhere(Object subject, boolean strict, IntSupplier launch) {
+        // Only this thread may use a class that it is initialising, or an arena that is confined to it.
+        if (Confinement.isInInitializer() || ConfinedViews.of(subject.getClass()).areIn(subject)) {
             return launch.getAsInt();
         }
         ClassLoader context = Thread.currentThread().getContextClassLoader();

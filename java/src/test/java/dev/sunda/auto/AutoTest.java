@@ -103,6 +103,7 @@ class AutoTest {
         ChildJvm child = ChildJvm.runSource(
                 scratch, Path.of(AutoTest.class.getResource("ConfinedArena.java").toURI()), LIBRARY);
         assertEquals("199999", child.fact("last"));
+        assertEquals("5", child.fact("onVirtualThread"), child.log()::toString);
     }
 
     @Test
