@@ -106,8 +106,8 @@ impl<'e> Launch<'_, 'e> {
         }
     }
 
-    /// For items that need not run, since the launch will throw. One that has had an effect must still not stop halfway,
-    /// or skip a `finally`. Their exceptions are dropped.
+    /// For items that need not run, since the launch will throw. One that has had an effect must still not stop
+    /// halfway, or skip a `finally`. Their exceptions are dropped.
     pub(super) fn finish_begun(&self, rebuilder: &Rebuilder<'_, 'e>, exited: &[Exited], sites: &[Exit]) {
         let mut has_run_away = false;
         for each in exited {
