@@ -58,7 +58,7 @@ final class Auto implements ItemLoop {
             if (Confinement.isInInitializer()) {
                 return Confinement.INITIALIZER;
             }
-            views = new ConfinedViews(subject.getClass());
+            views = ConfinedViews.of(subject.getClass());
         }
         return views.areIn(subject) ? Confinement.ARENA : null;
     }
@@ -125,7 +125,7 @@ final class Auto implements ItemLoop {
         boolean isCompiled = false;
         try {
             if (loop == ItemLoop.SHARED) {
-                loop = ItemLoop.fresh();
+                loop = ItemLoop.copyOf(job.loop());
             }
             // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
             isCompiled = !Background.isJvmExiting()

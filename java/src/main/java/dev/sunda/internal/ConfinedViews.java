@@ -17,6 +17,13 @@ final class ConfinedViews {
     private static final int FIRST_JDK = 22;
     private static final int MAX_DEPTH = 3, MAX_CLASSES = 32;
 
+    private static final ClassValue<ConfinedViews> OF_CLASSES = new ClassValue<>() {
+        @Override
+        protected ConfinedViews computeValue(Class<?> bodyClass) {
+            return new ConfinedViews(bodyClass);
+        }
+    };
+
     /** Each is the fields that lead from a body to a view. */
     private final List<List<Field>> paths = new ArrayList<>();
 
@@ -26,11 +33,10 @@ final class ConfinedViews {
         static final Method OF_BUFFER, IS_ACCESSIBLE_BY;
 
         /** It never runs, and so owns no arena. */
-        static final Thread STRANGER = new Thread(null, null, "sunda-stranger", 0, false);
+        static final Thread STRANGER = Daemons.unstarted("sunda-stranger", 0, null);
 
         static {
             try {
-                STRANGER.setContextClassLoader(null);
                 TYPE = Class.forName("java.lang.foreign.MemorySegment");
                 OF_BUFFER = TYPE.getMethod("ofBuffer", Buffer.class);
                 IS_ACCESSIBLE_BY = TYPE.getMethod("isAccessibleBy", Thread.class);
@@ -40,7 +46,11 @@ final class ConfinedViews {
         }
     }
 
-    ConfinedViews(Class<?> bodyClass) {
+    static ConfinedViews of(Class<?> bodyClass) {
+        return OF_CLASSES.get(bodyClass);
+    }
+
+    private ConfinedViews(Class<?> bodyClass) {
         if (Runtime.version().feature() < FIRST_JDK) {
             return;
         }

@@ -108,15 +108,17 @@ public final class Launcher {
         launchOnJvm(0, count, body);
     }
 
-    private static void launchOnJvm(int from, int to, IntConsumer body) {
-        boolean hasYielded = Residency.yieldToHost();
-        try {
+    static void launchOnJvm(int from, int to, IntConsumer body) {
+        startOnJvm(() -> OrderedExecutor.run(from, to, body));
+    }
+
+    /** Runs work that counts as one launch on the JVM. */
+    static void startOnJvm(Runnable launch) {
+        Residency.onHost(() -> {
             Counters.JVM_LAUNCHES.increment();
             Flight.ranOn(DeviceKind.JVM);
-            OrderedExecutor.run(from, to, body);
-        } finally {
-            Residency.endYield(hasYielded);
-        }
+            launch.run();
+        });
     }
 
     /** The device as {@link Native} names it. */
@@ -142,8 +144,8 @@ public final class Launcher {
             String dump = device.dumpDirectory();
             outcome = Native.forEach(cache.handle(), card, cores, from, to, body, bits | virtual, dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
-                outcome = VirtualThreads.launchElsewhere(
-                        device.strict(), () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
+                outcome = VirtualThreads.launchElsewhere(Wrapper.subjectOf(body), device.strict(),
+                        () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
             }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {

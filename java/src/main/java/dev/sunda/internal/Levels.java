@@ -15,7 +15,11 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     static boolean prepare(Settings device, Terms terms, int count) {
         long[] values = new long[Math.min(count, SAMPLE)];
         return Launcher.prepare(device, values.length, new Leaves(terms, 0, values, new LowestFailure()))
-                && Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
+                && prepareOperator(device, terms);
+    }
+
+    private static boolean prepareOperator(Settings device, Terms terms) {
+        return Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
     }
 
     /** Empty if the heap has no room for the values of so many items. The JVM needs none, so it can take the job. */
@@ -40,11 +44,25 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     }
 
     long reduce(int count, OptionalLong identity) {
+        map(0, Math.min(WINDOW, count), false);
+        return finish(count, identity);
+    }
+
+    /** Empty, with no item run, if the device refuses. Once the map has run it is too late to ask of the operator. */
+    OptionalLong offer(int count, OptionalLong identity) {
+        boolean isTaken = prepareOperator(device, terms) && map(0, Math.min(WINDOW, count), true);
+        return isTaken ? OptionalLong.of(finish(count, identity)) : OptionalLong.empty();
+    }
+
+    /** The first window's values must be known. */
+    private long finish(int count, OptionalLong identity) {
         long[] roots = new long[(count - 1) / WINDOW + 1];
         for (int window = 0; window < roots.length; window++) {
             int first = window * WINDOW, size = Math.min(WINDOW, count - first);
             try {
-                map(first, size);
+                if (window > 0) {
+                    map(first, size, false);
+                }
                 roots[window] = climb(values, size);
             } catch (Throwable thrown) {
                 check(roots, window);
@@ -69,7 +87,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
                 System.arraycopy(levelAbove(values, size, height), 0, subtrees.totals(), first, parts);
             } catch (Throwable thrown) {
                 int start = first, end = leaves.failure.item().orElse(known);
-                onHost(() -> replay(subtrees, start, end));
+                Residency.onHost(() -> replay(subtrees, start, end));
                 throw thrown;
             }
         }
@@ -90,10 +108,15 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
         }
     }
 
-    private void map(int first, int size) {
+    /** Returns false if it was an offer, and the device refused. */
+    private boolean map(int first, int size, boolean isOffer) {
         Leaves leaves = new Leaves(terms, first, values, new LowestFailure());
         try {
+            if (isOffer) {
+                return Launcher.offer(device, 0, size, leaves);
+            }
             Launcher.launch(device, size, leaves);
+            return true;
         } catch (Throwable thrown) {
             leaves.failure.item().ifPresent(failed -> check(values, failed));
             throw thrown;
@@ -105,7 +128,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
             return levelAbove(leaves, count, Integer.SIZE)[0];
         } catch (Throwable thrown) {
             // A higher node further left may fail too, and comes first.
-            onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
+            Residency.onHost(() -> Pairwise.ofNodes(terms, leaves, 0, count));
             throw thrown;
         }
     }
@@ -125,17 +148,7 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     }
 
     private void check(long[] nodes, int end) {
-        onHost(() -> Pairwise.checkBefore(terms, nodes, 0, end));
-    }
-
-    /** The operator may read a resident array. */
-    static void onHost(Runnable work) {
-        boolean hasYielded = Residency.yieldToHost();
-        try {
-            work.run();
-        } finally {
-            Residency.endYield(hasYielded);
-        }
+        Residency.onHost(() -> Pairwise.checkBefore(terms, nodes, 0, end));
     }
 
     private record Leaves(Terms terms, int first, long[] values, LowestFailure failure) implements Wrapper {

@@ -40,19 +40,41 @@ final class Reduction implements Movable {
     }
 
     @Override
+    public Class<Pairwise> loop() {
+        return Pairwise.class;
+    }
+
+    @Override
     public boolean prepare(Settings device) {
         return new Folding(device, terms, count).prepare() || Levels.prepare(device, terms, count);
     }
 
     @Override
     public void runOn(Settings device) {
-        long[] totals = nodes(Folding.WINDOW_BITS);
-        if (new Folding(device, terms, count).fill(Folding.WINDOW_BITS, totals, 0, totals.length)) {
-            finish(totals);
-        } else {
+        if (!fold(device)) {
             Levels.reserve(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
+    }
+
+    /** As {@link #runOn}, but returns false, with no effect, if the device does not take the job. */
+    boolean offer(Settings device) {
+        if (fold(device)) {
+            return true;
+        }
+        Levels levels = Levels.reserve(device, terms, count).orElse(null);
+        OptionalLong total = levels == null ? OptionalLong.empty() : levels.offer(count, identity);
+        result = total.orElse(result);
+        return total.isPresent();
+    }
+
+    private boolean fold(Settings device) {
+        long[] totals = nodes(Folding.WINDOW_BITS);
+        boolean isFolded = new Folding(device, terms, count).fill(Folding.WINDOW_BITS, totals, 0, totals.length);
+        if (isFolded) {
+            finish(totals);
+        }
+        return isFolded;
     }
 
     @Override
@@ -68,10 +90,10 @@ final class Reduction implements Movable {
             mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
         } catch (Throwable thrown) {
             subtrees.failure().item().ifPresent(failed ->
-                    Levels.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
+                    Residency.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
             throw thrown;
         }
-        Levels.onHost(() -> finish(subtrees.totals()));
+        Residency.onHost(() -> finish(subtrees.totals()));
     }
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {

@@ -18,12 +18,8 @@ final class VirtualThreads {
 
         /** No launch waits in a queue, since its thread may hold the lock that the running ones want. */
         static final Executor THREADS =
-                new ThreadPoolExecutor(0, MOST, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> {
-                    Thread thread = new Thread(null, work, "sunda-launcher", 0, false);
-                    thread.setDaemon(true);
-                    thread.setContextClassLoader(null);
-                    return thread;
-                });
+                new ThreadPoolExecutor(0, MOST, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(),
+                        work -> Daemons.unstarted("sunda-launcher", 0, work));
     }
 
     static boolean isCurrent() {
@@ -34,15 +30,16 @@ final class VirtualThreads {
      * Returns what a call of {@link Native#forEach} does, and ignores interrupts. If no thread is free, the body is left
      * to the JVM, or in strict mode runs here after all.
      */
-    static int launchElsewhere(boolean strict, IntSupplier launch) {
-        // Only this thread may use a class that it is initialising.
-        if (Confinement.isInInitializer()) {
+    static int launchElsewhere(Object subject, boolean strict, IntSupplier launch) {
+        // Only this thread may use a class that it is initialising, or an arena that is confined to it.
+        if (Confinement.isInInitializer() || ConfinedViews.of(subject.getClass()).areIn(subject)) {
             return launch.getAsInt();
         }
         ClassLoader context = Thread.currentThread().getContextClassLoader();
+        IntSupplier placed = Share.lentTo(launch);
         CompletableFuture<Object> outcome = new CompletableFuture<>();
         try {
-            Pool.THREADS.execute(() -> outcome.complete(resultOrException(launch, context)));
+            Pool.THREADS.execute(() -> outcome.complete(resultOrException(placed, context)));
         } catch (RejectedExecutionException allAreBusy) {
             return strict ? launch.getAsInt() : 0;
         }
