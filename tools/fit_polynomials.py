@@ -19,11 +19,17 @@ NODES = 120
 LONGEST_HORNER_CHAIN = 6
 DIGIT_BITS = 26
 DIGIT_COUNT = 48
+DIGIT_SCALE = 256
+# A double with no more bits than this has a zero low word, and fits inside an NVIDIA instruction. Others cost two more.
+SHORT = 21
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A polynomial p in x, or in x squared, for which offset + factor * p approximates exact on an interval."""
+    """A polynomial p in x, or in x squared, for which offset + factor * p approximates exact on an interval.
+
+    The highest short_terms of its coefficients have SHORT bits.
+    """
 
     name: str
     formula: str
@@ -32,6 +38,7 @@ class Fit:
     factor: Callable[[Real], Real]
     interval: tuple[float, float]
     terms: int
+    short_terms: int
     in_square: bool = True
 
     def samples(self, count: int) -> list[tuple[Real, Real, Real]]:
@@ -48,13 +55,17 @@ class Fit:
         return rows
 
     def coefficients(self) -> list[float]:
-        """Fits by least squares, rounding one coefficient at a time so that the later ones absorb its error."""
+        """Fits by least squares, rounding one coefficient at a time so that the rest absorb its error."""
         rows = self.samples(NODES)
-        fixed: list[float] = []
-        while len(fixed) < self.terms:
-            powers = mp.matrix([[w * t**n for n in range(len(fixed), self.terms)] for t, _, w in rows])
+        first_short = self.terms - self.short_terms
+        free = [*range(first_short, self.terms), *range(first_short)]
+        fixed = [0.0] * self.terms
+        while free:
+            powers = mp.matrix([[w * t**n for n in free] for t, _, w in rows])
             wanted = mp.matrix([w * (ideal - evaluate(fixed, t)) for t, ideal, w in rows])
-            fixed.append(float(mp.lu_solve(powers.T * powers, powers.T * wanted)[0]))
+            best = mp.lu_solve(powers.T * powers, powers.T * wanted)[0]
+            power = free.pop(0)
+            fixed[power] = rounded(best, SHORT if power >= first_short else 53)
         return fixed
 
     def error_exponent(self, coefficients: list[float]) -> float:
@@ -67,25 +78,32 @@ def evaluate(coefficients: list[float], t: Real) -> Real:
     return mp.fsum(c * t**n for n, c in enumerate(coefficients))
 
 
+def rounded(value: Real, width: int) -> float:
+    unit = mp.ldexp(1, mp.frexp(value)[1] - width)
+    return float(mp.nint(value / unit) * unit)
+
+
 FITS = [
-    Fit("exp", "e^x = 1 + x + x^2 p(x)", mp.exp, lambda x: 1 + x, lambda x: x**2, (-0.3466, 0.3466), 10, False),
+    Fit("exp", "e^x = 1 + x + x^2 p(x)", mp.exp, lambda x: 1 + x, lambda x: x**2, (-0.3466, 0.3466), 10, 4, False),
     Fit("expm1", "e^x - 1 = x + x^2 / 2 + x^3 p(x)", mp.expm1, lambda x: x + x**2 / 2, lambda x: x**3,
-        (-0.3466, 0.3466), 10, False),
+        (-0.3466, 0.3466), 10, 5, False),
     Fit("exp2", "2^x = 1 + LN2 x + x^2 p(x)", lambda x: 2**x, lambda x: 1 + float(mp.ln2) * x, lambda x: x**2,
-        (-0.5, 0.5), 10, False),
-    Fit("sinh", "sinh x = x + x^3 p(x^2)", mp.sinh, lambda x: x, lambda x: x**3, (-0.3466, 0.3466), 5),
-    Fit("cosh", "cosh x = 1 + x^2 p(x^2)", mp.cosh, lambda _: 1, lambda x: x**2, (-0.3466, 0.3466), 5),
+        (-0.5, 0.5), 10, 3, False),
+    Fit("sinh", "sinh x = x + x^3 p(x^2)", mp.sinh, lambda x: x, lambda x: x**3, (-0.3466, 0.3466), 5, 2),
+    Fit("cosh", "cosh x = 1 + x^2 p(x^2)", mp.cosh, lambda _: 1, lambda x: x**2, (-0.3466, 0.3466), 5, 2),
+    Fit("coth", "x coth x = 1 + x^2 p(x^2)", lambda x: x * mp.coth(x), lambda _: 1, lambda x: x**2,
+        (-0.2983, 0.2983), 6, 3),
     Fit("log", "2 atanh x = 2 x + x^3 p(x^2)", lambda x: 2 * mp.atanh(x), lambda x: 2 * x, lambda x: x**3,
-        (-0.1716, 0.1716), 7),
+        (-0.1716, 0.1716), 7, 4),
     Fit("log2", "2 atanh x / ln 2 = (x + x^3 / 3) 2 / ln 2 + x^5 p(x^2)", lambda x: 2 * mp.atanh(x) / mp.ln2,
-        lambda x: (x + x**3 / 3) * 2 / mp.ln2, lambda x: x**5, (-0.1716, 0.1716), 7),
-    Fit("sin", "sin x = x - x^3 p(x^2)", mp.sin, lambda x: x, lambda x: -(x**3), (-0.7854, 0.7854), 6),
+        lambda x: (x + x**3 / 3) * 2 / mp.ln2, lambda x: x**5, (-0.1716, 0.1716), 7, 3),
+    Fit("sin", "sin x = x - x^3 p(x^2)", mp.sin, lambda x: x, lambda x: -(x**3), (-0.7854, 0.7854), 6, 2),
     Fit("cos", "cos x = 1 - x^2 / 2 + x^4 p(x^2)", mp.cos, lambda x: 1 - x**2 / 2, lambda x: x**4,
-        (-0.7854, 0.7854), 6),
-    Fit("asin", "asin x = x + x^3 p(x^2)", mp.asin, lambda x: x, lambda x: x**3, (-0.5, 0.5), 13),
-    Fit("atan", "atan x = x + x^3 p(x^2)", mp.atan, lambda x: x, lambda x: x**3, (-0.5, 0.5), 12),
+        (-0.7854, 0.7854), 6, 3),
+    Fit("asin", "asin x = x + x^3 p(x^2)", mp.asin, lambda x: x, lambda x: x**3, (-0.5, 0.5), 13, 7),
+    Fit("atan", "atan x = x + x^3 p(x^2)", mp.atan, lambda x: x, lambda x: x**3, (-0.5, 0.5), 12, 7),
     Fit("inverseCbrt", "1 / cbrt x = p(x)", lambda x: 1 / mp.cbrt(x), lambda _: 0, lambda _: 1,
-        (0.7071, 1.4143), 6, False),
+        (0.7071, 1.4143), 6, 6, False),
 ]
 
 
@@ -122,25 +140,31 @@ def split(name: str, value: Real, widths: list[int]) -> list[str]:
     lines = []
     suffixes = {1: [""], 2: ["", "_LOW"], 3: ["", "_MIDDLE", "_LOW"]}[len(widths)]
     for suffix, width in zip(suffixes, widths):
-        unit = mp.ldexp(1, mp.frexp(value)[1] - width)
-        part = float(mp.nint(value / unit) * unit)
+        part = rounded(value, width)
         lines.append(f"static final double {name}{suffix} = {part.hex()};")
         value -= part
     return lines
 
 
-def two_over_pi_digits() -> list[str]:
+def turn_digits() -> list[str]:
     digits = []
     with mp.workprec(DIGIT_BITS * DIGIT_COUNT + 100):
-        rest = 2 / mp.pi
-        for _ in range(DIGIT_COUNT):
-            digits.append(int(mp.nint(rest)))
-            rest = mp.ldexp(rest - digits[-1], DIGIT_BITS)
+        rest = 1 / (2 * mp.pi)
+        for place in range(DIGIT_COUNT):
+            unit = mp.ldexp(1, DIGIT_BITS * (1 - place))
+            digit = mp.nint(rest / unit) * unit
+            rest -= digit
+            digits.append(float(mp.ldexp(digit, DIGIT_SCALE)).hex().replace("000000p", "p"))
     return [
-        f"/** 2 / pi in base 2^{DIGIT_BITS}, from the units down. No digit exceeds half the base in magnitude. */",
-        "static final double[] TWO_OVER_PI_DIGITS = {",
-        *("    " + " ".join(f"{digit}," for digit in digits[i : i + 8]) for i in range(0, DIGIT_COUNT, 8)),
+        "/**",
+        f" * Terms that add up to DIGIT_SCALE / (2 pi). Term n is DIGIT_SCALE 2^({DIGIT_BITS} (1 - n)) times an",
+        f" * integer of at most 2^{DIGIT_BITS - 1} in magnitude. The scale keeps the last terms from underflowing.",
+        " */",
+        "static final double[] TURN_DIGITS = {",
+        *("    " + " ".join(f"{digit}," for digit in digits[i : i + 5]) for i in range(0, DIGIT_COUNT, 5)),
         "};",
+        "",
+        f"static final double DIGIT_SCALE = 0x1p{DIGIT_SCALE};",
     ]
 
 
@@ -150,12 +174,12 @@ def odd_multiplier(name: str, value: Real) -> str:
 
 def constants() -> list[str]:
     return [
-        *split("LN2", mp.ln2, [53, 53]),
-        *split("LOG10_2", mp.log10(2), [53, 53]),
-        *split("LOG2_E", 1 / mp.ln2, [53, 53]),
-        *split("LOG10_E", 1 / mp.ln10, [53, 53]),
-        *split("THIRD_LOG2_E", 1 / mp.ln2 / 3, [53, 53]),
-        *split("HALF_PI", mp.pi / 2, [53, 53]),
+        *split("LN2", mp.ln2, [53, SHORT]),
+        *split("LOG10_2", mp.log10(2), [53, SHORT]),
+        *split("LOG2_E", 1 / mp.ln2, [53, SHORT]),
+        *split("LOG10_E", 1 / mp.ln10, [53, SHORT]),
+        *split("THIRD_LOG2_E", 1 / mp.ln2 / 3, [53, SHORT]),
+        *split("HALF_PI", mp.pi / 2, [53, SHORT]),
         *split("TWO_OVER_PI", 2 / mp.pi, [53]),
         *split("SQRT_HALF", mp.sqrt(0.5), [53]),
         *split("CBRT_2", mp.cbrt(2), [53]),
@@ -167,7 +191,7 @@ def constants() -> list[str]:
         odd_multiplier("SQRT_3_BITS", mp.sqrt(3)),
         odd_multiplier("SQRT_7_BITS", mp.sqrt(7)),
         "",
-        *two_over_pi_digits(),
+        *turn_digits(),
         "",
     ]
 

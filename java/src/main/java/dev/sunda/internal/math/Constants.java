@@ -4,17 +4,17 @@ package dev.sunda.internal.math;
 /** Irrational numbers. A part named LOW is what rounding the others left out. */
 final class Constants {
     static final double LN2 = 0x1.62e42fefa39efp-1;
-    static final double LN2_LOW = 0x1.abc9e3b39803fp-56;
+    static final double LN2_LOW = 0x1.abc9e00000000p-56;
     static final double LOG10_2 = 0x1.34413509f79ffp-2;
-    static final double LOG10_2_LOW = -0x1.9dc1da994fd21p-59;
+    static final double LOG10_2_LOW = -0x1.9dc1e00000000p-59;
     static final double LOG2_E = 0x1.71547652b82fep+0;
-    static final double LOG2_E_LOW = 0x1.777d0ffda0d24p-56;
+    static final double LOG2_E_LOW = 0x1.777d100000000p-56;
     static final double LOG10_E = 0x1.bcb7b1526e50ep-2;
-    static final double LOG10_E_LOW = 0x1.95355baaafad3p-57;
+    static final double LOG10_E_LOW = 0x1.9535600000000p-57;
     static final double THIRD_LOG2_E = 0x1.ec709dc3a03fdp-2;
-    static final double THIRD_LOG2_E_LOW = 0x1.d27f05548af0cp-56;
+    static final double THIRD_LOG2_E_LOW = 0x1.d27f000000000p-56;
     static final double HALF_PI = 0x1.921fb54442d18p+0;
-    static final double HALF_PI_LOW = 0x1.1a62633145c07p-54;
+    static final double HALF_PI_LOW = 0x1.1a62600000000p-54;
     static final double TWO_OVER_PI = 0x1.45f306dc9c883p-1;
     static final double SQRT_HALF = 0x1.6a09e667f3bcdp-1;
     static final double CBRT_2 = 0x1.428a2f98d728bp+0;
@@ -28,15 +28,24 @@ final class Constants {
     static final long SQRT_3_BITS = 0xbb67ae8584caa73bL;
     static final long SQRT_7_BITS = 0xa54ff53a5f1d36f1L;
 
-    /** 2 / pi in base 2^26, from the units down. No digit exceeds half the base in magnitude. */
-    static final double[] TWO_OVER_PI_DIGITS = {
-        1, -24386034, -18553791, 21659402, -11021835, 13858563, 28715354, -28372764,
-        4324945, 26128251, -4434405, 29957007, -29209133, -8382171, -17915747, 6588224,
-        -31593699, -20666723, -1144797, 24988591, -12286742, -26099557, -12191772, 5137526,
-        -29785261, 15192690, 4585660, -8500721, -14681960, -34794, 25231091, -3906857,
-        -32871137, 28629499, 15891633, -26356782, -29399394, 25143478, -11371604, 33225084,
-        24853767, 15195689, 19476135, -16853012, 18845021, 2185229, -16486456, -19207428,
+    /**
+     * Terms that add up to DIGIT_SCALE / (2 pi). Term n is DIGIT_SCALE 2^(26 (1 - n)) times an
+     * integer of at most 2^25 in magnitude. The scale keeps the last terms from underflowing.
+     */
+    static final double[] TURN_DIGITS = {
+        0x0.0p+0, 0x0.0p+0, 0x1.45f3060p+253, 0x1.b939100p+228, 0x1.529fc20p+202,
+        0x1.d5f47d0p+176, 0x1.34ddc10p+150, -0x1.24eb540p+123, 0x1.93c4390p+98, 0x1.07f9400p+68,
+        0x1.63abdf0p+46, -0x1.10ea790p+20, -0x1.1b72380p-7, -0x1.6f6c8b0p-32, -0x1.1ff9b70p-58,
+        0x1.77504e0p-85, 0x1.1921d00p-110, -0x1.e214e40p-138, 0x1.62534e0p-163, 0x1.f744120p-189,
+        -0x1.415a280p-215, -0x1.2edec60p-240, 0x1.9c70270p-266, -0x1.2e82070p-292, 0x1.3991d00p-322,
+        0x1.8e60d50p-344, -0x1.8c16c60p-371, -0x1.ee81d10p-396, -0x1.036be00p-425, -0x1.3801da0p-448,
+        -0x1.0fd0000p-485, -0x1.9fc0430p-500, -0x1.0ee74a0p-526, -0x1.7d64b80p-552, -0x1.2593020p-579,
+        -0x1.86c1a80p-605, 0x1.36e9e80p-631, 0x1.8fd9a80p-656, -0x1.a015d30p-682, 0x1.d49eeb0p-708,
+        0x1.faf97c0p-736, 0x1.7b3d080p-762, -0x1.8c10ec0p-787, 0x1.4a4baa0p-812, -0x1.404a050p-838,
+        0x1.1f8d5c0p-866, 0x1.0856030p-890, 0x1.8237e40p-917,
     };
+
+    static final double DIGIT_SCALE = 0x1p256;
 
     private Constants() {}
 }

@@ -6,6 +6,9 @@ package dev.sunda.internal.math;
  *
  * <p>Code in this package must not allocate, recurse, throw or write a field, and may call only those JDK methods
  * that the compiler treats as single operations.
+ *
+ * <p>Lanes skip a rare case only if it has a dozen operations or more. They blend its results at no cost to the common
+ * case only if the comparison holds in the common case, hence tests such as {@code !(x <= limit)}.
  */
 public final class DeviceMath {
     public static double sin(double x) {

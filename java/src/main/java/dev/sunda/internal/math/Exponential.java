@@ -19,9 +19,8 @@ final class Exponential {
         double shifted = fma(x, LOG2_E, SHIFT);
         double k = shifted - SHIFT;
         double high = fma(k, -LN2, x);
-        double low = k * -LN2_LOW;
-        double r = high + low;
-        double significand = 1 + (high + fma(r * r, Polynomials.exp(r), low));
+        double r = fma(k, -LN2_LOW, high);
+        double significand = 1 + (high + fma(r * r, Polynomials.exp(r), k * -LN2_LOW));
         if (abs(k) < NORMAL_EXPONENT_LIMIT) {
             return Bits.addToExponent(significand, shifted);
         }

@@ -5,160 +5,171 @@ import static java.lang.Math.fma;
 
 /** Each method is the p of its formula. The errors are relative, and leave out rounding. */
 final class Polynomials {
-    /** e^x = 1 + x + x^2 p(x) on [-0.3466, 0.3466], within 2^-57.8. */
+    /** e^x = 1 + x + x^2 p(x) on [-0.3466, 0.3466], within 2^-57.4. */
     static double exp(double t) {
         double square = t * t;
-        double even = 0x1.28af407b9b09fp-22;
-        even = fma(even, square, 0x1.a01997c871c33p-16);
-        even = fma(even, square, 0x1.6c16c1852b5b9p-10);
-        even = fma(even, square, 0x1.55555555502a2p-5);
-        double odd = 0x1.add75c3ccd658p-26;
-        odd = fma(odd, square, 0x1.71deec6e2e7fbp-19);
-        odd = fma(odd, square, 0x1.a01a0144954e2p-13);
-        odd = fma(odd, square, 0x1.1111111122b4fp-7);
-        odd = fma(odd, square, 0x1.555555555550fp-3);
-        return fma(fma(even, t, odd), t, 0x1.000000000000bp-1);
+        double even = 0x1.28b5d00000000p-22;
+        even = fma(even, square, 0x1.a019900000000p-16);
+        even = fma(even, square, 0x1.6c16c18856851p-10);
+        even = fma(even, square, 0x1.555555554f299p-5);
+        double odd = 0x1.ae8e300000000p-26;
+        odd = fma(odd, square, 0x1.71de800000000p-19);
+        odd = fma(odd, square, 0x1.a01a0170bb3f7p-13);
+        odd = fma(odd, square, 0x1.111111111bb81p-7);
+        odd = fma(odd, square, 0x1.5555555555524p-3);
+        return fma(fma(even, t, odd), t, 0x1.000000000000ep-1);
     }
 
-    /** e^x - 1 = x + x^2 / 2 + x^3 p(x) on [-0.3466, 0.3466], within 2^-61.5. */
+    /** e^x - 1 = x + x^2 / 2 + x^3 p(x) on [-0.3466, 0.3466], within 2^-60.2. */
     static double expm1(double t) {
         double square = t * t;
-        double even = 0x1.af5f13605f028p-26;
-        even = fma(even, square, 0x1.71ddf81b3f7b0p-19);
-        even = fma(even, square, 0x1.a01a01affff86p-13);
-        even = fma(even, square, 0x1.111111110f65ap-7);
-        double odd = 0x1.1f101a14e8b40p-29;
-        odd = fma(odd, square, 0x1.27e5198d7e0b7p-22);
-        odd = fma(odd, square, 0x1.a01a018b41fa4p-16);
-        odd = fma(odd, square, 0x1.6c16c16c1b327p-10);
-        odd = fma(odd, square, 0x1.555555555554cp-5);
-        return fma(fma(even, t, odd), t, 0x1.5555555555559p-3);
+        double even = 0x1.af51d00000000p-26;
+        even = fma(even, square, 0x1.71de000000000p-19);
+        even = fma(even, square, 0x1.a01a01acb6e58p-13);
+        even = fma(even, square, 0x1.111111110ff3cp-7);
+        double odd = 0x1.1992e00000000p-29;
+        odd = fma(odd, square, 0x1.27e8900000000p-22);
+        odd = fma(odd, square, 0x1.a01a000000000p-16);
+        odd = fma(odd, square, 0x1.6c16c16c638bdp-10);
+        odd = fma(odd, square, 0x1.55555555554bep-5);
+        return fma(fma(even, t, odd), t, 0x1.5555555555557p-3);
     }
 
     /** 2^x = 1 + LN2 x + x^2 p(x) on [-0.5, 0.5], within 2^-57.3. */
     static double exp2(double t) {
         double square = t * t;
-        double even = 0x1.e61c1058a1947p-28;
-        even = fma(even, square, 0x1.62bfc71ea7788p-20);
-        even = fma(even, square, 0x1.4309130f139cbp-13);
-        even = fma(even, square, 0x1.3b2ab6fb9ffb3p-7);
-        double odd = 0x1.e9471c875b804p-32;
-        odd = fma(odd, square, 0x1.b5253f6036401p-24);
-        odd = fma(odd, square, 0x1.ffcbfc595bcf6p-17);
-        odd = fma(odd, square, 0x1.5d87fe78a111cp-10);
+        double even = 0x1.e61bc00000000p-28;
+        even = fma(even, square, 0x1.62bfc74abecf0p-20);
+        even = fma(even, square, 0x1.4309130f0433dp-13);
+        even = fma(even, square, 0x1.3b2ab6fb9ffe9p-7);
+        double odd = 0x1.e946300000000p-32;
+        odd = fma(odd, square, 0x1.b525400000000p-24);
+        odd = fma(odd, square, 0x1.ffcbfc5916398p-17);
+        odd = fma(odd, square, 0x1.5d87fe78a11b7p-10);
         odd = fma(odd, square, 0x1.c6b08d704a122p-5);
         return fma(fma(even, t, odd), t, 0x1.ebfbdff82c5a5p-3);
     }
 
-    /** sinh x = x + x^3 p(x^2) on [-0.3466, 0.3466], within 2^-61.7. */
+    /** sinh x = x + x^3 p(x^2) on [-0.3466, 0.3466], within 2^-61.0. */
     static double sinh(double t) {
-        double sum = 0x1.af5f21864f6cdp-26;
-        sum = fma(sum, t, 0x1.71ddf813e3031p-19);
-        sum = fma(sum, t, 0x1.a01a01b002668p-13);
-        sum = fma(sum, t, 0x1.111111110f656p-7);
-        sum = fma(sum, t, 0x1.5555555555559p-3);
+        double sum = 0x1.af51c00000000p-26;
+        sum = fma(sum, t, 0x1.71de000000000p-19);
+        sum = fma(sum, t, 0x1.a01a01acba598p-13);
+        sum = fma(sum, t, 0x1.111111110ff2fp-7);
+        sum = fma(sum, t, 0x1.5555555555557p-3);
         return sum;
     }
 
-    /** cosh x = 1 + x^2 p(x^2) on [-0.3466, 0.3466], within 2^-58.0. */
+    /** cosh x = 1 + x^2 p(x^2) on [-0.3466, 0.3466], within 2^-57.6. */
     static double cosh(double t) {
-        double sum = 0x1.28b0c85f64e65p-22;
-        sum = fma(sum, t, 0x1.a01995ea8afc1p-16);
-        sum = fma(sum, t, 0x1.6c16c185f76c2p-10);
-        sum = fma(sum, t, 0x1.555555554fe39p-5);
-        sum = fma(sum, t, 0x1.000000000000cp-1);
+        double sum = 0x1.28b5d00000000p-22;
+        sum = fma(sum, t, 0x1.a019900000000p-16);
+        sum = fma(sum, t, 0x1.6c16c18856979p-10);
+        sum = fma(sum, t, 0x1.555555554f298p-5);
+        sum = fma(sum, t, 0x1.000000000000ep-1);
         return sum;
     }
 
-    /** 2 atanh x = 2 x + x^3 p(x^2) on [-0.1716, 0.1716], within 2^-59.4. */
+    /** x coth x = 1 + x^2 p(x^2) on [-0.2983, 0.2983], within 2^-58.9. */
+    static double coth(double t) {
+        double sum = -0x1.19e1d00000000p-19;
+        sum = fma(sum, t, 0x1.6689300000000p-16);
+        sum = fma(sum, t, -0x1.bbd7400000000p-13);
+        sum = fma(sum, t, 0x1.1566aba656ce1p-9);
+        sum = fma(sum, t, -0x1.6c16c16c0c486p-6);
+        sum = fma(sum, t, 0x1.555555555554ap-2);
+        return sum;
+    }
+
+    /** 2 atanh x = 2 x + x^3 p(x^2) on [-0.1716, 0.1716], within 2^-59.1. */
     static double log(double t) {
         double square = t * t;
-        double even = 0x1.2f0d692ee9cd8p-3;
-        even = fma(even, square, 0x1.746648427014dp-3);
-        even = fma(even, square, 0x1.249249423b27ep-2);
-        double odd = 0x1.39a0df19325afp-3;
-        odd = fma(odd, square, 0x1.c71c51d5f4d30p-3);
-        odd = fma(odd, square, 0x1.999999997f741p-2);
-        return fma(fma(even, t, odd), t, 0x1.5555555555594p-1);
+        double even = 0x1.2f59200000000p-3;
+        even = fma(even, square, 0x1.7466a00000000p-3);
+        even = fma(even, square, 0x1.24924944bdf1ep-2);
+        double odd = 0x1.3998c00000000p-3;
+        odd = fma(odd, square, 0x1.c71c500000000p-3);
+        odd = fma(odd, square, 0x1.999999997c412p-2);
+        return fma(fma(even, t, odd), t, 0x1.555555555559fp-1);
     }
 
     /** 2 atanh x / ln 2 = (x + x^3 / 3) 2 / ln 2 + x^5 p(x^2) on [-0.1716, 0.1716], within 2^-66.2. */
     static double log2(double t) {
         double square = t * t;
-        double even = 0x1.8609897b87f11p-3;
-        even = fma(even, square, 0x1.c69fb96105e5bp-3);
-        even = fma(even, square, 0x1.484b1423626a7p-2);
-        double odd = 0x1.87acfb621b4dap-3;
-        odd = fma(odd, square, 0x1.0c9a634ba9ef6p-2);
-        odd = fma(odd, square, 0x1.a61762a756919p-2);
-        return fma(fma(even, t, odd), t, 0x1.2776c50ef9d33p-1);
+        double even = 0x1.860f300000000p-3;
+        even = fma(even, square, 0x1.c69fc00000000p-3);
+        even = fma(even, square, 0x1.484b142395d39p-2);
+        double odd = 0x1.87ac600000000p-3;
+        odd = fma(odd, square, 0x1.0c9a63398d4f7p-2);
+        odd = fma(odd, square, 0x1.a61762a7564c4p-2);
+        return fma(fma(even, t, odd), t, 0x1.2776c50ef9d34p-1);
     }
 
     /** sin x = x - x^3 p(x^2) on [-0.7854, 0.7854], within 2^-57.9. */
     static double sin(double t) {
-        double sum = -0x1.5d8e4f7528e90p-33;
-        sum = fma(sum, t, 0x1.ae5e54bee41d2p-26);
-        sum = fma(sum, t, -0x1.71de355f532d9p-19);
-        sum = fma(sum, t, 0x1.a01a019bf261ap-13);
-        sum = fma(sum, t, -0x1.111111110f75ep-7);
+        double sum = -0x1.5d8d000000000p-33;
+        sum = fma(sum, t, 0x1.ae5e500000000p-26);
+        sum = fma(sum, t, -0x1.71de35591d0a9p-19);
+        sum = fma(sum, t, 0x1.a01a019beb7ddp-13);
+        sum = fma(sum, t, -0x1.111111110f733p-7);
         sum = fma(sum, t, 0x1.5555555555548p-3);
         return sum;
     }
 
-    /** cos x = 1 - x^2 / 2 + x^4 p(x^2) on [-0.7854, 0.7854], within 2^-63.8. */
+    /** cos x = 1 - x^2 / 2 + x^4 p(x^2) on [-0.7854, 0.7854], within 2^-60.3. */
     static double cos(double t) {
-        double sum = -0x1.8f9f7ef361c8dp-37;
-        sum = fma(sum, t, 0x1.1ee9ccea27139p-29);
-        sum = fma(sum, t, -0x1.27e4f7d92820ep-22);
-        sum = fma(sum, t, 0x1.a01a019c68c7fp-16);
-        sum = fma(sum, t, -0x1.6c16c16c14e4bp-10);
-        sum = fma(sum, t, 0x1.555555555554ap-5);
+        double sum = -0x1.8d31100000000p-37;
+        sum = fma(sum, t, 0x1.1ee4d00000000p-29);
+        sum = fma(sum, t, -0x1.27e4f00000000p-22);
+        sum = fma(sum, t, 0x1.a01a0190b0784p-16);
+        sum = fma(sum, t, -0x1.6c16c16c0cb50p-10);
+        sum = fma(sum, t, 0x1.5555555555507p-5);
         return sum;
     }
 
-    /** asin x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-59.8. */
+    /** asin x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-59.5. */
     static double asin(double t) {
         double square = t * t;
-        double even = 0x1.0a5498ba841a0p-5;
-        even = fma(even, square, 0x1.61736be6b58eap-6);
-        even = fma(even, square, 0x1.60c37c53569f8p-7);
-        even = fma(even, square, 0x1.ca1cec27f0751p-7);
-        even = fma(even, square, 0x1.6e8bdd59f3cecp-6);
-        even = fma(even, square, 0x1.6db6db71f042dp-5);
-        double odd = -0x1.54f2adff088c8p-6;
-        odd = fma(odd, square, 0x1.ed16b9d7001d8p-9);
-        odd = fma(odd, square, 0x1.759b222ddbf0ep-7);
-        odd = fma(odd, square, 0x1.1c4a0c33dcb7ep-6);
-        odd = fma(odd, square, 0x1.f1c71aa268624p-6);
-        odd = fma(odd, square, 0x1.333333332e3cdp-4);
+        double even = 0x1.0a6b200000000p-5;
+        even = fma(even, square, 0x1.61aaa00000000p-6);
+        even = fma(even, square, 0x1.60d0c00000000p-7);
+        even = fma(even, square, 0x1.ca1d400000000p-7);
+        even = fma(even, square, 0x1.6e8bdd951368ep-6);
+        even = fma(even, square, 0x1.6db6db71f741fp-5);
+        double odd = -0x1.553d900000000p-6;
+        odd = fma(odd, square, 0x1.ec58800000000p-9);
+        odd = fma(odd, square, 0x1.7598a00000000p-7);
+        odd = fma(odd, square, 0x1.1c4a086cc64c5p-6);
+        odd = fma(odd, square, 0x1.f1c71aa00f0d4p-6);
+        odd = fma(odd, square, 0x1.333333332e33cp-4);
         return fma(fma(even, t, odd), t, 0x1.5555555555576p-3);
     }
 
-    /** atan x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-57.6. */
+    /** atan x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-57.3. */
     static double atan(double t) {
         double square = t * t;
-        double even = -0x1.c0a61dfd8a72ep-6;
-        even = fma(even, square, -0x1.a37d29c620e8bp-5);
-        even = fma(even, square, -0x1.10f2999696f6dp-4);
-        even = fma(even, square, -0x1.745cf3ccf2c75p-4);
-        even = fma(even, square, -0x1.249249213821ep-3);
-        double odd = 0x1.4a632653adb79p-7;
-        odd = fma(odd, square, 0x1.56adf5bc83a91p-5);
-        odd = fma(odd, square, 0x1.dfe2e9a30978cp-5);
-        odd = fma(odd, square, 0x1.3b112f911adafp-4);
-        odd = fma(odd, square, 0x1.c71c70859f5dcp-4);
-        odd = fma(odd, square, 0x1.9999999990934p-3);
-        return fma(fma(even, t, odd), t, -0x1.5555555555511p-2);
+        double even = -0x1.c0b6a00000000p-6;
+        even = fma(even, square, -0x1.a37f100000000p-5);
+        even = fma(even, square, -0x1.10f2a00000000p-4);
+        even = fma(even, square, -0x1.745cf3ceb74c5p-4);
+        even = fma(even, square, -0x1.24924921337cfp-3);
+        double odd = 0x1.4a78900000000p-7;
+        odd = fma(odd, square, 0x1.56b3500000000p-5);
+        odd = fma(odd, square, 0x1.dfe3500000000p-5);
+        odd = fma(odd, square, 0x1.3b11300000000p-4);
+        odd = fma(odd, square, 0x1.c71c7085444b3p-4);
+        odd = fma(odd, square, 0x1.99999999905e3p-3);
+        return fma(fma(even, t, odd), t, -0x1.555555555550ap-2);
     }
 
     /** 1 / cbrt x = p(x) on [0.7071, 1.4143], within 2^-17.2. */
     static double inverseCbrt(double t) {
-        double sum = -0x1.b0119c37dbe3bp-4;
-        sum = fma(sum, t, 0x1.5fc0426f7bd7dp-1);
-        sum = fma(sum, t, -0x1.de8b3e11e63b0p+0);
-        sum = fma(sum, t, 0x1.6195e7a90d685p+1);
-        sum = fma(sum, t, -0x1.3c40814605274p+1);
-        sum = fma(sum, t, 0x1.ff019def552ecp+0);
+        double sum = -0x1.b011c00000000p-4;
+        sum = fma(sum, t, 0x1.5fc0400000000p-1);
+        sum = fma(sum, t, -0x1.de8b300000000p+0);
+        sum = fma(sum, t, 0x1.6195e00000000p+1);
+        sum = fma(sum, t, -0x1.3c40800000000p+1);
+        sum = fma(sum, t, 0x1.ff01a00000000p+0);
         return sum;
     }
 

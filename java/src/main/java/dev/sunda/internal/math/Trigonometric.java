@@ -1,13 +1,14 @@
 package dev.sunda.internal.math;
 
 import static dev.sunda.internal.math.Bits.SHIFT;
+import static dev.sunda.internal.math.Constants.DIGIT_SCALE;
 import static dev.sunda.internal.math.Constants.HALF_PI;
 import static dev.sunda.internal.math.Constants.HALF_PI_LOW;
 import static dev.sunda.internal.math.Constants.QUADRANT;
 import static dev.sunda.internal.math.Constants.QUADRANT_LOW;
 import static dev.sunda.internal.math.Constants.QUADRANT_MIDDLE;
+import static dev.sunda.internal.math.Constants.TURN_DIGITS;
 import static dev.sunda.internal.math.Constants.TWO_OVER_PI;
-import static dev.sunda.internal.math.Constants.TWO_OVER_PI_DIGITS;
 import static java.lang.Double.doubleToRawLongBits;
 import static java.lang.Double.longBitsToDouble;
 import static java.lang.Math.abs;
@@ -25,11 +26,13 @@ final class Trigonometric {
     static final double SHORT_REDUCTION_LIMIT = 1.3e7;
 
     private static final int DIGIT_WIDTH = 26;
-    private static final double DIGIT_BASE = 1 << DIGIT_WIDTH;
+
+    /** Like {@link Bits#SHIFT}, but for multiples of a quarter. */
+    private static final double QUARTER_SHIFT = SHIFT / 4;
 
     /**
-     * The first weighs at most 2^27, so later ones add under 2^-120, and no double is within 2^-62 of a whole number of
-     * quadrants. With a fixed count the loop needs no poll.
+     * The first is a whole number of turns, and its unit is below 2^26. So those left out add under 2^-128, and no
+     * double is within 2^-64 of a whole number of quarter turns. With a fixed count the loop needs no poll.
      */
     private static final int COLUMNS = 8;
 
@@ -54,52 +57,55 @@ final class Trigonometric {
         double r = fma(q, -QUADRANT_MIDDLE, rough);
         double excess = fma(q, QUADRANT_LOW, fma(q, QUADRANT_MIDDLE, r - rough));
 
-        if (abs(x) > SHORT_REDUCTION_LIMIT) {
-            // Long multiplication of x = (upper 2^26 + lower) 2^scale by 2 / pi, modulo 4, one exact column at a
-            // time. The columns that are skipped are multiples of 4.
-            long bits = doubleToRawLongBits(x);
-            int biasedExponent = (int) ((bits & Bits.EXPONENT) >>> Bits.FRACTION_WIDTH);
-            int scale = biasedExponent - (Bits.EXPONENT_BIAS + Bits.FRACTION_WIDTH);
-            double significand = longBitsToDouble(bits & ~Bits.EXPONENT | doubleToRawLongBits(DIGIT_BASE));
-            double upper = rint(significand);
-            double lower = (significand - upper) * DIGIT_BASE;
-            int place = (scale + DIGIT_WIDTH - 2) / DIGIT_WIDTH;
-            double weight = Bits.powerOfTwo(scale + DIGIT_WIDTH * (1 - place));
-            double previousDigit = 0;
-            double fraction = 0;
-            double fractionLow = x - x; // NaN for an infinity
-            shifted = SHIFT;
+        if (!(abs(x) <= SHORT_REDUCTION_LIMIT)) {
+            // Long multiplication of x = upper + lower by 1 / (2 pi), modulo 1, one exact column at a time. The columns
+            // that are skipped are whole numbers.
+            double scaled = x * (1 / DIGIT_SCALE);
+            double upper = longBitsToDouble(doubleToRawLongBits(scaled) & -1L << DIGIT_WIDTH);
+            double lower = scaled - upper;
+            int place = firstPlace(x);
+            double carried = 0;
+            double turns = 0;
+            double turnsLow = 0;
+            shifted = QUARTER_SHIFT;
             for (int done = 0; done < COLUMNS; done++) {
-                double digit = TWO_OVER_PI_DIGITS[place++];
-                double column = fma(upper, digit, lower * previousDigit) * weight;
-                column = fma(-4, rint(0.25 * column), column);
-                double sum = fraction + column;
-                fractionLow += fraction - sum + column;
-                double whole = rint(sum);
-                shifted += whole;
-                sum -= whole;
-                fraction = sum + fractionLow;
-                fractionLow += sum - fraction;
-                previousDigit = digit;
-                weight *= 1 / DIGIT_BASE;
+                double digit = TURN_DIGITS[place++];
+                double column = fma(upper, digit, carried);
+                carried = lower * digit;
+                column -= rint(column);
+                double sum = turns + column;
+                turnsLow += turns - sum + column;
+                double before = shifted;
+                shifted += sum;
+                sum -= shifted - before;
+                turns = sum + turnsLow;
+                turnsLow += sum - turns;
             }
-            r = fraction * HALF_PI;
-            excess = fma(fraction, -HALF_PI, r) - fma(fraction, HALF_PI_LOW, fractionLow * HALF_PI);
+            double tail = fma(turns, 4 * HALF_PI_LOW, turnsLow * (4 * HALF_PI));
+            r = fma(turns, 4 * HALF_PI, tail);
+            excess = fma(turns, -4 * HALF_PI, r) - tail;
         }
 
         long quadrant = doubleToRawLongBits(shifted);
         if (function == TAN) {
             return tangent(quadrant, r, excess);
         }
-        return sine(function == COS ? quadrant + 1 : quadrant, r, excess);
+
+        // Each rounding from here on keeps the order of its inputs, or is too small to undo a step between arguments.
+        double square = r * r;
+        double cube = r * square;
+        double sinDeficit = fma(cube, Polynomials.sin(square), excess);
+        double cos = fma(r, fma(r, -0.5, fma(cube, Polynomials.cos(square), excess)), 1);
+        boolean even = (quadrant & 1) == 0;
+        double result = function == SIN ? (even ? r - sinDeficit : cos) : (even ? cos : sinDeficit - r);
+        return Bits.flipSign(result, quadrant << 62);
     }
 
-    private static double sine(long quadrant, double r, double excess) {
-        double square = r * r;
-        double parabola = parabola(r);
-        double sin = r - fma(r * square, Polynomials.sin(square), excess * parabola);
-        double cos = parabola + cosineTail(r, excess, parabola);
-        return Bits.flipSign((quadrant & 1) == 0 ? sin : cos, quadrant << 62);
+    /** Returns the last place whose digit makes a whole number with the upper 27 bits of x, which is at least 2^23. */
+    private static int firstPlace(double x) {
+        int exponent = (int) (doubleToRawLongBits(x) >>> Bits.FRACTION_WIDTH) & 0x7ff;
+        // A division by the width, which is exact up to 6000.
+        return (exponent - Bits.EXPONENT_BIAS) * ((1 << 16) / DIGIT_WIDTH + 1) >> 16;
     }
 
     /** Divides the sine and the cosine as sums of two doubles. */
@@ -107,12 +113,13 @@ final class Trigonometric {
         double square = r * r;
         double cube = r * square;
         double cubeLow = fma(r, fma(r, r, -square), fma(r, square, -cube));
-        double parabola = parabola(r);
+        double parabola = fma(-0.5 * r, r, 1);
         double series = Polynomials.sin(square);
         double sinDeficit = fma(cube, series, fma(cubeLow, series, excess * parabola));
         double sin = r - sinDeficit;
         double sinLow = r - sin - sinDeficit;
-        double cosTail = cosineTail(r, excess, parabola);
+        double parabolaLow = fma(-0.5 * r, r, 1 - parabola);
+        double cosTail = fma(square * square, Polynomials.cos(square), fma(r, excess, parabolaLow));
         double cos = parabola + cosTail;
         double cosLow = parabola - cos + cosTail;
 
@@ -124,18 +131,6 @@ final class Trigonometric {
         double residue = fma(-ratio, denominator, numerator);
         residue += fma(-ratio, even ? cosLow : sinLow, even ? sinLow : cosLow);
         return Bits.flipSign(fma(residue, inverse, ratio), quadrant << 63);
-    }
-
-    /** Returns 1 - r^2 / 2, rounded once. */
-    private static double parabola(double r) {
-        return fma(-0.5 * r, r, 1);
-    }
-
-    /** Returns cos(r - excess) - parabola. Restoring the parabola's rounding keeps the flat peak monotonic. */
-    private static double cosineTail(double r, double excess, double parabola) {
-        double square = r * r;
-        double lost = fma(-0.5 * r, r, 1 - parabola);
-        return fma(square * square, Polynomials.cos(square), fma(r, excess, lost));
     }
 
     private Trigonometric() {}
