@@ -19,11 +19,24 @@ final class Hyperbolic {
         return halfSumOfExponentials(abs(x), 1);
     }
 
+    /**
+     * With |x| = k (ln 2) / 2 + r, w = 2^-k and c = r coth r, e^(-2 |x|) is w (c - r) / (c + r), so one division serves
+     * for the exponential and for tanh.
+     */
     static double tanh(double x) {
         // From 20 on the result rounds to 1.
         double magnitude = abs(x) > 20 ? 20 : abs(x);
-        double growth = Exponential.expm1(2 * magnitude);
-        return copySign(growth / (growth + 2), x);
+        // The bias keeps r above -0.05, where the numerator cancels little. Leaving out LN2_LOW costs under 0.2 ulp.
+        double shifted = fma(magnitude - 0.125, -2 * LOG2_E, SHIFT);
+        double r = fma(shifted - SHIFT, 0.5 * LN2, magnitude);
+        double w = Bits.addToExponent(1, shifted);
+        double square = r * r;
+        double v = fma(square, Polynomials.coth(square), -r); // c - r - 1
+
+        // The numerator's rounding goes into the denominator too, and so fades as the result nears 1.
+        double weight = fma(w, -0.5, 0.5);
+        double numerator = weight + fma(weight, v, r);
+        return copySign(numerator / fma(w, 1 + v, numerator), x);
     }
 
     /**
