@@ -28,37 +28,39 @@ final class InverseTrigonometric {
         double magnitude = abs(x);
         boolean small = magnitude < 0.5;
         boolean large = magnitude > 2;
-        double numerator = small ? magnitude : magnitude - 1;
-        numerator = large ? -1 : numerator;
-        double denominator = small ? 1 : magnitude + 1;
-        denominator = large ? magnitude : denominator;
-        double quadrants = small ? 0 : 0.5;
-        quadrants = large ? 1 : quadrants;
-        double ratio = numerator / denominator;
+        double turned = small ? 0 : 1;
+        double diagonal = small | large ? 0 : 0.5;
+        double numerator = large ? -1 : magnitude - turned;
+        double ratio = numerator / (large ? magnitude : fma(turned, magnitude, 1));
+        double quadrants = turned - diagonal;
 
-        // In the middle range the sum cancels, so the ratio's roundings count. There 1 / denominator = (1 - ratio) / 2.
-        double residue = fma(ratio, denominator - 1 - magnitude, fma(-ratio, denominator, numerator));
-        double ratioLow = small | large ? 0 : residue * fma(ratio, -0.5, 0.5);
-        return copySign(offsetArctangent(quadrants, ratio, fma(quadrants, HALF_PI_LOW, ratioLow)), x);
+        // Near the diagonal the sum cancels, so the ratio's roundings count. There it is f / (2 + f), and the inverse
+        // of its denominator is (1 - ratio) / 2.
+        double residue = Logarithm.divisionResidue(numerator, ratio);
+        double low = fma(residue, fma(-ratio, diagonal, diagonal), quadrants * HALF_PI_LOW);
+        return copySign(offsetArctangent(quadrants, ratio, low), x);
     }
 
     static double atan2(double y, double x) {
         boolean steep = abs(y) > abs(x);
         double shorter = steep ? abs(x) : abs(y);
         double longer = steep ? abs(y) : abs(x);
-        if (longer == 0 | longer >= 0x1p1023) {
-            // Find sides with the same angle whose sum is finite and not zero. A NaN stays.
+        if (!(longer >= Double.MIN_NORMAL & longer < 0x1p1023)) {
+            // Find sides with the same angle whose sum is finite and normal. A NaN stays.
             boolean infinite = longer == Double.POSITIVE_INFINITY;
-            shorter = shorter == Double.POSITIVE_INFINITY ? 1 : shorter * (infinite ? 0 : 0.5);
-            longer = infinite | longer == 0 ? 1 : 0.5 * longer;
+            double scale = longer > 1 ? 0.5 : Logarithm.SUBNORMAL_SCALE;
+            double besideInfinity = shorter == Double.POSITIVE_INFINITY ? 1 : shorter * 0;
+            shorter = infinite ? besideInfinity : shorter * scale;
+            longer = infinite | longer == 0 ? 1 : longer * scale;
         }
 
         // Near a diagonal, measure from it. From one half up the difference is exact, so the ratio is monotonic.
         double diagonal = shorter + shorter > longer ? 1 : 0;
-        double ratio = fma(-diagonal, longer, shorter) / fma(diagonal, shorter, longer);
-        ratio = Bits.flipSign(steep ? -ratio : ratio, doubleToRawLongBits(x));
-        double octantsFromVertical = copySign(steep ? diagonal : 2 - diagonal, x);
-        double quadrants = fma(octantsFromVertical, -0.5, 1);
+        double ratio = fma(diagonal, longer, -shorter) / fma(diagonal, shorter, longer);
+
+        // The ratio grows towards the nearest axis. Where the angle shrinks that way, the sum below is its negative.
+        double side = copySign(1, x);
+        double quadrants = fma(diagonal, -0.5, steep ? side : 1 - side);
         return copySign(offsetArctangent(quadrants, ratio, quadrants * HALF_PI_LOW), y);
     }
 
