@@ -34,7 +34,7 @@ final class Bits {
 
     /** Whether x is positive, finite and not subnormal. */
     static boolean isPositiveNormal(double x) {
-        return x >= Double.MIN_NORMAL && x <= Double.MAX_VALUE;
+        return x >= Double.MIN_NORMAL & x < Double.POSITIVE_INFINITY;
     }
 
     /** For a positive normal x = m 2^k with m in [sqrt 1/2, sqrt 2), returns m. Any other x gives some such m. */

@@ -6,6 +6,8 @@ import static dev.sunda.internal.math.Constants.LOG10_2;
 import static dev.sunda.internal.math.Constants.LOG10_2_LOW;
 import static dev.sunda.internal.math.Constants.LOG10_E;
 import static dev.sunda.internal.math.Constants.LOG10_E_LOW;
+import static java.lang.Double.doubleToRawLongBits;
+import static java.lang.Double.longBitsToDouble;
 import static java.lang.Math.abs;
 import static java.lang.Math.fma;
 
@@ -49,10 +51,13 @@ final class Logarithm {
     static double log1p(double x) {
         double sum = 1 + x;
         double k = Bits.centredExponent(sum);
-        double f = k == 0 ? x : Bits.centredSignificand(sum) - 1;
+        double m = Bits.centredSignificand(sum);
+        double f = k == 0 ? x : m - 1;
         double lost = k == 0 ? 0 : x - (sum - 1);
         double s = f / (2 + f);
-        double tail = excessOverTwiceS(f, s) + fma(k, LN2_LOW, lost / sum);
+        // Within 1%, 1 / sum is 2^(1 - k) (1/2 - s + s^2). For a k of 1024 the power comes out as zero, as lost is.
+        double power = longBitsToDouble(doubleToRawLongBits(2.0) + doubleToRawLongBits(m) - doubleToRawLongBits(sum));
+        double tail = excessOverTwiceS(f, s) + fma(lost * power, s * s - s + 0.5, k * LN2_LOW);
         double result = fma(k, LN2, fma(2, s, tail));
         result = abs(x) < 0x1p-54 ? x : result;
         return Bits.isPositiveNormal(sum) ? result : logOfSpecial(sum);

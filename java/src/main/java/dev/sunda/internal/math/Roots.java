@@ -40,21 +40,21 @@ final class Roots {
         boolean steep = abs(y) > abs(x);
         double shorter = steep ? abs(x) : abs(y);
         double longer = steep ? abs(y) : abs(x);
-        double scale = 1;
-        if (!(longer > 0x1p-450 & longer < 0x1p500)) {
-            if (longer == Double.POSITIVE_INFINITY | shorter == Double.POSITIVE_INFINITY) {
-                return Double.POSITIVE_INFINITY;
-            }
-            scale = longer > 1 ? 0x1p600 : 0x1p-700;
-            double inverse = longer > 1 ? 0x1p-600 : 0x1p700;
-            shorter *= inverse;
-            longer *= inverse;
+        if (longer > 0x1p-450 & longer < 0x1p500) {
+            return diagonal(shorter, longer);
         }
-        // Two roundings in the sum and one in the root can pass one ulp, so the sum's are restored.
+        double scale = longer > 1 ? 0x1p-600 : 0x1p700;
+        double result = diagonal(shorter * scale, longer * scale) * (longer > 1 ? 0x1p600 : 0x1p-700);
+        boolean infinite = longer == Double.POSITIVE_INFINITY | shorter == Double.POSITIVE_INFINITY;
+        return infinite ? Double.POSITIVE_INFINITY : result;
+    }
+
+    /** Two roundings in the sum and one in the root can pass one ulp, so the sum's are restored. */
+    private static double diagonal(double shorter, double longer) {
         double square = longer * longer;
         double sum = fma(shorter, shorter, square);
         sum += fma(shorter, shorter, square - sum) + fma(longer, longer, -square);
-        return sqrt(sum) * scale;
+        return sqrt(sum);
     }
 
     private Roots() {}
