@@ -57,12 +57,13 @@ class MathUsageTest extends CaseSuite {
         double[] x = doubles(3001);
         checkAgainstDeviceMath(device, n -> {
             int[] out = new int[n];
-            return Case.of(n, i -> out[i] = mix(mix(mix(mix(mix(0, Math.pow(x[i], 2)), Math.pow(x[i], 0.5)),
-                    Math.pow(2, x[i])), Math.exp(1)), Math.sin(1e22)), out);
+            return Case.of(n, i -> out[i] = mix(mix(mix(mix(mix(mix(0, Math.pow(x[i], 2)), Math.pow(x[i], 0.5)),
+                    Math.pow(x[i], 3)), Math.pow(2, x[i])), Math.exp(1)), Math.sin(1e22)), out);
         }, n -> {
             int[] out = new int[n];
-            return Case.of(n, i -> out[i] = mix(mix(mix(mix(mix(0, DeviceMath.pow(x[i], 2)), DeviceMath.pow(x[i], 0.5)),
-                    DeviceMath.pow(2, x[i])), DeviceMath.exp(1)), DeviceMath.sin(1e22)), out);
+            return Case.of(n, i -> out[i] = mix(mix(mix(mix(mix(mix(0, DeviceMath.pow(x[i], 2)),
+                    DeviceMath.pow(x[i], 0.5)), DeviceMath.pow(x[i], 3)), DeviceMath.pow(2, x[i])), DeviceMath.exp(1)),
+                    DeviceMath.sin(1e22)), out);
         });
     }
 

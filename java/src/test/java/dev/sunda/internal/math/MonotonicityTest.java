@@ -88,19 +88,24 @@ class MonotonicityTest {
             for (double ratio : new double[] {0.5, 1, 2, -0.5, -1, -2}) {
                 assertMonotonic(function, side, side * ratio);
             }
-            for (double limit : new double[] {0x1p-450, 0x1p500, 0x1p1023}) {
+            for (double limit : new double[] {Double.MIN_NORMAL, 0x1p-450, 0x1p500, 0x1p1023}) {
                 assertMonotonic(function, limit, limit * random.nextDouble());
             }
         }
     }
 
     @Test
-    void powAcrossItsSeamsAndItsShortcut() {
-        assertMonotonic(Binary.POW, 0.9102111393379771, 2);
+    void powAcrossItsSeamsAndItsShortcuts() {
+        // At these, the general formula rounds a neighbouring exponent's result to the wrong side of the shortcut's.
+        assertMonotonic(Binary.POW, 0.7071066083706299, 0.5);
+        assertMonotonic(Binary.POW, 0.9644535996656411, 1.5);
+        assertMonotonic(Binary.POW, 0.9167468422287008, 2);
+        assertMonotonic(Binary.POW, 0.9799267801020957, 3);
         SplittableRandom random = Samples.seeded();
         for (long i = 0; i < RUNS; i++) {
             double x = Unary.LOG.arguments.applyAsDouble(random);
-            assertMonotonic(Binary.POW, x, 2);
+            double shortcut = Samples.SHORTCUTS[random.nextInt(Samples.SHORTCUTS.length)];
+            assertMonotonic(Binary.POW, x, shortcut);
 
             double y = Samples.signed(Samples.binades(-11, 4)).applyAsDouble(random);
             double halfway = Math.floor(y * random.nextDouble(-1000, 1000)) + 0.5;

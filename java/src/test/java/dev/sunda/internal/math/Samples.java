@@ -25,6 +25,9 @@ final class Samples {
             .flatMap(x -> DoubleStream.of(x, -x))
             .toArray();
 
+    /** The exponents for which pow has formulas of their own. */
+    static final double[] SHORTCUTS = {0.5, 1.5, 2, 3, 4};
+
     /** Any finite positive double, with every exponent equally likely. */
     static final Source POSITIVE = random -> Double.longBitsToDouble(random.nextLong(1, Bits.EXPONENT));
 

@@ -9,6 +9,7 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The results that the Javadoc of {@link Math} fixes exactly. */
 class SpecialCasesTest {
@@ -51,6 +52,28 @@ class SpecialCasesTest {
         for (int n = -1074; n < 0; n++) {
             assertEquals(Math.scalb(1.0, n), DeviceMath.pow(2, n));
         }
+    }
+
+    @Test
+    void powNextToAShortcutGivesTheJdksResult() {
+        for (double shortcut : Samples.SHORTCUTS) {
+            for (double y : new double[] {Math.nextDown(shortcut), Math.nextUp(shortcut), -shortcut}) {
+                for (double x : SPECIAL) {
+                    assertAgrees(StrictMath.pow(x, y), DeviceMath.pow(x, y), isSingular(x), "at " + x + ", " + y);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {1.5, 2, 3, 4})
+    void shortcutsOfPowOverflowWhereTheJdkDoes(double y) {
+        double x = StrictMath.exp(StrictMath.log(Double.MAX_VALUE) / y) * (1 - 0x1p-42);
+        assertTrue(Double.isFinite(DeviceMath.pow(x, y)));
+        for (int step = 0; step < 4096; step++, x = Math.nextUp(x)) {
+            assertAgrees(StrictMath.pow(x, y), DeviceMath.pow(x, y), false, "at " + x);
+        }
+        assertEquals(Double.POSITIVE_INFINITY, DeviceMath.pow(x, y));
     }
 
     @Test
