@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.internal.math.Binary.Pair;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -19,20 +20,20 @@ class AccuracyTest {
 
     @ParameterizedTest
     @CsvSource({
-        "SIN, 0x1.8cba817be22c7p+23",
-        "COS, 0x1.921fbc93d7278p-1",
-        "TAN, 0x1.e340b284ca302p+23",
-        "ASIN, 0x1.000016f448c9ep-1",
-        "ACOS, 0x1.1a5944f7a33fp-1",
-        "ATAN, 0x1.1e417e0d35777p-1",
-        "EXP, 0x1.62e4341669c4dp-2",
+        "SIN, 0x1.84f52cc7b9c51p+24",
+        "COS, 0x1.07e62563cc35ap+22",
+        "TAN, 0x1.96da12fab18e9p+23",
+        "ASIN, 0x1.02b55bc05f907p-1",
+        "ACOS, 0x1.1ff9f4233ca11p-1",
+        "ATAN, 0x1.1a70924b339bfp-1",
+        "EXP, 0x1.62e43028dcb27p-2",
         "EXPM1, -0x1.28ab733607712p+5",
-        "LOG, 0x1.6a09dfee6a6cdp+0",
-        "LOG10, 0x1.6a096d600fe55p-1",
-        "LOG1P, -0x1.75432215a13cep-2",
-        "SINH, 0x1.26220337bc34p+4",
-        "COSH, -0x1.2846aa065c60cp+4",
-        "TANH, -0x1.fd8ee40bdbf78p-8",
+        "LOG, 0x1.6a09df3d66641p-1",
+        "LOG10, 0x1.6a099f9b33715p+0",
+        "LOG1P, -0x1.70c410697a281p-2",
+        "SINH, -0x1.2602966e78c6p+4",
+        "COSH, 0x1.2855d8a31fb5cp+4",
+        "TANH, 0x1.029f0ce5b2472p-2",
         "CBRT, -0x1.6a2a0c801adf3p-1",
     })
     void oneArgumentStaysWithinTheBound(Unary function, double hardest) {
@@ -53,7 +54,7 @@ class AccuracyTest {
         "ATAN2, -0x1.5e8fcaa0ddc0ep+816, 0x1.5e8fc8c3574b4p+817",
         "HYPOT, -0x1.00000001015fcp+0, 0x1.0008914d37801p+0",
         "HYPOT, 0x0.71fac3638cacep-1022, 0x0.988bcf760bbfap-1022",
-        "POW, 0x1.6a09e667f3bdbp+0, -0x1.ff247b308b2aep+10",
+        "POW, 0x1.6a09e667f3c16p+0, -0x1.ff25f1eb6406p+10",
     })
     void twoArgumentsStayWithinTheBound(Binary function, double hardestFirst, double hardestSecond) {
         SplittableRandom random = Samples.seeded();
@@ -66,6 +67,20 @@ class AccuracyTest {
             }
         }
         worst.assertBelow(function.bound, function.name());
+    }
+
+    /** Many of the results are subnormal or nearly so, which is where these err most. */
+    @Test
+    void shortcutsOfPowStayWithinTheBound() {
+        SplittableRandom random = Samples.seeded();
+        Samples.Source powers = Samples.anyOf(Samples.POSITIVE, Samples.binades(-1024, -1020));
+        WorstError worst = new WorstError();
+        for (long i = 0; i < UNCONDITIONAL; i++) {
+            double y = Samples.SHORTCUTS[random.nextInt(Samples.SHORTCUTS.length)];
+            double x = StrictMath.pow(powers.applyAsDouble(random), Math.min(1 / y, 1));
+            worst.add(Reference.ulps(DeviceMath.pow(x, y), Reference.pow(x, y)), new Pair(x, y));
+        }
+        worst.assertBelow(Binary.POW.bound, "POW by a shortcut");
     }
 
     @ParameterizedTest
