@@ -6,6 +6,8 @@ DEVICES ?= cpu
 SOAK_DEVICES ?= cpu,ptx,hsail
 # The JDK that the GPU kit's runtime is cut from.
 KIT_JDK ?= $(NEWEST_JDK)
+# The JDK that runs the benchmarks.
+BENCH_JDK ?= $(OLDEST_JDK)
 # The Gradle that builds the Gradle example. This one is installed when a test needs it.
 GRADLE ?= target/gradle/bin/gradle
 
@@ -22,7 +24,8 @@ INSTALL = $(MAVEN) --quiet -f java/pom.xml install -Prelease -Dmaven.test.skip
 # The Maven repository in which tests install Sunda, so that the user's own neither gains it nor supplies it.
 REPOSITORY = $(CURDIR)/target/repository
 DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
-BENCH = $(JAVA) -Dsunda.device=cpu -cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
+BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu \
+	-cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
 NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
@@ -41,7 +44,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: soak bench-agent bench-off-heap bench-reductions bench-start
+.PHONY: soak chart bench-growth bench-launch bench-agent bench-off-heap bench-reductions bench-start
 .PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
@@ -167,6 +170,7 @@ lint-scripts: $(VENV)/installed
 	shellcheck tools/*.sh tests/*/*.sh .ci/run java/kit/run
 	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
 	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache tools/*.py
+	tools/draw_chart.py docs/performance.md | cmp - docs/speed.svg
 
 $(VENV)/installed: tools/requirements.txt | needs-lint
 	python3 -m venv --clear $(VENV)
@@ -174,10 +178,16 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	touch $@
 
 bench: bench-speed bench-auto bench-agent bench-reductions bench-start bench-compile bench-logging bench-pauses \
-	bench-marshal bench-off-heap bench-instructions
+	bench-marshal bench-off-heap bench-instructions bench-launch bench-growth
 
 bench-speed: bench-classes
 	$(BENCH) dev.sunda.bench.SpeedReport
+
+bench-launch: bench-classes
+	$(BENCH) -Dsunda.strict=true dev.sunda.bench.LaunchTimes
+
+bench-growth: bench-classes
+	$(BENCH) dev.sunda.bench.GrowthTimes
 
 bench-auto: bench-classes
 	$(BENCH) -Dsunda.device=auto dev.sunda.bench.AutoTimes
@@ -207,7 +217,7 @@ bench-spark: install-for-tests
 
 bench-off-heap: bench-classes
 	$(BENCH) -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
-	$(subst $(OLDEST_JDK),$(NEWEST_JDK),$(BENCH)) -Dsunda.strict=true java/bench/SegmentTimes.java
+	$(subst $(BENCH_JDK),$(NEWEST_JDK),$(BENCH)) -Dsunda.strict=true java/bench/SegmentTimes.java
 
 bench-logging: bench-classes
 	$(BENCH) dev.sunda.bench.RareLogCalls
@@ -220,6 +230,9 @@ bench-instructions: bench-classes simulators nvidia-tools
 
 bench-classes: jar
 	$(MAVEN) --quiet -f java/bench/pom.xml compile
+
+chart:
+	tools/draw_chart.py docs/performance.md >docs/speed.svg
 
 gpu-kit: kit-classes simulators nvidia-tools
 	rm -rf target/kit-jars

@@ -103,6 +103,37 @@ class ReductionsTest {
     }
 
     @OnEveryDevice
+    void anOddValueDecidesAMinimumOrAMaximumWhereverItIs(Device device) {
+        int step = device.isTooSlowForHeavyCases() ? 131 : 7;
+        float[] floats = new float[MOST];
+        double[] values = new double[MOST];
+        for (float[] pair : new float[][] {{0f, -0f}, {-0f, 0f}, {1, Float.NaN}, {-1, 3}, {-1, -3}}) {
+            for (int place = 256; place < 512; place += step) {
+                Arrays.fill(floats, pair[0]);
+                floats[place] = pair[1];
+                Arrays.setAll(values, i -> floats[i]);
+                inAnyLaunches(device, () -> {
+                    checkFloats(MOST, Float.POSITIVE_INFINITY, i -> floats[i], Math::min);
+                    checkFloats(MOST, Float.NEGATIVE_INFINITY, i -> floats[i], Math::max);
+                    assertEquals(Math.max(pair[0], pair[1]),
+                            Sunda.reduceDouble(MOST, Double.NEGATIVE_INFINITY, i -> values[i], Math::max));
+                });
+            }
+        }
+    }
+
+    @OnEveryDevice
+    void integerOperatorsThatNeedNoOrder(Device device) {
+        int[] values = ints;
+        inAnyLaunches(device, () -> {
+            checkInts(MOST, i -> values[i], (a, b) -> b ^ a);
+            checkInts(MOST, i -> values[i] | 1, (a, b) -> a * b);
+            checkInts(MOST, i -> values[i], (a, b) -> a + a);
+            checkLongs(MOST, i -> values[i], Math::max);
+        });
+    }
+
+    @OnEveryDevice
     void aConstantMapAndAnOperatorThatIgnoresAnOperand(Device device) {
         inOneLaunch(device, count -> checkInts(count, i -> 1, Integer::sum));
         inOneLaunch(device, count -> checkInts(count, i -> i, (a, b) -> b));

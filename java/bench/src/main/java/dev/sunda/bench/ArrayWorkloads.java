@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
 final class ArrayWorkloads {
     /** Bound by memory bandwidth. */
     static Workload saxpy() {
-        int n = 1 << 24;
+        int n = Scale.linear(1 << 24);
         float a = 2.5f;
         float[] x = floats(n, -1, 1, 1), y = floats(n, -1, 1, 2), out = new float[n];
         return new Workload(n, i -> out[i] = a * x[i] + y[i], out, true);
@@ -20,7 +20,7 @@ final class ArrayWorkloads {
 
     /** Neighbouring items leave the loop at different times. */
     static Workload mandelbrot() {
-        int width = 1024, height = 768, limit = 256;
+        int width = 1024, height = Scale.linear(768), limit = 256;
         int[] out = new int[width * height];
         return new Workload(out.length, i -> {
             float cr = -2f + (i % width) * (3f / width), ci = -1f + (i / width) * (2f / height);
@@ -38,7 +38,7 @@ final class ArrayWorkloads {
 
     /** Calls, exp, log and sqrt in double precision. */
     static Workload blackScholes() {
-        int n = 1 << 21;
+        int n = Scale.linear(1 << 21);
         double rate = 0.02, vol = 0.3;
         double[] spot = doubles(n, 5, 30, 3), strike = doubles(n, 1, 100, 4), years = doubles(n, 0.25, 10, 5);
         double[] call = new double[n];
@@ -58,7 +58,7 @@ final class ArrayWorkloads {
 
     /** An inner loop whose loads are the same for every item. */
     static Workload nbody() {
-        int n = 4096;
+        int n = Scale.root(4096, 2);
         float[] x = floats(n, -1, 1, 6), y = floats(n, -1, 1, 7), z = floats(n, -1, 1, 8), mass = floats(n, 0.5f, 2, 9);
         float[] acc = new float[3 * n];
         return new Workload(n, i -> {
@@ -79,7 +79,7 @@ final class ArrayWorkloads {
 
     /** A flat index split into row and column, as most people write it. */
     static Workload matmul() {
-        int n = 500;
+        int n = Scale.root(500, 3);
         float[] a = floats(n * n, -1, 1, 10), b = floats(n * n, -1, 1, 11), c = new float[n * n];
         return new Workload(c.length, i -> {
             int row = i / n, col = i % n;
@@ -91,7 +91,7 @@ final class ArrayWorkloads {
 
     /** A 5x5 filter over bytes, clamped at the edges. */
     static Workload convolve() {
-        int width = 1920, height = 1080;
+        int width = 1920, height = Scale.linear(1080);
         byte[] image = new byte[width * height], out = new byte[image.length];
         new SplittableRandom(12).nextBytes(image);
         float[] weights = floats(25, 0, 0.08f, 13);
@@ -110,7 +110,7 @@ final class ArrayWorkloads {
 
     /** Arrays of arrays: the nearest of 32 centres in 8 dimensions. */
     static Workload kmeans() {
-        int n = 1 << 17, dims = 8;
+        int n = Scale.linear(1 << 17), dims = 8;
         float[] points = floats(n * dims, 0, 1, 14);
         float[][] centres = new float[32][];
         for (int c = 0; c < centres.length; c++) centres[c] = floats(dims, 0, 1, 100 + c);
@@ -133,7 +133,7 @@ final class ArrayWorkloads {
 
     /** Trigonometry: kilometres from one place to a million others. */
     static Workload haversine() {
-        int n = 1 << 20;
+        int n = Scale.linear(1 << 20);
         double lat0 = Math.toRadians(-6.2), lon0 = Math.toRadians(106.8);
         double[] lat = doubles(n, -80, 80, 15), lon = doubles(n, -180, 180, 16), km = new double[n];
         return new Workload(n, i -> {
@@ -146,7 +146,7 @@ final class ArrayWorkloads {
 
     /** Integer work, partly inside JDK methods. */
     static Workload hashMix() {
-        int[] out = new int[1 << 20];
+        int[] out = new int[Scale.linear(1 << 20)];
         return new Workload(out.length, i -> {
             int h = i;
             for (int round = 0; round < 32; round++) {
@@ -159,7 +159,7 @@ final class ArrayWorkloads {
 
     /** Irregular: rows of different lengths and scattered reads. Lanes help little here; they must not hurt. */
     static Workload spmv() {
-        int rows = 1 << 18;
+        int rows = Scale.linear(1 << 18);
         SplittableRandom random = new SplittableRandom(17);
         int[] start = new int[rows + 1];
         for (int r = 0; r < rows; r++) start[r + 1] = start[r] + 1 + random.nextInt(32);

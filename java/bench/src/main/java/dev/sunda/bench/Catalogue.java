@@ -5,9 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** The twelve workloads, by name. */
+/** The twelve workloads and the ten other jobs, by name. */
 final class Catalogue {
     private static final Map<String, Supplier<Workload>> FACTORIES = new LinkedHashMap<>();
+    private static final Map<String, Supplier<Workload>> OTHERS = new LinkedHashMap<>();
     private static final List<String> OVER_OBJECTS = List.of("monteCarlo", "raytrace");
 
     static {
@@ -23,10 +24,25 @@ final class Catalogue {
         FACTORIES.put("hashMix", ArrayWorkloads::hashMix);
         FACTORIES.put("spmv", ArrayWorkloads::spmv);
         FACTORIES.put("raytrace", ObjectWorkloads::raytrace);
+
+        OTHERS.put("fir", OtherWorkloads::fir);
+        OTHERS.put("binarySearch", OtherWorkloads::binarySearch);
+        OTHERS.put("pointInPolygon", OtherWorkloads::pointInPolygon);
+        OTHERS.put("editDistance", OtherWorkloads::editDistance);
+        OTHERS.put("prefixMatch", OtherWorkloads::prefixMatch);
+        OTHERS.put("collatz", OtherWorkloads::collatz);
+        OTHERS.put("modPow", OtherWorkloads::modPow);
+        OTHERS.put("diffuse", OtherWorkloads::diffuse);
+        OTHERS.put("denseLayer", OtherWorkloads::denseLayer);
+        OTHERS.put("softmax", OtherWorkloads::softmax);
     }
 
     static List<String> names() {
         return List.copyOf(FACTORIES.keySet());
+    }
+
+    static List<String> others() {
+        return List.copyOf(OTHERS.keySet());
     }
 
     /** The workloads that have a peer in CUDA C. */
@@ -36,7 +52,7 @@ final class Catalogue {
 
     /** Each call gives equal inputs and an output of its own. */
     static Workload create(String name) {
-        return FACTORIES.get(name).get();
+        return FACTORIES.getOrDefault(name, OTHERS.get(name)).get();
     }
 
     private Catalogue() {}

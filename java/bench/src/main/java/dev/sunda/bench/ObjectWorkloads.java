@@ -9,7 +9,7 @@ import java.util.List;
 final class ObjectWorkloads {
     /** A small mutable object for each item, and a branch that no predictor can learn. */
     static Workload monteCarlo() {
-        int[] hits = new int[1 << 15];
+        int[] hits = new int[Scale.linear(1 << 15)];
         return new Workload(hits.length, i -> {
             XorShift random = new XorShift(i * 0x9E3779B9 | 1);
             int inside = 0;
@@ -38,7 +38,7 @@ final class ObjectWorkloads {
 
     /** Records, a list, an interface with two implementations, and allocation in the loop. */
     static Workload raytrace() {
-        int width = 800, height = 600;
+        int width = Scale.root(800, 2), height = Scale.root(600, 2);
         float[] p = floats(4 * 24, -1, 1, 20), depth = new float[width * height];
         List<Shape> scene = new ArrayList<>();
         for (int k = 0; k < p.length; k += 4) {

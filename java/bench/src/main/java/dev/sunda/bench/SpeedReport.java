@@ -13,7 +13,15 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** Checks and times the workloads that the arguments name, or all, and prints Sunda's speed beside the stream's. */
 public final class SpeedReport {
     public static void main(String[] args) throws RunnerException {
-        List<String> names = args.length > 0 ? List.of(args) : Catalogue.names();
+        if (args.length > 0) {
+            report(List.of(args));
+        } else {
+            report(Catalogue.names());
+            report(Catalogue.others());
+        }
+    }
+
+    private static void report(List<String> names) throws RunnerException {
         // All checks come first, so that a wrong answer shows at once and log lines stay out of the table.
         Map<String, Launch> launches = new HashMap<>();
         names.forEach(name -> launches.put(name, checkedLaunch(name)));
