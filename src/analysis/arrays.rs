@@ -16,6 +16,8 @@ pub struct ArrayUse {
 
 #[derive(Clone, Debug, Default)]
 pub struct Uses {
+    /// The inputs that are used as arrays.
+    pub arrays: Vec<u32>,
     /// Each input that the kernel mentions, and its use as an array if it has one.
     pub inputs: BTreeMap<u32, Option<ArrayUse>>,
     /// Those that are ints or longs, each with its number of bits.
@@ -69,12 +71,8 @@ impl Uses {
                 _ => {}
             }
         }
+        uses.arrays = uses.inputs.iter().filter(|(_, usage)| usage.is_some()).map(|(&input, _)| input).collect();
         uses
-    }
-
-    /// The inputs that are used as arrays.
-    pub fn arrays(&self) -> impl Iterator<Item = u32> {
-        self.inputs.iter().filter(|(_, usage)| usage.is_some()).map(|(&input, _)| input)
     }
 }
 

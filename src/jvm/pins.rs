@@ -99,11 +99,17 @@ impl<'a, 'e> Pins<'a, 'e> {
             }
             pins.addresses.push(address as usize);
         }
-        pins.before = pins.written_bytes();
+        if are_copies {
+            pins.before = pins.written_bytes();
+        }
         Ok(pins)
     }
 
     fn release(&mut self) -> Result<(), Thrown<'e>> {
+        if !self.are_copies {
+            self.unpin();
+            return Ok(());
+        }
         let after = self.written_bytes();
         self.unpin();
         let written = self.requests.iter().filter(|request| request.is_written);
@@ -121,11 +127,8 @@ impl<'a, 'e> Pins<'a, 'e> {
         }
     }
 
-    /// Nothing, unless the pins are copies.
+    /// The pins must be copies.
     fn written_bytes(&self) -> Vec<Vec<u8>> {
-        if !self.are_copies {
-            return Vec::new();
-        }
         let written = self.requests.iter().zip(&self.addresses).filter(|(request, _)| request.is_written);
         let copy = |(request, &address): (&PinRequest, &usize)| {
             // SAFETY: the pin covers these bytes, and it is a copy that no one else is writing.

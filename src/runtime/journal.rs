@@ -81,6 +81,9 @@ impl Kernel {
 
 /// Turns this thread's notes into events. Nothing may be pinned. A note that Java cannot take is dropped.
 pub fn flush_journal(env: Env) {
+    if NOTES.with_borrow(Vec::is_empty) {
+        return;
+    }
     for note in NOTES.take() {
         _ = pass_on(env, note);
     }

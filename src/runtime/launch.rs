@@ -160,7 +160,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         if self.started == 0 && !code.analyzed.schema.zones.is_empty() {
             kernel.allowance.count_launch();
         }
-        let (start, budget) = (Instant::now(), kernel.allowance.get());
+        let (start, budget) = (kernel.reads_volatile().then(Instant::now), kernel.allowance.get());
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let marshal = |inputs, log: Option<&_>| {
             let room = Room { budget, items: self.count };
@@ -177,7 +177,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             let bytes = || traffic::marshalled_bytes(code, &marshalled);
             journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
         }
-        let refresh = kernel.reads_volatile().then(|| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
+        let refresh = start.map(|start| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
         let mut ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
@@ -289,6 +289,9 @@ impl<'a, 'e> Launch<'a, 'e> {
 
 /// Takes the items from `first` on off the list.
 fn split_from(pending: &mut VecDeque<Items>, first: i32) -> VecDeque<Items> {
+    if pending.back().is_none_or(|last| last.end <= first) {
+        return VecDeque::new();
+    }
     let mut later = pending.split_off(pending.partition_point(|items| items.start < first));
     if let Some(last) = pending.back_mut().filter(|last| last.end > first) {
         later.push_front(first..std::mem::replace(&mut last.end, first));

@@ -10,11 +10,11 @@ use crate::jvm::Thrown;
 
 /// How long the collector may be kept waiting.
 pub const SLICE: Duration = Duration::from_millis(4);
-/// With very many arrays a slice is longer, so that pinning them takes at most this share of the time.
-const PINNING_SHARE: f32 = 0.5;
-/// Where the heap is always full, each pin waits long for allocations. The slice then lasts this share of its wait,
+/// With very many arrays a slice is longer, so that it runs this many times as long as they took to pin.
+const RUN_PER_PINNING: u32 = 2;
+/// Where the heap is always full, each pin waits long for allocations. The slice then lasts a share of its wait,
 /// up to a limit, so that the launch still advances.
-const WAIT_SHARE: f32 = 0.125;
+const WAIT_PER_RUN: u32 = 8;
 const LONGEST_AFTER_WAIT: Duration = Duration::from_millis(50);
 
 /// Calls `run`, which must not call the JVM, with the arrays pinned. Returns its result and how long it took.
@@ -28,13 +28,17 @@ pub fn run_pinned<'e, T>(
     let mut failure = None;
     let (result, time) = marshalled.with_buffers(|buffers, pins| {
         let pinned = Instant::now();
-        // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
-        let pinning = (pinned - before).min(Duration::from_micros(1) * buffers.len() as u32);
-        let earned = (pinned - before).mul_f32(WAIT_SHARE).min(LONGEST_AFTER_WAIT);
-        let duration = SLICE.max(pinning.div_f32(PINNING_SHARE)).max(earned);
+        let duration = length_after(pinned - before, buffers.len());
         let pause = &mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok();
         let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause };
         (run(slice), pinned.elapsed())
     })?;
     failure.map_or(Ok((result, time)), Err)
+}
+
+/// Of a slice whose arrays took so long to pin.
+fn length_after(wait: Duration, arrays: usize) -> Duration {
+    // A pin that waited for a collection was not slow in itself, so the count of arrays bounds the estimate.
+    let pinning = wait.min(Duration::from_micros(1) * arrays as u32);
+    SLICE.max(pinning * RUN_PER_PINNING).max((wait / WAIT_PER_RUN).min(LONGEST_AFTER_WAIT))
 }

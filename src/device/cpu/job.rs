@@ -15,11 +15,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::block::Block;
 use super::helpers::Helpers;
 use super::llvm::Entry;
 use super::parking::{self, Relocation};
 use super::{Cpu, Loaded};
-use crate::abi::cpu::{CACHE_LINE, Decline, Records, launch, worker};
+use crate::abi::cpu::{CACHE_LINE, Decline, Records, worker};
 use crate::abi::{Exited, FOLD, Items};
 use crate::device::{Moves, Progress, Slice};
 
@@ -30,9 +31,6 @@ const WORTH_SHARING_PICOS: u64 = 30_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
 
-/// The data of a handle that has no elements.
-static NO_ELEMENTS: u64 = 0;
-
 thread_local! {
     static WORKER_MEMORY: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
 }
@@ -41,10 +39,7 @@ struct Job {
     cpu: &'static Cpu,
     entry: Entry,
     records: Arc<Records>,
-    launch: Vec<u64>,
-    /// The launch block points into these two.
-    _lengths: Vec<i32>,
-    data: Vec<AtomicUsize>,
+    block: Block,
     duration: Duration,
     threads: u64,
     /// Chunks are multiples of this many items.
@@ -83,25 +78,11 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
     let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
-    let lengths: Vec<i32> = slice.buffers.iter().map(|buffer| buffer.length).collect();
-    let no_elements = &raw const NO_ELEMENTS as usize;
-    let data = slice
-        .buffers
-        .iter()
-        .map(|buffer| if buffer.length > 0 && buffer.address != 0 { buffer.address } else { no_elements });
-    let data: Vec<AtomicUsize> = data.map(AtomicUsize::new).collect();
-    let mut block = [&[0; launch::INPUTS], slice.inputs].concat();
-    block[launch::LENGTHS] = lengths.as_ptr() as u64;
-    block[launch::DATA] = data.as_ptr() as u64;
-    block[launch::CLOCK] = cpu.clock.now().as_ptr() as u64;
-    block[launch::DEADLINE] = cpu.clock.deadline(slice.duration) as u64;
-    let job = Arc::new(Job {
+    let job = Job {
         cpu,
         entry: loaded.code.entry,
         records: loaded.records.clone(),
-        launch: block,
-        _lengths: lengths,
-        data,
+        block: Block::new(&slice, &cpu.clock),
         duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
@@ -115,14 +96,18 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),
-    });
-    for helpers in helpers.iter().cycle().take(threads as usize - 1) {
-        let job = job.clone();
-        helpers.post(move || job.help(picos));
-    }
-    let picos = job.work(picos, &mut || job.lead_pause(slice.pause));
-
-    let queue = job.close(slice.pause);
+    };
+    let lead = |job: &Job, pause: Pause| (job.work(picos, &mut || job.lead_pause(pause)), job.close(pause));
+    let (picos, queue) = match helpers.filter(|_| threads > 1) {
+        None => lead(&job, slice.pause),
+        Some(helpers) => {
+            let job = Arc::new(job);
+            for job in std::iter::repeat_n(job.clone(), threads as usize - 1) {
+                helpers.post(move || job.help(picos));
+            }
+            lead(&job, slice.pause)
+        }
+    };
     *slice.pending = queue.pending;
     (Progress { started: count - queue.remaining, exited: queue.exited, declined: queue.declined }, picos)
 }
@@ -173,9 +158,7 @@ impl Job {
         let moves = catch_unwind(AssertUnwindSafe(pause)).ok().flatten();
         queue.relocation = moves.map(|moves| Arc::new(Relocation::new(moves, self.cpu.clock.deadline(self.duration))));
         if let Some(relocation) = &queue.relocation {
-            for entry in &self.data {
-                entry.store(relocation.follow(entry.load(Ordering::Relaxed)), Ordering::Relaxed);
-            }
+            self.block.relocate(relocation);
         }
         (queue.parked, queue.pauses) = (0, queue.pauses + 1);
         self.pause_ended.notify_all();
@@ -183,6 +166,9 @@ impl Job {
 
     /// Stops further claims, and waits for the chunks that are running.
     fn close(&self, pause: Pause) -> Queue {
+        if self.threads == 1 {
+            return std::mem::take(&mut self.queue.lock());
+        }
         self.queue.lock().is_closed = true;
         let is_busy = || self.helpers_at_work.load(Ordering::Relaxed) > 0;
         if is_busy() {
@@ -210,20 +196,20 @@ impl Job {
             while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
                 memory[..worker::SCRATCH].fill(0);
                 // Most groups end soon after the deadline, and are not worth a pause.
-                memory[worker::OVERDUE] = self.launch[launch::DEADLINE] + 1;
+                memory[worker::OVERDUE] = self.block.deadline() + 1;
                 memory[worker::PARK] = parking::PARK as usize as u64;
                 memory[worker::PARK_CONTEXT] = &raw mut wait as u64;
                 let start = Instant::now();
                 // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish.
                 // They move only while it is parked. The launch block and the worker's memory are laid out as the
                 // kernel was compiled to expect.
-                let next = unsafe { (self.entry)(self.launch.as_ptr(), memory.as_mut_ptr(), chunk.start, chunk.end) };
+                let next = unsafe { (self.entry)(self.block.address(), memory.as_mut_ptr(), chunk.start, chunk.end) };
                 if Decline::of(next).is_none() {
                     let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
                     (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
                 }
                 if next != chunk.end || memory[worker::EXITED] != 0 {
-                    self.give_back(chunk, next, self.records.read(memory, &self.launch));
+                    self.give_back(chunk, next, self.records.read(memory, &self.block.words()));
                 }
             }
         });
@@ -232,7 +218,7 @@ impl Job {
 
     fn claim(&self, wanted: u64) -> Option<Items> {
         let mut queue = self.queue.lock();
-        let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.launch[launch::DEADLINE] as i64;
+        let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.block.deadline() as i64;
         if queue.is_closed
             || queue.declined.is_some()
             || queue.exited.len() >= self.max_exits

@@ -1,5 +1,6 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
+mod block;
 mod clock;
 mod helpers;
 mod job;

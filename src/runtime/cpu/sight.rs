@@ -13,7 +13,7 @@ pub struct Sight<'a, 'e> {
 
 impl Sight<'_, '_> {
     pub fn facts(&self, analyzed: &Analyzed) -> Facts {
-        let arrays = || analyzed.uses.arrays();
+        let arrays = || analyzed.uses.arrays.iter().copied();
         Facts {
             values: analyzed.uses.integers.iter().map(|&(input, bits)| (input, self.value(input, bits))).collect(),
             lengths: arrays().map(|input| (input, self.buffers[self.handle(input)].length)).collect(),
@@ -47,7 +47,7 @@ impl Sight<'_, '_> {
         let overlaps = |other: &&Buffer| other.address < own.end && own.start < other.elements().end;
         own.is_empty()
             || self.marshalled.is_plain_array(handle)
-                && analyzed.uses.arrays().all(|other| other == input || self.handle(other) != handle)
+                && analyzed.uses.arrays.iter().all(|&other| other == input || self.handle(other) != handle)
                 && self.buffers.iter().filter(overlaps).count() == 1
     }
 }

@@ -2,7 +2,7 @@
 //! and then its windows on memory outside the heap.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::schema::kind_of;
 use super::windows::Page;
@@ -128,7 +128,8 @@ impl<'e> Handles<'e> {
                 element_bytes: entry.kind.map_or(0, Kind::bytes),
                 is_written: entry.is_written,
             };
-            let buffers: Vec<Buffer> = [Buffer::default()].into_iter().chain(self.entries.iter().map(buffer)).collect();
+            let mut buffers: SmallVec<[Buffer; 8]> = smallvec![Buffer::default()];
+            buffers.extend(self.entries.iter().map(buffer));
             work(&buffers, pins)
         })
     }

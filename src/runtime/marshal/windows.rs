@@ -124,6 +124,9 @@ impl<'a> Stretch<'a> {
 
 /// What another translation must heed to suit these inputs. It is nothing if this one does.
 pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Caution)> {
+    if windows.is_empty() {
+        return Vec::new();
+    }
     let placed: Vec<Placed> = Placed::all(windows, inputs).collect();
     let own = placed.iter().filter_map(|each| Some((each.window.view.key, each.caution(inputs)?)));
     let mut cautions: Vec<_> = own.collect();
@@ -146,6 +149,9 @@ pub fn bind<'e>(
     handles: &mut Handles<'e>,
     words: &mut [u64],
 ) -> Result<(), Unfit<'e>> {
+    if windows.is_empty() {
+        return Ok(());
+    }
     let view_of = |placed: &Placed| inputs[placed.window.view.object as usize].object().expect("null has no elements");
     let mut usable = Vec::new();
     for placed in Placed::all(windows, inputs) {
