@@ -43,9 +43,9 @@ def bar(x: float, y: float, length: float, colour: str, label: str) -> str:
 def draw(rows: list[Speeds]) -> str:
     unit = (WIDTH - LABELS - MARGIN) / max(max(row.sunda, row.native) for row in rows)
     height = TOP + ROW * len(rows)
+    size = f'viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
-        'font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
         f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
         text(LABELS, 20, "Speed over a parallel stream's, on the CPU"),
         bar(LABELS, 30, BAR, SUNDA, "Sunda, from plain Java"),
