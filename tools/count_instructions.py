@@ -17,7 +17,6 @@ from hot_path import HotPath, find_hot_path
 
 CAPABILITY = 90
 TARGET_RATIO = 1.15
-HAVE_TARGET = ("saxpy", "mandelbrot", "nbody", "matmul")
 
 # The instruction that occurs once in each round of the innermost source loop, or None if there is no loop.
 MARKERS = {
@@ -31,6 +30,9 @@ MARKERS = {
     "haversine": None,
     "hashMix": r"SHF\.R\.U32\.HI \S+ RZ, 0x10,",
     "spmv": r"DMUL",
+    "monteCarlo": r"FSETP",
+    # A sphere's root, or the floor's quotient.
+    "raytrace": r"MUFU",
 }
 
 ROW = "{:<13} {:<7} {:>9} {:>7}  {:<11} {:>6} {:>15} {:>6}  {}"
@@ -88,11 +90,10 @@ def compare(name: str, sunda: MachineCode, peer: MachineCode) -> bool:
     ratio = sunda.per_round() / peer.per_round()
     is_comparable = sunda.hot.is_loop == peer.hot.is_loop
     is_met = is_comparable and ratio <= TARGET_RATIO and sunda.spilled_bytes == 0
-    verdict = ("met" if is_met else "MISSED") if name in HAVE_TARGET else ""
     print(ROW.format(name, "CUDA C", *peer.cells(), "", "").rstrip())
     shown = f"{ratio:.2f}" if is_comparable else f"({ratio:.2f})"
-    print(ROW.format("", "Sunda", *sunda.cells(), shown, verdict).rstrip())
-    return is_met or name not in HAVE_TARGET
+    print(ROW.format("", "Sunda", *sunda.cells(), shown, "met" if is_met else "MISSED"))
+    return is_met
 
 
 def main() -> None:
@@ -108,7 +109,7 @@ def main() -> None:
     nvrtc = Nvrtc(arguments.nvidia)
     release = run(arguments.nvidia / "bin/ptxas", "--version").stdout.split("release ")[1].split(",")[0]
     print(f"Machine instructions for sm_{CAPABILITY} from ptxas {release}, counted in the listing; nothing was timed")
-    print(f"Target for {', '.join(HAVE_TARGET)}: a ratio of at most {TARGET_RATIO}, and no spills")
+    print(f"Target: a ratio of at most {TARGET_RATIO}, and no spills")
     print(ROW.format("workload", "", "registers", "spilled", "path", "checks", "a round", "ratio", "target"))
     all_met = True
     for name in arguments.workloads or MARKERS:
@@ -120,7 +121,7 @@ def main() -> None:
             sunda = assemble(ptx, MARKERS[name], arguments.nvidia)
         except ValueError as reason:
             print(f"{name:<13} not measured: {reason}")
-            all_met &= name not in HAVE_TARGET
+            all_met = False
             continue
         all_met &= compare(name, sunda, peer)
         for side, code in (("CUDA C", peer), ("Sunda", sunda)) if arguments.show else ():

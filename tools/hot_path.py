@@ -2,7 +2,8 @@
 
 A path is normal if it calls no subroutine (ptxas keeps the rare cases of division and square root in those) and
 records no exit to the JVM. The hot path is one turn of an innermost loop that holds the marker, an instruction that
-occurs once in each round of the source loop. If no loop holds it, the hot path is the whole kernel.
+occurs once in each round of the source loop. If no loop holds it, the hot path is the whole kernel. The reduction of
+huge angles is not normal on either side: CUDA's library has it in a subroutine, and Sunda's in a loop.
 """
 
 import re
@@ -140,6 +141,11 @@ def find_hot_path(listing: str, marker: str | None) -> HotPath:
             loops.append(measure(restricted(forward, body.__contains__), header, last, is_loop=True))
     if marked := [loop for loop in loops if loop.rounds]:
         return min(marked, key=lambda loop: (loop.checks / loop.rounds, -loop.rounds))
+
+    # Where the source has no loop, any that there is belongs to a maths library's reduction of huge angles.
+    if not marker:
+        forward = restricted(forward, lambda at: at not in latches)
+        forward = restricted(forward, reachable(forward, [0]).__contains__)
 
     # A thread beyond the last item ends without storing, and that is not the normal way.
     stores = [at for at in forward if code[at].text.startswith("ST")]

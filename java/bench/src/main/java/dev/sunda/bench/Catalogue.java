@@ -9,7 +9,6 @@ import java.util.function.Supplier;
 final class Catalogue {
     private static final Map<String, Supplier<Workload>> FACTORIES = new LinkedHashMap<>();
     private static final Map<String, Supplier<Workload>> OTHERS = new LinkedHashMap<>();
-    private static final List<String> OVER_OBJECTS = List.of("monteCarlo", "raytrace");
 
     static {
         FACTORIES.put("saxpy", ArrayWorkloads::saxpy);
@@ -43,11 +42,6 @@ final class Catalogue {
 
     static List<String> others() {
         return List.copyOf(OTHERS.keySet());
-    }
-
-    /** The workloads that have a peer in CUDA C. */
-    static List<String> overArrays() {
-        return names().stream().filter(name -> !OVER_OBJECTS.contains(name)).toList();
     }
 
     /** Each call gives equal inputs and an output of its own. */

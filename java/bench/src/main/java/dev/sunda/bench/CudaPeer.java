@@ -11,11 +11,14 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Runs a workload's kernel in CUDA C, on the very values that its lambda captured. The kernel's parameters are the
  * item count, then those values in the order of their first use; an array of arrays is followed by its length.
+ * So is a list of records of floats, which becomes an array of tagged unions.
  *
  * @param program {@code run_peer}, built from {@code java/bench/cuda}
  * @param modules the folder of the kernels' PTX
@@ -28,7 +31,7 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
                 modules.resolve(entry + ".ptx").toString(), entry, "" + workload.items(), "" + seconds));
         Path output = scratch.resolve("output");
         for (Field field : workload.body().getClass().getDeclaredFields()) {
-            Object value = captured(field, workload);
+            Object value = valueOf(field, workload.body());
             command.addAll(value == workload.output()
                     ? List.of("output", append(output, value))
                     : argument(value, scratch.resolve(field.getName())));
@@ -38,10 +41,10 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
         read(output, workload.output());
     }
 
-    private static Object captured(Field field, Workload workload) {
+    private static Object valueOf(Field field, Object owner) {
         try {
             field.setAccessible(true);
-            return field.get(workload.body());
+            return field.get(owner);
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(e);
         }
@@ -55,7 +58,29 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
             for (Object row : rows) append(file, row);
             return List.of("rows", file.toString(), "" + rows.length, "value", "" + rows.length);
         }
+        if (value instanceof List<?> records) {
+            return List.of("input", append(file, taggedUnions(records)), "value", "" + records.size());
+        }
         return List.of("input", append(file, value));
+    }
+
+    /** Classes are numbered in the order in which they first appear. */
+    private static int[] taggedUnions(List<?> records) {
+        List<?> classes = records.stream().map(Object::getClass).distinct().toList();
+        List<int[]> members = records.stream().map(record -> flattened(record).toArray()).toList();
+        int size = 1 + members.stream().mapToInt(member -> member.length).max().orElse(0);
+        int[] unions = new int[size * records.size()];
+        for (int k = 0; k < records.size(); k++) {
+            unions[k * size] = classes.indexOf(records.get(k).getClass());
+            System.arraycopy(members.get(k), 0, unions, k * size + 1, members.get(k).length);
+        }
+        return unions;
+    }
+
+    /** The bits of a float, or of each float in a record. */
+    private static IntStream flattened(Object value) {
+        if (value instanceof Float number) return IntStream.of(Float.floatToRawIntBits(number));
+        return Arrays.stream(value.getClass().getDeclaredFields()).flatMapToInt(it -> flattened(valueOf(it, value)));
     }
 
     private static List<String> bits(long bits) {

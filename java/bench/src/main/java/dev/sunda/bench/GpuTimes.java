@@ -48,9 +48,9 @@ public final class GpuTimes {
         System.out.println("CUDA C's results agree with the JVM's");
     }
 
-    /** The workloads that have a peer, and then the small launch. */
+    /** The workloads, and then the small launch. */
     public static List<String> names() {
-        return Stream.concat(Catalogue.overArrays().stream(), Stream.of(SMALL_LAUNCH)).toList();
+        return Stream.concat(Catalogue.names().stream(), Stream.of(SMALL_LAUNCH)).toList();
     }
 
     private static Workload create(String name, int maxItems) {
