@@ -5,14 +5,16 @@
 
 mod cpu;
 mod doubt;
+mod provable;
 mod specialize;
 
 pub use cpu::{Generated, Recipe, Spread, Target, Variant, generate, generate_tuned};
+pub use provable::{Proofs, Provable, Sizes};
 pub use specialize::specialize;
 
 use crate::abi::gpu;
 use crate::abi::heap::Schema;
-use crate::analysis::{Footprint, Place, Uses, Zones};
+use crate::analysis::{Uses, Zones};
 use crate::back::{hsail, ptx};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
@@ -53,8 +55,6 @@ pub struct Analyzed {
     pub resumes_to_initialize: bool,
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
-    /// Index checks that items make as a rule, by input; see [`GpuOptions::assumes_checks`].
-    pub launch_checks: Vec<Place>,
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
@@ -99,6 +99,7 @@ pub fn analyze(
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
     passes::check_operator(&function).map_err(cannot_fold)?;
+    passes::mark_rare_arms(&mut function);
     simplify(&mut function);
     passes::extract_combiner(&mut function).map_err(cannot_fold)?;
     hoist(&mut function);
@@ -108,14 +109,12 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
         .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
     let may_block = exits(&function, &flow)
         .any(|exit| matches!(exit.cause, Cause::Unsupported(_) | Cause::MayCatch | Cause::Uninitialized));
-    let launch_checks = Footprint::of(&function, &flow).checks.into_values().collect();
     Ok(Analyzed {
         uses: Uses::of(&function, &flow),
         schema: Schema::default(),
         class_sites: Vec::new(),
         resumes_to_initialize,
         may_block,
-        launch_checks,
         function,
     })
 }
@@ -161,8 +160,7 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuOptions {
-    /// The launcher has seen that every one of [`Analyzed::launch_checks`] passes for all the items, and that no array
-    /// that is written is also an input that is only read.
+    /// [`Provable::admits`] the launch, and no array that is written is also an input that is only read.
     pub assumes_checks: bool,
     /// The arrays are the host's own memory, so nothing need be known of what is written.
     pub shares_memory: bool,
@@ -175,32 +173,54 @@ pub struct GpuKernel {
 }
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
-    generate_for_gpu(analyzed, options, |verified, parameters| ptx::write(verified, ptx::Options { parameters }))
+    match options.assumes_checks {
+        true => Provable::of(analyzed)?.generate_ptx(analyzed, options.shares_memory, &Proofs::new()),
+        false => spell_ptx(analyzed.function.clone(), analyzed, options, &Proofs::new()),
+    }
+}
+
+/// `function` is a form of the analysed one, of which the proofs hold.
+fn spell_ptx(
+    function: Function,
+    analyzed: &Analyzed,
+    options: GpuOptions,
+    proofs: &Proofs,
+) -> Result<GpuKernel, Error> {
+    let passes::Threaded { mut function, mut interface, sites, table_bytes } =
+        thread(function, analyzed, options, proofs)?;
+    passes::remove_trivial_parameters(&mut function);
+    passes::multiply_by_reciprocals(&mut function, &interface.parameters);
+    passes::use_native_operations(&mut function);
+    lower(&mut function, false);
+    passes::precompute(&mut function, &mut interface);
+    passes::use_native_operands(&mut function);
+    passes::remove_dead_code(&mut function);
+    let verified = ir::verify(&function, Level::Machine)?;
+    let parameters = interface.parameters.len() + interface.precomputed.results.len();
+    Ok(GpuKernel { text: ptx::write(&verified, ptx::Options { parameters, table_bytes }), interface, sites })
 }
 
 pub fn generate_hsail(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
-    generate_for_gpu(analyzed, options, |verified, parameters| hsail::write(verified, hsail::Options { parameters }))
+    let passes::Threaded { mut function, interface, sites, .. } =
+        thread(analyzed.function.clone(), analyzed, options, &Proofs::new())?;
+    lower(&mut function, false);
+    let options = hsail::Options { parameters: interface.parameters.len() };
+    Ok(GpuKernel { text: hsail::write(&ir::verify(&function, Level::Machine)?, options), interface, sites })
 }
 
-/// `write` is given the kernel and the number of its parameters.
-fn generate_for_gpu(
+fn thread(
+    function: Function,
     analyzed: &Analyzed,
     options: GpuOptions,
-    write: fn(&ir::Verified, usize) -> String,
-) -> Result<GpuKernel, Error> {
-    let passes::Threaded { mut function, interface, sites } = passes::assign_to_threads(
-        analyzed.function.clone(),
-        &analyzed.uses,
-        options.assumes_checks,
-        options.shares_memory,
-    );
-    if interface.parameters.len() > gpu::MAX_PARAMETERS {
+    proofs: &Proofs,
+) -> Result<passes::Threaded, Error> {
+    let GpuOptions { assumes_checks, shares_memory } = options;
+    let threaded = passes::assign_to_threads(function, &analyzed.uses, assumes_checks, shares_memory, proofs);
+    if threaded.interface.parameters.len() > gpu::MAX_PARAMETERS {
         let limit = format!("{} kernel parameters", gpu::MAX_PARAMETERS);
         return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
     }
-    lower(&mut function, false);
-    let text = write(&ir::verify(&function, Level::Machine)?, interface.parameters.len());
-    Ok(GpuKernel { text, interface, sites })
+    Ok(threaded)
 }
 
 fn lower(function: &mut Function, converts_longs: bool) {

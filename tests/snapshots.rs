@@ -75,7 +75,24 @@ fn a_counted_loop_has_a_copy_without_checks() {
     let text = compile::generate_ptx(&sum_over_a_loop(false), PROVED).unwrap().text;
     let (unchecked, checked) = text.split_once("nounroll").unwrap();
     let loads: Vec<_> = unchecked.match_indices("ld.global.nc.f32").map(|(at, _)| at).collect();
-    assert_eq!(loads.len(), 16);
+    assert_eq!(loads.len(), 16 + 4, "a long stretch and a short one");
     assert!(!unchecked[loads[0]..loads[15]].contains("setp"), "{text}");
     assert!(checked.contains("setp.lt.u32"), "{text}");
+}
+
+#[test]
+fn the_table_of_doubles_fits_a_cards_constant_memory() {
+    let kernel = analyze(|item, i| {
+        let y = item.input(0, Scalar::Ref);
+        let b = &mut item.0;
+        let sum = (1..=9000).fold(b.convert(Scalar::F64, i), |sum, term| {
+            let term = b.function.constant(b.ty(sum), 1f64.to_bits() + term);
+            b.binary(Binary::Add, sum, term)
+        });
+        let sum = b.convert(Scalar::F32, sum);
+        item.store(y, i, sum);
+    });
+    let text = compile::generate_ptx(&kernel, PROVED).unwrap().text;
+    assert!(text.contains(".f64 doubles[4096]"));
+    assert_eq!(text.matches("add.rn.f64").count(), 9000);
 }

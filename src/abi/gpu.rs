@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::formulas::Formulas;
 use super::{Exited, Factor, Location, Offset};
 
 /// What fits the 4 KiB that every driver allows.
@@ -98,6 +99,8 @@ pub struct Transfer<O = i32> {
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
     pub parameters: Vec<Parameter>,
+    /// Their results are further parameters. Only PTX has any.
+    pub precomputed: Formulas,
     /// By input. Empty for a kernel that was compiled for memory that it shares with the host, which needs no marks.
     pub transfers: BTreeMap<u32, Transfer<Offset>>,
     /// For each site, where its state is.
@@ -111,6 +114,12 @@ pub struct Interface {
 impl Interface {
     pub fn can_exit(&self) -> bool {
         self.parameters.contains(&Parameter::Exits)
+    }
+
+    /// The bytes of all the parameters, given the value of each of the first.
+    pub fn arguments(&self, given: impl Fn(Parameter) -> u64) -> Vec<u8> {
+        let words = self.parameters.iter().map(|&parameter| given(parameter)).chain(self.precomputed.evaluate(&given));
+        words.flat_map(u64::to_le_bytes).collect()
     }
 
     pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> Exited {

@@ -4,6 +4,7 @@
 //! multiple of 4. The data pointer of a handle without elements leads to 8 zero bytes.
 
 pub mod cpu;
+pub mod formulas;
 pub mod gpu;
 pub mod heap;
 mod offset;

@@ -12,11 +12,14 @@ use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Scalar, Terminator
 /// An input, and the element of it that each item touches.
 pub type Place = (u32, Stride<Offset>);
 
+#[derive(Default)]
 pub struct Footprint {
     /// The loads and stores that have a place.
     pub accesses: BTreeMap<Value, Place>,
-    /// The guards that check a place, and that an item passes as a rule: on its main path, or in every round of a loop
-    /// on that path. A launch for which one of them could fail is very likely to throw.
+    /// The guards that an item passes as a rule: on its main path, or in every round of a loop on that path. A launch
+    /// for which one of them could fail is very likely to throw.
+    pub usual_guards: Vec<Value>,
+    /// Those of them that check a place.
     pub checks: BTreeMap<Value, Place>,
     /// The stores that have a place, and that every item makes unless it exits.
     pub certain_stores: Vec<Value>,
@@ -33,8 +36,7 @@ impl Footprint {
         let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
         let mut strides: SecondaryMap<Value, Option<Stride<Offset>>> = SecondaryMap::new();
         let mut is_usual: SecondaryMap<Block, bool> = SecondaryMap::new();
-        let mut footprint =
-            Footprint { accesses: BTreeMap::new(), checks: BTreeMap::new(), certain_stores: Vec::new() };
+        let mut footprint = Footprint::default();
         for &block in &flow.order {
             let is_certain = ends.iter().all(|&end| flow.dominates(block, end));
             is_usual[block] = is_certain
@@ -66,6 +68,7 @@ impl Footprint {
                         }
                     }
                     (Op::Guard(_), &[condition, ..]) if is_usual[block] => {
+                        footprint.usual_guards.push(inst);
                         if let (Op::Compare(Condition::Below), &[index, length]) = function.parts(condition) {
                             footprint.checks.extend(place(length, index).map(|place| (inst, place)));
                         }

@@ -36,7 +36,7 @@ pub(super) fn for_lanes(function: &mut Function, facts: &Facts, grouping: Groupi
     }
 }
 
-fn unroll(function: &mut Function, facts: &Facts) {
+pub(super) fn unroll(function: &mut Function, facts: &Facts) {
     tidy(function, facts);
     for _ in 0..MAX_STEPS {
         if !passes::unroll_loops(function, MAX_UNROLLED, MAX_SIZE) {
@@ -47,7 +47,7 @@ fn unroll(function: &mut Function, facts: &Facts) {
     }
 }
 
-fn tidy(function: &mut Function, facts: &Facts) {
+pub(super) fn tidy(function: &mut Function, facts: &Facts) {
     passes::apply_facts(function, facts);
     simplify(function);
     hoist(function);

@@ -180,7 +180,10 @@ impl Translator<'_> {
         };
         let expectation = Expectation { is_loop: true, slot: &variance };
         let mut outlook = self.lessons.loops.remove(&site).unwrap_or_default();
-        let join = self.join(vec![(self.builder.block, self.state.clone())], &expectation, &mut outlook);
+        let before = self.builder.block;
+        let join = self.join(vec![(before, self.state.clone())], &expectation, &mut outlook);
+        // The maths library loops only for huge operands; see `passes::mark_rare_arms`.
+        self.builder.function.blocks[before].is_cold = self.current().is_library;
         self.lessons.loops.insert(site, outlook);
 
         let target = self.state.get(Hidden::Target);

@@ -69,6 +69,7 @@ pub fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
             Condition::Unordered => order(a, b).is_none(),
         }),
         (Op::ThreeWay { on_nan }, &[a, b]) => order(a, b).map_or(on_nan, |order| order as i32) as u64,
+        (Op::Native(op), _) => return op.evaluate(from, to, args),
         (Op::Fma, &[a, b, c]) if from == Scalar::F64 => float(a).mul_add(float(b), float(c)).to_bits(),
         _ => return None,
     })

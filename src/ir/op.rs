@@ -1,6 +1,6 @@
 //! The operations. Each comment lists the operands in order.
 
-use super::{Element, ExitId, ObjectOp, Variable};
+use super::{Element, ExitId, Native, ObjectOp, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -118,6 +118,7 @@ pub enum Op {
     Shuffle(i32),
     /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
     FromWarps,
+    Native(Native),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -245,7 +246,7 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
-            Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps => Some(Level::Machine),
+            Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
@@ -264,6 +265,7 @@ impl Op {
     pub fn has_result(self) -> bool {
         match self {
             Op::Object(op) => op.has_result(),
+            Op::Native(Native::WriteCell(_) | Native::Barrier) => false,
             Op::Prefetch | Op::WritePieces(_) | Op::Weave(_) => false,
             _ => {
                 !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
@@ -288,6 +290,7 @@ impl Op {
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
+            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)))
             && !matches!(
                 self,
                 Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::ReadPieces(_)

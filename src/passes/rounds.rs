@@ -16,9 +16,10 @@ pub fn copy_round(
 ) -> Vec<Value> {
     let twins: FxHashMap<Block, Block> = blocks[1..].iter().map(|&block| (block, builder.new_block())).collect();
     for &block in blocks {
-        let BlockData { params, insts, mut terminator, .. } = builder.function.blocks[block].clone();
+        let BlockData { params, insts, mut terminator, is_cold } = builder.function.blocks[block].clone();
         if let Some(&twin) = twins.get(&block) {
             builder.block = twin;
+            builder.function.blocks[twin].is_cold = is_cold;
             copies.extend(params.into_iter().map(|param| (param, builder.function.add_param(twin, builder.ty(param)))));
         } else if let Some(inward) = terminator.edges().iter().find(|edge| twins.contains_key(&edge.target)) {
             terminator = Terminator::Jump(inward.clone());

@@ -1,6 +1,6 @@
 //! Turns the code of one item into a GPU kernel, in which the hardware gives each item a thread. See `abi::gpu`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::lower::clamp;
 use super::rewrite::{Rewriter, copy, rewrite};
 use super::sites::{locate, most_saved, needs_site};
+use super::tables::share_rounds;
 use super::{version_loops, warps};
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
@@ -22,16 +23,23 @@ pub struct Threaded {
     pub function: Function,
     pub interface: Interface,
     pub sites: Vec<Exit>,
+    /// Of shared memory.
+    pub table_bytes: u32,
 }
 
-/// The function must be in loop form, with its loops closed. The flags are those of `compile::GpuOptions`.
-pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bool, shares_memory: bool) -> Threaded {
+/// The function must be in loop form, with its loops closed. The flags are those of `compile::GpuOptions`, and
+/// `proofs` are `compile::Proofs`.
+pub fn assign_to_threads(
+    mut function: Function,
+    uses: &Uses,
+    assumes_checks: bool,
+    shares_memory: bool,
+    proofs: &BTreeSet<Value>,
+) -> Threaded {
     let flow = Flow::of(&function);
     let footprint = Footprint::of(&function, &flow);
     if assumes_checks {
-        flow.order
-            .iter()
-            .for_each(|&block| function.blocks[block].insts.retain(|inst| !footprint.checks.contains_key(inst)));
+        assume_checks(&mut function, &flow, &footprint, proofs);
     }
     let (words_per_record, folds) = (exits::VALUES + most_saved(&function, &flow), function.combiner.is_some());
     let mut interface = Interface { words_per_record, folds, ..Interface::default() };
@@ -41,6 +49,8 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
     }
     let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
     spell_accesses(&mut function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
+    let counters = proofs.iter().copied().filter(|&proved| !function.is_guard(proved)).collect();
+    let (first, table_bytes) = share_rounds(&mut function, &counters);
     version_loops(&mut function, true);
 
     let flow = Flow::of(&function);
@@ -49,11 +59,24 @@ pub fn assign_to_threads(mut function: Function, uses: &Uses, assumes_checks: bo
         sites: Vec::new(),
         parameters: FxHashMap::default(),
         inputs: SecondaryMap::new(),
+        first,
         item: None,
         restart: None,
     };
     rewrite(&mut function, &flow, &mut lowering);
-    Threaded { function, interface: lowering.interface, sites: lowering.sites }
+    Threaded { function, interface: lowering.interface, sites: lowering.sites, table_bytes }
+}
+
+/// Leaves out what the launcher has tested.
+fn assume_checks(function: &mut Function, flow: &Flow, footprint: &Footprint, proofs: &BTreeSet<Value>) {
+    let is_tested = |inst: &Value| footprint.checks.contains_key(inst) || proofs.contains(inst);
+    flow.order.iter().for_each(|&block| function.blocks[block].insts.retain(|inst| !is_tested(inst)));
+    // A load that was moved above its check is safe there too.
+    for (&access, place) in &footprint.accesses {
+        if let Op::Load { speculative: speculative @ true, .. } = &mut function.values[access].op {
+            *speculative = !footprint.checks.values().any(|checked| checked == place);
+        }
+    }
 }
 
 /// The stores whose elements the launcher can work out. An item that exits must have made none of them.
@@ -141,6 +164,8 @@ struct Lowering {
     parameters: FxHashMap<Parameter, Value>,
     /// The input for which each parameter's value stands, if any.
     inputs: SecondaryMap<Value, Option<u32>>,
+    /// The block in which threads that have no item end.
+    first: Block,
     item: Option<Value>,
     /// The block that all exits without a site share.
     restart: Option<Block>,
@@ -148,7 +173,7 @@ struct Lowering {
 
 impl Rewriter for Lowering {
     fn enter(&mut self, builder: &mut Builder) {
-        if builder.block != Function::ENTRY {
+        if builder.block != self.first {
             return;
         }
         let [begin, end] = [Parameter::Begin, Parameter::End].map(|bound| self.parameter(builder, bound, Scalar::I32));
@@ -242,7 +267,7 @@ impl Lowering {
             builder.effect(Op::Write(element, Region::Worker, Layout::Indexed), &[record, index, value]);
         };
         let site = builder.int(if needs_site(&exit) { self.sites.len() as u32 } else { exits::NO_SITE } as i32);
-        write(builder, 8 * exits::HEAD, self.item.expect("the entry block comes first"));
+        write(builder, 8 * exits::HEAD, self.item.expect("no guard precedes the first block"));
         write(builder, 8 * exits::HEAD + 4, site);
         builder.terminate(Terminator::Return(None));
         if !needs_site(&exit) {

@@ -27,7 +27,8 @@ pub fn unroll_loops(function: &mut Function, max_size: usize, max_total: usize) 
     let (mut total, mut has_changed) = (flow.insts(function).count(), false);
     for fixed in FixedLoop::all(function, &flow, &Loops::of(function, &flow)) {
         let size = fixed.rounds * fixed.size;
-        if fixed.rounds < 2 || size <= max_size && total + size <= max_total {
+        let is_cold = function.blocks[fixed.blocks[0]].is_cold;
+        if fixed.rounds < 2 || !is_cold && size <= max_size && total + size <= max_total {
             fixed.unroll(function);
             (total, has_changed) = (total + size, true);
         }

@@ -1,87 +1,28 @@
-//! Launches on an NVIDIA card, over copies of the arrays: which variant may run, and what the launch cost.
+//! Launches on an NVIDIA card, over copies of the arrays, and what they cost.
+
+mod variants;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
+use variants::Variant;
+pub use variants::Variants;
 
 use super::Failure;
-use super::code::{Code, Language};
+use super::code::Code;
 use super::marshal::Marshalled;
 use super::resident::{self, Ticket, Yield};
 use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
 use crate::abi::Items;
-use crate::abi::gpu::Interface;
-use crate::compile::{self, Error, GpuOptions};
 use crate::device::cuda::copying::{Costs, Kept, Loaded, Outcome, Request};
 use crate::device::cuda::{self, Card, Current};
 use crate::device::{self, Arrays, Shape};
-use crate::ir::Exit;
 use crate::jvm::Env;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
-
-struct Variant {
-    text: String,
-    interface: Arc<Interface>,
-    sites: Box<[Exit]>,
-    /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
-    loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
-}
-
-pub struct Variants {
-    language: Language,
-    /// By whether it assumes the launch checks.
-    generated: [OnceLock<Result<Variant, Error>>; 2],
-}
-
-impl Default for Variants {
-    fn default() -> Variants {
-        Variants { language: Language::new("ptx", "//"), generated: Default::default() }
-    }
-}
-
-fn variant_name(assumes_checks: bool) -> &'static str {
-    if assumes_checks { "Unchecked" } else { "Checked" }
-}
-
-impl Variants {
-    fn generate(&self, code: &Code, assumes_checks: bool) -> Result<&Variant, Error> {
-        let generate = || {
-            let options = GpuOptions { assumes_checks, shares_memory: false };
-            let kernel = code.generate(|analyzed| compile::generate_ptx(analyzed, options))?;
-            code.dump(&self.language, variant_name(assumes_checks), &kernel.text);
-            let (interface, sites) = (kernel.interface.into(), kernel.sites.into());
-            Ok(Variant { text: kernel.text, interface, sites, loaded: Mutex::default() })
-        };
-        self.generated[usize::from(assumes_checks)].get_or_init(generate).as_ref().map_err(Clone::clone)
-    }
-
-    fn load(
-        &self,
-        env: Env,
-        code: &Code,
-        variant: &Variant,
-        name: &str,
-        current: &Current,
-    ) -> Result<Arc<Loaded>, Error> {
-        let (mut loaded, card) = (variant.loaded.lock(), current.card.ordinal);
-        if let Some((_, known)) = loaded.iter().find(|(ordinal, _)| *ordinal == card) {
-            return Ok(known.clone());
-        }
-        let attempt = || Loaded::new(current, &variant.text, variant.interface.clone());
-        let load = || match attempt() {
-            Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
-            outcome => outcome,
-        };
-        let new = Arc::new(code.load(&self.language, name, load)?);
-        loaded.push((card, new.clone()));
-        Ok(new)
-    }
-}
 
 /// Each call runs until the items are done or enough have exited.
 pub struct OnCard {
@@ -114,11 +55,9 @@ impl OnCard {
         arrays: &Copied,
         items: &Items,
     ) -> Result<(&'k Variant, Current, Arc<Loaded>), Stop<'e>> {
-        let assumes_checks = arrays.pass_checks(code, items);
-        let variant = code.ptx.generate(code, assumes_checks).map_err(Stop::Refused)?;
+        let variant = code.ptx.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
         let current = self.card.enter()?;
-        let (env, name) = (arrays.marshalled.env(), variant_name(assumes_checks));
-        let loaded = code.ptx.load(env, code, variant, name, &current).map_err(Stop::Refused)?;
+        let loaded = code.ptx.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
         Ok((variant, current, loaded))
     }
 }
@@ -207,19 +146,6 @@ struct Copied<'a, 'e> {
 impl<'a, 'e> Copied<'a, 'e> {
     fn new(marshalled: &'a Marshalled<'e>, may_have_stored: &'a Cell<bool>) -> Self {
         Copied { marshalled, shapes: marshalled.shapes().collect(), may_have_stored }
-    }
-
-    /// Whether these items may run the variant of [`GpuOptions::assumes_checks`].
-    fn pass_checks(&self, code: &Code, items: &Items) -> bool {
-        let handle = |input: u32| self.marshalled.inputs[input as usize] as usize;
-        let length = |handle: usize| self.shapes[handle].length;
-        let are_in_bounds = code.analyzed.launch_checks.iter().all(|(input, stride)| {
-            let (low, high) = stride.fix(&self.marshalled.inputs, length).span(items);
-            low >= 0 && high < length(handle(*input)).into()
-        });
-        let inputs = code.analyzed.uses.inputs.iter();
-        let mut only_read = inputs.filter(|(_, usage)| usage.is_some_and(|usage| usage.reads && !usage.writes));
-        are_in_bounds && !only_read.any(|(&input, _)| self.marshalled.is_written(handle(input)))
     }
 }
 

@@ -6,6 +6,7 @@ mod operations;
 use std::fmt::{self, Write};
 
 use cranelift_entity::SecondaryMap;
+use indexmap::IndexSet;
 
 use crate::abi::{ENTRY, FOLD};
 use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
@@ -13,6 +14,7 @@ use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub parameters: usize,
+    pub table_bytes: u32,
 }
 
 /// The kinds of register: how each is declared, and how its names begin.
@@ -21,6 +23,12 @@ const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b32", "%r"), ("b64", "%rd"
 /// The shared memory of a kernel that folds, with a word for each warp.
 const SHARED: &str = "totals";
 const SHARED_WORDS: i32 = FOLD / 32;
+
+/// The shared memory that holds every `Cell`.
+const TABLES: &str = "tables";
+
+/// The module's table of doubles.
+const POOL: &str = "doubles";
 
 fn class(scalar: Scalar) -> usize {
     match scalar {
@@ -36,6 +44,7 @@ struct Writer<'a> {
     verified: &'a Verified<'a>,
     function: &'a Function,
     body: String,
+    pool: IndexSet<u64>,
     counts: [usize; CLASSES.len()],
     registers: SecondaryMap<Value, String>,
     /// Edges write a block parameter here, and the block copies it. So no edge overwrites a value that is still wanted.
@@ -48,6 +57,7 @@ pub fn write(verified: &Verified, options: Options) -> String {
         verified,
         function: verified.function,
         body: String::new(),
+        pool: IndexSet::new(),
         counts: Default::default(),
         registers,
         arrivals,
@@ -74,11 +84,18 @@ impl Writer<'_> {
         }
 
         let mut text = String::from(".version 6.3\n.target sm_70\n.address_size 64\n\n");
+        if !self.pool.is_empty() {
+            let doubles: Vec<_> = self.pool.iter().map(|bits| format!("0d{bits:016X}")).collect();
+            writeln!(text, ".const .align 8 .f64 {POOL}[{}] = {{{}}};\n", doubles.len(), doubles.join(", "))?;
+        }
         let parameters: Vec<_> =
             (0..options.parameters).map(|position| format!("    .param .u64 param{position}")).collect();
         writeln!(text, ".visible .entry {ENTRY}(\n{}\n)\n{{", parameters.join(",\n"))?;
         if function.combiner.is_some() {
             writeln!(text, "    .shared .align 8 .b8 {SHARED}[{}];", 8 * SHARED_WORDS)?;
+        }
+        if options.table_bytes > 0 {
+            writeln!(text, "    .shared .align 16 .b8 {TABLES}[{}];", options.table_bytes)?;
         }
         for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
             writeln!(text, "    .reg .{ty} {prefix}<{count}>;")?;

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::{SHARED, SHARED_WORDS, Writer};
+use super::{POOL, SHARED, SHARED_WORDS, TABLES, Writer};
 use crate::back::types::{number, stored};
-use crate::ir::{Argument, Binary, Condition, Element, Op, Region, Scalar, Unary, Update, Value};
+use crate::ir::{Argument, Binary, Cell, Condition, Element, Native, Op, Region, Scalar, Unary, Update, Value};
 
 const SHUFFLE: &str = "shfl.sync.down.b32";
 
@@ -62,6 +62,38 @@ impl Writer<'_> {
                 }
                 binary(op, to, bits)
             }
+            Op::Native(Native::Neg) => format!("neg.{ty}"),
+            Op::Native(Native::Abs) => format!("abs.{ty}"),
+            Op::Native(Native::Min) => format!("min.{ty}"),
+            Op::Native(Native::Max) => format!("max.{ty}"),
+            Op::Native(Native::Truncate) => format!("cvt.rzi.{}.{ty}", numeric(to)),
+            Op::Native(Native::MulHigh) => format!("mul.hi.{ty}"),
+            Op::Native(Native::Rotate) => {
+                operands.insert(0, operands[0].clone());
+                "shf.l.wrap.b32".into()
+            }
+            Op::Native(Native::Pooled) => {
+                let (slot, _) = self.pool.insert_full(self.function.bits_of(args[0]).expect("it is a constant"));
+                operands[0] = format!("[{POOL}+{}]", 8 * slot);
+                "ld.const.f64".into()
+            }
+            Op::Native(Native::ReadUnsignedByte(region)) => {
+                operands = vec![self.address(Element::I8, args)?];
+                format!("{}.u8", load(region))
+            }
+            Op::Native(op @ (Native::ThreadInBlock | Native::BlockSize)) => {
+                operands.push(if op == Native::BlockSize { "%ntid.x" } else { "%tid.x" }.into());
+                "mov.u32".into()
+            }
+            Op::Native(Native::WriteCell(cell)) => {
+                let address = self.cell(cell, &operands[0])?;
+                return self.line(format!("st.shared.{} {address}, {}", self.bits(args[1]), operands[1]));
+            }
+            Op::Native(Native::Barrier) => return self.line("bar.sync 0".into()),
+            Op::Native(Native::ReadCell(cell)) => {
+                operands[0] = self.cell(cell, &operands[0])?;
+                format!("ld.shared.{bits}")
+            }
             Op::Fma => format!("fma.rn.{ty}"),
             Op::Compare(Condition::Eq) => format!("setp.eq.{ty}"),
             Op::Compare(Condition::Lt) => format!("setp.lt.{ty}"),
@@ -97,7 +129,7 @@ impl Writer<'_> {
             }
             Op::Read(element, region, _) => {
                 operands = vec![self.address(element, args)?];
-                format!("ld.global{}.{}", if region == Region::Constant { ".nc" } else { "" }, stored(element))
+                format!("{}.{}", load(region), stored(element))
             }
             Op::Write(element, ..) => {
                 let address = self.address(element, args)?;
@@ -143,6 +175,11 @@ impl Writer<'_> {
         Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{base}, {bytes}"))?))
     }
 
+    fn cell(&mut self, Cell { offset, stride }: Cell, row: &str) -> Result<String, fmt::Error> {
+        let base = self.step(Scalar::I32, "mov.u32", TABLES)?;
+        Ok(format!("[{}+{offset}]", self.step(Scalar::I32, "mad.lo.s32", &format!("{row}, {stride}, {base}"))?))
+    }
+
     /// The size of so many elements. `ptxas` fuses this with the addition that follows, but splits a `mad.wide`.
     fn bytes(&mut self, element: Element, count: Value) -> Result<String, fmt::Error> {
         match self.function.integer_of(count) {
@@ -159,6 +196,10 @@ impl Writer<'_> {
         }
         Ok(format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{pointer}, {bytes}"))?))
     }
+}
+
+fn load(region: Region) -> &'static str {
+    if region == Region::Constant { "ld.global.nc" } else { "ld.global" }
 }
 
 /// The operands of a shuffle in which the whole warp takes part.

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::pages::{Pages, Staging};
 use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
-use crate::abi::gpu::{Interface, Parameter, exits};
+use crate::abi::gpu::{Interface, exits};
 use crate::abi::{self, Buffer, Exited, Items};
 use crate::device::grids::{Bindings, run_grids};
 use crate::device::{Error, Executable, Progress, Slice};
@@ -79,8 +79,7 @@ impl<'a> Session<'a> {
         let words = exits::RECORDS + items.len() * interface.words_per_record;
         let area = interface.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
         let area_address = area.as_ref().map_or(0, |area| area.address);
-        let word = |&parameter: &Parameter| bindings.value_of(parameter, items, area_address).to_ne_bytes();
-        let parameters: Vec<u8> = interface.parameters.iter().flat_map(word).collect();
+        let parameters = interface.arguments(|parameter| bindings.value_of(parameter, items, area_address));
         let threads = module.block_size.min(items.len() as u32);
         let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
 

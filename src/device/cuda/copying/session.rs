@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
     fn parameters(&self, items: &Items, exit_area: usize) -> Vec<u8> {
         let (Kernel { loaded, inputs }, arena) = (self.kernel(), self.layout.arena);
         let array = |input: u32| &self.layout.arrays[inputs[input as usize] as usize];
-        let word = |parameter: &Parameter| match *parameter {
+        let word = |parameter: Parameter| match parameter {
             Parameter::Begin => items.start as u64,
             Parameter::End => items.end as u64,
             Parameter::Exits => arena + exit_area as u64,
@@ -211,7 +211,7 @@ impl<'a> Session<'a> {
             Parameter::Length(input) => array(input).length as u64,
             Parameter::Data(input) => array(input).address(arena),
         };
-        loaded.interface.parameters.iter().flat_map(|parameter| word(parameter).to_le_bytes()).collect()
+        loaded.interface.arguments(word)
     }
 
     fn drain(&mut self) -> Result<(), Error> {

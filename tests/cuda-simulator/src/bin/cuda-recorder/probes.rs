@@ -79,15 +79,19 @@ pub fn all() -> Vec<Probe> {
     for (kind, types) in [(B32, "b32 s32 u32"), (B64, "b64 s64 u64"), (F32, "f32"), (F64, "f64")] {
         types.split(' ').for_each(|ty| add("ld.shared st.shared", ty, kind, &[kind]));
     }
+    add("shf.l.wrap", "b32", B32, &[B32, B32, Count]);
     add("mov", "u64", B64, &[B64]);
     add("shfl.sync.up shfl.sync.down shfl.sync.bfly shfl.sync.idx", "b32", B32, &[Count, Count]);
+    add("ld.const", "f64", F64, &[F64]);
     add("cvt.f64", "f32", F64, &[F32]);
     add("cvt.rn.f32", "f64", F32, &[F64]);
     probes
 }
 
 pub fn module(probes: &[Probe]) -> String {
-    probes.iter().fold(".version 6.3\n.target sm_70\n.address_size 64\n".into(), |text, probe| text + &probe.kernel())
+    let head = ".version 6.3\n.target sm_70\n.address_size 64\n";
+    let table = ".const .align 8 .f64 table[2] = {0d0000000000000001, 0dBFE45F306DC9C883};\n";
+    probes.iter().fold([head, table].concat(), |text, probe| text + &probe.kernel())
 }
 
 impl Kind {
@@ -151,6 +155,8 @@ impl Probe {
                 let (declaration, rest) = (".shared .align 8 .b8 cell[8]".into(), &form[2..]);
                 [vec![declaration, format!("st{rest} [cell], %a"), format!("ld{rest} %result, [cell]")], keep].concat()
             }
+            // A kernel cannot write there, so the operand only fills the cases.
+            Some("ld") if form.contains(".const.") => [vec![format!("{form} %result, [table+8]")], keep].concat(),
             // Each lane offers its own number, and the lane that the first operand names keeps what it got.
             Some("shfl") => vec![
                 "bar.sync 0".into(),

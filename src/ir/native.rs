@@ -1,0 +1,87 @@
+//! Operations that an NVIDIA card has and Java does not. They exist only on the way to PTX.
+
+use super::{Region, Scalar, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Native {
+    /// Of a float. The sign of a NaN may stay as it was.
+    Neg,
+    Abs,
+    /// `a, b`, floats. A NaN loses to a number, and -0.0 is less than 0.0.
+    Min,
+    Max,
+    /// Java's cast from a float to an integer, except that NaN gives any value unless both types have 32 bits.
+    Truncate,
+    /// `a, b`: the upper half of the signed product.
+    MulHigh,
+    /// `divisor`: the number whose `MulHigh` stands in for dividing by it; see `passes::reciprocals`. No card has this
+    /// one, so it must be folded or left to the launcher.
+    Reciprocal,
+    /// `bits, distance`: an `I32` rotated left, by the distance modulo 32.
+    Rotate,
+    /// `constant`: the same, read from the module's table of doubles.
+    Pooled,
+    /// `pointer, index`: a `Read` of a byte that is extended with zeros.
+    ReadUnsignedByte(Region),
+    ThreadInBlock,
+    /// In threads.
+    BlockSize,
+    /// `row, value`.
+    WriteCell(Cell),
+    /// Waits until all the block's threads have written their cells.
+    Barrier,
+    /// `row`, which has been written, and is never written again.
+    ReadCell(Cell),
+}
+
+/// A column of a table in the block's shared memory: the bytes before its first cell, and from each to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub offset: u32,
+    pub stride: u32,
+}
+
+impl Native {
+    /// Whether a lowered kernel may get this result from these operands.
+    pub(super) fn takes(self, args: &[Type], result: Type) -> bool {
+        let (scalar, are_alike) = (result.scalar, |count: usize| args == vec![result; count]);
+        match self {
+            Native::Neg | Native::Abs => scalar.is_float() && are_alike(1),
+            Native::Min | Native::Max => scalar.is_float() && are_alike(2),
+            Native::Truncate => scalar.is_integer() && matches!(args, [a] if a.scalar.is_float()),
+            Native::MulHigh => scalar.is_integer() && are_alike(2),
+            Native::Reciprocal => false,
+            Native::Rotate => scalar == Scalar::I32 && are_alike(2),
+            Native::Pooled => scalar == Scalar::F64 && are_alike(1),
+            Native::ReadUnsignedByte(_) => scalar == Scalar::I32 && args == [Scalar::Ptr.into(), result],
+            Native::ThreadInBlock | Native::BlockSize => scalar == Scalar::I32 && args.is_empty(),
+            Native::WriteCell(_) => {
+                matches!(args, [row, value] if row.scalar == Scalar::I32 && value.scalar != Scalar::Bool)
+            }
+            Native::Barrier => args.is_empty(),
+            Native::ReadCell(_) => scalar != Scalar::Bool && args == [Scalar::I32.into()],
+        }
+    }
+
+    /// As [`super::evaluate`], for the operations that may be given values that are fixed for a launch.
+    pub(super) fn evaluate(self, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
+        let float = |bits| if from == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+        let signed = |bits: u64| if from == Scalar::I32 { i128::from(bits as i32) } else { (bits as i64).into() };
+        Some(match (self, args) {
+            (Native::Min | Native::Max, &[a, b]) => {
+                let is_better = float(a).total_cmp(&float(b)).is_le() == (self == Native::Min);
+                if float(b).is_nan() || !float(a).is_nan() && is_better { a } else { b }
+            }
+            (Native::Truncate, &[a]) if to == Scalar::I32 => float(a) as i32 as u64,
+            (Native::Truncate, &[a]) => float(a) as i64 as u64,
+            (Native::MulHigh, &[a, b]) => ((signed(a) * signed(b)) >> from.bits()) as u64,
+            (Native::Reciprocal, &[divisor]) => {
+                let magnitude = signed(divisor).unsigned_abs().max(1);
+                let digits = magnitude.next_power_of_two().ilog2().max(1);
+                ((1 << (from.bits() - 1 + digits)) / magnitude + 1) as u64
+            }
+            (Native::Rotate, &[bits, distance]) => (bits as u32).rotate_left(distance as u32).into(),
+            _ => return None,
+        })
+    }
+}

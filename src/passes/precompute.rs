@@ -1,0 +1,38 @@
+//! Leaves to the launcher the arithmetic that is the same for every item, whose results become parameters.
+
+use indexmap::IndexSet;
+
+use crate::abi::gpu::{Interface, MAX_PARAMETERS};
+use crate::analysis::Fixed;
+use crate::ir::{Argument, Builder, Condition, Flow, Function, Native, Op, Scalar, Value};
+
+/// The function is a lowered GPU kernel. What finds no room among the parameters stays in it.
+pub fn precompute(function: &mut Function, interface: &mut Interface) {
+    let flow = Flow::of(function);
+    let fixed = Fixed::of(function, &flow, &interface.parameters);
+    let by_items = flow.insts(function).filter(|&inst| !fixed.contains(function, inst));
+    let by_branches = flow.order.iter().flat_map(|&block| function.blocks[block].terminator.uses());
+    let used = by_items.flat_map(|inst| function.values[inst].args.iter().copied()).chain(by_branches);
+    let mut results = Vec::from_iter(used.filter(|&value| fixed.is_computed(value)).collect::<IndexSet<Value>>());
+    results.sort_by_key(|&result| function.values[result].op != Op::Native(Native::Reciprocal));
+    let mut formulas = fixed.formulas(function, &results);
+    let mut steps = IndexSet::new();
+    let positions: Vec<usize> =
+        formulas.results.iter().map(|&step| interface.parameters.len() + steps.insert_full(step).0).collect();
+    formulas.results = steps.into_iter().take(MAX_PARAMETERS - interface.parameters.len()).collect();
+    interface.precomputed = formulas;
+
+    let rest = std::mem::take(&mut function.blocks[Function::ENTRY].insts);
+    let builder = &mut Builder::new(function, Function::ENTRY);
+    for (position, result) in positions.into_iter().zip(results).filter(|&(position, _)| position < MAX_PARAMETERS) {
+        let read = Op::Argument(Argument::Parameter(position as u32));
+        let (op, args) = match builder.ty(result).scalar {
+            Scalar::Bool => (Op::Compare(Condition::Eq), vec![builder.push(read, Scalar::I32, &[]), builder.int(1)]),
+            // A copy, since only the entry block reads parameters.
+            scalar => (Op::Bitcast, vec![builder.push(read, scalar, &[])]),
+        };
+        let inst = &mut builder.function.values[result];
+        (inst.op, inst.args) = (op, args.into());
+    }
+    function.blocks[Function::ENTRY].insts.extend(rest);
+}

@@ -1,0 +1,46 @@
+//! Leaves to the launcher the conditions that are fixed for a launch and hold as a rule, such as that a captured divisor
+//! is not zero, or that a captured angle is not huge.
+
+use crate::abi::formulas::Formulas;
+use crate::abi::gpu::Parameter;
+use crate::analysis::{Fixed, Footprint};
+use crate::ir::{Flow, Function, Terminator, Value};
+
+pub struct Premises {
+    conditions: Formulas,
+    expected: Vec<bool>,
+}
+
+impl Premises {
+    /// `given` has the launch's inputs and lengths.
+    pub fn hold(&self, given: impl Fn(Parameter) -> u64) -> bool {
+        self.conditions.evaluate(given).map(|bit| bit == 1).eq(self.expected.iter().copied())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.expected.is_empty()
+    }
+}
+
+/// Afterwards the function is right only for launches in which the premises hold, and its loops want normalising.
+///
+/// The checks of places stay, since they also tell which loads and stores are in bounds.
+pub fn assume_premises(function: &mut Function) -> Premises {
+    let flow = Flow::of(function);
+    let (fixed, footprint) = (Fixed::of(function, &flow, &[]), Footprint::of(function, &flow));
+    let mut guards = footprint.usual_guards;
+    guards.retain(|guard| fixed.is_computed(function.values[*guard].args[0]) && !footprint.checks.contains_key(guard));
+    let (mut conditions, mut expected): (Vec<Value>, Vec<bool>) =
+        guards.iter().map(|&guard| (function.values[guard].args[0], true)).unzip();
+    for &block in &flow.order {
+        function.blocks[block].insts.retain(|inst| !guards.contains(inst));
+        let Terminator::Branch(condition, edges) = function.blocks[block].terminator.clone() else { continue };
+        let is_cold = edges.each_ref().map(|edge| function.blocks[edge.target].is_cold);
+        if is_cold[0] != is_cold[1] && !function.blocks[block].is_cold && fixed.is_computed(condition) {
+            conditions.push(condition);
+            expected.push(is_cold[1]);
+            function.blocks[block].terminator = Terminator::Jump(edges[usize::from(is_cold[0])].clone());
+        }
+    }
+    Premises { conditions: fixed.formulas(function, &conditions), expected }
+}

@@ -1,0 +1,138 @@
+//! Finds the guards of a loop that can be tested rounds ahead, as that of `x[column[k]]` can, and tests them together.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::checked_place;
+use crate::ir::{Binary, Builder, Condition, Element, Function, Op, Scalar, Unary, Value};
+
+/// Of a round. What is computed early holds registers for all the rounds of a stretch.
+const MAX_EARLY_INSTS: usize = 12;
+
+/// Instructions that are safe for any round once the earlier stages' conditions hold for it, and the conditions that
+/// they yield.
+#[derive(Default)]
+pub struct Stage {
+    pub insts: Vec<Value>,
+    pub conditions: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct Early {
+    pub stages: Vec<Stage>,
+    pub guards: Vec<Value>,
+    /// The loads that no check is known to cover, and that must therefore become speculative.
+    pub unproved: Vec<Value>,
+}
+
+/// What is known of a loop.
+pub struct Round<'a> {
+    /// In order.
+    pub insts: &'a [Value],
+    pub counter: Value,
+    pub stores: [bool; Element::COUNT],
+    /// Indices and lengths for which no round can fail.
+    pub in_bounds: &'a [[Value; 2]],
+}
+
+impl Early {
+    /// `is_wanted` picks among the guards.
+    pub fn of(
+        function: &Function,
+        round: &Round,
+        is_invariant: impl Fn(Value) -> bool,
+        is_wanted: impl Fn(Value) -> bool,
+    ) -> Early {
+        let mut early = Early::default();
+        // The first stage in which each value can be had, and in which each place can be read.
+        let mut stage_of: FxHashMap<Value, usize> = [(round.counter, 0)].into_iter().collect();
+        let mut readable: FxHashMap<[Value; 2], usize> = round.in_bounds.iter().map(|&place| (place, 0)).collect();
+        let mut needed = FxHashSet::default();
+        for &inst in round.insts {
+            let latest = |values: &[Value]| {
+                let mut varying = values.iter().filter(|&&value| !is_invariant(value));
+                varying.try_fold(0, |latest, value| Some(latest.max(*stage_of.get(value)?)))
+            };
+            let stage = match function.parts(inst) {
+                (Op::Guard(_), &[condition, ..]) if is_wanted(inst) => {
+                    let Some(&stage) = stage_of.get(&condition) else { continue };
+                    let more =
+                        with_sources(function, condition, &needed, |it| it != round.counter && !is_invariant(it));
+                    if more.len() <= MAX_EARLY_INSTS {
+                        needed = more;
+                        early.guards.push(inst);
+                        early.stage(stage).conditions.push(condition);
+                        readable.extend(checked_place(function, inst).map(|place| (place, stage + 1)));
+                    }
+                    continue;
+                }
+                (Op::Load { element, is_constant, .. }, args @ &[_, length, index])
+                    if is_constant || !round.stores[element as usize] =>
+                {
+                    let checked = readable.get(&[index, length]).copied();
+                    early.unproved.extend(checked.is_none().then_some(inst));
+                    latest(args).map(|stage| stage.max(checked.unwrap_or(0)))
+                }
+                (op, args) if op.is_pure() => latest(args),
+                _ => None,
+            };
+            stage_of.extend(stage.map(|stage| (inst, stage)));
+        }
+        early.unproved.retain(|load| needed.contains(load));
+        for inst in round.insts.iter().filter(|inst| needed.contains(inst)) {
+            early.stage(stage_of[inst]).insts.push(*inst);
+        }
+        early
+    }
+
+    fn stage(&mut self, number: usize) -> &mut Stage {
+        if number >= self.stages.len() {
+            self.stages.resize_with(number + 1, Stage::default);
+        }
+        &mut self.stages[number]
+    }
+}
+
+/// `known` with a value, and with all that it is computed from within the loop.
+fn with_sources(
+    function: &Function,
+    value: Value,
+    known: &FxHashSet<Value>,
+    is_inside: impl Fn(Value) -> bool,
+) -> FxHashSet<Value> {
+    let (mut all, mut pending) = (known.clone(), vec![value]);
+    while let Some(value) = pending.pop() {
+        if is_inside(value) && all.insert(value) {
+            pending.extend(&function.values[value].args);
+        }
+    }
+    all
+}
+
+/// Whether all the conditions hold. Of the indices into one array only the greatest is tested, and of the references
+/// that must not be null only the least, since a card finds an extreme of three in one instruction.
+pub fn all_hold(builder: &mut Builder, conditions: &[Value]) -> Value {
+    let (mut greatest, mut least) = (IndexMap::<Value, Value>::new(), None);
+    let mut holds = builder.truth(true);
+    for &condition in conditions {
+        if let (Op::Compare(Condition::Below), &[index, length]) = builder.function.parts(condition) {
+            let so_far = greatest.entry(length).or_insert(index);
+            let is_greater = builder.compare(Condition::Below, *so_far, index);
+            *so_far = builder.select(is_greater, index, *so_far);
+        } else if let Some(reference) = tested_for_null(builder.function, condition) {
+            let number = builder.bitcast(Scalar::I32, reference);
+            least = Some(least.map_or(number, |so_far| builder.binary(Binary::UnsignedMin, so_far, number)));
+        } else {
+            holds = builder.and(holds, condition);
+        }
+    }
+    let mut tests: Vec<Value> = least.map(|least| builder.is_nonzero(least)).into_iter().collect();
+    tests.extend(greatest.into_iter().map(|(length, index)| builder.compare(Condition::Below, index, length)));
+    tests.into_iter().fold(holds, |holds, test| builder.and(holds, test))
+}
+
+fn tested_for_null(function: &Function, condition: Value) -> Option<Value> {
+    let (Op::Unary(Unary::Not), &[is_null]) = function.parts(condition) else { return None };
+    let (Op::Compare(Condition::Eq), &[reference, null]) = function.parts(is_null) else { return None };
+    (function.ty(null).scalar == Scalar::Ref && function.bits_of(null) == Some(0)).then_some(reference)
+}

@@ -1,0 +1,148 @@
+//! The variants of a kernel for a card, and which of them a launch may run.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::abi::Items;
+use crate::abi::gpu::Interface;
+use crate::bytecode::Kind;
+use crate::compile::{self, Error, GpuKernel, GpuOptions, Proofs, Provable, Sizes};
+use crate::device::Shape;
+use crate::device::cuda::copying::Loaded;
+use crate::device::cuda::{self, Current};
+use crate::ir::Exit;
+use crate::jvm::Env;
+use crate::runtime::code::{Code, Language};
+use crate::runtime::marshal::Marshalled;
+use crate::runtime::resident;
+
+/// Variants that rest on proofs from the ranges of a launch's values. The first takes all that hold for the first launch,
+/// and the next those that hold for another too. One more variant takes none.
+const RANGED_VARIANTS: usize = 2;
+/// Ranges take longer to find than a small launch takes to run. So they are found for so many launches that differ, and
+/// after that only for those with this many items.
+const REMEMBERED_LAUNCHES: usize = 32;
+const ITEMS_WORTH_RANGES: usize = 1 << 20;
+
+pub struct Variant {
+    name: &'static str,
+    text: String,
+    interface: Arc<Interface>,
+    pub sites: Box<[Exit]>,
+    /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
+    loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
+}
+
+pub struct Variants {
+    language: Language,
+    checked: OnceLock<Result<Variant, Error>>,
+    provable: OnceLock<Result<Provable, Error>>,
+    unchecked: [Unchecked; RANGED_VARIANTS + 1],
+    /// Which of those suits launches that have been seen.
+    suited: Mutex<Vec<(Sizes, usize)>>,
+}
+
+#[derive(Default)]
+struct Unchecked {
+    proofs: OnceLock<Proofs>,
+    generated: OnceLock<Result<Variant, Error>>,
+}
+
+impl Default for Variants {
+    fn default() -> Variants {
+        let (checked, provable, unchecked, suited) = Default::default();
+        Variants { language: Language::new("ptx", "//"), checked, provable, unchecked, suited }
+    }
+}
+
+impl Variants {
+    /// The variant with the fewest checks that is right for these items.
+    pub(super) fn generate(
+        &self,
+        code: &Code,
+        marshalled: &Marshalled,
+        shapes: &[Shape],
+        items: &Items,
+    ) -> Result<&Variant, Error> {
+        let provable = self.provable.get_or_init(|| code.generate(Provable::of)).as_ref().map_err(Clone::clone)?;
+        let (inputs, length) = (&marshalled.inputs, |handle: usize| shapes[handle].length);
+        let entry = |column: u64, index: i32| {
+            let column = marshalled.object(None, column).ok()??;
+            Some(column.element(Kind::Int, index).ok()?.number().bits() as i32)
+        };
+        let generated = if provable.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
+            let number = match self.unchecked[0].proofs.get() {
+                Some(proofs) if proofs.is_empty() => 0,
+                _ => self.choose(code, provable, provable.sizes(inputs, length, entry, items), items)?,
+            };
+            let Unchecked { proofs, generated } = &self.unchecked[number];
+            let proofs = proofs.get().expect("it has been chosen");
+            generated.get_or_init(|| {
+                self.keep(code, "Unchecked", code.generate(|analyzed| provable.generate_ptx(analyzed, false, proofs)))
+            })
+        } else {
+            let options = GpuOptions { assumes_checks: false, shares_memory: false };
+            self.checked.get_or_init(|| {
+                self.keep(code, "Checked", code.generate(|analyzed| compile::generate_ptx(analyzed, options)))
+            })
+        };
+        generated.as_ref().map_err(Clone::clone)
+    }
+
+    /// The number of the first unchecked variant all of whose proofs hold for this launch.
+    fn choose(&self, code: &Code, provable: &Provable, sizes: Sizes, items: &Items) -> Result<usize, Error> {
+        let mut suited = self.suited.lock();
+        if let Some(&(_, number)) = suited.iter().find(|(seen, _)| *seen == sizes) {
+            return Ok(number);
+        }
+        let is_worth_it = suited.len() < REMEMBERED_LAUNCHES || items.len() >= ITEMS_WORTH_RANGES;
+        let proved = if is_worth_it { code.generate(|_| Ok(provable.prove(&sizes)))? } else { Proofs::new() };
+        let mut before = &proved;
+        for (number, Unchecked { proofs, .. }) in self.unchecked.iter().enumerate() {
+            before = proofs.get_or_init(|| if number < RANGED_VARIANTS { before & &proved } else { Proofs::new() });
+            if before.is_subset(&proved) {
+                if is_worth_it {
+                    suited.truncate(REMEMBERED_LAUNCHES - 1);
+                    suited.push((sizes, number));
+                }
+                return Ok(number);
+            }
+        }
+        unreachable!("the last variant suits every launch")
+    }
+
+    fn keep(&self, code: &Code, name: &'static str, kernel: Result<GpuKernel, Error>) -> Result<Variant, Error> {
+        let GpuKernel { text, interface, sites } = kernel?;
+        code.dump(&self.language, name, &text);
+        Ok(Variant { name, text, interface: interface.into(), sites: sites.into(), loaded: Mutex::default() })
+    }
+
+    pub(super) fn load(
+        &self,
+        env: Env,
+        code: &Code,
+        variant: &Variant,
+        current: &Current,
+    ) -> Result<Arc<Loaded>, Error> {
+        let (mut loaded, card) = (variant.loaded.lock(), current.card.ordinal);
+        if let Some((_, known)) = loaded.iter().find(|(ordinal, _)| *ordinal == card) {
+            return Ok(known.clone());
+        }
+        let attempt = || Loaded::new(current, &variant.text, variant.interface.clone());
+        let load = || match attempt() {
+            Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
+            outcome => outcome,
+        };
+        let new = Arc::new(code.load(&self.language, variant.name, load)?);
+        loaded.push((card, new.clone()));
+        Ok(new)
+    }
+}
+
+/// Whether an array that is written under one name is only read under another.
+fn writes_what_is_only_read(code: &Code, marshalled: &Marshalled) -> bool {
+    let inputs = code.analyzed.uses.inputs.iter();
+    let mut only_read = inputs.filter(|(_, usage)| usage.is_some_and(|usage| usage.reads && !usage.writes));
+    only_read.any(|(&input, _)| marshalled.is_written(marshalled.inputs[input as usize] as usize))
+}
