@@ -101,6 +101,9 @@ fn stretch(
     }
 }
 
+/// An access's position among the steps, and the constant in its index.
+type Place = (usize, i32);
+
 struct Finder<'a> {
     source: &'a Function,
     shapes: &'a Shapes<'a>,
@@ -112,8 +115,8 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn find(&self, families: &mut Families) {
         let source = self.source;
-        // Accesses that differ only by a constant, each with its place among the steps and that constant.
-        let mut kins: Vec<(Value, Sum, Vec<(usize, i32)>)> = Vec::new();
+        // Accesses that differ only by a constant, each with its place.
+        let mut kins: Vec<(Value, Sum, Vec<Place>)> = Vec::new();
         for (position, &Step { inst, is_certain }) in self.steps.iter().enumerate() {
             let (op, args) = source.parts(inst);
             if !is_certain || matches!(op, Op::Atomic { .. }) || !is_scattered(source, self.shapes, inst) {
@@ -147,7 +150,7 @@ impl Finder<'_> {
     }
 
     /// `places` are in the order of their constants, and `like` is one of their accesses.
-    fn family_at_start(&self, like: Value, places: &[(usize, i32)]) -> Option<Family> {
+    fn family_at_start(&self, like: Value, places: &[Place]) -> Option<Family> {
         let source = self.source;
         let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
         let woven = match self.shapes.get(index) {
