@@ -55,6 +55,8 @@ pub struct Analyzed {
     pub resumes_to_initialize: bool,
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
+    /// The user asked for this method's code, so its text must hold all of its arithmetic.
+    pub is_method: bool,
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
@@ -64,7 +66,7 @@ pub fn analyze(
     lessons: &mut Lessons,
 ) -> Result<Analyzed, Error> {
     loop {
-        let Translation { mut function, holds_booleans } = front::translate(program, assumptions, lessons)?;
+        let Translation { mut function, holds_booleans, is_method } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
         doubt::check(program, assumptions, &function)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
@@ -90,7 +92,7 @@ pub fn analyze(
             let described = zones.describe(|site| lessons.classes_at(site).map(ClassId::as_u32).collect());
             let schema = passes::assign_columns(&mut function, &zones, described, assumptions.inputs.len());
             let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
-            return Ok(Analyzed { schema, class_sites, ..optimize(function)? });
+            return Ok(Analyzed { schema, class_sites, is_method, ..optimize(function)? });
         }
     }
 }
@@ -115,6 +117,7 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
         class_sites: Vec::new(),
         resumes_to_initialize,
         may_block,
+        is_method: false,
         function,
     })
 }
@@ -192,7 +195,7 @@ fn spell_ptx(
     passes::multiply_by_reciprocals(&mut function, &interface.parameters);
     passes::use_native_operations(&mut function);
     lower(&mut function, false);
-    passes::precompute(&mut function, &mut interface);
+    passes::precompute(&mut function, &mut interface, analyzed.is_method);
     passes::use_native_operands(&mut function);
     passes::remove_dead_code(&mut function);
     let verified = ir::verify(&function, Level::Machine)?;

@@ -151,6 +151,8 @@ pub struct Translation {
     /// For the arrays whose types are known: whether they hold booleans, at any depth. Bytecode does not tell those
     /// from bytes.
     pub holds_booleans: FxHashMap<Value, bool>,
+    /// The root is a method that the user named, and no lambda.
+    pub is_method: bool,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
@@ -192,7 +194,7 @@ pub fn translate(
             }
             Ok(()) | Err(Stop::Exited) => {}
         }
-        return Ok(Translation { function, holds_booleans });
+        return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some() });
     }
     Err(Refusal::Limit {
         limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"),

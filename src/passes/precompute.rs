@@ -7,14 +7,15 @@ use crate::analysis::Fixed;
 use crate::ir::{Argument, Builder, Condition, Flow, Function, Native, Op, Scalar, Value};
 
 /// The function is a lowered GPU kernel. What finds no room among the parameters stays in it.
-pub fn precompute(function: &mut Function, interface: &mut Interface) {
+pub fn precompute(function: &mut Function, interface: &mut Interface, only_reciprocals: bool) {
     let flow = Flow::of(function);
     let fixed = Fixed::of(function, &flow, &interface.parameters);
     let by_items = flow.insts(function).filter(|&inst| !fixed.contains(function, inst));
     let by_branches = flow.order.iter().flat_map(|&block| function.blocks[block].terminator.uses());
     let used = by_items.flat_map(|inst| function.values[inst].args.iter().copied()).chain(by_branches);
-    let mut results = Vec::from_iter(used.filter(|&value| fixed.is_computed(value)).collect::<IndexSet<Value>>());
-    results.sort_by_key(|&result| function.values[result].op != Op::Native(Native::Reciprocal));
+    let reciprocals = flow.insts(function).filter(|&inst| function.values[inst].op == Op::Native(Native::Reciprocal));
+    let others = used.filter(|&value| !only_reciprocals && fixed.is_computed(value));
+    let results = Vec::from_iter(reciprocals.chain(others).collect::<IndexSet<Value>>());
     let mut formulas = fixed.formulas(function, &results);
     let mut steps = IndexSet::new();
     let positions: Vec<usize> =

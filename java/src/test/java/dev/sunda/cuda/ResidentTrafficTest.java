@@ -107,8 +107,9 @@ class ResidentTrafficTest {
             try (Resident scope = Sunda.resident(a, b)) {
                 for (int step = Integer.getInteger("steps"); step > 0; step--) {
                     Sunda.forEach(100, i -> a[i] += b[i] + 1);
+                    // This one keeps a check, so the launcher must ask whether an item failed it.
                     Sunda.forEach(100, i -> {
-                        if (i % 2 == 0) b[i] = a[i] % 7;
+                        if (i % 2 == 0) b[i] = a[i] % (b[i] + 7);
                     });
                 }
             }

@@ -235,6 +235,15 @@ class MethodsTest {
         }
     }
 
+    static double area(double width, double height) {
+        return width * height;
+    }
+
+    @Test
+    void theTextHoldsArithmeticThatIsTheSameForEveryThread() {
+        assertContains("mul.rn.f64", BACKEND.compileKernel(Kernels.method(MethodsTest.class, "area"), false).getPtx());
+    }
+
     @Test
     void theMethodsClassIsInitialisedByTheLaunchAndNotByCompiling() {
         CompiledKernel compiled = BACKEND.compileKernel(Kernels.method(Late.class, "look"), true);
