@@ -2,7 +2,8 @@
 //! of a packed record, or a stretch of a row. Together they can move in wide pieces, where each alone would be a gather
 //! or a scatter.
 //!
-//! All the loads of a family happen at its first, and all the stores at its last.
+//! All the loads of a family happen at its first, and all the stores at its last. Stores are placed first, so that no
+//! load rises above the place to which a store of its element has sunk.
 
 use std::collections::BTreeSet;
 
@@ -22,6 +23,12 @@ pub struct Family {
     pub members: Vec<(Value, usize)>,
     /// Whether they are stores that leave no gap between one lane's elements and the next's.
     pub is_woven: bool,
+}
+
+impl Family {
+    pub fn last(&self) -> Value {
+        self.members[self.members.len() - 1].0
+    }
 }
 
 #[derive(Default)]
@@ -135,11 +142,12 @@ impl Finder<'_> {
                 None => kins.push((inst, sum.clone(), vec![(position, sum.constant)])),
             }
         }
+        kins.sort_by_key(|&(first, ..)| !source.values[first].op.writes());
         for (first, _, mut places) in kins {
             places.sort_by_key(|&(_, constant)| constant);
             let mut rest = &places[..];
             while let [_, later @ ..] = rest {
-                let family = self.family_at_start(first, rest);
+                let family = self.family_at_start(first, rest, families);
                 rest = family.as_ref().map_or(later, |family| &rest[family.members.len()..]);
                 if let Some(family) = family {
                     families.by_member.extend(family.members.iter().map(|&(member, _)| (member, families.all.len())));
@@ -150,7 +158,7 @@ impl Finder<'_> {
     }
 
     /// `places` are in the order of their constants, and `like` is one of their accesses.
-    fn family_at_start(&self, like: Value, places: &[Place]) -> Option<Family> {
+    fn family_at_start(&self, like: Value, places: &[Place], found: &Families) -> Option<Family> {
         let source = self.source;
         let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
         let woven = match self.shapes.get(index) {
@@ -168,14 +176,13 @@ impl Finder<'_> {
         members.sort_unstable();
         let (first, last) = (members[0].0, members[members.len() - 1].0);
         let can_move = |&(position, _): &(usize, usize)| {
+            let is_in_the_way = |inst: Value| self.aliases.may_overlap(source, self.steps[position].inst, inst);
             let passed = if is_store { &self.steps[position + 1..=last] } else { &self.steps[first..position] };
-            passed.iter().all(|&Step { inst, .. }| {
-                let is_in_the_way = || self.aliases.may_overlap(source, self.steps[position].inst, inst);
-                if is_store {
-                    !source.is_guard(inst) && !is_in_the_way()
-                } else {
-                    !(source.values[inst].op.writes() && is_in_the_way())
-                }
+            passed.iter().all(|&Step { inst, .. }| match found.of_member(inst) {
+                _ if is_store => !source.is_guard(inst) && !is_in_the_way(inst),
+                _ if !source.values[inst].op.writes() => true,
+                Some(sunk) if sunk.last() == inst => !sunk.members.iter().any(|&(store, _)| is_in_the_way(store)),
+                _ => !is_in_the_way(inst),
             })
         };
         let family = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();

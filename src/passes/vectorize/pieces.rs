@@ -62,7 +62,7 @@ impl<'a> Vectorizer<'a> {
     pub(super) fn store_with_family(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
         let Some(family) = self.family_of(store) else { return false };
         guard.inspect(|&guard| self.guard(guard, mask));
-        if family.members[family.members.len() - 1].0 != store {
+        if family.last() != store {
             return true;
         }
         let (source, place, mut members) = (self.source, self.place_of_family(family), family.members.clone());

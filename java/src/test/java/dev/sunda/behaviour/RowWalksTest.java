@@ -23,6 +23,22 @@ class RowWalksTest extends CaseSuite {
         }, out);
     }
 
+    /** The stores may be made together, and so may the loads, but not both. */
+    static Case neighboursReadBetweenTheirStores(int n) {
+        double[] rows = new double[8 * n], out = new double[n];
+        int rest = 1 + n % 6;
+        return Case.of(n, i -> {
+            int row = 8 * i;
+            rows[row] = 1;
+            rows[row + 1] = 2;
+            for (int k = 0; k < rest; k++) rows[row + 2 + k] = k;
+            rows[row] = i + 0.5;
+            double old = rows[row + 1];
+            rows[row + 1] = -old;
+            out[i] = rows[row] + old;
+        }, rows, out);
+    }
+
     static Case raggedRowsOfDoubles(int n) {
         double[][] rows = new double[n][];
         Arrays.setAll(rows, row -> Arrays.stream(numbers(row % 50 + row / 64 * 9 % 40))

@@ -79,7 +79,7 @@ final class WalkProgram {
     }
 
     private String statement() {
-        return switch (dice.below(counters.size() < 2 ? 12 : 8)) {
+        return switch (dice.below(counters.size() < 2 ? 14 : 8)) {
             case 0, 1 -> dice.pick("a", "b") + dice.pick(" += ", " -= ", " = ") + expression() + ";";
             case 2, 3 -> store("out[base + " + offset() + "]");
             case 4 -> store(dice.pick("totals[own]", "same[base + " + offset() + "]"));
@@ -88,6 +88,7 @@ final class WalkProgram {
                     .formatted(dice.pick("i - reach >= 0 && i + reach < n", "x >= reach && x < w - reach"));
             case 7 -> counters.isEmpty() ? record() : store("out[base + " + counters.get(counters.size() - 1) + "]");
             case 8 -> window();
+            case 9, 10 -> rewrite();
             default -> loop();
         };
     }
@@ -106,6 +107,18 @@ final class WalkProgram {
             if (dice.oneIn(2 * size)) text.append("b += ").append(load()).append(";\n");
         }
         return text.toString();
+    }
+
+    /** Stores to neighbouring elements, among loads of the same elements. */
+    private String rewrite() {
+        int size = Math.min(stride, dice.pick(List.of(2, 2, 4, 4, 8, 16))), first = dice.below(stride - size + 1);
+        List<String> steps = new ArrayList<>();
+        for (int k = first; k < first + size; k++) {
+            String loaded = dice.pick("out", "out", "same") + "[base + " + (dice.oneIn(4) ? first : k) + "]";
+            steps.add(dice.below(steps.size() + 1), "out[base + " + k + "] = (TYPE) (a + " + k + ");");
+            steps.add(dice.below(steps.size() + 1), "a += a + " + loaded + ";");
+        }
+        return String.join("\n", steps);
     }
 
     private String window() {
