@@ -79,6 +79,10 @@ impl Uses {
 pub fn origins(function: &Function, flow: &Flow) -> SecondaryMap<Value, Origins> {
     let mut origins: SecondaryMap<Value, Origins> = SecondaryMap::new();
     let is_tracked = |value: Value| matches!(function.ty(value).scalar, Scalar::Ref | Scalar::Ptr);
+    // Constants are in no block. One that is not null was worked out from a launch's facts, and may be any array.
+    for value in function.values.keys().filter(|&value| is_tracked(value)) {
+        origins[value].is_loaded = function.bits_of(value).is_some_and(|bits| bits != 0);
+    }
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &flow.order {

@@ -66,7 +66,8 @@ impl Printer<'_> {
             (Some(bits), Scalar::I64) => format!("{}L", bits as i64),
             (Some(bits), Scalar::F32) => format!("{:?}f", f32::from_bits(bits as u32)),
             (Some(bits), Scalar::F64) => format!("{:?}", f64::from_bits(bits)),
-            (Some(_), Scalar::Ref | Scalar::Ptr) => "null".into(),
+            (Some(0), Scalar::Ref | Scalar::Ptr) => "null".into(),
+            (Some(bits), Scalar::Ref | Scalar::Ptr) => format!("@{bits}"),
         }
     }
 

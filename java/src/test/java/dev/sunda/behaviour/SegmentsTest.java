@@ -21,11 +21,16 @@ import org.junit.jupiter.api.condition.JRE;
  * methods that take a device.
  */
 @EnabledForJreRange(min = JRE.JAVA_22, disabledReason = "MemorySegment needs JDK 22")
-class SegmentsTest {
+public class SegmentsTest {
     private static final List<String> SUITES = List.of("Segments", "Arenas");
 
     @TestFactory
     Stream<DynamicTest> suites() throws IOException, ClassNotFoundException {
+        return freshTests();
+    }
+
+    /** Their classes have no kernels yet. */
+    public static Stream<DynamicTest> freshTests() throws IOException, ClassNotFoundException {
         Map<String, String> sources = new HashMap<>();
         for (String name : SUITES) {
             try (var source = SegmentsTest.class.getResourceAsStream(name + ".java")) {

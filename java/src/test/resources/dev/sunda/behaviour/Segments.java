@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.lang.foreign.*;
 import java.nio.channels.FileChannel;
 import java.nio.file.*;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /** What is read and written through segments, and their checks. */
@@ -135,12 +136,34 @@ class Segments {
         }
     }
 
-    /** The file is sparse, so only the pages that are touched take room. */
-    static void pastTwoGibibytes(Device device) throws IOException {
+    /** A kernel that is tuned knows the page of each access. */
+    static void aStoreIsReadBackFromOnePageOfMany(Device device) throws IOException {
+        if (device.name().startsWith("ptx") && device.isTooSlowForHeavyCases()) return;
+        withSparseFile(3L << 30, all -> {
+            long far = 5L << 29;
+            int[] out = new int[ITEMS];
+            all.asSlice(0, 32 * ITEMS).fill((byte) 1);
+            device.forEach(ITEMS, i -> {
+                all.set(JAVA_BYTE, 32 * i + 1, (byte) (all.get(JAVA_BYTE, 32 * i) + 7));
+                out[i] = all.get(JAVA_BYTE, 32 * i + 1) * 1000 + all.get(JAVA_BYTE, far + i);
+            });
+            for (int value : out) assertEquals(8000, value);
+        });
+    }
+
+    /** Only the pages that are touched take room. */
+    static void withSparseFile(long size, Consumer<MemorySegment> test) throws IOException {
         Path file = Files.createTempFile("sunda", ".sparse");
         try (Arena arena = Arena.ofShared();
                 FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            MemorySegment all = channel.map(FileChannel.MapMode.READ_WRITE, 0, (9L << 28) + 5, arena);
+            test.accept(channel.map(FileChannel.MapMode.READ_WRITE, 0, size, arena));
+        } finally {
+            Files.delete(file);
+        }
+    }
+
+    static void pastTwoGibibytes(Device device) throws IOException {
+        withSparseFile((9L << 28) + 5, all -> {
             long base = (1L << 31) - 400;
             for (int i = 0; i < ITEMS; i++) all.set(JAVA_INT, base + 4L * i, i * i);
             device.forEach(ITEMS, i -> all.set(JAVA_INT, base + 4L * i, all.get(JAVA_INT, base + 4L * i) - i));
@@ -158,9 +181,7 @@ class Segments {
             long[] offsets = {0, (1L << 30) - 3, (1L << 31) - 1001, 1L << 31 | 1001, all.byteSize() - 8};
             device.forEach(offsets.length, i -> all.set(JAVA_LONG_UNALIGNED, offsets[i], -offsets[i] - 7));
             for (long offset : offsets) assertEquals(-offset - 7, all.get(JAVA_LONG_UNALIGNED, offset));
-        } finally {
-            Files.delete(file);
-        }
+        });
     }
 
     static void affineOffsetsNeedNoGathers(Device device) {
