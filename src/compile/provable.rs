@@ -32,7 +32,7 @@ pub struct Provable {
     others: Vec<Value>,
     /// Each with the inputs that are the column and the entry of its limit, if that is the length of an array in a zone.
     tables: Vec<(Table, Option<[u32; 2]>)>,
-    /// The inputs and lengths that may decide those two.
+    /// The inputs and lengths that may decide those guards and tables.
     deciding: Vec<(Parameter, Scalar)>,
 }
 

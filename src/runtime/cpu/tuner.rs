@@ -73,7 +73,7 @@ struct Order {
 impl Order {
     fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
         let (start, Order { analyzed, facts, recipe, spread, target }) = (Instant::now(), self);
-        let Some(generated) = guarded(|| compile::generate_tuned(analyzed, facts, *recipe, *spread, *target))? else {
+        let Some(generated) = compile::generate_tuned(analyzed, facts, *recipe, *spread, *target)? else {
             return Ok(None);
         };
         let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
@@ -110,7 +110,8 @@ impl Tuner {
     pub fn record(&self, code: &Code, turn: &mut Option<Turn>, items: u64, time: Duration, is_last: bool) {
         let Some(Turn { case, entrant, items: earlier, time: spent }) = turn.take() else { return };
         let (items, spent) = (earlier + items, spent + time);
-        let State { cases, slots_used } = &mut *self.state.lock();
+        let mut state = self.state.lock();
+        let State { cases, slots_used } = &mut *state;
         let Some(found) = cases.get(case) else { return };
         found.add_time(time);
         if is_last || spent >= LONGEST_TURN {
@@ -118,7 +119,7 @@ impl Tuner {
         } else {
             *turn = Some(Turn { case, entrant, items, time: spent });
         }
-        self.admit_newcomer(code, found);
+        let newcomer = self.admit_newcomer(found);
         if let Some(spread) =
             found.earned(self.price(), self.is_irregular.load(Relaxed)).filter(|_| *slots_used < SLOTS)
             && let Ok(order) = order(code, found.facts.clone(), found.recipe, spread)
@@ -126,6 +127,11 @@ impl Tuner {
         {
             found.wait_for(*slots_used);
             *slots_used += 1;
+        }
+        // Other threads wait for the lock with their arrays pinned, and a report may wait for a file.
+        drop(state);
+        if let Some(tuned) = newcomer {
+            report(code, tuned);
         }
     }
 
@@ -162,14 +168,9 @@ impl Tuner {
         self.slots()[slot].get()?.as_deref()
     }
 
-    fn admit_newcomer(&self, code: &Code, case: &mut Case) {
-        if let Some(slot) = case.awaited.filter(|&slot| case.race.is_settled() && self.slots()[slot].get().is_some()) {
-            case.awaited = None;
-            if let Some(tuned) = self.tuned(slot) {
-                report(code, tuned);
-                case.race.challenge(Some(slot));
-            }
-        }
+    fn admit_newcomer(&self, case: &mut Case) -> Option<&Tuned> {
+        let slot = case.awaited.take_if(|&mut slot| case.race.is_settled() && self.slots()[slot].get().is_some())?;
+        self.tuned(slot).inspect(|_| case.race.challenge(Some(slot)))
     }
 
     /// Returns false if another compilation is under way. One that fails leaves the kernel as it was.
@@ -179,7 +180,8 @@ impl Tuner {
         }
         let (slots, name) = (self.slots().clone(), name.to_owned());
         let compile = move || {
-            let tuned = order.compile().inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
+            let tuned =
+                guarded(|| order.compile()).inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
             _ = slots[slot].set(tuned.ok().flatten());
             IS_COMPILING.store(false, Relaxed);
         };

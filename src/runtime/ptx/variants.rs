@@ -96,16 +96,18 @@ impl Variants {
         if let Some(&(_, number)) = suited.iter().find(|(seen, _)| *seen == sizes) {
             return Ok(number);
         }
-        let is_worth_it = suited.len() < REMEMBERED_LAUNCHES || items.len() >= ITEMS_WORTH_RANGES;
-        let proved = if is_worth_it { code.generate(|_| Ok(provable.prove(&sizes)))? } else { Proofs::new() };
+        if suited.len() == REMEMBERED_LAUNCHES && items.len() < ITEMS_WORTH_RANGES {
+            let has_none = |variant: &Unchecked| variant.proofs.get().is_some_and(Proofs::is_empty);
+            self.unchecked[RANGED_VARIANTS].proofs.get_or_init(Proofs::new);
+            return Ok(self.unchecked.iter().position(has_none).expect("the last has none"));
+        }
+        let proved = code.generate(|_| Ok(provable.prove(&sizes)))?;
         let mut before = &proved;
         for (number, Unchecked { proofs, .. }) in self.unchecked.iter().enumerate() {
             before = proofs.get_or_init(|| if number < RANGED_VARIANTS { before & &proved } else { Proofs::new() });
             if before.is_subset(&proved) {
-                if is_worth_it {
-                    suited.truncate(REMEMBERED_LAUNCHES - 1);
-                    suited.push((sizes, number));
-                }
+                suited.truncate(REMEMBERED_LAUNCHES - 1);
+                suited.push((sizes, number));
                 return Ok(number);
             }
         }

@@ -8,9 +8,13 @@ import static dev.sunda.behaviour.harness.Samples.longs;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Javac;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** What a launcher may work out or prove from the captured values. Each kernel meets many values, in turn. */
 class LaunchValuesTest extends CaseSuite {
@@ -159,6 +163,29 @@ class LaunchValuesTest extends CaseSuite {
         Oracle.check(device, () -> blur(-8, 6, 48, 9).throwingIf(true));
         Oracle.check(device, () -> blur(1 << 30, 5, 48, 9).throwingIf(true));
         Oracle.check(device, () -> blur(12, 4, 48, 9));
+    }
+
+    /** The dividend is a captured float's minimum, which only some devices' launchers can work out. */
+    @OnEveryDevice
+    void moreSharedArithmeticThanAKernelHasParameters(Device device) {
+        String terms = IntStream.range(0, 520).mapToObj(k -> "t = t * 31 + (p * %d ^ q);".formatted(2 * k + 3))
+                .collect(Collectors.joining());
+        Class<?> program = Javac.compile(Map.of("Many", """
+                import dev.sunda.behaviour.harness.Case;
+                class Many {
+                    static Case make() {
+                        int[] out = new int[9];
+                        int p = out.length - 4, q = p + 1, d = p + 2;
+                        float f = 11f * d;
+                        return Case.of(out.length, i -> {
+                            int t = i;
+                            %s
+                            out[i] = t + (int) Math.min(f, 100f) / d;
+                        }, out);
+                    }
+                }
+                """.formatted(terms))).load("Many");
+        Oracle.check(device, () -> CaseSuite.call(Case.class, program, "make"));
     }
 
     private static Case lookUps(int items, int firstLength, int secondLength, int mask) {
