@@ -34,6 +34,16 @@ pub trait Executable: Send + Sync {
     fn run_on(&self, _cores: usize, slice: Slice) -> Result<Progress, Error> {
         self.run(slice)
     }
+
+    /// Whether so many items are expected to take too little time to be worth timing.
+    fn is_brief(&self, _items: usize) -> bool {
+        false
+    }
+
+    /// As `run`, for pending items that are brief.
+    fn run_briefly(&self, slice: Slice) -> Result<Progress, Error> {
+        self.run(slice)
+    }
 }
 
 /// A stretch of a launch during which its arrays stay where they are, unless the device pauses.

@@ -87,6 +87,11 @@ impl<'e> Class<'e> {
             .is_ok_and(|status| status & (flags | STATUS_ARRAY) != 0)
     }
 
+    /// JVMTI gives only such a class a dot in its name.
+    pub fn is_hidden(&self) -> bool {
+        self.name.contains('.')
+    }
+
     pub fn is_initialized(&self) -> bool {
         self.has_status(STATUS_INITIALIZED)
     }

@@ -1,5 +1,6 @@
 //! One thread's view of the JVM, and references that free themselves.
 
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -19,19 +20,22 @@ pub struct Env<'e> {
 
 /// A reference that is not null.
 #[derive(Clone)]
-pub struct Object<'e>(Rc<Reference<'e>>);
-
-struct Reference<'e> {
+pub struct Object<'e> {
     env: Env<'e>,
     raw: jobject,
-    owner: Owner,
+    /// `None` if the reference ends with the native call.
+    _owner: Option<Rc<Owner<'e>>>,
 }
 
-enum Owner {
-    /// An argument of the native call.
-    Caller,
-    Local,
-    Global,
+struct Owner<'e> {
+    env: Env<'e>,
+    raw: jobject,
+    is_global: bool,
+}
+
+thread_local! {
+    /// How many more local references may be left to the end of the native call.
+    static MAY_BE_LEFT: Cell<u32> = const { Cell::new(0) };
 }
 
 #[derive(Clone)]
@@ -69,16 +73,27 @@ impl<'e> Env<'e> {
     /// # Safety
     /// `raw` must be null or an argument of the native call.
     pub unsafe fn argument(self, raw: jobject) -> Option<Object<'e>> {
-        self.wrap(raw, Owner::Caller)
+        (!raw.is_null()).then_some(Object { env: self, raw, _owner: None })
     }
 
     /// Takes over a new local reference.
+    #[inline]
     pub(super) fn local(self, raw: jobject) -> Option<Object<'e>> {
-        self.wrap(raw, Owner::Local)
+        let is_left = || MAY_BE_LEFT.with(|count| count.replace(count.get().saturating_sub(1)) > 0);
+        (!raw.is_null()).then(|| Object { env: self, raw, _owner: (!is_left()).then(|| self.own(raw, false)) })
     }
 
-    fn wrap(self, raw: jobject, owner: Owner) -> Option<Object<'e>> {
-        (!raw.is_null()).then(|| Object(Rc::new(Reference { env: self, raw, owner })))
+    fn own(self, raw: jobject, is_global: bool) -> Rc<Owner<'e>> {
+        Rc::new(Owner { env: self, raw, is_global })
+    }
+
+    /// The first `count` local references that `work` makes are never deleted, which halves their cost. The JVM frees
+    /// them when the native call returns, so this is for once in a call.
+    pub fn leaving_locals<T>(self, count: u32, work: impl FnOnce() -> T) -> T {
+        MAY_BE_LEFT.set(count);
+        let result = work();
+        MAY_BE_LEFT.set(0);
+        result
     }
 
     pub(super) fn vm(self) -> *mut JavaVM {
@@ -143,11 +158,11 @@ impl<'e> Env<'e> {
 
 impl<'e> Object<'e> {
     pub fn raw(&self) -> jobject {
-        self.0.raw
+        self.raw
     }
 
     pub(super) fn env(&self) -> Env<'e> {
-        self.0.env
+        self.env
     }
 
     /// A local reference that the native call can return.
@@ -159,8 +174,8 @@ impl<'e> Object<'e> {
     /// The same object, held in a way that does not count against the call's local references.
     pub fn into_global(self) -> Object<'e> {
         // SAFETY: the reference is valid.
-        let global = unsafe { jni!(self.env(), NewGlobalRef, self.raw()) };
-        self.env().wrap(global, Owner::Global).unwrap_or(self)
+        let (env, raw) = (self.env, unsafe { jni!(self.env, NewGlobalRef, self.raw) });
+        if raw.is_null() { self } else { Object { env, raw, _owner: Some(env.own(raw, true)) } }
     }
 
     pub fn retain(&self, is_weak: bool) -> Retained {
@@ -213,14 +228,14 @@ impl Thrown<'_> {
     }
 }
 
-impl Drop for Reference<'_> {
+impl Drop for Owner<'_> {
     fn drop(&mut self) {
         // SAFETY: this is the reference's last owner.
         unsafe {
-            match self.owner {
-                Owner::Caller => {}
-                Owner::Local => jni!(self.env, DeleteLocalRef, self.raw),
-                Owner::Global => jni!(self.env, DeleteGlobalRef, self.raw),
+            if self.is_global {
+                jni!(self.env, DeleteGlobalRef, self.raw)
+            } else {
+                jni!(self.env, DeleteLocalRef, self.raw)
             }
         }
     }

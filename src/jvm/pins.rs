@@ -8,6 +8,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::JNI_ABORT;
+use smallvec::SmallVec;
 
 use super::{Env, Object, Thrown, stalls};
 use crate::bytecode::Kind;
@@ -29,7 +30,7 @@ impl PinRequest<'_> {
 pub struct Pins<'a, 'e> {
     env: Env<'e>,
     requests: &'a [PinRequest<'e>],
-    addresses: Vec<usize>,
+    addresses: SmallVec<[usize; 8]>,
     are_copies: bool,
     /// What the copies that may be written held at first.
     before: Vec<Vec<u8>>,
@@ -85,8 +86,9 @@ impl<'a, 'e> Pins<'a, 'e> {
         Ok(places.map(|((request, old), &new)| (old..old + request.bytes(), new)).collect())
     }
 
+    #[inline(always)]
     fn take(env: Env<'e>, requests: &'a [PinRequest<'e>], are_copies: bool) -> Result<Self, Thrown<'e>> {
-        let addresses = Vec::with_capacity(requests.len());
+        let addresses = SmallVec::with_capacity(requests.len());
         let mut pins = Pins { env, requests, addresses, are_copies, before: Vec::new() };
         for request in requests {
             // SAFETY: it is a primitive array, and `drop` releases it.

@@ -76,7 +76,9 @@ impl<'e> LiveProgram<'e> {
             return Ok(known);
         }
         let version = self.env.redefinitions(self.class_object(owner));
-        self.members.versions.entry(owner).or_insert(version);
+        if !self.hierarchy.class(owner).is_hidden() {
+            self.members.versions.entry(owner).or_insert(version);
+        }
         let method = self.hierarchy.read_method(owner, &declared)?;
         Ok(self.members.methods.push((owner, declared.id, Arc::new(method))))
     }

@@ -201,19 +201,19 @@ impl Kernel {
     ) -> Option<Vec<JavaValue<'e>>> {
         let mut values: Vec<JavaValue> = Vec::with_capacity(self.is_needed.len());
         for (input, &is_needed) in self.assumptions.inputs.iter().zip(&self.is_needed) {
-            let zero = match input.kind {
+            let zero = || match input.kind {
                 Kind::Reference => JavaValue::Reference(None),
                 kind => JavaValue::Number(Number::from_bits(kind, 0)),
             };
             let value = match input.source {
-                _ if !is_needed => zero,
+                _ if !is_needed => zero(),
                 Source::Body => body.receiver(),
                 Source::Argument(position) => body.argument(position),
                 Source::Extent(axis) => body.extent(axis),
                 Source::Result => body.result_cell(),
                 Source::Field { holder, field } => match values[holder as usize].object() {
                     Some(holder) => self.symbols.read(env, Some(holder), field)?,
-                    None => zero,
+                    None => zero(),
                 },
                 Source::Length(array) => {
                     JavaValue::int(values[array as usize].object().map_or(0, Object::array_length))
@@ -233,9 +233,10 @@ impl Kernel {
                 Source::Shifted { input, shift } => {
                     JavaValue::int((values[input as usize].number().convert(Kind::Long).bits() >> shift) as i32)
                 }
-                Source::Window { .. } => zero,
+                Source::Window { .. } => zero(),
             };
-            let value = choose(values.len(), &values, value);
+            values.push(choose(values.len(), &values, value));
+            let value = &values[values.len() - 1];
             let is_as_assumed = match (input.assumption, value.object()) {
                 (Assumption::Bits(bits), _) => value.number().bits() == bits,
                 (_, None) if input.is_present => false,
@@ -245,7 +246,9 @@ impl Kernel {
                     self.symbols.class(env, class).is_some_and(|class| object.class().is(&class))
                 }
             };
-            values.push(is_as_assumed.then_some(value)?);
+            if !is_as_assumed {
+                return None;
+            }
         }
         Some(values)
     }

@@ -18,6 +18,7 @@ use super::slices::SLICE;
 use super::statistics::Counter;
 use super::{Cache, Failure, OnCpu, Settings, traffic};
 use crate::abi::Items;
+use crate::abi::heap::Budget;
 use crate::compile;
 use crate::device::put_back;
 use crate::ir::Cause;
@@ -27,6 +28,8 @@ use crate::jvm::{Body, Env};
 /// again.
 const WORK_PER_WALK: u32 = 8;
 const FIRST_STRETCH: i32 = 1 << 16;
+/// Enough local references for the inputs of most lambdas.
+const USUAL_REFERENCES: u32 = 32;
 
 pub struct Launch<'a, 'e> {
     pub(super) env: Env<'e>,
@@ -43,6 +46,8 @@ pub struct Launch<'a, 'e> {
     passes: u32,
     pub(super) started: u64,
     has_scouted: bool,
+    /// For [`Env::leaving_locals`]. A method's launch gets none, since its caller need not be a native that soon returns.
+    spare_locals: u32,
     /// Another device stands by, so a refusal is neither logged nor thrown.
     pub(super) is_optional: bool,
     has_device_failed: bool,
@@ -92,6 +97,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             generalized: 0,
             started: 0,
             has_scouted: false,
+            spare_locals: if matches!(body, Body::Lambda(_)) { USUAL_REFERENCES } else { 0 },
             is_optional: false,
             has_device_failed: false,
             holds_carrier: false,
@@ -140,7 +146,8 @@ impl<'a, 'e> Launch<'a, 'e> {
     /// Returns false if what is pending must go to the JVM.
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
         journal::flush_journal(self.env);
-        let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.settings);
+        let spare = std::mem::take(&mut self.spare_locals);
+        let (kernel, inputs) = self.env.leaving_locals(spare, || self.cache.kernel_for(self.env, self.body, self.settings));
         let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
             Ok(code) => code,
@@ -157,10 +164,12 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.scout();
             return Ok(true);
         }
-        if self.started == 0 && !code.analyzed.schema.zones.is_empty() {
+        let has_objects = !code.analyzed.schema.zones.is_empty();
+        if self.started == 0 && has_objects {
             kernel.allowance.count_launch();
         }
-        let (start, budget) = (kernel.reads_volatile().then(Instant::now), kernel.allowance.get());
+        let budget = if has_objects { kernel.allowance.get() } else { Budget::default() };
+        let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let marshal = |inputs, log: Option<&_>| {
             let room = Room { budget, items: self.count };
@@ -173,7 +182,7 @@ impl<'a, 'e> Launch<'a, 'e> {
                 return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
             }
         };
-        if !code.analyzed.schema.zones.is_empty() {
+        if has_objects {
             let bytes = || traffic::marshalled_bytes(code, &marshalled);
             journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
         }

@@ -25,15 +25,26 @@ pub fn run_pinned<'e, T>(
     run: impl FnOnce(Slice) -> T,
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
-    let mut failure = None;
-    let (result, time) = marshalled.with_buffers(|buffers, pins| {
+    run_untimed(marshalled, pending, max_exits, |slice| {
         let pinned = Instant::now();
-        let duration = length_after(pinned - before, buffers.len());
+        let duration = length_after(pinned - before, slice.buffers.len());
+        (run(Slice { duration, ..slice }), pinned.elapsed())
+    })
+}
+
+/// The same for a slice of the usual length, without reading the time.
+pub fn run_untimed<'e, T>(
+    marshalled: &Marshalled<'e>,
+    pending: &mut VecDeque<Items>,
+    max_exits: usize,
+    run: impl FnOnce(Slice) -> T,
+) -> Result<T, Thrown<'e>> {
+    let mut failure = None;
+    let result = marshalled.with_buffers(|buffers, pins| {
         let pause = &mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok();
-        let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause };
-        (run(slice), pinned.elapsed())
+        run(Slice { inputs: &marshalled.inputs, buffers, pending, duration: SLICE, max_exits, pause })
     })?;
-    failure.map_or(Ok((result, time)), Err)
+    failure.map_or(Ok(result), Err)
 }
 
 /// Of a slice whose arrays took so long to pin.

@@ -6,9 +6,7 @@
 //! An item that outlasts the slice parks its thread. Once every thread is parked or done, the launching thread lets the
 //! collector in, from inside its own kernel if need be, and all go on with their pointers moved.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -18,11 +16,11 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::block::Block;
 use super::helpers::Helpers;
 use super::llvm::Entry;
-use super::parking::{self, Relocation};
-use super::{Cpu, Loaded};
-use crate::abi::cpu::{CACHE_LINE, Decline, Records, worker};
+use super::parking::{self, Pause, Relocation};
+use super::{Cpu, Loaded, worker};
+use crate::abi::cpu::{Decline, Records};
 use crate::abi::{Exited, FOLD, Items};
-use crate::device::{Moves, Progress, Slice};
+use crate::device::{Progress, Slice};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;
@@ -30,10 +28,6 @@ const CHUNK_PICOS: u64 = 800_000_000;
 const WORTH_SHARING_PICOS: u64 = 30_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
-
-thread_local! {
-    static WORKER_MEMORY: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
-}
 
 struct Job {
     cpu: &'static Cpu,
@@ -52,8 +46,6 @@ struct Job {
     helper_stopped: Condvar,
     pause_ended: Condvar,
 }
-
-type Pause<'a> = &'a mut dyn FnMut() -> Option<Moves>;
 
 #[derive(Default)]
 struct Queue {
@@ -154,12 +146,7 @@ impl Job {
 
     /// The helpers must have been stopped. They go on afterwards.
     fn pause(&self, queue: &mut Queue, pause: Pause) {
-        // A panic could not cross the kernel's frame, and would leave the helpers parked.
-        let moves = catch_unwind(AssertUnwindSafe(pause)).ok().flatten();
-        queue.relocation = moves.map(|moves| Arc::new(Relocation::new(moves, self.cpu.clock.deadline(self.duration))));
-        if let Some(relocation) = &queue.relocation {
-            self.block.relocate(relocation);
-        }
+        queue.relocation = Relocation::after(pause, &self.block, || self.cpu.clock.deadline(self.duration));
         (queue.parked, queue.pauses) = (0, queue.pauses + 1);
         self.pause_ended.notify_all();
     }
@@ -187,32 +174,21 @@ impl Job {
     }
 
     /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
-    fn work(&self, mut picos: u64, mut wait: parking::Wait) -> u64 {
+    fn work(&self, mut picos: u64, wait: parking::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
-        WORKER_MEMORY.with_borrow_mut(|memory| {
-            memory.resize(memory.len().max(self.records.worker_words() + CACHE_LINE / size_of::<u64>()), 0);
-            let unaligned = memory.as_ptr().align_offset(CACHE_LINE);
-            let memory = &mut memory[unaligned..];
-            while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
-                memory[..worker::SCRATCH].fill(0);
-                // Most groups end soon after the deadline, and are not worth a pause.
-                memory[worker::OVERDUE] = self.block.deadline() + 1;
-                memory[worker::PARK] = parking::PARK as usize as u64;
-                memory[worker::PARK_CONTEXT] = &raw mut wait as u64;
-                let start = Instant::now();
-                // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish.
-                // They move only while it is parked. The launch block and the worker's memory are laid out as the
-                // kernel was compiled to expect.
-                let next = unsafe { (self.entry)(self.block.address(), memory.as_mut_ptr(), chunk.start, chunk.end) };
-                if Decline::of(next).is_none() {
-                    let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
-                    (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
-                }
-                if next != chunk.end || memory[worker::EXITED] != 0 {
-                    self.give_back(chunk, next, self.records.read(memory, &self.block.words()));
-                }
+        while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
+            let start = Instant::now();
+            // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. They
+            // move only while it is parked.
+            let (next, exited) = unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait) };
+            if Decline::of(next).is_none() {
+                let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
+                (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
             }
-        });
+            if next != chunk.end || !exited.is_empty() {
+                self.give_back(chunk, next, exited);
+            }
+        }
         picos_spent.checked_div(items_run).map_or(picos, |average| average.max(1))
     }
 

@@ -1,14 +1,16 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
 mod block;
+mod brief;
 mod clock;
 mod helpers;
 mod job;
 mod llvm;
 mod parking;
+mod worker;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::{Error, Executable, Progress, Slice};
 use crate::abi::cpu::Records;
@@ -56,7 +58,8 @@ impl Cpu {
     /// Compiles text that the LLVM emitter wrote.
     pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<dyn Executable>, Error> {
         let code = self.jit.compile(text, records.lanes == 1, options)?;
-        Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item: AtomicU64::new(0) }))
+        let (picos_per_item, is_due_for_timing) = Default::default();
+        Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing }))
     }
 }
 
@@ -66,6 +69,8 @@ struct Loaded {
     records: Arc<Records>,
     /// What an item cost one core in the last slice, or 0 before the first. It sizes the first chunks of the next.
     picos_per_item: AtomicU64,
+    /// Whether the next brief slice is to renew that.
+    is_due_for_timing: AtomicBool,
 }
 
 impl Executable for Loaded {
@@ -77,5 +82,13 @@ impl Executable for Loaded {
         let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
         self.picos_per_item.store(picos, Relaxed);
         Ok(progress)
+    }
+
+    fn is_brief(&self, items: usize) -> bool {
+        brief::is_brief(self, items)
+    }
+
+    fn run_briefly(&self, slice: Slice) -> Result<Progress, Error> {
+        Ok(brief::run(self, slice))
     }
 }

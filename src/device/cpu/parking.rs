@@ -1,12 +1,16 @@
 //! The call by which a kernel waits for the collector, and learns where its arrays have gone.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::block::Block;
 use crate::abi::cpu::Park;
 use crate::device::Moves;
 
 /// Returns after a pause, with `None` if that failed. A kernel's context is the address of one of these.
 pub type Wait<'a> = &'a mut dyn FnMut() -> Option<Arc<Relocation>>;
+
+pub type Pause<'a> = &'a mut dyn FnMut() -> Option<Moves>;
 
 pub const PARK: Park = park;
 
@@ -18,7 +22,15 @@ pub struct Relocation {
 }
 
 impl Relocation {
-    pub fn new(mut moves: Moves, overdue: i64) -> Relocation {
+    /// Lets the collector in, and brings the block up to date. No kernel may be running.
+    pub fn after(pause: Pause, block: &Block, overdue: impl FnOnce() -> i64) -> Option<Arc<Relocation>> {
+        // A panic could not cross the kernel's frame, and would leave the helpers parked.
+        let relocation = Relocation::new(catch_unwind(AssertUnwindSafe(pause)).ok()??, overdue());
+        block.relocate(&relocation);
+        Some(Arc::new(relocation))
+    }
+
+    fn new(mut moves: Moves, overdue: i64) -> Relocation {
         moves.sort_unstable_by_key(|(old, _)| old.start);
         Relocation { moves, overdue }
     }

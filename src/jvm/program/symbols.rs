@@ -27,7 +27,7 @@ pub struct Symbols {
 pub(super) struct Members {
     pub(super) methods: PrimaryMap<MethodId, (ClassId, MemberId, Arc<Method>)>,
     pub(super) fields: PrimaryMap<FieldId, (Field, Declared)>,
-    /// For each class whose code was read, how often it had been redefined by then.
+    /// For each class whose code was read, how often it had been redefined by then. A hidden one cannot be.
     pub(super) versions: FxHashMap<ClassId, u64>,
 }
 

@@ -17,7 +17,7 @@ use tuner::{Tuner, Turn};
 use super::code::{Code, Language};
 use super::marshal::Marshalled;
 use super::runner::{Ran, Runner, Stop};
-use super::slices::run_pinned;
+use super::slices::{run_pinned, run_untimed};
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
@@ -164,6 +164,16 @@ impl OnCpu {
     pub fn with_cores(cores: usize) -> OnCpu {
         OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores }
     }
+
+    fn heed<'k, 'e>(&mut self, progress: Progress, ran: &'k Loaded) -> Result<Ran<'k>, Stop<'e>> {
+        match progress.declined {
+            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
+            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
+            Some(Decline::Abandoned) => return Err(device::Error("a pause for the collector failed".into()).into()),
+            None => {}
+        }
+        Ok(Ran { started: progress.started, exited: progress.exited, sites: &ran.sites })
+    }
 }
 
 impl Runner for OnCpu {
@@ -179,24 +189,27 @@ impl Runner for OnCpu {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         let (tuner, general) = (&code.cpu.tuner, code.cpu.get(code, self.recipe).map_err(Stop::Refused)?);
-        if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
+        let is_tuned_at_once = marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed);
+        if is_tuned_at_once {
             let facts = marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.facts(&code.analyzed))?;
             tuner.tune_at_once(code, self.recipe, facts).map_err(Stop::Refused)?;
         }
         let best = general.best(code);
+        // No variant could save as much as it costs to choose one.
+        if pending.len() == 1 && best.is_brief(pending[0].len()) && !is_tuned_at_once {
+            let progress = run_untimed(marshalled, pending, max_exits, |slice| best.run_briefly(slice))??;
+            return self.heed(progress, general);
+        }
         let ((tuned, progress), time) = run_pinned(marshalled, pending, max_exits, |slice| {
             let tuned = tuner.choose(code, self.recipe, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
             (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
         })?;
         general.record(time);
-        let Progress { started, exited, declined } = progress?;
-        match declined {
-            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
-            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
-            Some(Decline::Abandoned) => return Err(device::Error("a pause for the collector failed".into()).into()),
-            None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
+        let progress = progress?;
+        if progress.declined.is_none() {
+            tuner.record(code, &mut self.turn, progress.started, time, pending.is_empty());
         }
-        Ok(Ran { started, exited, sites: &tuned.unwrap_or(general).sites })
+        self.heed(progress, tuned.unwrap_or(general))
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {

@@ -99,9 +99,10 @@ impl<'e> Handles<'e> {
         self.entries.len() as u64
     }
 
-    /// Must follow the last change to the arrays, and come before [`Self::with_buffers`].
+    /// Call it once, after the last change to the arrays and before [`Self::with_buffers`].
     pub fn prepare_pins(&mut self) {
-        self.pins = self.entries.iter().filter_map(|entry| entry.pin(entry.is_written)).collect();
+        self.pins.reserve(self.entries.len());
+        self.pins.extend(self.entries.iter().filter_map(|entry| entry.pin(entry.is_written)));
     }
 
     pub fn object(&self, handle: usize) -> Object<'e> {
@@ -160,6 +161,7 @@ impl<'e> Handles<'e> {
         known
     }
 
+    #[inline(always)]
     fn push(&mut self, object: Object<'e>) -> usize {
         let object =
             if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };

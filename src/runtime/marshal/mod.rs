@@ -11,6 +11,7 @@ use std::cell::Cell;
 
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
+use smallvec::SmallVec;
 pub use volatiles::Volatiles;
 pub use windows::cautions;
 
@@ -49,7 +50,7 @@ pub struct Room {
 }
 
 pub struct Marshalled<'e> {
-    pub inputs: Vec<u64>,
+    pub inputs: SmallVec<[u64; 16]>,
     handles: Handles<'e>,
     /// `None` if the kernel has no zones.
     walk: Option<Walk<'e>>,
@@ -63,6 +64,7 @@ pub struct Marshalled<'e> {
 impl<'e> Marshalled<'e> {
     /// `inputs` are the front end's. With `needs_identity`, one array has one handle even if the kernel compares no
     /// references. A launch comes here through [`Volatiles::marshal`].
+    #[inline(always)]
     pub fn new(
         env: Env<'e>,
         symbols: &Symbols,
@@ -79,7 +81,8 @@ impl<'e> Marshalled<'e> {
             Ok(lease.map(|lease| leases.push(lease)).is_some())
         };
         windows::bind(&symbols.windows, &inputs, take, &mut this.handles, &mut this.inputs)?;
-        Ok(Marshalled { leases: leases.into(), ..this })
+        this.leases.set(leases);
+        Ok(this)
     }
 
     /// The same, for a look at a launch that will not run. It keeps no arena from being closed, so the elements of its
@@ -99,6 +102,7 @@ impl<'e> Marshalled<'e> {
     }
 
     /// All but the windows.
+    #[inline(always)]
     fn on_heap(
         env: Env<'e>,
         symbols: &Symbols,
@@ -111,7 +115,7 @@ impl<'e> Marshalled<'e> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
         let mut this = Marshalled {
-            inputs: vec![0; count],
+            inputs: std::iter::repeat_n(0, count).collect(),
             handles: Handles::new(env, needs_identity || uses.needs_identity)?,
             walk: None,
             leases: Cell::default(),
