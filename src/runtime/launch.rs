@@ -147,7 +147,8 @@ impl<'a, 'e> Launch<'a, 'e> {
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
         journal::flush_journal(self.env);
         let spare = std::mem::take(&mut self.spare_locals);
-        let (kernel, inputs) = self.env.leaving_locals(spare, || self.cache.kernel_for(self.env, self.body, self.settings));
+        let (kernel, inputs) =
+            self.env.leaving_locals(spare, || self.cache.kernel_for(self.env, self.body, self.settings));
         let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
             Ok(code) => code,

@@ -10,7 +10,7 @@ use crate::ir::{Binary, Builder, Combiner, Condition, Element, Layout, Op, Regio
 /// The most operations of a tree that is spelled out in registers.
 const MAX_UNROLLED: usize = 600;
 /// How far ahead of its loads a kernel asks for memory.
-const PREFETCH_BYTES: i32 = 2048;
+const PREFETCH_BYTES: i32 = 8192;
 
 /// The values of one block.
 #[derive(Clone, Copy)]

@@ -5,11 +5,12 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.function.DoubleSupplier;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** Times reductions beside tuned C, whose library is the argument, and beside streams; and a scan beside the JDK's. */
 public final class ReductionTimes {
-    private static final int COUNT = 16 << 20, TURNS = 8, RUNS = 12;
+    private static final int COUNT = 16 << 20, TURNS = 21, RUNS = 12;
 
     /** OpenMP's threads spin for a while after their work, and must not take a core from the next contender. */
     private static final long REST_MILLIS = 50;
@@ -47,28 +48,34 @@ public final class ReductionTimes {
         });
     }
 
-    /** Takes the best time of each, turn by turn. Sunda comes first. */
+    /** Sunda comes first. Ratios are taken within a turn, since the memory's speed drifts from one to the next. */
     private static void compare(String job, DoubleSupplier... contenders) throws InterruptedException {
-        double[] millis = new double[contenders.length], results = millis.clone();
-        Arrays.fill(millis, Double.POSITIVE_INFINITY);
+        double[][] millis = new double[contenders.length][TURNS];
+        double[] results = new double[contenders.length];
         for (int turn = 0; turn < TURNS; turn++) {
             for (int k = 0; k < contenders.length; k++) {
                 Thread.sleep(REST_MILLIS);
+                millis[k][turn] = Double.POSITIVE_INFINITY;
                 for (int run = 0; run < RUNS; run++) {
                     long start = System.nanoTime();
                     results[k] = contenders[k].getAsDouble();
-                    millis[k] = Math.min(millis[k], (System.nanoTime() - start) / 1e6);
+                    millis[k][turn] = Math.min(millis[k][turn], (System.nanoTime() - start) / 1e6);
                 }
             }
         }
-        System.out.printf("%-12s %9.2f", job, millis[0]);
+        System.out.printf("%-12s %9.2f", job, median(turn -> millis[0][turn]));
         for (int k = 1; k < contenders.length; k++) {
             if (Math.abs(results[k] - results[0]) > 1e-3 * Math.abs(results[0])) {
                 throw new AssertionError(job + " gave " + Arrays.toString(results));
             }
-            System.out.printf(" %9.2f %13.2f", millis[k], millis[k] / millis[0]);
+            double[] peer = millis[k];
+            System.out.printf(" %9.2f %13.2f", median(turn -> peer[turn]), median(turn -> peer[turn] / millis[0][turn]));
         }
         System.out.println();
+    }
+
+    private static double median(IntToDoubleFunction ofTurn) {
+        return IntStream.range(0, TURNS).mapToDouble(ofTurn).sorted().toArray()[TURNS / 2];
     }
 
     private ReductionTimes() {}
