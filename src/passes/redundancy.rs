@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, copy, rewrite};
 use crate::analysis::Loops;
-use crate::ir::{Args, Block, Builder, Element, Flow, Function, Inst, Op, Scalar, Terminator, Unary, Value};
+use crate::ir::{Args, Block, Builder, Condition, Element, Flow, Function, Inst, Op, Scalar, Terminator, Unary, Value};
 
 /// For each element type, a number that changes wherever such an element may have been stored.
 type Versions = [u32; Element::COUNT];
@@ -64,10 +64,51 @@ impl Reuse<'_> {
         Key::Element { data: args[0], index: args[2], element, version: self.versions[block][element as usize] }
     }
 
-    fn reuse_or_copy(&mut self, builder: &mut Builder, key: Key, inst: &Inst) -> Option<Value> {
-        self.find(&key, builder.block)
-            .or_else(|| copy(builder, inst).inspect(|&value| self.learn(key, builder.block, value)))
+    fn reuse_or_copy(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value> {
+        let key = self.key(builder.block, inst);
+        self.find(&key, builder.block).or_else(|| {
+            let value = self.choose_from_known(builder, inst).or_else(|| copy(builder, inst));
+            value.inspect(|&value| self.learn(key, builder.block, value))
+        })
     }
+
+    /// An index that is chosen from two needs no check and no load of its own, if both have had theirs.
+    fn choose_from_known(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value> {
+        let position = match inst.op {
+            Op::Load { .. } => 2,
+            Op::Compare(Condition::Below) => 0,
+            _ => return None,
+        };
+        let (condition, alternatives) = alternatives(builder, inst, position)?;
+        let [one, other] = alternatives.map(|each| self.find(&self.key(builder.block, &each), builder.block));
+        let (one, other) = one.zip(other)?;
+        if matches!(inst.op, Op::Load { .. }) {
+            return Some(builder.select(condition, one, other));
+        }
+        let [one, other] = [one, other].map(|check| self.condition(builder, check));
+        (one == other).then_some(one)
+    }
+
+    fn key(&self, block: Block, inst: &Inst) -> Key {
+        match inst.op {
+            Op::Load { element, is_constant: true, .. } => {
+                Key::Constant { data: inst.args[0], index: inst.args[2], element }
+            }
+            Op::Load { element, .. } => self.element_key(block, element, &inst.args),
+            _ => Key::Result(inst.clone()),
+        }
+    }
+}
+
+/// The condition of an argument that is chosen from two, and the instruction as it would be with each.
+fn alternatives(builder: &Builder, inst: &Inst, position: usize) -> Option<(Value, [Inst; 2])> {
+    let (Op::Select, &[condition, one, other]) = builder.function.parts(inst.args[position]) else { return None };
+    let with = |value| {
+        let mut inst = inst.clone();
+        inst.args[position] = value;
+        inst
+    };
+    Some((condition, [one, other].map(with)))
 }
 
 impl Rewriter for Reuse<'_> {
@@ -116,13 +157,7 @@ impl Rewriter for Reuse<'_> {
                 (0..Element::COUNT).filter(|&each| clobbers[each]).for_each(|each| self.new_version(block, each));
                 copy(builder, &inst)
             }
-            Op::Load { element, is_constant: true, .. } => {
-                self.reuse_or_copy(builder, Key::Constant { data: inst.args[0], index: inst.args[2], element }, &inst)
-            }
-            Op::Load { element, .. } => {
-                self.reuse_or_copy(builder, self.element_key(block, element, &inst.args), &inst)
-            }
-            _ => self.reuse_or_copy(builder, Key::Result(inst.clone()), &inst),
+            _ => self.reuse_or_copy(builder, &inst),
         }
     }
 

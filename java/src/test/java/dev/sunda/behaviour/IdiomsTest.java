@@ -24,6 +24,33 @@ class IdiomsTest extends CaseSuite {
         }, out);
     }
 
+    static Case indicesChosenFromOthersThatWereRead() {
+        int[] keys = ints(403), out = new int[100];
+        return Case.of(out.length, i -> {
+            int a = 4 * i, b = a + 1, c = a + 2, d = (a * 7) % 400;
+            int left = keys[a] <= keys[b] ? a : b, right = keys[c] > keys[d] ? d : c;
+            int unread = keys[left] < 0 ? left : a + 3;
+            out[i] = mix(mix(keys[keys[left] < keys[right] ? left : right], keys[unread]), right);
+        }, out);
+    }
+
+    static Case aChosenIndexWhoseElementHasChanged() {
+        int[] keys = ints(200), alias = keys, out = new int[100];
+        return Case.of(out.length, i -> {
+            int least = keys[2 * i] <= keys[2 * i + 1] ? 2 * i : 2 * i + 1;
+            alias[2 * i + (i & 1)] = i;
+            out[i] = keys[least];
+        }, out, keys);
+    }
+
+    static Case aChosenIndexThatIsOutsideAnotherArray() {
+        int[] keys = ints(200), names = new int[150], out = new int[100];
+        return Case.of(out.length, i -> {
+            int first = i / 2, least = keys[first] + names[first] <= keys[2 * i] ? first : 2 * i;
+            out[i] = names[least];
+        }, out).throwingIf(true);
+    }
+
     static Case maskedBytes() {
         byte[] masked = bytes(100), both = bytes(100), wide = bytes(100), carried = bytes(100);
         int[] out = new int[100];
