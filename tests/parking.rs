@@ -10,7 +10,7 @@ use std::time::Duration;
 use sunda::abi::Buffer;
 use sunda::abi::cpu::Decline;
 use sunda::compile::{self, Analyzed, Variant};
-use sunda::device::{Moves, Slice, cpu::Cpu};
+use sunda::device::{Executable, Moves, Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Value};
 use sunda::passes::Trips;
 use support::{AVX2, Item, analyze};
@@ -59,6 +59,13 @@ impl Item<'_> {
     }
 }
 
+type Kernel<'a> = (&'a Analyzed, Variant, Trips);
+
+fn load((kernel, variant, trips): Kernel) -> Box<dyn Executable> {
+    let generated = compile::generate(kernel, variant, trips, AVX2).unwrap();
+    CPU.load(&generated.text, generated.records, Default::default()).unwrap()
+}
+
 struct Heap(Vec<Vec<AtomicI32>>);
 
 impl Heap {
@@ -80,14 +87,17 @@ impl Heap {
     }
 
     /// Runs the items until they are done or the kernel declines.
-    fn run(
+    fn run(&mut self, kernel: Kernel, bound: i32, pause: impl FnMut(&mut Heap) -> Option<Moves>) -> Option<Decline> {
+        self.run_loaded(&*load(kernel), false, bound, pause)
+    }
+
+    fn run_loaded(
         &mut self,
-        (kernel, variant, trips): (&Analyzed, Variant, Trips),
+        executable: &dyn Executable,
+        is_brief: bool,
         bound: i32,
         mut pause: impl FnMut(&mut Heap) -> Option<Moves>,
     ) -> Option<Decline> {
-        let generated = compile::generate(kernel, variant, trips, AVX2).unwrap();
-        let executable = CPU.load(&generated.text, generated.records, Default::default()).unwrap();
         let (inputs, pending) = (&[0, 1, 2, 3, u64::from(bound as u32)], &mut VecDeque::from_iter(Some(0..ITEMS)));
         while !pending.is_empty() {
             let buffer = |array: &Vec<AtomicI32>| Buffer {
@@ -97,7 +107,7 @@ impl Heap {
             };
             let (buffers, pause) = (&self.0.iter().map(buffer).collect::<Vec<_>>(), &mut || pause(self));
             let slice = Slice { inputs, buffers, pending, duration: Duration::from_millis(1), max_exits: 1, pause };
-            let progress = executable.run(slice).unwrap();
+            let progress = if is_brief { executable.run_briefly(slice) } else { executable.run(slice) }.unwrap();
             assert_eq!(progress.exited, []);
             if progress.declined.is_some() {
                 return progress.declined;
@@ -133,7 +143,7 @@ fn sums_its_row_until_stopped() -> Analyzed {
 #[test]
 fn items_go_on_where_their_arrays_have_moved() {
     let kernel = sums_its_row_until_stopped();
-    for variant in [Variant::Flat, Variant::Scalar] {
+    for (variant, is_brief) in [(Variant::Flat, false), (Variant::Scalar, false), (Variant::Flat, true)] {
         for (trips, length) in [(Trips::Short, 9), (Trips::Any, 100_003)] {
             let (mut heap, mut old) = (Heap::new(length), Vec::new());
             let pause = |heap: &mut Heap| {
@@ -142,7 +152,7 @@ fn items_go_on_where_their_arrays_have_moved() {
                 heap.0[STOP][0].store((old.len() >= 5).into(), Relaxed);
                 Some(moves)
             };
-            assert_eq!(heap.run((&kernel, variant, trips), length, pause), None);
+            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trips)), is_brief, length, pause), None);
             assert!(heap.out(ITEMS) > 0);
             for item in 0..ITEMS {
                 assert_eq!(heap.out(item), heap.out(ITEMS + item).wrapping_mul(length * (item % 3 + 1)));
@@ -196,4 +206,15 @@ fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
     let run = |kernel, limit| Heap::new(1).run((kernel, Variant::Flat, Trips::Short), limit, |_| unreachable!());
     assert_eq!([run(&kernel, 1000), run(&kernel, 10_000_000)], [None, Some(Decline::LongLoops)]);
     assert_eq!(run(&counts(i32::MAX - 5, 1, true), i32::MAX), Some(Decline::LongLoops), "it would never end");
+}
+
+#[test]
+fn items_that_grow_long_stop_being_brief() {
+    let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, Trips::Any)), Heap::new(1));
+    let mut is_brief_after = |bound| {
+        heap.run_loaded(&*executable, executable.is_brief(ITEMS as usize), bound, |_| Some(Moves::new()));
+        executable.is_brief(ITEMS as usize)
+    };
+    assert!((0..100_000).any(|_| is_brief_after(0)));
+    assert!((0..100).any(|_| !is_brief_after(i32::MAX - 1000)));
 }
