@@ -1,16 +1,24 @@
 package dev.sunda.internal;
 
 import dev.sunda.OffloadException;
+import java.lang.ref.SoftReference;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
  * A reduction by ordinary launches, which take any map and any operator: one to compute the values of a window of
  * items, and one for each level of the {@link Pairwise} tree above them.
+ *
+ * @param base the height in the tree of {@code values}: 0, or that of {@link Twigs}
  */
-record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
+record Levels(Settings device, Terms terms, int base, long[] values, long[][] spares) {
     private static final int WINDOW = 1 << 18, SAMPLE = 256;
+
+    /** The arrays of a reduction that is over. Fresh ones would cost a light reduction as much as its work. */
+    private static final AtomicReference<SoftReference<long[][]>> UNUSED = new AtomicReference<>();
 
     static boolean prepare(Settings device, Terms terms, int count) {
         long[] values = new long[Math.min(count, SAMPLE)];
@@ -22,16 +30,34 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
         return Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
     }
 
+    /** For {@link #reduce} and {@link #offer}; see {@link #reserve}. */
+    static Optional<Levels> forWholeJob(Settings device, Terms terms, int count) {
+        return reserve(device, terms, Twigs.areWorthIt(device, terms, count) ? Twigs.HEIGHT : 0, count);
+    }
+
     /** Empty if the heap has no room for the values of so many items. The JVM needs none, so it can take the job. */
-    static Optional<Levels> reserve(Settings device, Terms terms, int count) {
-        int size = Math.min(count, WINDOW);
-        // The levels take the two spare arrays in turn.
-        Levels levels = ifThereIsRoom(() -> new Levels(
-                device, terms, new long[size], new long[][] {new long[size / 2 + 1], new long[size / 4 + 1]}));
-        if (levels == null && device.strict()) {
+    static Optional<Levels> reserve(Settings device, Terms terms, int base, int count) {
+        int size = (Math.min(count, span(base)) - 1 >> base) + 1;
+        long[][] arrays = ifThereIsRoom(() -> arraysFor(size));
+        if (arrays == null && device.strict()) {
             throw new OffloadException("the Java heap has no room for the values of a reduction");
         }
-        return Optional.ofNullable(levels);
+        return Optional.ofNullable(arrays)
+                .map(three -> new Levels(device, terms, base, three[0], new long[][] {three[1], three[2]}));
+    }
+
+    /** The items of a window. What they read should stay in the cache, since the operator may read it again. */
+    private static int span(int base) {
+        return base == 0 ? WINDOW : 4 * WINDOW;
+    }
+
+    /** The levels take the two smaller ones in turn. */
+    private static long[][] arraysFor(int size) {
+        SoftReference<long[][]> unused = UNUSED.getAndSet(null);
+        long[][] arrays = unused == null ? null : unused.get();
+        return arrays != null && arrays[0].length == size
+                ? arrays
+                : new long[][] {new long[size], new long[size / 2 + 1], new long[size / 4 + 1]};
     }
 
     /** Null if there is none. */
@@ -44,36 +70,42 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
     }
 
     long reduce(int count, OptionalLong identity) {
-        map(0, Math.min(WINDOW, count), false);
-        return finish(count, identity);
+        long start = System.nanoTime();
+        map(0, Math.min(span(base), count), false);
+        return finish(count, identity, start);
     }
 
     /** Empty, with no item run, if the device refuses. Once the map has run it is too late to ask of the operator. */
     OptionalLong offer(int count, OptionalLong identity) {
-        boolean isTaken = prepareOperator(device, terms) && map(0, Math.min(WINDOW, count), true);
-        return isTaken ? OptionalLong.of(finish(count, identity)) : OptionalLong.empty();
+        long start = System.nanoTime();
+        boolean isTaken = prepareOperator(device, terms) && map(0, Math.min(span(base), count), true);
+        return isTaken ? OptionalLong.of(finish(count, identity, start)) : OptionalLong.empty();
     }
 
-    /** The first window's values must be known. */
-    private long finish(int count, OptionalLong identity) {
-        long[] roots = new long[(count - 1) / WINDOW + 1];
+    /** The first window's values must be known. Afterwards the arrays are another reduction's. */
+    private long finish(int count, OptionalLong identity, long start) {
+        int span = span(base);
+        long[] roots = new long[(count - 1) / span + 1];
         for (int window = 0; window < roots.length; window++) {
-            int first = window * WINDOW, size = Math.min(WINDOW, count - first);
+            int first = window * span, size = Math.min(span, count - first);
             try {
                 if (window > 0) {
                     map(first, size, false);
                 }
-                roots[window] = climb(values, size);
+                roots[window] = climb(values, (size - 1 >> base) + 1);
             } catch (Throwable thrown) {
                 check(roots, window);
                 throw thrown;
             }
         }
-        long total = climb(roots, roots.length);
-        return identity.isPresent() ? climb(new long[] {identity.getAsLong(), total}, 2) : total;
+        long root = climb(roots, roots.length);
+        long total = identity.isPresent() ? climb(new long[] {identity.getAsLong(), root}, 2) : root;
+        UNUSED.set(new SoftReference<>(new long[][] {values, spares[0], spares[1]}));
+        Twigs.note(device, terms, count, System.nanoTime() - start);
+        return total;
     }
 
-    /** Finds the totals of some subtrees, at least one. */
+    /** Finds the totals of some subtrees, at least one. The base must be 0. */
     void fill(Subtrees subtrees, int from, int to) {
         int height = subtrees.height();
         for (int first = from; first < to; first += WINDOW >> height) {
@@ -110,15 +142,35 @@ record Levels(Settings device, Terms terms, long[] values, long[][] spares) {
 
     /** Returns false if it was an offer, and the device refused. */
     private boolean map(int first, int size, boolean isOffer) {
-        Leaves leaves = new Leaves(terms, first, values, new LowestFailure());
+        LowestFailure failure = new LowestFailure();
+        IntConsumer body =
+                base == 0 ? new Leaves(terms, first, values, failure) : new Twigs(terms, first, values, failure);
+        int whole = size >> base, rest = size - (whole << base);
         try {
             if (isOffer) {
-                return Launcher.offer(device, 0, size, leaves);
+                if (!Launcher.offer(device, 0, whole, body)) {
+                    return false;
+                }
+            } else if (whole > 0) {
+                Launcher.launch(device, whole, body);
             }
-            Launcher.launch(device, size, leaves);
-            return true;
         } catch (Throwable thrown) {
-            leaves.failure.item().ifPresent(failed -> check(values, failed));
+            failure.item().ifPresent(failed -> check(values, failed));
+            throw thrown;
+        }
+        if (rest > 0) {
+            mapLastTwig(whole, first + size - rest, rest);
+        }
+        return true;
+    }
+
+    private void mapLastTwig(int twig, int first, int size) {
+        Levels leaves = new Levels(device, terms, 0, new long[size], new long[][] {new long[size], new long[size]});
+        try {
+            leaves.map(first, size, false);
+            values[twig] = leaves.climb(leaves.values, size);
+        } catch (Throwable thrown) {
+            check(values, twig);
             throw thrown;
         }
     }

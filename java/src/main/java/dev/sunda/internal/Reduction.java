@@ -52,7 +52,7 @@ final class Reduction implements Movable {
     @Override
     public void runOn(Settings device) {
         if (!fold(device)) {
-            Levels.reserve(device, terms, count)
+            Levels.forWholeJob(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
     }
@@ -62,7 +62,7 @@ final class Reduction implements Movable {
         if (fold(device)) {
             return true;
         }
-        Levels levels = Levels.reserve(device, terms, count).orElse(null);
+        Levels levels = Levels.forWholeJob(device, terms, count).orElse(null);
         OptionalLong total = levels == null ? OptionalLong.empty() : levels.offer(count, identity);
         result = total.orElse(result);
         return total.isPresent();
@@ -98,7 +98,7 @@ final class Reduction implements Movable {
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
         if (!new Folding(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
-            Levels.reserve(device, terms, subtrees.end(to - 1) - (from << subtrees.height())).ifPresentOrElse(
+            Levels.reserve(device, terms, 0, subtrees.end(to - 1) - (from << subtrees.height())).ifPresentOrElse(
                     levels -> levels.fill(subtrees, from, to), () -> OrderedExecutor.run(from, to, subtrees));
         }
     }

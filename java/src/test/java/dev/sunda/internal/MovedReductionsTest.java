@@ -1,19 +1,23 @@
 package dev.sunda.internal;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Pairs;
+import java.util.Arrays;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.IntToLongFunction;
 import java.util.function.LongBinaryOperator;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Reductions that {@code auto} starts on the JVM and moves to the CPU and back, here at fixed points. */
+/** Reductions whose way depends on measured times, here fixed: moved to the CPU and back, or with {@link Twigs}. */
 class MovedReductionsTest {
     private static final Settings CPU = Settings.parse("cpu", "true", "");
 
@@ -33,15 +37,35 @@ class MovedReductionsTest {
         return reduction.result();
     }
 
+    private static long withTwigs(int count, IntToLongFunction map, LongBinaryOperator operator) {
+        Levels levels = Levels.reserve(CPU, new Terms.OfLong(map, operator), Twigs.HEIGHT, count).orElseThrow();
+        return levels.reduce(count, OptionalLong.of(0));
+    }
+
     @ParameterizedTest
-    @ValueSource(ints = {9, 1001, 70_001, 2_000_003})
+    @ValueSource(ints = {9, 1001, 1024, 70_001, (1 << 20) + 3, 2_000_003})
     void theOrderIsThatOfAnyOther(int count) {
         long[] factors = {31, 17};
         for (LongBinaryOperator operator : new LongBinaryOperator[] {
             (a, b) -> a * 31 + b, (a, b) -> a * factors[(int) b & 1] + b}) {
             long expected = Pairs.reduce(count, 0L, i -> 3L * i, operator::applyAsLong);
             assertEquals(expected, moved(count, i -> 3L * i, operator));
+            assertEquals(expected, withTwigs(count, i -> 3L * i, operator));
         }
+    }
+
+    @Test
+    void aMapThatProvesLightGetsTwigsAndStillRunsOnceForEachItem() {
+        int[] runs = new int[50_005];
+        Terms terms = new Terms.OfLong(i -> ++runs[i], Long::sum);
+        assertFalse(Twigs.areWorthIt(CPU, terms, runs.length));
+        Twigs.note(CPU, terms, runs.length, 1_000_000_000);
+        assertFalse(Twigs.areWorthIt(CPU, terms, runs.length));
+        Twigs.note(CPU, terms, runs.length, 1);
+        Levels levels = Levels.forWholeJob(CPU, terms, runs.length).orElseThrow();
+        assertEquals(Twigs.HEIGHT, levels.base());
+        assertEquals(OptionalLong.of(runs.length), levels.offer(runs.length, OptionalLong.empty()));
+        assertTrue(Arrays.stream(runs).allMatch(count -> count == 1));
     }
 
     @ParameterizedTest
@@ -63,16 +87,21 @@ class MovedReductionsTest {
         int[][] cases = {
             {65_535, 65_536, 65_537, 2, 99_000, 65_535}, {65_535, 65_536, 60_001, 2, 99_000, 60_001},
             {65_535, 65_536, 0, 0, 65_535, -1}, {65_535, 65_536, 0, 0, 65_536, 65_535},
-            {60_003, 4, 0, 0, 60_005, 60_003}, {60_003, 4, 60_005, 2, -5, 60_003}, {99_999, 2, 0, 0, -5, 99_999}};
+            {60_003, 4, 0, 0, 60_005, 60_003}, {60_003, 4, 60_005, 2, -5, 60_003}, {99_999, 2, 0, 0, -5, 99_999},
+            {99_999, 32, 100_001, 2, -5, 99_999}, {100_001, 2, 0, 0, 100_002, 100_001}, {0, 0, 0, 0, 100_002, -1}};
         for (int[] each : cases) {
             long first = (long) each[1] << 32 | each[0], second = (long) each[3] << 32 | each[2];
             int failing = each[4];
-            Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, () -> moved(
-                    100_000, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
-                        long both = (a >> 32 << 32) + b;
-                        return both == first || both == second ? nothing[(int) b] : both;
-                    }));
-            assertEquals("Index " + each[5] + " out of bounds for length 0", thrown.getMessage());
+            IntToLongFunction map = i -> i == failing ? nothing[-1] : 1L << 32 | i;
+            LongBinaryOperator operator = (a, b) -> {
+                long both = (a >> 32 << 32) + b;
+                return both == first || both == second ? nothing[(int) b] : both;
+            };
+            for (Executable way : List.<Executable>of(
+                    () -> moved(100_003, map, operator), () -> withTwigs(100_003, map, operator))) {
+                Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, way);
+                assertEquals("Index " + each[5] + " out of bounds for length 0", thrown.getMessage());
+            }
         }
     }
 }

@@ -59,7 +59,7 @@ public final class AutoTimes {
                     () -> result = range(size).mapToDouble(map).reduce(0, Double::sum));
         });
         kinds.put("argmin", size -> {
-            float[] x = new float[size];
+            float[] x = RandomArrays.floats(size, -1, 1, 1);
             return reduction(size, i -> i, (i, j) -> x[i] <= x[j] ? i : j);
         });
         kinds.put("scan", size -> {
