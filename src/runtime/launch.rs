@@ -46,8 +46,9 @@ pub struct Launch<'a, 'e> {
     passes: u32,
     pub(super) started: u64,
     has_scouted: bool,
-    /// For [`Env::leaving_locals`]. A method's launch gets none, since its caller need not be a native that soon returns.
-    spare_locals: u32,
+    /// Whether it is a lambda's, and has not yet looked for its kernel. A method's has a result to fetch, and its caller
+    /// need not be a native that soon returns.
+    is_fresh_lambda: bool,
     /// Another device stands by, so a refusal is neither logged nor thrown.
     pub(super) is_optional: bool,
     has_device_failed: bool,
@@ -97,7 +98,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             generalized: 0,
             started: 0,
             has_scouted: false,
-            spare_locals: if matches!(body, Body::Lambda(_)) { USUAL_REFERENCES } else { 0 },
+            is_fresh_lambda: matches!(body, Body::Lambda(_)),
             is_optional: false,
             has_device_failed: false,
             holds_carrier: false,
@@ -146,7 +147,8 @@ impl<'a, 'e> Launch<'a, 'e> {
     /// Returns false if what is pending must go to the JVM.
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
         journal::flush_journal(self.env);
-        let spare = std::mem::take(&mut self.spare_locals);
+        let is_fresh_lambda = std::mem::take(&mut self.is_fresh_lambda);
+        let spare = if is_fresh_lambda { USUAL_REFERENCES } else { 0 };
         let (kernel, inputs) =
             self.env.leaving_locals(spare, || self.cache.kernel_for(self.env, self.body, self.settings));
         let code = match &kernel.code {
@@ -164,6 +166,17 @@ impl<'a, 'e> Launch<'a, 'e> {
             runner.yield_to_jvm(self.env)?;
             self.scout();
             return Ok(true);
+        }
+        if is_fresh_lambda
+            && kernel.symbols.windows.is_empty()
+            && !kernel.reads_volatile()
+            && !self.settings.is_tentative
+        {
+            let finished = runner.try_briefly(self.env, code, &inputs, &mut self.pending)?;
+            self.count_started::<R>(finished, 0);
+            if self.pending.is_empty() {
+                return Ok(true);
+            }
         }
         let has_objects = !code.analyzed.schema.zones.is_empty();
         if self.started == 0 && has_objects {
@@ -249,9 +262,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.pending = later;
 
             let ran = ran?;
-            R::LAUNCHES.add((self.started == 0 && ran.started > 0).into());
-            R::ITEMS.add(ran.started - ran.exited.len() as u64);
-            self.started += ran.started;
+            self.count_started::<R>(ran.started, ran.exited.len());
             let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh);
             let is_window_done = self.pending.front().is_none_or(|items| items.start >= window_end);
             if !ran.exited.is_empty() || is_stale || (is_window_done && marshalled.needs_new_walk_for_each_window()) {
@@ -262,6 +273,14 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         Ok(Ran::default())
+    }
+
+    fn count_started<R: Runner>(&mut self, items: u64, exited: usize) {
+        if items > 0 {
+            R::LAUNCHES.add((self.started == 0).into());
+            R::ITEMS.add(items - exited as u64);
+            self.started += items;
+        }
     }
 
     /// Runs the lowest item on the JVM. If every item needs a class, that saves resuming many.

@@ -9,7 +9,7 @@ use super::statistics::Counter;
 use crate::abi::{Exited, Items};
 use crate::compile;
 use crate::ir::Exit;
-use crate::jvm::Env;
+use crate::jvm::{Env, JavaValue};
 
 /// One device's side of one launch.
 pub trait Runner {
@@ -30,6 +30,18 @@ pub trait Runner {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>>;
+
+    /// Tries the items in a way that saves marshalling, if they are few, and takes those that finish off the list.
+    /// Returns how many did. The others have had no effect. The kernel must read nothing volatile and have no windows.
+    fn try_briefly<'e>(
+        &mut self,
+        _env: Env<'e>,
+        _code: &Code,
+        _inputs: &[JavaValue<'e>],
+        _pending: &mut VecDeque<Items>,
+    ) -> Result<u64, Failure<'e>> {
+        Ok(0)
+    }
 
     /// Compiles and loads what `run` would need for these items, and runs none.
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>>;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::marshal::Marshalled;
 use crate::abi::Items;
-use crate::device::Slice;
-use crate::jvm::Thrown;
+use crate::device::{Moves, Slice};
+use crate::jvm::{Pins, Thrown};
 
 /// How long the collector may be kept waiting.
 pub const SLICE: Duration = Duration::from_millis(4);
@@ -25,25 +25,22 @@ pub fn run_pinned<'e, T>(
     run: impl FnOnce(Slice) -> T,
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
-    run_untimed(marshalled, pending, max_exits, |slice| {
+    marshalled.with_buffers(|buffers, pins| {
         let pinned = Instant::now();
-        let duration = length_after(pinned - before, slice.buffers.len());
-        (run(Slice { duration, ..slice }), pinned.elapsed())
-    })
+        let duration = length_after(pinned - before, buffers.len());
+        with_pauses(pins, |pause| {
+            (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause }), pinned.elapsed())
+        })
+    })?
 }
 
-/// The same for a slice of the usual length, without reading the time.
-pub fn run_untimed<'e, T>(
-    marshalled: &Marshalled<'e>,
-    pending: &mut VecDeque<Items>,
-    max_exits: usize,
-    run: impl FnOnce(Slice) -> T,
+/// Gives `run` the pause for its slice. Fails if a pause did.
+pub fn with_pauses<'e, T>(
+    pins: &mut Pins<'_, 'e>,
+    run: impl FnOnce(&mut dyn FnMut() -> Option<Moves>) -> T,
 ) -> Result<T, Thrown<'e>> {
     let mut failure = None;
-    let result = marshalled.with_buffers(|buffers, pins| {
-        let pause = &mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok();
-        run(Slice { inputs: &marshalled.inputs, buffers, pending, duration: SLICE, max_exits, pause })
-    })?;
+    let result = run(&mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok());
     failure.map_or(Ok(result), Err)
 }
 

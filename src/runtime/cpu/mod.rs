@@ -14,17 +14,19 @@ use parking_lot::Mutex;
 use sight::Sight;
 use tuner::{Tuner, Turn};
 
+use super::Failure;
 use super::code::{Code, Language};
-use super::marshal::Marshalled;
+use super::marshal::{Marshalled, with_plain_inputs};
 use super::runner::{Ran, Runner, Stop};
-use super::slices::{run_pinned, run_untimed};
+use super::slices::{SLICE, run_pinned, with_pauses};
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
 use crate::compile::{self, Error, Generated, Recipe, Spread, Target, Variant};
 use crate::device::cpu::{Cpu, Options};
-use crate::device::{self, Executable, Progress};
-use crate::ir::Exit;
+use crate::device::{self, Executable, Progress, Slice, put_back};
+use crate::ir::{Exit, Resumption};
+use crate::jvm::{Env, JavaValue};
 use crate::passes::Trips;
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger,
@@ -77,6 +79,8 @@ pub(super) fn target(code: &Code) -> Result<Target, Error> {
 struct Loaded {
     executable: Box<dyn Executable>,
     sites: Box<[Exit]>,
+    /// Whether every item that exits has had no effect.
+    always_restarts: bool,
     /// If the executable was compiled in haste.
     postponed: Option<Postponed>,
 }
@@ -91,6 +95,11 @@ struct Postponed {
 }
 
 impl Loaded {
+    fn new(executable: Box<dyn Executable>, sites: Vec<Exit>, postponed: Option<Postponed>) -> Loaded {
+        let always_restarts = sites.iter().all(|exit| exit.resumption == Resumption::Restart);
+        Loaded { executable, sites: sites.into(), always_restarts, postponed }
+    }
+
     fn best(&self, code: &Code) -> &dyn Executable {
         let proper = self.postponed.as_ref().filter(|postponed| postponed.wait.lock().is_zero()).map(|postponed| {
             let load = || cpu()?.load(&postponed.text, postponed.records.clone(), options(postponed.target, false));
@@ -127,11 +136,12 @@ impl Variants {
         self.tuner.favourite()
     }
 
-    fn get(&self, code: &Code, Recipe { variant, trips }: Recipe) -> Result<&Loaded, Error> {
-        self.loaded[trips as usize][usize::from(variant == Variant::Flat)]
-            .get_or_init(|| self.load(code, variant, trips))
-            .as_ref()
-            .map_err(Clone::clone)
+    fn slot(&self, Recipe { variant, trips }: Recipe) -> &OnceLock<Result<Loaded, Error>> {
+        &self.loaded[trips as usize][usize::from(variant == Variant::Flat)]
+    }
+
+    fn get(&self, code: &Code, recipe: Recipe) -> Result<&Loaded, Error> {
+        self.slot(recipe).get_or_init(|| self.load(code, recipe.variant, recipe.trips)).as_ref().map_err(Clone::clone)
     }
 
     fn load(&self, code: &Code, variant: Variant, trips: Trips) -> Result<Loaded, Error> {
@@ -147,7 +157,7 @@ impl Variants {
         let wait = Mutex::new(HASTY_WAIT.mul_f64((text.len() as f64 / HASTY_BYTES as f64).powf(1.5)));
         let postponed = is_hasty.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
         self.tuner.note_compile(start.elapsed(), is_irregular);
-        Ok(Loaded { executable, sites: sites.into(), postponed })
+        Ok(Loaded::new(executable, sites, postponed))
     }
 }
 
@@ -164,16 +174,10 @@ impl OnCpu {
     pub fn with_cores(cores: usize) -> OnCpu {
         OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores }
     }
+}
 
-    fn heed<'k, 'e>(&mut self, progress: Progress, ran: &'k Loaded) -> Result<Ran<'k>, Stop<'e>> {
-        match progress.declined {
-            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
-            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
-            Some(Decline::Abandoned) => return Err(device::Error("a pause for the collector failed".into()).into()),
-            None => {}
-        }
-        Ok(Ran { started: progress.started, exited: progress.exited, sites: &ran.sites })
-    }
+fn abandoned() -> device::Error {
+    device::Error("a pause for the collector failed".into())
 }
 
 impl Runner for OnCpu {
@@ -189,27 +193,50 @@ impl Runner for OnCpu {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         let (tuner, general) = (&code.cpu.tuner, code.cpu.get(code, self.recipe).map_err(Stop::Refused)?);
-        let is_tuned_at_once = marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed);
-        if is_tuned_at_once {
+        if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
             let facts = marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.facts(&code.analyzed))?;
             tuner.tune_at_once(code, self.recipe, facts).map_err(Stop::Refused)?;
         }
         let best = general.best(code);
-        // No variant could save as much as it costs to choose one.
-        if pending.len() == 1 && best.is_brief(pending[0].len()) && !is_tuned_at_once {
-            let progress = run_untimed(marshalled, pending, max_exits, |slice| best.run_briefly(slice))??;
-            return self.heed(progress, general);
-        }
         let ((tuned, progress), time) = run_pinned(marshalled, pending, max_exits, |slice| {
             let tuned = tuner.choose(code, self.recipe, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
             (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
         })?;
         general.record(time);
-        let progress = progress?;
-        if progress.declined.is_none() {
-            tuner.record(code, &mut self.turn, progress.started, time, pending.is_empty());
+        let Progress { started, exited, declined } = progress?;
+        match declined {
+            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
+            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
+            Some(Decline::Abandoned) => return Err(abandoned().into()),
+            None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
         }
-        self.heed(progress, tuned.unwrap_or(general))
+        Ok(Ran { started, exited, sites: &tuned.unwrap_or(general).sites })
+    }
+
+    /// No tuned variant could save as much as it costs to choose one.
+    fn try_briefly<'e>(
+        &mut self,
+        env: Env<'e>,
+        code: &Code,
+        inputs: &[JavaValue<'e>],
+        pending: &mut VecDeque<Items>,
+    ) -> Result<u64, Failure<'e>> {
+        let suits = |general: &&Loaded| general.always_restarts && general.executable.is_brief(pending[0].len());
+        let general = code.cpu.slot(self.recipe).get().and_then(|loaded| loaded.as_ref().ok()).filter(suits);
+        let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
+            return Ok(0);
+        };
+        let ran = with_plain_inputs(env, &code.analyzed, inputs, |inputs, buffers, pins| {
+            with_pauses(pins, |pause| {
+                general.executable.run_briefly(Slice { inputs, buffers, pending, duration: SLICE, max_exits: 1, pause })
+            })
+        })?;
+        let Some(Progress { started, exited, declined }) = ran.transpose()?.transpose()? else { return Ok(0) };
+        if declined == Some(Decline::Abandoned) {
+            return Err(abandoned().into());
+        }
+        exited.iter().for_each(|each| put_back(pending, each.item..each.item + 1));
+        Ok(started - exited.len() as u64)
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {

@@ -78,7 +78,7 @@ impl Order {
         };
         let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
         let executable = load.map_err(|cause| Error::Device(cause.0))?;
-        let loaded = Loaded { executable, sites: generated.sites.into(), postponed: None };
+        let loaded = Loaded::new(executable, generated.sites, None);
         Ok(Some(Box::new(Tuned { loaded, spread: *spread, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
     }
 }

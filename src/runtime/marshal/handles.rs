@@ -161,7 +161,6 @@ impl<'e> Handles<'e> {
         known
     }
 
-    #[inline(always)]
     fn push(&mut self, object: Object<'e>) -> usize {
         let object =
             if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };

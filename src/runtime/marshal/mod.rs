@@ -3,6 +3,7 @@
 //! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
 
 mod handles;
+mod plain;
 mod schema;
 mod volatiles;
 mod windows;
@@ -11,7 +12,7 @@ use std::cell::Cell;
 
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
-use smallvec::SmallVec;
+pub use plain::with_plain_inputs;
 pub use volatiles::Volatiles;
 pub use windows::cautions;
 
@@ -50,7 +51,7 @@ pub struct Room {
 }
 
 pub struct Marshalled<'e> {
-    pub inputs: SmallVec<[u64; 16]>,
+    pub inputs: Vec<u64>,
     handles: Handles<'e>,
     /// `None` if the kernel has no zones.
     walk: Option<Walk<'e>>,
@@ -64,7 +65,6 @@ pub struct Marshalled<'e> {
 impl<'e> Marshalled<'e> {
     /// `inputs` are the front end's. With `needs_identity`, one array has one handle even if the kernel compares no
     /// references. A launch comes here through [`Volatiles::marshal`].
-    #[inline(always)]
     pub fn new(
         env: Env<'e>,
         symbols: &Symbols,
@@ -102,7 +102,6 @@ impl<'e> Marshalled<'e> {
     }
 
     /// All but the windows.
-    #[inline(always)]
     fn on_heap(
         env: Env<'e>,
         symbols: &Symbols,
@@ -115,7 +114,7 @@ impl<'e> Marshalled<'e> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
         let mut this = Marshalled {
-            inputs: std::iter::repeat_n(0, count).collect(),
+            inputs: vec![0; count],
             handles: Handles::new(env, needs_identity || uses.needs_identity)?,
             walk: None,
             leases: Cell::default(),

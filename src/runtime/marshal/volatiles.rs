@@ -90,7 +90,6 @@ impl Volatiles {
     /// and `passes` counts those that would not do.
     ///
     /// Returns `None` if the inputs come to need another kernel.
-    #[inline(always)]
     pub fn marshal<'e>(
         env: Env<'e>,
         body: &Body<'e>,

@@ -52,6 +52,20 @@ class LaunchValuesTest extends CaseSuite {
         }
     }
 
+    /** After a few launches the CPU knows them to be brief, and takes its shortest way. */
+    @OnEveryDevice
+    void briefLaunchesAmongWhichSomeThrow(Device device) {
+        for (int launch = 0; launch < 40; launch++) {
+            int oddity = launch % 4 == 3 ? launch / 4 % 5 : -1;
+            Oracle.check(device, () -> {
+                int[] sums = ints(ITEMS), divisors = new int[oddity == 0 ? 0 : oddity == 1 ? ITEMS - 5 : ITEMS];
+                Arrays.setAll(divisors, i -> oddity == 2 && i == 21 ? 0 : i + 1);
+                int[] terms = oddity == 3 ? null : oddity == 4 ? sums : ints(ITEMS);
+                return Case.of(ITEMS, i -> sums[i] += terms[i] / divisors[i], sums).throwingIf(oddity >= 0 && oddity < 4);
+            });
+        }
+    }
+
     static Case constantDivisors() {
         long[] values = longs(500);
         int[] out = new int[values.length];
