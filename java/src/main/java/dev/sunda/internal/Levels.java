@@ -101,7 +101,7 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
         long root = climb(roots, roots.length);
         long total = identity.isPresent() ? climb(new long[] {identity.getAsLong(), root}, 2) : root;
         UNUSED.set(new SoftReference<>(new long[][] {values, spares[0], spares[1]}));
-        Twigs.note(device, terms, count, System.nanoTime() - start);
+        Twigs.note(device, terms, count, base > 0, System.nanoTime() - start);
         return total;
     }
 
@@ -118,15 +118,15 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
                 known = size;
                 System.arraycopy(levelAbove(values, size, height), 0, subtrees.totals(), first, parts);
             } catch (Throwable thrown) {
-                int start = first, end = leaves.failure.item().orElse(known);
-                Residency.onHost(() -> replay(subtrees, start, end));
+                int start = first, end = leaves.failure.itemOf(thrown).orElse(known);
+                Residency.onHost(() -> replay(subtrees, start, end, thrown));
                 throw thrown;
             }
         }
     }
 
     /** Walks the subtrees from {@code first} on, as far as their values are known, to find which fails first. */
-    private void replay(Subtrees subtrees, int first, int known) {
+    private void replay(Subtrees subtrees, int first, int known, Throwable cause) {
         int subtree = first, offset = first << subtrees.height(), from = 0;
         try {
             for (; subtree < subtrees.totals().length && subtrees.end(subtree) - offset <= known; subtree++) {
@@ -135,9 +135,11 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
                 from = to;
             }
             Pairwise.checkBefore(terms, values, from, known);
-        } finally {
-            subtrees.failure().add(subtree);
+        } catch (Throwable earlier) {
+            subtrees.failure().add(subtree, earlier);
+            throw earlier;
         }
+        subtrees.failure().add(subtree, cause);
     }
 
     /** Returns false if it was an offer, and the device refused. */
@@ -155,7 +157,7 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
                 Launcher.launch(device, whole, body);
             }
         } catch (Throwable thrown) {
-            failure.item().ifPresent(failed -> check(values, failed));
+            failure.itemOf(thrown).ifPresent(failed -> check(values, failed));
             throw thrown;
         }
         if (rest > 0) {
@@ -214,7 +216,7 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
             try {
                 values[index] = terms.value(first + index);
             } catch (Throwable thrown) {
-                failure.add(index);
+                failure.add(index, thrown);
                 throw thrown;
             }
         }

@@ -5,13 +5,17 @@ import java.util.OptionalInt;
 /** Which item's exception a launch has thrown, as the items themselves report it. */
 final class LowestFailure {
     private int item = Integer.MAX_VALUE;
+    private Throwable cause;
 
-    synchronized void add(int failed) {
-        item = Math.min(item, failed);
+    synchronized void add(int failed, Throwable thrown) {
+        if (failed < item) {
+            item = failed;
+            cause = thrown;
+        }
     }
 
-    /** Empty if no item failed, as when the device did. */
-    synchronized OptionalInt item() {
-        return item == Integer.MAX_VALUE ? OptionalInt.empty() : OptionalInt.of(item);
+    /** Empty if the launch threw something else, as when the device failed. Lower items may then not have run. */
+    synchronized OptionalInt itemOf(Throwable thrown) {
+        return thrown == cause ? OptionalInt.of(item) : OptionalInt.empty();
     }
 }

@@ -33,7 +33,7 @@ final class Pairwise implements ItemLoop {
                 subtrees.totals()[subtree] = ofTwigs(subtrees.terms(), first, subtrees.end(subtree) - first, twigs);
             }
         } catch (Throwable thrown) {
-            subtrees.failure().add(subtree);
+            subtrees.failure().add(subtree, thrown);
             throw thrown;
         }
     }

@@ -89,7 +89,7 @@ final class Reduction implements Movable {
         try {
             mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
         } catch (Throwable thrown) {
-            subtrees.failure().item().ifPresent(failed ->
+            subtrees.failure().itemOf(thrown).ifPresent(failed ->
                     Residency.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
             throw thrown;
         }

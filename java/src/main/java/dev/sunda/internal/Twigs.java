@@ -1,36 +1,67 @@
 package dev.sunda.internal;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
 /**
  * The lowest levels of a reduction by {@link Levels}, in one launch: an item maps and combines a whole subtree. That
- * saves storing its values, but repeats the user's code, so it is for functions that have proved light.
+ * saves storing its values, but repeats the user's code, so it is for light functions, and only while it pays.
  */
 record Twigs(Terms terms, int first, long[] totals, LowestFailure failure) implements Wrapper {
     static final int HEIGHT = 4, SIZE = 1 << HEIGHT;
 
-    private static final int FEWEST_ITEMS = 1 << 13, LIGHT_NANOS = 8;
+    private static final int FEWEST_ITEMS = 1 << 13, LIGHT_NANOS = 4;
 
-    private static final PerBody<AtomicBoolean> IS_LIGHT = new PerBody<>() {
+    /** After so many reductions, twigs must have beaten the best time without them. */
+    static final int TRIAL = 64;
+
+    /** By the map's class, and then by the operator's. */
+    private static final PerBody<ClassValue<Times>> TIMES = new PerBody<>() {
         @Override
-        AtomicBoolean create() {
-            return new AtomicBoolean();
+        ClassValue<Times> create() {
+            return new ClassValue<>() {
+                @Override
+                protected Times computeValue(Class<?> operator) {
+                    return new Times();
+                }
+            };
         }
     };
 
+    /** The best so far, in nanoseconds for an item. */
+    private static final class Times {
+        private double without = Double.POSITIVE_INFINITY, with = Double.POSITIVE_INFINITY;
+        private long runs;
+
+        synchronized void add(boolean hadTwigs, double nanos) {
+            if (hadTwigs) {
+                with = Math.min(with, nanos);
+                runs++;
+            } else {
+                without = Math.min(without, nanos);
+            }
+        }
+
+        synchronized boolean favourTwigs() {
+            return without < LIGHT_NANOS && (runs < TRIAL || with < without);
+        }
+    }
+
     /** Takes the time of a whole reduction. */
-    static void note(Settings device, Terms terms, int count, long nanos) {
-        if (applies(device, count) && nanos < (long) count * LIGHT_NANOS) {
-            IS_LIGHT.of(sample(terms)).set(true);
+    static void note(Settings device, Terms terms, int count, boolean hadTwigs, long nanos) {
+        if (applies(device, count)) {
+            timesOf(terms).add(hadTwigs, (double) nanos / count);
         }
     }
 
     /** It compiles them, if they are. */
     static boolean areWorthIt(Settings device, Terms terms, int count) {
         return applies(device, count)
-                && IS_LIGHT.of(sample(terms)).get()
+                && timesOf(terms).favourTwigs()
                 && Launcher.prepareAttempt(device, 1, sample(terms));
+    }
+
+    private static Times timesOf(Terms terms) {
+        return TIMES.of(sample(terms)).get(terms.operator().getClass());
     }
 
     private static boolean applies(Settings device, int count) {
@@ -52,7 +83,7 @@ record Twigs(Terms terms, int first, long[] totals, LowestFailure failure) imple
             int item = first + twig * SIZE;
             totals[twig] = terms.combine(ofEight(item), ofEight(item + 8));
         } catch (Throwable thrown) {
-            failure.add(twig);
+            failure.add(twig, thrown);
             throw thrown;
         }
     }

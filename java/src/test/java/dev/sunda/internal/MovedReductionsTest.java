@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Pairs;
 import java.util.Arrays;
 import java.util.List;
@@ -57,15 +58,36 @@ class MovedReductionsTest {
     @Test
     void aMapThatProvesLightGetsTwigsAndStillRunsOnceForEachItem() {
         int[] runs = new int[50_005];
-        Terms terms = new Terms.OfLong(i -> ++runs[i], Long::sum);
+        Terms.OfLong terms = new Terms.OfLong(i -> ++runs[i], Long::sum);
         assertFalse(Twigs.areWorthIt(CPU, terms, runs.length));
-        Twigs.note(CPU, terms, runs.length, 1_000_000_000);
+        Twigs.note(CPU, terms, runs.length, false, 1_000_000_000);
         assertFalse(Twigs.areWorthIt(CPU, terms, runs.length));
-        Twigs.note(CPU, terms, runs.length, 1);
+        Twigs.note(CPU, terms, runs.length, false, 1);
+        assertFalse(Twigs.areWorthIt(CPU, new Terms.OfLong(terms.map(), Math::max), runs.length));
         Levels levels = Levels.forWholeJob(CPU, terms, runs.length).orElseThrow();
         assertEquals(Twigs.HEIGHT, levels.base());
         assertEquals(OptionalLong.of(runs.length), levels.offer(runs.length, OptionalLong.empty()));
         assertTrue(Arrays.stream(runs).allMatch(count -> count == 1));
+        for (int run = 0; run < Twigs.TRIAL; run++) {
+            Twigs.note(CPU, terms, runs.length, true, 2);
+        }
+        assertFalse(Twigs.areWorthIt(CPU, terms, runs.length));
+    }
+
+    /** Item 1 fails the launch in strict mode, and item 2 is dropped. Item 5 has begun, so it is finished, and throws. */
+    @Test
+    void theOperatorSeesNoValueOfAnItemThatDidNotFinish() {
+        int[] runs = new int[4096], weights = {0, 1};
+        Terms terms = new Terms.OfLong(i -> {
+            if (i == 1 || i == 2) Thread.yield();
+            runs[i]++;
+            return weights[i == 5 ? 2 : 1];
+        }, (a, b) -> weights[1] / (int) a / (int) b + 1);
+        for (int round = 0; round < 20; round++) {
+            Levels levels = Levels.reserve(CPU, terms, 0, runs.length).orElseThrow();
+            Arrays.fill(levels.values(), 0);
+            assertThrows(OffloadException.class, () -> levels.reduce(runs.length, OptionalLong.empty()));
+        }
     }
 
     @ParameterizedTest
