@@ -32,7 +32,7 @@ class NativeMemoryTest {
     @ParameterizedTest
     @MethodSource("devices")
     void manyLaunches(String device) throws Exception {
-        int launches = Life.isSimulated(device) ? Life.size(2000, 100_000) : Life.size(20_000, 1_000_000);
+        int launches = Life.size(Life.isSimulated(device) ? 2000 : 20_000, 1_000_000);
         ChildJvm child = run(device, ManyLaunches.class, "-Dlaunches=" + launches);
         assertAtMost(device.equals("auto") ? 3 * JVM_KB : JVM_KB / 2, child, "residentGrowthKb");
         assertAtMost(CODE_KB, child, "codeGrowthKb");
@@ -57,7 +57,7 @@ class NativeMemoryTest {
     @ParameterizedTest
     @MethodSource("devices")
     void droppedLoadersTakeTheirKernelsWithThem(String device) throws Exception {
-        int lambdas = Life.size(25, device.equals("cpu") ? 10_000 : 1000);
+        int lambdas = Life.size(25, device.equals("auto") ? 1000 : 10_000);
         ChildJvm child = lambdas(device, lambdas, "-Dkeep=false", "-Dsunda.cache.kernels=" + Integer.MAX_VALUE);
         assertAtMost(Life.size(JVM_KB, 4 * JVM_KB), child, "residentGrowthKb");
         assertAtMost(CODE_KB, child, "codeGrowthKb");
