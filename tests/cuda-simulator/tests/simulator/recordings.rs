@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{assemble, nvidia, output_of, skip, succeed};
+use crate::support::{assemble, nvidia, output_of, succeed};
 
 fn recorder() -> Command {
     Command::new(env!("CARGO_BIN_EXE_cuda-recorder"))
@@ -39,9 +39,7 @@ fn one_table(table: &str) -> String {
 fn the_simulator_agrees_with_every_card() {
     let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings")).unwrap();
     let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).filter(|path| !path.ends_with("README.md")).collect();
-    if files.is_empty() {
-        skip("no card has made a recording");
-    }
+    assert!(!files.is_empty(), "the recordings are missing");
     for file in files {
         succeed(recorder().arg("replay").arg(simulator()).arg(file));
     }

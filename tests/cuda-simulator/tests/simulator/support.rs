@@ -27,7 +27,7 @@ pub(crate) use call;
 
 /// Goes around the test harness, which hides what a passing test prints.
 #[allow(clippy::explicit_write)]
-pub fn skip(reason: &str) {
+fn skip(reason: &str) {
     writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap()).unwrap();
 }
 
