@@ -7,6 +7,7 @@ pub mod cpu;
 pub mod cuda;
 mod gate;
 mod grids;
+mod helpers;
 pub mod okra;
 mod stack;
 
@@ -15,6 +16,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
+pub use helpers::Helpers;
 pub use stack::{in_background, on_large_stack};
 
 use crate::abi::cpu::Decline;

@@ -14,13 +14,12 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::block::Block;
-use super::helpers::Helpers;
 use super::llvm::Entry;
 use super::parking::{self, Pause, Relocation};
 use super::{Cpu, Loaded, worker};
 use crate::abi::cpu::{Decline, Records};
 use crate::abi::{Exited, FOLD, Items};
-use crate::device::{Progress, Slice};
+use crate::device::{Helpers, Progress, Slice};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;

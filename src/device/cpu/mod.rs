@@ -3,7 +3,6 @@
 mod block;
 mod brief;
 mod clock;
-mod helpers;
 mod job;
 mod llvm;
 mod parking;
@@ -12,12 +11,12 @@ mod worker;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::{Error, Executable, Progress, Slice};
+use super::{Error, Executable, Helpers, Progress, Slice};
 use crate::abi::cpu::Records;
 
 pub struct Cpu {
     /// The launching thread works too, so this has one thread fewer than there are cores.
-    helpers: Option<helpers::Helpers>,
+    helpers: Option<Helpers>,
     clock: clock::Clock,
     jit: llvm::Jit,
 }
@@ -32,8 +31,12 @@ pub struct Options {
 
 impl Cpu {
     pub fn new(cores: usize) -> Result<Cpu, Error> {
-        let helpers = (cores > 1).then(|| helpers::Helpers::start(cores - 1)).transpose()?;
+        let helpers = (cores > 1).then(|| Helpers::start(cores - 1)).transpose()?;
         Ok(Cpu { helpers, clock: clock::Clock::start()?, jit: llvm::Jit::new()? })
+    }
+
+    pub fn helpers(&self) -> Option<&Helpers> {
+        self.helpers.as_ref()
     }
 
     /// As LLVM names it, such as `znver3`.
