@@ -4,7 +4,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
-/** A reduction in the {@link Pairwise} order. On a device it tries {@link Folding}, and then {@link Levels}. */
+/** A reduction in the {@link Pairwise} order. A device tries {@link Folding}, {@link Branches} and {@link Levels}. */
 final class Reduction implements Movable {
     /** The JVM's threads get at least half this many subtrees. */
     private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
@@ -46,12 +46,14 @@ final class Reduction implements Movable {
 
     @Override
     public boolean prepare(Settings device) {
-        return new Folding(device, terms, count).prepare() || Levels.prepare(device, terms, count);
+        return new Folding(device, terms, count).prepare()
+                || new Branches(device, terms, count).prepare()
+                || Levels.prepare(device, terms, count);
     }
 
     @Override
     public void runOn(Settings device) {
-        if (!fold(device)) {
+        if (!fold(device) && !branch(device)) {
             Levels.forWholeJob(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
@@ -59,7 +61,7 @@ final class Reduction implements Movable {
 
     /** As {@link #runOn}, but returns false, with no effect, if the device does not take the job. */
     boolean offer(Settings device) {
-        if (fold(device)) {
+        if (fold(device) || branch(device)) {
             return true;
         }
         Levels levels = Levels.forWholeJob(device, terms, count).orElse(null);
@@ -75,6 +77,12 @@ final class Reduction implements Movable {
             finish(totals);
         }
         return isFolded;
+    }
+
+    private boolean branch(Settings device) {
+        OptionalLong total = new Branches(device, terms, count).reduce(identity);
+        result = total.orElse(result);
+        return total.isPresent();
     }
 
     @Override

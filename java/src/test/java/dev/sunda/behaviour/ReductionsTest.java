@@ -198,7 +198,9 @@ class ReductionsTest {
         double expected = Math.sqrt(Arrays.stream(values).map(x -> x * x).sum());
         Usage usage = inAnyLaunches(device, () ->
                 assertEquals(expected, Sunda.reduceDouble(MOST, 0, i -> values[i], Math::hypot), expected * 1e-13));
-        assertEquals(device.compiles() ? 2L * MOST : usage.items(), usage.items());
+        // On a card, an item of a long reduction makes many combinations.
+        boolean isByLevels = device.compiles() && !(device.name().startsWith("ptx") && MOST >= 8192);
+        assertEquals(isByLevels ? 2L * MOST : usage.items(), usage.items());
     }
 
     @OnEveryDevice
@@ -265,6 +267,28 @@ class ReductionsTest {
         }
     }
 
+    /** On a card an item then covers four values, or the three that are left. */
+    @OnEveryDevice
+    void aLongReductionWithAnOperatorThatReadsArraysKeepsItsOrderAndItsFailures(Device device) {
+        int count = 300_003;
+        int[] factors = {31, 17}, nothing = {};
+        inAnyLaunches(device, () -> checkInts(count, i -> i * i, (a, b) -> a * factors[b & 1] + b));
+        // The last index and the size of a failing combination, the map's failing index, and which comes first.
+        int[][] cases = {{4095, 4096, 4096, 4095}, {4095, 2, 4095, -1}, {4093, 2, 4094, 4093}, {4095, 4, 4094, -1},
+            {count - 1, 3, count, count - 1}, {262_143, 262_144, count - 1, 262_143}};
+        for (int[] each : cases) {
+            long fatal = (long) each[1] << 32 | each[0];
+            int failing = each[2];
+            device.select(true, () -> assertEquals(
+                    "Index " + each[3] + " out of bounds for length 0",
+                    assertThrows(ArrayIndexOutOfBoundsException.class, () -> Sunda.reduceLong(
+                            count, 0, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
+                                long both = (a >> 32 << 32) + b;
+                                return both == fatal ? nothing[(int) b] : both;
+                            })).getMessage()));
+        }
+    }
+
     @OnEveryDevice
     void millionsOfItems(Device device) {
         assumeFalse(device.isTooSlowForHeavyCases());
@@ -276,6 +300,10 @@ class ReductionsTest {
             long all = Integer.MAX_VALUE;
             inAnyLaunches(device, () ->
                     assertEquals(all * (all - 1) / 2, Sunda.reduceLong((int) all, 0, i -> i, Long::sum)));
+        }
+        if (device.name().startsWith("ptx")) {
+            inAnyLaunches(device, () -> assertEquals(
+                    Integer.MAX_VALUE, Sunda.reduceInt(Integer.MAX_VALUE, 0, i -> 1, Math::addExact)));
         }
     }
 

@@ -1,0 +1,152 @@
+package dev.sunda.internal;
+
+import java.util.OptionalLong;
+import java.util.function.IntConsumer;
+
+/**
+ * A long reduction on a card, with any map and any operator. Each launch there copies all that they read, so
+ * {@link Levels} would copy it for every level of every window. Here an item walks a whole subtree of the
+ * {@link Pairwise} tree, and five launches at most reach the root.
+ */
+record Branches(Settings device, Terms terms, int count) {
+    private static final int FEWEST_ITEMS = 1 << 13;
+
+    /** The first launch has up to 2 to this power items, which keep a card busy. */
+    private static final int WIDTH_BITS = 17;
+
+    /** The levels that each later launch climbs. */
+    private static final int CLIMB = 6;
+
+    /** Compiles the kernels, and returns whether the job will run this way. */
+    boolean prepare() {
+        return firstLevel() != null;
+    }
+
+    /** Empty, with no item run, if the job must run in another way. */
+    OptionalLong reduce(OptionalLong identity) {
+        Level first = firstLevel();
+        return first == null ? OptionalLong.empty() : OptionalLong.of(climb(run(first), identity));
+    }
+
+    /** Null unless this way suits the job. */
+    private Level firstLevel() {
+        boolean suits = device.device() == DeviceKind.PTX && count >= FEWEST_ITEMS;
+        Level first = suits ? Levels.ifThereIsRoom(this::ofItems) : null;
+        return first != null && compiles(first) && compiles(ofNodes(first.totals())) ? first : null;
+    }
+
+    private long climb(long[] lowest, OptionalLong identity) {
+        long[] nodes = lowest;
+        while (nodes.length > 1) {
+            nodes = run(ofNodes(nodes));
+        }
+        return identity.isPresent() ? run(ofNodes(new long[] {identity.getAsLong(), nodes[0]}))[0] : nodes[0];
+    }
+
+    private Level ofItems() {
+        int height = Math.max(0, Integer.SIZE - Integer.numberOfLeadingZeros(count - 1) - WIDTH_BITS);
+        return new OfItems(terms, count, height, totalsOf(count, height), new LowestFailure());
+    }
+
+    private Level ofNodes(long[] nodes) {
+        return new OfNodes(terms, nodes, totalsOf(nodes.length, CLIMB), new LowestFailure());
+    }
+
+    private static long[] totalsOf(int leaves, int height) {
+        return new long[(leaves - 1 >> height) + 1];
+    }
+
+    private boolean compiles(Level level) {
+        return Launcher.prepareAttempt(device, level.totals().length, level);
+    }
+
+    private long[] run(Level level) {
+        try {
+            Launcher.launch(device, level.totals().length, level);
+            return level.totals();
+        } catch (Throwable thrown) {
+            level.failure().itemOf(thrown).ifPresent(failed ->
+                    Residency.onHost(() -> Pairwise.checkBefore(terms, level.totals(), 0, failed)));
+            throw thrown;
+        }
+    }
+
+    /** An item finds the total of one subtree, all of which but the last have 2 to the power {@link #height} leaves. */
+    private interface Level extends Wrapper {
+        Terms terms();
+
+        int leaves();
+
+        long leaf(int index);
+
+        int height();
+
+        long[] totals();
+
+        LowestFailure failure();
+
+        @Override
+        default void accept(int subtree) {
+            try {
+                int first = subtree << height();
+                totals()[subtree] = walk(first, Math.min(1 << height(), leaves() - first));
+            } catch (Throwable thrown) {
+                failure().add(subtree, thrown);
+                throw thrown;
+            }
+        }
+
+        /**
+         * The totals that still lack a right-hand partner wait on a stack, one for each set bit of {@code done}. It is
+         * spelled out as deep as the tallest subtree, since an array would not stay in registers.
+         */
+        private long walk(int first, int size) {
+            long a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0, i = 0, j = 0, k = 0, l = 0, m = 0, n = 0;
+            for (int done = 0; done < size; done++) {
+                long total = leaf(first + done);
+                int partners = done == size - 1 ? Integer.bitCount(done) : Integer.numberOfTrailingZeros(~done);
+                for (; partners > 0; partners--) {
+                    total = terms().combine(a, total);
+                    a = b; b = c; c = d; d = e; e = f; f = g; g = h; h = i; i = j; j = k; k = l; l = m; m = n;
+                }
+                n = m; m = l; l = k; k = j; j = i; i = h; h = g; g = f; f = e; e = d; d = c; c = b; b = a;
+                a = total;
+            }
+            return a;
+        }
+    }
+
+    private record OfItems(Terms terms, int leaves, int height, long[] totals, LowestFailure failure) implements Level {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
+
+        @Override
+        public long leaf(int index) {
+            return terms.value(index);
+        }
+    }
+
+    private record OfNodes(Terms terms, long[] nodes, long[] totals, LowestFailure failure) implements Level {
+        @Override
+        public Object subject() {
+            return terms.operator();
+        }
+
+        @Override
+        public int leaves() {
+            return nodes.length;
+        }
+
+        @Override
+        public long leaf(int index) {
+            return nodes[index];
+        }
+
+        @Override
+        public int height() {
+            return CLIMB;
+        }
+    }
+}
