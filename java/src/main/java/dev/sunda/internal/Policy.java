@@ -19,10 +19,10 @@ final class Policy {
     static final long RETRY_NANOS = 1_000_000_000;
 
     /** A GPU is looked for once launches of one size have taken the first in all, and still take the second each. */
-    static final long GPU_EARNING_NANOS = 1_000_000_000, GPU_LAUNCH_NANOS = 1_000_000;
+    static final long GPU_EARNING_NANOS = 1_000_000_000, GPU_LAUNCH_NANOS = 100_000;
 
-    /** More than a card's link and its staging copies are likely to move. */
-    private static final int BYTES_PER_NANO = 16;
+    /** What launches move over PCIe 5 at best. */
+    private static final int BYTES_PER_NANO = 36;
 
     /** Among a size's GPUs, this bit says that they have been looked for. */
     private static final int SOUGHT = 1 << 31;

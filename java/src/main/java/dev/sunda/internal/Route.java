@@ -7,7 +7,7 @@ enum Route {
     /** The JVM, on the common pool. */
     POOL(DeviceKind.JVM, 3_000, Long.MAX_VALUE),
     CPU(DeviceKind.CPU, 2_000, Long.MAX_VALUE),
-    PTX(DeviceKind.PTX, 200_000, Long.MAX_VALUE),
+    PTX(DeviceKind.PTX, 30_000, Long.MAX_VALUE),
     HSAIL(DeviceKind.HSAIL, 200_000, Long.MAX_VALUE);
 
     final DeviceKind device;

@@ -174,8 +174,8 @@ class PolicyTest {
 
     @Test
     void aGpuIsSoughtOnceAndOnlyForLongLaunchesThatCouldPayForTheirCopies() {
-        run(machine(3, 0.5), 100_000, 50_000);
-        assertFalse(policy.claimGpuSearch(100_000));
+        run(machine(3, 0.5), 50_000, 100_000);
+        assertFalse(policy.claimGpuSearch(50_000));
         int items = 10_000_000;
         run(machine(3, 0.5), items, 20);
         assertFalse(policy.claimGpuSearch(items));
@@ -183,7 +183,7 @@ class PolicyTest {
         assertTrue(policy.claimGpuSearch(items));
         assertFalse(policy.claimGpuSearch(items));
         assertTrue(policy.isWorthMoving(items, 4L * items));
-        assertFalse(policy.isWorthMoving(items, 24L * items));
+        assertFalse(policy.isWorthMoving(items, 48L * items));
     }
 
     @Test
