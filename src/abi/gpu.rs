@@ -109,6 +109,8 @@ pub struct Interface {
     /// Whether the threads of a block work together. Blocks must then have [`super::FOLD`] threads, and each grid must
     /// begin at a multiple of that, and end at one or with the launch's last item.
     pub folds: bool,
+    /// If not, an item's time has a bound that no input changes.
+    pub has_loops: bool,
 }
 
 impl Interface {

@@ -45,6 +45,19 @@ pub struct Schema {
     pub result: Option<ZoneId>,
 }
 
+impl Schema {
+    /// Whether an input is an array of a private zone, from which the launch takes no result.
+    pub fn is_scratch(&self, input: u32) -> bool {
+        use Supply::*;
+        match self.supplies.get(&input) {
+            Some(&(Field(zone, _) | Classes(zone) | Hashes(zone) | Lengths(zone) | Starts(zone) | Arena(zone, _))) => {
+                self.zones[zone].is_private && self.result != Some(zone)
+            }
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Zone {
     /// Whether one object must have one number: it is written, compared, or part of a cycle of zones.

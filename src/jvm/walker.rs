@@ -73,7 +73,7 @@ fn methods(env: Env) -> Result<&'static Methods, Thrown> {
         prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
         walk: find(
             "walk",
-            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIILdev/sunda/internal/heap/VolatileLog;)\
+            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;)\
              [Ljava/lang/Object;",
         )?,
         write_back: find("writeBack", "(Ldev/sunda/internal/heap/Walk;)V")?,
@@ -115,21 +115,20 @@ impl Walker {
         Ok(changed.expect("it returns an int").number().bits() as i32)
     }
 
-    /// `objects` are the roots, and then by handle the arrays that must stay in place.
+    /// `objects` are the roots, and then by handle the arrays that must stay in place. `room` has the items, the two
+    /// budgets and the width, as `Walk.of` takes them.
     pub fn walk<'e>(
         &self,
         env: Env<'e>,
         objects: &[Option<&Object<'e>>],
-        items: i32,
-        object_budget: i32,
-        element_budget: i32,
+        room: [i32; 4],
         log: Option<&Object<'e>>,
     ) -> Result<Walked<'e>, Thrown<'e>> {
         let methods = methods(env)?;
-        let [items, object_budget, element_budget] = [items, object_budget, element_budget].map(JavaValue::int);
+        let [items, object_budget, element_budget, width] = room.map(JavaValue::int);
         let schema = JavaValue::Reference(self.0.get(env));
         let log = JavaValue::Reference(log.cloned());
-        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget, log];
+        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget, width, log];
         let results = methods.walk.object(env, &args)?;
         Ok(match result(&results, WORDS)?.ints()?[..] {
             [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {

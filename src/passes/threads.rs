@@ -42,7 +42,7 @@ pub fn assign_to_threads(
         assume_checks(&mut function, &flow, &footprint, proofs);
     }
     let (words_per_record, folds) = (exits::VALUES + most_saved(&function, &flow), function.combiner.is_some());
-    let mut interface = Interface { words_per_record, folds, ..Interface::default() };
+    let mut interface = Interface { words_per_record, folds, has_loops: flow.has_loops(), ..Interface::default() };
     let exact = if assumes_checks { exact_stores(&function, &flow, &footprint) } else { Vec::new() };
     if !shares_memory {
         interface.transfers = transfers(&function, &flow, &footprint, &exact);

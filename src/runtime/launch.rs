@@ -186,7 +186,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let marshal = |inputs, log: Option<&_>| {
-            let room = Room { budget, items: self.count };
+            let room = Room { budget, items: self.count, width: R::WINDOW_WIDTH };
             Marshalled::new(self.env, &kernel.symbols, code, inputs, room, needs_identity, log)
         };
         let marshalled = match Volatiles::marshal(self.env, self.body, &kernel, inputs, &mut self.passes, marshal) {
@@ -245,7 +245,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         refresh: Option<Instant>,
     ) -> Result<Ran<'k>, Stop<'e>> {
         while let Some(first) = self.pending.front().map(|items| items.start) {
-            let window_end = (first - first % marshalled.window()).saturating_add(marshalled.window());
+            let takes_all = R::TAKES_MANY_WINDOWS && !marshalled.needs_new_walk_for_each_window();
+            let window = if takes_all { i32::MAX } else { marshalled.window() };
+            let window_end = (first - first % window).saturating_add(window);
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);
             let given = self.is_optional.then(|| self.pending.clone());

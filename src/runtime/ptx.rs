@@ -27,6 +27,8 @@ const TIMING: &str = "sunda::timing";
 /// Each call runs until the items are done or enough have exited.
 pub struct OnCard {
     card: &'static Card,
+    /// The most threads that may copy.
+    cores: usize,
     /// The kernel's name and the costs so far, once a timed launch has run items.
     timed: Option<(String, Costs)>,
     yielded: Option<Yield>,
@@ -37,9 +39,10 @@ pub struct OnCard {
 }
 
 impl OnCard {
-    pub fn new(card: &'static Card) -> OnCard {
+    pub fn new(card: &'static Card, cores: usize) -> OnCard {
         OnCard {
             card,
+            cores,
             timed: None,
             yielded: None,
             yields: 0,
@@ -66,6 +69,8 @@ impl Runner for OnCard {
     const LAUNCHES: Counter = Counter::PtxLaunches;
     const ITEMS: Counter = Counter::PtxItems;
     const NEEDS_IDENTITY: bool = true;
+    const WINDOW_WIDTH: i32 = 8;
+    const TAKES_MANY_WINDOWS: bool = true;
     const SHORTEST_RUN: usize = 256;
 
     fn run<'k, 'e>(
@@ -76,7 +81,7 @@ impl Runner for OnCard {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         self.may_have_stored.set(false);
-        let arrays = &Copied::new(marshalled, &self.may_have_stored);
+        let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
         let (variant, current, loaded) =
             self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
@@ -88,7 +93,8 @@ impl Runner for OnCard {
         let first = pending[0].start;
         let launch = |kept: &mut [Kept]| {
             arrays.may_have_stored.update(|before| before || !kept.is_empty());
-            let request = Request { inputs: &marshalled.inputs, arrays, kept, pending, max_exits, is_timed };
+            let (inputs, window) = (&marshalled.inputs, marshalled.window());
+            let request = Request { inputs, arrays, kept, pending, max_exits, window, is_timed };
             loaded.run(&current, request).map_err(|cause| {
                 let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
                 (cause, may_repeat)
@@ -106,7 +112,7 @@ impl Runner for OnCard {
     }
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
-        self.load(code, &Copied::new(marshalled, &self.may_have_stored), items).map(drop)
+        self.load(code, &Copied::new(marshalled, &self.may_have_stored, self.cores), items).map(drop)
     }
 
     fn has_changed_nothing(&self) -> bool {
@@ -141,11 +147,12 @@ struct Copied<'a, 'e> {
     marshalled: &'a Marshalled<'e>,
     shapes: Vec<Shape>,
     may_have_stored: &'a Cell<bool>,
+    cores: usize,
 }
 
 impl<'a, 'e> Copied<'a, 'e> {
-    fn new(marshalled: &'a Marshalled<'e>, may_have_stored: &'a Cell<bool>) -> Self {
-        Copied { marshalled, shapes: marshalled.shapes().collect(), may_have_stored }
+    fn new(marshalled: &'a Marshalled<'e>, may_have_stored: &'a Cell<bool>, cores: usize) -> Self {
+        Copied { marshalled, shapes: marshalled.shapes().collect(), may_have_stored, cores }
     }
 }
 
@@ -158,5 +165,13 @@ impl Arrays for Copied<'_, '_> {
         self.may_have_stored.update(|before| before || writes);
         let held = self.marshalled.with_elements(handle, writes, work);
         held.map_err(|_| device::Error::cannot_pin())
+    }
+
+    fn helpers(&self) -> Option<&'static device::Helpers> {
+        super::cpu::helpers()
+    }
+
+    fn cores(&self) -> usize {
+        self.cores
     }
 }

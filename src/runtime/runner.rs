@@ -17,6 +17,10 @@ pub trait Runner {
     const ITEMS: Counter;
     /// Whether the device works on copies or mappings, so that one array must have one handle.
     const NEEDS_IDENTITY: bool;
+    /// How many times the usual room it would like for a window, whose items are all that it can run at once.
+    const WINDOW_WIDTH: i32 = 1;
+    /// Whether a run may be given items of several windows. It then stops after the first from which an item exits.
+    const TAKES_MANY_WINDOWS: bool = false;
     /// The fewest consecutive items that are worth giving to the device again, when each range costs it a kernel.
     const SHORTEST_RUN: usize = 1;
 

@@ -19,10 +19,10 @@ fn bytes_of(shape: &Shape) -> u64 {
     shape.length as u64 * shape.element_bytes as u64
 }
 
-/// The most that a card would be sent and would send back.
+/// The most that a card would be sent and would send back, if no item exits.
 pub fn most_moved(marshalled: &Marshalled) -> u64 {
     let both_ways = |(handle, shape)| bytes_of(&shape) * (1 + u64::from(marshalled.is_written(handle)));
-    marshalled.shapes().enumerate().map(both_ways).sum()
+    marshalled.shapes().enumerate().filter(|(_, shape)| !shape.is_scratch).map(both_ways).sum()
 }
 
 /// What has been copied out of objects and short rows, on any device.
@@ -59,7 +59,7 @@ pub fn marshalled_bytes(code: &Code, marshalled: &Marshalled) -> u64 {
     bytes + copies.iter().map(|&handle| bytes_of(&shapes[handle])).sum::<u64>()
 }
 
-/// What a card would be sent for these items, and the most that it would send back.
+/// What a card would be sent for these items, and the most that it would send back if none exits.
 pub fn card_bytes(interface: &Interface, marshalled: &Marshalled, items: &Items) -> [u64; 2] {
     let shapes: Vec<Shape> = marshalled.shapes().collect();
     let all = |handle: usize| (0, i64::from(shapes[handle].length));
@@ -87,5 +87,5 @@ pub fn card_bytes(interface: &Interface, marshalled: &Marshalled, items: &Items)
     let bytes = |(handle, (start, end)): (usize, (i64, i64))| {
         (end.min(all(handle).1) - start.max(0)).max(0) as u64 * shapes[handle].element_bytes as u64
     };
-    hulls.map(|hulls| hulls.into_iter().map(bytes).sum())
+    hulls.map(|hulls| hulls.into_iter().filter(|(handle, _)| !shapes[*handle].is_scratch).map(bytes).sum())
 }

@@ -34,6 +34,8 @@ pub struct DeviceMemory {
 /// Page-locked, so that copies to and from it are asynchronous.
 pub struct HostMemory {
     pub address: usize,
+    /// Where kernels find it.
+    pub mapped: Address,
     pub bytes: usize,
     _owned: Owned,
 }
@@ -100,10 +102,13 @@ impl Current {
     }
 
     pub fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error> {
-        let mut address = 0;
+        let (driver, mut address, mut mapped) = (self.card.driver, 0, 0);
         // SAFETY: the pointer is to a local.
-        unsafe { call!(self.card.driver, cuMemHostAlloc(&raw mut address, bytes, 0)) }?;
-        Ok(HostMemory { address, bytes, _owned: self.own(Resource::HostMemory(address)) })
+        unsafe { call!(driver, cuMemHostAlloc(&raw mut address, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)) }?;
+        let owned = self.own(Resource::HostMemory(address));
+        // SAFETY: the memory has just been allocated, and the pointer is to a local.
+        unsafe { call!(driver, cuMemHostGetDevicePointer_v2(&raw mut mapped, address, 0)) }?;
+        Ok(HostMemory { address, mapped, bytes, _owned: owned })
     }
 
     /// The driver refuses a range that overlaps one that is mapped already, by any thread.

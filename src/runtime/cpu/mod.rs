@@ -43,6 +43,10 @@ pub fn initialize(cores: usize) {
     CPU.get_or_init(|| Cpu::new(cores));
 }
 
+pub(super) fn helpers() -> Option<&'static device::Helpers> {
+    cpu().ok()?.helpers()
+}
+
 fn cpu() -> Result<&'static Cpu, device::Error> {
     CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
 }

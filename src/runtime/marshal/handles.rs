@@ -26,6 +26,7 @@ struct Entry<'e> {
     /// What the kernel may do with it after finding its handle in a column.
     is_read_as_row: bool,
     is_written_as_row: bool,
+    is_scratch: bool,
     /// Of elements outside the heap. The object is then no array, but a buffer or a segment.
     address: Option<usize>,
 }
@@ -56,13 +57,15 @@ impl<'e> Handles<'e> {
             entry.length = entry.object.array_length();
             entry.kind = entry.kind.or(usage.element.map(kind_of));
             assert!(entry.kind != Some(Kind::Reference), "an array whose references are touched is in a zone");
-            self.use_directly(handle, usage);
+            self.use_directly(handle, usage, false);
         }
         handle as u64
     }
 
-    pub fn use_directly(&mut self, handle: usize, usage: ArrayUse) {
-        self.entries[handle - 1].is_written |= usage.writes;
+    pub fn use_directly(&mut self, handle: usize, usage: ArrayUse, is_scratch: bool) {
+        let entry = &mut self.entries[handle - 1];
+        entry.is_written |= usage.writes;
+        entry.is_scratch = is_scratch;
     }
 
     /// By handle less one, the arrays whose elements the kernel touches.
@@ -95,6 +98,7 @@ impl<'e> Handles<'e> {
             is_read_as_row: page.is_row && page.is_read,
             is_written_as_row: page.is_row && page.is_written,
             address: Some(page.address),
+            is_scratch: false,
         });
         self.entries.len() as u64
     }
@@ -147,6 +151,7 @@ impl<'e> Handles<'e> {
             element_bytes: entry.kind.map_or(0, Kind::bytes),
             is_read_as_row: entry.is_read_as_row,
             is_written_as_row: entry.is_written_as_row,
+            is_scratch: entry.is_scratch,
         };
         [Shape::default()].into_iter().chain(self.entries.iter().map(shape))
     }
@@ -164,8 +169,17 @@ impl<'e> Handles<'e> {
     fn push(&mut self, object: Object<'e>) -> usize {
         let object =
             if self.is_checked && self.entries.len() >= MAX_LOCAL_OBJECTS { object.into_global() } else { object };
-        let (length, kind, is_written, is_read_as_row, is_written_as_row, address) = Default::default();
-        self.entries.push(Entry { object, length, kind, is_written, is_read_as_row, is_written_as_row, address });
+        let (length, kind, is_written, is_read_as_row, is_written_as_row, is_scratch, address) = Default::default();
+        self.entries.push(Entry {
+            object,
+            length,
+            kind,
+            is_written,
+            is_read_as_row,
+            is_written_as_row,
+            is_scratch,
+            address,
+        });
         self.entries.len()
     }
 }

@@ -48,6 +48,8 @@ impl<'e> From<Thrown<'e>> for Unfit<'e> {
 pub struct Room {
     pub budget: Budget,
     pub items: i32,
+    /// See [`super::runner::Runner::WINDOW_WIDTH`].
+    pub width: i32,
 }
 
 pub struct Marshalled<'e> {
@@ -96,7 +98,8 @@ impl<'e> Marshalled<'e> {
         items: i32,
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
-        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, Room { budget, items }, needs_identity, None)?;
+        let mut this =
+            Marshalled::on_heap(env, symbols, code, &inputs, Room { budget, items, width: 1 }, needs_identity, None)?;
         windows::bind(&symbols.windows, &inputs, |_, _| Ok(true), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
@@ -142,7 +145,7 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        Room { budget, items }: Room,
+        Room { budget, items, width }: Room,
         log: Option<&Object<'e>>,
     ) -> Result<(), Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
@@ -162,19 +165,20 @@ impl<'e> Marshalled<'e> {
         };
         let root = |input: &u32| inputs[*input as usize].object();
         let objects: Vec<_> = schema.roots.keys().map(root).chain(self.handles.touched_arrays()).collect();
-        let (walk, words, arrays) = match walker.walk(env, &objects, items, budget.objects, budget.elements, log)? {
-            Walked::Done { walk, words, arrays } => (walk, words, arrays),
-            Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
-            Walked::SharedReferenceArray => return Err(Unfit::Aliased),
-            Walked::TooLarge(limit) => return Err(Unfit::TooLarge(limit)),
-        };
+        let (walk, words, arrays) =
+            match walker.walk(env, &objects, [items, budget.objects, budget.elements, width], log)? {
+                Walked::Done { walk, words, arrays } => (walk, words, arrays),
+                Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
+                Walked::SharedReferenceArray => return Err(Unfit::Aliased),
+                Walked::TooLarge(limit) => return Err(Unfit::TooLarge(limit)),
+            };
         let walk = self.walk.insert(walk);
         self.window = walk.window;
         self.handles.extend(walk, &arrays)?;
         for (&input, &word) in schema.roots.keys().chain(schema.supplies.keys()).zip(&words) {
             self.inputs[input as usize] = word.into();
             if let Some(&Some(usage)) = uses.inputs.get(&input).filter(|_| schema.supplies.contains_key(&input)) {
-                self.handles.use_directly(word as usize, usage);
+                self.handles.use_directly(word as usize, usage, schema.is_scratch(input));
             }
         }
         Ok(())

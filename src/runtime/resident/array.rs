@@ -6,7 +6,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::bytecode::Kind;
 use crate::device::cuda::copying::{self, Mirror};
-use crate::device::{Arrays, Error, Shape};
+use crate::device::{Arrays, Error, Helpers, Shape};
 use crate::jvm::{Env, Object, PinRequest, Pins, Retained, Thrown};
 use crate::runtime::statistics::Counter;
 
@@ -99,5 +99,9 @@ impl Arrays for Host<'_, '_> {
         let request =
             [PinRequest { array: array.object(self.env), kind: array.kind, length: array.length, is_written }];
         Pins::hold(self.env, &request, |addresses| work(addresses[0])).map_err(|_| Error::cannot_pin())
+    }
+
+    fn helpers(&self) -> Option<&'static Helpers> {
+        crate::runtime::cpu::helpers()
     }
 }

@@ -26,15 +26,24 @@ pub struct Batch<T> {
     pub pieces: Vec<(Piece<T>, usize)>,
     /// Gaps that start below this offset are not copied.
     first_gap: usize,
+    /// The staging buffer is the arena, so there are no copies.
+    is_in_place: bool,
 }
 
 impl<T: Clone> Batch<T> {
     pub fn new(first_gap: usize) -> Batch<T> {
-        Batch { copies: Vec::new(), pieces: Vec::new(), first_gap }
+        Batch { copies: Vec::new(), pieces: Vec::new(), first_gap, is_in_place: false }
+    }
+
+    pub fn in_place() -> Batch<T> {
+        Batch { is_in_place: true, ..Batch::new(0) }
     }
 
     /// Takes pieces, or the first part of one, from the queue. It leaves room for [`Batch::add_word`].
     pub fn fill(mut self, queue: &mut VecDeque<Piece<T>>) -> Batch<T> {
+        if self.is_in_place {
+            self.pieces.extend(queue.drain(..).map(|piece| (piece.clone(), piece.bytes.start)));
+        }
         while let Some(piece) = queue.pop_front() {
             if let Some(rest) = self.add(piece, STAGING_BYTES - GAP_BYTES - 2 * WORD) {
                 queue.push_front(rest);
@@ -49,8 +58,10 @@ impl<T: Clone> Batch<T> {
         assert!(rest.is_none(), "a batch has room for one more word");
     }
 
+    /// How many cross the bus.
     pub fn bytes(&self) -> u64 {
-        self.copies.iter().map(|(bytes, _)| bytes.len() as u64).sum()
+        let in_place = self.pieces.iter().filter(|_| self.is_in_place).map(|(piece, _)| &piece.bytes);
+        self.copies.iter().map(|(bytes, _)| bytes).chain(in_place).map(|bytes| bytes.len() as u64).sum()
     }
 
     /// Returns what does not fit.

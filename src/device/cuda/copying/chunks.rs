@@ -7,7 +7,7 @@ use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{Layout, Sink, Source};
 use super::merge::runs_that_ended;
 use super::session::{Kernel, LANES, Session, WORD, in_order};
-use super::{Loaded, MAX_WAVES, Outcome, Request, mirror, placed};
+use super::{Loaded, Outcome, Request, mirror, placed};
 use crate::abi::Items;
 use crate::abi::gpu::exits;
 use crate::device::Error;
@@ -18,7 +18,7 @@ const MAX_EXIT_BYTES: usize = 128 << 20;
 const EXIT_SHARE: usize = 64;
 
 pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
-    let Request { inputs, arrays, kept, pending, max_exits, is_timed } = request;
+    let Request { inputs, arrays, kept, pending, max_exits, window, is_timed } = request;
     let interface = &*loaded.interface;
     let all = pending[0].start..pending[pending.len() - 1].end;
 
@@ -39,13 +39,17 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     let has_exits = interface.can_exit();
     let record_bytes = if has_exits { interface.words_per_record * WORD } else { 0 };
     let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
-    let mut max_chunk = loaded.whole_blocks((MAX_WAVES as usize * loaded.wave()).min(exit_room.unwrap_or(usize::MAX)));
-    let is_one_chunk = pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave());
+    let mut max_chunk = loaded.whole_blocks(loaded.longest_chunk().min(exit_room.unwrap_or(usize::MAX)));
+    max_chunk = max_chunk.min(window as usize);
+    let is_one_chunk =
+        pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave()) && all.start / window == (all.end - 1) / window;
     let may_stream = !is_one_chunk && pending.len() == 1;
     let mut layout = Layout::new(interface, inputs, placed, &all, may_stream, standing.is_none());
-    // A chunk's copies should fit one step, so that they overlap other chunks. The margin is for stencils and gaps.
-    if let Some(items) = (STAGING_BYTES / 16 * 15).checked_div(layout.streamed_bytes_per_item()) {
-        max_chunk = max_chunk.min((items / loaded.wave()).max(1) * loaded.wave());
+    let bytes_per_item = layout.streamed_bytes_per_item();
+    let short_chunk = items_in_a_step(loaded, bytes_per_item).filter(|&items| items < max_chunk.min(all.len()));
+    let is_sample = short_chunk.is_some() && loaded.pace.take_sample();
+    if let Some(items) = short_chunk.filter(|_| loaded.pace.gains_by_overlap(bytes_per_item)) {
+        max_chunk = items;
     }
 
     // A chunk's exits have been read by the time that its lane, and so its area, comes round again.
@@ -58,29 +62,43 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     let counts = areas.clone().filter(|_| has_exits).map(|area| area + exits::COUNT * WORD);
     uploads.extend(counts.map(|count| Piece { bytes: count..count + WORD, what: Source::Zeros }));
 
-    let arena = Arc::new(current.allocate(layout.end + areas.len() * area_bytes)?);
-    layout.arena = arena.address;
-    memory.push(arena);
+    let is_in_place = is_one_chunk && layout.suits_the_bus(interface);
+    if !is_in_place {
+        let arena = Arc::new(current.allocate(layout.end + areas.len() * area_bytes)?);
+        layout.arena = arena.address;
+        memory.push(arena);
+    }
     let mut tables = layout.write_tables();
     if let Some(standing) = standing {
         let block = standing.block_with(current, arrays, std::mem::take(&mut tables), &mut costs)?;
         layout.tables_apart = Some(block.address);
         memory.push(block);
     }
-    let mut session = Session::new(current, arrays, layout, tables, memory, is_timed);
+    let mut session = Session::new(current, arrays, layout, tables, memory, is_timed || is_sample);
     (session.kernel, session.outcome.costs) = (Some(Kernel { loaded, inputs }), costs);
+    if is_in_place {
+        session.work_in_place()?;
+    }
     mirrors.iter_mut().for_each(|(mirror, _)| mirror.is_doubtful = true);
     let mut chunks = Vec::new();
     for area in areas.cycle() {
-        let items = claim(pending, max_chunk.min(loaded.items_in_a_slice()));
+        let items = claim(pending, window, max_chunk.min(loaded.pace.waves_in_a_slice() * loaded.wave()));
         chunks.push(items.clone());
         let is_last = pending.is_empty() || session.outcome.exited.len() >= max_exits;
+        let ends_window = !is_last && pending[0].start / window > items.start / window;
         queue_chunk(&mut session, items, has_exits.then_some(area), std::mem::take(&mut uploads), is_last)?;
         if is_last {
             break;
         }
+        if ends_window && has_exits && session.has_any_exited()? {
+            session.queue_downloads(in_order(session.layout.marked_downloads().collect()))?;
+            break;
+        }
     }
     let outcome = session.end()?;
+    if is_sample {
+        loaded.pace.record_kernels(outcome.started, outcome.costs.kernel_time);
+    }
     for (mirror, transfer) in mirrors {
         mirror.is_doubtful = false;
         if !transfer.exact_writes.is_empty() {
@@ -91,8 +109,15 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     Ok(outcome)
 }
 
-fn claim(pending: &mut VecDeque<Items>, most: usize) -> Items {
+/// To overlap other chunks, a chunk's copies must fit one step. The margin is for stencils and gaps.
+fn items_in_a_step(loaded: &Loaded, bytes_per_item: usize) -> Option<usize> {
+    let items = (STAGING_BYTES / 16 * 15).checked_div(bytes_per_item)?;
+    Some((items / loaded.wave()).max(1) * loaded.wave())
+}
+
+fn claim(pending: &mut VecDeque<Items>, window: i32, most: usize) -> Items {
     let first = &mut pending[0];
+    let most = most.min((window - first.start % window) as usize);
     let items = first.start..first.start + most.min(first.len()) as i32;
     first.start = items.end;
     if first.start == first.end {

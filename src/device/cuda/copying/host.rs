@@ -6,6 +6,7 @@
 use super::batch::{Batch, Piece};
 use super::layout::{Layout, Sink, Source};
 use super::merge::Staged;
+use super::parts::{Crew, PART_BYTES, cut};
 use super::placed::Placed;
 use crate::abi::Exited;
 use crate::device::{Arrays, Elements, Error};
@@ -13,10 +14,16 @@ use crate::device::{Arrays, Elements, Error};
 pub struct Host<'a> {
     arrays: &'a dyn Arrays,
     tables: Vec<u8>,
-    /// The latest of a large array's marks to come back, and the element of the first.
-    pub marks: Vec<u8>,
-    pub first_mark: usize,
+    pub marks: Marks,
     pub pins: u64,
+}
+
+/// The latest of a large array's marks to come back.
+#[derive(Default)]
+pub struct Marks {
+    pub bytes: Vec<u8>,
+    /// The element of the first.
+    pub first: usize,
 }
 
 impl Sink {
@@ -30,7 +37,7 @@ impl Sink {
 
 impl<'a> Host<'a> {
     pub fn new(arrays: &'a dyn Arrays, tables: Vec<u8>) -> Host<'a> {
-        Host { arrays, tables, marks: Vec::new(), first_mark: 0, pins: 0 }
+        Host { arrays, tables, marks: Marks::default(), pins: 0 }
     }
 
     pub fn stage(&mut self, layout: &Layout, uploads: &Batch<Source>, staging: &mut [u8]) -> Result<(), Error> {
@@ -46,14 +53,26 @@ impl<'a> Host<'a> {
                     staged.copy_from_slice(&self.tables[start - layout.tables.start..][..staged.len()])
                 }),
                 Source::Elements(handle) => {
-                    let offset = layout.arrays[handle].offset;
+                    let (offset, crew) = (layout.arrays[handle].offset, Crew::of(self.arrays, pieces));
                     self.pins += 1;
-                    self.arrays
-                        .with_elements(handle, false, |from| fill(&|start, staged| from.read(start - offset, staged)))?
+                    self.arrays.with_elements(handle, false, |from| {
+                        let (from, mut rest, mut passed) = (from.past_cache(crew.is_long), &mut *staging, 0);
+                        let parts = cut(pieces).map(|(piece, staged)| {
+                            let (gap, length) = (staged - passed, piece.bytes.len());
+                            passed = staged + length;
+                            (piece.bytes.start, &mut rest.split_off_mut(..gap + length).expect("it fits")[gap..])
+                        });
+                        crew.share(parts, |(start, staged)| from.read(start - offset, staged))
+                    })?
                 }
             }
         }
         Ok(())
+    }
+
+    /// Wakes the threads that will merge these, while the card is still at work.
+    pub fn expect(&self, downloads: &Batch<Sink>) {
+        Crew::of(self.arrays, &downloads.pieces).rouse();
     }
 
     /// `exited` is in order, and holds every item of these downloads that exited.
@@ -68,30 +87,34 @@ impl<'a> Host<'a> {
         for pieces in downloads.pieces.chunk_by(|(one, _), (next, _)| one.what.handle() == next.what.handle()) {
             if let Some(handle) = pieces[0].0.what.handle() {
                 self.pins += 1;
+                let (array, marks, crew) = (&layout.arrays[handle], &self.marks, Crew::of(self.arrays, pieces));
                 self.arrays.with_elements(handle, true, |to| {
-                    for each in pieces {
-                        self.merge_piece(&layout.arrays[handle], &each.0, bytes(each), exited, to);
-                    }
+                    let to = &to.past_cache(crew.is_long);
+                    crew.share(cut(pieces), |each| marks.merge_piece(array, &each.0, bytes(&each), exited, to))
                 })?;
             } else {
-                let marks = pieces.iter().filter(|(piece, _)| piece.what == Sink::Marks);
-                marks.for_each(|each| self.marks.extend_from_slice(bytes(each)));
+                for each in pieces.iter().filter(|(piece, _)| piece.what == Sink::Marks) {
+                    let (from, to) = (bytes(each), &mut self.marks.bytes);
+                    to.resize(from.len(), 0);
+                    let parts = to.chunks_mut(PART_BYTES).zip(from.chunks(PART_BYTES));
+                    Crew::of(self.arrays, pieces).share(parts, |(to, from)| to.copy_from_slice(from));
+                }
             }
         }
         Ok(())
     }
+}
 
+impl Marks {
     fn merge_piece(&self, array: &Placed, piece: &Piece<Sink>, bytes: &[u8], exited: &[Exited], to: &Elements) {
         let end = piece.bytes.end.min(array.marks().start);
         let (bytes, own_marks) = bytes.split_at(end - piece.bytes.start);
         let elements = array.elements(&(piece.bytes.start..end));
         let staged = Staged { bytes, elements, element_bytes: array.element_bytes };
         match &piece.what {
-            Sink::Exact(_, items) => {
-                array.transfer.exact_writes.iter().for_each(|&stride| staged.merge_exact(to, stride, items, exited))
-            }
+            Sink::Exact(_, items) => staged.merge_exact(to, &array.transfer.exact_writes, items, exited),
             Sink::Dirty(_) => {
-                staged.merge_marked(to, &self.marks[staged.elements.start - self.first_mark..][..staged.elements.len()])
+                staged.merge_marked(to, &self.bytes[staged.elements.start - self.first..][..staged.elements.len()])
             }
             _ if array.stores.is_empty() => staged.merge_marked(to, own_marks),
             _ => {

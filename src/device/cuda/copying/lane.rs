@@ -3,7 +3,7 @@
 use super::Costs;
 use super::batch::STAGING_BYTES;
 use crate::device::Error;
-use crate::device::cuda::{Current, Event, HostMemory, Stream};
+use crate::device::cuda::{Address, Current, Event, HostMemory, Stream};
 
 const MAX_IDLE_LANES: usize = 12;
 
@@ -63,6 +63,11 @@ impl Lane {
         assert!(!self.is_busy, "the card may be using the staging buffer");
         // SAFETY: the lane owns these bytes, and no copy is queued.
         unsafe { std::slice::from_raw_parts_mut(self.staging.address as *mut u8, self.staging.bytes) }
+    }
+
+    /// Where a kernel finds the staging buffer.
+    pub fn mapped_staging(&self) -> Address {
+        self.staging.mapped
     }
 
     /// Comes before any work is queued. Returns the staging buffer, which is the card's until [`Lane::wait`].

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::batch::{GAP_BYTES, Piece};
+use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
 use super::placed::{Placed, Section};
 use crate::abi::Items;
 use crate::abi::gpu::{Interface, Parameter, Stride};
@@ -28,7 +28,7 @@ pub enum Sink {
     Exact(usize, Items),
     /// All of a small array's elements, and then its marks.
     Marked(usize),
-    /// Some of a large array's marks.
+    /// Some of a large array's marks, in one piece.
     Marks,
     /// Elements among which are those that the latest [`Sink::Marks`] name.
     Dirty(usize),
@@ -133,6 +133,13 @@ impl Layout {
         [0; WORD].into_iter().chain(data).chain(lengths).collect()
     }
 
+    /// Whether a kernel can work on the arena where the host has it, for less than the calls that would copy it cost.
+    /// Each of its accesses then crosses the bus.
+    pub fn suits_the_bus(&self, interface: &Interface) -> bool {
+        let suits = |array: &Placed| array.is_contiguous() && !(interface.has_loops && array.is_read());
+        self.end <= WHOLE_BYTES && !interface.can_exit() && !self.has_tables && self.arrays.iter().all(suits)
+    }
+
     /// About how many bytes an item adds to its chunk's upload or to its download, whichever is more.
     pub fn streamed_bytes_per_item(&self) -> usize {
         let bytes = |array: &Placed, strides: &[Stride]| {
@@ -150,7 +157,7 @@ impl Layout {
             if matches!(array.section, Section::Read | Section::ReadAndWritten) {
                 let piece = |elements| Piece { bytes: array.bytes(elements), what: Source::Elements(handle) };
                 match array.transfer.reads_anywhere {
-                    true => pieces.push(piece(0..array.length)),
+                    true => pieces.push(piece(0..if array.is_scratch { 1 } else { array.length })),
                     false => pieces.extend(array.spans(&array.transfer.strided_reads, items).into_iter().map(piece)),
                 }
                 pieces.push(Piece { bytes: array.marks(), what: Source::Zeros });

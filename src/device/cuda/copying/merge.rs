@@ -22,13 +22,20 @@ impl Staged<'_> {
         to.write(elements.start * size, &self.bytes[(elements.start - first) * size..(elements.end - first) * size]);
     }
 
-    /// The stride must stay inside the array for all the items. `exited` is in order, and may hold other items too.
-    pub fn merge_exact(&self, to: &Elements, stride: Stride, items: &Items, exited: &[Exited]) {
-        runs_that_ended(items, exited).for_each(|run| self.merge_run(to, stride, &run));
+    /// The strides must stay inside the array for all the items. `exited` is in order, and may hold other items too.
+    pub fn merge_exact(&self, to: &Elements, strides: &[Stride], items: &Items, exited: &[Exited]) {
+        let whole = whole_records(strides);
+        for run in runs_that_ended(items, exited) {
+            match whole {
+                Some([first, last]) => self.merge_run(to, (first.span(&run).0, last.span(&run).1), 1),
+                None => {
+                    strides.iter().for_each(|it| self.merge_run(to, it.span(&run), it.step.unsigned_abs() as usize))
+                }
+            }
+        }
     }
 
-    fn merge_run(&self, to: &Elements, stride: Stride, items: &Items) {
-        let ((low, high), step) = (stride.span(items), stride.step.unsigned_abs() as usize);
+    fn merge_run(&self, to: &Elements, (low, high): (i64, i64), step: usize) {
         let first = low as usize + self.elements.start.saturating_sub(low as usize).next_multiple_of(step);
         let elements = first..self.elements.end.min(high as usize + 1);
         if step > 1 {
@@ -40,15 +47,41 @@ impl Staged<'_> {
 
     /// There is a mark for each of the staged elements.
     pub fn merge_marked(&self, to: &Elements, marks: &[u8]) {
+        let mut solid = self.elements.start..self.elements.start;
         for (block, first) in marks.chunks(BLOCK).zip(self.elements.clone().step_by(BLOCK)) {
+            let end = first + block.len();
             if block == [1; BLOCK] {
-                self.write(to, first..first + BLOCK);
-            } else if block != [0; BLOCK] {
-                let marked = block.iter().zip(first..).filter(|(mark, _)| **mark != 0);
-                marked.for_each(|(_, element)| self.write(to, element..element + 1));
+                solid.end = end;
+                continue;
+            }
+            self.write(to, std::mem::replace(&mut solid, end..end));
+            // A branch on each mark would be mispredicted wherever stores depend on the data.
+            let mut marked = if block == [0; BLOCK] { 0 } else { bits_of(block) };
+            while marked != 0 {
+                let element = first + marked.trailing_zeros() as usize;
+                self.write(to, element..element + 1);
+                marked &= marked - 1;
             }
         }
+        self.write(to, solid);
     }
+}
+
+/// A bit for each mark of a block, the first lowest.
+fn bits_of(block: &[u8]) -> u64 {
+    /// Multiplying by this gathers the low bit of each byte in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let (words, rest) = block.as_chunks();
+    let last = rest.iter().rfold(0, |bits, &mark| bits << 1 | u64::from(mark));
+    words.iter().rfold(last, |bits, &word| bits << 8 | u64::from_le_bytes(word).wrapping_mul(GATHER) >> 56)
+}
+
+/// The first and the last of strides that between them leave no element out, as `3 * i`, `3 * i + 1` and `3 * i + 2` do.
+fn whole_records(strides: &[Stride]) -> Option<[Stride; 2]> {
+    let (&first, &last) = (strides.iter().min()?, strides.iter().max()?);
+    let has = |offset| strides.contains(&Stride { offset, ..first });
+    let is_record = first.step == last.step && first.offset.abs_diff(last.offset) == first.step.unsigned_abs() - 1;
+    (is_record && (first.offset..last.offset).all(has)).then_some([first, last])
 }
 
 /// The items that did not exit. `exited` is in order, and may hold other items too.
@@ -61,14 +94,16 @@ pub fn runs_that_ended(items: &Items, exited: &[Exited]) -> impl Iterator<Item =
 
 /// Stretches that cover all the marks that are set.
 pub fn dirty_stretches(marks: &[u8]) -> Vec<Range<usize>> {
-    let mut stretches: Vec<Range<usize>> = Vec::new();
-    let blocks = marks.chunks(BLOCK).zip((0..).step_by(BLOCK));
-    for (block, first) in blocks.filter(|(block, _)| **block != [0; BLOCK][..block.len()]) {
-        match stretches.last_mut() {
-            // Nearby blocks share a stretch, so that they share a copy.
-            Some(last) if first - last.end <= BLOCK * BLOCK => last.end = first + block.len(),
-            _ => stretches.push(first..first + block.len()),
+    let is_dirty = |block: &[u8]| *block != [0; BLOCK][..block.len()];
+    let (mut stretches, mut end) = (Vec::new(), 0);
+    while let Some(clean) = marks[end..].chunks(BLOCK).position(is_dirty) {
+        let start = end + clean * BLOCK;
+        end = start;
+        // Nearby blocks share a stretch, so that they share a copy. Looking from afar skips most of a dense one.
+        while let Some(last) = marks[end..].chunks(BLOCK).take(BLOCK + 1).rposition(is_dirty) {
+            end = marks.len().min(end + (last + 1) * BLOCK);
         }
+        stretches.push(start..end);
     }
     stretches
 }
@@ -90,10 +125,24 @@ mod tests {
     #[test]
     fn exact_writes_leave_out_exited_items_and_what_is_not_staged() {
         let exited = [0, 3, 9].map(|item| Exited { item, site: None, state: Vec::new() });
-        let of = |step, offset| written(|staged, to| staged.merge_exact(to, Stride { step, offset }, &(1..6), &exited));
+        let of =
+            |step, offset| written(|staged, to| staged.merge_exact(to, &[Stride { step, offset }], &(1..6), &exited));
         assert_eq!(of(1, 0), [2, 4, 5]);
         assert_eq!(of(3, -2), [4, 10, 13]);
         assert_eq!(of(-10, 51), [11, 31, 41]);
+    }
+
+    #[test]
+    fn a_record_is_written_whole_only_if_every_member_was_stored() {
+        let exited = [Exited { item: 2, site: None, state: Vec::new() }];
+        let of = |step, offsets: &[i32]| {
+            let strides = Vec::from_iter(offsets.iter().map(|&offset| Stride { step, offset }));
+            written(|staged, to| staged.merge_exact(to, &strides, &(0..4), &exited))
+        };
+        assert_eq!(of(3, &[2, 0, 1]), [2, 3, 4, 5, 9, 10, 11]);
+        assert_eq!(of(3, &[2, 0, 0]), [2, 3, 5, 9, 11]);
+        assert_eq!(of(3, &[1, 0]), [3, 4, 9, 10]);
+        assert_eq!(of(-2, &[20, 21]), [14, 15, 18, 19, 20, 21]);
     }
 
     #[test]

@@ -13,6 +13,8 @@ mod lane;
 mod layout;
 mod merge;
 mod mirror;
+mod pace;
+mod parts;
 mod placed;
 mod session;
 mod standing;
@@ -21,28 +23,25 @@ mod stores;
 use std::collections::VecDeque;
 use std::ops::AddAssign;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 pub(super) use lane::Lane;
 pub use mirror::{Kept, Mirror, fetch};
+use pace::Pace;
 
 use super::{Current, Module};
 use crate::abi::gpu::Interface;
 use crate::abi::{ENTRY, Exited, FOLD, Items};
 use crate::device::{Arrays, Error};
 
-/// How long a chunk may take from being queued to being merged. Teardown waits for no more than that.
-const SLICE: Duration = Duration::from_millis(50);
 /// Bounds a chunk whose items cost more than those of the kernel's last launch did.
-const MAX_WAVES: u64 = 16;
+const MAX_WAVES: usize = 16;
 
 /// One variant of a kernel, on one card.
 pub struct Loaded {
     module: Module,
     interface: Arc<Interface>,
-    /// What the last chunk took for each wave, or `u64::MAX` before the first.
-    nanos_per_wave: AtomicU64,
+    pace: Pace,
 }
 
 pub struct Request<'a, 'm> {
@@ -55,6 +54,9 @@ pub struct Request<'a, 'm> {
     pub pending: &'a mut VecDeque<Items>,
     /// No more chunks are started once this many items are known to have exited.
     pub max_exits: usize,
+    /// A window of items starts at each multiple of this, and uses the scratch arrays afresh. So none follows one from
+    /// which an item has exited.
+    pub window: i32,
     /// Whether to measure the times of [`Costs`], which takes more driver calls.
     pub is_timed: bool,
 }
@@ -93,7 +95,7 @@ impl AddAssign for Costs {
 impl Loaded {
     /// The text must be the emitter's, for memory that is not shared with the host.
     pub fn new(current: &Current, text: &str, interface: Arc<Interface>) -> Result<Loaded, Error> {
-        Ok(Loaded { module: current.load(text.as_bytes(), ENTRY)?, interface, nanos_per_wave: u64::MAX.into() })
+        Ok(Loaded { module: current.load(text.as_bytes(), ENTRY)?, interface, pace: Pace::default() })
     }
 
     /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the mirrors of
@@ -113,14 +115,9 @@ impl Loaded {
         (items / block).max(1) * block
     }
 
-    fn items_in_a_slice(&self) -> usize {
-        let waves = SLICE.as_nanos() as u64 / self.nanos_per_wave.load(Relaxed).max(1);
-        waves.clamp(1, MAX_WAVES) as usize * self.wave()
-    }
-
-    fn record(&self, items: usize, time: Duration) {
-        if let Some(nanos) = (time.as_nanos() as u64).checked_div((items / self.wave()) as u64) {
-            self.nanos_per_wave.store(nanos, Relaxed);
-        }
+    /// The bound on every chunk. A kernel needs none if it has no loop to slow it and no exits to record.
+    fn longest_chunk(&self) -> usize {
+        let is_steady = !self.interface.has_loops && !self.interface.can_exit();
+        if is_steady { i32::MAX as usize } else { MAX_WAVES * self.wave() }
     }
 }

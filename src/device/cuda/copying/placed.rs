@@ -27,6 +27,8 @@ pub struct Placed {
     pub offset: usize,
     pub length: usize,
     pub element_bytes: usize,
+    /// See [`Shape::is_scratch`].
+    pub is_scratch: bool,
     /// Of all the inputs and rows that are this array.
     pub transfer: Transfer,
     /// What earlier launches wrote to a mirror without marks, and must come back too.
@@ -69,7 +71,17 @@ impl Placed {
     fn new(shape: Shape, transfer: Transfer) -> Placed {
         let (length, element_bytes, section) = (shape.length as usize, shape.element_bytes, Section::Absent);
         let (offset, stores, mirror, uploaded) = Default::default();
-        Placed { offset, length, element_bytes, transfer, stores, mirror, section, uploaded }
+        Placed {
+            offset,
+            length,
+            element_bytes,
+            is_scratch: shape.is_scratch,
+            transfer,
+            stores,
+            mirror,
+            section,
+            uploaded,
+        }
     }
 
     /// For a layout of arrays that lie apart.
@@ -132,6 +144,13 @@ impl Placed {
             (false, true) if self.transfer.has_marks => Section::Marked,
             (false, true) => Section::Exact,
         }
+    }
+
+    /// Whether neighbouring items touch only neighbouring elements.
+    pub fn is_contiguous(&self) -> bool {
+        let Transfer { strided_reads, exact_writes, reads_anywhere, has_marks } = &self.transfer;
+        let is_dense = |stride: &Stride| stride.step.unsigned_abs() <= 1;
+        !reads_anywhere && !has_marks && strided_reads.iter().chain(exact_writes).all(is_dense)
     }
 
     /// Whether each item keeps to a stretch of elements that no other item's overlaps.

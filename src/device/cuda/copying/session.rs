@@ -20,6 +20,8 @@ use crate::device::{Arrays, Error};
 pub const LANES: usize = 3;
 pub const WORD: usize = 8;
 const WARP: u32 = 32;
+/// A multiprocessor takes a new block only when all the warps of one have ended, so large blocks leave it part idle.
+const MAX_BLOCK: u32 = 256;
 
 pub struct Step {
     uploads: Batch<Source>,
@@ -56,6 +58,7 @@ pub struct Session<'a> {
     /// Oldest first. A lane is always here or in `idle`, so that `drop` can wait for it.
     queued: VecDeque<Queued>,
     idle: Vec<Lane>,
+    is_in_place: bool,
 }
 
 pub fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
@@ -75,7 +78,15 @@ impl<'a> Session<'a> {
     ) -> Session<'a> {
         let (host, outcome) = (Host::new(arrays, tables), Outcome::default());
         let (queued, idle) = Default::default();
-        Session { kernel: None, layout, outcome, current, host, is_timed, memory, queued, idle }
+        Session { kernel: None, layout, outcome, current, host, is_timed, memory, queued, idle, is_in_place: false }
+    }
+
+    /// Makes a lane's staging buffer the arena. The session may then have one step, whose kernel uses no tables.
+    pub fn work_in_place(&mut self) -> Result<(), Error> {
+        let lane = Lane::take(self.current, self.is_timed)?;
+        (self.layout.arena, self.is_in_place) = (lane.mapped_staging(), true);
+        self.idle.push(lane);
+        Ok(())
     }
 
     /// Brings back the arrays with many marks, and waits for all steps.
@@ -86,13 +97,21 @@ impl<'a> Session<'a> {
         Ok(std::mem::take(&mut self.outcome))
     }
 
+    /// Waits for all steps.
+    pub fn has_any_exited(&mut self) -> Result<bool, Error> {
+        self.drain().map(|()| !self.outcome.exited.is_empty())
+    }
+
     fn kernel(&self) -> Kernel<'a> {
         self.kernel.expect("only a session with a kernel has chunks")
     }
 
     fn empty_step(&self) -> Step {
-        let [uploads, downloads] = self.layout.first_gaps();
-        Step { uploads: Batch::new(uploads), clears: Vec::new(), chunk: None, downloads: Batch::new(downloads) }
+        let (uploads, downloads) = match self.layout.first_gaps() {
+            _ if self.is_in_place => (Batch::in_place(), Batch::in_place()),
+            [uploads, downloads] => (Batch::new(uploads), Batch::new(downloads)),
+        };
+        Step { uploads, clears: Vec::new(), chunk: None, downloads }
     }
 
     /// Returns the last step, which is not yet queued, so that more may join it.
@@ -121,21 +140,22 @@ impl<'a> Session<'a> {
     fn merge_large_arrays(&mut self) -> Result<(), Error> {
         for handle in 0..self.layout.arrays.len() {
             let array = &self.layout.arrays[handle];
-            let marks = if array.has_many_marks() { array.marks() } else { 0..0 };
+            let (marks, is_scratch) = (if array.has_many_marks() { array.marks() } else { 0..0 }, array.is_scratch);
             for start in marks.clone().step_by(STAGING_BYTES / 2) {
-                self.drain()?;
+                if !self.has_any_exited()? && is_scratch {
+                    break;
+                }
                 let first = start - marks.start;
-                self.host.marks.clear();
-                self.host.first_mark = first;
+                self.host.marks.first = first;
                 let bytes = start..marks.end.min(start + STAGING_BYTES / 2);
                 self.queue_downloads([Piece { bytes, what: Sink::Marks }].into())?;
                 self.drain()?;
-                self.layout.arrays[handle].stores.mark(first, &mut self.host.marks);
+                self.layout.arrays[handle].stores.mark(first, &mut self.host.marks.bytes);
                 let piece = |dirty: Range<usize>| Piece {
                     bytes: self.layout.arrays[handle].bytes(first + dirty.start..first + dirty.end),
                     what: Sink::Dirty(handle),
                 };
-                self.queue_downloads(dirty_stretches(&self.host.marks).into_iter().map(piece).collect())?;
+                self.queue_downloads(dirty_stretches(&self.host.marks.bytes).into_iter().map(piece).collect())?;
             }
         }
         Ok(())
@@ -175,16 +195,11 @@ impl<'a> Session<'a> {
             stream.follow(current, &previous.computed)?;
         }
 
+        let launch = step.chunk.as_ref().map(|(items, area)| (self.grid(items), self.parameters(items, *area)));
         lane.time(current, Moment::KernelStart)?;
-        if let Some((items, exit_area)) = &step.chunk {
-            let Loaded { module, interface, .. } = self.kernel().loaded;
-            // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
-            let share = (items.len() as u32).div_ceil(current.card.multiprocessors.max(1));
-            let spread = module.block_size.min(share.next_multiple_of(WARP));
-            let threads = if interface.folds { FOLD as u32 } else { spread };
-            let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
+        if let Some((grid, parameters)) = launch {
             // SAFETY: the module outlives the session, which waits for its lanes. The kernel reaches only its memory.
-            unsafe { stream.launch(current, module, grid, &self.parameters(items, *exit_area)) }?;
+            unsafe { stream.launch(current, &self.kernel().loaded.module, grid, &parameters) }?;
         }
         lane.time(current, Moment::KernelEnd)?;
         if is_followed {
@@ -196,6 +211,15 @@ impl<'a> Session<'a> {
             unsafe { stream.download(current, staging.add(*staged), address(bytes), bytes.len()) }?;
         }
         lane.time(current, Moment::Downloaded)
+    }
+
+    fn grid(&self, items: &Items) -> Grid {
+        let Loaded { module, interface, .. } = self.kernel().loaded;
+        // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
+        let share = (items.len() as u32).div_ceil(self.current.card.multiprocessors.max(1));
+        let spread = module.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));
+        let threads = if interface.folds { FOLD as u32 } else { spread };
+        Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] }
     }
 
     fn parameters(&self, items: &Items, exit_area: usize) -> Vec<u8> {
@@ -226,12 +250,14 @@ impl<'a> Session<'a> {
         let finished = self.finish(&step, &mut lane);
         self.idle.push(lane);
         if let Some((items, _)) = step.chunk {
-            self.kernel().loaded.record(items.len(), since.elapsed());
+            let loaded = self.kernel().loaded;
+            loaded.pace.record_chunk(items.len() / loaded.wave(), since.elapsed());
         }
         finished
     }
 
     fn finish(&mut self, step: &Step, lane: &mut Lane) -> Result<(), Error> {
+        self.host.expect(&step.downloads);
         lane.wait(self.current)?;
         lane.add_times(self.current, step.chunk.is_some(), &mut self.outcome.costs)?;
         if let (Some((items, area)), Some((Piece { what: Sink::Exits, .. }, staged))) =

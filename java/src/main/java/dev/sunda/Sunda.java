@@ -359,7 +359,7 @@ public final class Sunda {
      * returns is closed.
      *
      * @param device any value of {@code sunda.device}, in place of that property's
-     * @param cores the most threads that work on a launch on the CPU or the JVM, the caller's included
+     * @param cores the most threads that run a launch's items or copy its arrays, the caller's included
      * @return the scope, for a try-with-resources statement
      * @throws NullPointerException if {@code device} is null
      * @throws IllegalArgumentException if {@code device} is unknown, or {@code cores} is less than 1

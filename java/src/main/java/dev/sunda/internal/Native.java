@@ -42,7 +42,7 @@ final class Native {
      * Runs items {@code from} to {@code to - 1}, at least one.
      *
      * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
-     * @param cores the most threads that the CPU device may use
+     * @param cores the most threads that the launch may use
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */

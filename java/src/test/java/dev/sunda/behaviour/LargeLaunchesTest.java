@@ -4,6 +4,9 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.Oracle;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -50,6 +53,24 @@ class LargeLaunchesTest extends CaseSuite {
             pixels[3 * i] += pixels[3 * i + 1];
             pixels[3 * i + 2] = 9;
         }, pixels);
+    }
+
+    static Case allOfEachItemsThreeBytes() {
+        byte[] pixels = new byte[3 * N + 2];
+        return Case.of(N, i -> {
+            pixels[3 * i + 3] = (byte) (i | 1);
+            pixels[3 * i + 1] = 7;
+            pixels[3 * i + 2] = (byte) (i >> 7);
+        }, pixels);
+    }
+
+    /** A card that has timed a kernel and found it brief no longer cuts its launches short. */
+    @OnEveryDevice
+    void laterLaunchesGiveWhatTheFirstDid(Device device) {
+        for (int launch = 0; launch < 3; launch++) {
+            Oracle.check(device, LargeLaunchesTest::updatesInPlaceFromTheEnd);
+            Oracle.check(device, LargeLaunchesTest::theLowestOfFailuresInSeveralChunks);
+        }
     }
 
     static Case fewItemsSpreadOverMuchMemory() {

@@ -223,6 +223,18 @@ class NewArraysTest extends CaseSuite {
         for (int k = 0; k < values.length; k++) values[k] *= 2;
     }
 
+    /** Later windows of items use the same heap, and must not do so before these contents have been read. */
+    static Case keepsItsContentsWhenHandedBackFromAMiddleWindow() {
+        int[] out = new int[100_000], few = new int[100];
+        return Case.of(out.length, i -> {
+            int[] scratch = new int[1 + i % 6];
+            for (int k = 0; k < scratch.length; k++) scratch[k] = i + ++out[i];
+            if (i % 1000 == 0) few[i / 1000] += i;
+            if (i % 45_001 == 45_000) doubleOnJvm(scratch);
+            out[i] = sum(scratch);
+        }, out, few).leaving(2);
+    }
+
     static Case keepsItsContentsWhenHandedBack() {
         int[] out = new int[N];
         return Case.of(N, i -> {

@@ -50,10 +50,10 @@ class DeviceMemoryTest {
 
     static final class TwoKernels {
         public static void main(String[] arguments) {
-            int[] out = new int[100];
-            Sunda.forEach(out.length, i -> out[i] += i);
-            Sunda.forEach(out.length, i -> out[i] *= 2);
-            System.out.println("last=" + out[99]);
+            int[] out = new int[200];
+            Sunda.forEach(100, i -> out[2 * i] += i);
+            Sunda.forEach(100, i -> out[2 * i] *= 2);
+            System.out.println("last=" + out[198]);
         }
     }
 

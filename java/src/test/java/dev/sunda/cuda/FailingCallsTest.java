@@ -52,12 +52,12 @@ class FailingCallsTest {
     void theOracleLaunchesTwiceMoreForEachCall() {
         List<int[]> outputs = new ArrayList<>();
         Oracle.check(PTX, () -> {
-            int[] out = new int[10];
+            int[] out = new int[20];
             outputs.add(out);
-            return Case.of(out.length, i -> out[i] += i, out);
+            return Case.of(10, i -> out[2 * i] += i, out);
         });
         // Those that failed in the push, the upload, the kernel, the download or the wait. The pop comes too late.
-        assertEquals(5, outputs.stream().filter(out -> out[9] == 0).count());
+        assertEquals(5, outputs.stream().filter(out -> out[18] == 0).count());
     }
 
     private static String complaint(Consumer<OffloadException> onFailure) {
@@ -75,7 +75,7 @@ class FailingCallsTest {
 
     @Test
     void aFailureThatIsSwallowedOrNotNamedIsNoticed() {
-        assertContains("cuMemcpyHtoDAsync_v2 failed, and nothing was thrown", complaint(failure -> {}));
+        assertContains("cuLaunchKernel failed, and nothing was thrown", complaint(failure -> {}));
         assertContains("no exception names cuCtxPushCurrent_v2", complaint(failure -> {
             throw new AssertionError("it threw", new OffloadException("something went wrong"));
         }));

@@ -36,6 +36,12 @@ class TrafficTest {
             int[] alias = x;
             measure("aliases", 1000, i -> out[i] = x[i * i] + alias[i * i + 1]);
             measure("scatter", 100, i -> out[i * i] = i);
+            measure("temporaries", 100_000, i -> {
+                int[] row = new int[2 + i % 7];
+                for (int k = 0; k < row.length; k++) row[k] = x[k * k] + k;
+                out[i] = row[i % row.length];
+            });
+            measure("argmin", () -> Sunda.reduceInt(300_000, 0, i -> i, (a, b) -> x[b] < x[a] ? b : a));
             System.out.println("up=" + Counters.cardCosts().bytesToDevice());
             System.out.println("down=" + Counters.cardCosts().bytesToHost());
         }
@@ -47,8 +53,12 @@ class TrafficTest {
         }
 
         private static void measure(String name, int items, IntConsumer body) {
+            measure(name, () -> Sunda.forEach(items, body));
+        }
+
+        private static void measure(String name, Runnable job) {
             Counters.CardCosts before = Counters.cardCosts();
-            Sunda.forEach(items, body);
+            job.run();
             System.out.println(name + ".up=" + (Counters.cardCosts().bytesToDevice() - before.bytesToDevice()));
             System.out.println(name + ".down=" + (Counters.cardCosts().bytesToHost() - before.bytesToHost()));
         }
@@ -77,6 +87,9 @@ class TrafficTest {
         assertCopied(run, "gather", 4 * N, 4000);
         assertCopied(run, "aliases", 4 * N, 4000);
         assertCopied(run, "scatter", 0, N + 4 * 99 * 99);
+        assertTrue(Long.parseLong(run.fact("temporaries.up")) < 4 * N + SLACK, "x goes up once, and the heap never");
+        assertTrue(Long.parseLong(run.fact("temporaries.down")) < 4 * 100_000 + SLACK, "the heap's megabytes stay on the card");
+        assertTrue(Long.parseLong(run.fact("argmin.up")) < 5.2 * 4 * N, "x goes up for each of five launches");
         assertEquals(3, run.calls().get("cuStreamCreate"), "large launches overlap their steps on three streams");
     }
 
@@ -110,12 +123,12 @@ class TrafficTest {
     }
 
     @Test
-    void aSmallLaunchIsOneUploadOneKernelOneDownloadAndOneWait() throws Exception {
+    void aSmallLaunchIsOneKernelAndOneWaitWithAtMostOneCopyEachWay() throws Exception {
         Map<String, Long> few = Simulated.run(scratch, Repeats.class, Map.of(), "-Drounds=1").calls();
         Map<String, Long> more = Simulated.run(scratch, Repeats.class, Map.of(), "-Drounds=6").assertClean().calls();
-        List<String> eachLaunch = List.of("cuCtxPushCurrent_v2", "cuMemcpyHtoDAsync_v2", "cuLaunchKernel",
-                "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize", "cuCtxPopCurrent_v2");
-        eachLaunch.forEach(symbol -> few.merge(symbol, 10L, Long::sum));
+        List.of("cuCtxPushCurrent_v2", "cuLaunchKernel", "cuStreamSynchronize", "cuCtxPopCurrent_v2")
+                .forEach(ofBoth -> few.merge(ofBoth, 10L, Long::sum));
+        List.of("cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2").forEach(ofRows -> few.merge(ofRows, 5L, Long::sum));
         assertEquals(few, more);
     }
 

@@ -17,7 +17,7 @@ final class Walk {
     /** The entry of a reference that is written and never read. It is no number, so any store shows as a change. */
     static final int NOT_STORED = -1;
 
-    /** About how much room a window's new objects get. */
+    /** About how much room a window's new objects usually get. */
     private static final long WINDOW_BYTES = 8 << 20;
 
     /** Where each window costs a walk, it gets this many times what the walk copied, within a share of the heap. */
@@ -46,10 +46,12 @@ final class Walk {
 
     /**
      * @param objects the roots, and then by handle the arrays of primitives that are inputs in no zone
+     * @param width how many times the usual room the device would like for a window
      * @param log null if the kernel reads nothing volatile in the objects
      * @throws Unfit if the kernel cannot run on them
      */
-    static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, VolatileLog log) {
+    static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, int width,
+            VolatileLog log) {
         Walk walk;
         try {
             walk = new Walk(schema, objects, log == null || log.mayGuess(), log);
@@ -59,7 +61,7 @@ final class Walk {
             }
             walk = new Walk(schema, objects, false, log);
         }
-        walk.makeRoom(items, objectBudget, elementBudget);
+        walk.makeRoom(items, objectBudget, elementBudget, width);
         return walk;
     }
 
@@ -152,8 +154,8 @@ final class Walk {
         return false;
     }
 
-    private void makeRoom(int items, int objectBudget, int elementBudget) {
-        window = chooseWindow(items, objectBudget, elementBudget);
+    private void makeRoom(int items, int objectBudget, int elementBudget, int width) {
+        window = chooseWindow(items, objectBudget, elementBudget, width);
         long size = window == Integer.MAX_VALUE ? 0 : window;
         for (Zone zone : zones) {
             zone.finish(size * objectBudget, size * elementBudget);
@@ -171,7 +173,7 @@ final class Walk {
         }
     }
 
-    private int chooseWindow(int items, int objectBudget, int elementBudget) {
+    private int chooseWindow(int items, int objectBudget, int elementBudget, int width) {
         boolean allocates = false, sharesNewObjects = false;
         long bytesPerItem = 0, room = WINDOW_BYTES;
         for (Zone zone : zones) {
@@ -182,8 +184,9 @@ final class Walk {
         if (!allocates) {
             return Integer.MAX_VALUE;
         }
-        if (sharesNewObjects && bytesPerItem * items > room) {
-            room = Math.max(room, Math.min(WINDOW_TO_WALK * cost(), Runtime.getRuntime().maxMemory() / HEAP_TO_WINDOW));
+        if (bytesPerItem * items > room) {
+            long wanted = Math.max(width * room, sharesNewObjects ? WINDOW_TO_WALK * cost() : 0);
+            room = Math.max(room, Math.min(wanted, Runtime.getRuntime().maxMemory() / HEAP_TO_WINDOW));
         }
         long places = (1L << 30) / Math.max(1, Math.max(objectBudget, elementBudget));
         long size = Math.min(Math.min(room / Math.max(1, bytesPerItem), places), 2L * items - 1);

@@ -26,10 +26,10 @@ final class Walker {
         return log.endPass();
     }
 
-    static Object[] walk(
-            Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, VolatileLog log) {
+    static Object[] walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, int width,
+            VolatileLog log) {
         try {
-            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, log));
+            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, width, log));
         } catch (Unfit.NewClasses unfit) {
             return report(unfit.strangers);
         } catch (Unfit.SharedReferenceArray unfit) {
