@@ -34,12 +34,13 @@ expect() {
     ((found == $1)) || fail "the summary has $found lines that match '$2', not $1"
 }
 
-# Names in lower case are the recording and the workloads. DowncallTest needs the runtime's compiler.
+# Names in lower case are the recording, the jobs and the workloads. DowncallTest needs the runtime's compiler.
 run 0 --quick --driver "$simulator" --sanitizer "$stand_in" \
     --only '^[a-z][A-Za-z]*$|NestedArraysTest|GridsTest|DowncallTest'
 expect $((${#peers[@]} + 1)) '^simulator +[a-zA-Z]+ +[0-9.]+ +[0-9.]+ +- +- '
 expect 0 'REAL CARD|\<met\>|MISSED'
 expect 1 '^  passed +recording'
+expect 1 '^  passed +jobs'
 expect 2 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
 expect 1 '^  passed +dev.sunda.ptx.GridsTest: [1-9]'
 grep --quiet 'ERROR SUMMARY: 0' results/sanitizer.log || fail "no test ran under the sanitizer"

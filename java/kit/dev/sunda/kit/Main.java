@@ -11,7 +11,7 @@ import java.util.Map;
 /** The GPU kit's one command; see docs/gpu-kit.md. Its status is 1 if a step failed, and 2 if none could start. */
 public final class Main {
     // When each step must be over, in seconds from the start. So a step inherits the time that earlier ones leave.
-    private static final int CARD_BY = 30, RECORDING_BY = 60, TIMINGS_BY = 220, TESTS_BY = 400, SANITIZER_BY = 460;
+    private static final int CARD_BY = 30, RECORDING_BY = 60, TIMINGS_BY = 260, TESTS_BY = 400, SANITIZER_BY = 460;
 
     private final Instant start = Instant.now();
     private final Kit kit;

@@ -14,7 +14,7 @@ record Options(String driver, Optional<Path> sanitizer, boolean quick, Pattern o
               --driver FILE     the CUDA driver to load, in place of libcuda.so.1
               --sanitizer FILE  the compute-sanitizer to run, even on the simulator
               --quick           time a few items only, to check the kit itself
-              --only REGEX      only the workloads and test classes, or the "recording", with a match in their name
+              --only REGEX      only the workloads, test classes, "recording" or "jobs" with a match in their name
             The results go to the folder $OUT, or else to ./gpu-results.""";
 
     static final class Unusable extends Exception {

@@ -1,5 +1,6 @@
 package dev.sunda.kit;
 
+import dev.sunda.bench.GpuJobTimes;
 import dev.sunda.bench.GpuTimes;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,16 +16,18 @@ record Timings(Kit kit, Card card, Results results, Options options) {
     private static final int SMALL_LAUNCH_TARGET_MICROS = 20;
     private static final double SECONDS = 1.5;
     private static final int QUICK_ITEMS = 64;
+    /** Of the square of items that a whole job has. */
+    private static final int SIDE = 4096, QUICK_SIDE = 8;
     /** A workload that hangs may take this long from the others. */
     private static final Duration PATIENCE = Duration.ofSeconds(40);
 
     private static final Pattern LAUNCH_LINE = Pattern.compile("kernel_ns=(\\d+) copy_ns=(\\d+)");
-    private static final String ROW = "%-10s %-13s %10s %10s %6s %-7s %10s %10s %10s %10s %10s %8s";
+    private static final String ROW = "%-10s %-13s %10s %10s %6s %-7s %10s %10s %10s %10s %10s %10s %10s %8s";
 
     /** Medians, in microseconds. */
     private record Times(double kernel, double copies, double whole) {}
 
-    private record Row(String name, Times sunda, Times peer, double stream) {}
+    private record Row(String name, Times sunda, Times peer, double resident, double cpu, double stream) {}
 
     void run(Instant deadline) {
         results.say("\nWorkloads, each checked against the JVM (timings.log)");
@@ -34,6 +37,19 @@ record Timings(Kit kit, Card card, Results results, Options options) {
             measure(name, limit.isBefore(deadline) ? limit : deadline, rows);
         }
         if (!rows.isEmpty()) print(rows);
+        options.chosen(List.of("jobs")).forEach(name -> timeJobs(name, deadline));
+    }
+
+    private void timeJobs(String name, Instant deadline) {
+        results.say(card.isSimulator()
+                ? "\nWhole jobs, in median microseconds of the SIMULATOR"
+                : "\nWhole jobs, in median microseconds on " + card.name());
+        List<String> command = kit.java(card, "-Dsunda.strict=true", GpuJobTimes.class.getName(),
+                "" + (options.quick() ? QUICK_SIDE : SIDE), "" + (options.quick() ? 0 : SECONDS / 2));
+        Outcome outcome = Outcome.of(command, Map.of(), kit.newFolder(), deadline);
+        results.log("timings.log", outcome.transcript());
+        if (outcome.succeeded()) results.pass(name, "they agree with the JVM\n" + outcome.output().stripTrailing());
+        else results.fail(name, outcome.failure());
     }
 
     /** Logging costs time, so whole launches are timed without it, and their parts in a second process. */
@@ -53,7 +69,7 @@ record Timings(Kit kit, Card card, Results results, Options options) {
         rows.add(new Row(name,
                 new Times(medianOfLaunches(parts, 1), medianOfLaunches(parts, 2), number(whole, "sunda.whole")),
                 new Times(number(whole, "peer.kernel"), number(whole, "peer.copies"), number(whole, "peer.whole")),
-                number(whole, "stream.whole")));
+                number(whole, "resident.whole"), number(whole, "cpu.whole"), number(whole, "stream.whole")));
     }
 
     private Outcome time(String name, Map<String, String> environment, double seconds, Instant deadline,
@@ -82,9 +98,9 @@ record Timings(Kit kit, Card card, Results results, Options options) {
         results.say(card.isSimulator()
                 ? "\nMedian microseconds of the SIMULATOR on the host's CPU. They say nothing about any GPU."
                 : "\nMedian microseconds on " + card.name());
-        results.say(String.format(ROW, "", "", "kernel", "", "", "", "copies", "", "whole", "", "", "stream /"));
+        results.say(String.format(ROW, "", "", "kernel", "", "", "", "copies", "", "whole", "", "", "", "", "stream /"));
         results.say(String.format(ROW, "source", "workload", "Sunda", "CUDA C", "ratio", "target", "Sunda", "CUDA C",
-                "Sunda", "CUDA C", "stream", "Sunda"));
+                "Sunda", "CUDA C", "resident", "cpu", "stream", "Sunda"));
         rows.forEach(row -> results.say(format(row)));
         results.say("Target: a kernel time of at most " + KERNEL_RATIO_TARGET + " times CUDA C's"
                 + (isJudged() ? "" : "; not judged in this run"));
@@ -98,7 +114,8 @@ record Timings(Kit kit, Card card, Results results, Options options) {
         return String.format(ROW, card.isSimulator() ? "simulator" : "card", row.name(),
                 micros(sunda.kernel()), micros(peer.kernel()), ratio(ratio),
                 hasTarget ? verdict(ratio <= KERNEL_RATIO_TARGET) : "-", micros(sunda.copies()), micros(peer.copies()),
-                micros(sunda.whole()), micros(peer.whole()), micros(row.stream()), ratio(row.stream() / sunda.whole()));
+                micros(sunda.whole()), micros(peer.whole()), micros(row.resident()), micros(row.cpu()),
+                micros(row.stream()), ratio(row.stream() / sunda.whole()));
     }
 
     private void printSmallLaunch(Row row) {

@@ -5,13 +5,11 @@ import static java.nio.file.StandardOpenOption.CREATE;
 
 import java.io.IOException;
 import java.lang.reflect.Array;
-import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -30,24 +28,14 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
         List<String> command = new ArrayList<>(List.of(program.toString(), driver,
                 modules.resolve(entry + ".ptx").toString(), entry, "" + workload.items(), "" + seconds));
         Path output = scratch.resolve("output");
-        for (Field field : workload.body().getClass().getDeclaredFields()) {
-            Object value = valueOf(field, workload.body());
+        for (Object value : workload.captured()) {
             command.addAll(value == workload.output()
                     ? List.of("output", append(output, value))
-                    : argument(value, scratch.resolve(field.getName())));
+                    : argument(value, scratch.resolve("argument" + command.size())));
         }
         int status = new ProcessBuilder(command).inheritIO().start().waitFor();
         if (status != 0) throw new IOException(program + " ended with status " + status);
         read(output, workload.output());
-    }
-
-    private static Object valueOf(Field field, Object owner) {
-        try {
-            field.setAccessible(true);
-            return field.get(owner);
-        } catch (IllegalAccessException e) {
-            throw new IllegalStateException(e);
-        }
     }
 
     private static List<String> argument(Object value, Path file) throws IOException {
@@ -80,7 +68,7 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
     /** The bits of a float, or of each float in a record. */
     private static IntStream flattened(Object value) {
         if (value instanceof Float number) return IntStream.of(Float.floatToRawIntBits(number));
-        return Arrays.stream(value.getClass().getDeclaredFields()).flatMapToInt(it -> flattened(valueOf(it, value)));
+        return Workload.fieldsOf(value).stream().flatMapToInt(CudaPeer::flattened);
     }
 
     private static List<String> bits(long bits) {

@@ -2,6 +2,8 @@ package dev.sunda.bench;
 
 import static dev.sunda.bench.RandomArrays.floats;
 
+import dev.sunda.Placement;
+import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,7 +19,8 @@ import java.util.stream.Stream;
  *
  * <pre>
  * GpuTimes NAME MAX_ITEMS SECONDS                    on Sunda alone, for the sake of its debug log
- * GpuTimes NAME MAX_ITEMS SECONDS RUN_PEER MODULES   also as a parallel stream and in CUDA C, and checks the results
+ * GpuTimes NAME MAX_ITEMS SECONDS RUN_PEER MODULES   also resident, on the CPU, as a parallel stream and in CUDA C,
+ *                                                    and checks the results
  * </pre>
  */
 public final class GpuTimes {
@@ -39,6 +42,8 @@ public final class GpuTimes {
         Workload stream = create(name, maxItems);
         time("stream", seconds, () -> IntStream.range(0, stream.items()).parallel().forEach(stream.body()));
         sunda.checkAgainst(stream);
+        timeResident(create(name, maxItems), seconds / 3).checkAgainst(stream);
+        timeOnCpu(create(name, maxItems), seconds).checkAgainst(stream);
         System.out.println("Sunda's results agree with the JVM's");
 
         Workload peer = create(name, maxItems);
@@ -46,6 +51,23 @@ public final class GpuTimes {
                 .time(name.equals(SMALL_LAUNCH) ? "saxpy" : name, peer, seconds);
         peer.checkAgainst(stream);
         System.out.println("CUDA C's results agree with the JVM's");
+    }
+
+    @SuppressWarnings("try")
+    private static Workload timeResident(Workload workload, double seconds) {
+        Object[] arrays = workload.captured().stream().filter(value -> value.getClass().isArray()).toArray();
+        try (Resident scope = Sunda.resident(arrays)) {
+            time("resident", seconds, () -> Sunda.forEach(workload.items(), workload.body()));
+        }
+        return workload;
+    }
+
+    @SuppressWarnings("try")
+    private static Workload timeOnCpu(Workload workload, double seconds) {
+        try (Placement placement = Sunda.placeOn("cpu", Runtime.getRuntime().availableProcessors())) {
+            time("cpu", seconds, () -> Sunda.forEach(workload.items(), workload.body()));
+        }
+        return workload;
     }
 
     /** The workloads, and then the small launch. */
@@ -64,11 +86,15 @@ public final class GpuTimes {
         return new Workload(SMALL_ITEMS, i -> out[i] = a * x[i] + y[i], out, true);
     }
 
-    /** The first launch compiles. Then half of the time warms up, and half counts. */
     private static void time(String label, double seconds, Runnable launch) {
+        System.out.printf(Locale.ROOT, "%s.whole=%.2f%n", label, warmMicros(seconds, launch));
+    }
+
+    /** The first launch compiles. Then half of the time warms up, and half counts. */
+    static double warmMicros(double seconds, Runnable launch) {
         launch.run();
         medianNanos(seconds / 2, launch);
-        System.out.printf(Locale.ROOT, "%s.whole=%.2f%n", label, medianNanos(seconds / 2, launch) / 1e3);
+        return medianNanos(seconds / 2, launch) / 1e3;
     }
 
     private static long medianNanos(double seconds, Runnable launch) {

@@ -1,6 +1,8 @@
 package dev.sunda.bench;
 
 import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.IntConsumer;
 
 /**
@@ -11,6 +13,22 @@ import java.util.function.IntConsumer;
  */
 record Workload(int items, IntConsumer body, Object output, boolean exact) {
     private static final double TOLERANCE = 1e-9;
+
+    /** The values that the body holds, in the order of their first use. */
+    List<Object> captured() {
+        return fieldsOf(body);
+    }
+
+    static List<Object> fieldsOf(Object owner) {
+        return Arrays.stream(owner.getClass().getDeclaredFields()).map(field -> {
+            try {
+                field.setAccessible(true);
+                return field.get(owner);
+            } catch (IllegalAccessException e) {
+                throw new IllegalStateException(e);
+            }
+        }).toList();
+    }
 
     /** Throws unless the output agrees with that of a copy that ran on the JVM. */
     void checkAgainst(Workload reference) {
