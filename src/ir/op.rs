@@ -112,7 +112,8 @@ pub enum Op {
     },
     /// `vector`.
     FirstLane,
-    /// `pointer`: asks for its cache line, which need not exist.
+    /// `pointer`: asks for its line, which need not exist, in the second-level cache. Asking for it in the first is
+    /// slower.
     Prefetch,
     /// `value`: that of the thread so many further on in the warp. If there is none, any value.
     Shuffle(i32),

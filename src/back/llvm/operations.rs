@@ -18,7 +18,7 @@ impl Writer<'_> {
             (Op::Weave(element), [pointer, vectors @ ..]) => return self.weave(element, *pointer, vectors),
             (Op::ReadPieces(element), _) => self.read_pieces(element, args),
             (Op::Prefetch, &[line]) => {
-                return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 3, i32 1)", self.typed(line));
+                return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 2, i32 1)", self.typed(line));
             }
             (Op::FirstLane, &[a]) => format!("extractelement {}, i32 0", self.typed(a)),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
