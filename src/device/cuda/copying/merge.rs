@@ -24,15 +24,21 @@ impl Staged<'_> {
 
     /// The strides must stay inside the array for all the items. `exited` is in order, and may hold other items too.
     pub fn merge_exact(&self, to: &Elements, strides: &[Stride], items: &Items, exited: &[Exited]) {
-        let whole = whole_records(strides);
-        for run in runs_that_ended(items, exited) {
-            match whole {
-                Some([first, last]) => self.merge_run(to, (first.span(&run).0, last.span(&run).1), 1),
-                None => {
-                    strides.iter().for_each(|it| self.merge_run(to, it.span(&run), it.step.unsigned_abs() as usize))
-                }
-            }
+        let runs = |stride: Stride| runs_that_ended(&self.items_near(stride, items), exited);
+        if let Some([first, last]) = whole_records(strides) {
+            return runs(first).for_each(|run| self.merge_run(to, (first.span(&run).0, last.span(&run).1), 1));
         }
+        for &stride in strides {
+            runs(stride).for_each(|run| self.merge_run(to, stride.span(&run), stride.step.unsigned_abs() as usize));
+        }
+    }
+
+    /// Those of the items that the stride takes to within a step of the staged elements.
+    fn items_near(&self, Stride { step, offset }: Stride, items: &Items) -> Items {
+        let item_at = |element: usize| (element as i64 - i64::from(offset)) / i64::from(step);
+        let (one, other) = (item_at(self.elements.start), item_at(self.elements.end));
+        let clamp = |item: i64| item.clamp(items.start.into(), items.end.into()) as i32;
+        clamp(one.min(other) - 1)..clamp(one.max(other) + 2)
     }
 
     fn merge_run(&self, to: &Elements, (low, high): (i64, i64), step: usize) {
@@ -85,7 +91,7 @@ fn whole_records(strides: &[Stride]) -> Option<[Stride; 2]> {
 }
 
 /// The items that did not exit. `exited` is in order, and may hold other items too.
-pub fn runs_that_ended(items: &Items, exited: &[Exited]) -> impl Iterator<Item = Items> {
+pub fn runs_that_ended<'e>(items: &Items, exited: &'e [Exited]) -> impl Iterator<Item = Items> + use<'e> {
     let (mut next, last) = (items.start, items.end);
     let exited = exited[exited.partition_point(|each| each.item < next)..].iter().map(|each| each.item);
     let ends = exited.take_while(move |&item| item < last).chain([last]);
@@ -143,6 +149,29 @@ mod tests {
         assert_eq!(of(3, &[2, 0, 0]), [2, 3, 5, 9, 11]);
         assert_eq!(of(3, &[1, 0]), [3, 4, 9, 10]);
         assert_eq!(of(-2, &[20, 21]), [14, 15, 18, 19, 20, 21]);
+    }
+
+    #[test]
+    fn exact_writes_are_the_same_however_the_elements_are_cut() {
+        let (mut random, from_card) = (fastrand::Rng::with_seed(1), [1; 200]);
+        for _ in 0..2000 {
+            let (step, start) = (random.choice([-4, -3, -1, 1, 2, 3]).unwrap(), random.i32(0..5));
+            let (items, size) = (start..random.i32(start + 1..20), random.usize(1..12));
+            let strides = Vec::from_iter((95..99).filter(|_| random.u8(..4) > 0).map(|offset| Stride { step, offset }));
+            let (left, ended): (Vec<_>, Vec<_>) = items.clone().partition(|_| random.u8(..5) == 0);
+            let exited = Vec::from_iter(left.into_iter().map(|item| Exited { item, site: None, state: Vec::new() }));
+            let (mut array, mut expected) = ([0u8; 200], [0; 200]);
+            for item in ended {
+                strides.iter().for_each(|stride| expected[(step * item + stride.offset) as usize] = 1);
+            }
+            // SAFETY: the array outlives the elements.
+            let to = unsafe { Elements::new(array.as_mut_ptr() as usize, array.len()) };
+            for (bytes, first) in from_card.chunks(size).zip((0..).step_by(size)) {
+                let staged = Staged { bytes, elements: first..first + bytes.len(), element_bytes: 1 };
+                staged.merge_exact(&to, &strides, &items, &exited);
+            }
+            assert_eq!(array, expected, "{strides:?} for {items:?}, in parts of {size}");
+        }
     }
 
     #[test]
