@@ -46,12 +46,12 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// Whether an input is an array of a private zone, from which the launch takes no result.
+    /// Whether an input is an array of a private zone.
     pub fn is_scratch(&self, input: u32) -> bool {
         use Supply::*;
         match self.supplies.get(&input) {
             Some(&(Field(zone, _) | Classes(zone) | Hashes(zone) | Lengths(zone) | Starts(zone) | Arena(zone, _))) => {
-                self.zones[zone].is_private && self.result != Some(zone)
+                self.zones[zone].is_private
             }
             _ => false,
         }

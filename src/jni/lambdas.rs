@@ -18,6 +18,7 @@ const TENTATIVE: jint = 2;
 const OPTIONAL: jint = 4;
 const PREPARE: jint = 8;
 const VIRTUAL: jint = 16;
+const HEAPLESS: jint = 32;
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
 const MAY_BLOCK: jint = 4;
@@ -81,6 +82,7 @@ fn use_runner<'e>(
     mode: jint,
 ) -> Result<bool, Failure<'e>> {
     match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
+        (true, _) if mode & HEAPLESS != 0 && launch.allocates()? => Ok(false),
         (true, is_optional) => launch.prepare(&mut runner, is_optional),
         (false, true) => launch.finish_on_either(&mut runner, cpu),
         (false, false) => launch.finish_on(&mut runner),

@@ -28,6 +28,11 @@ impl<'e> Launch<'_, 'e> {
         }
     }
 
+    /// Whether the body compiles to a kernel that uses the device's heap.
+    pub fn allocates(&mut self) -> Result<bool, Failure<'e>> {
+        Ok(self.inspect(true, |_, marshalled| Ok(marshalled.window() < i32::MAX))?.1.unwrap_or(false))
+    }
+
     /// The most that a card would be sent and would send back, or `None` if the body does not compile.
     pub fn bytes_to_move(&mut self) -> Result<Option<u64>, Failure<'e>> {
         Ok(self.inspect(true, |_, marshalled| Ok(traffic::most_moved(marshalled)))?.1.ok())

@@ -4,7 +4,7 @@ import java.util.OptionalLong;
 import java.util.function.IntConsumer;
 
 /**
- * A long reduction on a card, with any map and any operator. Each launch there copies all that they read, so
+ * A long reduction on a card, for functions that cannot be folded. Each launch there copies all that they read, so
  * {@link Levels} would copy it for every level of every window. Here an item walks a whole subtree of the
  * {@link Pairwise} tree, and five launches at most reach the root.
  */
@@ -56,8 +56,9 @@ record Branches(Settings device, Terms terms, int count) {
         return new long[(leaves - 1 >> height) + 1];
     }
 
+    /** Nothing is freed within an item, so one that allocated would need the room of all its leaves. */
     private boolean compiles(Level level) {
-        return Launcher.prepareAttempt(device, level.totals().length, level);
+        return Launcher.prepareHeapless(device, level.totals().length, level);
     }
 
     private long[] run(Level level) {

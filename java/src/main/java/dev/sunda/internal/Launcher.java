@@ -35,6 +35,13 @@ public final class Launcher {
         }
     }
 
+    /** Whether the caller may run a job's items itself, as no setting, scope or recording asks for more. */
+    static boolean mayRunUnrouted() {
+        Settings settings = Settings.current();
+        return settings.isAuto() && !settings.strict() && settings.dumpDirectory() == null
+                && !Residency.isActive() && !Flight.isRecording();
+    }
+
     /** Runs a job, or the rest of one, that is not empty. */
     static void send(Job job, Settings settings) {
         if (settings.isAuto()) {
@@ -92,6 +99,11 @@ public final class Launcher {
     /** Compiles a body for {@link #attempt}, and runs no item. Returns whether the device takes it. */
     static boolean prepareAttempt(Settings device, int count, IntConsumer body) {
         return call(device, 0, count, body, Native.PREPARE | Native.TENTATIVE);
+    }
+
+    /** The same, for a body that is of no use if it allocates. */
+    static boolean prepareHeapless(Settings device, int count, IntConsumer body) {
+        return call(device, 0, count, body, Native.PREPARE | Native.TENTATIVE | Native.HEAPLESS);
     }
 
     /** See {@link Native#bytesToMove}. */

@@ -26,6 +26,9 @@ final class Native {
     /** One more: the thread is virtual. A body that may block then runs no item, and gives {@link #MAY_BLOCK}. */
     static final int VIRTUAL = 16;
 
+    /** With {@link #PREPARE}: a body that needs the device's heap is not taken. */
+    static final int HEAPLESS = 32;
+
     /** Bits of the result of {@link #forEach}. */
     static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4;
 

@@ -106,7 +106,9 @@ final class Reduction implements Movable {
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
         if (!new Folding(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
-            Levels.reserve(device, terms, 0, subtrees.end(to - 1) - (from << subtrees.height())).ifPresentOrElse(
+            // A card would copy all that the functions read for every level.
+            Settings byLevels = device.device() == DeviceKind.PTX ? device.on(Route.CPU) : device;
+            Levels.reserve(byLevels, terms, 0, subtrees.end(to - 1) - (from << subtrees.height())).ifPresentOrElse(
                     levels -> levels.fill(subtrees, from, to), () -> OrderedExecutor.run(from, to, subtrees));
         }
     }

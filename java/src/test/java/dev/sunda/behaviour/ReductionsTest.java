@@ -290,6 +290,24 @@ class ReductionsTest {
     }
 
     @OnEveryDevice
+    void aLongReductionRunsEachMapOnceThoughSomeAreHandedBackOrAllocate(Device device) {
+        int count = 300_003;
+        int[] runs = new int[count], twice = new int[count];
+        StringBuffer log = new StringBuffer();
+        IntUnaryOperator leaving = i -> ++runs[i] + (i == 70_001 ? log.append("once").length() : 0);
+        device.select(false, () -> assertEquals(count + 4, Sunda.reduceInt(count, 0, leaving, Integer::sum)));
+        inAnyLaunches(device, () -> assertEquals(2 * count, Sunda.reduceInt(count, 0, i -> {
+            runs[i]++;
+            int[] scratch = new int[100 + i % 5];
+            scratch[i % 100] = runs[i];
+            return scratch[(i + 100) % 100];
+        }, Integer::sum)));
+        Arrays.fill(twice, 2);
+        assertArrayEquals(twice, runs);
+        assertEquals("once", log.toString());
+    }
+
+    @OnEveryDevice
     void millionsOfItems(Device device) {
         assumeFalse(device.isTooSlowForHeavyCases());
         int[] factors = {31, 17};
