@@ -33,6 +33,13 @@ public final class Scan implements Job {
             throw new ArrayIndexOutOfBoundsException(
                     "the range from " + from + " to " + to + " is outside an array of length " + length);
         }
+        // One block is one item, which no device could share out, and choosing a route takes longer than a short one.
+        if (from < to && to - from <= BLOCK && Launcher.mayRunUnrouted()) {
+            Counters.JVM_LAUNCHES.increment();
+            Counters.JVM_ITEMS.increment();
+            sequence.accumulate(from, to - from, 1);
+            return;
+        }
         Launcher.run(new Scan(new Level(sequence, from, to - from, 1)));
     }
 

@@ -42,6 +42,20 @@ class ScansTest {
         }
     }
 
+    @Test
+    void underAutoOneBlockIsOneLaunchOnTheJvm() {
+        for (int length : new int[] {1, 10, 256}) {
+            int[] actual = new Random(length).ints(length + 8).toArray(), expected = actual.clone();
+            Arrays.parallelPrefix(expected, 5, 5 + length, Integer::sum);
+            long before = Sunda.statistics().launches("jvm");
+            new Device("auto").select(false, () -> Sunda.parallelPrefix(actual, 5, 5 + length, Integer::sum));
+            assertArrayEquals(expected, actual);
+            assertEquals(before + 1, Sunda.statistics().launches("jvm"));
+        }
+        new Device("abacus").select(false, () ->
+                assertThrows(IllegalArgumentException.class, () -> Sunda.parallelPrefix(new int[2], Integer::sum)));
+    }
+
     @OnEveryDevice
     void aRangeUnderAnOperatorThatIsNotCommutative(Device device) {
         LongBinaryOperator compose = (f, g) -> (f >> 32) * (g >> 32) << 32 | (f * (g >> 32) + g) & 0xFFFFFFFFL;
