@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use self::copies::{Original, Tier, Walk};
 use self::early::{Early, Round};
 use super::polls::STRIP_WORK;
+use super::vectorize::index_into_far_table;
 use crate::analysis::{Counter, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Condition, Flow, Function, Op, Scalar, Terminator, Value};
 
@@ -318,7 +319,11 @@ impl Versioner<'_> {
     /// The accesses whose addresses are worth carrying from round to round. The index must not wrap, and one that is
     /// used in every round cannot, since it is in bounds each time.
     fn walks(&mut self, blocks: &[Block], in_bounds: &[[Value; 2]]) -> Vec<Walk> {
-        let insts = self.insts(blocks);
+        let mut insts = self.insts(blocks);
+        // A CPU looks ahead of these, for which it needs their places in their arrays.
+        let indices = insts.iter().filter_map(|&load| index_into_far_table(self.builder.function, load));
+        let indices = Vec::from_iter(indices.filter(|_| !self.unrolls));
+        insts.retain(|access| !indices.contains(access));
         let walk = |access: Value| {
             let (Op::Load { element, speculative: false, .. } | Op::Store(element), &[data, length, index, ..]) =
                 self.builder.function.parts(access)

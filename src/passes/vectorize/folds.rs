@@ -2,15 +2,12 @@
 //! neighbours with neighbours.
 
 use super::Vectorizer;
-use super::runs::Run;
 use crate::abi::FOLD;
-use crate::abi::cpu::{CACHE_LINE, worker};
+use crate::abi::cpu::worker;
 use crate::ir::{Binary, Builder, Combiner, Condition, Element, Layout, Op, Region, Scalar, Type, Unary, Value};
 
 /// The most operations of a tree that is spelled out in registers.
 const MAX_UNROLLED: usize = 600;
-/// How far ahead of its loads a kernel asks for memory.
-const PREFETCH_BYTES: i32 = 8192;
 
 /// The values of one block.
 #[derive(Clone, Copy)]
@@ -54,19 +51,6 @@ impl<'a> Vectorizer<'a> {
             }
         });
         total.expect("both arms give one")
-    }
-
-    /// Nothing is read while a block is combined, so the processor's own prefetching would fall behind.
-    pub(super) fn prefetch_for_fold(&mut self, element: Element, data: Value, run: Run) {
-        if !self.records.folds || run.stride != 1 || !self.loops.all.is_empty() {
-            return;
-        }
-        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, run.first]);
-        for line in (0..self.lanes() * element.bytes() as i32).step_by(CACHE_LINE) {
-            let bytes = self.builder.int(PREFETCH_BYTES + line);
-            let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);
-            self.builder.effect(Op::Prefetch, &[address]);
-        }
     }
 
     pub(super) fn unrolls_tree(&self) -> bool {

@@ -30,6 +30,7 @@ impl Vectorizer<'_> {
                 self.remark(load, SlowAccess::Gather);
                 return self.gather(element, [data, length, index]);
             }
+            self.prefetch_indirect(load, element, data);
             // With all lanes running, a failed check has ended the group. Under a mask, the others go on.
             let [data, length, mut index] = [data, length, index].map(|operand| self.scalar(operand));
             if speculative || mask.is_some() {
@@ -60,7 +61,7 @@ impl Vectorizer<'_> {
         loaded.expect("both arms load")
     }
 
-    fn read(&mut self, element: Element, layout: Layout, args: &[Value]) -> Value {
+    pub(super) fn read(&mut self, element: Element, layout: Layout, args: &[Value]) -> Value {
         let is_vector = layout != Layout::Indexed || args.iter().any(|&arg| self.builder.ty(arg).is_vector);
         self.builder.push(Op::Read(element, Region::Heap, layout), Type { scalar: element.scalar(), is_vector }, args)
     }

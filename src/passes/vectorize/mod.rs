@@ -19,6 +19,7 @@ mod hopes;
 mod loads;
 mod parking;
 mod pieces;
+mod prefetches;
 mod remarks;
 mod runs;
 mod stores;
@@ -26,6 +27,7 @@ mod tiles;
 
 use cranelift_entity::SecondaryMap;
 pub(super) use families::{PIECE_BYTES, is_scattered};
+pub(super) use prefetches::index_into_far_table;
 pub use remarks::{Remark, SlowAccess};
 pub(super) use tiles::KEPT_COLUMNS;
 

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -88,10 +89,37 @@ class TunedKernelsTest {
         });
     }
 
+    /** The last rows look past the end of the columns, and rows look ahead to a column that is out of bounds. */
+    private static Case sparseRows(int rows, int failingColumn) {
+        int[] columns = new Random(1).ints(4001, 0, 1 << 20).toArray();
+        double[] table = new Random(2).doubles(1 << 20).toArray(), out = new double[rows];
+        columns[failingColumn] = Integer.MIN_VALUE;
+        return Case.of(out.length, row -> {
+            double sum = 0;
+            for (int k = 4 * row; k < 4 * row + 4 - row % 3; k++) sum += table[columns[k]];
+            out[row] = sum;
+        }, out).throwingIf(failingColumn < 4000);
+    }
+
+    @Test
+    void looksAheadInAListOfIndicesWithoutHarm(@TempDir Path dump) {
+        // Each other length of the launch gets the next kind of variant, and one of those is scalar.
+        Device.withProperty("sunda.dump", dump.toString(), () -> ALWAYS.run(() -> {
+            for (int rows : new int[] {1000, 999, 998, 997, 996, 995}) {
+                Oracle.check(CPU, () -> sparseRows(rows, 4000));
+                Oracle.check(CPU, () -> sparseRows(rows, 2400));
+            }
+        }));
+        assertTrue(codeIn(dump).contains("call void @llvm.prefetch"));
+    }
+
     private static boolean isTuned(Path dump) {
+        return codeIn(dump).contains("; The tuned ");
+    }
+
+    private static String codeIn(Path dump) {
         try (Stream<Path> files = Files.list(dump)) {
-            return Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().orElseThrow())
-                    .contains("; The tuned ");
+            return Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().orElseThrow());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
