@@ -5,7 +5,7 @@ use crate::abi::cpu::{MAX_LANES, Records};
 use crate::abi::heap::INTERLEAVED;
 use crate::analysis::{Facts, Grouping, Width, choose_lanes};
 use crate::back::llvm;
-use crate::ir::{self, Exit, Function, Level};
+use crate::ir::{self, Exit, Function, Level, Op};
 use crate::passes::{self, Trips};
 
 /// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
@@ -42,6 +42,8 @@ pub enum Spread {
     Half,
     Double,
     Scalar,
+    /// The usual, for a fold, with no prefetches. Some processors do better on their own.
+    Unfetched,
 }
 
 pub struct Generated {
@@ -61,6 +63,7 @@ pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Tar
         &Facts::default(),
         Width { lanes, ..width },
         Recipe { variant, trips },
+        Spread::Usual,
         target,
     )? {
         Some(generated) => Ok(generated),
@@ -83,7 +86,7 @@ pub fn generate_tuned(
     let width = choose_lanes(&source, target.register_bits);
     let usual = width.lanes.min(most_lanes(analyzed));
     let lanes = match spread {
-        Spread::Usual => usual,
+        Spread::Usual | Spread::Unfetched => usual,
         Spread::Half if usual * width.element_bits > target.register_bits => usual / 2,
         Spread::Double if usual > 1 && 2 * usual <= most_lanes(analyzed) && width.may_double => 2 * usual,
         Spread::Scalar if usual > 1 => 1,
@@ -91,7 +94,7 @@ pub fn generate_tuned(
     };
     super::specialize::for_lanes(&mut source, facts, Grouping { lanes, by_rows: recipe.variant == Variant::Rows });
     ir::verify(&source, Level::Java)?;
-    emit(source, facts, Width { lanes, ..width }, recipe, target)
+    emit(source, facts, Width { lanes, ..width }, recipe, spread, target)
 }
 
 fn most_lanes(analyzed: &Analyzed) -> u32 {
@@ -105,6 +108,7 @@ fn emit(
     facts: &Facts,
     width: Width,
     recipe: Recipe,
+    spread: Spread,
     target: Target,
 ) -> Result<Option<Generated>, Error> {
     let (lanes, is_too_long) = (width.lanes, passes::mark_long_loops(&mut source, recipe.trips));
@@ -120,6 +124,10 @@ fn emit(
     }
     let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
         passes::vectorize(&source, grouping, facts, is_too_long);
+    if spread == Spread::Unfetched {
+        let Function { blocks, values, .. } = &mut function;
+        blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Prefetch));
+    }
     passes::sink_cold_vectors(&mut function);
     passes::relocate_pointers(&mut function, &mut records);
     lower(&mut function, target.has_mask_registers);

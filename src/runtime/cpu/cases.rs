@@ -10,8 +10,9 @@ use crate::analysis::Facts;
 use crate::compile::{Recipe, Spread};
 
 const MAX_CASES: usize = 4;
-/// A case is offered these in turn. The first is left out unless lanes may lose to scalar code.
-const SPREADS: [Spread; 4] = [Spread::Scalar, Spread::Usual, Spread::Half, Spread::Double];
+/// A case is offered these in turn. The first is left out unless lanes may lose to scalar code, and the last unless
+/// the kernel folds.
+const SPREADS: [Spread; 5] = [Spread::Scalar, Spread::Usual, Spread::Half, Spread::Double, Spread::Unfetched];
 
 /// The slot of a tuned variant, or `None` for the general one.
 pub type Entrant = Option<usize>;
@@ -44,10 +45,13 @@ impl Case {
     }
 
     /// The next variant, if the case has run for `price` since the last.
-    pub fn earned(&mut self, price: Duration, is_irregular: bool) -> Option<Spread> {
+    pub fn earned(&mut self, price: Duration, is_irregular: bool, folds: bool) -> Option<Spread> {
         self.offered = self.offered.max((!is_irregular).into());
         let is_free = self.awaited.is_none() && self.race.is_settled();
-        SPREADS.get(self.offered).copied().filter(|_| is_free && self.ran >= self.paid + price)
+        SPREADS[..SPREADS.len() - usize::from(!folds)]
+            .get(self.offered)
+            .copied()
+            .filter(|_| is_free && self.ran >= self.paid + price)
     }
 
     pub fn wait_for(&mut self, slot: usize) {
@@ -127,7 +131,7 @@ mod tests {
             let holds = |facts: &Facts| facts.values.iter().all(|(input, value)| seen.values[input] == *value);
             let case = cases.of(Recipe { variant: Variant::Rows, trips: Trips::Short }, PRICE, holds, || seen.clone());
             case.add_time(Duration::from_micros(micros));
-            if case.earned(PRICE, false).is_some() {
+            if case.earned(PRICE, false, false).is_some() {
                 compiled.push(case.facts.values.values().copied().collect());
                 case.wait_for(0);
             }

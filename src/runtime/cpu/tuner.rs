@@ -120,8 +120,9 @@ impl Tuner {
             *turn = Some(Turn { case, entrant, items, time: spent });
         }
         let newcomer = self.admit_newcomer(found);
-        if let Some(spread) =
-            found.earned(self.price(), self.is_irregular.load(Relaxed)).filter(|_| *slots_used < SLOTS)
+        if let Some(spread) = found
+            .earned(self.price(), self.is_irregular.load(Relaxed), code.analyzed.function.combiner.is_some())
+            .filter(|_| *slots_used < SLOTS)
             && let Ok(order) = order(code, found.facts.clone(), found.recipe, spread)
             && self.start(order, *slots_used, &code.name)
         {
@@ -142,7 +143,7 @@ impl Tuner {
         if *slots_used == SLOTS || cases.busiest().is_some_and(is_done) {
             return Ok(());
         }
-        let spreads = [Spread::Usual, Spread::Half, Spread::Usual, Spread::Scalar, Spread::Usual, Spread::Double];
+        let spreads = [Spread::Usual, Spread::Half, Spread::Unfetched, Spread::Scalar, Spread::Usual, Spread::Double];
         let spread = spreads[(*slots_used + code.analyzed.function.values.len()) % spreads.len()];
         let compile =
             |spread| order(code, facts.clone(), recipe, spread).and_then(|it| code.generate(|_| it.compile()));
