@@ -67,6 +67,11 @@ final class Handover implements Movable.Mover {
         });
     }
 
+    @Override
+    public boolean expectsBrief() {
+        return route == Route.ALONE && policy.contest(job.items()).cost(route) * job.items() < Route.POOL.shortest;
+    }
+
     private void runAlone(long stretch) {
         try {
             do {

@@ -10,6 +10,11 @@ interface Movable extends Job {
     interface Mover {
         /** Runs parts 0 to {@code count - 1}, each in one of the two ways, and throws the lowest one's exception. */
         void run(int count, IntConsumer onJvm, OnDevice onDevice);
+
+        /** Whether the job is expected to end before a second thread could help, so that few parts will do. */
+        default boolean expectsBrief() {
+            return false;
+        }
     }
 
     interface OnDevice {

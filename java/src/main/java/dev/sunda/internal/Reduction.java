@@ -9,6 +9,9 @@ final class Reduction implements Movable {
     /** The JVM's threads get at least half this many subtrees. */
     private static final int SUBTREES = 32 * (ForkJoinPool.getCommonPoolParallelism() + 1);
 
+    /** Each costs as much as some tens of light items. */
+    private static final int FEW_SUBTREES = 4;
+
     /** They are short, so that a long reduction can soon move to a device. */
     private static final int TALLEST_SUBTREE = 14;
 
@@ -92,7 +95,8 @@ final class Reduction implements Movable {
 
     @Override
     public void runOnJvm(Mover mover) {
-        int height = Math.min(TALLEST_SUBTREE, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / SUBTREES));
+        int most = mover.expectsBrief() ? FEW_SUBTREES : SUBTREES;
+        int height = Math.min(TALLEST_SUBTREE, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / most));
         Subtrees subtrees = new Subtrees(terms, count, height, nodes(height), new LowestFailure());
         try {
             mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
