@@ -82,12 +82,14 @@ impl<'a> Host<'a> {
         downloads: &Batch<Sink>,
         staging: &[u8],
         exited: &[Exited],
+        is_downloading: bool,
     ) -> Result<(), Error> {
         let bytes = |(piece, staged): &(Piece<Sink>, usize)| &staging[*staged..][..piece.bytes.len()];
         for pieces in downloads.pieces.chunk_by(|(one, _), (next, _)| one.what.handle() == next.what.handle()) {
             if let Some(handle) = pieces[0].0.what.handle() {
                 self.pins += 1;
                 let (array, marks, crew) = (&layout.arrays[handle], &self.marks, Crew::of(self.arrays, pieces));
+                let crew = if is_downloading && array.is_contiguous() { crew.beside_a_download() } else { crew };
                 self.arrays.with_elements(handle, true, |to| {
                     let to = &to.past_cache(crew.is_long);
                     crew.share(cut(pieces), |each| marks.merge_piece(array, &each.0, bytes(&each), exited, to))

@@ -6,6 +6,8 @@ use crate::device::{Arrays, Helpers};
 pub const PART_BYTES: usize = 64 << 10;
 /// So many threads keep up with PCIe 5.
 const MAX_THREADS: usize = 8;
+/// More slow the two together down, by a fifth on an H100's host.
+const THREADS_BESIDE_A_DOWNLOAD: usize = 4;
 
 /// Pieces, each with its position in a staging buffer.
 pub type Pieces<'p, T> = &'p [(Piece<T>, usize)];
@@ -24,6 +26,11 @@ impl Crew {
         let is_long = bytes > WHOLE_BYTES;
         let count = (bytes / PART_BYTES).min(MAX_THREADS).min(arrays.cores()).saturating_sub(1);
         Crew { helpers: arrays.helpers().filter(|_| is_long), count, is_long }
+    }
+
+    /// For a plain copy out of one staging buffer while the card fills another.
+    pub fn beside_a_download(self) -> Crew {
+        Crew { count: self.count.min(THREADS_BESIDE_A_DOWNLOAD - 1), ..self }
     }
 
     pub fn rouse(&self) {

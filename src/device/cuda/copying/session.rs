@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::batch::{Batch, Piece, STAGING_BYTES};
+use super::batch::{Batch, Piece, STAGING_BYTES, WHOLE_BYTES};
 use super::host::Host;
 use super::lane::{Lane, Moment};
 use super::layout::{Layout, Sink, Source};
@@ -266,7 +266,8 @@ impl<'a> Session<'a> {
             let count = u32::from_le_bytes(*lane.staging()[*staged..].first_chunk().expect("a word was staged"));
             self.fetch_exits(lane, items, *area, count as usize)?;
         }
-        self.host.merge(&self.layout, &step.downloads, lane.staging(), &self.outcome.exited)
+        let is_downloading = self.queued.iter().any(|queued| queued.step.downloads.bytes() > WHOLE_BYTES as u64);
+        self.host.merge(&self.layout, &step.downloads, lane.staging(), &self.outcome.exited, is_downloading)
     }
 
     /// Reads the records, and clears the count for the area's next chunk.
