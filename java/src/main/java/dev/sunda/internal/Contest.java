@@ -34,6 +34,9 @@ final class Contest {
     /** So many launches of a trial are set aside because they compiled something. */
     private static final int EXCUSES = 3;
 
+    /** After a launch that should have been brief, none is expected to be until this many times its length has run. */
+    private static final int WARINESS = 10;
+
     private static final Route[] ROUTES = Route.values();
 
     private static final class Entrant {
@@ -51,7 +54,7 @@ final class Contest {
     private final Entrant[] entrants = new Entrant[ROUTES.length];
     private final double[] leadersCosts = new double[ROUNDS_REMEMBERED];
     private volatile Route leader, next;
-    private volatile long totalNanos;
+    private volatile long totalNanos, waryUntil;
     private long roundNanos, roundItems;
     private int roundLaunches, oldestRound, trialRounds, excuses;
     private double waste;
@@ -76,6 +79,11 @@ final class Contest {
     /** Nanoseconds for an item when a route last ran, or NaN if it has not been timed. */
     double cost(Route route) {
         return entrants[route.ordinal()].cost;
+    }
+
+    /** Whether a launch on the calling thread should end before a second thread could help. */
+    boolean isBriefAlone(int items) {
+        return cost(Route.ALONE) * items < Route.POOL.shortest && totalNanos >= waryUntil;
     }
 
     boolean isTried(Route route) {
@@ -120,6 +128,9 @@ final class Contest {
         try {
             if (route != next || hasCompiled && excuses++ < EXCUSES) {
                 return;
+            }
+            if (route == Route.ALONE && nanos > Route.ALONE.longest && isBriefAlone(items)) {
+                waryUntil = totalNanos + WARINESS * nanos;
             }
             roundNanos += nanos;
             roundItems += items;

@@ -69,7 +69,7 @@ final class Handover implements Movable.Mover {
 
     @Override
     public boolean expectsBrief() {
-        return route == Route.ALONE && policy.contest(job.items()).cost(route) * job.items() < Route.POOL.shortest;
+        return route == Route.ALONE && policy.contest(job.items()).isBriefAlone(job.items());
     }
 
     private void runAlone(long stretch) {

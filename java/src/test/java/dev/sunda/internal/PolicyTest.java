@@ -12,6 +12,8 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -170,6 +172,21 @@ class PolicyTest {
         contest.record(contest.next(), 1000, 40 * MILLISECOND, true, open);
         contest.record(contest.next(), 1000, MILLISECOND, false, open);
         assertEquals(CPU, contest.leader());
+    }
+
+    @Test
+    void aLongLaunchAmongBriefOnesSuspendsTheExpectationOfBrevity() {
+        Contest contest = new Contest(Route.ALONE);
+        LongConsumer runFor = nanos -> LongStream.range(0, nanos / 500)
+                .forEach(launch -> contest.record(Route.ALONE, 100, 500, false, Route.ALONE.bit()));
+        assertFalse(contest.isBriefAlone(100));
+        runFor.accept(MILLISECOND);
+        assertTrue(contest.isBriefAlone(100));
+        contest.record(Route.ALONE, 100, MILLISECOND, false, Route.ALONE.bit());
+        runFor.accept(5 * MILLISECOND);
+        assertFalse(contest.isBriefAlone(100));
+        runFor.accept(5 * MILLISECOND);
+        assertTrue(contest.isBriefAlone(100));
     }
 
     @Test
