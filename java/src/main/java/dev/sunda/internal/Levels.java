@@ -190,12 +190,16 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
     /** Returns the nodes so many levels up, or the root. The leaves stay as they are. */
     private long[] levelAbove(long[] leaves, int count, int height) {
         long[] children = leaves;
-        for (int size = count, level = 0; size > 1 && level < height; size = (size + 1) / 2, level++) {
-            long[] parents = spares[level % 2];
-            Launcher.launch(device, size / 2, new Parents(terms, children, parents));
+        for (int size = count, level = 0, turn = 0; size > 1 && level < height; turn++) {
+            long[] parents = spares[turn % 2];
+            int rise = base > 0 && size % Twigs.SIZE == 0 && level + Twigs.HEIGHT <= height ? Twigs.HEIGHT : 1;
+            Launcher.launch(device, size >> rise,
+                    rise == 1 ? new Parents(terms, children, parents) : Twigs.ofNodes(terms, children, parents));
             if (size % 2 == 1) {
                 parents[size / 2] = children[size - 1];
             }
+            size = (size - 1 >> rise) + 1;
+            level += rise;
             children = parents;
         }
         return children;
