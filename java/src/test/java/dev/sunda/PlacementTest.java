@@ -36,7 +36,7 @@ class PlacementTest {
                     // This starts the workers.
                     Sunda.forEach(1, i -> out[i] = spin(i));
                     long before = workerNanos();
-                    for (int launch = 0; launch < 50; launch++) Sunda.forEach(out.length, i -> out[i] = spin(i));
+                    for (int launch = 0; launch < 250; launch++) Sunda.forEach(out.length, i -> out[i] = spin(i));
                     System.out.println("haveWorkersRun" + cores + "=" + (workerNanos() - before > IDLE_NANOS));
                 }
             }
