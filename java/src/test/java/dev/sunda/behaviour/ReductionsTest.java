@@ -198,9 +198,10 @@ class ReductionsTest {
         double expected = Math.sqrt(Arrays.stream(values).map(x -> x * x).sum());
         Usage usage = inAnyLaunches(device, () ->
                 assertEquals(expected, Sunda.reduceDouble(MOST, 0, i -> values[i], Math::hypot), expected * 1e-13));
-        // On a card, an item of a long reduction makes many combinations.
-        boolean isByLevels = device.compiles() && !(device.name().startsWith("ptx") && MOST >= 8192);
-        assertEquals(isByLevels ? 2L * MOST : usage.items(), usage.items());
+        // By branches, an item is a value, up to 64 nodes of the level below, or the identity's combination.
+        long byBranches = 1 + IntStream.iterate(MOST, nodes -> nodes > 1, nodes -> (nodes + 63) / 64).sum() + 1;
+        long items = device.name().startsWith("ptx") && MOST >= 8192 ? byBranches : 2L * MOST;
+        assertEquals(device.compiles() ? items : usage.items(), usage.items());
     }
 
     @OnEveryDevice
@@ -245,7 +246,6 @@ class ReductionsTest {
         });
     }
 
-    /** A value is its last index and, above that, how many it covers. The arrays' lengths name the failure. */
     @OnEveryDevice
     void aCombinationFailsAtTheLastIndexThatItCovers(Device device) {
         // The last index and the size of two failing combinations, the map's failing index, and which comes first.
@@ -253,6 +253,11 @@ class ReductionsTest {
             {1023, 1024, 1501, 2, 2000, 1023}, {1023, 1024, 501, 2, 2000, 501}, {1023, 512, 1501, 2, 1023, -1},
             {1023, 512, 1501, 2, 1024, 1023}, {MOST - 1, MOST, 1501, 2, MOST, 1501}, {MOST - 1, MOST, 0, 0, 9, -1},
             {31, 32, 1501, 2, 40, 31}, {31, 32, 41, 2, MOST, 31}};
+        checkFailures(device, MOST, cases);
+    }
+
+    /** A value is its last index and, above that, how many it covers. The arrays' lengths name the failure. */
+    private static void checkFailures(Device device, int count, int[][] cases) {
         int[] nothing = {};
         for (int[] each : cases) {
             long first = (long) each[1] << 32 | each[0], second = (long) each[3] << 32 | each[2];
@@ -260,7 +265,7 @@ class ReductionsTest {
             device.select(true, () -> assertEquals(
                     "Index " + each[5] + " out of bounds for length 0",
                     assertThrows(ArrayIndexOutOfBoundsException.class, () -> Sunda.reduceLong(
-                            MOST, 0, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
+                            count, 0, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
                                 long both = (a >> 32 << 32) + b;
                                 return both == first || both == second ? nothing[(int) b] : both;
                             })).getMessage()));
@@ -271,22 +276,12 @@ class ReductionsTest {
     @OnEveryDevice
     void aLongReductionWithAnOperatorThatReadsArraysKeepsItsOrderAndItsFailures(Device device) {
         int count = 300_003;
-        int[] factors = {31, 17}, nothing = {};
+        int[] factors = {31, 17};
         inAnyLaunches(device, () -> checkInts(count, i -> i * i, (a, b) -> a * factors[b & 1] + b));
-        // The last index and the size of a failing combination, the map's failing index, and which comes first.
-        int[][] cases = {{4095, 4096, 4096, 4095}, {4095, 2, 4095, -1}, {4093, 2, 4094, 4093}, {4095, 4, 4094, -1},
-            {count - 1, 3, count, count - 1}, {262_143, 262_144, count - 1, 262_143}};
-        for (int[] each : cases) {
-            long fatal = (long) each[1] << 32 | each[0];
-            int failing = each[2];
-            device.select(true, () -> assertEquals(
-                    "Index " + each[3] + " out of bounds for length 0",
-                    assertThrows(ArrayIndexOutOfBoundsException.class, () -> Sunda.reduceLong(
-                            count, 0, i -> i == failing ? nothing[-1] : 1L << 32 | i, (a, b) -> {
-                                long both = (a >> 32 << 32) + b;
-                                return both == fatal ? nothing[(int) b] : both;
-                            })).getMessage()));
-        }
+        checkFailures(device, count, new int[][] {
+            {4095, 4096, 0, 0, 4096, 4095}, {4095, 2, 0, 0, 4095, -1}, {4093, 2, 0, 0, 4094, 4093},
+            {4095, 4, 0, 0, 4094, -1}, {count - 1, 3, 0, 0, count, count - 1},
+            {262_143, 262_144, 0, 0, count - 1, 262_143}});
     }
 
     @OnEveryDevice
