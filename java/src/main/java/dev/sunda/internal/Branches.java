@@ -1,7 +1,6 @@
 package dev.sunda.internal;
 
 import java.util.OptionalLong;
-import java.util.function.IntConsumer;
 
 /**
  * A long reduction on a card, for functions that cannot be folded. Each launch there copies all that they read, so
@@ -45,15 +44,15 @@ record Branches(Settings device, Terms terms, int count) {
 
     private Level ofItems() {
         int height = Math.max(0, Integer.SIZE - Integer.numberOfLeadingZeros(count - 1) - WIDTH_BITS);
-        return new OfItems(terms, count, height, totalsOf(count, height), new LowestFailure());
+        return level(terms, count, height);
     }
 
     private Level ofNodes(long[] nodes) {
-        return new OfNodes(terms, nodes, totalsOf(nodes.length, CLIMB), new LowestFailure());
+        return level(new Terms.OfNodes(terms, nodes), nodes.length, CLIMB);
     }
 
-    private static long[] totalsOf(int leaves, int height) {
-        return new long[(leaves - 1 >> height) + 1];
+    private static Level level(Terms terms, int leaves, int height) {
+        return new Level(terms, leaves, height, new long[(leaves - 1 >> height) + 1], new LowestFailure());
     }
 
     /** Nothing is freed within an item, so one that allocated would need the room of all its leaves. */
@@ -73,26 +72,19 @@ record Branches(Settings device, Terms terms, int count) {
     }
 
     /** An item finds the total of one subtree, all of which but the last have 2 to the power {@link #height} leaves. */
-    private interface Level extends Wrapper {
-        Terms terms();
-
-        int leaves();
-
-        long leaf(int index);
-
-        int height();
-
-        long[] totals();
-
-        LowestFailure failure();
+    private record Level(Terms terms, int leaves, int height, long[] totals, LowestFailure failure) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
 
         @Override
-        default void accept(int subtree) {
+        public void accept(int subtree) {
             try {
-                int first = subtree << height();
-                totals()[subtree] = walk(first, Math.min(1 << height(), leaves() - first));
+                int first = subtree << height;
+                totals[subtree] = walk(first, Math.min(1 << height, leaves - first));
             } catch (Throwable thrown) {
-                failure().add(subtree, thrown);
+                failure.add(subtree, thrown);
                 throw thrown;
             }
         }
@@ -104,50 +96,16 @@ record Branches(Settings device, Terms terms, int count) {
         private long walk(int first, int size) {
             long a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0, i = 0, j = 0, k = 0, l = 0, m = 0, n = 0;
             for (int done = 0; done < size; done++) {
-                long total = leaf(first + done);
+                long total = terms.value(first + done);
                 int partners = done == size - 1 ? Integer.bitCount(done) : Integer.numberOfTrailingZeros(~done);
                 for (; partners > 0; partners--) {
-                    total = terms().combine(a, total);
+                    total = terms.combine(a, total);
                     a = b; b = c; c = d; d = e; e = f; f = g; g = h; h = i; i = j; j = k; k = l; l = m; m = n;
                 }
                 n = m; m = l; l = k; k = j; j = i; i = h; h = g; g = f; f = e; e = d; d = c; c = b; b = a;
                 a = total;
             }
             return a;
-        }
-    }
-
-    private record OfItems(Terms terms, int leaves, int height, long[] totals, LowestFailure failure) implements Level {
-        @Override
-        public Object subject() {
-            return terms.map();
-        }
-
-        @Override
-        public long leaf(int index) {
-            return terms.value(index);
-        }
-    }
-
-    private record OfNodes(Terms terms, long[] nodes, long[] totals, LowestFailure failure) implements Level {
-        @Override
-        public Object subject() {
-            return terms.operator();
-        }
-
-        @Override
-        public int leaves() {
-            return nodes.length;
-        }
-
-        @Override
-        public long leaf(int index) {
-            return nodes[index];
-        }
-
-        @Override
-        public int height() {
-            return CLIMB;
         }
     }
 }

@@ -128,25 +128,10 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         }
     }
 
-    private record StreamTerms(Terms terms, Object map) implements Terms {
-        @Override
-        public Object operator() {
-            return terms.operator();
-        }
-
+    private record StreamTerms(Terms terms, Object map) implements Terms.Derived {
         @Override
         public long value(int item) {
             return terms.value(item);
-        }
-
-        @Override
-        public long combine(long left, long right) {
-            return terms.combine(left, right);
-        }
-
-        @Override
-        public long fold(int item, long bits) {
-            return terms.fold(item, bits);
         }
     }
 }

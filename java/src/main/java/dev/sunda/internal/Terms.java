@@ -27,6 +27,39 @@ interface Terms {
     /** An item's part in a {@link Tree}, given its value. */
     long fold(int item, long bits);
 
+    /** Terms that have the operator of others. */
+    interface Derived extends Terms {
+        Terms terms();
+
+        @Override
+        default Object operator() {
+            return terms().operator();
+        }
+
+        @Override
+        default long combine(long left, long right) {
+            return terms().combine(left, right);
+        }
+
+        @Override
+        default long fold(int item, long bits) {
+            return terms().fold(item, bits);
+        }
+    }
+
+    /** Values that are known already. The operator stands in for the map, whose class holds the kernels. */
+    record OfNodes(Terms terms, long[] nodes) implements Derived {
+        @Override
+        public Object map() {
+            return operator();
+        }
+
+        @Override
+        public long value(int item) {
+            return nodes[item];
+        }
+    }
+
     record OfInt(IntUnaryOperator map, IntBinaryOperator operator) implements Terms {
         @Override
         public long value(int item) {

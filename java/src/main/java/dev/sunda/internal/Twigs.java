@@ -63,35 +63,7 @@ record Twigs(Terms terms, int first, long[] totals, LowestFailure failure) imple
 
     /** For as many levels further up. It does not say which item failed. */
     static Twigs ofNodes(Terms terms, long[] nodes, long[] totals) {
-        return new Twigs(new Nodes(terms, nodes), 0, totals, new LowestFailure());
-    }
-
-    /** Values that are known already. The operator stands in for the map, whose class holds the kernels. */
-    private record Nodes(Terms terms, long[] nodes) implements Terms {
-        @Override
-        public Object map() {
-            return terms.operator();
-        }
-
-        @Override
-        public Object operator() {
-            return terms.operator();
-        }
-
-        @Override
-        public long value(int item) {
-            return nodes[item];
-        }
-
-        @Override
-        public long combine(long left, long right) {
-            return terms.combine(left, right);
-        }
-
-        @Override
-        public long fold(int item, long bits) {
-            return terms.fold(item, bits);
-        }
+        return new Twigs(new Terms.OfNodes(terms, nodes), 0, totals, new LowestFailure());
     }
 
     private static Times timesOf(Terms terms) {
