@@ -53,11 +53,6 @@ impl Flow {
         Flow { order, predecessors, position, dominator, subtree }
     }
 
-    pub fn has_loops(&self) -> bool {
-        let is_behind = |block: Block, from: &Block| self.position[block] <= self.position[*from];
-        self.order.iter().any(|&block| self.predecessors[block].iter().any(|from| is_behind(block, from)))
-    }
-
     pub fn position(&self, block: Block) -> usize {
         self.position[block]
     }

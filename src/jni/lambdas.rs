@@ -82,8 +82,7 @@ fn use_runner<'e>(
     mode: jint,
 ) -> Result<bool, Failure<'e>> {
     match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
-        (true, _) if mode & HEAPLESS != 0 && launch.allocates()? => Ok(false),
-        (true, is_optional) => launch.prepare(&mut runner, is_optional),
+        (true, is_optional) => launch.prepare(&mut runner, is_optional, mode & HEAPLESS == 0),
         (false, true) => launch.finish_on_either(&mut runner, cpu),
         (false, false) => launch.finish_on(&mut runner),
     }

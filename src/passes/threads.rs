@@ -12,7 +12,7 @@ use super::tables::share_rounds;
 use super::{version_loops, warps};
 use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
 use crate::abi::{Location, Offset};
-use crate::analysis::{Footprint, Uses, origins, stored_elements};
+use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Element, Exit, ExitId, Flow, Function, Inst, Layout, Op, Region,
     Resumption, Scalar, Terminator, Update, Value,
@@ -42,7 +42,8 @@ pub fn assign_to_threads(
         assume_checks(&mut function, &flow, &footprint, proofs);
     }
     let (words_per_record, folds) = (exits::VALUES + most_saved(&function, &flow), function.combiner.is_some());
-    let mut interface = Interface { words_per_record, folds, has_loops: flow.has_loops(), ..Interface::default() };
+    let has_loops = !Loops::of(&function, &flow).all.is_empty();
+    let mut interface = Interface { words_per_record, folds, has_loops, ..Interface::default() };
     let exact = if assumes_checks { exact_stores(&function, &flow, &footprint) } else { Vec::new() };
     if !shares_memory {
         interface.transfers = transfers(&function, &flow, &footprint, &exact);

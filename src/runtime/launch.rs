@@ -244,9 +244,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         marshalled: &Marshalled<'e>,
         refresh: Option<Instant>,
     ) -> Result<Ran<'k>, Stop<'e>> {
+        let takes_all = R::TAKES_MANY_WINDOWS && !marshalled.needs_new_walk_for_each_window();
+        let window = if takes_all { i32::MAX } else { marshalled.window() };
         while let Some(first) = self.pending.front().map(|items| items.start) {
-            let takes_all = R::TAKES_MANY_WINDOWS && !marshalled.needs_new_walk_for_each_window();
-            let window = if takes_all { i32::MAX } else { marshalled.window() };
             let window_end = (first - first % window).saturating_add(window);
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);

@@ -18,19 +18,27 @@ const MAX_GENERALIZED: usize = 100;
 pub(super) type Findings<T> = (Arc<Kernel>, Result<T, Error>);
 
 impl<'e> Launch<'_, 'e> {
-    /// Returns whether the device takes the body. A refusal is treated as a launch's is, unless `is_quiet`.
-    pub fn prepare<R: Runner>(&mut self, runner: &mut R, is_quiet: bool) -> Result<bool, Failure<'e>> {
+    /// Returns whether the device takes the body. A refusal is treated as a launch's is, unless `is_quiet`. Without
+    /// `may_allocate`, a body that uses the device's heap is not taken.
+    pub fn prepare<R: Runner>(
+        &mut self,
+        runner: &mut R,
+        is_quiet: bool,
+        may_allocate: bool,
+    ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
         let items = self.pending[0].clone();
-        match self.inspect(R::NEEDS_IDENTITY, |code, marshalled| runner.prepare(code, marshalled, &items))? {
-            (kernel, Ok(())) => Ok(self.settings.is_strict || !kernel.is_abandoned.load(Relaxed)),
+        let found = self.inspect(R::NEEDS_IDENTITY, |code, marshalled| {
+            let suits = may_allocate || marshalled.window() == i32::MAX;
+            if suits {
+                runner.prepare(code, marshalled, &items)?;
+            }
+            Ok(suits)
+        });
+        match found? {
+            (kernel, Ok(suits)) => Ok(suits && (self.settings.is_strict || !kernel.is_abandoned.load(Relaxed))),
             (kernel, Err(cause)) => self.refuse(&kernel, &cause),
         }
-    }
-
-    /// Whether the body compiles to a kernel that uses the device's heap.
-    pub fn allocates(&mut self) -> Result<bool, Failure<'e>> {
-        Ok(self.inspect(true, |_, marshalled| Ok(marshalled.window() < i32::MAX))?.1.unwrap_or(false))
     }
 
     /// The most that a card would be sent and would send back, or `None` if the body does not compile.
