@@ -128,7 +128,7 @@ public final class AutoTimes {
         return kinds;
     }
 
-    private static int fibonacci(int n) {
+    static int fibonacci(int n) {
         return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
     }
 

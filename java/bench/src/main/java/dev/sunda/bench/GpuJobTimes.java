@@ -1,9 +1,9 @@
 package dev.sunda.bench;
 
+import static dev.sunda.bench.AutoTimes.fibonacci;
+import static dev.sunda.bench.GpuTimes.on;
 import static dev.sunda.bench.RandomArrays.floats;
 
-import dev.sunda.Placement;
-import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -75,13 +75,14 @@ public final class GpuJobTimes {
         System.out.printf("%-12s %10s %10s %10s%n", "job", "ptx", "resident", "cpu");
         JOBS.forEach((name, factory) -> {
             Job reference = factory.apply(side);
-            Object[] expected = {on("jvm", false, reference, reference.body), reference.arrays};
+            Object[] expected = {on("jvm", false, reference.arrays, reference.body), reference.arrays};
             Timer timer = (device, isResident) -> {
                 Job job = factory.apply(side);
-                if (!Objects.deepEquals(expected, new Object[] {on(device, isResident, job, job.body), job.arrays})) {
+                Object[] found = {on(device, isResident, job.arrays, job.body), job.arrays};
+                if (!Objects.deepEquals(expected, found)) {
                     throw new AssertionError(name + " on " + device + " differs from the JVM's result");
                 }
-                return on(device, isResident, job, () -> GpuTimes.warmMicros(seconds, job.body::get));
+                return on(device, isResident, job.arrays, () -> GpuTimes.warmMicros(seconds, job.body::get));
             };
             System.out.printf(Locale.ROOT, "%-12s %10.1f %10.1f %10.1f%n",
                     name, timer.micros("ptx", false), timer.micros("ptx", true), timer.micros("cpu", false));
@@ -90,18 +91,6 @@ public final class GpuJobTimes {
 
     private interface Timer {
         double micros(String device, boolean isResident);
-    }
-
-    @SuppressWarnings("try")
-    private static <T> T on(String device, boolean isResident, Job job, Supplier<T> work) {
-        try (Placement placement = Sunda.placeOn(device, Runtime.getRuntime().availableProcessors());
-                Resident scope = isResident ? Sunda.resident(job.arrays) : null) {
-            return work.get();
-        }
-    }
-
-    private static int fibonacci(int n) {
-        return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
     }
 
     private GpuJobTimes() {}

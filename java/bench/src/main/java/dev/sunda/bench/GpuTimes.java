@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -42,8 +43,8 @@ public final class GpuTimes {
         Workload stream = create(name, maxItems);
         time("stream", seconds, () -> IntStream.range(0, stream.items()).parallel().forEach(stream.body()));
         sunda.checkAgainst(stream);
-        timeResident(create(name, maxItems), seconds / 3).checkAgainst(stream);
-        timeOnCpu(create(name, maxItems), seconds).checkAgainst(stream);
+        timeOn("ptx", true, "resident", create(name, maxItems), seconds / 3).checkAgainst(stream);
+        timeOn("cpu", false, "cpu", create(name, maxItems), seconds).checkAgainst(stream);
         System.out.println("Sunda's results agree with the JVM's");
 
         Workload peer = create(name, maxItems);
@@ -53,21 +54,20 @@ public final class GpuTimes {
         System.out.println("CUDA C's results agree with the JVM's");
     }
 
-    @SuppressWarnings("try")
-    private static Workload timeResident(Workload workload, double seconds) {
+    private static Workload timeOn(String device, boolean isResident, String label, Workload workload, double seconds) {
         Object[] arrays = workload.captured().stream().filter(value -> value.getClass().isArray()).toArray();
-        try (Resident scope = Sunda.resident(arrays)) {
-            time("resident", seconds, () -> Sunda.forEach(workload.items(), workload.body()));
-        }
-        return workload;
+        return on(device, isResident, arrays, () -> {
+            time(label, seconds, () -> Sunda.forEach(workload.items(), workload.body()));
+            return workload;
+        });
     }
 
     @SuppressWarnings("try")
-    private static Workload timeOnCpu(Workload workload, double seconds) {
-        try (Placement placement = Sunda.placeOn("cpu", Runtime.getRuntime().availableProcessors())) {
-            time("cpu", seconds, () -> Sunda.forEach(workload.items(), workload.body()));
+    static <T> T on(String device, boolean isResident, Object[] arrays, Supplier<T> work) {
+        try (Placement placement = Sunda.placeOn(device, Runtime.getRuntime().availableProcessors());
+                Resident scope = isResident ? Sunda.resident(arrays) : null) {
+            return work.get();
         }
-        return workload;
     }
 
     /** The workloads, and then the small launch. */
