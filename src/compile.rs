@@ -44,6 +44,26 @@ impl From<Invalid> for Error {
     }
 }
 
+/// What the user's settings ask of a kernel. The default is that of a named device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rules {
+    /// The user named no device, so no thread may be able to tell where an item ran.
+    pub is_auto: bool,
+    /// The body is that of a stream which the agent has taken from the JDK.
+    pub is_stream: bool,
+    pub maths: Maths,
+}
+
+/// Whose bits `Math.exp` and its kin give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Maths {
+    /// The same on every device.
+    #[default]
+    Portable,
+    /// The running JVM's.
+    Jvm,
+}
+
 /// The optimised code of one item.
 pub struct Analyzed {
     pub function: Function,
@@ -62,13 +82,14 @@ pub struct Analyzed {
 /// `assumptions` says for which launches the outcome holds, even an error.
 pub fn analyze(
     program: &mut dyn Program,
+    rules: Rules,
     assumptions: &mut Assumptions,
     lessons: &mut Lessons,
 ) -> Result<Analyzed, Error> {
     loop {
         let Translation { mut function, holds_booleans, is_method } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
-        doubt::check(program, assumptions, &function)?;
+        doubt::check(program, rules, assumptions, &function)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
         passes::remove_trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {

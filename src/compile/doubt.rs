@@ -3,24 +3,22 @@
 //!
 //! This is part of every compilation, and so holds for each kernel that a stream's lambda comes to have.
 
-use super::Error;
+use super::{Error, Rules};
 use crate::bytecode::Program;
 use crate::front::{Assumption, Assumptions};
 use crate::ir::{Action, Cause, Flow, Function, ObjectOp, Op};
 
-/// What the names of the agent's wrappers start with. Each of its kernels calls one through an interface.
-const WRAPPERS: &str = "dev/sunda/internal/StreamJobs$";
 const SUNDA: &str = "dev/sunda/internal/";
 
-pub fn check(program: &dyn Program, assumptions: &Assumptions, function: &Function) -> Result<(), Error> {
+pub fn check(program: &dyn Program, rules: Rules, assumptions: &Assumptions, function: &Function) -> Result<(), Error> {
+    if !rules.is_stream {
+        return Ok(());
+    }
     let assumed = assumptions.inputs.iter().filter_map(|input| match input.assumption {
         Assumption::Class(class) => Some(class),
         _ => None,
     });
     let classes: Vec<&str> = assumed.map(|class| program.class_name(class)).collect();
-    if !classes.iter().any(|name| name.starts_with(WRAPPERS)) {
-        return Ok(());
-    }
     let lambda = classes.iter().find(|name| !name.starts_with(SUNDA) && !name.starts_with("java/"));
     let owner = lambda.and_then(|name| name.split("$$Lambda").next()).unwrap_or("the JDK").replace('/', ".");
     doubt(assumptions, function).map_or(Ok(()), |doubt| Err(Error::InDoubt(format!("a stream of {owner} {doubt}"))))

@@ -6,6 +6,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 use super::arguments::optional_text;
 use super::guard;
 use crate::abi::Items;
+use crate::compile::{Maths, Rules};
 use crate::device::{cuda, okra};
 use crate::jvm::{Body, Env};
 use crate::runtime::{Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
@@ -19,6 +20,9 @@ const OPTIONAL: jint = 4;
 const PREPARE: jint = 8;
 const VIRTUAL: jint = 16;
 const HEAPLESS: jint = 32;
+const AUTO: jint = 64;
+const STREAM: jint = 128;
+const PORTABLE_MATH: jint = 256;
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
 const MAY_BLOCK: jint = 4;
@@ -47,6 +51,11 @@ impl Request {
         let settings = Settings {
             is_strict: self.mode & STRICT != 0,
             is_tentative: self.mode & TENTATIVE != 0,
+            rules: Rules {
+                is_auto: self.mode & AUTO != 0,
+                is_stream: self.mode & STREAM != 0,
+                maths: if self.mode & PORTABLE_MATH != 0 { Maths::Portable } else { Maths::Jvm },
+            },
             dump_directory: dump.map(Into::into),
         };
         let body = Body::Lambda(body.expect("Java rejects a null body"));
@@ -115,9 +124,10 @@ extern "system" fn Java_dev_sunda_internal_Native_bytesToMove(
     cache: jlong,
     count: jint,
     body: jobject,
+    mode: jint,
 ) -> jlong {
     guard(env, 0, |env| {
-        let request = Request { cache, items: 0..count, body, mode: 0, dump_directory: std::ptr::null_mut() };
+        let request = Request { cache, items: 0..count, body, mode, dump_directory: std::ptr::null_mut() };
         // SAFETY: the body is this call's argument, and Java keeps the cache alive until it returns.
         let bytes = unsafe { request.with_launch(env, |launch| launch.bytes_to_move()) }?;
         Ok(bytes.map_or(jlong::MAX, |bytes| bytes as jlong))

@@ -50,7 +50,8 @@ impl Cache {
         let mut fresh: Option<Arc<Kernel>> = None;
         loop {
             let known = self.0.read().clone();
-            if let Some((entry, inputs)) = known.iter().rev().find_map(|it| Some((it, it.kernel.inputs(env, body)?))) {
+            let mut alike = known.iter().rev().filter(|it| it.kernel.rules == settings.rules);
+            if let Some((entry, inputs)) = alike.find_map(|it| Some((it, it.kernel.inputs(env, body)?))) {
                 return (entry.take_for_launch(), inputs);
             }
             // Analysis loads classes, and so runs Java. Threads may race through it, but only one result is kept and

@@ -19,6 +19,7 @@ use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 
 pub struct Kernel {
     pub symbols: Symbols,
+    pub rules: compile::Rules,
     assumptions: Assumptions,
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
@@ -96,7 +97,7 @@ impl Kernel {
 
     fn translate(mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
-        let analyzed = guarded(|| compile::analyze(&mut program, &mut assumptions, &mut lessons));
+        let analyzed = guarded(|| compile::analyze(&mut program, settings.rules, &mut assumptions, &mut lessons));
         let mut windows = std::mem::take(&mut assumptions.windows);
         windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
@@ -131,6 +132,7 @@ impl Kernel {
         let ((is_abandoned, has_warned, has_scouted), compiled_by) = (Default::default(), thread::current().id());
         Kernel {
             symbols: program.into_symbols(windows),
+            rules: settings.rules,
             assumptions,
             is_needed,
             code,

@@ -72,6 +72,7 @@ pub struct Settings {
     /// The caller has another way to do the work, and its items may be repeated. So the launch gives up, without a
     /// word, where it would otherwise use the JVM.
     pub is_tentative: bool,
+    pub rules: compile::Rules,
     pub dump_directory: Option<PathBuf>,
 }
 

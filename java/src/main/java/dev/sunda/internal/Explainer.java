@@ -99,7 +99,7 @@ public final class Explainer {
         Flight.informLibrary();
         KernelCache cache = KernelCache.of(body);
         try {
-            int mode = device.strict() ? Native.STRICT : 0;
+            int mode = device.rules() | (device.strict() ? Native.STRICT : 0);
             String[] parts = Native.explain(
                     cache.handle(), Launcher.cardOf(device), count, body, mode, device.dumpDirectory()).split("\n", 2);
             return new Findings(Optional.of(parts[0]).filter(reason -> !reason.isEmpty()), parts[1]);

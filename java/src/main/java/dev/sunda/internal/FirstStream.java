@@ -47,7 +47,7 @@ final class FirstStream {
             return false;
         }
         sizes.set(sizes.get() | size);
-        Settings settings = Settings.current();
+        Settings settings = Settings.current().forStream();
         if (settings.isAuto()) {
             new FirstStream(count, body, settings).runToEnd();
         }

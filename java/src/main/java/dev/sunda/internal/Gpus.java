@@ -13,7 +13,7 @@ final class Gpus {
     /** Opens and readies each GPU on which jobs like this one could gain. It may take seconds. */
     static void search(Job job, Policy policy, Settings settings) {
         int items = job.items();
-        if (isUsable(Route.PTX) && policy.isWorthMoving(items, Launcher.bytesToMove(items, job.body()))) {
+        if (isUsable(Route.PTX) && policy.isWorthMoving(items, Launcher.bytesToMove(settings, items, job.body()))) {
             admit(Route.PTX, Cuda.open(0).isEmpty(), job, policy, settings);
         }
         if (isUsable(Route.HSAIL)) {

@@ -107,10 +107,10 @@ public final class Launcher {
     }
 
     /** See {@link Native#bytesToMove}. */
-    static long bytesToMove(int count, IntConsumer body) {
+    static long bytesToMove(Settings settings, int count, IntConsumer body) {
         KernelCache cache = KernelCache.of(body);
         try {
-            return Native.bytesToMove(cache.handle(), count, body);
+            return Native.bytesToMove(cache.handle(), count, body, settings.rules());
         } finally {
             Reference.reachabilityFence(cache);
         }
@@ -150,8 +150,8 @@ public final class Launcher {
         boolean hasYielded = card < 0 && isLaunch && Residency.yieldToHost();
         try {
             // A card that fails may take the only copy of a resident array with it, which the CPU cannot make good.
-            boolean isOptional = device.isAuto() && !(isLaunch && card >= 0 && Residency.isActive());
-            int bits = mode | (isOptional ? Native.OPTIONAL : 0);
+            boolean isOptional = device.isOptional() && !(isLaunch && card >= 0 && Residency.isActive());
+            int bits = mode | device.rules() | (isOptional ? Native.OPTIONAL : 0);
             int cores = Share.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
             String dump = device.dumpDirectory();
             outcome = Native.forEach(cache.handle(), card, cores, from, to, body, bits | virtual, dump);
@@ -161,7 +161,7 @@ public final class Launcher {
             }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
-            outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
+            outcome |= device.isOptional() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
             throw failure;
         } finally {
             Residency.endYield(hasYielded);

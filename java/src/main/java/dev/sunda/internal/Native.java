@@ -29,6 +29,9 @@ final class Native {
     /** With {@link #PREPARE}: a body that needs the device's heap is not taken. */
     static final int HEAPLESS = 32;
 
+    /** See {@link Settings#rules}. */
+    static final int AUTO = 64, STREAM = 128, PORTABLE_MATH = 256;
+
     /** Bits of the result of {@link #forEach}. */
     static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4;
 
@@ -53,7 +56,7 @@ final class Native {
             long cache, int card, int cores, int from, int to, IntConsumer body, int mode, String dumpDirectory);
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
-    static native long bytesToMove(long cache, int count, IntConsumer body);
+    static native long bytesToMove(long cache, int count, IntConsumer body, int mode);
 
     /**
      * Compiles a body, and says what its kernel would do. The first line is why the device refuses it, or is empty.

@@ -7,14 +7,18 @@ import java.util.Locale;
  *
  * @param card the N of {@code ptx:N}, and otherwise 0
  * @param dumpDirectory where a new kernel's text is written, or null
- * @param isAuto whether the user has left the choice of device to Sunda. If such settings are given to a device, it may
- *     refuse a body without a word, and the CPU takes what a GPU cannot
+ * @param isAuto whether the user has left the choice of device to Sunda, whichever device {@code auto} has now picked
+ * @param isMathPortable whether {@code Math.exp} and its kin give the same bits on every device, and not the JVM's
+ * @param isOptional whether the device may refuse a body without a word. The CPU then takes what a GPU cannot
+ * @param isStream whether the body is that of a stream which the agent has taken from the JDK
  */
-record Settings(DeviceKind device, int card, boolean strict, String dumpDirectory, boolean isAuto) {
-    private record Parsed(String device, String strict, String dump, Settings settings) {}
+record Settings(
+        DeviceKind device, int card, boolean strict, String dumpDirectory, boolean isAuto, boolean isMathPortable,
+        boolean isOptional, boolean isStream) {
+    private record Parsed(String device, String strict, String dump, String math, Settings settings) {}
 
     /** Threads may race for it, since its fields are final. */
-    private static Parsed latest = new Parsed(null, null, null, null);
+    private static Parsed latest = new Parsed(null, null, null, null, null);
 
     /** Reads the properties afresh, so that a program may change them between launches. */
     static Settings current() {
@@ -33,25 +37,34 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
     private static Settings withDevice(String device) {
         String strict = System.getProperty("sunda.strict", "false");
         String dump = System.getProperty("sunda.dump", "");
+        String math = System.getProperty("sunda.math", "");
         Parsed known = latest;
-        if (!device.equals(known.device) || !strict.equals(known.strict) || !dump.equals(known.dump)) {
-            latest = known = new Parsed(device, strict, dump, parse(device, strict, dump));
+        if (!device.equals(known.device) || !strict.equals(known.strict) || !dump.equals(known.dump)
+                || !math.equals(known.math)) {
+            latest = known = new Parsed(device, strict, dump, math, parse(device, strict, dump, math));
         }
         return known.settings;
     }
 
     /** For a launch that {@code auto} sends this way. */
     Settings on(Route route) {
-        return new Settings(route.device, 0, strict, dumpDirectory, route.isGpu());
+        return new Settings(route.device, 0, strict, dumpDirectory, isAuto, isMathPortable, route.isGpu(), isStream);
     }
 
     /** For a device that may refuse without a word. */
     Settings optional(DeviceKind kind) {
-        return new Settings(kind, 0, strict, dumpDirectory, true);
+        return new Settings(kind, 0, strict, dumpDirectory, isAuto, isMathPortable, true, isStream);
     }
 
-    Settings lenient() {
-        return new Settings(device, card, false, dumpDirectory, isAuto);
+    /** For the agent, under which strict mode makes no stream throw. */
+    Settings forStream() {
+        return new Settings(device, card, false, dumpDirectory, isAuto, isMathPortable, isOptional, true);
+    }
+
+    /** The bits of {@link Native}'s mode that decide which kernels are right for a body. */
+    int rules() {
+        return (isAuto ? Native.AUTO : 0) | (isStream ? Native.STREAM : 0)
+                | (isMathPortable ? Native.PORTABLE_MATH : 0);
     }
 
     /** The driver that a property names, or null for the system's. */
@@ -60,12 +73,22 @@ record Settings(DeviceKind device, int card, boolean strict, String dumpDirector
         return path.isEmpty() ? null : path;
     }
 
-    static Settings parse(String device, String strict, String dump) {
+    static Settings parse(String device, String strict, String dump, String math) {
         DeviceKind kind = parseDevice(device, "sunda.device");
         int colon = device.indexOf(':');
         int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
         boolean isAuto = device.isBlank() || normalize(device).equals("auto");
-        return new Settings(kind, card, parseStrict(strict), dump.isBlank() ? null : dump.strip(), isAuto);
+        String directory = dump.isBlank() ? null : dump.strip();
+        return new Settings(kind, card, parseStrict(strict), directory, isAuto, isPortable(math, isAuto), false, false);
+    }
+
+    private static boolean isPortable(String math, boolean isAuto) {
+        return switch (normalize(math)) {
+            case "" -> !isAuto;
+            case "jvm" -> false;
+            case "portable" -> true;
+            default -> throw invalid("sunda.math", math, "jvm, portable");
+        };
     }
 
     private static DeviceKind parseDevice(String value, String role) {

@@ -14,8 +14,6 @@ import java.util.function.LongBinaryOperator;
  * Offers the work of one of the agent's streams to a device. Where another job would use the jvm device, or throw in
  * strict mode, this one has the JDK run the stream.
  *
- * <p>The compiler refuses more of a kernel that calls a class nested in this one; see {@code compile::doubt}.
- *
  * @param count at least 1
  * @param subject the user's function, with whose class kernels and timings are kept
  * @param byJdk runs the whole stream
@@ -99,13 +97,13 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
 
         @Override
         public boolean prepare(Settings device) {
-            return work.prepare(device.lenient());
+            return work.prepare(device.forStream());
         }
 
         @Override
         public void runOn(Settings device) {
             hasBegun = true;
-            isTaken = offer.runOn(device.lenient());
+            isTaken = offer.runOn(device.forStream());
             if (!isTaken) {
                 byJdk.run();
             }

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reductions whose way depends on measured times, here fixed: moved to the CPU and back, or with {@link Twigs}. */
 class MovedReductionsTest {
-    private static final Settings CPU = Settings.parse("cpu", "true", "");
+    private static final Settings CPU = Settings.parse("cpu", "true", "", "");
 
     @BeforeAll
     static void loadLibrary() {

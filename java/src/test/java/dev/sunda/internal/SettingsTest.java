@@ -13,8 +13,8 @@ class SettingsTest {
         "'', CPU", "'  ', CPU", "auto, CPU", "' Cpu ', CPU", "ptx, PTX", "PTX:12, PTX", "HSAIL, HSAIL", "jvm, JVM"
     })
     void deviceNames(String value, DeviceKind expected) {
-        assertEquals(expected, Settings.parse(value, "false", "").device());
-        assertEquals(value.isBlank() || value.equals("auto"), Settings.parse(value, "false", "").isAuto());
+        assertEquals(expected, Settings.parse(value, "false", "", "").device());
+        assertEquals(value.isBlank() || value.equals("auto"), Settings.parse(value, "false", "", "").isAuto());
     }
 
     @ParameterizedTest
@@ -23,13 +23,13 @@ class SettingsTest {
         assertEquals(
                 "unknown value \"" + value + "\" for sunda.device; "
                         + "the valid ones are auto, cpu, ptx, ptx:N, hsail, jvm",
-                assertThrows(IllegalArgumentException.class, () -> Settings.parse(value, "false", "")).getMessage());
+                assertThrows(IllegalArgumentException.class, () -> Settings.parse(value, "false", "", "")).getMessage());
     }
 
     @ParameterizedTest
     @CsvSource({"true, true", "' TRUE ', true", "'', true", "False, false", "'  ', false"})
     void strictValues(String value, boolean expected) {
-        assertEquals(expected, Settings.parse("", value, "").strict());
+        assertEquals(expected, Settings.parse("", value, "", "").strict());
     }
 
     @ParameterizedTest
@@ -37,12 +37,26 @@ class SettingsTest {
     void anUnknownBooleanListsTheValidOnes(String value) {
         assertEquals(
                 "unknown value \"" + value + "\" for sunda.strict; the valid ones are true, false",
-                assertThrows(IllegalArgumentException.class, () -> Settings.parse("", value, "")).getMessage());
+                assertThrows(IllegalArgumentException.class, () -> Settings.parse("", value, "", "")).getMessage());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', '', false", "cpu, '', true", "jvm, ' ', true", "ptx, ' JVM ', false", "auto, Portable, true"})
+    void mathsIsTheJvmsUnlessADeviceIsNamed(String device, String math, boolean isPortable) {
+        assertEquals(isPortable, Settings.parse(device, "false", "", math).isMathPortable());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"fast", "true"})
+    void unknownMathsListsTheValidKinds(String value) {
+        assertEquals(
+                "unknown value \"" + value + "\" for sunda.math; the valid ones are jvm, portable",
+                assertThrows(IllegalArgumentException.class, () -> Settings.parse("", "", "", value)).getMessage());
     }
 
     @ParameterizedTest
     @CsvSource({"'',", "'  ',", "' out/My Kernels ', out/My Kernels"})
     void theDumpDirectoryKeepsItsLetterCase(String value, String expected) {
-        assertEquals(expected, Settings.parse("", "false", value).dumpDirectory());
+        assertEquals(expected, Settings.parse("", "false", value, "").dumpDirectory());
     }
 }
