@@ -89,7 +89,6 @@ pub fn analyze(
     loop {
         let Translation { mut function, holds_booleans, is_method } = front::translate(program, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
-        doubt::check(program, rules, assumptions, &function)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
         passes::remove_trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
@@ -97,7 +96,7 @@ pub fn analyze(
             Zones::of(function, &Flow::of(function), lessons.has_aliases)
         };
         let zones = find_zones(&mut function);
-        passes::mark_restarts(&mut function, |function, inst| zones.is_visible_write(function, inst));
+        passes::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
         // What only the dropped frames held need not be marshalled.
         let zones = find_zones(&mut function);
 
@@ -110,6 +109,7 @@ pub fn analyze(
             }
         }
         if !has_learnt {
+            doubt::check(program, rules, assumptions, &function, &zones)?;
             let described = zones.describe(|site| lessons.classes_at(site).map(ClassId::as_u32).collect());
             let schema = passes::assign_columns(&mut function, &zones, described, assumptions.inputs.len());
             let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
@@ -130,8 +130,8 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     refuse_blocked_exits(&function, &flow)?;
     let resumes_to_initialize = exits(&function, &flow)
         .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
-    let may_block = exits(&function, &flow)
-        .any(|exit| matches!(exit.cause, Cause::Unsupported(_) | Cause::MayCatch | Cause::Uninitialized));
+    let may_block =
+        exits(&function, &flow).any(|exit| !matches!(exit.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
     Ok(Analyzed {
         uses: Uses::of(&function, &flow),
         schema: Schema::default(),

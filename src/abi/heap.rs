@@ -106,6 +106,12 @@ pub enum Supply {
     /// A column of raw bits: a `long[]` for a long or a double, and otherwise an `int[]`. Narrow values are extended as
     /// on the operand stack.
     Field(ZoneId, u32),
+    /// An `int` column of zeros. A kernel sets the entry of each object whose volatile field it stores or exchanges.
+    /// That store is written back even if it left the value that was copied, since another thread may have changed it.
+    FieldMarks(ZoneId, u32),
+    /// The same for the elements of atomic arrays, in an `int[]`. It starts with an entry for each old object: the
+    /// index of the mark of its element 0. Null's is that of a spare mark, which serves all new arrays.
+    ElementMarks(ZoneId, Element),
     /// An `int` column of classes. Null's entry is -1.
     Classes(ZoneId),
     /// An `int` column of identity hashes. A new object has none yet, and its entry is 0.

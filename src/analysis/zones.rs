@@ -18,6 +18,11 @@ pub struct SlotUse {
     merges: Vec<Update>,
     is_contended: bool,
     is_atomic: bool,
+    /// Whether a volatile store or an exchange may leave the value that was there, which must still be written back.
+    pub is_marked: bool,
+    /// The two halves of a lock: a tested exchange from zero or null, or to another constant; and a store of zero.
+    is_acquired: bool,
+    is_cleared: bool,
     /// The set of what it holds.
     target: Option<usize>,
 }
@@ -25,6 +30,10 @@ pub struct SlotUse {
 impl SlotUse {
     pub fn is_written(&self) -> bool {
         self.is_stored || self.is_contended || !self.merges.is_empty()
+    }
+
+    fn is_plainly_updated(&self) -> bool {
+        self.is_read && self.is_stored && !self.is_marked
     }
 
     fn write_back(&self) -> Option<WriteBack> {
@@ -147,6 +156,9 @@ impl Zones {
                 usage.is_stored |= more.is_stored;
                 usage.is_contended |= more.is_contended;
                 usage.is_atomic |= more.is_atomic;
+                usage.is_marked |= more.is_marked;
+                usage.is_acquired |= more.is_acquired;
+                usage.is_cleared |= more.is_cleared;
             }
             set.sites.extend(other.sites);
             set.allocated.extend(other.allocated);
@@ -216,6 +228,12 @@ impl Zones {
         let usage = set.slots.entry(slot).or_default();
         usage.target = target;
         usage.is_atomic |= !is_plain;
+        let exchanges = matches!(action, Action::Update(Update::Exchange | Update::CompareExchange));
+        let replaces = (exchanges || action == Action::Set { is_volatile: true }) && !is_fresh(function, args[0]);
+        usage.is_marked |= replaces;
+        let [new, expected] = [0, 1].map(|position| values.get(position).and_then(|&it| function.bits_of(it)));
+        usage.is_acquired |= exchanges && is_used && (expected == Some(0) || new.is_some_and(|bits| bits != 0));
+        usage.is_cleared |= replaces && new == Some(0);
         match action {
             Action::Get { .. } => usage.is_read = true,
             Action::Set { .. } => usage.is_stored |= !is_fresh(function, args[0]),
@@ -305,15 +323,36 @@ impl Zones {
     }
 
     /// Whether running an instruction again, with its whole item, could show.
-    pub fn is_visible_write(&self, function: &Function, inst: Value) -> bool {
-        as_access(function, inst).is_some_and(|(_, action, args)| {
-            let is_private = self.zone_of(args[0]).is_some_and(|zone| self.get(zone).is_private);
-            !matches!(action, Action::Get { .. }) && !is_private && !is_fresh(function, args[0])
-        })
+    pub fn is_effect(&self, function: &Function, inst: Value) -> bool {
+        function.values[inst].op == Op::Object(ObjectOp::Draw)
+            || self.shared_access(function, inst).is_some_and(|(_, action)| !matches!(action, Action::Get { .. }))
+    }
+
+    /// An instruction as an access to an object that something other than its item may reach.
+    pub fn shared_access(&self, function: &Function, inst: Value) -> Option<(Slot, Action)> {
+        let (slot, action, args) = as_access(function, inst)?;
+        let is_private = self.zone_of(args[0]).is_some_and(|zone| self.get(zone).is_private);
+        (!is_private && !is_fresh(function, args[0])).then_some((slot, action))
+    }
+
+    fn shared_slots(&self) -> impl Iterator<Item = (&Slot, &SlotUse)> {
+        self.sets.values().filter(|set| !set.is_private).flat_map(|set| &set.slots)
+    }
+
+    /// A shared atomic that items take and give back as a lock, if they also read and write plain shared data.
+    pub fn lock(&self) -> Option<Slot> {
+        let guards_data = self.shared_slots().any(|(_, usage)| usage.is_plainly_updated());
+        self.shared_slots()
+            .filter(|(_, it)| guards_data && it.is_acquired && it.is_cleared)
+            .map(|(&slot, _)| slot)
+            .min()
     }
 
     /// `classes_at` gives those that a site covers.
     pub fn describe(&self, classes_at: impl Fn(u32) -> BTreeSet<u32>) -> Vec<Zone> {
+        // An atomic that excludes other threads in some other way than a plain lock may be back at its old value by the
+        // write-back. The conflict must then show in the fields that it guards.
+        let may_exclude = self.shared_slots().any(|(_, usage)| usage.is_contended);
         let describe = |root: &usize| {
             let set = &self.sets[root];
             let is_in_cycle = self.below(vec![*root], |usage| usage.is_read).contains(root);
@@ -326,7 +365,9 @@ impl Zones {
                 elements: set.allocated_elements.iter().map(|&element| (element, Access::default())).collect(),
             };
             for (slot, usage) in &set.slots {
-                let write_back = usage.write_back().filter(|_| !set.is_private);
+                let is_guarded = may_exclude && matches!(slot, Slot::Field(_)) && usage.is_plainly_updated();
+                let write_back = if is_guarded { Some(WriteBack::CompareAndSet) } else { usage.write_back() };
+                let write_back = write_back.filter(|_| !set.is_private);
                 let access = Access {
                     is_read: usage.is_read || !usage.merges.is_empty(),
                     write_back,

@@ -1,42 +1,71 @@
-//! Refuses the streams that the agent must leave to the JDK. A program that never asked for Sunda has not agreed to
-//! copies of its atomics, nor to items that are finished one after another, so its items may wait for other threads.
+//! Refuses the kernels that compile, but whose items might behave otherwise than in a parallel stream.
 //!
-//! This is part of every compilation, and so holds for each kernel that a stream's lambda comes to have.
+//! A kernel works on copies of volatile fields and atomics, which another thread could tell from the real ones. Only a
+//! user who names a device has agreed to that, and even then a copy cannot serve as a lock.
+//!
+//! This is part of every compilation, and so holds for each kernel that a lambda comes to have.
 
 use super::{Error, Rules};
+use crate::analysis::Zones;
 use crate::bytecode::Program;
-use crate::front::{Assumption, Assumptions};
-use crate::ir::{Action, Cause, Flow, Function, ObjectOp, Op};
+use crate::front::{Assumption, Assumptions, Refusal, Source};
+use crate::ir::{Action, Cause, Flow, Function, Op, Slot};
 
 const SUNDA: &str = "dev/sunda/internal/";
 
-pub fn check(program: &dyn Program, rules: Rules, assumptions: &Assumptions, function: &Function) -> Result<(), Error> {
-    if !rules.is_stream {
-        return Ok(());
+pub fn check(
+    program: &dyn Program,
+    rules: Rules,
+    assumptions: &Assumptions,
+    function: &Function,
+    zones: &Zones,
+) -> Result<(), Error> {
+    let refuse = |construct: &str, slot: Slot| {
+        let place = assumptions.volatile_places.get(&slot).map_or("a line that is not known", String::as_str);
+        Err(Refusal::Unsupported { construct: construct.into(), place: place.into() }.into())
+    };
+    if let Some(slot) = shared_volatile(assumptions, function, zones).filter(|_| rules.is_auto || rules.is_stream) {
+        return refuse("an atomic or a volatile field that other threads could share", slot);
     }
-    let assumed = assumptions.inputs.iter().filter_map(|input| match input.assumption {
-        Assumption::Class(class) => Some(class),
-        _ => None,
-    });
-    let classes: Vec<&str> = assumed.map(|class| program.class_name(class)).collect();
-    let lambda = classes.iter().find(|name| !name.starts_with(SUNDA) && !name.starts_with("java/"));
-    let owner = lambda.and_then(|name| name.split("$$Lambda").next()).unwrap_or("the JDK").replace('/', ".");
-    doubt(assumptions, function).map_or(Ok(()), |doubt| Err(Error::InDoubt(format!("a stream of {owner} {doubt}"))))
+    if let Some(slot) = zones.lock() {
+        return refuse("an atomic as a lock", slot);
+    }
+    match unread_code(function).filter(|_| rules.is_stream) {
+        Some(doubt) => Err(Error::InDoubt(format!("a stream of {} {doubt}", owner(program, assumptions)))),
+        None => Ok(()),
+    }
 }
 
-/// What lies beyond an exit has not been read, so only a failure or a want of room is above suspicion.
-fn doubt(assumptions: &Assumptions, function: &Function) -> Option<String> {
-    let mut synchronizes = assumptions.reads_volatile;
-    for inst in Flow::of(function).insts(function) {
-        match function.values[inst].op {
-            Op::Object(ObjectOp::Access(_, Action::Update(_) | Action::Set { is_volatile: true })) => {
-                synchronizes = true
-            }
-            Op::Guard(exit) if matches!(function.exits[exit].cause, Cause::Unsupported(_) | Cause::Uninitialized) => {
-                return Some(format!("may reach {} at {}", function.exits[exit].cause, function.exits[exit].place));
-            }
-            _ => {}
+/// A volatile field or an atomic element of an object that the item did not make for itself.
+fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Zones) -> Option<Slot> {
+    let as_input = assumptions.inputs.iter().find_map(|input| match input.source {
+        Source::Field { field, .. } | Source::Static(field) => assumptions.volatile_fields.get(&field),
+        _ => None,
+    });
+    let flow = Flow::of(function);
+    let mut accesses = flow.insts(function).filter_map(|inst| zones.shared_access(function, inst));
+    let is_plain = |action| matches!(action, Action::Get { is_volatile: false } | Action::Set { is_volatile: false });
+    as_input
+        .map(|field| Slot::Field(field.as_u32()))
+        .or_else(|| accesses.find(|&(_, action)| !is_plain(action)).map(|(slot, _)| slot))
+}
+
+/// A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
+fn unread_code(function: &Function) -> Option<String> {
+    Flow::of(function).insts(function).find_map(|inst| match function.values[inst].op {
+        Op::Guard(exit) if matches!(function.exits[exit].cause, Cause::Unsupported(_) | Cause::Uninitialized) => {
+            Some(format!("may reach {} at {}", function.exits[exit].cause, function.exits[exit].place))
         }
-    }
-    synchronizes.then(|| "uses an atomic or a volatile field".into())
+        _ => None,
+    })
+}
+
+/// The class in which a stream's lambda was written.
+fn owner(program: &dyn Program, assumptions: &Assumptions) -> String {
+    let mut classes = assumptions.inputs.iter().filter_map(|input| match input.assumption {
+        Assumption::Class(class) => Some(program.class_name(class)),
+        _ => None,
+    });
+    let lambda = classes.find(|name| !name.starts_with(SUNDA) && !name.starts_with("java/"));
+    lambda.and_then(|name| name.split("$$Lambda").next()).unwrap_or("the JDK").replace('/', ".")
 }

@@ -87,6 +87,13 @@ impl Translator<'_> {
         Ok(true)
     }
 
+    pub(super) fn note_volatile(&mut self, slot: Slot) {
+        if !self.inputs.assumptions.volatile_places.contains_key(&slot) {
+            let place = self.place();
+            self.inputs.assumptions.volatile_places.insert(slot, place);
+        }
+    }
+
     fn value_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
         let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
         self.ask(|program, from| program.resolve_field(from, &name, false))
@@ -121,6 +128,7 @@ impl Translator<'_> {
             self.check_patience();
         }
         if atomic.is_array {
+            self.note_volatile(Slot::Element(element(atomic.kind)));
             if is_read {
                 let array = self.array_field(class, atomic)?;
                 self.inputs.assumptions.atomic_arrays.insert(array.id);

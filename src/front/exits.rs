@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use super::snapshots::Extent;
 use super::state::{Hidden, State, Temporary};
 use super::{Refusal, Source, Stop, Translator};
-use crate::bytecode::{ClassId, MethodId, Program, Readiness, Unresolved};
+use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved};
 use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
@@ -22,7 +22,8 @@ pub struct Replay {
 ///
 /// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
 pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
-    let mut telling = exits.filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::MayCatch | Cause::Full(_)));
+    let mut telling = exits
+        .filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::Full(_)));
     let first = telling.next()?;
     let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
     are_alike.then(|| (first.cause.clone(), first.place.clone()))
@@ -86,8 +87,14 @@ impl Translator<'_> {
 
     /// Ends the path: every item that gets here leaves the device.
     pub(super) fn leave(&mut self, cause: Cause, place: Option<String>) -> Stop {
-        let may_return = self.ahead().may_return;
-        self.guard(self.constants.no, if may_return { cause } else { Cause::Throws }, place, false);
+        let (may_return, current) = (self.ahead().may_return, self.current());
+        let code = current.method.code.as_ref().expect("an inlined method has code");
+        let cause = match code.instructions[current.pc] {
+            Instruction::Throw => Cause::Throws,
+            _ if cause == Cause::Throws || !may_return => Cause::ThrowsLater,
+            _ => cause,
+        };
+        self.guard(self.constants.no, cause, place, false);
         self.builder.terminate(Terminator::Return(None));
         Stop::Exited
     }
@@ -164,12 +171,14 @@ impl Translator<'_> {
         // A recursion that began within what is to be replayed has no frames here.
         let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
         recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
-        if cause == Cause::Throws && (self.is_in_try() || recursion.is_some() || self.replay.is_some()) {
+        if matches!(cause, Cause::Throws | Cause::ThrowsLater)
+            && (self.is_in_try() || recursion.is_some() || self.replay.is_some())
+        {
             cause = Cause::MayCatch;
         }
         let extent = match cause {
             Cause::Throws if throws_at_once => Extent::Operands,
-            Cause::Throws => Extent::LastFrame,
+            Cause::Throws | Cause::ThrowsLater => Extent::LastFrame,
             _ => Extent::Everything,
         };
         let running = match extent {

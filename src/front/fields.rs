@@ -127,6 +127,7 @@ impl Translator<'_> {
     pub(super) fn poll_field(&mut self, field: Field) {
         if field.access.any(Access::VOLATILE) {
             self.inputs.assumptions.volatile_fields.insert(field.id);
+            self.note_volatile(Slot::Field(field.id.as_u32()));
             self.poll_if(true);
         }
     }
@@ -156,6 +157,9 @@ impl Translator<'_> {
     pub(super) fn note_write(&mut self, holder: Value, field: Field) -> bool {
         let is_old = self.allocated_class(holder).is_none();
         self.note_effect_on(holder);
+        if is_old && field.access.any(Access::VOLATILE) {
+            self.note_volatile(Slot::Field(field.id.as_u32()));
+        }
         if is_old {
             self.is_spoiled |= self.lessons.written.insert(field.id) && self.fixed.contains(&field.id);
         }

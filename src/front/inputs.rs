@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Stop, Translator, scalar};
 use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewKey, Window};
-use crate::ir::{Builder, Function, Op, Value};
+use crate::ir::{Builder, Function, Op, Slot, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -89,6 +89,8 @@ pub struct Assumptions {
     /// The volatile fields that it reads, and the fields that hold the elements of the atomic arrays that it reads.
     pub volatile_fields: FxHashSet<FieldId>,
     pub atomic_arrays: FxHashSet<FieldId>,
+    /// Where the code first reads or writes each volatile field, or each kind of atomic element.
+    pub volatile_places: FxHashMap<Slot, String>,
     pub windows: Vec<Window>,
 }
 

@@ -4,7 +4,7 @@
 use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};
 use crate::bytecode::{Kind, Library, Member, Signature};
-use crate::ir::{Binary, Op, Scalar, Unary, Value};
+use crate::ir::{Binary, ObjectOp, Op, Scalar, Unary, Value};
 
 /// An odd step, so that the counter behind `Math.random` takes all 2^64 values: 2^64 over the golden ratio.
 const RANDOM_STEP: i64 = 0x9E37_79B9_7F4A_7C15_u64 as i64;
@@ -53,7 +53,9 @@ impl Translator<'_> {
             let old = self.state.get(Hidden::Random);
             let new = self.builder.binary_with(Binary::Add, old, RANDOM_STEP);
             self.state.set(Hidden::Random, new);
-            self.state.push(Kind::Long, new);
+            let drawn = self.builder.push(Op::Object(ObjectOp::Draw), Scalar::I64, &[new]);
+            self.effects += 1;
+            self.state.push(Kind::Long, drawn);
             return self.call_library("random", "(J)D").map(|()| true);
         }
         match self.ask(|program, _| program.library_method(Library::Maths, &method.name, &method.descriptor))? {

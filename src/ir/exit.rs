@@ -64,9 +64,11 @@ pub struct Removed {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The item is bound to throw: a check failed, or it is on a path that ends only in `athrow`.
+    /// The item throws at once: a check failed, or it has reached `athrow`.
     Throws,
-    /// The same, under a method that may catch the exception.
+    /// The item is on a path that ends only in `athrow`, and may have effects on the way.
+    ThrowsLater,
+    /// Either of those, under a method that may catch the exception.
     MayCatch,
     /// The item needs a class initialised, after which the kernel is worth compiling again.
     Uninitialized,
@@ -81,7 +83,7 @@ pub enum Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            Cause::Throws | Cause::MayCatch | Cause::NoClass => "code that throws",
+            Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass => "code that throws",
             Cause::Full(Resource::Stack) => "the end of the device's stack",
             Cause::Full(Resource::Patience) => "a long wait on a volatile field",
             Cause::Full(_) => "the end of the device's heap",

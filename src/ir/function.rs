@@ -107,6 +107,8 @@ pub struct Function {
     pub suspensions: Vec<Snapshot>,
     /// The operator of the function's fold, if it has one.
     pub combiner: Option<Combiner>,
+    /// Whether an item may draw a random number, an effect that no instruction shows once objects are lowered.
+    pub draws: bool,
     pub variables: PrimaryMap<Variable, Type>,
     /// The number of lanes in a vector.
     pub lanes: u32,
@@ -123,6 +125,7 @@ impl Function {
             exits: PrimaryMap::new(),
             suspensions: Vec::new(),
             combiner: None,
+            draws: false,
             variables: PrimaryMap::new(),
             lanes,
             constants: FxHashMap::default(),

@@ -21,6 +21,9 @@ pub enum ObjectOp {
     Pack(Saved),
     /// `long`: the reverse.
     Unpack(Saved),
+    /// `counter`: the same, where an item draws a random number from it. That is an effect, since an item that ran
+    /// again because of what it drew would draw something else.
+    Draw,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

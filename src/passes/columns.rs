@@ -107,6 +107,10 @@ impl Lowering<'_> {
                 self.builder.binary_with(Binary::Min, half, MAX_STACK_WORDS.into())
             }
             (Op::Object(ObjectOp::Budget(_)), _) => self.supply(Supply::ElementBudget),
+            (Op::Object(ObjectOp::Draw), &[counter]) => {
+                function.draws = true;
+                counter
+            }
             (Op::Object(ObjectOp::Pack(_)), &[reference]) => {
                 let number = self.number_of(reference);
                 self.builder.convert(Scalar::I64, number)
@@ -230,6 +234,11 @@ impl Lowering<'_> {
         operands.extend(values);
 
         let is_shared = usage.is_written() && !set.is_private;
+        let replaces =
+            matches!(action, Action::Set { .. } | Action::Update(Update::Exchange | Update::CompareExchange));
+        if is_shared && usage.is_marked && replaces && !is_fresh {
+            self.mark(zone, slot, args);
+        }
         // An item that finds another's new object must find it whole, even if the two race.
         let holds_new = self.zones.target(usage).is_some_and(|target| !self.zones.get(target).allocated.is_empty());
         let is_ordered = |is_volatile: bool| is_shared && usage.is_read && (is_volatile || holds_new && !is_fresh);
@@ -250,6 +259,28 @@ impl Lowering<'_> {
             Action::Update(update) => (update, usage.is_read || self.zones.used[inst] || update.combiner().is_none()),
         };
         self.builder.push(Op::Atomic { element, update, orders }, scalar, &operands)
+    }
+
+    /// Notes that an entry is stored; see [`Supply::FieldMarks`]. `args` start with the object, and an element's index.
+    fn mark(&mut self, zone: ZoneId, slot: Slot, args: &[Value]) {
+        let [zero, one] = [0, 1].map(|value| self.builder.int(value));
+        let element = match slot {
+            Slot::Field(field) => return self.write_column(Supply::FieldMarks(zone, field), args[0], one),
+            Slot::Element(element) => element,
+        };
+        let (marks, first_new) =
+            (self.supply(Supply::ElementMarks(zone, element)), self.supply(Supply::FirstNew(zone)));
+        let number = self.number_of(args[0]);
+        let is_old = self.builder.compare(Condition::Lt, number, first_new);
+        let [number, index] = [number, args[1]].map(|old| self.builder.select(is_old, old, zero));
+        let (load, place) = (
+            Op::Load { element: Element::I32, speculative: false, is_constant: false },
+            self.element_of(marks, number),
+        );
+        let start = self.builder.push(load, Scalar::I32, &place);
+        let position = self.builder.binary(Binary::Add, start, index);
+        let place = self.element_of(marks, position);
+        self.builder.effect(Op::Store(Element::I32), &[&place[..], &[one]].concat());
     }
 
     /// What no other item can reach needs no atomic instruction.

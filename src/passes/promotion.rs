@@ -78,6 +78,7 @@ impl Promotion {
             let mut before = insts_of(function, earlier).chain(insts_of(function, &data.blocks));
             let mut earlier_loops = earlier.iter().filter_map(|&block| loops.headed_by(block));
             data.parent.is_none()
+                && !function.draws
                 && !before.any(is_other_effect)
                 && !earlier_loops.any(|other| loops.all[other].stores.contains(&true))
         };

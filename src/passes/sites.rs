@@ -5,7 +5,7 @@ use crate::ir::{Cause, Exit, Flow, Function, Op, Resumption, Value};
 
 /// An item that fails a check before any effect is simply run again, and which check it was does not matter.
 pub fn needs_site(exit: &Exit) -> bool {
-    exit.resumption != Resumption::Restart || exit.cause != Cause::Throws
+    exit.resumption != Resumption::Restart || !matches!(exit.cause, Cause::Throws | Cause::ThrowsLater)
 }
 
 /// The state of a guard that the launcher does not know by itself. Other instructions have none.

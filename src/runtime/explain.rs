@@ -102,7 +102,7 @@ fn exits(function: &Function) -> String {
         let (Op::Guard(exit), &[condition, ..]) = function.parts(inst) else { continue };
         let (cause, place) = (&function.exits[exit].cause, on_one_line(&function.exits[exit].place));
         match cause {
-            Cause::Throws | Cause::MayCatch | Cause::NoClass if !function.always_exits(inst) => {
+            Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass if !function.always_exits(inst) => {
                 // Those that the call of the body makes have no line in the user's code.
                 let is_users_own = place.split(", from ").any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))

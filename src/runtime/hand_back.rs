@@ -109,19 +109,21 @@ impl<'e> Launch<'_, 'e> {
     /// For items that need not run, since the launch will throw. One that has had an effect must still not stop
     /// halfway, or skip a `finally`. Their exceptions are dropped.
     pub(super) fn finish_begun(&self, rebuilder: &Rebuilder<'_, 'e>, exited: &[Exited], sites: &[Exit]) {
-        let mut has_run_away = false;
+        let mut runaways = 0;
         for each in exited {
             let exit = each.site.map(|site| &sites[site]);
             let Some(exit) = exit.filter(|exit| exit.resumption != Resumption::Restart) else { continue };
             match exit.cause {
-                // The first two would only throw. The third may be waiting for what the caller does next.
-                Cause::Throws | Cause::NoClass | Cause::Full(Resource::Patience) => continue,
+                // These are at their own exceptions already.
+                Cause::Throws | Cause::NoClass => continue,
+                // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
+                Cause::Full(Resource::Patience) if !self.settings.rules.is_auto => continue,
                 // A stack takes milliseconds to overflow, and a card may have handed back a million.
-                Cause::Full(_) if has_run_away => continue,
+                Cause::Full(_) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
             let has_thrown = self.resume(rebuilder, each, exit).is_err();
-            has_run_away |= has_thrown && matches!(exit.cause, Cause::Full(_));
+            runaways += usize::from(has_thrown && matches!(exit.cause, Cause::Full(_)));
             self.note_hand_back(each.item, &exit.cause, &exit.place, has_thrown);
         }
     }

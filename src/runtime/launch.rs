@@ -156,6 +156,10 @@ impl<'a, 'e> Launch<'a, 'e> {
             Ok(code) => code,
             Err(cause) => return self.refuse(&kernel, cause),
         };
+        // Only a fold is known to have no effect. A body all of whose items exit before theirs has none left.
+        if self.settings.is_tentative && code.analyzed.function.combiner.is_none() {
+            return Ok(false);
+        }
         // A buffer or a segment may be confined to this thread.
         let may_move = self.started == 0 && !self.has_scouted && kernel.symbols.windows.is_empty();
         if self.holds_carrier && code.analyzed.may_block && may_move && !self.settings.is_tentative {

@@ -98,10 +98,12 @@ impl<'e> Writer<'_, 'e> {
             Supply::ElementBudget => (8, None, None),
             Supply::BlockMask => (9, None, None),
             Supply::Hashes(zone) => (10, Some(zone), None),
+            Supply::FieldMarks(zone, _) => (11, Some(zone), None),
+            Supply::ElementMarks(zone, element) => (12, Some(zone), Some(element)),
         };
         let kind = element.map_or(NONE, |element| kind_of(element) as i32);
         self.words.extend([sort, zone.map_or(NONE, |zone| zone as i32), kind]);
-        if let Supply::Field(zone, field) = supply {
+        if let Supply::Field(zone, field) | Supply::FieldMarks(zone, field) = supply {
             let id = FieldId::from_u32(field);
             self.words.push(self.symbols.field(id).kind as i32);
             self.access(zones[zone].fields.get(&field).copied().unwrap_or_default());

@@ -39,8 +39,8 @@ class AgentTest {
     @TestFactory
     Stream<DynamicTest> leavesOtherStreamsAlone() throws Exception {
         ChildJvm child = UnderAgent.run(scratch, Programs.Others.class, "cpu");
-        String doubt = "a stream of dev.sunda.agent.OtherStreams uses an atomic or a volatile field";
-        assertTrue(child.log().stream().anyMatch(line -> line.endsWith(doubt)), child.log().toString());
+        String doubt = ".* uses an atomic or a volatile field .*OtherStreams.java:\\d+.*";
+        assertTrue(child.log().stream().anyMatch(line -> line.matches(doubt)), child.log().toString());
         return UnderAgent.compare(OtherStreams.all(), child, "cpu");
     }
 

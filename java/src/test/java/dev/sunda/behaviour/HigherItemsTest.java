@@ -27,4 +27,23 @@ class HigherItemsTest {
         assertEquals(1, ended[3]);
         assertArrayEquals(begun, ended);
     }
+
+    private static void release(int[] held, int item) {
+        held[item] = 0;
+    }
+
+    @OnEveryDevice
+    void anItemOnAPathThatEndsInThrowGetsThere(Device device) {
+        int[] held = new int[64];
+        Throwable thrown = assertThrows(IllegalStateException.class, () -> device.forEach(held.length, i -> {
+            held[i] = 1;
+            if (i % 4 == 3) {
+                release(held, i);
+                throw new IllegalStateException("item " + i);
+            }
+            held[i] = 0;
+        }));
+        assertEquals("item 3", thrown.getMessage());
+        assertArrayEquals(new int[held.length], held);
+    }
 }

@@ -15,6 +15,9 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     /** Null unless the kernel reads them as volatile. */
     final VolatileLog log;
 
+    /** Null unless the kernel stores them as volatile. */
+    Marks marks;
+
     Elements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
         this.log = log;
         this.walk = walk;
@@ -32,6 +35,11 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     /** Atomic changes must be merged, and a volatile value must be no newer than the copies of plain ones. */
     final boolean isAlwaysCopied() {
         return access.isAtomic() || log != null;
+    }
+
+    /** Whether an element must be written back even if it holds what was copied. */
+    final boolean isMarked(int number, int index) {
+        return marks != null && marks.isSet(number, index);
     }
 
     final void conflict() {

@@ -13,6 +13,9 @@ import java.util.Arrays;
 final class FieldColumn {
     final FieldPlan plan;
     final Buffer buffer;
+
+    /** Null unless the kernel stores the field as volatile. */
+    Buffer marks;
     private final Walk walk;
     private final Class<?> owner;
     private final Class<?> type;
@@ -108,7 +111,7 @@ final class FieldColumn {
     }
 
     void writeBack(Object[] chunk, int from, int to, Class<?> common) {
-        boolean isOfAll = isOfAll(common), isPlain = isOfAll && !access.isAtomic() && kind != Kind.REFERENCE;
+        boolean isOfAll = isOfAll(common), isPlain = isOfAll && !plan.synchronizes() && kind != Kind.REFERENCE;
         if (isPlain && kind.bytes == Integer.BYTES) {
             storeInts(chunk, from, to);
         } else if (isPlain && kind.bytes == Long.BYTES) {
@@ -116,7 +119,8 @@ final class FieldColumn {
         } else {
             for (int number = from; number < to; number++) {
                 long before = buffer.before(number), after = buffer.get(number);
-                if (before != after && (isOfAll || isOf(chunk[number % CHUNK]))) {
+                boolean isStored = before != after || marks != null && marks.ints()[number] != 0;
+                if (isStored && (isOfAll || isOf(chunk[number % CHUNK]))) {
                     change(chunk[number % CHUNK], before, after);
                 }
             }

@@ -98,17 +98,17 @@ final class PrimitiveElements extends Elements {
         for (int number = 1; number < zone.objects.count(); number++) {
             Object array = zone.objects.object(number);
             if (kind.isElementOf(array) && walk.buffer(handles[number]).isOwned) {
-                writeBack(array, walk.buffer(handles[number]), starts[number]);
+                writeBack(number, array, walk.buffer(handles[number]), starts[number]);
             }
         }
     }
 
-    private void writeBack(Object array, Buffer backing, int start) {
+    private void writeBack(int number, Object array, Buffer backing, int start) {
         Kind actual = array instanceof boolean[] ? Kind.BOOLEAN : kind;
         WriteBack mode = backing.rowWriteBack;
         for (int index = 0, length = Array.getLength(array); index < length; index++) {
             long before = backing.before(start + index), after = backing.get(start + index);
-            if (before == after) {
+            if (before == after && !isMarked(number, index)) {
                 continue;
             }
             if (!mode.apply(actual, array, actual.offsetOf(index), before, after)) {

@@ -38,7 +38,8 @@ final class SchemaReader {
         List<Supply> supplies = new ArrayList<>();
         for (int left = words.get(); left > 0; left--) {
             Sort sort = Sort.values()[words.get()];
-            supplies.add(new Supply(sort, words.get(), kind(), sort == Sort.FIELD ? field() : null));
+            boolean hasField = sort == Sort.FIELD || sort == Sort.FIELD_MARKS;
+            supplies.add(new Supply(sort, words.get(), kind(), hasField ? field() : null));
         }
         return new Schema(zones, roots, supplies);
     }

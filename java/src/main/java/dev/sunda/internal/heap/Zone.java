@@ -4,6 +4,7 @@ import static dev.sunda.internal.heap.Numbering.CHUNK;
 
 import dev.sunda.internal.heap.Numbering.Identity;
 import dev.sunda.internal.heap.Schema.Access;
+import dev.sunda.internal.heap.Schema.FieldPlan;
 import dev.sunda.internal.heap.Schema.Supply;
 import dev.sunda.internal.heap.Schema.ZonePlan;
 import java.lang.reflect.Array;
@@ -30,6 +31,7 @@ final class Zone {
     private final Walk walk;
     private final List<Buffer> columns = new ArrayList<>();
     private final List<FieldColumn> followed = new ArrayList<>();
+    private final List<Marks> elementMarks = new ArrayList<>();
     private Buffer[] arenas;
     private Set<Class<?>> strangers = Set.of();
     private int visited = 1;
@@ -57,6 +59,8 @@ final class Zone {
             case STARTS -> starts();
             case BACKING -> column(addElements(supply.element(), log));
             case ARENA -> addArena(supply.element());
+            case FIELD_MARKS -> column(fieldLike(supply.field()).marks = walk.newBuffer(Kind.INT));
+            case ELEMENT_MARKS -> markElements(supply.element());
             case FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK -> null;
         };
     }
@@ -77,6 +81,22 @@ final class Zone {
             field.buffer.append(1);
         }
         return field.buffer;
+    }
+
+    /** A field's own supply comes before that of its marks. */
+    private FieldColumn fieldLike(FieldPlan wanted) {
+        return fields.stream()
+                .filter(field -> field.plan.owner().get() == wanted.owner().get()
+                        && field.plan.name().equals(wanted.name()) && field.marks == null)
+                .findFirst().orElseThrow();
+    }
+
+    /** If the kernel writes only new arrays of this kind, there are no elements to mark, but still the spare mark. */
+    private Buffer markElements(Kind kind) {
+        Marks marks = new Marks(walk.newBuffer(Kind.INT), kind);
+        elementMarks.add(marks);
+        elements.stream().filter(each -> each.kind == kind).forEach(each -> each.marks = marks);
+        return marks.buffer();
     }
 
     private Buffer addElements(Kind kind, VolatileLog log) {
@@ -163,6 +183,14 @@ final class Zone {
         }
         if (starts != null) {
             starts.clear(0, count);
+        }
+        for (FieldColumn field : fields) {
+            if (field.marks != null) {
+                field.marks.clear(0, count);
+            }
+        }
+        for (Marks marks : elementMarks) {
+            marks.layOut(objects);
         }
         for (Elements each : elements) {
             each.backings.clear(0, count);
@@ -313,7 +341,7 @@ final class Zone {
             }
         }
         for (Elements each : elements) {
-            if (each.access.isWritten() && each.access.isAtomic() == synchronizing) {
+            if (each.access.isWritten() && (each.access.isAtomic() || each.marks != null) == synchronizing) {
                 each.writeBack(starts.ints());
             }
         }
