@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::Error;
+use super::stack::WORKER_STACK_BYTES;
+use super::{Error, FloatMode};
 
 /// How long a helper stays awake for more work. Launches and their slices often follow each other closely, and waking a
 /// core takes about as long as this.
@@ -35,8 +36,11 @@ struct Queue {
 
 impl Helpers {
     pub fn start(count: usize) -> Result<Helpers, Error> {
-        let pool = ThreadPoolBuilder::new().num_threads(count).thread_name(|n| format!("sunda-worker-{n}")).build();
-        let pool = pool.map_err(|cause| Error(format!("no worker threads: {cause}")))?;
+        let pool = ThreadPoolBuilder::new().num_threads(count).thread_name(|n| format!("sunda-worker-{n}"));
+        let pool = pool
+            .stack_size(WORKER_STACK_BYTES)
+            .build()
+            .map_err(|cause| Error(format!("no worker threads: {cause}")))?;
         Ok(Helpers { pool, queue: Mutex::default(), unclaimed: 0.into() })
     }
 
@@ -66,6 +70,7 @@ impl Helpers {
     }
 
     fn serve(&self) {
+        let _mode = FloatMode::of_java();
         while let Some(task) = self.await_task() {
             task();
             self.queue.lock().idle += 1;

@@ -5,6 +5,7 @@ mod arrays;
 mod comments;
 pub mod cpu;
 pub mod cuda;
+mod float_mode;
 mod gate;
 mod grids;
 mod helpers;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
+pub use float_mode::FloatMode;
 pub use helpers::Helpers;
 pub use stack::{in_background, on_large_stack};
 

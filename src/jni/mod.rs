@@ -18,6 +18,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use self::arguments::optional_text;
 use crate::compile::Target;
+use crate::device::FloatMode;
 use crate::jvm::{self, Env, Thrown};
 use crate::runtime::{self, Cache, Failure};
 
@@ -33,6 +34,7 @@ fn guard<T>(raw: *mut JNIEnv, unused: T, body: impl for<'e> FnOnce(Env<'e>) -> R
 
 /// Turns every kind of failure, a panic included, into an exception.
 fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce(Env<'e>) -> Result<T, Failure<'e>>) -> Result<T, Thrown<'e>> {
+    let _mode = FloatMode::of_java();
     let outcome = catch_unwind(AssertUnwindSafe(|| body(env)));
     _ = catch_unwind(AssertUnwindSafe(|| runtime::flush_journal(env)));
     let bug = |panic: Box<_>| Err(Failure::Offload(format!("a bug in Sunda: {}", runtime::describe_panic(&*panic))));

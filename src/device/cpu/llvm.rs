@@ -1,19 +1,20 @@
 //! LLVM's C API: text to an object file, and that to executable memory.
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
+use llvm_sys::LLVMDiagnosticSeverity::LLVMDSError;
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use llvm_sys::ir_reader::LLVMParseIRInContext;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
-use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
+use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::LLVMCodeGenOptLevel::{LLVMCodeGenLevelDefault, LLVMCodeGenLevelNone};
 use llvm_sys::target_machine::*;
@@ -21,16 +22,24 @@ use llvm_sys::transforms::pass_builder::*;
 
 use super::Options;
 use crate::abi::ENTRY;
+use crate::device::stack::MAX_FRAME_BYTES;
 use crate::device::{Error, in_background};
 
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
     c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),simplifycfg)";
+/// Hasty code keeps its variables in memory. `mem2reg` would give each a phi at every join, some 100,000 in a large
+/// kernel, and the hasty register allocator shares no spill slots: the frame would have megabytes.
+const HASTY_PASSES: &CStr = c"function(instsimplify,early-cse,simplifycfg)";
 /// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
 /// Some of LLVM's passes take quadratic time. Past this size of text, a scalar kernel does without its loop passes.
 const LARGE_BYTES: usize = 60_000;
+
+/// `fast-gather` keeps LLVM from expanding a gather lane by lane on AMD, which is no faster and takes long to compile.
+/// The rest is Intel's APX, which LLVM 19 turns on without asking whether the system saves its registers.
+const X86_FEATURES: &str = ",+fast-gather,-egpr,-push2pop2,-ppx,-ndd,-ccmp,-nf,-cf,-zu";
 
 pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
 
@@ -45,6 +54,8 @@ pub struct Jit {
 /// A kernel in executable memory, which is freed with this.
 pub struct Code {
     pub entry: Entry,
+    /// The stack that a call takes, less what the functions outside the kernel do.
+    pub frame_bytes: usize,
     jit: &'static Jit,
     tracker: LLVMOrcResourceTrackerRef,
 }
@@ -61,6 +72,14 @@ unsafe impl Sync for Code {}
 thread_local! {
     /// Where the compilation that runs on this thread reports.
     static OUTCOME: Cell<Option<Sender<Result<Code, Error>>>> = const { Cell::new(None) };
+}
+
+/// What the code generator has said of a module.
+#[derive(Default)]
+struct Diagnostics {
+    /// Of all its functions, none of which recurses.
+    frame_bytes: usize,
+    error: Option<String>,
 }
 
 /// Runs LLVM's function for disposing of an object when it goes out of scope.
@@ -83,8 +102,7 @@ impl Jit {
             check(LLVMOrcCreateLLJIT(&mut linker, null_mut()))?;
             let mut features = take_message(LLVMGetHostCPUFeatures()).into_bytes();
             if cfg!(target_arch = "x86_64") {
-                // Else LLVM expands a gather lane by lane on AMD, which is no faster and takes long to compile.
-                features.extend(b",+fast-gather");
+                features.extend(X86_FEATURES.bytes());
             }
             Ok(Jit {
                 linker,
@@ -110,13 +128,21 @@ impl Jit {
         let (outcome, receiver) = mpsc::channel();
         let compile = move || {
             OUTCOME.set(Some(outcome));
-            report(self.object_file(&text, is_scalar, options).and_then(|object| self.link(object, &name)));
+            let object = self.object_file(&text, is_scalar, options);
+            report(object.and_then(|(object, frame_bytes)| self.link(object, &name, frame_bytes)));
         };
         in_background("sunda-llvm", compile)?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }
 
-    fn object_file(&self, text: &str, is_scalar: bool, options: Options) -> Result<LLVMMemoryBufferRef, Error> {
+    /// Returns the size of the frame too.
+    fn object_file(
+        &self,
+        text: &str,
+        is_scalar: bool,
+        options: Options,
+    ) -> Result<(LLVMMemoryBufferRef, usize), Error> {
+        let mut said = Diagnostics::default();
         let failure = |message: *mut c_char| {
             // SAFETY: a call that fails leaves a new message.
             Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
@@ -142,6 +168,7 @@ impl Jit {
             );
             let machine = Owned(machine, LLVMDisposeTargetMachine);
             let context = Owned(LLVMContextCreate(), LLVMContextDispose);
+            LLVMContextSetDiagnosticHandler(context.0, Some(note_diagnostic), (&raw mut said).cast());
             let source =
                 LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"kernel".as_ptr());
             let mut module: LLVMModuleRef = null_mut();
@@ -152,18 +179,28 @@ impl Jit {
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let settings = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-            for passes in [PASSES].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
+            let first = if options.is_hasty { HASTY_PASSES } else { PASSES };
+            for passes in [first].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
                 check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, settings.0))?;
             }
+            ask_for_frame_sizes(module.0);
             let (kind, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {
                 return Err(failure(message));
             }
-            Ok(object)
+            let refusal = match said {
+                Diagnostics { error: Some(error), .. } => format!("LLVM: {error}"),
+                Diagnostics { frame_bytes: bytes @ ..=MAX_FRAME_BYTES, .. } => return Ok((object, bytes)),
+                Diagnostics { frame_bytes: bytes, .. } => {
+                    format!("the kernel needs {bytes} bytes of stack, past the limit of {MAX_FRAME_BYTES}")
+                }
+            };
+            LLVMDisposeMemoryBuffer(object);
+            Err(Error(refusal))
         }
     }
 
-    fn link(&'static self, object: LLVMMemoryBufferRef, name: &str) -> Result<Code, Error> {
+    fn link(&'static self, object: LLVMMemoryBufferRef, name: &str, frame_bytes: usize) -> Result<Code, Error> {
         let name = CString::new(name).map_err(|cause| Error(cause.to_string()))?;
         // SAFETY: the linker takes over the object, whose one function has this name and the type of `Entry`.
         unsafe {
@@ -172,7 +209,7 @@ impl Jit {
             check(LLVMOrcLLJITAddObjectFileWithRT(self.linker, tracker, object))
                 .and_then(|()| check(LLVMOrcLLJITLookup(self.linker, &mut address, name.as_ptr())))
                 .inspect_err(|_| self.unload(tracker))?;
-            Ok(Code { entry: std::mem::transmute::<usize, Entry>(address as usize), jit: self, tracker })
+            Ok(Code { entry: std::mem::transmute::<usize, Entry>(address as usize), frame_bytes, jit: self, tracker })
         }
     }
 
@@ -215,6 +252,39 @@ unsafe fn initialize_native_target() {
             LLVMInitializeAArch64AsmPrinter,
         ];
         steps.into_iter().for_each(|step| step());
+    }
+}
+
+/// The C API tells a frame's size in one way only: as a warning that it is past a limit, which is here 0.
+///
+/// # Safety
+/// The module must be live.
+unsafe fn ask_for_frame_sizes(module: LLVMModuleRef) {
+    // SAFETY: by the caller's promise. LLVM copies the strings.
+    unsafe {
+        let mut function = LLVMGetFirstFunction(module);
+        while !function.is_null() {
+            if LLVMIsDeclaration(function) == 0 {
+                LLVMAddTargetDependentFunctionAttr(function, c"warn-stack-size".as_ptr(), c"0".as_ptr());
+            }
+            function = LLVMGetNextFunction(function);
+        }
+    }
+}
+
+extern "C" fn note_diagnostic(info: LLVMDiagnosticInfoRef, diagnostics: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and the pointer that `object_file` gave it for the length of its call.
+    let (said, severity, text) = unsafe {
+        let text = take_message(LLVMGetDiagInfoDescription(info));
+        (&mut *diagnostics.cast::<Diagnostics>(), LLVMGetDiagInfoSeverity(info), text)
+    };
+    let text = text.to_string_lossy();
+    let size =
+        text.split_once("stack frame size (").and_then(|(_, rest)| rest.split_once(')')?.0.parse::<usize>().ok());
+    match size {
+        Some(bytes) => said.frame_bytes += bytes,
+        None if severity == LLVMDSError => said.error = Some(text.into()),
+        None => {}
     }
 }
 

@@ -6,6 +6,9 @@ mod clock;
 mod job;
 mod llvm;
 mod parking;
+mod proxy;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 use std::sync::Arc;
@@ -61,6 +64,7 @@ impl Cpu {
     /// Compiles text that the LLVM emitter wrote.
     pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<dyn Executable>, Error> {
         let code = self.jit.compile(text, records.lanes == 1, options)?;
+        log::debug!("a kernel has a frame of {} bytes", code.frame_bytes);
         let (picos_per_item, is_due_for_timing) = Default::default();
         Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing }))
     }
@@ -82,9 +86,11 @@ impl Executable for Loaded {
     }
 
     fn run_on(&self, cores: usize, slice: Slice) -> Result<Progress, Error> {
-        let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
-        self.picos_per_item.store(picos, Relaxed);
-        Ok(progress)
+        proxy::with_room(self.code.frame_bytes, slice, |slice| {
+            let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
+            self.picos_per_item.store(picos, Relaxed);
+            progress
+        })
     }
 
     fn is_brief(&self, items: usize) -> bool {
@@ -92,6 +98,6 @@ impl Executable for Loaded {
     }
 
     fn run_briefly(&self, slice: Slice) -> Result<Progress, Error> {
-        Ok(brief::run(self, slice))
+        proxy::with_room(self.code.frame_bytes, slice, |slice| brief::run(self, slice))
     }
 }
