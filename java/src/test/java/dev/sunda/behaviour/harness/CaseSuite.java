@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.opentest4j.TestAbortedException;
 
 /**
  * Makes a test, for each device, of every static method of a subclass that returns a {@link Case} and is not private.
@@ -41,6 +42,8 @@ public abstract class CaseSuite {
         return Device.underTest().stream().map(device -> DynamicTest.dynamicTest(name + " on " + device, () -> {
             try {
                 test.accept(device);
+            } catch (TestAbortedException skipped) {
+                throw skipped;
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError(name + ": " + e.getMessage(), e);
             }

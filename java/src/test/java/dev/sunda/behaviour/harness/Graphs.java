@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,6 +29,20 @@ import java.util.stream.Stream;
  */
 final class Graphs {
     private static final int STEPS_SHOWN = 12;
+
+    /** The instance fields that a class declares, by name. */
+    private static final ClassValue<Map<String, Field>> FIELDS = new ClassValue<>() {
+        @Override
+        protected Map<String, Field> computeValue(Class<?> declarer) {
+            Map<String, Field> fields = new LinkedHashMap<>();
+            for (Field field : declarer.getDeclaredFields()) {
+                if (Modifier.isStatic(field.getModifiers())) continue;
+                field.setAccessible(true);
+                fields.put(field.getName(), field);
+            }
+            return fields;
+        }
+    };
 
     /** Two references that should correspond. The step from the parent is an index, or text. */
     private record Pair(Pair parent, Object step, Object want, Object got) {
@@ -50,9 +65,9 @@ final class Graphs {
         drain();
     }
 
-    /** Compares only the first {@code count} elements of two arrays. */
-    void compareElements(String place, Object want, Object got, int count) {
-        elements(new Pair(null, place, want, got), want, got, count);
+    /** Compares only elements {@code from} to {@code to - 1} of two arrays. */
+    void compareElements(String place, Object want, Object got, int from, int to) {
+        elements(new Pair(null, place, want, got), want, got, from, to);
         drain();
     }
 
@@ -89,35 +104,33 @@ final class Graphs {
     }
 
     private void arrays(Pair pair, Object want, Object got) {
-        requireEqual(pair, Array.getLength(want) + " long", Array.getLength(got) + " long");
-        elements(pair, want, got, Array.getLength(want));
+        int length = Array.getLength(want);
+        if (length != Array.getLength(got)) requireEqual(pair, length + " long", Array.getLength(got) + " long");
+        if (want instanceof Object[] || !Objects.deepEquals(want, got)) elements(pair, want, got, 0, length);
     }
 
-    private void elements(Pair pair, Object want, Object got, int count) {
+    private void elements(Pair pair, Object want, Object got, int from, int to) {
         if (want instanceof Object[] references) {
-            for (int k = 0; k < count; k++) pending.add(new Pair(pair, k, references[k], ((Object[]) got)[k]));
-        } else if (!Objects.deepEquals(want, got)) {
-            for (int k = 0; k < count; k++) primitives(new Pair(pair, k, Array.get(want, k), Array.get(got, k)));
+            for (int k = from; k < to; k++) pending.add(new Pair(pair, k, references[k], ((Object[]) got)[k]));
+        } else {
+            for (int k = from; k < to; k++) primitives(new Pair(pair, k, Array.get(want, k), Array.get(got, k)));
         }
     }
 
     private void fields(Pair pair, Object want, Object got) {
         Class<?> ours = want.getClass(), theirs = got.getClass();
         for (; !ours.getModule().isNamed(); ours = ours.getSuperclass(), theirs = theirs.getSuperclass()) {
-            for (Field field : ours.getDeclaredFields()) {
-                if (Modifier.isStatic(field.getModifiers())) continue;
+            for (Field field : FIELDS.get(ours).values()) {
                 String name = field.getName();
-                Pair values = new Pair(pair, "." + name, read(ours, name, want), read(theirs, name, got));
+                Pair values = new Pair(pair, "." + name, read(field, want), read(FIELDS.get(theirs).get(name), got));
                 if (field.getType().isPrimitive()) primitives(values);
                 else pending.add(values);
             }
         }
     }
 
-    private static Object read(Class<?> declarer, String name, Object owner) {
+    private static Object read(Field field, Object owner) {
         try {
-            Field field = declarer.getDeclaredField(name);
-            field.setAccessible(true);
             return field.get(owner);
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);

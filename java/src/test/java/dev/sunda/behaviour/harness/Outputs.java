@@ -1,5 +1,7 @@
 package dev.sunda.behaviour.harness;
 
+import static org.junit.jupiter.api.Assertions.fail;
+
 import java.lang.reflect.Array;
 import java.util.List;
 
@@ -13,19 +15,54 @@ public final class Outputs {
     }
 
     /**
-     * Compares what belongs to the first {@code settled} of {@code items} items. Each item owns an equal share of an
-     * output's elements, or, if they do not divide evenly, of the elements of its rows laid end to end.
+     * Checks what a launch that threw has left. The first {@code settled} of the {@code items} items must have the
+     * expected shares of all outputs, and each other item must have either those or the untouched ones.
      */
-    static void assertEqualBelow(int settled, int items, List<Object> expected, List<Object> actual) {
+    static void assertWholeOrUntouched(
+            int settled, int items, List<Object> expected, List<Object> untouched, List<Object> actual) {
+        List<Object> whole = byItem(expected, items), fresh = byItem(untouched, items), got = byItem(actual, items);
+        compareShares(0, settled, items, whole, got);
+        // Neighbours mostly fare alike, and a comparison that fails is slow.
+        List<Object> likely = fresh, other = whole;
+        for (int item = settled; item < items; item++) {
+            String difference = differenceAt(item, items, likely, got);
+            if (difference == null) continue;
+            String otherDifference = differenceAt(item, items, other, got);
+            if (otherDifference != null) {
+                fail("item %d, above the failure, is half done: %s".formatted(
+                        item, likely == whole ? difference : otherDifference));
+            }
+            other = likely;
+            likely = likely == whole ? fresh : whole;
+        }
+    }
+
+    private static String differenceAt(int item, int items, List<Object> expected, List<Object> actual) {
+        try {
+            compareShares(item, item + 1, items, expected, actual);
+            return null;
+        } catch (AssertionError difference) {
+            return difference.getMessage();
+        }
+    }
+
+    private static void compareShares(int from, int to, int items, List<Object> expected, List<Object> actual) {
         Graphs graphs = new Graphs();
         for (int k = 0; k < expected.size(); k++) {
-            Object want = Snapshot.valueOf(expected.get(k)), got = Snapshot.valueOf(actual.get(k));
-            while (Array.getLength(want) % items != 0) {
-                want = joinRows(want);
-                got = joinRows(got);
-            }
-            graphs.compareElements("output " + k, want, got, Array.getLength(want) / items * settled);
+            int share = Array.getLength(expected.get(k)) / items;
+            graphs.compareElements("output " + k, expected.get(k), actual.get(k), from * share, to * share);
         }
+    }
+
+    /**
+     * Each item owns an equal share of an output's elements, or, if they do not divide evenly, of the elements of its
+     * rows laid end to end.
+     */
+    private static List<Object> byItem(List<Object> outputs, int items) {
+        return outputs.stream().map(Snapshot::valueOf).map(output -> {
+            while (Array.getLength(output) % items != 0) output = joinRows(output);
+            return output;
+        }).toList();
     }
 
     private static Object joinRows(Object output) {

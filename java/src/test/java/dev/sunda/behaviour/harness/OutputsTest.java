@@ -49,6 +49,23 @@ class OutputsTest {
                 new AtomicLongArray(new long[] {7}), new AtomicLongArray(1));
     }
 
+    /** Item 0 of 4 has failed. Each has one element of the first output, and two of the second. */
+    private static void checkAfterAFailure(int[] first, long[] second) {
+        Outputs.assertWholeOrUntouched(1, 4, List.of(new int[] {1, 2, 3, 4}, new long[] {1, 1, 2, 2, 3, 3, 4, 4}),
+                List.of(new int[4], new long[8]), List.of(first, second));
+    }
+
+    @Test
+    void anItemAboveAFailureIsWholeOrUntouched() {
+        checkAfterAFailure(new int[] {1, 0, 3, 0}, new long[] {1, 1, 0, 0, 3, 3, 0, 0});
+        assertEquals("item 2, above the failure, is half done: output 1[4] is 0, but the plain loop gives 3",
+                assertThrows(AssertionError.class, () -> checkAfterAFailure(
+                        new int[] {1, 0, 3, 0}, new long[] {1, 1, 0, 0, 0, 0, 0, 0})).getMessage());
+        assertThrows(AssertionError.class,
+                () -> checkAfterAFailure(new int[] {1, 2, 3, 4}, new long[] {1, 1, 2, 2, 3, 3, 4, 0}));
+        assertThrows(AssertionError.class, () -> checkAfterAFailure(new int[4], new long[8]));
+    }
+
     @Test
     void sharingDiffers() {
         assertDiffers(".next and output 0 are two objects, but one after the plain loop", ring(1, 0), ring(2, 0));
