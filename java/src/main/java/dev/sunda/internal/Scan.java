@@ -40,7 +40,12 @@ public final class Scan implements Job {
             sequence.accumulate(from, to - from, 1);
             return;
         }
-        Launcher.run(new Scan(new Level(sequence, from, to - from, 1)));
+        Launcher.run(of(sequence, from, to));
+    }
+
+    /** The range must be within the array. */
+    static Job of(Sequence sequence, int from, int to) {
+        return new Scan(new Level(sequence, from, to - from, 1));
     }
 
     @Override

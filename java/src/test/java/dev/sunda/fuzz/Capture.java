@@ -23,6 +23,24 @@ record Capture(String type, String name, String initialiser, boolean written) {
     static final Capture SHARED_OBJECTS = new Capture("A[]", "shared", "graphs(in.table(int[].class))", false);
     static final Capture SHARED_OBJECT = new Capture("A", "common", "graph(in.value(int.class) << 5 | COMMON)", false);
     static final Capture KEPT = new Capture("Object[]", "kept", "new Object[2 * in.items()]", true);
+    static final Capture LOG = new Capture("int[]", "log", "in.owned(int[].class, 1)", true);
+    static final Capture CHANCE = new Capture("double", "chance", "in.chance()", false);
+    /** Items write it, but no other run gives the same values, so {@link Draws} judges it. */
+    static final Capture DRAWS = new Capture("double[]", "draws", "in.draws()", false);
+    static final Capture CELLS = new Capture("dev.sunda.fuzz.Neighbour.Cell[]", "cells", "in.cells()", true);
+    static final Capture LENT_ROWS = new Capture("int[][]", "lentRows", "in.lentRows()", true);
+
+    static Capture lent(Primitive type, int share) {
+        return new Capture(type + "[]", type + "Lent" + share, "in.lent(" + type + "[].class, " + share + ")", true);
+    }
+
+    static Capture protocol(int kind) {
+        return new Capture("dev.sunda.fuzz.Protocol", "protocol", "in.protocol(" + kind + ")", false);
+    }
+
+    static Capture matrix(String type) {
+        return new Capture(type + "[][]", "matrix", "{{in.small(), 1}, {-1, in.small() - 2}}", false);
+    }
 
     static Capture value(Primitive type) {
         return new Capture(type.toString(), type + "Value", "in.value(" + type + ".class)", false);

@@ -116,6 +116,18 @@ final class Expressions {
         };
     }
 
+    /** A call of {@code Math.exp} or one of its kin. Its result is a double, or is narrowed at once. */
+    String transcendental() {
+        String first = of(DOUBLE, dice.oneIn(6) ? UNIFORM : VARYING, 1), second = of(DOUBLE, dice.shape(), 0);
+        // Most generated values are so large that they reach only the special cases.
+        if (dice.oneIn(2)) first = "(mix(h, i) * " + dice.pick("0x1p-31", "0x1p-27", "0x1p-22") + ")";
+        String call = dice.oneIn(4)
+                ? "Math.%s(%s, %s)".formatted(dice.pick("pow", "pow", "atan2", "hypot"), first, second)
+                : "Math.%s(%s)".formatted(dice.pick("exp", "exp", "log", "log", "sin", "cos", "tan", "log10", "tanh",
+                        "cbrt", "asin", "acos", "atan", "sinh", "cosh", "expm1", "log1p"), first);
+        return dice.oneIn(4) ? cast(Primitive.FLOAT, call) : call;
+    }
+
     String call(Helper helper, int depth) {
         List<String> arguments = new ArrayList<>(List.of("i"));
         if (helper.recursive()) arguments.add(small(dice.shape()) + " % 4");

@@ -1,34 +1,42 @@
 package dev.sunda.fuzz;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.Javac;
-import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
-import java.util.List;
+import dev.sunda.behaviour.harness.PlainLoop;
+import dev.sunda.fuzz.Features.Form;
+import dev.sunda.fuzz.Features.Leaving;
+import dev.sunda.fuzz.Reference.Run;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /**
- * Holds generated programs to the JVM. It runs {@code sunda.fuzz.programs} of them, with consecutive seeds from
- * {@code sunda.fuzz.seed}.
+ * Holds generated programs to the JVM, on named devices. It runs {@code sunda.fuzz.programs} of them, with consecutive
+ * seeds from {@code sunda.fuzz.seed}.
  */
 public final class GeneratedProgramsTest {
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 40);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
-    private static final int BATCH = 50;
 
     /**
      * Each launch captures other values, and so takes other uniform branches. The first meets every class, which saves
      * compiling again.
      */
     private static final int[] ITEM_COUNTS = {203, 1, 7, 16, 33, 64, 65, 100, 131, 256, 1500};
+
+    /** A big kernel's frame is soon larger than this. */
+    private static final int SMALL_STACK_BYTES = 512 << 10;
 
     GeneratedProgramsTest() {}
 
@@ -38,61 +46,96 @@ public final class GeneratedProgramsTest {
     }
 
     /** It divides by a constant zero, and the one path that avoids the division is not compiled. */
-    @TestFactory
-    Stream<DynamicTest> aProgramThatNoItemCanFinishOnADevice() {
-        return programs(312141, 1);
+    @OnEveryDevice
+    void aProgramThatNoItemCanFinishOnADevice(Device device) {
+        Oracle.checkWhereverItRuns(device, () -> {
+            int[] out = new int[100];
+            return Case.of(out.length, i -> {
+                int zero = 0;
+                if (i == 0) Thread.yield();
+                out[i] = i == 0 ? 1 : i / zero;
+            }, out);
+        });
     }
 
     public static Stream<DynamicTest> programs(long firstSeed, int count) {
-        return IntStream.iterate(0, first -> first < count, first -> first + BATCH).boxed().flatMap(first -> {
-            List<Program> batch = IntStream.range(first, Math.min(first + BATCH, count))
-                    .mapToObj(k -> Program.generate(firstSeed + k))
-                    .toList();
-            MemoryLoader loader =
-                    Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));
-            return batch.stream().flatMap(program -> CaseSuite.onEveryDevice(
-                    "seed " + program.seed(), device -> check(device, program, loader.load(program.name()))));
-        });
+        Map<Device, DeviceShare> shares = new HashMap<>();
+        Device.underTest().forEach(device -> shares.put(device, new DeviceShare(device)));
+        Stream<DynamicTest> programs = Program.tests(firstSeed, count, false, (program, compiled) ->
+                CaseSuite.onEveryDevice("seed " + program.seed(), device -> program.explaining(() -> {
+                    if (isPlainLoop(program.features())) checkLoop(device, program, compiled);
+                    else shares.get(device).count(() -> checkCall(device, program, compiled));
+                })));
+        return Stream.concat(programs,
+                Device.underTest().stream().filter(Device::compiles).map(device -> shares.get(device).isAtLeast(0.4)));
     }
 
-    private static Case make(Program program, Class<?> compiled, Inputs inputs) {
-        Case made = CaseSuite.call(Case.class, compiled, "make", inputs);
-        return program.features().objects() || program.features().recurs() ? made.needingRoom() : made;
+    /** Whether it is one launch, of which {@link Oracle} can tell how many items may be handed back. */
+    private static boolean isPlainLoop(Features features) {
+        return features.form() == Form.LOOP && !features.draws() && !features.big()
+                && (features.leaving() == Leaving.NO_ITEM || features.leaving() == Leaving.ONE_ITEM);
     }
 
     private static boolean othersAllThrow(Case run, int leaver) {
-        return IntStream.range(0, run.items()).filter(item -> item != leaver).allMatch(item -> {
-            try {
-                run.body().accept(item);
-                return false;
-            } catch (RuntimeException | Error thrown) {
-                return true;
-            }
-        });
+        return IntStream.range(0, run.items())
+                .allMatch(item -> item == leaver || PlainLoop.thrownBy(() -> run.body().accept(item)) != null);
     }
 
-    private static void check(Device device, Program program, Class<?> compiled) {
+    private static void checkLoop(Device device, Program program, Class<?> compiled) {
+        Features features = program.features();
         Random seeds = new Random(program.seed());
         for (int items : ITEM_COUNTS) {
             long seed = seeds.nextLong();
-            Inputs drawn = new Inputs(items, seed);
-            Supplier<Case> factory = () -> make(program, compiled, new Inputs(items, seed));
-            boolean leaves = program.features().leaves() && drawn.leaver() >= 0;
-            try {
-                if (program.features().leaves() && othersAllThrow(factory.get(), drawn.leaver())) {
-                    // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.
-                    Oracle.checkWhereverItRuns(device, factory);
-                } else if (program.features().catches()) {
-                    // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
-                    if (leaves) Oracle.checkWhereverItRuns(device, factory);
-                    else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
-                } else {
-                    Oracle.checkWhetherOrNotItThrows(device, leaves ? () -> factory.get().leaving(1) : factory);
-                }
-            } catch (AssertionError e) {
-                throw new AssertionError("%s%nRepeat with -Dsunda.fuzz.seed=%d -Dsunda.fuzz.programs=1%n%s"
-                        .formatted(e.getMessage(), program.seed(), program.listing()), e.getCause());
+            int leaver = new Inputs(items, seed, 0).leaver();
+            Supplier<Case> factory = () -> {
+                Case made = Program.make(compiled, new Inputs(items, seed, 0)).plain();
+                return features.objects() || features.recurs() ? made.needingRoom() : made;
+            };
+            boolean mayLeave = features.leaving() == Leaving.ONE_ITEM, leaves = mayLeave && leaver >= 0;
+            if (mayLeave && othersAllThrow(factory.get(), leaver)) {
+                // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.
+                Oracle.checkWhereverItRuns(device, factory);
+            } else if (features.catches()) {
+                // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
+                if (leaves) Oracle.checkWhereverItRuns(device, factory);
+                else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
+            } else {
+                Oracle.checkWhetherOrNotItThrows(device, leaves ? () -> factory.get().leaving(1) : factory);
             }
         }
+    }
+
+    /** Returns how many items it launched. */
+    private static long checkCall(Device device, Program program, Class<?> compiled) {
+        Features features = program.features();
+        boolean isHeavy = features.big() || features.tallies();
+        assumeFalse(isHeavy && device.isTooSlowForHeavyCases(), "too slow for a simulator");
+        // A named device may refuse a big kernel, and detours and operators may leave it.
+        boolean strict = features.leaving() == Leaving.NO_ITEM && !features.draws() && !features.big()
+                && !program.source().contains(Operators.LEAVING);
+        Random random = new Random(program.seed());
+        int telling = Reference.tellingCount(features, 203);
+        int[] counts = isHeavy
+                ? new int[] {telling}
+                : new int[] {telling, 1 + random.nextInt(70), 250 + random.nextInt(20), telling + random.nextInt(300)};
+        long[] launched = {0};
+        for (int items : counts) {
+            Run run = new Reference(program, compiled, items, random.nextLong()).new Run();
+            try {
+                device.select(strict, () -> {
+                    if (features.big()) onSmallStack(() -> run.launch(Call::make));
+                    else run.launch(Call::make);
+                    run.check();
+                    launched[0] += items + (features.tallies() ? run.checkTallies(Call::make) : 0);
+                });
+            } catch (AssertionError e) {
+                throw new AssertionError(items + " items on " + device + ": " + e.getMessage(), e);
+            }
+        }
+        return launched[0];
+    }
+
+    private static void onSmallStack(Runnable launch) {
+        CompletableFuture.runAsync(launch, work -> new Thread(null, work, "small", SMALL_STACK_BYTES).start()).join();
     }
 }

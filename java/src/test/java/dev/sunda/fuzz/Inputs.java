@@ -2,6 +2,8 @@ package dev.sunda.fuzz;
 
 import dev.sunda.behaviour.harness.Primitive;
 import dev.sunda.behaviour.harness.Samples;
+import java.lang.reflect.Array;
+import java.util.Arrays;
 import java.util.Random;
 
 /** The values that a generated program captures in one launch. Equal arguments give equal, fresh values. */
@@ -12,10 +14,14 @@ public final class Inputs {
     private static final int[] WIDTHS = {1, 2, 3, 5, 8, 16, 17, 32, 33, 64, 100};
 
     private final int items, width, leaver;
+    private final double chance;
     private final Random random;
+    private final Neighbour neighbour = new Neighbour();
+    private double[] draws;
 
-    Inputs(int items, long seed) {
+    Inputs(int items, long seed, double chance) {
         this.items = items;
+        this.chance = chance;
         random = new Random(seed);
         width = WIDTHS[random.nextInt(WIDTHS.length)];
         leaver = items >= 64 && random.nextBoolean() ? random.nextInt(items) : -1;
@@ -71,6 +77,66 @@ public final class Inputs {
     /** One row for each item. A few are null or empty. */
     public int[][] holes() {
         return Samples.rows(items, row -> random.nextInt(2 * items) == 0 ? random.nextInt(2) - 1 : 1);
+    }
+
+    /** A draw below this takes a detour. */
+    public double chance() {
+        return chance;
+    }
+
+    /** Where each item leaves its draw. It is the same array each time. */
+    public double[] draws() {
+        if (draws == null) {
+            draws = new double[items];
+            Arrays.fill(draws, Double.NaN);
+        }
+        return draws;
+    }
+
+    /** Has all that the methods below have lent. */
+    Neighbour neighbour() {
+        return neighbour;
+    }
+
+    /** As {@link #owned}, but every third element, from the first, is the neighbour's. */
+    public <T> T lent(Class<T> type, int share) {
+        T array = owned(type, share);
+        neighbour.lend(array, index -> index % 3 == 0);
+        return array;
+    }
+
+    /** One row for each item, of three elements, the first of which is the neighbour's. */
+    public int[][] lentRows() {
+        int[][] rows = Samples.rows(items, row -> 3);
+        for (int[] row : rows) neighbour.lend(row, index -> index == 0);
+        return rows;
+    }
+
+    public Neighbour.Cell[] cells() {
+        Neighbour.Cell[] cells = Samples.filled(new Neighbour.Cell[items], item -> new Neighbour.Cell());
+        for (int item = 0; item < items; item++) neighbour.lend(cells[item], item % 3 == 0);
+        return cells;
+    }
+
+    public Protocol protocol(int kind) {
+        Protocol protocol = Protocol.of(kind, items);
+        neighbour.join(protocol);
+        return protocol;
+    }
+
+    /** How many elements a scan leaves out at each end of its array. */
+    public int margin() {
+        return Math.min(width % 4, (items - 1) / 2);
+    }
+
+    /** An array to scan, whose margins are the neighbour's. It has no NaN, with which no comparison is associative. */
+    public <T> T scanned(Class<T> type) {
+        T array = owned(type, 1);
+        for (int k = 0; k < items; k++) {
+            if (Double.isNaN(Array.getDouble(array, k))) Array.setInt(array, k, k);
+        }
+        neighbour.lend(array, index -> index < margin() || index >= items - margin());
+        return array;
     }
 
     private <T> T samples(Class<T> array, int length) {

@@ -1,91 +1,51 @@
 package dev.sunda.fuzz;
 
-import dev.sunda.behaviour.harness.Primitive;
-import dev.sunda.fuzz.Scope.Helper;
-import dev.sunda.fuzz.Scope.Local;
-import dev.sunda.fuzz.Scope.Variable;
-import java.util.ArrayList;
+import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Javac;
+import dev.sunda.behaviour.harness.MemoryLoader;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
 
 /**
- * A class with a method {@code static Case make(Inputs in)}, generated from a seed. Its lambda always ends, and no
- * item touches an element or a field that another writes.
+ * A class with a method {@code static Call make(Inputs in)}, generated from a seed. Its lambda always ends, and no
+ * item touches an element or a field that another writes, other than through a {@link Protocol}.
  */
 record Program(long seed, String name, Features features, String source) {
-    /** Stands for a recursive helper's captures, which are known only when all of its body is written. */
-    private static final String CAPTURES = "<captures>";
+    private static final int BATCH = 50;
 
-    static Program generate(long seed) {
-        Dice dice = new Dice(seed);
-        Features features = Features.draw(dice);
-        Classes classes = features.objects() ? new Classes(dice) : null;
-        List<Helper> helpers = new ArrayList<>();
-        StringBuilder methods = new StringBuilder();
-        for (int k = dice.below(3); k > 0; k--) {
-            methods.append('\n').append(addHelper(dice, helpers, features, classes));
-        }
-        if (classes != null) methods.append('\n').append(classes.source());
-        if (features.leaves()) methods.append("\nstatic synchronized int onJvm(int v) { return v + 1; }\n");
-
-        Scope scope = new Scope(helpers, classes);
-        String out = scope.use(Capture.OUT);
-        int size = 8 + dice.below(14);
-        String body = new Statements(dice, scope, features, () -> out + "[i] += h; return;").body(size);
-        String declarations = scope.captures.stream()
-                .map(capture -> capture.type() + " " + capture.name() + " = " + capture.initialiser() + ";")
-                .collect(Collectors.joining("\n"));
-        String outputs =
-                scope.captures.stream().filter(Capture::written).map(Capture::name).collect(Collectors.joining(", "));
-
-        String name = "Program" + Long.toUnsignedString(seed);
-        return new Program(seed, name, features, """
-                import static dev.sunda.behaviour.harness.Hash.mix;
-                import dev.sunda.behaviour.harness.Case;
-                class %s {
-                    static Case make(dev.sunda.fuzz.Inputs in) {
-                %s        return Case.of(in.items(), i -> {
-                %s        }, new Object[] {%s});
-                    }
-                %s}
-                """.formatted(name, declarations.indent(8), body.indent(12), outputs, methods.toString().indent(4)));
+    /** The tests of programs with consecutive seeds. They are generated and compiled as the stream reaches them. */
+    static Stream<DynamicTest> tests(long firstSeed, int count, boolean isForDefaultSettings,
+            BiFunction<Program, Class<?>, Stream<DynamicTest>> tests) {
+        return IntStream.iterate(0, first -> first < count, first -> first + BATCH).boxed().flatMap(first -> {
+            List<Program> batch = IntStream.range(first, Math.min(first + BATCH, count))
+                    .mapToObj(k -> new ProgramWriter(firstSeed + k, isForDefaultSettings).program())
+                    .toList();
+            MemoryLoader loader =
+                    Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));
+            return batch.stream().flatMap(program -> tests.apply(program, loader.load(program.name())));
+        });
     }
 
-    /** A helper is one expression, through which a shape can survive, or has control flow and stores of its own. */
-    private static String addHelper(Dice dice, List<Helper> helpers, Features features, Classes classes) {
-        Scope scope = new Scope(helpers, classes);
-        for (int k = 1 + dice.below(3); k > 0; k--) scope.declare(dice.type(), dice.shape());
-        for (int k = features.objects() ? dice.below(3) : 0; k > 0; k--) scope.declare(Kind.draw(dice));
-        boolean simple = dice.oneIn(3), recursive = !simple && features.recurs();
-        Helper helper = new Helper("helper" + helpers.size(), simple ? dice.numericType() : Primitive.INT,
-                simple ? dice.shape() : Shape.VARYING, recursive, List.copyOf(scope.variables),
-                List.copyOf(scope.objects), scope.captures);
-        helpers.add(helper);
-
-        Expressions expressions = new Expressions(dice, scope);
-        Statements statements = new Statements(dice, scope, features, () -> "return h;");
-        if (recursive) {
-            statements.recurring(() -> "if (depth > 0) h = mix(h, %s(i, depth - 1, %s%s));"
-                    .formatted(helper.name(), expressions.arguments(helper, 1), CAPTURES));
-        }
-        String body = simple
-                ? "return " + expressions.of(helper.result(), helper.shape(), 2) + ";"
-                : statements.body(3 + dice.below(4));
-        String captures = scope.captures.stream().map(capture -> ", " + capture.name()).collect(Collectors.joining());
-        return "%s {\n%s}\n".formatted(signature(helper), body.replace(CAPTURES, captures).indent(4));
+    static Call make(Class<?> compiled, Inputs inputs) {
+        return CaseSuite.call(Call.class, compiled, "make", inputs);
     }
 
-    private static String signature(Helper helper) {
-        List<String> declared = new ArrayList<>(List.of("int i"));
-        if (helper.recursive()) declared.add("int depth");
-        for (Variable parameter : helper.parameters()) declared.add(parameter.type() + " " + parameter.name());
-        for (Local object : helper.objects()) declared.add(object.kind().type + " " + object.name());
-        for (Capture capture : helper.captures()) declared.add(capture.type() + " " + capture.name());
-        return "static %s %s(%s)".formatted(helper.result(), helper.name(), String.join(", ", declared));
+    /** Adds the seed and the source to a failure. */
+    void explaining(Runnable check) {
+        try {
+            check.run();
+        } catch (AssertionError e) {
+            throw new AssertionError("%s%nRepeat with -Dsunda.fuzz.seed=%d -Dsunda.fuzz.programs=1%n%s"
+                    .formatted(e.getMessage(), seed, listing()), e.getCause());
+        }
     }
 
     /** With line numbers, to match a failure's frames. */
-    String listing() {
+    private String listing() {
         StringBuilder listing = new StringBuilder();
         int number = 1;
         for (String line : source.split("\n")) listing.append("/*%3d*/ %s\n".formatted(number++, line));

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** What the code of one method can name at the point being written. The index {@code i} is always in scope. */
 final class Scope {
@@ -39,6 +40,11 @@ final class Scope {
     String use(Capture capture) {
         captures.add(capture);
         return capture.name();
+    }
+
+    /** The captures as further arguments of a call, each after a comma. */
+    String captureArguments() {
+        return captures.stream().map(capture -> ", " + capture.name()).collect(Collectors.joining());
     }
 
     String freshName(String prefix) {

@@ -1,7 +1,9 @@
 package dev.sunda.fuzz;
 
 import static dev.sunda.behaviour.harness.Primitive.BOOLEAN;
+import static dev.sunda.behaviour.harness.Primitive.BYTE;
 import static dev.sunda.behaviour.harness.Primitive.INT;
+import static dev.sunda.behaviour.harness.Primitive.SHORT;
 import static dev.sunda.fuzz.Shape.AFFINE;
 import static dev.sunda.fuzz.Shape.UNIFORM;
 import static dev.sunda.fuzz.Shape.VARYING;
@@ -21,6 +23,14 @@ import java.util.function.Supplier;
 final class Statements {
     private static final int MAX_NESTING = 4, MAX_LOOP_NESTING = 3;
 
+    /** The methods that {@link #storeAndThrow} calls. */
+    static final String THROWING_HELPERS = """
+            static void note(int[] log, int i, int v) { log[i] = log[i] * 3 + v; }
+            static void notes(int[] log, int i, int v) { for (int c = v & 3; c >= 0; c--) note(log, i, c); }
+            static RuntimeException noted(int[] log, int i, int v) { note(log, i, v); return new RuntimeException(); }
+            static void raise(int[] log, int i, int v) { notes(log, i, v); throw new IllegalArgumentException(); }
+            """;
+
     private final Dice dice;
     private final Scope scope;
     private final Expressions expressions;
@@ -33,6 +43,7 @@ final class Statements {
     private int budget, nesting, loopNesting, tryNesting;
     private Supplier<String> recursion;
     private int recursionsLeft;
+    private List<String> opening = List.of();
 
     /** @param leave writes the statements that end the method */
     Statements(Dice dice, Scope scope, Features features, Supplier<String> leave) {
@@ -51,15 +62,24 @@ final class Statements {
         return this;
     }
 
+    /** Begins the body with these statements, which may use {@code h}. */
+    Statements opening(List<String> statements) {
+        opening = statements;
+        return this;
+    }
+
     /** Returns the body of the method, of about {@code size} statements. */
     String body(int size) {
         line("int h = 1;");
+        opening.forEach(this::line);
         for (int k = 0; k < size / 5; k++) declaration();
         if (features.objects()) {
             for (int k = 0; k < size / 5; k++) line(objectStatements.declaration());
         }
         for (budget = size; budget > 0; ) statement();
         if (recursionsLeft > 0) line(recursion.get());
+        if (features.maths() && !dice.oneIn(3)) line("h = mix(h, " + expressions.transcendental() + ");");
+        if (features.shares() && !dice.oneIn(3)) storeBesideNeighbour();
         mixAll(scope.variables, scope.references);
         mixObjects(scope.objects);
         line(leave.get());
@@ -73,7 +93,7 @@ final class Statements {
             recursionsLeft--;
             line(recursion.get());
         }
-        if (features.leaves() && dice.oneIn(6)) line(objectStatements.handBack());
+        if (features.leaving() == Features.Leaving.ONE_ITEM && dice.oneIn(6)) line(objectStatements.handBack());
         if (mayNest && features.catches() && tryNesting < 2 && dice.oneIn(6)) {
             tryStatement();
         } else if (mayNest && dice.below(5) < 2) {
@@ -102,8 +122,25 @@ final class Statements {
     }
 
     private void failure() {
-        if (features.objects() && dice.oneIn(3)) line(objectStatements.throwIf(condition()));
+        if (features.stores() && dice.oneIn(2)) storeAndThrow();
+        else if (features.objects() && dice.oneIn(3)) line(objectStatements.throwIf(condition()));
         else line("h = mix(h, " + expressions.failing() + ");");
+    }
+
+    /** A path that is sure to throw, with stores of its own and in its calls, which no item may be left without. */
+    private void storeAndThrow() {
+        String arguments = "(" + scope.use(Capture.LOG) + ", i, h)";
+        if (dice.oneIn(2)) store();
+        line("if (i >= %s && (%s)) {".formatted(expressions.victim(), condition()));
+        nesting++;
+        for (int k = dice.below(3); k > 0; k--) {
+            if (dice.oneIn(2)) store();
+            else line(dice.pick("note", "notes") + arguments + ";");
+        }
+        line(dice.pick("throw new IllegalStateException();", "throw new IllegalStateException(\"item \" + i);",
+                "throw noted#;", "raise#;").replace("#", arguments));
+        nesting--;
+        line("}");
     }
 
     /** A handler may be for an exception that the block cannot throw. */
@@ -158,9 +195,27 @@ final class Statements {
 
     /** Mostly an update, so that a store which is repeated, lost or reordered changes the result. */
     private void store() {
-        Primitive type = dice.type();
-        String operator = dice.oneIn(4) ? " = " : type == BOOLEAN ? " ^= " : " += ";
-        line(expressions.ownElement(type) + operator + expressions.of(type, dice.shape(), 2) + ";");
+        if (!features.stores()) {
+            assignment();
+        } else if (features.shares() && dice.oneIn(3)) {
+            storeBesideNeighbour();
+        } else {
+            Primitive type = dice.type();
+            String operator = dice.oneIn(4) ? " = " : type == BOOLEAN ? " ^= " : " += ";
+            line(expressions.ownElement(type) + operator + expressions.of(type, dice.shape(), 2) + ";");
+        }
+    }
+
+    /** A store next to an element or a field that {@link Inputs} has lent to the {@link Neighbour}. */
+    private void storeBesideNeighbour() {
+        Primitive type = dice.oneIn(3) ? dice.pick(List.of(BYTE, SHORT)) : dice.pick(Operators.TYPES);
+        String place = switch (dice.below(5)) {
+            case 0 -> "if (i % 3 != 0) " + scope.use(Capture.lent(type, 1)) + "[i]";
+            case 1 -> "%1$s[3 * i + 1] += i; %1$s[3 * i + 2]".formatted(scope.use(Capture.lent(type, 3)));
+            case 2 -> scope.use(Capture.LENT_ROWS) + dice.pick("[i][1]", "[i][1 + (h & 1)]");
+            default -> "if (i % 3 != 0) " + scope.use(Capture.CELLS) + "[i].ours";
+        };
+        line(place + " += h;");
     }
 
     private void reference() {
