@@ -1,4 +1,4 @@
-# Programs, first seed and devices for `make fuzz`.
+# Programs, first seed and devices for `make fuzz` and its parts.
 PROGRAMS ?= 1000
 SEED ?= 1
 DEVICES ?= cpu
@@ -33,6 +33,7 @@ CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)"/report* \
 	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)"/report*
 # Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
 JAVA_TESTS = $(MAVEN) -f java/pom.xml test -Dsunda.test.options=-XX:TieredStopAtLevel=1
+FUZZ = $(JAVA_TESTS) -Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
 # These are long, and test the compiler on bytecode that no JDK has a part in.
 SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest,!TunedKernelsTest
 DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
@@ -45,6 +46,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: soak chart bench-growth bench-launch bench-agent bench-off-heap bench-reductions bench-start
+.PHONY: fuzz-devices fuzz-variants fuzz-tuned
 .PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
@@ -152,9 +154,18 @@ soak: needs-test library simulators
 	$(SOAK)
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-fuzz: library simulators
-	$(MAVEN) -f java/pom.xml test -Dtest=GeneratedProgramsTest,OtherProcessorsTest,TunedKernelsTest \
-		-Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED) -Dsunda.test.devices=$(DEVICES)
+fuzz: fuzz-devices fuzz-variants fuzz-tuned
+
+fuzz-devices: library simulators
+	$(FUZZ) -Dtest=GeneratedProgramsTest -Dsunda.test.devices=$(DEVICES)
+
+fuzz-variants: library
+	$(FUZZ) -Dtest=OtherProcessorsTest,TunedKernelsTest -Dsunda.test.devices=cpu
+
+# The whole behaviour suite, on the newest JDK so that it has the segments.
+fuzz-tuned: library
+	$(JAVA_TESTS) -Dtest='dev/sunda/behaviour/*Test' -Dsunda.test.devices=cpu -Dsunda.test.jdk="$(NEWEST_JDK)" \
+		-Djunit.jupiter.extensions.autodetection.enabled=true
 
 lint: lint-scripts lint-rust lint-java
 

@@ -22,9 +22,11 @@ pub enum Counter {
     /// This and the next move only while launches are timed.
     KernelNanos,
     CopyNanos,
+    /// Those of the CPU's items that a tuned variant started.
+    TunedItems,
 }
 
-const COUNT: usize = Counter::CopyNanos as usize + 1;
+const COUNT: usize = Counter::TunedItems as usize + 1;
 
 static COUNTERS: [AtomicU64; COUNT] = [const { AtomicU64::new(0) }; COUNT];
 

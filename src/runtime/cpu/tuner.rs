@@ -109,6 +109,9 @@ impl Tuner {
     /// Call it after each slice that was not declined, with nothing pinned.
     pub fn record(&self, code: &Code, turn: &mut Option<Turn>, items: u64, time: Duration, is_last: bool) {
         let Some(Turn { case, entrant, items: earlier, time: spent }) = turn.take() else { return };
+        if entrant.and_then(|slot| self.tuned(slot)).is_some() {
+            Counter::TunedItems.add(items);
+        }
         let (items, spent) = (earlier + items, spent + time);
         let mut state = self.state.lock();
         let State { cases, slots_used } = &mut *state;

@@ -27,10 +27,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The variants that a kernel gets for the facts of its launches. {@code sunda.test.tuned} names other suites. */
+/** The variants that a kernel gets for the facts of its launches. {@link Tuning} gives them any other test. */
 class TunedKernelsTest {
-    private static final List<String> SUITES = List.of(System.getProperty("sunda.test.tuned",
-            "LoopsTest,RowWalksTest,RowsAndColumnsTest,NestedArraysTest,ExceptionsTest,ResumingTest").split(","));
+    private static final List<String> SUITES = List.of(
+            "LoopsTest", "RowWalksTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest", "ResumingTest");
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 12);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
     private static final Device CPU = new Device("cpu");
@@ -38,8 +38,7 @@ class TunedKernelsTest {
 
     @TestFactory
     Stream<DynamicTest> behaviourAtItsLargestCount() {
-        return new CpuSetUp(CpuSetUp.OWN_REGISTERS, Integer.getInteger("sunda.test.tunedAbove", 1000))
-                .around(CpuSetUp.freshCases(SUITES));
+        return new CpuSetUp(CpuSetUp.OWN_REGISTERS, 1000).around(CpuSetUp.freshCases(SUITES));
     }
 
     @TestFactory
@@ -80,12 +79,15 @@ class TunedKernelsTest {
         Device.withProperty("sunda.dump", dump.toString(), () -> {
             Oracle.check(CPU, () -> products(0));
             assertFalse(isTuned(dump));
+            long before = TunedShare.tunedItems();
             assertTimeoutPreemptively(Duration.ofMinutes(2), () -> {
-                for (int step = 1, since = 0; since < 20; step++, since += isTuned(dump) ? 1 : 0) {
+                for (int step = 1, since = 0; since < 20; step++) {
                     int now = step;
                     Oracle.check(CPU, () -> products(now));
+                    if (TunedShare.tunedItems() > before) since++;
                 }
             });
+            assertTrue(isTuned(dump));
         });
     }
 
