@@ -10,6 +10,7 @@ public final class Share {
     /** Spares most programs the lookup. A thread needs to see only its own write. */
     private static boolean isInUse;
 
+    /** Null leaves the choice to the property. */
     private final String device;
     private final int cores;
     private final Share outer;
@@ -26,6 +27,15 @@ public final class Share {
         if (cores < 1) {
             throw new IllegalArgumentException("a placement needs at least 1 core, not " + cores);
         }
+        return begin(device, cores);
+    }
+
+    /** Keeps this thread's launches to one core, on whichever device they would have had. */
+    static Share ofOneCore() {
+        return begin(deviceOr(null), 1);
+    }
+
+    private static Share begin(String device, int cores) {
         isInUse = true;
         Share share = new Share(device, cores, current());
         LATEST.set(share);
@@ -41,7 +51,7 @@ public final class Share {
     /** This thread's value of {@code sunda.device}, given the property's. */
     static String deviceOr(String otherwise) {
         Share share = current();
-        return share == null ? otherwise : share.device;
+        return share == null || share.device == null ? otherwise : share.device;
     }
 
     /** The most threads that may work on a launch of this thread's, itself included. */

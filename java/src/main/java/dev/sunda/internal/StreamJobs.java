@@ -2,10 +2,10 @@ package dev.sunda.internal;
 
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.DoubleBinaryOperator;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
-import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongBinaryOperator;
@@ -30,10 +30,20 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
     public boolean forEach(IntConsumer items) {
         Body body = new Body(items::accept, subject);
         Offer offer = device -> Launcher.offer(device, 0, count, body);
-        return run(new Offered(new Loop(count, body), offer, byJdk));
+        return run(new Offered(this, body, new Loop(count, body)::prepare, offer, () -> FirstStream.run(count, body)));
     }
 
-    /** The identity and the result are bits, as in {@link Terms}. There is no result if the JDK ran the stream. */
+    /**
+     * Has a device compute the bits of each item's term, for {@code reduction} to read. Returns false if it was
+     * {@link #byJdk} that ran the stream.
+     */
+    public boolean withTerms(IntToLongFunction term, Consumer<TermWindows> reduction) {
+        TermWindows.Source terms = new TermWindows.Source(count, term, subject);
+        Offer offer = device -> terms.offer(device, reduction);
+        return run(new Offered(this, terms.sample(), terms::prepare, offer, () -> false));
+    }
+
+    /** The operator must give one result in any order. There is none if the JDK ran the stream. */
     public OptionalLong reduceInts(OptionalLong identity, IntUnaryOperator map, IntBinaryOperator operator) {
         return reduce(identity, new Terms.OfInt(map, operator));
     }
@@ -42,13 +52,9 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
         return reduce(identity, new Terms.OfLong(map, operator));
     }
 
-    public OptionalLong reduceDoubles(OptionalLong identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
-        return reduce(identity, new Terms.OfDouble(map, operator));
-    }
-
     private OptionalLong reduce(OptionalLong identity, Terms terms) {
         Reduction reduction = new Reduction(count, identity, new StreamTerms(terms, subject));
-        boolean isTaken = run(new Offered(reduction, reduction::offer, byJdk));
+        boolean isTaken = run(new Offered(this, reduction.body(), reduction::prepare, reduction::offer, () -> false));
         return isTaken ? OptionalLong.of(reduction.result()) : OptionalLong.empty();
     }
 
@@ -69,52 +75,58 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
 
     private interface Offer {
         /** Returns false if the device refuses, and has run nothing. */
-        boolean runOn(Settings device);
+        boolean test(Settings device);
     }
 
+    /** Its time is that of the whole stream, with whatever the JDK adds to a device's work. */
     private static final class Offered implements Job {
-        private final Job work;
-        private final Offer offer;
-        private final Runnable byJdk;
+        private final StreamJobs stream;
+        private final IntConsumer body;
+        private final Offer preparation, launch;
+
+        /** Runs the stream in a way that can move to a device, or returns false. */
+        private final BooleanSupplier start;
         boolean hasBegun;
         boolean isTaken;
 
-        Offered(Job work, Offer offer, Runnable byJdk) {
-            this.work = work;
-            this.offer = offer;
-            this.byJdk = byJdk;
+        Offered(StreamJobs stream, IntConsumer body, Offer preparation, Offer launch, BooleanSupplier start) {
+            this.stream = stream;
+            this.body = body;
+            this.preparation = preparation;
+            this.launch = launch;
+            this.start = start;
         }
 
         @Override
         public int items() {
-            return work.items();
+            return stream.count;
         }
 
         @Override
         public IntConsumer body() {
-            return work.body();
+            return body;
         }
 
         @Override
         public boolean prepare(Settings device) {
-            return work.prepare(device.forStream());
+            return preparation.test(device.forStream());
         }
 
         @Override
         public void runOn(Settings device) {
             hasBegun = true;
-            isTaken = offer.runOn(device.forStream());
+            isTaken = launch.test(device.forStream());
             if (!isTaken) {
-                byJdk.run();
+                stream.byJdk.run();
             }
         }
 
         @Override
         public void runOnJvm() {
             hasBegun = true;
-            isTaken = work instanceof Loop loop && FirstStream.run(loop.items(), loop.body());
+            isTaken = start.getAsBoolean();
             if (!isTaken) {
-                byJdk.run();
+                stream.byJdk.run();
             }
         }
     }

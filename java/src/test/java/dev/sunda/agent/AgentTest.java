@@ -11,6 +11,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -26,6 +27,7 @@ import org.objectweb.asm.Opcodes;
 /** Unchanged programs, in JVMs that have the jar as their agent. */
 class AgentTest {
     private static final String ON_CPU = "-Dsunda.device=cpu";
+    private static final String PARALLELISM = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=";
     private static final String UNKNOWN_JDK = "this JDK's streams are not as it expects";
 
     @TempDir
@@ -42,6 +44,29 @@ class AgentTest {
         String doubt = ".* uses an atomic or a volatile field .*OtherStreams.java:\\d+.*";
         assertTrue(child.log().stream().anyMatch(line -> line.matches(doubt)), child.log().toString());
         return UnderAgent.compare(OtherStreams.all(), child, "cpu");
+    }
+
+    /** The heap has no room for all the terms of the larger ranges. */
+    @Test
+    void reductionsFollowTheJdksSplitForAnotherPool() throws Exception {
+        String pool = PARALLELISM + 5;
+        ChildJvm plain = ChildJvm.run(scratch, Programs.Ordered.class, pool);
+        ChildJvm child = ChildJvm.run(
+                scratch, Programs.Ordered.class, pool, AGENT, ON_CPU, "-Xmx24m", "-XX:+ExitOnOutOfMemoryError");
+        for (Trial trial : OrderedStreams.all()) {
+            assertEquals(Objects.requireNonNull(plain.fact(trial.name())), child.fact(trial.name()), trial.name());
+        }
+    }
+
+    @Test
+    void aSumIsTheSameOnEachRouteOfTheDefaultDevice() throws Exception {
+        double sum = OrderedStreams.spikes(Programs.SumsOnEachRoute.ITEMS);
+        assertEquals("[" + sum + "]", ChildJvm.run(scratch, Programs.SumsOnEachRoute.class, AGENT).fact("sums"));
+    }
+
+    @Test
+    void aCommonPoolWithoutWorkersKeepsItsStreams() throws Exception {
+        assertLeftAlone(squares(AGENT, ON_CPU, PARALLELISM + 0));
     }
 
     @Test

@@ -40,7 +40,8 @@ final class KnownStreams {
     }
 
     static List<Trial> all() {
-        return Stream.of(few(), ranges(), elements(), reductions()).flatMap(List::stream).toList();
+        return Stream.of(few(), ranges(), elements(), reductions(), OrderedStreams.all())
+                .flatMap(List::stream).toList();
     }
 
     /** One of each family. */
@@ -54,6 +55,7 @@ final class KnownStreams {
                 }),
                 taken("arrayList", () -> doubled(filled(new ArrayList<>()))),
                 taken("sumOfLongs", () -> range().mapToLong(i -> (long) i * i * i).sum()),
+                taken("aCompensatedSum", () -> OrderedStreams.spikes(N)),
                 taken("maxOfInts", () -> range().map(i -> -1 - (i - 77) * (i - 77)).max()));
     }
 
@@ -178,7 +180,7 @@ final class KnownStreams {
                 taken("specialSums", () -> List.of(
                         sumWith(infinity, 1), sumWith(-infinity, -infinity), sumWith(infinity, -infinity),
                         sumWith(Double.NaN, 1), sumWith(Double.MAX_VALUE, Double.MAX_VALUE))),
-                taken("aSumKeepsItsErrorSmall", () -> Math.abs(sum(i -> 0.1) - 0.1 * N) <= 16 * Math.ulp(0.1 * N)),
+                taken("aSumOfTenths", () -> sum(i -> 0.1)),
                 taken("minOfDoubles", () -> Stream.of(-0.0, Double.NaN, 5.0).mapToDouble(odd -> odd)
                         .mapToObj(odd -> range().mapToDouble(i -> i == 99 ? odd : 0.0).min()).toList()),
                 taken("minOfOneLong", () -> IntStream.range(5, 6).parallel().mapToLong(i -> 1L << 8 * i).min()),

@@ -134,7 +134,7 @@ final class OtherStreams {
                 leftAlone("volatileRead", () -> after(N, i -> out[i] = i * scale, out)),
                 leftAlone("volatileWrite", () -> after(N, i -> flag.isSet = true, flag).isSet),
                 leftAlone("atomicInAMap", () -> range().map(i -> count.getAndIncrement()).sum()),
-                leftAlone("volatileInAnOperator", () -> range().map(i -> i).reduce(0, (a, b) -> a + b + scale - 3)),
+                taken("volatileInAnOperator", () -> range().map(i -> i).reduce(0, (a, b) -> a + b + scale - 3)),
                 leftAlone("lock", () -> after(N, i -> {
                     synchronized (total) {
                         total[0] += i;

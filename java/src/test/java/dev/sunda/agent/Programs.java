@@ -5,6 +5,8 @@ import dev.sunda.Sunda;
 import java.lang.reflect.InaccessibleObjectException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -26,6 +28,23 @@ final class Programs {
     static final class Few {
         public static void main(String[] arguments) {
             Trial.report(KnownStreams.few());
+        }
+    }
+
+    static final class Ordered {
+        public static void main(String[] arguments) {
+            OrderedStreams.all().forEach(trial -> System.out.println(trial.name() + "=" + trial.outcome()));
+        }
+    }
+
+    /** It prints the sums that it has seen, once {@code auto} has tried the CPU device a few times. */
+    static final class SumsOnEachRoute {
+        static final int ITEMS = 1 << 18;
+
+        public static void main(String[] arguments) {
+            Set<Double> sums = new HashSet<>();
+            while (Sunda.statistics().launches("cpu") < 2) sums.add(OrderedStreams.spikes(ITEMS));
+            System.out.println("sums=" + sums);
         }
     }
 

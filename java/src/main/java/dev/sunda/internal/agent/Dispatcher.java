@@ -2,14 +2,18 @@ package dev.sunda.internal.agent;
 
 import dev.sunda.internal.StreamJobs;
 import java.lang.reflect.AccessibleObject;
+import java.util.Spliterator;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** Sees every parallel stream, offers those that it knows to Sunda, and has the JDK run the rest. */
-final class Dispatcher implements BiFunction<Object[], Supplier<Object>, Object> {
+final class Dispatcher implements BiFunction<Object[], BiFunction<Object, Spliterator<?>, Object>, Object> {
+    /** A common pool without workers leaves every item to the caller, so no two of them race. */
+    private static final boolean HAS_ONE_THREAD =
+            Integer.getInteger("java.util.concurrent.ForkJoinPool.common.parallelism", 1) <= 0;
+
     private final Probe probe;
 
     /** Each is learnt when a stream first needs it, which takes tens of milliseconds. */
@@ -26,13 +30,16 @@ final class Dispatcher implements BiFunction<Object[], Supplier<Object>, Object>
     }
 
     @Override
-    public Object apply(Object[] parts, Supplier<Object> byJdk) {
+    public Object apply(Object[] parts, BiFunction<Object, Spliterator<?>, Object> byJdk) {
         Evaluation stream = new Evaluation(parts, byJdk);
         if (learner == Thread.currentThread()) {
             return probe.capture(stream);
         }
-        boolean mayOffer = !isJdkUnknown && !isInAPoolOfItsOwn() && StreamJobs.mayRun();
-        return mayOffer && offer(stream) ? stream.result : byJdk.get();
+        boolean mayOffer = !isJdkUnknown && !HAS_ONE_THREAD && !isInAPoolOfItsOwn() && StreamJobs.mayRun();
+        if (!mayOffer || !offer(stream)) {
+            stream.run();
+        }
+        return stream.result;
     }
 
     /** A program does that to choose the threads, or to limit them. */

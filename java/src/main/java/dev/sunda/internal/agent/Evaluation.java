@@ -1,7 +1,8 @@
 package dev.sunda.internal.agent;
 
 import java.util.Spliterator;
-import java.util.function.Supplier;
+import java.util.function.BiFunction;
+import java.util.stream.StreamSupport;
 
 /** A parallel stream at its terminal operation. To {@link #run} it is to let the JDK do so. */
 final class Evaluation implements Runnable {
@@ -12,9 +13,10 @@ final class Evaluation implements Runnable {
     /** What the JDK's own evaluation gives, or whatever stands for that. */
     Object result;
 
-    private final Supplier<Object> byJdk;
+    /** Evaluates the operation, given a last stage and a source. */
+    private final BiFunction<Object, Spliterator<?>, Object> byJdk;
 
-    Evaluation(Object[] parts, Supplier<Object> byJdk) {
+    Evaluation(Object[] parts, BiFunction<Object, Spliterator<?>, Object> byJdk) {
         operation = parts[0];
         lastStage = parts[1];
         source = (Spliterator<?>) parts[2];
@@ -23,7 +25,12 @@ final class Evaluation implements Runnable {
 
     @Override
     public void run() {
-        result = byJdk.get();
+        result = byJdk.apply(lastStage, source);
+    }
+
+    /** Lets the JDK apply the operation to these elements, in place of the last stage's. */
+    void runOver(Spliterator<?> elements) {
+        result = byJdk.apply(StreamSupport.stream(elements, true), elements);
     }
 
     /** The number of items, or 0 if no launch can take it. It binds a list's source, as the JDK would now. */

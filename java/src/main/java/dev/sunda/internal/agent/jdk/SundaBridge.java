@@ -5,24 +5,19 @@ import java.lang.reflect.Constructor;
 import java.util.Spliterator;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /**
- * One parallel evaluation, as the JDK would do it. This class lives in {@code java.base}, so it can name no class of
- * Sunda's and have no nested one, and it can open what the dispatcher needs to read.
+ * Evaluates one operation in parallel, as the JDK would. This class lives in {@code java.base}, so it can name no class
+ * of Sunda's and have no nested one, and it can open what the dispatcher needs to read.
  */
-final class SundaBridge implements Supplier<Object>, Consumer<AccessibleObject> {
+final class SundaBridge implements BiFunction<Object, Spliterator<?>, Object>, Consumer<AccessibleObject> {
     /** It is null if it cannot be loaded, as under a security manager. */
-    private static final BiFunction<Object[], Supplier<Object>, Object> DISPATCHER = loadDispatcher();
+    private static final BiFunction<Object[], SundaBridge, Object> DISPATCHER = loadDispatcher();
 
     private final TerminalOp operation;
-    private final PipelineHelper pipeline;
-    private final Spliterator<?> source;
 
-    private SundaBridge(TerminalOp operation, PipelineHelper pipeline, Spliterator<?> source) {
+    private SundaBridge(TerminalOp operation) {
         this.operation = operation;
-        this.pipeline = pipeline;
-        this.source = source;
     }
 
     static Object evaluateParallel(TerminalOp operation, PipelineHelper pipeline, Spliterator<?> source) {
@@ -30,12 +25,12 @@ final class SundaBridge implements Supplier<Object>, Consumer<AccessibleObject> 
             return operation.evaluateParallel(pipeline, source);
         }
         Object[] parts = {operation, pipeline, source};
-        return DISPATCHER.apply(parts, new SundaBridge(operation, pipeline, source));
+        return DISPATCHER.apply(parts, new SundaBridge(operation));
     }
 
     @Override
-    public Object get() {
-        return operation.evaluateParallel(pipeline, source);
+    public Object apply(Object pipeline, Spliterator<?> source) {
+        return operation.evaluateParallel((PipelineHelper) pipeline, source);
     }
 
     @Override
@@ -44,13 +39,13 @@ final class SundaBridge implements Supplier<Object>, Consumer<AccessibleObject> 
     }
 
     @SuppressWarnings("unchecked")
-    private static BiFunction<Object[], Supplier<Object>, Object> loadDispatcher() {
+    private static BiFunction<Object[], SundaBridge, Object> loadDispatcher() {
         try {
             Class<?> type = ClassLoader.getSystemClassLoader().loadClass("dev.sunda.internal.agent.Dispatcher");
             Constructor<?> constructor = type.getDeclaredConstructor(Consumer.class);
             constructor.setAccessible(true);
-            Object dispatcher = constructor.newInstance(new SundaBridge(null, null, null));
-            return (BiFunction<Object[], Supplier<Object>, Object>) dispatcher;
+            Object dispatcher = constructor.newInstance(new SundaBridge(null));
+            return (BiFunction<Object[], SundaBridge, Object>) dispatcher;
         } catch (ReflectiveOperationException | RuntimeException | Error cause) {
             // A failure here would otherwise be thrown by every parallel stream.
             System.err.println("sunda: the agent does nothing, because of ".concat(cause.toString()));
