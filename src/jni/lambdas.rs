@@ -72,7 +72,8 @@ fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: j
     let opened = pass.and_then(|_pass| match card {
         NO_CARD => Ok(use_runner(launch, cpu, cpu, mode)),
         OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), cpu, mode)),
-        _ => cuda::card(card as usize).map(|card| use_runner(launch, OnCard::new(card, cores), cpu, mode)),
+        _ => cuda::card(card as usize)
+            .map(|card| use_runner(launch, OnCard::new(card, cores, launch.settings()), cpu, mode)),
     });
     let is_taken = match opened {
         // The JVM's shutdown has just closed a GPU that nobody asked for.
@@ -158,6 +159,6 @@ fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> 
     match card {
         NO_CARD => launch.explain(&mut OnCpu::with_cores(1), is_count_open),
         OKRA => launch.explain(&mut InPlace(okra::context()?), is_count_open),
-        _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?, 1), is_count_open),
+        _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?, 1, launch.settings()), is_count_open),
     }
 }

@@ -139,6 +139,10 @@ impl<'a, 'e> Launch<'a, 'e> {
         self.finish_on(&mut cpu)
     }
 
+    pub fn settings(&self) -> &'a Settings {
+        self.settings
+    }
+
     pub fn has_device_failed(&self) -> bool {
         self.has_device_failed
     }
@@ -255,6 +259,9 @@ impl<'a, 'e> Launch<'a, 'e> {
             let end = if refresh.is_some() { window_end.min(first.saturating_add(self.stretch)) } else { window_end };
             let mut later = split_from(&mut self.pending, end);
             let given = self.is_optional.then(|| self.pending.clone());
+            if self.is_optional {
+                runner.expect_takeover(|| is_repeatable(kernel, code, marshalled));
+            }
             let mut ran = runner.run(code, marshalled, &mut self.pending, kernel.batch.load(Relaxed));
             if let (Err(Stop::Failed(Failure::Offload(cause))), Some(given)) = (&ran, given)
                 && (runner.has_changed_nothing() || is_repeatable(kernel, code, marshalled))

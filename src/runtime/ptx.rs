@@ -1,34 +1,44 @@
 //! Launches on an NVIDIA card, over copies of the arrays, and what they cost.
 
 mod variants;
+mod work;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
 use variants::Variant;
 pub use variants::Variants;
 
-use super::Failure;
 use super::code::Code;
 use super::marshal::Marshalled;
 use super::resident::{self, Ticket, Yield};
 use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
+use super::{Failure, Settings};
 use crate::abi::Items;
-use crate::device::cuda::copying::{Costs, Kept, Loaded, Outcome, Request};
+use crate::compile;
+use crate::device::cuda::copying::{self, Costs, Deferred, Kept, Loaded, Outcome, Request};
 use crate::device::cuda::{self, Card, Current};
 use crate::device::{self, Arrays, Shape};
 use crate::jvm::Env;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
+/// The most memory that one run's deferred stores may take.
+const MAX_DEFERRED_BYTES: usize = 256 << 20;
 
-/// Each call runs until the items are done or enough have exited.
+/// Each call runs until the items are done, enough have exited or the deadline has passed.
 pub struct OnCard {
     card: &'static Card,
     /// The most threads that may copy.
     cores: usize,
+    /// Whether `auto` chose the card.
+    is_unasked: bool,
+    deadline: Option<Instant>,
+    /// If the CPU takes over when the next run fails: whether that run's items could simply run again.
+    takeover: Option<bool>,
     /// The kernel's name and the costs so far, once a timed launch has run items.
     timed: Option<(String, Costs)>,
     yielded: Option<Yield>,
@@ -39,10 +49,13 @@ pub struct OnCard {
 }
 
 impl OnCard {
-    pub fn new(card: &'static Card, cores: usize) -> OnCard {
+    pub fn new(card: &'static Card, cores: usize, settings: &Settings) -> OnCard {
         OnCard {
             card,
             cores,
+            is_unasked: settings.rules.is_auto,
+            deadline: None,
+            takeover: None,
             timed: None,
             yielded: None,
             yields: 0,
@@ -58,6 +71,9 @@ impl OnCard {
         arrays: &Copied,
         items: &Items,
     ) -> Result<(&'k Variant, Current, Arc<Loaded>), Stop<'e>> {
+        if self.is_unasked && self.card.has_watchdog {
+            code.ptx.check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
+        }
         let variant = code.ptx.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
         let current = self.card.enter()?;
         let loaded = code.ptx.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
@@ -81,6 +97,7 @@ impl Runner for OnCard {
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         self.may_have_stored.set(false);
+        let takeover = self.takeover.take();
         let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
         let (variant, current, loaded) =
             self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
@@ -90,17 +107,27 @@ impl Runner for OnCard {
         if self.yields == 1 {
             self.yielded = None;
         }
-        let first = pending[0].start;
+        // If an item throws on the CPU, those above it do not run again, and must not be left with half their stores.
+        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.can_exit());
+        let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
         let launch = |kept: &mut [Kept]| {
             arrays.may_have_stored.update(|before| before || !kept.is_empty());
             let (inputs, window) = (&marshalled.inputs, marshalled.window());
-            let request = Request { inputs, arrays, kept, pending, max_exits, window, is_timed };
+            let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
+            let request = Request { inputs, arrays, kept, pending, max_exits, deadline, deferred, window, is_timed };
             loaded.run(&current, request).map_err(|cause| {
                 let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
                 (cause, may_repeat)
             })
         };
-        let Outcome { started, exited, costs } = resident::with_mirrors(self.card, marshalled, &arrays.shapes, launch)?;
+        let outcome = resident::with_mirrors(self.card, marshalled, &arrays.shapes, launch);
+        let Outcome { started, exited, costs } = match (outcome, given) {
+            (Err(cause), Some(given)) if copying::has_no_room(&cause) => {
+                *pending = given;
+                return Err(Stop::Refused(compile::Error::TooLarge(cause.0)));
+            }
+            (outcome, _) => outcome?,
+        };
         Counter::BytesToDevice.add(costs.bytes_to_device);
         Counter::BytesToHost.add(costs.bytes_to_host);
         if is_timed {
@@ -113,6 +140,10 @@ impl Runner for OnCard {
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
         self.load(code, &Copied::new(marshalled, &self.may_have_stored, self.cores), items).map(drop)
+    }
+
+    fn expect_takeover(&mut self, is_repeatable: impl FnOnce() -> bool) {
+        self.takeover = Some(is_repeatable());
     }
 
     fn has_changed_nothing(&self) -> bool {

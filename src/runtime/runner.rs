@@ -50,6 +50,9 @@ pub trait Runner {
     /// Compiles and loads what `run` would need for these items, and runs none.
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>>;
 
+    /// Says that the CPU takes over if the next call of `run` fails, and whether its items could simply run again.
+    fn expect_takeover(&mut self, _is_repeatable: impl FnOnce() -> bool) {}
+
     /// Whether the latest call of `run`, which failed, is known to have changed no array.
     fn has_changed_nothing(&self) -> bool {
         false

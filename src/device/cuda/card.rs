@@ -24,6 +24,8 @@ pub struct Card {
     pub capability: (u32, u32),
     pub multiprocessors: u32,
     pub memory_bytes: usize,
+    /// Whether its driver ends a kernel that runs for long, as it does on a card that drives a display.
+    pub has_watchdog: bool,
     pub max_block: [u32; 3],
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
@@ -84,6 +86,7 @@ impl Card {
             ),
             multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             memory_bytes,
+            has_watchdog: attribute(sys::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
             max_block: [
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,

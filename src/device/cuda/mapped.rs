@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::pages::{Pages, Staging};
+use super::watchdog::Ramp;
 use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
 use crate::abi::gpu::{Interface, exits};
 use crate::abi::{self, Buffer, Exited, Items};
@@ -17,6 +18,7 @@ const WORD: usize = size_of::<u64>();
 pub struct Mapped {
     module: Module,
     interface: Interface,
+    ramp: Option<Ramp>,
 }
 
 /// One slice's state on the card.
@@ -31,7 +33,8 @@ struct Session<'a> {
 
 impl Mapped {
     pub fn load(card: &'static Card, text: &str, interface: Interface) -> Result<Mapped, Error> {
-        Ok(Mapped { module: card.enter()?.load(text.as_bytes(), abi::ENTRY)?, interface })
+        let module = card.enter()?.load(text.as_bytes(), abi::ENTRY)?;
+        Ok(Mapped { ramp: Ramp::of(&module, &interface), module, interface })
     }
 }
 
@@ -73,9 +76,24 @@ impl<'a> Session<'a> {
         Ok(Session { kernel, current, stream, bindings, _tables: tables })
     }
 
-    /// Runs one grid to its end.
+    /// Runs the items in one grid, or in as many as a watchdog calls for.
     fn run(&self, items: &Items) -> Result<Vec<Exited>, Error> {
-        let Session { kernel: Mapped { module, interface }, current, stream, bindings, .. } = self;
+        let Some(ramp) = &self.kernel.ramp else { return self.run_grid(items) };
+        let (mut first, mut exited) = (items.start, Vec::new());
+        while first < items.end {
+            let (part, since) =
+                (first..first + ramp.size_at(first).min((first..items.end).len()) as i32, Instant::now());
+            ramp.begin(&part);
+            exited.extend(self.run_grid(&part)?);
+            ramp.record(&part, since.elapsed());
+            first = part.end;
+        }
+        Ok(exited)
+    }
+
+    /// Runs one grid to its end.
+    fn run_grid(&self, items: &Items) -> Result<Vec<Exited>, Error> {
+        let Session { kernel: Mapped { module, interface, .. }, current, stream, bindings, .. } = self;
         let words = exits::RECORDS + items.len() * interface.words_per_record;
         let area = interface.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
         let area_address = area.as_ref().map_or(0, |area| area.address);

@@ -14,6 +14,7 @@ mod pages;
 mod stream;
 mod sys;
 mod tiling;
+mod watchdog;
 
 use std::sync::OnceLock;
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::work::Work;
 use crate::abi::Items;
 use crate::abi::gpu::Interface;
 use crate::bytecode::Kind;
@@ -24,6 +25,9 @@ const RANGED_VARIANTS: usize = 2;
 /// after that only for those with this many items.
 const REMEMBERED_LAUNCHES: usize = 32;
 const ITEMS_WORTH_RANGES: usize = 1 << 20;
+/// The instructions of an item on a card with a watchdog. A wave of such items takes under a fifth of a second, even
+/// if all are of doubles and a multiprocessor does only two of those in a cycle.
+const MAX_WATCHED_WORK: u64 = 1 << 18;
 
 pub struct Variant {
     name: &'static str,
@@ -41,6 +45,7 @@ pub struct Variants {
     unchecked: [Unchecked; RANGED_VARIANTS + 1],
     /// Which of those suits launches that have been seen.
     suited: Mutex<Vec<(Sizes, usize)>>,
+    work: OnceLock<Result<Option<Work>, Error>>,
 }
 
 #[derive(Default)]
@@ -49,14 +54,29 @@ struct Unchecked {
     generated: OnceLock<Result<Variant, Error>>,
 }
 
+impl Variant {
+    pub fn can_exit(&self) -> bool {
+        self.interface.can_exit()
+    }
+}
+
 impl Default for Variants {
     fn default() -> Variants {
-        let (checked, provable, unchecked, suited) = Default::default();
-        Variants { language: Language::new("ptx", "//"), checked, provable, unchecked, suited }
+        let (checked, provable, unchecked, suited, work) = Default::default();
+        Variants { language: Language::new("ptx", "//"), checked, provable, unchecked, suited, work }
     }
 }
 
 impl Variants {
+    /// Refuses a launch one of whose items might outlast a card's watchdog.
+    pub(super) fn check_items_are_short(&self, code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
+        let work = self.work.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
+        match work.as_ref().map_err(Clone::clone)? {
+            Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),
+            _ => Err(Error::TooLarge("an item's loops might outlast the watchdog of a card with a display".into())),
+        }
+    }
+
     /// The variant with the fewest checks that is right for these items.
     pub(super) fn generate(
         &self,

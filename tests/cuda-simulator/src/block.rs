@@ -19,19 +19,36 @@ struct Block<'m, 'a> {
     waiting_count: usize,
     /// A thread that ends is used again, so its registers and local memory hold another's leavings.
     idle: Vec<Thread<'m>>,
+    /// Of the whole grid.
+    jumps_left: u64,
 }
 
-pub fn run(module: &Module, entry: &Function, shape: Shape, parameters: Vec<u8>, memory: &AddressSpace) -> Outcome {
+/// It times out once its threads have jumped backwards more than `most_jumps` times in all.
+pub fn run(
+    module: &Module,
+    entry: &Function,
+    shape: Shape,
+    parameters: Vec<u8>,
+    memory: &AddressSpace,
+    most_jumps: Option<u64>,
+) -> Outcome {
     let spaces = Spaces::new(memory, parameters, module.has_cached_loads);
     let threads: Vec<_> = scattered(shape.block).collect();
-    let mut block = Block { module, spaces, waiting: Vec::new(), waiting_count: 0, idle: Vec::new() };
+    let mut block = Block {
+        module,
+        spaces,
+        waiting: Vec::new(),
+        waiting_count: 0,
+        idle: Vec::new(),
+        jumps_left: most_jumps.unwrap_or(u64::MAX),
+    };
     block.waiting.resize_with(threads.len().next_multiple_of(LANES), || None);
     for (_, place) in scattered(shape.grid) {
         block.spaces.shared.start_block(module.shared_bytes_with(shape.dynamic_shared_bytes as usize));
         let mut thread = block.idle.pop().unwrap_or_else(|| Thread::new(entry, shape));
         for &(rank, position) in &threads {
             thread.start(place, position, rank);
-            if let Some(wait) = thread.resume(module, &mut block.spaces)? {
+            if let Some(wait) = thread.resume(module, &mut block.spaces, &mut block.jumps_left)? {
                 let next = block.idle.pop().unwrap_or_else(|| Thread::new(entry, shape));
                 block.waiting[rank as usize] = Some((wait, std::mem::replace(&mut thread, next)));
                 block.waiting_count += 1;
@@ -82,7 +99,7 @@ impl<'m> Block<'m, '_> {
     /// Runs the thread of this rank on, if it has not ended.
     fn resume(&mut self, rank: usize) -> Outcome {
         let Some((wait, thread)) = &mut self.waiting[rank] else { return Ok(()) };
-        match thread.resume(self.module, &mut self.spaces)? {
+        match thread.resume(self.module, &mut self.spaces, &mut self.jumps_left)? {
             Some(next) => *wait = next,
             None => {
                 self.idle.extend(self.waiting[rank].take().map(|(_, thread)| thread));

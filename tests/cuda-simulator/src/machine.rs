@@ -80,9 +80,14 @@ impl<'m> Thread<'m> {
 
     /// Returns what it waits for, or nothing if it has ended.
     #[inline]
-    pub fn resume(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<Wait<'m>>> {
+    pub fn resume(
+        &mut self,
+        module: &'m Module,
+        spaces: &mut Spaces,
+        jumps_left: &mut u64,
+    ) -> Outcome<Option<Wait<'m>>> {
         spaces.shared.thread = self.rank;
-        self.resume_unplaced(module, spaces).map_err(|failure| self.place(failure))
+        self.resume_unplaced(module, spaces, jumps_left).map_err(|failure| self.place(failure))
     }
 
     /// Adds where the thread is.
@@ -94,9 +99,14 @@ impl<'m> Thread<'m> {
         failure.within(&format!("{}, line {line}, block {block:?}, thread {thread:?}", function.name))
     }
 
-    fn resume_unplaced(&mut self, module: &'m Module, spaces: &mut Spaces) -> Outcome<Option<Wait<'m>>> {
+    fn resume_unplaced(
+        &mut self,
+        module: &'m Module,
+        spaces: &mut Spaces,
+        jumps_left: &mut u64,
+    ) -> Outcome<Option<Wait<'m>>> {
         loop {
-            match self.frame.execute(spaces, &mut self.local)? {
+            match self.frame.execute(spaces, &mut self.local, jumps_left)? {
                 Stop::Call(call) => self.enter(module, call)?,
                 Stop::Return => match self.callers.pop() {
                     Some((caller, call)) => self.leave(caller, call),
@@ -156,7 +166,7 @@ impl<'m> Frame<'m> {
         }
     }
 
-    fn execute(&mut self, spaces: &mut Spaces, local: &mut [u8]) -> Outcome<Stop<'m>> {
+    fn execute(&mut self, spaces: &mut Spaces, local: &mut [u8], jumps_left: &mut u64) -> Outcome<Stop<'m>> {
         let (code, registers, mut next) = (&self.function.code[..], &mut self.registers[..], self.next);
         loop {
             let op = &code[next];
@@ -170,6 +180,9 @@ impl<'m> Frame<'m> {
                 Op::Compute { .. } => unreachable!("it is the fast path"),
                 Op::Branch { condition, when, target } => {
                     if (registers[condition as usize] & 1 == 1) == when {
+                        if (target as usize) < next {
+                            *jumps_left = jumps_left.checked_sub(1).ok_or(CUDA_ERROR_LAUNCH_TIMEOUT)?;
+                        }
                         next = target as usize;
                     }
                 }

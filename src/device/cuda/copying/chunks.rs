@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{Layout, Sink, Source};
 use super::merge::runs_that_ended;
 use super::session::{Kernel, LANES, Session, WORD, in_order};
-use super::{Loaded, Outcome, Request, mirror, placed};
+use super::{Deferred, Loaded, Outcome, Request, mirror, placed};
 use crate::abi::Items;
 use crate::abi::gpu::exits;
 use crate::device::Error;
@@ -18,7 +19,7 @@ const MAX_EXIT_BYTES: usize = 128 << 20;
 const EXIT_SHARE: usize = 64;
 
 pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
-    let Request { inputs, arrays, kept, pending, max_exits, window, is_timed } = request;
+    let Request { inputs, arrays, kept, pending, max_exits, deadline, deferred, window, is_timed } = request;
     let interface = &*loaded.interface;
     let all = pending[0].start..pending[pending.len() - 1].end;
 
@@ -41,14 +42,16 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
     let mut max_chunk = loaded.whole_blocks(loaded.longest_chunk().min(exit_room.unwrap_or(usize::MAX)));
     max_chunk = max_chunk.min(window as usize);
-    let is_one_chunk =
-        pending.len() == 1 && all.len() <= max_chunk.min(loaded.wave()) && all.start / window == (all.end - 1) / window;
+    let is_one_chunk = pending.len() == 1
+        && all.len() <= max_chunk.min(loaded.wave()).min(loaded.safe_chunk(all.start))
+        && all.start / window == (all.end - 1) / window;
     let may_stream = !is_one_chunk && pending.len() == 1;
     let mut layout = Layout::new(interface, inputs, placed, &all, may_stream, standing.is_none());
     let bytes_per_item = layout.streamed_bytes_per_item();
     let short_chunk = items_in_a_step(loaded, bytes_per_item).filter(|&items| items < max_chunk.min(all.len()));
     let is_sample = short_chunk.is_some() && loaded.pace.take_sample();
-    if let Some(items) = short_chunk.filter(|_| loaded.pace.gains_by_overlap(bytes_per_item)) {
+    // Deferred stores fill their room a chunk at a time.
+    if let Some(items) = short_chunk.filter(|_| deferred.is_some() || loaded.pace.gains_by_overlap(bytes_per_item)) {
         max_chunk = items;
     }
 
@@ -76,15 +79,22 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     }
     let mut session = Session::new(current, arrays, layout, tables, memory, is_timed || is_sample);
     (session.kernel, session.outcome.costs) = (Some(Kernel { loaded, inputs }), costs);
+    session.host.deferred = deferred;
     if is_in_place {
         session.work_in_place()?;
     }
     mirrors.iter_mut().for_each(|(mirror, _)| mirror.is_doubtful = true);
     let mut chunks = Vec::new();
     for area in areas.cycle() {
-        let items = claim(pending, window, max_chunk.min(loaded.pace.waves_in_a_slice() * loaded.wave()));
+        // Another thread's launch may have changed the ramp, but the layout of one chunk serves no other.
+        let safe = if is_one_chunk { max_chunk } else { loaded.safe_chunk(pending[0].start) };
+        let items = claim(pending, window, max_chunk.min(safe).min(loaded.pace.waves_in_a_slice() * loaded.wave()));
+        loaded.ramp.iter().for_each(|ramp| ramp.begin(&items));
         chunks.push(items.clone());
-        let is_last = pending.is_empty() || session.outcome.exited.len() >= max_exits;
+        let is_last = pending.is_empty()
+            || session.outcome.exited.len() >= max_exits
+            || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || session.host.deferred.as_ref().is_some_and(Deferred::is_half_full);
         let ends_window = !is_last && pending[0].start / window > items.start / window;
         queue_chunk(&mut session, items, has_exits.then_some(area), std::mem::take(&mut uploads), is_last)?;
         if is_last {

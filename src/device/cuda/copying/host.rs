@@ -4,18 +4,21 @@
 //! array. The size of a staging buffer keeps the pin short.
 
 use super::batch::{Batch, Piece};
+use super::deferred::Deferred;
 use super::layout::{Layout, Sink, Source};
-use super::merge::Staged;
+use super::merge::{Destination, Staged};
 use super::parts::{Crew, PART_BYTES, cut};
 use super::placed::Placed;
 use crate::abi::Exited;
-use crate::device::{Arrays, Elements, Error};
+use crate::device::{Arrays, Error};
 
 pub struct Host<'a> {
     arrays: &'a dyn Arrays,
     tables: Vec<u8>,
     pub marks: Marks,
     pub pins: u64,
+    /// It takes the merges in place of the arrays, until [`Host::commit`].
+    pub deferred: Option<Deferred>,
 }
 
 /// The latest of a large array's marks to come back.
@@ -37,7 +40,7 @@ impl Sink {
 
 impl<'a> Host<'a> {
     pub fn new(arrays: &'a dyn Arrays, tables: Vec<u8>) -> Host<'a> {
-        Host { arrays, tables, marks: Marks::default(), pins: 0 }
+        Host { arrays, tables, marks: Marks::default(), pins: 0, deferred: None }
     }
 
     pub fn stage(&mut self, layout: &Layout, uploads: &Batch<Source>, staging: &mut [u8]) -> Result<(), Error> {
@@ -90,10 +93,17 @@ impl<'a> Host<'a> {
                 self.pins += 1;
                 let (array, marks, crew) = (&layout.arrays[handle], &self.marks, Crew::of(self.arrays, pieces));
                 let crew = if is_downloading && array.is_contiguous() { crew.beside_a_download() } else { crew };
-                self.arrays.with_elements(handle, true, |to| {
-                    let to = &to.past_cache(crew.is_long);
-                    crew.share(cut(pieces), |each| marks.merge_piece(array, &each.0, bytes(&each), exited, to))
-                })?;
+                match &mut self.deferred {
+                    Some(deferred) => deferred.add((handle, array.element_bytes), crew, cut(pieces), |each, to| {
+                        marks.merge_piece(array, &each.0, bytes(&each), exited, to)
+                    }),
+                    None => self.arrays.with_elements(handle, true, |to| {
+                        let to = &to.past_cache(crew.is_long);
+                        crew.share(cut(pieces), |each| {
+                            marks.merge_piece(array, &each.0, bytes(&each), exited, &mut &*to)
+                        })
+                    }),
+                }?;
             } else {
                 for each in pieces.iter().filter(|(piece, _)| piece.what == Sink::Marks) {
                     let (from, to) = (bytes(each), &mut self.marks.bytes);
@@ -105,10 +115,21 @@ impl<'a> Host<'a> {
         }
         Ok(())
     }
+
+    pub fn commit(&mut self) -> Result<(), Error> {
+        self.deferred.take().map_or(Ok(()), |deferred| deferred.commit(self.arrays))
+    }
 }
 
 impl Marks {
-    fn merge_piece(&self, array: &Placed, piece: &Piece<Sink>, bytes: &[u8], exited: &[Exited], to: &Elements) {
+    fn merge_piece(
+        &self,
+        array: &Placed,
+        piece: &Piece<Sink>,
+        bytes: &[u8],
+        exited: &[Exited],
+        to: &mut impl Destination,
+    ) {
         let end = piece.bytes.end.min(array.marks().start);
         let (bytes, own_marks) = bytes.split_at(end - piece.bytes.start);
         let elements = array.elements(&(piece.bytes.start..end));

@@ -9,6 +9,18 @@ use crate::device::Elements;
 /// Marks are looked at in blocks of this many, since most blocks are all set or all clear.
 const BLOCK: usize = 64;
 
+/// An array of the host's, or what holds its stores meanwhile.
+pub trait Destination {
+    fn store(&mut self, elements: Range<usize>, element_bytes: usize, bytes: &[u8]);
+}
+
+impl Destination for &Elements {
+    #[inline]
+    fn store(&mut self, elements: Range<usize>, element_bytes: usize, bytes: &[u8]) {
+        self.write(elements.start * element_bytes, bytes);
+    }
+}
+
 /// Some of an array's elements, as they came from the card.
 pub struct Staged<'a> {
     pub bytes: &'a [u8],
@@ -17,13 +29,14 @@ pub struct Staged<'a> {
 }
 
 impl Staged<'_> {
-    fn write(&self, to: &Elements, elements: Range<usize>) {
+    fn write(&self, to: &mut impl Destination, elements: Range<usize>) {
         let (first, size) = (self.elements.start, self.element_bytes);
-        to.write(elements.start * size, &self.bytes[(elements.start - first) * size..(elements.end - first) * size]);
+        let bytes = &self.bytes[(elements.start - first) * size..(elements.end - first) * size];
+        to.store(elements, size, bytes);
     }
 
     /// The strides must stay inside the array for all the items. `exited` is in order, and may hold other items too.
-    pub fn merge_exact(&self, to: &Elements, strides: &[Stride], items: &Items, exited: &[Exited]) {
+    pub fn merge_exact(&self, to: &mut impl Destination, strides: &[Stride], items: &Items, exited: &[Exited]) {
         let runs = |stride: Stride| runs_that_ended(&self.items_near(stride, items), exited);
         if let Some([first, last]) = whole_records(strides) {
             return runs(first).for_each(|run| self.merge_run(to, (first.span(&run).0, last.span(&run).1), 1));
@@ -41,7 +54,7 @@ impl Staged<'_> {
         clamp(one.min(other) - 1)..clamp(one.max(other) + 2)
     }
 
-    fn merge_run(&self, to: &Elements, (low, high): (i64, i64), step: usize) {
+    fn merge_run(&self, to: &mut impl Destination, (low, high): (i64, i64), step: usize) {
         let first = low as usize + self.elements.start.saturating_sub(low as usize).next_multiple_of(step);
         let elements = first..self.elements.end.min(high as usize + 1);
         if step > 1 {
@@ -52,7 +65,7 @@ impl Staged<'_> {
     }
 
     /// There is a mark for each of the staged elements.
-    pub fn merge_marked(&self, to: &Elements, marks: &[u8]) {
+    pub fn merge_marked(&self, to: &mut impl Destination, marks: &[u8]) {
         let mut solid = self.elements.start..self.elements.start;
         for (block, first) in marks.chunks(BLOCK).zip(self.elements.clone().step_by(BLOCK)) {
             let end = first + block.len();
@@ -119,11 +132,11 @@ mod tests {
     use super::*;
 
     /// Stages bytes 2 to 199 of an array of 200, and returns the indices that `merge` writes.
-    fn written(merge: impl FnOnce(&Staged, &Elements)) -> Vec<usize> {
+    fn written(merge: impl FnOnce(&Staged, &mut &Elements)) -> Vec<usize> {
         let (mut array, from_card) = ([0u8; 200], Vec::from_iter(2..200));
         // SAFETY: the array outlives the elements.
         let elements = unsafe { Elements::new(array.as_mut_ptr() as usize, array.len()) };
-        merge(&Staged { bytes: &from_card, elements: 2..200, element_bytes: 1 }, &elements);
+        merge(&Staged { bytes: &from_card, elements: 2..200, element_bytes: 1 }, &mut &elements);
         assert!(array.iter().zip(0..).all(|(&value, index)| value == 0 || value == index));
         (0..200).filter(|&index| array[index] != 0).collect()
     }
@@ -168,7 +181,7 @@ mod tests {
             let to = unsafe { Elements::new(array.as_mut_ptr() as usize, array.len()) };
             for (bytes, first) in from_card.chunks(size).zip((0..).step_by(size)) {
                 let staged = Staged { bytes, elements: first..first + bytes.len(), element_bytes: 1 };
-                staged.merge_exact(&to, &strides, &items, &exited);
+                staged.merge_exact(&mut &to, &strides, &items, &exited);
             }
             assert_eq!(array, expected, "{strides:?} for {items:?}, in parts of {size}");
         }

@@ -8,6 +8,7 @@
 
 mod batch;
 mod chunks;
+mod deferred;
 mod host;
 mod lane;
 mod layout;
@@ -23,12 +24,14 @@ mod stores;
 use std::collections::VecDeque;
 use std::ops::AddAssign;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+pub use deferred::{Deferred, has_no_room};
 pub(super) use lane::Lane;
 pub use mirror::{Kept, Mirror, fetch};
 use pace::Pace;
 
+use super::watchdog::Ramp;
 use super::{Current, Module};
 use crate::abi::gpu::Interface;
 use crate::abi::{ENTRY, Exited, FOLD, Items};
@@ -42,6 +45,7 @@ pub struct Loaded {
     module: Module,
     interface: Arc<Interface>,
     pace: Pace,
+    ramp: Option<Ramp>,
 }
 
 pub struct Request<'a, 'm> {
@@ -54,6 +58,10 @@ pub struct Request<'a, 'm> {
     pub pending: &'a mut VecDeque<Items>,
     /// No more chunks are started once this many items are known to have exited.
     pub max_exits: usize,
+    /// Nor once this has passed, though a run always has one.
+    pub deadline: Option<Instant>,
+    /// With this, no array is written until the card's part of the run is over. There must be none that is kept.
+    pub deferred: Option<Deferred>,
     /// A window of items starts at each multiple of this, and uses the scratch arrays afresh. So none follows one from
     /// which an item has exited.
     pub window: i32,
@@ -95,7 +103,8 @@ impl AddAssign for Costs {
 impl Loaded {
     /// The text must be the emitter's, for memory that is not shared with the host.
     pub fn new(current: &Current, text: &str, interface: Arc<Interface>) -> Result<Loaded, Error> {
-        Ok(Loaded { module: current.load(text.as_bytes(), ENTRY)?, interface, pace: Pace::default() })
+        let module = current.load(text.as_bytes(), ENTRY)?;
+        Ok(Loaded { ramp: Ramp::of(&module, &interface), module, interface, pace: Pace::default() })
     }
 
     /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the mirrors of
@@ -119,5 +128,10 @@ impl Loaded {
     fn longest_chunk(&self) -> usize {
         let is_steady = !self.interface.has_loops && !self.interface.can_exit();
         if is_steady { i32::MAX as usize } else { MAX_WAVES * self.wave() }
+    }
+
+    /// The most items that the card's watchdog allows a chunk that begins at `first`.
+    fn safe_chunk(&self, first: i32) -> usize {
+        self.ramp.as_ref().map_or(usize::MAX, |ramp| ramp.size_at(first))
     }
 }

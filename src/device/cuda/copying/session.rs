@@ -50,8 +50,8 @@ pub struct Session<'a> {
     pub kernel: Option<Kernel<'a>>,
     pub layout: Layout,
     pub outcome: Outcome,
+    pub host: Host<'a>,
     current: &'a Current,
-    host: Host<'a>,
     is_timed: bool,
     /// All that its steps may touch.
     memory: Vec<Arc<DeviceMemory>>,
@@ -89,10 +89,11 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Brings back the arrays with many marks, and waits for all steps.
+    /// Brings back the arrays with many marks, waits for all steps, and makes the stores that were deferred.
     pub fn end(mut self) -> Result<Outcome, Error> {
         self.merge_large_arrays()?;
         self.drain()?;
+        self.host.commit()?;
         self.outcome.costs.pins += self.host.pins;
         Ok(std::mem::take(&mut self.outcome))
     }
@@ -252,6 +253,7 @@ impl<'a> Session<'a> {
         if let Some((items, _)) = step.chunk {
             let loaded = self.kernel().loaded;
             loaded.pace.record_chunk(items.len() / loaded.wave(), since.elapsed());
+            loaded.ramp.iter().for_each(|ramp| ramp.record(&items, since.elapsed()));
         }
         finished
     }

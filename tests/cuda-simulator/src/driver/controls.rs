@@ -17,6 +17,7 @@ pub static CONTROLS: LazyLock<Controls> = LazyLock::new(|| Controls {
     })
     .unwrap_or((9, 0)),
     driver_version: read("SUNDA_SIM_DRIVER_VERSION", |version| version.parse().ok()).unwrap_or(12_090),
+    watchdog: read("SUNDA_SIM_WATCHDOG", |jumps| jumps.parse().ok()),
 });
 
 pub struct Controls {
@@ -28,6 +29,8 @@ pub struct Controls {
     pub memory: usize,
     pub capability: (u8, u8),
     pub driver_version: u32,
+    /// The jumps backwards that all of a kernel's threads may make together. They stand for its time.
+    pub watchdog: Option<u64>,
 }
 
 pub struct PlannedFailure {

@@ -135,7 +135,7 @@ pub fn launch(handle: Handle, shape: Shape, stream: Handle, parameters: Vec<u8>)
     kernel(handle)?.check(shape)?;
     contexts::current()?.submit(stream, move |context| {
         let kernel = context.get::<Kernel>(handle).map_err(|failure| failure.within("a queued launch"))?;
-        crate::block::run(&kernel.program, kernel.entry(), shape, parameters, &context.address_space)
+        crate::block::run(&kernel.program, kernel.entry(), shape, parameters, &context.address_space, CONTROLS.watchdog)
     })?;
     report::add(Counter::Launches, 1);
     Ok(())

@@ -28,11 +28,17 @@ public record Simulated(ChildJvm jvm, Map<String, Long> report, List<String> vio
 
     public static Simulated run(Path scratch, Class<?> program, Map<String, String> environment, String... options)
             throws Exception {
+        return run(scratch, List.of(ChildJvm.JAR), program, environment, options);
+    }
+
+    public static Simulated run(
+            Path scratch, List<Path> jars, Class<?> program, Map<String, String> environment, String... options)
+            throws Exception {
         Path folder = Files.createTempDirectory(scratch, "jvm"), file = folder.resolve("report");
         Map<String, String> variables = new HashMap<>(environment);
         variables.put("SUNDA_SIM_REPORT", file.toString());
         String[] all = Stream.concat(OPTIONS.stream(), Stream.of(options)).toArray(String[]::new);
-        ChildJvm jvm = ChildJvm.run(folder, List.of(ChildJvm.JAR), variables, program, all);
+        ChildJvm jvm = ChildJvm.run(folder, jars, variables, program, all);
 
         Simulated run = new Simulated(jvm, new TreeMap<>(), new ArrayList<>());
         for (String line : Files.exists(file) ? Files.readAllLines(file) : List.<String>of()) {

@@ -1,0 +1,111 @@
+//! A bound on the instructions that an item runs, which is known before the launch. A card cannot interrupt an item.
+
+use indexmap::IndexSet;
+
+use crate::abi::formulas::Formulas;
+use crate::abi::gpu::Parameter;
+use crate::analysis::{Counter, Fixed, Loop, Loops};
+use crate::device::Shape;
+use crate::ir::{Block, Flow, Function, Value};
+
+/// Of a function whose loops all count between values that are fixed for a launch.
+pub struct Work {
+    /// Its results are the bounds that are not constants.
+    formulas: Formulas,
+    whole: Body,
+}
+
+/// The whole function, or one round of a loop.
+struct Body {
+    own_instructions: u64,
+    loops: Vec<Counted>,
+}
+
+struct Counted {
+    start: Bound,
+    limit: Bound,
+    step: i64,
+    round: Body,
+}
+
+#[derive(Clone, Copy)]
+enum Bound {
+    Constant(i64),
+    Result(usize),
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    loops: &'a Loops,
+    fixed: &'a Fixed,
+    results: IndexSet<Value>,
+}
+
+impl Work {
+    /// `None` if the length of some loop depends on the item.
+    pub fn of(function: &Function) -> Option<Work> {
+        let flow = &Flow::of(function);
+        let (loops, fixed) = (&Loops::of(function, flow), &Fixed::of(function, flow, &[]));
+        let mut finder = Finder { function, flow, loops, fixed, results: IndexSet::new() };
+        let whole = finder.body(None)?;
+        Some(Work { formulas: fixed.formulas(function, &Vec::from_iter(finder.results)), whole })
+    }
+
+    /// The most instructions of an item in a launch with these inputs and arrays.
+    pub fn most(&self, inputs: &[u64], shapes: &[Shape]) -> u64 {
+        let given = |parameter| match parameter {
+            Parameter::Input(input) => inputs[input as usize],
+            Parameter::Length(input) => shapes[inputs[input as usize] as usize].length as u64,
+            _ => unreachable!("a fixed value depends on inputs alone"),
+        };
+        self.whole.instructions(&Vec::from_iter(self.formulas.evaluate(&given)))
+    }
+}
+
+impl Finder<'_> {
+    fn own_blocks(&self, of: Option<Loop>) -> impl Iterator<Item = Block> {
+        self.flow.order.iter().copied().filter(move |&block| self.loops.innermost(block) == of)
+    }
+
+    fn body(&mut self, of: Option<Loop>) -> Option<Body> {
+        let own_instructions =
+            self.own_blocks(of).map(|block| self.function.blocks[block].insts.len() as u64 + 1).sum();
+        let inside = self.loops.all.iter().filter(|(_, data)| data.parent == of);
+        Some(Body { own_instructions, loops: inside.map(|(inner, _)| self.counted(inner)).collect::<Option<_>>()? })
+    }
+
+    fn counted(&mut self, inner: Loop) -> Option<Counted> {
+        let Finder { function, flow, loops, fixed, .. } = *self;
+        let latches = || flow.predecessors[loops.all[inner].header].iter().filter(|&&from| loops.contains(inner, from));
+        let Counter { start, limit, step, .. } = self
+            .own_blocks(Some(inner))
+            .filter(|&block| latches().all(|&latch| flow.dominates(block, latch)))
+            .filter_map(|block| Counter::tested_in(function, flow, loops, inner, block))
+            .find(|counter| fixed.contains(function, counter.start) && fixed.contains(function, counter.limit))?;
+        let [start, limit] = [start, limit].map(|value| {
+            let constant = function.integer_of(value).map(Bound::Constant);
+            constant.unwrap_or_else(|| Bound::Result(self.results.insert_full(value).0))
+        });
+        Some(Counted { start, limit, step, round: self.body(Some(inner))? })
+    }
+}
+
+impl Body {
+    fn instructions(&self, results: &[u64]) -> u64 {
+        let of_loop = |each: &Counted| each.rounds(results).saturating_mul(each.round.instructions(results));
+        self.loops.iter().map(of_loop).fold(self.own_instructions, u64::saturating_add)
+    }
+}
+
+impl Counted {
+    /// The test that ends the loop counts as a round. A counter that could wrap round its limit might never end.
+    fn rounds(&self, results: &[u64]) -> u64 {
+        let [start, limit] = [self.start, self.limit].map(|bound| match bound {
+            Bound::Constant(value) => value,
+            Bound::Result(index) => (results[index] as i32).into(),
+        });
+        let may_wrap = i32::try_from(limit + self.step).is_err();
+        if may_wrap { u64::MAX } else { ((limit - start) / self.step).max(0) as u64 + 2 }
+    }
+}
