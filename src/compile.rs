@@ -17,7 +17,7 @@ use crate::abi::heap::Schema;
 use crate::analysis::{Uses, Zones};
 use crate::back::{hsail, ptx};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, Lessons, Refusal, Translation};
+use crate::front::{self, Assumptions, JvmMaths, Lessons, Refusal, RoutineCall, Translation};
 use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
 use crate::passes;
 
@@ -77,17 +77,28 @@ pub struct Analyzed {
     pub may_block: bool,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.
     pub is_method: bool,
+    /// Why no GPU can run it, if it calls the JVM's maths routines.
+    needs_host: Option<Refusal>,
+}
+
+impl Analyzed {
+    fn check_for_gpu(&self) -> Result<(), Refusal> {
+        self.needs_host.clone().map_or(Ok(()), Err)
+    }
 }
 
 /// `assumptions` says for which launches the outcome holds, even an error.
 pub fn analyze(
     program: &mut dyn Program,
+    jvm: &dyn JvmMaths,
     rules: Rules,
     assumptions: &mut Assumptions,
     lessons: &mut Lessons,
 ) -> Result<Analyzed, Error> {
+    let maths = (rules.maths == Maths::Jvm).then_some(jvm);
     loop {
-        let Translation { mut function, holds_booleans, is_method } = front::translate(program, assumptions, lessons)?;
+        let Translation { mut function, holds_booleans, is_method, routine_calls } =
+            front::translate(program, maths, assumptions, lessons)?;
         ir::verify(&function, Level::Objects)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
         passes::remove_trivial_parameters(&mut function);
@@ -113,9 +124,20 @@ pub fn analyze(
             let described = zones.describe(|site| lessons.classes_at(site).map(ClassId::as_u32).collect());
             let schema = passes::assign_columns(&mut function, &zones, described, assumptions.inputs.len());
             let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
-            return Ok(Analyzed { schema, class_sites, is_method, ..optimize(function)? });
+            let optimized = optimize(function)?;
+            let needs_host = first_routine_call(&optimized.function, routine_calls);
+            return Ok(Analyzed { schema, class_sites, is_method, needs_host, ..optimized });
         }
     }
+}
+
+/// The first of the calls whose routine the code still has, as a GPU's refusal.
+fn first_routine_call(function: &Function, calls: Vec<RoutineCall>) -> Option<Refusal> {
+    let flow = Flow::of(function);
+    let is_kept = |call: &RoutineCall| flow.insts(function).any(|it| function.values[it].op == Op::Apply(call.routine));
+    let RoutineCall { method, place, .. } = calls.into_iter().find(is_kept)?;
+    let construct = format!("the JVM's own {method}, which a GPU can replace only under -Dsunda.math=portable,");
+    Some(Refusal::Unsupported { construct, place })
 }
 
 /// The passes that need nothing from the JVM.
@@ -139,6 +161,7 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
         resumes_to_initialize,
         may_block,
         is_method: false,
+        needs_host: None,
         function,
     })
 }
@@ -238,6 +261,7 @@ fn thread(
     options: GpuOptions,
     proofs: &Proofs,
 ) -> Result<passes::Threaded, Error> {
+    analyzed.check_for_gpu()?;
     let GpuOptions { assumes_checks, shares_memory } = options;
     let threaded = passes::assign_to_threads(function, &analyzed.uses, assumes_checks, shares_memory, proofs);
     if threaded.interface.parameters.len() > gpu::MAX_PARAMETERS {

@@ -104,6 +104,10 @@ FITS = [
     Fit("atan", "atan x = x + x^3 p(x^2)", mp.atan, lambda x: x, lambda x: x**3, (-0.5, 0.5), 12, 7),
     Fit("inverseCbrt", "1 / cbrt x = p(x)", lambda x: 1 / mp.cbrt(x), lambda _: 0, lambda _: 1,
         (0.7071, 1.4143), 6, 6, False),
+    Fit("fineExp", "e^x = 1 + x + x^2 / 2 + x^3 p(x)", mp.exp, lambda x: 1 + x + x**2 / 2, lambda x: x**3,
+        (-0.3466, 0.3466), 11, 0, False),
+    Fit("fineSin", "sin x = x - x^3 / 6 + x^5 / 120 + x^7 p(x^2)", mp.sin, lambda x: x - x**3 / 6 + x**5 / 120,
+        lambda x: x**7, (-1.5709, 1.5709), 7, 0),
 ]
 
 
@@ -183,6 +187,8 @@ def constants() -> list[str]:
         *split("TWO_OVER_PI", 2 / mp.pi, [53]),
         *split("SQRT_HALF", mp.sqrt(0.5), [53]),
         *split("CBRT_2", mp.cbrt(2), [53]),
+        *split("INVERSE_6", mp.mpf(1) / 6, [53, SHORT]),
+        *split("INVERSE_120", mp.mpf(1) / 120, [53, SHORT]),
         "",
         "/** pi / 2 again. The middle part has 30 bits, so its product with a 23-bit integer is exact. */",
         *split("QUADRANT", mp.pi / 2, [53, 30, 53]),

@@ -38,6 +38,7 @@ pub struct Provable {
 
 impl Provable {
     pub fn of(analyzed: &Analyzed) -> Result<Provable, Error> {
+        analyzed.check_for_gpu()?;
         let mut function = analyzed.function.clone();
         specialize::unroll(&mut function, &Facts::default());
         let premises = passes::assume_premises(&mut function);

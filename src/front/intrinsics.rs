@@ -1,6 +1,7 @@
 //! The methods on numbers that are not compiled from their own bytecode: the JDK's natives, those that are one
 //! operation, and Sunda's own `Tree`.
 
+use super::maths::is_inexact;
 use super::state::Hidden;
 use super::{Source, Stop, Translator, scalar};
 use crate::bytecode::{Kind, Library, Member, Signature};
@@ -45,6 +46,9 @@ impl Translator<'_> {
         if method.class == "dev/sunda/internal/Tree" {
             self.tree_operation(method);
             return Ok(true);
+        }
+        if let Some(maths) = self.maths.filter(|_| is_inexact(method)) {
+            return self.jvm_function(maths, method);
         }
         if method.class != "java/lang/Math" {
             return Ok(false);

@@ -21,6 +21,7 @@ mod inputs;
 mod intrinsics;
 mod joins;
 mod lessons;
+mod maths;
 mod natives;
 mod outline;
 mod patience;
@@ -40,6 +41,7 @@ use std::sync::Arc;
 pub use exits::is_users;
 pub use inputs::{Assumption, Assumptions, Input, Source};
 pub use lessons::{Lessons, Site};
+pub use maths::{Implementation, JvmMaths, RoutineCall};
 use outline::{Ahead, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{HIDDEN_COUNT, Hidden, Slot, State};
@@ -111,6 +113,9 @@ struct Memory {
 
 struct Translator<'a> {
     program: &'a mut dyn Program,
+    /// `None` for portable maths.
+    maths: Option<&'a dyn JvmMaths>,
+    routine_calls: Vec<RoutineCall>,
     builder: Builder<'a>,
     inputs: inputs::Inputs<'a>,
     lessons: &'a mut Lessons,
@@ -153,11 +158,14 @@ pub struct Translation {
     pub holds_booleans: FxHashMap<Value, bool>,
     /// The root is a method that the user named, and no lambda.
     pub is_method: bool,
+    pub routine_calls: Vec<RoutineCall>,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
+/// Without `maths`, maths is portable.
 pub fn translate(
     program: &mut dyn Program,
+    maths: Option<&dyn JvmMaths>,
     assumptions: &mut Assumptions,
     lessons: &mut Lessons,
 ) -> Result<Translation, Refusal> {
@@ -176,13 +184,13 @@ pub fn translate(
         let stack = (!lessons.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
         let stack = stack.map_err(|cause| unreadable(assumptions, cause))?;
         let mut function = Function::new(1);
-        let mut translator = Translator::new(program, &mut function, assumptions, lessons, &mut memory);
+        let mut translator = Translator::new(program, maths, &mut function, assumptions, lessons, &mut memory);
         let outcome = translator.translate_root(&root, stack);
         if matches!(outcome, Ok(()) | Err(Stop::Exited)) && !translator.is_spoiled {
             translator.prove_offsets();
         }
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
-        let Translator { is_spoiled, kept, .. } = translator;
+        let Translator { is_spoiled, kept, routine_calls, .. } = translator;
         match outcome {
             Err(Stop::Again) => continue,
             _ if is_spoiled && !assumptions.is_transient => continue,
@@ -194,7 +202,7 @@ pub fn translate(
             }
             Ok(()) | Err(Stop::Exited) => {}
         }
-        return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some() });
+        return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some(), routine_calls });
     }
     Err(Refusal::Limit {
         limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"),
@@ -205,6 +213,7 @@ pub fn translate(
 impl<'a> Translator<'a> {
     fn new(
         program: &'a mut dyn Program,
+        maths: Option<&'a dyn JvmMaths>,
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
         lessons: &'a mut Lessons,
@@ -219,6 +228,8 @@ impl<'a> Translator<'a> {
         let (activations, types, narrowed, literals, fixed) = Default::default();
         Translator {
             program,
+            maths,
+            routine_calls: Vec::new(),
             builder,
             inputs: inputs::Inputs::new(assumptions),
             lessons,

@@ -26,6 +26,6 @@ pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
 pub use native::{Cell, Native};
 pub use object::{Action, ObjectOp, Resource, Saved, Slot};
-pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Unary, Update};
+pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Routine, Unary, Update};
 pub use types::{Element, Scalar, Type};
 pub use verify::{Invalid, Verified, verify};

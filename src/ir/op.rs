@@ -64,6 +64,8 @@ pub enum Op {
     Fold,
     /// `item`: whether the fold has yielded its block's total. That is so for at least one item of each block.
     HasTotal,
+    /// `estimate, operands...`, all doubles: the routine's result. An estimate that is not NaN may stand for that.
+    Apply(Routine),
 
     Argument(Argument),
     Get(Variable),
@@ -93,6 +95,8 @@ pub enum Op {
     },
     /// `function, arguments...`: calls the launcher, which may write any memory, and yields an `I64`.
     Call,
+    /// `operands...`: one lane's `Apply`.
+    CallRoutine(Routine),
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
@@ -120,6 +124,14 @@ pub enum Op {
     /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
     FromWarps,
     Native(Native),
+}
+
+/// Machine code of the JVM's that gives a double from one or two. It has C's calling convention and no effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Routine {
+    pub address: usize,
+    /// It first takes two pointers, which it ignores.
+    pub is_jni: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -246,10 +258,10 @@ impl Op {
             Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
-            Atomic { .. } | Poll | Operand(_) | Fold | HasTotal => Some(Level::Java),
+            Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) => Some(Level::Java),
             Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
-            ReadPieces(_) | WritePieces(_) | Weave(_) => Some(Level::Machine),
+            ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }
     }

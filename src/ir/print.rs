@@ -91,6 +91,7 @@ impl Printer<'_> {
             Op::Atomic { element, update, orders } => {
                 format!("atomic({element:?}, {update:?}{})", if orders { ", ordered" } else { "" })
             }
+            Op::Apply(routine) => format!("apply({:#x})", routine.address),
             op => format!("{op:?}"),
         };
         format!("{} {}", name.to_lowercase(), self.list(args)).trim_end().to_owned()

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::Scalar::{Bool, I32, I64, Ptr, Ref};
+use super::Scalar::{Bool, F64, I32, I64, Ptr, Ref};
 use super::{
     Binary, Condition, Element, Flow, Function, Layout, Level, ObjectOp, Op, Scalar, Terminator, Type, Unary, Update,
     Value,
@@ -149,6 +149,9 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::HasTotal, _) => are(&[I32]) && ty == Bool.into(),
         (Op::Fold, &[value, ..]) | (Op::Shuffle(_) | Op::FromWarps, &[value]) => value == ty && is_number(scalar),
         (Op::Call, [callee, ..]) => *callee == Ptr.into() && ty == I64.into(),
+        (Op::Apply(_), [_, _] | [_, _, _]) | (Op::CallRoutine(_), [_] | [_, _]) => {
+            ty == F64.into() && args.iter().all(|&arg| arg == ty)
+        }
         (Op::Get(variable), []) => ty == function.variables[variable],
         (Op::Set(variable), &[a]) => a == function.variables[variable],
         (Op::Splat, _) => are(&[scalar]) && ty.is_vector,

@@ -79,7 +79,7 @@ impl Kernel {
         settings: &Settings,
     ) -> Kernel {
         loop {
-            let mut kernel = Kernel::translate(program, lessons, body, settings);
+            let mut kernel = Kernel::translate(env, program, lessons, body, settings);
             let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
             let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
             if cautions.is_empty() {
@@ -95,9 +95,9 @@ impl Kernel {
         }
     }
 
-    fn translate(mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
+    fn translate(env: Env, mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
-        let analyzed = guarded(|| compile::analyze(&mut program, settings.rules, &mut assumptions, &mut lessons));
+        let analyzed = guarded(|| compile::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut lessons));
         let mut windows = std::mem::take(&mut assumptions.windows);
         windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;

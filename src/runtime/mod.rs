@@ -13,6 +13,7 @@ mod journal;
 mod kernel;
 mod launch;
 mod marshal;
+mod maths;
 mod prepare;
 mod ptx;
 mod rebuild;

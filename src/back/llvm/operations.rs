@@ -30,6 +30,12 @@ impl Writer<'_> {
                 let rest: Vec<_> = rest.iter().map(|&arg| self.typed(arg)).collect();
                 format!("call i64 {}({}) cold nounwind", self.name(*callee), rest.join(", "))
             }
+            (Op::CallRoutine(routine), _) => {
+                let ignored = if routine.is_jni { "ptr null, ptr null, " } else { "" };
+                let operands: Vec<_> = args.iter().map(|&arg| self.typed(arg)).collect();
+                let callee = format!("inttoptr (i64 {} to ptr)", routine.address);
+                format!("call double {callee}({ignored}{}) nounwind willreturn memory(none)", operands.join(", "))
+            }
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
             (Op::Offset(element), &[base, count]) => {
                 format!("getelementptr {}, {}, {}", self.element_type(element), self.typed(base), self.typed(count))

@@ -46,7 +46,7 @@ impl Tree {
         }
         let cost = |&inst: &Value| match source.values[inst].op {
             Op::Store(_) => WORTH_SKIPPING / 2,
-            Op::Atomic { .. } => WORTH_SKIPPING,
+            Op::Atomic { .. } | Op::Apply(_) => WORTH_SKIPPING,
             Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) if shapes.get(inst) == Shape::Varying => WORTH_SKIPPING,
             Op::Load { .. } if shapes.get(source.values[inst].args[2]) == Shape::Varying => WORTH_SKIPPING / 2,
             Op::Load { .. } => WORTH_SKIPPING / 4,

@@ -21,6 +21,7 @@ mod parking;
 mod pieces;
 mod prefetches;
 mod remarks;
+mod routines;
 mod runs;
 mod stores;
 mod tiles;
@@ -168,6 +169,7 @@ impl Vectorizer<'_> {
                     None
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
+                Op::Apply(routine) => Some(self.apply(inst, routine, mask)),
                 Op::Poll => None,
                 Op::Fold => Some(self.fold(inst)),
                 Op::HasTotal => Some(self.ends_block()),

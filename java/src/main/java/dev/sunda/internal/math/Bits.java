@@ -17,6 +17,12 @@ final class Bits {
      */
     static final double SHIFT = 0x1.8p52;
 
+    /**
+     * Which of the two doubles that make up a number is wanted. A method is called once for each, and the compiler
+     * merges what the calls have in common.
+     */
+    static final boolean HIGH = true, LOW = false;
+
     /** Returns x 2^n for a shifted n. Both x and the result must be normal. */
     static double addToExponent(double x, double shifted) {
         return longBitsToDouble(doubleToRawLongBits(x) + (doubleToRawLongBits(shifted) << FRACTION_WIDTH));

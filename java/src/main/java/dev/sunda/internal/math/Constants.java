@@ -18,6 +18,10 @@ final class Constants {
     static final double TWO_OVER_PI = 0x1.45f306dc9c883p-1;
     static final double SQRT_HALF = 0x1.6a09e667f3bcdp-1;
     static final double CBRT_2 = 0x1.428a2f98d728bp+0;
+    static final double INVERSE_6 = 0x1.5555555555555p-3;
+    static final double INVERSE_6_LOW = 0x1.5555500000000p-57;
+    static final double INVERSE_120 = 0x1.1111111111111p-7;
+    static final double INVERSE_120_LOW = 0x1.1111100000000p-63;
 
     /** pi / 2 again. The middle part has 30 bits, so its product with a 23-bit integer is exact. */
     static final double QUADRANT = 0x1.921fb54442d18p+0;

@@ -173,5 +173,33 @@ final class Polynomials {
         return sum;
     }
 
+    /** e^x = 1 + x + x^2 / 2 + x^3 p(x) on [-0.3466, 0.3466], within 2^-67.3. */
+    static double fineExp(double t) {
+        double square = t * t;
+        double even = 0x1.6cebed3d3d447p-33;
+        even = fma(even, square, 0x1.ae5b4995c0e05p-26);
+        even = fma(even, square, 0x1.71de3d0ff7182p-19);
+        even = fma(even, square, 0x1.a01a019f51189p-13);
+        even = fma(even, square, 0x1.11111111112c2p-7);
+        double odd = 0x1.1f8b7d098845cp-29;
+        odd = fma(odd, square, 0x1.27e4cc45e489ap-22);
+        odd = fma(odd, square, 0x1.a01a01ad6c0e4p-16);
+        odd = fma(odd, square, 0x1.6c16c16c1501fp-10);
+        odd = fma(odd, square, 0x1.5555555555558p-5);
+        return fma(fma(even, t, odd), t, 0x1.5555555555555p-3);
+    }
+
+    /** sin x = x - x^3 / 6 + x^5 / 120 + x^7 p(x^2) on [-1.5709, 1.5709], within 2^-69.8. */
+    static double fineSin(double t) {
+        double square = t * t;
+        double even = -0x1.271e87dae7497p-57;
+        even = fma(even, square, -0x1.ae7edafaf27edp-41);
+        even = fma(even, square, -0x1.ae64567e5a2c5p-26);
+        double odd = 0x1.9505a1d69d194p-49;
+        odd = fma(odd, square, 0x1.612460a743a05p-33);
+        odd = fma(odd, square, 0x1.71de3a556b93bp-19);
+        return fma(fma(even, t, odd), t, -0x1.a01a01a01a010p-13);
+    }
+
     private Polynomials() {}
 }

@@ -1,5 +1,7 @@
 package dev.sunda.internal.math;
 
+import static dev.sunda.internal.math.Bits.HIGH;
+import static dev.sunda.internal.math.Bits.LOW;
 import static dev.sunda.internal.math.Bits.SHIFT;
 import static dev.sunda.internal.math.Constants.LN2;
 import static dev.sunda.internal.math.Constants.LOG2_E;
@@ -45,23 +47,8 @@ final class Power {
             m = Bits.centredSignificand(magnitude * Logarithm.SUBNORMAL_SCALE);
             k = Logarithm.unusualExponent(magnitude);
         }
-        double f = m - 1;
-        double s = f / (m + 1);
-
-        // log2 |x| = k + s (2 / ln 2) (1 + z / 3 + z^2 / 5 + ...), with the last three Horner steps in two parts.
-        double z = s * s;
-        double zLow = fma(s, s, -z);
-        double series = Polynomials.log2(z);
-        double inner = fma(z, series, 2 * THIRD_LOG2_E);
-        double innerLow = fma(z, series, 2 * THIRD_LOG2_E - inner) + fma(zLow, series, 2 * THIRD_LOG2_E_LOW);
-        double outer = fma(z, inner, 2 * LOG2_E);
-        double outerLow = fma(z, inner, 2 * LOG2_E - outer) + fma(z, innerLow, fma(zLow, inner, 2 * LOG2_E_LOW));
-        double log = fma(s, outer, k);
-        double logLow = fma(s, outerLow, fma(s, outer, k - log));
-        // The rounding of s costs residue / ((1 + s) ln 2).
-        double slope = fma(s, -LOG2_E, LOG2_E) * fma(z, z + 1, 1);
-        logLow = fma(Logarithm.divisionResidue(f, s), slope, logLow);
-
+        double log = log2(m, k, HIGH);
+        double logLow = log2(m, k, LOW);
         double small = y * logLow;
         double exponent = fma(y, log, small);
         double exponentLow = fma(y, log, -exponent) + small;
@@ -75,6 +62,29 @@ final class Power {
         double limit = abs(shortcut);
         boolean outOfOrder = (y > plain) == (log > 0) ? power < limit : power > limit;
         return applySign(x, y, outOfOrder ? limit : power);
+    }
+
+    /** Returns one of two doubles that add up to log2 (m 2^k), for m in [sqrt 1/2, sqrt 2). */
+    static double log2(double m, double k, boolean part) {
+        double f = m - 1;
+        double s = f / (m + 1);
+
+        // The result is k + s (2 / ln 2) (1 + z / 3 + z^2 / 5 + ...), with the last three Horner steps in two parts.
+        double z = s * s;
+        double zLow = fma(s, s, -z);
+        double series = Polynomials.log2(z);
+        double inner = fma(z, series, 2 * THIRD_LOG2_E);
+        double innerLow = fma(z, series, 2 * THIRD_LOG2_E - inner) + fma(zLow, series, 2 * THIRD_LOG2_E_LOW);
+        double outer = fma(z, inner, 2 * LOG2_E);
+        double outerLow = fma(z, inner, 2 * LOG2_E - outer) + fma(z, innerLow, fma(zLow, inner, 2 * LOG2_E_LOW));
+        double log = fma(s, outer, k);
+        if (part == HIGH) {
+            return log;
+        }
+        double logLow = fma(s, outerLow, fma(s, outer, k - log));
+        // The rounding of s costs residue / ((1 + s) ln 2).
+        double slope = fma(s, -LOG2_E, LOG2_E) * fma(z, z + 1, 1);
+        return fma(Logarithm.divisionResidue(f, s), slope, logLow);
     }
 
     /** Returns x^y for a y of 0.5, 1.5, 2, 3 or 4. */

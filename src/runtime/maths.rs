@@ -1,0 +1,25 @@
+//! Answers the front end's questions about the JVM's maths.
+
+use crate::bytecode::{Member, Unresolved};
+use crate::front::{Implementation, JvmMaths};
+use crate::ir::Routine;
+use crate::jvm::{Env, MathCode};
+
+impl JvmMaths for Env<'_> {
+    fn implementation(&self, method: &Member) -> Result<Implementation, Unresolved> {
+        Ok(match self.math_code(method)? {
+            MathCode::Stub { address, has_estimate } => {
+                Implementation::Routine { routine: Routine { address, is_jni: false }, has_estimate }
+            }
+            MathCode::Native { address } => {
+                Implementation::Routine { routine: Routine { address, is_jni: true }, has_estimate: false }
+            }
+            MathCode::Bytecode => Implementation::Bytecode,
+            MathCode::Unknown => Implementation::Unknown,
+        })
+    }
+
+    fn apply(&self, method: &Member, operands: [f64; 2]) -> Result<f64, Unresolved> {
+        self.apply_math(method, operands)
+    }
+}
