@@ -32,6 +32,12 @@ pub enum Error {
     /// It is a stream's, and might behave otherwise than under the JDK.
     #[error("{0}")]
     InDoubt(String),
+    /// Nothing is wrong with the body, but this launch may not wait for its code.
+    #[error("its kernel is still being compiled")]
+    Unready,
+    /// Nor is anything here, but a trial has lost.
+    #[error("its trial has run out of time")]
+    Overdue,
     #[error("of a bug in Sunda: {0}")]
     Bug(String),
     #[error("the device failed: {0}")]

@@ -1,5 +1,7 @@
 //! The natives of `dev.sunda.internal.Native` that take a lambda and its kernel cache.
 
+use std::time::{Duration, Instant};
+
 use jvmti_bindings::mutf8;
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 
@@ -9,7 +11,7 @@ use crate::abi::Items;
 use crate::compile::{Maths, Rules};
 use crate::device::{cuda, okra};
 use crate::jvm::{Body, Env};
-use crate::runtime::{Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
+use crate::runtime::{Backlog, Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
 
 /// These are as `Native` has them.
 const NO_CARD: jint = -1;
@@ -23,9 +25,13 @@ const HEAPLESS: jint = 32;
 const AUTO: jint = 64;
 const STREAM: jint = 128;
 const PORTABLE_MATH: jint = 256;
+const HURRIED: jint = 512;
+const CPU_LEADS: jint = 1024;
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
 const MAY_BLOCK: jint = 4;
+const UNREADY: jint = 8;
+const CONFINED: jint = 16;
 
 /// What each of these natives is told.
 struct Request {
@@ -33,6 +39,7 @@ struct Request {
     items: Items,
     body: jobject,
     mode: jint,
+    nanos_left: jlong,
     dump_directory: jobject,
 }
 
@@ -51,6 +58,9 @@ impl Request {
         let settings = Settings {
             is_strict: self.mode & STRICT != 0,
             is_tentative: self.mode & TENTATIVE != 0,
+            is_hurried: self.mode & HURRIED != 0,
+            deadline: (self.nanos_left < jlong::MAX)
+                .then(|| Instant::now() + Duration::from_nanos(self.nanos_left.max(0) as u64)),
             rules: Rules {
                 is_auto: self.mode & AUTO != 0,
                 is_stream: self.mode & STREAM != 0,
@@ -65,7 +75,7 @@ impl Request {
 
 fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: jint) -> Result<jint, Failure<'e>> {
     launch.holds_carrier = mode & VIRTUAL != 0;
-    let cpu = OnCpu::with_cores(cores);
+    let cpu = OnCpu::with_cores(cores).hurried_if(mode & HURRIED != 0);
     let is_unasked = mode & (OPTIONAL | PREPARE) == OPTIONAL;
     let enter = if card == OKRA { okra::enter_unasked } else { cuda::enter_unasked };
     let pass = (is_unasked && card != NO_CARD).then(enter).transpose();
@@ -80,7 +90,13 @@ fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: j
         Err(_) if is_unasked => launch.finish_on(&mut { cpu })?,
         opened => opened??,
     };
-    let bits = [(is_taken, TAKEN), (launch.has_device_failed(), GPU_FAILED), (launch.needs_platform_thread, MAY_BLOCK)];
+    let bits = [
+        (is_taken, TAKEN),
+        (launch.has_device_failed(), GPU_FAILED),
+        (launch.needs_platform_thread, MAY_BLOCK),
+        (launch.is_unready, UNREADY),
+        (launch.is_confined, CONFINED),
+    ];
     Ok(bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum())
 }
 
@@ -93,7 +109,7 @@ fn use_runner<'e>(
 ) -> Result<bool, Failure<'e>> {
     match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
         (true, is_optional) => launch.prepare(&mut runner, is_optional, mode & HEAPLESS == 0),
-        (false, true) => launch.finish_on_either(&mut runner, cpu),
+        (false, true) => launch.finish_on_either(&mut runner, cpu, mode & CPU_LEADS != 0),
         (false, false) => launch.finish_on(&mut runner),
     }
 }
@@ -109,10 +125,11 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     to: jint,
     body: jobject,
     mode: jint,
+    nanos_left: jlong,
     dump_directory: jobject,
 ) -> jint {
     guard(env, 0, |env| {
-        let request = Request { cache, items: from..to, body, mode, dump_directory };
+        let request = Request { cache, items: from..to, body, mode, nanos_left, dump_directory };
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
         unsafe { request.with_launch(env, |launch| use_device(launch, card, cores as usize, mode)) }
     })
@@ -128,7 +145,14 @@ extern "system" fn Java_dev_sunda_internal_Native_bytesToMove(
     mode: jint,
 ) -> jlong {
     guard(env, 0, |env| {
-        let request = Request { cache, items: 0..count, body, mode, dump_directory: std::ptr::null_mut() };
+        let request = Request {
+            cache,
+            items: 0..count,
+            body,
+            mode,
+            nanos_left: jlong::MAX,
+            dump_directory: std::ptr::null_mut(),
+        };
         // SAFETY: the body is this call's argument, and Java keeps the cache alive until it returns.
         let bytes = unsafe { request.with_launch(env, |launch| launch.bytes_to_move()) }?;
         Ok(bytes.map_or(jlong::MAX, |bytes| bytes as jlong))
@@ -147,7 +171,7 @@ extern "system" fn Java_dev_sunda_internal_Native_explain(
     dump_directory: jobject,
 ) -> jobject {
     guard(env, std::ptr::null_mut(), |env| {
-        let request = Request { cache, items: 0..count.max(1), body, mode, dump_directory };
+        let request = Request { cache, items: 0..count.max(1), body, mode, nanos_left: jlong::MAX, dump_directory };
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
         let Explanation { refusal, details } =
             unsafe { request.with_launch(env, |launch| explain(launch, card, count <= 0)) }?;
@@ -161,4 +185,13 @@ fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> 
         OKRA => launch.explain(&mut InPlace(okra::context()?), is_count_open),
         _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?, 1, launch.settings()), is_count_open),
     }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_internal_Rescue_finishNext(env: *mut JNIEnv, _: jclass, backlog: jlong) {
+    guard(env, (), |env| {
+        // SAFETY: the launch keeps its backlog until `Rescue.end` has returned, after which Java makes no such call.
+        unsafe { &*(backlog as *const Backlog) }.finish_next(env);
+        Ok(())
+    })
 }

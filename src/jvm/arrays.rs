@@ -53,7 +53,7 @@ impl<'e> Object<'e> {
     }
 
     /// A copy of an `int[]`.
-    pub(super) fn ints(&self) -> Result<Vec<i32>, Thrown<'e>> {
+    pub fn ints(&self) -> Result<Vec<i32>, Thrown<'e>> {
         let mut ints = vec![0; self.array_length() as usize];
         // SAFETY: there is room for every element.
         unsafe { jni!(self.env(), GetIntArrayRegion, self.raw(), 0, ints.len() as i32, ints.as_mut_ptr()) };

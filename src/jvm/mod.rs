@@ -39,4 +39,4 @@ use members::Receiver;
 pub use pins::{PinRequest, Pins};
 pub use program::{Defined, LiveProgram, Symbols};
 pub use upcalls::initialize;
-pub use walker::{Walk, Walked, WalkedArray, Walker};
+pub use walker::{Limits, Walk, Walked, WalkedArray, Walker};

@@ -1,16 +1,18 @@
 //! The calls to `dev.sunda.internal.heap.Walker`, which copies objects into arrays and back.
 
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use super::env::Retained;
 use super::upcalls::Upcall;
 use super::{Env, JavaValue, Object, Thrown};
-use crate::bytecode::Kind;
+use crate::bytecode::{Kind, Number};
 
 /// The first word of a report.
 const DONE: i32 = 0;
 const NEW_CLASSES: i32 = 1;
 const SHARED_REFERENCE_ARRAY: i32 = 2;
+const OVERDUE: i32 = 4;
 
 /// A report's results: its words, the walk, and then what the words describe.
 const WORDS: i32 = 0;
@@ -43,6 +45,14 @@ pub enum Walked<'e> {
     NewClasses(Vec<(usize, Object<'e>)>),
     SharedReferenceArray,
     TooLarge(String),
+    Overdue,
+}
+
+/// What a walk may spend; see `Allowance.java`.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub deadline: Option<Instant>,
+    pub may_collect: bool,
 }
 
 pub struct WalkedArray {
@@ -73,7 +83,7 @@ fn methods(env: Env) -> Result<&'static Methods, Thrown> {
         prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
         walk: find(
             "walk",
-            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;)\
+            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;JZ)\
              [Ljava/lang/Object;",
         )?,
         write_back: find("writeBack", "(Ldev/sunda/internal/heap/Walk;)V")?,
@@ -123,12 +133,25 @@ impl Walker {
         objects: &[Option<&Object<'e>>],
         room: [i32; 4],
         log: Option<&Object<'e>>,
+        Limits { deadline, may_collect }: Limits,
     ) -> Result<Walked<'e>, Thrown<'e>> {
         let methods = methods(env)?;
         let [items, object_budget, element_budget, width] = room.map(JavaValue::int);
         let schema = JavaValue::Reference(self.0.get(env));
         let log = JavaValue::Reference(log.cloned());
-        let args = [schema, methods.array(env, objects)?, items, object_budget, element_budget, width, log];
+        let nanos = deadline.map_or(i64::MAX, |it| it.saturating_duration_since(Instant::now()).as_nanos() as i64);
+        let (nanos, may_collect) = (JavaValue::Number(Number::Long(nanos)), JavaValue::int(may_collect.into()));
+        let args = [
+            schema,
+            methods.array(env, objects)?,
+            items,
+            object_budget,
+            element_budget,
+            width,
+            log,
+            nanos,
+            may_collect,
+        ];
         let results = methods.walk.object(env, &args)?;
         Ok(match result(&results, WORDS)?.ints()?[..] {
             [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {
@@ -146,6 +169,7 @@ impl Walker {
                 Walked::NewClasses((LISTED..).zip(zones).map(class).collect::<Result<_, _>>()?)
             }
             [SHARED_REFERENCE_ARRAY] => Walked::SharedReferenceArray,
+            [OVERDUE] => Walked::Overdue,
             _ => Walked::TooLarge(result(&results, SUBJECT)?.text()?),
         })
     }

@@ -24,6 +24,8 @@ static CLOCK: AtomicU64 = AtomicU64::new(0);
 /// It is replaced whole, so that no lock is held while the JVM is called.
 type List = RwLock<Arc<[Arc<Entry>]>>;
 
+type Found<'e> = (Arc<Kernel>, Vec<JavaValue<'e>>);
+
 #[derive(Default)]
 pub struct Cache(Arc<List>);
 
@@ -40,19 +42,22 @@ impl Cache {
         edit(&self.0, |known| Some(if Arc::ptr_eq(&known.kernel, old) { &new } else { known }.clone()));
     }
 
+    /// As [`Self::kernel_for`], but `None` if the launch is hurried and that would have to compile.
+    pub(super) fn ready_kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Option<Found<'e>> {
+        if !settings.is_hurried {
+            return Some(self.kernel_for(env, body, settings));
+        }
+        let known = self.0.read().clone();
+        find(&known, env, body, settings)
+    }
+
     /// The kernel for this body as things stand, which may be a refusal, and the values of its inputs.
-    pub(super) fn kernel_for<'e>(
-        &self,
-        env: Env<'e>,
-        body: &Body<'e>,
-        settings: &Settings,
-    ) -> (Arc<Kernel>, Vec<JavaValue<'e>>) {
+    pub(super) fn kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Found<'e> {
         let mut fresh: Option<Arc<Kernel>> = None;
         loop {
             let known = self.0.read().clone();
-            let mut alike = known.iter().rev().filter(|it| it.kernel.rules == settings.rules);
-            if let Some((entry, inputs)) = alike.find_map(|it| Some((it, it.kernel.inputs(env, body)?))) {
-                return (entry.take_for_launch(), inputs);
+            if let Some(found) = find(&known, env, body, settings) {
+                return found;
             }
             // Analysis loads classes, and so runs Java. Threads may race through it, but only one result is kept and
             // goes on to the slow half of compiling.
@@ -98,6 +103,11 @@ impl Entry {
     fn is_idle(&self) -> bool {
         Arc::strong_count(&self.kernel) == 1
     }
+}
+
+fn find<'e>(known: &[Arc<Entry>], env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Option<Found<'e>> {
+    let mut alike = known.iter().rev().filter(|entry| entry.kernel.rules == settings.rules);
+    alike.find_map(|entry| entry.kernel.inputs(env, body).map(|inputs| (entry.take_for_launch(), inputs)))
 }
 
 /// Frees what it removes only after the lock is released, since that calls the JVM and the drivers.

@@ -8,16 +8,17 @@ use super::explain::on_one_line;
 use super::journal::{self, Note};
 use super::kernel::Kernel;
 use super::launch::Launch;
-use super::marshal::Marshalled;
 use super::rebuild::Rebuilder;
+use super::rescue::Rescue;
 use super::resume;
 use super::runner::{Ran, Runner};
 use super::statistics::Counter;
 use crate::abi::Exited;
 use crate::abi::heap::Budget;
+use crate::compile;
 use crate::device::put_back;
 use crate::ir::{Cause, Exit, Resource, Resumption};
-use crate::jvm::Thrown;
+use crate::jvm::{Body, Thrown};
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -29,47 +30,101 @@ const ENOUGH_TO_TELL: u64 = 32;
 /// Items that outgrow their budget are common when more than one in this many has.
 const COMMON: u64 = 1024;
 
+/// The items that have left the device in one run, lowest first.
+pub(super) struct Batch<'a, 'e> {
+    rebuilder: Rebuilder<'a, 'e>,
+    exited: Vec<Exited>,
+    sites: &'a [Exit],
+    /// How many this thread has taken, unless it shares them through a rescue.
+    taken: usize,
+    rescue: Option<Rescue<'a, 'e>>,
+}
+
+impl<'a, 'e> Batch<'a, 'e> {
+    pub fn new(rebuilder: Rebuilder<'a, 'e>, Ran { mut exited, sites, .. }: Ran<'a>) -> Self {
+        exited.sort_unstable_by_key(|each| each.item);
+        Batch { rebuilder, exited, sites, taken: 0, rescue: None }
+    }
+
+    /// The position of the next item for this thread.
+    fn claim(&mut self) -> Option<usize> {
+        self.taken += 1;
+        Some(self.rescue.as_ref().map_or(self.taken - 1, Rescue::claim)).filter(|&next| next < self.exited.len())
+    }
+
+    fn exit(&self, position: usize) -> Option<&'a Exit> {
+        self.exited[position].site.map(|site| &self.sites[site])
+    }
+
+    /// The exit of an item that has had an effect, and so cannot start again.
+    fn saved(&self, position: usize) -> Option<&'a Exit> {
+        self.exit(position).filter(|exit| exit.resumption != Resumption::Restart)
+    }
+
+    fn count(&self, is_counted: fn(&Cause) -> bool) -> u64 {
+        (0..self.exited.len()).filter_map(|it| self.exit(it)).filter(|exit| is_counted(&exit.cause)).count() as u64
+    }
+
+    /// For each item, the length of the run of consecutive items that it is in.
+    fn runs(&self) -> Vec<usize> {
+        let runs = self.exited.chunk_by(|each, next| each.item + 1 == next.item);
+        runs.flat_map(|run| std::iter::repeat_n(run.len(), run.len())).collect()
+    }
+}
+
 impl<'e> Launch<'_, 'e> {
     /// Finishes items on this thread, lowest first. They ran under this budget.
     pub(super) fn hand_back<R: Runner>(
         &mut self,
         kernel: &Kernel,
         code: &Code,
-        marshalled: &Marshalled<'e>,
         budget: Budget,
-        Ran { mut exited, sites, .. }: Ran,
-    ) {
-        exited.sort_unstable_by_key(|each| each.item);
+        mut batch: Batch<'_, 'e>,
+    ) -> Result<(), Thrown<'e>> {
         kernel.batch.store(MAX_BATCH.min(2 * kernel.batch.load(Relaxed)), Relaxed);
-        let exit_of = |each: &Exited| each.site.map(|site| &sites[site]);
-        let recurring = exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Unsupported(_)));
-        let mut is_leaving = self.is_too_often(recurring.count() as u64);
-        self.outgrown +=
-            exited.iter().filter_map(exit_of).filter(|exit| matches!(exit.cause, Cause::Full(_))).count() as u64;
-        let rebuilder = Rebuilder::new(kernel, code, marshalled);
-        let (mut is_outdated, mut failed) = (false, None);
-        let runs = exited.chunk_by(|each, next| each.item + 1 == next.item);
-        for (each, run) in runs.flat_map(|run| run.iter().map(|each| (each, run.len()))) {
-            let (item, exit) = (each.item, exit_of(each));
-            let saved = exit.filter(|exit| exit.resumption != Resumption::Restart);
-            if let (Some(exit), true) = (exit, is_leaving) {
-                kernel.is_abandoned.store(true, Relaxed);
-                let (cause, place) = (&exit.cause, &exit.place);
-                kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
+        self.outgrown += batch.count(|cause| matches!(cause, Cause::Full(_)));
+        let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))));
+        if let Some(exit) = (0..batch.exited.len()).find_map(|it| batch.exit(it)).filter(|_| is_leaving) {
+            abandon(kernel, exit);
+        }
+        let is_common = self.outgrown > self.count as u64 / COMMON;
+        let grows = |exit: Option<&Exit>| {
+            exit.is_some_and(
+                |it| matches!(it.cause, Cause::Full(what) if kernel.allowance.grow(budget, what, is_common)),
+            )
+        };
+        let mut stays = Vec::new();
+        for (position, run) in batch.runs().into_iter().enumerate() {
+            let has_grown = grows(batch.exit(position));
+            stays.push(batch.saved(position).is_some() || !self.is_better_restarted::<R>(kernel, has_grown, run));
+            if !stays[position] {
+                put_back(&mut self.pending, batch.exited[position].item..batch.exited[position].item + 1);
             }
-            let cause = exit.map(|exit| (&exit.cause, &exit.place));
-            let has_grown = matches!(cause, Some((&Cause::Full(resource), _))
-                if kernel.allowance.grow(budget, resource, self.outgrown > self.count as u64 / COMMON));
-            // An item that can start again is better off with the next kernel, or with the JVM's own threads.
-            let suits_device =
-                (is_outdated || has_grown) && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES);
-            if saved.is_none() && (suits_device || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict) {
-                put_back(&mut self.pending, item..item + 1);
+        }
+        let mut stays = stays.into_iter();
+        batch.exited.retain(|_| stays.next().expect("each item has an entry"));
+
+        let compile::Rules { is_auto, is_stream, .. } = self.settings.rules;
+        if let (Body::Lambda(lambda), true) = (self.body, (is_auto || is_stream) && code.analyzed.may_block) {
+            batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.exited, batch.sites, &self.pending);
+        }
+        // A rescuer would not know of an item that is put back now, so none is while a later one might wait for it.
+        let last_saved = (0..batch.exited.len()).rfind(|&it| batch.rescue.is_some() && batch.saved(it).is_some());
+        let (runs, mut restarted, mut is_outdated, mut failed) = (batch.runs(), Vec::new(), false, None);
+        while let Some(position) = batch.claim() {
+            let (item, exit, saved) = (batch.exited[position].item, batch.exit(position), batch.saved(position));
+            if let (Some(exit), true) = (exit, is_leaving) {
+                abandon(kernel, exit);
+            }
+            let may_restart = saved.is_none() && last_saved.is_none_or(|last| last < position);
+            if may_restart && self.is_better_restarted::<R>(kernel, is_outdated, runs[position]) {
+                restarted.push(item);
                 continue;
             }
+            let (cause, has_grown) = (exit.map(|exit| (&exit.cause, &exit.place)), grows(exit));
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
-                Some(exit) => self.resume(&rebuilder, each, exit),
+                Some(exit) => self.resume(&batch, position, exit),
                 None => self.body.run_item(item),
             };
             let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
@@ -100,19 +155,31 @@ impl<'e> Launch<'_, 'e> {
             }
         }
 
-        if let Some((failed, failure)) = failed {
-            self.finish_begun(&rebuilder, &exited[exited.partition_point(|each| each.item <= failed)..], sites);
-            self.fail(failed, failure);
+        if failed.is_some() {
+            self.finish_begun(&mut batch);
         }
+        let elsewhere = batch.rescue.take().map_or(Ok(None), |rescue| rescue.end(&mut self.pending))?;
+        restarted.into_iter().for_each(|item| put_back(&mut self.pending, item..item + 1));
+        let failures = failed.into_iter().chain(elsewhere.map(|(item, thrown)| (item, thrown.into())));
+        if let Some((item, failure)) = failures.min_by_key(|&(item, _)| item) {
+            self.fail(item, failure);
+        }
+        Ok(())
     }
 
-    /// For items that need not run, since the launch will throw. One that has had an effect must still not stop
-    /// halfway, or skip a `finally`. Their exceptions are dropped.
-    pub(super) fn finish_begun(&self, rebuilder: &Rebuilder<'_, 'e>, exited: &[Exited], sites: &[Exit]) {
+    /// Whether an item that can start again is better off with the JVM's own threads, or with the next kernel or
+    /// budget if that will suit it. It is one of a run of so many.
+    fn is_better_restarted<R: Runner>(&self, kernel: &Kernel, will_suit: bool, run: usize) -> bool {
+        will_suit && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES)
+            || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict
+    }
+
+    /// For the rest of a batch, which need not run, since the launch will throw. An item that has had an effect must
+    /// still not stop halfway, or skip a `finally`. Their exceptions are dropped.
+    pub(super) fn finish_begun(&self, batch: &mut Batch<'_, 'e>) {
         let mut runaways = 0;
-        for each in exited {
-            let exit = each.site.map(|site| &sites[site]);
-            let Some(exit) = exit.filter(|exit| exit.resumption != Resumption::Restart) else { continue };
+        while let Some(position) = batch.claim() {
+            let Some(exit) = batch.saved(position) else { continue };
             match exit.cause {
                 // These are at their own exceptions already.
                 Cause::Throws | Cause::NoClass => continue,
@@ -122,15 +189,17 @@ impl<'e> Launch<'_, 'e> {
                 Cause::Full(_) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
-            let has_thrown = self.resume(rebuilder, each, exit).is_err();
+            let has_thrown = self.resume(batch, position, exit).is_err();
             runaways += usize::from(has_thrown && matches!(exit.cause, Cause::Full(_)));
-            self.note_hand_back(each.item, &exit.cause, &exit.place, has_thrown);
+            self.note_hand_back(batch.exited[position].item, &exit.cause, &exit.place, has_thrown);
         }
     }
 
-    fn resume(&self, rebuilder: &Rebuilder<'_, 'e>, each: &Exited, exit: &Exit) -> Result<(), Thrown<'e>> {
-        let (frames, values) = rebuilder.frames(exit, &each.state)?;
-        self.body.keep_result(each.item, resume::finish(self.env, rebuilder.symbols, &frames, values)?)
+    fn resume(&self, batch: &Batch<'_, 'e>, position: usize, exit: &Exit) -> Result<(), Thrown<'e>> {
+        let Exited { item, state, .. } = &batch.exited[position];
+        let rebuilt = batch.rescue.as_ref().and_then(|rescue| rescue.frames(position));
+        let (frames, values) = rebuilt.map_or_else(|| batch.rebuilder.frames(exit, state), Ok)?;
+        self.body.keep_result(*item, resume::finish(self.env, batch.rebuilder.symbols, &frames, values)?)
     }
 
     /// The place is empty if it is not known.
@@ -148,4 +217,9 @@ impl<'e> Launch<'_, 'e> {
             && strays * TOO_OFTEN > self.started
             && strays >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
     }
+}
+
+fn abandon(kernel: &Kernel, Exit { cause, place, .. }: &Exit) {
+    kernel.is_abandoned.store(true, Relaxed);
+    kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
 }

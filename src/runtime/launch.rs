@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::code::Code;
+use super::hand_back::Batch;
 use super::journal::{self, Direction, Note};
 use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Room, Volatiles};
@@ -22,7 +23,7 @@ use crate::abi::heap::Budget;
 use crate::compile;
 use crate::device::put_back;
 use crate::ir::Cause;
-use crate::jvm::{Body, Env};
+use crate::jvm::{Body, Env, JavaValue, Limits, Thrown};
 
 /// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked
 /// again.
@@ -56,6 +57,11 @@ pub struct Launch<'a, 'e> {
     pub holds_carrier: bool,
     /// That is why no item has run.
     pub needs_platform_thread: bool,
+    /// Even so it cannot move to one, since it uses memory that is confined to this thread.
+    pub is_confined: bool,
+    /// It was hurried, and has left items to the JVM for want of code.
+    pub is_unready: bool,
+    deadline: Option<Instant>,
     pub(super) generalized: usize,
     /// The items that exited for a reason that will recur, and did not throw.
     pub(super) strays: u64,
@@ -103,6 +109,9 @@ impl<'a, 'e> Launch<'a, 'e> {
             has_device_failed: false,
             holds_carrier: false,
             needs_platform_thread: false,
+            is_confined: false,
+            is_unready: false,
+            deadline: settings.deadline,
             strays: 0,
             outgrown: 0,
         })
@@ -123,8 +132,13 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     /// As [`Self::finish_on`], for a GPU that the user did not ask for. The CPU takes over if that refuses the body, or
-    /// fails without harm.
-    pub fn finish_on_either(&mut self, gpu: &mut impl Runner, mut cpu: OnCpu) -> Result<bool, Failure<'e>> {
+    /// fails without harm. If it is the leader, it is not held to the GPU's deadline.
+    pub fn finish_on_either(
+        &mut self,
+        gpu: &mut impl Runner,
+        mut cpu: OnCpu,
+        cpu_leads: bool,
+    ) -> Result<bool, Failure<'e>> {
         self.is_optional = true;
         while !self.pending.is_empty() {
             if !self.use_device(gpu)? {
@@ -136,6 +150,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         self.is_optional = false;
+        self.deadline = self.deadline.filter(|_| !cpu_leads);
         self.finish_on(&mut cpu)
     }
 
@@ -153,8 +168,14 @@ impl<'a, 'e> Launch<'a, 'e> {
         journal::flush_journal(self.env);
         let is_fresh_lambda = std::mem::take(&mut self.is_fresh_lambda);
         let spare = if is_fresh_lambda { USUAL_REFERENCES } else { 0 };
-        let (kernel, inputs) =
-            self.env.leaving_locals(spare, || self.cache.kernel_for(self.env, self.body, self.settings));
+        if self.is_overdue() {
+            return Ok(false);
+        }
+        let found = self.env.leaving_locals(spare, || self.cache.ready_kernel_for(self.env, self.body, self.settings));
+        let Some((kernel, inputs)) = found else {
+            self.is_unready = true;
+            return Ok(false);
+        };
         let code = match &kernel.code {
             Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
             Ok(code) => code,
@@ -164,10 +185,10 @@ impl<'a, 'e> Launch<'a, 'e> {
         if self.settings.is_tentative && code.analyzed.function.combiner.is_none() {
             return Ok(false);
         }
-        // A buffer or a segment may be confined to this thread.
-        let may_move = self.started == 0 && !self.has_scouted && kernel.symbols.windows.is_empty();
-        if self.holds_carrier && code.analyzed.may_block && may_move && !self.settings.is_tentative {
-            self.needs_platform_thread = true;
+        // Through a volatile field another thread may bring classes whose code the kernel has not seen.
+        let may_block = code.analyzed.may_block || kernel.reads_volatile();
+        if self.holds_carrier && may_block && self.started == 0 && !self.has_scouted && !self.settings.is_tentative {
+            (self.needs_platform_thread, self.is_confined) = (true, self.uses_confined_view(&kernel, &inputs)?);
             return Ok(false);
         }
         if code.analyzed.resumes_to_initialize && !kernel.has_scouted.swap(true, Relaxed) && self.count > 1 {
@@ -193,15 +214,16 @@ impl<'a, 'e> Launch<'a, 'e> {
         let budget = if has_objects { kernel.allowance.get() } else { Budget::default() };
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
+        let room = Room { budget, items: self.count, width: R::WINDOW_WIDTH, limits: self.limits() };
         let marshal = |inputs, log: Option<&_>| {
-            let room = Room { budget, items: self.count, width: R::WINDOW_WIDTH };
             Marshalled::new(self.env, &kernel.symbols, code, inputs, room, needs_identity, log)
         };
         let marshalled = match Volatiles::marshal(self.env, self.body, &kernel, inputs, &mut self.passes, marshal) {
             Ok(Some(marshalled)) => marshalled,
             Ok(None) => return Ok(true),
             Err(unfit) => {
-                return self.adapt(&kernel, unfit)?.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
+                let adapted = self.adapt(&kernel, unfit)?;
+                return adapted.map_or_else(|why| self.refuse(&kernel, &why), |()| Ok(true));
             }
         };
         if has_objects {
@@ -209,7 +231,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
         }
         let refresh = start.map(|start| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
-        let mut ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
+        let ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Refused(cause)) => Err(cause),
             Ok(ran) => Ok(ran),
@@ -217,10 +239,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         if let Err(thrown) = marshalled.write_back() {
             // A conflict loses one atomic's updates, and all else has been written. It is thrown in place of any item's
             // exception, which would promise that the items below have had their effects.
-            if let (Ok(ran), true) = (&mut ran, thrown.is_a(c"dev/sunda/OffloadException")) {
+            if let (Ok(ran), true) = (ran, thrown.is_a(c"dev/sunda/OffloadException")) {
                 runner.yield_to_jvm(self.env)?;
-                ran.exited.sort_unstable_by_key(|each| each.item);
-                self.finish_begun(&Rebuilder::new(&kernel, code, &marshalled), &ran.exited, ran.sites);
+                self.finish_begun(&mut Batch::new(Rebuilder::new(&kernel, code, &marshalled), ran));
             }
             return Err(thrown.into());
         }
@@ -235,7 +256,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
             Ok(ran) => {
                 runner.yield_to_jvm(self.env)?;
-                self.hand_back::<R>(&kernel, code, &marshalled, budget, ran)
+                self.hand_back::<R>(&kernel, code, budget, Batch::new(Rebuilder::new(&kernel, code, &marshalled), ran))?
             }
             Err(cause) => return self.refuse(&kernel, &cause),
         }
@@ -276,7 +297,7 @@ impl<'a, 'e> Launch<'a, 'e> {
 
             let ran = ran?;
             self.count_started::<R>(ran.started, ran.exited.len());
-            let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh);
+            let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh) || self.is_overdue();
             let is_window_done = self.pending.front().is_none_or(|items| items.start >= window_end);
             if !ran.exited.is_empty() || is_stale || (is_window_done && marshalled.needs_new_walk_for_each_window()) {
                 return Ok(ran);
@@ -286,6 +307,25 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         Ok(Ran::default())
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        Limits { deadline: self.deadline, may_collect: !self.settings.rules.is_auto || self.settings.is_strict }
+    }
+
+    fn uses_confined_view(&self, kernel: &Kernel, inputs: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
+        for window in &kernel.symbols.windows {
+            let (class, view) = (c"dev/sunda/internal/ConfinedViews", inputs[window.view.object as usize].clone());
+            let is_confined = self.env.call_static(class, "isConfined", "(Ljava/lang/Object;)Z", &[view])?;
+            if is_confined.is_some_and(|it| it.number().bits() != 0) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn count_started<R: Runner>(&mut self, items: u64, exited: usize) {
@@ -309,8 +349,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         }
     }
 
-    pub(super) fn refuse(&self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
-        if self.is_optional {
+    pub(super) fn refuse(&mut self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
+        self.is_unready |= matches!(cause, compile::Error::Unready);
+        if self.is_optional || matches!(cause, compile::Error::Unready | compile::Error::Overdue) {
             return Ok(false);
         }
         if self.settings.is_strict {

@@ -18,6 +18,7 @@ mod prepare;
 mod ptx;
 mod rebuild;
 mod repeatable;
+mod rescue;
 pub mod resident;
 mod resume;
 mod runner;
@@ -26,6 +27,7 @@ mod statistics;
 mod traffic;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 pub use cache::Cache;
 pub use cpu::{OnCpu, describe_cpu, imitate, initialize, tune_at_once};
@@ -34,6 +36,7 @@ pub use in_place::InPlace;
 pub use journal::{flush_journal, keep_journal};
 pub use launch::{Launch, for_each};
 pub use ptx::OnCard;
+pub use rescue::Backlog;
 pub use runner::Runner;
 pub use statistics::counters;
 
@@ -68,11 +71,16 @@ impl From<device::Error> for Failure<'_> {
     }
 }
 
+#[derive(Default)]
 pub struct Settings {
     pub is_strict: bool,
     /// The caller has another way to do the work, and its items may be repeated. So the launch gives up, without a
     /// word, where it would otherwise use the JVM.
     pub is_tentative: bool,
+    /// Where a kernel or a variant of it has yet to be compiled, the JVM takes the items.
+    pub is_hurried: bool,
+    /// When a trial leaves the items that have not begun to the JVM.
+    pub deadline: Option<Instant>,
     pub rules: compile::Rules,
     pub dump_directory: Option<PathBuf>,
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::code::Code;
 use super::kernel::Kernel;
 use super::launch::Launch;
-use super::marshal::{Marshalled, Unfit};
+use super::marshal::{Marshalled, Room, Unfit};
 use super::runner::{Runner, Stop};
 use super::{Failure, traffic};
 use crate::compile::Error;
@@ -27,6 +27,10 @@ impl<'e> Launch<'_, 'e> {
         may_allocate: bool,
     ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
+        if self.settings.is_hurried && self.cache.ready_kernel_for(self.env, self.body, self.settings).is_none() {
+            self.is_unready = true;
+            return Ok(false);
+        }
         let items = self.pending[0].clone();
         let found = self.inspect(R::NEEDS_IDENTITY, |code, marshalled| {
             let suits = may_allocate || marshalled.window() == i32::MAX;
@@ -58,16 +62,8 @@ impl<'e> Launch<'_, 'e> {
                 Ok(code) => code,
                 Err(cause) => return Ok((kernel.clone(), Err(cause.clone()))),
             };
-            let budget = kernel.allowance.get();
-            let found = match Marshalled::rehearsal(
-                self.env,
-                &kernel.symbols,
-                code,
-                inputs,
-                budget,
-                self.count,
-                needs_identity,
-            ) {
+            let room = Room { budget: kernel.allowance.get(), items: self.count, width: 1, limits: self.limits() };
+            let found = match Marshalled::rehearsal(self.env, &kernel.symbols, code, inputs, room, needs_identity) {
                 Ok(marshalled) => match look(code, &marshalled) {
                     Ok(seen) => Ok(seen),
                     Err(Stop::Refused(cause)) => Err(cause),
@@ -85,6 +81,8 @@ impl<'e> Launch<'_, 'e> {
     /// Replaces a kernel whose world was too small, or says why no kernel will do.
     pub(super) fn adapt(&mut self, kernel: &Arc<Kernel>, unfit: Unfit<'e>) -> Result<Result<(), Error>, Failure<'e>> {
         let classes = match unfit {
+            Unfit::NewClasses(_) | Unfit::Aliased if self.settings.is_hurried => return Ok(Err(Error::Unready)),
+            Unfit::Overdue => return Ok(Err(Error::Overdue)),
             Unfit::NewClasses(classes) => classes,
             Unfit::Aliased => Vec::new(),
             Unfit::TooLarge(excess) => return Ok(Err(Error::TooLarge(excess))),

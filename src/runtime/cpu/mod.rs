@@ -6,8 +6,8 @@ mod sight;
 mod tuner;
 
 use std::collections::VecDeque;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -86,36 +86,53 @@ struct Loaded {
     /// Whether every item that exits has had no effect.
     always_restarts: bool,
     /// If the executable was compiled in haste.
-    postponed: Option<Postponed>,
+    postponed: Option<Arc<Postponed>>,
 }
 
-/// The proper compilation of a large kernel, which waits until the kernel has run for about as long as that will take.
+/// The proper compilation of a large kernel. It starts in the background once the kernel has run for about as long as
+/// it will take.
 struct Postponed {
     text: String,
     records: Records,
     target: Target,
     wait: Mutex<Duration>,
-    executable: OnceLock<Result<Box<dyn Executable>, Error>>,
+    executable: OnceLock<Box<dyn Executable>>,
 }
 
 impl Loaded {
     fn new(executable: Box<dyn Executable>, sites: Vec<Exit>, postponed: Option<Postponed>) -> Loaded {
         let always_restarts = sites.iter().all(|exit| exit.resumption == Resumption::Restart);
-        Loaded { executable, sites: sites.into(), always_restarts, postponed }
+        Loaded { executable, sites: sites.into(), always_restarts, postponed: postponed.map(Arc::new) }
     }
 
-    fn best(&self, code: &Code) -> &dyn Executable {
-        let proper = self.postponed.as_ref().filter(|postponed| postponed.wait.lock().is_zero()).map(|postponed| {
-            let load = || cpu()?.load(&postponed.text, postponed.records.clone(), options(postponed.target, false));
-            postponed.executable.get_or_init(|| code.load(&code.cpu.language, "optimised", load))
-        });
-        &**proper.and_then(|proper| proper.as_ref().ok()).unwrap_or(&self.executable)
+    fn best(&self) -> &dyn Executable {
+        &**self.postponed.as_ref().and_then(|postponed| postponed.executable.get()).unwrap_or(&self.executable)
     }
 
-    fn record(&self, time: Duration) {
-        if let Some(mut wait) = self.postponed.as_ref().map(|postponed| postponed.wait.lock()) {
-            *wait = wait.saturating_sub(time);
+    fn record(&self, code: &Code, time: Duration) {
+        let Some(postponed) = &self.postponed else { return };
+        let mut wait = postponed.wait.lock();
+        let is_due = !wait.is_zero() && time >= *wait;
+        *wait = wait.saturating_sub(time);
+        if is_due {
+            let (postponed, name) = (postponed.clone(), code.name.clone());
+            // With no thread for it, the hasty code goes on.
+            _ = device::in_background("sunda-tuner", move || postponed.compile(&name));
         }
+    }
+}
+
+impl Postponed {
+    fn compile(&self, name: &str) {
+        let start = Instant::now();
+        match cpu().and_then(|cpu| cpu.load(&self.text, self.records.clone(), options(self.target, false))) {
+            Ok(executable) => {
+                log::info!("compiled {name} (optimised) in {:.1?}", start.elapsed());
+                _ = self.executable.set(executable);
+            }
+            Err(cause) => log::info!("{name} is not optimised, because {cause}"),
+        }
+        Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
     }
 }
 
@@ -124,13 +141,15 @@ pub struct Variants {
     imitated: Option<Target>,
     /// The general variants: by `Trips`, with rows and without.
     loaded: [[OnceLock<Result<Loaded, Error>>; 2]; 2],
+    /// Those that a hurried launch has found missing, for the next preparation to compile.
+    wanted: Mutex<Vec<Recipe>>,
     tuner: Tuner,
 }
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (loaded, tuner) = Default::default();
-        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, tuner }
+        let (loaded, wanted, tuner) = Default::default();
+        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, wanted, tuner }
     }
 }
 
@@ -171,12 +190,28 @@ pub struct OnCpu {
     recipe: Recipe,
     turn: Option<Turn>,
     cores: usize,
+    is_hurried: bool,
 }
 
 impl OnCpu {
     /// It uses at most so many, and at least one.
     pub fn with_cores(cores: usize) -> OnCpu {
-        OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores }
+        OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores, is_hurried: false }
+    }
+
+    /// See [`super::Settings::is_hurried`].
+    pub fn hurried_if(self, is_hurried: bool) -> OnCpu {
+        OnCpu { is_hurried, ..self }
+    }
+
+    fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
+        if self.is_hurried && code.cpu.slot(self.recipe).get().is_none() {
+            let mut wanted = code.cpu.wanted.lock();
+            wanted.retain(|&other| other != self.recipe);
+            wanted.push(self.recipe);
+            return Err(Stop::Refused(Error::Unready));
+        }
+        code.cpu.get(code, self.recipe).map_err(Stop::Refused)
     }
 }
 
@@ -196,17 +231,17 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let (tuner, general) = (&code.cpu.tuner, code.cpu.get(code, self.recipe).map_err(Stop::Refused)?);
+        let (tuner, general) = (&code.cpu.tuner, self.general(code)?);
         if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
             let facts = marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.facts(&code.analyzed))?;
             tuner.tune_at_once(code, self.recipe, facts).map_err(Stop::Refused)?;
         }
-        let best = general.best(code);
+        let best = general.best();
         let ((tuned, progress), time) = run_pinned(marshalled, pending, max_exits, |slice| {
             let tuned = tuner.choose(code, self.recipe, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
             (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
         })?;
-        general.record(time);
+        general.record(code, time);
         let Progress { started, exited, declined } = progress?;
         match declined {
             Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
@@ -244,6 +279,8 @@ impl Runner for OnCpu {
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
-        code.cpu.get(code, self.recipe).map(drop).map_err(Stop::Refused)
+        self.general(code)?;
+        let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *code.cpu.wanted.lock()) };
+        wanted.into_iter().try_for_each(|recipe| code.cpu.get(code, recipe).map(drop).map_err(Stop::Refused))
     }
 }

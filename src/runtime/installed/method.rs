@@ -29,10 +29,7 @@ impl MethodKernel {
     ) -> Result<(MethodKernel, String), Failure<'e>> {
         env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
         // Whoever names a device's back end wants that device or an error, never the JVM.
-        let (settings, cache) = (
-            Settings { is_strict: true, is_tentative: false, rules: Default::default(), dump_directory },
-            Cache::default(),
-        );
+        let (settings, cache) = (Settings { is_strict: true, dump_directory, ..Settings::default() }, Cache::default());
         let body = Body::Call(Rc::new(Call::rehearsal(env, &callee)?));
         let (kernel, _) = cache.kernel_for(env, &body, &settings);
         let code = kernel.code.as_ref().map_err(|cause| Failure::not_compiled(&body, cause))?;

@@ -20,7 +20,7 @@ use super::code::Code;
 use crate::abi::Buffer;
 use crate::abi::heap::{Budget, ZoneId};
 use crate::device::Shape;
-use crate::jvm::{Env, JavaValue, Lease, Object, Pins, Symbols, Thrown, Walk, Walked};
+use crate::jvm::{Env, JavaValue, Lease, Limits, Object, Pins, Symbols, Thrown, Walk, Walked};
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -30,6 +30,8 @@ pub enum Unfit<'e> {
     Aliased,
     /// What is too much, worded to follow "because".
     TooLarge(String),
+    /// A trial's time has run out.
+    Overdue,
     Thrown(Thrown<'e>),
 }
 
@@ -50,6 +52,7 @@ pub struct Room {
     pub items: i32,
     /// See [`super::runner::Runner::WINDOW_WIDTH`].
     pub width: i32,
+    pub limits: Limits,
 }
 
 pub struct Marshalled<'e> {
@@ -94,12 +97,10 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: Vec<JavaValue<'e>>,
-        budget: Budget,
-        items: i32,
+        room: Room,
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
-        let mut this =
-            Marshalled::on_heap(env, symbols, code, &inputs, Room { budget, items, width: 1 }, needs_identity, None)?;
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, None)?;
         windows::bind(&symbols.windows, &inputs, |_, _| Ok(true), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
@@ -145,7 +146,7 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        Room { budget, items, width }: Room,
+        Room { budget, items, width, limits }: Room,
         log: Option<&Object<'e>>,
     ) -> Result<(), Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
@@ -166,10 +167,11 @@ impl<'e> Marshalled<'e> {
         let root = |input: &u32| inputs[*input as usize].object();
         let objects: Vec<_> = schema.roots.keys().map(root).chain(self.handles.touched_arrays()).collect();
         let (walk, words, arrays) =
-            match walker.walk(env, &objects, [items, budget.objects, budget.elements, width], log)? {
+            match walker.walk(env, &objects, [items, budget.objects, budget.elements, width], log, limits)? {
                 Walked::Done { walk, words, arrays } => (walk, words, arrays),
                 Walked::NewClasses(classes) => return Err(Unfit::NewClasses(classes)),
                 Walked::SharedReferenceArray => return Err(Unfit::Aliased),
+                Walked::Overdue => return Err(Unfit::Overdue),
                 Walked::TooLarge(limit) => return Err(Unfit::TooLarge(limit)),
             };
         let walk = self.walk.insert(walk);

@@ -15,14 +15,14 @@ final class Auto implements ItemLoop {
     /** The first launch of a process loads classes and starts threads, and up to this much of it earns nothing. */
     private static final long STARTING_NANOS = 200_000_000;
 
+    /** A trial may take this much longer than the leader, so that one hiccup does not end a short one. */
+    private static final long GRACE_NANOS = 1_000_000;
+
     private static boolean hasLaunched;
 
     private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit());
     private volatile Policy immovable, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
-
-    /** Null until a launch has come from outside any static initialiser, so that the body's class is initialised. */
-    private volatile ConfinedViews views;
 
     static Auto of(IntConsumer body) {
         return OF_BODIES.of(body);
@@ -39,50 +39,29 @@ final class Auto implements ItemLoop {
         return immovable != null ? immovable : (immovable = new Policy(Route.POOL.bit()));
     }
 
-    void run(Job job, Settings settings) {
-        Confinement confinement = null;
-        if (settings.strict()) {
-            NativeLibrary.load(true);
-        } else {
-            confinement = confinementOf(Wrapper.subjectOf(job.body()));
-        }
-        if (confinement == null) {
-            runTimed(job, settings);
-        } else {
-            confinement.run(() -> runTimed(job, settings));
-        }
-    }
-
-    private Confinement confinementOf(Object subject) {
-        if (views == null) {
-            if (Confinement.isInInitializer()) {
-                return Confinement.INITIALIZER;
-            }
-            views = ConfinedViews.of(subject.getClass());
-        }
-        return views.areIn(subject) ? Confinement.ARENA : null;
-    }
-
     @Override
     public void run(int from, int to, IntConsumer body) {
         loop.run(from, to, body);
     }
 
-    private void runTimed(Job job, Settings settings) {
+    void run(Job job, Settings settings) {
+        if (settings.strict()) {
+            NativeLibrary.load(true);
+        }
         Policy policy = policy(job, settings);
         if (settings.dumpDirectory() != null && policy.stage() == Policy.Stage.UNEARNED) {
             compileIfEarned(job, policy, settings, Policy.FIRST_EARNING_NANOS);
         }
         int items = job.items();
         Contest contest = policy.contest(items);
-        int open = Gpus.narrow(policy.openRoutes(items), contest.leader());
+        int open = Gpus.narrow(policy.openRoutes(items));
         Route route = contest.choose(open, policy.fallback());
         boolean isDeviceOnTrial = route.isCompiled() && route != contest.leader();
         long compileNanos = isDeviceOnTrial ? Counters.compileNanos() : 0, start = System.nanoTime();
         Handover handover = null;
         try {
             if (route.isCompiled()) {
-                job.runOn(settings.on(route));
+                job.runOn(limit(settings, policy, route, policy.launchNanos(items), contest.leader()));
             } else if (job instanceof Movable parts) {
                 handover = new Handover(this, job, settings, policy, route, start);
                 parts.runOnJvm(handover);
@@ -92,8 +71,7 @@ final class Auto implements ItemLoop {
         } finally {
             // Launches that throw count too, or a body that always does would stay where it is for ever.
             long nanos = System.nanoTime() - start;
-            // A launch on resident arrays copies nothing, so its time says little of others.
-            if ((handover == null || !handover.hasSettled()) && !(route == Route.PTX && Residency.isActive())) {
+            if (handover == null || !handover.hasSettled()) {
                 boolean hasCompiled = isDeviceOnTrial && Counters.compileNanos() != compileNanos;
                 contest.record(route, items, nanos, hasCompiled, open);
             }
@@ -103,9 +81,33 @@ final class Auto implements ItemLoop {
             }
             compileIfEarned(job, policy, settings, 0);
         }
-        if (!Residency.isActive() && policy.claimGpuSearch(items)) {
+        if (policy.claimGpuSearch(items)) {
             Background.start(() -> searchGpus(job, policy, settings));
         }
+    }
+
+    /**
+     * The settings for a device's launch. It waits for a compilation only if its own items would take as long, and a
+     * trial ends once it has lost.
+     *
+     * @param leadersNanos what the leader would take for the same items, or NaN if that is not known
+     */
+    static Settings limit(Settings settings, Policy policy, Route route, double leadersNanos, Route leader) {
+        Settings device = settings.on(route);
+        if (settings.strict() || mustCompileHere(settings)) {
+            return device;
+        }
+        long compileNanos = policy.compileNanos();
+        boolean mayCompile = leadersNanos >= compileNanos;
+        device = device.with((mayCompile ? 0 : Native.HURRIED) | (leader.isCompiled() ? Native.CPU_LEADS : 0));
+        return route == leader
+                ? device
+                : device.within((long) leadersNanos + (mayCompile ? compileNanos : 0) + GRACE_NANOS);
+    }
+
+    /** Only the thread that initialises a class can compile its code, and a dump must exist when the launch ends. */
+    private static boolean mustCompileHere(Settings settings) {
+        return Confinement.current() == Confinement.INITIALIZER || settings.dumpDirectory() != null;
     }
 
     /** Any thread of a launch may call it. */
@@ -113,8 +115,7 @@ final class Auto implements ItemLoop {
         if (!policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
             return;
         }
-        // Only the thread that initialises a class can compile its code, and a dump must exist when the launch ends.
-        if (Confinement.current() == Confinement.INITIALIZER || settings.dumpDirectory() != null) {
+        if (mustCompileHere(settings)) {
             compile(job, policy, settings);
         } else if (!Background.start(() -> compile(job, policy, settings))) {
             policy.endCompile(false);
@@ -127,11 +128,13 @@ final class Auto implements ItemLoop {
             if (loop == ItemLoop.SHARED) {
                 loop = ItemLoop.copyOf(job.loop());
             }
-            // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
-            isCompiled = !Background.isJvmExiting()
-                    && NativeLibrary.load(false)
-                    && (job.prepare(settings.optional(DeviceKind.CPU))
-                            || !Background.isJvmExiting() && job.prepare(settings.on(Route.CPU)));
+            if (!Background.isJvmExiting() && NativeLibrary.load(false)) {
+                long start = System.nanoTime();
+                // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
+                isCompiled = job.prepare(settings.optional(DeviceKind.CPU))
+                        || !Background.isJvmExiting() && job.prepare(settings.on(Route.CPU));
+                policy.noteCompileTime(System.nanoTime() - start);
+            }
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
             if (NativeLibrary.isLoaded() && !Background.isJvmExiting()) {
                 Native.warn("a lambda runs on the JVM, because compiling it threw " + failure);

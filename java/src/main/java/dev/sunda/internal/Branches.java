@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.heap.Allowance;
 import java.util.OptionalLong;
 
 /**
@@ -51,8 +52,9 @@ record Branches(Settings device, Terms terms, int count) {
         return level(new Terms.OfNodes(terms, nodes), nodes.length, CLIMB);
     }
 
-    private static Level level(Terms terms, int leaves, int height) {
-        return new Level(terms, leaves, height, new long[(leaves - 1 >> height) + 1], new LowestFailure());
+    private Level level(Terms terms, int leaves, int height) {
+        long[] totals = Allowance.newLongs((leaves - 1 >> height) + 1, device.mayCollect());
+        return new Level(terms, leaves, height, totals, new LowestFailure());
     }
 
     /** Nothing is freed within an item, so one that allocated would need the room of all its leaves. */

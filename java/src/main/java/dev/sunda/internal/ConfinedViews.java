@@ -97,10 +97,22 @@ final class ConfinedViews {
             for (int step = 0; step < path.size() && value != null; step++) {
                 value = path.get(step).get(value);
             }
-            if (value instanceof Buffer buffer) {
-                value = buffer.isDirect() ? Segments.OF_BUFFER.invoke(null, buffer) : null;
+            return isConfined(value);
+        } catch (IllegalAccessException unreadable) {
+            return false;
+        }
+    }
+
+    /** Takes a buffer, a segment or null. The native library finds this method by name and descriptor. */
+    static boolean isConfined(Object view) {
+        if (Runtime.version().feature() < FIRST_JDK) {
+            return false;
+        }
+        try {
+            if (view instanceof Buffer buffer) {
+                view = buffer.isDirect() ? Segments.OF_BUFFER.invoke(null, buffer) : null;
             }
-            return value != null && !(boolean) Segments.IS_ACCESSIBLE_BY.invoke(value, Segments.STRANGER);
+            return view != null && !(boolean) Segments.IS_ACCESSIBLE_BY.invoke(view, Segments.STRANGER);
         } catch (ReflectiveOperationException unreadable) {
             return false;
         }

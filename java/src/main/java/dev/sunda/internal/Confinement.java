@@ -1,6 +1,12 @@
 package dev.sunda.internal;
 
+import java.lang.StackWalker.StackFrame;
+import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 
 /** Keeps a launch's Java code on the launching thread, where a device could run the body and the pool could not. */
 enum Confinement {
@@ -14,14 +20,43 @@ enum Confinement {
     /** While it is 0, no thread need look itself up. */
     private static final AtomicInteger CONFINED = new AtomicInteger();
 
+    /** Empty until a launch has come from outside any static initialiser, so that the body's class is initialised. */
+    private static final PerBody<AtomicReference<ConfinedViews>> VIEWS = new PerBody<>() {
+        @Override
+        AtomicReference<ConfinedViews> create() {
+            return new AtomicReference<>();
+        }
+    };
+
     /** Whether this thread is inside a static initialiser. It takes microseconds. */
     static boolean isInInitializer() {
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
-            if (frame.getMethodName().equals("<clinit>")) {
-                return true;
+        return StackWalker.getInstance().walk(new FindsInitializer());
+    }
+
+    /** Why a launch of this body from this thread must be confined, or null if it need not be. */
+    static Confinement of(IntConsumer body) {
+        AtomicReference<ConfinedViews> known = VIEWS.of(body);
+        Object subject = Wrapper.subjectOf(body);
+        if (known.get() == null) {
+            if (isInInitializer()) {
+                return INITIALIZER;
             }
+            known.set(ConfinedViews.of(subject.getClass()));
         }
-        return false;
+        return known.get().areIn(subject) ? ARENA : null;
+    }
+
+    /** Every program's first launch asks, and a class loads sooner than a lambda is linked. */
+    private static final class FindsInitializer implements Function<Stream<StackFrame>, Boolean> {
+        @Override
+        public Boolean apply(Stream<StackFrame> frames) {
+            for (Iterator<StackFrame> each = frames.iterator(); each.hasNext(); ) {
+                if (each.next().getMethodName().equals("<clinit>")) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     /** Why this thread's launch is confined, or null if it is not. */

@@ -96,10 +96,13 @@ public final class Explainer {
         if (absence.isPresent()) {
             return Findings.refused("the " + device.device() + " device is not initialised: " + absence.get());
         }
+        if (device.isAuto() && Debugger.IS_ATTACHED) {
+            return Findings.refused(Debugger.REASON);
+        }
         Flight.informLibrary();
         KernelCache cache = KernelCache.of(body);
         try {
-            int mode = device.rules() | (device.strict() ? Native.STRICT : 0);
+            int mode = device.mode();
             String[] parts = Native.explain(
                     cache.handle(), Launcher.cardOf(device), count, body, mode, device.dumpDirectory()).split("\n", 2);
             return new Findings(Optional.of(parts[0]).filter(reason -> !reason.isEmpty()), parts[1]);

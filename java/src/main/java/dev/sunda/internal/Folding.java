@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.heap.Allowance;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 
@@ -82,9 +83,10 @@ record Folding(Settings device, Terms terms, int count) {
         return new long[blockCount(items)];
     }
 
-    private static long[] spareBlocksFor(int items) {
+    private long[] spareBlocksFor(int items) {
         long[] spare = SPARE.getAndSet(null);
-        return spare != null && spare.length == blockCount(items) ? spare : blocksFor(items);
+        int count = blockCount(items);
+        return spare != null && spare.length == count ? spare : Allowance.newLongs(count, device.mayCollect());
     }
 
     private static int blockCount(int items) {

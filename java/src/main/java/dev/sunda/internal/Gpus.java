@@ -2,11 +2,6 @@ package dev.sunda.internal;
 
 /** The GPUs that {@code auto} may use: the first NVIDIA card, and the HSA device. Their absence is never reported. */
 final class Gpus {
-    private enum Side { CARD, HOST }
-
-    /** Where the latest launch ran, if that was in a resident scope. */
-    private static volatile Side side;
-
     /** The routes that were found absent or have failed. Neither is tried again. */
     private static volatile int retired;
 
@@ -33,27 +28,15 @@ final class Gpus {
         return !gpu.isIn(retired) && !(gpu == Route.PTX ? Cuda.isDestroyed() : Okra.isDisposed());
     }
 
-    /**
-     * Those of some routes that the next launch may take. In a resident scope every move between the card and the host
-     * costs copies. So the first launch's leader picks the side, and only a body with no kernel there leaves a card.
-     */
-    static int narrow(int routes, Route leader) {
+    /** Those of some routes that have not been retired. */
+    static int narrow(int routes) {
         if (Route.PTX.isIn(routes) && !isUsable(Route.PTX)) {
             routes &= ~Route.PTX.bit();
         }
         if (Route.HSAIL.isIn(routes) && !isUsable(Route.HSAIL)) {
             routes &= ~Route.HSAIL.bit();
         }
-        Side now = side;
-        if (!Residency.isActive()) {
-            if (now != null) {
-                side = null;
-            }
-            return routes;
-        }
-        boolean isOnCard = Route.PTX.isIn(routes) && (now == null ? leader == Route.PTX : now == Side.CARD);
-        side = isOnCard ? Side.CARD : Side.HOST;
-        return isOnCard ? Route.PTX.bit() : routes & ~Route.PTX.bit();
+        return routes;
     }
 
     static synchronized void retire(DeviceKind gpu) {

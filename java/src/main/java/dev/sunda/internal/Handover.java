@@ -90,7 +90,7 @@ final class Handover implements Movable.Mover {
         double leadersNanos = policy.launchNanos(job.items());
         if (leader.isCompiled() && leadersNanos >= WORTH_CUTTING_NANOS && contest.next() == route) {
             runOnJvmUntil(start + (long) leadersNanos);
-            runOn(leader, count);
+            runOn(Auto.limit(settings, policy, leader, leadersNanos, leader), count);
         } else if (!contest.isTried(Route.CPU) && policy.stage() != Policy.Stage.REFUSED) {
             next = OrderedExecutor.run(next, count, onJvm, auto, this::isTimeToMove);
             if (next < count) {
@@ -115,15 +115,16 @@ final class Handover implements Movable.Mover {
     /** Items may differ in cost along the range, so the JVM wins only if it is faster on both sides of the device. */
     private void move(Contest contest) {
         long began = System.nanoTime();
-        boolean isDeviceFaster = true;
-        if ((count - next) / SAMPLE_SHARE >= SMALLEST_SAMPLE) {
-            double before = sampleJvm(), device = sampleDevice();
+        double restNanos = (double) (began - start) / next * (count - next);
+        boolean isDeviceFaster = true, isSampled = (count - next) / SAMPLE_SHARE >= SMALLEST_SAMPLE;
+        if (isSampled) {
+            double before = sampleJvm(), device = sampleDevice(restNanos);
             isDeviceFaster = device < before || device < sampleJvm();
         }
         hasSettled = true;
         if (isDeviceFaster) {
             contest.settle(Route.CPU, Route.POOL, SAMPLE_NANOS);
-            runOn(Route.CPU, count);
+            runOn(Auto.limit(settings, policy, Route.CPU, restNanos, isSampled ? Route.CPU : Route.POOL), count);
         } else {
             contest.settle(Route.POOL, Route.CPU, System.nanoTime() - began);
             finishOnJvm();
@@ -138,10 +139,11 @@ final class Handover implements Movable.Mover {
         return (double) (System.nanoTime() - began) / (next - from);
     }
 
-    private double sampleDevice() {
+    /** It gets more than its share of the JVM's time for the rest, since it may copy objects for all the items. */
+    private double sampleDevice(double restNanos) {
         int from = next;
         long began = System.nanoTime() - Counters.compileNanos();
-        runOn(Route.CPU, from + (count - from) / SAMPLE_SHARE);
+        runOn(Auto.limit(settings, policy, Route.CPU, restNanos / 2, Route.POOL), from + (count - from) / SAMPLE_SHARE);
         return (double) (System.nanoTime() - Counters.compileNanos() - began) / (next - from);
     }
 
@@ -153,9 +155,9 @@ final class Handover implements Movable.Mover {
         next = OrderedExecutor.run(next, count, onJvm, auto, null);
     }
 
-    private void runOn(Route device, int to) {
+    private void runOn(Settings device, int to) {
         if (next < to) {
-            onDevice.runOn(settings.on(device), next, to);
+            onDevice.runOn(device, next, to);
             next = to;
         }
     }

@@ -1,6 +1,7 @@
 package dev.sunda.internal;
 
 import java.lang.ref.Cleaner;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
 /** Owns the native kernels of one body class, and frees them after that class is unloaded. */
@@ -22,6 +23,7 @@ final class KernelCache {
     };
 
     private final long handle;
+    private final AtomicBoolean isCompiling = new AtomicBoolean();
 
     private KernelCache(long handle) {
         this.handle = handle;
@@ -44,6 +46,24 @@ final class KernelCache {
             // The message below covers it.
         }
         throw new IllegalArgumentException(BOUND + " must be a whole number above 0, but is \"" + value + "\"");
+    }
+
+    /** Does nothing while an earlier such task is waiting or running. The launches in between run on the JVM. */
+    void compileInBackground(Runnable compile) {
+        Runnable task = () -> {
+            try {
+                if (!Background.isJvmExiting()) {
+                    compile.run();
+                }
+            } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
+                // The next launch that misses the kernel asks again.
+            } finally {
+                isCompiling.set(false);
+            }
+        };
+        if (!isCompiling.getAndSet(true) && !Background.start(task)) {
+            isCompiling.set(false);
+        }
     }
 
     /** The handle is valid only while this object is reachable. */

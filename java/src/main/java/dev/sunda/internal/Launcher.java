@@ -44,6 +44,15 @@ public final class Launcher {
 
     /** Runs a job, or the rest of one, that is not empty. */
     static void send(Job job, Settings settings) {
+        Confinement confinement = Confinement.of(job.body());
+        if (confinement == null) {
+            route(job, settings);
+        } else {
+            confinement.run(() -> route(job, settings));
+        }
+    }
+
+    private static void route(Job job, Settings settings) {
         if (settings.isAuto()) {
             Auto.of(job.body()).run(job, settings);
             return;
@@ -75,7 +84,7 @@ public final class Launcher {
 
     /** The same, but returns false, with no item run, if the device refuses. */
     static boolean offer(Settings device, int from, int to, IntConsumer body) {
-        return call(device, from, to, body, device.strict() ? Native.STRICT : 0);
+        return call(device, from, to, body, 0);
     }
 
     /**
@@ -93,7 +102,7 @@ public final class Launcher {
 
     /** Compiles a body for {@link #launch}, and runs no item. Returns whether the device takes it. */
     static boolean prepare(Settings device, int count, IntConsumer body) {
-        return call(device, 0, count, body, Native.PREPARE | (device.strict() ? Native.STRICT : 0));
+        return call(device, 0, count, body, Native.PREPARE);
     }
 
     /** Compiles a body for {@link #attempt}, and runs no item. Returns whether the device takes it. */
@@ -110,7 +119,7 @@ public final class Launcher {
     static long bytesToMove(Settings settings, int count, IntConsumer body) {
         KernelCache cache = KernelCache.of(body);
         try {
-            return Native.bytesToMove(cache.handle(), count, body, settings.rules());
+            return Native.bytesToMove(cache.handle(), count, body, settings.mode());
         } finally {
             Reference.reachabilityFence(cache);
         }
@@ -142,26 +151,34 @@ public final class Launcher {
         };
     }
 
+    /** A tentative call is never strict, since its caller has another way. */
     private static boolean call(Settings device, int from, int to, IntConsumer body, int mode) {
+        if (device.isAuto() && Debugger.IS_ATTACHED) {
+            return false;
+        }
         int card = cardOf(device), outcome = Native.TAKEN;
+        int bits = (mode & Native.TENTATIVE) != 0 ? mode | device.mode() & ~Native.STRICT : mode | device.mode();
         boolean isLaunch = (mode & Native.PREPARE) == 0;
         KernelCache cache = KernelCache.of(body);
         Flight.informLibrary();
-        boolean hasYielded = card < 0 && isLaunch && Residency.yieldToHost();
+        // Only a card that the user has named may leave Java's arrays out of date.
+        boolean hasYielded = (card < 0 || device.isAuto()) && isLaunch && Residency.yieldToHost();
         try {
-            // A card that fails may take the only copy of a resident array with it, which the CPU cannot make good.
-            boolean isOptional = device.isOptional() && !(isLaunch && card >= 0 && Residency.isActive());
-            int bits = mode | device.rules() | (isOptional ? Native.OPTIONAL : 0);
             int cores = Share.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
             String dump = device.dumpDirectory();
-            outcome = Native.forEach(cache.handle(), card, cores, from, to, body, bits | virtual, dump);
+            outcome = Native.forEach(
+                    cache.handle(), card, cores, from, to, body, bits | virtual, device.nanosLeft(), dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
-                outcome = VirtualThreads.launchElsewhere(Wrapper.subjectOf(body), device.strict(),
-                        () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, dump));
+                outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0, device.strict(),
+                        () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, device.nanosLeft(), dump),
+                        () -> launchOnJvm(from, to, body));
+            }
+            if ((outcome & Native.UNREADY) != 0) {
+                cache.compileInBackground(() -> call(device.unhurried(), from, to, body, mode | Native.PREPARE));
             }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
-            outcome |= device.isOptional() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
+            outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
             throw failure;
         } finally {
             Residency.endYield(hasYielded);

@@ -1,6 +1,7 @@
 package dev.sunda.internal;
 
 import dev.sunda.OffloadException;
+import dev.sunda.internal.heap.Allowance;
 import java.lang.ref.SoftReference;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -38,7 +39,7 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
     /** Empty if the heap has no room for the values of so many items. The JVM needs none, so it can take the job. */
     static Optional<Levels> reserve(Settings device, Terms terms, int base, int count) {
         int size = (Math.min(count, span(base)) - 1 >> base) + 1;
-        long[][] arrays = ifThereIsRoom(() -> arraysFor(size));
+        long[][] arrays = ifThereIsRoom(() -> arraysFor(size, device.mayCollect()));
         if (arrays == null && device.strict()) {
             throw new OffloadException("the Java heap has no room for the values of a reduction");
         }
@@ -52,12 +53,14 @@ record Levels(Settings device, Terms terms, int base, long[] values, long[][] sp
     }
 
     /** The levels take the two smaller ones in turn. */
-    private static long[][] arraysFor(int size) {
+    private static long[][] arraysFor(int size, boolean mayCollect) {
         SoftReference<long[][]> unused = UNUSED.getAndSet(null);
         long[][] arrays = unused == null ? null : unused.get();
-        return arrays != null && arrays[0].length == size
-                ? arrays
-                : new long[][] {new long[size], new long[size / 2 + 1], new long[size / 4 + 1]};
+        if (arrays != null && arrays[0].length == size) {
+            return arrays;
+        }
+        long[] values = Allowance.newLongs(size, mayCollect), larger = Allowance.newLongs(size / 2 + 1, mayCollect);
+        return new long[][] {values, larger, Allowance.newLongs(size / 4 + 1, mayCollect)};
     }
 
     /** Null if there is none. */

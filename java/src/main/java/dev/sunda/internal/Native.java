@@ -29,11 +29,20 @@ final class Native {
     /** With {@link #PREPARE}: a body that needs the device's heap is not taken. */
     static final int HEAPLESS = 32;
 
-    /** See {@link Settings#rules}. */
+    /** These decide which kernels are right for a body, as {@code compile::Rules} says. */
     static final int AUTO = 64, STREAM = 128, PORTABLE_MATH = 256;
 
+    /** The launch may not wait for a compilation. It leaves the items to the JVM instead, and gives {@link #UNREADY}. */
+    static final int HURRIED = 512;
+
+    /** What a GPU has left at its deadline goes to the CPU, and not to the JVM. */
+    static final int CPU_LEADS = 1024;
+
     /** Bits of the result of {@link #forEach}. */
-    static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4;
+    static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4, UNREADY = 8;
+
+    /** With {@link #MAY_BLOCK}: the body uses memory of an arena that is confined to a thread. */
+    static final int CONFINED = 16;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
     static native void initialize(int processors);
@@ -49,11 +58,13 @@ final class Native {
      *
      * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
      * @param cores the most threads that the launch may use
+     * @param nanosLeft after how long the JVM gets the items that have not begun, or {@code Long.MAX_VALUE}
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */
     static native int forEach(
-            long cache, int card, int cores, int from, int to, IntConsumer body, int mode, String dumpDirectory);
+            long cache, int card, int cores, int from, int to, IntConsumer body, int mode, long nanosLeft,
+            String dumpDirectory);
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
     static native long bytesToMove(long cache, int count, IntConsumer body, int mode);

@@ -31,7 +31,7 @@ final class Policy {
     private final int jvmRoutes;
     private final AtomicReferenceArray<Contest> contests = new AtomicReferenceArray<>(Integer.SIZE);
     private final AtomicIntegerArray gpus = new AtomicIntegerArray(Integer.SIZE);
-    private volatile long jvmNanos, retryAt;
+    private volatile long jvmNanos, retryAt, compileNanos;
 
     /** With no routes on the JVM, as in strict mode, every launch compiles what it needs. */
     Policy(int jvmRoutes) {
@@ -92,6 +92,15 @@ final class Policy {
         return (now == Stage.UNEARNED || now == Stage.REFUSED)
                 && jvmNanos + runningNanos >= price
                 && stage.compareAndSet(now, Stage.COMPILING);
+    }
+
+    void noteCompileTime(long nanos) {
+        compileNanos = nanos;
+    }
+
+    /** What the body's first kernel took, and so about what another would. */
+    long compileNanos() {
+        return compileNanos;
     }
 
     void endCompile(boolean isCompiled) {

@@ -1,20 +1,17 @@
 package dev.sunda.internal;
 
 import java.util.Locale;
+import java.util.OptionalLong;
 
 /**
  * The system properties that steer one launch.
  *
  * @param card the N of {@code ptx:N}, and otherwise 0
  * @param dumpDirectory where a new kernel's text is written, or null
- * @param isAuto whether the user has left the choice of device to Sunda, whichever device {@code auto} has now picked
- * @param isMathPortable whether {@code Math.exp} and its kin give the same bits on every device, and not the JVM's
- * @param isOptional whether the device may refuse a body without a word. The CPU then takes what a GPU cannot
- * @param isStream whether the body is that of a stream which the agent has taken from the JDK
+ * @param mode bits of {@link Native}'s mode
+ * @param deadline the {@code System.nanoTime} after which a device must leave the items to the JVM, if it is a trial
  */
-record Settings(
-        DeviceKind device, int card, boolean strict, String dumpDirectory, boolean isAuto, boolean isMathPortable,
-        boolean isOptional, boolean isStream) {
+record Settings(DeviceKind device, int card, String dumpDirectory, int mode, OptionalLong deadline) {
     private record Parsed(String device, String strict, String dump, String math, Settings settings) {}
 
     /** Threads may race for it, since its fields are final. */
@@ -46,25 +43,61 @@ record Settings(
         return known.settings;
     }
 
+    boolean strict() {
+        return (mode & Native.STRICT) != 0;
+    }
+
+    /** Whether the user has left the choice of device to Sunda, whichever device {@code auto} has now picked. */
+    boolean isAuto() {
+        return (mode & Native.AUTO) != 0;
+    }
+
+    boolean isMathPortable() {
+        return (mode & Native.PORTABLE_MATH) != 0;
+    }
+
+    boolean isOverdue() {
+        return nanosLeft() <= 0;
+    }
+
+    long nanosLeft() {
+        return deadline.isPresent() ? deadline.getAsLong() - System.nanoTime() : Long.MAX_VALUE;
+    }
+
+    /** Whether Sunda may run the collector to make room, as it may only where the user has asked for a device. */
+    boolean mayCollect() {
+        return !isAuto() || strict();
+    }
+
     /** For a launch that {@code auto} sends this way. */
     Settings on(Route route) {
-        return new Settings(route.device, 0, strict, dumpDirectory, isAuto, isMathPortable, route.isGpu(), isStream);
+        int bits = route.isGpu() ? mode | Native.OPTIONAL : mode & ~Native.OPTIONAL;
+        return new Settings(route.device, 0, dumpDirectory, bits, deadline);
     }
 
     /** For a device that may refuse without a word. */
     Settings optional(DeviceKind kind) {
-        return new Settings(kind, 0, strict, dumpDirectory, isAuto, isMathPortable, true, isStream);
+        return new Settings(kind, 0, dumpDirectory, mode | Native.OPTIONAL, deadline);
     }
 
     /** For the agent, under which strict mode makes no stream throw. */
     Settings forStream() {
-        return new Settings(device, card, false, dumpDirectory, isAuto, isMathPortable, isOptional, true);
+        return new Settings(device, card, dumpDirectory, mode & ~Native.STRICT | Native.STREAM, deadline);
     }
 
-    /** The bits of {@link Native}'s mode that decide which kernels are right for a body. */
-    int rules() {
-        return (isAuto ? Native.AUTO : 0) | (isStream ? Native.STREAM : 0)
-                | (isMathPortable ? Native.PORTABLE_MATH : 0);
+    Settings with(int moreBits) {
+        return new Settings(device, card, dumpDirectory, mode | moreBits, deadline);
+    }
+
+    /** For a trial that may take so long from now on. */
+    Settings within(long nanos) {
+        return new Settings(device, card, dumpDirectory, mode, OptionalLong.of(System.nanoTime() + nanos));
+    }
+
+    /** For compiling in the background what a launch has found missing. The next launch logs any refusal. */
+    Settings unhurried() {
+        int bits = mode & ~Native.HURRIED | Native.OPTIONAL;
+        return new Settings(device, card, dumpDirectory, bits, OptionalLong.empty());
     }
 
     /** The driver that a property names, or null for the system's. */
@@ -78,8 +111,9 @@ record Settings(
         int colon = device.indexOf(':');
         int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
         boolean isAuto = device.isBlank() || normalize(device).equals("auto");
-        String directory = dump.isBlank() ? null : dump.strip();
-        return new Settings(kind, card, parseStrict(strict), directory, isAuto, isPortable(math, isAuto), false, false);
+        int mode = (parseStrict(strict) ? Native.STRICT : 0) | (isAuto ? Native.AUTO : 0)
+                | (isPortable(math, isAuto) ? Native.PORTABLE_MATH : 0);
+        return new Settings(kind, card, dump.isBlank() ? null : dump.strip(), mode, OptionalLong.empty());
     }
 
     private static boolean isPortable(String math, boolean isAuto) {

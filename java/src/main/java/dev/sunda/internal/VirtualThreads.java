@@ -1,8 +1,10 @@
 package dev.sunda.internal;
 
+import dev.sunda.OffloadException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -20,6 +22,14 @@ final class VirtualThreads {
         static final Executor THREADS =
                 new ThreadPoolExecutor(0, MOST, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(),
                         work -> Daemons.unstarted("sunda-launcher", 0, work));
+
+        static final Semaphore SPARE_CARRIERS = new Semaphore(carriers() - 1);
+
+        private static int carriers() {
+            int cores = Runtime.getRuntime().availableProcessors();
+            return Math.min(Integer.getInteger("jdk.virtualThreadScheduler.parallelism", cores),
+                    Integer.getInteger("jdk.virtualThreadScheduler.maxPoolSize", Integer.MAX_VALUE));
+        }
     }
 
     static boolean isCurrent() {
@@ -27,21 +37,49 @@ final class VirtualThreads {
     }
 
     /**
-     * Returns what a call of {@link Native#forEach} does, and ignores interrupts. If no thread is free, the body is left
-     * to the JVM, or in strict mode runs here after all.
+     * Returns what a call of {@link Native#forEach} does, and ignores interrupts.
+     *
+     * @param isConfined whether the body uses an arena that is confined to this thread
+     * @param onJvm runs the same items on the JVM
      */
-    static int launchElsewhere(Object subject, boolean strict, IntSupplier launch) {
-        // Only this thread may use a class that it is initialising, or an arena that is confined to it.
-        if (Confinement.isInInitializer() || ConfinedViews.of(subject.getClass()).areIn(subject)) {
+    static int launch(boolean isConfined, boolean strict, IntSupplier launch, Runnable onJvm) {
+        // Only this thread may use a class that it is initialising, and the JVM keeps its carrier for that anyway.
+        if (Confinement.isInInitializer()) {
             return launch.getAsInt();
         }
+        return isConfined ? launchOnCarrier(strict, launch, onJvm) : launchElsewhere(strict, launch);
+    }
+
+    /** One carrier always stays free, for the owner of any lock that an item waits for. */
+    private static int launchOnCarrier(boolean strict, IntSupplier launch, Runnable onJvm) {
+        if (Pool.SPARE_CARRIERS.tryAcquire()) {
+            try {
+                return launch.getAsInt();
+            } finally {
+                Pool.SPARE_CARRIERS.release();
+            }
+        }
+        if (strict) {
+            throw new OffloadException("a lambda that may block uses a confined arena, and its virtual thread would"
+                    + " hold the last free carrier; use a shared arena or a platform thread");
+        }
+        Confinement.ARENA.run(onJvm);
+        return Native.TAKEN;
+    }
+
+    /** If no thread of the pool is free, the body is left to the JVM, or in strict mode gets a thread of its own. */
+    private static int launchElsewhere(boolean strict, IntSupplier launch) {
         ClassLoader context = Thread.currentThread().getContextClassLoader();
         IntSupplier placed = Share.lentTo(launch);
         CompletableFuture<Object> outcome = new CompletableFuture<>();
+        Runnable task = () -> outcome.complete(resultOrException(placed, context));
         try {
-            Pool.THREADS.execute(() -> outcome.complete(resultOrException(placed, context)));
+            Pool.THREADS.execute(task);
         } catch (RejectedExecutionException allAreBusy) {
-            return strict ? launch.getAsInt() : 0;
+            if (!strict) {
+                return 0;
+            }
+            Daemons.unstarted("sunda-launcher", 0, task).start();
         }
         if (outcome.join() instanceof Throwable thrown) {
             OrderedExecutor.<RuntimeException>rethrow(thrown);

@@ -13,6 +13,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The default device, in JVMs of its own. Which route is the fastest is for {@code PolicyTest}. */
 class AutoTest {
@@ -89,6 +91,31 @@ class AutoTest {
         assertEquals("100000", child.fact("sum"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"-Dsunda.device=auto", "-XX:-StackTraceInThrowable", "-Dsunda.device=cpu"})
+    void aStaticInitializerIsFoundHoweverDeepTheLaunch(String option) throws Exception {
+        assertFacts(run(Programs.DeepInAnInitializer.class, option), "isRight");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"auto", "cpu"})
+    void aCopyThatWouldFillTheHeapIsNeverBegun(String device) throws Exception {
+        ChildJvm child = run(Programs.FillsTheHeap.class, "-Xmx100m", "-XX:+ExitOnOutOfMemoryError",
+                "-Dsunda.device=" + device);
+        assertFacts(child, "isRight");
+        assertTrue(child.log().toString().contains("the Java heap has no room"), child.log()::toString);
+    }
+
+    @Test
+    void underADebuggerLambdasStayOnTheJvm() throws Exception {
+        ChildJvm child = run(Programs.UntilItsCompilerEnds.class,
+                "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0");
+        assertEquals("0", child.fact("kernels"));
+        assertEquals(1, child.log().size(), child.log()::toString);
+        assertTrue(child.log().get(0).contains("a debugger is attached"), child.log()::toString);
+        assertEquals("1", run(Programs.UntilItsCompilerEnds.class).fact("kernels"));
+    }
+
     @Test
     void exitingWhileTheLibraryIsExtractedLeavesNothingBehind() throws Exception {
         Path temporary = Files.createDirectory(scratch.resolve("tmp"));
@@ -104,6 +131,8 @@ class AutoTest {
                 scratch, Path.of(AutoTest.class.getResource("ConfinedArena.java").toURI()), LIBRARY);
         assertEquals("199999", child.fact("last"));
         assertEquals("5", child.fact("onVirtualThread"), child.log()::toString);
+        assertEquals("5", ChildJvm.runSource(scratch, Path.of(AutoTest.class.getResource("ConfinedArena.java").toURI()),
+                LIBRARY, "-Djdk.virtualThreadScheduler.parallelism=1").fact("onVirtualThread"), "with no spare carrier");
     }
 
     @Test

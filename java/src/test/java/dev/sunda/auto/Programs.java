@@ -7,6 +7,8 @@ import dev.sunda.Sunda;
 import java.io.File;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
@@ -116,6 +118,53 @@ final class Programs {
 
         public static void main(String[] arguments) {
             print("isRight", TABLE[77] == churn(77, 20));
+        }
+    }
+
+    /** Its launches are deeper than a Throwable's trace goes, and one of them does not compile. */
+    static final class DeepInAnInitializer {
+        private static final String[] NAMES = new String[100_000];
+        private static final double[] ROOTS = new double[1 << 20];
+
+        static {
+            fill(1100);
+        }
+
+        private static void fill(int depth) {
+            if (depth > 0) {
+                fill(depth - 1);
+                return;
+            }
+            Sunda.forEach(ROOTS.length, i -> ROOTS[i] = Math.sqrt(i));
+            Sunda.forEach(NAMES.length, i -> NAMES[i] = "item " + i);
+        }
+
+        public static void main(String[] arguments) {
+            print("isRight", ROOTS[4] == 2 && NAMES[99_999].equals("item 99999"));
+        }
+    }
+
+    private static void launchUntilCompiled(Runnable launch) {
+        launchUntil(() -> isCompilerRunning() || Sunda.statistics().compileTime().toNanos() > 0, launch);
+        awaitCompiler();
+    }
+
+    /** Its map takes most of a heap of 100 MB. */
+    static final class FillsTheHeap {
+        public static void main(String[] arguments) {
+            Map<Integer, Integer> map = new HashMap<>();
+            for (int key = 0; key < 900_000; key++) map.put(7 * key, key);
+            int[] out = new int[10_000];
+            launchUntilCompiled(() -> Sunda.forEach(out.length, i -> out[i] = map.get(77 * i)));
+            print("isRight", out[9_999] == 11 * 9_999);
+        }
+    }
+
+    static final class UntilItsCompilerEnds {
+        public static void main(String[] arguments) {
+            int[] out = new int[100_000];
+            launchUntilCompiled(() -> Sunda.forEach(out.length, i -> out[i] = churn(i, 20)));
+            print("kernels", Sunda.statistics().kernelsCompiled());
         }
     }
 

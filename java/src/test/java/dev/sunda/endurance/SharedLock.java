@@ -1,6 +1,7 @@
 package dev.sunda.endurance;
 
 import dev.sunda.Sunda;
+import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
@@ -10,8 +11,9 @@ public final class SharedLock {
     public static void main(String[] args) throws Exception {
         Semaphore permit = new Semaphore(0);
         int[] runs = new int[1000], none = {};
+        ByteBuffer zeros = ByteBuffer.allocateDirect(runs.length);
         IntConsumer body = i -> {
-            runs[i]++;
+            runs[i] += 1 + zeros.get(i);
             if (i == 500) take(permit);
             if (i == 999) none[0]++;
         };

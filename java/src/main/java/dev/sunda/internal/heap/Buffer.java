@@ -12,6 +12,9 @@ final class Buffer {
     final Kind kind;
     final boolean isOwned;
 
+    /** Null unless it is owned. */
+    private final Allowance allowance;
+
     /** If it is owned, there may be spare elements past {@link #length}, and null stands for no room at all. */
     Object array;
 
@@ -26,13 +29,15 @@ final class Buffer {
     private Object snapshot;
 
     /** An empty one, of an integer kind. */
-    Buffer(int handle, Kind kind) {
+    Buffer(int handle, Kind kind, Allowance allowance) {
+        this.allowance = allowance;
         this.handle = handle;
         this.kind = kind;
         isOwned = true;
     }
 
     Buffer(int handle, Object array) {
+        allowance = null;
         this.handle = handle;
         this.array = array;
         kind = Kind.ofElements(array.getClass());
@@ -69,7 +74,7 @@ final class Buffer {
             throw new Unfit.TooLarge("a copy of its objects needs an array of " + wanted + " elements");
         }
         Object old = array;
-        array = Spares.take(kind, (int) Math.min(Math.max(wanted, preferred), MAX_LENGTH));
+        array = Spares.take(kind, (int) Math.min(Math.max(wanted, preferred), MAX_LENGTH), allowance);
         if (old != null) {
             System.arraycopy(old, 0, array, 0, length);
             Spares.give(kind, old);
@@ -98,7 +103,7 @@ final class Buffer {
     }
 
     void takeSnapshot() {
-        snapshot = Spares.take(kind, length);
+        snapshot = Spares.take(kind, length, allowance);
         System.arraycopy(array, 0, snapshot, 0, length);
     }
 

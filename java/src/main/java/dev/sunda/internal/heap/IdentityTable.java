@@ -106,7 +106,7 @@ final class IdentityTable {
     private void rehash(int newCapacity) {
         long[] old = slots;
         int oldCapacity = capacity;
-        slots = (long[]) Spares.take(Kind.LONG, newCapacity);
+        slots = (long[]) Spares.take(Kind.LONG, newCapacity, objects.allowance);
         Arrays.fill(slots, 0, newCapacity, 0);
         capacity = newCapacity;
         shift = Integer.numberOfLeadingZeros(newCapacity) + 1;

@@ -42,6 +42,7 @@ final class Numbering {
     /** A longer array of references is always looked up, since each of its numbers costs a copy of it. */
     private static final int SHORT_ARRAY = 16;
 
+    final Allowance allowance;
     private final Identity identity;
     private final boolean copiesArrays;
     private final IdentityTable table = new IdentityTable(this);
@@ -54,7 +55,8 @@ final class Numbering {
 
     private int[] hashes;
 
-    Numbering(Identity identity, boolean copiesArrays) {
+    Numbering(Identity identity, boolean copiesArrays, Allowance allowance) {
+        this.allowance = allowance;
         this.identity = identity;
         this.copiesArrays = copiesArrays;
         isExact = identity != Identity.UNNEEDED;
@@ -208,6 +210,7 @@ final class Numbering {
         if (number >= MAX_OBJECTS) {
             throw new Unfit.TooLarge("it reaches more than " + MAX_OBJECTS + " objects by one path");
         }
+        allowance.checkTime();
         if (number == TRIAL && identity == Identity.GUESSED && hits == 0) {
             isExact = false;
         }
@@ -218,6 +221,7 @@ final class Numbering {
             chunks = longer;
         }
         if (chunks[number / CHUNK] == null) {
+            allowance.take(CHUNK * Allowance.REFERENCE_BYTES);
             chunks[number / CHUNK] = new Object[CHUNK];
         }
     }

@@ -33,6 +33,9 @@ final class ReferenceElements extends Elements {
         for (int done = 0, size; done < array.length; done += size) {
             // Each element is read once, since other threads may be writing them.
             size = Math.min(CHUNK, array.length - done);
+            if (done > 0) {
+                walk.allowance.checkTime();
+            }
             Object[] batch = walk.scratch(size);
             System.arraycopy(array, done, batch, 0, size);
             for (int index = 0; log != null && index < size; index++) {

@@ -20,7 +20,7 @@ final class Repeats {
 
     Repeats(Numbering objects) {
         this.objects = objects;
-        hashes = (int[]) Spares.take(Kind.INT, objects.count());
+        hashes = (int[]) Spares.take(Kind.INT, objects.count(), objects.allowance);
         bounds = new int[Math.min(Integer.highestOneBit(objects.count() / OBJECTS_PER_BUCKET + 1), MOST_BUCKETS)];
     }
 
@@ -54,7 +54,7 @@ final class Repeats {
             bounds[bucket] = start;
             start += size;
         }
-        long[] entries = (long[]) Spares.take(Kind.LONG, objects.count());
+        long[] entries = (long[]) Spares.take(Kind.LONG, objects.count(), objects.allowance);
         for (int number = 1, end = objects.count(); number < end; number++) {
             entries[bounds[hashes[number] & bounds.length - 1]++] = IdentityTable.entry(hashes[number], number);
         }

@@ -21,9 +21,13 @@ final class Spares {
     }
 
     /** An array of an integer kind with at least this many elements, which may hold anything. */
-    static Object take(Kind kind, int length) {
+    static Object take(Kind kind, int length, Allowance allowance) {
         Object spare = isWorthKeeping(kind, length) ? find(kind.arrayClass, length, length * 3L / 2) : null;
-        return spare != null ? spare : switch (kind.bytes) {
+        if (spare != null) {
+            return spare;
+        }
+        allowance.take((long) length * kind.bytes);
+        return switch (kind.bytes) {
             case 1 -> new byte[length];
             case 2 -> new short[length];
             case 4 -> new int[length];

@@ -26,6 +26,13 @@ abstract sealed class Unfit extends RuntimeException {
         }
     }
 
+    /** A trial's time has run out. */
+    static final class Overdue extends Unfit {
+        Overdue() {
+            super(null);
+        }
+    }
+
     static final class TooLarge extends Unfit {
         /** The reason is worded to follow "because". */
         TooLarge(String reason) {

@@ -12,6 +12,12 @@ final class VolatileLog {
     /** What {@link #endPass} returns unless just one place has changed. */
     static final int NOTHING = -1, SEVERAL = -2;
 
+    /** What is noted of a run, which is more than of a value. */
+    private static final long RUN_BYTES = Allowance.REFERENCE_BYTES + Long.BYTES + Integer.BYTES;
+
+    /** That of the current walk. */
+    Allowance allowance;
+
     private final BitSet supplies = new BitSet();
 
     /** A run is one field, or all the elements of one array. Its values begin at its start. */
@@ -135,10 +141,11 @@ final class VolatileLog {
         return first;
     }
 
-    private static int longer(int length) {
+    private int longer(int length) {
         if (length >= Buffer.MAX_LENGTH) {
             throw new Unfit.TooLarge("it reaches more than " + Buffer.MAX_LENGTH + " volatile values");
         }
+        allowance.take((2L * length + 4) * RUN_BYTES);
         return (int) Math.min(2L * length + 4, Buffer.MAX_LENGTH);
     }
 }

@@ -23,9 +23,10 @@ final class Walk {
     /** Where each window costs a walk, it gets this many times what the walk copied, within a share of the heap. */
     private static final int WINDOW_TO_WALK = 4, HEAP_TO_WINDOW = 8;
 
-    /** What an array that stays in place costs a walk, in bytes that could have been copied. */
+    /** What an array that stays in place costs a walk, in bytes that could have been copied. Its records take fewer. */
     private static final int IN_PLACE_BYTES = 256;
 
+    final Allowance allowance;
     private final Schema schema;
     private final Zone[] zones;
 
@@ -51,21 +52,25 @@ final class Walk {
      * @throws Unfit if the kernel cannot run on them
      */
     static Walk of(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, int width,
-            VolatileLog log) {
+            VolatileLog log, Allowance allowance) {
+        if (log != null) {
+            log.allowance = allowance;
+        }
         Walk walk;
         try {
-            walk = new Walk(schema, objects, log == null || log.mayGuess(), log);
+            walk = new Walk(schema, objects, log == null || log.mayGuess(), log, allowance);
         } catch (Numbering.WrongGuess shared) {
             if (log != null) {
                 log.restart();
             }
-            walk = new Walk(schema, objects, false, log);
+            walk = new Walk(schema, objects, false, log, allowance);
         }
         walk.makeRoom(items, objectBudget, elementBudget, width);
         return walk;
     }
 
-    private Walk(Schema schema, Object[] objects, boolean mayGuess, VolatileLog log) {
+    private Walk(Schema schema, Object[] objects, boolean mayGuess, VolatileLog log, Allowance allowance) {
+        this.allowance = allowance;
         this.schema = schema;
         int roots = schema.roots().length;
         inputCount = objects.length - roots;
@@ -282,10 +287,11 @@ final class Walk {
     }
 
     Buffer newBuffer(Kind kind) {
-        return add(new Buffer(buffers.size() + 1, kind));
+        return add(new Buffer(buffers.size() + 1, kind, allowance));
     }
 
     Buffer keepInPlace(Object array) {
+        allowance.take(IN_PLACE_BYTES);
         return add(new Buffer(buffers.size() + 1, array));
     }
 
@@ -308,7 +314,7 @@ final class Walk {
     }
 
     Placements placements() {
-        return placements == null ? placements = new Placements() : placements;
+        return placements == null ? placements = new Placements(allowance) : placements;
     }
 
     References references() {

@@ -6,7 +6,7 @@ import java.util.List;
 /** What {@code src/jvm/walker.rs} calls, by name and descriptor. A launch's arrays cross in one call. */
 final class Walker {
     /** The first word of a report. */
-    private static final int DONE = 0, NEW_CLASSES = 1, SHARED_REFERENCE_ARRAY = 2, TOO_LARGE = 3;
+    private static final int DONE = 0, NEW_CLASSES = 1, SHARED_REFERENCE_ARRAY = 2, TOO_LARGE = 3, OVERDUE = 4;
 
     /** A report's results: its words, the walk or a message, and then what the words describe. */
     private static final int WORDS = 0, SUBJECT = 1, LISTED = 2;
@@ -27,13 +27,16 @@ final class Walker {
     }
 
     static Object[] walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, int width,
-            VolatileLog log) {
+            VolatileLog log, long nanos, boolean mayCollect) {
         try {
-            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, width, log));
+            Allowance allowance = new Allowance(nanos, mayCollect);
+            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, width, log, allowance));
         } catch (Unfit.NewClasses unfit) {
             return report(unfit.strangers);
         } catch (Unfit.SharedReferenceArray unfit) {
             return new Object[] {new int[] {SHARED_REFERENCE_ARRAY}};
+        } catch (Unfit.Overdue unfit) {
+            return new Object[] {new int[] {OVERDUE}};
         } catch (Unfit.TooLarge unfit) {
             return new Object[] {new int[] {TOO_LARGE}, unfit.getMessage()};
         }

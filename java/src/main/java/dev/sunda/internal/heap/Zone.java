@@ -124,7 +124,7 @@ final class Zone {
         boolean isAsked = referenceElements != null && referenceElements.access.isWritten();
         Identity needed = mayGuess && !isAsked ? Identity.GUESSED : Identity.EXACT;
         boolean needsIdentity = plan.needsIdentity() || isWritten();
-        objects = new Numbering(needsIdentity ? needed : Identity.UNNEEDED, referenceElements != null);
+        objects = new Numbering(needsIdentity ? needed : Identity.UNNEEDED, referenceElements != null, walk.allowance);
     }
 
     boolean isWritten() {
@@ -209,6 +209,7 @@ final class Zone {
         for (int from = 1, to; from < count; from = to) {
             to = objects.endOfChunk(from);
             Object[] chunk = objects.chunkOf(from);
+            walk.allowance.checkTime();
             Class<?> common = commonClasses[from / CHUNK] = commonClass(chunk, from, to);
             for (FieldColumn field : fields) {
                 if (!field.isFollowed()) {

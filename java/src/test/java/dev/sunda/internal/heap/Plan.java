@@ -110,7 +110,7 @@ final class Plan {
     void walkWithBudget(int items, int objectBudget, int elementBudget, Object... inputs) {
         List<Object> all = new ArrayList<>(objects);
         all.addAll(Arrays.asList(inputs));
-        walk = Walk.of(schema(), all.toArray(), items, objectBudget, elementBudget, 1, null);
+        walk = Walk.of(schema(), all.toArray(), items, objectBudget, elementBudget, 1, null, new Allowance(Long.MAX_VALUE, true));
     }
 
     int word(int supply) {
