@@ -1,10 +1,10 @@
 //! Holds primitive arrays still, and with them the collector, while a slice runs.
 //!
-//! Under `-Xcheck:jni` each pin is a copy, and releasing it would write the whole copy back over what other threads
-//! have stored meanwhile. There the copy is dropped, and only the elements that changed are written.
+//! A pin may be a copy: each one under `-Xcheck:jni`, and any that the JVM says is. Releasing it would write the whole
+//! copy back over what other threads have stored meanwhile. So it is dropped, and only the elements that changed are
+//! written.
 
 use std::ops::Range;
-use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::JNI_ABORT;
@@ -31,23 +31,31 @@ pub struct Pins<'a, 'e> {
     env: Env<'e>,
     requests: &'a [PinRequest<'e>],
     addresses: SmallVec<[usize; 8]>,
-    are_copies: bool,
-    /// What the copies that may be written held at first.
-    before: Vec<Vec<u8>>,
+    /// For each request, the first that is for the same array, whose pin it shares. Empty unless that is needed.
+    firsts: Vec<usize>,
+    copies: Vec<Copied>,
+}
+
+/// A pin that is a copy.
+struct Copied {
+    /// The position of its request.
+    pin: usize,
+    /// What it held at first, as far as it may be written.
+    before: Vec<u8>,
 }
 
 impl<'a, 'e> Pins<'a, 'e> {
-    /// Whether pins are copies. If so, one array must not be in two requests.
+    /// Whether every pin is a copy, though the JVM does not say so. Then one array must not be in two requests.
     pub fn are_copies(env: Env<'e>) -> Result<bool, Thrown<'e>> {
         static ARE_COPIES: OnceLock<bool> = OnceLock::new();
         if let Some(&known) = ARE_COPIES.get() {
             return Ok(known);
         }
-        // The JVM's own flag for a copy is not set by the checker, so pin one array twice and see.
+        // The checker does not set the flag for a copy, so pin one array twice and see.
         let array = env.int_array(&[0])?;
         let twice =
             [(); 2].map(|()| PinRequest { array: array.clone(), kind: Kind::Int, length: 1, is_written: false });
-        let pins = Pins::take(env, &twice, false)?;
+        let pins = Pins::pin_each(env, &twice, Vec::new(), false)?;
         Ok(*ARE_COPIES.get_or_init(|| pins.addresses[0] != pins.addresses[1]))
     }
 
@@ -66,7 +74,7 @@ impl<'a, 'e> Pins<'a, 'e> {
         requests: &'a [PinRequest<'e>],
         work: impl FnOnce(&mut Self) -> T,
     ) -> Result<T, Thrown<'e>> {
-        let mut pins = Pins::take(env, requests, Pins::are_copies(env)?)?;
+        let mut pins = Pins::take(env, requests)?;
         let result = work(&mut pins);
         pins.release().map(|()| result)
     }
@@ -81,63 +89,103 @@ impl<'a, 'e> Pins<'a, 'e> {
     pub fn renew(&mut self) -> Result<Vec<(Range<usize>, usize)>, Thrown<'e>> {
         let old = self.addresses.clone();
         self.release()?;
-        *self = Pins::take(self.env, self.requests, self.are_copies)?;
+        *self = Pins::take(self.env, self.requests)?;
         let places = self.requests.iter().zip(old).zip(&self.addresses).filter(|((_, old), new)| old != *new);
         Ok(places.map(|((request, old), &new)| (old..old + request.bytes(), new)).collect())
     }
 
     #[inline(always)]
-    fn take(env: Env<'e>, requests: &'a [PinRequest<'e>], are_copies: bool) -> Result<Self, Thrown<'e>> {
+    fn take(env: Env<'e>, requests: &'a [PinRequest<'e>]) -> Result<Self, Thrown<'e>> {
+        let are_copies = Pins::are_copies(env)?;
+        let mut pins = Pins::pin_each(env, requests, Vec::new(), are_copies)?;
+        if pins.copies.is_empty() {
+            return Ok(pins);
+        }
+        if !are_copies {
+            // Two copies of one array would miss each other's stores, and arrays can be compared only when unpinned.
+            pins.unpin();
+            pins = Pins::pin_each(env, requests, firsts_of(requests), false)?;
+        }
+        let mut written = vec![0; requests.len()];
+        for (position, request) in requests.iter().enumerate().filter(|(_, request)| request.is_written) {
+            let first = pins.first_of(position);
+            written[first] = request.bytes().max(written[first]);
+        }
+        for copy in &mut pins.copies {
+            copy.before = bytes_of_copy(pins.addresses[copy.pin], written[copy.pin]);
+        }
+        Ok(pins)
+    }
+
+    #[inline(always)]
+    fn pin_each(
+        env: Env<'e>,
+        requests: &'a [PinRequest<'e>],
+        firsts: Vec<usize>,
+        are_copies: bool,
+    ) -> Result<Self, Thrown<'e>> {
         let addresses = SmallVec::with_capacity(requests.len());
-        let mut pins = Pins { env, requests, addresses, are_copies, before: Vec::new() };
-        for request in requests {
+        let mut pins = Pins { env, requests, addresses, firsts, copies: Vec::new() };
+        for (position, request) in requests.iter().enumerate() {
+            if let Some(&shared) = pins.addresses.get(pins.first_of(position)) {
+                pins.addresses.push(shared);
+                continue;
+            }
+            let mut is_copy = 0;
             // SAFETY: it is a primitive array, and `drop` releases it.
-            let pin = || unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), null_mut()) };
-            let address = if pins.addresses.is_empty() { stalls::first_pin(env, pin) } else { pin() };
+            let mut pin = || unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), &mut is_copy) };
+            let address = if position == 0 { stalls::first_pin(env, pin) } else { pin() };
             if address.is_null() {
                 drop(pins);
                 env.checked(())?;
                 return Err(env.exception(c"java/lang/OutOfMemoryError", "the JVM could not pin an array for Sunda"));
             }
             pins.addresses.push(address as usize);
-        }
-        if are_copies {
-            pins.before = pins.written_bytes();
+            if are_copies || is_copy != 0 {
+                pins.copies.push(Copied { pin: position, before: Vec::new() });
+            }
         }
         Ok(pins)
     }
 
+    fn first_of(&self, position: usize) -> usize {
+        self.firsts.get(position).copied().unwrap_or(position)
+    }
+
     fn release(&mut self) -> Result<(), Thrown<'e>> {
-        if !self.are_copies {
-            self.unpin();
-            return Ok(());
-        }
-        let after = self.written_bytes();
+        let copies = std::mem::take(&mut self.copies);
+        let after: Vec<_> =
+            copies.iter().map(|copy| bytes_of_copy(self.addresses[copy.pin], copy.before.len())).collect();
         self.unpin();
-        let written = self.requests.iter().filter(|request| request.is_written);
-        written
-            .zip(self.before.iter().zip(&after))
-            .try_for_each(|(request, (old, new))| write_changes(request, old, new))
+        let mut written = copies.iter().zip(&after).filter(|(_, after)| !after.is_empty());
+        written.try_for_each(|(copy, after)| write_changes(&self.requests[copy.pin], &copy.before, after))
     }
 
     fn unpin(&mut self) {
         while let Some(address) = self.addresses.pop() {
-            let (env, array) = (self.env, self.requests[self.addresses.len()].array.raw());
-            // SAFETY: `take` got this address for this array. The mode matters only for a copy.
+            let (env, position) = (self.env, self.addresses.len());
+            let array = self.requests[position].array.raw();
+            // SAFETY: `pin_each` got this address for this array. The mode matters only for a copy.
             let unpin = || unsafe { jni!(env, ReleasePrimitiveArrayCritical, array, address as *mut _, JNI_ABORT) };
-            if self.addresses.is_empty() { stalls::last_unpin(unpin) } else { unpin() }
+            if position == 0 {
+                stalls::last_unpin(unpin)
+            } else if self.first_of(position) == position {
+                unpin()
+            }
         }
     }
+}
 
-    /// The pins must be copies.
-    fn written_bytes(&self) -> Vec<Vec<u8>> {
-        let written = self.requests.iter().zip(&self.addresses).filter(|(request, _)| request.is_written);
-        let copy = |(request, &address): (&PinRequest, &usize)| {
-            // SAFETY: the pin covers these bytes, and it is a copy that no one else is writing.
-            unsafe { std::slice::from_raw_parts(address as *const u8, request.bytes()).to_vec() }
-        };
-        written.map(copy).collect()
-    }
+/// For each request, the position of the first one for its array.
+fn firsts_of(requests: &[PinRequest]) -> Vec<usize> {
+    let first = |one: &PinRequest| requests.iter().position(|other| other.array.is(&one.array));
+    requests.iter().map(|request| first(request).expect("an array is itself")).collect()
+}
+
+/// The address is that of a pin which is a copy, and has so many bytes.
+fn bytes_of_copy(address: usize, count: usize) -> Vec<u8> {
+    // SAFETY: the pin covers these bytes, and no one else is writing the copy.
+    unsafe { std::slice::from_raw_parts(address as *const u8, count).to_vec() }
 }
 
 impl Drop for Pins<'_, '_> {
@@ -158,3 +206,6 @@ fn write_changes<'e>(request: &PinRequest<'e>, before: &[u8], after: &[u8]) -> R
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;

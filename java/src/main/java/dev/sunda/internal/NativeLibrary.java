@@ -19,7 +19,7 @@ final class NativeLibrary {
     private static final AtomicBoolean FAILURE_REPORTED = new AtomicBoolean();
 
     private static volatile boolean loaded;
-    private static volatile Throwable failure;
+    private static volatile OffloadException failure;
 
     /** Tells whether {@link Native} may be called, without loading anything. */
     static boolean isLoaded() {
@@ -35,10 +35,12 @@ final class NativeLibrary {
             return true;
         }
         if (strict) {
-            throw new OffloadException("cannot load Sunda's native library: " + failure, failure);
+            throw new OffloadException(failure.getMessage(), failure.getCause());
         }
         if (!FAILURE_REPORTED.getAndSet(true)) {
-            System.err.println("sunda: cannot load the native library, so lambdas run on the JVM: " + failure);
+            System.err.println(failure.getCause() == null
+                    ? "sunda: lambdas run on the JVM, because " + failure.getMessage()
+                    : "sunda: cannot load the native library, so lambdas run on the JVM: " + failure.getCause());
         }
         return false;
     }
@@ -57,12 +59,17 @@ final class NativeLibrary {
         if (loaded || failure != null) {
             return;
         }
+        Optional<String> obstacle = KnownVms.obstacle();
+        if (obstacle.isPresent()) {
+            failure = new OffloadException(obstacle.get());
+            return;
+        }
         try {
             loadInstalledOrBundled();
             Native.initialize(Runtime.getRuntime().availableProcessors());
             loaded = true;
         } catch (IOException | UnsatisfiedLinkError | IllegalCallerException | SecurityException cause) {
-            failure = cause;
+            failure = new OffloadException("cannot load Sunda's native library: " + cause, cause);
         }
     }
 
