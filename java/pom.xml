@@ -59,6 +59,14 @@
       <version>3.40.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- The coverage agent, under which CoverageTest runs a JVM. -->
+    <dependency>
+      <groupId>org.jacoco</groupId>
+      <artifactId>org.jacoco.agent</artifactId>
+      <version>0.8.14</version>
+      <classifier>runtime</classifier>
+      <scope>test</scope>
+    </dependency>
     <!-- Code that the tests of dev.sunda.libraries run inside lambdas. -->
     <dependency>
       <groupId>org.apache.commons</groupId>

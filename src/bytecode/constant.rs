@@ -31,6 +31,7 @@ impl Handle {
     pub const INVOKE_VIRTUAL: u8 = 5;
     pub const INVOKE_STATIC: u8 = 6;
     pub const INVOKE_SPECIAL: u8 = 7;
+    pub const INVOKE_INTERFACE: u8 = 9;
 
     pub fn is(&self, class: &str, name: &str) -> bool {
         self.member.class == class && self.member.name == name
@@ -38,7 +39,7 @@ impl Handle {
 
     /// As for [`Constant::spell`].
     pub fn spell(&self, words: &mut Vec<Vec<u8>>) {
-        let Member { class, name, descriptor } = &self.member;
+        let Member { class, name, descriptor, .. } = &self.member;
         words.extend([&self.kind.to_string(), class, name, descriptor].map(|word| mutf8::encode(word)));
     }
 }
@@ -82,7 +83,30 @@ impl Constant {
     }
 }
 
+/// The classes of the JDK's bootstrap methods for the Java language. Linking one of their sites again changes nothing.
+const LANGUAGE_BOOTSTRAPS: [&str; 4] = [
+    "java/lang/invoke/LambdaMetafactory",
+    "java/lang/invoke/StringConcatFactory",
+    "java/lang/runtime/ObjectMethods",
+    "java/lang/runtime/SwitchBootstraps",
+];
+
 impl Dynamic {
+    /// Whether no program could tell if it were linked twice.
+    pub fn is_idempotent(&self) -> bool {
+        let Some(Bootstrap { method, arguments }) = &self.bootstrap else { return false };
+        let is_known = match (method.member.class.as_str(), method.member.name.as_str()) {
+            // This one calls what it is given. A pattern switch's labels are made so.
+            ("java/lang/invoke/ConstantBootstraps", "invoke") => {
+                matches!(arguments.first(), Some(Constant::MethodHandle(factory))
+                    if factory.is("java/lang/Enum$EnumDesc", "of") || factory.is("java/lang/constant/ClassDesc", "of"))
+            }
+            ("java/lang/invoke/ConstantBootstraps", _) => true,
+            (class, _) => LANGUAGE_BOOTSTRAPS.contains(&class),
+        };
+        is_known && arguments.iter().all(|each| !matches!(each, Constant::Dynamic(inner) if !inner.is_idempotent()))
+    }
+
     /// As for [`Constant::spell`]. Of those in a class that have one `identity`, only the first is linked.
     pub fn spell(&self, identity: &str, words: &mut Vec<Vec<u8>>) {
         let mut rest = vec![mutf8::encode(identity), mutf8::encode(&self.name), mutf8::encode(&self.descriptor)];

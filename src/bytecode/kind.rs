@@ -77,6 +77,11 @@ impl Signature {
     }
 }
 
+/// The classes that a field's or a method's descriptor names, those of arrays' elements included.
+pub fn named_classes(descriptor: &str) -> impl Iterator<Item = &str> {
+    descriptor.split_terminator(';').filter_map(|part| Some(part.split_once('L')?.1))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

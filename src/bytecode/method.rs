@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
-
 use super::decode::decode;
 use super::{Instruction, Malformed, Pool, Signature};
 
@@ -32,6 +30,8 @@ impl Access {
 pub struct Method {
     /// The declaring class, as in `java/lang/Math`.
     pub class: String,
+    /// The major version of its class file.
+    pub class_version: i32,
     pub source_file: Option<String>,
     pub name: String,
     pub descriptor: String,
@@ -47,7 +47,7 @@ pub struct Code {
     pub local_count: usize,
     /// In the order in which they are tried.
     pub handlers: Vec<Handler>,
-    /// Set if there is code that no jump reaches, and no class file to say which instructions it handles.
+    /// Set if it may have handlers, and there is no class file to say what they are.
     pub has_unknown_handlers: bool,
     bytes: Vec<u8>,
     /// Where each instruction starts in `bytes`.
@@ -88,9 +88,8 @@ impl Code {
             let exact = line_table.get(before).filter(|entry| entry.0 == offset);
             exact.or(line_table[..before].last()).map(|entry| entry.1)
         };
-        let (lines, has_unknown_handlers) = (offsets.iter().map(line_at).collect(), !is_all_reached(&instructions));
-        let (handlers, bytes) = (Vec::new(), bytes.to_vec());
-        Ok(Code { instructions, local_count, handlers, has_unknown_handlers, bytes, offsets, lines })
+        let (lines, handlers, bytes) = (offsets.iter().map(line_at).collect(), Vec::new(), bytes.to_vec());
+        Ok(Code { instructions, local_count, handlers, has_unknown_handlers: true, bytes, offsets, lines })
     }
 
     pub(super) fn with_handlers(self, table: impl Iterator<Item = RawHandler>, pool: &Pool) -> Result<Code, Malformed> {
@@ -117,7 +116,7 @@ impl Code {
         self.bytes == other.bytes
     }
 
-    pub(super) fn byte_count(&self) -> usize {
+    pub fn byte_count(&self) -> usize {
         self.bytes.len()
     }
 
@@ -127,17 +126,15 @@ impl Code {
     }
 }
 
-fn is_all_reached(instructions: &[Instruction]) -> bool {
-    let (mut reached, mut pending) = (FixedBitSet::with_capacity(instructions.len()), vec![0]);
-    while let Some(pc) = pending.pop() {
-        if !reached.put(pc) {
-            pending.extend(instructions[pc].successors(pc));
-        }
-    }
-    reached.is_full()
-}
-
 impl Method {
+    /// From this version of class file on, only an initialiser may set a final field.
+    pub const FIRST_WITH_FIRM_FINALS: i32 = 53;
+
+    /// Whether it may store to the final fields of its own class, the static ones or the others.
+    pub fn may_set_finals(&self, is_static: bool) -> bool {
+        self.class_version < Self::FIRST_WITH_FIRM_FINALS || self.name == if is_static { "<clinit>" } else { "<init>" }
+    }
+
     pub fn line(&self, pc: usize) -> Option<i32> {
         self.code.as_ref()?.lines[pc]
     }

@@ -11,6 +11,15 @@ pub struct Member {
     pub class: String,
     pub name: String,
     pub descriptor: String,
+    /// Whether the pool has it as a method of an interface.
+    pub is_of_interface: bool,
+}
+
+impl Member {
+    /// Of a class.
+    pub fn new(class: &str, name: &str, descriptor: &str) -> Member {
+        Member { class: class.into(), name: name.into(), descriptor: descriptor.into(), is_of_interface: false }
+    }
 }
 
 enum Entry {
@@ -18,7 +27,7 @@ enum Entry {
     Number(Number),
     Class(u16),
     String(u16),
-    Member { class: u16, name_and_type: u16 },
+    Member { class: u16, name_and_type: u16, is_of_interface: bool },
     NameAndType { name: u16, descriptor: u16 },
     MethodHandle { kind: u8, member: u16 },
     MethodType(u16),
@@ -58,7 +67,9 @@ impl Pool {
                 6 => Entry::Number(Number::Double(f64::from_be_bytes(reader.array()?))),
                 7 => Entry::Class(reader.u16()?),
                 8 => Entry::String(reader.u16()?),
-                9..=11 => Entry::Member { class: reader.u16()?, name_and_type: reader.u16()? },
+                tag @ 9..=11 => {
+                    Entry::Member { class: reader.u16()?, name_and_type: reader.u16()?, is_of_interface: tag == 11 }
+                }
                 12 => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
                 15 => Entry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
                 16 => Entry::MethodType(reader.u16()?),
@@ -82,6 +93,10 @@ impl Pool {
                 (Entry::Number(mine), Entry::Number(theirs)) => mine.bits() == theirs.bits(),
                 (mine, theirs) => std::mem::discriminant(mine) == std::mem::discriminant(theirs),
             })
+    }
+
+    pub fn mentions(&self, text: &str) -> bool {
+        self.entries.iter().any(|entry| matches!(entry, Entry::Text(bytes) if bytes == text.as_bytes()))
     }
 
     fn entry(&self, index: u16) -> Result<&Entry, Malformed> {
@@ -108,9 +123,11 @@ impl Pool {
     }
 
     pub(super) fn member(&self, index: u16) -> Result<Box<Member>, Malformed> {
-        let Entry::Member { class, name_and_type } = self.entry(index)? else { return Err(WRONG_ENTRY) };
+        let Entry::Member { class, name_and_type, is_of_interface } = self.entry(index)? else {
+            return Err(WRONG_ENTRY);
+        };
         let (name, descriptor) = self.name_and_type(*name_and_type)?;
-        Ok(Box::new(Member { class: self.class(*class)?, name, descriptor }))
+        Ok(Box::new(Member { class: self.class(*class)?, name, descriptor, is_of_interface: *is_of_interface }))
     }
 
     /// What `ldc` of this entry does.

@@ -88,6 +88,8 @@ pub enum Readiness {
 pub enum Unresolved {
     #[error("the class {0}, which cannot be loaded")]
     Class(String),
+    #[error("the class {0}, which it may not access")]
+    Inaccessible(String),
     #[error("the method {0}, which cannot be linked")]
     Method(String),
     #[error("the field {0}, which cannot be linked")]
@@ -115,7 +117,12 @@ pub trait Program {
 
     fn method(&self, method: MethodId) -> (Arc<Method>, ClassId);
 
+    /// Fails if `from` may not access the class.
     fn resolve_class(&mut self, from: MethodId, name: &str) -> Result<ClassId, Unresolved>;
+
+    /// Fails if the instruction at `pc` names a field or a method, and the JVM would refuse to link it. The two
+    /// questions below check no rights, since the compiler also asks them for itself.
+    fn check_linkage(&mut self, from: MethodId, pc: usize) -> Result<(), Unresolved>;
 
     fn resolve_field(&mut self, from: MethodId, field: &Member, is_static: bool) -> Result<Field, Unresolved>;
 
@@ -132,6 +139,13 @@ pub trait Program {
 
     /// What the `invokedynamic` at `pc` does. No bootstrap method of the user's is run.
     fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved>;
+
+    /// The array that JaCoCo's method `fetcher` gives for the class of `from`. Like a string, it serves every
+    /// launch.
+    fn probes(&mut self, from: MethodId, fetcher: &Member) -> Result<ObjectId, Unresolved>;
+
+    /// Whether the method, or one that it calls, is seen to ask a `StackWalker` about its callers.
+    fn walks_stack(&mut self, method: MethodId) -> Result<bool, Unresolved>;
 
     /// A method of one of Sunda's libraries, if it has one of this name and type.
     fn library_method(

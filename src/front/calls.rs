@@ -61,7 +61,17 @@ pub fn argument_slots(method: &Method) -> usize {
 }
 
 pub fn member(class: &str, name: &str, descriptor: &str) -> Member {
-    Member { class: class.into(), name: name.into(), descriptor: descriptor.into() }
+    Member::new(class, name, descriptor)
+}
+
+/// What a virtual call does for some class of receiver.
+#[derive(PartialEq)]
+enum Selection {
+    Method(MethodId),
+    /// Why it is left to the JVM.
+    Unknown(String),
+    /// It throws, since the class lacks the interface.
+    Incompatible,
 }
 
 /// A point to which the translation can go back.
@@ -117,7 +127,11 @@ impl Translator<'_> {
             }
             self.assume_present(self.state.peek(depth));
         }
-        if is_bound {
+        // The verifier lets any object pass for an interface, so the call itself tests the class.
+        let interface = name.is_of_interface && dispatch == Dispatch::Virtual;
+        let interface =
+            interface.then(|| self.ask(|program, from| program.resolve_class(from, &name.class))).transpose()?;
+        if is_bound && interface.is_none() {
             self.check_present(self.state.peek(depth))?;
             return self.call_selected(callee);
         }
@@ -125,14 +139,19 @@ impl Translator<'_> {
             this.check_present(this.state.peek(depth))?;
             // A method that cannot be selected is left to the JVM, for those classes alone.
             let mut select = |this: &mut Self, class| {
-                Ok(this
-                    .program
-                    .is_subtype(class, owner)
-                    .then(|| this.program.select_method(class, callee).map_err(|missing| missing.to_string())))
+                Ok(match this.program.is_subtype(class, interface.unwrap_or(owner)) {
+                    true if is_bound => Some(Selection::Method(callee)),
+                    true => Some(match this.program.select_method(class, callee) {
+                        Ok(selected) => Selection::Method(selected),
+                        Err(missing) => Selection::Unknown(missing.to_string()),
+                    }),
+                    false => interface.map(|_| Selection::Incompatible),
+                })
             };
             this.dispatch(depth, &mut select, &mut |this, selected, _| match selected {
-                Ok(selected) => this.call_selected(*selected),
-                Err(missing) => Err(this.unsupported(missing.clone())),
+                Selection::Method(selected) => this.call_selected(*selected),
+                Selection::Unknown(missing) => Err(this.unsupported(missing.clone())),
+                Selection::Incompatible => this.check(this.constants.no),
             })
         })
     }

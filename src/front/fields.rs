@@ -95,6 +95,16 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// JaCoCo's array for the current class. Its probes are then stores like any others.
+    pub(super) fn push_probes(&mut self, fetcher: &Member) -> Result<(), Stop> {
+        let from = self.current().id;
+        self.require_initialized(self.program.method(from).1)?;
+        let probes = self.ask(|program, from| program.probes(from, fetcher))?;
+        let value = self.input(Source::String(probes), Kind::Reference, Some(probes));
+        self.push_typed(Kind::Reference, value, "[Z");
+        Ok(())
+    }
+
     pub(super) fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
         self.note_type(value, descriptor);
         self.state.push(kind, value);

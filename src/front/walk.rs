@@ -43,7 +43,14 @@ impl Translator<'_> {
         let code = method.code.as_ref().expect("callers check that there is code");
         let outline = match self.outlines.get(&id) {
             Some(known) => known.clone(),
-            None => Rc::new(Outline::of(&method).ok_or_else(|| too_large(method.locate(0)))?),
+            None => {
+                let mut outline = Outline::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
+                // A walker would find a continuation's class in the place of this one.
+                if self.program.walks_stack(id).unwrap_or(true) {
+                    outline.obstacle = Some("within a method whose frame a StackWalker looks at");
+                }
+                Rc::new(outline)
+            }
         };
         self.outlines.insert(id, outline.clone());
         let base = self.state.slots.len() - argument_slots;
@@ -202,6 +209,19 @@ impl Translator<'_> {
 
     /// Everything but the instructions that choose where to go next.
     fn translate_instruction(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let method = self.current().method.clone();
+        if let Some(fetcher) = instruction.probe_fetcher(&method.class) {
+            return self.push_probes(fetcher);
+        }
+        let is_work = matches!(instruction, Instruction::Invoke(..) | Instruction::New(_));
+        if is_work && self.is_about_to_throw() {
+            return Err(self.leave(Cause::Throws, None));
+        }
+        if matches!(instruction, Instruction::GetField { .. } | Instruction::PutField { .. } | Instruction::Invoke(..))
+        {
+            let pc = self.current().pc;
+            self.ask(|program, from| program.check_linkage(from, pc))?;
+        }
         match instruction {
             Instruction::Nop | Instruction::Goto(_) => {}
             Instruction::Null => self.state.push(Kind::Reference, self.constants.null),
@@ -230,9 +250,6 @@ impl Translator<'_> {
             Instruction::GetField { field, .. } => self.get_field(field)?,
             Instruction::PutField { field, is_static: true } => self.put_static(field)?,
             Instruction::PutField { field, .. } => self.put_field(field)?,
-            Instruction::Invoke(..) | Instruction::New(_) if self.is_about_to_throw() => {
-                return Err(self.leave(Cause::Throws, None));
-            }
             Instruction::Invoke(dispatch, method) => {
                 if method.class == "java/lang/System" && method.name == "arraycopy" {
                     self.count_elements(self.state.peek(1));

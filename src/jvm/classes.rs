@@ -65,6 +65,12 @@ pub struct Declared {
     pub access: Access,
 }
 
+impl Declared {
+    pub fn is(&self, name: &str, descriptor: &str) -> bool {
+        self.name == name && self.descriptor == descriptor
+    }
+}
+
 pub struct Class<'e> {
     pub object: Object<'e>,
     /// As in `java/lang/Math`, or an array's descriptor.
@@ -117,17 +123,35 @@ impl<'e> Class<'e> {
         unsafe { jni!(self.object.env(), IsAssignableFrom, self.object.raw(), other.object.raw()) != 0 }
     }
 
-    pub fn shares_package_with(&self, other: &Class) -> Result<bool, Unresolved> {
+    pub fn shares_loader_with(&self, other: &Class) -> Result<bool, Unresolved> {
         let loader = |class: &Class| {
             // SAFETY: see `of`.
             unsafe { self.jvmti.get_class_loader(class.object.raw()) }.map(|raw| self.object.env().local(raw))
         };
-        let is_same_loader = match (loader(self)?, loader(other)?) {
+        Ok(match (loader(self)?, loader(other)?) {
             (Some(a), Some(b)) => a.is(&b),
             (a, b) => a.is_none() && b.is_none(),
-        };
+        })
+    }
+
+    pub fn shares_package_with(&self, other: &Class) -> Result<bool, Unresolved> {
         let [mine, theirs] = [&self.name, &other.name].map(|name| name.rsplit_once('/').map(|(package, _)| package));
-        Ok(is_same_loader && mine == theirs)
+        Ok(mine == theirs && self.shares_loader_with(other)?)
+    }
+
+    pub fn is_nestmate_of(&self, other: &Class<'e>) -> Result<bool, Unresolved> {
+        self.object.env().are_nestmates(&self.object, &other.object).map_err(|cause| cause.while_loading(&self.name))
+    }
+
+    pub fn is_accessible_to(&self, other: &Class<'e>) -> Result<bool, Unresolved> {
+        self.object.env().is_accessible(&self.object, &other.object).map_err(|cause| cause.while_loading(&self.name))
+    }
+
+    /// The major version of its file.
+    pub fn version(&self) -> Result<i32, Unresolved> {
+        // SAFETY: see `of`.
+        let (_, major) = unsafe { self.jvmti.get_class_version_numbers(self.object.raw()) }?;
+        Ok(major)
     }
 
     pub fn superclass(&self) -> Option<Object<'e>> {
@@ -182,6 +206,7 @@ impl<'e> Class<'e> {
         };
         Ok(Method {
             class: self.name.clone(),
+            class_version: self.version()?,
             // SAFETY: see `of`.
             source_file: unsafe { jvmti.get_source_file_name(self.object.raw()) }.ok(),
             name: declared.name.clone(),

@@ -8,17 +8,27 @@ use rustc_hash::FxHashMap;
 use super::Object;
 use super::class_files::ClassFiles;
 use super::classes::{Class, Declared};
-use crate::bytecode::{Access, ClassId, Code, Method, Pool, Unresolved};
+use super::handlers::Catchers;
+use crate::bytecode::{Access, ClassId, Instruction, Method, Pool, Unresolved};
 
 /// A member, and the class that declares it.
 pub type Found = (ClassId, Declared);
+
+/// The start of the names of Sunda's own classes.
+pub const INTERNAL: &str = "dev/sunda/internal/";
+
+struct Contents {
+    pool: Pool,
+    catchers: Catchers,
+    files: ClassFiles,
+}
 
 /// The classes that have been met, each once, and what has been read of them.
 #[derive(Default)]
 pub struct Hierarchy<'e> {
     classes: FxHashMap<ClassId, Class<'e>>,
     members: FxHashMap<ClassId, Rc<[Declared]>>,
-    pools: FxHashMap<ClassId, (Pool, ClassFiles)>,
+    contents: FxHashMap<ClassId, Contents>,
     /// The number of the next class to be met.
     pub count: u32,
 }
@@ -43,17 +53,63 @@ impl<'e> Hierarchy<'e> {
         Ok(id)
     }
 
-    pub fn read_method(&mut self, owner: ClassId, declared: &Declared) -> Result<Method, Unresolved> {
-        let class = &self.classes[&owner];
-        let (pool, files) = match self.pools.entry(owner) {
+    fn contents(&mut self, id: ClassId) -> Result<(&Class<'e>, &mut Contents), Unresolved> {
+        let class = &self.classes[&id];
+        let contents = match self.contents.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert((class.pool()?, ClassFiles::default())),
+            Entry::Vacant(unknown) => unknown.insert(Contents {
+                pool: class.pool()?,
+                catchers: Catchers::of(class),
+                files: Default::default(),
+            }),
         };
+        Ok((class, contents))
+    }
+
+    /// The class must be no array.
+    pub fn mentions(&mut self, class: ClassId, text: &str) -> Result<bool, Unresolved> {
+        Ok(self.contents(class)?.1.pool.mentions(text))
+    }
+
+    /// A method's instructions alone, for which no class file is read.
+    pub fn instructions(&mut self, (owner, declared): &Found) -> Result<Vec<Instruction>, Unresolved> {
+        let (class, Contents { pool, .. }) = self.contents(*owner)?;
+        Ok(class.method(declared, pool)?.code.map(|code| code.instructions).unwrap_or_default())
+    }
+
+    pub fn read_method(&mut self, owner: ClassId, declared: &Declared) -> Result<Method, Unresolved> {
+        let members = self.members(owner)?;
+        let (class, Contents { pool, catchers, files }) = self.contents(owner)?;
         let mut method = class.method(declared, pool)?;
-        if let Some(live) = method.code.take_if(|code| Code::needs_class_file(code)) {
-            method.code = Some(files.complete(class, pool, (&declared.name, &declared.descriptor), live)?);
+        let Some(mut code) = method.code.take() else { return Ok(method) };
+        code.has_unknown_handlers = catchers.may_include(code.byte_count(), code.local_count);
+        code.link_probes(&class.name, |name, descriptor| members.iter().any(|member| member.is(name, descriptor)));
+        if code.needs_class_file() {
+            code = files.complete(class, pool, (&declared.name, &declared.descriptor), code)?;
         }
-        Ok(method)
+        // The compiler counts on Sunda's own code to make no stores but its own.
+        if class.name.starts_with(INTERNAL) {
+            code.drop_probes(&class.name);
+        }
+        Ok(Method { code: Some(code), ..method })
+    }
+
+    /// Whether a static final field is set by a method besides the initialiser, as old class files allow.
+    pub fn is_reassigned(&mut self, (owner, field): &Found) -> Result<bool, Unresolved> {
+        if self.class(*owner).version()? >= Method::FIRST_WITH_FIRM_FINALS {
+            return Ok(false);
+        }
+        for method in self.members(*owner)?.iter().filter(|it| it.descriptor.starts_with('(') && it.name != "<clinit>")
+        {
+            let sets_it = |each: &Instruction| match each {
+                Instruction::PutField { field: name, is_static: true } => field.is(&name.name, &name.descriptor),
+                _ => false,
+            };
+            if self.instructions(&(*owner, method.clone()))?.iter().any(sets_it) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn members(&mut self, class: ClassId) -> Result<Rc<[Declared]>, Unresolved> {
@@ -65,7 +121,7 @@ impl<'e> Hierarchy<'e> {
 
     pub fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Found>, Unresolved> {
         let members = self.members(class)?;
-        let member = members.iter().find(|member| member.name == name && member.descriptor == descriptor);
+        let member = members.iter().find(|member| member.is(name, descriptor));
         Ok(member.map(|member| (class, member.clone())))
     }
 

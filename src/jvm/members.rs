@@ -1,4 +1,4 @@
-//! Reads and writes fields, and calls methods, whatever their types.
+//! Reads fields, and calls methods, whatever their types.
 
 use std::ptr::null_mut;
 
@@ -38,22 +38,6 @@ macro_rules! get {
     };
 }
 
-macro_rules! set {
-    ($env:expr, $kind:expr, [$z:ident $b:ident $c:ident $s:ident $i:ident $j:ident $f:ident $d:ident $l:ident], $holder:expr, $id:expr, $value:expr) => {
-        match $kind {
-            Kind::Boolean => jni!($env, $z, $holder, $id, $value.z & 1),
-            Kind::Byte => jni!($env, $b, $holder, $id, $value.b),
-            Kind::Char => jni!($env, $c, $holder, $id, $value.c),
-            Kind::Short => jni!($env, $s, $holder, $id, $value.s),
-            Kind::Int => jni!($env, $i, $holder, $id, $value.i),
-            Kind::Long => jni!($env, $j, $holder, $id, $value.j),
-            Kind::Float => jni!($env, $f, $holder, $id, $value.f),
-            Kind::Double => jni!($env, $d, $holder, $id, $value.d),
-            Kind::Reference => jni!($env, $l, $holder, $id, $value.l),
-        }
-    };
-}
-
 /// On a little-endian machine a value's low bytes are its narrower forms.
 fn to_jni(value: &JavaValue) -> jvalue {
     match value {
@@ -76,23 +60,6 @@ impl<'e> Env<'e> {
                     GetBooleanField GetByteField GetCharField GetShortField GetIntField
                     GetLongField GetFloatField GetDoubleField GetObjectField
                 ], object.raw(), id),
-            }
-        }
-    }
-
-    pub(super) fn set_field(self, receiver: Receiver<'_, 'e>, field: MemberId, kind: Kind, value: &JavaValue) {
-        let (id, value) = (field.0 as jfieldID, to_jni(value));
-        // SAFETY: the field and the value are of this kind, and the field belongs to the receiver.
-        unsafe {
-            match receiver {
-                Receiver::Class(class) => set!(self, kind, [
-                    SetStaticBooleanField SetStaticByteField SetStaticCharField SetStaticShortField SetStaticIntField
-                    SetStaticLongField SetStaticFloatField SetStaticDoubleField SetStaticObjectField
-                ], class.raw(), id, value),
-                Receiver::Object(object) | Receiver::Exactly(object, _) => set!(self, kind, [
-                    SetBooleanField SetByteField SetCharField SetShortField SetIntField
-                    SetLongField SetFloatField SetDoubleField SetObjectField
-                ], object.raw(), id, value),
             }
         }
     }

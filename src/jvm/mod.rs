@@ -19,6 +19,7 @@ mod callee;
 mod class_files;
 mod classes;
 mod env;
+mod handlers;
 mod leases;
 mod lookup;
 mod maths;
@@ -26,6 +27,7 @@ mod members;
 mod pins;
 mod program;
 mod stalls;
+mod stores;
 mod upcalls;
 mod walker;
 

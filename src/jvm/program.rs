@@ -1,5 +1,7 @@
 //! The running program as the compiler sees it.
 
+mod access;
+mod callers;
 mod continuations;
 mod link;
 mod symbols;
@@ -7,7 +9,7 @@ mod symbols;
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use symbols::Members;
 pub use symbols::Symbols;
 
@@ -16,7 +18,7 @@ use super::lookup::{Found, Hierarchy};
 use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
-    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window,
+    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window, named_classes,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
@@ -31,12 +33,16 @@ pub struct LiveProgram<'e> {
     names: FxHashMap<(ClassId, String), ClassId>,
     objects: PrimaryMap<ObjectId, Object<'e>>,
     strings: FxHashMap<Vec<u8>, ObjectId>,
+    probes: FxHashMap<ClassId, ObjectId>,
+    /// The instructions that have passed their linking checks, and the classes that one may access from another.
+    linked: FxHashSet<(MethodId, usize)>,
+    accessible: FxHashSet<(ClassId, ClassId)>,
 }
 
 impl<'e> LiveProgram<'e> {
     pub fn new(env: Env<'e>, body: Body<'e>) -> Self {
-        let (hierarchy, members, names, objects, strings) = Default::default();
-        LiveProgram { env, body, hierarchy, members, names, objects, strings }
+        let (hierarchy, members, names, objects, strings, probes, linked, accessible) = Default::default();
+        LiveProgram { env, body, hierarchy, members, names, objects, strings, probes, linked, accessible }
     }
 
     /// A program in which an earlier one's classes, methods and fields have the same IDs.
@@ -53,8 +59,9 @@ impl<'e> LiveProgram<'e> {
     pub fn into_symbols(self, windows: Vec<Window>) -> Symbols {
         let classes =
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
-        let strings = self.strings.values().map(|&id| (id, self.objects[id].retain(false))).collect();
-        Symbols { classes, members: self.members, strings, windows, continuations: Default::default() }
+        let constants = self.strings.values().chain(self.probes.values());
+        let constants = constants.map(|&id| (id, self.objects[id].retain(false))).collect();
+        Symbols { classes, members: self.members, constants, windows, ..Default::default() }
     }
 
     pub fn class_object(&self, class: ClassId) -> &Object<'e> {
@@ -84,15 +91,50 @@ impl<'e> LiveProgram<'e> {
     }
 
     fn intern_field(&mut self, (owner, declared): Found) -> Result<Field, Unresolved> {
-        let fields = &mut self.members.fields;
-        if let Some((known, _)) = fields.values().find(|(field, other)| field.owner == owner && other.id == declared.id)
-        {
+        let mut fields = self.members.fields.values();
+        if let Some((known, _)) = fields.find(|(field, other)| field.owner == owner && other.id == declared.id) {
             return Ok(*known);
         }
-        let kind = Kind::of(&declared.descriptor)?;
-        let field = Field { id: FieldId::new(fields.len()), owner, kind, access: declared.access };
-        fields.push((field, declared));
+        // The JVM can do without the class of a field, but the copying of objects reflects on it.
+        for name in named_classes(&declared.descriptor).filter(|name| !name.starts_with("java/")) {
+            self.load_class(owner, name)?;
+        }
+        let (kind, mut access) = (Kind::of(&declared.descriptor)?, declared.access);
+        let is_constant = kind != Kind::Reference && access.any(Access::STATIC) && access.any(Access::FINAL);
+        if is_constant && self.hierarchy.is_reassigned(&(owner, declared.clone()))? {
+            access.0 &= !Access::FINAL;
+        }
+        let field = Field { id: FieldId::new(self.members.fields.len()), owner, kind, access };
+        self.members.fields.push((field, declared));
         Ok(field)
+    }
+
+    /// The class that a name means to `from`, whether or not that may access it.
+    fn load_class(&mut self, from: ClassId, name: &str) -> Result<ClassId, Unresolved> {
+        let (key, from) = ((from, name.to_owned()), self.hierarchy.class(from));
+        // No loader knows a hidden class. Its own pool spells it with a plus sign where JVMTI has a dot.
+        if name == from.name.replace('.', "+") {
+            return Ok(key.0);
+        }
+        if let Some(&known) = self.names.get(&key) {
+            return Ok(known);
+        }
+        let class = self.env.load_class(&from.object, name).map_err(|cause| cause.while_loading(name))?;
+        self.hierarchy.intern(class).inspect(|&class| _ = self.names.insert(key, class))
+    }
+
+    /// What a method's name resolves to in a class or an interface.
+    fn named_method(&mut self, from: MethodId, class: ClassId, name: &Member) -> Result<Option<Found>, Unresolved> {
+        let Member { name, descriptor, .. } = name;
+        if name == "<init>" {
+            return self.hierarchy.declared(class, name, descriptor);
+        }
+        let found = self.hierarchy.method(class, name, descriptor, 0)?;
+        if found.is_some() || !self.hierarchy.class(class).access()?.any(Access::INTERFACE) {
+            return Ok(found);
+        }
+        let object = self.load_class(self.members.methods[from].0, "java/lang/Object")?;
+        Ok(self.hierarchy.declared(object, name, descriptor)?.filter(|(_, method)| method.access.any(Access::PUBLIC)))
     }
 
     fn find_method(
@@ -190,21 +232,17 @@ impl Program for LiveProgram<'_> {
     }
 
     fn resolve_class(&mut self, from: MethodId, name: &str) -> Result<ClassId, Unresolved> {
-        let key = (self.members.methods[from].0, name.to_owned());
-        let from = self.hierarchy.class(key.0);
-        // No loader knows a hidden class. Its own pool spells it with a plus sign where JVMTI has a dot.
-        if name == from.name.replace('.', "+") {
-            return Ok(key.0);
-        }
-        if let Some(&known) = self.names.get(&key) {
-            return Ok(known);
-        }
-        let class = self.env.load_class(&from.object, name).map_err(|cause| cause.while_loading(name))?;
-        self.hierarchy.intern(class).inspect(|&class| _ = self.names.insert(key, class))
+        let caller = self.members.methods[from].0;
+        let class = self.load_class(caller, name)?;
+        self.check_class(caller, name, class).map(|()| class)
+    }
+
+    fn check_linkage(&mut self, from: MethodId, pc: usize) -> Result<(), Unresolved> {
+        self.check_instruction(from, pc)
     }
 
     fn resolve_field(&mut self, from: MethodId, name: &Member, is_static: bool) -> Result<Field, Unresolved> {
-        let class = self.resolve_class(from, &name.class)?;
+        let class = self.load_class(self.members.methods[from].0, &name.class)?;
         let found = self.hierarchy.field(class, &name.name, &name.descriptor)?;
         let found = found.filter(|(_, field)| field.access.any(Access::STATIC) == is_static);
         self.intern_field(found.ok_or_else(|| Unresolved::Field(self.qualify(class, &name.name)))?)
@@ -216,7 +254,8 @@ impl Program for LiveProgram<'_> {
         dispatch: Dispatch,
         name: &Member,
     ) -> Result<(MethodId, bool), Unresolved> {
-        let (caller, mut class) = (self.members.methods[from].0, self.resolve_class(from, &name.class)?);
+        let caller = self.members.methods[from].0;
+        let mut class = self.load_class(caller, &name.class)?;
         let access = self.hierarchy.class(class).access()?;
         // A call through `super` starts at the direct superclass, whichever ancestor it names.
         if dispatch == Dispatch::Special
@@ -230,12 +269,8 @@ impl Program for LiveProgram<'_> {
                 class = self.hierarchy.superclass(caller)?.unwrap_or(class);
             }
         }
-        let mut found = self.find_method(class, &name.name, &name.descriptor, 0);
-        if found.is_err() && access.any(Access::INTERFACE) {
-            let object = self.resolve_class(from, "java/lang/Object")?;
-            found = self.find_method(object, &name.name, &name.descriptor, 0).or(found);
-        }
-        let method = found?;
+        let found = self.named_method(from, class, name)?;
+        let method = self.intern_method(found.ok_or_else(|| Unresolved::Method(self.qualify(class, &name.name)))?)?;
         let flags = self.members.methods[method].2.access;
         if flags.any(Access::STATIC) != (dispatch == Dispatch::Static) {
             return Err(Unresolved::Method(self.qualify(class, &name.name)));
@@ -252,8 +287,11 @@ impl Program for LiveProgram<'_> {
             self.find_method(receiver, &resolved.name, &resolved.descriptor, Access::PRIVATE | Access::STATIC)?;
         let (owner, overrider) = (self.hierarchy.class(owner), self.hierarchy.class(self.members.methods[selected].0));
         // A package-private method is overridden from another package only in roundabout ways, left to the JVM.
-        let is_visible =
-            resolved.access.any(Access::PUBLIC | Access::PROTECTED) || overrider.shares_package_with(owner)?;
+        let is_visible = if owner.access()?.any(Access::INTERFACE) {
+            self.members.methods[selected].2.access.any(Access::PUBLIC)
+        } else {
+            resolved.access.any(Access::PUBLIC | Access::PROTECTED) || overrider.shares_package_with(owner)?
+        };
         if is_visible && self.hierarchy.class(receiver).is_subtype_of(owner) {
             Ok(selected)
         } else {
@@ -263,6 +301,31 @@ impl Program for LiveProgram<'_> {
 
     fn link(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved> {
         self.link_site(from, pc)
+    }
+
+    fn probes(&mut self, from: MethodId, fetcher: &Member) -> Result<ObjectId, Unresolved> {
+        let (env, owner) = (self.env, self.members.methods[from].0);
+        if let Some(&known) = self.probes.get(&owner) {
+            return Ok(known);
+        }
+        // A kernel may be compiled before its own class is initialised, and the call would do that.
+        let is_ready = self.readiness(owner)? == Readiness::Ready;
+        let class = self.class_object(owner);
+        if !is_ready && !env.is_initializing(class).unwrap_or(false) {
+            return Err(Unresolved::Method(self.qualify(owner, &fetcher.name)));
+        }
+        let nulls = vec![JavaValue::Reference(None); named_classes(&fetcher.descriptor).count()];
+        let probes = env
+            .initialize_member(class, &fetcher.name, &fetcher.descriptor, true)
+            .and_then(|method| env.call(Receiver::Class(class), method, Some(Kind::Reference), &nulls))
+            .map_err(|cause| cause.while_loading("of JaCoCo's runtime"))?;
+        let probes = probes.as_ref().and_then(JavaValue::object);
+        let probes = probes.ok_or_else(|| Unresolved::Method(self.qualify(owner, &fetcher.name)))?;
+        Ok(*self.probes.entry(owner).or_insert(self.objects.push(probes.clone().into_global())))
+    }
+
+    fn walks_stack(&mut self, method: MethodId) -> Result<bool, Unresolved> {
+        self.reaches_stack_walker(method)
     }
 
     fn library_method(

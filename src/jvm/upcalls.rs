@@ -22,7 +22,8 @@ struct Upcalls {
     find_class: Upcall,
     link: Upcall,
     is_initializing: Upcall,
-    insert_frame: Upcall,
+    are_nestmates: Upcall,
+    is_accessible: Upcall,
     new_array: Upcall,
     intern: Upcall,
     run_in_order: Upcall,
@@ -42,10 +43,8 @@ pub fn initialize(env: Env) -> Result<(), Thrown> {
         find_class: find("findClass", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Class;")?,
         link: find("link", "(Ljava/lang/Class;)V")?,
         is_initializing: find("isInitializing", "(Ljava/lang/Class;)Z")?,
-        insert_frame: find(
-            "insertFrame",
-            "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)V",
-        )?,
+        are_nestmates: find("areNestmates", "(Ljava/lang/Class;Ljava/lang/Class;)Z")?,
+        is_accessible: find_in(c"dev/sunda/internal/Trusted", "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z")?,
         new_array: find("newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;")?,
         intern: find("intern", "(Ljava/lang/String;)Ljava/lang/String;")?,
         run_in_order: find_in(c"dev/sunda/internal/OrderedExecutor", "run", "(IILjava/util/function/IntConsumer;)V")?,
@@ -86,6 +85,11 @@ impl Upcall {
         // SAFETY: a global reference that is never deleted is as good as an argument.
         let class = unsafe { env.argument(self.class.raw()) }.expect("a global reference is not null");
         env.call(Receiver::Class(&class), self.method, self.result, args)
+    }
+
+    /// A boolean is 0 or 1.
+    fn int<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<i32, Thrown<'e>> {
+        Ok(self.call(env, args)?.expect("this upcall is not void").number().bits() as i32)
     }
 
     pub(super) fn object<'e>(&self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<Object<'e>, Thrown<'e>> {
@@ -136,7 +140,15 @@ impl<'e> Env<'e> {
 
     /// Whether this thread is inside the class's static initialiser.
     pub(super) fn is_initializing(self, class: &Object<'e>) -> Result<bool, Thrown<'e>> {
-        Ok(upcalls().is_initializing.call(self, &[class.into()])?.is_some_and(|answer| answer.number().bits() != 0))
+        Ok(upcalls().is_initializing.int(self, &[class.into()])? != 0)
+    }
+
+    pub(super) fn are_nestmates(self, one: &Object<'e>, other: &Object<'e>) -> Result<bool, Thrown<'e>> {
+        Ok(upcalls().are_nestmates.int(self, &[one.into(), other.into()])? != 0)
+    }
+
+    pub(super) fn is_accessible(self, class: &Object<'e>, user: &Object<'e>) -> Result<bool, Thrown<'e>> {
+        Ok(upcalls().is_accessible.int(self, &[class.into(), user.into()])? != 0)
     }
 
     /// The text is modified UTF-8.
@@ -156,7 +168,8 @@ impl<'e> Env<'e> {
         let (name, file) = (string(&method.name)?, method.source_file.as_ref().map(string).transpose()?);
         let line = JavaValue::int(method.line(pc).unwrap_or(-1));
         let args = [thrown.into(), class.into(), (&name).into(), JavaValue::Reference(file), line];
-        upcalls().insert_frame.call(self, &args).map(drop)
+        let descriptor = "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)V";
+        self.call_static(c"dev/sunda/internal/resume/Traces", "insertFrame", descriptor, &args).map(drop)
     }
 
     pub fn new_array(self, class: &Object<'e>, lengths: &[i32]) -> Result<Object<'e>, Thrown<'e>> {

@@ -72,7 +72,7 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
             for (index, &held) in removed.values.iter().enumerate() {
                 let value = self.value(&mut made, held)?;
                 match &removed.fields {
-                    Some(fields) => self.symbols.write(&object, FieldId::from_u32(fields[index]), &value),
+                    Some(fields) => self.symbols.write(&object, FieldId::from_u32(fields[index]), &value)?,
                     None => {
                         object.set_element(object.primitive_kind()?.unwrap_or(Kind::Reference), index as i32, &value)?
                     }

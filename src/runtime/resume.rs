@@ -26,7 +26,7 @@ pub fn finish<'e>(env: Env<'e>, symbols: &Symbols, frames: &[Frame], mut values:
             && !matches!(&outcome, Some(Err(earlier)) if earlier.0.is(&thrown.0))
         {
             for frame in frames.iter().rev().skip((done + 1) * MAX_NESTED).take(MAX_TRACED - MAX_NESTED) {
-                symbols.insert_frame(thrown, MethodId::from_u32(frame.method), frame.pc)?;
+                symbols.insert_frame(thrown, MethodId::from_u32(frame.method), frame.pc);
             }
         }
         outcome = Some(next);

@@ -63,6 +63,8 @@ impl Generator<'_> {
             return Ok(());
         }
         match *instruction {
+            // It may have replaced another instruction.
+            Instruction::Nop => self.out.emit(&[NOP]),
             Instruction::Number(number) if matches!(original[0], LDC | LDC_W | LDC2_W) => self.push_number(number),
             Instruction::String(ref text) => {
                 let string = self.out.string(text);
@@ -101,13 +103,22 @@ impl Generator<'_> {
         let mut words = Vec::new();
         let mut member = |kind, member: &Member| {
             Handle { kind, member: member.clone() }.spell(&mut words);
-            "member"
+            if kind > Handle::PUT_STATIC {
+                words.push(member.is_of_interface.to_string().into());
+                return "method";
+            }
+            let may_set_finals = self.method.may_set_finals(kind == Handle::PUT_STATIC);
+            words.extend([may_set_finals.to_string().into(), mutf8::encode(&self.method.name)]);
+            "field"
         };
         let operation = match &self.code.instructions[pc] {
             Instruction::GetField { field, is_static: false } => member(Handle::GET_FIELD, field),
             Instruction::GetField { field, is_static: true } => member(Handle::GET_STATIC, field),
             Instruction::PutField { field, is_static: false } => member(Handle::PUT_FIELD, field),
             Instruction::PutField { field, is_static: true } => member(Handle::PUT_STATIC, field),
+            Instruction::Invoke(Dispatch::Virtual, method) if method.is_of_interface => {
+                member(Handle::INVOKE_INTERFACE, method)
+            }
             Instruction::Invoke(Dispatch::Virtual, method) => member(Handle::INVOKE_VIRTUAL, method),
             Instruction::Invoke(Dispatch::Static, method) => member(Handle::INVOKE_STATIC, method),
             Instruction::Invoke(Dispatch::Special, method) => member(Handle::INVOKE_SPECIAL, method),

@@ -104,10 +104,16 @@ impl Method {
         // An entry further in adds only the loads of its stack to this one.
         let whole =
             || Continuation::in_form(self, Entry { pc: 0, stack_depth: 0, moment: Moment::Before }, false, Form::Far);
+        // A continuation cannot share the original's call sites and constants, and so links its own.
+        let is_linked_once = |each: &Instruction| {
+            each.dynamic().is_some_and(|dynamic| !dynamic.is_idempotent()) && each.probe_fetcher(&self.class).is_none()
+        };
         if code.instructions.contains(&Instruction::Subroutine) {
             Some("within a method that has a jsr subroutine")
         } else if code.needs_class_file() {
             Some("within a method whose exception table or bootstrap methods cannot be read")
+        } else if code.instructions.iter().any(is_linked_once) {
+            Some("within a method that has a bootstrap method which must run only once")
         } else if code.byte_count() > SURELY_SMALL && whole().is_err() {
             Some("within a method that is too large to resume")
         } else {
@@ -151,25 +157,6 @@ impl Continuation {
             locals: &generator.locals,
         })?;
         Ok(Continuation { file, method: name.into(), descriptor, result })
-    }
-
-    /// A class for the package of `class`, whose method `call` passes an array to a handle. It stands in for `class`
-    /// where a method asks who called it.
-    pub fn deputy(class: &str) -> Result<Vec<u8>, Unresumable> {
-        let mut out = Writer::default();
-        let invoke = out.method(METHOD_HANDLE, "invokeExact", "([Ljava/lang/Object;)Ljava/lang/Object;");
-        out.emit(&[ALOAD_0, ALOAD_1]);
-        out.emit_with(INVOKEVIRTUAL, invoke);
-        out.emit(&[ARETURN]);
-        Ok(out.finish(&Header {
-            class: &format!("{}$$Deputy", class.replace('.', "_")),
-            source_file: None,
-            fields: &[],
-            method: "call",
-            descriptor: "(Ljava/lang/invoke/MethodHandle;[Ljava/lang/Object;)Ljava/lang/Object;",
-            max_stack: 2,
-            locals: &vec![None; 2],
-        })?)
     }
 }
 

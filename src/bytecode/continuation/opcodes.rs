@@ -1,5 +1,6 @@
 //! The opcodes that a continuation adds to those it copies. A typed family is named by its `int` member.
 
+pub const NOP: u8 = 0;
 pub const ACONST_NULL: u8 = 1;
 pub const ICONST_1: u8 = 4;
 pub const LCONST_0: u8 = 9;
@@ -27,7 +28,6 @@ pub const IFNE: u8 = 154;
 pub const GOTO: u8 = 167;
 pub const TABLESWITCH: u8 = 170;
 pub const LOOKUPSWITCH: u8 = 171;
-pub const ARETURN: u8 = 176;
 pub const INVOKEVIRTUAL: u8 = 182;
 pub const INVOKESTATIC: u8 = 184;
 pub const INVOKEDYNAMIC: u8 = 186;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Symbols;
 use crate::bytecode::{Continuation, Entry, Kind, Method, MethodId};
 use crate::jvm::env::Retained;
+use crate::jvm::lookup::INTERNAL;
 use crate::jvm::members::MemberId;
 use crate::jvm::{Env, JavaValue, Object, Receiver, Thrown};
 
@@ -33,11 +34,13 @@ impl Symbols {
         Ok(defined)
     }
 
-    /// Adds a frame to an exception's trace, beneath those that were added before.
-    pub fn insert_frame<'e>(&self, thrown: &Thrown<'e>, id: MethodId, pc: usize) -> Result<(), Thrown<'e>> {
+    /// Adds a frame to an exception's trace, beneath those that were added before. Where there is no stack or memory
+    /// for that, the trace goes without it, since the exception must not be lost.
+    pub fn insert_frame(&self, thrown: &Thrown, id: MethodId, pc: usize) {
         let env = thrown.0.env();
-        let (host, method) = self.frame_of(env, id)?;
-        if is_hidden(method) { Ok(()) } else { env.insert_frame(&thrown.0, &host, method, pc) }
+        if let Some((host, method)) = self.frame_of(env, id).ok().filter(|(_, method)| !is_hidden(method)) {
+            _ = env.insert_frame(&thrown.0, &host, method, pc);
+        }
     }
 
     fn frame_of<'e>(&self, env: Env<'e>, id: MethodId) -> Result<(Object<'e>, &Method), Thrown<'e>> {
@@ -63,7 +66,7 @@ impl Defined {
 
 /// The JVM hides the frames of hidden classes, whose names here have a dot. Sunda's own stand in for the JDK's.
 fn is_hidden(method: &Method) -> bool {
-    method.class.contains('.') || method.class.starts_with("dev/sunda/internal/")
+    method.class.contains('.') || method.class.starts_with(INTERNAL)
 }
 
 fn define<'e>(host: &Object<'e>, method: &Method, entry: Entry) -> Result<Defined, Thrown<'e>> {
@@ -72,10 +75,9 @@ fn define<'e>(host: &Object<'e>, method: &Method, entry: Entry) -> Result<Define
     let is_hidden = is_hidden(method) || (method.name == "<init>" && host.is_throwable_class()?);
     let bug = |cause| env.exception(c"dev/sunda/OffloadException", &format!("a bug in Sunda: {cause}"));
     let continuation = Continuation::of(method, entry, is_hidden).map_err(bug)?;
-    let deputy = env.byte_array(&Continuation::deputy(&method.class).map_err(bug)?)?;
     let file = env.byte_array(&continuation.file)?;
-    let args = [host.into(), (&file).into(), (&deputy).into(), JavaValue::int(is_hidden.into())];
-    let descriptor = "(Ljava/lang/Class;[B[BZ)[Ljava/lang/Object;";
+    let args = [host.into(), (&file).into(), JavaValue::int(is_hidden.into())];
+    let descriptor = "(Ljava/lang/Class;[BZ)[Ljava/lang/Object;";
     let pair = env.call_static(c"dev/sunda/internal/resume/Continuations", "define", descriptor, &args)?;
     let pair = pair.as_ref().and_then(JavaValue::object).expect("it gives a pair");
     let (class, handle) = pair.reference_at(0)?.zip(pair.reference_at(1)?).expect("neither is null");

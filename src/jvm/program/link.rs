@@ -4,8 +4,8 @@ use jvmti_bindings::mutf8;
 
 use super::LiveProgram;
 use crate::bytecode::{
-    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, Member, MethodId, Number,
-    Program, Unresolved,
+    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, MethodId, Number, Program,
+    Unresolved,
 };
 use crate::jvm::JavaValue;
 
@@ -112,13 +112,17 @@ impl LiveProgram<'_> {
 
     fn link_record(&mut self, from: MethodId, arguments: &[Constant]) -> Result<Option<Linked>, Unresolved> {
         let [Constant::Class(class), Constant::String(_), getters @ ..] = arguments else { return Ok(None) };
-        let mut fields = Vec::new();
+        let (class, mut fields) = (self.resolve_class(from, class)?, Vec::new());
         for getter in getters {
             let Constant::MethodHandle(Handle { kind: Handle::GET_FIELD, member }) = getter else { return Ok(None) };
-            let Member { descriptor, .. } = member;
-            fields.push((self.resolve_field(from, member, false)?, descriptor.clone()));
+            let field = self.resolve_field(from, member, false)?;
+            // A class has a right to its own fields. Any other is for the JVM to check.
+            if field.owner != self.method(from).1 {
+                return Ok(None);
+            }
+            fields.push((field, member.descriptor.clone()));
         }
-        Ok(Some(Linked::Record { class: self.resolve_class(from, class)?, fields }))
+        Ok(Some(Linked::Record { class, fields }))
     }
 }
 

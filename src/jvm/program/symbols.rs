@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::continuations;
@@ -10,6 +11,7 @@ use crate::bytecode::{Access, ClassId, Field, FieldId, Method, MethodId, ObjectI
 use crate::jvm::classes::{Class, Declared};
 use crate::jvm::env::Retained;
 use crate::jvm::members::MemberId;
+use crate::jvm::stores::Offset;
 use crate::jvm::{Env, JavaValue, Object, Receiver, Thrown};
 
 /// What the IDs of one compilation stand for. Classes are held weakly, so that a kernel keeps no loader alive.
@@ -17,7 +19,9 @@ use crate::jvm::{Env, JavaValue, Object, Receiver, Thrown};
 pub struct Symbols {
     pub(super) classes: PrimaryMap<ClassId, Retained>,
     pub(super) members: Members,
-    pub(super) strings: FxHashMap<ObjectId, Retained>,
+    /// Strings, and JaCoCo's arrays of probes.
+    pub(super) constants: FxHashMap<ObjectId, Retained>,
+    pub(super) offsets: Mutex<FxHashMap<FieldId, Offset>>,
     /// How the kernel sees the buffers and segments among its inputs.
     pub windows: Vec<Window>,
     pub(super) continuations: continuations::Continuations,
@@ -52,10 +56,19 @@ impl Symbols {
         self.classes.values().any(|class| class.get(env).is_none())
     }
 
-    /// The holder must have the field.
-    pub fn write(&self, holder: &Object, field: FieldId, value: &JavaValue) {
-        let (field, declared) = &self.members.fields[field];
-        holder.env().set_field(Receiver::Object(holder), declared.id, field.kind, value);
+    /// The holder must have the field, which may be final.
+    pub fn write<'e>(&self, holder: &Object<'e>, id: FieldId, value: &JavaValue<'e>) -> Result<(), Thrown<'e>> {
+        let (field, declared) = &self.members.fields[id];
+        let known = self.offsets.lock().get(&id).copied();
+        let offset = match known {
+            Some(offset) => offset,
+            None => {
+                let owner = self.class(holder.env(), field.owner).expect("an object keeps its classes loaded");
+                let offset = Offset::of(&owner, declared)?;
+                *self.offsets.lock().entry(id).or_insert(offset)
+            }
+        };
+        offset.store(holder, field.kind, value)
     }
 
     pub fn is_any_redefined(&self, env: Env) -> bool {
@@ -65,7 +78,7 @@ impl Symbols {
     }
 
     pub fn string<'e>(&self, env: Env<'e>, string: ObjectId) -> Option<Object<'e>> {
-        self.strings[&string].get(env)
+        self.constants[&string].get(env)
     }
 
     pub fn field(&self, field: FieldId) -> Field {

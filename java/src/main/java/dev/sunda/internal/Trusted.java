@@ -10,5 +10,15 @@ public final class Trusted {
     /** The JDK's own unrestricted lookup. It must never be given to a user's code. */
     public static final MethodHandles.Lookup LOOKUP = Native.trustedLookup();
 
+    /** Whether {@code user} may name a class, as its flags and their modules decide. The native library asks too. */
+    public static boolean isAccessible(Class<?> type, Class<?> user) {
+        try {
+            LOOKUP.in(user).accessClass(type);
+            return true;
+        } catch (IllegalAccessException refusal) {
+            return false;
+        }
+    }
+
     private Trusted() {}
 }

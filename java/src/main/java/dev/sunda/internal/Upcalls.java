@@ -1,7 +1,5 @@
 package dev.sunda.internal;
 
-import java.util.Arrays;
-
 /** What the native library asks of Java. It finds these methods by name and descriptor. */
 final class Upcalls {
     private static final String LIBRARY_PACKAGE = "dev.sunda.internal.math";
@@ -30,20 +28,8 @@ final class Upcalls {
                         frame -> frame.getDeclaringClass() == type && frame.getMethodName().equals("<clinit>")));
     }
 
-    /**
-     * Adds a frame that ran on the device to the trace of an exception that was made during this launch, just above
-     * the launch's own frames. Other exceptions are left alone.
-     */
-    static void insertFrame(Throwable thrown, Class<?> type, String method, String file, int line) {
-        StackTraceElement[] trace = thrown.getStackTrace(), here = new Throwable().getStackTrace();
-        int launchDepth = here.length - 1, at = trace.length - launchDepth;
-        if (at < 0 || !Arrays.equals(trace, at, trace.length, here, 1, here.length)) {
-            return;
-        }
-        StackTraceElement[] longer = Arrays.copyOf(trace, trace.length + 1);
-        System.arraycopy(trace, at, longer, at + 1, launchDepth);
-        longer[at] = new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
-        thrown.setStackTrace(longer);
+    static boolean areNestmates(Class<?> one, Class<?> other) {
+        return one.isNestmateOf(other);
     }
 
     /** Allocates an array of a class, with the given lengths for its first dimensions. */

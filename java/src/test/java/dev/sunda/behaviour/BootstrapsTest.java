@@ -36,16 +36,35 @@ class BootstrapsTest implements Opcodes {
             int[] out = new int[500];
             return Case.of(out.length, i -> {
                 out[i]++;
-                if (i % 100 == rare) out[i] += onJvm(i);
-                if (i % 50 != rare) return;
-                try {
-                    out[i] += asCallSite(i) + asDynamicConstant() + (int) asHandle().invokeExact(i);
-                    out[i] += asType().hashCode();
-                    out[i] += asFailingSite(i);
-                } catch (Throwable e) {
-                    out[i] += e instanceof BootstrapMethodError ? 1 : 2;
-                }
+                if (i % 50 == rare) out[i] += linked(i);
             }, out).leaving(10);
+        }
+
+        private static int linked(int i) {
+            int sum = 0;
+            try {
+                sum += asCallSite(i) + asDynamicConstant() + (int) asHandle().invokeExact(i);
+                sum += asType().hashCode();
+                return sum + asFailingSite(i);
+            } catch (Throwable e) {
+                return sum + (e instanceof BootstrapMethodError ? 1 : 2);
+            }
+        }
+
+        static Case afterAStore() {
+            int[] out = new int[500];
+            return Case.of(out.length, i -> {
+                out[i]++;
+                if (i % 100 == 7) out[i] += asDynamicConstant();
+            }, out);
+        }
+
+        static Case withHandles() {
+            int[] out = new int[500];
+            return Case.of(out.length, i -> {
+                out[i]++;
+                if (i % 100 == 7) out[i] += asType().parameterCount() + asHandle().type().parameterCount();
+            }, out).leaving(5);
         }
 
         static int bootstraps() {
@@ -130,5 +149,19 @@ class BootstrapsTest implements Opcodes {
             int bootstraps = CaseSuite.call(Integer.class, launched, "bootstraps");
             if (device.compiles()) assertEquals(rare < 0 ? 0 : 3, bootstraps);
         }
+    }
+
+    @OnEveryDevice
+    void aContinuationResolvesHandlesAndTypes(Device device) {
+        Class<?> host = freshHost();
+        Oracle.check(device, () -> CaseSuite.call(Case.class, host, "withHandles"));
+    }
+
+    /** A continuation would link the site again, and so get another answer. */
+    @OnEveryDevice
+    void aMethodWithOneIsNeverResumed(Device device) {
+        Class<?> host = freshHost();
+        Oracle.checkFallsBack(device, () -> CaseSuite.call(Case.class, host, "afterAStore"));
+        assertEquals(1, CaseSuite.call(Integer.class, host, "bootstraps"));
     }
 }

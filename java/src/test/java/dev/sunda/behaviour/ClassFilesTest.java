@@ -4,10 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sunda.behaviour.harness.Assembler;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Javac;
+import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.io.ByteArrayInputStream;
@@ -18,6 +20,12 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
 
 /** Exception tables and bootstrap methods must be those of the code that runs, whatever the class's loader offers. */
 class ClassFilesTest {
@@ -145,6 +153,58 @@ class ClassFilesTest {
             String reason = Oracle.refusal(device, afterAStore.get());
             assertTrue(reason.contains("exception table"), reason);
         }
+    }
+
+    /** No instruction of it is out of the reach of jumps. */
+    @OnEveryDevice
+    void codeThatFallsIntoItsOwnHandler(Device device) {
+        Class<?> host = MemoryLoader.freshCopy(AssembledHost.class, file -> withHandler(Assembler.replace(
+                file, "compute", code -> code
+                        .staticField(AssembledHost.class, "flags", "[Z").load(0).op(Opcodes.ICONST_1, Opcodes.BASTORE)
+                        .push(1000).load(0).push(41).op(Opcodes.ISUB, Opcodes.IDIV).store(1)
+                        .op(Opcodes.ACONST_NULL, Opcodes.POP).load(1).op(Opcodes.IRETURN))));
+        Oracle.check(device, () -> CaseSuite.call(Case.class, host, "make", 100).handingBack(1));
+    }
+
+    /** Makes the {@code pop} in {@code compute} the handler of all that comes before it. */
+    private static byte[] withHandler(byte[] file) {
+        ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_FRAMES);
+        new ClassReader(file).accept(new ClassVisitor(Opcodes.ASM9, writer) {
+            @Override
+            public MethodVisitor visitMethod(int access, String name, String type, String signature, String[] thrown) {
+                MethodVisitor method = super.visitMethod(access, name, type, signature, thrown);
+                Label start = new Label(), handler = new Label();
+                return !name.equals("compute") ? method : new MethodVisitor(Opcodes.ASM9, method) {
+                    @Override
+                    public void visitCode() {
+                        visitTryCatchBlock(start, handler, handler, null);
+                        visitLabel(start);
+                    }
+
+                    @Override
+                    public void visitInsn(int opcode) {
+                        if (opcode == Opcodes.POP) visitLabel(handler);
+                        super.visitInsn(opcode);
+                    }
+                };
+            }
+        }, 0);
+        return writer.toByteArray();
+    }
+
+    private static Class<?> caller() {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass();
+    }
+
+    @OnEveryDevice
+    void aStackWalkerNeverSeesAContinuation(Device device) {
+        Oracle.checkFallsBack(device, () -> {
+            int[] out = new int[100];
+            return Case.of(out.length, i -> {
+                out[i]++;
+                if (i == 41) out[i] += caller() == ClassFilesTest.class ? 1 : 2;
+            }, out);
+        });
     }
 
     private static Supplier<Case> resumedIn(String members, String statements) {

@@ -82,19 +82,28 @@ final class Constants {
             return host;
         }
         try {
-            return Class.forName(binaryName, false, host.getClassLoader());
+            return accessible(Class.forName(binaryName, false, host.getClassLoader()));
         } catch (ClassNotFoundException missing) {
             throw causedBy(new NoClassDefFoundError(name), missing);
         }
     }
 
-    private MethodHandle nextHandle() {
-        return find(lookup, nextInt(), nextClass(), nextWord(), nextWord());
+    private Class<?> accessible(Class<?> type) {
+        if (!Trusted.isAccessible(type, host)) {
+            Deputies.link(host, type);
+        }
+        return type;
     }
 
-    MethodHandle find(MethodHandles.Lookup as, int kind, Class<?> owner, String name, String descriptor) {
+    private MethodHandle nextHandle() {
+        return find(lookup, Reference.next(this));
+    }
+
+    MethodHandle find(MethodHandles.Lookup as, Reference member) {
+        Class<?> owner = member.owner();
+        String name = member.name(), descriptor = member.descriptor();
         try {
-            return switch (kind) {
+            return switch (member.kind()) {
                 case MethodHandleInfo.REF_getField -> as.findGetter(owner, name, fieldType(descriptor));
                 case MethodHandleInfo.REF_getStatic -> as.findStaticGetter(owner, name, fieldType(descriptor));
                 case MethodHandleInfo.REF_putField -> as.findSetter(owner, name, fieldType(descriptor));

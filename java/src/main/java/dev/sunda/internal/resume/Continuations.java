@@ -8,10 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Defines continuations, and keeps each for as long as its host is loaded. */
 final class Continuations {
-    /** @param deputy the file of a class that can call in the host's stead */
-    record Origin(Class<?> host, byte[] deputy) {}
-
-    /** The static field in which a continuation has its origin. */
+    /** The static field in which a continuation has its host. */
     private static final String ORIGIN = "origin";
 
     private static final ClassValue<Map<ByteBuffer, Object[]>> DEFINED = new ClassValue<>() {
@@ -39,22 +36,21 @@ final class Continuations {
     }
 
     /** For the native library: the class, and a handle to its one method. */
-    static Object[] define(Class<?> host, byte[] file, byte[] deputy, boolean isHidden)
-            throws ReflectiveOperationException {
+    static Object[] define(Class<?> host, byte[] file, boolean isHidden) throws ReflectiveOperationException {
         Map<ByteBuffer, Object[]> defined = DEFINED.get(host);
         ByteBuffer key = ByteBuffer.wrap(file);
         if (!defined.containsKey(key)) {
             Class<?> made = isHidden
                     ? MethodHandles.lookup().defineHiddenClass(file, true).lookupClass()
                     : new Loader().define(file);
-            made.getField(ORIGIN).set(null, new Origin(host, deputy));
+            made.getField(ORIGIN).set(null, host);
             defined.putIfAbsent(key, new Object[] {made, Trusted.LOOKUP.unreflect(made.getDeclaredMethods()[0])});
         }
         return defined.get(key);
     }
 
-    static Origin originOf(Class<?> continuation) throws ReflectiveOperationException {
-        return (Origin) continuation.getField(ORIGIN).get(null);
+    static Class<?> hostOf(Class<?> continuation) throws ReflectiveOperationException {
+        return (Class<?>) continuation.getField(ORIGIN).get(null);
     }
 
     private Continuations() {}

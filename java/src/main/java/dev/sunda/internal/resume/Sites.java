@@ -10,6 +10,7 @@ import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.lang.reflect.Array;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A call site of a continuation, which does what an instruction of the original does. */
@@ -37,7 +38,14 @@ public final class Sites {
             // The JVM would repeat a bootstrap method's error, but a class that failed to initialise gives two kinds.
             linked.unthrown.set(failure);
             MethodHandle retry = MethodHandles.lookup().bind(linked, "retry", methodType(MethodHandle.class));
-            linked.site.setTarget(MethodHandles.foldArguments(MethodHandles.exactInvoker(type), retry));
+            MethodHandle target = MethodHandles.foldArguments(MethodHandles.exactInvoker(type), retry);
+            if (operation.equals("cast") || operation.equals("instanceof")) {
+                // They need no class for a null.
+                MethodHandle isNull = MethodHandles.lookup()
+                        .findStatic(Objects.class, "isNull", methodType(boolean.class, Object.class));
+                target = MethodHandles.guardWithTest(isNull, MethodHandles.empty(type), target);
+            }
+            linked.site.setTarget(target);
         }
         return linked.site;
     }
@@ -55,11 +63,11 @@ public final class Sites {
     }
 
     private MethodHandle resolve() throws Throwable {
-        Continuations.Origin origin = Continuations.originOf(continuation);
-        Constants names = new Constants(origin.host(), words);
+        Constants names = new Constants(Continuations.hostOf(continuation), words);
         MethodType type = site.type();
         MethodHandle target = switch (operation) {
-            case "member" -> Members.next(names, origin);
+            case "field" -> Fields.next(names, type);
+            case "method" -> Members.next(names, type);
             case "dynamic" -> ((CallSite) names.nextDynamic()).dynamicInvoker();
             case "constant" -> MethodHandles.constant(Object.class, names.nextConstant());
             case "class" -> MethodHandles.constant(Object.class, names.nextClass());
@@ -71,7 +79,7 @@ public final class Sites {
             case "newArray" -> own("newArray", Object.class, Class.class, int[].class)
                     .bindTo(names.nextClass())
                     .asCollector(int[].class, type.parameterCount());
-            case "leave" -> Traces.mender(continuation, names.nextWord(), origin.host(), names.nextWord());
+            case "leave" -> Traces.mender(continuation, names.nextWord(), names.host, names.nextWord());
             default -> throw new IllegalArgumentException(operation);
         };
         site.setTarget(MethodHandles.explicitCastArguments(target.asFixedArity(), type));
@@ -84,7 +92,10 @@ public final class Sites {
     }
 
     private static int length(Object array) {
-        return Array.getLength(Members.nonNull("Cannot read the length of an array that is null", array));
+        if (array == null) {
+            throw Traces.withoutLinking(new NullPointerException("Cannot read the length of an array that is null"));
+        }
+        return Array.getLength(array);
     }
 
     private static Object newArray(Class<?> type, int[] lengths) {

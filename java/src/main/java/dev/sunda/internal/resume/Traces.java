@@ -2,10 +2,13 @@ package dev.sunda.internal.resume;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import dev.sunda.internal.Trusted;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.IdentityHashMap;
@@ -16,6 +19,23 @@ import java.util.function.Consumer;
 /** Makes the stack traces of a resumed item those that the original methods would have given. */
 final class Traces {
     private static final String INTERNAL = "dev.sunda.internal.", OWN_PACKAGE = INTERNAL + "resume.";
+
+    /**
+     * For the native library: adds a frame that ran on the device to the trace of an exception that was made during
+     * this launch, just above the launch's own frames. A trace that does not end with those is left alone: it is
+     * another launch's, or the JVM has cut it short.
+     */
+    static void insertFrame(Throwable thrown, Class<?> type, String method, String file, int line) throws Throwable {
+        StackTraceElement[] trace = traceOf(thrown), here = new Throwable().getStackTrace();
+        int launchDepth = here.length - 1, at = trace.length - launchDepth;
+        if (launchDepth < 1 || at < 0 || !Arrays.equals(trace, at, trace.length, here, 1, here.length)) {
+            return;
+        }
+        StackTraceElement[] longer = Arrays.copyOf(trace, trace.length + 1);
+        System.arraycopy(trace, at, longer, at + 1, launchDepth);
+        longer[at] = new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
+        setTrace(thrown, longer);
+    }
 
     /** Removes this package's frames, and those of the JDK that lead to them or from them. */
     static <T extends Throwable> T withoutLinking(T thrown) {
@@ -72,25 +92,55 @@ final class Traces {
                 || className.equals("java.lang.Class");
     }
 
-    /** Edits the traces of an exception, of its causes, and of those that they suppressed. */
+    /**
+     * Edits the traces of an exception, of its causes, and of those that they suppressed. It calls no method that the
+     * user has overridden. Where there is no stack or memory for it, the traces stay as they are.
+     */
     private static void edit(Throwable thrown, Consumer<List<StackTraceElement>> editor) {
-        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        Deque<Throwable> pending = new ArrayDeque<>(List.of(thrown));
-        while (!pending.isEmpty()) {
-            Throwable next = pending.pop();
-            if (!seen.add(next)) {
-                continue;
+        try {
+            Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+            Deque<Throwable> pending = new ArrayDeque<>(List.of(thrown));
+            while (!pending.isEmpty()) {
+                Throwable next = pending.pop();
+                if (!seen.add(next)) {
+                    continue;
+                }
+                List<StackTraceElement> before = List.of(traceOf(next)), after = new ArrayList<>(before);
+                editor.accept(after);
+                if (!after.equals(before)) {
+                    setTrace(next, after.toArray(new StackTraceElement[0]));
+                }
+                Collections.addAll(pending, next.getSuppressed());
+                // Some of the JDK's own keep their cause in another field.
+                boolean isJdks = next.getClass().getModule() == Object.class.getModule();
+                Throwable cause = isJdks ? next.getCause() : causeOf(next);
+                if (cause != null) {
+                    pending.add(cause);
+                }
             }
-            List<StackTraceElement> before = List.of(next.getStackTrace()), after = new ArrayList<>(before);
-            editor.accept(after);
-            if (!after.equals(before)) {
-                next.setStackTrace(after.toArray(new StackTraceElement[0]));
-            }
-            Collections.addAll(pending, next.getSuppressed());
-            if (next.getCause() != null) {
-                pending.add(next.getCause());
-            }
+        } catch (Throwable exhausted) {
+            // The exception matters more than its trace.
         }
+    }
+
+    private static StackTraceElement[] traceOf(Throwable thrown) throws Throwable {
+        return (StackTraceElement[]) own("getStackTrace", methodType(StackTraceElement[].class)).invokeExact(thrown);
+    }
+
+    private static void setTrace(Throwable thrown, StackTraceElement[] trace) throws Throwable {
+        own("setStackTrace", methodType(void.class, StackTraceElement[].class)).invokeExact(thrown, trace);
+    }
+
+    private static Throwable causeOf(Throwable thrown) throws Throwable {
+        return (Throwable) own("getCause", methodType(Throwable.class)).invokeExact(thrown);
+    }
+
+    /**
+     * A method of {@code Throwable} itself, whatever overrides it. It is no constant, since a static initialiser that
+     * ran out of stack would leave this class broken for good.
+     */
+    private static MethodHandle own(String name, MethodType type) throws ReflectiveOperationException {
+        return Trusted.LOOKUP.findSpecial(Throwable.class, name, type, Throwable.class);
     }
 
     private Traces() {}
