@@ -46,7 +46,7 @@ HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
 .PHONY: soak chart bench-growth bench-launch bench-agent bench-off-heap bench-reductions bench-start
-.PHONY: fuzz-devices fuzz-variants fuzz-tuned
+.PHONY: fuzz-devices fuzz-default fuzz-variants fuzz-tuned
 .PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
 .PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
 .PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
@@ -154,10 +154,13 @@ soak: needs-test library simulators
 	$(SOAK)
 	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-fuzz: fuzz-devices fuzz-variants fuzz-tuned
+fuzz: fuzz-devices fuzz-default fuzz-variants fuzz-tuned
 
 fuzz-devices: library simulators
 	$(FUZZ) -Dtest=GeneratedProgramsTest -Dsunda.test.devices=$(DEVICES)
+
+fuzz-default: library
+	$(FUZZ) -Dtest=DefaultSettingsTest
 
 fuzz-variants: library
 	$(FUZZ) -Dtest=OtherProcessorsTest,TunedKernelsTest -Dsunda.test.devices=cpu

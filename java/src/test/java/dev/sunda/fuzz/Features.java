@@ -13,8 +13,8 @@ package dev.sunda.fuzz;
  */
 record Features(Form form, boolean stores, boolean objects, boolean fails, boolean catches, Leaving leaving,
         boolean recurs, boolean draws, boolean big, boolean maths, boolean shares, boolean synchronises) {
-    /** A big program takes seconds to compile, so one seed in this many has one, and the same share in any range. */
-    private static final int BIG_EVERY = 200, FIRST_BIG = 140;
+    /** A big program is slow to compile, so one seed in this many has one, and the same share in any range. */
+    private static final int BIG_EVERY = 100, FIRST_BIG = 20;
 
     /** The call of the API that the program makes. */
     enum Form { LOOP, REDUCTION, SCAN }
