@@ -108,6 +108,7 @@ FITS = [
         (-0.3466, 0.3466), 11, 0, False),
     Fit("fineSin", "sin x = x - x^3 / 6 + x^5 / 120 + x^7 p(x^2)", mp.sin, lambda x: x - x**3 / 6 + x**5 / 120,
         lambda x: x**7, (-1.5709, 1.5709), 7, 0),
+    Fit("fineAtan", "atan x = x + x^3 p(x^2)", mp.atan, lambda x: x, lambda x: x**3, (-0.4375, 0.4375), 12, 0),
 ]
 
 
@@ -189,6 +190,9 @@ def constants() -> list[str]:
         *split("CBRT_2", mp.cbrt(2), [53]),
         *split("INVERSE_6", mp.mpf(1) / 6, [53, SHORT]),
         *split("INVERSE_120", mp.mpf(1) / 120, [53, SHORT]),
+        *split("ATAN_HALF", mp.atan(0.5), [53, 53]),
+        *split("ATAN_ONE", mp.atan(1), [53, 53]),
+        *split("ATAN_THREE_HALVES", mp.atan(1.5), [53, 53]),
         "",
         "/** pi / 2 again. The middle part has 30 bits, so its product with a 23-bit integer is exact. */",
         *split("QUADRANT", mp.pi / 2, [53, 30, 53]),

@@ -16,10 +16,10 @@ const INEXACT: [&str; 18] = [
 /// How the JVM computes one of them.
 #[derive(Clone, Copy, Debug)]
 pub enum Implementation {
-    /// `has_estimate`: the method of the same name in `Estimates` gives the routine's result, or else NaN.
+    /// `estimates` is a class of the maths library, whose namesake of the method gives the routine's result, or else NaN.
     Routine {
         routine: Routine,
-        has_estimate: bool,
+        estimates: Option<&'static str>,
     },
     /// As its bytecode says.
     Bytecode,
@@ -55,8 +55,8 @@ impl Translator<'_> {
         let constant = |operand: &Value| self.builder.function.bits_of(*operand).map(f64::from_bits);
         let (first, last) = (operands.first().and_then(constant), operands.last().and_then(constant));
         let name = format!("{}.{}", method.class.trim_start_matches("java/lang/"), method.name);
-        let (routine, has_estimate) = match self.ask(|_, _| maths.implementation(method))? {
-            Implementation::Routine { routine, has_estimate } => (routine, has_estimate),
+        let (routine, estimates) = match self.ask(|_, _| maths.implementation(method))? {
+            Implementation::Routine { routine, estimates } => (routine, estimates),
             Implementation::Bytecode => return Ok(false),
             Implementation::Unknown => {
                 return Err(self.unsupported(format!("{name}, which this JVM computes in a way that is not known,")));
@@ -69,7 +69,7 @@ impl Translator<'_> {
             return Ok(true);
         }
         // To the JVM too, these are a product and a square root.
-        if has_estimate && method.name == "pow" && (last == Some(2.0) || last == Some(0.5)) {
+        if estimates.is_some() && method.name == "pow" && (last == Some(2.0) || last == Some(0.5)) {
             return self.call_library(&method.name, &method.descriptor).map(|()| true);
         }
         // An item that left within an estimate would take it for the result, so it leaves before the call.
@@ -79,9 +79,10 @@ impl Translator<'_> {
                 if method.name == "pow" {
                     this.state.push(Kind::Double, operands[1]);
                 }
-                this.call_estimate("forFloat", if method.name == "pow" { "(DD)D" } else { "(D)D" })?;
-            } else if has_estimate {
-                this.call_estimate(&method.name, &method.descriptor)?;
+                let descriptor = if method.name == "pow" { "(DD)D" } else { "(D)D" };
+                this.call_estimate(&member(ESTIMATES, "forFloat", descriptor))?;
+            } else if let Some(class) = estimates {
+                this.call_estimate(&member(class, &method.name, &method.descriptor))?;
             } else {
                 this.state.discard(slots);
                 this.state.push(Kind::Double, this.builder.function.constant(Scalar::F64, f64::NAN.to_bits()));
@@ -102,11 +103,11 @@ impl Translator<'_> {
         matches!(next, Some(Instruction::Convert { from: Kind::Double, to: Kind::Float }))
     }
 
-    fn call_estimate(&mut self, name: &str, descriptor: &str) -> Result<(), Stop> {
+    fn call_estimate(&mut self, estimate: &Member) -> Result<(), Stop> {
         let (estimate, _) = self.ask(|program, _| {
             // The user's class loader need not see the library, so its classes are found from within it.
             let within = program.library_method(Library::Maths, "exp", "(D)D")?.expect("the maths library has exp");
-            program.resolve_method(within, Dispatch::Static, &member(ESTIMATES, name, descriptor))
+            program.resolve_method(within, Dispatch::Static, estimate)
         })?;
         self.call(estimate, true)
     }

@@ -20,6 +20,7 @@ use crate::bytecode::{Kind, Member, Number, Unresolved};
 const MATH: &CStr = c"java/lang/Math";
 const STRICT_MATH: &CStr = c"java/lang/StrictMath";
 const ESTIMATES: &CStr = c"dev/sunda/internal/math/Estimates";
+const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";
 
 /// A stub and `StrictMath` differ on at least one argument in a hundred.
 const SAMPLES: usize = 4096;
@@ -33,14 +34,12 @@ const PROLOGUE: [u8; 4] = [0x55, 0x48, 0x8b, 0xec];
 /// What computes a function. The addresses are valid for the life of the JVM, on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MathCode {
-    /// `has_estimate`: it agrees with the method of the same name in `Estimates`.
-    Stub {
+    Routine {
         address: usize,
-        has_estimate: bool,
-    },
-    /// A JNI function that uses neither its environment nor its class.
-    Native {
-        address: usize,
+        /// It is a JNI function that uses neither its environment nor its class, and not a stub.
+        is_jni: bool,
+        /// A class with a namesake of the method that has given the routine's result or NaN for every sample.
+        estimates: Option<&'static CStr>,
     },
     /// The method does what its bytecode says.
     Bytecode,
@@ -89,14 +88,8 @@ impl Env<'_> {
                 if !agree(samples.iter().map(|&[x, y]| stub(x, y)), &expected) {
                     return Ok(MathCode::Unknown);
                 }
-                let estimates = match self.results(ESTIMATES, method, &samples) {
-                    Err(Unresolved::Exhausted) => return Err(Unresolved::Exhausted),
-                    estimates => estimates.ok(),
-                };
-                let has_estimate = estimates.is_some_and(|estimates| {
-                    estimates.iter().zip(&expected).all(|(a, b)| a.is_nan() || a.to_bits() == b.to_bits())
-                });
-                Ok(MathCode::Stub { address, has_estimate })
+                let estimates = self.trusted(ESTIMATES, method, &samples, &expected)?;
+                Ok(MathCode::Routine { address, is_jni: false, estimates })
             }
             None if agree(self.results(STRICT_MATH, method, &samples)?, &expected) => self.find_strict_math(method),
             _ => Ok(MathCode::Unknown),
@@ -116,10 +109,27 @@ impl Env<'_> {
         };
         Ok(match native.map(|native| *native) {
             Ok(native) if agree(samples.iter().map(|&[x, y]| native(0, 0, x, y)), &expected) => {
-                MathCode::Native { address: native as usize }
+                let estimates = self.trusted(NATIVE_ESTIMATES, method, &samples, &expected)?;
+                MathCode::Routine { address: native as usize, is_jni: true, estimates }
             }
             _ => MathCode::Bytecode,
         })
+    }
+
+    /// The class, if it has an estimate of the method that is never wrong.
+    fn trusted(
+        self,
+        class: &'static CStr,
+        method: &Member,
+        samples: &[Operands],
+        expected: &[f64],
+    ) -> Result<Option<&'static CStr>, Unresolved> {
+        let is_right = |(estimate, result): (&f64, &f64)| estimate.is_nan() || estimate.to_bits() == result.to_bits();
+        match self.results(class, method, samples) {
+            Ok(estimates) => Ok(estimates.iter().zip(expected).all(is_right).then_some(class)),
+            Err(Unresolved::Exhausted) => Err(Unresolved::Exhausted),
+            Err(_) => Ok(None),
+        }
     }
 
     /// What the namesake of the method in this class gives.

@@ -8,12 +8,10 @@ use crate::jvm::{Env, MathCode};
 impl JvmMaths for Env<'_> {
     fn implementation(&self, method: &Member) -> Result<Implementation, Unresolved> {
         Ok(match self.math_code(method)? {
-            MathCode::Stub { address, has_estimate } => {
-                Implementation::Routine { routine: Routine { address, is_jni: false }, has_estimate }
-            }
-            MathCode::Native { address } => {
-                Implementation::Routine { routine: Routine { address, is_jni: true }, has_estimate: false }
-            }
+            MathCode::Routine { address, is_jni, estimates } => Implementation::Routine {
+                routine: Routine { address, is_jni },
+                estimates: estimates.and_then(|class| class.to_str().ok()),
+            },
             MathCode::Bytecode => Implementation::Bytecode,
             MathCode::Unknown => Implementation::Unknown,
         })

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 /** {@code java -jar sunda.jar}: lists the devices, and checks each that is present. The status is 1 if one fails. */
 public final class Main {
     private static final int ITEMS = 10_007;
-    /** The JDK's result and Sunda's are each within an ulp of the truth. */
+    /** The JDK's result and the portable one are each within an ulp of the truth. */
     private static final int ULPS_APART = 2;
 
     public static void main(String[] arguments) {
@@ -34,7 +34,10 @@ public final class Main {
         System.setProperty("sunda.device", device.id());
         try {
             checkArithmetic();
-            checkMaths();
+            checkMaths("portable", ULPS_APART);
+            if (device.id().equals("cpu")) {
+                checkMaths("jvm", 0);
+            }
             checkException();
         } catch (RuntimeException failure) {
             System.out.println("    self-check FAILED: " + failure);
@@ -63,12 +66,14 @@ public final class Main {
         };
     }
 
-    private static void checkMaths() {
+    private static void checkMaths(String kind, int ulpsApart) {
+        System.setProperty("sunda.math", kind);
         double[] out = new double[ITEMS];
         Sunda.forEach(ITEMS, i -> out[i] = Math.exp(i / 100.0 - 50));
         for (int i = 0; i < ITEMS; i++) {
             double expected = Math.exp(i / 100.0 - 50);
-            require(Math.abs(out[i] - expected) <= ULPS_APART * Math.ulp(expected), "Math.exp is wrong in item " + i);
+            boolean isClose = Math.abs(out[i] - expected) <= ulpsApart * Math.ulp(expected);
+            require(isClose, "Math.exp is wrong in item " + i + " under sunda.math=" + kind);
         }
     }
 

@@ -22,6 +22,12 @@ final class Constants {
     static final double INVERSE_6_LOW = 0x1.5555500000000p-57;
     static final double INVERSE_120 = 0x1.1111111111111p-7;
     static final double INVERSE_120_LOW = 0x1.1111100000000p-63;
+    static final double ATAN_HALF = 0x1.dac670561bb4fp-2;
+    static final double ATAN_HALF_LOW = 0x1.a2b7f222f65e2p-56;
+    static final double ATAN_ONE = 0x1.921fb54442d18p-1;
+    static final double ATAN_ONE_LOW = 0x1.1a62633145c07p-55;
+    static final double ATAN_THREE_HALVES = 0x1.f730bd281f69bp-1;
+    static final double ATAN_THREE_HALVES_LOW = 0x1.007887af0cbbdp-56;
 
     /** pi / 2 again. The middle part has 30 bits, so its product with a 23-bit integer is exact. */
     static final double QUADRANT = 0x1.921fb54442d18p+0;

@@ -81,7 +81,7 @@ final class Estimates {
 
     static double exp(double x, double unit) {
         double beyond = x < -750 ? 0 : NaN;
-        double result = expOfSum(x, -0.0, 0.02 * unit);
+        double result = expOfSum(x, -0.0, 0.025 * unit);
         return abs(x) < EXPONENT_LIMIT ? result : beyond;
     }
 

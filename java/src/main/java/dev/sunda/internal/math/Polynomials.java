@@ -201,5 +201,22 @@ final class Polynomials {
         return fma(fma(even, t, odd), t, -0x1.a01a01a01a010p-13);
     }
 
+    /** atan x = x + x^3 p(x^2) on [-0.4375, 0.4375], within 2^-62.3. */
+    static double fineAtan(double t) {
+        double square = t * t;
+        double even = -0x1.0556e1d088da4p-5;
+        even = fma(even, square, -0x1.a9f9e76dc9589p-5);
+        even = fma(even, square, -0x1.1109046f5ab97p-4);
+        even = fma(even, square, -0x1.745d11c9f21c0p-4);
+        even = fma(even, square, -0x1.2492492445ff2p-3);
+        double odd = 0x1.c03fe3d99ff45p-7;
+        odd = fma(odd, square, 0x1.6b17f75cbcb50p-5);
+        odd = fma(odd, square, 0x1.e1326819c23dfp-5);
+        odd = fma(odd, square, 0x1.3b132f51421adp-4);
+        odd = fma(odd, square, 0x1.c71c71a150846p-4);
+        odd = fma(odd, square, 0x1.9999999998ffdp-3);
+        return fma(fma(even, t, odd), t, -0x1.5555555555552p-2);
+    }
+
     private Polynomials() {}
 }
