@@ -81,7 +81,7 @@ fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: j
     let pass = (is_unasked && card != NO_CARD).then(enter).transpose();
     let opened = pass.and_then(|_pass| match card {
         NO_CARD => Ok(use_runner(launch, cpu, cpu, mode)),
-        OKRA => okra::context().map(|okra| use_runner(launch, InPlace(okra), cpu, mode)),
+        OKRA => okra::context().map(|okra| use_runner(launch, InPlace::on(okra), cpu, mode)),
         _ => cuda::card(card as usize)
             .map(|card| use_runner(launch, OnCard::new(card, cores, launch.settings()), cpu, mode)),
     });
@@ -182,7 +182,7 @@ extern "system" fn Java_dev_sunda_internal_Native_explain(
 fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
     match card {
         NO_CARD => launch.explain(&mut OnCpu::with_cores(1), is_count_open),
-        OKRA => launch.explain(&mut InPlace(okra::context()?), is_count_open),
+        OKRA => launch.explain(&mut InPlace::on(okra::context()?), is_count_open),
         _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?, 1, launch.settings()), is_count_open),
     }
 }

@@ -96,7 +96,17 @@ impl Code {
 }
 
 /// Each call runs one slice.
-pub struct InPlace<G>(pub G);
+pub struct InPlace<G> {
+    gpu: G,
+    /// If the CPU takes over when the next run fails: whether that run's items could simply run again.
+    takeover: Option<bool>,
+}
+
+impl<G> InPlace<G> {
+    pub fn on(gpu: G) -> Self {
+        InPlace { gpu, takeover: None }
+    }
+}
 
 impl<G: Gpu> Runner for InPlace<G> {
     const LAUNCHES: Counter = G::LAUNCHES;
@@ -111,15 +121,26 @@ impl<G: Gpu> Runner for InPlace<G> {
         pending: &mut VecDeque<Items>,
         max_exits: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
+        // Nothing here can be undone, and no item can be interrupted for the collector.
+        if let Some(is_repeatable) = self.takeover.take() {
+            let shapes = Vec::from_iter(marshalled.shapes());
+            if !is_repeatable || code.ptx.check_items_are_short(code, &marshalled.inputs, &shapes).is_err() {
+                return Err(Stop::Refused(Error::TooLarge("its items could be neither undone nor interrupted".into())));
+            }
+        }
         let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
-        let loaded = code.load_in_place(kernel, self.0).map_err(Stop::Refused)?;
+        let loaded = code.load_in_place(kernel, self.gpu).map_err(Stop::Refused)?;
         let (progress, _) = run_pinned(marshalled, pending, max_exits, |slice| loaded.run(slice))?;
         let Progress { started, exited, .. } = progress?;
         Ok(Ran { started, exited, sites: &kernel.sites })
     }
 
+    fn expect_takeover(&mut self, is_repeatable: impl FnOnce() -> bool) {
+        self.takeover = Some(is_repeatable());
+    }
+
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
         let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
-        code.load_in_place(kernel, self.0).map(drop).map_err(Stop::Refused)
+        code.load_in_place(kernel, self.gpu).map(drop).map_err(Stop::Refused)
     }
 }

@@ -54,7 +54,7 @@ impl OnCard {
             card,
             cores,
             is_unasked: settings.rules.is_auto,
-            deadline: None,
+            deadline: settings.deadline,
             takeover: None,
             timed: None,
             yielded: None,

@@ -66,7 +66,7 @@ impl MethodKernel {
             return Ok(Outcome::Bits(0));
         }
         let call = Rc::new(Call::new(env, &self.callee, values, extents)?);
-        for_each(env, &mut InPlace(gpu), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
+        for_each(env, &mut InPlace::on(gpu), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
         Ok(match call.result()? {
             Some(JavaValue::Reference(object)) => Outcome::Reference(object),
             Some(JavaValue::Number(number)) => Outcome::Bits(number.bits()),

@@ -69,7 +69,7 @@ impl Default for Variants {
 
 impl Variants {
     /// Refuses a launch one of whose items might outlast a card's watchdog.
-    pub(super) fn check_items_are_short(&self, code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
+    pub fn check_items_are_short(&self, code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
         let work = self.work.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
         match work.as_ref().map_err(Clone::clone)? {
             Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),

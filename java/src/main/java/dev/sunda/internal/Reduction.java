@@ -56,7 +56,12 @@ final class Reduction implements Movable {
 
     @Override
     public void runOn(Settings device) {
-        if (!fold(device) && !branch(device)) {
+        if (fold(device)) {
+            return;
+        }
+        if (device.isOverdue()) {
+            device.forLeader().ifPresentOrElse(this::runOn, this::runOnJvm);
+        } else if (!branch(device)) {
             Levels.forWholeJob(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
@@ -64,7 +69,13 @@ final class Reduction implements Movable {
 
     /** As {@link #runOn}, but returns false, with no effect, if the device does not take the job. */
     boolean offer(Settings device) {
-        if (fold(device) || branch(device)) {
+        if (fold(device)) {
+            return true;
+        }
+        if (device.isOverdue()) {
+            return device.forLeader().filter(this::offer).isPresent();
+        }
+        if (branch(device)) {
             return true;
         }
         Levels levels = Levels.forWholeJob(device, terms, count).orElse(null);

@@ -1,6 +1,7 @@
 package dev.sunda.internal;
 
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -92,6 +93,12 @@ record Settings(DeviceKind device, int card, String dumpDirectory, int mode, Opt
     /** For a trial that may take so long from now on. */
     Settings within(long nanos) {
         return new Settings(device, card, dumpDirectory, mode, OptionalLong.of(System.nanoTime() + nanos));
+    }
+
+    /** For the job of a trial that has run out of time. Empty if it is the JVM that leads. */
+    Optional<Settings> forLeader() {
+        return Optional.of(new Settings(device, card, dumpDirectory, mode, OptionalLong.empty()).on(Route.CPU))
+                .filter(cpu -> (mode & Native.CPU_LEADS) != 0);
     }
 
     /** For compiling in the background what a launch has found missing. The next launch logs any refusal. */

@@ -3,7 +3,9 @@ package dev.sunda.cuda;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.sunda.Resident;
 import dev.sunda.Sunda;
+import dev.sunda.internal.ChosenByAuto;
 import dev.sunda.internal.Counters;
 import java.nio.file.Path;
 import java.util.List;
@@ -69,6 +71,31 @@ class AutoOnCardTest {
         assertEquals(1, run.calls().get("cuLaunchKernel"));
         assertEquals(1, run.jvm().log().size(), run.jvm().log()::toString);
         Simulated.assertContains("go back to the CPU", run.jvm().log().get(0));
+    }
+
+    /** It neither fetches nor updates. */
+    static final class ForgetsItsScope {
+        @SuppressWarnings("try")
+        public static void main(String[] arguments) {
+            int[] values = new int[1000];
+            Sunda.forEach(1, i -> values[i] = 0);
+            long before = Sunda.statistics().launches("ptx");
+            try (Resident scope = Sunda.resident(values)) {
+                for (int step = 0; step < 3; step++) {
+                    ChosenByAuto.forEach(values.length, i -> values[i] += i);
+                    values[7] += 100;
+                }
+                System.out.println("value=" + values[7]);
+            }
+            System.out.println("ptx=" + (Sunda.statistics().launches("ptx") - before));
+        }
+    }
+
+    @Test
+    void javasArraysAreCurrentAfterEveryLaunchEvenInAScope() throws Exception {
+        Simulated run = Simulated.run(scratch, ForgetsItsScope.class, Map.of()).assertClean();
+        assertEquals("321", run.fact("value"));
+        assertEquals("3", run.fact("ptx"));
     }
 
     static final class ExplainsAndLaunches {
