@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.opentest4j.AssertionFailedError;
 
-/** Whenever a card that {@code auto} chose fails, the CPU finishes the launch, and each store is made once. */
+/** If a card that {@code auto} chose fails or runs out of time, the host finishes, and each store is made once. */
 class TakeoverTest {
     private static final String SIMULATOR =
             "-Dsunda.test.cuda.simulator=" + System.getProperty("sunda.test.cuda.simulator");
@@ -93,11 +93,11 @@ class TakeoverTest {
         assertEquals(List.of(), run.violations());
     }
 
-    /** The simulator would need many seconds for the launch, and is some chunks into it at teardown. */
-    static final class DestroysAmidALaunch {
-        private static final int ITEMS = 1 << 22, ROUNDS = 50;
+    /** A launch for which the simulator would need many seconds. */
+    static final class LongLaunch {
+        static final int ITEMS = 1 << 22, ROUNDS = 100;
 
-        private static IntConsumer counting(byte[] counts) {
+        static IntConsumer counting(byte[] counts) {
             return i -> {
                 int odd = 2 * i + 1;
                 for (int round = 0; round < ROUNDS; round++) odd = odd * odd + 2 * (odd >>> 9);
@@ -105,23 +105,34 @@ class TakeoverTest {
             };
         }
 
+        /** It leaves one item counted for the card. */
+        static byte[] prepare() {
+            Cuda.open(0);
+            Cards.launchUntilTaken(1, counting(new byte[ITEMS]));
+            return new byte[ITEMS];
+        }
+
+        static void report(byte[] counts) {
+            System.out.println("wrong=" + IntStream.range(0, ITEMS).filter(i -> counts[i] != 1).count());
+            System.out.println("onCard=" + (Sunda.statistics().items("ptx") - 1));
+        }
+    }
+
+    static final class DestroysAmidALaunch {
         private static long kernels() {
             return Simulator.report().lines().filter(line -> line.startsWith("launches "))
                     .mapToLong(line -> Long.parseLong(line.split(" ")[1])).sum();
         }
 
         public static void main(String[] arguments) throws Exception {
-            Cuda.open(0);
-            byte[] counts = new byte[ITEMS];
-            Cards.launchUntilTaken(1, counting(new byte[ITEMS]));
+            byte[] counts = LongLaunch.prepare();
             long before = kernels();
-            Thread launcher = new Thread(() -> ChosenByAuto.forEach(ITEMS, counting(counts)));
+            Thread launcher = new Thread(() -> ChosenByAuto.forEach(counts.length, LongLaunch.counting(counts)));
             launcher.start();
             while (kernels() < before + 6 && launcher.isAlive()) Thread.sleep(5);
             Cuda.destroy();
             launcher.join();
-            System.out.println("wrong=" + IntStream.range(0, ITEMS).filter(i -> counts[i] != 1).count());
-            System.out.println("onCard=" + Sunda.statistics().items("ptx"));
+            LongLaunch.report(counts);
             System.out.println("kernels=" + (kernels() - before));
         }
     }
@@ -131,6 +142,21 @@ class TakeoverTest {
         Simulated run = run(DestroysAmidALaunch.class, "");
         assertEquals("0", run.fact("wrong"));
         assertTrue(Integer.parseInt(run.fact("kernels")) >= 6);
-        assertEquals("1", run.fact("onCard"));
+        assertEquals("0", run.fact("onCard"));
+    }
+
+    static final class RunsOutOfTime {
+        public static void main(String[] arguments) {
+            byte[] counts = LongLaunch.prepare();
+            ChosenByAuto.forEachWithin(100_000_000, counts.length, LongLaunch.counting(counts));
+            LongLaunch.report(counts);
+        }
+    }
+
+    @Test
+    void aTrialLeavesTheRestOfItsItemsAtItsDeadline() throws Exception {
+        Simulated run = run(RunsOutOfTime.class, "").assertClean();
+        assertEquals("0", run.fact("wrong"));
+        assertTrue(Integer.parseInt(run.fact("onCard")) < LongLaunch.ITEMS, run.fact("onCard"));
     }
 }
