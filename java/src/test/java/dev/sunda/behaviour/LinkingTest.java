@@ -107,7 +107,7 @@ class LinkingTest implements Opcodes {
                 static synchronized void onJvm() {}
                 static native int notExported(int v);
                 static Case make(int use, boolean isResumed) {
-                    int[] out = new int[100];
+                    int[] out = new int[48];
                     Lib lib = new Lib();
                     Heir heir = new Heir();
                     Host host = new Host();
@@ -172,9 +172,9 @@ class LinkingTest implements Opcodes {
         return writer.toByteArray();
     }
 
-    private static final Class<?> COMPILED = compileHost();
+    private static final Map<String, byte[]> FILES = compileHost();
 
-    private static Class<?> compileHost() {
+    private static Map<String, byte[]> compileHost() {
         StringBuilder cases = new StringBuilder();
         for (int use = 0; use < USES.size(); use++) {
             cases.append("case %d -> i -> { out[i]++; if (i != 41) return; if (isResumed) onJvm(); %s };\n"
@@ -186,11 +186,16 @@ class LinkingTest implements Opcodes {
         files.putAll(Javac.compile(library("$2")).files());
         files.compute("Host", (name, file) -> rewrite(file, V17));
         files.remove("lib.Optional");
-        return new MemoryLoader(files).load("Host");
+        return files;
     }
 
-    private static Case make(int use, boolean isResumed) {
-        Case made = CaseSuite.call(Case.class, COMPILED, "make", use, isResumed);
+    /** The JIT's code words some errors differently, so no copy of the host runs for long. */
+    private static Class<?> freshHost() {
+        return new MemoryLoader(FILES).load("Host");
+    }
+
+    private static Case make(Class<?> host, int use, boolean isResumed) {
+        Case made = CaseSuite.call(Case.class, host, "make", use, isResumed);
         return made.throwingIf(USES.get(use).error != null).leaving(isResumed ? 1 : 0);
     }
 
@@ -200,17 +205,20 @@ class LinkingTest implements Opcodes {
             Use what = USES.get(use);
             return CaseSuite.onEveryDevice(what.statement, device -> {
                 if (what.error != null) {
-                    assertThrowsExactly(what.error, () -> make(use, false).body().accept(41));
+                    assertThrowsExactly(what.error, () -> make(freshHost(), use, false).body().accept(41));
                 }
-                Oracle.check(device, () -> make(use, false));
-                Oracle.check(device, () -> make(use, true));
+                for (boolean isResumed : new boolean[] {false, true}) {
+                    Class<?> host = freshHost();
+                    Oracle.check(device, () -> make(host, use, isResumed));
+                }
             });
         });
     }
 
     @OnEveryDevice
     void theClassesInADescriptorNeedNotExist(Device device) {
-        Oracle.check(device, () -> CaseSuite.call(Case.class, COMPILED, "withoutAClass"));
+        Class<?> host = freshHost();
+        Oracle.check(device, () -> CaseSuite.call(Case.class, host, "withoutAClass"));
     }
 
     @OnEveryDevice
