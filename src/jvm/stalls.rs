@@ -11,8 +11,8 @@
 
 use std::cell::Cell;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use jvmti_bindings::env::Jvmti;
@@ -20,7 +20,7 @@ use jvmti_bindings::sys::jni::jobject;
 use jvmti_bindings::sys::jvmti::*;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Env;
+use super::{Env, Retained};
 
 const FIRST_JDK_WITHOUT_STALLS: i32 = 25;
 /// An allocation tries about once for each collection, and a try takes a small part of this much processor time.
@@ -36,6 +36,8 @@ static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
 /// The collections that ran while a thread was unpinning, as each one does that a pin has put off.
 static PUT_OFF: AtomicU64 = AtomicU64::new(0);
 static UNPINNING: AtomicUsize = AtomicUsize::new(0);
+/// Those whose threads are waiting for their turn to pin. JVMTI does not show that a carrier is in native code.
+static QUEUED_CARRIERS: Mutex<Vec<Weak<Retained>>> = Mutex::new(Vec::new());
 
 thread_local! {
     /// How many sets of pins this thread holds.
@@ -72,12 +74,26 @@ pub fn first_pin<T>(env: Env, pin: impl FnOnce() -> *mut T) -> *mut T {
 
 fn await_turn(env: Env) -> Option<MutexGuard<'static, Watch>> {
     static WATCH: OnceLock<Option<Mutex<Watch>>> = OnceLock::new();
-    let mut watch = WATCH.get_or_init(|| Watch::start(env).map(Mutex::new)).as_ref()?.lock();
+    let lock = WATCH.get_or_init(|| Watch::start(env).map(Mutex::new)).as_ref()?;
+    if let Some(watch) = lock.try_lock_for(FIRST_POLL).filter(|watch| watch.settled == PUT_OFF.load(SeqCst)) {
+        return Some(watch);
+    }
+    let carrier = current_carrier(env).map(Arc::new);
+    QUEUED_CARRIERS.lock().extend(carrier.as_ref().map(Arc::downgrade));
+    let mut watch = lock.lock();
     while watch.settled != PUT_OFF.load(SeqCst) {
         watch.settled = PUT_OFF.load(SeqCst);
         watch.await_allocations(env);
     }
+    drop(carrier);
+    QUEUED_CARRIERS.lock().retain(|other| other.strong_count() > 0);
     Some(watch)
+}
+
+/// The platform thread that runs this one. `None` on a JDK without virtual threads.
+fn current_carrier(env: Env) -> Option<Retained> {
+    let carrier = env.call_static(c"java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;", &[]).ok()??;
+    Some(carrier.object()?.retain(false))
 }
 
 /// Calls `unpin`, which releases the last array of a set.
@@ -127,7 +143,7 @@ impl Watch {
                 return drop(env.checked(()));
             }
             if let Ok(suspects) = self.suspects(env) {
-                self.await_all(suspects);
+                self.await_all(env, suspects);
             }
             jni!(env, PopLocalFrame, null_mut());
         }
@@ -160,7 +176,10 @@ impl Watch {
         // SAFETY: JVMTI gave the reference, in the current frame.
         let state = unsafe { self.jvmti.get_thread_state(thread) }.ok()?;
         let telling = JVMTI_THREAD_STATE_RUNNABLE | JVMTI_THREAD_STATE_IN_NATIVE | JVMTI_THREAD_STATE_SUSPENDED;
-        if state & telling != JVMTI_THREAD_STATE_RUNNABLE {
+        // A carrier is said to wait, for no stated reason, while it runs a virtual thread.
+        let reasons = JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT | JVMTI_THREAD_STATE_SLEEPING;
+        let is_carrying = state & (JVMTI_THREAD_STATE_WAITING | reasons) == JVMTI_THREAD_STATE_WAITING;
+        if state & telling != JVMTI_THREAD_STATE_RUNNABLE && !is_carrying {
             return None;
         }
         // SAFETY: as above.
@@ -168,12 +187,15 @@ impl Watch {
         Some(Suspect { thread, nanos, collections: COLLECTIONS.load(SeqCst) })
     }
 
-    fn await_all(&mut self, mut suspects: Vec<Suspect>) {
+    fn await_all(&mut self, env: Env, mut suspects: Vec<Suspect>) {
         let (began, mut poll) = (Instant::now(), FIRST_POLL);
         let (mut calm_since, mut collections) = (began, COLLECTIONS.load(SeqCst));
         while !suspects.is_empty() && calm_since.elapsed() < CALM && began.elapsed() < PATIENCE {
             std::thread::sleep(poll);
             poll = SLOWEST_POLL.min(2 * poll);
+            let queued = Vec::from_iter(QUEUED_CARRIERS.lock().iter().filter_map(Weak::upgrade));
+            // SAFETY: the suspects' references are in the current frame, and the others are global.
+            suspects.retain(|it| queued.iter().all(|other| unsafe { jni!(env, IsSameObject, it.thread, other.raw()) } == 0));
             suspects.retain_mut(|suspect| self.observe(suspect.thread).is_some_and(|now| !suspect.is_cleared_by(now)));
             if collections != COLLECTIONS.load(SeqCst) {
                 (calm_since, collections) = (Instant::now(), COLLECTIONS.load(SeqCst));

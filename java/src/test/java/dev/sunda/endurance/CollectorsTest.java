@@ -11,6 +11,9 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -34,12 +37,23 @@ class CollectorsTest {
     @ParameterizedTest
     @MethodSource("devicesAndCollectors")
     void resultsAreRightNoAllocationFailsAndTheJvmExits(String device, String collector) throws Exception {
+        weather(device, collector, false);
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void theSameHoldsForVirtualThreads() throws Exception {
+        weather("cpu", "-XX:+UseG1GC", true);
+    }
+
+    private void weather(String device, String collector, boolean areVirtual) throws Exception {
         assumeTrue(isSupported(collector), "this JDK lacks " + collector);
         int collections = Life.size(collector.contains("G1") ? 60 : 20, 1000);
         // Large arrays let a few threads fill the heap before the others wake. But Shenandoah refuses some of those
         // even where nothing is pinned.
         int allocationKb = collector.contains("Shenandoah") ? 16 : 400;
         ChildJvm child = Life.run(scratch, device, Storm.class, collector, "-Xmx256m", "-Dcollections=" + collections,
+                "-Dvirtual=" + areVirtual, "-Djdk.virtualThreadScheduler.parallelism=32",
                 "-DallocationKb=" + allocationKb, "-Ditems=" + (Life.isSimulated(device) ? 5000 : 200_000));
         long exitMillis = System.currentTimeMillis() - number(child, "exitAt");
         if (Life.IS_SOAK) System.out.println("    the exit took " + exitMillis + " ms");

@@ -5,6 +5,7 @@ import dev.sunda.Sunda;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 
@@ -26,21 +27,22 @@ final class Storm {
     private static volatile boolean isExiting;
     private static volatile Object latest;
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) throws Exception {
         Facts.haltOnAnyFailure();
         Chores first = new Chores(ITEMS);
         do first.all(0); while (Facts.compiledLaunches() == 0 && !"jvm".equals(System.getProperty("sunda.device")));
         Runtime.getRuntime().addShutdownHook(new Thread(Storm::allocateAtExit));
 
+        ThreadFactory threads = Boolean.getBoolean("virtual") ? Virtual.threads() : Thread::new;
         long began = System.nanoTime(), launches = Facts.compiledLaunches(), before = collections();
         long handedBack = Sunda.statistics().itemsHandedBack();
         for (int number = 0; number < LAUNCHERS; number++) {
             int launcher = number;
-            new Thread(() -> launch(launcher)).start();
+            threads.newThread(() -> launch(launcher)).start();
         }
         for (int number = 0; number < ALLOCATORS; number++) {
             int bytes = number % 5 == 0 ? LARGE_BYTES : SMALL_BYTES;
-            new Thread(() -> {
+            threads.newThread(() -> {
                 while (!isExiting) allocate(bytes);
             }).start();
         }
