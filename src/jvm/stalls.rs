@@ -195,7 +195,9 @@ impl Watch {
             poll = SLOWEST_POLL.min(2 * poll);
             let queued = Vec::from_iter(QUEUED_CARRIERS.lock().iter().filter_map(Weak::upgrade));
             // SAFETY: the suspects' references are in the current frame, and the others are global.
-            suspects.retain(|it| queued.iter().all(|other| unsafe { jni!(env, IsSameObject, it.thread, other.raw()) } == 0));
+            suspects.retain(|it| {
+                queued.iter().all(|other| unsafe { jni!(env, IsSameObject, it.thread, other.raw()) } == 0)
+            });
             suspects.retain_mut(|suspect| self.observe(suspect.thread).is_some_and(|now| !suspect.is_cleared_by(now)));
             if collections != COLLECTIONS.load(SeqCst) {
                 (calm_since, collections) = (Instant::now(), COLLECTIONS.load(SeqCst));

@@ -24,8 +24,8 @@ import java.lang.ref.Reference;
  * JVM. Other code must call {@link #fetch} before it reads an array that launches have written, and {@link #update}
  * after it has changed one. Elements that no launch wrote are never overwritten.
  *
- * <p>Only an NVIDIA card has memory of its own. On the other devices a scope copies nothing, and makes the same checks.
- * Scopes may nest and overlap, and any thread may use or close one.
+ * <p>Arrays stay on a card only when {@code ptx} is named. Otherwise Java's arrays are always current, and a scope only
+ * makes the same checks. Scopes may nest and overlap, and any thread may use or close one.
  */
 public final class Resident implements AutoCloseable {
     private final ResidentScope scope;

@@ -30,13 +30,15 @@ import java.util.function.LongBinaryOperator;
  * Sunda.forEach(out.length, i -> out[i] = a * x[i] + y[i]);
  * }</pre>
  *
- * <p>Three system properties are read at every launch:
+ * <p>Four system properties are read at every launch:
  *
  * <dl>
  *   <dt>{@code sunda.device}
  *   <dd>{@code auto} (the default), {@code cpu}, {@code ptx}, {@code ptx:N}, {@code hsail} or {@code jvm}. Under
- *       {@code auto} a lambda starts on the JVM, and moves to where it proves fastest. So the last place of
- *       {@code Math.exp} and its kin may then differ between launches.
+ *       {@code auto} a lambda starts on the JVM, and moves to where it proves fastest, with the same results.
+ *   <dt>{@code sunda.math}
+ *   <dd>{@code jvm} for the running JVM's own bits of {@code Math.exp} and its kin, or {@code portable} for bits that
+ *       are the same on every device. The default is {@code jvm} under {@code auto}, and otherwise {@code portable}.
  *   <dt>{@code sunda.strict}
  *   <dd>{@code true} to get an {@link OffloadException} where a lambda would otherwise move to the JVM.
  *   <dt>{@code sunda.dump}
@@ -49,18 +51,18 @@ public final class Sunda {
      * It can replace {@code IntStream.range(0, count).parallel().forEach(body)}. As with the stream, interrupts are
      * ignored and items must not wait for each other.
      *
-     * <p>Values are Java's, bit for bit, except that {@code Math.exp} and its kin may differ within the error bounds
-     * that {@link Math} states. If items throw, the caller gets the exception of the lowest such index: all lower
-     * items have finished, and higher ones may have run.
+     * <p>Values are Java's, bit for bit, except that portable maths may differ within the error bounds that
+     * {@link Math} states. If items throw, the caller gets the exception of the lowest such index: all lower items
+     * have finished, and a higher one has run to its own end or exception, or has had no effect.
      *
      * <p>A body that cannot be compiled runs on the JVM under the same rules, and one log line says why.
      *
      * @param count the number of items; nothing runs if it is zero or negative
      * @param body the work of one item, given its index
      * @throws NullPointerException if {@code body} is null
-     * @throws IllegalArgumentException if {@code sunda.device} or {@code sunda.strict} has an unknown value
-     * @throws OffloadException in strict mode, if the device is absent or cannot run {@code body}; in any mode, if a
-     *     GPU's driver fails or its memory runs out during the launch, when some items may have run, or if items used
+     * @throws IllegalArgumentException if one of the properties has an unknown value
+     * @throws OffloadException in strict mode, if the device is absent or cannot run {@code body}; on a named device,
+     *     if a GPU's driver fails or its memory runs out, when some items may have run, or if items used
      *     the result of an update to an atomic that another thread changed meanwhile
      */
     public static void forEach(int count, IntConsumer body) {
