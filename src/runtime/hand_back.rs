@@ -1,5 +1,6 @@
 //! What becomes of the items that left the device, and of a body whose items do so too often.
 
+use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Failure;
@@ -96,7 +97,7 @@ impl<'e> Launch<'_, 'e> {
         let mut stays = Vec::new();
         for (position, run) in batch.runs().into_iter().enumerate() {
             let has_grown = grows(batch.exit(position));
-            stays.push(batch.saved(position).is_some() || !self.is_better_restarted::<R>(kernel, has_grown, run));
+            stays.push(batch.saved(position).is_some() || !self.is_better_restarted::<R>(kernel, has_grown, run, 0));
             if !stays[position] {
                 put_back(&mut self.pending, batch.exited[position].item..batch.exited[position].item + 1);
             }
@@ -110,15 +111,15 @@ impl<'e> Launch<'_, 'e> {
         }
         // A rescuer would not know of an item that is put back now, so none is while a later one might wait for it.
         let last_saved = (0..batch.exited.len()).rfind(|&it| batch.rescue.is_some() && batch.saved(it).is_some());
-        let (runs, mut restarted, mut is_outdated, mut failed) = (batch.runs(), Vec::new(), false, None);
+        let (runs, mut restarted, mut is_outdated, mut failed) = (batch.runs(), VecDeque::new(), false, None);
         while let Some(position) = batch.claim() {
             let (item, exit, saved) = (batch.exited[position].item, batch.exit(position), batch.saved(position));
             if let (Some(exit), true) = (exit, is_leaving) {
                 abandon(kernel, exit);
             }
             let may_restart = saved.is_none() && last_saved.is_none_or(|last| last < position);
-            if may_restart && self.is_better_restarted::<R>(kernel, is_outdated, runs[position]) {
-                restarted.push(item);
+            if may_restart && self.is_better_restarted::<R>(kernel, is_outdated, runs[position], restarted.len()) {
+                put_back(&mut restarted, item..item + 1);
                 continue;
             }
             let (cause, has_grown) = (exit.map(|exit| (&exit.cause, &exit.place)), grows(exit));
@@ -159,7 +160,7 @@ impl<'e> Launch<'_, 'e> {
             self.finish_begun(&mut batch);
         }
         let elsewhere = batch.rescue.take().map_or(Ok(None), |rescue| rescue.end(&mut self.pending))?;
-        restarted.into_iter().for_each(|item| put_back(&mut self.pending, item..item + 1));
+        restarted.into_iter().for_each(|items| put_back(&mut self.pending, items));
         let failures = failed.into_iter().chain(elsewhere.map(|(item, thrown)| (item, thrown.into())));
         if let Some((item, failure)) = failures.min_by_key(|&(item, _)| item) {
             self.fail(item, failure);
@@ -168,9 +169,9 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// Whether an item that can start again is better off with the JVM's own threads, or with the next kernel or
-    /// budget if that will suit it. It is one of a run of so many.
-    fn is_better_restarted<R: Runner>(&self, kernel: &Kernel, will_suit: bool, run: usize) -> bool {
-        will_suit && (run >= R::SHORTEST_RUN || self.pending.len() < FEW_RANGES)
+    /// budget if that will suit it. It is one of a run of so many, and `waiting` ranges are yet to be put back.
+    fn is_better_restarted<R: Runner>(&self, kernel: &Kernel, will_suit: bool, run: usize, waiting: usize) -> bool {
+        will_suit && (run >= R::SHORTEST_RUN || self.pending.len() + waiting < FEW_RANGES)
             || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict
     }
 
