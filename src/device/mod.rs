@@ -5,6 +5,7 @@ mod arrays;
 mod comments;
 pub mod cpu;
 pub mod cuda;
+pub mod files;
 mod float_mode;
 mod gate;
 mod grids;

@@ -1,7 +1,5 @@
 //! The calls to `dev.sunda.internal.heap.Leases`, which keeps memory outside the Java heap from being freed.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 
 use super::members::MemberId;
@@ -12,7 +10,7 @@ use crate::bytecode::Kind;
 struct Methods {
     take: Upcall,
     end: Upcall,
-    is_mapped: MemberId,
+    may_be_mapped: MemberId,
 }
 
 static METHODS: OnceLock<Methods> = OnceLock::new();
@@ -21,7 +19,7 @@ static METHODS: OnceLock<Methods> = OnceLock::new();
 pub struct Lease<'e> {
     /// Memory that has no arena lasts as long as this is reachable.
     view: Object<'e>,
-    /// `None` if it has neither an arena nor a file.
+    /// `None` if it has no arena that another thread could close, and no file.
     held: Option<Object<'e>>,
     methods: &'static Methods,
 }
@@ -36,31 +34,30 @@ impl<'e> Lease<'e> {
                 let take = find("take", "(Ljava/lang/Object;)Ljava/lang/Object;")?;
                 let end = find("end", "(Ljava/lang/Object;)V")?;
                 let held = env.find_class(c"dev/sunda/internal/heap/Leases$Held")?;
-                let is_mapped = env.initialize_member(&held, "isMapped", "Z", false)?;
-                METHODS.get_or_init(|| Methods { take, end, is_mapped })
+                let may_be_mapped = env.initialize_member(&held, "mayBeMapped", "Z", false)?;
+                METHODS.get_or_init(|| Methods { take, end, may_be_mapped })
             }
         };
         let taken = methods.take.call(env, &[view.into()])?.and_then(|result| result.object().cloned());
         Ok(taken.map(|taken| Lease { view: view.clone(), held: (!taken.is(view)).then_some(taken), methods }))
     }
 
-    /// False if the view is of a file that has been cut short of this address, where an access would end the process.
-    pub fn reaches(&self, address: u64) -> bool {
-        static MEMORY: OnceLock<Option<File>> = OnceLock::new();
-        let is_mapped = |held: &Object<'e>| {
-            held.env().get_field(Receiver::Object(held), self.methods.is_mapped, Kind::Boolean).number().bits() != 0
-        };
-        // Read through this file, such memory gives an error and no signal.
-        !self.held.as_ref().is_some_and(is_mapped)
-            || (MEMORY.get_or_init(|| File::open("/proc/self/mem").ok()).as_ref())
-                .is_none_or(|memory| memory.read_exact_at(&mut [0], address).is_ok())
+    /// False if its memory is known to be no file's.
+    pub fn may_be_mapped(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| is_set(held, self.methods.may_be_mapped))
     }
 }
 
-impl Drop for Lease<'_> {
+impl<'e> Drop for Lease<'e> {
     fn drop(&mut self) {
-        if self.held.as_ref().is_some_and(|held| self.methods.end.call(self.view.env(), &[held.into()]).is_err()) {
+        // The JVM reports an earlier item's fault in a mapped file late, perhaps here. To end a lease twice is harmless.
+        let fails = |held: &Object<'e>| (0..2).all(|_| self.methods.end.call(self.view.env(), &[held.into()]).is_err());
+        if self.held.as_ref().is_some_and(fails) {
             log::warn!("an arena could not be released after a launch, and so cannot be closed");
         }
     }
+}
+
+fn is_set(held: &Object, flag: MemberId) -> bool {
+    held.env().get_field(Receiver::Object(held), flag, Kind::Boolean).number().bits() != 0
 }

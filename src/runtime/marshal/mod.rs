@@ -3,15 +3,17 @@
 //! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
 
 mod handles;
+mod loans;
 mod plain;
 mod schema;
 mod volatiles;
 mod windows;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
+use loans::Loans;
 pub use plain::with_plain_inputs;
 pub use volatiles::Volatiles;
 pub use windows::cautions;
@@ -20,7 +22,7 @@ use super::code::Code;
 use crate::abi::Buffer;
 use crate::abi::heap::{Budget, ZoneId};
 use crate::device::Shape;
-use crate::jvm::{Env, JavaValue, Lease, Limits, Object, Pins, Symbols, Thrown, Walk, Walked};
+use crate::jvm::{Env, JavaValue, Limits, Object, Pins, Symbols, Thrown, Walk, Walked};
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -61,7 +63,7 @@ pub struct Marshalled<'e> {
     /// `None` if the kernel has no zones.
     walk: Option<Walk<'e>>,
     /// They end with the device's work, so that an item that is handed back may close an arena.
-    leases: Cell<Vec<Lease<'e>>>,
+    loans: RefCell<Loans<'e>>,
     window: i32,
     item_count: i32,
     shares_new_objects: bool,
@@ -80,13 +82,7 @@ impl<'e> Marshalled<'e> {
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, log)?;
-        let mut leases = Vec::new();
-        let take = |view: &Object<'e>, last_byte| {
-            let lease = Lease::take(env, view)?.filter(|lease| lease.reaches(last_byte));
-            Ok(lease.map(|lease| leases.push(lease)).is_some())
-        };
-        windows::bind(&symbols.windows, &inputs, take, &mut this.handles, &mut this.inputs)?;
-        this.leases.set(leases);
+        windows::bind(&symbols.windows, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 
@@ -101,7 +97,7 @@ impl<'e> Marshalled<'e> {
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, None)?;
-        windows::bind(&symbols.windows, &inputs, |_, _| Ok(true), &mut this.handles, &mut this.inputs)?;
+        windows::bind(&symbols.windows, &inputs, None, &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 
@@ -121,7 +117,7 @@ impl<'e> Marshalled<'e> {
             inputs: vec![0; count],
             handles: Handles::new(env, needs_identity || uses.needs_identity)?,
             walk: None,
-            leases: Cell::default(),
+            loans: RefCell::default(),
             window: i32::MAX,
             item_count: room.items,
             shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
@@ -212,8 +208,8 @@ impl<'e> Marshalled<'e> {
 
     /// Gives the objects what the kernel changed. It must be called once, when the device is done.
     pub fn write_back(&self) -> Result<(), Thrown<'e>> {
-        self.leases.take();
-        self.walk.as_ref().map_or(Ok(()), Walk::write_back)
+        let returned = self.loans.take().end(self.env());
+        self.walk.as_ref().map_or(Ok(()), Walk::write_back).and(returned)
     }
 
     /// The object of a number in a zone, or else of a handle. This may be asked only after [`Self::write_back`].

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use super::Unfit;
 use super::handles::Handles;
+use super::loans::Loans;
 use crate::bytecode::{Caution, Form, PAGE_BITS, ViewKey, Window};
-use crate::jvm::{JavaValue, Object, Thrown};
+use crate::jvm::JavaValue;
 
 /// A larger view is taken for one that was given its size for want of the true one. Lanes read ahead within the bounds,
 /// which there might be past the memory.
@@ -25,6 +26,8 @@ struct Placed<'a> {
     address: u64,
     /// Of the whole view.
     bytes: u64,
+    /// It is known only once the view is leased.
+    may_be_mapped: bool,
 }
 
 impl<'a> Placed<'a> {
@@ -32,7 +35,7 @@ impl<'a> Placed<'a> {
         let place = |window: &'a Window| {
             let [address, extent] =
                 [window.view.address, window.view.extent].map(|it| inputs[it as usize].number().bits());
-            Placed { window, address, bytes: extent * window.view.scale as u64 }
+            Placed { window, address, bytes: extent * window.view.scale as u64, may_be_mapped: false }
         };
         windows.iter().map(place).filter(|placed| placed.length() > 0)
     }
@@ -140,12 +143,13 @@ pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Cauti
 
 /// Gives the windows their handles, and sets their inputs among `words`. The inputs must call for no [`cautions`].
 ///
-/// `lease` is given each view and the address of its last byte. One for which it gives false keeps the null handle and
-/// a length of 0. So an item that uses it exits, and the JVM throws.
+/// Without `loans` the memory is not borrowed, and must not be touched. A view that is closed, is confined to another
+/// thread or is of a file that has faulted keeps the null handle and a length of 0. So an item that uses it exits, and
+/// the JVM throws.
 pub fn bind<'e>(
     windows: &[Window],
     inputs: &[JavaValue<'e>],
-    mut lease: impl FnMut(&Object<'e>, u64) -> Result<bool, Thrown<'e>>,
+    mut loans: Option<&mut Loans<'e>>,
     handles: &mut Handles<'e>,
     words: &mut [u64],
 ) -> Result<(), Unfit<'e>> {
@@ -153,27 +157,29 @@ pub fn bind<'e>(
         return Ok(());
     }
     let view_of = |placed: &Placed| inputs[placed.window.view.object as usize].object().expect("null has no elements");
-    let mut usable = Vec::new();
+    let (env, mut usable) = (handles.env, Vec::new());
     for placed in Placed::all(windows, inputs) {
         if placed.bytes > MAX_VIEW_BYTES {
             let excess = format!("it uses a segment of {} bytes, past the limit of {MAX_VIEW_BYTES}", placed.bytes);
             return Err(Unfit::TooLarge(excess));
         }
-        match lease(view_of(&placed), placed.memory().end - 1) {
-            Ok(is_usable) => usable.extend(is_usable.then_some(placed)),
-            Err(thrown) if thrown.is_a(c"java/lang/LinkageError") => {
-                return Err(Unfit::TooLarge("it uses memory whose arena cannot be held open on this JDK".into()));
-            }
-            Err(thrown) => return Err(thrown.into()),
-        }
+        let leased = loans.as_mut().map_or(Ok(Some(false)), |loans| loans.lease(env, view_of(&placed)))?;
+        usable.extend(leased.map(|may_be_mapped| Placed { may_be_mapped, ..placed }));
     }
     for stretch in Stretch::all(usable) {
         let (first, (address, length)) = (&stretch.members[0], stretch.elements());
         let (unit, is_paged) = (first.unit(), first.window.form == Form::Paged);
+        let Range { start, end } = stretch.memory;
+        let may_be_mapped = stretch.members.iter().any(|member| member.may_be_mapped);
+        let place = |loans: &mut &mut Loans<'e>| {
+            loans.place(env, view_of(first), start as usize..end as usize, may_be_mapped, stretch.is_written())
+        };
+        let Some(lent) = loans.as_mut().map_or(Ok(Some(start as usize)), place)? else { continue };
+        let lent = lent as u64 - (start - address);
         let page_length = if is_paged { 1 << PAGE_BITS } else { length };
         let add_page = |start: u64| {
             let page = Page {
-                address: (address + start * unit) as usize,
+                address: (lent + start * unit) as usize,
                 length: page_length.min(length - start) as i32,
                 is_read: stretch.members.iter().any(|member| member.window.is_read),
                 is_written: stretch.is_written(),

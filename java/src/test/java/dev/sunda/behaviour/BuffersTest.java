@@ -6,12 +6,14 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Bytes;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
@@ -34,6 +36,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.io.TempDir;
 
 /** NIO buffers, direct and on the heap. */
@@ -264,6 +268,29 @@ class BuffersTest extends CaseSuite {
             });
             new Thread(launch).start();
             assertInstanceOf(InternalError.class, assertThrows(ExecutionException.class, launch::get).getCause());
+        }
+    }
+
+    @OnEveryDevice
+    void anItemSeesThroughOneMappingWhatItStoredThroughAnother(Device device, @TempDir Path folder) throws IOException {
+        try (FileChannel channel = FileChannel.open(Files.createFile(folder.resolve("numbers")), READ, WRITE)) {
+            IntBuffer written = channel.map(MapMode.READ_WRITE, 0, 8192).position(4096).asIntBuffer();
+            IntBuffer read = channel.map(MapMode.READ_ONLY, 4096, 4096).asIntBuffer();
+            IntBuffer again = channel.map(MapMode.READ_ONLY, 4096, 4096).asIntBuffer();
+            int[] out = new int[1024];
+            IntConsumer body = i -> {
+                int before = read.get(i);
+                written.put(i, before + i);
+                out[i] = read.get(i) - before;
+            };
+            if (device.compiles()) {
+                String refusal = Oracle.refusal(device, Case.of(out.length, body));
+                assertTrue(refusal.contains("two mappings of the same part of a file"), refusal);
+            }
+            device.select(false, () -> Sunda.forEach(out.length, body));
+            assertArrayEquals(IntStream.range(0, out.length).toArray(), out);
+            device.forEach(out.length, i -> out[i] = read.get(i) - again.get(i));
+            assertArrayEquals(new int[out.length], out);
         }
     }
 

@@ -3,6 +3,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.*;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
 /** Memory that is closed, confined, or closed while a launch uses it. */
@@ -76,31 +78,79 @@ class Arenas {
         assertFalse(arena.scope().isAlive());
     }
 
-    /** The other thread keeps trying once an item has run, and gets its way between two launches. */
-    static void anotherThreadClosesMeanwhile(Device device) throws InterruptedException {
+    /** The other thread closes once an item has run. */
+    static void anotherThreadClosesMeanwhile(Device device) throws Exception {
         Arena arena = Arena.ofShared();
         MemorySegment segment = arena.allocate(LARGE, 4);
-        Thread closer = new Thread(() -> {
-            while (segment.get(JAVA_INT.withByteAlignment(1), 0) == 0) Thread.yield();
-            while (arena.scope().isAlive()) {
-                try {
-                    arena.close();
-                } catch (IllegalStateException inUse) {
-                    Thread.yield();
-                }
-            }
-        });
-        closer.setDaemon(true);
-        closer.start();
+        Future<?> closer = closeOnceWritten(arena, segment);
         int items = device.isTooSlowForHeavyCases() ? 1 << 16 : LARGE / 4;
         var thrown = assertThrows(IllegalStateException.class, () -> {
-            while (true) {
+            for (boolean isLast = false; !isLast; ) {
+                isLast = closer.isDone();
                 device.forEach(items, i -> segment.setAtIndex(JAVA_INT, i, i + 1));
-                closer.join(1);
             }
         });
+        closer.get();
         assertEquals("Already closed", thrown.getMessage());
-        closer.join();
+    }
+
+    /** An arena frees its newest memory first, and this is newer than what the first launch added to the arena. */
+    static void anotherThreadClosesWhatWasAllocatedBetweenLaunches(Device device) throws Exception {
+        int items = device.isTooSlowForHeavyCases() ? 1 << 16 : LARGE / 4;
+        Arena arena = Arena.ofShared();
+        fill(device, arena.allocate(JAVA_INT, items));
+        MemorySegment later = arena.allocate(LARGE, 4).asSlice(0, 4L * items);
+        Future<?> closer = closeOnceWritten(arena, later);
+        assertThrows(IllegalStateException.class, () -> {
+            while (!closer.isDone()) fill(device, later);
+            fill(device, later);
+        });
+        closer.get();
+    }
+
+    static void anotherThreadClosesWhatNoItemTouches(Device device) throws Exception {
+        int items = device.isTooSlowForHeavyCases() ? 1 << 14 : 1 << 21, newest = 1;
+        try (Arena kept = Arena.ofShared()) {
+            Arena old = Arena.ofShared();
+            MemorySegment[] chunks = {old.allocate(4L * items, 4), kept.allocate(4L * items, 4)};
+            Future<?> closer = closeOnceWritten(old, chunks[newest]);
+            int launches = 0;
+            do {
+                device.forEach(items, i -> {
+                    MemorySegment chunk = chunks[newest - (i >> 30)];
+                    chunk.setAtIndex(JAVA_INT, i, chunk.getAtIndex(JAVA_INT, i) + 1);
+                });
+                launches++;
+            } while (!closer.isDone());
+            closer.get();
+            for (int i = 0; i < items; i++) assertEquals(launches, chunks[newest].getAtIndex(JAVA_INT, i));
+        }
+    }
+
+    /** Only item 0 reads, but the other lanes of its group would read ahead. */
+    static void aSegmentThatIsLargerThanItsMemoryIsLeftToTheJvm(Device device) {
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment segment = arena.allocateFrom(JAVA_INT, 7).reinterpret(1L << 41);
+            int[] out = new int[ITEMS];
+            Case reads = Case.of(ITEMS, i -> out[i] = i > 0 ? i : segment.getAtIndex(JAVA_INT, (long) i << 32), out);
+            if (device.compiles()) assertTrue(Oracle.refusal(device, reads).contains("larger than its memory"));
+            device.select(false, () -> Sunda.forEach(1, i -> out[i] = segment.getAtIndex(JAVA_INT, (long) i << 32)));
+            assertEquals(7, out[0]);
+        }
+    }
+
+    private static void fill(Device device, MemorySegment segment) {
+        device.forEach((int) (segment.byteSize() / 4), i -> segment.setAtIndex(JAVA_INT, i, i + 1));
+    }
+
+    private static Future<?> closeOnceWritten(Arena arena, MemorySegment watched) {
+        var closer = new FutureTask<>(() -> {
+            while (watched.get(JAVA_INT, 0) == 0) Thread.yield();
+            arena.close();
+            return null;
+        });
+        Thread.ofPlatform().daemon().start(closer);
+        return closer;
     }
 
     static void aFileThatWasCutShortBehindATypedBufferEndsNoProcess(Device device) throws Exception {

@@ -8,7 +8,15 @@ import java.nio.MappedByteBuffer;
 final class MappedFiles {
     private static final long ABSENT = -1, DESCRIPTOR = offsetOf(MappedByteBuffer.class, "fd");
 
-    /** Where a typed view keeps the {@code ByteBuffer} that it shows. */
+    /** Only a buffer that allocated or mapped its own memory has one. */
+    private static final ClassValue<Long> CLEANER = new ClassValue<>() {
+        @Override
+        protected Long computeValue(Class<?> type) {
+            return offsetOf(type, "cleaner");
+        }
+    };
+
+    /** Where a slice, a duplicate or a typed view keeps the buffer that it shows. */
     private static final ClassValue<Long> BYTES = new ClassValue<>() {
         @Override
         protected Long computeValue(Class<?> type) {
@@ -16,11 +24,11 @@ final class MappedFiles {
         }
     };
 
-    static boolean isMapped(Object view) {
-        if (view instanceof MappedByteBuffer) return read(view, DESCRIPTOR) != null;
-        if (view instanceof Buffer) return isMapped(read(view, BYTES.get(view.getClass())));
-        // A segment's class does not tell: one made of a typed buffer, or reinterpreted, is a plain native one.
-        return view != null && view.getClass().getName().startsWith("jdk.internal.foreign.");
+    /** False only for what comes from {@code allocateDirect}. A segment, or a buffer from JNI, may show anything. */
+    static boolean mayBeMapped(Object view) {
+        if (!(view instanceof Buffer)) return true;
+        if (view instanceof MappedByteBuffer && read(view, DESCRIPTOR) != null) return true;
+        return read(view, CLEANER.get(view.getClass())) == null && mayBeMapped(read(view, BYTES.get(view.getClass())));
     }
 
     private static Object read(Object holder, long offset) {
