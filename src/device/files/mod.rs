@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 pub use alias::Alias;
 use maps::Extent;
 
-/// To look up a view takes a tenth of a millisecond, and a new alias must fault its pages in. So both are kept for this
+/// To look up a view takes calls to the system, and a new alias must fault its pages in. So both are kept for this
 /// long after a launch has asked for them. An alias keeps its file open.
 const LINGER: Duration = Duration::from_millis(200);
 const MAX_RECENT: usize = 64;
