@@ -26,8 +26,8 @@ pub fn has_room(frame_bytes: usize) -> bool {
 /// above the end that the system reports.
 fn is_primordial() -> bool {
     // SAFETY: the call has no arguments, and cannot fail.
-    thread_local!(static IS: bool = unsafe { libc::syscall(libc::SYS_gettid) } == std::process::id().into());
-    IS.with(|&is| is)
+    let thread = unsafe { libc::syscall(libc::SYS_gettid) };
+    thread == i64::from(std::process::id())
 }
 
 /// A new thread starts in its parent's mode.
