@@ -1,7 +1,7 @@
 //! How many lanes suit a kernel.
 
 use super::{Grouping, Loops, Node, Shape, Shapes};
-use crate::ir::{Flow, Function, Scalar};
+use crate::ir::{Flow, Function, Op, Scalar};
 
 /// Sizes of a kernel, in instructions.
 const TINY: usize = 80;
@@ -39,12 +39,15 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
     let element_bits = if wide > narrow { 64 } else { 32 };
     let size = flow.insts(function).count();
     let mut in_step = loops.all.keys().map(|each| !shapes.divergence.is_divergent(Node::Loop(each))).peekable();
+    let calls_by_lane = |inst| matches!(function.values[inst].op, Op::Apply(_)) && !shapes.is_uniform(inst);
     // Several registers a value hide latency, most of all in a loop. They also lengthen the wait for a loop's slowest
     // lane, and the compilation.
     let registers = match size {
         // So little work between folds would mostly be the cost of starting groups.
         ..=TINY if function.combiner.is_some() && in_step.peek().is_none() => 4,
         ..=SMALL if in_step.peek().is_some() && in_step.all(|is_in_step| is_in_step) => 4,
+        // The lanes of a group share the cost of each mispredicted branch to a routine.
+        ..=LARGE if flow.insts(function).any(calls_by_lane) => 4,
         ..=LARGE => 2,
         _ => 1,
     };

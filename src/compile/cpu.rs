@@ -121,6 +121,7 @@ fn emit(
         ir::verify(&source, Level::Java)?;
     } else {
         passes::share_counts(&mut source, grouping);
+        passes::defer_routine_calls(&mut source);
     }
     let passes::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
         passes::vectorize(&source, grouping, facts, is_too_long);
