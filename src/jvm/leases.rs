@@ -11,6 +11,7 @@ struct Methods {
     take: Upcall,
     end: Upcall,
     may_be_mapped: MemberId,
+    is_recalled: MemberId,
 }
 
 static METHODS: OnceLock<Methods> = OnceLock::new();
@@ -35,11 +36,17 @@ impl<'e> Lease<'e> {
                 let end = find("end", "(Ljava/lang/Object;)V")?;
                 let held = env.find_class(c"dev/sunda/internal/heap/Leases$Held")?;
                 let may_be_mapped = env.initialize_member(&held, "mayBeMapped", "Z", false)?;
-                METHODS.get_or_init(|| Methods { take, end, may_be_mapped })
+                let is_recalled = env.initialize_member(&held, "isRecalled", "Z", false)?;
+                METHODS.get_or_init(|| Methods { take, end, may_be_mapped, is_recalled })
             }
         };
         let taken = methods.take.call(env, &[view.into()])?.and_then(|result| result.object().cloned());
         Ok(taken.map(|taken| Lease { view: view.clone(), held: (!taken.is(view)).then_some(taken), methods }))
+    }
+
+    /// Whether another thread's `close()` is waiting for this to end.
+    pub fn is_recalled(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| is_set(held, self.methods.is_recalled))
     }
 
     /// False if its memory is known to be no file's.

@@ -283,7 +283,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             if self.is_optional {
                 runner.expect_takeover(|| is_repeatable(kernel, code, marshalled));
             }
-            let mut ran = runner.run(code, marshalled, &mut self.pending, kernel.batch.load(Relaxed));
+            let mut ran = self.run_over_files(runner, kernel, code, marshalled);
             if let (Err(Stop::Failed(Failure::Offload(cause))), Some(given)) = (&ran, given)
                 && (runner.has_changed_nothing() || is_repeatable(kernel, code, marshalled))
             {
@@ -300,6 +300,9 @@ impl<'a, 'e> Launch<'a, 'e> {
             let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh) || self.is_overdue();
             let is_window_done = self.pending.front().is_none_or(|items| items.start >= window_end);
             if !ran.exited.is_empty() || is_stale || (is_window_done && marshalled.needs_new_walk_for_each_window()) {
+                return Ok(ran);
+            }
+            if marshalled.is_recalled() {
                 return Ok(ran);
             }
             if is_through {

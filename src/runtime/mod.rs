@@ -12,6 +12,7 @@ pub mod installed;
 mod journal;
 mod kernel;
 mod launch;
+mod mapped_files;
 mod marshal;
 mod maths;
 mod prepare;

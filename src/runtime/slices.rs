@@ -29,6 +29,8 @@ pub fn run_pinned<'e, T>(
         let pinned = Instant::now();
         let duration = length_after(pinned - before, buffers.len());
         with_pauses(pins, |pause| {
+            // An item that reads zeros in place of a file might never end.
+            let pause = &mut || if marshalled.has_faulted() { None } else { pause() };
             (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause }), pinned.elapsed())
         })
     })?

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Unfit;
 use crate::device::files::{self, Alias, Refusal};
-use crate::jvm::{Env, Lease, Object, Pins, Thrown};
+use crate::jvm::{Env, Lease, Object, Pins};
 
 #[derive(Default)]
 pub struct Loans<'e> {
@@ -58,10 +58,13 @@ impl<'e> Loans<'e> {
         self.files.iter().any(|(alias, _)| alias.has_faulted())
     }
 
-    /// Gives the memory back. Fails as an item would on the JVM if a file has faulted.
-    pub fn end(self, env: Env<'e>) -> Result<(), Thrown<'e>> {
-        const MESSAGE: &str = "a fault occurred in an unsafe memory access operation";
-        if self.has_faulted() { Err(env.exception(c"java/lang/InternalError", MESSAGE)) } else { Ok(()) }
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    /// Whether another thread is waiting to close an arena.
+    pub fn is_recalled(&self) -> bool {
+        self.leases.iter().any(Lease::is_recalled)
     }
 }
 

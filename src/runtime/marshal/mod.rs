@@ -81,6 +81,8 @@ impl<'e> Marshalled<'e> {
         needs_identity: bool,
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
+        // Whether items may be repeated after a fault in a mapped file is judged by their handles.
+        let needs_identity = needs_identity || !symbols.windows.is_empty();
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, log)?;
         windows::bind(&symbols.windows, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
         Ok(this)
@@ -208,8 +210,23 @@ impl<'e> Marshalled<'e> {
 
     /// Gives the objects what the kernel changed. It must be called once, when the device is done.
     pub fn write_back(&self) -> Result<(), Thrown<'e>> {
-        let returned = self.loans.take().end(self.env());
-        self.walk.as_ref().map_or(Ok(()), Walk::write_back).and(returned)
+        self.loans.take();
+        self.walk.as_ref().map_or(Ok(()), Walk::write_back)
+    }
+
+    /// Whether the device must stop using this, since an arena is being closed or a mapped file has faulted.
+    pub fn is_recalled(&self) -> bool {
+        self.has_faulted() || self.loans.borrow().is_recalled()
+    }
+
+    /// Whether the device is given memory that can fault.
+    pub fn has_files(&self) -> bool {
+        self.loans.borrow().has_files()
+    }
+
+    /// Whether a mapped file has faulted under the device. It does not call the JVM.
+    pub fn has_faulted(&self) -> bool {
+        self.loans.borrow().has_faulted()
     }
 
     /// The object of a number in a zone, or else of a handle. This may be asked only after [`Self::write_back`].
