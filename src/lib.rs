@@ -1,4 +1,4 @@
-//! Sunda's compiler and runtime, loaded into a JVM. `docs/architecture.md` describes the rooms.
+//! Sunda's compiler and runtime, loaded into a JVM. `docs/internals/architecture.md` describes the rooms.
 
 pub mod abi;
 pub mod analysis;

@@ -28,7 +28,7 @@ tools/compile_peers.py "$kit/peers"
 cp target/simulators/cuda-recorder "$kit/bin"
 
 cp java/kit/run LICENSE NOTICE "$kit"
-cp docs/gpu-kit.md "$kit/README.md"
+cp docs/internals/gpu-kit.md "$kit/README.md"
 (git describe --always --dirty 2>/dev/null || echo "of an unknown commit") >"$kit/VERSION"
 
 # gzip, since a bare host may have no xz.

@@ -25,7 +25,7 @@ struct RawBuffer {
     encoded_result: jint,
 }
 
-/// `docs/ptx-backend.md` has the contract. Pins are kept track of here, so the caller's scratch goes unused.
+/// `docs/reference/ptx-backend.md` has the contract. Pins are kept track of here, so the caller's scratch goes unused.
 ///
 /// # Safety
 /// The addresses must lead to as much as their counts say, and each reference must be valid on this thread.

@@ -1,4 +1,4 @@
-//! A strict stand-in for NVIDIA's driver, which executes PTX text. `docs/simulator.md` says what it checks.
+//! A strict stand-in for NVIDIA's driver, which executes PTX text. `docs/internals/simulator.md` says what it checks.
 //!
 //! It is written from the PTX ISA and `cuda.h`, and shares no code with Sunda, so that the two share no mistake.
 

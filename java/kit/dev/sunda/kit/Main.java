@@ -8,7 +8,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
-/** The GPU kit's one command; see docs/gpu-kit.md. Its status is 1 if a step failed, and 2 if none could start. */
+/**
+ * The GPU kit's one command; see docs/internals/gpu-kit.md. Its status is 1 if a step failed, and 2 if none could
+ * start.
+ */
 public final class Main {
     // When each step must be over, in seconds from the start. So a step inherits the time that earlier ones leave.
     private static final int CARD_BY = 30, RECORDING_BY = 60, TIMINGS_BY = 260, TESTS_BY = 400, SANITIZER_BY = 460;

@@ -32,7 +32,7 @@ record Sample(String name, String language, String code) {
     }
 
     static List<Path> pages() throws IOException {
-        try (Stream<Path> files = Files.list(ROOT.resolve("docs"))) {
+        try (Stream<Path> files = Files.walk(ROOT.resolve("docs"))) {
             Stream<Path> manual = files.filter(file -> file.toString().endsWith(".md")).sorted();
             return Stream.concat(Stream.of(ROOT.resolve("README.md")), manual).toList();
         }
