@@ -1,12 +1,17 @@
 package dev.sunda.behaviour;
 
 import static dev.sunda.behaviour.harness.Samples.doubles;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
+import dev.sunda.behaviour.harness.Usage;
+import dev.sunda.internal.ChosenByAuto;
+import java.util.stream.IntStream;
 
 /** Under {@code -Dsunda.math=jvm}, a device gives the JVM's bits or is not given the lambda. */
 class MathOfTheJvmTest {
@@ -27,7 +32,16 @@ class MathOfTheJvmTest {
             String message = Oracle.refusal(device, exponentials());
             assertTrue(message.contains("Math.exp") && message.contains("MathOfTheJvmTest.java:"), message);
             Oracle.checkFallsBack(device, MathOfTheJvmTest::exponentials);
+            checkAsChosenByAuto(device);
         });
+    }
+
+    private static void checkAsChosenByAuto(Device gpu) {
+        Case expected = exponentials(), launched = exponentials();
+        IntStream.range(0, ITEMS).forEach(expected.body());
+        Usage usage = Usage.of(gpu, () -> gpu.select(false, () -> ChosenByAuto.forEach(ITEMS, launched.body())));
+        assertArrayEquals((double[]) expected.outputs().get(0), (double[]) launched.outputs().get(0));
+        assertEquals(0, usage.items());
     }
 
     /** {@code hypot} is bytecode on every JDK. */
