@@ -16,7 +16,7 @@ const INEXACT: [&str; 18] = [
 /// How the JVM computes one of them.
 #[derive(Clone, Copy, Debug)]
 pub enum Implementation {
-    /// `estimates` is a class of the maths library, whose namesake of the method gives the routine's result, or else NaN.
+    /// In the class `estimates`, the method's namesake gives the routine's result or NaN.
     Routine {
         routine: Routine,
         estimates: Option<&'static str>,
