@@ -2,13 +2,14 @@
 
 pub mod abi;
 pub mod analysis;
-pub mod back;
 pub mod bytecode;
-pub mod compile;
 pub mod device;
 pub mod front;
 pub mod ir;
 mod jni;
 mod jvm;
-pub mod passes;
+pub mod lower;
+pub mod opt;
+pub mod pipeline;
 mod runtime;
+pub mod target;

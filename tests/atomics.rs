@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use sunda::abi::Buffer;
-use sunda::compile::{self, Analyzed, Variant};
 use sunda::device::{Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Update, Value};
-use sunda::passes::Trips;
+use sunda::opt::Trips;
+use sunda::pipeline::{self, Analyzed, Variant};
 use support::{AVX2, Item, PROVED, analyze};
 
 const ITEMS: i64 = 1003;
@@ -48,7 +48,7 @@ impl Item<'_> {
 
 /// Runs all the items on two arrays of longs. Returns them, and how many items exited.
 fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) -> ([Vec<i64>; 2], usize) {
-    let generated = compile::generate(kernel, variant, Trips::Short, AVX2).unwrap();
+    let generated = pipeline::generate(kernel, variant, Trips::Short, AVX2).unwrap();
     let executable = cpu.load(&generated.text, generated.records, Default::default()).unwrap();
     let arrays = [cells, &[0; ITEMS as usize]].map(|from| from.iter().map(|&x| x.into()).collect::<Vec<AtomicI64>>());
     let buffer = |array: &Vec<AtomicI64>| Buffer {
@@ -129,7 +129,7 @@ fn a_tally_counts_items_that_exit_later_and_none_that_exit_before() {
         let beyond = item.0.binary_with(Binary::Add, i, 10);
         item.report(beyond, two);
     });
-    let text = compile::generate(&kernel, Variant::Flat, Trips::Short, AVX2).unwrap().text;
+    let text = pipeline::generate(&kernel, Variant::Flat, Trips::Short, AVX2).unwrap().text;
     assert_eq!(text.matches("atomicrmw").count(), text.matches("ret i32").count(), "{text}");
     let ([cells, _], exits) = run(&FOUR_CORES, &kernel, Variant::Flat, &[5]);
     assert_eq!((cells, exits), (vec![5 + 2 * ITEMS], 10));
@@ -176,7 +176,7 @@ fn only_a_constant_load_crosses_an_ordered_update() {
 #[test]
 fn a_gpu_reads_marks_and_fences_what_it_updates() {
     for (orders, spelling) in [(false, "atom.global.cas.b64"), (true, "atom.acquire.gpu.global.cas.b64")] {
-        let kernel = compile::generate_ptx(&updates(Update::CompareExchange, orders, 3, true), PROVED).unwrap();
+        let kernel = pipeline::generate_ptx(&updates(Update::CompareExchange, orders, 3, true), PROVED).unwrap();
         assert!(kernel.text.contains(spelling) && kernel.text.contains("fence.sc") == orders, "{}", kernel.text);
         let transfer = &kernel.interface.transfers[&0];
         assert!(transfer.reads_anywhere && transfer.has_marks && transfer.exact_writes.is_empty());

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use sunda::abi::Buffer;
 use sunda::abi::cpu::Decline;
-use sunda::compile::{self, Analyzed, Variant};
 use sunda::device::{Executable, Moves, Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Value};
-use sunda::passes::Trips;
+use sunda::opt::Trips;
+use sunda::pipeline::{self, Analyzed, Variant};
 use support::{AVX2, Item, analyze};
 
 const ITEMS: i32 = 40;
@@ -62,7 +62,7 @@ impl Item<'_> {
 type Kernel<'a> = (&'a Analyzed, Variant, Trips);
 
 fn load((kernel, variant, trips): Kernel) -> Box<dyn Executable> {
-    let generated = compile::generate(kernel, variant, trips, AVX2).unwrap();
+    let generated = pipeline::generate(kernel, variant, trips, AVX2).unwrap();
     CPU.load(&generated.text, generated.records, Default::default()).unwrap()
 }
 
@@ -201,7 +201,7 @@ fn strips_run_each_round_once() {
 #[test]
 fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
     let kernel = counts(0, 1, true);
-    let parks = |trips| compile::generate(&kernel, Variant::Flat, trips, AVX2).unwrap().text.contains("call i64 %");
+    let parks = |trips| pipeline::generate(&kernel, Variant::Flat, trips, AVX2).unwrap().text.contains("call i64 %");
     assert!(parks(Trips::Any) && !parks(Trips::Short));
     let run = |kernel, limit| Heap::new(1).run((kernel, Variant::Flat, Trips::Short), limit, |_| unreachable!());
     assert_eq!([run(&kernel, 1000), run(&kernel, 10_000_000)], [None, Some(Decline::LongLoops)]);

@@ -3,17 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const IMPORTS: [(&str, &[&str]); 12] = [
-    ("jni", &["runtime", "jvm", "compile", "device", "bytecode", "abi"]),
-    ("runtime", &["compile", "device", "jvm", "abi", "front", "passes", "analysis", "ir", "bytecode"]),
+const IMPORTS: [(&str, &[&str]); 13] = [
+    ("jni", &["runtime", "jvm", "pipeline", "device", "bytecode", "abi"]),
+    ("runtime", &["pipeline", "device", "jvm", "abi", "front", "opt", "target", "analysis", "ir", "bytecode"]),
     ("jvm", &["bytecode"]),
-    ("compile", &["front", "passes", "back", "analysis", "ir", "abi", "bytecode"]),
+    ("pipeline", &["front", "opt", "lower", "target", "analysis", "ir", "abi", "bytecode"]),
     ("bytecode", &[]),
     ("front", &["bytecode", "ir"]),
     ("ir", &[]),
     ("analysis", &["ir", "abi"]),
-    ("passes", &["ir", "analysis", "abi"]),
-    ("back", &["ir", "abi"]),
+    ("opt", &["ir", "analysis", "abi"]),
+    ("lower", &["opt", "ir", "analysis", "abi"]),
+    ("target", &["lower", "opt", "ir", "analysis", "abi"]),
     ("abi", &["ir"]),
     ("device", &["abi"]),
 ];

@@ -3,9 +3,9 @@
 mod support;
 
 use insta::assert_snapshot;
-use sunda::compile::{self, Analyzed, GpuOptions, Variant};
 use sunda::ir::{Binary, Condition, Scalar};
-use sunda::passes::Trips;
+use sunda::opt::Trips;
+use sunda::pipeline::{self, Analyzed, GpuOptions, Variant};
 use support::{AVX2, PROVED, analyze};
 
 /// `y[i] = x[i] * x[i]; z[i + 1] = x[i]`, whose last check follows a store.
@@ -50,12 +50,12 @@ fn sum_over_a_loop(by_row: bool) -> Analyzed {
 fn two_stores_at_every_stage() {
     let kernel = two_stores();
     assert_snapshot!("two_stores_ir", kernel.function.to_string());
-    assert_snapshot!("two_stores_llvm", compile::generate(&kernel, Variant::Rows, Trips::Short, AVX2).unwrap().text);
-    assert_snapshot!("two_stores_ptx", compile::generate_ptx(&kernel, PROVED).unwrap().text);
+    assert_snapshot!("two_stores_llvm", pipeline::generate(&kernel, Variant::Rows, Trips::Short, AVX2).unwrap().text);
+    assert_snapshot!("two_stores_ptx", pipeline::generate_ptx(&kernel, PROVED).unwrap().text);
     let checked = GpuOptions { assumes_checks: false, ..PROVED };
-    assert_snapshot!("two_stores_ptx_checked", compile::generate_ptx(&kernel, checked).unwrap().text);
+    assert_snapshot!("two_stores_ptx_checked", pipeline::generate_ptx(&kernel, checked).unwrap().text);
     let in_place = GpuOptions { assumes_checks: false, shares_memory: true };
-    assert_snapshot!("two_stores_hsail", compile::generate_hsail(&kernel, in_place).unwrap().text);
+    assert_snapshot!("two_stores_hsail", pipeline::generate_hsail(&kernel, in_place).unwrap().text);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn rows_and_columns_need_no_gathers() {
     for by_row in [false, true] {
         let kernel = sum_over_a_loop(by_row);
         let [rows, flat] = [Variant::Rows, Variant::Flat]
-            .map(|variant| compile::generate(&kernel, variant, Trips::Short, AVX2).unwrap());
+            .map(|variant| pipeline::generate(&kernel, variant, Trips::Short, AVX2).unwrap());
         assert!(!rows.text.contains("masked.gather") && !rows.is_irregular, "{}", rows.text);
         assert!(flat.text.contains("masked.gather") && flat.is_irregular, "{}", flat.text);
         assert!(rows.text.contains("fadd <32 x float>") != by_row, "a row's sum is the same in every lane");
@@ -72,7 +72,7 @@ fn rows_and_columns_need_no_gathers() {
 
 #[test]
 fn a_counted_loop_has_a_copy_without_checks() {
-    let text = compile::generate_ptx(&sum_over_a_loop(false), PROVED).unwrap().text;
+    let text = pipeline::generate_ptx(&sum_over_a_loop(false), PROVED).unwrap().text;
     let (unchecked, checked) = text.split_once("nounroll").unwrap();
     let loads: Vec<_> = unchecked.match_indices("ld.global.nc.f32").map(|(at, _)| at).collect();
     assert_eq!(loads.len(), 16 + 4, "a long stretch and a short one");
@@ -92,7 +92,7 @@ fn the_table_of_doubles_fits_a_cards_constant_memory() {
         let sum = b.convert(Scalar::F32, sum);
         item.store(y, i, sum);
     });
-    let text = compile::generate_ptx(&kernel, PROVED).unwrap().text;
+    let text = pipeline::generate_ptx(&kernel, PROVED).unwrap().text;
     assert!(text.contains(".f64 doubles[4096]"));
     assert_eq!(text.matches("add.rn.f64").count(), 9000);
 }

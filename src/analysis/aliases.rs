@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
-use super::arrays::Origins;
+use super::array_uses::Origins;
 use super::{Sum, origins};
 use crate::ir::{Element, Flow, Function, Op, Value};
 

@@ -5,47 +5,24 @@
 //! an exit on its own path, and so costs nothing unless an item reaches it. Objects start as temporaries, which are
 //! nothing but their fields' values.
 
-mod allocation;
-mod arithmetic;
-mod arrays;
-mod atomics;
-mod buffers;
-mod calls;
-mod choices;
-mod classes;
-mod dynamic;
-mod exits;
-mod fields;
-mod graph;
-mod inputs;
-mod intrinsics;
-mod joins;
-mod lessons;
-mod maths;
-mod natives;
-mod outline;
-mod patience;
-mod recursion;
-mod root;
-mod segments;
-mod snapshots;
-mod state;
-mod sums;
-mod temporaries;
-mod walk;
-mod windows;
+mod deopt;
+mod escape;
+mod jdk;
+mod parse;
+mod speculation;
+mod views;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use exits::is_users;
-pub use inputs::{Assumption, Assumptions, Input, Source};
-pub use lessons::{Lessons, Site};
-pub use maths::{Implementation, JvmMaths, RoutineCall};
-use outline::{Ahead, Outline};
+pub use deopt::guards::is_users;
+use escape::virtual_objects::Layout;
+pub use jdk::maths::{Implementation, JvmMaths, RoutineCall};
+use parse::method_analysis::{Ahead, Outline};
+use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use rustc_hash::{FxHashMap, FxHashSet};
-use state::{HIDDEN_COUNT, Hidden, Slot, State};
-use temporaries::Layout;
+pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
+pub use speculation::log::{Lessons, Site};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
 use crate::ir::{Builder, Cause, Function, Op, Resource, Scalar, Value};
@@ -87,7 +64,7 @@ struct Activation {
     pc: usize,
     /// The node of its graph that is being translated, and the loops whose headers have been.
     node: usize,
-    loops: Vec<walk::OpenLoop>,
+    loops: Vec<parse::control_flow::OpenLoop>,
     /// The first argument, if that is a reference input.
     subject: Option<Value>,
     /// Sunda's maths library is trusted to need no checks.
@@ -117,7 +94,7 @@ struct Translator<'a> {
     maths: Option<&'a dyn JvmMaths>,
     routine_calls: Vec<RoutineCall>,
     builder: Builder<'a>,
-    inputs: inputs::Inputs<'a>,
+    inputs: speculation::inputs::Inputs<'a>,
     lessons: &'a mut Lessons,
     outlines: &'a mut FxHashMap<MethodId, Rc<Outline>>,
     layouts: &'a mut FxHashMap<ClassId, Layout>,
@@ -130,15 +107,15 @@ struct Translator<'a> {
     types: FxHashMap<Value, String>,
     /// The classes that a reference may have, where a test has left fewer than its site knows.
     narrowed: FxHashMap<Value, Vec<ClassId>>,
-    literals: FxHashMap<Value, classes::Choices>,
+    literals: FxHashMap<Value, speculation::classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
     /// Offsets that must fall on whole elements, each with the number of its window.
-    unproved: Vec<(usize, sums::Sum)>,
-    recursion: Option<recursion::Recursion>,
+    unproved: Vec<(usize, views::offsets::Sum)>,
+    recursion: Option<parse::recursion::Recursion>,
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,
-    replay: Option<exits::Replay>,
+    replay: Option<deopt::guards::Replay>,
     /// Counts the instructions that must not run twice.
     effects: usize,
     /// Counts what must stay even if every path exits: the places whose code holds only for the classes seen so far,
@@ -175,7 +152,7 @@ pub fn translate(
     };
     let root = program.check_stack().and_then(|()| program.root()).map_err(|cause| unreadable(assumptions, cause))?;
     let (method, _) = program.method(root.method);
-    if let Some(construct) = calls::obstacle(&method) {
+    if let Some(construct) = parse::calls::obstacle(&method) {
         return Err(Refusal::Unsupported { construct, place: method.full_name() });
     }
     let mut memory = Memory::default();
@@ -196,7 +173,7 @@ pub fn translate(
             _ if is_spoiled && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Err(Stop::Exited) if kept == 0 => {
-                if let Some((Cause::Unsupported(construct), place)) = exits::decisive(function.exits.values()) {
+                if let Some((Cause::Unsupported(construct), place)) = deopt::guards::decisive(function.exits.values()) {
                     return Err(Refusal::Unsupported { construct, place });
                 }
             }
@@ -231,7 +208,7 @@ impl<'a> Translator<'a> {
             maths,
             routine_calls: Vec::new(),
             builder,
-            inputs: inputs::Inputs::new(assumptions),
+            inputs: speculation::inputs::Inputs::new(assumptions),
             lessons,
             outlines,
             layouts,

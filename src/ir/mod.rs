@@ -6,8 +6,8 @@
 
 mod builder;
 mod combiner;
+mod deopt;
 mod evaluate;
-mod exit;
 mod flow;
 mod fold;
 mod function;
@@ -20,8 +20,8 @@ mod verify;
 
 pub use builder::Builder;
 pub use combiner::{Combiner, Step};
+pub use deopt::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
 pub use evaluate::evaluate;
-pub use exit::{Cause, Exit, ExitId, Frame, Held, Operand, Removed, Resumption, Snapshot};
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
 pub use native::{Cell, Native};

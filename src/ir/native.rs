@@ -14,7 +14,7 @@ pub enum Native {
     Truncate,
     /// `a, b`: the upper half of the signed product.
     MulHigh,
-    /// `divisor`: the number whose `MulHigh` stands in for dividing by it; see `passes::reciprocals`. No card has this
+    /// `divisor`: the number whose `MulHigh` stands in for dividing by it; see `target::ptx::reciprocals`. No card has this
     /// one, so it must be folded or left to the launcher.
     Reciprocal,
     /// `bits, distance`: an `I32` rotated left, by the distance modulo 32.

@@ -1,4 +1,4 @@
-//! Operations on objects, which `passes::columns` turns into operations on arrays. Classes and fields are named by the
+//! Operations on objects, which `lower::objects` turns into operations on arrays. Classes and fields are named by the
 //! indices of the front end's IDs. Each comment lists the operands in order.
 
 use super::{Element, Update};

@@ -8,9 +8,9 @@ use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 use super::arguments::optional_text;
 use super::guard;
 use crate::abi::Items;
-use crate::compile::{Maths, Rules};
 use crate::device::{cuda, okra};
 use crate::jvm::{Body, Env};
+use crate::pipeline::{Maths, Rules};
 use crate::runtime::{Backlog, Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
 
 /// These are as `Native` has them.

@@ -17,9 +17,9 @@ use std::ptr::null_mut;
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use self::arguments::optional_text;
-use crate::compile::Target;
 use crate::device::FloatMode;
 use crate::jvm::{self, Env, Thrown};
+use crate::pipeline::Target;
 use crate::runtime::{self, Cache, Failure};
 
 /// Runs a native's body. If that fails, an exception is left pending and the result is `unused`.

@@ -7,9 +7,9 @@ use super::dump::Dump;
 use super::journal;
 use super::kernel::guarded;
 use super::statistics::Counter;
-use crate::compile::{Analyzed, Error};
 use crate::device::on_large_stack;
 use crate::jvm::Walker;
+use crate::pipeline::{Analyzed, Error};
 
 pub struct Code {
     pub name: String,

@@ -11,10 +11,11 @@ use super::runner::{Runner, Stop};
 use super::statistics::Counter;
 use super::{Failure, cpu, traffic};
 use crate::abi::Items;
-use crate::compile::{self, Generated, GpuOptions, Spread, Variant};
 use crate::front::is_users;
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
-use crate::passes::{SlowAccess, Trips};
+use crate::opt::Trips;
+use crate::pipeline::{self, Generated, GpuOptions, Spread, Variant};
+use crate::target::cpu::SlowAccess;
 
 /// A list names at most this many places.
 const MAX_PLACES: usize = 12;
@@ -33,7 +34,7 @@ impl<'e> Launch<'_, 'e> {
             let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
             runner.prepare(code, marshalled, &items)?;
             let target = cpu::target(code).map_err(Stop::Refused)?;
-            let generate = |analyzed: &_| compile::generate(analyzed, Variant::Rows, Trips::Short, target);
+            let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, Trips::Short, target);
             let generated = code.generate(generate).map_err(Stop::Refused)?;
             let lines = [
                 lanes::<R>(code, &generated),
@@ -130,7 +131,7 @@ fn copies<R: Runner>(code: &Code, marshalled: &Marshalled, items: &Items) -> Str
         bytes => format!("Copied from objects: {bytes} bytes at each launch, and what changed goes back\n"),
     };
     let options = GpuOptions { assumes_checks: true, shares_memory: false };
-    if let Ok(kernel) = code.generate(|analyzed| compile::generate_ptx(analyzed, options)) {
+    if let Ok(kernel) = code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)) {
         let [sent, fetched] = traffic::card_bytes(&kernel.interface, marshalled, items);
         let heading = if R::NEEDS_IDENTITY { "Copied to and from the card" } else { "A card would copy" };
         lines += &format!("{heading}: {sent} bytes in and up to {fetched} bytes out, for {} items\n", items.len());

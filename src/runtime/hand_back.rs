@@ -16,10 +16,10 @@ use super::runner::{Ran, Runner};
 use super::statistics::Counter;
 use crate::abi::Exited;
 use crate::abi::heap::Budget;
-use crate::compile;
 use crate::device::put_back;
 use crate::ir::{Cause, Exit, Resource, Resumption};
 use crate::jvm::{Body, Thrown};
+use crate::pipeline;
 
 /// Exits are finished in batches that grow to this size.
 const MAX_BATCH: usize = 1024;
@@ -105,7 +105,7 @@ impl<'e> Launch<'_, 'e> {
         let mut stays = stays.into_iter();
         batch.exited.retain(|_| stays.next().expect("each item has an entry"));
 
-        let compile::Rules { is_auto, is_stream, .. } = self.settings.rules;
+        let pipeline::Rules { is_auto, is_stream, .. } = self.settings.rules;
         if let (Body::Lambda(lambda), true) = (self.body, (is_auto || is_stream) && code.analyzed.may_block) {
             batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.exited, batch.sites, &self.pending);
         }

@@ -11,10 +11,10 @@ use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::statistics::Counter;
 use crate::abi::Items;
-use crate::compile::{self, Analyzed, Error, GpuKernel, GpuOptions};
 use crate::device::cuda::{Card, Mapped};
 use crate::device::okra::{Okra, Sliced};
 use crate::device::{self, Executable, Progress};
+use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuOptions};
 
 const NAME: &str = "InPlace";
 
@@ -33,7 +33,7 @@ pub trait Gpu: Copy {
 impl Gpu for &'static Card {
     const LAUNCHES: Counter = Counter::PtxLaunches;
     const ITEMS: Counter = Counter::PtxItems;
-    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = compile::generate_ptx;
+    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = pipeline::generate_ptx;
 
     fn variant(code: &Code) -> &Variant {
         &code.mapped
@@ -47,7 +47,7 @@ impl Gpu for &'static Card {
 impl Gpu for &'static Okra {
     const LAUNCHES: Counter = Counter::HsailLaunches;
     const ITEMS: Counter = Counter::HsailItems;
-    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = compile::generate_hsail;
+    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = pipeline::generate_hsail;
 
     fn variant(code: &Code) -> &Variant {
         &code.hsail

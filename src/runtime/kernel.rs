@@ -13,17 +13,17 @@ use super::marshal::{Volatiles, cautions};
 use super::statistics::Counter;
 use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number, Window};
-use crate::compile;
 use crate::front::{Assumption, Assumptions, Input, Lessons, Source};
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
+use crate::pipeline;
 
 pub struct Kernel {
     pub symbols: Symbols,
-    pub rules: compile::Rules,
+    pub rules: pipeline::Rules,
     assumptions: Assumptions,
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
-    pub code: Result<Code, compile::Error>,
+    pub code: Result<Code, pipeline::Error>,
     pub volatiles: Volatiles,
     lessons: Lessons,
     pub allowance: Allowance,
@@ -97,7 +97,8 @@ impl Kernel {
 
     fn translate(env: Env, mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
-        let analyzed = guarded(|| compile::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut lessons));
+        let analyzed =
+            guarded(|| pipeline::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut lessons));
         let mut windows = std::mem::take(&mut assumptions.windows);
         windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
@@ -268,7 +269,7 @@ fn as_read<'e>(_: usize, _: &[JavaValue<'e>], value: JavaValue<'e>) -> JavaValue
 }
 
 /// Turns a panic of the compiler's into an error, so that the body can still run on the JVM.
-pub fn guarded<T>(step: impl FnOnce() -> Result<T, compile::Error>) -> Result<T, compile::Error> {
+pub fn guarded<T>(step: impl FnOnce() -> Result<T, pipeline::Error>) -> Result<T, pipeline::Error> {
     catch_unwind(AssertUnwindSafe(step))
-        .unwrap_or_else(|panic| Err(compile::Error::Bug(super::describe_panic(&*panic).into())))
+        .unwrap_or_else(|panic| Err(pipeline::Error::Bug(super::describe_panic(&*panic).into())))
 }

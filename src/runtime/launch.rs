@@ -20,10 +20,10 @@ use super::statistics::Counter;
 use super::{Cache, Failure, OnCpu, Settings, traffic};
 use crate::abi::Items;
 use crate::abi::heap::Budget;
-use crate::compile;
 use crate::device::put_back;
 use crate::ir::Cause;
 use crate::jvm::{Body, Env, JavaValue, Limits, Thrown};
+use crate::pipeline;
 
 /// A kernel that reads volatile fields runs this many times as long as its objects took to walk before they are walked
 /// again.
@@ -289,7 +289,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             {
                 log::warn!("lambdas go back to the CPU, because the GPU failed: {cause}");
                 (self.pending, self.has_device_failed) = (given, true);
-                ran = Err(Stop::Refused(compile::Error::Device(cause.clone())));
+                ran = Err(Stop::Refused(pipeline::Error::Device(cause.clone())));
             }
             let is_through = self.pending.is_empty();
             self.pending.drain(..).for_each(|items| put_back(&mut later, items));
@@ -352,9 +352,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         }
     }
 
-    pub(super) fn refuse(&mut self, kernel: &Kernel, cause: &compile::Error) -> Result<bool, Failure<'e>> {
-        self.is_unready |= matches!(cause, compile::Error::Unready);
-        if self.is_optional || matches!(cause, compile::Error::Unready | compile::Error::Overdue) {
+    pub(super) fn refuse(&mut self, kernel: &Kernel, cause: &pipeline::Error) -> Result<bool, Failure<'e>> {
+        self.is_unready |= matches!(cause, pipeline::Error::Unready);
+        if self.is_optional || matches!(cause, pipeline::Error::Unready | pipeline::Error::Overdue) {
             return Ok(false);
         }
         if self.settings.is_strict {

@@ -12,7 +12,7 @@ use super::launch::Launch;
 use super::marshal::Marshalled;
 use super::repeatable::is_repeatable;
 use super::runner::{Ran, Runner, Stop};
-use crate::compile;
+use crate::pipeline;
 
 const IN_DOUBT: &str =
     "it uses a mapped file, and its items could not be run again if that were cut short under the device";
@@ -32,7 +32,7 @@ impl<'e> Launch<'_, 'e> {
         }
         let may_repeat = self.settings.is_tentative || is_repeatable(kernel, code, marshalled);
         if !may_repeat && self.settings.rules.is_auto {
-            return Err(Stop::Refused(compile::Error::InDoubt(IN_DOUBT.into())));
+            return Err(Stop::Refused(pipeline::Error::InDoubt(IN_DOUBT.into())));
         }
         let given = self.pending.clone();
         let ran = runner.run(code, marshalled, &mut self.pending, max_exits);

@@ -41,9 +41,9 @@ pub use rescue::Backlog;
 pub use runner::Runner;
 pub use statistics::counters;
 
-use crate::compile;
 use crate::device;
 use crate::jvm::{Body, Thrown};
+use crate::pipeline;
 
 /// Why a launch did not end normally.
 pub enum Failure<'e> {
@@ -54,7 +54,7 @@ pub enum Failure<'e> {
 }
 
 impl Failure<'_> {
-    fn not_compiled(body: &Body, cause: &compile::Error) -> Self {
+    fn not_compiled(body: &Body, cause: &pipeline::Error) -> Self {
         let subject = if let Body::Lambda(_) = body { "the lambda".into() } else { body.name() };
         Failure::Offload(format!("{subject} does not compile, because {cause}"))
     }
@@ -82,7 +82,7 @@ pub struct Settings {
     pub is_hurried: bool,
     /// When a trial leaves the items that have not begun to the JVM.
     pub deadline: Option<Instant>,
-    pub rules: compile::Rules,
+    pub rules: pipeline::Rules,
     pub dump_directory: Option<PathBuf>,
 }
 

@@ -9,7 +9,7 @@ use super::launch::Launch;
 use super::marshal::{Marshalled, Room, Unfit};
 use super::runner::{Runner, Stop};
 use super::{Failure, traffic};
-use crate::compile::Error;
+use crate::pipeline::Error;
 
 /// Each compilation finds the classes one call deeper.
 const MAX_GENERALIZED: usize = 100;

@@ -18,11 +18,11 @@ use super::runner::{Ran, Runner, Stop};
 use super::statistics::Counter;
 use super::{Failure, Settings};
 use crate::abi::Items;
-use crate::compile;
 use crate::device::cuda::copying::{self, Costs, Deferred, Kept, Loaded, Outcome, Request};
 use crate::device::cuda::{self, Card, Current};
 use crate::device::{self, Arrays, Shape};
 use crate::jvm::Env;
+use crate::pipeline;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
@@ -124,7 +124,7 @@ impl Runner for OnCard {
         let Outcome { started, exited, costs } = match (outcome, given) {
             (Err(cause), Some(given)) if copying::has_no_room(&cause) => {
                 *pending = given;
-                return Err(Stop::Refused(compile::Error::TooLarge(cause.0)));
+                return Err(Stop::Refused(pipeline::Error::TooLarge(cause.0)));
             }
             (outcome, _) => outcome?,
         };

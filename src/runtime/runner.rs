@@ -7,9 +7,9 @@ use super::code::Code;
 use super::marshal::Marshalled;
 use super::statistics::Counter;
 use crate::abi::{Exited, Items};
-use crate::compile;
 use crate::ir::Exit;
 use crate::jvm::{Env, JavaValue};
+use crate::pipeline;
 
 /// One device's side of one launch.
 pub trait Runner {
@@ -75,7 +75,7 @@ pub struct Ran<'k> {
 
 pub enum Stop<'e> {
     /// There is no code for the device. No item has run in this call, so the JVM may take what is pending.
-    Refused(compile::Error),
+    Refused(pipeline::Error),
     Failed(Failure<'e>),
 }
 

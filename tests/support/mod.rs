@@ -1,10 +1,10 @@
 //! Kernels that are built by hand.
 #![allow(dead_code, reason = "no test uses all of it")]
 
-use sunda::compile::{self, Analyzed, GpuOptions, Target};
 use sunda::ir::{
     Builder, Cause, Condition, Element, Exit, Frame, Function, Held, Op, Operand, Resumption, Scalar, Snapshot, Value,
 };
+use sunda::pipeline::{self, Analyzed, GpuOptions, Target};
 
 pub const AVX2: Target = Target { register_bits: 256, has_mask_registers: false };
 pub const PROVED: GpuOptions = GpuOptions { assumes_checks: true, shares_memory: false };
@@ -55,6 +55,6 @@ pub fn analyze(body: impl FnOnce(&mut Item, Value)) -> Analyzed {
     item.0.enter(first);
     let index = item.0.push(Op::Item, Scalar::I32, &[]);
     body(&mut item, index);
-    sunda::passes::mark_restarts(&mut function, |function, inst| function.parts(inst).0.clobbers().contains(&true));
-    compile::optimize(function).unwrap()
+    sunda::opt::mark_restarts(&mut function, |function, inst| function.parts(inst).0.clobbers().contains(&true));
+    pipeline::optimize(function).unwrap()
 }

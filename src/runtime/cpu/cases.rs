@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::race::Race;
 use crate::analysis::Facts;
-use crate::compile::{Recipe, Spread};
+use crate::pipeline::{Recipe, Spread};
 
 const MAX_CASES: usize = 4;
 /// A case is offered these in turn. The first is left out unless lanes may lose to scalar code, and the last unless
@@ -118,8 +118,8 @@ impl Cases {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compile::Variant;
-    use crate::passes::Trips;
+    use crate::opt::Trips;
+    use crate::pipeline::Variant;
 
     const PRICE: Duration = Duration::from_millis(10);
 

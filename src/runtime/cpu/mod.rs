@@ -22,12 +22,12 @@ use super::slices::{SLICE, run_pinned, with_pauses};
 use super::statistics::Counter;
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
-use crate::compile::{self, Error, Generated, Recipe, Spread, Target, Variant};
 use crate::device::cpu::{Cpu, Options};
 use crate::device::{self, Executable, Progress, Slice, put_back};
 use crate::ir::{Exit, Resumption};
 use crate::jvm::{Env, JavaValue};
-use crate::passes::Trips;
+use crate::opt::Trips;
+use crate::pipeline::{self, Error, Generated, Recipe, Spread, Target, Variant};
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger,
 /// longer.
@@ -171,7 +171,7 @@ impl Variants {
         let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
         let (target, start) = (target(code)?, Instant::now());
         let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
-        let generated = code.generate(|analyzed| compile::generate(analyzed, variant, trips, target))?;
+        let generated = code.generate(|analyzed| pipeline::generate(analyzed, variant, trips, target))?;
         code.dump(&self.language, &name, &generated.text);
         let Generated { text, records, sites, is_irregular, .. } = generated;
         let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;

@@ -2,7 +2,7 @@
 
 use crate::abi::Buffer;
 use crate::analysis::Facts;
-use crate::compile::Analyzed;
+use crate::pipeline::Analyzed;
 use crate::runtime::marshal::Marshalled;
 
 /// It may be used only while the arrays are pinned, since it compares their addresses.

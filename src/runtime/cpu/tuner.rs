@@ -12,8 +12,8 @@ use super::cases::{Case, Cases, Entrant};
 use super::sight::Sight;
 use super::{Loaded, cpu, target};
 use crate::analysis::Facts;
-use crate::compile::{self, Analyzed, Error, Recipe, Spread, Target};
 use crate::device::in_background;
+use crate::pipeline::{self, Analyzed, Error, Recipe, Spread, Target};
 use crate::runtime::code::Code;
 use crate::runtime::kernel::guarded;
 use crate::runtime::statistics::Counter;
@@ -73,7 +73,7 @@ struct Order {
 impl Order {
     fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
         let (start, Order { analyzed, facts, recipe, spread, target }) = (Instant::now(), self);
-        let Some(generated) = compile::generate_tuned(analyzed, facts, *recipe, *spread, *target)? else {
+        let Some(generated) = pipeline::generate_tuned(analyzed, facts, *recipe, *spread, *target)? else {
             return Ok(None);
         };
         let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
@@ -84,7 +84,7 @@ impl Order {
 }
 
 impl Tuner {
-    /// `is_irregular` is as in [`compile::Generated`].
+    /// `is_irregular` is as in [`pipeline::Generated`].
     pub fn note_compile(&self, time: Duration, is_irregular: bool) {
         self.is_irregular.fetch_or(is_irregular, Relaxed);
         self.longest_compile_nanos.fetch_max(time.as_nanos() as u64, Relaxed);

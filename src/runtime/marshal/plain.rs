@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::schema::kind_of;
 use crate::abi::Buffer;
-use crate::compile::Analyzed;
 use crate::jvm::{Env, JavaValue, PinRequest, Pins, Thrown};
+use crate::pipeline::Analyzed;
 
 const MAX_INPUTS: usize = 24;
 const MAX_HANDLES: usize = 8;

@@ -8,12 +8,12 @@ use super::work::Work;
 use crate::abi::Items;
 use crate::abi::gpu::Interface;
 use crate::bytecode::Kind;
-use crate::compile::{self, Error, GpuKernel, GpuOptions, Proofs, Provable, Sizes};
 use crate::device::Shape;
 use crate::device::cuda::copying::Loaded;
 use crate::device::cuda::{self, Current};
 use crate::ir::Exit;
 use crate::jvm::Env;
+use crate::pipeline::{self, Error, GpuKernel, GpuOptions, Proofs, Provable, Sizes};
 use crate::runtime::code::{Code, Language};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::resident;
@@ -104,7 +104,7 @@ impl Variants {
         } else {
             let options = GpuOptions { assumes_checks: false, shares_memory: false };
             self.checked.get_or_init(|| {
-                self.keep(code, "Checked", code.generate(|analyzed| compile::generate_ptx(analyzed, options)))
+                self.keep(code, "Checked", code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)))
             })
         };
         generated.as_ref().map_err(Clone::clone)

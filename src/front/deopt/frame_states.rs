@@ -1,0 +1,84 @@
+//! Describes the item's frames, temporaries included, so that the JVM's side can rebuild them.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::front::Translator;
+use crate::front::escape::virtual_objects::Layout;
+use crate::front::parse::state::{State, Temporary};
+use crate::ir::{Frame, Held, Operand, Removed, Scalar, Snapshot, Value};
+
+/// Which slots a snapshot holds, and how much of their temporaries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// An exception is sure to unwind every frame, so only the operands of the instruction that throws it matter.
+    Operands,
+    /// The same, though the last frame has yet to get there.
+    LastFrame,
+    Everything,
+    /// With every identity too, for frames that are to go on running on the device.
+    Suspension,
+}
+
+impl Translator<'_> {
+    /// Of the activations at these depths. The values are the operands, but a condition among them is yet to be made an
+    /// int.
+    pub fn snapshot(&self, state: &State, depths: Range<usize>, extent: Extent) -> (Snapshot, Vec<Value>) {
+        let (mut frames, mut held) = (Vec::new(), Vec::new());
+        for depth in depths.clone() {
+            let (call, is_last) = (&self.activations[depth], depth + 1 == depths.end);
+            let slots =
+                &state.slots[call.base..if is_last { state.slots.len() } else { self.activations[depth + 1].base }];
+            let live = &call.outline.ahead[call.pc].live;
+            let is_read = |slot: usize| match (extent, slot < live.len()) {
+                (Extent::Operands | Extent::LastFrame, _) if !is_last => false,
+                (Extent::Operands, is_local) => !is_local,
+                (_, is_local) => !is_local || live[slot],
+            };
+            let kept: Vec<usize> = (0..slots.len()).filter(|&slot| slots[slot].is_some() && is_read(slot)).collect();
+            held.extend(kept.iter().filter_map(|&slot| slots[slot]));
+            let (local_count, stack_depth) = (live.len(), slots.len() - live.len());
+            frames.push(Frame { method: call.id.as_u32(), pc: call.pc, local_count, stack_depth, live: kept });
+        }
+
+        let names: IndexSet<Value, FxBuildHasher> = state.reachable(held.iter().copied()).into_iter().collect();
+        let mut values = IndexSet::<Value, FxBuildHasher>::default();
+        let mut hold = |value: Value| {
+            names.get_index_of(&value).map_or_else(|| Held::Operand(values.insert_full(value).0), Held::Removed)
+        };
+        let slots = held.into_iter().map(&mut hold).collect();
+        let describe = |name: &Value| {
+            let temporary = &state.temporaries[name];
+            let mut operand = |part: usize| match hold(temporary.parts[part]) {
+                Held::Operand(operand) => operand,
+                Held::Removed(_) => unreachable!("only fields hold temporaries"),
+            };
+            Removed {
+                class: temporary.class.as_u32(),
+                is_virtual: operand(Temporary::IS_VIRTUAL),
+                real: operand(Temporary::REAL),
+                identity: (temporary.is_shared || extent == Extent::Suspension).then(|| operand(Temporary::IDENTITY)),
+                fields: match &self.layouts[&temporary.class] {
+                    Layout::Object(fields) => Some(fields.iter().map(|field| field.id.as_u32()).collect()),
+                    Layout::Array(_) => None,
+                },
+                values: temporary.fields().iter().copied().map(&mut hold).collect(),
+            }
+        };
+        let removed = names.iter().map(describe).collect();
+        let operand = |&value: &Value| match self.builder.ty(value).scalar {
+            Scalar::Bool => Operand { scalar: Scalar::I32, zone: None },
+            scalar => Operand { scalar, zone: None },
+        };
+        (
+            Snapshot { frames, slots, removed, operands: values.iter().map(operand).collect() },
+            values.into_iter().collect(),
+        )
+    }
+
+    pub fn as_operand(&mut self, value: Value) -> Value {
+        if self.builder.ty(value).scalar == Scalar::Bool { self.as_int(value) } else { value }
+    }
+}

@@ -1,0 +1,207 @@
+//! Checks and other exits.
+
+use std::borrow::Cow;
+use std::mem::discriminant;
+
+use super::frame_states::Extent;
+use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved};
+use crate::front::parse::state::{Hidden, State, Temporary};
+use crate::front::{Refusal, Source, Stop, Translator};
+use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
+
+/// The start of an instruction that is made of calls which its frame cannot be inside.
+pub struct Replay {
+    /// How many activations there were.
+    pub depth: usize,
+    state: State,
+    /// The values that there were by then.
+    value_count: usize,
+}
+
+/// Of exits that together cut off every path, the cause and place that explain it.
+///
+/// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
+pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
+    let mut telling = exits
+        .filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::Full(_)));
+    let first = telling.next()?;
+    let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
+    are_alike.then(|| (first.cause.clone(), first.place.clone()))
+}
+
+/// Whether a call of a place is in code that someone wrote, and not in Sunda's or in a lambda's generated class.
+pub fn is_users(call: &str) -> bool {
+    !call.starts_with("dev.sunda.internal.") && !call.contains("$$Lambda")
+}
+
+impl Translator<'_> {
+    /// The call chain to the current instruction, innermost first, less the callers that Sunda or the JVM supplied.
+    pub fn place(&self) -> String {
+        let calls = self.activations.iter().rev().map(|call| call.method.locate(call.pc)).enumerate();
+        let calls = calls.filter(|(depth, call)| *depth == 0 || is_users(call)).map(|(_, call)| call);
+        calls.collect::<Vec<_>>().join(", from ")
+    }
+
+    /// The current instruction throws unless the condition holds. Its operands must still be on the stack.
+    pub fn check(&mut self, condition: Value) -> Result<(), Stop> {
+        match self.builder.function.bits_of(condition) {
+            Some(0) => {
+                self.kept += usize::from(self.is_in_try());
+                self.guard(condition, Cause::Throws, None, true);
+                self.builder.terminate(Terminator::Return(None));
+                return Err(Stop::Exited);
+            }
+            None if !self.current().is_library => self.guard(condition, Cause::Throws, None, true),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn is_in_try(&self) -> bool {
+        self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try)
+    }
+
+    pub fn check_nonzero(&mut self, divisor: Value) -> Result<(), Stop> {
+        let is_nonzero = self.builder.is_nonzero(divisor);
+        self.check(is_nonzero)
+    }
+
+    /// The current instruction throws if this reference is null.
+    pub fn check_present(&mut self, reference: Value) -> Result<(), Stop> {
+        let is_present = self.is_present(reference);
+        self.check(is_present)?;
+        let is_virtual_or_null = |it: &Temporary| it.parts[Temporary::REAL] == self.constants.null;
+        if self.state.temporaries.get(&reference).is_some_and(is_virtual_or_null) {
+            self.assume_virtual(reference);
+        }
+        Ok(())
+    }
+
+    /// Of a real reference.
+    pub fn is_never_null(&self, reference: Value) -> bool {
+        let input = self.builder.function.input_of(reference);
+        matches!(self.source_of(reference), Some(Source::Body | Source::String(_) | Source::Class(_)))
+            || self.allocated_class(reference).is_some()
+            || input.is_some_and(|input| self.inputs.assumptions.inputs[input as usize].is_present)
+    }
+
+    /// Ends the path: every item that gets here leaves the device.
+    pub fn leave(&mut self, cause: Cause, place: Option<String>) -> Stop {
+        let (may_return, current) = (self.ahead().may_return, self.current());
+        let code = current.method.code.as_ref().expect("an inlined method has code");
+        let cause = match code.instructions[current.pc] {
+            Instruction::Throw => Cause::Throws,
+            _ if cause == Cause::Throws || !may_return => Cause::ThrowsLater,
+            _ => cause,
+        };
+        self.guard(self.constants.no, cause, place, false);
+        self.builder.terminate(Terminator::Return(None));
+        Stop::Exited
+    }
+
+    pub fn unsupported(&mut self, construct: String) -> Stop {
+        self.leave(Cause::Unsupported(construct), None)
+    }
+
+    /// Asks the program about a name in the current method. One that leads nowhere is left to the JVM.
+    pub fn ask<T>(
+        &mut self,
+        question: impl FnOnce(&mut dyn Program, MethodId) -> Result<T, Unresolved>,
+    ) -> Result<T, Stop> {
+        let from = self.current().id;
+        question(self.program, from).map_err(|missing| match missing {
+            Unresolved::Exhausted => {
+                self.inputs.assumptions.is_transient = true;
+                Stop::Refused(Refusal::Unsupported { construct: missing.to_string(), place: self.place() })
+            }
+            _ => self.unsupported(missing.to_string()),
+        })
+    }
+
+    pub fn require_initialized(&mut self, class: ClassId) -> Result<Readiness, Stop> {
+        let readiness = self.ask(|program, _| program.readiness(class))?;
+        let watched = match readiness {
+            Readiness::Ready => return Ok(readiness),
+            Readiness::InProgress => &mut self.inputs.assumptions.initializing,
+            Readiness::Pending => &mut self.inputs.assumptions.uninitialized,
+        };
+        if !watched.contains(&class) {
+            watched.push(class);
+        }
+        if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
+    }
+
+    /// Translates the current instruction with `steps`, any exit from which makes the JVM run it from its start.
+    ///
+    /// So they must have no effect. If they have one, or give false, they are undone and the result is false.
+    pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
+        let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
+        if is_outermost {
+            self.replay = Some(Replay {
+                depth: self.activations.len(),
+                state: self.state.clone(),
+                value_count: self.builder.function.values.len(),
+            });
+        }
+        let outcome = steps(self);
+        if is_outermost {
+            self.replay = None;
+        }
+        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited)))
+        {
+            self.undo(mark);
+            self.effects = effects;
+            return Ok(false);
+        }
+        outcome
+    }
+
+    /// For a write to an object, which counts unless a replay would make that object anew, or it is the stack.
+    pub fn note_effect_on(&mut self, object: Value) {
+        let is_later = self.replay.as_ref().is_none_or(|replay| object.as_u32() as usize >= replay.value_count);
+        self.effects +=
+            usize::from(self.stack != Some(object) && !(is_later && self.allocated_class(object).is_some()));
+    }
+
+    pub fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
+        let (depth, mut state) = match &self.replay {
+            Some(Replay { depth, state, .. }) => (*depth, Cow::Borrowed(state)),
+            None => (self.activations.len(), Cow::Borrowed(&self.state)),
+        };
+        // A recursion that began within what is to be replayed has no frames here.
+        let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
+        recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
+        if matches!(cause, Cause::Throws | Cause::ThrowsLater)
+            && (self.is_in_try() || recursion.is_some() || self.replay.is_some())
+        {
+            cause = Cause::MayCatch;
+        }
+        let extent = match cause {
+            Cause::Throws if throws_at_once => Extent::Operands,
+            Cause::Throws | Cause::ThrowsLater => Extent::LastFrame,
+            _ => Extent::Everything,
+        };
+        let running = match extent {
+            Extent::Operands => depth,
+            Extent::LastFrame => depth - 1,
+            _ => 0,
+        };
+        let obstacle = self.activations[running..depth].iter().find_map(|call| call.outline.obstacle);
+        let resumption =
+            obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
+        let (mut snapshot, mut values) = self.snapshot(&state, 0..depth, extent);
+        if recursion.is_some() {
+            let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];
+            snapshot.operands.extend(stack.map(|value| Operand { scalar: self.builder.ty(value).scalar, zone: None }));
+            values.extend(stack);
+        }
+        let suspended_after = recursion.map(|recursion| recursion.depth);
+
+        let mut args = vec![condition];
+        args.extend(values.into_iter().map(|value| self.as_operand(value)));
+        self.spent += args.len();
+        let place = place.unwrap_or_else(|| self.place());
+        let exit = self.builder.function.exits.push(Exit { cause, place, resumption, snapshot, suspended_after });
+        self.builder.effect(Op::Guard(exit), &args);
+    }
+}

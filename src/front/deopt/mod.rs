@@ -1,0 +1,5 @@
+//! Deoptimisation points: the guards at which an item leaves the device, and their frame states.
+
+pub mod frame_states;
+pub mod guards;
+pub mod spin_loops;

@@ -1,0 +1,67 @@
+//! Waiting for another thread. An item sees only copies of volatile values, so a loop that reads one may never end on
+//! the device. Such a loop counts its work, and past a limit the item is finished on the JVM, from its next read on.
+//!
+//! Nothing is counted or checked outside these loops.
+
+use crate::front::parse::state::Hidden;
+use crate::front::{Site, Translator};
+use crate::ir::{Binary, Cause, Condition, Resource, Value};
+
+/// In bytecode instructions: some tens of milliseconds of a CPU.
+const MAX_WORK: i64 = 1 << 27;
+/// The least that a round or a call counts for.
+const MIN_STEP: usize = 16;
+/// Stands for the loop that any recursion becomes.
+const RECURSION: Site = 0;
+
+impl Translator<'_> {
+    /// The loops around the current instruction, in its callers too.
+    fn loops_around(&self) -> impl Iterator<Item = Site> {
+        let loops = self.activations.iter().flat_map(|call| {
+            let is_around = |header| header == call.node || call.outline.graph.loops[&header].contains(&call.node);
+            call.loops.iter().filter(move |open| is_around(open.node)).map(|open| open.site)
+        });
+        loops.chain(self.recursion.as_ref().map(|_| RECURSION))
+    }
+
+    fn may_be_waiting(&self) -> bool {
+        !self.polling.is_empty() && self.loops_around().any(|site| self.polling.contains(&site))
+    }
+
+    /// Comes before an instruction by which an item could see another thread's write.
+    pub fn check_patience(&mut self) {
+        let loops: Vec<Site> = self.loops_around().collect();
+        if loops.is_empty() {
+            return;
+        }
+        loops.into_iter().for_each(|site| self.is_spoiled |= self.polling.insert(site));
+        let is_patient = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
+        if is_patient != self.constants.yes {
+            self.guard(is_patient, Cause::Full(Resource::Patience), None, false);
+        }
+    }
+
+    /// For one round of a loop, or one recursive call, of about this size.
+    pub fn count_instructions(&mut self, instructions: usize) {
+        if self.may_be_waiting() {
+            let step = self.builder.int(instructions.max(MIN_STEP) as i32);
+            self.add_work(step);
+        }
+    }
+
+    /// For one instruction that handles so many elements.
+    pub fn count_elements(&mut self, elements: Value) {
+        if self.may_be_waiting() {
+            let step = self.builder.binary_with(Binary::Min, elements, MAX_WORK);
+            let step = self.builder.binary_with(Binary::Max, step, 0);
+            self.add_work(step);
+        }
+    }
+
+    /// The count stops at the limit, since any amount of work may lie between two reads.
+    fn add_work(&mut self, step: Value) {
+        let work = self.builder.binary(Binary::Add, self.state.get(Hidden::Work), step);
+        let work = self.builder.binary_with(Binary::Min, work, MAX_WORK);
+        self.state.set(Hidden::Work, work);
+    }
+}

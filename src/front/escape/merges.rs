@@ -1,0 +1,377 @@
+//! Where paths meet. A join gives each slot, and each part of a temporary, the least general form that suits every
+//! path.
+//!
+//! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be
+//! a temporary on some paths and real on others, and two temporaries may be one object on some paths only. So a join
+//! seldom has to allocate.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::bytecode::ClassId;
+use crate::front::parse::state::{State, Temporary};
+use crate::front::{Stop, Translator};
+use crate::ir::{Block, Scalar, Value};
+
+/// A slot, and then a part of each temporary on the way down from it.
+type Path = SmallVec<[u32; 4]>;
+
+/// Temporaries that lie deeper than this are allocated, and those that only some paths bring may lie half as deep.
+const MAX_DEPTH: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+pub struct Lesson {
+    varies: bool,
+    /// It is not always the same object as the other paths that lead to it.
+    is_shared: bool,
+    /// Though it starts as a real reference, it may be a temporary of this class with so many fields.
+    holds: Option<(ClassId, usize)>,
+    is_real: bool,
+}
+
+/// What is known to differ between the paths into one join.
+pub type Outlook = FxHashMap<Path, Lesson>;
+
+/// What a join takes for granted to differ, in one slot and all that is under it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variance {
+    Nothing,
+    /// What is neither a constant nor an input, as it might not be defined on every path.
+    Computed,
+    Everything,
+}
+
+#[derive(Clone, Copy)]
+enum Cell {
+    Same(Value),
+    /// By position.
+    Parameter(usize),
+    Temporary(usize),
+}
+
+struct Node {
+    path: Path,
+    name: Value,
+    class: ClassId,
+    cells: Vec<Cell>,
+    is_shared: bool,
+    /// A loop's local that is never assigned. If its object escapes in one round, there is no point in delaying that.
+    is_fixed: bool,
+}
+
+pub struct Join {
+    pub block: Block,
+    slots: Vec<Option<Cell>>,
+    nodes: Vec<Node>,
+    hidden: Vec<Cell>,
+}
+
+/// What is expected of the paths into a join.
+pub struct Expectation<'a> {
+    pub is_loop: bool,
+    pub slot: &'a dyn Fn(usize) -> Variance,
+}
+
+fn path_of_hidden(index: usize) -> Path {
+    smallvec![u32::MAX - index as u32]
+}
+
+struct Planner<'a, 'p> {
+    translator: &'a mut Translator<'p>,
+    outlook: &'a Outlook,
+    is_loop: bool,
+    join: Join,
+    planned: FxHashMap<Value, usize>,
+    doomed: Vec<Value>,
+}
+
+impl Planner<'_, '_> {
+    fn cell(&mut self, value: Value, path: &mut Path, variance: Variance) -> Cell {
+        let lesson = self.outlook.get(path).copied().unwrap_or_default();
+        match (self.translator.state.temporaries.get(&value).cloned(), lesson.holds) {
+            (Some(_), _) if lesson.is_real || path.len() > MAX_DEPTH => {
+                self.doomed.push(value);
+                Cell::Same(value)
+            }
+            (Some(temporary), _) => match self.planned.get(&value) {
+                Some(&node) if !lesson.is_shared => Cell::Temporary(node),
+                known => {
+                    let name = if known.is_some() { self.translator.new_name() } else { value };
+                    self.planned.entry(value).or_insert(self.join.nodes.len());
+                    self.node(name, &temporary, path, variance, false)
+                }
+            },
+            (None, Some((class, length))) if !lesson.is_real && self.translator.layout(class).is_ok() => {
+                let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
+                blank.parts[Temporary::REAL] = value;
+                self.node(name, &blank, path, variance, true)
+            }
+            (None, _) => {
+                let is_computed = variance == Variance::Computed && !self.translator.is_everywhere(value);
+                if !(lesson.varies || lesson.is_real || is_computed || variance == Variance::Everything) {
+                    return Cell::Same(value);
+                }
+                Cell::Parameter(self.parameter(value))
+            }
+        }
+    }
+
+    fn parameter(&mut self, like: Value) -> usize {
+        let (function, block) = (&mut *self.translator.builder.function, self.join.block);
+        function.add_param(block, function.ty(like));
+        function.blocks[block].params.len() - 1
+    }
+
+    fn node(&mut self, name: Value, from: &Temporary, path: &mut Path, variance: Variance, is_blank: bool) -> Cell {
+        let is_shared = from.is_shared || self.outlook.get(path).is_some_and(|lesson| lesson.is_shared);
+        let is_fixed = self.is_loop && path.len() == 1 && variance != Variance::Everything;
+        let index = self.join.nodes.len();
+        self.join.nodes.push(Node {
+            path: path.clone(),
+            name,
+            class: from.class,
+            cells: Vec::new(),
+            is_shared,
+            is_fixed,
+        });
+        let (is_replaced, mut least) = (variance == Variance::Everything, variance.min(Variance::Computed));
+        for (position, &part) in from.parts.iter().enumerate() {
+            let is_number = !matches!(self.translator.builder.ty(part).scalar, Scalar::Ref | Scalar::Bool);
+            let is_likely = match position.checked_sub(Temporary::FIELDS) {
+                None => position == Temporary::IS_VIRTUAL && is_blank || is_number && is_replaced,
+                Some(_) if is_blank => true,
+                Some(field) => {
+                    is_number && (is_replaced || self.is_loop && self.translator.is_mutable(from.class, field))
+                }
+            };
+            path.push(position as u32);
+            let cell = self.cell(part, path, if is_likely { Variance::Everything } else { least });
+            path.pop();
+            self.join.nodes[index].cells.push(cell);
+            if !self.join.is_certain(self.translator, index) {
+                least = Variance::Computed;
+            }
+        }
+        Cell::Temporary(index)
+    }
+}
+
+/// How one path's state suits a join.
+struct Fit<'a, 'p> {
+    translator: &'a Translator<'p>,
+    join: &'a Join,
+    outlook: &'a mut Outlook,
+    /// A parameter for which the path has nothing gets zero.
+    args: Vec<Option<Value>>,
+    /// By node, what the path has there and how that was reached.
+    met: Vec<Option<(Value, Path)>>,
+    owners: FxHashMap<Value, usize>,
+    doomed: Vec<Value>,
+    fits: bool,
+}
+
+impl Fit<'_, '_> {
+    fn learn(&mut self, path: &Path) -> &mut Lesson {
+        self.fits = false;
+        self.outlook.entry(path.clone()).or_default()
+    }
+
+    fn cell(&mut self, cell: Cell, value: Value, path: &Path) {
+        match (cell, self.translator.state.temporaries.get(&value)) {
+            (Cell::Temporary(node), _) => self.node(node, value, path),
+            (Cell::Same(same), None) if same != value => self.learn(path).varies = true,
+            (Cell::Same(_), None) => {}
+            (Cell::Parameter(position), None) => self.args[position] = Some(value),
+            (Cell::Parameter(_), Some(_)) if self.outlook.get(path).is_some_and(|lesson| lesson.is_real) => {
+                self.doomed.push(value)
+            }
+            (_, Some(temporary)) => {
+                // A chain that grows in a loop has no bound.
+                let is_link = |node: &Node| node.class == temporary.class && path.starts_with(&node.path);
+                let is_hopeless = path.len() > MAX_DEPTH / 2 || self.join.nodes.iter().any(is_link);
+                let lesson = self.learn(path);
+                lesson.is_real |= is_hopeless;
+                lesson.holds = Some((temporary.class, temporary.fields().len()));
+            }
+        }
+    }
+
+    fn node(&mut self, index: usize, value: Value, path: &Path) {
+        let (translator, node) = (self.translator, &self.join.nodes[index]);
+        if let Some((other, other_path)) = self.met[index].clone() {
+            if other != value {
+                [path, &other_path, &node.path].into_iter().for_each(|path| self.learn(path).is_shared = true);
+            }
+            return;
+        }
+        self.met[index] = Some((value, path.clone()));
+        let temporary = translator.state.temporaries.get(&value);
+        let has_escaped = node.is_fixed && self.join.is_certain(translator, index) && !translator.is_certain(value);
+        if has_escaped || temporary.is_some_and(|it| it.class != node.class || it.parts.len() != node.cells.len()) {
+            self.learn(path).is_real = true;
+            return;
+        }
+        let real = translator.head_of_real(value);
+        if let Some(temporary) = temporary {
+            let rival = self.owners.insert(value, index);
+            for each in rival.into_iter().chain([index]).map(|each| &self.join.nodes[each]) {
+                if (rival.is_some() || temporary.is_shared) && !each.is_shared {
+                    self.learn(&each.path).is_shared = true;
+                }
+            }
+        }
+        let parts = temporary.map_or(&real[..], |temporary| &temporary.parts);
+        for (position, (&cell, &part)) in node.cells.iter().zip(parts).enumerate() {
+            self.cell(cell, part, &node.path.iter().copied().chain([position as u32]).collect());
+        }
+    }
+}
+
+impl Join {
+    fn is_certain(&self, translator: &Translator, node: usize) -> bool {
+        matches!(self.nodes[node].cells[Temporary::IS_VIRTUAL], Cell::Same(flag) if flag == translator.constants.yes)
+    }
+
+    fn inside(&self, translator: &Translator) -> State {
+        let params = &translator.builder.function.blocks[self.block].params;
+        let value = |cell: Cell| match cell {
+            Cell::Same(value) => value,
+            Cell::Parameter(position) => params[position],
+            Cell::Temporary(node) => self.nodes[node].name,
+        };
+        let temporary = |Node { name, class, cells, is_shared, .. }: &Node| {
+            (
+                *name,
+                Temporary { class: *class, parts: cells.iter().copied().map(value).collect(), is_shared: *is_shared },
+            )
+        };
+        State {
+            slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
+            temporaries: self.nodes.iter().map(temporary).collect(),
+            hidden: std::array::from_fn(|each| value(self.hidden[each])),
+        }
+    }
+}
+
+impl Translator<'_> {
+    /// Makes each open block jump to a new one, and goes on there. An exit on the way is at the current instruction.
+    pub fn merge(&mut self, mut arrivals: Vec<(Block, State)>) -> Result<(), Stop> {
+        if arrivals.len() <= 1 {
+            (self.builder.block, self.state) = arrivals.pop().ok_or(Stop::Exited)?;
+            return Ok(());
+        }
+        let first = &arrivals[0].1;
+        let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
+        let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.temporaries.contains_key(&value));
+        let slots: Vec<bool> = (0..first.slots.len()).map(|slot| is_plain(slot) && differs(slot)).collect();
+        let expectation = Expectation {
+            is_loop: false,
+            slot: &|slot| if slots[slot] { Variance::Everything } else { Variance::Nothing },
+        };
+        self.join(arrivals, &expectation, &mut Outlook::default());
+        Ok(())
+    }
+
+    /// Finds a form that suits all the arrivals, sends them there, and goes on inside.
+    pub fn join(
+        &mut self,
+        mut arrivals: Vec<(Block, State)>,
+        expectation: &Expectation,
+        outlook: &mut Outlook,
+    ) -> Join {
+        loop {
+            let join = self.within(&mut arrivals[0], |this| this.plan(expectation, outlook));
+            let fit = |arrival| self.within(arrival, |this| this.fit(&join, outlook));
+            let all_args: Vec<Option<Vec<Value>>> = arrivals.iter_mut().map(fit).collect();
+            if let Some(all_args) = all_args.into_iter().collect::<Option<Vec<_>>>() {
+                for ((block, _), args) in arrivals.iter().zip(all_args) {
+                    self.builder.block = *block;
+                    self.builder.jump(join.block, &args);
+                }
+                (self.builder.block, self.state) = (join.block, join.inside(self));
+                return join;
+            }
+        }
+    }
+
+    fn within<T>(&mut self, (block, state): &mut (Block, State), work: impl FnOnce(&mut Self) -> T) -> T {
+        self.builder.block = *block;
+        std::mem::swap(&mut self.state, state);
+        let result = work(self);
+        std::mem::swap(&mut self.state, state);
+        result
+    }
+
+    fn plan(&mut self, expectation: &Expectation, outlook: &Outlook) -> Join {
+        loop {
+            let join =
+                Join { block: self.builder.new_block(), slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
+            let (slots, hidden, is_loop) = (self.state.slots.clone(), self.state.hidden, expectation.is_loop);
+            let mut planner =
+                Planner { translator: self, outlook, is_loop, join, planned: FxHashMap::default(), doomed: Vec::new() };
+            for (slot, value) in slots.into_iter().enumerate() {
+                let cell =
+                    value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
+                planner.join.slots.push(cell);
+            }
+            for (each, value) in hidden.into_iter().enumerate() {
+                let variance = if is_loop { Variance::Everything } else { Variance::Nothing };
+                let cell = planner.cell(value, &mut path_of_hidden(each), variance);
+                planner.join.hidden.push(cell);
+            }
+            let Planner { join, doomed, .. } = planner;
+            if doomed.is_empty() {
+                return join;
+            }
+            self.materialize(&doomed);
+        }
+    }
+
+    /// The arguments with which the current state can jump to the join, if it can. If not, the outlook has learnt why.
+    pub fn fit(&mut self, join: &Join, outlook: &mut Outlook) -> Option<Vec<Value>> {
+        let params = self.builder.function.blocks[join.block].params.clone();
+        loop {
+            let mut fit = Fit {
+                translator: self,
+                join,
+                outlook,
+                args: vec![None; params.len()],
+                met: vec![None; join.nodes.len()],
+                owners: FxHashMap::default(),
+                doomed: Vec::new(),
+                fits: true,
+            };
+            for (slot, (&cell, &value)) in join.slots.iter().zip(&self.state.slots).enumerate() {
+                // The verifier lets paths disagree on the type of a stack slot that is never used again.
+                let is_reference = |value: &Value| self.builder.ty(*value).scalar == Scalar::Ref;
+                let value = value.filter(|value| !matches!(cell, Some(Cell::Temporary(_))) || is_reference(value));
+                let is_garbled = |at: usize| value.is_some_and(|it| self.builder.ty(it) != self.builder.ty(params[at]));
+                match cell {
+                    Some(Cell::Parameter(position)) if is_garbled(position) => {}
+                    Some(Cell::Parameter(_)) if value.is_none() => {}
+                    Some(cell) => fit.cell(cell, value.unwrap_or(self.constants.null), &smallvec![slot as u32]),
+                    None => {}
+                }
+            }
+            for (each, (&cell, value)) in join.hidden.iter().zip(self.state.hidden).enumerate() {
+                fit.cell(cell, value, &path_of_hidden(each));
+            }
+            // One that this path does not have must not pass for the twin of any that it has.
+            for (index, node) in join.nodes.iter().enumerate() {
+                if fit.met[index].is_none() {
+                    let path = node.path.iter().copied().chain([Temporary::IDENTITY as u32]).collect();
+                    fit.cell(node.cells[Temporary::IDENTITY], self.constants.no_identity, &path);
+                }
+            }
+            let Fit { args, doomed, fits, .. } = fit;
+            if !fits {
+                return None;
+            }
+            if doomed.is_empty() {
+                let arg = |(arg, &param): (Option<Value>, _)| arg.unwrap_or_else(|| self.zero_like(param));
+                return Some(args.into_iter().zip(&params).map(arg).collect());
+            }
+            self.materialize(&doomed);
+        }
+    }
+}

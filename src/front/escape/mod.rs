@@ -1,0 +1,5 @@
+//! Partial escape analysis: objects stay virtual until they escape, and are then allocated on the device.
+
+pub mod allocation;
+pub mod merges;
+pub mod virtual_objects;

@@ -1,0 +1,239 @@
+//! The classes of `java.util.concurrent.atomic`. They are compiled from their own bytecode, down to the calls of
+//! `Unsafe` and `VarHandle` with which they reach their values.
+
+use crate::bytecode::{Dispatch, Field, Kind, Member, Method, Signature};
+use crate::front::parse::arrays::element;
+use crate::front::parse::calls::{argument_slots, member};
+use crate::front::{Stop, Translator, scalar};
+use crate::ir::{Action, Binary, Condition, ObjectOp, Op, Slot, Update, Value};
+
+const PACKAGE: &str = "java/util/concurrent/atomic/";
+
+#[derive(Clone, Copy)]
+struct Atomic {
+    kind: Kind,
+    descriptor: &'static str,
+    is_array: bool,
+}
+
+impl Atomic {
+    fn of(class: &str) -> Option<Atomic> {
+        let name = class.strip_prefix(PACKAGE)?.strip_prefix("Atomic")?;
+        let (kind, descriptor) = match name.trim_end_matches("Array") {
+            "Integer" | "Boolean" => (Kind::Int, "I"),
+            "Long" => (Kind::Long, "J"),
+            "Reference" => (Kind::Reference, "Ljava/lang/Object;"),
+            _ => return None,
+        };
+        Some(Atomic { kind, descriptor, is_array: name.ends_with("Array") })
+    }
+}
+
+/// The memory orders in these names are all weaker than the volatile one, which therefore serves.
+fn action_of(method: &str) -> Option<Action> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| method.starts_with(prefix));
+    Some(match () {
+        () if starts(&["compareAnd", "weakCompareAnd"]) => Action::Update(Update::CompareExchange),
+        () if starts(&["getAndSet"]) => Action::Update(Update::Exchange),
+        () if starts(&["getAndAdd"]) => Action::Update(Update::Add),
+        () if starts(&["getAnd"]) => return None,
+        () if starts(&["get"]) => Action::Get { is_volatile: true },
+        () if starts(&["set", "put"]) => Action::Set { is_volatile: true },
+        () => return None,
+    })
+}
+
+impl Translator<'_> {
+    /// Translates a call, if it is one with which an atomic reaches its value.
+    pub fn atomic_access(&mut self, callee: &Member) -> Result<bool, Stop> {
+        let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
+        let class = &self.current().method.class;
+        let Some(atomic) = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle")
+        else {
+            return Ok(false);
+        };
+        let (Some(action), Ok(signature)) = (action_of(&callee.name), Signature::parse(&callee.descriptor)) else {
+            return Ok(false);
+        };
+        let (class, slots) = (class.clone(), signature.slots());
+        let is_temporary =
+            atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
+        if !is_temporary {
+            self.materialize(&self.state.top_values(slots));
+        }
+        let mut operands = self.state.top_values(slots);
+        // The IR has what is expected last.
+        let values: Vec<Value> = operands.drain(1 + usize::from(is_unsafe || atomic.is_array)..).rev().collect();
+        let found = if is_temporary {
+            let field = self.value_field(&class, atomic)?;
+            self.access_temporary(operands[0], field, action, &values)
+        } else {
+            let (slot, place) = self.atomic_place(&class, atomic, &operands, action)?;
+            self.builder.push(
+                Op::Object(ObjectOp::Access(slot, action)),
+                scalar(atomic.kind),
+                &[&place[..], &values].concat(),
+            )
+        };
+        self.state.discard(slots + 1);
+        match signature.result {
+            Some(_) if callee.name.contains("ompareAndSet") => {
+                let has_swapped = self.builder.compare(Condition::Eq, found, values[1]);
+                self.push_truth(has_swapped);
+            }
+            Some(_) => self.state.push(atomic.kind, found),
+            None => {}
+        }
+        Ok(true)
+    }
+
+    pub fn note_volatile(&mut self, slot: Slot) {
+        if !self.inputs.assumptions.volatile_places.contains_key(&slot) {
+            let place = self.place();
+            self.inputs.assumptions.volatile_places.insert(slot, place);
+        }
+    }
+
+    fn value_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
+        let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
+        self.ask(|program, from| program.resolve_field(from, &name, false))
+    }
+
+    fn array_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
+        self.field_named(class, "array", &format!("[{}", atomic.descriptor))
+    }
+
+    /// Returns what the field held.
+    fn access_temporary(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
+        let old = self.read_field(atomic, field);
+        let new = match action {
+            Action::Get { .. } => return old,
+            Action::Set { .. } => values[0],
+            Action::Update(update) => self.builder.updated(update, old, values),
+        };
+        self.write_temporary(atomic, self.position_in(atomic, field), new, self.constants.yes);
+        old
+    }
+
+    /// `operands` are the atomic, or its array and an index, which is checked.
+    fn atomic_place(
+        &mut self,
+        class: &str,
+        atomic: Atomic,
+        operands: &[Value],
+        action: Action,
+    ) -> Result<(Slot, Vec<Value>), Stop> {
+        let is_read = matches!(action, Action::Get { .. });
+        if matches!(action, Action::Update(Update::CompareExchange | Update::Exchange)) {
+            self.check_patience();
+        }
+        if atomic.is_array {
+            self.note_volatile(Slot::Element(element(atomic.kind)));
+            if is_read {
+                let array = self.array_field(class, atomic)?;
+                self.inputs.assumptions.atomic_arrays.insert(array.id);
+                self.poll_if(true);
+            }
+            let length = self.length_of(operands[0]);
+            let in_bounds = self.builder.compare(Condition::Below, operands[1], length);
+            self.check(in_bounds)?;
+            self.effects += usize::from(!is_read);
+            return Ok((Slot::Element(element(atomic.kind)), operands[..2].to_vec()));
+        }
+        let field = self.value_field(class, atomic)?;
+        if is_read {
+            self.poll_field(field);
+        } else {
+            self.note_write(operands[0], field);
+        }
+        Ok((Slot::Field(field.id.as_u32()), vec![operands[0]]))
+    }
+
+    /// Translates a call, if it is of a method that loops in the JDK and can be one update here.
+    pub fn atomic_method(&mut self, method: &Method) -> Result<bool, Stop> {
+        if method.class.strip_prefix(PACKAGE) == Some("LongAdder") && method.name == "add" {
+            let (adder, atomic) = (self.real_at(3), Atomic { kind: Kind::Long, descriptor: "J", is_array: false });
+            self.update(&format!("{PACKAGE}Striped64"), atomic, &[adder], Update::Add, self.state.peek(2))?;
+            self.state.discard(3);
+            return Ok(true);
+        }
+        let applies =
+            matches!(&*method.name, "accumulateAndGet" | "getAndAccumulate" | "updateAndGet" | "getAndUpdate");
+        let Some(atomic) = Atomic::of(&method.class).filter(|it| applies && it.kind != Kind::Reference) else {
+            return Ok(false);
+        };
+        let slots = argument_slots(method);
+        let mut found = None;
+        self.real_at(slots);
+        let is_one_update = self.attempt(|this| {
+            found = this.as_update(atomic, method.name.contains("ccumulate"))?;
+            Ok(found.is_some())
+        });
+        let Some((update, operand)) = found.filter(|_| matches!(is_one_update, Ok(true))) else { return is_one_update };
+        let mut place = vec![self.state.peek(slots)];
+        if atomic.is_array {
+            let array = self.array_field(&method.class, atomic)?;
+            place = vec![self.read_field(place[0], array), self.state.peek(slots - 1)];
+        }
+        let old = self.update(&method.class, atomic, &place, update, operand)?;
+        let combiner = update.combiner().expect("only these are looked for");
+        let result = if method.name.starts_with("get") { old } else { self.builder.binary(combiner, old, operand) };
+        self.state.discard(slots);
+        self.state.push(atomic.kind, result);
+        Ok(true)
+    }
+
+    fn update(
+        &mut self,
+        class: &str,
+        atomic: Atomic,
+        place: &[Value],
+        update: Update,
+        operand: Value,
+    ) -> Result<Value, Stop> {
+        let (slot, mut args) = self.atomic_place(class, atomic, place, Action::Update(update))?;
+        args.push(operand);
+        Ok(self.builder.push(Op::Object(ObjectOp::Access(slot, Action::Update(update))), scalar(atomic.kind), &args))
+    }
+
+    /// Applies the function on top of the stack to an unknown value, to see whether it only adds to it or bounds it.
+    fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Result<Option<(Update, Value)>, Stop> {
+        let Atomic { kind, descriptor, .. } = atomic;
+        let (block, start) = (self.builder.block, self.builder.function.blocks[self.builder.block].insts.len());
+        let unknown = self.builder.function.placeholder(scalar(kind).into());
+        let operand = is_binary.then(|| self.state.peek(2 + usize::from(kind.is_wide())));
+        self.state.push(Kind::Reference, self.state.peek(1));
+        [unknown].into_iter().chain(operand).for_each(|argument| self.state.push(kind, argument));
+        let (word, arity) =
+            (if kind == Kind::Int { "Int" } else { "Long" }, if is_binary { "Binary" } else { "Unary" });
+        let apply = member(
+            &format!("java/util/function/{word}{arity}Operator"),
+            &format!("applyAs{word}"),
+            &format!("({}){descriptor}", descriptor.repeat(1 + usize::from(is_binary))),
+        );
+        match self.invoke(Dispatch::Virtual, &apply) {
+            Err(Stop::Exited) => return Ok(None),
+            outcome => outcome?,
+        }
+        let (result, function) = (self.state.pop(kind), &mut *self.builder.function);
+        let (update, a, b) = match function.parts(result) {
+            (Op::Binary(Binary::Add), &[a, b]) => (Update::Add, a, b),
+            (Op::Binary(Binary::Min), &[a, b]) => (Update::Min, a, b),
+            (Op::Binary(Binary::Max), &[a, b]) => (Update::Max, a, b),
+            _ => return Ok(None),
+        };
+        let depends = |&inst: &Value| {
+            inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result)
+        };
+        let mut kept = self.state.temporaries.values().flat_map(|temporary| &temporary.parts);
+        if self.builder.block != block
+            || kept.any(|&part| part == unknown || part == result)
+            || (a == unknown) == (b == unknown)
+            || function.blocks[block].insts[start..].iter().any(depends)
+        {
+            return Ok(None);
+        }
+        function.blocks[block].insts.retain(|&inst| inst != result);
+        Ok(Some((update, if a == unknown { b } else { a })))
+    }
+}

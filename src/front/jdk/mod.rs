@@ -1,0 +1,6 @@
+//! The JDK methods that are not compiled from their own bytecode.
+
+pub mod atomics;
+pub mod intrinsics;
+pub mod maths;
+pub mod natives;

@@ -1,0 +1,241 @@
+//! Finds the methods that a call may run, and inlines them.
+
+use super::state::State;
+use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId};
+use crate::front::deopt::guards;
+use crate::front::views::buffers::is_buffer;
+use crate::front::views::segments::is_segment;
+use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Refusal, Stop, Translator};
+use crate::ir::{Block, Scalar};
+
+/// A method is taken to be recursive when it is called within so many calls of itself: on one object, or on any. Below
+/// that it may be a composed function, or a collection of collections.
+const RECURSIVE_AFTER: usize = 3;
+const RECURSIVE_ON_OTHERS_AFTER: usize = 8;
+/// The most calls that are left out of one kernel for their size.
+const MAX_SKIPPED: usize = 8;
+
+/// Code that is there for its dealings with the JVM or the outside world. No path through it would stay on a device for
+/// long, and to compile it would only make every launch marshal its objects. Each is the start of a class's name.
+const OPAQUE: [&str; 22] = [
+    "java/io/",
+    "java/lang/AbstractStringBuilder",
+    "java/lang/Class",
+    "java/lang/Module",
+    "java/lang/Runtime",
+    "java/lang/StackWalker",
+    "java/lang/StringBuffer",
+    "java/lang/StringBuilder",
+    "java/lang/Thread",
+    "java/lang/invoke/",
+    "java/lang/ref/",
+    "java/lang/reflect/",
+    "java/net/",
+    "java/nio/",
+    "java/security/",
+    "java/text/",
+    "java/util/Formatter",
+    "java/util/concurrent/ForkJoin",
+    "java/util/concurrent/locks/",
+    "java/util/logging/",
+    "jdk/internal/misc/",
+    "sun/misc/",
+];
+
+pub fn is_opaque(class: &str) -> bool {
+    // Arithmetic code asks for the byte order, which is a constant.
+    class == "dev/sunda/Sunda"
+        || (class != "java/nio/ByteOrder" && !is_buffer(class) && OPAQUE.iter().any(|prefix| class.starts_with(prefix)))
+}
+
+/// What keeps a method from being inlined, whoever calls it.
+pub fn obstacle(method: &Method) -> Option<String> {
+    let flaws = [(Access::NATIVE, "native"), (Access::ABSTRACT, "abstract"), (Access::SYNCHRONIZED, "synchronized")];
+    match flaws.into_iter().find(|(flag, _)| method.access.any(*flag)) {
+        Some((_, flaw)) => Some(format!("the {flaw} method {}", method.full_name())),
+        None => is_opaque(&method.class).then(|| format!("the method {}", method.full_name())),
+    }
+}
+
+pub fn argument_slots(method: &Method) -> usize {
+    method.signature.slots() + usize::from(!method.access.any(Access::STATIC))
+}
+
+pub fn member(class: &str, name: &str, descriptor: &str) -> Member {
+    Member::new(class, name, descriptor)
+}
+
+/// What a virtual call does for some class of receiver.
+#[derive(PartialEq)]
+enum Selection {
+    Method(MethodId),
+    /// Why it is left to the JVM.
+    Unknown(String),
+    /// It throws, since the class lacks the interface.
+    Incompatible,
+}
+
+/// A point to which the translation can go back.
+pub struct Mark {
+    block: Block,
+    inst_count: usize,
+    state: State,
+    recursion: (usize, usize),
+}
+
+impl Translator<'_> {
+    pub fn mark(&self) -> Mark {
+        let block = self.builder.block;
+        let recursion = self.recursion.as_ref().map_or((0, 0), |recursion| recursion.mark());
+        Mark {
+            block,
+            inst_count: self.builder.function.blocks[block].insts.len(),
+            state: self.state.clone(),
+            recursion,
+        }
+    }
+
+    pub fn undo(&mut self, mark: Mark) {
+        self.builder.function.blocks[mark.block].insts.truncate(mark.inst_count);
+        (self.builder.block, self.state) = (mark.block, mark.state);
+        self.recursion.iter_mut().for_each(|recursion| recursion.undo(mark.recursion));
+    }
+
+    pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Result<(), Stop> {
+        if (dispatch == Dispatch::Static && self.intrinsic(name)?)
+            || self.atomic_access(name)?
+            || self.address_size(name)
+        {
+            return Ok(());
+        }
+        // These have no descriptor of their own to be found by.
+        if name.class.starts_with("java/lang/invoke/") {
+            return Err(self.unsupported(format!("the method {}.{}", name.class.replace('/', "."), name.name)));
+        }
+        let (callee, is_bound) = self.ask(|program, from| program.resolve_method(from, dispatch, name))?;
+        let (method, owner) = self.program.method(callee);
+        if dispatch == Dispatch::Static {
+            self.require_initialized(owner)?;
+            return self.call_selected(callee);
+        }
+        if is_opaque(&method.class) && method.class != "java/lang/Class" {
+            return Err(self.unsupported(format!("the method {}", method.full_name())));
+        }
+        let depth = argument_slots(&method);
+        if is_buffer(&method.class) || is_segment(&method.class) {
+            if self.call_on_choice(depth, dispatch, name)? {
+                return Ok(());
+            }
+            self.assume_present(self.state.peek(depth));
+        }
+        // The verifier lets any object pass for an interface, so the call itself tests the class.
+        let interface = name.is_of_interface && dispatch == Dispatch::Virtual;
+        let interface =
+            interface.then(|| self.ask(|program, from| program.resolve_class(from, &name.class))).transpose()?;
+        if is_bound && interface.is_none() {
+            self.check_present(self.state.peek(depth))?;
+            return self.call_selected(callee);
+        }
+        self.unmixed(depth, &mut |this| {
+            this.check_present(this.state.peek(depth))?;
+            // A method that cannot be selected is left to the JVM, for those classes alone.
+            let mut select = |this: &mut Self, class| {
+                Ok(match this.program.is_subtype(class, interface.unwrap_or(owner)) {
+                    true if is_bound => Some(Selection::Method(callee)),
+                    true => Some(match this.program.select_method(class, callee) {
+                        Ok(selected) => Selection::Method(selected),
+                        Err(missing) => Selection::Unknown(missing.to_string()),
+                    }),
+                    false => interface.map(|_| Selection::Incompatible),
+                })
+            };
+            this.dispatch(depth, &mut select, &mut |this, selected, _| match selected {
+                Selection::Method(selected) => this.call_selected(*selected),
+                Selection::Unknown(missing) => Err(this.unsupported(missing.clone())),
+                Selection::Incompatible => this.check(this.constants.no),
+            })
+        })
+    }
+
+    fn call_selected(&mut self, callee: MethodId) -> Result<(), Stop> {
+        let (method, _) = self.program.method(callee);
+        if self.native(callee, &method)? || self.atomic_method(&method)? {
+            return Ok(());
+        }
+        if self.buffer_access(&method)? || self.segment_access(&method)? {
+            return Ok(());
+        }
+        let is_library = self.current().is_library;
+        self.call(callee, is_library)
+    }
+
+    /// Inlines a method whose arguments are on the stack.
+    pub fn call(&mut self, callee: MethodId, is_library: bool) -> Result<(), Stop> {
+        let ((method, _), site) = (self.program.method(callee), self.site(callee.as_u32() as usize));
+        let skipped = self.lessons.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
+        if let Some(construct) = obstacle(&method).or(skipped) {
+            return Err(self.unsupported(construct));
+        }
+        self.ask(|program, _| program.check_stack())?;
+        let pc = self.current().pc;
+        self.drop_dead_locals(pc);
+
+        let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
+        let (exit_count, kept) = (self.builder.function.exits.len(), self.kept);
+        match self.enter(callee, &method, is_library) {
+            Err(Stop::Exited) if self.kept == kept => {
+                let Some((cause, place)) = guards::decisive(self.builder.function.exits.values().skip(exit_count))
+                else {
+                    return Err(Stop::Exited);
+                };
+                // No item gets through the callee, so leave before it: the JVM then runs it as one ordinary call.
+                self.undo(mark);
+                self.spent = spent + (self.spent - spent) / 8;
+                Err(self.leave(cause, Some(place)))
+            }
+            Err(Stop::Refused(Refusal::Limit { limit, place })) => {
+                self.activations.truncate(depth);
+                // The innermost call that took a quarter of the room, and a larger one each time that was not enough.
+                let eighths = (2 + self.lessons.skipped.len()).min(6);
+                let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
+                if is_to_blame && self.lessons.skipped.len() < MAX_SKIPPED {
+                    self.lessons.skipped.insert(site, limit);
+                    return Err(Stop::Again);
+                }
+                Err(Stop::Refused(Refusal::Limit { limit, place }))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Result<(), Stop> {
+        let slots = argument_slots(method);
+        if self.lessons.recursive.contains(&callee) {
+            // What the JDK makes for a record has no frame to wait in, so such a recursion is replayed as a whole.
+            let is_generated = matches!(method.code.as_ref().map(|code| &code.instructions[..]),
+                Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
+            if is_generated
+                && self.recursion.is_none()
+                && self.attempt(|this| this.recurse(callee, slots).map(|()| true))?
+            {
+                return Ok(());
+            }
+            return self.recurse(callee, slots);
+        }
+        let first = (slots > 0).then(|| self.state.peek(slots));
+        let subject = first.filter(|&first| self.builder.ty(first).scalar == Scalar::Ref && self.is_everywhere(first));
+        let outer = || self.activations.iter().filter(|outer| outer.id == callee);
+        if outer().filter(|outer| outer.subject == subject).count() >= RECURSIVE_AFTER
+            || outer().count() >= RECURSIVE_ON_OTHERS_AFTER
+        {
+            self.lessons.recursive.insert(callee);
+            return Err(Stop::Again);
+        }
+        // The lambda's own method is the second activation, under the generated `accept`.
+        if self.activations.len() > MAX_CALL_DEPTH + 1 && !is_library {
+            let limit = format!("{MAX_CALL_DEPTH} nested calls");
+            return Err(Stop::Refused(Refusal::Limit { limit, place: self.place() }));
+        }
+        self.inline(callee, slots, subject, is_library)
+    }
+}

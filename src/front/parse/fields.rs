@@ -1,0 +1,215 @@
+//! Fields. One that no item writes, of an object that is an input, is an input itself.
+
+use super::calls::member;
+use crate::bytecode::{Access, Field, Kind, Member, Readiness};
+use crate::front::escape::virtual_objects::Layout;
+use crate::front::views::buffers::{MOVED_BUFFER, is_buffer};
+use crate::front::{Source, Stop, Translator, scalar};
+use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
+
+impl Translator<'_> {
+    pub fn position_in(&self, temporary: Value, field: Field) -> usize {
+        let Layout::Object(fields) = &self.layouts[&self.state.temporaries[&temporary].class] else {
+            unreachable!("verified code reads no field of an array")
+        };
+        fields.iter().position(|each| each.id == field.id).expect("verified code reads the fields that an object has")
+    }
+
+    pub fn get_static(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
+        let readiness = self.require_initialized(field.owner)?;
+        if field.kind != Kind::Reference && field.access.any(Access::FINAL) && readiness == Readiness::Ready {
+            let constant = self.program.read_number(field.id);
+            self.push_number(constant);
+            return Ok(());
+        }
+        self.poll_field(field);
+        let value = if self.lessons.written.contains(&field.id) {
+            let holder = self.class_object(field.owner);
+            self.load_field(holder, field)
+        } else {
+            let object = (field.kind == Kind::Reference).then(|| self.program.read_reference(None, field.id));
+            self.fixed.insert(field.id);
+            self.input(Source::Static(field.id), field.kind, object.flatten())
+        };
+        self.push_typed(field.kind, value, &name.descriptor);
+        Ok(())
+    }
+
+    pub fn get_field(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
+        self.get_resolved(field, &name.descriptor)?;
+        self.fix_layout_size(name);
+        // A buffer's flags decide the classes of the views that it makes.
+        if field.kind == Kind::Boolean && is_buffer(&name.class) {
+            let flag = self.specialize(self.state.peek(1));
+            self.state.poke(1, flag);
+        }
+        Ok(())
+    }
+
+    /// An instance field of one of the JDK's classes. On a JDK that lacks it, the instruction is left to the JVM.
+    pub fn field_named(&mut self, class: &str, name: &str, descriptor: &str) -> Result<Field, Stop> {
+        self.ask(|program, from| program.resolve_field(from, &member(class, name, descriptor), false))
+    }
+
+    /// As for [`Self::read_field`].
+    pub fn read_named(&mut self, holder: Value, class: &str, name: &str, descriptor: &str) -> Result<Value, Stop> {
+        self.field_named(class, name, descriptor).map(|field| self.read_field(holder, field))
+    }
+
+    /// The same for a reference, which is allocated if it was a temporary.
+    pub fn real_field(&mut self, holder: Value, name: &Member) -> Result<Value, Stop> {
+        let field = self.field_named(&name.class, &name.name, &name.descriptor)?;
+        let held = self.read_field(holder, field);
+        if !self.state.temporaries.contains_key(&held) {
+            return Ok(held);
+        }
+        self.materialize(&[held]);
+        Ok(self.read_field(holder, field))
+    }
+
+    pub fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
+        self.unmixed(1, &mut |this| {
+            this.check_present(this.state.peek(1))?;
+            if !this.is_certain(this.state.peek(1)) {
+                this.poll_field(field);
+            }
+            let holder = this.state.pop(Kind::Reference);
+            let value = this.read_field(holder, field);
+            this.push_typed(field.kind, value, descriptor);
+            Ok(())
+        })
+    }
+
+    pub fn push_string(&mut self, text: &[u8]) -> Result<(), Stop> {
+        let string = self.ask(|program, _| program.string(text))?;
+        let value = self.input(Source::String(string), Kind::Reference, Some(string));
+        self.state.push(Kind::Reference, value);
+        Ok(())
+    }
+
+    /// JaCoCo's array for the current class. Its probes are then stores like any others.
+    pub fn push_probes(&mut self, fetcher: &Member) -> Result<(), Stop> {
+        let from = self.current().id;
+        self.require_initialized(self.program.method(from).1)?;
+        let probes = self.ask(|program, from| program.probes(from, fetcher))?;
+        let value = self.input(Source::String(probes), Kind::Reference, Some(probes));
+        self.push_typed(Kind::Reference, value, "[Z");
+        Ok(())
+    }
+
+    pub fn push_typed(&mut self, kind: Kind, value: Value, descriptor: &str) {
+        self.note_type(value, descriptor);
+        self.state.push(kind, value);
+    }
+
+    /// The holder is present, and not mixed.
+    pub fn read_field(&mut self, holder: Value, field: Field) -> Value {
+        if let Some(temporary) = self.state.temporaries.get(&holder) {
+            return temporary.fields()[self.position_in(holder, field)];
+        }
+        match self.builder.function.input_of(holder).filter(|_| !self.lessons.written.contains(&field.id)) {
+            Some(holder) => {
+                let object = self.inputs.object(holder).filter(|_| field.kind == Kind::Reference);
+                let object = object.and_then(|holder| self.program.read_reference(Some(holder), field.id));
+                self.fixed.insert(field.id);
+                self.input(Source::Field { holder, field: field.id }, field.kind, object)
+            }
+            None => self.load_field(holder, field),
+        }
+    }
+
+    pub fn poll_if(&mut self, is_volatile: bool) {
+        if is_volatile {
+            self.inputs.assumptions.reads_volatile = true;
+            self.check_patience();
+        }
+    }
+
+    /// Comes before a read of a field that other threads may reach.
+    pub fn poll_field(&mut self, field: Field) {
+        if field.access.any(Access::VOLATILE) {
+            self.inputs.assumptions.volatile_fields.insert(field.id);
+            self.note_volatile(Slot::Field(field.id.as_u32()));
+            self.poll_if(true);
+        }
+    }
+
+    /// The type in which a field is accessed: atomic instructions take no floats.
+    fn form_of(field: Field) -> Scalar {
+        let plain = scalar(field.kind);
+        if plain.is_float() && field.access.any(Access::VOLATILE) { plain.as_integer() } else { plain }
+    }
+
+    fn load_field(&mut self, holder: Value, field: Field) -> Value {
+        let action = Action::Get { is_volatile: field.access.any(Access::VOLATILE) };
+        let op = Op::Object(ObjectOp::Access(Slot::Field(field.id.as_u32()), action));
+        let bits = self.builder.push(op, Self::form_of(field), &[holder]);
+        self.builder.bitcast(scalar(field.kind), bits)
+    }
+
+    /// Both references are real.
+    pub fn store_field(&mut self, holder: Value, field: Field, value: Value) {
+        let is_old = self.note_write(holder, field);
+        let action = Action::Set { is_volatile: is_old && field.access.any(Access::VOLATILE) };
+        let bits = self.builder.bitcast(Self::form_of(field), value);
+        self.builder.effect(Op::Object(ObjectOp::Access(Slot::Field(field.id.as_u32()), action)), &[holder, bits]);
+    }
+
+    /// Returns whether the holder may be older than the item.
+    pub fn note_write(&mut self, holder: Value, field: Field) -> bool {
+        let is_old = self.allocated_class(holder).is_none();
+        self.note_effect_on(holder);
+        if is_old && field.access.any(Access::VOLATILE) {
+            self.note_volatile(Slot::Field(field.id.as_u32()));
+        }
+        if is_old {
+            self.is_spoiled |= self.lessons.written.insert(field.id) && self.fixed.contains(&field.id);
+        }
+        is_old
+    }
+
+    pub fn put_static(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
+        self.require_initialized(field.owner)?;
+        self.real_at(1 + usize::from(field.kind.is_wide()));
+        let (holder, value) = (self.class_object(field.owner), self.state.pop(field.kind));
+        let value = self.narrow(field.kind, value);
+        self.store_field(holder, field, value);
+        Ok(())
+    }
+
+    pub fn put_field(&mut self, name: &Member) -> Result<(), Stop> {
+        let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
+        let width = 1 + usize::from(field.kind.is_wide());
+        // A String works out its hash again if it has not kept it, and keeping it would make every String a written
+        // one.
+        if name.class == "java/lang/String" && matches!(&*name.name, "hash" | "hashIsZero") && self.is_in("hashCode") {
+            self.state.discard(width + 1);
+            return Ok(());
+        }
+        self.unmixed(width + 1, &mut |this| {
+            let holder = this.state.peek(width + 1);
+            this.check_present(holder)?;
+            let is_virtual = this.is_certain(holder) && (field.kind != Kind::Reference || !this.has_twins(holder));
+            if !is_virtual && is_buffer(&name.class) {
+                return Err(this.unsupported(MOVED_BUFFER.into()));
+            } else if !is_virtual {
+                this.materialize(&[holder, this.state.peek(width)]);
+            }
+            let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
+            let value = this.narrow(field.kind, value);
+            if is_virtual {
+                this.write_temporary(holder, this.position_in(holder, field), value, this.constants.yes);
+            } else {
+                this.store_field(holder, field, value);
+            }
+            Ok(())
+        })
+    }
+
+    fn is_in(&mut self, method: &str) -> bool {
+        self.current().method.name == method
+    }
+}

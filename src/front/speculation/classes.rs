@@ -1,0 +1,239 @@
+//! What depends on an object's class: type tests, casts, array store checks and dispatch.
+//!
+//! The world is closed. The code covers the classes that have been seen at each site, and a launch that brings another
+//! gets another kernel.
+
+use crate::bytecode::{ClassId, Kind, Program, Unresolved};
+use crate::front::{Source, Stop, Translator};
+use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
+
+/// The classes that a `Class` may be, each with the condition under which it is.
+pub type Choices = Vec<(Value, Option<ClassId>)>;
+
+/// The classes that a reference may have.
+pub struct Classes {
+    reference: Value,
+    pub candidates: Vec<ClassId>,
+    /// Which of them it has, if there are several.
+    class: Option<Value>,
+}
+
+impl Translator<'_> {
+    /// The reference must not be mixed. `detail` tells apart the references of one instruction.
+    pub fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
+        let exact = self.state.temporaries.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
+        let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
+            _ if reference == self.constants.null => (Vec::new(), None),
+            (Some(class), _) => (vec![class], None),
+            (_, Some(input)) => (self.assume_class(input)?.into_iter().collect(), None),
+            _ => match self.narrowed.get(&reference) {
+                Some(known) => (known.clone(), None),
+                None => (self.lessons.classes_at(self.site(detail)).collect(), Some(self.site(detail))),
+            },
+        };
+        self.kept += usize::from(site.is_some());
+        let class = (site.is_some() || candidates.len() > 1)
+            .then(|| self.builder.push(Op::Object(ObjectOp::ClassOf(site)), Scalar::I32, &[reference]));
+        Ok(Classes { reference, candidates, class })
+    }
+
+    /// Whether the reference is present, and of one of the `chosen` candidates.
+    pub fn is_among(&mut self, classes: &Classes, chosen: &[ClassId]) -> Value {
+        if !chosen.is_empty() && chosen.len() == classes.candidates.len() {
+            return self.is_present(classes.reference);
+        }
+        self.spent += 8 * chosen.len();
+        chosen.iter().fold(self.constants.no, |found, class| {
+            let actual = classes.class.expect("there are several candidates");
+            let is_it = self.builder.compare_with(Condition::Eq, actual, class.as_u32().into());
+            self.builder.binary(Binary::Or, found, is_it)
+        })
+    }
+
+    pub fn subtypes(&self, classes: &Classes, of: ClassId) -> Vec<ClassId> {
+        classes.candidates.iter().copied().filter(|&class| self.program.is_subtype(class, of)).collect()
+    }
+
+    /// Notes that the reference at this depth of the stack is null or has one of these classes, on this path.
+    fn narrow_classes(&mut self, depth: usize, classes: &Classes, chosen: &[ClassId]) {
+        let reference = classes.reference;
+        if chosen.is_empty() {
+            // What follows must not read the object as the class that it is not.
+            self.state.poke(depth, self.constants.null);
+        } else if classes.class.is_some() {
+            // A select of equal values is a copy, which folds away later.
+            let copy = [self.constants.yes, reference, reference];
+            let copy = self.builder.push_verbatim(Op::Select, Scalar::Ref.into(), &copy);
+            self.narrowed.insert(copy, chosen.to_vec());
+            self.state.poke(depth, copy);
+        }
+    }
+
+    /// Translates an instruction once for each group of classes that the reference at this depth of the stack may have.
+    /// It must be present, and not mixed. `group` says which classes go together, and `None` that one cannot arrive.
+    pub fn dispatch<G: PartialEq>(
+        &mut self,
+        depth: usize,
+        group: &mut impl FnMut(&mut Self, ClassId) -> Result<Option<G>, Stop>,
+        instruction: &mut impl FnMut(&mut Self, &G, &[ClassId]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let classes = self.classes_of(self.state.peek(depth), depth)?;
+        let mut groups: Vec<(G, Vec<ClassId>)> = Vec::new();
+        for &class in &classes.candidates {
+            let Some(key) = group(self, class)? else { continue };
+            match groups.iter_mut().find(|(other, _)| *other == key) {
+                Some((_, members)) => members.push(class),
+                None => groups.push((key, vec![class])),
+            }
+        }
+        // The last group needs no test.
+        groups.sort_by_key(|(_, members)| members.len());
+        let Some(last) = groups.len().checked_sub(1) else { return Err(self.leave(Cause::NoClass, None)) };
+        let tests: Vec<Value> = groups[..last].iter().map(|(_, members)| self.is_among(&classes, members)).collect();
+        self.first_of(&tests, &mut |this, arm| {
+            let (key, members) = &groups[arm];
+            this.narrow_classes(depth, &classes, members);
+            instruction(this, key, members)
+        })
+    }
+
+    /// A temporary's name has no lasting type, since a join may give it to a reference that is other things too.
+    pub fn note_type(&mut self, value: Value, descriptor: &str) {
+        if descriptor.starts_with('[') && value != self.constants.null && !self.state.temporaries.contains_key(&value) {
+            self.types.insert(value, descriptor.into());
+        }
+    }
+
+    /// An array of primitives, to any depth, is the same class to every loader.
+    fn is_declared_as(&self, reference: Value, class: &str) -> bool {
+        class == "java/lang/Object"
+            || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
+    }
+
+    pub fn check_cast(&mut self, name: &str) -> Result<(), Stop> {
+        if self.is_declared_as(self.state.peek(1), name) || self.state.peek(1) == self.constants.null {
+            return Ok(());
+        }
+        let wanted = self.ask(|program, from| program.resolve_class(from, name))?;
+        self.unmixed(1, &mut |this| {
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            let (passing, failing): (Vec<ClassId>, Vec<ClassId>) =
+                classes.candidates.iter().partition(|&&class| this.program.is_subtype(class, wanted));
+            let fails = this.is_among(&classes, &failing);
+            let passes = this.builder.not(fails);
+            this.check(passes)?;
+            this.narrow_classes(1, &classes, &passing);
+            this.note_type(this.state.peek(1), name);
+            Ok(())
+        })
+    }
+
+    pub fn instance_of(&mut self, name: &str) -> Result<(), Stop> {
+        let reference = self.state.peek(1);
+        if self.is_declared_as(reference, name) || reference == self.constants.null {
+            let is_present = self.is_present(reference);
+            self.state.discard(1);
+            self.push_truth(is_present);
+            return Ok(());
+        }
+        let wanted = self.ask(|program, from| program.resolve_class(from, name))?;
+        self.instance_of_class(wanted)
+    }
+
+    pub fn instance_of_class(&mut self, wanted: ClassId) -> Result<(), Stop> {
+        self.unmixed(1, &mut |this| {
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            let is_instance = this.is_among(&classes, &this.subtypes(&classes, wanted));
+            this.state.discard(1);
+            this.push_truth(is_instance);
+            Ok(())
+        })
+    }
+
+    pub fn push_truth(&mut self, condition: Value) {
+        let truth = self.as_int(condition);
+        self.state.push(Kind::Int, truth);
+    }
+
+    pub fn as_int(&mut self, condition: Value) -> Value {
+        let (one, zero) = (self.builder.int(1), self.builder.int(0));
+        self.builder.select(condition, one, zero)
+    }
+
+    /// What `aastore` checks, of an array that is present. Neither reference is mixed.
+    pub fn check_store(&mut self, array: Value, value: Value) -> Result<(), Stop> {
+        if value == self.constants.null {
+            return Ok(());
+        }
+        let (arrays, mut values) = (self.classes_of(array, 3)?, None);
+        for &class in &arrays.candidates {
+            let component = self.ask(|program, _| program.component(class))?;
+            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it)))
+            else {
+                continue;
+            };
+            let values = match &mut values {
+                Some(known) => known,
+                none => none.insert(self.classes_of(value, 1)?),
+            };
+            let mut refused = values.candidates.clone();
+            refused.retain(|&class| !self.program.is_subtype(class, component));
+            if !refused.is_empty() {
+                let (is_array, is_refused) = (self.is_among(&arrays, &[class]), self.is_among(values, &refused));
+                let fails = self.builder.and(is_array, is_refused);
+                let passes = self.builder.not(fails);
+                self.check(passes)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn class_object(&mut self, class: ClassId) -> Value {
+        let object = self.program.class_as_object(class);
+        self.input(Source::Class(class), Kind::Reference, Some(object))
+    }
+
+    pub fn get_class(&mut self) -> Result<(), Stop> {
+        self.unmixed(1, &mut |this| {
+            let classes = this.classes_of(this.state.peek(1), 1)?;
+            if classes.candidates.is_empty() {
+                return Err(this.leave(Cause::NoClass, None));
+            }
+            let choices =
+                classes.candidates.iter().map(|&class| (this.is_among(&classes, &[class]), Some(class))).collect();
+            this.poke_class(choices);
+            Ok(())
+        })
+    }
+
+    /// Replaces a `Class` on top of the stack with a relative of it, or returns false if too little is known of it.
+    pub fn relate_class(
+        &mut self,
+        relative: impl Fn(&mut dyn Program, ClassId) -> Result<Option<ClassId>, Unresolved>,
+    ) -> Result<bool, Stop> {
+        let literal = self.class_literal(self.state.peek(1)).map(|class| vec![(self.constants.yes, Some(class))]);
+        let Some(mut choices) = literal.or_else(|| self.literals.get(&self.state.peek(1)).cloned()) else {
+            return Ok(false);
+        };
+        for (_, class) in &mut choices {
+            *class = class.map(|class| self.ask(|program, _| relative(program, class))).transpose()?.flatten();
+        }
+        self.poke_class(choices);
+        Ok(true)
+    }
+
+    /// One of the conditions holds. `None` is null.
+    fn poke_class(&mut self, choices: Choices) {
+        let literals: Vec<Value> =
+            choices.iter().map(|choice| choice.1.map_or(self.constants.null, |it| self.class_object(it))).collect();
+        let pairs = choices.iter().zip(&literals).skip(1);
+        let chosen = pairs.fold(literals[0], |other, (choice, &literal)| self.builder.select(choice.0, literal, other));
+        self.literals.insert(chosen, choices);
+        self.state.poke(1, chosen);
+    }
+
+    /// The reverse of [`Self::class_object`].
+    pub fn class_literal(&self, value: Value) -> Option<ClassId> {
+        if let Some(Source::Class(class)) = self.source_of(value) { Some(class) } else { None }
+    }
+}

@@ -1,0 +1,69 @@
+//! What earlier translations of a body have found out.
+//!
+//! A translation assumes the best of code that it has not read yet. Where that proves wrong it learns a lesson, and the
+//! body is translated again. Every lesson only makes the code more general, so there is an end to them.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+
+use crate::bytecode::{Caution, ClassId, FieldId, MethodId, ViewKey};
+use crate::front::Translator;
+use crate::front::escape::merges::Outlook;
+
+/// A place in the inlined code. Two places that happen to share one also share their lessons, which does no harm.
+pub type Site = u32;
+
+/// Valid only with the IDs of the program from which it was learnt.
+#[derive(Clone, Default)]
+pub struct Lessons {
+    /// Fields that an item may write, which therefore are not inputs.
+    pub(crate) written: FxHashSet<FieldId>,
+    /// The classes that objects are known to have where the code depends on them.
+    pub(crate) classes: FxHashMap<Site, BTreeSet<ClassId>>,
+    /// How each loop changes what the item holds.
+    pub(crate) loops: FxHashMap<Site, Outlook>,
+    /// The loops that a recursive call returns into.
+    pub(crate) reentered: FxHashSet<Site>,
+    pub(crate) recursive: FxHashSet<MethodId>,
+    /// The argument slots of recursive methods that differ from call to call.
+    pub(crate) varying: FxHashSet<(MethodId, usize)>,
+    /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
+    pub(crate) skipped: FxHashMap<Site, String>,
+    cautions: FxHashMap<ViewKey, Caution>,
+    /// Whether one input or array of references has been reached in two ways, and written in one.
+    pub has_aliases: bool,
+}
+
+impl Lessons {
+    pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
+        self.classes.get(&site).into_iter().flatten().copied()
+    }
+
+    pub(crate) fn caution(&self, view: ViewKey) -> Caution {
+        self.cautions.get(&view).copied().unwrap_or_default()
+    }
+
+    /// Returns whether that is news.
+    pub fn heed(&mut self, view: ViewKey, caution: Caution) -> bool {
+        let old = self.caution(view);
+        self.cautions.insert(view, old.and(caution));
+        old.and(caution) != old
+    }
+
+    /// Returns whether that is news.
+    pub fn add_class(&mut self, site: Site, class: ClassId) -> bool {
+        self.classes.entry(site).or_default().insert(class)
+    }
+}
+
+impl Translator<'_> {
+    /// The current instruction, within its chain of calls. `detail` tells apart what shares an instruction.
+    pub(crate) fn site(&self, detail: usize) -> Site {
+        let mut hasher = FxHasher::default();
+        self.activations.iter().for_each(|call| (call.id, call.pc).hash(&mut hasher));
+        detail.hash(&mut hasher);
+        hasher.finish() as Site
+    }
+}

@@ -1,0 +1,13 @@
+//! Lowering that every device shares: objects to arrays, reductions to combiners, Java's arithmetic to a machine's.
+
+mod booleans;
+pub(crate) mod deopt_sites;
+mod division;
+pub(crate) mod machine;
+mod objects;
+mod reductions;
+
+pub use booleans::mask_boolean_stores;
+pub use machine::lower;
+pub use objects::assign_columns;
+pub use reductions::{check_operator, extract_combiner};

@@ -1,0 +1,156 @@
+//! Keeps an element that a loop stores to again and again in a value, and stores it once, when the loop ends.
+//!
+//! An item that exits inside the loop must not lose those stores. So the loop may have guards only if the item has
+//! made no other store by then, and can be run again from its start.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Aliases, Facts, Loop, Loops, place_of};
+use crate::ir::{Block, Builder, Edge, Flow, Function, Op, Scalar, Value};
+use crate::opt::restarts::make_restart;
+
+struct Promotion {
+    inner: Loop,
+    /// One of the stores.
+    store: Value,
+    /// The loads and stores of the element in the loop.
+    accesses: FxHashSet<Value>,
+    /// A store of the element just before the loop, with its block. It waits too.
+    opening: Option<(Block, Value)>,
+}
+
+/// Returns whether it found such an element, in which case the function wants simplifying. It must be in loop form.
+pub fn promote_element(function: &mut Function, facts: &Facts) -> bool {
+    let flow = &Flow::of(function);
+    let (loops, homes) = (&Loops::of(function, flow), flow.homes(function));
+    let aliases = Aliases::of(function, flow, &facts.alone);
+    let candidates = loops.all.iter().flat_map(|(inner, data)| {
+        let is_fixed = |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(inner, home));
+        let stores = insts_of(function, &data.blocks).filter(|&inst| match function.parts(inst) {
+            (Op::Store(element), [place @ .., _]) => !element.is_narrow() && place.iter().all(is_fixed),
+            _ => false,
+        });
+        stores.map(|store| (inner, store)).collect::<Vec<_>>()
+    });
+    let mut plans =
+        candidates.filter_map(|(inner, store)| Promotion::plan(function, flow, loops, &aliases, inner, store));
+    let Some(promotion) = plans.next() else { return false };
+    drop(plans);
+    promotion.apply(function, flow, loops);
+    true
+}
+
+fn insts_of<'a>(function: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item = Value> + 'a {
+    blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied())
+}
+
+impl Promotion {
+    fn plan(
+        function: &Function,
+        flow: &Flow,
+        loops: &Loops,
+        aliases: &Aliases,
+        inner: Loop,
+        store: Value,
+    ) -> Option<Promotion> {
+        let data = &loops.all[inner];
+        let is_same = |inst: Value| {
+            place_of(function, inst) == place_of(function, store)
+                && !matches!(function.values[inst].op, Op::Atomic { .. })
+        };
+        let is_near = |inst: Value| aliases.may_overlap(function, store, inst);
+        let accesses: FxHashSet<Value> = insts_of(function, &data.blocks).filter(|&inst| is_near(inst)).collect();
+        if !accesses.iter().all(|&inst| is_same(inst)) {
+            return None;
+        }
+        let opening = last_before(function, flow, data.header, |inst| is_near(inst) || function.is_guard(inst))
+            .filter(|&(_, inst)| is_same(inst) && function.values[inst].op.writes());
+        let is_other_effect = |inst: Value| {
+            let op = function.values[inst].op;
+            op.has_effect()
+                && !function.is_guard(inst)
+                && !accesses.contains(&inst)
+                && opening.is_none_or(|it| it.1 != inst)
+        };
+        // A block that leads to an outermost loop comes before its header, or is in a loop that does.
+        let earlier = &flow.order[..flow.position(data.header)];
+        let can_restart = || {
+            let mut before = insts_of(function, earlier).chain(insts_of(function, &data.blocks));
+            let mut earlier_loops = earlier.iter().filter_map(|&block| loops.headed_by(block));
+            data.parent.is_none()
+                && !function.draws
+                && !before.any(is_other_effect)
+                && !earlier_loops.any(|other| loops.all[other].stores.contains(&true))
+        };
+        (!data.has_guard || can_restart()).then_some(Promotion { inner, store, accesses, opening })
+    }
+
+    /// Every block of the loop gets two more parameters: the element, and whether memory lacks it.
+    fn apply(&self, function: &mut Function, flow: &Flow, loops: &Loops) {
+        let (blocks, header) = (&loops.all[self.inner].blocks, loops.all[self.inner].header);
+        let (op @ Op::Store(element), &[data, length, index, _]) = function.parts(self.store) else {
+            unreachable!("a store was planned")
+        };
+        let builder = &mut Builder::new(function, flow.immediate_dominator(header));
+        let entering = match self.opening {
+            Some((block, opening)) => {
+                builder.function.blocks[block].insts.retain(|&inst| inst != opening);
+                [builder.function.values[opening].args[3], builder.truth(true)]
+            }
+            None => {
+                let load = Op::Load { element, speculative: true, is_constant: false };
+                [builder.push(load, element.scalar(), &[data, length, index]), builder.truth(false)]
+            }
+        };
+        builder.function.blocks[builder.block].terminator.edges_mut()[0].args.extend(entering);
+
+        let mut states: FxHashMap<Block, [Value; 2]> = FxHashMap::default();
+        for &block in blocks {
+            let mut state = [element.scalar(), Scalar::Bool].map(|scalar| function.add_param(block, scalar.into()));
+            for inst in std::mem::take(&mut function.blocks[block].insts) {
+                match function.values[inst].op {
+                    Op::Store(_) if self.accesses.contains(&inst) => {
+                        state = [function.values[inst].args[3], function.constant(Scalar::Bool, 1)];
+                        continue;
+                    }
+                    Op::Load { .. } if self.accesses.contains(&inst) => function.make_copy(inst, state[0]),
+                    Op::Guard(_) => make_restart(function, inst),
+                    _ => {}
+                }
+                function.blocks[block].insts.push(inst);
+            }
+            states.insert(block, state);
+        }
+        for &block in blocks {
+            let ([value, is_owed], mut terminator) = (states[&block], function.blocks[block].terminator.clone());
+            for edge in terminator.edges_mut() {
+                if states.contains_key(&edge.target) {
+                    edge.args.extend([value, is_owed]);
+                    continue;
+                }
+                let [test, write] = [(); 2].map(|()| function.add_block());
+                let onward = std::mem::replace(edge, Edge::from(test));
+                let builder = &mut Builder::new(function, write);
+                builder.effect(op, &[data, length, index, value]);
+                builder.jump(onward.target, &onward.args);
+                Builder::new(function, test).branch_along(is_owed, [write.into(), onward]);
+            }
+            function.blocks[block].terminator = terminator;
+        }
+    }
+}
+
+/// The last such instruction in the straight code that leads into a loop.
+fn last_before(
+    function: &Function,
+    flow: &Flow,
+    header: Block,
+    is_wanted: impl Fn(Value) -> bool,
+) -> Option<(Block, Value)> {
+    let previous = |&block: &Block| match flow.predecessors[block][..] {
+        [only] if function.blocks[only].terminator.edges().len() == 1 => Some(only),
+        _ => None,
+    };
+    let mut blocks = std::iter::successors(Some(flow.immediate_dominator(header)), previous);
+    blocks.find_map(|block| Some((block, *function.blocks[block].insts.iter().rfind(|&&inst| is_wanted(inst))?)))
+}

@@ -1,0 +1,38 @@
+//! Finds the exits that no effect can precede. An item that takes one is run again, so its state can go.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Block, Exit, Flow, Function, Op, Resumption, Snapshot, Value};
+
+/// `is_effect` tells the instructions that must not run twice.
+pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Value) -> bool) {
+    let flow = Flow::of(function);
+    let mut follows_effect: SecondaryMap<Block, bool> = SecondaryMap::new();
+    let mut pending = flow.order.clone();
+    pending.retain(|&block| function.blocks[block].insts.iter().any(|&inst| is_effect(function, inst)));
+    while let Some(block) = pending.pop() {
+        let targets = function.blocks[block].terminator.edges().iter().map(|edge| edge.target);
+        pending.extend(targets.filter(|&target| !std::mem::replace(&mut follows_effect[target], true)));
+    }
+
+    for &block in flow.order.iter().filter(|&&block| !follows_effect[block]) {
+        for inst in function.blocks[block].insts.clone() {
+            if is_effect(function, inst) {
+                break;
+            }
+            if function.is_guard(inst) {
+                make_restart(function, inst);
+            }
+        }
+    }
+}
+
+/// The guard gets an exit of its own, since copies of a loop share theirs.
+pub fn make_restart(function: &mut Function, guard: Value) {
+    let Op::Guard(exit) = function.values[guard].op else { unreachable!("only guards exit") };
+    let Exit { cause, place, suspended_after, .. } = &function.exits[exit];
+    let (cause, place, suspended_after) = (cause.clone(), place.clone(), *suspended_after);
+    let exit = Exit { cause, place, resumption: Resumption::Restart, snapshot: Snapshot::default(), suspended_after };
+    function.values[guard].op = Op::Guard(function.exits.push(exit));
+    function.values[guard].args.truncate(1);
+}

@@ -1,0 +1,158 @@
+//! The form of a kernel whose checks a launcher can make in advance, for all its items at once.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Analyzed, Error, GpuKernel, GpuOptions, specialize, spell_ptx};
+use crate::abi::Items;
+use crate::abi::gpu::Parameter;
+use crate::abi::heap::{Schema, Supply};
+use crate::analysis::{Facts, Footprint, Interval, Place, Ranges};
+use crate::ir::{self, Flow, Function, Level, Op, Scalar, Value};
+use crate::opt;
+use crate::opt::Premises;
+use crate::target::gpu::Table;
+
+/// Of a [`Provable`]: guards that no item fails, and the counters of loops whose rounds fit a table.
+pub type Proofs = BTreeSet<Value>;
+
+/// What decides the proofs of a launch.
+#[derive(PartialEq, Eq)]
+pub struct Sizes {
+    facts: Facts,
+    /// For each table whose loop ends at the length of an array in a zone: that length.
+    limits: Vec<Option<i32>>,
+}
+
+pub struct Provable {
+    /// It assumes the premises. Its short loops are unrolled, which makes more of its indices strided.
+    function: Function,
+    checks: Vec<Place>,
+    premises: Premises,
+    /// The guards that are not checks of places.
+    others: Vec<Value>,
+    /// Each with the inputs that are the column and the entry of its limit, if that is the length of an array in a zone.
+    tables: Vec<(Table, Option<[u32; 2]>)>,
+    /// The inputs and lengths that may decide those guards and tables.
+    deciding: Vec<(Parameter, Scalar)>,
+}
+
+impl Provable {
+    pub fn of(analyzed: &Analyzed) -> Result<Provable, Error> {
+        analyzed.check_for_gpu()?;
+        let mut function = analyzed.function.clone();
+        specialize::unroll(&mut function, &Facts::default());
+        let premises = opt::assume_premises(&mut function);
+        if !premises.is_empty() {
+            specialize::tidy(&mut function, &Facts::default());
+        }
+        let flow = ir::verify(&function, Level::Java)?.flow;
+        let footprint = Footprint::of(&function, &flow);
+        let is_other = |inst: &Value| function.is_guard(*inst) && !footprint.checks.contains_key(inst);
+        let others: Vec<Value> = flow.insts(&function).filter(is_other).collect();
+        let with_limit = |table: Table| {
+            let limit = length_in_zone(&function, &analyzed.schema, table.counter.limit);
+            (table, limit)
+        };
+        let tables = Table::all(&function, &flow).into_iter().map(with_limit).collect();
+        let deciding = deciding(&function, &flow, &others);
+        Ok(Provable { function, checks: footprint.checks.into_values().collect(), premises, others, tables, deciding })
+    }
+
+    /// Whether the premises hold, and every strided index that items use as a rule is in bounds. `length` is by handle.
+    pub fn admits(&self, inputs: &[u64], length: impl Fn(usize) -> i32, items: &Items) -> bool {
+        let is_in_bounds = |(input, stride): &Place| {
+            let (low, high) = stride.fix(inputs, &length).span(items);
+            low >= 0 && high < length(inputs[*input as usize] as usize).into()
+        };
+        self.checks.iter().all(is_in_bounds)
+            && self.premises.hold(|parameter| match parameter {
+                Parameter::Input(input) => inputs[input as usize],
+                Parameter::Length(input) => length(inputs[input as usize] as usize) as u64,
+                other => unreachable!("{other:?} is not fixed for a launch"),
+            })
+    }
+
+    /// `entry` is given the handle of a column of ints, and an index.
+    pub fn sizes(
+        &self,
+        inputs: &[u64],
+        length: impl Fn(usize) -> i32,
+        entry: impl Fn(u64, i32) -> Option<i32>,
+        items: &Items,
+    ) -> Sizes {
+        let mut facts = Facts { last_item: Some(items.end - 1), ..Facts::default() };
+        for &(parameter, scalar) in &self.deciding {
+            match parameter {
+                Parameter::Input(input) => {
+                    let bits = inputs[input as usize];
+                    facts.values.insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
+                }
+                Parameter::Length(input) => _ = facts.lengths.insert(input, length(inputs[input as usize] as usize)),
+                other => unreachable!("{other:?} is not fixed for a launch"),
+            }
+        }
+        let read = |[column, array]: [u32; 2]| entry(inputs[column as usize], inputs[array as usize] as i32);
+        Sizes { facts, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
+    }
+
+    pub fn prove(&self, Sizes { facts, limits }: &Sizes) -> Proofs {
+        if self.others.is_empty() && self.tables.is_empty() {
+            return Proofs::new();
+        }
+        let ranges = Ranges::of(&self.function, &Flow::of(&self.function), facts);
+        let mut proofs: Proofs = self.others.iter().copied().filter(|&guard| ranges.always_passes(guard)).collect();
+        for ((table, _), limit) in self.tables.iter().zip(limits) {
+            let bounds = |value: Value| {
+                let read = limit.filter(|_| value == table.counter.limit).map(i64::from);
+                read.or(self.function.integer_of(value)).map(Interval::only).or(ranges.bounds[value])
+            };
+            proofs.extend(table.has_room(bounds).then_some(table.counter.param));
+        }
+        proofs
+    }
+
+    /// The variant of [`GpuOptions::assumes_checks`], for launches of which the proofs hold too.
+    pub fn generate_ptx(&self, analyzed: &Analyzed, shares_memory: bool, proofs: &Proofs) -> Result<GpuKernel, Error> {
+        spell_ptx(self.function.clone(), analyzed, GpuOptions { assumes_checks: true, shares_memory }, proofs)
+    }
+}
+
+/// The inputs that are a column of lengths and an array of its zone, if the value is that array's length. Such a column
+/// is the launch's own, so the card gets what the launcher reads.
+fn length_in_zone(function: &Function, schema: &Schema, value: Value) -> Option<[u32; 2]> {
+    let (Op::Load { is_constant: true, .. }, &[data, _, number]) = function.parts(value) else { return None };
+    let ((Op::Data, &[column]), (Op::Bitcast, &[array])) = (function.parts(data), function.parts(number)) else {
+        return None;
+    };
+    let (column, array) = (function.input_of(column)?, function.input_of(array)?);
+    matches!(schema.supplies.get(&column), Some(Supply::Lengths(_))).then_some([column, array])
+}
+
+/// The integers and lengths from which these guards' conditions, or those of any branch, are computed. To leave out the
+/// rest lets launches that differ only in those share one analysis.
+fn deciding(function: &Function, flow: &Flow, guards: &[Value]) -> Vec<(Parameter, Scalar)> {
+    let (homes, mut is_seen, mut found) = (flow.homes(function), SecondaryMap::<Value, bool>::new(), Vec::new());
+    let mut pending: Vec<Value> = guards.iter().map(|&guard| function.values[guard].args[0]).collect();
+    pending.extend(flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand()));
+    while let Some(value) = pending.pop() {
+        let scalar = function.ty(value).scalar;
+        if std::mem::replace(&mut is_seen[value], true) || scalar.is_float() {
+            continue;
+        }
+        match (function.parts(value), homes[value]) {
+            ((Op::Input(input), _), _) if scalar.is_integer() => found.push((Parameter::Input(input), scalar)),
+            ((Op::Length, &[array]), _) => {
+                found.extend(function.input_of(array).map(|it| (Parameter::Length(it), scalar)))
+            }
+            ((Op::Load { .. } | Op::Atomic { .. }, _), _) => {}
+            ((Op::Param, _), Some(block)) => {
+                let index = function.blocks[block].params.iter().position(|&param| param == value);
+                pending.extend(flow.incoming(function, block, index.expect("a parameter is among its block's")));
+            }
+            ((_, args), _) => pending.extend(args),
+        }
+    }
+    found
+}

@@ -1,0 +1,237 @@
+//! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
+
+use super::{Mask, Vectorizer};
+use crate::abi::cpu::{Decline, MAX_LANES, launch, worker};
+use crate::analysis::{RowWidth, Shape};
+use crate::ir::{
+    Argument, Binary, Block, Builder, Condition, Edge, Element, Function, Layout, Op, Region, Scalar, Terminator,
+    Unary, Value, Variable,
+};
+use crate::lower::machine::launch_word;
+
+pub struct Group {
+    /// An `I64` with a bit for each lane that is alive.
+    pub alive: Variable,
+    /// Where a group goes when it is done.
+    pub end: Block,
+    start: Block,
+    pub first_item: Value,
+    /// The items that follow the group and the kernel's range, once the loop has begun.
+    bounds: Option<(Value, Value)>,
+}
+
+impl Group {
+    pub fn new(builder: &mut Builder) -> Group {
+        let (start, end, nobody) = (builder.new_block(), builder.new_block(), builder.number(Scalar::I64, 0));
+        let first_item = builder.function.add_param(start, Scalar::I32.into());
+        Group { alive: builder.variable(nobody), end, start, first_item, bounds: None }
+    }
+
+    pub fn first_item(&self) -> Value {
+        self.first_item
+    }
+
+    pub fn next_item(&self) -> Value {
+        self.bounds.expect("only an item's code asks").0
+    }
+
+    pub fn end_item(&self) -> Value {
+        self.bounds.expect("only an item's code asks").1
+    }
+}
+
+pub fn scratch(position: usize) -> usize {
+    worker::SCRATCH + position * MAX_LANES as usize
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn emit_kernel(&mut self, is_too_long: Value) {
+        self.emit_insts(Function::ENTRY, None);
+        self.plan_tiles();
+        self.plan_atomics();
+        let row_widths = self.row_widths();
+        let (is_too_long, declined) = (self.scalar(is_too_long), self.builder.int(Decline::LongLoops as i32));
+        self.return_if(is_too_long, declined, |_| {});
+        let [begin, end] =
+            [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
+        let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
+        let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
+        self.plan_parking(clock);
+        let stop = self.builder.variable(begin);
+        self.builder.jump(self.group.start, &[begin]);
+
+        self.builder.block = self.group.start;
+        let (first, room) = (self.group.first_item, self.room(stop, end, &row_widths));
+        let between = self.builder.new_block();
+        let reached = self.builder.function.add_param(between, Scalar::I32.into());
+        self.try_whole_block(room, between);
+        let count = self.builder.binary_with(Binary::Min, room, self.lanes().into());
+        let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
+        self.group.bounds = Some((next, end));
+        self.builder.set(self.group.alive, present);
+        let code = self.source.blocks[Function::ENTRY].terminator.edges()[0].target;
+        self.try_hopeful_copy(code);
+        self.emit_node(code, None);
+
+        self.builder.enter(self.group.end);
+        let alive = self.builder.get(self.group.alive);
+        let exited = self.builder.binary(Binary::Xor, present, alive);
+        let some_exited = self.builder.is_nonzero(exited);
+        self.return_if(some_exited, next, |this| {
+            let (base, first) = (this.worker_word(0), this.builder.convert(Scalar::I64, first));
+            this.write_word(base, worker::EXITED, exited);
+            this.write_word(base, worker::FIRST_ITEM, first);
+        });
+        let may_stop = if self.records.folds { self.ends_block() } else { self.builder.truth(true) };
+        let edges = [between, self.group.start].map(|target| Edge { target, args: vec![next] });
+        self.builder.branch_along(may_stop, edges);
+
+        self.builder.block = between;
+        let now = self.read_clock(clock);
+        for (value, limit) in [(reached, end), (now, deadline)] {
+            let is_reached = self.builder.compare(Condition::Le, limit, value);
+            self.return_if(is_reached, reached, |_| {});
+        }
+        self.builder.jump(self.group.start, &[reached]);
+    }
+
+    pub(super) fn read_clock(&mut self, clock: Value) -> Value {
+        let zero = self.builder.int(0);
+        self.builder.push(Op::Read(Element::I64, Region::Clock, Layout::Indexed), Scalar::I64, &[clock, zero])
+    }
+
+    /// The kernel declines rows that would leave half of its lanes idle.
+    fn row_widths(&mut self) -> Vec<Value> {
+        let shapes = self.shapes;
+        let width = |row: &RowWidth| match *row {
+            RowWidth::Constant(width) => self.builder.int(width),
+            RowWidth::Launch(width) => {
+                let (width, declined) = (self.scalar(width), self.builder.int(Decline::NarrowRows as i32));
+                let is_narrow = self.builder.compare_with(Condition::Le, width, (self.lanes() / 2).into());
+                self.return_if(is_narrow, declined, |_| {});
+                width
+            }
+        };
+        shapes.row_widths.iter().map(width).collect()
+    }
+
+    /// How many items the group could take. `stop` is where the current row or the range ends, and is found once, so
+    /// that no group waits for a division.
+    fn room(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
+        let (lanes, first) = (self.lanes(), self.group.first_item);
+        if lanes == 1 {
+            return self.builder.int(1);
+        }
+        let limit = if row_widths.is_empty() {
+            end
+        } else {
+            let known = self.builder.get(stop);
+            let is_reached = self.builder.compare(Condition::Le, known, first);
+            self.when(is_reached, true, |this| this.find_stop(stop, end, row_widths));
+            self.builder.get(stop)
+        };
+        self.builder.binary(Binary::Sub, limit, first)
+    }
+
+    fn find_stop(&mut self, stop: Variable, end: Value, row_widths: &[Value]) {
+        let (first, builder) = (self.group.first_item, &mut self.builder);
+        let mut count = builder.binary(Binary::Sub, end, first);
+        for &width in row_widths {
+            let row = builder.binary(Binary::Div, first, width);
+            let row_start = builder.binary(Binary::Mul, row, width);
+            let column = builder.binary(Binary::Sub, first, row_start);
+            let rest_of_row = builder.binary(Binary::Sub, width, column);
+            count = builder.binary(Binary::Min, count, rest_of_row);
+        }
+        let limit = builder.binary(Binary::Add, first, count);
+        builder.set(stop, limit);
+    }
+
+    /// A word with its lowest `count` bits set, for a count from 1 to 64.
+    pub(super) fn low_bits(&mut self, count: Value) -> Value {
+        let builder = &mut self.builder;
+        let (ones, width, count) =
+            (builder.number(Scalar::I64, -1), builder.number(Scalar::I64, 64), builder.convert(Scalar::I64, count));
+        let spare = builder.binary(Binary::Sub, width, count);
+        builder.binary(Binary::Ushr, ones, spare)
+    }
+
+    fn return_if(&mut self, condition: Value, result: Value, first: impl FnOnce(&mut Self)) {
+        if self.builder.function.bits_of(condition) == Some(0) {
+            return;
+        }
+        let (leave, stay) = (self.builder.cold_block(), self.builder.new_block());
+        self.builder.branch(condition, leave, stay);
+        self.builder.block = leave;
+        first(self);
+        self.publish_tallies();
+        self.builder.terminate(Terminator::Return(Some(result)));
+        self.builder.block = stay;
+    }
+
+    /// A pointer into the worker's memory.
+    pub(super) fn worker_word(&mut self, word: usize) -> Value {
+        let base = self.builder.push(Op::Argument(Argument::Worker), Scalar::Ptr, &[]);
+        let words = self.builder.int(word as i32);
+        self.builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[base, words])
+    }
+
+    /// Writes a scalar or a whole vector to the worker's memory, so many words past a pointer.
+    pub(super) fn write_word(&mut self, base: Value, word: usize, value: Value) {
+        let ty = self.builder.ty(value);
+        let element = Element::holding(ty.scalar);
+        let index = self.builder.int(word as i32 * 8 / element.bytes() as i32);
+        let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
+        self.builder.effect(Op::Write(element, Region::Worker, layout), &[base, index, value]);
+    }
+
+    /// Puts up to four source values in scratch memory, for `lane_of`.
+    pub(super) fn spill(&mut self, values: &[Value]) {
+        let base = self.worker_word(0);
+        for (position, &value) in
+            values.iter().enumerate().filter(|(_, value)| self.shapes.get(**value) == Shape::Varying)
+        {
+            let lanes = self.vector(value);
+            self.write_word(base, scratch(position), lanes);
+        }
+    }
+
+    /// A loop over the lanes that are alive and under the mask, in the order of their items.
+    pub(super) fn for_each_live_lane(&mut self, mask: Mask, body: impl FnOnce(&mut Self, Value)) {
+        let (step, after, live) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
+        let remaining = self.builder.variable(live);
+        let is_wanted = self.builder.is_nonzero(live);
+        self.builder.branch(is_wanted, step, after);
+
+        self.builder.block = step;
+        let bits = self.builder.get(remaining);
+        let lane = self.builder.unary(Unary::TrailingZeros, bits);
+        let lane = self.builder.convert(Scalar::I32, lane);
+        body(self, lane);
+        let lower = self.builder.binary_with(Binary::Sub, bits, 1);
+        let rest = self.builder.and(bits, lower);
+        self.builder.set(remaining, rest);
+        let has_more = self.builder.is_nonzero(rest);
+        self.builder.branch(has_more, step, after);
+        self.builder.block = after;
+    }
+
+    /// One lane of the value that was last spilled at this position.
+    pub(super) fn lane_of(&mut self, value: Value, position: usize, lane: Value) -> Value {
+        match self.shapes.get(value) {
+            Shape::Affine(0) => self.scalar(value),
+            Shape::Affine(stride) => {
+                let (first, offset) = (self.scalar(value), self.builder.binary_with(Binary::Mul, lane, stride.into()));
+                self.builder.binary(Binary::Add, first, offset)
+            }
+            Shape::Varying => {
+                let vector = self.worker_word(scratch(position));
+                self.read_worker(self.source.ty(value).scalar, vector, lane)
+            }
+        }
+    }
+
+    pub(super) fn read_worker(&mut self, scalar: Scalar, base: Value, index: Value) -> Value {
+        self.builder.push(Op::Read(Element::holding(scalar), Region::Worker, Layout::Indexed), scalar, &[base, index])
+    }
+}

@@ -1,0 +1,91 @@
+//! Exits. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
+
+use super::{Mask, Vectorizer};
+use crate::abi::cpu::{record, worker};
+use crate::ir::{Binary, Condition, Element, ExitId, Function, Op, Scalar, Value};
+use crate::lower::deopt_sites::{locate, needs_site, saved_values};
+
+/// Whether a guard is the index check of this load or store.
+pub fn checks(source: &Function, guard: Value, access: Value) -> bool {
+    let condition = source.parts(source.values[guard].args[0]);
+    matches!(source.parts(access), (Op::Load { .. } | Op::Store(_), &[_, length, index, ..])
+        if condition == (Op::Compare(Condition::Below), &[index, length]))
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn guard(&mut self, guard: Value, mask: Mask) {
+        let condition = self.source.values[guard].args[0];
+        let may_fail = if let Some(holds) = self.surely(condition, true) {
+            self.builder.not(holds)
+        } else {
+            let failing = self.failing(guard, mask);
+            self.any(failing)
+        };
+        if self.shapes.is_uniform(condition) {
+            self.when(may_fail, true, |this| this.exit(guard, mask));
+        } else {
+            self.when(may_fail, true, |this| this.check_each_lane(Some(guard), mask));
+        }
+    }
+
+    /// The slow form of a varying guard, for code that is out of the way already.
+    pub(super) fn check_each_lane(&mut self, guard: Option<Value>, mask: Mask) {
+        if let Some(guard) = guard {
+            let failing = self.failing(guard, mask);
+            self.exit(guard, Some(failing));
+        }
+    }
+
+    fn failing(&mut self, guard: Value, mask: Mask) -> Value {
+        let holds = self.vector(self.source.values[guard].args[0]);
+        let fails = self.builder.not(holds);
+        self.restrict(mask, fails)
+    }
+
+    /// The live ones among these lanes, which may be none, leave the device.
+    fn exit(&mut self, guard: Value, lanes: Mask) {
+        let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards exit") };
+        let exit = &self.source.exits[id];
+        self.retry_if_possible();
+        let leaving = self.live_bits(lanes);
+        if needs_site(exit) {
+            let some_leave = self.builder.is_nonzero(leaving);
+            self.when(some_leave, true, |this| this.save(guard, id, leaving));
+        }
+        let alive = self.builder.get(self.group.alive);
+        let (left, onward) = (self.builder.binary(Binary::Xor, alive, leaving), self.builder.new_block());
+        let left = if lanes.is_none() { self.builder.number(Scalar::I64, 0) } else { left };
+        self.builder.set(self.group.alive, left);
+        let some_left = self.builder.is_nonzero(left);
+        self.builder.branch(some_left, onward, self.group.end);
+        self.builder.block = onward;
+    }
+
+    /// Appends a record to the worker's memory.
+    fn save(&mut self, guard: Value, exit: ExitId, leaving: Value) {
+        let (base, count_word) = (self.worker_word(0), self.builder.int(worker::RECORD_COUNT as i32));
+        let count = self.read_worker(Scalar::I64, base, count_word);
+        let new_count = self.builder.binary_with(Binary::Add, count, 1);
+        self.write_word(base, worker::RECORD_COUNT, new_count);
+        let (records, count) = (self.worker_word(worker::RECORDS), self.builder.convert(Scalar::I32, count));
+        let offset = self.builder.binary_with(Binary::Mul, count, self.records.words_per_record as i64);
+        let record = self.builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[records, offset]);
+        let site = self.builder.number(Scalar::I64, self.sites.len() as i64);
+        self.write_word(record, record::SITE, site);
+        self.write_word(record, record::LANES, leaving);
+
+        let (source, shapes) = (self.source, self.shapes);
+        for (index, value) in saved_values(source, guard).enumerate() {
+            let saved = if shapes.is_uniform(value) { self.scalar(value) } else { self.vector(value) };
+            self.write_word(record, record::VALUES + index * self.records.lanes, saved);
+        }
+        let state = &source.values[guard].args[1..];
+        self.records.sites.push(locate(
+            source,
+            state,
+            |value| source.input_of(value),
+            |value| shapes.is_uniform(value),
+        ));
+        self.sites.push(source.exits[exit].clone());
+    }
+}

@@ -1,0 +1,214 @@
+//! Moves a family of accesses. Each lane's elements travel as one piece, and pieces are transposed in registers.
+//!
+//! Elements narrower than a word are packed into words first. Near the end of an array, and for stores when a lane is
+//! idle, the members go one by one.
+
+use super::interleaved_groups::{Family, PIECE_BYTES};
+use super::loads::PICKED_STRIDES;
+use super::{Mask, SlowAccess, Vectorizer};
+use crate::analysis::{Shape, place_of};
+use crate::ir::{Binary, Condition, Element, Op, Scalar, Type, Value};
+
+/// Where the lanes' pieces lie: `shift` elements past those of an access.
+#[derive(Clone, Copy)]
+struct Place {
+    element: Element,
+    /// The data, length and index of that access, in the source.
+    operands: [Value; 3],
+    shift: i64,
+}
+
+impl Place {
+    /// The element in which pieces are transposed, and how many of them a piece has.
+    fn words(self) -> (Element, usize) {
+        let word = Element::holding(self.element.scalar());
+        (word, PIECE_BYTES / word.bytes() as usize)
+    }
+
+    fn per_word(self) -> usize {
+        (self.words().0.bytes() / self.element.bytes()) as usize
+    }
+}
+
+impl<'a> Vectorizer<'a> {
+    /// `None` if the load must be made alone.
+    pub(super) fn load_with_family(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Option<Value> {
+        let family = self.family_of(load)?;
+        guard.inspect(|&guard| self.guard(guard, mask));
+        if family.members[0].0 == load {
+            let place = self.place_of_family(family);
+            let loaded: Vec<_> = family.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
+            let fits = self.pieces_fit(place, place.words().1 * place.per_word());
+            self.either(fits, true, |this, fits| {
+                if !fits {
+                    this.retry_if_possible();
+                }
+                let words = if fits { this.read_pieces(place) } else { Vec::new() };
+                for (&(_, offset), &variable) in family.members.iter().zip(&loaded) {
+                    let value = if fits { this.unpack(place, &words, offset) } else { this.gather_at(place, offset) };
+                    this.builder.set(variable, value);
+                }
+                None
+            });
+            for (&(member, _), variable) in family.members.iter().zip(loaded) {
+                self.values[member] = Some(self.builder.get(variable));
+            }
+            self.remark(load, SlowAccess::Tiled);
+        }
+        self.values[load]
+    }
+
+    /// Returns false if the store must be made alone.
+    pub(super) fn store_with_family(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
+        let Some(family) = self.family_of(store) else { return false };
+        guard.inspect(|&guard| self.guard(guard, mask));
+        if family.last() != store {
+            return true;
+        }
+        let (source, place, mut members) = (self.source, self.place_of_family(family), family.members.clone());
+        members.sort_by_key(|&(_, offset)| offset);
+        // The guards of all the members have been passed, so the elements of a live lane are in bounds.
+        let is_full = self.are_all_live(mask);
+        self.either(is_full, mask.is_none(), |this, is_full| {
+            if !is_full {
+                this.scatter_family(place, &members, mask);
+                return None;
+            }
+            let values: Vec<Value> =
+                members.iter().map(|&(member, _)| this.vector(source.values[member].args[3])).collect();
+            if family.is_woven {
+                let start = this.piece_of_lane(place, 0);
+                this.builder.effect(Op::Weave(place.element), &[&[start], &values[..]].concat());
+            } else {
+                this.write_pieces(place, &values);
+            }
+            None
+        });
+        if !family.is_woven {
+            self.remark(store, SlowAccess::Scatter);
+        }
+        true
+    }
+
+    /// A family whose index moves by one from lane to lane as a rule is better off without its pieces.
+    fn family_of(&mut self, access: Value) -> Option<&'a Family> {
+        let family = self.families.of_member(access)?;
+        let (op, operands) = (self.source.values[access].op, self.place_of_family(family).operands);
+        let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
+        self.run_in_array(operands).is_none_or(|(run, _)| !is_near(run.stride)).then_some(family)
+    }
+
+    fn place_of_family(&self, family: &Family) -> Place {
+        let (first, offset) = family.members[0];
+        let (element, data, index) = place_of(self.source, first).expect("members are accesses");
+        Place { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
+    }
+
+    /// A scalar condition: in every lane, so many elements lie within the array.
+    fn pieces_fit(&mut self, Place { operands, shift, .. }: Place, count: usize) -> Value {
+        let room = |this: &mut Self, length| {
+            let room = this.builder.binary_with(Binary::Sub, length, count as i64 - 1);
+            this.builder.binary_with(Binary::Max, room, 0)
+        };
+        let is_affine = self.shapes.get(operands[2]) != Shape::Varying && self.shapes.is_uniform(operands[0]);
+        if let Some((mut run, [_, length])) = is_affine.then(|| self.run_in_array(operands)).flatten() {
+            run.first = self.builder.binary_with(Binary::Add, run.first, shift);
+            let room = room(self, length);
+            return self.fits(run, room);
+        }
+        let [lengths, indices] = [operands[1], operands[2]].map(|operand| self.vector(operand));
+        let (room, indices) = (room(self, lengths), self.builder.binary_with(Binary::Add, indices, shift));
+        let fits = self.builder.compare(Condition::Below, indices, room);
+        let overruns = self.builder.not(fits);
+        let some_overrun = self.any(overruns);
+        self.builder.not(some_overrun)
+    }
+
+    /// The data and the index must have been spilled, and the piece must be in bounds.
+    fn piece_of_lane(&mut self, Place { element, operands: [data, _, index], shift }: Place, lane: usize) -> Value {
+        let number = self.builder.int(lane as i32);
+        let (base, stride) = match self.shapes.get(index) {
+            // One address then serves all the lanes. Where they are all in bounds, no index has wrapped.
+            Shape::Affine(stride) if stride.checked_mul(self.lanes()).is_some() => (self.scalar(index), stride),
+            _ => (self.lane_of(index, 1, number), 0),
+        };
+        let (data, base) = (self.lane_of(data, 0, number), self.builder.binary_with(Binary::Add, base, shift));
+        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, base]);
+        let distance = self.builder.int(stride * lane as i32);
+        self.builder.push(Op::Offset(element), Scalar::Ptr, &[first, distance])
+    }
+
+    /// The pieces that one vector holds before it is transposed: that of every `count`th lane from `row` on.
+    fn pieces_of_row(&mut self, place: Place, row: usize) -> Vec<Value> {
+        (row..self.lanes() as usize).step_by(place.words().1).map(|lane| self.piece_of_lane(place, lane)).collect()
+    }
+
+    fn read_pieces(&mut self, place: Place) -> Vec<Value> {
+        let (word, count) = place.words();
+        self.spill(&[place.operands[0], place.operands[2]]);
+        let row = |row| {
+            let pieces = self.pieces_of_row(place, row);
+            self.builder.push(Op::ReadPieces(place.element), Type::vector(word.scalar()), &pieces)
+        };
+        let rows = (0..count).map(row).collect();
+        self.transposed(rows)
+    }
+
+    fn write_pieces(&mut self, place: Place, values: &[Value]) {
+        self.spill(&[place.operands[0], place.operands[2]]);
+        let words = values.chunks(place.per_word()).map(|parts| self.pack(place.element, parts)).collect();
+        for (row, vector) in self.transposed(words).into_iter().enumerate() {
+            let pieces = self.pieces_of_row(place, row);
+            self.builder.effect(Op::WritePieces(place.element), &[&[vector], &pieces[..]].concat());
+        }
+    }
+
+    /// Transposes each square that the vectors form, side by side, with as many lanes as there are vectors.
+    fn transposed(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
+        let (span, ty) = (vectors.len() as u32, self.builder.ty(vectors[0]));
+        for _ in 0..span.ilog2() {
+            let halves = [0, 1].into_iter().flat_map(|first| vectors.chunks(2).map(move |pair| (first, pair)));
+            vectors =
+                halves.map(|(first, pair)| self.builder.push(Op::Unzip { span, unit: 1, first }, ty, pair)).collect();
+        }
+        vectors
+    }
+
+    fn unpack(&mut self, place: Place, words: &[Value], offset: usize) -> Value {
+        let (word, bits) = (words[offset / place.per_word()], i64::from(place.element.bytes()) * 8);
+        if !place.element.is_narrow() {
+            return word;
+        }
+        let start = self.builder.number(Type::vector(Scalar::I32), (offset % place.per_word()) as i64 * bits);
+        self.narrow_part(place.element, word, start)
+    }
+
+    fn pack(&mut self, element: Element, parts: &[Value]) -> Value {
+        let (bits, builder) = (i64::from(element.bytes()) * 8, &mut self.builder);
+        parts
+            .iter()
+            .rev()
+            .copied()
+            .reduce(|higher, part| {
+                let (raised, part) = (
+                    builder.binary_with(Binary::Shl, higher, bits),
+                    builder.binary_with(Binary::And, part, (1 << bits) - 1),
+                );
+                builder.binary(Binary::Or, raised, part)
+            })
+            .expect("a word has parts")
+    }
+
+    fn gather_at(&mut self, Place { element, operands: [data, length, index], shift }: Place, offset: usize) -> Value {
+        let indices = self.vector(index);
+        let indices = self.builder.binary_with(Binary::Add, indices, shift + offset as i64);
+        self.gather_from(element, [data, length], indices)
+    }
+
+    fn scatter_family(&mut self, place: Place, members: &[(Value, usize)], mask: Mask) {
+        for &(member, _) in members {
+            let args = &self.source.values[member].args;
+            self.scatter(place.element, [args[0], args[2], args[3]], mask);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Asks for memory ahead of time, where the processor would not.
+
+use super::Vectorizer;
+use super::strides::Run;
+use crate::abi::cpu::CACHE_LINE;
+use crate::analysis::index_into_far_table;
+use crate::ir::{Binary, Element, Layout, Op, Scalar, Value};
+use crate::lower::machine::clamp;
+
+/// How far ahead of its loads a fold asks for memory.
+const FOLD_AHEAD_BYTES: i32 = 8192;
+/// How many entries ahead a list of indices is read.
+const INDICES_AHEAD: i64 = 64;
+
+impl Vectorizer<'_> {
+    /// Nothing is read while a block is combined, so the processor's own prefetching would fall behind.
+    pub(super) fn prefetch_for_fold(&mut self, element: Element, data: Value, run: Run) {
+        if !self.records.folds || run.stride != 1 || !self.loops.all.is_empty() {
+            return;
+        }
+        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, run.first]);
+        for line in (0..self.lanes() * element.bytes() as i32).step_by(CACHE_LINE) {
+            let bytes = self.builder.int(FOLD_AHEAD_BYTES + line);
+            let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);
+            self.builder.effect(Op::Prefetch, &[address]);
+        }
+    }
+
+    /// For `table[indices[k]]` in a scalar loop over `k`. Where such a loop ends is seldom predicted, so the processor
+    /// would not start on the misses of the next.
+    pub(super) fn prefetch_indirect(&mut self, load: Value, element: Element, table: Value) {
+        let Some(index) = index_into_far_table(self.source, load) else { return };
+        let &[indices, count, position] = self.source.parts(index).1 else { unreachable!("it is a load") };
+        if self.lanes() > 1 || !self.counts_up(position) {
+            return;
+        }
+        let [table, indices, count, position] = [table, indices, count, position].map(|each| self.scalar(each));
+        let ahead = self.builder.binary_with(Binary::Add, position, INDICES_AHEAD);
+        let ahead = clamp(&mut self.builder, ahead, count);
+        let later = self.read(Element::I32, Layout::Indexed, &[indices, ahead]);
+        let address = self.builder.push(Op::Offset(element), Scalar::Ptr, &[table, later]);
+        self.builder.effect(Op::Prefetch, &[address]);
+    }
+
+    /// Whether a loop adds one to it in each round.
+    fn counts_up(&self, value: Value) -> bool {
+        let is_next = |next: Value| match self.source.parts(next) {
+            (Op::Binary(Binary::Add), &[from, step]) => from == value && self.source.bits_of(step) == Some(1),
+            _ => false,
+        };
+        self.loops.all.values().any(|each| {
+            let position = self.source.blocks[each.header].params.iter().position(|&param| param == value);
+            position.is_some_and(|position| self.flow.incoming(self.source, each.header, position).any(is_next))
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Loops that watch the clock, and park when their slice is overdue.
+//!
+//! Parking leaves the loop and enters it afresh. So LLVM sees a loop without a call, whose pointers stay the same. An
+//! innermost loop with a counter does not even read the clock, but leaves in that way after each *strip* of rounds.
+
+use cranelift_entity::SecondaryMap;
+
+use super::Vectorizer;
+use crate::abi::cpu::{Decline, worker};
+use crate::analysis::{Counter, Loop};
+use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
+use crate::opt::loops::safepoints::STRIP_WORK;
+
+#[derive(Default)]
+pub struct Parking {
+    /// The clock's address, and the reading at which to park.
+    watch: Option<(Value, Variable)>,
+    /// By header.
+    strips: SecondaryMap<Block, Option<Strip>>,
+}
+
+#[derive(Clone, Copy)]
+struct Strip {
+    /// A long: how much further the counter may move. While that is positive, it is known to pass its test.
+    room: Variable,
+    step: i64,
+    /// Where to go when there is no room left and the loop is not done.
+    poll: Block,
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn plan_parking(&mut self, clock: Value) {
+        if self.loops.all.keys().any(|inner| self.polls(inner)) {
+            let overdue = self.worker_value(worker::OVERDUE, Scalar::I64);
+            self.parking.watch = Some((clock, self.builder.variable(overdue)));
+        }
+    }
+
+    /// Call it right before entering a loop's first block, `start`. Returns the block at which later rounds begin.
+    pub(super) fn prepare_polls(&mut self, inner: Loop, start: Block) -> Block {
+        if !self.polls(inner) {
+            return start;
+        }
+        let (entry, header) = (self.builder.new_block(), self.loops.all[inner].header);
+        self.builder.enter(entry);
+        let Some((counter, size)) = self.counter_for_strips(inner) else { return self.poll(start, entry) };
+
+        self.read_inbox(header);
+        let [from, to] = [counter.param, counter.limit].map(|bound| self.scalar(bound));
+        let [from, to] = [from, to].map(|bound| self.builder.convert(Scalar::I64, bound));
+        let (low, high) = if counter.step > 0 { (from, to) } else { (to, from) };
+        let distance = self.builder.binary(Binary::Sub, high, low);
+        let distance = self.builder.binary_with(Binary::Add, distance, counter.includes_limit.into());
+        let step = counter.step.abs();
+        let room = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
+        let (room, poll) = (self.builder.variable(room), self.poll(entry, entry));
+        self.builder.function.blocks[poll].is_cold = true;
+        self.parking.strips[header] = Some(Strip { room, step, poll });
+        start
+    }
+
+    /// If the block heads a loop that runs in strips, the condition that stands in for that of its branch.
+    pub(super) fn test_strip(&mut self, block: Block, edges: &[Edge; 2]) -> Option<Value> {
+        let room = self.builder.get(self.parking.strips[block]?.room);
+        let is_used_up = self.builder.compare_with(Condition::Lt, room, 1);
+        Some(if self.stays(block, &edges[0]) { self.builder.not(is_used_up) } else { is_used_up })
+    }
+
+    /// Call it before taking the edge that `test_strip` chose, which is for the branch's `condition` being `expected`.
+    pub(super) fn follow_strip(&mut self, header: Block, edge: &Edge, condition: Value, expected: bool) {
+        let Strip { room, step, poll } = self.parking.strips[header].expect("it was tested");
+        if self.stays(header, edge) {
+            let before = self.builder.get(room);
+            let after = self.builder.binary_with(Binary::Sub, before, step);
+            return self.builder.set(room, after);
+        }
+        let (is_done, done) =
+            (if expected { condition } else { self.builder.not(condition) }, self.builder.new_block());
+        self.builder.branch(is_done, done, poll);
+        self.builder.block = done;
+    }
+
+    fn stays(&self, header: Block, edge: &Edge) -> bool {
+        self.loops.headed_by(header).is_some_and(|inner| self.loops.contains(inner, edge.target))
+    }
+
+    fn polls(&self, inner: Loop) -> bool {
+        let own = self.loops.all[inner].blocks.iter().filter(|&&block| self.loops.innermost(block) == Some(inner));
+        own.flat_map(|&block| &self.source.blocks[block].insts).any(|&inst| self.source.values[inst].op == Op::Poll)
+    }
+
+    /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.
+    fn counter_for_strips(&self, inner: Loop) -> Option<(Counter, usize)> {
+        let (source, data) = (self.source, &self.loops.all[inner]);
+        let counter = Counter::tested_in(source, self.flow, self.loops, inner, data.header)?;
+        let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
+        let stores = |&inst: &Value| source.values[inst].op.writes();
+        let suits = !source.blocks[data.header].is_cold
+            && !source.blocks[data.header].insts.iter().any(stores)
+            && !self.loops.all.values().any(|other| other.parent == Some(inner))
+            && !blocks().any(|block| block.params.contains(&counter.limit) || block.insts.contains(&counter.limit))
+            && [counter.param, counter.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
+        suits.then(|| (counter, blocks().map(|block| block.insts.len()).sum()))
+    }
+
+    /// Returns a new block that goes to `onward` while there is time, and otherwise parks and goes to `afresh`.
+    fn poll(&mut self, onward: Block, afresh: Block) -> Block {
+        let (clock, overdue) = self.parking.watch.expect("parking was planned");
+        let poll = self.builder.new_block();
+        let [park, abandon] = [(); 2].map(|()| self.builder.cold_block());
+        let here = std::mem::replace(&mut self.builder.block, poll);
+        let (now, limit) = (self.read_clock(clock), self.builder.get(overdue));
+        let has_time = self.builder.compare(Condition::Lt, now, limit);
+        self.builder.branch(has_time, onward, park);
+
+        self.builder.block = park;
+        let args = [(worker::PARK, Scalar::Ptr), (worker::PARK_CONTEXT, Scalar::I64)];
+        let args = args.map(|(word, scalar)| self.worker_value(word, scalar));
+        let limit = self.builder.push(Op::Call, Scalar::I64, &args);
+        self.builder.set(overdue, limit);
+        let has_failed = self.builder.compare_with(Condition::Lt, limit, 0);
+        self.builder.branch(has_failed, abandon, afresh);
+
+        self.builder.block = abandon;
+        let abandoned = self.builder.int(Decline::Abandoned as i32);
+        self.builder.terminate(Terminator::Return(Some(abandoned)));
+        self.builder.block = here;
+        poll
+    }
+
+    fn worker_value(&mut self, word: usize, scalar: Scalar) -> Value {
+        let (base, index) = (self.worker_word(0), self.builder.int(word as i32));
+        self.read_worker(scalar, base, index)
+    }
+}

@@ -1,0 +1,170 @@
+//! Has the threads of a block share the work of a loop's rounds that is the same for every item.
+//!
+//! When each item walks the same list of objects, every one follows the same references and works out the same values
+//! from their fields. So before any item starts, each thread does that for one round, and writes a row of a table in
+//! shared memory. The loop then reads the rows.
+
+use cranelift_entity::SecondaryMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Counter, Interval, Loop, Loops};
+use crate::ir::{Binary, Block, Builder, Cell, Condition, Flow, Function, Native, Op, Scalar, Terminator, Value};
+use crate::opt::loops::versioning::header_counter;
+
+/// The most rounds of a loop that has a table, and the most bytes of all a kernel's tables.
+const TABLE_ROWS: u32 = 256;
+const MAX_TABLE_BYTES: u32 = 16 << 10;
+/// The instructions that a table must save in each round to be worth its barrier and its memory.
+const MIN_SAVING: usize = 4;
+/// A card reads this much of a row at once.
+const ROW_ALIGNMENT: u32 = 16;
+
+pub struct Table {
+    /// It rises by one, between values of the entry block.
+    pub counter: Counter,
+    header: Block,
+    /// What a round computes from the counter and from memory that nothing writes, in order.
+    shared: Vec<Value>,
+    /// Those of them that the rest of the loop uses, widest first.
+    columns: Vec<Value>,
+}
+
+impl Table {
+    /// The loops that would gain. The function must be in loop form, with its loops closed.
+    pub fn all(function: &Function, flow: &Flow) -> Vec<Table> {
+        let (loops, homes) = (&Loops::of(function, flow), &flow.homes(function));
+        let is_innermost = |&inner: &Loop| loops.all.values().all(|other| other.parent != Some(inner));
+        loops.all.keys().filter(is_innermost).filter_map(|it| Table::of(function, flow, loops, homes, it)).collect()
+    }
+
+    fn of(
+        function: &Function,
+        flow: &Flow,
+        loops: &Loops,
+        homes: &SecondaryMap<Value, Option<Block>>,
+        inner: Loop,
+    ) -> Option<Table> {
+        let (header, mut blocks) = (loops.all[inner].header, loops.all[inner].blocks.clone());
+        blocks.sort_by_key(|&block| flow.position(block));
+        let is_fixed = |value: Value| homes[value].is_none_or(|home| home == Function::ENTRY);
+        let counter = header_counter(function, flow, loops, inner)
+            .filter(|counter| counter.step == 1 && is_fixed(counter.start) && is_fixed(counter.limit))?;
+
+        // For each shared value, through how many loads in a row it has come.
+        let mut depths: FxHashMap<Value, usize> = [(counter.param, 0)].into_iter().collect();
+        let mut shared = Vec::new();
+        for &block in &blocks {
+            for &inst in &function.blocks[block].insts {
+                let (op, args) = function.parts(inst);
+                // The header runs once more than there are rows.
+                let is_load = matches!(op, Op::Load { is_constant: true, .. }) && block != header;
+                let mut varying = args.iter().filter(|&&arg| !is_fixed(arg));
+                let deepest = varying.try_fold(0, |deepest, arg| Some(deepest.max(*depths.get(arg)?)));
+                // A condition is as cheap to test again as to read.
+                let may_share = is_load || op.is_pure() && op != Op::Item && function.ty(inst).scalar != Scalar::Bool;
+                if let Some(deepest) = deepest.filter(|_| may_share) {
+                    depths.insert(inst, deepest + usize::from(is_load));
+                    shared.push(inst);
+                }
+            }
+        }
+        let is_loaded = |value: &Value| depths.get(value).is_some_and(|&depth| depth > 0);
+        let others = blocks.iter().flat_map(|&block| &function.blocks[block].insts).filter(|&it| !is_loaded(it));
+        let used = others.flat_map(|&inst| function.values[inst].args.iter().copied());
+        let used = used.chain(blocks.iter().flat_map(|&block| function.blocks[block].terminator.uses()));
+        let mut columns = Vec::from_iter(used.filter(is_loaded).collect::<IndexSet<Value>>());
+        columns.sort_by_key(|&column| std::cmp::Reverse(function.ty(column).scalar.bits()));
+
+        let cost = |&inst: &Value| match function.values[inst].op {
+            Op::Bitcast => 0,
+            Op::Load { .. } | Op::Length | Op::Data => 2,
+            _ => 1,
+        };
+        let saved: usize = shared.iter().filter(|&inst| is_loaded(inst)).map(cost).sum();
+        let follows_references = depths.values().any(|&depth| depth > 1);
+        (follows_references && saved >= columns.len() + MIN_SAVING && !function.blocks[header].is_cold)
+            .then_some(Table { counter, header, shared, columns })
+    }
+
+    /// Whether the loop ends within the table's rows, if the values of the entry block have these bounds.
+    pub fn has_room(&self, bounds: impl Fn(Value) -> Option<Interval>) -> bool {
+        bounds(self.counter.start).zip(bounds(self.counter.limit)).is_some_and(|(start, limit)| {
+            let end = limit.high + i64::from(self.counter.includes_limit);
+            start.high <= limit.low && end - start.low <= TABLE_ROWS.into() && end <= i32::MAX.into()
+        })
+    }
+
+    /// From where the builder is, fills the table and makes its loop read it. Returns its bytes.
+    fn fill(&self, builder: &mut Builder, start: u32) -> u32 {
+        let (stride, Counter { param, start: first, limit, includes_limit, .. }) =
+            (self.row_bytes(builder.function), self.counter);
+        let (head, body, after) = (builder.new_block(), builder.new_block(), builder.new_block());
+        let span = builder.binary(Binary::Sub, limit, first);
+        let rows = builder.binary_with(Binary::Add, span, includes_limit.into());
+        let thread = builder.push(Op::Native(Native::ThreadInBlock), Scalar::I32, &[]);
+        builder.jump(head, &[thread]);
+        builder.block = head;
+        let row = builder.function.add_param(head, Scalar::I32.into());
+        let has_row = builder.compare(Condition::Lt, row, rows);
+        builder.branch(has_row, body, after);
+
+        // No guard or branch protects the loads here. Where an item would not get to one, its value goes unused.
+        builder.block = body;
+        let mut copies: FxHashMap<Value, Value> =
+            [(param, builder.binary(Binary::Add, first, row))].into_iter().collect();
+        for &value in &self.shared {
+            let mut inst = builder.function.values[value].clone();
+            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+            if let Op::Load { speculative, .. } = &mut inst.op {
+                *speculative = true;
+            }
+            copies.insert(value, builder.push(inst.op, inst.ty, &inst.args));
+        }
+        let own_row = Builder::new(builder.function, self.header).binary(Binary::Sub, param, first);
+        let mut offset = start;
+        for &column in &self.columns {
+            let cell = Cell { offset, stride };
+            builder.effect(Op::Native(Native::WriteCell(cell)), &[row, copies[&column]]);
+            let inst = &mut builder.function.values[column];
+            (inst.op, inst.args) = (Op::Native(Native::ReadCell(cell)), [own_row][..].into());
+            offset += inst.ty.scalar.bits() / 8;
+        }
+        let threads = builder.push(Op::Native(Native::BlockSize), Scalar::I32, &[]);
+        let next = builder.binary(Binary::Add, row, threads);
+        builder.jump(head, &[next]);
+        builder.block = after;
+        stride * TABLE_ROWS
+    }
+
+    fn row_bytes(&self, function: &Function) -> u32 {
+        let bytes: u32 = self.columns.iter().map(|&column| function.ty(column).scalar.bits() / 8).sum();
+        bytes.next_multiple_of(ROW_ALIGNMENT)
+    }
+}
+
+/// Gives tables to the loops with these counters, which must have room in them. All the threads of a
+/// block must run the code up to the block that is returned, with the bytes of shared memory that it takes.
+pub fn share_rounds(function: &mut Function, counters: &FxHashSet<Value>) -> (Block, u32) {
+    if counters.is_empty() {
+        return (Function::ENTRY, 0);
+    }
+    crate::opt::remove_dead_code(function);
+    let tables = Table::all(function, &Flow::of(function));
+    let onward: Terminator = function.blocks[Function::ENTRY].terminator.clone();
+    let (builder, mut bytes) = (&mut Builder::new(function, Function::ENTRY), 0);
+    for table in tables.iter().filter(|table| counters.contains(&table.counter.param)) {
+        if bytes + table.row_bytes(builder.function) * TABLE_ROWS <= MAX_TABLE_BYTES {
+            bytes += table.fill(builder, bytes);
+        }
+    }
+    if bytes > 0 {
+        builder.effect(Op::Native(Native::Barrier), &[]);
+        let first = builder.new_block();
+        builder.enter(first);
+        builder.terminate(onward);
+    }
+    let first = builder.block;
+    crate::opt::remove_dead_code(function);
+    (first, bytes)
+}

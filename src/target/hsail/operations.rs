@@ -1,0 +1,137 @@
+//! The instructions. Float operations round as the module's header says, and a finalizer may not fuse them.
+
+use std::fmt;
+
+use super::Writer;
+use crate::ir::{Argument, Binary, Condition, Element, Op, Scalar, Unary, Update, Value};
+use crate::target::gpu::type_names::{number, stored};
+
+/// The type with which a value is computed.
+fn numeric(scalar: Scalar) -> &'static str {
+    if scalar == Scalar::Bool { "b1" } else { number(scalar) }
+}
+
+impl Writer<'_> {
+    pub(super) fn instruction(&mut self, value: Value) -> fmt::Result {
+        let (op, args) = self.function.parts(value);
+        let to = self.function.ty(value).scalar;
+        let from = args.first().map_or(to, |&first| self.function.ty(first).scalar);
+        let (ty, width) = (numeric(from), to.bits());
+        let mut operands: Vec<String> = args.iter().map(|&arg| self.operand(arg)).collect::<Result<_, _>>()?;
+        let opcode = match op {
+            Op::Argument(Argument::Parameter(position)) => {
+                operands.push(format!("[%param{position}]"));
+                format!("ld_kernarg_{ty}")
+            }
+            Op::Argument(Argument::Thread) => {
+                operands.push("0".into());
+                "workitemabsid_u32".into()
+            }
+            Op::Unary(op @ (Unary::BitCount | Unary::LeadingZeros | Unary::TrailingZeros)) => {
+                let count = match op {
+                    Unary::BitCount => format!("popcount_u32_b{width}"),
+                    Unary::LeadingZeros => format!("firstbit_u32_u{width}"),
+                    _ => format!("lastbit_u32_u{width}"),
+                };
+                // Where no bit is set, a search gives -1.
+                let count = self.step(Scalar::I32, &count, &operands[0])?;
+                operands[0] = self.step(Scalar::I32, "min_u32", &format!("{count}, {width}"))?;
+                if to == Scalar::I64 { "cvt_u64_u32" } else { "mov_b32" }.into()
+            }
+            Op::Unary(Unary::Not) => "not_b1".into(),
+            Op::Unary(Unary::Neg) => format!("neg_{ty}"),
+            Op::Unary(Unary::Abs) => format!("abs_{ty}"),
+            Op::Unary(Unary::Sqrt) => format!("sqrt_{ty}"),
+            Op::Unary(Unary::Floor) => format!("floor_{ty}"),
+            Op::Unary(Unary::Ceil) => format!("ceil_{ty}"),
+            Op::Unary(Unary::Rint) => format!("rint_{ty}"),
+            Op::Binary(op) => {
+                if matches!(op, Binary::Shl | Binary::Shr | Binary::Ushr)
+                    && to == Scalar::I64
+                    && self.function.bits_of(args[1]).is_none()
+                {
+                    operands[1] = self.step(Scalar::I32, "cvt_u32_u64", &operands[1])?;
+                }
+                binary(op, to)
+            }
+            Op::Fma => format!("fma_{ty}"),
+            Op::Compare(Condition::Eq) => format!("cmp_eq_b1_{ty}"),
+            Op::Compare(Condition::Lt) => format!("cmp_lt_b1_{ty}"),
+            Op::Compare(Condition::Le) => format!("cmp_le_b1_{ty}"),
+            Op::Compare(Condition::Unordered) => format!("cmp_nan_b1_{ty}"),
+            Op::Compare(Condition::Below) => format!("cmp_lt_b1_u{}", from.bits()),
+            Op::Select => format!("cmov_b{width}"),
+            Op::Convert if from.is_float() && !to.is_float() => format!("cvt_zeroi_{}_{ty}", numeric(to)),
+            Op::Convert => format!("cvt_{}_{ty}", numeric(to)),
+            Op::Bitcast => format!("mov_b{width}"),
+            Op::Offset(element) => {
+                operands = vec![self.offset(element, args, &operands)?];
+                "mad_s64".into()
+            }
+            Op::Modify { element, update, orders } => {
+                // HSAIL has the expected value first.
+                let values = operands.split_off(2).into_iter().rev();
+                operands = std::iter::once(self.address(element, args, &operands)?).chain(values).collect();
+                let (name, sign) = atomic(update);
+                format!("atomic_{name}_global_{}_system_{sign}{width}", if orders { "scar" } else { "rlx" })
+            }
+            Op::Read(element, ..) => {
+                operands = vec![self.address(element, args, &operands)?];
+                format!("ld_global_align({})_{}", element.bytes(), stored(element))
+            }
+            Op::Write(element, ..) => {
+                let (address, bytes) = (self.address(element, args, &operands)?, element.bytes());
+                return self.line(format!("st_global_align({bytes})_{} {}, {address}", stored(element), operands[2]));
+            }
+            other => unreachable!("{other:?} has no place in a GPU kernel"),
+        };
+        self.define(self.place(value), &opcode, &operands.join(", "))
+    }
+
+    /// The operands of a `mad_s64` that gives an element's address. `args` begin with the pointer and the index.
+    fn offset(&mut self, element: Element, args: &[Value], operands: &[String]) -> Result<String, fmt::Error> {
+        let index = match self.function.bits_of(args[1]) {
+            Some(_) => operands[1].clone(),
+            None => self.step(Scalar::I64, "cvt_s64_s32", &operands[1])?,
+        };
+        Ok(format!("{index}, {}, {}", element.bytes(), operands[0]))
+    }
+
+    fn address(&mut self, element: Element, args: &[Value], operands: &[String]) -> Result<String, fmt::Error> {
+        if let (None, Some(index)) = (self.function.bits_of(args[0]), self.function.integer_of(args[1])) {
+            return Ok(format!("[{}{:+}]", operands[0], index * i64::from(element.bytes())));
+        }
+        let offset = self.offset(element, args, operands)?;
+        Ok(format!("[{}]", self.step(Scalar::Ptr, "mad_s64", &offset)?))
+    }
+}
+
+/// The operation, and the first letter of its type.
+fn atomic(update: Update) -> (&'static str, char) {
+    match update {
+        Update::Add => ("add", 's'),
+        Update::Min => ("min", 's'),
+        Update::Max => ("max", 's'),
+        Update::Exchange => ("exch", 'b'),
+        Update::CompareExchange => ("cas", 'b'),
+    }
+}
+
+fn binary(op: Binary, scalar: Scalar) -> String {
+    let (ty, width) = (numeric(scalar), scalar.bits());
+    match op {
+        Binary::Add => format!("add_{ty}"),
+        Binary::Sub => format!("sub_{ty}"),
+        Binary::Mul => format!("mul_{ty}"),
+        Binary::Div => format!("div_{ty}"),
+        Binary::And => format!("and_b{width}"),
+        Binary::Or => format!("or_b{width}"),
+        Binary::Xor => format!("xor_b{width}"),
+        Binary::Shl => format!("shl_u{width}"),
+        Binary::Shr => format!("shr_{ty}"),
+        Binary::Ushr => format!("shr_u{width}"),
+        Binary::Min => format!("min_{ty}"),
+        Binary::Max => format!("max_{ty}"),
+        Binary::UnsignedMin => format!("min_u{width}"),
+    }
+}
