@@ -10,7 +10,7 @@ use std::time::Duration;
 use sunda::abi::Buffer;
 use sunda::device::{Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Update, Value};
-use sunda::opt::Trips;
+use sunda::opt::TripCounts;
 use sunda::pipeline::{self, Analyzed, Variant};
 use support::{AVX2, Item, PROVED, analyze};
 
@@ -48,7 +48,7 @@ impl Item<'_> {
 
 /// Runs all the items on two arrays of longs. Returns them, and how many items exited.
 fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) -> ([Vec<i64>; 2], usize) {
-    let generated = pipeline::generate(kernel, variant, Trips::Short, AVX2).unwrap();
+    let generated = pipeline::generate(kernel, variant, TripCounts::Short, AVX2).unwrap();
     let executable = cpu.load(&generated.text, generated.records, Default::default()).unwrap();
     let arrays = [cells, &[0; ITEMS as usize]].map(|from| from.iter().map(|&x| x.into()).collect::<Vec<AtomicI64>>());
     let buffer = |array: &Vec<AtomicI64>| Buffer {
@@ -57,19 +57,19 @@ fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) ->
         ..Buffer::default()
     };
     let buffers = &[Buffer::default(), buffer(&arrays[0]), buffer(&arrays[1])];
-    let (pending, mut exits) = (&mut VecDeque::from_iter(Some(0..ITEMS as i32)), 0);
+    let (pending, mut deopts) = (&mut VecDeque::from_iter(Some(0..ITEMS as i32)), 0);
     while !pending.is_empty() {
         let slice = Slice {
             inputs: &[1, 2],
             buffers,
             pending,
             duration: Duration::from_secs(1),
-            max_exits: 100,
+            max_deopts: 100,
             pause: &mut || Some(Vec::new()),
         };
-        exits += executable.run(slice).unwrap().exited.len();
+        deopts += executable.run(slice).unwrap().deoptimized.len();
     }
-    (arrays.map(|array| array.iter().map(|element| element.load(Relaxed)).collect()), exits)
+    (arrays.map(|array| array.iter().map(|element| element.load(Relaxed)).collect()), deopts)
 }
 
 /// `if (i % 3 != 0) out[i] = update(cells[i & spread], (i ^ 5) - 7)`, or without the store.
@@ -129,10 +129,10 @@ fn a_tally_counts_items_that_exit_later_and_none_that_exit_before() {
         let beyond = item.0.binary_with(Binary::Add, i, 10);
         item.report(beyond, two);
     });
-    let text = pipeline::generate(&kernel, Variant::Flat, Trips::Short, AVX2).unwrap().text;
+    let text = pipeline::generate(&kernel, Variant::Flat, TripCounts::Short, AVX2).unwrap().text;
     assert_eq!(text.matches("atomicrmw").count(), text.matches("ret i32").count(), "{text}");
-    let ([cells, _], exits) = run(&FOUR_CORES, &kernel, Variant::Flat, &[5]);
-    assert_eq!((cells, exits), (vec![5 + 2 * ITEMS], 10));
+    let ([cells, _], deopts) = run(&FOUR_CORES, &kernel, Variant::Flat, &[5]);
+    assert_eq!((cells, deopts), (vec![5 + 2 * ITEMS], 10));
     assert_eq!(run(&ONE_CORE, &kernel, Variant::Flat, &[]).1, ITEMS as usize);
 }
 

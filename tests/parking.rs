@@ -11,7 +11,7 @@ use sunda::abi::Buffer;
 use sunda::abi::cpu::Decline;
 use sunda::device::{Executable, Moves, Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Value};
-use sunda::opt::Trips;
+use sunda::opt::TripCounts;
 use sunda::pipeline::{self, Analyzed, Variant};
 use support::{AVX2, Item, analyze};
 
@@ -59,10 +59,10 @@ impl Item<'_> {
     }
 }
 
-type Kernel<'a> = (&'a Analyzed, Variant, Trips);
+type Kernel<'a> = (&'a Analyzed, Variant, TripCounts);
 
-fn load((kernel, variant, trips): Kernel) -> Box<dyn Executable> {
-    let generated = pipeline::generate(kernel, variant, trips, AVX2).unwrap();
+fn load((kernel, variant, trip_counts): Kernel) -> Box<dyn Executable> {
+    let generated = pipeline::generate(kernel, variant, trip_counts, AVX2).unwrap();
     CPU.load(&generated.text, generated.records, Default::default()).unwrap()
 }
 
@@ -106,9 +106,9 @@ impl Heap {
                 ..Buffer::default()
             };
             let (buffers, pause) = (&self.0.iter().map(buffer).collect::<Vec<_>>(), &mut || pause(self));
-            let slice = Slice { inputs, buffers, pending, duration: Duration::from_millis(1), max_exits: 1, pause };
+            let slice = Slice { inputs, buffers, pending, duration: Duration::from_millis(1), max_deopts: 1, pause };
             let progress = if is_brief { executable.run_briefly(slice) } else { executable.run(slice) }.unwrap();
-            assert_eq!(progress.exited, []);
+            assert_eq!(progress.deoptimized, []);
             if progress.declined.is_some() {
                 return progress.declined;
             }
@@ -144,7 +144,7 @@ fn sums_its_row_until_stopped() -> Analyzed {
 fn items_go_on_where_their_arrays_have_moved() {
     let kernel = sums_its_row_until_stopped();
     for (variant, is_brief) in [(Variant::Flat, false), (Variant::Scalar, false), (Variant::Flat, true)] {
-        for (trips, length) in [(Trips::Short, 9), (Trips::Any, 100_003)] {
+        for (trip_counts, length) in [(TripCounts::Short, 9), (TripCounts::Any, 100_003)] {
             let (mut heap, mut old) = (Heap::new(length), Vec::new());
             let pause = |heap: &mut Heap| {
                 let (moves, was) = heap.collect();
@@ -152,7 +152,7 @@ fn items_go_on_where_their_arrays_have_moved() {
                 heap.0[STOP][0].store((old.len() >= 5).into(), Relaxed);
                 Some(moves)
             };
-            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trips)), is_brief, length, pause), None);
+            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trip_counts)), is_brief, length, pause), None);
             assert!(heap.out(ITEMS) > 0);
             for item in 0..ITEMS {
                 assert_eq!(heap.out(item), heap.out(ITEMS + item).wrapping_mul(length * (item % 3 + 1)));
@@ -164,7 +164,7 @@ fn items_go_on_where_their_arrays_have_moved() {
 
 #[test]
 fn a_pause_that_fails_ends_endless_items() {
-    let kernel = (&sums_its_row_until_stopped(), Variant::Flat, Trips::Short);
+    let kernel = (&sums_its_row_until_stopped(), Variant::Flat, TripCounts::Short);
     assert_eq!(Heap::new(9).run(kernel, 9, |_| None), Some(Decline::Abandoned));
 }
 
@@ -192,7 +192,7 @@ fn strips_run_each_round_once() {
             let rounds = std::iter::successors(Some(start), |k| Some(k.wrapping_add(step))).take_while(goes_on);
             let expected = rounds.fold(0i32, |sum, k| sum.wrapping_add(k.wrapping_mul(k)));
             let (kernel, mut heap) = (counts(start, step, includes_limit), Heap::new(1));
-            assert_eq!(heap.run((&kernel, Variant::Scalar, Trips::Any), limit, |_| Some(Moves::new())), None);
+            assert_eq!(heap.run((&kernel, Variant::Scalar, TripCounts::Any), limit, |_| Some(Moves::new())), None);
             assert_eq!(heap.out(0), expected, "from {start} by {step} to {limit}, {includes_limit}");
         }
     }
@@ -201,16 +201,18 @@ fn strips_run_each_round_once() {
 #[test]
 fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
     let kernel = counts(0, 1, true);
-    let parks = |trips| pipeline::generate(&kernel, Variant::Flat, trips, AVX2).unwrap().text.contains("call i64 %");
-    assert!(parks(Trips::Any) && !parks(Trips::Short));
-    let run = |kernel, limit| Heap::new(1).run((kernel, Variant::Flat, Trips::Short), limit, |_| unreachable!());
+    let parks = |trip_counts| {
+        pipeline::generate(&kernel, Variant::Flat, trip_counts, AVX2).unwrap().text.contains("call i64 %")
+    };
+    assert!(parks(TripCounts::Any) && !parks(TripCounts::Short));
+    let run = |kernel, limit| Heap::new(1).run((kernel, Variant::Flat, TripCounts::Short), limit, |_| unreachable!());
     assert_eq!([run(&kernel, 1000), run(&kernel, 10_000_000)], [None, Some(Decline::LongLoops)]);
     assert_eq!(run(&counts(i32::MAX - 5, 1, true), i32::MAX), Some(Decline::LongLoops), "it would never end");
 }
 
 #[test]
 fn items_that_grow_long_stop_being_brief() {
-    let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, Trips::Any)), Heap::new(1));
+    let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, TripCounts::Any)), Heap::new(1));
     let mut is_brief_after = |bound| {
         heap.run_loaded(&*executable, executable.is_brief(ITEMS as usize), bound, |_| Some(Moves::new()));
         executable.is_brief(ITEMS as usize)

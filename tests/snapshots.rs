@@ -4,7 +4,7 @@ mod support;
 
 use insta::assert_snapshot;
 use sunda::ir::{Binary, Condition, Scalar};
-use sunda::opt::Trips;
+use sunda::opt::TripCounts;
 use sunda::pipeline::{self, Analyzed, GpuOptions, Variant};
 use support::{AVX2, PROVED, analyze};
 
@@ -50,7 +50,10 @@ fn sum_over_a_loop(by_row: bool) -> Analyzed {
 fn two_stores_at_every_stage() {
     let kernel = two_stores();
     assert_snapshot!("two_stores_ir", kernel.function.to_string());
-    assert_snapshot!("two_stores_llvm", pipeline::generate(&kernel, Variant::Rows, Trips::Short, AVX2).unwrap().text);
+    assert_snapshot!(
+        "two_stores_llvm",
+        pipeline::generate(&kernel, Variant::Rows, TripCounts::Short, AVX2).unwrap().text
+    );
     assert_snapshot!("two_stores_ptx", pipeline::generate_ptx(&kernel, PROVED).unwrap().text);
     let checked = GpuOptions { assumes_checks: false, ..PROVED };
     assert_snapshot!("two_stores_ptx_checked", pipeline::generate_ptx(&kernel, checked).unwrap().text);
@@ -63,7 +66,7 @@ fn rows_and_columns_need_no_gathers() {
     for by_row in [false, true] {
         let kernel = sum_over_a_loop(by_row);
         let [rows, flat] = [Variant::Rows, Variant::Flat]
-            .map(|variant| pipeline::generate(&kernel, variant, Trips::Short, AVX2).unwrap());
+            .map(|variant| pipeline::generate(&kernel, variant, TripCounts::Short, AVX2).unwrap());
         assert!(!rows.text.contains("masked.gather") && !rows.is_irregular, "{}", rows.text);
         assert!(flat.text.contains("masked.gather") && flat.is_irregular, "{}", flat.text);
         assert!(rows.text.contains("fadd <32 x float>") != by_row, "a row's sum is the same in every lane");

@@ -1,10 +1,10 @@
 //! A CPU kernel is `fn(launch, worker, begin, end) -> next`. It runs groups of items from `begin`, which is below
-//! `end`, and stops after a group in which an item exited or at whose end the deadline had passed. `next` is the first
+//! `end`, and stops after a group in which an item deoptimised or at whose end the deadline had passed. `next` is the first
 //! item not started, or a [`Decline`].
 //!
-//! A loop that may be long watches the clock too, and calls [`Park`] once the slice is overdue.
+//! A loop that may be long watches the clock too, and calls [`SafepointHandler`] once the slice is overdue.
 
-use super::{Exited, Location};
+use super::{DeoptRecord, Location};
 
 /// Why a kernel has finished no item in this call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ impl Decline {
 ///
 /// The result is the next [`worker::OVERDUE`]. If it is negative the arrays are gone, and the kernel must return at
 /// once.
-pub type Park = extern "C" fn(context: usize, pointers: *mut usize, count: i32) -> i64;
+pub type SafepointHandler = extern "C" fn(context: usize, pointers: *mut usize, count: i32) -> i64;
 
 /// In bytes. A worker's memory starts at a multiple of it, so that no vector there straddles two.
 pub const CACHE_LINE: usize = 64;
@@ -53,14 +53,14 @@ pub mod launch {
 /// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before
 /// a call.
 pub mod worker {
-    /// A bit for each lane that exited in the last group. One that is in no record failed a check before any effect.
-    pub const EXITED: usize = 0;
+    /// A bit for each lane that deoptimised in the last group. One that is in no record failed a check before any effect.
+    pub const DEOPTIMIZED: usize = 0;
     /// The item in lane 0 of that group.
     pub const FIRST_ITEM: usize = 1;
     pub const RECORD_COUNT: usize = 2;
     /// The reading of the clock at which to park.
     pub const OVERDUE: usize = 3;
-    /// The [`super::Park`] function, and its first argument.
+    /// The [`super::SafepointHandler`] function, and its first argument.
     pub const PARK: usize = 4;
     pub const PARK_CONTEXT: usize = 5;
     /// Four vectors of scratch memory.
@@ -71,7 +71,7 @@ pub mod worker {
     pub const RECORDS: usize = FOLDED + crate::abi::FOLD as usize + super::MAX_LANES as usize;
 }
 
-/// The lanes that took one exit together, in 64-bit words.
+/// The lanes that took one deopt together, in 64-bit words.
 pub mod record {
     pub const SITE: usize = 0;
     pub const LANES: usize = 1;
@@ -90,7 +90,7 @@ pub struct Records {
     pub tile_words: usize,
     /// The most pointers that the kernel puts after those when it parks.
     pub parked_pointers: usize,
-    /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item exits,
+    /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item deoptimises,
     /// it stops only between blocks.
     pub folds: bool,
 }
@@ -105,14 +105,14 @@ impl Records {
         self.end() + self.parked_pointers
     }
 
-    /// The items that exited during the last call of a kernel.
-    pub fn read(&self, worker: &[u64], launch: &[u64]) -> Vec<Exited> {
+    /// The items that deoptimised during the last call of a kernel.
+    pub fn read(&self, worker: &[u64], launch: &[u64]) -> Vec<DeoptRecord> {
         let records =
             worker[worker::RECORDS..].chunks(self.words_per_record).take(worker[worker::RECORD_COUNT] as usize);
-        let exited = |lane: usize| {
+        let deoptimized = |lane: usize| {
             let item = worker[worker::FIRST_ITEM] as i32 + lane as i32;
             let Some(record) = records.clone().find(|record| record[record::LANES] >> lane & 1 == 1) else {
-                return Exited { item, site: None, state: Vec::new() };
+                return DeoptRecord { item, site: None, state: Vec::new() };
             };
             let fetch = |location: &Location| match *location {
                 Location::Constant(bits) => bits,
@@ -124,8 +124,8 @@ impl Records {
                 }
             };
             let site = record[record::SITE] as usize;
-            Exited { item, site: Some(site), state: self.sites[site].iter().map(fetch).collect() }
+            DeoptRecord { item, site: Some(site), state: self.sites[site].iter().map(fetch).collect() }
         };
-        (0..self.lanes).filter(|lane| worker[worker::EXITED] >> lane & 1 == 1).map(exited).collect()
+        (0..self.lanes).filter(|lane| worker[worker::DEOPTIMIZED] >> lane & 1 == 1).map(deoptimized).collect()
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::formulas::Formulas;
-use super::{Exited, Factor, Location, Offset};
+use super::{DeoptRecord, Factor, Location, Offset};
 
 /// What fits the 4 KiB that every driver allows.
 pub const MAX_PARAMETERS: usize = 512;
@@ -17,8 +17,8 @@ pub const HSAIL_ENTRY: &str = "&run";
 pub enum Parameter {
     Begin,
     End,
-    /// The address of the exit area; see [`exits`]. A kernel that cannot exit has none.
-    Exits,
+    /// The address of the deopt area; see [`deopts`]. A kernel that cannot deoptimise has none.
+    Deopts,
     /// The address of a table with each handle's array length, as an `i32`.
     LengthTable,
     /// The address of a table with each handle's data address. The elements of an array of references are handles.
@@ -33,14 +33,14 @@ pub enum Parameter {
 impl Parameter {
     pub fn is_address(self) -> bool {
         match self {
-            Parameter::Exits | Parameter::LengthTable | Parameter::DataTable | Parameter::Data(_) => true,
+            Parameter::Deopts | Parameter::LengthTable | Parameter::DataTable | Parameter::Data(_) => true,
             Parameter::Begin | Parameter::End | Parameter::Input(_) | Parameter::Length(_) => false,
         }
     }
 }
 
-/// The exit area, in 64-bit words. It must have room for a record from every item of the grid.
-pub mod exits {
+/// The deopt area, in 64-bit words. It must have room for a record from every item of the grid.
+pub mod deopts {
     /// The low half counts the records. The launcher clears it.
     pub const COUNT: usize = 0;
     pub const RECORDS: usize = 1;
@@ -88,7 +88,7 @@ pub struct Transfer<O = i32> {
     /// Reads that may or may not happen, and may be out of bounds when they do not.
     pub strided_reads: Vec<Stride<O>>,
     pub reads_anywhere: bool,
-    /// Writes that each item makes unless it exits, in which case it makes none of them. Their steps are not zero.
+    /// Writes that each item makes unless it deoptimises, in which case it makes none of them. Their steps are not zero.
     pub exact_writes: Vec<Stride<O>>,
     /// Whether there are other writes. Each sets a byte to 1 among the marks, which are one for each element, start
     /// right after the last element, and are cleared by the launcher.
@@ -114,8 +114,8 @@ pub struct Interface {
 }
 
 impl Interface {
-    pub fn can_exit(&self) -> bool {
-        self.parameters.contains(&Parameter::Exits)
+    pub fn can_deoptimize(&self) -> bool {
+        self.parameters.contains(&Parameter::Deopts)
     }
 
     /// The bytes of all the parameters, given the value of each of the first.
@@ -124,15 +124,15 @@ impl Interface {
         words.flat_map(u64::to_le_bytes).collect()
     }
 
-    pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> Exited {
+    pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> DeoptRecord {
         let site =
-            Some((record[exits::HEAD] >> 32) as u32).filter(|&site| site != exits::NO_SITE).map(|site| site as usize);
+            Some((record[deopts::HEAD] >> 32) as u32).filter(|&site| site != deopts::NO_SITE).map(|site| site as usize);
         let fetch = |location: &Location| match *location {
             Location::Constant(bits) => bits,
             Location::Input(input) => inputs[input as usize],
-            Location::Saved { index, bytes, .. } => record[exits::VALUES + index] & u64::MAX >> (64 - bytes * 8),
+            Location::Saved { index, bytes, .. } => record[deopts::VALUES + index] & u64::MAX >> (64 - bytes * 8),
         };
         let state = site.iter().flat_map(|&site| &self.sites[site]).map(fetch).collect();
-        Exited { item: record[exits::HEAD] as i32, site, state }
+        DeoptRecord { item: record[deopts::HEAD] as i32, site, state }
     }
 }

@@ -62,7 +62,7 @@ impl Schema {
 pub struct Zone {
     /// Whether one object must have one number: it is written, compared, or part of a cycle of zones.
     pub needs_identity: bool,
-    /// Whether no input leads here, so that all its objects are new and only an exit's frames can outlive their item.
+    /// Whether no input leads here, so that all its objects are new and only a deopt's frames can outlive their item.
     pub is_private: bool,
     /// If the code depends on its objects' classes, those that it was compiled for. Any other needs another kernel.
     pub classes: Option<BTreeSet<u32>>,

@@ -19,7 +19,7 @@ pub const ENTRY: &str = "kernel";
 /// A kernel that folds combines the values of this many items, from each multiple of it on.
 pub const FOLD: i32 = 256;
 
-/// Where one value of an exit's frames is to be found.
+/// Where one value of a deopt's frames is to be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
     Constant(u64),
@@ -34,7 +34,7 @@ pub enum Location {
 
 /// An item that left the device.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exited {
+pub struct DeoptRecord {
     pub item: i32,
     /// `None` if it failed a check before any effect.
     pub site: Option<usize>,

@@ -24,7 +24,7 @@ pub fn place_of(function: &Function, inst: Value) -> Option<(Element, Value, Val
 }
 
 impl<'a> Aliases<'a> {
-    /// `alone` is as in [`super::Facts`].
+    /// `alone` is as in [`super::Specialization`].
     pub fn of(function: &Function, flow: &Flow, alone: &'a BTreeSet<u32>) -> Self {
         Aliases { origins: origins(function, flow), alone }
     }

@@ -1,6 +1,6 @@
 //! Where lanes that entered together take different paths, and where they meet again.
 //!
-//! The function must be in loop form. Each loop body, and the function's own, is seen as an acyclic graph in which an
+//! The function must be in loop-simplify form. Each loop body, and the function's own, is seen as an acyclic graph in which an
 //! inner loop is one node. Joins are found by spreading a label down each side of a branch, after Rosemann, Moll and
 //! Hack, "An Abstract Interpretation for SPMD Divergence on Reducible Control Flow Graphs" (2021).
 
@@ -84,7 +84,7 @@ impl<'a> Divergence<'a> {
         self.split_at[block] >= Some(self.position(self.parent(block)))
     }
 
-    /// The first block that every lane reaches from a node, in the same round of the loop around it.
+    /// The first block that every lane reaches from a node, in the same iteration of the loop around it.
     pub fn meeting(&self, node: Node) -> Option<Block> {
         self.spread(node).meeting
     }

@@ -16,12 +16,12 @@ pub type Place = (u32, Stride<Offset>);
 pub struct Footprint {
     /// The loads and stores that have a place.
     pub accesses: BTreeMap<Value, Place>,
-    /// The guards that an item passes as a rule: on its main path, or in every round of a loop on that path. A launch
+    /// The guards that an item passes as a rule: on its main path, or in every iteration of a loop on that path. A launch
     /// for which one of them could fail is very likely to throw.
     pub usual_guards: Vec<Value>,
     /// Those of them that check a place.
     pub checks: BTreeMap<Value, Place>,
-    /// The stores that have a place, and that every item makes unless it exits.
+    /// The stores that have a place, and that every item makes unless it deoptimises.
     pub certain_stores: Vec<Value>,
 }
 
@@ -31,7 +31,7 @@ impl Footprint {
         let ends_item = |block: &&Block| {
             let data = &function.blocks[**block];
             matches!(data.terminator, Terminator::Return(_))
-                && !data.insts.iter().any(|&inst| function.always_exits(inst))
+                && !data.insts.iter().any(|&inst| function.always_deoptimizes(inst))
         };
         let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
         let mut strides: SecondaryMap<Value, Option<Stride<Offset>>> = SecondaryMap::new();

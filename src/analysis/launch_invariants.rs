@@ -7,17 +7,18 @@ use crate::abi::formulas::{Formulas, Step};
 use crate::abi::gpu::Parameter;
 use crate::ir::{Argument, Flow, Function, Op, Scalar, Value};
 
-pub struct Fixed {
+pub struct LaunchInvariants {
     /// Definitions come before uses. Constants are left out.
     order: Vec<Value>,
     is_fixed: SecondaryMap<Value, bool>,
     given: SecondaryMap<Value, Option<Parameter>>,
 }
 
-impl Fixed {
+impl LaunchInvariants {
     /// `parameters` are those of a GPU kernel, and none at the Java level.
-    pub fn of(function: &Function, flow: &Flow, parameters: &[Parameter]) -> Fixed {
-        let mut fixed = Fixed { order: Vec::new(), is_fixed: SecondaryMap::new(), given: SecondaryMap::new() };
+    pub fn of(function: &Function, flow: &Flow, parameters: &[Parameter]) -> LaunchInvariants {
+        let mut fixed =
+            LaunchInvariants { order: Vec::new(), is_fixed: SecondaryMap::new(), given: SecondaryMap::new() };
         for inst in flow.insts(function) {
             let (op, args) = function.parts(inst);
             let to = function.ty(inst).scalar;

@@ -1,11 +1,11 @@
-//! The bounds of every integer in a launch of which some [`Facts`] are known, and the tests that they decide.
+//! The bounds of every integer in a launch of which some [`Specialization`] are known, and the tests that they decide.
 //!
 //! This is abstract interpretation with widening and narrowing, after Cousot and Cousot (1977). A guard or a branch
 //! narrows its operands in the code that it dominates.
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Facts, Interval};
+use super::{Interval, Specialization};
 use crate::ir::{Binary, Block, Edge, Flow, Function, Op, Scalar, Terminator, Unary, Value};
 
 /// A value may have been computed ahead of a test that narrows its operands, so it is reckoned again this deep.
@@ -28,7 +28,7 @@ pub struct Ranges {
 struct Pass<'a> {
     function: &'a Function,
     flow: &'a Flow,
-    facts: &'a Facts,
+    specialization: &'a Specialization,
     block: Block,
     found: Ranges,
     /// Each holds in the rest of its block, and in the blocks that that one dominates.
@@ -39,13 +39,13 @@ struct Pass<'a> {
 }
 
 impl Ranges {
-    pub fn of(function: &Function, flow: &Flow, facts: &Facts) -> Ranges {
+    pub fn of(function: &Function, flow: &Flow, specialization: &Specialization) -> Ranges {
         // What back edges are taken to pass.
         let mut assumed: SecondaryMap<Value, Option<Interval>> = SecondaryMap::new();
         for count in 0.. {
-            let pass = Pass::run(function, flow, facts, &assumed);
+            let pass = Pass::run(function, flow, specialization, &assumed);
             if !pass.widen(&mut assumed, count < PATIENT_PASSES) {
-                let narrow = |last: Pass, _| Pass::run(function, flow, facts, &last.passed);
+                let narrow = |last: Pass, _| Pass::run(function, flow, specialization, &last.passed);
                 return (0..NARROWING_PASSES).fold(pass, narrow).found;
             }
         }
@@ -61,11 +61,12 @@ impl<'a> Pass<'a> {
     fn run(
         function: &'a Function,
         flow: &'a Flow,
-        facts: &'a Facts,
+        specialization: &'a Specialization,
         assumed: &SecondaryMap<Value, Option<Interval>>,
     ) -> Pass<'a> {
         let (found, narrowed, passed, is_reached) = Default::default();
-        let mut pass = Pass { function, flow, facts, block: Function::ENTRY, found, narrowed, passed, is_reached };
+        let mut pass =
+            Pass { function, flow, specialization, block: Function::ENTRY, found, narrowed, passed, is_reached };
         pass.is_reached[Function::ENTRY] = true;
         for &block in &flow.order {
             if !pass.is_reached[block] {
@@ -185,18 +186,20 @@ impl<'a> Pass<'a> {
 
     /// From the operands, as they are now.
     fn reckon(&self, inst: Value, depth: u32) -> Interval {
-        let (function, facts, scalar) = (self.function, self.facts, self.function.ty(inst).scalar);
+        let (function, specialization, scalar) = (self.function, self.specialization, self.function.ty(inst).scalar);
         let (of, all) = (|value| self.now(value, depth), Interval::all(scalar));
         let is_integer = |value| function.ty(value).scalar.is_integer();
         match function.parts(inst) {
             _ if scalar.is_float() || scalar == Scalar::Ptr => all,
-            (Op::Item, _) => Interval::new(0, facts.last_item.unwrap_or(i32::MAX - 1).into()),
-            (Op::Input(input), _) if facts.lengths.get(&input) > Some(&0) => Interval::new(1, all.high),
-            (Op::Input(input), _) => facts.values.get(&input).map_or(all, |&value| Interval::only(value)),
-            (Op::Length, &[array]) => match function.input_of(array).and_then(|input| facts.lengths.get(&input)) {
-                Some(&length) => Interval::only(length.into()),
-                None => Interval::new(0, all.high),
-            },
+            (Op::Item, _) => Interval::new(0, specialization.last_item.unwrap_or(i32::MAX - 1).into()),
+            (Op::Input(input), _) if specialization.lengths.get(&input) > Some(&0) => Interval::new(1, all.high),
+            (Op::Input(input), _) => specialization.values.get(&input).map_or(all, |&value| Interval::only(value)),
+            (Op::Length, &[array]) => {
+                match function.input_of(array).and_then(|input| specialization.lengths.get(&input)) {
+                    Some(&length) => Interval::only(length.into()),
+                    None => Interval::new(0, all.high),
+                }
+            }
             (Op::Load { element, .. }, _) => Interval::of_element(element),
             (Op::Unary(op), &[a]) => of(a).unary(op, scalar),
             (Op::Binary(op), &[a, b]) => match function.divisor_of_remainder(inst) {

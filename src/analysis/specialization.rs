@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The default is to know nothing. Keys are the numbers of inputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Facts {
+pub struct Specialization {
     /// Of ints and longs.
     pub values: BTreeMap<u32, i64>,
     pub lengths: BTreeMap<u32, i32>,
@@ -14,9 +14,9 @@ pub struct Facts {
     pub last_item: Option<i32>,
 }
 
-impl Facts {
+impl Specialization {
     /// Drops what does not hold in another launch too.
-    pub fn keep_common(&mut self, other: &Facts) {
+    pub fn keep_common(&mut self, other: &Specialization) {
         self.values.retain(|input, value| other.values.get(input) == Some(value));
         self.lengths.retain(|input, length| other.lengths.get(input) == Some(length));
         self.alone.retain(|input| other.alone.contains(input));

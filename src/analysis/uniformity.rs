@@ -41,7 +41,7 @@ pub enum RowWidth {
 }
 
 impl<'a> Shapes<'a> {
-    /// The function must be in loop form, with its loops closed.
+    /// The function must be in loop-simplify form and LCSSA.
     pub fn of(function: &'a Function, flow: &'a Flow, loops: &'a Loops, grouping: Grouping) -> Self {
         let divergence = Divergence::new(function, flow, loops);
         let mut this = Shapes { shapes: SecondaryMap::new(), divergence, row_widths: Vec::new() };

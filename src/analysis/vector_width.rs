@@ -20,7 +20,7 @@ pub struct Width {
     pub is_huge: bool,
 }
 
-/// The function must be in loop form, with its loops closed.
+/// The function must be in loop-simplify form and LCSSA.
 pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Error, Progress, put_back};
 use crate::abi::gpu::{Interface, Parameter};
-use crate::abi::{Buffer, Exited, Items};
+use crate::abi::{Buffer, DeoptRecord, Items};
 
 /// A grid is no larger than this leaves room for, should all its items exit.
 const MAX_EXIT_BYTES: usize = 64 << 20;
@@ -21,12 +21,12 @@ pub struct Bindings<'a> {
 }
 
 impl Bindings<'_> {
-    pub fn value_of(&self, parameter: Parameter, items: &Items, exit_area: u64) -> u64 {
+    pub fn value_of(&self, parameter: Parameter, items: &Items, deopt_area: u64) -> u64 {
         let handle = |input: u32| self.inputs[input as usize] as usize;
         match parameter {
             Parameter::Begin => items.start as u64,
             Parameter::End => items.end as u64,
-            Parameter::Exits => exit_area,
+            Parameter::Deopts => deopt_area,
             Parameter::DataTable => self.data_table,
             Parameter::LengthTable => self.length_table,
             Parameter::Input(input) => self.inputs[input as usize],
@@ -42,17 +42,17 @@ pub fn run_grids(
     pending: &mut VecDeque<Items>,
     first_size: usize,
     deadline: Instant,
-    mut run: impl FnMut(&Items) -> Result<Vec<Exited>, Error>,
+    mut run: impl FnMut(&Items) -> Result<Vec<DeoptRecord>, Error>,
 ) -> Result<Progress, Error> {
     let record_bytes = size_of::<u64>() * interface.words_per_record;
-    let most = if interface.can_exit() { MAX_EXIT_BYTES / record_bytes } else { usize::MAX };
-    let (mut size, mut progress) = (first_size, Progress { started: 0, exited: Vec::new(), declined: None });
+    let most = if interface.can_deoptimize() { MAX_EXIT_BYTES / record_bytes } else { usize::MAX };
+    let (mut size, mut progress) = (first_size, Progress { started: 0, deoptimized: Vec::new(), declined: None });
     while let Some(mut items) = pending.pop_front() {
         let end = items.start + items.len().min(size).min(most) as i32;
         put_back(pending, end..std::mem::replace(&mut items.end, end));
         progress.started += items.len() as u64;
-        progress.exited = run(&items)?;
-        if !progress.exited.is_empty() || Instant::now() > deadline {
+        progress.deoptimized = run(&items)?;
+        if !progress.deoptimized.is_empty() || Instant::now() > deadline {
             break;
         }
         size = size.saturating_mul(2);

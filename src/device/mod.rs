@@ -23,7 +23,7 @@ pub use helpers::Helpers;
 pub use stack::{in_background, on_large_stack};
 
 use crate::abi::cpu::Decline;
-use crate::abi::{Buffer, Exited, Items};
+use crate::abi::{Buffer, DeoptRecord, Items};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -61,7 +61,7 @@ pub struct Slice<'a> {
     pub pending: &'a mut VecDeque<Items>,
     /// No more items are started after about this long, or once this many have exited.
     pub duration: Duration,
-    pub max_exits: usize,
+    pub max_deopts: usize,
     /// Lets the collector in, for a device that can interrupt a long item. Nothing may touch the buffers meanwhile, and
     /// it must be called on the slice's own thread. After `None` the buffers are gone, and the launch fails.
     pub pause: &'a mut dyn FnMut() -> Option<Moves>,
@@ -73,7 +73,7 @@ pub type Moves = Vec<(Range<usize>, usize)>;
 pub struct Progress {
     /// Those that exited included.
     pub started: u64,
-    pub exited: Vec<Exited>,
+    pub deoptimized: Vec<DeoptRecord>,
     /// The code does not suit the data, and another variant must run the rest.
     pub declined: Option<Decline>,
 }

@@ -2,7 +2,7 @@
 //!
 //! The root method is interpreted over symbolic values, block by block, and every call is inlined as it is met.
 //! Constants fold on the way, so code behind a constant condition is never read. Whatever does not compile becomes
-//! an exit on its own path, and so costs nothing unless an item reaches it. Objects start as temporaries, which are
+//! a deopt on its own path, and so costs nothing unless an item reaches it. Objects start as virtual objects, which are
 //! nothing but their fields' values.
 
 mod deopt;
@@ -18,17 +18,17 @@ use std::sync::Arc;
 pub use deopt::guards::is_users;
 use escape::virtual_objects::Layout;
 pub use jdk::maths::{Implementation, JvmMaths, RoutineCall};
-use parse::method_analysis::{Ahead, Outline};
+use parse::method_analysis::{Ahead, MethodAnalysis};
 use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
-pub use speculation::log::{Lessons, Site};
+pub use speculation::log::{Site, SpeculationLog};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
 use crate::ir::{Builder, Cause, Function, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
-/// and an instruction of the maths library, or a value in an exit's frames, counts an eighth.
+/// and an instruction of the maths library, or a value in a deopt's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
@@ -47,8 +47,8 @@ pub enum Refusal {
 
 /// Why the translation of one path ends early.
 enum Stop {
-    /// Every item that comes this way exits.
-    Exited,
+    /// Every item that comes this way deoptimises.
+    Deoptimized,
     /// A lesson has been learnt, without which there is no point in going on.
     Again,
     Refused(Refusal),
@@ -58,7 +58,7 @@ enum Stop {
 struct Activation {
     id: MethodId,
     method: Arc<Method>,
-    outline: Rc<Outline>,
+    analysis: Rc<MethodAnalysis>,
     /// Where its slots start in the state.
     base: usize,
     pc: usize,
@@ -82,7 +82,7 @@ struct Constants {
 /// What holds for a program however it is translated.
 #[derive(Default)]
 struct Memory {
-    outlines: FxHashMap<MethodId, Rc<Outline>>,
+    analyses: FxHashMap<MethodId, Rc<MethodAnalysis>>,
     layouts: FxHashMap<ClassId, Layout>,
     /// The loops within which an item could see another thread's write.
     polling: FxHashSet<Site>,
@@ -95,8 +95,8 @@ struct Translator<'a> {
     routine_calls: Vec<RoutineCall>,
     builder: Builder<'a>,
     inputs: speculation::inputs::Inputs<'a>,
-    lessons: &'a mut Lessons,
-    outlines: &'a mut FxHashMap<MethodId, Rc<Outline>>,
+    speculations: &'a mut SpeculationLog,
+    analyses: &'a mut FxHashMap<MethodId, Rc<MethodAnalysis>>,
     layouts: &'a mut FxHashMap<ClassId, Layout>,
     polling: &'a mut FxHashSet<Site>,
     constants: Constants,
@@ -118,13 +118,13 @@ struct Translator<'a> {
     replay: Option<deopt::guards::Replay>,
     /// Counts the instructions that must not run twice.
     effects: usize,
-    /// Counts what must stay even if every path exits: the places whose code holds only for the classes seen so far,
+    /// Counts what must stay even if every path deoptimises: the places whose code holds only for the classes seen so far,
     /// which a launch has to check, and the failures that a handler may catch, whose items reach nothing unsupported.
     kept: usize,
     /// In eighths of an instruction.
     spent: usize,
     /// Whether an assumption has proved wrong. The translation goes on only to learn more.
-    is_spoiled: bool,
+    is_invalidated: bool,
 }
 
 /// One item's code, with operations on objects.
@@ -144,7 +144,7 @@ pub fn translate(
     program: &mut dyn Program,
     maths: Option<&dyn JvmMaths>,
     assumptions: &mut Assumptions,
-    lessons: &mut Lessons,
+    speculations: &mut SpeculationLog,
 ) -> Result<Translation, Refusal> {
     let unreadable = |assumptions: &mut Assumptions, missing: Unresolved| {
         assumptions.is_transient = matches!(missing, Unresolved::Exhausted);
@@ -158,26 +158,27 @@ pub fn translate(
     let mut memory = Memory::default();
     for _ in 0..MAX_TRANSLATIONS {
         *assumptions = Assumptions::default();
-        let stack = (!lessons.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
+        let stack = (!speculations.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
         let stack = stack.map_err(|cause| unreadable(assumptions, cause))?;
         let mut function = Function::new(1);
-        let mut translator = Translator::new(program, maths, &mut function, assumptions, lessons, &mut memory);
+        let mut translator = Translator::new(program, maths, &mut function, assumptions, speculations, &mut memory);
         let outcome = translator.translate_root(&root, stack);
-        if matches!(outcome, Ok(()) | Err(Stop::Exited)) && !translator.is_spoiled {
+        if matches!(outcome, Ok(()) | Err(Stop::Deoptimized)) && !translator.is_invalidated {
             translator.prove_offsets();
         }
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
-        let Translator { is_spoiled, kept, routine_calls, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, .. } = translator;
         match outcome {
             Err(Stop::Again) => continue,
-            _ if is_spoiled && !assumptions.is_transient => continue,
+            _ if is_invalidated && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
-            Err(Stop::Exited) if kept == 0 => {
-                if let Some((Cause::Unsupported(construct), place)) = deopt::guards::decisive(function.exits.values()) {
+            Err(Stop::Deoptimized) if kept == 0 => {
+                if let Some((Cause::Unsupported(construct), place)) = deopt::guards::decisive(function.deopts.values())
+                {
                     return Err(Refusal::Unsupported { construct, place });
                 }
             }
-            Ok(()) | Err(Stop::Exited) => {}
+            Ok(()) | Err(Stop::Deoptimized) => {}
         }
         return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some(), routine_calls });
     }
@@ -193,14 +194,14 @@ impl<'a> Translator<'a> {
         maths: Option<&'a dyn JvmMaths>,
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
-        lessons: &'a mut Lessons,
-        Memory { outlines, layouts, polling }: &'a mut Memory,
+        speculations: &'a mut SpeculationLog,
+        Memory { analyses, layouts, polling }: &'a mut Memory,
     ) -> Self {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
         let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
         let mut state =
-            State { slots: Vec::new(), temporaries: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+            State { slots: Vec::new(), virtual_objects: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
         let (activations, types, narrowed, literals, fixed) = Default::default();
         Translator {
@@ -209,8 +210,8 @@ impl<'a> Translator<'a> {
             routine_calls: Vec::new(),
             builder,
             inputs: speculation::inputs::Inputs::new(assumptions),
-            lessons,
-            outlines,
+            speculations,
+            analyses,
             layouts,
             polling,
             constants,
@@ -227,7 +228,7 @@ impl<'a> Translator<'a> {
             effects: 0,
             kept: 0,
             spent: 0,
-            is_spoiled: false,
+            is_invalidated: false,
         }
     }
 
@@ -258,7 +259,7 @@ impl<'a> Translator<'a> {
 
     fn ahead(&mut self) -> &Ahead {
         let current = self.current();
-        &current.outline.ahead[current.pc]
+        &current.analysis.ahead[current.pc]
     }
 
     fn local(&mut self, local: usize) -> &mut Slot {

@@ -7,17 +7,17 @@ use cranelift_entity::entity_impl;
 use super::{Resource, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ExitId(u32);
-entity_impl!(ExitId, "exit");
+pub struct DeoptId(u32);
+entity_impl!(DeoptId, "exit");
 
 #[derive(Clone, Debug)]
-pub struct Exit {
+pub struct Deopt {
     pub cause: Cause,
     /// The Java call chain, innermost first, for messages.
     pub place: String,
     pub resumption: Resumption,
     /// Over the guard's state. The last frame is about to run the instruction at its `pc`.
-    pub snapshot: Snapshot,
+    pub frame_state: FrameState,
     /// Within a recursion: after how many of the frames come those of the suspended calls. The guard's last two
     /// operands are then the stack, a `long[]`, and how much of it is in use.
     pub suspended_after: Option<usize>,
@@ -25,19 +25,19 @@ pub struct Exit {
 
 /// Java frames, in terms of a list of operands.
 #[derive(Clone, Debug, Default)]
-pub struct Snapshot {
+pub struct FrameState {
     /// Outermost first. A frame that is inside a call has popped the arguments.
     pub frames: Vec<Frame>,
     /// What the frames' live slots hold, in order.
-    pub slots: Vec<Held>,
-    pub removed: Vec<Removed>,
+    pub slots: Vec<StateValue>,
+    pub virtuals: Vec<VirtualState>,
     pub operands: Vec<Operand>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Held {
+pub enum StateValue {
     Operand(usize),
-    Removed(usize),
+    Virtual(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +49,7 @@ pub struct Operand {
 
 /// An object that was never allocated. The indices are of operands.
 #[derive(Clone, Debug)]
-pub struct Removed {
+pub struct VirtualState {
     pub class: u32,
     /// An int. If it is 0, the reference is `real` instead, and the rest means nothing.
     pub is_virtual: usize,
@@ -59,7 +59,7 @@ pub struct Removed {
     /// `None` for an array.
     pub fields: Option<Vec<u32>>,
     /// Of the fields or the elements.
-    pub values: Vec<Held>,
+    pub values: Vec<StateValue>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ pub enum Resumption {
     Restart,
     /// The item is finished from its frames.
     Continue,
-    /// The frames cannot be finished outside the JVM for this reason, so the exit must precede all effects.
+    /// The frames cannot be finished outside the JVM for this reason, so the deopt must precede all effects.
     Blocked(&'static str),
 }
 

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Binary, Combiner, Exit, ExitId, Op, Scalar, Snapshot, Type};
+use super::{Binary, Combiner, Deopt, DeoptId, FrameState, Op, Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -102,9 +102,9 @@ pub struct BlockData {
 pub struct Function {
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
-    pub exits: PrimaryMap<ExitId, Exit>,
+    pub deopts: PrimaryMap<DeoptId, Deopt>,
     /// The frames that wait at each recursive call, whose operands are on the item's stack.
-    pub suspensions: Vec<Snapshot>,
+    pub suspensions: Vec<FrameState>,
     /// The operator of the function's fold, if it has one.
     pub combiner: Option<Combiner>,
     /// Whether an item may draw a random number, an effect that no instruction shows once objects are lowered.
@@ -122,7 +122,7 @@ impl Function {
         let mut function = Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
-            exits: PrimaryMap::new(),
+            deopts: PrimaryMap::new(),
             suspensions: Vec::new(),
             combiner: None,
             draws: false,
@@ -203,7 +203,7 @@ impl Function {
     }
 
     /// Whether this is a guard that no item passes.
-    pub fn always_exits(&self, inst: Value) -> bool {
+    pub fn always_deoptimizes(&self, inst: Value) -> bool {
         matches!(self.parts(inst), (Op::Guard(_), args) if self.bits_of(args[0]) == Some(0))
     }
 

@@ -1,6 +1,6 @@
 //! The operations. Each comment lists the operands in order.
 
-use super::{Element, ExitId, Native, ObjectOp, Variable};
+use super::{DeoptId, Element, Native, ObjectOp, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -52,7 +52,7 @@ pub enum Op {
         orders: bool,
     },
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
-    Guard(ExitId),
+    Guard(DeoptId),
     Object(ObjectOp),
     /// The innermost loop around it may run for long, and so must stop for the collector now and then.
     Poll,
@@ -60,7 +60,7 @@ pub enum Op {
     /// Even if it is unused, it marks where the operator begins.
     Operand(usize),
     /// `value`, and then the operator's result or, once it is a combiner, that one's inputs. Every item that does not
-    /// exit runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
+    /// deopt runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
     Fold,
     /// `item`: whether the fold has yielded its block's total. That is so for at least one item of each block.
     HasTotal,
@@ -225,7 +225,7 @@ pub enum Region {
     Heap,
     /// What no one writes while the kernel runs: inputs, lengths, and arrays known to be only read.
     Constant,
-    /// The memory of one worker thread, or a GPU's exit area.
+    /// The memory of one worker thread, or a GPU's deopt area.
     Worker,
     /// Written by another thread, so read afresh every time.
     Clock,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Edge, Exit, Flow, Function, Held, Op, Resumption, Scalar, Terminator, Value};
+use super::{Deopt, Edge, Flow, Function, Op, Resumption, Scalar, StateValue, Terminator, Value};
 
 struct Printer<'a> {
     function: &'a Function,
@@ -34,12 +34,12 @@ impl Printer<'_> {
             writeln!(out, "b{position}({}):{}", params.join(", "), if block.is_cold { " cold" } else { "" })?;
             for &inst in &block.insts {
                 match self.function.parts(inst) {
-                    (Op::Guard(exit), args) => {
+                    (Op::Guard(deopt), args) => {
                         writeln!(
                             out,
                             "    guard {} else {}",
                             self.value(args[0]),
-                            self.exit(&self.function.exits[exit], &args[1..])
+                            self.deopt(&self.function.deopts[deopt], &args[1..])
                         )
                     }
                     (op, args) if !op.has_result() => writeln!(out, "    {}", self.operation(op, args)),
@@ -98,21 +98,21 @@ impl Printer<'_> {
     }
 
     /// Names come from the user's classes, so they are quoted and escaped.
-    fn exit(&self, exit: &Exit, state: &[Value]) -> String {
-        let mut text = format!("{:?} at {:?}, {:?}", exit.cause, exit.place, exit.resumption);
-        if exit.resumption != Resumption::Restart {
-            let name = |held: &Held| match *held {
-                Held::Operand(operand) => self.value(state[operand]),
-                Held::Removed(position) => format!("object{position}"),
+    fn deopt(&self, deopt: &Deopt, state: &[Value]) -> String {
+        let mut text = format!("{:?} at {:?}, {:?}", deopt.cause, deopt.place, deopt.resumption);
+        if deopt.resumption != Resumption::Restart {
+            let name = |held: &StateValue| match *held {
+                StateValue::Operand(operand) => self.value(state[operand]),
+                StateValue::Virtual(position) => format!("object{position}"),
             };
-            let mut held = exit.snapshot.slots.iter();
-            for frame in &exit.snapshot.frames {
+            let mut held = deopt.frame_state.slots.iter();
+            for frame in &deopt.frame_state.frames {
                 let slots = frame.live.iter().zip(&mut held).map(|(slot, held)| format!("{slot}: {}", name(held)));
                 text += &format!(" [pc {}; {}]", frame.pc, slots.collect::<Vec<_>>().join(", "));
             }
-            for (position, removed) in exit.snapshot.removed.iter().enumerate() {
+            for (position, virtuals) in deopt.frame_state.virtuals.iter().enumerate() {
                 text +=
-                    &format!(" object{position}({})", removed.values.iter().map(name).collect::<Vec<_>>().join(", "));
+                    &format!(" object{position}({})", virtuals.values.iter().map(name).collect::<Vec<_>>().join(", "));
             }
         }
         text

@@ -127,8 +127,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Reduce(Binary::Add | Binary::Min | Binary::Max), &[a]) => {
             scalar.is_integer() && !ty.is_vector && a == Type::vector(scalar)
         }
-        (Op::Guard(exit), [condition, state @ ..]) => {
-            let expected = function.exits[exit].snapshot.operands.iter().map(|operand| Type::from(operand.scalar));
+        (Op::Guard(deopt), [condition, state @ ..]) => {
+            let expected = function.deopts[deopt].frame_state.operands.iter().map(|operand| Type::from(operand.scalar));
             *condition == Bool.into() && state.iter().copied().eq(expected)
         }
         (

@@ -1,11 +1,11 @@
-//! What an exit must record, on any device, for its item to be finished on the JVM.
+//! What a deopt must record, on any device, for its item to be finished on the JVM.
 
 use crate::abi::Location;
-use crate::ir::{Cause, Exit, Flow, Function, Op, Resumption, Value};
+use crate::ir::{Cause, Deopt, Flow, Function, Op, Resumption, Value};
 
 /// An item that fails a check before any effect is simply run again, and which check it was does not matter.
-pub fn needs_site(exit: &Exit) -> bool {
-    exit.resumption != Resumption::Restart || !matches!(exit.cause, Cause::Throws | Cause::ThrowsLater)
+pub fn needs_site(deopt: &Deopt) -> bool {
+    deopt.resumption != Resumption::Restart || !matches!(deopt.cause, Cause::Throws | Cause::ThrowsLater)
 }
 
 /// The state of a guard that the launcher does not know by itself. Other instructions have none.

@@ -9,5 +9,5 @@ mod reductions;
 
 pub use booleans::mask_boolean_stores;
 pub use machine::lower;
-pub use objects::assign_columns;
+pub use objects::lower_objects;
 pub use reductions::{check_operator, extract_combiner};

@@ -19,11 +19,11 @@ struct Lowering<'a> {
 }
 
 /// `described` are the zones as a launcher sees them. Supplies are numbered after the `input_count` inputs.
-pub fn assign_columns(function: &mut Function, zones: &Zones, described: Vec<Zone>, input_count: usize) -> Schema {
+pub fn lower_objects(function: &mut Function, zones: &Zones, described: Vec<Zone>, input_count: usize) -> Schema {
     let flow = Flow::of(function);
-    for (suspension, snapshot) in (0..).zip(&mut function.suspensions) {
+    for (suspension, frame_state) in (0..).zip(&mut function.suspensions) {
         (0..)
-            .zip(&mut snapshot.operands)
+            .zip(&mut frame_state.operands)
             .for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
     }
     let (builder, schema) = (
@@ -69,8 +69,8 @@ impl Lowering<'_> {
                 self.schema.result = zones.zone_of(returned);
                 return None;
             }
-            (Op::Guard(exit), [_, state @ ..]) => {
-                let operands = function.exits[exit].snapshot.operands.iter_mut();
+            (Op::Guard(deopt), [_, state @ ..]) => {
+                let operands = function.deopts[deopt].frame_state.operands.iter_mut();
                 operands.zip(state).for_each(|(operand, &value)| operand.zone = zones.zone_of(value));
                 return None;
             }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::ir::{Combiner, Flow, Function, Inst, Op, Resumption, Step, Value};
-use crate::opt::remove_dead_code;
+use crate::opt::eliminate_dead_code;
 use crate::opt::restarts::make_restart;
 
 /// A device repeats the operator for each level of the tree.
@@ -21,8 +21,8 @@ pub fn check_operator(function: &Function) -> Result<(), &'static str> {
 
 /// Fails with what stands in the way, if the function has a fold that devices cannot run.
 ///
-/// A launch that folds is given up at its first exit, and done again in another way. So the items must have no effect
-/// but the store of the totals, and no exit may follow a random draw, or the draws that were kept would be biased.
+/// A launch that folds is given up at its first deopt, and done again in another way. So the items must have no effect
+/// but the store of the totals, and no deopt may follow a random draw, or the draws that were kept would be biased.
 pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
     let count = |function: &Function, is_counted: fn(Op) -> bool| {
         Flow::of(function).insts(function).filter(|&inst| is_counted(function.values[inst].op)).count()
@@ -33,14 +33,14 @@ pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
     if count(function, |op| matches!(op, Op::Store(_) | Op::Atomic { .. } | Op::Fold)) > 2 {
         return Err("a reduction that writes to memory");
     }
-    restart_at_every_exit(function, fold)?;
+    restart_at_every_deopt(function, fold)?;
     let mut extraction = Extraction { function, seen: IndexSet::new(), steps: Vec::new(), inputs: Vec::new() };
     let is_arithmetic = extraction.step(function.values[fold].args[1], 0).is_some();
     let Extraction { steps, inputs, .. } = extraction;
     function.values[fold].args.truncate(1);
     function.values[fold].args.extend(inputs);
     function.combiner = Some(Combiner { steps });
-    remove_dead_code(function);
+    eliminate_dead_code(function);
 
     let (flow, is_operand) = (Flow::of(function), |inst: &Inst| matches!(inst.op, Op::Operand(_)));
     let uses_operand = |&block: &_| function.uses(block).any(|used| is_operand(&function.values[used]));
@@ -51,12 +51,12 @@ pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
     if is_whole { Ok(()) } else { Err(NOT_ARITHMETIC) }
 }
 
-/// The exits after the fold check the store of the totals, and never depend on a draw.
-fn restart_at_every_exit(function: &mut Function, fold: Value) -> Result<(), &'static str> {
+/// The deopts after the fold check the store of the totals, and never depend on a draw.
+fn restart_at_every_deopt(function: &mut Function, fold: Value) -> Result<(), &'static str> {
     let flow = Flow::of(function);
     let homes = flow.homes(function);
     let home = |inst: Value| homes[inst].expect("it is in a block");
-    let resumes = |op: Op| matches!(op, Op::Guard(exit) if function.exits[exit].resumption != Resumption::Restart);
+    let resumes = |op: Op| matches!(op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
     let from_fold = flow.insts(function).skip_while(|&inst| inst != fold);
     let later: Vec<Value> =
         from_fold.filter(|&inst| resumes(function.values[inst].op) && flow.dominates(home(fold), home(inst))).collect();

@@ -4,7 +4,7 @@ use crate::analysis::Loops;
 use crate::ir::{Block, Flow, Function, Terminator};
 
 /// The front end marks as cold a block in each rare arm. This marks the rest of the arm.
-pub fn mark_rare_arms(function: &mut Function) {
+pub fn mark_cold_blocks(function: &mut Function) {
     if !function.blocks.values().any(|block| block.is_cold) {
         return;
     }

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Flow, Function, Op, Value};
 
-pub fn remove_dead_code(function: &mut Function) {
+pub fn eliminate_dead_code(function: &mut Function) {
     let flow = Flow::of(function);
     let homes = flow.homes(function);
     let mut is_live: SecondaryMap<Value, bool> = SecondaryMap::new();

@@ -3,15 +3,15 @@
 
 use crate::abi::formulas::Formulas;
 use crate::abi::gpu::Parameter;
-use crate::analysis::{Fixed, Footprint};
+use crate::analysis::{Footprint, LaunchInvariants};
 use crate::ir::{Flow, Function, Terminator, Value};
 
-pub struct Premises {
+pub struct HoistedGuards {
     conditions: Formulas,
     expected: Vec<bool>,
 }
 
-impl Premises {
+impl HoistedGuards {
     /// `given` has the launch's inputs and lengths.
     pub fn hold(&self, given: impl Fn(Parameter) -> u64) -> bool {
         self.conditions.evaluate(given).map(|bit| bit == 1).eq(self.expected.iter().copied())
@@ -25,9 +25,9 @@ impl Premises {
 /// Afterwards the function is right only for launches in which the premises hold, and its loops want normalising.
 ///
 /// The checks of places stay, since they also tell which loads and stores are in bounds.
-pub fn assume_premises(function: &mut Function) -> Premises {
+pub fn hoist_guards(function: &mut Function) -> HoistedGuards {
     let flow = Flow::of(function);
-    let (fixed, footprint) = (Fixed::of(function, &flow, &[]), Footprint::of(function, &flow));
+    let (fixed, footprint) = (LaunchInvariants::of(function, &flow, &[]), Footprint::of(function, &flow));
     let mut guards = footprint.usual_guards;
     guards.retain(|guard| fixed.is_computed(function.values[*guard].args[0]) && !footprint.checks.contains_key(guard));
     let (mut conditions, mut expected): (Vec<Value>, Vec<bool>) =
@@ -42,5 +42,5 @@ pub fn assume_premises(function: &mut Function) -> Premises {
             function.blocks[block].terminator = Terminator::Jump(edges[usize::from(is_cold[0])].clone());
         }
     }
-    Premises { conditions: fixed.formulas(function, &conditions), expected }
+    HoistedGuards { conditions: fixed.formulas(function, &conditions), expected }
 }

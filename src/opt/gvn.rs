@@ -30,7 +30,7 @@ struct Reuse<'a> {
     last_version: u32,
 }
 
-pub fn remove_redundancy(function: &mut Function) {
+pub fn number_values(function: &mut Function) {
     let flow = &Flow::of(function);
     let loops = Loops::of(function, flow);
     let versions = SecondaryMap::new();

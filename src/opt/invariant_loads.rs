@@ -1,11 +1,11 @@
 //! Finds the loads from arrays that the kernel never writes, which may then be moved past any store.
 
-use crate::analysis::{Aliases, Facts};
+use crate::analysis::{Aliases, Specialization};
 use crate::ir::{Flow, Function, Op, Value};
 
-pub fn mark_unwritten(function: &mut Function, facts: &Facts) {
+pub fn mark_invariant_loads(function: &mut Function, specialization: &Specialization) {
     let flow = Flow::of(function);
-    let aliases = Aliases::of(function, &flow, &facts.alone);
+    let aliases = Aliases::of(function, &flow, &specialization.alone);
     let insts: Vec<Value> = flow.insts(function).collect();
     let writes: Vec<Value> = insts.iter().copied().filter(|&inst| function.values[inst].op.writes()).collect();
     for inst in insts {

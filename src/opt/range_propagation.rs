@@ -1,12 +1,12 @@
 //! Puts constants in place of what is known of a launch, and drops the checks, branches and clamps that this decides.
 
-use crate::analysis::{Facts, Ranges};
+use crate::analysis::{Ranges, Specialization};
 use crate::ir::{Binary, Condition, Flow, Function, Inst, Op, Scalar, Terminator, Unary};
 
 /// Afterwards the function is right only for launches in which the facts hold, and wants simplifying.
-pub fn apply_facts(function: &mut Function, facts: &Facts) {
+pub fn propagate_ranges(function: &mut Function, specialization: &Specialization) {
     let flow = Flow::of(function);
-    let ranges = Ranges::of(function, &flow, facts);
+    let ranges = Ranges::of(function, &flow, specialization);
     let (homes, always) = (flow.homes(function), function.constant(Scalar::Bool, 1));
     for inst in flow.insts(function).collect::<Vec<_>>() {
         let (op, ty) = (function.values[inst].op, function.ty(inst));

@@ -1,8 +1,8 @@
-//! Finds the exits that no effect can precede. An item that takes one is run again, so its state can go.
+//! Finds the deopts that no effect can precede. An item that takes one is run again, so its state can go.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Exit, Flow, Function, Op, Resumption, Snapshot, Value};
+use crate::ir::{Block, Deopt, Flow, FrameState, Function, Op, Resumption, Value};
 
 /// `is_effect` tells the instructions that must not run twice.
 pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Value) -> bool) {
@@ -27,12 +27,13 @@ pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Valu
     }
 }
 
-/// The guard gets an exit of its own, since copies of a loop share theirs.
+/// The guard gets a deopt of its own, since copies of a loop share theirs.
 pub fn make_restart(function: &mut Function, guard: Value) {
-    let Op::Guard(exit) = function.values[guard].op else { unreachable!("only guards exit") };
-    let Exit { cause, place, suspended_after, .. } = &function.exits[exit];
+    let Op::Guard(deopt) = function.values[guard].op else { unreachable!("only guards exit") };
+    let Deopt { cause, place, suspended_after, .. } = &function.deopts[deopt];
     let (cause, place, suspended_after) = (cause.clone(), place.clone(), *suspended_after);
-    let exit = Exit { cause, place, resumption: Resumption::Restart, snapshot: Snapshot::default(), suspended_after };
-    function.values[guard].op = Op::Guard(function.exits.push(exit));
+    let deopt =
+        Deopt { cause, place, resumption: Resumption::Restart, frame_state: FrameState::default(), suspended_after };
+    function.values[guard].op = Op::Guard(function.deopts.push(deopt));
     function.values[guard].args.truncate(1);
 }

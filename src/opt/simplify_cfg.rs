@@ -1,4 +1,4 @@
-//! Removes control flow that lanes would pay for: short arms become selects, arms that only exit become guards,
+//! Removes control flow that lanes would pay for: short arms become selects, arms that only deoptimise become guards,
 //! and chains of blocks become one.
 
 use cranelift_entity::SecondaryMap;
@@ -14,7 +14,7 @@ struct Simplifier<'f> {
 }
 
 /// Returns whether anything changed. Afterwards no branch has one block for both its targets.
-pub fn simplify_branches(function: &mut Function) -> bool {
+pub fn simplify_cfg(function: &mut Function) -> bool {
     let flow = Flow::of(function);
     let mut edges_into = SecondaryMap::new();
     flow.order.iter().for_each(|&block| edges_into[block] = flow.predecessors[block].len());
@@ -63,9 +63,9 @@ impl Simplifier<'_> {
 
     fn make_guard(&mut self, condition: Value, edges: &[Edge; 2]) -> bool {
         let function = &*self.builder.function;
-        let only_exits =
-            |edge: &Edge| matches!(function.blocks[edge.target].insts[..], [only] if function.always_exits(only));
-        let Some(side) = edges.iter().position(only_exits) else { return false };
+        let only_deoptimizes =
+            |edge: &Edge| matches!(function.blocks[edge.target].insts[..], [only] if function.always_deoptimizes(only));
+        let Some(side) = edges.iter().position(only_deoptimizes) else { return false };
         let target = &function.blocks[edges[side].target];
         if !matches!(target.terminator, Terminator::Return(_)) {
             return false;

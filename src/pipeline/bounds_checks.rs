@@ -8,56 +8,63 @@ use super::{Analyzed, Error, GpuKernel, GpuOptions, specialize, spell_ptx};
 use crate::abi::Items;
 use crate::abi::gpu::Parameter;
 use crate::abi::heap::{Schema, Supply};
-use crate::analysis::{Facts, Footprint, Interval, Place, Ranges};
+use crate::analysis::{Footprint, Interval, Place, Ranges, Specialization};
 use crate::ir::{self, Flow, Function, Level, Op, Scalar, Value};
 use crate::opt;
-use crate::opt::Premises;
-use crate::target::gpu::Table;
+use crate::opt::HoistedGuards;
+use crate::target::gpu::SharedTable;
 
-/// Of a [`Provable`]: guards that no item fails, and the counters of loops whose rounds fit a table.
+/// Of a [`Preconditions`]: guards that no item fails, and the counters of loops whose iterations fit a table.
 pub type Proofs = BTreeSet<Value>;
 
 /// What decides the proofs of a launch.
 #[derive(PartialEq, Eq)]
 pub struct Sizes {
-    facts: Facts,
+    specialization: Specialization,
     /// For each table whose loop ends at the length of an array in a zone: that length.
     limits: Vec<Option<i32>>,
 }
 
-pub struct Provable {
+pub struct Preconditions {
     /// It assumes the premises. Its short loops are unrolled, which makes more of its indices strided.
     function: Function,
     checks: Vec<Place>,
-    premises: Premises,
+    hoisted_guards: HoistedGuards,
     /// The guards that are not checks of places.
     others: Vec<Value>,
     /// Each with the inputs that are the column and the entry of its limit, if that is the length of an array in a zone.
-    tables: Vec<(Table, Option<[u32; 2]>)>,
+    tables: Vec<(SharedTable, Option<[u32; 2]>)>,
     /// The inputs and lengths that may decide those guards and tables.
     deciding: Vec<(Parameter, Scalar)>,
 }
 
-impl Provable {
-    pub fn of(analyzed: &Analyzed) -> Result<Provable, Error> {
+impl Preconditions {
+    pub fn of(analyzed: &Analyzed) -> Result<Preconditions, Error> {
         analyzed.check_for_gpu()?;
         let mut function = analyzed.function.clone();
-        specialize::unroll(&mut function, &Facts::default());
-        let premises = opt::assume_premises(&mut function);
-        if !premises.is_empty() {
-            specialize::tidy(&mut function, &Facts::default());
+        specialize::unroll(&mut function, &Specialization::default());
+        let hoisted_guards = opt::hoist_guards(&mut function);
+        if !hoisted_guards.is_empty() {
+            specialize::tidy(&mut function, &Specialization::default());
         }
         let flow = ir::verify(&function, Level::Java)?.flow;
         let footprint = Footprint::of(&function, &flow);
         let is_other = |inst: &Value| function.is_guard(*inst) && !footprint.checks.contains_key(inst);
         let others: Vec<Value> = flow.insts(&function).filter(is_other).collect();
-        let with_limit = |table: Table| {
+        let with_limit = |table: SharedTable| {
             let limit = length_in_zone(&function, &analyzed.schema, table.counter.limit);
             (table, limit)
         };
-        let tables = Table::all(&function, &flow).into_iter().map(with_limit).collect();
+        let tables = SharedTable::all(&function, &flow).into_iter().map(with_limit).collect();
         let deciding = deciding(&function, &flow, &others);
-        Ok(Provable { function, checks: footprint.checks.into_values().collect(), premises, others, tables, deciding })
+        Ok(Preconditions {
+            function,
+            checks: footprint.checks.into_values().collect(),
+            hoisted_guards,
+            others,
+            tables,
+            deciding,
+        })
     }
 
     /// Whether the premises hold, and every strided index that items use as a rule is in bounds. `length` is by handle.
@@ -67,7 +74,7 @@ impl Provable {
             low >= 0 && high < length(inputs[*input as usize] as usize).into()
         };
         self.checks.iter().all(is_in_bounds)
-            && self.premises.hold(|parameter| match parameter {
+            && self.hoisted_guards.hold(|parameter| match parameter {
                 Parameter::Input(input) => inputs[input as usize],
                 Parameter::Length(input) => length(inputs[input as usize] as usize) as u64,
                 other => unreachable!("{other:?} is not fixed for a launch"),
@@ -82,26 +89,30 @@ impl Provable {
         entry: impl Fn(u64, i32) -> Option<i32>,
         items: &Items,
     ) -> Sizes {
-        let mut facts = Facts { last_item: Some(items.end - 1), ..Facts::default() };
+        let mut specialization = Specialization { last_item: Some(items.end - 1), ..Specialization::default() };
         for &(parameter, scalar) in &self.deciding {
             match parameter {
                 Parameter::Input(input) => {
                     let bits = inputs[input as usize];
-                    facts.values.insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
+                    specialization
+                        .values
+                        .insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
                 }
-                Parameter::Length(input) => _ = facts.lengths.insert(input, length(inputs[input as usize] as usize)),
+                Parameter::Length(input) => {
+                    _ = specialization.lengths.insert(input, length(inputs[input as usize] as usize))
+                }
                 other => unreachable!("{other:?} is not fixed for a launch"),
             }
         }
         let read = |[column, array]: [u32; 2]| entry(inputs[column as usize], inputs[array as usize] as i32);
-        Sizes { facts, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
+        Sizes { specialization, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
     }
 
-    pub fn prove(&self, Sizes { facts, limits }: &Sizes) -> Proofs {
+    pub fn prove(&self, Sizes { specialization, limits }: &Sizes) -> Proofs {
         if self.others.is_empty() && self.tables.is_empty() {
             return Proofs::new();
         }
-        let ranges = Ranges::of(&self.function, &Flow::of(&self.function), facts);
+        let ranges = Ranges::of(&self.function, &Flow::of(&self.function), specialization);
         let mut proofs: Proofs = self.others.iter().copied().filter(|&guard| ranges.always_passes(guard)).collect();
         for ((table, _), limit) in self.tables.iter().zip(limits) {
             let bounds = |value: Value| {

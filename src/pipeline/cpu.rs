@@ -3,10 +3,10 @@
 use super::{Analyzed, Error, lower, specialize};
 use crate::abi::cpu::{MAX_LANES, Records};
 use crate::abi::heap::INTERLEAVED;
-use crate::analysis::{Facts, Grouping, Width, choose_lanes};
-use crate::ir::{self, Exit, Function, Level, Op};
+use crate::analysis::{Grouping, Specialization, Width, choose_lanes};
+use crate::ir::{self, Deopt, Function, Level, Op};
 use crate::opt;
-use crate::opt::Trips;
+use crate::opt::TripCounts;
 use crate::target;
 use crate::target::cpu::llvm;
 
@@ -32,14 +32,14 @@ pub enum Variant {
 
 /// What a launch has learnt of itself from the variants that declined it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recipe {
+pub struct VariantKey {
     pub variant: Variant,
-    pub trips: Trips,
+    pub trip_counts: TripCounts,
 }
 
 /// The lanes of a tuned variant, beside those that [`choose_lanes`] gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spread {
+pub enum VectorFactor {
     Usual,
     Half,
     Double,
@@ -51,52 +51,61 @@ pub enum Spread {
 pub struct Generated {
     pub text: String,
     pub records: Records,
-    pub sites: Vec<Exit>,
+    pub sites: Vec<Deopt>,
     /// Whether the scalar variant might be faster.
     pub is_irregular: bool,
     pub remarks: Vec<target::cpu::Remark>,
 }
 
-pub fn generate(analyzed: &Analyzed, variant: Variant, trips: Trips, target: Target) -> Result<Generated, Error> {
+pub fn generate(
+    analyzed: &Analyzed,
+    variant: Variant,
+    trip_counts: TripCounts,
+    target: Target,
+) -> Result<Generated, Error> {
     let width = choose_lanes(&analyzed.function, target.register_bits);
     let lanes = if variant == Variant::Scalar { 1 } else { width.lanes.min(most_lanes(analyzed)) };
     match emit(
         analyzed.function.clone(),
-        &Facts::default(),
+        &Specialization::default(),
         Width { lanes, ..width },
-        Recipe { variant, trips },
-        Spread::Usual,
+        VariantKey { variant, trip_counts },
+        VectorFactor::Usual,
         target,
     )? {
         Some(generated) => Ok(generated),
-        None => generate(analyzed, Variant::Scalar, trips, target),
+        None => generate(analyzed, Variant::Scalar, trip_counts, target),
     }
 }
 
 /// The result is right only for launches in which the facts hold. It is `None` if it could hardly be the fastest.
 pub fn generate_tuned(
     analyzed: &Analyzed,
-    facts: &Facts,
-    recipe: Recipe,
-    spread: Spread,
+    specialization: &Specialization,
+    variant_key: VariantKey,
+    factor: VectorFactor,
     target: Target,
 ) -> Result<Option<Generated>, Error> {
     if choose_lanes(&analyzed.function, target.register_bits).is_huge {
         return Ok(None);
     }
-    let mut source = specialize(&analyzed.function, facts);
+    let mut source = specialize(&analyzed.function, specialization);
     let width = choose_lanes(&source, target.register_bits);
     let usual = width.lanes.min(most_lanes(analyzed));
-    let lanes = match spread {
-        Spread::Usual | Spread::Unfetched => usual,
-        Spread::Half if usual * width.element_bits > target.register_bits => usual / 2,
-        Spread::Double if usual > 1 && 2 * usual <= most_lanes(analyzed) && width.may_double => 2 * usual,
-        Spread::Scalar if usual > 1 => 1,
+    let lanes = match factor {
+        VectorFactor::Usual | VectorFactor::Unfetched => usual,
+        VectorFactor::Half if usual * width.element_bits > target.register_bits => usual / 2,
+        VectorFactor::Double if usual > 1 && 2 * usual <= most_lanes(analyzed) && width.may_double => 2 * usual,
+        VectorFactor::Scalar if usual > 1 => 1,
         _ => return Ok(None),
     };
-    super::specialize::for_lanes(&mut source, facts, Grouping { lanes, by_rows: recipe.variant == Variant::Rows });
+    super::specialize::for_lanes(
+        &mut source,
+        specialization,
+        Grouping { lanes, by_rows: variant_key.variant == Variant::Rows },
+    );
     ir::verify(&source, Level::Java)?;
-    emit(source, facts, Width { lanes, ..width }, recipe, spread, target)
+    emit(source, specialization, Width { lanes, ..width }, variant_key, factor, target)
 }
 
 fn most_lanes(analyzed: &Analyzed) -> u32 {
@@ -107,27 +116,27 @@ fn most_lanes(analyzed: &Analyzed) -> u32 {
 /// `None` if the kernel is too large to have lanes.
 fn emit(
     mut source: Function,
-    facts: &Facts,
+    specialization: &Specialization,
     width: Width,
-    recipe: Recipe,
-    spread: Spread,
+    variant_key: VariantKey,
+    factor: VectorFactor,
     target: Target,
 ) -> Result<Option<Generated>, Error> {
-    let (lanes, is_too_long) = (width.lanes, opt::mark_long_loops(&mut source, recipe.trips));
-    let grouping = Grouping { lanes, by_rows: recipe.variant == Variant::Rows };
+    let (lanes, is_too_long) = (width.lanes, opt::place_safepoints(&mut source, variant_key.trip_counts));
+    let grouping = Grouping { lanes, by_rows: variant_key.variant == Variant::Rows };
     if lanes == 1 {
         // Freed of its checks, an item's own inner loop can be given lanes by LLVM.
         opt::version_loops(&mut source, false);
-        opt::normalize_loops(&mut source);
-        opt::close_loops(&mut source);
+        opt::simplify_loops(&mut source);
+        opt::form_lcssa(&mut source);
         ir::verify(&source, Level::Java)?;
     } else {
-        target::cpu::share_counts(&mut source, grouping);
+        target::cpu::make_induction_uniform(&mut source, grouping);
         target::cpu::defer_routine_calls(&mut source);
     }
     let target::cpu::Vectorized { mut function, mut records, sites, is_irregular, remarks } =
-        target::cpu::vectorize(&source, grouping, facts, is_too_long);
-    if spread == Spread::Unfetched {
+        target::cpu::vectorize(&source, grouping, specialization, is_too_long);
+    if factor == VectorFactor::Unfetched {
         let Function { blocks, values, .. } = &mut function;
         blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Prefetch));
     }

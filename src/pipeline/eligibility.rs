@@ -53,8 +53,8 @@ fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Zones
 /// A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
 fn unread_code(function: &Function) -> Option<String> {
     Flow::of(function).insts(function).find_map(|inst| match function.values[inst].op {
-        Op::Guard(exit) if matches!(function.exits[exit].cause, Cause::Unsupported(_) | Cause::Uninitialized) => {
-            Some(format!("may reach {} at {}", function.exits[exit].cause, function.exits[exit].place))
+        Op::Guard(deopt) if matches!(function.deopts[deopt].cause, Cause::Unsupported(_) | Cause::Uninitialized) => {
+            Some(format!("may reach {} at {}", function.deopts[deopt].cause, function.deopts[deopt].place))
         }
         _ => None,
     })

@@ -8,16 +8,16 @@ mod cpu;
 mod eligibility;
 mod specialize;
 
-pub use bounds_checks::{Proofs, Provable, Sizes};
-pub use cpu::{Generated, Recipe, Spread, Target, Variant, generate, generate_tuned};
+pub use bounds_checks::{Preconditions, Proofs, Sizes};
+pub use cpu::{Generated, Target, Variant, VariantKey, VectorFactor, generate, generate_tuned};
 pub use specialize::specialize;
 
 use crate::abi::gpu;
 use crate::abi::heap::Schema;
 use crate::analysis::{Uses, Zones};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, JvmMaths, Lessons, Refusal, RoutineCall, Translation};
-use crate::ir::{self, Cause, Exit, Flow, Function, Invalid, Level, Op, Resumption};
+use crate::front::{self, Assumptions, JvmMaths, Refusal, RoutineCall, SpeculationLog, Translation};
+use crate::ir::{self, Cause, Deopt, Flow, Function, Invalid, Level, Op, Resumption};
 use crate::lower;
 use crate::opt;
 use crate::target;
@@ -102,18 +102,18 @@ pub fn analyze(
     jvm: &dyn JvmMaths,
     rules: Rules,
     assumptions: &mut Assumptions,
-    lessons: &mut Lessons,
+    speculations: &mut SpeculationLog,
 ) -> Result<Analyzed, Error> {
     let maths = (rules.maths == Maths::Jvm).then_some(jvm);
     loop {
         let Translation { mut function, holds_booleans, is_method, routine_calls } =
-            front::translate(program, maths, assumptions, lessons)?;
+            front::translate(program, maths, assumptions, speculations)?;
         ir::verify(&function, Level::Objects)?;
         lower::mask_boolean_stores(&mut function, &holds_booleans);
         opt::remove_trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
-            opt::remove_dead_code(function);
-            Zones::of(function, &Flow::of(function), lessons.has_aliases)
+            opt::eliminate_dead_code(function);
+            Zones::of(function, &Flow::of(function), speculations.has_aliases)
         };
         let zones = find_zones(&mut function);
         opt::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
@@ -125,13 +125,13 @@ pub fn analyze(
             for (&site, &class) in
                 set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class)))
             {
-                has_learnt |= lessons.add_class(site, ClassId::from_u32(class));
+                has_learnt |= speculations.add_class(site, ClassId::from_u32(class));
             }
         }
         if !has_learnt {
             eligibility::check(program, rules, assumptions, &function, &zones)?;
-            let described = zones.describe(|site| lessons.classes_at(site).map(ClassId::as_u32).collect());
-            let schema = lower::assign_columns(&mut function, &zones, described, assumptions.inputs.len());
+            let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
+            let schema = lower::lower_objects(&mut function, &zones, described, assumptions.inputs.len());
             let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
             let optimized = optimize(function)?;
             let needs_host = first_routine_call(&optimized.function, routine_calls);
@@ -153,16 +153,16 @@ fn first_routine_call(function: &Function, calls: Vec<RoutineCall>) -> Option<Re
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
     lower::check_operator(&function).map_err(cannot_fold)?;
-    opt::mark_rare_arms(&mut function);
+    opt::mark_cold_blocks(&mut function);
     simplify(&mut function);
     lower::extract_combiner(&mut function).map_err(cannot_fold)?;
     hoist(&mut function);
     let flow = ir::verify(&function, Level::Java)?.flow;
-    refuse_blocked_exits(&function, &flow)?;
-    let resumes_to_initialize = exits(&function, &flow)
-        .any(|exit| exit.cause == Cause::Uninitialized && exit.resumption == Resumption::Continue);
+    refuse_blocked_deopts(&function, &flow)?;
+    let resumes_to_initialize = deopts(&function, &flow)
+        .any(|deopt| deopt.cause == Cause::Uninitialized && deopt.resumption == Resumption::Continue);
     let may_block =
-        exits(&function, &flow).any(|exit| !matches!(exit.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
+        deopts(&function, &flow).any(|deopt| !matches!(deopt.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
     Ok(Analyzed {
         uses: Uses::of(&function, &flow),
         schema: Schema::default(),
@@ -178,32 +178,32 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
 fn simplify(function: &mut Function) {
     loop {
         opt::remove_trivial_parameters(function);
-        opt::remove_redundancy(function);
-        opt::remove_dead_code(function);
-        if !opt::simplify_branches(function) && !opt::skip_identities(function) {
+        opt::number_values(function);
+        opt::eliminate_dead_code(function);
+        if !opt::simplify_cfg(function) && !opt::skip_identities(function) {
             return;
         }
     }
 }
 
-/// Leaves the function in loop form, with its loops closed.
+/// Leaves the function in loop-simplify form and LCSSA.
 fn hoist(function: &mut Function) {
-    opt::normalize_loops(function);
-    opt::hoist_invariants(function);
+    opt::simplify_loops(function);
+    opt::hoist_loop_invariants(function);
     opt::remove_trivial_parameters(function);
-    opt::remove_redundancy(function);
-    opt::remove_dead_code(function);
-    opt::close_loops(function);
+    opt::number_values(function);
+    opt::eliminate_dead_code(function);
+    opt::form_lcssa(function);
 }
 
-fn exits<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = &'a Exit> {
+fn deopts<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = &'a Deopt> {
     flow.insts(function).filter_map(|inst| {
-        if let Op::Guard(exit) = function.values[inst].op { Some(&function.exits[exit]) } else { None }
+        if let Op::Guard(deopt) = function.values[inst].op { Some(&function.deopts[deopt]) } else { None }
     })
 }
 
-fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal> {
-    for Exit { cause, place, resumption, .. } in exits(function, flow) {
+fn refuse_blocked_deopts(function: &Function, flow: &Flow) -> Result<(), Refusal> {
+    for Deopt { cause, place, resumption, .. } in deopts(function, flow) {
         if let Resumption::Blocked(obstacle) = resumption {
             return Err(Refusal::Unsupported {
                 construct: format!("{cause}, after a store and {obstacle},"),
@@ -216,7 +216,7 @@ fn refuse_blocked_exits(function: &Function, flow: &Flow) -> Result<(), Refusal>
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuOptions {
-    /// [`Provable::admits`] the launch, and no array that is written is also an input that is only read.
+    /// [`Preconditions::admits`] the launch, and no array that is written is also an input that is only read.
     pub assumes_checks: bool,
     /// The arrays are the host's own memory, so nothing need be known of what is written.
     pub shares_memory: bool,
@@ -225,12 +225,12 @@ pub struct GpuOptions {
 pub struct GpuKernel {
     pub text: String,
     pub interface: gpu::Interface,
-    pub sites: Vec<Exit>,
+    pub sites: Vec<Deopt>,
 }
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
     match options.assumes_checks {
-        true => Provable::of(analyzed)?.generate_ptx(analyzed, options.shares_memory, &Proofs::new()),
+        true => Preconditions::of(analyzed)?.generate_ptx(analyzed, options.shares_memory, &Proofs::new()),
         false => spell_ptx(analyzed.function.clone(), analyzed, options, &Proofs::new()),
     }
 }
@@ -242,18 +242,18 @@ fn spell_ptx(
     options: GpuOptions,
     proofs: &Proofs,
 ) -> Result<GpuKernel, Error> {
-    let target::gpu::Threaded { mut function, mut interface, sites, table_bytes } =
+    let target::gpu::Threaded { mut function, mut interface, sites, shared_bytes } =
         thread(function, analyzed, options, proofs)?;
     opt::remove_trivial_parameters(&mut function);
     target::ptx::multiply_by_reciprocals(&mut function, &interface.parameters);
-    target::ptx::use_native_operations(&mut function);
+    target::ptx::select_instructions(&mut function);
     lower(&mut function, false);
     target::ptx::precompute(&mut function, &mut interface, analyzed.is_method);
-    target::ptx::use_native_operands(&mut function);
-    opt::remove_dead_code(&mut function);
+    target::ptx::select_operands(&mut function);
+    opt::eliminate_dead_code(&mut function);
     let verified = ir::verify(&function, Level::Machine)?;
     let parameters = interface.parameters.len() + interface.precomputed.results.len();
-    Ok(GpuKernel { text: emit::write(&verified, emit::Options { parameters, table_bytes }), interface, sites })
+    Ok(GpuKernel { text: emit::write(&verified, emit::Options { parameters, shared_bytes }), interface, sites })
 }
 
 pub fn generate_hsail(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
@@ -281,7 +281,7 @@ fn thread(
 }
 
 fn lower(function: &mut Function, converts_longs: bool) {
-    opt::remove_dead_code(function);
+    opt::eliminate_dead_code(function);
     lower::lower(function, converts_longs);
-    opt::remove_dead_code(function);
+    opt::eliminate_dead_code(function);
 }

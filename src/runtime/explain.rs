@@ -13,8 +13,8 @@ use super::{Failure, cpu, traffic};
 use crate::abi::Items;
 use crate::front::is_users;
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
-use crate::opt::Trips;
-use crate::pipeline::{self, Generated, GpuOptions, Spread, Variant};
+use crate::opt::TripCounts;
+use crate::pipeline::{self, Generated, GpuOptions, Variant, VectorFactor};
 use crate::target::cpu::SlowAccess;
 
 /// A list names at most this many places.
@@ -34,12 +34,12 @@ impl<'e> Launch<'_, 'e> {
             let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
             runner.prepare(code, marshalled, &items)?;
             let target = cpu::target(code).map_err(Stop::Refused)?;
-            let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, Trips::Short, target);
+            let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, TripCounts::Short, target);
             let generated = code.generate(generate).map_err(Stop::Refused)?;
             let lines = [
                 lanes::<R>(code, &generated),
                 slow_accesses::<R>(&code.analyzed.function, &generated),
-                exits(&code.analyzed.function),
+                deopts(&code.analyzed.function),
                 copies::<R>(code, marshalled, &items),
             ];
             Ok(lines.concat())
@@ -74,7 +74,7 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
     match generated.records.lanes {
         _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
         1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
-        lanes if code.cpu.favourite() == Some(Spread::Scalar) => {
+        lanes if code.cpu.favourite() == Some(VectorFactor::Scalar) => {
             format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
         }
         lanes if generated.is_irregular => {
@@ -89,7 +89,7 @@ fn slow_accesses<R: Runner>(function: &Function, generated: &Generated) -> Strin
         // A GPU has no tiles.
         let kind = |kind| if kind == SlowAccess::Tiled && !is_cpu::<R>() { SlowAccess::Gather } else { kind };
         let remarks = generated.remarks.iter().filter(|remark| kind(remark.kind) == wanted);
-        let place = |exit| format!("at {}", on_one_line(&function.exits[exit].place));
+        let place = |deopt| format!("at {}", on_one_line(&function.deopts[deopt].place));
         remarks.map(|remark| remark.near.map_or("at a line that is not known".into(), place)).collect()
     };
     let tiled = places(SlowAccess::Tiled);
@@ -97,13 +97,15 @@ fn slow_accesses<R: Runner>(function: &Function, generated: &Generated) -> Strin
     [list("Gathers", places(SlowAccess::Gather)), list("Scatters", places(SlowAccess::Scatter)), tiled].concat()
 }
 
-fn exits(function: &Function) -> String {
+fn deopts(function: &Function) -> String {
     let (mut checks, mut hand_backs) = (Vec::new(), Vec::new());
     for inst in Flow::of(function).insts(function) {
-        let (Op::Guard(exit), &[condition, ..]) = function.parts(inst) else { continue };
-        let (cause, place) = (&function.exits[exit].cause, on_one_line(&function.exits[exit].place));
+        let (Op::Guard(deopt), &[condition, ..]) = function.parts(inst) else { continue };
+        let (cause, place) = (&function.deopts[deopt].cause, on_one_line(&function.deopts[deopt].place));
         match cause {
-            Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass if !function.always_exits(inst) => {
+            Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass
+                if !function.always_deoptimizes(inst) =>
+            {
                 // Those that the call of the body makes have no line in the user's code.
                 let is_users_own = place.split(", from ").any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))

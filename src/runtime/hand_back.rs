@@ -14,10 +14,10 @@ use super::rescue::Rescue;
 use super::resume;
 use super::runner::{Ran, Runner};
 use super::statistics::Counter;
-use crate::abi::Exited;
+use crate::abi::DeoptRecord;
 use crate::abi::heap::Budget;
 use crate::device::put_back;
-use crate::ir::{Cause, Exit, Resource, Resumption};
+use crate::ir::{Cause, Deopt, Resource, Resumption};
 use crate::jvm::{Body, Thrown};
 use crate::pipeline;
 
@@ -34,41 +34,42 @@ const COMMON: u64 = 1024;
 /// The items that have left the device in one run, lowest first.
 pub(super) struct Batch<'a, 'e> {
     rebuilder: Rebuilder<'a, 'e>,
-    exited: Vec<Exited>,
-    sites: &'a [Exit],
+    deoptimized: Vec<DeoptRecord>,
+    sites: &'a [Deopt],
     /// How many this thread has taken, unless it shares them through a rescue.
     taken: usize,
     rescue: Option<Rescue<'a, 'e>>,
 }
 
 impl<'a, 'e> Batch<'a, 'e> {
-    pub fn new(rebuilder: Rebuilder<'a, 'e>, Ran { mut exited, sites, .. }: Ran<'a>) -> Self {
-        exited.sort_unstable_by_key(|each| each.item);
-        Batch { rebuilder, exited, sites, taken: 0, rescue: None }
+    pub fn new(rebuilder: Rebuilder<'a, 'e>, Ran { mut deoptimized, sites, .. }: Ran<'a>) -> Self {
+        deoptimized.sort_unstable_by_key(|each| each.item);
+        Batch { rebuilder, deoptimized, sites, taken: 0, rescue: None }
     }
 
     /// The position of the next item for this thread.
     fn claim(&mut self) -> Option<usize> {
         self.taken += 1;
-        Some(self.rescue.as_ref().map_or(self.taken - 1, Rescue::claim)).filter(|&next| next < self.exited.len())
+        Some(self.rescue.as_ref().map_or(self.taken - 1, Rescue::claim)).filter(|&next| next < self.deoptimized.len())
     }
 
-    fn exit(&self, position: usize) -> Option<&'a Exit> {
-        self.exited[position].site.map(|site| &self.sites[site])
+    fn deopt(&self, position: usize) -> Option<&'a Deopt> {
+        self.deoptimized[position].site.map(|site| &self.sites[site])
     }
 
     /// The exit of an item that has had an effect, and so cannot start again.
-    fn saved(&self, position: usize) -> Option<&'a Exit> {
-        self.exit(position).filter(|exit| exit.resumption != Resumption::Restart)
+    fn saved(&self, position: usize) -> Option<&'a Deopt> {
+        self.deopt(position).filter(|deopt| deopt.resumption != Resumption::Restart)
     }
 
     fn count(&self, is_counted: fn(&Cause) -> bool) -> u64 {
-        (0..self.exited.len()).filter_map(|it| self.exit(it)).filter(|exit| is_counted(&exit.cause)).count() as u64
+        (0..self.deoptimized.len()).filter_map(|it| self.deopt(it)).filter(|deopt| is_counted(&deopt.cause)).count()
+            as u64
     }
 
     /// For each item, the length of the run of consecutive items that it is in.
     fn runs(&self) -> Vec<usize> {
-        let runs = self.exited.chunk_by(|each, next| each.item + 1 == next.item);
+        let runs = self.deoptimized.chunk_by(|each, next| each.item + 1 == next.item);
         runs.flat_map(|run| std::iter::repeat_n(run.len(), run.len())).collect()
     }
 }
@@ -85,47 +86,48 @@ impl<'e> Launch<'_, 'e> {
         kernel.batch.store(MAX_BATCH.min(2 * kernel.batch.load(Relaxed)), Relaxed);
         self.outgrown += batch.count(|cause| matches!(cause, Cause::Full(_)));
         let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))));
-        if let Some(exit) = (0..batch.exited.len()).find_map(|it| batch.exit(it)).filter(|_| is_leaving) {
-            abandon(kernel, exit);
+        if let Some(deopt) = (0..batch.deoptimized.len()).find_map(|it| batch.deopt(it)).filter(|_| is_leaving) {
+            abandon(kernel, deopt);
         }
         let is_common = self.outgrown > self.count as u64 / COMMON;
-        let grows = |exit: Option<&Exit>| {
-            exit.is_some_and(
+        let grows = |deopt: Option<&Deopt>| {
+            deopt.is_some_and(
                 |it| matches!(it.cause, Cause::Full(what) if kernel.allowance.grow(budget, what, is_common)),
             )
         };
         let mut stays = Vec::new();
         for (position, run) in batch.runs().into_iter().enumerate() {
-            let has_grown = grows(batch.exit(position));
+            let has_grown = grows(batch.deopt(position));
             stays.push(batch.saved(position).is_some() || !self.is_better_restarted::<R>(kernel, has_grown, run, 0));
             if !stays[position] {
-                put_back(&mut self.pending, batch.exited[position].item..batch.exited[position].item + 1);
+                put_back(&mut self.pending, batch.deoptimized[position].item..batch.deoptimized[position].item + 1);
             }
         }
         let mut stays = stays.into_iter();
-        batch.exited.retain(|_| stays.next().expect("each item has an entry"));
+        batch.deoptimized.retain(|_| stays.next().expect("each item has an entry"));
 
         let pipeline::Rules { is_auto, is_stream, .. } = self.settings.rules;
         if let (Body::Lambda(lambda), true) = (self.body, (is_auto || is_stream) && code.analyzed.may_block) {
-            batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.exited, batch.sites, &self.pending);
+            batch.rescue =
+                Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, &self.pending);
         }
         // A rescuer would not know of an item that is put back now, so none is while a later one might wait for it.
-        let last_saved = (0..batch.exited.len()).rfind(|&it| batch.rescue.is_some() && batch.saved(it).is_some());
+        let last_saved = (0..batch.deoptimized.len()).rfind(|&it| batch.rescue.is_some() && batch.saved(it).is_some());
         let (runs, mut restarted, mut is_outdated, mut failed) = (batch.runs(), VecDeque::new(), false, None);
         while let Some(position) = batch.claim() {
-            let (item, exit, saved) = (batch.exited[position].item, batch.exit(position), batch.saved(position));
-            if let (Some(exit), true) = (exit, is_leaving) {
-                abandon(kernel, exit);
+            let (item, deopt, saved) = (batch.deoptimized[position].item, batch.deopt(position), batch.saved(position));
+            if let (Some(deopt), true) = (deopt, is_leaving) {
+                abandon(kernel, deopt);
             }
             let may_restart = saved.is_none() && last_saved.is_none_or(|last| last < position);
             if may_restart && self.is_better_restarted::<R>(kernel, is_outdated, runs[position], restarted.len()) {
                 put_back(&mut restarted, item..item + 1);
                 continue;
             }
-            let (cause, has_grown) = (exit.map(|exit| (&exit.cause, &exit.place)), grows(exit));
+            let (cause, has_grown) = (deopt.map(|deopt| (&deopt.cause, &deopt.place)), grows(deopt));
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
-                Some(exit) => self.resume(&batch, position, exit),
+                Some(deopt) => self.resume(&batch, position, deopt),
                 None => self.body.run_item(item),
             };
             let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
@@ -180,8 +182,8 @@ impl<'e> Launch<'_, 'e> {
     pub(super) fn finish_begun(&self, batch: &mut Batch<'_, 'e>) {
         let mut runaways = 0;
         while let Some(position) = batch.claim() {
-            let Some(exit) = batch.saved(position) else { continue };
-            match exit.cause {
+            let Some(deopt) = batch.saved(position) else { continue };
+            match deopt.cause {
                 // These are at their own exceptions already.
                 Cause::Throws | Cause::NoClass => continue,
                 // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
@@ -190,16 +192,16 @@ impl<'e> Launch<'_, 'e> {
                 Cause::Full(_) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
-            let has_thrown = self.resume(batch, position, exit).is_err();
-            runaways += usize::from(has_thrown && matches!(exit.cause, Cause::Full(_)));
-            self.note_hand_back(batch.exited[position].item, &exit.cause, &exit.place, has_thrown);
+            let has_thrown = self.resume(batch, position, deopt).is_err();
+            runaways += usize::from(has_thrown && matches!(deopt.cause, Cause::Full(_)));
+            self.note_hand_back(batch.deoptimized[position].item, &deopt.cause, &deopt.place, has_thrown);
         }
     }
 
-    fn resume(&self, batch: &Batch<'_, 'e>, position: usize, exit: &Exit) -> Result<(), Thrown<'e>> {
-        let Exited { item, state, .. } = &batch.exited[position];
+    fn resume(&self, batch: &Batch<'_, 'e>, position: usize, deopt: &Deopt) -> Result<(), Thrown<'e>> {
+        let DeoptRecord { item, state, .. } = &batch.deoptimized[position];
         let rebuilt = batch.rescue.as_ref().and_then(|rescue| rescue.frames(position));
-        let (frames, values) = rebuilt.map_or_else(|| batch.rebuilder.frames(exit, state), Ok)?;
+        let (frames, values) = rebuilt.map_or_else(|| batch.rebuilder.frames(deopt, state), Ok)?;
         self.body.keep_result(*item, resume::finish(self.env, batch.rebuilder.symbols, &frames, values)?)
     }
 
@@ -220,7 +222,7 @@ impl<'e> Launch<'_, 'e> {
     }
 }
 
-fn abandon(kernel: &Kernel, Exit { cause, place, .. }: &Exit) {
+fn abandon(kernel: &Kernel, Deopt { cause, place, .. }: &Deopt) {
     kernel.is_abandoned.store(true, Relaxed);
     kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
 }

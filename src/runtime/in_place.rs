@@ -119,7 +119,7 @@ impl<G: Gpu> Runner for InPlace<G> {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
         pending: &mut VecDeque<Items>,
-        max_exits: usize,
+        max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         // Nothing here can be undone, and no item can be interrupted for the collector.
         if let Some(is_repeatable) = self.takeover.take() {
@@ -130,9 +130,9 @@ impl<G: Gpu> Runner for InPlace<G> {
         }
         let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
         let loaded = code.load_in_place(kernel, self.gpu).map_err(Stop::Refused)?;
-        let (progress, _) = run_pinned(marshalled, pending, max_exits, |slice| loaded.run(slice))?;
-        let Progress { started, exited, .. } = progress?;
-        Ok(Ran { started, exited, sites: &kernel.sites })
+        let (progress, _) = run_pinned(marshalled, pending, max_deopts, |slice| loaded.run(slice))?;
+        let Progress { started, deoptimized, .. } = progress?;
+        Ok(Ran { started, deoptimized, sites: &kernel.sites })
     }
 
     fn expect_takeover(&mut self, is_repeatable: impl FnOnce() -> bool) {

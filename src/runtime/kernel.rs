@@ -13,7 +13,7 @@ use super::marshal::{Volatiles, cautions};
 use super::statistics::Counter;
 use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number, Window};
-use crate::front::{Assumption, Assumptions, Input, Lessons, Source};
+use crate::front::{Assumption, Assumptions, Input, Source, SpeculationLog};
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 use crate::pipeline;
 
@@ -25,7 +25,7 @@ pub struct Kernel {
     is_needed: Vec<bool>,
     pub code: Result<Code, pipeline::Error>,
     pub volatiles: Volatiles,
-    lessons: Lessons,
+    speculations: SpeculationLog,
     pub allowance: Allowance,
     /// How many items may exit before the device stops.
     pub batch: AtomicUsize,
@@ -39,7 +39,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn analyze<'e>(env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Kernel {
-        Kernel::compile(env, LiveProgram::new(env, body.clone()), Lessons::default(), body, settings)
+        Kernel::compile(env, LiveProgram::new(env, body.clone()), SpeculationLog::default(), body, settings)
     }
 
     /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two
@@ -51,21 +51,21 @@ impl Kernel {
         settings: &Settings,
         classes: Vec<(ZoneId, Object<'e>)>,
     ) -> Kernel {
-        let mut lessons = self.lessons.clone();
-        lessons.has_aliases |= classes.is_empty();
+        let mut speculations = self.speculations.clone();
+        speculations.has_aliases |= classes.is_empty();
         let learn = |mut program: LiveProgram<'e>| {
             for (zone, class) in classes {
                 let class = program.intern_class(class).ok()?;
                 self.code.as_ref().ok()?.analyzed.class_sites[zone]
                     .iter()
-                    .for_each(|&site| _ = lessons.add_class(site, class));
+                    .for_each(|&site| _ = speculations.add_class(site, class));
             }
             Some(program)
         };
         let resumed = LiveProgram::resume(env, body.clone(), &self.symbols).ok();
         // The lessons may name a class that is gone, and are then learnt anew.
         match resumed.filter(|_| !self.symbols.is_any_unloaded(env)).and_then(learn) {
-            Some(program) => Kernel::compile(env, program, lessons, body, settings),
+            Some(program) => Kernel::compile(env, program, speculations, body, settings),
             None => Kernel::analyze(env, body, settings),
         }
     }
@@ -74,19 +74,19 @@ impl Kernel {
     fn compile<'e>(
         env: Env<'e>,
         mut program: LiveProgram<'e>,
-        mut lessons: Lessons,
+        mut speculations: SpeculationLog,
         body: &Body<'e>,
         settings: &Settings,
     ) -> Kernel {
         loop {
-            let mut kernel = Kernel::translate(env, program, lessons, body, settings);
+            let mut kernel = Kernel::translate(env, program, speculations, body, settings);
             let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
             let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
             if cautions.is_empty() {
                 return kernel;
             }
-            lessons = std::mem::take(&mut kernel.lessons);
-            let news = cautions.into_iter().filter(|&(view, caution)| lessons.heed(view, caution)).count();
+            speculations = std::mem::take(&mut kernel.speculations);
+            let news = cautions.into_iter().filter(|&(view, caution)| speculations.heed(view, caution)).count();
             assert!(news > 0, "a translation heeds the cautions that it is given");
             program = match LiveProgram::resume(env, body.clone(), &kernel.symbols) {
                 Ok(program) => program,
@@ -95,10 +95,16 @@ impl Kernel {
         }
     }
 
-    fn translate(env: Env, mut program: LiveProgram, mut lessons: Lessons, body: &Body, settings: &Settings) -> Kernel {
+    fn translate(
+        env: Env,
+        mut program: LiveProgram,
+        mut speculations: SpeculationLog,
+        body: &Body,
+        settings: &Settings,
+    ) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
         let analyzed =
-            guarded(|| pipeline::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut lessons));
+            guarded(|| pipeline::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut speculations));
         let mut windows = std::mem::take(&mut assumptions.windows);
         windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
@@ -138,7 +144,7 @@ impl Kernel {
             is_needed,
             code,
             volatiles,
-            lessons,
+            speculations,
             allowance: Allowance::default(),
             batch: AtomicUsize::new(1),
             is_abandoned,

@@ -247,9 +247,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         }
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
         match ran {
-            Ok(ran) if ran.exited.is_empty() => {}
+            Ok(ran) if ran.deoptimized.is_empty() => {}
             Ok(ran) if self.settings.is_tentative => {
-                let mut sites = ran.exited.iter().filter_map(|each| each.site);
+                let mut sites = ran.deoptimized.iter().filter_map(|each| each.site);
                 let will_recur = sites.any(|site| matches!(ran.sites[site].cause, Cause::Unsupported(_)));
                 kernel.is_abandoned.fetch_or(will_recur, Relaxed);
                 return Ok(false);
@@ -296,10 +296,13 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.pending = later;
 
             let ran = ran?;
-            self.count_started::<R>(ran.started, ran.exited.len());
+            self.count_started::<R>(ran.started, ran.deoptimized.len());
             let is_stale = refresh.is_some_and(|refresh| Instant::now() > refresh) || self.is_overdue();
             let is_window_done = self.pending.front().is_none_or(|items| items.start >= window_end);
-            if !ran.exited.is_empty() || is_stale || (is_window_done && marshalled.needs_new_walk_for_each_window()) {
+            if !ran.deoptimized.is_empty()
+                || is_stale
+                || (is_window_done && marshalled.needs_new_walk_for_each_window())
+            {
                 return Ok(ran);
             }
             if marshalled.is_recalled() {
@@ -331,10 +334,10 @@ impl<'a, 'e> Launch<'a, 'e> {
         Ok(false)
     }
 
-    fn count_started<R: Runner>(&mut self, items: u64, exited: usize) {
+    fn count_started<R: Runner>(&mut self, items: u64, deoptimized: usize) {
         if items > 0 {
             R::LAUNCHES.add((self.started == 0).into());
-            R::ITEMS.add(items - exited as u64);
+            R::ITEMS.add(items - deoptimized as u64);
             self.started += items;
         }
     }

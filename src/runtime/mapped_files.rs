@@ -26,16 +26,16 @@ impl<'e> Launch<'_, 'e> {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let max_exits = kernel.batch.load(Relaxed);
+        let max_deopts = kernel.batch.load(Relaxed);
         if !marshalled.has_files() {
-            return runner.run(code, marshalled, &mut self.pending, max_exits);
+            return runner.run(code, marshalled, &mut self.pending, max_deopts);
         }
         let may_repeat = self.settings.is_tentative || is_repeatable(kernel, code, marshalled);
         if !may_repeat && self.settings.rules.is_auto {
             return Err(Stop::Refused(pipeline::Error::InDoubt(IN_DOUBT.into())));
         }
         let given = self.pending.clone();
-        let ran = runner.run(code, marshalled, &mut self.pending, max_exits);
+        let ran = runner.run(code, marshalled, &mut self.pending, max_deopts);
         if !marshalled.has_faulted() {
             return ran;
         }

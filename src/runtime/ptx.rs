@@ -94,7 +94,7 @@ impl Runner for OnCard {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
         pending: &mut VecDeque<Items>,
-        max_exits: usize,
+        max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         self.may_have_stored.set(false);
         let takeover = self.takeover.take();
@@ -108,20 +108,20 @@ impl Runner for OnCard {
             self.yielded = None;
         }
         // If an item throws on the CPU, those above it do not run again, and must not be left with half their stores.
-        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.can_exit());
+        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.can_deoptimize());
         let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
         let launch = |kept: &mut [Kept]| {
             arrays.may_have_stored.update(|before| before || !kept.is_empty());
             let (inputs, window) = (&marshalled.inputs, marshalled.window());
             let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
-            let request = Request { inputs, arrays, kept, pending, max_exits, deadline, deferred, window, is_timed };
+            let request = Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed };
             loaded.run(&current, request).map_err(|cause| {
                 let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
                 (cause, may_repeat)
             })
         };
         let outcome = resident::with_mirrors(self.card, marshalled, &arrays.shapes, launch);
-        let Outcome { started, exited, costs } = match (outcome, given) {
+        let Outcome { started, deoptimized, costs } = match (outcome, given) {
             (Err(cause), Some(given)) if copying::has_no_room(&cause) => {
                 *pending = given;
                 return Err(Stop::Refused(pipeline::Error::TooLarge(cause.0)));
@@ -135,7 +135,7 @@ impl Runner for OnCard {
             Counter::CopyNanos.add(costs.copy_time.as_nanos() as u64);
             self.timed.get_or_insert_with(|| (code.name.clone(), Costs::default())).1 += costs;
         }
-        Ok(Ran { started, exited, sites: &variant.sites })
+        Ok(Ran { started, deoptimized, sites: &variant.sites })
     }
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {

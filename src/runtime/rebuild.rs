@@ -6,14 +6,14 @@ use super::code::Code;
 use super::kernel::Kernel;
 use super::marshal::Marshalled;
 use crate::bytecode::{ClassId, FieldId, Kind, Number};
-use crate::ir::{Exit, Frame, Held, Operand, Scalar, Snapshot};
+use crate::ir::{Deopt, Frame, FrameState, Operand, Scalar, StateValue};
 use crate::jvm::{Env, JavaValue, Object, Symbols, Thrown};
 
 pub struct Rebuilder<'a, 'e> {
     env: Env<'e>,
     pub symbols: &'a Symbols,
     marshalled: &'a Marshalled<'e>,
-    suspensions: &'a [Snapshot],
+    suspensions: &'a [FrameState],
 }
 
 /// Outermost first, with the values of their live slots.
@@ -21,7 +21,7 @@ pub type Frames<'e> = (Vec<Frame>, Vec<JavaValue<'e>>);
 
 /// The objects made for one snapshot.
 struct Made<'a, 'e> {
-    snapshot: &'a Snapshot,
+    frame_state: &'a FrameState,
     words: &'a [u64],
     /// By identity where there is one, and otherwise by position.
     objects: FxHashMap<Result<u64, usize>, Object<'e>>,
@@ -34,10 +34,10 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         Rebuilder { env: marshalled.env(), symbols: &kernel.symbols, marshalled, suspensions }
     }
 
-    pub fn frames(&self, exit: &Exit, state: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
-        let (mut frames, mut values) = (exit.snapshot.frames.clone(), self.values(&exit.snapshot, state)?);
+    pub fn frames(&self, deopt: &Deopt, state: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
+        let (mut frames, mut values) = (deopt.frame_state.frames.clone(), self.values(&deopt.frame_state, state)?);
         if let (Some(depth), [.., stack, _], &[.., number, used]) =
-            (exit.suspended_after, &exit.snapshot.operands[..], state)
+            (deopt.suspended_after, &deopt.frame_state.operands[..], state)
         {
             let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
             let (waiting, held) = self.suspended(&stack.longs(used as i32)?)?;
@@ -51,27 +51,27 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
     fn suspended(&self, mut stack: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
         let mut calls = Vec::new();
         while let Some((&number, rest)) = stack.split_last() {
-            let snapshot = &self.suspensions[number as usize];
-            let (below, words) = rest.split_at(rest.len() - snapshot.operands.len());
-            calls.push((snapshot, words));
+            let frame_state = &self.suspensions[number as usize];
+            let (below, words) = rest.split_at(rest.len() - frame_state.operands.len());
+            calls.push((frame_state, words));
             stack = below;
         }
         let (mut frames, mut values) = Frames::default();
-        for (snapshot, words) in calls.into_iter().rev() {
-            frames.extend(snapshot.frames.iter().cloned());
-            values.extend(self.values(snapshot, words)?.into_iter().map(JavaValue::into_global));
+        for (frame_state, words) in calls.into_iter().rev() {
+            frames.extend(frame_state.frames.iter().cloned());
+            values.extend(self.values(frame_state, words)?.into_iter().map(JavaValue::into_global));
         }
         Ok((frames, values))
     }
 
-    fn values(&self, snapshot: &Snapshot, words: &[u64]) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
-        let mut made = Made { snapshot, words, objects: FxHashMap::default(), unfilled: Vec::new() };
-        let values = snapshot.slots.iter().map(|&held| self.value(&mut made, held)).collect::<Result<_, _>>()?;
+    fn values(&self, frame_state: &FrameState, words: &[u64]) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
+        let mut made = Made { frame_state, words, objects: FxHashMap::default(), unfilled: Vec::new() };
+        let values = frame_state.slots.iter().map(|&held| self.value(&mut made, held)).collect::<Result<_, _>>()?;
         while let Some((position, object)) = made.unfilled.pop() {
-            let removed = &snapshot.removed[position];
-            for (index, &held) in removed.values.iter().enumerate() {
+            let virtuals = &frame_state.virtuals[position];
+            for (index, &held) in virtuals.values.iter().enumerate() {
                 let value = self.value(&mut made, held)?;
-                match &removed.fields {
+                match &virtuals.fields {
                     Some(fields) => self.symbols.write(&object, FieldId::from_u32(fields[index]), &value)?,
                     None => {
                         object.set_element(object.primitive_kind()?.unwrap_or(Kind::Reference), index as i32, &value)?
@@ -82,22 +82,24 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         Ok(values)
     }
 
-    fn value(&self, made: &mut Made<'_, 'e>, held: Held) -> Result<JavaValue<'e>, Thrown<'e>> {
+    fn value(&self, made: &mut Made<'_, 'e>, held: StateValue) -> Result<JavaValue<'e>, Thrown<'e>> {
         let position = match held {
-            Held::Operand(operand) => return self.operand(made.snapshot.operands[operand], made.words[operand]),
-            Held::Removed(position) => position,
+            StateValue::Operand(operand) => {
+                return self.operand(made.frame_state.operands[operand], made.words[operand]);
+            }
+            StateValue::Virtual(position) => position,
         };
-        let removed = &made.snapshot.removed[position];
-        if made.words[removed.is_virtual] as u32 == 0 {
-            return self.value(made, Held::Operand(removed.real));
+        let virtuals = &made.frame_state.virtuals[position];
+        if made.words[virtuals.is_virtual] as u32 == 0 {
+            return self.value(made, StateValue::Operand(virtuals.real));
         }
-        let key = removed.identity.map(|identity| made.words[identity]).ok_or(position);
+        let key = virtuals.identity.map(|identity| made.words[identity]).ok_or(position);
         if !made.objects.contains_key(&key) {
-            let class = self.symbols.class(self.env, ClassId::from_u32(removed.class));
+            let class = self.symbols.class(self.env, ClassId::from_u32(virtuals.class));
             let class = class.expect("the code that allocates a class keeps it loaded");
-            let object = match removed.fields {
+            let object = match virtuals.fields {
                 Some(_) => self.env.allocate(&class),
-                None => self.env.new_array(&class, &[removed.values.len() as i32]),
+                None => self.env.new_array(&class, &[virtuals.values.len() as i32]),
             }?;
             made.unfilled.push((position, object.clone()));
             made.objects.insert(key, object);

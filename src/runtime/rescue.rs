@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use super::rebuild::{Frames, Rebuilder};
 use super::resume;
 use super::statistics::Counter;
-use crate::abi::{Exited, Items};
+use crate::abi::{DeoptRecord, Items};
 use crate::bytecode::Number;
-use crate::ir::{Cause, Exit, Frame, Resumption};
+use crate::ir::{Cause, Deopt, Frame, Resumption};
 use crate::jvm::{Body, Env, JavaValue, Object, Retained, Symbols, Thrown};
 
 const CLASS: &std::ffi::CStr = c"dev/sunda/internal/Rescue";
@@ -71,17 +71,19 @@ impl Backlog<'_> {
 }
 
 impl<'a, 'e> Rescue<'a, 'e> {
-    /// `exited` must be in order. Returns `None` if none of them could wait, or if Java has no room for the offer.
+    /// `deoptimized` must be in order. Returns `None` if none of them could wait, or if Java has no room for the offer.
     pub fn offer(
         env: Env<'e>,
         lambda: &Object<'e>,
         rebuilder: &Rebuilder<'a, 'e>,
-        exited: &[Exited],
-        sites: &[Exit],
+        deoptimized: &[DeoptRecord],
+        sites: &[Deopt],
         pending: &VecDeque<Items>,
     ) -> Option<Self> {
-        let exit_of = |each: &Exited| each.site.map(|site| &sites[site]);
-        if exited.iter().all(|each| exit_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_))))
+        let deopt_of = |each: &DeoptRecord| each.site.map(|site| &sites[site]);
+        if deoptimized
+            .iter()
+            .all(|each| deopt_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_))))
         {
             return None;
         }
@@ -89,19 +91,20 @@ impl<'a, 'e> Rescue<'a, 'e> {
             JavaValue::Number(number) => Shared::Number(number),
             JavaValue::Reference(object) => Shared::Reference(object.map(|it| it.retain(false))),
         };
-        let describe = |each: &Exited| {
-            let saved = exit_of(each).filter(|exit| exit.resumption != Resumption::Restart);
-            let frames = saved.map(|exit| rebuilder.frames(exit, &each.state)).transpose().ok()?;
+        let describe = |each: &DeoptRecord| {
+            let saved = deopt_of(each).filter(|deopt| deopt.resumption != Resumption::Restart);
+            let frames = saved.map(|deopt| rebuilder.frames(deopt, &each.state)).transpose().ok()?;
             Some((each.item, frames.map(|(frames, values)| (frames, values.into_iter().map(share).collect()))))
         };
-        let (items, (claimed, failures)) = (exited.iter().map(describe).collect::<Option<_>>()?, Default::default());
+        let (items, (claimed, failures)) =
+            (deoptimized.iter().map(describe).collect::<Option<_>>()?, Default::default());
         let backlog =
             Box::new(Backlog { lambda: lambda.retain(false), symbols: rebuilder.symbols, items, claimed, failures });
         let bounds = Vec::from_iter(pending.iter().flat_map(|items| [items.start, items.end]));
         let args = [
             lambda.into(),
             JavaValue::Number(Number::Long(&raw const *backlog as i64)),
-            JavaValue::int(exited.len() as i32),
+            JavaValue::int(deoptimized.len() as i32),
             (&env.int_array(&bounds).ok()?).into(),
         ];
         let descriptor = "(Ljava/util/function/IntConsumer;JI[I)Ldev/sunda/internal/Rescue;";

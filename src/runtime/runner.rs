@@ -6,8 +6,8 @@ use super::Failure;
 use super::code::Code;
 use super::marshal::Marshalled;
 use super::statistics::Counter;
-use crate::abi::{Exited, Items};
-use crate::ir::Exit;
+use crate::abi::{DeoptRecord, Items};
+use crate::ir::Deopt;
 use crate::jvm::{Env, JavaValue};
 use crate::pipeline;
 
@@ -24,7 +24,7 @@ pub trait Runner {
     /// The fewest consecutive items that are worth giving to the device again, when each range costs it a kernel.
     const SHORTEST_RUN: usize = 1;
 
-    /// Runs some of the pending items and takes them off the list. It starts no more once `max_exits` have exited.
+    /// Runs some of the pending items and takes them off the list. It starts no more once `max_deopts` have exited.
     ///
     /// When it returns, the arrays hold all that those items stored, nothing is pinned, and Java may run.
     fn run<'k, 'e>(
@@ -32,7 +32,7 @@ pub trait Runner {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
         pending: &mut VecDeque<Items>,
-        max_exits: usize,
+        max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>>;
 
     /// Tries the items in a way that saves marshalling, if they are few, and takes those that finish off the list.
@@ -68,9 +68,9 @@ pub trait Runner {
 pub struct Ran<'k> {
     /// Those that exited included.
     pub started: u64,
-    pub exited: Vec<Exited>,
+    pub deoptimized: Vec<DeoptRecord>,
     /// The exit of each of the variant's sites.
-    pub sites: &'k [Exit],
+    pub sites: &'k [Deopt],
 }
 
 pub enum Stop<'e> {

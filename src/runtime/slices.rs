@@ -21,7 +21,7 @@ const LONGEST_AFTER_WAIT: Duration = Duration::from_millis(50);
 pub fn run_pinned<'e, T>(
     marshalled: &Marshalled<'e>,
     pending: &mut VecDeque<Items>,
-    max_exits: usize,
+    max_deopts: usize,
     run: impl FnOnce(Slice) -> T,
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
@@ -31,7 +31,7 @@ pub fn run_pinned<'e, T>(
         with_pauses(pins, |pause| {
             // An item that reads zeros in place of a file might never end.
             let pause = &mut || if marshalled.has_faulted() { None } else { pause() };
-            (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_exits, pause }), pinned.elapsed())
+            (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_deopts, pause }), pinned.elapsed())
         })
     })?
 }

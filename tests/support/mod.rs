@@ -2,7 +2,8 @@
 #![allow(dead_code, reason = "no test uses all of it")]
 
 use sunda::ir::{
-    Builder, Cause, Condition, Element, Exit, Frame, Function, Held, Op, Operand, Resumption, Scalar, Snapshot, Value,
+    Builder, Cause, Condition, Deopt, Element, Frame, FrameState, Function, Op, Operand, Resumption, Scalar,
+    StateValue, Value,
 };
 use sunda::pipeline::{self, Analyzed, GpuOptions, Target};
 
@@ -21,12 +22,16 @@ impl Item<'_> {
         let live = (0..state.len()).collect();
         let frames = vec![Frame { method: 0, pc: 0, local_count: 0, stack_depth: state.len(), live }];
         let operands = state.iter().map(|&value| Operand { scalar: self.0.ty(value).scalar, zone: None }).collect();
-        let snapshot =
-            Snapshot { frames, slots: (0..state.len()).map(Held::Operand).collect(), removed: Vec::new(), operands };
+        let frame_state = FrameState {
+            frames,
+            slots: (0..state.len()).map(StateValue::Operand).collect(),
+            virtuals: Vec::new(),
+            operands,
+        };
         let (place, resumption) = ("Example.java".into(), Resumption::Continue);
-        let exit = Exit { cause: Cause::Throws, place, resumption, snapshot, suspended_after: None };
-        let exit = self.0.function.exits.push(exit);
-        self.0.effect(Op::Guard(exit), &[&[condition], state].concat());
+        let deopt = Deopt { cause: Cause::Throws, place, resumption, frame_state, suspended_after: None };
+        let deopt = self.0.function.deopts.push(deopt);
+        self.0.effect(Op::Guard(deopt), &[&[condition], state].concat());
     }
 
     pub fn place(&mut self, array: Value, index: Value) -> [Value; 3] {

@@ -27,18 +27,18 @@ pub fn run(loaded: &Loaded, slice: Slice) -> Progress {
     let wait = &mut || Relocation::after(slice.pause, &block, || clock.deadline(slice.duration));
     let (tick, start) = (clock.now().load(Relaxed), loaded.is_due_for_timing.load(Relaxed).then(Instant::now));
     // SAFETY: `loaded` holds the code, and the slice's buffers move only during its pause.
-    let (next, exited) = unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait) };
+    let (next, deoptimized) = unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait) };
     let started = (next.max(chunk.start) - chunk.start) as u64;
     if let Some(start) = start.filter(|_| started > 0) {
         let limit = STEEPEST_RISE * loaded.picos_per_item.load(Relaxed);
         let picos = (start.elapsed().as_nanos() as u64 * 1000 / started).max(1);
         // Items that outlasted the slice have shown that they are not brief.
-        let is_cut_short = next < chunk.end && exited.is_empty();
+        let is_cut_short = next < chunk.end && deoptimized.is_empty();
         loaded.picos_per_item.store(if is_cut_short { picos } else { picos.min(limit) }, Relaxed);
         loaded.is_due_for_timing.store(picos > limit, Relaxed);
     } else if clock.now().load(Relaxed) != tick {
         loaded.is_due_for_timing.store(true, Relaxed);
     }
     put_back(slice.pending, next.max(chunk.start)..chunk.end);
-    Progress { started, exited, declined: Decline::of(next) }
+    Progress { started, deoptimized, declined: Decline::of(next) }
 }

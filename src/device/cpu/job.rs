@@ -18,7 +18,7 @@ use super::llvm::Entry;
 use super::parking::{self, Pause, Relocation};
 use super::{Cpu, Loaded, worker};
 use crate::abi::cpu::{Decline, Records};
-use crate::abi::{Exited, FOLD, Items};
+use crate::abi::{DeoptRecord, FOLD, Items};
 use crate::device::{Helpers, Progress, Slice};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
@@ -37,7 +37,7 @@ struct Job {
     threads: u64,
     /// Chunks are multiples of this many items.
     granule: u64,
-    max_exits: usize,
+    max_deopts: usize,
     queue: Mutex<Queue>,
     /// Changed only under the queue's lock.
     helpers_at_work: AtomicUsize,
@@ -53,7 +53,7 @@ struct Queue {
     is_begun: bool,
     is_closed: bool,
     declined: Option<Decline>,
-    exited: Vec<Exited>,
+    deoptimized: Vec<DeoptRecord>,
     /// The helpers that wait for the next pause to end.
     parked: usize,
     pauses: u64,
@@ -82,7 +82,7 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
         } else {
             (loaded.records.lanes as u64).min(count.div_ceil(threads))
         },
-        max_exits: slice.max_exits,
+        max_deopts: slice.max_deopts,
         queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
@@ -100,7 +100,7 @@ pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress
         }
     };
     *slice.pending = queue.pending;
-    (Progress { started: count - queue.remaining, exited: queue.exited, declined: queue.declined }, picos)
+    (Progress { started: count - queue.remaining, deoptimized: queue.deoptimized, declined: queue.declined }, picos)
 }
 
 impl Job {
@@ -179,13 +179,14 @@ impl Job {
             let start = Instant::now();
             // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. They
             // move only while it is parked.
-            let (next, exited) = unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait) };
+            let (next, deoptimized) =
+                unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait) };
             if Decline::of(next).is_none() {
                 let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
                 (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
             }
-            if next != chunk.end || !exited.is_empty() {
-                self.give_back(chunk, next, exited);
+            if next != chunk.end || !deoptimized.is_empty() {
+                self.give_back(chunk, next, deoptimized);
             }
         }
         picos_spent.checked_div(items_run).map_or(picos, |average| average.max(1))
@@ -196,7 +197,7 @@ impl Job {
         let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.block.deadline() as i64;
         if queue.is_closed
             || queue.declined.is_some()
-            || queue.exited.len() >= self.max_exits
+            || queue.deoptimized.len() >= self.max_deopts
             || (is_late && queue.is_begun)
         {
             return None;
@@ -215,10 +216,10 @@ impl Job {
         Some(chunk)
     }
 
-    fn give_back(&self, chunk: Items, next: i32, exited: Vec<Exited>) {
+    fn give_back(&self, chunk: Items, next: i32, deoptimized: Vec<DeoptRecord>) {
         let mut queue = self.queue.lock();
         queue.declined = Decline::of(next).or(queue.declined);
-        queue.exited.extend(exited);
+        queue.deoptimized.extend(deoptimized);
         let rest = chunk.start.max(next)..chunk.end;
         queue.remaining += rest.len() as u64;
         crate::device::put_back(&mut queue.pending, rest);

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::block::Block;
-use crate::abi::cpu::Park;
+use crate::abi::cpu::SafepointHandler;
 use crate::device::Moves;
 
 /// Returns after a pause, with `None` if that failed. A kernel's context is the address of one of these.
@@ -12,7 +12,7 @@ pub type Wait<'a> = &'a mut dyn FnMut() -> Option<Arc<Relocation>>;
 
 pub type Pause<'a> = &'a mut dyn FnMut() -> Option<Moves>;
 
-pub const PARK: Park = park;
+pub const PARK: SafepointHandler = park;
 
 pub struct Relocation {
     /// By their old addresses.

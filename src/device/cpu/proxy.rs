@@ -22,13 +22,13 @@ pub fn with_room(
 
 #[cold]
 fn by_proxy(slice: Slice, run: impl FnOnce(Slice) -> Progress + Send) -> Result<Progress, Error> {
-    let Slice { inputs, buffers, pending, duration, max_exits, pause } = slice;
+    let Slice { inputs, buffers, pending, duration, max_deopts, pause } = slice;
     thread::scope(|scope| {
         let ((request, requests), (answer, answers)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
             let _mode = FloatMode::of_java();
             let pause = &mut || request.send(()).ok().and_then(|()| answers.recv().ok()?);
-            run(Slice { inputs, buffers, pending, duration, max_exits, pause })
+            run(Slice { inputs, buffers, pending, duration, max_deopts, pause })
         };
         let builder = thread::Builder::new().name("sunda-proxy".into()).stack_size(WORKER_STACK_BYTES);
         let proxy =

@@ -6,7 +6,7 @@ use super::block::Block;
 use super::llvm::Entry;
 use super::parking;
 use crate::abi::cpu::{CACHE_LINE, Records, worker};
-use crate::abi::{Exited, Items};
+use crate::abi::{DeoptRecord, Items};
 
 thread_local! {
     static MEMORY: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
@@ -22,7 +22,7 @@ pub unsafe fn call(
     block: &Block,
     chunk: Items,
     mut wait: parking::Wait,
-) -> (i32, Vec<Exited>) {
+) -> (i32, Vec<DeoptRecord>) {
     MEMORY.with_borrow_mut(|memory| {
         memory.resize(memory.len().max(records.worker_words() + CACHE_LINE / size_of::<u64>()), 0);
         let unaligned = memory.as_ptr().align_offset(CACHE_LINE);
@@ -35,6 +35,6 @@ pub unsafe fn call(
         // SAFETY: the caller vouches for the code and the buffers. The launch block and the worker's memory are laid
         // out as the kernel was compiled to expect.
         let next = unsafe { entry(block.address(), memory.as_mut_ptr(), chunk.start, chunk.end) };
-        (next, if memory[worker::EXITED] == 0 { Vec::new() } else { records.read(memory, &block.words()) })
+        (next, if memory[worker::DEOPTIMIZED] == 0 { Vec::new() } else { records.read(memory, &block.words()) })
     })
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 use super::pages::{Pages, Staging};
 use super::watchdog::Ramp;
 use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
-use crate::abi::gpu::{Interface, exits};
-use crate::abi::{self, Buffer, Exited, Items};
+use crate::abi::gpu::{Interface, deopts};
+use crate::abi::{self, Buffer, DeoptRecord, Items};
 use crate::device::grids::{Bindings, run_grids};
 use crate::device::{Error, Executable, Progress, Slice};
 
@@ -77,31 +77,31 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the items in one grid, or in as many as a watchdog calls for.
-    fn run(&self, items: &Items) -> Result<Vec<Exited>, Error> {
+    fn run(&self, items: &Items) -> Result<Vec<DeoptRecord>, Error> {
         let Some(ramp) = &self.kernel.ramp else { return self.run_grid(items) };
-        let (mut first, mut exited) = (items.start, Vec::new());
+        let (mut first, mut deoptimized) = (items.start, Vec::new());
         while first < items.end {
             let (part, since) =
                 (first..first + ramp.size_at(first).min((first..items.end).len()) as i32, Instant::now());
             ramp.begin(&part);
-            exited.extend(self.run_grid(&part)?);
+            deoptimized.extend(self.run_grid(&part)?);
             ramp.record(&part, since.elapsed());
             first = part.end;
         }
-        Ok(exited)
+        Ok(deoptimized)
     }
 
     /// Runs one grid to its end.
-    fn run_grid(&self, items: &Items) -> Result<Vec<Exited>, Error> {
+    fn run_grid(&self, items: &Items) -> Result<Vec<DeoptRecord>, Error> {
         let Session { kernel: Mapped { module, interface, .. }, current, stream, bindings, .. } = self;
-        let words = exits::RECORDS + items.len() * interface.words_per_record;
-        let area = interface.can_exit().then(|| current.allocate(WORD * words)).transpose()?;
+        let words = deopts::RECORDS + items.len() * interface.words_per_record;
+        let area = interface.can_deoptimize().then(|| current.allocate(WORD * words)).transpose()?;
         let area_address = area.as_ref().map_or(0, |area| area.address);
         let parameters = interface.arguments(|parameter| bindings.value_of(parameter, items, area_address));
         let threads = module.block_size.min(items.len() as u32);
         let grid = Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] };
 
-        let (counter, mut count) = (area_address + (WORD * exits::COUNT) as Address, 0u32);
+        let (counter, mut count) = (area_address + (WORD * deopts::COUNT) as Address, 0u32);
         stream.complete(current, || {
             area.iter().try_for_each(|_| stream.clear(current, counter, WORD))?;
             // SAFETY: the module, the pages and `count` outlast `complete`.
@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
         }
         let mut staging = Staging::new(count as usize * interface.words_per_record);
         let records = staging.words();
-        let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * exits::RECORDS) as Address);
+        let (to, from) = (records.as_mut_ptr().cast(), area_address + (WORD * deopts::RECORDS) as Address);
         // SAFETY: the records have this size, and outlast `complete`.
         stream.complete(current, || unsafe { stream.download(current, to, from, size_of_val(records)) })?;
         let read = |record| interface.read_record(record, bindings.inputs);

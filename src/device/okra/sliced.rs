@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::{Argument, Kernel, Okra};
-use crate::abi::gpu::{Interface, Parameter, exits};
-use crate::abi::{Buffer, Exited, Items};
+use crate::abi::gpu::{Interface, Parameter, deopts};
+use crate::abi::{Buffer, DeoptRecord, Items};
 use crate::device::grids::{Bindings, run_grids};
 use crate::device::{Error, Executable, Progress, Slice};
 
@@ -46,10 +46,10 @@ impl Sliced {
         bindings: &Bindings,
         memory: &mut Vec<Range<usize>>,
         items: &Items,
-    ) -> Result<Vec<Exited>, Error> {
+    ) -> Result<Vec<DeoptRecord>, Error> {
         let Interface { parameters, words_per_record, .. } = &self.interface;
-        let most_exits = if self.interface.can_exit() { items.len() } else { 0 };
-        let mut area = vec![0u64; exits::RECORDS + most_exits * words_per_record];
+        let most_deopts = if self.interface.can_deoptimize() { items.len() } else { 0 };
+        let mut area = vec![0u64; deopts::RECORDS + most_deopts * words_per_record];
         let area_address = area.as_mut_ptr() as usize;
         let argument = |&parameter: &Parameter| {
             let value = bindings.value_of(parameter, items, area_address as u64);
@@ -58,7 +58,7 @@ impl Sliced {
         memory.push(area_address..area_address + size_of_val(&area[..]));
         self.kernel.run(items.len() as i32, &parameters.iter().map(argument).collect::<Vec<_>>(), memory)?;
         memory.pop();
-        let records = area[exits::RECORDS..].chunks(*words_per_record).take(area[exits::COUNT] as u32 as usize);
+        let records = area[deopts::RECORDS..].chunks(*words_per_record).take(area[deopts::COUNT] as u32 as usize);
         Ok(records.map(|record| self.interface.read_record(record, bindings.inputs)).collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Describes the item's frames, temporaries included, so that the JVM's side can rebuild them.
+//! Describes the item's frames, virtual objects included, so that the JVM's side can rebuild them.
 
 use std::ops::Range;
 
@@ -7,10 +7,10 @@ use rustc_hash::FxBuildHasher;
 
 use crate::front::Translator;
 use crate::front::escape::virtual_objects::Layout;
-use crate::front::parse::state::{State, Temporary};
-use crate::ir::{Frame, Held, Operand, Removed, Scalar, Snapshot, Value};
+use crate::front::parse::state::{State, VirtualObject};
+use crate::ir::{Frame, FrameState, Operand, Scalar, StateValue, Value, VirtualState};
 
-/// Which slots a snapshot holds, and how much of their temporaries.
+/// Which slots a snapshot holds, and how much of their virtual objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     /// An exception is sure to unwind every frame, so only the operands of the instruction that throws it matter.
@@ -25,13 +25,13 @@ pub enum Extent {
 impl Translator<'_> {
     /// Of the activations at these depths. The values are the operands, but a condition among them is yet to be made an
     /// int.
-    pub fn snapshot(&self, state: &State, depths: Range<usize>, extent: Extent) -> (Snapshot, Vec<Value>) {
+    pub fn frame_state(&self, state: &State, depths: Range<usize>, extent: Extent) -> (FrameState, Vec<Value>) {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {
             let (call, is_last) = (&self.activations[depth], depth + 1 == depths.end);
             let slots =
                 &state.slots[call.base..if is_last { state.slots.len() } else { self.activations[depth + 1].base }];
-            let live = &call.outline.ahead[call.pc].live;
+            let live = &call.analysis.ahead[call.pc].live;
             let is_read = |slot: usize| match (extent, slot < live.len()) {
                 (Extent::Operands | Extent::LastFrame, _) if !is_last => false,
                 (Extent::Operands, is_local) => !is_local,
@@ -46,34 +46,37 @@ impl Translator<'_> {
         let names: IndexSet<Value, FxBuildHasher> = state.reachable(held.iter().copied()).into_iter().collect();
         let mut values = IndexSet::<Value, FxBuildHasher>::default();
         let mut hold = |value: Value| {
-            names.get_index_of(&value).map_or_else(|| Held::Operand(values.insert_full(value).0), Held::Removed)
+            names
+                .get_index_of(&value)
+                .map_or_else(|| StateValue::Operand(values.insert_full(value).0), StateValue::Virtual)
         };
         let slots = held.into_iter().map(&mut hold).collect();
         let describe = |name: &Value| {
-            let temporary = &state.temporaries[name];
-            let mut operand = |part: usize| match hold(temporary.parts[part]) {
-                Held::Operand(operand) => operand,
-                Held::Removed(_) => unreachable!("only fields hold temporaries"),
+            let virtual_object = &state.virtual_objects[name];
+            let mut operand = |part: usize| match hold(virtual_object.parts[part]) {
+                StateValue::Operand(operand) => operand,
+                StateValue::Virtual(_) => unreachable!("only fields hold temporaries"),
             };
-            Removed {
-                class: temporary.class.as_u32(),
-                is_virtual: operand(Temporary::IS_VIRTUAL),
-                real: operand(Temporary::REAL),
-                identity: (temporary.is_shared || extent == Extent::Suspension).then(|| operand(Temporary::IDENTITY)),
-                fields: match &self.layouts[&temporary.class] {
+            VirtualState {
+                class: virtual_object.class.as_u32(),
+                is_virtual: operand(VirtualObject::IS_VIRTUAL),
+                real: operand(VirtualObject::REAL),
+                identity: (virtual_object.is_shared || extent == Extent::Suspension)
+                    .then(|| operand(VirtualObject::IDENTITY)),
+                fields: match &self.layouts[&virtual_object.class] {
                     Layout::Object(fields) => Some(fields.iter().map(|field| field.id.as_u32()).collect()),
                     Layout::Array(_) => None,
                 },
-                values: temporary.fields().iter().copied().map(&mut hold).collect(),
+                values: virtual_object.fields().iter().copied().map(&mut hold).collect(),
             }
         };
-        let removed = names.iter().map(describe).collect();
+        let virtuals = names.iter().map(describe).collect();
         let operand = |&value: &Value| match self.builder.ty(value).scalar {
             Scalar::Bool => Operand { scalar: Scalar::I32, zone: None },
             scalar => Operand { scalar, zone: None },
         };
         (
-            Snapshot { frames, slots, removed, operands: values.iter().map(operand).collect() },
+            FrameState { frames, slots, virtuals, operands: values.iter().map(operand).collect() },
             values.into_iter().collect(),
         )
     }

@@ -1,13 +1,13 @@
-//! Checks and other exits.
+//! Checks and other deopts.
 
 use std::borrow::Cow;
 use std::mem::discriminant;
 
 use super::frame_states::Extent;
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved};
-use crate::front::parse::state::{Hidden, State, Temporary};
+use crate::front::parse::state::{Hidden, State, VirtualObject};
 use crate::front::{Refusal, Source, Stop, Translator};
-use crate::ir::{Cause, Exit, Op, Operand, Resumption, Terminator, Value};
+use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
 pub struct Replay {
@@ -18,14 +18,14 @@ pub struct Replay {
     value_count: usize,
 }
 
-/// Of exits that together cut off every path, the cause and place that explain it.
+/// Of deopts that together cut off every path, the cause and place that explain it.
 ///
 /// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
-pub fn decisive<'a>(exits: impl Iterator<Item = &'a Exit>) -> Option<(Cause, String)> {
-    let mut telling = exits
-        .filter(|exit| !matches!(exit.cause, Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::Full(_)));
+pub fn decisive<'a>(deopts: impl Iterator<Item = &'a Deopt>) -> Option<(Cause, String)> {
+    let mut telling = deopts
+        .filter(|deopt| !matches!(deopt.cause, Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::Full(_)));
     let first = telling.next()?;
-    let are_alike = telling.all(|exit| discriminant(&exit.cause) == discriminant(&first.cause));
+    let are_alike = telling.all(|deopt| discriminant(&deopt.cause) == discriminant(&first.cause));
     are_alike.then(|| (first.cause.clone(), first.place.clone()))
 }
 
@@ -49,7 +49,7 @@ impl Translator<'_> {
                 self.kept += usize::from(self.is_in_try());
                 self.guard(condition, Cause::Throws, None, true);
                 self.builder.terminate(Terminator::Return(None));
-                return Err(Stop::Exited);
+                return Err(Stop::Deoptimized);
             }
             None if !self.current().is_library => self.guard(condition, Cause::Throws, None, true),
             _ => {}
@@ -58,7 +58,7 @@ impl Translator<'_> {
     }
 
     fn is_in_try(&self) -> bool {
-        self.activations.iter().any(|call| call.outline.ahead[call.pc].is_in_try)
+        self.activations.iter().any(|call| call.analysis.ahead[call.pc].is_in_try)
     }
 
     pub fn check_nonzero(&mut self, divisor: Value) -> Result<(), Stop> {
@@ -70,8 +70,8 @@ impl Translator<'_> {
     pub fn check_present(&mut self, reference: Value) -> Result<(), Stop> {
         let is_present = self.is_present(reference);
         self.check(is_present)?;
-        let is_virtual_or_null = |it: &Temporary| it.parts[Temporary::REAL] == self.constants.null;
-        if self.state.temporaries.get(&reference).is_some_and(is_virtual_or_null) {
+        let is_virtual_or_null = |it: &VirtualObject| it.parts[VirtualObject::REAL] == self.constants.null;
+        if self.state.virtual_objects.get(&reference).is_some_and(is_virtual_or_null) {
             self.assume_virtual(reference);
         }
         Ok(())
@@ -96,7 +96,7 @@ impl Translator<'_> {
         };
         self.guard(self.constants.no, cause, place, false);
         self.builder.terminate(Terminator::Return(None));
-        Stop::Exited
+        Stop::Deoptimized
     }
 
     pub fn unsupported(&mut self, construct: String) -> Stop {
@@ -131,7 +131,7 @@ impl Translator<'_> {
         if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
     }
 
-    /// Translates the current instruction with `steps`, any exit from which makes the JVM run it from its start.
+    /// Translates the current instruction with `steps`, any deopt from which makes the JVM run it from its start.
     ///
     /// So they must have no effect. If they have one, or give false, they are undone and the result is false.
     pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
@@ -147,7 +147,8 @@ impl Translator<'_> {
         if is_outermost {
             self.replay = None;
         }
-        if matches!(outcome, Ok(false)) || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Exited)))
+        if matches!(outcome, Ok(false))
+            || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Deoptimized)))
         {
             self.undo(mark);
             self.effects = effects;
@@ -186,13 +187,15 @@ impl Translator<'_> {
             Extent::LastFrame => depth - 1,
             _ => 0,
         };
-        let obstacle = self.activations[running..depth].iter().find_map(|call| call.outline.obstacle);
+        let obstacle = self.activations[running..depth].iter().find_map(|call| call.analysis.obstacle);
         let resumption =
             obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
-        let (mut snapshot, mut values) = self.snapshot(&state, 0..depth, extent);
+        let (mut frame_state, mut values) = self.frame_state(&state, 0..depth, extent);
         if recursion.is_some() {
             let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];
-            snapshot.operands.extend(stack.map(|value| Operand { scalar: self.builder.ty(value).scalar, zone: None }));
+            frame_state
+                .operands
+                .extend(stack.map(|value| Operand { scalar: self.builder.ty(value).scalar, zone: None }));
             values.extend(stack);
         }
         let suspended_after = recursion.map(|recursion| recursion.depth);
@@ -201,7 +204,7 @@ impl Translator<'_> {
         args.extend(values.into_iter().map(|value| self.as_operand(value)));
         self.spent += args.len();
         let place = place.unwrap_or_else(|| self.place());
-        let exit = self.builder.function.exits.push(Exit { cause, place, resumption, snapshot, suspended_after });
-        self.builder.effect(Op::Guard(exit), &args);
+        let deopt = self.builder.function.deopts.push(Deopt { cause, place, resumption, frame_state, suspended_after });
+        self.builder.effect(Op::Guard(deopt), &args);
     }
 }

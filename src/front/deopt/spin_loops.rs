@@ -9,7 +9,7 @@ use crate::ir::{Binary, Cause, Condition, Resource, Value};
 
 /// In bytecode instructions: some tens of milliseconds of a CPU.
 const MAX_WORK: i64 = 1 << 27;
-/// The least that a round or a call counts for.
+/// The least that an iteration or a call counts for.
 const MIN_STEP: usize = 16;
 /// Stands for the loop that any recursion becomes.
 const RECURSION: Site = 0;
@@ -18,7 +18,7 @@ impl Translator<'_> {
     /// The loops around the current instruction, in its callers too.
     fn loops_around(&self) -> impl Iterator<Item = Site> {
         let loops = self.activations.iter().flat_map(|call| {
-            let is_around = |header| header == call.node || call.outline.graph.loops[&header].contains(&call.node);
+            let is_around = |header| header == call.node || call.analysis.graph.loops[&header].contains(&call.node);
             call.loops.iter().filter(move |open| is_around(open.node)).map(|open| open.site)
         });
         loops.chain(self.recursion.as_ref().map(|_| RECURSION))
@@ -29,19 +29,19 @@ impl Translator<'_> {
     }
 
     /// Comes before an instruction by which an item could see another thread's write.
-    pub fn check_patience(&mut self) {
+    pub fn check_spin_limit(&mut self) {
         let loops: Vec<Site> = self.loops_around().collect();
         if loops.is_empty() {
             return;
         }
-        loops.into_iter().for_each(|site| self.is_spoiled |= self.polling.insert(site));
+        loops.into_iter().for_each(|site| self.is_invalidated |= self.polling.insert(site));
         let is_patient = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
         if is_patient != self.constants.yes {
             self.guard(is_patient, Cause::Full(Resource::Patience), None, false);
         }
     }
 
-    /// For one round of a loop, or one recursive call, of about this size.
+    /// For one iteration of a loop, or one recursive call, of about this size.
     pub fn count_instructions(&mut self, instructions: usize) {
         if self.may_be_waiting() {
             let step = self.builder.int(instructions.max(MIN_STEP) as i32);

@@ -1,9 +1,9 @@
-//! `new`, and allocation on the device's heap for what cannot be a temporary.
+//! `new`, and allocation on the device's heap for what cannot be a virtual object.
 
-use super::virtual_objects::{Layout, MAX_TEMPORARY_ELEMENTS};
+use super::virtual_objects::{Layout, MAX_VIRTUAL_ELEMENTS};
 use crate::bytecode::{ClassId, Kind};
 use crate::front::parse::arrays::element;
-use crate::front::parse::state::{Hidden, Temporary};
+use crate::front::parse::state::{Hidden, VirtualObject};
 use crate::front::{Stop, Translator, scalar};
 use crate::ir::{Binary, Builder, Cause, Condition, Function, ObjectOp, Op, Resource, Scalar, Value};
 
@@ -19,7 +19,7 @@ impl Translator<'_> {
             return Err(self.unsupported(format!("an allocation of {}", name.replace('/', "."))));
         }
         self.require_initialized(class)?;
-        let object = self.new_temporary(class, 0)?;
+        let object = self.new_virtual(class, 0)?;
         self.state.push(Kind::Reference, object);
         Ok(())
     }
@@ -45,19 +45,20 @@ impl Translator<'_> {
         }
         let constant = |&length: &Value| self.builder.function.integer_of(length).map(|length| length.max(1) as usize);
         let size = lengths.iter().map(constant).try_fold(1usize, |size, length| size.checked_mul(length?));
-        let is_small = size.is_some_and(|size| size <= MAX_TEMPORARY_ELEMENTS);
-        let array = if is_small { self.temporary_array(&levels)? } else { self.real_array(&levels) };
+        let is_small = size.is_some_and(|size| size <= MAX_VIRTUAL_ELEMENTS);
+        let array = if is_small { self.virtual_array(&levels)? } else { self.real_array(&levels) };
         self.state.discard(operands);
         self.state.push(Kind::Reference, array);
         Ok(())
     }
 
-    fn temporary_array(&mut self, levels: &[(ClassId, Value)]) -> Result<Value, Stop> {
+    fn virtual_array(&mut self, levels: &[(ClassId, Value)]) -> Result<Value, Stop> {
         let (class, length) = levels[0];
         let length = self.builder.function.integer_of(length).expect("a temporary's length is constant") as usize;
-        let array = self.new_temporary(class, length)?;
+        let array = self.new_virtual(class, length)?;
         for position in (0..length).filter(|_| levels.len() > 1) {
-            self.temporary_mut(array).parts[Temporary::FIELDS + position] = self.temporary_array(&levels[1..])?;
+            self.virtual_object_mut(array).parts[VirtualObject::FIELDS + position] =
+                self.virtual_array(&levels[1..])?;
         }
         Ok(array)
     }
@@ -117,7 +118,7 @@ impl Translator<'_> {
         )
     }
 
-    /// The item exits unless it may allocate so much more.
+    /// The item deoptimises unless it may allocate so much more.
     pub fn reserve(&mut self, objects: usize, elements: Value) {
         let objects = self.builder.int(objects as i32);
         for (resource, used, wanted) in

@@ -1,22 +1,22 @@
-//! Where paths meet. A join gives each slot, and each part of a temporary, the least general form that suits every
+//! Where paths meet. A join gives each slot, and each part of a virtual object, the least general form that suits every
 //! path.
 //!
 //! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be
-//! a temporary on some paths and real on others, and two temporaries may be one object on some paths only. So a join
+//! a virtual object on some paths and real on others, and two virtual objects may be one object on some paths only. So a join
 //! seldom has to allocate.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bytecode::ClassId;
-use crate::front::parse::state::{State, Temporary};
+use crate::front::parse::state::{State, VirtualObject};
 use crate::front::{Stop, Translator};
 use crate::ir::{Block, Scalar, Value};
 
-/// A slot, and then a part of each temporary on the way down from it.
+/// A slot, and then a part of each virtual object on the way down from it.
 type Path = SmallVec<[u32; 4]>;
 
-/// Temporaries that lie deeper than this are allocated, and those that only some paths bring may lie half as deep.
+/// Virtual objects that lie deeper than this are allocated, and those that only some paths bring may lie half as deep.
 const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,7 @@ pub struct Lesson {
     varies: bool,
     /// It is not always the same object as the other paths that lead to it.
     is_shared: bool,
-    /// Though it starts as a real reference, it may be a temporary of this class with so many fields.
+    /// Though it starts as a real reference, it may be a virtual object of this class with so many fields.
     holds: Option<(ClassId, usize)>,
     is_real: bool,
 }
@@ -46,7 +46,7 @@ enum Cell {
     Same(Value),
     /// By position.
     Parameter(usize),
-    Temporary(usize),
+    VirtualObject(usize),
 }
 
 struct Node {
@@ -55,7 +55,7 @@ struct Node {
     class: ClassId,
     cells: Vec<Cell>,
     is_shared: bool,
-    /// A loop's local that is never assigned. If its object escapes in one round, there is no point in delaying that.
+    /// A loop's local that is never assigned. If its object escapes in one iteration, there is no point in delaying that.
     is_fixed: bool,
 }
 
@@ -88,22 +88,22 @@ struct Planner<'a, 'p> {
 impl Planner<'_, '_> {
     fn cell(&mut self, value: Value, path: &mut Path, variance: Variance) -> Cell {
         let lesson = self.outlook.get(path).copied().unwrap_or_default();
-        match (self.translator.state.temporaries.get(&value).cloned(), lesson.holds) {
+        match (self.translator.state.virtual_objects.get(&value).cloned(), lesson.holds) {
             (Some(_), _) if lesson.is_real || path.len() > MAX_DEPTH => {
                 self.doomed.push(value);
                 Cell::Same(value)
             }
-            (Some(temporary), _) => match self.planned.get(&value) {
-                Some(&node) if !lesson.is_shared => Cell::Temporary(node),
+            (Some(virtual_object), _) => match self.planned.get(&value) {
+                Some(&node) if !lesson.is_shared => Cell::VirtualObject(node),
                 known => {
                     let name = if known.is_some() { self.translator.new_name() } else { value };
                     self.planned.entry(value).or_insert(self.join.nodes.len());
-                    self.node(name, &temporary, path, variance, false)
+                    self.node(name, &virtual_object, path, variance, false)
                 }
             },
             (None, Some((class, length))) if !lesson.is_real && self.translator.layout(class).is_ok() => {
                 let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
-                blank.parts[Temporary::REAL] = value;
+                blank.parts[VirtualObject::REAL] = value;
                 self.node(name, &blank, path, variance, true)
             }
             (None, _) => {
@@ -122,7 +122,7 @@ impl Planner<'_, '_> {
         function.blocks[block].params.len() - 1
     }
 
-    fn node(&mut self, name: Value, from: &Temporary, path: &mut Path, variance: Variance, is_blank: bool) -> Cell {
+    fn node(&mut self, name: Value, from: &VirtualObject, path: &mut Path, variance: Variance, is_blank: bool) -> Cell {
         let is_shared = from.is_shared || self.outlook.get(path).is_some_and(|lesson| lesson.is_shared);
         let is_fixed = self.is_loop && path.len() == 1 && variance != Variance::Everything;
         let index = self.join.nodes.len();
@@ -137,8 +137,8 @@ impl Planner<'_, '_> {
         let (is_replaced, mut least) = (variance == Variance::Everything, variance.min(Variance::Computed));
         for (position, &part) in from.parts.iter().enumerate() {
             let is_number = !matches!(self.translator.builder.ty(part).scalar, Scalar::Ref | Scalar::Bool);
-            let is_likely = match position.checked_sub(Temporary::FIELDS) {
-                None => position == Temporary::IS_VIRTUAL && is_blank || is_number && is_replaced,
+            let is_likely = match position.checked_sub(VirtualObject::FIELDS) {
+                None => position == VirtualObject::IS_VIRTUAL && is_blank || is_number && is_replaced,
                 Some(_) if is_blank => true,
                 Some(field) => {
                     is_number && (is_replaced || self.is_loop && self.translator.is_mutable(from.class, field))
@@ -152,7 +152,7 @@ impl Planner<'_, '_> {
                 least = Variance::Computed;
             }
         }
-        Cell::Temporary(index)
+        Cell::VirtualObject(index)
     }
 }
 
@@ -177,21 +177,21 @@ impl Fit<'_, '_> {
     }
 
     fn cell(&mut self, cell: Cell, value: Value, path: &Path) {
-        match (cell, self.translator.state.temporaries.get(&value)) {
-            (Cell::Temporary(node), _) => self.node(node, value, path),
+        match (cell, self.translator.state.virtual_objects.get(&value)) {
+            (Cell::VirtualObject(node), _) => self.node(node, value, path),
             (Cell::Same(same), None) if same != value => self.learn(path).varies = true,
             (Cell::Same(_), None) => {}
             (Cell::Parameter(position), None) => self.args[position] = Some(value),
             (Cell::Parameter(_), Some(_)) if self.outlook.get(path).is_some_and(|lesson| lesson.is_real) => {
                 self.doomed.push(value)
             }
-            (_, Some(temporary)) => {
+            (_, Some(virtual_object)) => {
                 // A chain that grows in a loop has no bound.
-                let is_link = |node: &Node| node.class == temporary.class && path.starts_with(&node.path);
+                let is_link = |node: &Node| node.class == virtual_object.class && path.starts_with(&node.path);
                 let is_hopeless = path.len() > MAX_DEPTH / 2 || self.join.nodes.iter().any(is_link);
                 let lesson = self.learn(path);
                 lesson.is_real |= is_hopeless;
-                lesson.holds = Some((temporary.class, temporary.fields().len()));
+                lesson.holds = Some((virtual_object.class, virtual_object.fields().len()));
             }
         }
     }
@@ -205,22 +205,23 @@ impl Fit<'_, '_> {
             return;
         }
         self.met[index] = Some((value, path.clone()));
-        let temporary = translator.state.temporaries.get(&value);
+        let virtual_object = translator.state.virtual_objects.get(&value);
         let has_escaped = node.is_fixed && self.join.is_certain(translator, index) && !translator.is_certain(value);
-        if has_escaped || temporary.is_some_and(|it| it.class != node.class || it.parts.len() != node.cells.len()) {
+        if has_escaped || virtual_object.is_some_and(|it| it.class != node.class || it.parts.len() != node.cells.len())
+        {
             self.learn(path).is_real = true;
             return;
         }
         let real = translator.head_of_real(value);
-        if let Some(temporary) = temporary {
+        if let Some(virtual_object) = virtual_object {
             let rival = self.owners.insert(value, index);
             for each in rival.into_iter().chain([index]).map(|each| &self.join.nodes[each]) {
-                if (rival.is_some() || temporary.is_shared) && !each.is_shared {
+                if (rival.is_some() || virtual_object.is_shared) && !each.is_shared {
                     self.learn(&each.path).is_shared = true;
                 }
             }
         }
-        let parts = temporary.map_or(&real[..], |temporary| &temporary.parts);
+        let parts = virtual_object.map_or(&real[..], |virtual_object| &virtual_object.parts);
         for (position, (&cell, &part)) in node.cells.iter().zip(parts).enumerate() {
             self.cell(cell, part, &node.path.iter().copied().chain([position as u32]).collect());
         }
@@ -229,7 +230,7 @@ impl Fit<'_, '_> {
 
 impl Join {
     fn is_certain(&self, translator: &Translator, node: usize) -> bool {
-        matches!(self.nodes[node].cells[Temporary::IS_VIRTUAL], Cell::Same(flag) if flag == translator.constants.yes)
+        matches!(self.nodes[node].cells[VirtualObject::IS_VIRTUAL], Cell::Same(flag) if flag == translator.constants.yes)
     }
 
     fn inside(&self, translator: &Translator) -> State {
@@ -237,32 +238,36 @@ impl Join {
         let value = |cell: Cell| match cell {
             Cell::Same(value) => value,
             Cell::Parameter(position) => params[position],
-            Cell::Temporary(node) => self.nodes[node].name,
+            Cell::VirtualObject(node) => self.nodes[node].name,
         };
-        let temporary = |Node { name, class, cells, is_shared, .. }: &Node| {
+        let virtual_object = |Node { name, class, cells, is_shared, .. }: &Node| {
             (
                 *name,
-                Temporary { class: *class, parts: cells.iter().copied().map(value).collect(), is_shared: *is_shared },
+                VirtualObject {
+                    class: *class,
+                    parts: cells.iter().copied().map(value).collect(),
+                    is_shared: *is_shared,
+                },
             )
         };
         State {
             slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
-            temporaries: self.nodes.iter().map(temporary).collect(),
+            virtual_objects: self.nodes.iter().map(virtual_object).collect(),
             hidden: std::array::from_fn(|each| value(self.hidden[each])),
         }
     }
 }
 
 impl Translator<'_> {
-    /// Makes each open block jump to a new one, and goes on there. An exit on the way is at the current instruction.
+    /// Makes each open block jump to a new one, and goes on there. A deopt on the way is at the current instruction.
     pub fn merge(&mut self, mut arrivals: Vec<(Block, State)>) -> Result<(), Stop> {
         if arrivals.len() <= 1 {
-            (self.builder.block, self.state) = arrivals.pop().ok_or(Stop::Exited)?;
+            (self.builder.block, self.state) = arrivals.pop().ok_or(Stop::Deoptimized)?;
             return Ok(());
         }
         let first = &arrivals[0].1;
         let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
-        let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.temporaries.contains_key(&value));
+        let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.virtual_objects.contains_key(&value));
         let slots: Vec<bool> = (0..first.slots.len()).map(|slot| is_plain(slot) && differs(slot)).collect();
         let expectation = Expectation {
             is_loop: false,
@@ -344,7 +349,7 @@ impl Translator<'_> {
             for (slot, (&cell, &value)) in join.slots.iter().zip(&self.state.slots).enumerate() {
                 // The verifier lets paths disagree on the type of a stack slot that is never used again.
                 let is_reference = |value: &Value| self.builder.ty(*value).scalar == Scalar::Ref;
-                let value = value.filter(|value| !matches!(cell, Some(Cell::Temporary(_))) || is_reference(value));
+                let value = value.filter(|value| !matches!(cell, Some(Cell::VirtualObject(_))) || is_reference(value));
                 let is_garbled = |at: usize| value.is_some_and(|it| self.builder.ty(it) != self.builder.ty(params[at]));
                 match cell {
                     Some(Cell::Parameter(position)) if is_garbled(position) => {}
@@ -359,8 +364,8 @@ impl Translator<'_> {
             // One that this path does not have must not pass for the twin of any that it has.
             for (index, node) in join.nodes.iter().enumerate() {
                 if fit.met[index].is_none() {
-                    let path = node.path.iter().copied().chain([Temporary::IDENTITY as u32]).collect();
-                    fit.cell(node.cells[Temporary::IDENTITY], self.constants.no_identity, &path);
+                    let path = node.path.iter().copied().chain([VirtualObject::IDENTITY as u32]).collect();
+                    fit.cell(node.cells[VirtualObject::IDENTITY], self.constants.no_identity, &path);
                 }
             }
             let Fit { args, doomed, fits, .. } = fit;

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use crate::bytecode::{Access, ClassId, Field, Kind};
-use crate::front::parse::state::{Hidden, Temporary};
+use crate::front::parse::state::{Hidden, VirtualObject};
 use crate::front::views::buffers::is_buffer;
 use crate::front::{Stop, Translator, scalar};
 use crate::ir::{Binary, Condition, Scalar, Value};
 
 /// A longer array is allocated. Where its index is not constant, each access chooses among all the elements.
-pub const MAX_TEMPORARY_ELEMENTS: usize = 16;
+pub const MAX_VIRTUAL_ELEMENTS: usize = 16;
 
 /// What the instances of a class are made of.
 #[derive(Clone)]
@@ -54,48 +54,51 @@ impl Translator<'_> {
     }
 
     /// The parts before the fields, for a reference that is real.
-    pub fn head_of_real(&self, real: Value) -> [Value; Temporary::FIELDS] {
+    pub fn head_of_real(&self, real: Value) -> [Value; VirtualObject::FIELDS] {
         [self.constants.no, real, self.constants.no_identity, self.constants.no]
     }
 
-    /// A null that has the form of a temporary. The class's layout must be known.
-    pub fn blank(&mut self, class: ClassId, length: usize) -> Temporary {
+    /// A null that has the form of a virtual object. The class's layout must be known.
+    pub fn blank(&mut self, class: ClassId, length: usize) -> VirtualObject {
         let (layout, mut parts) = (self.layouts[&class].clone(), self.head_of_real(self.constants.null).to_vec());
         parts.extend((0..length).map(|position| self.builder.number(scalar(layout.kind(position)), 0)));
-        Temporary { class, parts, is_shared: false }
+        VirtualObject { class, parts, is_shared: false }
     }
 
-    /// A temporary whose fields are all zero. `length` is for an array.
-    pub fn new_temporary(&mut self, class: ClassId, length: usize) -> Result<Value, Stop> {
+    /// A virtual object whose fields are all zero. `length` is for an array.
+    pub fn new_virtual(&mut self, class: ClassId, length: usize) -> Result<Value, Stop> {
         let length = if let Layout::Object(fields) = self.layout(class)? { fields.len() } else { length };
-        let (name, mut temporary) = (self.new_name(), self.blank(class, length));
+        let (name, mut virtual_object) = (self.new_name(), self.blank(class, length));
         let identity = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Identity), 1);
         self.state.set(Hidden::Identity, identity);
-        temporary.parts[Temporary::IS_VIRTUAL] = self.constants.yes;
-        temporary.parts[Temporary::IDENTITY] = identity;
-        self.state.temporaries.insert(name, temporary);
+        virtual_object.parts[VirtualObject::IS_VIRTUAL] = self.constants.yes;
+        virtual_object.parts[VirtualObject::IDENTITY] = identity;
+        self.state.virtual_objects.insert(name, virtual_object);
         Ok(name)
     }
 
-    pub fn temporary_mut(&mut self, name: Value) -> &mut Temporary {
-        self.state.temporaries.get_mut(&name).expect("the caller has seen that it is a temporary")
+    pub fn virtual_object_mut(&mut self, name: Value) -> &mut VirtualObject {
+        self.state.virtual_objects.get_mut(&name).expect("the caller has seen that it is a temporary")
     }
 
-    /// Whether a value is a temporary on every path.
+    /// Whether a value is a virtual object on every path.
     pub fn is_certain(&self, value: Value) -> bool {
-        self.state.temporaries.get(&value).is_some_and(|it| it.parts[Temporary::IS_VIRTUAL] == self.constants.yes)
+        self.state
+            .virtual_objects
+            .get(&value)
+            .is_some_and(|it| it.parts[VirtualObject::IS_VIRTUAL] == self.constants.yes)
     }
 
-    /// Whether a value is a temporary on some paths, and on others may be an object of which nothing is known.
+    /// Whether a value is a virtual object on some paths, and on others may be an object of which nothing is known.
     fn is_mixed(&self, value: Value) -> bool {
-        self.state.temporaries.get(&value).is_some_and(|Temporary { parts, .. }| {
-            parts[Temporary::IS_VIRTUAL] != self.constants.yes
-                && parts[Temporary::IS_DESCRIBED] != self.constants.yes
-                && parts[Temporary::REAL] != self.constants.null
+        self.state.virtual_objects.get(&value).is_some_and(|VirtualObject { parts, .. }| {
+            parts[VirtualObject::IS_VIRTUAL] != self.constants.yes
+                && parts[VirtualObject::IS_DESCRIBED] != self.constants.yes
+                && parts[VirtualObject::REAL] != self.constants.null
         })
     }
 
-    /// Translates an instruction so that the reference at this depth of the stack is either real, or a temporary whose
+    /// Translates an instruction so that the reference at this depth of the stack is either real, or a virtual object whose
     /// class and fields hold unless it is null.
     pub fn unmixed(
         &mut self,
@@ -106,12 +109,12 @@ impl Translator<'_> {
         if !self.is_mixed(name) {
             return instruction(self);
         }
-        let parts = self.state.temporaries[&name].parts.clone();
-        self.either(parts[Temporary::IS_VIRTUAL], &mut |this, is_virtual| {
+        let parts = self.state.virtual_objects[&name].parts.clone();
+        self.either(parts[VirtualObject::IS_VIRTUAL], &mut |this, is_virtual| {
             if is_virtual {
                 this.assume_virtual(name);
             } else {
-                this.state.replace(name, parts[Temporary::REAL]);
+                this.state.replace(name, parts[VirtualObject::REAL]);
             }
             instruction(this)
         })
@@ -119,48 +122,51 @@ impl Translator<'_> {
 
     pub fn assume_virtual(&mut self, name: Value) {
         let (yes, null) = (self.constants.yes, self.constants.null);
-        let parts = &mut self.temporary_mut(name).parts;
-        (parts[Temporary::IS_VIRTUAL], parts[Temporary::REAL]) = (yes, null);
+        let parts = &mut self.virtual_object_mut(name).parts;
+        (parts[VirtualObject::IS_VIRTUAL], parts[VirtualObject::REAL]) = (yes, null);
     }
 
-    /// The other temporaries that may be the same object, each with the condition under which it is.
+    /// The other virtual objects that may be the same object, each with the condition under which it is.
     fn twins(&mut self, name: Value) -> Vec<(Value, Value)> {
-        let one = &self.state.temporaries[&name];
+        let one = &self.state.virtual_objects[&name];
         let is_twin =
-            |other: &Temporary| other.is_shared && (other.class, other.parts.len()) == (one.class, one.parts.len());
+            |other: &VirtualObject| other.is_shared && (other.class, other.parts.len()) == (one.class, one.parts.len());
         let others =
-            self.state.temporaries.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
+            self.state.virtual_objects.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
         let mut others: Vec<Value> = others.map(|(other, _)| *other).collect();
         others.sort_unstable();
-        others.into_iter().map(|other| (other, self.are_one_temporary(name, other))).collect()
+        others.into_iter().map(|other| (other, self.are_one_virtual(name, other))).collect()
     }
 
-    fn are_one_temporary(&mut self, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|name| &self.state.temporaries[&name].parts);
-        let are_virtual = self.builder.and(a[Temporary::IS_VIRTUAL], b[Temporary::IS_VIRTUAL]);
-        let are_alike = self.builder.compare(Condition::Eq, a[Temporary::IDENTITY], b[Temporary::IDENTITY]);
+    fn are_one_virtual(&mut self, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|name| &self.state.virtual_objects[&name].parts);
+        let are_virtual = self.builder.and(a[VirtualObject::IS_VIRTUAL], b[VirtualObject::IS_VIRTUAL]);
+        let are_alike = self.builder.compare(Condition::Eq, a[VirtualObject::IDENTITY], b[VirtualObject::IDENTITY]);
         self.builder.and(are_virtual, are_alike)
     }
 
-    /// Whether [`Self::write_temporary`] would have to choose between references, which must then all be real.
+    /// Whether [`Self::write_virtual`] would have to choose between references, which must then all be real.
     pub fn has_twins(&mut self, name: Value) -> bool {
         self.state.forget_unreachable();
         !self.twins(name).is_empty()
     }
 
     /// Sets a field or an element if the condition holds. Unless it is sure to, and to no twin, that must be a number.
-    pub fn write_temporary(&mut self, name: Value, position: usize, value: Value, condition: Value) {
+    pub fn write_virtual(&mut self, name: Value, position: usize, value: Value, condition: Value) {
         for (target, is_target) in self.twins(name).into_iter().chain([(name, self.constants.yes)]) {
             let (old, applies) =
-                (self.state.temporaries[&target].fields()[position], self.builder.and(condition, is_target));
-            self.temporary_mut(target).parts[Temporary::FIELDS + position] = self.builder.select(applies, value, old);
+                (self.state.virtual_objects[&target].fields()[position], self.builder.and(condition, is_target));
+            self.virtual_object_mut(target).parts[VirtualObject::FIELDS + position] =
+                self.builder.select(applies, value, old);
         }
     }
 
     /// Java's `==` on references.
     pub fn are_same(&mut self, a: Value, b: Value) -> Value {
-        let head = |value: Value| match self.state.temporaries.get(&value) {
-            Some(it) => (it.parts[Temporary::IS_VIRTUAL], it.parts[Temporary::REAL], it.is_shared.then_some(it.class)),
+        let head = |value: Value| match self.state.virtual_objects.get(&value) {
+            Some(it) => {
+                (it.parts[VirtualObject::IS_VIRTUAL], it.parts[VirtualObject::REAL], it.is_shared.then_some(it.class))
+            }
             None => (self.constants.no, value, None),
         };
         let ((a_is_virtual, real_a, a_shares), (b_is_virtual, real_b, b_shares)) = (head(a), head(b));
@@ -174,7 +180,7 @@ impl Translator<'_> {
             self.builder.and(are_real, are_equal)
         };
         let as_virtual =
-            if a_shares.is_some() && a_shares == b_shares { self.are_one_temporary(a, b) } else { self.constants.no };
+            if a_shares.is_some() && a_shares == b_shares { self.are_one_virtual(a, b) } else { self.constants.no };
         self.builder.binary(Binary::Or, as_real, as_virtual)
     }
 
@@ -194,52 +200,53 @@ impl Translator<'_> {
     }
 
     pub fn is_present(&mut self, reference: Value) -> Value {
-        let is_described = |it: &Temporary| it.parts[Temporary::IS_DESCRIBED] == self.constants.yes;
-        if self.state.temporaries.get(&reference).is_some_and(is_described) {
+        let is_described = |it: &VirtualObject| it.parts[VirtualObject::IS_DESCRIBED] == self.constants.yes;
+        if self.state.virtual_objects.get(&reference).is_some_and(is_described) {
             return self.constants.yes;
         }
         let is_null = self.are_same(reference, self.constants.null);
         self.builder.not(is_null)
     }
 
-    /// The reference at this depth of the stack, allocated if it was a temporary.
+    /// The reference at this depth of the stack, allocated if it was a virtual object.
     pub fn real_at(&mut self, depth: usize) -> Value {
         self.materialize(&[self.state.peek(depth)]);
         self.state.peek(depth)
     }
 
-    /// Allocates those of the values that are temporaries, with all that they hold. It takes no branch, so a temporary
+    /// Allocates those of the values that are virtual objects, with all that they hold. It takes no branch, so a virtual object
     /// that is real already on some path is allocated there too, in vain.
     pub fn materialize(&mut self, values: &[Value]) {
         let names = self.state.reachable(values.iter().copied());
         if names.is_empty() {
             return;
         }
-        let is_array = |name: &&Value| matches!(self.layouts[&self.state.temporaries[name].class], Layout::Array(_));
+        let is_array =
+            |name: &&Value| matches!(self.layouts[&self.state.virtual_objects[name].class], Layout::Array(_));
         let elements: usize =
-            names.iter().filter(is_array).map(|name| self.state.temporaries[name].fields().len()).sum();
+            names.iter().filter(is_array).map(|name| self.state.virtual_objects[name].fields().len()).sum();
         let elements = self.builder.int(elements as i32);
         self.reserve(names.len(), elements);
         let mut made = Vec::new();
         for &name in &names {
-            let Temporary { class, parts, .. } = self.state.temporaries[&name].clone();
-            let length = self.builder.int((parts.len() - Temporary::FIELDS) as i32);
+            let VirtualObject { class, parts, .. } = self.state.virtual_objects[&name].clone();
+            let length = self.builder.int((parts.len() - VirtualObject::FIELDS) as i32);
             let object = self.allocate(class, length);
-            let reference = self.builder.select(parts[Temporary::IS_VIRTUAL], object, parts[Temporary::REAL]);
+            let reference = self.builder.select(parts[VirtualObject::IS_VIRTUAL], object, parts[VirtualObject::REAL]);
             for (twin, is_it) in self.twins(name) {
-                let (is_other, old) = (self.builder.not(is_it), self.state.temporaries[&twin].parts.clone());
-                self.temporary_mut(twin).parts[Temporary::IS_VIRTUAL] =
-                    self.builder.and(old[Temporary::IS_VIRTUAL], is_other);
-                self.temporary_mut(twin).parts[Temporary::REAL] =
-                    self.builder.select(is_it, object, old[Temporary::REAL]);
+                let (is_other, old) = (self.builder.not(is_it), self.state.virtual_objects[&twin].parts.clone());
+                self.virtual_object_mut(twin).parts[VirtualObject::IS_VIRTUAL] =
+                    self.builder.and(old[VirtualObject::IS_VIRTUAL], is_other);
+                self.virtual_object_mut(twin).parts[VirtualObject::REAL] =
+                    self.builder.select(is_it, object, old[VirtualObject::REAL]);
             }
             self.state.replace(name, reference);
             made.push((name, object, reference, class, parts));
         }
         let references: rustc_hash::FxHashMap<Value, Value> = made.iter().map(|each| (each.0, each.2)).collect();
-        // A part that was cloned after another temporary had been replaced holds the reference already.
+        // A part that was cloned after another virtual object had been replaced holds the reference already.
         for (_, object, _, class, parts) in &made {
-            for (position, part) in parts[Temporary::FIELDS..].iter().enumerate() {
+            for (position, part) in parts[VirtualObject::FIELDS..].iter().enumerate() {
                 self.initialize(*object, *class, position, references.get(part).copied().unwrap_or(*part));
             }
         }

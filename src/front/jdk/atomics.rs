@@ -56,17 +56,17 @@ impl Translator<'_> {
             return Ok(false);
         };
         let (class, slots) = (class.clone(), signature.slots());
-        let is_temporary =
+        let is_virtual_object =
             atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
-        if !is_temporary {
+        if !is_virtual_object {
             self.materialize(&self.state.top_values(slots));
         }
         let mut operands = self.state.top_values(slots);
         // The IR has what is expected last.
         let values: Vec<Value> = operands.drain(1 + usize::from(is_unsafe || atomic.is_array)..).rev().collect();
-        let found = if is_temporary {
+        let found = if is_virtual_object {
             let field = self.value_field(&class, atomic)?;
-            self.access_temporary(operands[0], field, action, &values)
+            self.access_virtual(operands[0], field, action, &values)
         } else {
             let (slot, place) = self.atomic_place(&class, atomic, &operands, action)?;
             self.builder.push(
@@ -104,14 +104,14 @@ impl Translator<'_> {
     }
 
     /// Returns what the field held.
-    fn access_temporary(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
+    fn access_virtual(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
         let old = self.read_field(atomic, field);
         let new = match action {
             Action::Get { .. } => return old,
             Action::Set { .. } => values[0],
             Action::Update(update) => self.builder.updated(update, old, values),
         };
-        self.write_temporary(atomic, self.position_in(atomic, field), new, self.constants.yes);
+        self.write_virtual(atomic, self.position_in(atomic, field), new, self.constants.yes);
         old
     }
 
@@ -125,7 +125,7 @@ impl Translator<'_> {
     ) -> Result<(Slot, Vec<Value>), Stop> {
         let is_read = matches!(action, Action::Get { .. });
         if matches!(action, Action::Update(Update::CompareExchange | Update::Exchange)) {
-            self.check_patience();
+            self.check_spin_limit();
         }
         if atomic.is_array {
             self.note_volatile(Slot::Element(element(atomic.kind)));
@@ -212,7 +212,7 @@ impl Translator<'_> {
             &format!("({}){descriptor}", descriptor.repeat(1 + usize::from(is_binary))),
         );
         match self.invoke(Dispatch::Virtual, &apply) {
-            Err(Stop::Exited) => return Ok(None),
+            Err(Stop::Deoptimized) => return Ok(None),
             outcome => outcome?,
         }
         let (result, function) = (self.state.pop(kind), &mut *self.builder.function);
@@ -225,7 +225,7 @@ impl Translator<'_> {
         let depends = |&inst: &Value| {
             inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result)
         };
-        let mut kept = self.state.temporaries.values().flat_map(|temporary| &temporary.parts);
+        let mut kept = self.state.virtual_objects.values().flat_map(|virtual_object| &virtual_object.parts);
         if self.builder.block != block
             || kept.any(|&part| part == unknown || part == result)
             || (a == unknown) == (b == unknown)

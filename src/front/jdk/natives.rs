@@ -3,7 +3,7 @@
 use crate::bytecode::{ClassId, Dispatch, Kind, Library, Method, MethodId};
 use crate::front::escape::virtual_objects::Layout;
 use crate::front::parse::calls::member;
-use crate::front::parse::state::Temporary;
+use crate::front::parse::state::VirtualObject;
 use crate::front::{Stop, Translator};
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
 
@@ -93,8 +93,9 @@ impl Translator<'_> {
     fn box_number(&mut self, value_of: MethodId, slots: usize) -> Result<(), Stop> {
         let number = self.state.peek(slots);
         self.call(value_of, false)?;
-        if let Some(boxed) = self.state.temporaries.get_mut(&self.state.peek(1)) {
-            (boxed.parts[Temporary::IS_DESCRIBED], boxed.parts[Temporary::FIELDS]) = (self.constants.yes, number);
+        if let Some(boxed) = self.state.virtual_objects.get_mut(&self.state.peek(1)) {
+            (boxed.parts[VirtualObject::IS_DESCRIBED], boxed.parts[VirtualObject::FIELDS]) =
+                (self.constants.yes, number);
         }
         Ok(())
     }
@@ -116,26 +117,27 @@ impl Translator<'_> {
             return self.check(self.constants.no);
         }
         let (original, layout) = (self.state.peek(1), self.layout(class)?);
-        let values: Vec<Value> = match (self.state.temporaries.get(&original).map(|it| it.fields().to_vec()), layout) {
-            (Some(values), _) => values,
-            (None, Layout::Array(kind)) => {
-                let length = self.length_of(original);
-                let copy =
-                    self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
-                self.state.poke(1, copy);
-                return Ok(());
-            }
-            (None, Layout::Object(fields)) if self.is_allocatable(class)? => {
-                fields.iter().map(|&field| self.read_field(original, field)).collect()
-            }
-            _ => {
-                return Err(
-                    self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
-                );
-            }
-        };
-        let copy = self.new_temporary(class, values.len())?;
-        self.temporary_mut(copy).parts[Temporary::FIELDS..].copy_from_slice(&values);
+        let values: Vec<Value> =
+            match (self.state.virtual_objects.get(&original).map(|it| it.fields().to_vec()), layout) {
+                (Some(values), _) => values,
+                (None, Layout::Array(kind)) => {
+                    let length = self.length_of(original);
+                    let copy =
+                        self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
+                    self.state.poke(1, copy);
+                    return Ok(());
+                }
+                (None, Layout::Object(fields)) if self.is_allocatable(class)? => {
+                    fields.iter().map(|&field| self.read_field(original, field)).collect()
+                }
+                _ => {
+                    return Err(
+                        self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
+                    );
+                }
+            };
+        let copy = self.new_virtual(class, values.len())?;
+        self.virtual_object_mut(copy).parts[VirtualObject::FIELDS..].copy_from_slice(&values);
         self.state.poke(1, copy);
         Ok(())
     }
@@ -196,7 +198,7 @@ impl Translator<'_> {
             let element = this.load_element(Kind::Reference, source, index);
             outcome = this.check_store(target, element);
         });
-        outcome.or_else(|stop| if matches!(stop, Stop::Exited) { Ok(()) } else { Err(stop) })
+        outcome.or_else(|stop| if matches!(stop, Stop::Deoptimized) { Ok(()) } else { Err(stop) })
     }
 
     /// The ranges must have been checked.

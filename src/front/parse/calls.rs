@@ -172,7 +172,8 @@ impl Translator<'_> {
     /// Inlines a method whose arguments are on the stack.
     pub fn call(&mut self, callee: MethodId, is_library: bool) -> Result<(), Stop> {
         let ((method, _), site) = (self.program.method(callee), self.site(callee.as_u32() as usize));
-        let skipped = self.lessons.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
+        let skipped =
+            self.speculations.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
         if let Some(construct) = obstacle(&method).or(skipped) {
             return Err(self.unsupported(construct));
         }
@@ -181,12 +182,12 @@ impl Translator<'_> {
         self.drop_dead_locals(pc);
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
-        let (exit_count, kept) = (self.builder.function.exits.len(), self.kept);
+        let (exit_count, kept) = (self.builder.function.deopts.len(), self.kept);
         match self.enter(callee, &method, is_library) {
-            Err(Stop::Exited) if self.kept == kept => {
-                let Some((cause, place)) = guards::decisive(self.builder.function.exits.values().skip(exit_count))
+            Err(Stop::Deoptimized) if self.kept == kept => {
+                let Some((cause, place)) = guards::decisive(self.builder.function.deopts.values().skip(exit_count))
                 else {
-                    return Err(Stop::Exited);
+                    return Err(Stop::Deoptimized);
                 };
                 // No item gets through the callee, so leave before it: the JVM then runs it as one ordinary call.
                 self.undo(mark);
@@ -196,10 +197,10 @@ impl Translator<'_> {
             Err(Stop::Refused(Refusal::Limit { limit, place })) => {
                 self.activations.truncate(depth);
                 // The innermost call that took a quarter of the room, and a larger one each time that was not enough.
-                let eighths = (2 + self.lessons.skipped.len()).min(6);
+                let eighths = (2 + self.speculations.skipped.len()).min(6);
                 let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
-                if is_to_blame && self.lessons.skipped.len() < MAX_SKIPPED {
-                    self.lessons.skipped.insert(site, limit);
+                if is_to_blame && self.speculations.skipped.len() < MAX_SKIPPED {
+                    self.speculations.skipped.insert(site, limit);
                     return Err(Stop::Again);
                 }
                 Err(Stop::Refused(Refusal::Limit { limit, place }))
@@ -210,7 +211,7 @@ impl Translator<'_> {
 
     fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Result<(), Stop> {
         let slots = argument_slots(method);
-        if self.lessons.recursive.contains(&callee) {
+        if self.speculations.recursive.contains(&callee) {
             // What the JDK makes for a record has no frame to wait in, so such a recursion is replayed as a whole.
             let is_generated = matches!(method.code.as_ref().map(|code| &code.instructions[..]),
                 Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
@@ -228,7 +229,7 @@ impl Translator<'_> {
         if outer().filter(|outer| outer.subject == subject).count() >= RECURSIVE_AFTER
             || outer().count() >= RECURSIVE_ON_OTHERS_AFTER
         {
-            self.lessons.recursive.insert(callee);
+            self.speculations.recursive.insert(callee);
             return Err(Stop::Again);
         }
         // The lambda's own method is the second activation, under the generated `accept`.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::method_analysis::Outline;
+use super::method_analysis::MethodAnalysis;
 use super::recursion::Reentry;
 use super::state::{Hidden, State};
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
@@ -41,25 +41,25 @@ impl Translator<'_> {
     ) -> Result<(), Stop> {
         let (method, _) = self.program.method(id);
         let code = method.code.as_ref().expect("callers check that there is code");
-        let outline = match self.outlines.get(&id) {
+        let analysis = match self.analyses.get(&id) {
             Some(known) => known.clone(),
             None => {
-                let mut outline = Outline::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
+                let mut analysis = MethodAnalysis::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
                 // A walker would find a continuation's class in the place of this one.
                 if self.program.walks_stack(id).unwrap_or(true) {
-                    outline.obstacle = Some("within a method whose frame a StackWalker looks at");
+                    analysis.obstacle = Some("within a method whose frame a StackWalker looks at");
                 }
-                Rc::new(outline)
+                Rc::new(analysis)
             }
         };
-        self.outlines.insert(id, outline.clone());
+        self.analyses.insert(id, analysis.clone());
         let base = self.state.slots.len() - argument_slots;
         self.state.slots.resize(base + code.local_count, None);
         let mut paths = Paths::default();
         self.activations.push(Activation {
             id,
             method: method.clone(),
-            outline: outline.clone(),
+            analysis: analysis.clone(),
             base,
             pc: 0,
             node: 0,
@@ -71,9 +71,9 @@ impl Translator<'_> {
             self.count_instructions(code.instructions.len());
         }
         self.leave_for(0, &mut paths);
-        for &node in &outline.graph.order {
-            match self.translate_node(node, &code.instructions, &outline, &mut paths) {
-                Ok(()) | Err(Stop::Exited) => {}
+        for &node in &analysis.graph.order {
+            match self.translate_node(node, &code.instructions, &analysis, &mut paths) {
+                Ok(()) | Err(Stop::Deoptimized) => {}
                 stop => return stop,
             }
         }
@@ -83,7 +83,7 @@ impl Translator<'_> {
 
     /// Merges paths that have all finished the current instruction.
     fn merge_after(&mut self, arrivals: Vec<(Block, State)>) -> Result<(), Stop> {
-        // An exit within what is to be replayed goes back to its start.
+        // A deopt within what is to be replayed goes back to its start.
         let step = usize::from(self.replay.is_none());
         self.activations.last_mut().into_iter().for_each(|current| current.pc += step);
         let merged = self.merge(arrivals);
@@ -121,7 +121,7 @@ impl Translator<'_> {
             match arm(self, index) {
                 Ok(()) if arrivals.is_empty() && otherwise.is_none() => return Ok(()),
                 Ok(()) => arrivals.push((self.builder.block, self.state.clone())),
-                Err(Stop::Exited) => {}
+                Err(Stop::Deoptimized) => {}
                 stop => return stop,
             }
             let Some(otherwise) = otherwise else { break };
@@ -134,14 +134,14 @@ impl Translator<'_> {
         &mut self,
         index: usize,
         code: &[Instruction],
-        outline: &Outline,
+        analysis: &MethodAnalysis,
         paths: &mut Paths,
     ) -> Result<(), Stop> {
-        let node = &outline.graph.nodes[index];
+        let node = &analysis.graph.nodes[index];
         (self.current().node, self.current().pc) = (index, node.instructions.start);
         self.merge(paths.forward.remove(&index).unwrap_or_default())?;
-        if outline.graph.loops.contains_key(&index) {
-            self.open_loop(index, code, outline, paths);
+        if analysis.graph.loops.contains_key(&index) {
+            self.open_loop(index, code, analysis, paths);
         }
         for pc in node.instructions.clone() {
             self.current().pc = pc;
@@ -172,26 +172,26 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn open_loop(&mut self, header: usize, code: &[Instruction], outline: &Outline, paths: &mut Paths) {
-        let nodes = outline.graph.loops[&header].iter().chain([&header]);
-        let instructions = nodes.flat_map(|&node| &code[outline.graph.nodes[node].instructions.clone()]);
+    fn open_loop(&mut self, header: usize, code: &[Instruction], analysis: &MethodAnalysis, paths: &mut Paths) {
+        let nodes = analysis.graph.loops[&header].iter().chain([&header]);
+        let instructions = nodes.flat_map(|&node| &code[analysis.graph.nodes[node].instructions.clone()]);
         let (base, site) = (self.current().base, self.site(header));
         let assigned: FxHashSet<usize> = instructions.filter_map(Instruction::assigned_local).collect();
-        let is_assigned = |local: usize| local >= outline.ahead[0].live.len() || assigned.contains(&local);
+        let is_assigned = |local: usize| local >= analysis.ahead[0].live.len() || assigned.contains(&local);
         // A landing has values of its own for all that was suspended, and the way to it passes none of those here.
-        let is_reentered = self.recursion.is_some() && self.lessons.reentered.contains(&site);
+        let is_reentered = self.recursion.is_some() && self.speculations.reentered.contains(&site);
         let variance = |slot: usize| match slot.checked_sub(base) {
             Some(local) if is_assigned(local) => Variance::Everything,
             _ if is_reentered => Variance::Computed,
             _ => Variance::Nothing,
         };
         let expectation = Expectation { is_loop: true, slot: &variance };
-        let mut outlook = self.lessons.loops.remove(&site).unwrap_or_default();
+        let mut outlook = self.speculations.loops.remove(&site).unwrap_or_default();
         let before = self.builder.block;
         let join = self.join(vec![(before, self.state.clone())], &expectation, &mut outlook);
-        // The maths library loops only for huge operands; see `opt::mark_rare_arms`.
+        // The maths library loops only for huge operands; see `opt::mark_cold_blocks`.
         self.builder.function.blocks[before].is_cold = self.current().is_library;
-        self.lessons.loops.insert(site, outlook);
+        self.speculations.loops.insert(site, outlook);
 
         let target = self.state.get(Hidden::Target);
         self.state.set(Hidden::Target, self.builder.int(0));
@@ -279,7 +279,7 @@ impl Translator<'_> {
         let current = self.current();
         let is_in_loop =
             |(header, body): (&usize, &Vec<usize>)| *header == current.node || body.contains(&current.node);
-        !current.outline.ahead[current.pc].may_return && !current.outline.graph.loops.iter().any(is_in_loop)
+        !current.analysis.ahead[current.pc].may_return && !current.analysis.graph.loops.iter().any(is_in_loop)
     }
 
     fn condition(&mut self, operands: Operands, relation: Relation) -> Value {
@@ -327,12 +327,12 @@ impl Translator<'_> {
 
     pub fn drop_dead_locals(&mut self, pc: usize) {
         let current = self.activations.last().expect("locals belong to a method");
-        current.outline.ahead[pc].live.zeroes().for_each(|local| self.state.slots[current.base + local] = None);
+        current.analysis.ahead[pc].live.zeroes().for_each(|local| self.state.slots[current.base + local] = None);
         self.state.forget_unreachable();
     }
 
     fn leave_for(&mut self, node: usize, paths: &mut Paths) {
-        let pc = self.current().outline.graph.nodes[node].instructions.start;
+        let pc = self.current().analysis.graph.nodes[node].instructions.start;
         self.current().pc = pc;
         self.drop_dead_locals(pc);
         let Some((site, header)) = paths.loops.get(&node) else {
@@ -341,16 +341,16 @@ impl Translator<'_> {
         let open = self.current().loops.iter().find(|open| open.node == node).expect("its header has been translated");
         let before = open.spent;
         self.count_instructions(self.spent.saturating_sub(before) / 8);
-        let mut outlook = self.lessons.loops.remove(site).unwrap_or_default();
+        let mut outlook = self.speculations.loops.remove(site).unwrap_or_default();
         match self.fit(header, &mut outlook) {
             Some(args) => self.builder.jump(header.block, &args),
-            None => self.is_spoiled = true,
+            None => self.is_invalidated = true,
         }
-        self.lessons.loops.insert(*site, outlook);
+        self.speculations.loops.insert(*site, outlook);
     }
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {
-        // The root's result, and that of a recursive method, go where no temporary can.
+        // The root's result, and that of a recursive method, go where no virtual object can.
         if kind == Some(Kind::Reference)
             && self.activations.len() - 1 == self.recursion.as_ref().map_or(0, |it| it.depth)
         {

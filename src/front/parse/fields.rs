@@ -8,8 +8,8 @@ use crate::front::{Source, Stop, Translator, scalar};
 use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
 
 impl Translator<'_> {
-    pub fn position_in(&self, temporary: Value, field: Field) -> usize {
-        let Layout::Object(fields) = &self.layouts[&self.state.temporaries[&temporary].class] else {
+    pub fn position_in(&self, virtual_object: Value, field: Field) -> usize {
+        let Layout::Object(fields) = &self.layouts[&self.state.virtual_objects[&virtual_object].class] else {
             unreachable!("verified code reads no field of an array")
         };
         fields.iter().position(|each| each.id == field.id).expect("verified code reads the fields that an object has")
@@ -24,7 +24,7 @@ impl Translator<'_> {
             return Ok(());
         }
         self.poll_field(field);
-        let value = if self.lessons.written.contains(&field.id) {
+        let value = if self.speculations.written.contains(&field.id) {
             let holder = self.class_object(field.owner);
             self.load_field(holder, field)
         } else {
@@ -58,11 +58,11 @@ impl Translator<'_> {
         self.field_named(class, name, descriptor).map(|field| self.read_field(holder, field))
     }
 
-    /// The same for a reference, which is allocated if it was a temporary.
+    /// The same for a reference, which is allocated if it was a virtual object.
     pub fn real_field(&mut self, holder: Value, name: &Member) -> Result<Value, Stop> {
         let field = self.field_named(&name.class, &name.name, &name.descriptor)?;
         let held = self.read_field(holder, field);
-        if !self.state.temporaries.contains_key(&held) {
+        if !self.state.virtual_objects.contains_key(&held) {
             return Ok(held);
         }
         self.materialize(&[held]);
@@ -106,10 +106,10 @@ impl Translator<'_> {
 
     /// The holder is present, and not mixed.
     pub fn read_field(&mut self, holder: Value, field: Field) -> Value {
-        if let Some(temporary) = self.state.temporaries.get(&holder) {
-            return temporary.fields()[self.position_in(holder, field)];
+        if let Some(virtual_object) = self.state.virtual_objects.get(&holder) {
+            return virtual_object.fields()[self.position_in(holder, field)];
         }
-        match self.builder.function.input_of(holder).filter(|_| !self.lessons.written.contains(&field.id)) {
+        match self.builder.function.input_of(holder).filter(|_| !self.speculations.written.contains(&field.id)) {
             Some(holder) => {
                 let object = self.inputs.object(holder).filter(|_| field.kind == Kind::Reference);
                 let object = object.and_then(|holder| self.program.read_reference(Some(holder), field.id));
@@ -123,7 +123,7 @@ impl Translator<'_> {
     pub fn poll_if(&mut self, is_volatile: bool) {
         if is_volatile {
             self.inputs.assumptions.reads_volatile = true;
-            self.check_patience();
+            self.check_spin_limit();
         }
     }
 
@@ -165,7 +165,7 @@ impl Translator<'_> {
             self.note_volatile(Slot::Field(field.id.as_u32()));
         }
         if is_old {
-            self.is_spoiled |= self.lessons.written.insert(field.id) && self.fixed.contains(&field.id);
+            self.is_invalidated |= self.speculations.written.insert(field.id) && self.fixed.contains(&field.id);
         }
         is_old
     }
@@ -201,7 +201,7 @@ impl Translator<'_> {
             let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
             let value = this.narrow(field.kind, value);
             if is_virtual {
-                this.write_temporary(holder, this.position_in(holder, field), value, this.constants.yes);
+                this.write_virtual(holder, this.position_in(holder, field), value, this.constants.yes);
             } else {
                 this.store_field(holder, field, value);
             }

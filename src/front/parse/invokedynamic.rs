@@ -34,10 +34,10 @@ impl Translator<'_> {
     }
 
     fn make_lambda(&mut self, class: ClassId, captures: &[Field]) -> Result<(), Stop> {
-        let lambda = self.new_temporary(class, 0)?;
+        let lambda = self.new_virtual(class, 0)?;
         for &field in captures.iter().rev() {
             let value = self.state.pop(field.kind);
-            self.write_temporary(lambda, self.position_in(lambda, field), value, self.constants.yes);
+            self.write_virtual(lambda, self.position_in(lambda, field), value, self.constants.yes);
         }
         self.state.push(Kind::Reference, lambda);
         Ok(())

@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::cfg::Graph;
 use crate::bytecode::{Code, Instruction, Method};
 
-pub struct Outline {
+pub struct MethodAnalysis {
     /// Handlers are not in it.
     pub graph: Graph,
     /// What lies ahead of each instruction, itself included.
@@ -35,9 +35,9 @@ struct Future {
     returns_after_catching: bool,
 }
 
-impl Outline {
+impl MethodAnalysis {
     /// `None` if the method is too large.
-    pub fn of(method: &Method) -> Option<Outline> {
+    pub fn of(method: &Method) -> Option<MethodAnalysis> {
         let code = method.code.as_ref()?;
         let graph = Graph::of(&code.instructions)?;
         let is_conditional = conditional(&code.instructions);
@@ -46,7 +46,7 @@ impl Outline {
             let may_return = future.returns || (future.returns_after_catching && !is_in_try);
             Ahead { live: future.live, may_return, is_in_try, is_conditional: is_conditional[pc] }
         });
-        Some(Outline { graph, ahead: ahead.collect(), obstacle: method.obstacle_to_resuming() })
+        Some(MethodAnalysis { graph, ahead: ahead.collect(), obstacle: method.obstacle_to_resuming() })
     }
 }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::state::{HIDDEN_COUNT, Hidden, Slot, State, Temporary};
+use super::state::{HIDDEN_COUNT, Hidden, Slot, State, VirtualObject};
 use crate::bytecode::{Kind, MethodId};
 use crate::front::deopt::frame_states::Extent;
 use crate::front::{Stop, Translator, scalar};
@@ -54,7 +54,7 @@ pub struct Recursion {
 impl Recursion {
     pub fn restore_callers(&self, state: &mut State) {
         state.slots[..self.callers.slots.len()].copy_from_slice(&self.callers.slots);
-        state.temporaries.extend(self.callers.temporaries.clone());
+        state.virtual_objects.extend(self.callers.virtual_objects.clone());
     }
 
     pub fn mark(&self) -> (usize, usize) {
@@ -91,14 +91,14 @@ impl Translator<'_> {
         while let Some(procedure) = self.recursion().procedures.get(next).cloned() {
             match self.translate_procedure(next, &procedure) {
                 Ok(last) => end = end.or(last),
-                Err(Stop::Exited) => {}
+                Err(Stop::Deoptimized) => {}
                 Err(stop) => return Err(stop),
             }
             next += 1;
         }
         let recursion = self.recursion.take().expect("it was opened above");
         self.close(&recursion);
-        (self.builder.block, self.state) = end.ok_or(Stop::Exited)?;
+        (self.builder.block, self.state) = end.ok_or(Stop::Deoptimized)?;
         recursion.restore_callers(&mut self.state);
         self.state.set(Hidden::Stack, self.builder.int(0));
         Ok(())
@@ -110,7 +110,7 @@ impl Translator<'_> {
         let recursion = self.recursion();
         recursion.landings.push(Landing { target, block, loops });
         let (slots, hidden) = (vec![None; recursion.callers.slots.len()], recursion.hidden);
-        (self.builder.block, self.state) = (block, State { slots, temporaries: FxHashMap::default(), hidden });
+        (self.builder.block, self.state) = (block, State { slots, virtual_objects: FxHashMap::default(), hidden });
         self.state.set(Hidden::Target, self.builder.int(0));
     }
 
@@ -126,7 +126,7 @@ impl Translator<'_> {
         let header = self.recursion().header;
         let index = self.recursion().procedures.iter().position(|each| each.method == method).unwrap_or_else(|| {
             let parameter = |(slot, value): (usize, &Slot)| {
-                let is_same = self.is_everywhere((*value)?) && !self.lessons.varying.contains(&(method, slot));
+                let is_same = self.is_everywhere((*value)?) && !self.speculations.varying.contains(&(method, slot));
                 if is_same { *value } else { Some(self.builder.function.add_param(header, self.builder.ty((*value)?))) }
             };
             let arguments = arguments.iter().enumerate().map(parameter).collect();
@@ -139,8 +139,8 @@ impl Translator<'_> {
         for (slot, (parameter, argument)) in procedure.arguments.into_iter().zip(arguments).enumerate() {
             let Some((parameter, argument)) = parameter.zip(argument) else { continue };
             if self.is_everywhere(parameter) && parameter != argument {
-                self.lessons.varying.insert((method, slot));
-                self.is_spoiled = true;
+                self.speculations.varying.insert((method, slot));
+                self.is_invalidated = true;
             }
             passed.insert(parameter, argument);
         }
@@ -174,11 +174,11 @@ impl Translator<'_> {
         let (depth, mut waiting) = (self.recursion().depth, self.state.clone());
         let arguments = waiting.slots.split_off(first_argument);
         waiting.forget_unreachable();
-        let (snapshot, values) = self.snapshot(&waiting, depth..self.activations.len(), Extent::Suspension);
+        let (frame_state, values) = self.frame_state(&waiting, depth..self.activations.len(), Extent::Suspension);
         let (number, size) = (self.builder.function.suspensions.len() as u32, values.len() as i64 + 1);
-        self.builder.function.suspensions.push(snapshot);
+        self.builder.function.suspensions.push(frame_state);
         self.recursion().obstacle =
-            self.activations[depth..].iter().find_map(|call| call.outline.obstacle).or(self.recursion().obstacle);
+            self.activations[depth..].iter().find_map(|call| call.analysis.obstacle).or(self.recursion().obstacle);
         // Frames that wait within what is to be replayed could not be finished, unless the whole recursion is.
         self.effects += usize::from(self.replay.as_ref().is_none_or(|replay| replay.depth > depth));
 
@@ -206,10 +206,10 @@ impl Translator<'_> {
         }
         let restore = |value: &mut Value| *value = restored.get(value).copied().unwrap_or(*value);
         waiting.slots.iter_mut().flatten().for_each(restore);
-        for temporary in waiting.temporaries.values_mut() {
-            temporary.parts.iter_mut().for_each(restore);
-            if temporary.parts[Temporary::IS_DESCRIBED] != self.constants.yes {
-                temporary.parts[Temporary::IS_DESCRIBED] = self.constants.no;
+        for virtual_object in waiting.virtual_objects.values_mut() {
+            virtual_object.parts.iter_mut().for_each(restore);
+            if virtual_object.parts[VirtualObject::IS_DESCRIBED] != self.constants.yes {
+                virtual_object.parts[VirtualObject::IS_DESCRIBED] = self.constants.no;
             }
         }
         self.state = State { hidden: self.state.hidden, ..waiting };
@@ -248,11 +248,11 @@ impl Translator<'_> {
         let mut found = Vec::new();
         for call in &self.activations[depth..] {
             let is_around =
-                |header: usize| header == call.node || call.outline.graph.loops[&header].contains(&call.node);
+                |header: usize| header == call.node || call.analysis.graph.loops[&header].contains(&call.node);
             for open in call.loops.iter().filter(|open| is_around(open.node)) {
                 found.extend(open.reentry);
-                self.lessons.reentered.insert(open.site);
-                self.is_spoiled |= open.reentry.is_none();
+                self.speculations.reentered.insert(open.site);
+                self.is_invalidated |= open.reentry.is_none();
             }
         }
         found

@@ -13,7 +13,7 @@ pub type Slot = Option<Value>;
 pub enum Hidden {
     /// The counter behind `Math.random`.
     Random,
-    /// The last identity that a temporary was given.
+    /// The last identity that a virtual object was given.
     Identity,
     /// How much of each budget has been used.
     Objects,
@@ -31,22 +31,22 @@ pub const HIDDEN_COUNT: usize = Hidden::Work as usize + 1;
 pub struct State {
     /// For each method that is being inlined, outermost first, its locals and then its stack.
     pub slots: Vec<Slot>,
-    /// Each key is a name that slots and other temporaries may hold, and that no instruction may use.
-    pub temporaries: FxHashMap<Value, Temporary>,
+    /// Each key is a name that slots and other virtual objects may hold, and that no instruction may use.
+    pub virtual_objects: FxHashMap<Value, VirtualObject>,
     pub hidden: [Value; HIDDEN_COUNT],
 }
 
 /// A reference to an object or a short array that the item has made, and that lives in SSA values alone.
 #[derive(Clone)]
-pub struct Temporary {
+pub struct VirtualObject {
     pub class: ClassId,
     /// The four below, and then the fields or the elements.
     pub parts: Vec<Value>,
-    /// Whether it may be the very object that another shared temporary of its class is. Their identities then tell.
+    /// Whether it may be the very object that another shared virtual object of its class is. Their identities then tell.
     pub is_shared: bool,
 }
 
-impl Temporary {
+impl VirtualObject {
     /// A condition. On the paths where it fails, the reference is `REAL` instead, and the fields mean nothing.
     pub const IS_VIRTUAL: usize = 0;
     pub const REAL: usize = 1;
@@ -57,7 +57,7 @@ impl Temporary {
     pub const FIELDS: usize = 4;
 
     pub fn fields(&self) -> &[Value] {
-        &self.parts[Temporary::FIELDS..]
+        &self.parts[VirtualObject::FIELDS..]
     }
 }
 
@@ -101,30 +101,32 @@ impl State {
         self.hidden[hidden as usize] = value;
     }
 
-    /// Turns a temporary into a real reference, wherever it is held.
+    /// Turns a virtual object into a real reference, wherever it is held.
     pub fn replace(&mut self, name: Value, real: Value) {
-        self.temporaries.remove(&name);
-        let parts = self.temporaries.values_mut().flat_map(|temporary| &mut temporary.parts);
+        self.virtual_objects.remove(&name);
+        let parts = self.virtual_objects.values_mut().flat_map(|virtual_object| &mut virtual_object.parts);
         self.slots.iter_mut().flatten().chain(parts).filter(|held| **held == name).for_each(|held| *held = real);
     }
 
-    /// The temporaries that these values lead to, each once.
+    /// The virtual objects that these values lead to, each once.
     pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
         let mut found = indexmap::IndexSet::<Value, rustc_hash::FxBuildHasher>::default();
-        found.extend(roots.into_iter().filter(|root| self.temporaries.contains_key(root)));
+        found.extend(roots.into_iter().filter(|root| self.virtual_objects.contains_key(root)));
         let mut next = 0;
         while let Some(name) = found.get_index(next) {
-            found.extend(self.temporaries[name].fields().iter().filter(|field| self.temporaries.contains_key(field)));
+            found.extend(
+                self.virtual_objects[name].fields().iter().filter(|field| self.virtual_objects.contains_key(field)),
+            );
             next += 1;
         }
         found.into_iter().collect()
     }
 
     pub fn forget_unreachable(&mut self) {
-        if !self.temporaries.is_empty() {
+        if !self.virtual_objects.is_empty() {
             let reachable = self.reachable(self.slots.iter().flatten().copied());
-            let mut all = std::mem::take(&mut self.temporaries);
-            self.temporaries.extend(reachable.iter().filter_map(|name| all.remove_entry(name)));
+            let mut all = std::mem::take(&mut self.virtual_objects);
+            self.virtual_objects.extend(reachable.iter().filter_map(|name| all.remove_entry(name)));
         }
     }
 }

@@ -21,14 +21,14 @@ pub struct Classes {
 impl Translator<'_> {
     /// The reference must not be mixed. `detail` tells apart the references of one instruction.
     pub fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
-        let exact = self.state.temporaries.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
+        let exact = self.state.virtual_objects.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
         let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
             _ if reference == self.constants.null => (Vec::new(), None),
             (Some(class), _) => (vec![class], None),
             (_, Some(input)) => (self.assume_class(input)?.into_iter().collect(), None),
             _ => match self.narrowed.get(&reference) {
                 Some(known) => (known.clone(), None),
-                None => (self.lessons.classes_at(self.site(detail)).collect(), Some(self.site(detail))),
+                None => (self.speculations.classes_at(self.site(detail)).collect(), Some(self.site(detail))),
             },
         };
         self.kept += usize::from(site.is_some());
@@ -97,9 +97,12 @@ impl Translator<'_> {
         })
     }
 
-    /// A temporary's name has no lasting type, since a join may give it to a reference that is other things too.
+    /// A virtual object's name has no lasting type, since a join may give it to a reference that is other things too.
     pub fn note_type(&mut self, value: Value, descriptor: &str) {
-        if descriptor.starts_with('[') && value != self.constants.null && !self.state.temporaries.contains_key(&value) {
+        if descriptor.starts_with('[')
+            && value != self.constants.null
+            && !self.state.virtual_objects.contains_key(&value)
+        {
             self.types.insert(value, descriptor.into());
         }
     }

@@ -17,7 +17,7 @@ pub type Site = u32;
 
 /// Valid only with the IDs of the program from which it was learnt.
 #[derive(Clone, Default)]
-pub struct Lessons {
+pub struct SpeculationLog {
     /// Fields that an item may write, which therefore are not inputs.
     pub(crate) written: FxHashSet<FieldId>,
     /// The classes that objects are known to have where the code depends on them.
@@ -36,7 +36,7 @@ pub struct Lessons {
     pub has_aliases: bool,
 }
 
-impl Lessons {
+impl SpeculationLog {
     pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
         self.classes.get(&site).into_iter().flatten().copied()
     }

@@ -79,7 +79,7 @@ impl Translator<'_> {
 
     /// Checks the offset against the view's bounds, and that the view may be used. Returns what was loaded.
     pub fn transfer_in_view(&mut self, view: View, transfer: &Transfer) -> Result<Option<Value>, Stop> {
-        let (caution, size) = (self.lessons.caution(view.key), transfer.kind.bytes());
+        let (caution, size) = (self.speculations.caution(view.key), transfer.kind.bytes());
         let kind = match (caution.grain, transfer.kind) {
             (Some(grain), _) => integer_of_size(grain.min(size)),
             (None, Kind::Boolean) => Kind::Byte,
@@ -292,8 +292,8 @@ impl Translator<'_> {
             if multiples.proves_sum(offset, window.kind.bytes() as u64) {
                 window.multiples.extend(multiples.provisos);
             } else {
-                self.lessons.heed(window.view.key, Caution::with_grain(window.kind.bytes() / 2));
-                self.is_spoiled = true;
+                self.speculations.heed(window.view.key, Caution::with_grain(window.kind.bytes() / 2));
+                self.is_invalidated = true;
             }
         }
     }

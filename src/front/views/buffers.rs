@@ -129,7 +129,7 @@ impl Translator<'_> {
         };
         if is_relative {
             let next = self.builder.binary_with(Binary::Add, index, count as i64);
-            self.write_temporary(buffer, self.position_in(buffer, position), next, self.constants.yes);
+            self.write_virtual(buffer, self.position_in(buffer, position), next, self.constants.yes);
         }
         // A store returns its buffer.
         self.state.discard(slots - usize::from(stores));
@@ -174,7 +174,7 @@ impl Translator<'_> {
         address: Field,
         mut transfer: Transfer,
     ) -> Result<Option<Value>, Stop> {
-        if self.source_of(object).is_none() && !self.state.temporaries.contains_key(&object) {
+        if self.source_of(object).is_none() && !self.state.virtual_objects.contains_key(&object) {
             return Err(self.unsupported(UNKNOWN_VIEW.into()));
         }
         // The JDK adds to the address of what it cuts from.

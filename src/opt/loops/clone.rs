@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Block, BlockData, Builder, Terminator, Value};
 
-/// Appends one round of the loop, whose header's test is known to pass, and returns the next round's arguments.
+/// Appends one iteration of the loop, whose header's test is known to pass, and returns the next iteration's arguments.
 ///
 /// `copies` has the header's parameters, and `walked` the address of each access that has its own.
-pub fn copy_round(
+pub fn clone_iteration(
     builder: &mut Builder,
     blocks: &[Block],
     mut copies: FxHashMap<Value, Value>,

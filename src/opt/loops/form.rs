@@ -6,7 +6,7 @@ use crate::analysis::{Loop, Loops};
 use crate::ir::{Block, Edge, Flow, Function, Terminator, Value};
 
 /// Gives each loop one preheader and one latch, blocks that do nothing but jump to its header.
-pub fn normalize_loops(function: &mut Function) {
+pub fn simplify_loops(function: &mut Function) {
     let flow = Flow::of(function);
     for header in Loops::of(function, &flow).all.values().map(|each| each.header) {
         let (latches, entries): (Vec<Block>, Vec<Block>) =
@@ -37,7 +37,7 @@ fn funnel(function: &mut Function, sources: &[Block], target: Block) {
 
 /// Makes every value that outlives its loop leave it as an edge's argument, so that each lane can keep the value
 /// of the round in which it left.
-pub fn close_loops(function: &mut Function) {
+pub fn form_lcssa(function: &mut Function) {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     for inner in loops.all.keys().rev() {

@@ -6,7 +6,7 @@ use crate::analysis::{Loops, stored_elements};
 use crate::ir::{Element, Flow, Function, Op};
 
 /// The loops must be normalised.
-pub fn hoist_invariants(function: &mut Function) {
+pub fn hoist_loop_invariants(function: &mut Function) {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);
     let mut homes = flow.homes(function);

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{Counter, Loop, Loops};
+use crate::analysis::{InductionVariable, Loop, Loops};
 use crate::ir::{Binary, Builder, Condition, Flow, Function, Op, Scalar, Value};
 
 /// The instructions that an item may run without a poll, which take a few milliseconds.
@@ -17,7 +17,7 @@ pub const STRIP_WORK: usize = 1 << 17;
 
 /// What a variant of a kernel takes for granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trips {
+pub enum TripCounts {
     /// Loops whose bounds are fixed for the launch are short. It declines launches in which they are not.
     Short,
     Any,
@@ -25,14 +25,15 @@ pub enum Trips {
 
 /// Returns a condition of the entry block: that the loops which were left unmarked are too long after all.
 ///
-/// The function must be in loop form.
-pub fn mark_long_loops(function: &mut Function, trips: Trips) -> Value {
+/// The function must be in loop-simplify form.
+pub fn place_safepoints(function: &mut Function, trip_counts: TripCounts) -> Value {
     let flow = Flow::of(function);
     let (loops, homes) = (Loops::of(function, &flow), flow.homes(function));
-    let is_fixed = |value: Value| homes[value].is_none_or(|home| trips == Trips::Short && home == Function::ENTRY);
+    let is_fixed =
+        |value: Value| homes[value].is_none_or(|home| trip_counts == TripCounts::Short && home == Function::ENTRY);
     let max_work = if function.combiner.is_some() { MAX_FOLDED_WORK } else { MAX_WORK };
     let builder = &mut Builder::new(function, Function::ENTRY);
-    // For each loop that needs no poll, its instructions in all rounds, as a long that stops at `max_work`.
+    // For each loop that needs no poll, its instructions in all iterations, as a long that stops at `max_work`.
     let mut work: SecondaryMap<Loop, Option<Value>> = SecondaryMap::new();
     for (inner, data) in loops.all.iter().rev() {
         let function = &*builder.function;
@@ -41,7 +42,7 @@ pub fn mark_long_loops(function: &mut Function, trips: Trips) -> Value {
         let latches = || flow.predecessors[data.header].iter().filter(|&&from| loops.contains(inner, from));
         let counter = own()
             .filter(|&block| latches().all(|&latch| flow.dominates(block, latch)))
-            .filter_map(|block| Counter::tested_in(function, &flow, &loops, inner, block))
+            .filter_map(|block| InductionVariable::tested_in(function, &flow, &loops, inner, block))
             .find(|counter| is_fixed(counter.start) && is_fixed(counter.limit));
         let nested = loops.all.iter().filter(|(_, other)| other.parent == Some(inner)).map(|(other, _)| work[other]);
         if let Some((counter, nested)) = counter.zip(nested.collect::<Option<Vec<Value>>>()) {
@@ -70,7 +71,7 @@ fn sum(builder: &mut Builder, first: i64, others: Vec<Value>) -> Value {
 }
 
 /// A long from 1 to `MAX_WORK`, which it is if the counter could wrap round instead of passing its limit.
-fn most_rounds(builder: &mut Builder, Counter { start, step, limit, .. }: Counter) -> Value {
+fn most_rounds(builder: &mut Builder, InductionVariable { start, step, limit, .. }: InductionVariable) -> Value {
     let [start, limit] = [start, limit].map(|bound| builder.convert(Scalar::I64, bound));
     let distance = builder.binary(Binary::Sub, limit, start);
     let steps = builder.binary_with(Binary::Div, distance, step);

@@ -1,11 +1,11 @@
 //! Keeps an element that a loop stores to again and again in a value, and stores it once, when the loop ends.
 //!
-//! An item that exits inside the loop must not lose those stores. So the loop may have guards only if the item has
+//! An item that deoptimises inside the loop must not lose those stores. So the loop may have guards only if the item has
 //! made no other store by then, and can be run again from its start.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Aliases, Facts, Loop, Loops, place_of};
+use crate::analysis::{Aliases, Loop, Loops, Specialization, place_of};
 use crate::ir::{Block, Builder, Edge, Flow, Function, Op, Scalar, Value};
 use crate::opt::restarts::make_restart;
 
@@ -19,11 +19,11 @@ struct Promotion {
     opening: Option<(Block, Value)>,
 }
 
-/// Returns whether it found such an element, in which case the function wants simplifying. It must be in loop form.
-pub fn promote_element(function: &mut Function, facts: &Facts) -> bool {
+/// Returns whether it found such an element, in which case the function wants simplifying. It must be in loop-simplify form.
+pub fn promote_scalar(function: &mut Function, specialization: &Specialization) -> bool {
     let flow = &Flow::of(function);
     let (loops, homes) = (&Loops::of(function, flow), flow.homes(function));
-    let aliases = Aliases::of(function, flow, &facts.alone);
+    let aliases = Aliases::of(function, flow, &specialization.alone);
     let candidates = loops.all.iter().flat_map(|(inner, data)| {
         let is_fixed = |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(inner, home));
         let stores = insts_of(function, &data.blocks).filter(|&inst| match function.parts(inst) {

@@ -1,27 +1,27 @@
-//! Spells out the rounds of loops that count between constants.
+//! Spells out the iterations of loops that count between constants.
 
 use rustc_hash::FxHashMap;
 
-use super::clone::copy_round;
-use crate::analysis::{Counter, Loop, Loops};
+use super::clone::clone_iteration;
+use crate::analysis::{InductionVariable, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Condition, Edge, Flow, Function, Terminator, Value};
 
-/// An innermost loop that only its counter ends, after a known number of rounds.
+/// An innermost loop that only its counter ends, after a known number of iterations.
 pub struct FixedLoop {
     pub inner: Loop,
     /// In order, so the header is first and the latch last.
     pub blocks: Vec<Block>,
-    pub counter: Counter,
+    pub counter: InductionVariable,
     pub rounds: usize,
-    /// The instructions of one round.
+    /// The instructions of one iteration.
     pub size: usize,
     preheader: Block,
 }
 
-/// Unrolls each innermost loop whose rounds have at most `max_size` instructions in all, while the function stays
+/// Unrolls each innermost loop whose iterations have at most `max_size` instructions in all, while the function stays
 /// within `max_total`. Returns whether there was any.
 ///
-/// The function must be in loop form, with its loops closed. Afterwards it wants simplifying, which may leave more to do.
+/// The function must be in loop-simplify form and LCSSA. Afterwards it wants simplifying, which may leave more to do.
 pub fn unroll_loops(function: &mut Function, max_size: usize, max_total: usize) -> bool {
     let flow = Flow::of(function);
     let (mut total, mut has_changed) = (flow.insts(function).count(), false);
@@ -40,7 +40,7 @@ impl FixedLoop {
     pub fn all(function: &Function, flow: &Flow, loops: &Loops) -> Vec<FixedLoop> {
         let fixed = |inner: Loop| {
             let data = &loops.all[inner];
-            let counter = Counter::tested_in(function, flow, loops, inner, data.header)?;
+            let counter = InductionVariable::tested_in(function, flow, loops, inner, data.header)?;
             let mut blocks = data.blocks.clone();
             blocks.sort_by_key(|&block| flow.position(block));
             let mut edges = blocks[1..].iter().flat_map(|&block| function.blocks[block].terminator.edges());
@@ -58,7 +58,7 @@ impl FixedLoop {
         let header = self.blocks[0];
         let builder = &mut Builder::new(function, self.preheader);
         let entering = builder.function.blocks[self.preheader].terminator.edges()[0].args.clone();
-        let leaving = self.copy_rounds(builder, entering, self.rounds);
+        let leaving = self.clone_iterations(builder, entering, self.rounds);
         builder.jump(header, &leaving);
         let edges = function.blocks[header].terminator.edges();
         let exit = edges.iter().find(|edge| !self.blocks.contains(&edge.target)).expect("the counter ends it").clone();
@@ -67,7 +67,7 @@ impl FixedLoop {
 
     /// Puts a loop that makes `factor` rounds at a time ahead of this one, which is left with the rest.
     pub fn unroll_by(&self, function: &mut Function, factor: usize) {
-        let Counter { param, start, step, .. } = self.counter;
+        let InductionVariable { param, start, step, .. } = self.counter;
         let builder = &mut Builder::new(function, self.preheader);
         let (head, body) = (builder.new_block(), builder.new_block());
         let entering = builder.function.blocks[self.preheader].terminator.edges()[0].args.clone();
@@ -85,14 +85,20 @@ impl FixedLoop {
         rest[position] = stop;
         builder.branch_along(goes_on, [body.into(), Edge { target: self.blocks[0], args: rest }]);
         builder.block = body;
-        let next = self.copy_rounds(builder, carried, factor);
+        let next = self.clone_iterations(builder, carried, factor);
         builder.jump(head, &next);
     }
 
-    fn copy_rounds(&self, builder: &mut Builder, entering: Vec<Value>, rounds: usize) -> Vec<Value> {
+    fn clone_iterations(&self, builder: &mut Builder, entering: Vec<Value>, rounds: usize) -> Vec<Value> {
         let params = builder.function.blocks[self.blocks[0]].params.clone();
         (0..rounds).fold(entering, |args, _| {
-            copy_round(builder, &self.blocks, params.iter().copied().zip(args).collect(), &[], &FxHashMap::default())
+            clone_iteration(
+                builder,
+                &self.blocks,
+                params.iter().copied().zip(args).collect(),
+                &[],
+                &FxHashMap::default(),
+            )
         })
     }
 }

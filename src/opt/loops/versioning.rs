@@ -1,8 +1,8 @@
-//! Takes index checks out of counted loops. A test before the loop proves them for every round and chooses a copy
-//! that has none. The original stays, as cold code, for items that may throw and for the rounds left over.
+//! Takes index checks out of counted loops. A test before the loop proves them for every iteration and chooses a copy
+//! that has none. The original stays, as cold code, for items that may throw and for the iterations left over.
 //!
-//! A loop that polls gets a second copy that does not, for when it has few rounds. Where copies are unrolled, a small
-//! loop without checks gets one too, and checks of loaded indices are made for a whole stretch of rounds at once.
+//! A loop that polls gets a second copy that does not, for when it has few iterations. Where copies are unrolled, a small
+//! loop without checks gets one too, and checks of loaded indices are made for a whole stretch of iterations at once.
 
 mod copies;
 mod early;
@@ -14,7 +14,7 @@ use self::copies::{Original, Tier, Walk};
 use self::early::{Early, Round};
 use super::safepoints::STRIP_WORK;
 use crate::analysis::index_into_far_table;
-use crate::analysis::{Counter, Loop, Loops};
+use crate::analysis::{InductionVariable, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Condition, Flow, Function, Op, Scalar, Terminator, Value};
 
 /// Larger loops gain too little for the code that a copy adds.
@@ -27,7 +27,7 @@ const ARITHMETIC_THRIFT: usize = 2;
 /// What a long stretch leaves over goes to one that is so many times shorter.
 const TIER_RATIO: i64 = 4;
 
-/// An int that is `first` in the first round and then moves by `step` in each.
+/// An int that is `first` in the first iteration and then moves by `step` in each.
 #[derive(Clone, Copy)]
 struct Line {
     first: Value,
@@ -41,12 +41,12 @@ struct Versioner<'a> {
     loops: &'a Loops,
     homes: &'a SecondaryMap<Value, Option<Block>>,
     inner: Loop,
-    counter: Counter,
+    counter: InductionVariable,
     unrolls: bool,
     lines: FxHashMap<Value, Option<Line>>,
 }
 
-/// The function must be in loop form, with its loops closed. They stay closed, but need normalising again.
+/// The function must be in loop-simplify form and LCSSA. They stay closed, but need normalising again.
 ///
 /// `unrolls` is for targets whose own compilers leave that to us.
 pub fn version_loops(function: &mut Function, unrolls: bool) {
@@ -72,13 +72,13 @@ pub fn version_loops(function: &mut Function, unrolls: bool) {
 }
 
 /// The counter that a loop's header tests. It is right only if it does not start past its limit.
-pub fn header_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) -> Option<Counter> {
-    Counter::tested_in(function, flow, loops, inner, loops.all[inner].header)
+pub fn header_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) -> Option<InductionVariable> {
+    InductionVariable::tested_in(function, flow, loops, inner, loops.all[inner].header)
         .or_else(|| meeting_counter(function, flow, loops, inner))
 }
 
 /// A counter that rises by one until it equals its limit, as an iterator's does.
-fn meeting_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) -> Option<Counter> {
+fn meeting_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop) -> Option<InductionVariable> {
     let header = loops.all[inner].header;
     let Terminator::Branch(test, edges) = &function.blocks[header].terminator else { return None };
     let (Op::Compare(Condition::Eq), &[a, b]) = function.parts(*test) else { return None };
@@ -87,7 +87,7 @@ fn meeting_counter(function: &Function, flow: &Flow, loops: &Loops, inner: Loop)
         let [start, next] = flow.incoming(function, header, index).collect::<Vec<_>>()[..] else { return None };
         let (Op::Binary(Binary::Add), &[base, step]) = function.parts(next) else { return None };
         (base == param && function.integer_of(step) == Some(1) && function.ty(param).scalar == Scalar::I32)
-            .then_some(Counter { param, start, step: 1, limit, includes_limit: false })
+            .then_some(InductionVariable { param, start, step: 1, limit, includes_limit: false })
     };
     let leaves_if_equal = edges.each_ref().map(|edge| loops.contains(inner, edge.target)) == [false, true];
     [(a, b), (b, a)].into_iter().find_map(counter).filter(|_| leaves_if_equal)
@@ -163,9 +163,10 @@ impl Versioner<'_> {
         blocks.iter().for_each(|&block| self.builder.function.blocks[block].is_cold = true);
     }
 
-    /// The number of the last round as a long, and whether there is one and the counter gets past it without wrapping.
+    /// The number of the last iteration as a long, and whether there is one and the counter gets past it without wrapping.
     fn last_round(&mut self) -> (Value, Value) {
-        let (Counter { start, step, limit, includes_limit, .. }, builder) = (&self.counter, &mut self.builder);
+        let (InductionVariable { start, step, limit, includes_limit, .. }, builder) =
+            (&self.counter, &mut self.builder);
         let (low, high) = if *step > 0 { (*start, *limit) } else { (*limit, *start) };
         let is_entered = builder.compare(if *includes_limit { Condition::Le } else { Condition::Lt }, low, high);
         let [start, limit] = [*start, *limit].map(|bound| builder.convert(Scalar::I64, bound));
@@ -183,7 +184,7 @@ impl Versioner<'_> {
         self.homes[value].is_none_or(|home| !self.loops.contains(self.inner, home))
     }
 
-    /// Whether every round that goes on to another runs this instruction.
+    /// Whether every iteration that goes on to another runs this instruction.
     fn is_in_every_round(&self, blocks: &[Block], inst: Value) -> bool {
         self.homes[inst].is_some_and(|home| self.flow.dominates(home, blocks[blocks.len() - 1]))
     }
@@ -276,7 +277,7 @@ impl Versioner<'_> {
         Some(builder.and(both, fits))
     }
 
-    /// An index that is in bounds in the first round and the last is so in between.
+    /// An index that is in bounds in the first iteration and the last is so in between.
     fn stays_below(&mut self, index: Value, length: Value, last_round: Value) -> Option<Value> {
         let [first, last] = self.ends(index, last_round).filter(|_| self.is_invariant(length))?;
         let (step, builder) = (self.line(index)?.step, &mut self.builder);
@@ -317,7 +318,7 @@ impl Versioner<'_> {
     }
 
     /// The accesses whose addresses are worth carrying from round to round. The index must not wrap, and one that is
-    /// used in every round cannot, since it is in bounds each time.
+    /// used in every iteration cannot, since it is in bounds each time.
     fn walks(&mut self, blocks: &[Block], in_bounds: &[[Value; 2]]) -> Vec<Walk> {
         let mut insts = self.insts(blocks);
         // A CPU looks ahead of these, for which it needs their places in their arrays.

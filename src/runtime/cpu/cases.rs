@@ -6,22 +6,23 @@
 use std::time::Duration;
 
 use super::race::Race;
-use crate::analysis::Facts;
-use crate::pipeline::{Recipe, Spread};
+use crate::analysis::Specialization;
+use crate::pipeline::{VariantKey, VectorFactor};
 
 const MAX_CASES: usize = 4;
 /// A case is offered these in turn. The first is left out unless lanes may lose to scalar code, and the last unless
 /// the kernel folds.
-const SPREADS: [Spread; 5] = [Spread::Scalar, Spread::Usual, Spread::Half, Spread::Double, Spread::Unfetched];
+const FACTORS: [VectorFactor; 5] =
+    [VectorFactor::Scalar, VectorFactor::Usual, VectorFactor::Half, VectorFactor::Double, VectorFactor::Unfetched];
 
 /// The slot of a tuned variant, or `None` for the general one.
 pub type Entrant = Option<usize>;
 
 pub struct Case {
     pub id: u64,
-    pub facts: Facts,
+    pub specialization: Specialization,
     /// That of the general variant which takes its launches.
-    pub recipe: Recipe,
+    pub variant_key: VariantKey,
     pub race: Race<Entrant>,
     /// The slot that is being compiled for it.
     pub awaited: Option<usize>,
@@ -45,10 +46,10 @@ impl Case {
     }
 
     /// The next variant, if the case has run for `price` since the last.
-    pub fn earned(&mut self, price: Duration, is_irregular: bool, folds: bool) -> Option<Spread> {
+    pub fn earned(&mut self, price: Duration, is_irregular: bool, folds: bool) -> Option<VectorFactor> {
         self.offered = self.offered.max((!is_irregular).into());
         let is_free = self.awaited.is_none() && self.race.is_settled();
-        SPREADS[..SPREADS.len() - usize::from(!folds)]
+        FACTORS[..FACTORS.len() - usize::from(!folds)]
             .get(self.offered)
             .copied()
             .filter(|_| is_free && self.ran >= self.paid + price)
@@ -72,39 +73,41 @@ impl Cases {
     /// The case of a launch that `holds` and `seen` describe. `price` is as for [`Case::earned`].
     pub fn of(
         &mut self,
-        recipe: Recipe,
+        variant_key: VariantKey,
         price: Duration,
-        holds: impl Fn(&Facts) -> bool,
-        seen: impl FnOnce() -> Facts,
+        holds: impl Fn(&Specialization) -> bool,
+        seen: impl FnOnce() -> Specialization,
     ) -> &mut Case {
-        if let Some(position) = self.all.iter().position(|case| case.recipe == recipe && holds(&case.facts)) {
+        if let Some(position) =
+            self.all.iter().position(|case| case.variant_key == variant_key && holds(&case.specialization))
+        {
             return &mut self.all[position];
         }
-        let mut facts = seen();
+        let mut specialization = seen();
         if self.all.len() == MAX_CASES {
             let idlest = (0..MAX_CASES).min_by_key(|&position| self.all[position].ran).expect("there are some");
             self.lost += self.all.remove(idlest).ran;
             if self.lost >= price {
-                self.all.drain(..).for_each(|case| facts.keep_common(&case.facts));
+                self.all.drain(..).for_each(|case| specialization.keep_common(&case.specialization));
                 self.lost = Duration::ZERO;
             }
         }
-        self.add(facts, recipe, None)
+        self.add(specialization, variant_key, None)
     }
 
     /// Replaces all the cases by one that keeps to this variant.
-    pub fn impose(&mut self, facts: Facts, recipe: Recipe, slot: usize) {
+    pub fn impose(&mut self, specialization: Specialization, variant_key: VariantKey, slot: usize) {
         self.all.clear();
-        self.add(facts, recipe, Some(slot)).offered = SPREADS.len();
+        self.add(specialization, variant_key, Some(slot)).offered = FACTORS.len();
     }
 
-    fn add(&mut self, facts: Facts, recipe: Recipe, leader: Entrant) -> &mut Case {
+    fn add(&mut self, specialization: Specialization, variant_key: VariantKey, leader: Entrant) -> &mut Case {
         self.last_id += 1;
         let (id, race) = (self.last_id, Race::led_by(leader));
         self.all.push(Case {
             id,
-            facts,
-            recipe,
+            specialization,
+            variant_key,
             race,
             awaited: None,
             ran: Duration::ZERO,
@@ -118,7 +121,7 @@ impl Cases {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::opt::Trips;
+    use crate::opt::TripCounts;
     use crate::pipeline::Variant;
 
     const PRICE: Duration = Duration::from_millis(10);
@@ -127,12 +130,17 @@ mod tests {
     fn compiled(launches: impl Iterator<Item = (i64, i64)>, micros: u64) -> Vec<Vec<i64>> {
         let (mut cases, mut compiled) = (Cases::default(), Vec::new());
         for (size, step) in launches {
-            let seen = Facts { values: [(0, size), (1, step)].into(), ..Facts::default() };
-            let holds = |facts: &Facts| facts.values.iter().all(|(input, value)| seen.values[input] == *value);
-            let case = cases.of(Recipe { variant: Variant::Rows, trips: Trips::Short }, PRICE, holds, || seen.clone());
+            let seen = Specialization { values: [(0, size), (1, step)].into(), ..Specialization::default() };
+            let holds = |specialization: &Specialization| {
+                specialization.values.iter().all(|(input, value)| seen.values[input] == *value)
+            };
+            let case =
+                cases.of(VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short }, PRICE, holds, || {
+                    seen.clone()
+                });
             case.add_time(Duration::from_micros(micros));
             if case.earned(PRICE, false, false).is_some() {
-                compiled.push(case.facts.values.values().copied().collect());
+                compiled.push(case.specialization.values.values().copied().collect());
                 case.wait_for(0);
             }
         }

@@ -24,10 +24,10 @@ use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
 use crate::device::cpu::{Cpu, Options};
 use crate::device::{self, Executable, Progress, Slice, put_back};
-use crate::ir::{Exit, Resumption};
+use crate::ir::{Deopt, Resumption};
 use crate::jvm::{Env, JavaValue};
-use crate::opt::Trips;
-use crate::pipeline::{self, Error, Generated, Recipe, Spread, Target, Variant};
+use crate::opt::TripCounts;
+use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
 
 /// A scalar kernel with more text than this is first compiled in haste, and runs so for this long or, if larger,
 /// longer.
@@ -82,7 +82,7 @@ pub(super) fn target(code: &Code) -> Result<Target, Error> {
 
 struct Loaded {
     executable: Box<dyn Executable>,
-    sites: Box<[Exit]>,
+    sites: Box<[Deopt]>,
     /// Whether every item that exits has had no effect.
     always_restarts: bool,
     /// If the executable was compiled in haste.
@@ -100,8 +100,8 @@ struct Postponed {
 }
 
 impl Loaded {
-    fn new(executable: Box<dyn Executable>, sites: Vec<Exit>, postponed: Option<Postponed>) -> Loaded {
-        let always_restarts = sites.iter().all(|exit| exit.resumption == Resumption::Restart);
+    fn new(executable: Box<dyn Executable>, sites: Vec<Deopt>, postponed: Option<Postponed>) -> Loaded {
+        let always_restarts = sites.iter().all(|deopt| deopt.resumption == Resumption::Restart);
         Loaded { executable, sites: sites.into(), always_restarts, postponed: postponed.map(Arc::new) }
     }
 
@@ -139,10 +139,10 @@ impl Postponed {
 pub struct Variants {
     language: Language,
     imitated: Option<Target>,
-    /// The general variants: by `Trips`, with rows and without.
+    /// The general variants: by `TripCounts`, with rows and without.
     loaded: [[OnceLock<Result<Loaded, Error>>; 2]; 2],
     /// Those that a hurried launch has found missing, for the next preparation to compile.
-    wanted: Mutex<Vec<Recipe>>,
+    wanted: Mutex<Vec<VariantKey>>,
     tuner: Tuner,
 }
 
@@ -155,23 +155,26 @@ impl Default for Variants {
 
 impl Variants {
     /// The spread of the tuned variant that has proved fastest, if one has.
-    pub fn favourite(&self) -> Option<Spread> {
+    pub fn favourite(&self) -> Option<VectorFactor> {
         self.tuner.favourite()
     }
 
-    fn slot(&self, Recipe { variant, trips }: Recipe) -> &OnceLock<Result<Loaded, Error>> {
-        &self.loaded[trips as usize][usize::from(variant == Variant::Flat)]
+    fn slot(&self, VariantKey { variant, trip_counts }: VariantKey) -> &OnceLock<Result<Loaded, Error>> {
+        &self.loaded[trip_counts as usize][usize::from(variant == Variant::Flat)]
     }
 
-    fn get(&self, code: &Code, recipe: Recipe) -> Result<&Loaded, Error> {
-        self.slot(recipe).get_or_init(|| self.load(code, recipe.variant, recipe.trips)).as_ref().map_err(Clone::clone)
+    fn get(&self, code: &Code, variant_key: VariantKey) -> Result<&Loaded, Error> {
+        self.slot(variant_key)
+            .get_or_init(|| self.load(code, variant_key.variant, variant_key.trip_counts))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
-    fn load(&self, code: &Code, variant: Variant, trips: Trips) -> Result<Loaded, Error> {
+    fn load(&self, code: &Code, variant: Variant, trip_counts: TripCounts) -> Result<Loaded, Error> {
         let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
         let (target, start) = (target(code)?, Instant::now());
-        let name = format!("{}{variant:?}", if trips == Trips::Any { "long-running " } else { "" });
-        let generated = code.generate(|analyzed| pipeline::generate(analyzed, variant, trips, target))?;
+        let name = format!("{}{variant:?}", if trip_counts == TripCounts::Any { "long-running " } else { "" });
+        let generated = code.generate(|analyzed| pipeline::generate(analyzed, variant, trip_counts, target))?;
         code.dump(&self.language, &name, &generated.text);
         let Generated { text, records, sites, is_irregular, .. } = generated;
         let is_hasty = records.lanes == 1 && text.len() > HASTY_BYTES;
@@ -187,7 +190,7 @@ impl Variants {
 /// Each call runs one slice.
 #[derive(Clone, Copy)]
 pub struct OnCpu {
-    recipe: Recipe,
+    variant_key: VariantKey,
     turn: Option<Turn>,
     cores: usize,
     is_hurried: bool,
@@ -196,7 +199,12 @@ pub struct OnCpu {
 impl OnCpu {
     /// It uses at most so many, and at least one.
     pub fn with_cores(cores: usize) -> OnCpu {
-        OnCpu { recipe: Recipe { variant: Variant::Rows, trips: Trips::Short }, turn: None, cores, is_hurried: false }
+        OnCpu {
+            variant_key: VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short },
+            turn: None,
+            cores,
+            is_hurried: false,
+        }
     }
 
     /// See [`super::Settings::is_hurried`].
@@ -205,13 +213,13 @@ impl OnCpu {
     }
 
     fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
-        if self.is_hurried && code.cpu.slot(self.recipe).get().is_none() {
+        if self.is_hurried && code.cpu.slot(self.variant_key).get().is_none() {
             let mut wanted = code.cpu.wanted.lock();
-            wanted.retain(|&other| other != self.recipe);
-            wanted.push(self.recipe);
+            wanted.retain(|&other| other != self.variant_key);
+            wanted.push(self.variant_key);
             return Err(Stop::Refused(Error::Unready));
         }
-        code.cpu.get(code, self.recipe).map_err(Stop::Refused)
+        code.cpu.get(code, self.variant_key).map_err(Stop::Refused)
     }
 }
 
@@ -229,27 +237,29 @@ impl Runner for OnCpu {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
         pending: &mut VecDeque<Items>,
-        max_exits: usize,
+        max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
         let (tuner, general) = (&code.cpu.tuner, self.general(code)?);
         if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
-            let facts = marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.facts(&code.analyzed))?;
-            tuner.tune_at_once(code, self.recipe, facts).map_err(Stop::Refused)?;
+            let specialization =
+                marshalled.with_buffers(|buffers, _| Sight { marshalled, buffers }.specialization(&code.analyzed))?;
+            tuner.tune_at_once(code, self.variant_key, specialization).map_err(Stop::Refused)?;
         }
         let best = general.best();
-        let ((tuned, progress), time) = run_pinned(marshalled, pending, max_exits, |slice| {
-            let tuned = tuner.choose(code, self.recipe, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
+        let ((tuned, progress), time) = run_pinned(marshalled, pending, max_deopts, |slice| {
+            let tuned =
+                tuner.choose(code, self.variant_key, &Sight { marshalled, buffers: slice.buffers }, &mut self.turn);
             (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
         })?;
         general.record(code, time);
-        let Progress { started, exited, declined } = progress?;
+        let Progress { started, deoptimized, declined } = progress?;
         match declined {
-            Some(Decline::NarrowRows) => self.recipe.variant = Variant::Flat,
-            Some(Decline::LongLoops) => self.recipe.trips = Trips::Any,
+            Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
+            Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,
             Some(Decline::Abandoned) => return Err(abandoned().into()),
             None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
         }
-        Ok(Ran { started, exited, sites: &tuned.unwrap_or(general).sites })
+        Ok(Ran { started, deoptimized, sites: &tuned.unwrap_or(general).sites })
     }
 
     /// No tuned variant could save as much as it costs to choose one.
@@ -261,26 +271,33 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
     ) -> Result<u64, Failure<'e>> {
         let suits = |general: &&Loaded| general.always_restarts && general.executable.is_brief(pending[0].len());
-        let general = code.cpu.slot(self.recipe).get().and_then(|loaded| loaded.as_ref().ok()).filter(suits);
+        let general = code.cpu.slot(self.variant_key).get().and_then(|loaded| loaded.as_ref().ok()).filter(suits);
         let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
             return Ok(0);
         };
         let ran = with_plain_inputs(env, &code.analyzed, inputs, |inputs, buffers, pins| {
             with_pauses(pins, |pause| {
-                general.executable.run_briefly(Slice { inputs, buffers, pending, duration: SLICE, max_exits: 1, pause })
+                general.executable.run_briefly(Slice {
+                    inputs,
+                    buffers,
+                    pending,
+                    duration: SLICE,
+                    max_deopts: 1,
+                    pause,
+                })
             })
         })?;
-        let Some(Progress { started, exited, declined }) = ran.transpose()?.transpose()? else { return Ok(0) };
+        let Some(Progress { started, deoptimized, declined }) = ran.transpose()?.transpose()? else { return Ok(0) };
         if declined == Some(Decline::Abandoned) {
             return Err(abandoned().into());
         }
-        exited.iter().for_each(|each| put_back(pending, each.item..each.item + 1));
-        Ok(started - exited.len() as u64)
+        deoptimized.iter().for_each(|each| put_back(pending, each.item..each.item + 1));
+        Ok(started - deoptimized.len() as u64)
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
         self.general(code)?;
         let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *code.cpu.wanted.lock()) };
-        wanted.into_iter().try_for_each(|recipe| code.cpu.get(code, recipe).map(drop).map_err(Stop::Refused))
+        wanted.into_iter().try_for_each(|variant_key| code.cpu.get(code, variant_key).map(drop).map_err(Stop::Refused))
     }
 }

@@ -1,7 +1,7 @@
 //! The facts of a launch, read off the very words and buffers that its kernel is given.
 
 use crate::abi::Buffer;
-use crate::analysis::Facts;
+use crate::analysis::Specialization;
 use crate::pipeline::Analyzed;
 use crate::runtime::marshal::Marshalled;
 
@@ -12,9 +12,9 @@ pub struct Sight<'a, 'e> {
 }
 
 impl Sight<'_, '_> {
-    pub fn facts(&self, analyzed: &Analyzed) -> Facts {
+    pub fn specialization(&self, analyzed: &Analyzed) -> Specialization {
         let arrays = || analyzed.uses.arrays.iter().copied();
-        Facts {
+        Specialization {
             values: analyzed.uses.integers.iter().map(|&(input, bits)| (input, self.value(input, bits))).collect(),
             lengths: arrays().map(|input| (input, self.buffers[self.handle(input)].length)).collect(),
             alone: arrays().filter(|&input| self.is_alone(analyzed, input)).collect(),
@@ -23,13 +23,14 @@ impl Sight<'_, '_> {
     }
 
     /// It allocates nothing, since every slice asks.
-    pub fn bears_out(&self, analyzed: &Analyzed, facts: &Facts) -> bool {
-        let holds =
-            |&(input, bits): &(u32, u32)| facts.values.get(&input).is_none_or(|&it| it == self.value(input, bits));
-        facts.last_item.is_none_or(|last| self.marshalled.item_count() - 1 <= last)
+    pub fn bears_out(&self, analyzed: &Analyzed, specialization: &Specialization) -> bool {
+        let holds = |&(input, bits): &(u32, u32)| {
+            specialization.values.get(&input).is_none_or(|&it| it == self.value(input, bits))
+        };
+        specialization.last_item.is_none_or(|last| self.marshalled.item_count() - 1 <= last)
             && analyzed.uses.integers.iter().all(holds)
-            && facts.lengths.iter().all(|(&input, &length)| self.buffers[self.handle(input)].length == length)
-            && facts.alone.iter().all(|&input| self.is_alone(analyzed, input))
+            && specialization.lengths.iter().all(|(&input, &length)| self.buffers[self.handle(input)].length == length)
+            && specialization.alone.iter().all(|&input| self.is_alone(analyzed, input))
     }
 
     fn value(&self, input: u32, bits: u32) -> i64 {

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use super::cases::{Case, Cases, Entrant};
 use super::sight::Sight;
 use super::{Loaded, cpu, target};
-use crate::analysis::Facts;
+use crate::analysis::Specialization;
 use crate::device::in_background;
-use crate::pipeline::{self, Analyzed, Error, Recipe, Spread, Target};
+use crate::pipeline::{self, Analyzed, Error, Target, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
 use crate::runtime::kernel::guarded;
 use crate::runtime::statistics::Counter;
@@ -30,7 +30,7 @@ static IS_COMPILING: AtomicBool = AtomicBool::new(false);
 
 struct Tuned {
     loaded: Loaded,
-    spread: Spread,
+    factor: VectorFactor,
     /// Its text and how long it took, until a launch has reported them.
     news: Mutex<Option<(String, Duration)>>,
 }
@@ -64,22 +64,23 @@ pub struct Turn {
 /// All that a compilation needs, so that it can outlive its kernel.
 struct Order {
     analyzed: Arc<Analyzed>,
-    facts: Facts,
-    recipe: Recipe,
-    spread: Spread,
+    specialization: Specialization,
+    variant_key: VariantKey,
+    factor: VectorFactor,
     target: Target,
 }
 
 impl Order {
     fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
-        let (start, Order { analyzed, facts, recipe, spread, target }) = (Instant::now(), self);
-        let Some(generated) = pipeline::generate_tuned(analyzed, facts, *recipe, *spread, *target)? else {
+        let (start, Order { analyzed, specialization, variant_key, factor, target }) = (Instant::now(), self);
+        let Some(generated) = pipeline::generate_tuned(analyzed, specialization, *variant_key, *factor, *target)?
+        else {
             return Ok(None);
         };
         let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
         let executable = load.map_err(|cause| Error::Device(cause.0))?;
         let loaded = Loaded::new(executable, generated.sites, None);
-        Ok(Some(Box::new(Tuned { loaded, spread: *spread, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
+        Ok(Some(Box::new(Tuned { loaded, factor: *factor, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
     }
 }
 
@@ -91,16 +92,26 @@ impl Tuner {
     }
 
     /// What the launches that have run for longest now use, unless that is the general variant.
-    pub fn favourite(&self) -> Option<Spread> {
+    pub fn favourite(&self) -> Option<VectorFactor> {
         let slot = self.state.lock().cases.busiest()?.race.leader()?;
-        self.tuned(slot).map(|tuned| tuned.spread)
+        self.tuned(slot).map(|tuned| tuned.factor)
     }
 
     /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its case.
-    pub fn choose(&self, code: &Code, recipe: Recipe, sight: &Sight, turn: &mut Option<Turn>) -> Option<&Loaded> {
+    pub fn choose(
+        &self,
+        code: &Code,
+        variant_key: VariantKey,
+        sight: &Sight,
+        turn: &mut Option<Turn>,
+    ) -> Option<&Loaded> {
         let (analyzed, mut state) = (&code.analyzed, self.state.lock());
-        let case =
-            state.cases.of(recipe, self.price(), |facts| sight.bears_out(analyzed, facts), || sight.facts(analyzed));
+        let case = state.cases.of(
+            variant_key,
+            self.price(),
+            |specialization| sight.bears_out(analyzed, specialization),
+            || sight.specialization(analyzed),
+        );
         let fresh = || Turn { case: case.id, entrant: case.race.next(), items: 0, time: Duration::ZERO };
         let Turn { entrant, .. } = *turn.insert(turn.filter(|turn| turn.case == case.id).unwrap_or_else(fresh));
         self.tuned(entrant?).map(|tuned| &tuned.loaded)
@@ -123,10 +134,10 @@ impl Tuner {
             *turn = Some(Turn { case, entrant, items, time: spent });
         }
         let newcomer = self.admit_newcomer(found);
-        if let Some(spread) = found
+        if let Some(factor) = found
             .earned(self.price(), self.is_irregular.load(Relaxed), code.analyzed.function.combiner.is_some())
             .filter(|_| *slots_used < SLOTS)
-            && let Ok(order) = order(code, found.facts.clone(), found.recipe, spread)
+            && let Ok(order) = order(code, found.specialization.clone(), found.variant_key, factor)
             && self.start(order, *slots_used, &code.name)
         {
             found.wait_for(*slots_used);
@@ -140,22 +151,38 @@ impl Tuner {
     }
 
     /// For tests: makes a variant for exactly these facts the only one, with each spread in turn.
-    pub fn tune_at_once(&self, code: &Code, recipe: Recipe, facts: Facts) -> Result<(), Error> {
+    pub fn tune_at_once(
+        &self,
+        code: &Code,
+        variant_key: VariantKey,
+        specialization: Specialization,
+    ) -> Result<(), Error> {
         let State { cases, slots_used } = &mut *self.state.lock();
-        let is_done = |case: &Case| case.recipe == recipe && case.facts == facts && case.race.leader().is_some();
+        let is_done = |case: &Case| {
+            case.variant_key == variant_key && case.specialization == specialization && case.race.leader().is_some()
+        };
         if *slots_used == SLOTS || cases.busiest().is_some_and(is_done) {
             return Ok(());
         }
-        let spreads = [Spread::Usual, Spread::Half, Spread::Unfetched, Spread::Scalar, Spread::Usual, Spread::Double];
-        let spread = spreads[(*slots_used + code.analyzed.function.values.len()) % spreads.len()];
-        let compile =
-            |spread| order(code, facts.clone(), recipe, spread).and_then(|it| code.generate(|_| it.compile()));
-        let Some(tuned) = compile(spread)?.map_or_else(|| compile(Spread::Usual), |tuned| Ok(Some(tuned)))? else {
+        let factors = [
+            VectorFactor::Usual,
+            VectorFactor::Half,
+            VectorFactor::Unfetched,
+            VectorFactor::Scalar,
+            VectorFactor::Usual,
+            VectorFactor::Double,
+        ];
+        let factor = factors[(*slots_used + code.analyzed.function.values.len()) % factors.len()];
+        let compile = |factor| {
+            order(code, specialization.clone(), variant_key, factor).and_then(|it| code.generate(|_| it.compile()))
+        };
+        let Some(tuned) = compile(factor)?.map_or_else(|| compile(VectorFactor::Usual), |tuned| Ok(Some(tuned)))?
+        else {
             return Ok(());
         };
         report(code, &tuned);
         _ = self.slots()[*slots_used].set(Some(tuned));
-        cases.impose(facts, recipe, *slots_used);
+        cases.impose(specialization, variant_key, *slots_used);
         *slots_used += 1;
         Ok(())
     }
@@ -193,14 +220,19 @@ impl Tuner {
     }
 }
 
-fn order(code: &Code, facts: Facts, recipe: Recipe, spread: Spread) -> Result<Order, Error> {
-    Ok(Order { analyzed: code.analyzed.clone(), facts, recipe, spread, target: target(code)? })
+fn order(
+    code: &Code,
+    specialization: Specialization,
+    variant_key: VariantKey,
+    factor: VectorFactor,
+) -> Result<Order, Error> {
+    Ok(Order { analyzed: code.analyzed.clone(), specialization, variant_key, factor, target: target(code)? })
 }
 
 /// Dumps, counts and logs a variant as the launching thread would have, had it compiled that itself.
 fn report(code: &Code, tuned: &Tuned) {
     if let Some((text, time)) = tuned.news.lock().take() {
-        let name = format!("tuned {:?}", tuned.spread);
+        let name = format!("tuned {:?}", tuned.factor);
         code.dump(&code.cpu.language, &name, &text);
         code.cpu.tuner.note_compile(time, false);
         Counter::CompileNanos.add(time.as_nanos() as u64);

@@ -11,9 +11,9 @@ use crate::bytecode::Kind;
 use crate::device::Shape;
 use crate::device::cuda::copying::Loaded;
 use crate::device::cuda::{self, Current};
-use crate::ir::Exit;
+use crate::ir::Deopt;
 use crate::jvm::Env;
-use crate::pipeline::{self, Error, GpuKernel, GpuOptions, Proofs, Provable, Sizes};
+use crate::pipeline::{self, Error, GpuKernel, GpuOptions, Preconditions, Proofs, Sizes};
 use crate::runtime::code::{Code, Language};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::resident;
@@ -33,7 +33,7 @@ pub struct Variant {
     name: &'static str,
     text: String,
     interface: Arc<Interface>,
-    pub sites: Box<[Exit]>,
+    pub sites: Box<[Deopt]>,
     /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
     loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
 }
@@ -41,7 +41,7 @@ pub struct Variant {
 pub struct Variants {
     language: Language,
     checked: OnceLock<Result<Variant, Error>>,
-    provable: OnceLock<Result<Provable, Error>>,
+    preconditions: OnceLock<Result<Preconditions, Error>>,
     unchecked: [Unchecked; RANGED_VARIANTS + 1],
     /// Which of those suits launches that have been seen.
     suited: Mutex<Vec<(Sizes, usize)>>,
@@ -55,15 +55,15 @@ struct Unchecked {
 }
 
 impl Variant {
-    pub fn can_exit(&self) -> bool {
-        self.interface.can_exit()
+    pub fn can_deoptimize(&self) -> bool {
+        self.interface.can_deoptimize()
     }
 }
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (checked, provable, unchecked, suited, work) = Default::default();
-        Variants { language: Language::new("ptx", "//"), checked, provable, unchecked, suited, work }
+        let (checked, preconditions, unchecked, suited, work) = Default::default();
+        Variants { language: Language::new("ptx", "//"), checked, preconditions, unchecked, suited, work }
     }
 }
 
@@ -85,21 +85,26 @@ impl Variants {
         shapes: &[Shape],
         items: &Items,
     ) -> Result<&Variant, Error> {
-        let provable = self.provable.get_or_init(|| code.generate(Provable::of)).as_ref().map_err(Clone::clone)?;
+        let preconditions =
+            self.preconditions.get_or_init(|| code.generate(Preconditions::of)).as_ref().map_err(Clone::clone)?;
         let (inputs, length) = (&marshalled.inputs, |handle: usize| shapes[handle].length);
         let entry = |column: u64, index: i32| {
             let column = marshalled.object(None, column).ok()??;
             Some(column.element(Kind::Int, index).ok()?.number().bits() as i32)
         };
-        let generated = if provable.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
+        let generated = if preconditions.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
             let number = match self.unchecked[0].proofs.get() {
                 Some(proofs) if proofs.is_empty() => 0,
-                _ => self.choose(code, provable, provable.sizes(inputs, length, entry, items), items)?,
+                _ => self.choose(code, preconditions, preconditions.sizes(inputs, length, entry, items), items)?,
             };
             let Unchecked { proofs, generated } = &self.unchecked[number];
             let proofs = proofs.get().expect("it has been chosen");
             generated.get_or_init(|| {
-                self.keep(code, "Unchecked", code.generate(|analyzed| provable.generate_ptx(analyzed, false, proofs)))
+                self.keep(
+                    code,
+                    "Unchecked",
+                    code.generate(|analyzed| preconditions.generate_ptx(analyzed, false, proofs)),
+                )
             })
         } else {
             let options = GpuOptions { assumes_checks: false, shares_memory: false };
@@ -111,7 +116,7 @@ impl Variants {
     }
 
     /// The number of the first unchecked variant all of whose proofs hold for this launch.
-    fn choose(&self, code: &Code, provable: &Provable, sizes: Sizes, items: &Items) -> Result<usize, Error> {
+    fn choose(&self, code: &Code, preconditions: &Preconditions, sizes: Sizes, items: &Items) -> Result<usize, Error> {
         let mut suited = self.suited.lock();
         if let Some(&(_, number)) = suited.iter().find(|(seen, _)| *seen == sizes) {
             return Ok(number);
@@ -121,7 +126,7 @@ impl Variants {
             self.unchecked[RANGED_VARIANTS].proofs.get_or_init(Proofs::new);
             return Ok(self.unchecked.iter().position(has_none).expect("the last has none"));
         }
-        let proved = code.generate(|_| Ok(provable.prove(&sizes)))?;
+        let proved = code.generate(|_| Ok(preconditions.prove(&sizes)))?;
         let mut before = &proved;
         for (number, Unchecked { proofs, .. }) in self.unchecked.iter().enumerate() {
             before = proofs.get_or_init(|| if number < RANGED_VARIANTS { before & &proved } else { Proofs::new() });

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use crate::abi::formulas::Formulas;
 use crate::abi::gpu::Parameter;
-use crate::analysis::{Counter, Fixed, Loop, Loops};
+use crate::analysis::{InductionVariable, LaunchInvariants, Loop, Loops};
 use crate::device::Shape;
 use crate::ir::{Block, Flow, Function, Value};
 
@@ -38,7 +38,7 @@ struct Finder<'a> {
     function: &'a Function,
     flow: &'a Flow,
     loops: &'a Loops,
-    fixed: &'a Fixed,
+    fixed: &'a LaunchInvariants,
     results: IndexSet<Value>,
 }
 
@@ -46,7 +46,7 @@ impl Work {
     /// `None` if the length of some loop depends on the item.
     pub fn of(function: &Function) -> Option<Work> {
         let flow = &Flow::of(function);
-        let (loops, fixed) = (&Loops::of(function, flow), &Fixed::of(function, flow, &[]));
+        let (loops, fixed) = (&Loops::of(function, flow), &LaunchInvariants::of(function, flow, &[]));
         let mut finder = Finder { function, flow, loops, fixed, results: IndexSet::new() };
         let whole = finder.body(None)?;
         Some(Work { formulas: fixed.formulas(function, &Vec::from_iter(finder.results)), whole })
@@ -78,10 +78,10 @@ impl Finder<'_> {
     fn counted(&mut self, inner: Loop) -> Option<Counted> {
         let Finder { function, flow, loops, fixed, .. } = *self;
         let latches = || flow.predecessors[loops.all[inner].header].iter().filter(|&&from| loops.contains(inner, from));
-        let Counter { start, limit, step, .. } = self
+        let InductionVariable { start, limit, step, .. } = self
             .own_blocks(Some(inner))
             .filter(|&block| latches().all(|&latch| flow.dominates(block, latch)))
-            .filter_map(|block| Counter::tested_in(function, flow, loops, inner, block))
+            .filter_map(|block| InductionVariable::tested_in(function, flow, loops, inner, block))
             .find(|counter| fixed.contains(function, counter.start) && fixed.contains(function, counter.limit))?;
         let [start, limit] = [start, limit].map(|value| {
             let constant = function.integer_of(value).map(Bound::Constant);

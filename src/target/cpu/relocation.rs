@@ -1,4 +1,4 @@
-//! Lets arrays move while a CPU kernel is parked. Each call of `abi::cpu::Park` is given the pointers that are still
+//! Lets arrays move while a CPU kernel is parked. Each call of `abi::cpu::SafepointHandler` is given the pointers that are still
 //! wanted after it, and the kernel goes on with what the launcher has made of them.
 
 use cranelift_entity::SecondaryMap;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::cpu::Records;
 use crate::ir::{Argument, Block, Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value, Variable};
-use crate::opt::remove_dead_code;
+use crate::opt::eliminate_dead_code;
 
 /// Each call must be in a block that handles no array, and still lack its last two arguments.
 pub fn relocate_pointers(function: &mut Function, records: &mut Records) {
@@ -16,7 +16,7 @@ pub fn relocate_pointers(function: &mut Function, records: &mut Records) {
     if calls.is_empty() {
         return;
     }
-    remove_dead_code(function);
+    eliminate_dead_code(function);
     keep_pointers_in_variables(function, &flow, &homes);
     let live = live_pointers(function, &flow);
     for call in calls {

@@ -1,4 +1,4 @@
-//! Unrolls the loops in which each lane walks along a row of its own, as in `a[i * n + k]`, so that a round touches
+//! Unrolls the loops in which each lane walks along a row of its own, as in `a[i * n + k]`, so that an iteration touches
 //! neighbouring elements, which the vectoriser moves together; see `vectorize::pieces`.
 
 use super::vectorize::{KEPT_COLUMNS, PIECE_BYTES, is_scattered};
@@ -7,12 +7,12 @@ use crate::analysis::{Grouping, Loops, Shapes, Sum, place_of};
 use crate::ir::{Flow, Function, Op, Value};
 use crate::opt::FixedLoop;
 
-/// The instructions that a round may grow to for the sake of whole pieces, and for that of whole cache lines. Rows often
+/// The instructions that an iteration may grow to for the sake of whole pieces, and for that of whole cache lines. Rows often
 /// lie a power of two apart, and then push each other out of the cache between rounds.
 const MAX_SIZE: usize = 640;
 const MAX_SIZE_FOR_LINES: usize = 240;
 
-/// Returns whether there was any. The function must be in loop form, with its loops closed, and then wants simplifying.
+/// Returns whether there was any. The function must be in loop-simplify form and LCSSA, and then wants simplifying.
 pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);

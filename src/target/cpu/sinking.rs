@@ -8,13 +8,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Args, Block, Builder, Flow, Function, Value};
-use crate::opt::remove_dead_code;
+use crate::opt::eliminate_dead_code;
 
 /// The most operations that are copied for one use.
 const MAX_COPIED: u32 = 48;
 
 pub fn sink_cold_vectors(function: &mut Function) {
-    remove_dead_code(function);
+    eliminate_dead_code(function);
     let flow = Flow::of(function);
     let (cold, warm): (Vec<Block>, Vec<Block>) = flow.order.iter().partition(|&&block| function.blocks[block].is_cold);
     let mut stays: SecondaryMap<Value, bool> = SecondaryMap::new();

@@ -6,8 +6,8 @@
 use crate::analysis::{Grouping, Loops, Shape, Shapes};
 use crate::ir::{Binary, Builder, Flow, Function, Op, Scalar, Value};
 
-/// The function must be in loop form, with its loops closed, and stays so.
-pub fn share_counts(function: &mut Function, grouping: Grouping) {
+/// The function must be in loop-simplify form and LCSSA, and stays so.
+pub fn make_induction_uniform(function: &mut Function, grouping: Grouping) {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     if loops.all.is_empty() {

@@ -1,41 +1,46 @@
-//! Has the threads of a block share the work of a loop's rounds that is the same for every item.
+//! Has the threads of a block share the work of a loop's iterations that is the same for every item.
 //!
 //! When each item walks the same list of objects, every one follows the same references and works out the same values
-//! from their fields. So before any item starts, each thread does that for one round, and writes a row of a table in
+//! from their fields. So before any item starts, each thread does that for one iteration, and writes a row of a table in
 //! shared memory. The loop then reads the rows.
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Counter, Interval, Loop, Loops};
+use crate::analysis::{InductionVariable, Interval, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Cell, Condition, Flow, Function, Native, Op, Scalar, Terminator, Value};
 use crate::opt::loops::versioning::header_counter;
 
 /// The most rounds of a loop that has a table, and the most bytes of all a kernel's tables.
 const TABLE_ROWS: u32 = 256;
 const MAX_TABLE_BYTES: u32 = 16 << 10;
-/// The instructions that a table must save in each round to be worth its barrier and its memory.
+/// The instructions that a table must save in each iteration to be worth its barrier and its memory.
 const MIN_SAVING: usize = 4;
 /// A card reads this much of a row at once.
 const ROW_ALIGNMENT: u32 = 16;
 
-pub struct Table {
+pub struct SharedTable {
     /// It rises by one, between values of the entry block.
-    pub counter: Counter,
+    pub counter: InductionVariable,
     header: Block,
-    /// What a round computes from the counter and from memory that nothing writes, in order.
+    /// What an iteration computes from the counter and from memory that nothing writes, in order.
     shared: Vec<Value>,
     /// Those of them that the rest of the loop uses, widest first.
     columns: Vec<Value>,
 }
 
-impl Table {
-    /// The loops that would gain. The function must be in loop form, with its loops closed.
-    pub fn all(function: &Function, flow: &Flow) -> Vec<Table> {
+impl SharedTable {
+    /// The loops that would gain. The function must be in loop-simplify form and LCSSA.
+    pub fn all(function: &Function, flow: &Flow) -> Vec<SharedTable> {
         let (loops, homes) = (&Loops::of(function, flow), &flow.homes(function));
         let is_innermost = |&inner: &Loop| loops.all.values().all(|other| other.parent != Some(inner));
-        loops.all.keys().filter(is_innermost).filter_map(|it| Table::of(function, flow, loops, homes, it)).collect()
+        loops
+            .all
+            .keys()
+            .filter(is_innermost)
+            .filter_map(|it| SharedTable::of(function, flow, loops, homes, it))
+            .collect()
     }
 
     fn of(
@@ -44,7 +49,7 @@ impl Table {
         loops: &Loops,
         homes: &SecondaryMap<Value, Option<Block>>,
         inner: Loop,
-    ) -> Option<Table> {
+    ) -> Option<SharedTable> {
         let (header, mut blocks) = (loops.all[inner].header, loops.all[inner].blocks.clone());
         blocks.sort_by_key(|&block| flow.position(block));
         let is_fixed = |value: Value| homes[value].is_none_or(|home| home == Function::ENTRY);
@@ -84,7 +89,7 @@ impl Table {
         let saved: usize = shared.iter().filter(|&inst| is_loaded(inst)).map(cost).sum();
         let follows_references = depths.values().any(|&depth| depth > 1);
         (follows_references && saved >= columns.len() + MIN_SAVING && !function.blocks[header].is_cold)
-            .then_some(Table { counter, header, shared, columns })
+            .then_some(SharedTable { counter, header, shared, columns })
     }
 
     /// Whether the loop ends within the table's rows, if the values of the entry block have these bounds.
@@ -97,7 +102,7 @@ impl Table {
 
     /// From where the builder is, fills the table and makes its loop read it. Returns its bytes.
     fn fill(&self, builder: &mut Builder, start: u32) -> u32 {
-        let (stride, Counter { param, start: first, limit, includes_limit, .. }) =
+        let (stride, InductionVariable { param, start: first, limit, includes_limit, .. }) =
             (self.row_bytes(builder.function), self.counter);
         let (head, body, after) = (builder.new_block(), builder.new_block(), builder.new_block());
         let span = builder.binary(Binary::Sub, limit, first);
@@ -145,12 +150,12 @@ impl Table {
 
 /// Gives tables to the loops with these counters, which must have room in them. All the threads of a
 /// block must run the code up to the block that is returned, with the bytes of shared memory that it takes.
-pub fn share_rounds(function: &mut Function, counters: &FxHashSet<Value>) -> (Block, u32) {
+pub fn stage_in_shared_memory(function: &mut Function, counters: &FxHashSet<Value>) -> (Block, u32) {
     if counters.is_empty() {
         return (Function::ENTRY, 0);
     }
-    crate::opt::remove_dead_code(function);
-    let tables = Table::all(function, &Flow::of(function));
+    crate::opt::eliminate_dead_code(function);
+    let tables = SharedTable::all(function, &Flow::of(function));
     let onward: Terminator = function.blocks[Function::ENTRY].terminator.clone();
     let (builder, mut bytes) = (&mut Builder::new(function, Function::ENTRY), 0);
     for table in tables.iter().filter(|table| counters.contains(&table.counter.param)) {
@@ -165,6 +170,6 @@ pub fn share_rounds(function: &mut Function, counters: &FxHashSet<Value>) -> (Bl
         builder.terminate(onward);
     }
     let first = builder.block;
-    crate::opt::remove_dead_code(function);
+    crate::opt::eliminate_dead_code(function);
     (first, bytes)
 }

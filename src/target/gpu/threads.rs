@@ -6,12 +6,12 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::reductions;
-use super::shared_memory::share_rounds;
-use crate::abi::gpu::{Interface, Parameter, Transfer, exits};
+use super::shared_memory::stage_in_shared_memory;
+use crate::abi::gpu::{Interface, Parameter, Transfer, deopts};
 use crate::abi::{Location, Offset};
 use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
 use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Element, Exit, ExitId, Flow, Function, Inst, Layout, Op, Region,
+    Argument, Binary, Block, Builder, Condition, Deopt, DeoptId, Element, Flow, Function, Inst, Layout, Op, Region,
     Resumption, Scalar, Terminator, Update, Value,
 };
 use crate::lower::deopt_sites::{locate, most_saved, needs_site};
@@ -23,12 +23,12 @@ pub struct Threaded {
     /// It still needs lowering.
     pub function: Function,
     pub interface: Interface,
-    pub sites: Vec<Exit>,
+    pub sites: Vec<Deopt>,
     /// Of shared memory.
-    pub table_bytes: u32,
+    pub shared_bytes: u32,
 }
 
-/// The function must be in loop form, with its loops closed. The flags are those of `pipeline::GpuOptions`, and
+/// The function must be in loop-simplify form and LCSSA. The flags are those of `pipeline::GpuOptions`, and
 /// `proofs` are `pipeline::Proofs`.
 pub fn assign_to_threads(
     mut function: Function,
@@ -42,7 +42,7 @@ pub fn assign_to_threads(
     if assumes_checks {
         assume_checks(&mut function, &flow, &footprint, proofs);
     }
-    let (words_per_record, folds) = (exits::VALUES + most_saved(&function, &flow), function.combiner.is_some());
+    let (words_per_record, folds) = (deopts::VALUES + most_saved(&function, &flow), function.combiner.is_some());
     let has_loops = !Loops::of(&function, &flow).all.is_empty();
     let mut interface = Interface { words_per_record, folds, has_loops, ..Interface::default() };
     let exact = if assumes_checks { exact_stores(&function, &flow, &footprint) } else { Vec::new() };
@@ -52,7 +52,7 @@ pub fn assign_to_threads(
     let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
     spell_accesses(&mut function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
     let counters = proofs.iter().copied().filter(|&proved| !function.is_guard(proved)).collect();
-    let (first, table_bytes) = share_rounds(&mut function, &counters);
+    let (first, shared_bytes) = stage_in_shared_memory(&mut function, &counters);
     version_loops(&mut function, true);
 
     let flow = Flow::of(&function);
@@ -66,7 +66,7 @@ pub fn assign_to_threads(
         restart: None,
     };
     rewrite(&mut function, &flow, &mut lowering);
-    Threaded { function, interface: lowering.interface, sites: lowering.sites, table_bytes }
+    Threaded { function, interface: lowering.interface, sites: lowering.sites, shared_bytes }
 }
 
 /// Leaves out what the launcher has tested.
@@ -81,9 +81,9 @@ fn assume_checks(function: &mut Function, flow: &Flow, footprint: &Footprint, pr
     }
 }
 
-/// The stores whose elements the launcher can work out. An item that exits must have made none of them.
+/// The stores whose elements the launcher can work out. An item that deoptimises must have made none of them.
 fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<Value> {
-    let resumes = |inst| matches!(function.values[inst].op, Op::Guard(exit) if function.exits[exit].resumption != Resumption::Restart);
+    let resumes = |inst| matches!(function.values[inst].op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
     let is_checked = |store: &Value| {
         let place = &footprint.accesses[store];
         place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
@@ -162,14 +162,14 @@ fn spell_accesses(
 
 struct Lowering {
     interface: Interface,
-    sites: Vec<Exit>,
+    sites: Vec<Deopt>,
     parameters: FxHashMap<Parameter, Value>,
     /// The input for which each parameter's value stands, if any.
     inputs: SecondaryMap<Value, Option<u32>>,
     /// The block in which threads that have no item end.
     first: Block,
     item: Option<Value>,
-    /// The block that all exits without a site share.
+    /// The block that all deopts without a site share.
     restart: Option<Block>,
 }
 
@@ -221,8 +221,8 @@ impl Rewriter for Lowering {
                 let end = self.parameter(builder, Parameter::End, Scalar::I32);
                 Some(reductions::fold(builder, &combiner, operands, self.item?, end))
             }
-            (Op::Guard(exit), [condition, state @ ..]) => {
-                let leave = self.exit_block(builder, exit, state);
+            (Op::Guard(deopt), [condition, state @ ..]) => {
+                let leave = self.deopt_block(builder, deopt, state);
                 go_on_if(builder, *condition, leave);
                 None
             }
@@ -249,40 +249,40 @@ impl Lowering {
         })
     }
 
-    /// A block that appends a record to the exit area and ends the thread.
-    fn exit_block(&mut self, builder: &mut Builder, exit: ExitId, state: &[Value]) -> Block {
-        let exit = builder.function.exits[exit].clone();
-        if let (false, Some(shared)) = (needs_site(&exit), self.restart) {
+    /// A block that appends a record to the deopt area and ends the thread.
+    fn deopt_block(&mut self, builder: &mut Builder, deopt: DeoptId, state: &[Value]) -> Block {
+        let deopt = builder.function.deopts[deopt].clone();
+        if let (false, Some(shared)) = (needs_site(&deopt), self.restart) {
             return shared;
         }
-        let (block, area) = (builder.cold_block(), self.parameter(builder, Parameter::Exits, Scalar::Ptr));
+        let (block, area) = (builder.cold_block(), self.parameter(builder, Parameter::Deopts, Scalar::Ptr));
         let builder = &mut Builder::new(builder.function, block);
-        let (count, one) = (builder.int(2 * exits::COUNT as i32), builder.int(1));
+        let (count, one) = (builder.int(2 * deopts::COUNT as i32), builder.int(1));
         let add = Op::Modify { element: Element::I32, update: Update::Add, orders: false };
         let slot = builder.push(add, Scalar::I32, &[area, count, one]);
         let words = builder.binary_with(Binary::Mul, slot, self.interface.words_per_record as i64);
-        let words = builder.binary_with(Binary::Add, words, exits::RECORDS as i64);
+        let words = builder.binary_with(Binary::Add, words, deopts::RECORDS as i64);
         let record = builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[area, words]);
         let write = |builder: &mut Builder, byte: usize, value: Value| {
             let element = Element::holding(builder.ty(value).scalar);
             let index = builder.int(byte as i32 / element.bytes() as i32);
             builder.effect(Op::Write(element, Region::Worker, Layout::Indexed), &[record, index, value]);
         };
-        let site = builder.int(if needs_site(&exit) { self.sites.len() as u32 } else { exits::NO_SITE } as i32);
-        write(builder, 8 * exits::HEAD, self.item.expect("no guard precedes the first block"));
-        write(builder, 8 * exits::HEAD + 4, site);
+        let site = builder.int(if needs_site(&deopt) { self.sites.len() as u32 } else { deopts::NO_SITE } as i32);
+        write(builder, 8 * deopts::HEAD, self.item.expect("no guard precedes the first block"));
+        write(builder, 8 * deopts::HEAD + 4, site);
         builder.terminate(Terminator::Return(None));
-        if !needs_site(&exit) {
+        if !needs_site(&deopt) {
             return *self.restart.insert(block);
         }
         let locations = locate(builder.function, state, |value| self.inputs[value], |_| false);
         for (location, &value) in locations.iter().zip(state) {
             if let Location::Saved { index, .. } = location {
-                write(builder, 8 * (exits::VALUES + index), value);
+                write(builder, 8 * (deopts::VALUES + index), value);
             }
         }
         self.interface.sites.push(locations);
-        self.sites.push(exit);
+        self.sites.push(deopt);
         block
     }
 }

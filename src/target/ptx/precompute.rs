@@ -3,13 +3,13 @@
 use indexmap::IndexSet;
 
 use crate::abi::gpu::{Interface, MAX_PARAMETERS};
-use crate::analysis::Fixed;
+use crate::analysis::LaunchInvariants;
 use crate::ir::{Argument, Builder, Condition, Flow, Function, Native, Op, Scalar, Value};
 
 /// The function is a lowered GPU kernel. What finds no room among the parameters stays in it.
 pub fn precompute(function: &mut Function, interface: &mut Interface, only_reciprocals: bool) {
     let flow = Flow::of(function);
-    let fixed = Fixed::of(function, &flow, &interface.parameters);
+    let fixed = LaunchInvariants::of(function, &flow, &interface.parameters);
     let by_items = flow.insts(function).filter(|&inst| !fixed.contains(function, inst));
     let by_branches = flow.order.iter().flat_map(|&block| function.blocks[block].terminator.uses());
     let used = by_items.flat_map(|inst| function.values[inst].args.iter().copied()).chain(by_branches);

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::abi::gpu::{MAX_PARAMETERS, Parameter};
-use crate::analysis::Fixed;
+use crate::analysis::LaunchInvariants;
 use crate::ir::{Binary, Block, Builder, Flow, Function, Native, Op, Unary, Value};
 
 /// What depends on the divisor alone.
@@ -22,7 +22,7 @@ struct Divisor {
 /// `precompute` must follow. It finds room for each reciprocal.
 pub fn multiply_by_reciprocals(function: &mut Function, parameters: &[Parameter]) {
     let flow = Flow::of(function);
-    let fixed = Fixed::of(function, &flow, parameters);
+    let fixed = LaunchInvariants::of(function, &flow, parameters);
     let mut room = MAX_PARAMETERS - parameters.len();
     let mut known: FxHashMap<Value, (Block, Divisor)> = FxHashMap::default();
     let mut quotients: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();

@@ -10,12 +10,12 @@ use crate::opt::rewrite::{Rewriter, copy, rewrite};
 const MAX_POOLED: usize = 4096;
 
 /// This comes before `lower`, which would spell the same operations out.
-pub fn use_native_operations(function: &mut Function) {
+pub fn select_instructions(function: &mut Function) {
     rewrite(function, &Flow::of(function), &mut Operations);
 }
 
 /// This comes last, since it hides constants and negations from other passes.
-pub fn use_native_operands(function: &mut Function) {
+pub fn select_operands(function: &mut Function) {
     let flow = Flow::of(function);
     read_unsigned_bytes(function, &flow);
     rewrite(function, &flow, &mut Operands::default());

@@ -10,7 +10,7 @@ use super::merge::runs_that_ended;
 use super::session::{Kernel, LANES, Session, WORD, in_order};
 use super::{Deferred, Loaded, Outcome, Request, mirror, placed};
 use crate::abi::Items;
-use crate::abi::gpu::exits;
+use crate::abi::gpu::deopts;
 use crate::device::Error;
 use crate::device::cuda::Current;
 
@@ -19,7 +19,7 @@ const MAX_EXIT_BYTES: usize = 128 << 20;
 const EXIT_SHARE: usize = 64;
 
 pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
-    let Request { inputs, arrays, kept, pending, max_exits, deadline, deferred, window, is_timed } = request;
+    let Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed } = request;
     let interface = &*loaded.interface;
     let all = pending[0].start..pending[pending.len() - 1].end;
 
@@ -37,8 +37,8 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
         memory.push(standing.place_columns(current, arrays, &mut placed, &mut costs)?);
     }
 
-    let has_exits = interface.can_exit();
-    let record_bytes = if has_exits { interface.words_per_record * WORD } else { 0 };
+    let has_deopts = interface.can_deoptimize();
+    let record_bytes = if has_deopts { interface.words_per_record * WORD } else { 0 };
     let exit_room = MAX_EXIT_BYTES.min(current.card.memory_bytes / EXIT_SHARE).checked_div(record_bytes);
     let mut max_chunk = loaded.whole_blocks(loaded.longest_chunk().min(exit_room.unwrap_or(usize::MAX)));
     max_chunk = max_chunk.min(window as usize);
@@ -56,13 +56,13 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     }
 
     // A chunk's exits have been read by the time that its lane, and so its area, comes round again.
-    let area_bytes = if has_exits { exits::RECORDS * WORD + max_chunk.min(all.len()) * record_bytes } else { 0 };
+    let area_bytes = if has_deopts { deopts::RECORDS * WORD + max_chunk.min(all.len()) * record_bytes } else { 0 };
     let areas = (0..if is_one_chunk { 1 } else { LANES }).map({
         let first = layout.end;
         move |area| first + area * area_bytes
     });
     let mut uploads = layout.first_uploads(&all);
-    let counts = areas.clone().filter(|_| has_exits).map(|area| area + exits::COUNT * WORD);
+    let counts = areas.clone().filter(|_| has_deopts).map(|area| area + deopts::COUNT * WORD);
     uploads.extend(counts.map(|count| Piece { bytes: count..count + WORD, what: Source::Zeros }));
 
     let is_in_place = is_one_chunk && layout.suits_the_bus(interface);
@@ -92,15 +92,15 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
         loaded.ramp.iter().for_each(|ramp| ramp.begin(&items));
         chunks.push(items.clone());
         let is_last = pending.is_empty()
-            || session.outcome.exited.len() >= max_exits
+            || session.outcome.deoptimized.len() >= max_deopts
             || deadline.is_some_and(|deadline| Instant::now() >= deadline)
             || session.host.deferred.as_ref().is_some_and(Deferred::is_half_full);
         let ends_window = !is_last && pending[0].start / window > items.start / window;
-        queue_chunk(&mut session, items, has_exits.then_some(area), std::mem::take(&mut uploads), is_last)?;
+        queue_chunk(&mut session, items, has_deopts.then_some(area), std::mem::take(&mut uploads), is_last)?;
         if is_last {
             break;
         }
-        if ends_window && has_exits && session.has_any_exited()? {
+        if ends_window && has_deopts && session.has_any_exited()? {
             session.queue_downloads(in_order(session.layout.marked_downloads().collect()))?;
             break;
         }
@@ -112,7 +112,7 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     for (mirror, transfer) in mirrors {
         mirror.is_doubtful = false;
         if !transfer.exact_writes.is_empty() {
-            let runs = chunks.iter().flat_map(|items| runs_that_ended(items, &outcome.exited));
+            let runs = chunks.iter().flat_map(|items| runs_that_ended(items, &outcome.deoptimized));
             runs.for_each(|items| mirror.record(&transfer, &items));
         }
     }
@@ -139,7 +139,7 @@ fn claim(pending: &mut VecDeque<Items>, window: i32, most: usize) -> Items {
 fn queue_chunk(
     session: &mut Session,
     items: Items,
-    exit_area: Option<usize>,
+    deopt_area: Option<usize>,
     mut uploads: Vec<Piece<Source>>,
     is_last: bool,
 ) -> Result<(), Error> {
@@ -153,12 +153,12 @@ fn queue_chunk(
     }
     let mut downloads = in_order(downloads);
     step.downloads = step.downloads.fill(&mut downloads);
-    if let Some(area) = exit_area {
-        step.downloads.add_word(area + exits::COUNT * WORD, Sink::Exits);
+    if let Some(area) = deopt_area {
+        step.downloads.add_word(area + deopts::COUNT * WORD, Sink::Deopts);
     }
     session.outcome.started += items.len() as u64;
     session.outcome.costs.chunks += 1;
-    (step.clears, step.chunk) = (clears, Some((items, exit_area.unwrap_or(0))));
+    (step.clears, step.chunk) = (clears, Some((items, deopt_area.unwrap_or(0))));
     session.queue(step, !is_last || !downloads.is_empty())?;
     session.queue_downloads(downloads)
 }

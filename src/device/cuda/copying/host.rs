@@ -9,7 +9,7 @@ use super::layout::{Layout, Sink, Source};
 use super::merge::{Destination, Staged};
 use super::parts::{Crew, PART_BYTES, cut};
 use super::placed::Placed;
-use crate::abi::Exited;
+use crate::abi::DeoptRecord;
 use crate::device::{Arrays, Error};
 
 pub struct Host<'a> {
@@ -33,7 +33,7 @@ impl Sink {
     fn handle(&self) -> Option<usize> {
         match *self {
             Sink::Exact(handle, _) | Sink::Marked(handle) | Sink::Dirty(handle) | Sink::Stored(handle) => Some(handle),
-            Sink::Marks | Sink::Exits => None,
+            Sink::Marks | Sink::Deopts => None,
         }
     }
 }
@@ -78,13 +78,13 @@ impl<'a> Host<'a> {
         Crew::of(self.arrays, &downloads.pieces).rouse();
     }
 
-    /// `exited` is in order, and holds every item of these downloads that exited.
+    /// `deoptimized` is in order, and holds every item of these downloads that exited.
     pub fn merge(
         &mut self,
         layout: &Layout,
         downloads: &Batch<Sink>,
         staging: &[u8],
-        exited: &[Exited],
+        deoptimized: &[DeoptRecord],
         is_downloading: bool,
     ) -> Result<(), Error> {
         let bytes = |(piece, staged): &(Piece<Sink>, usize)| &staging[*staged..][..piece.bytes.len()];
@@ -95,12 +95,12 @@ impl<'a> Host<'a> {
                 let crew = if is_downloading && array.is_contiguous() { crew.beside_a_download() } else { crew };
                 match &mut self.deferred {
                     Some(deferred) => deferred.add((handle, array.element_bytes), crew, cut(pieces), |each, to| {
-                        marks.merge_piece(array, &each.0, bytes(&each), exited, to)
+                        marks.merge_piece(array, &each.0, bytes(&each), deoptimized, to)
                     }),
                     None => self.arrays.with_elements(handle, true, |to| {
                         let to = &to.past_cache(crew.is_long);
                         crew.share(cut(pieces), |each| {
-                            marks.merge_piece(array, &each.0, bytes(&each), exited, &mut &*to)
+                            marks.merge_piece(array, &each.0, bytes(&each), deoptimized, &mut &*to)
                         })
                     }),
                 }?;
@@ -127,7 +127,7 @@ impl Marks {
         array: &Placed,
         piece: &Piece<Sink>,
         bytes: &[u8],
-        exited: &[Exited],
+        deoptimized: &[DeoptRecord],
         to: &mut impl Destination,
     ) {
         let end = piece.bytes.end.min(array.marks().start);
@@ -135,7 +135,7 @@ impl Marks {
         let elements = array.elements(&(piece.bytes.start..end));
         let staged = Staged { bytes, elements, element_bytes: array.element_bytes };
         match &piece.what {
-            Sink::Exact(_, items) => staged.merge_exact(to, &array.transfer.exact_writes, items, exited),
+            Sink::Exact(_, items) => staged.merge_exact(to, &array.transfer.exact_writes, items, deoptimized),
             Sink::Dirty(_) => {
                 staged.merge_marked(to, &self.bytes[staged.elements.start - self.first..][..staged.elements.len()])
             }

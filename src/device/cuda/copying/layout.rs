@@ -35,7 +35,7 @@ pub enum Sink {
     /// Elements among which are those of [`Placed::stores`].
     Stored(usize),
     /// The count of the step's exit area.
-    Exits,
+    Deopts,
 }
 
 pub struct Layout {
@@ -74,7 +74,7 @@ impl Layout {
             _ => false,
         };
         let has_tables = interface.parameters.iter().any(is_table);
-        let table_bytes = match has_tables {
+        let shared_bytes = match has_tables {
             true if !holds_tables => 0,
             true => WORD + arrays.len() * (size_of::<u64>() + size_of::<i32>()),
             false => WORD * usize::from(interface.parameters.iter().any(is_absent)),
@@ -83,7 +83,7 @@ impl Layout {
         let mut layout =
             Layout { arena: 0, arrays, tables: 0..0, tables_apart: None, has_tables, marked: 0..0, end: 0 };
         layout.place(Section::Streamed);
-        layout.tables = layout.end..layout.end + table_bytes;
+        layout.tables = layout.end..layout.end + shared_bytes;
         layout.place(Section::Absent);
         layout.end = layout.tables.end.next_multiple_of(WORD);
         layout.place(Section::Read);
@@ -137,7 +137,7 @@ impl Layout {
     /// Each of its accesses then crosses the bus.
     pub fn suits_the_bus(&self, interface: &Interface) -> bool {
         let suits = |array: &Placed| array.is_contiguous() && !(interface.has_loops && array.is_read());
-        self.end <= WHOLE_BYTES && !interface.can_exit() && !self.has_tables && self.arrays.iter().all(suits)
+        self.end <= WHOLE_BYTES && !interface.can_deoptimize() && !self.has_tables && self.arrays.iter().all(suits)
     }
 
     /// About how many bytes an item adds to its chunk's upload or to its download, whichever is more.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::abi::gpu::Stride;
-use crate::abi::{Exited, Items};
+use crate::abi::{DeoptRecord, Items};
 use crate::device::Elements;
 
 /// Marks are looked at in blocks of this many, since most blocks are all set or all clear.
@@ -35,9 +35,15 @@ impl Staged<'_> {
         to.store(elements, size, bytes);
     }
 
-    /// The strides must stay inside the array for all the items. `exited` is in order, and may hold other items too.
-    pub fn merge_exact(&self, to: &mut impl Destination, strides: &[Stride], items: &Items, exited: &[Exited]) {
-        let runs = |stride: Stride| runs_that_ended(&self.items_near(stride, items), exited);
+    /// The strides must stay inside the array for all the items. `deoptimized` is in order, and may hold other items too.
+    pub fn merge_exact(
+        &self,
+        to: &mut impl Destination,
+        strides: &[Stride],
+        items: &Items,
+        deoptimized: &[DeoptRecord],
+    ) {
+        let runs = |stride: Stride| runs_that_ended(&self.items_near(stride, items), deoptimized);
         if let Some([first, last]) = whole_records(strides) {
             return runs(first).for_each(|run| self.merge_run(to, (first.span(&run).0, last.span(&run).1), 1));
         }
@@ -103,11 +109,11 @@ fn whole_records(strides: &[Stride]) -> Option<[Stride; 2]> {
     (is_record && (first.offset..last.offset).all(has)).then_some([first, last])
 }
 
-/// The items that did not exit. `exited` is in order, and may hold other items too.
-pub fn runs_that_ended<'e>(items: &Items, exited: &'e [Exited]) -> impl Iterator<Item = Items> + use<'e> {
+/// The items that did not exit. `deoptimized` is in order, and may hold other items too.
+pub fn runs_that_ended<'e>(items: &Items, deoptimized: &'e [DeoptRecord]) -> impl Iterator<Item = Items> + use<'e> {
     let (mut next, last) = (items.start, items.end);
-    let exited = exited[exited.partition_point(|each| each.item < next)..].iter().map(|each| each.item);
-    let ends = exited.take_while(move |&item| item < last).chain([last]);
+    let deoptimized = deoptimized[deoptimized.partition_point(|each| each.item < next)..].iter().map(|each| each.item);
+    let ends = deoptimized.take_while(move |&item| item < last).chain([last]);
     ends.map(move |end| std::mem::replace(&mut next, end.saturating_add(1))..end).filter(|run| !run.is_empty())
 }
 
@@ -143,9 +149,10 @@ mod tests {
 
     #[test]
     fn exact_writes_leave_out_exited_items_and_what_is_not_staged() {
-        let exited = [0, 3, 9].map(|item| Exited { item, site: None, state: Vec::new() });
-        let of =
-            |step, offset| written(|staged, to| staged.merge_exact(to, &[Stride { step, offset }], &(1..6), &exited));
+        let deoptimized = [0, 3, 9].map(|item| DeoptRecord { item, site: None, state: Vec::new() });
+        let of = |step, offset| {
+            written(|staged, to| staged.merge_exact(to, &[Stride { step, offset }], &(1..6), &deoptimized))
+        };
         assert_eq!(of(1, 0), [2, 4, 5]);
         assert_eq!(of(3, -2), [4, 10, 13]);
         assert_eq!(of(-10, 51), [11, 31, 41]);
@@ -153,10 +160,10 @@ mod tests {
 
     #[test]
     fn a_record_is_written_whole_only_if_every_member_was_stored() {
-        let exited = [Exited { item: 2, site: None, state: Vec::new() }];
+        let deoptimized = [DeoptRecord { item: 2, site: None, state: Vec::new() }];
         let of = |step, offsets: &[i32]| {
             let strides = Vec::from_iter(offsets.iter().map(|&offset| Stride { step, offset }));
-            written(|staged, to| staged.merge_exact(to, &strides, &(0..4), &exited))
+            written(|staged, to| staged.merge_exact(to, &strides, &(0..4), &deoptimized))
         };
         assert_eq!(of(3, &[2, 0, 1]), [2, 3, 4, 5, 9, 10, 11]);
         assert_eq!(of(3, &[2, 0, 0]), [2, 3, 5, 9, 11]);
@@ -172,7 +179,8 @@ mod tests {
             let (items, size) = (start..random.i32(start + 1..20), random.usize(1..12));
             let strides = Vec::from_iter((95..99).filter(|_| random.u8(..4) > 0).map(|offset| Stride { step, offset }));
             let (left, ended): (Vec<_>, Vec<_>) = items.clone().partition(|_| random.u8(..5) == 0);
-            let exited = Vec::from_iter(left.into_iter().map(|item| Exited { item, site: None, state: Vec::new() }));
+            let deoptimized =
+                Vec::from_iter(left.into_iter().map(|item| DeoptRecord { item, site: None, state: Vec::new() }));
             let (mut array, mut expected) = ([0u8; 200], [0; 200]);
             for item in ended {
                 strides.iter().for_each(|stride| expected[(step * item + stride.offset) as usize] = 1);
@@ -181,7 +189,7 @@ mod tests {
             let to = unsafe { Elements::new(array.as_mut_ptr() as usize, array.len()) };
             for (bytes, first) in from_card.chunks(size).zip((0..).step_by(size)) {
                 let staged = Staged { bytes, elements: first..first + bytes.len(), element_bytes: 1 };
-                staged.merge_exact(&mut &to, &strides, &items, &exited);
+                staged.merge_exact(&mut &to, &strides, &items, &deoptimized);
             }
             assert_eq!(array, expected, "{strides:?} for {items:?}, in parts of {size}");
         }

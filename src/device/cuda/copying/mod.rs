@@ -34,7 +34,7 @@ use pace::Pace;
 use super::watchdog::Ramp;
 use super::{Current, Module};
 use crate::abi::gpu::Interface;
-use crate::abi::{ENTRY, Exited, FOLD, Items};
+use crate::abi::{DeoptRecord, ENTRY, FOLD, Items};
 use crate::device::{Arrays, Error};
 
 /// Bounds a chunk whose items cost more than those of the kernel's last launch did.
@@ -57,7 +57,7 @@ pub struct Request<'a, 'm> {
     /// In order, at least one, and none of them empty.
     pub pending: &'a mut VecDeque<Items>,
     /// No more chunks are started once this many items are known to have exited.
-    pub max_exits: usize,
+    pub max_deopts: usize,
     /// Nor once this has passed, though a run always has one.
     pub deadline: Option<Instant>,
     /// With this, no array is written until the card's part of the run is over. There must be none that is kept.
@@ -74,7 +74,7 @@ pub struct Outcome {
     /// Those that exited included.
     pub started: u64,
     /// In order.
-    pub exited: Vec<Exited>,
+    pub deoptimized: Vec<DeoptRecord>,
     pub costs: Costs,
 }
 
@@ -126,7 +126,7 @@ impl Loaded {
 
     /// The bound on every chunk. A kernel needs none if it has no loop to slow it and no exits to record.
     fn longest_chunk(&self) -> usize {
-        let is_steady = !self.interface.has_loops && !self.interface.can_exit();
+        let is_steady = !self.interface.has_loops && !self.interface.can_deoptimize();
         if is_steady { i32::MAX as usize } else { MAX_WAVES * self.wave() }
     }
 

@@ -11,7 +11,7 @@ use super::lane::{Lane, Moment};
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_stretches;
 use super::{Loaded, Outcome};
-use crate::abi::gpu::{Parameter, exits};
+use crate::abi::gpu::{Parameter, deopts};
 use crate::abi::{FOLD, Items};
 use crate::device::cuda::{Current, DeviceMemory, Grid};
 use crate::device::{Arrays, Error};
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
 
     /// Waits for all steps.
     pub fn has_any_exited(&mut self) -> Result<bool, Error> {
-        self.drain().map(|()| !self.outcome.exited.is_empty())
+        self.drain().map(|()| !self.outcome.deoptimized.is_empty())
     }
 
     fn kernel(&self) -> Kernel<'a> {
@@ -223,13 +223,13 @@ impl<'a> Session<'a> {
         Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] }
     }
 
-    fn parameters(&self, items: &Items, exit_area: usize) -> Vec<u8> {
+    fn parameters(&self, items: &Items, deopt_area: usize) -> Vec<u8> {
         let (Kernel { loaded, inputs }, arena) = (self.kernel(), self.layout.arena);
         let array = |input: u32| &self.layout.arrays[inputs[input as usize] as usize];
         let word = |parameter: Parameter| match parameter {
             Parameter::Begin => items.start as u64,
             Parameter::End => items.end as u64,
-            Parameter::Exits => arena + exit_area as u64,
+            Parameter::Deopts => arena + deopt_area as u64,
             Parameter::LengthTable => self.layout.length_table(),
             Parameter::DataTable => self.layout.data_table(),
             Parameter::Input(input) => inputs[input as usize],
@@ -262,14 +262,14 @@ impl<'a> Session<'a> {
         self.host.expect(&step.downloads);
         lane.wait(self.current)?;
         lane.add_times(self.current, step.chunk.is_some(), &mut self.outcome.costs)?;
-        if let (Some((items, area)), Some((Piece { what: Sink::Exits, .. }, staged))) =
+        if let (Some((items, area)), Some((Piece { what: Sink::Deopts, .. }, staged))) =
             (&step.chunk, step.downloads.pieces.last())
         {
             let count = u32::from_le_bytes(*lane.staging()[*staged..].first_chunk().expect("a word was staged"));
             self.fetch_exits(lane, items, *area, count as usize)?;
         }
         let is_downloading = self.queued.iter().any(|queued| queued.step.downloads.bytes() > WHOLE_BYTES as u64);
-        self.host.merge(&self.layout, &step.downloads, lane.staging(), &self.outcome.exited, is_downloading)
+        self.host.merge(&self.layout, &step.downloads, lane.staging(), &self.outcome.deoptimized, is_downloading)
     }
 
     /// Reads the records, and clears the count for the area's next chunk.
@@ -285,14 +285,14 @@ impl<'a> Session<'a> {
         let bytes = records.len() * WORD;
         lane.begin();
         // SAFETY: the records have that many bytes, and are not touched until the wait has succeeded.
-        unsafe { lane.stream.download(current, records.as_mut_ptr().cast(), word(exits::RECORDS), bytes) }?;
-        lane.stream.clear(current, word(exits::COUNT), WORD)?;
+        unsafe { lane.stream.download(current, records.as_mut_ptr().cast(), word(deopts::RECORDS), bytes) }?;
+        lane.stream.clear(current, word(deopts::COUNT), WORD)?;
         lane.wait(current)?;
         let records = std::mem::ManuallyDrop::into_inner(records);
 
-        let (known, exited) = (self.outcome.exited.len(), &mut self.outcome.exited);
-        exited.extend(records.chunks(interface.words_per_record).map(|each| interface.read_record(each, inputs)));
-        exited[known..].sort_unstable_by_key(|each| each.item);
+        let (known, deoptimized) = (self.outcome.deoptimized.len(), &mut self.outcome.deoptimized);
+        deoptimized.extend(records.chunks(interface.words_per_record).map(|each| interface.read_record(each, inputs)));
+        deoptimized[known..].sort_unstable_by_key(|each| each.item);
         self.outcome.costs.bytes_to_host += bytes as u64;
         Ok(())
     }

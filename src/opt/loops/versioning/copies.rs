@@ -1,16 +1,16 @@
-//! Builds a loop's copies, each of which makes a stretch of the original's rounds at a time.
+//! Builds a loop's copies, each of which makes a stretch of the original's iterations at a time.
 
 use rustc_hash::FxHashMap;
 
 use super::early::{Early, Stage, all_hold};
-use crate::analysis::Counter;
+use crate::analysis::InductionVariable;
 use crate::ir::{Binary, Block, Builder, Condition, Edge, Op, Scalar, Value};
-use crate::opt::loops::clone::copy_round;
+use crate::opt::loops::clone::clone_iteration;
 
 /// By value of the original.
 type Copies = FxHashMap<Value, Value>;
 
-/// A load or store whose address moves by a fixed number of elements in each round.
+/// A load or store whose address moves by a fixed number of elements in each iteration.
 pub struct Walk {
     pub access: Value,
     pub advance: Op,
@@ -18,7 +18,7 @@ pub struct Walk {
     pub step: Value,
 }
 
-/// A copy that runs so many rounds at a time, until the counter is at `stop`.
+/// A copy that runs so many iterations at a time, until the counter is at `stop`.
 #[derive(Clone, Copy)]
 pub struct Tier {
     pub rounds: i64,
@@ -28,7 +28,7 @@ pub struct Tier {
 pub struct Original<'a> {
     /// In order, so the header is first and the latch last.
     pub blocks: &'a [Block],
-    pub counter: Counter,
+    pub counter: InductionVariable,
     /// The instructions that the copies leave out, beside the early guards.
     pub dropped: &'a [Value],
     pub early: &'a Early,
@@ -77,13 +77,13 @@ impl Original<'_> {
         let (mut state, mut pointers) = (state.to_vec(), pointers.to_vec());
         for mut copies in stretch {
             copies.extend(params.iter().copied().zip(state));
-            state = copy_round(builder, self.blocks, copies, &skipped, &self.addresses(&pointers));
+            state = clone_iteration(builder, self.blocks, copies, &skipped, &self.addresses(&pointers));
             self.advance(builder, &mut pointers);
         }
         builder.jump(head, &[state, pointers].concat());
     }
 
-    /// Adds a stage's instructions to each round's copies, and returns whether its conditions hold in all the rounds.
+    /// Adds a stage's instructions to each iteration's copies, and returns whether its conditions hold in all the iterations.
     fn copy_stage(
         &self,
         builder: &mut Builder,

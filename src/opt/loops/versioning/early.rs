@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::checked_place;
 use crate::ir::{Binary, Builder, Condition, Element, Function, Op, Scalar, Unary, Value};
 
-/// Of a round. What is computed early holds registers for all the rounds of a stretch.
+/// Of an iteration. What is computed early holds registers for all the iterations of a stretch.
 const MAX_EARLY_INSTS: usize = 12;
 
-/// Instructions that are safe for any round once the earlier stages' conditions hold for it, and the conditions that
+/// Instructions that are safe for any iteration once the earlier stages' conditions hold for it, and the conditions that
 /// they yield.
 #[derive(Default)]
 pub struct Stage {
@@ -31,7 +31,7 @@ pub struct Round<'a> {
     pub insts: &'a [Value],
     pub counter: Value,
     pub stores: [bool; Element::COUNT],
-    /// Indices and lengths for which no round can fail.
+    /// Indices and lengths for which no iteration can fail.
     pub in_bounds: &'a [[Value; 2]],
 }
 

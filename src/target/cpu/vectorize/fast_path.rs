@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Vectorizer;
-use crate::analysis::{Facts, Interval, Ranges};
+use crate::analysis::{Interval, Ranges, Specialization};
 use crate::ir::{Block, Condition, Flow, Function, Op, Terminator, Unary, Value};
 
 /// A branch is hoped for if at most one group in so many is likely to dash that hope.
@@ -16,7 +16,7 @@ const ODDS: i64 = 8;
 const FEWEST_HOPES: usize = 4;
 
 #[derive(Default)]
-pub struct Hopes {
+pub struct FastPath {
     /// `None` for a general variant, which must be quick to compile.
     ranges: Option<Ranges>,
     /// Where a group starts again, while the hopeful copy is emitted.
@@ -26,9 +26,12 @@ pub struct Hopes {
     is_in_open_block: bool,
 }
 
-impl Hopes {
-    pub fn of(source: &Function, flow: &Flow, facts: &Facts) -> Hopes {
-        Hopes { ranges: (*facts != Facts::default()).then(|| Ranges::of(source, flow, facts)), ..Hopes::default() }
+impl FastPath {
+    pub fn of(source: &Function, flow: &Flow, specialization: &Specialization) -> FastPath {
+        FastPath {
+            ranges: (*specialization != Specialization::default()).then(|| Ranges::of(source, flow, specialization)),
+            ..FastPath::default()
+        }
     }
 
     pub fn enter(&mut self, block: Block) {
@@ -48,37 +51,38 @@ impl Hopes {
 
 impl Vectorizer<'_> {
     /// Emits the hopeful copy, if that is worth it, and leaves the builder where the whole one goes.
-    pub(super) fn try_hopeful_copy(&mut self, first: Block) {
+    pub(super) fn try_fast_path(&mut self, first: Block) {
         let (source, flow) = (self.source, self.flow);
-        if self.lanes() == 1 || self.records.folds || self.hopes.ranges.is_none() {
+        if self.lanes() == 1 || self.records.folds || self.fast_path.ranges.is_none() {
             return;
         }
         let mut count = 0;
         for &block in &flow.order[1..] {
             let is_clean = |&from: &Block| {
                 from == Function::ENTRY
-                    || self.hopes.is_open[from]
+                    || self.fast_path.is_open[from]
                         && !source.blocks[from].insts.iter().any(|&it| source.values[it].op.writes())
             };
             // A loop's latch comes after its header, and so is not open yet.
-            self.hopes.is_open[block] = flow.predecessors[block].iter().all(is_clean);
-            if self.hopes.is_open[block] {
+            self.fast_path.is_open[block] = flow.predecessors[block].iter().all(is_clean);
+            if self.fast_path.is_open[block] {
                 let ops = source.blocks[block].insts.iter().map(|&inst| (inst, source.values[inst].op));
                 let loads = ops.take_while(|(_, op)| !op.writes()).filter(|(_, op)| matches!(op, Op::Load { .. }));
                 count += loads.filter(|&(load, _)| !self.shapes.is_uniform(load)).count();
             }
         }
         if count >= FEWEST_HOPES {
-            let retry = *self.hopes.retry.insert(self.builder.new_block());
+            let retry = *self.fast_path.retry.insert(self.builder.new_block());
             self.emit_node(first, None);
             self.builder.jump(self.group.end, &[]);
-            (self.hopes.retry, self.builder.block) = (None, retry);
+            (self.fast_path.retry, self.builder.block) = (None, retry);
         }
     }
 
     /// The edge that all lanes take from a divergent branch, after a test that gives up the hope if they might not.
     pub(super) fn hope_for_side(&mut self, block: Block) -> Option<usize> {
-        let (retry, Terminator::Branch(condition, _)) = (self.hopes.retry()?, &self.source.blocks[block].terminator)
+        let (retry, Terminator::Branch(condition, _)) =
+            (self.fast_path.retry()?, &self.source.blocks[block].terminator)
         else {
             return None;
         };
@@ -95,7 +99,7 @@ impl Vectorizer<'_> {
     /// What a comparison gives in nearly all groups, if the values within its operands' bounds are equally likely.
     pub(super) fn nearly_always(&self, condition: Value) -> Option<bool> {
         let bounds = |value| {
-            self.source.integer_of(value).map(Interval::only).or_else(|| self.hopes.ranges.as_ref()?.bounds[value])
+            self.source.integer_of(value).map(Interval::only).or_else(|| self.fast_path.ranges.as_ref()?.bounds[value])
         };
         let (test, a, b) = match self.source.parts(condition) {
             (Op::Unary(Unary::Not), &[opposite]) => return self.nearly_always(opposite).map(|holds| !holds),

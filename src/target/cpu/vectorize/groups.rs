@@ -56,7 +56,7 @@ impl Vectorizer<'_> {
             [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
         let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
         let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
-        self.plan_parking(clock);
+        self.plan_safepoints(clock);
         let stop = self.builder.variable(begin);
         self.builder.jump(self.group.start, &[begin]);
 
@@ -70,16 +70,16 @@ impl Vectorizer<'_> {
         self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
         let code = self.source.blocks[Function::ENTRY].terminator.edges()[0].target;
-        self.try_hopeful_copy(code);
+        self.try_fast_path(code);
         self.emit_node(code, None);
 
         self.builder.enter(self.group.end);
         let alive = self.builder.get(self.group.alive);
-        let exited = self.builder.binary(Binary::Xor, present, alive);
-        let some_exited = self.builder.is_nonzero(exited);
-        self.return_if(some_exited, next, |this| {
+        let deoptimized = self.builder.binary(Binary::Xor, present, alive);
+        let some_deoptimized = self.builder.is_nonzero(deoptimized);
+        self.return_if(some_deoptimized, next, |this| {
             let (base, first) = (this.worker_word(0), this.builder.convert(Scalar::I64, first));
-            this.write_word(base, worker::EXITED, exited);
+            this.write_word(base, worker::DEOPTIMIZED, deoptimized);
             this.write_word(base, worker::FIRST_ITEM, first);
         });
         let may_stop = if self.records.folds { self.ends_block() } else { self.builder.truth(true) };

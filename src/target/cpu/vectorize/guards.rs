@@ -1,8 +1,8 @@
-//! Exits. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
+//! Deopts. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
 
 use super::{Mask, Vectorizer};
 use crate::abi::cpu::{record, worker};
-use crate::ir::{Binary, Condition, Element, ExitId, Function, Op, Scalar, Value};
+use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Value};
 use crate::lower::deopt_sites::{locate, needs_site, saved_values};
 
 /// Whether a guard is the index check of this load or store.
@@ -22,7 +22,7 @@ impl Vectorizer<'_> {
             self.any(failing)
         };
         if self.shapes.is_uniform(condition) {
-            self.when(may_fail, true, |this| this.exit(guard, mask));
+            self.when(may_fail, true, |this| this.deopt(guard, mask));
         } else {
             self.when(may_fail, true, |this| this.check_each_lane(Some(guard), mask));
         }
@@ -32,7 +32,7 @@ impl Vectorizer<'_> {
     pub(super) fn check_each_lane(&mut self, guard: Option<Value>, mask: Mask) {
         if let Some(guard) = guard {
             let failing = self.failing(guard, mask);
-            self.exit(guard, Some(failing));
+            self.deopt(guard, Some(failing));
         }
     }
 
@@ -43,12 +43,12 @@ impl Vectorizer<'_> {
     }
 
     /// The live ones among these lanes, which may be none, leave the device.
-    fn exit(&mut self, guard: Value, lanes: Mask) {
+    fn deopt(&mut self, guard: Value, lanes: Mask) {
         let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards exit") };
-        let exit = &self.source.exits[id];
+        let deopt = &self.source.deopts[id];
         self.retry_if_possible();
         let leaving = self.live_bits(lanes);
-        if needs_site(exit) {
+        if needs_site(deopt) {
             let some_leave = self.builder.is_nonzero(leaving);
             self.when(some_leave, true, |this| this.save(guard, id, leaving));
         }
@@ -62,7 +62,7 @@ impl Vectorizer<'_> {
     }
 
     /// Appends a record to the worker's memory.
-    fn save(&mut self, guard: Value, exit: ExitId, leaving: Value) {
+    fn save(&mut self, guard: Value, deopt: DeoptId, leaving: Value) {
         let (base, count_word) = (self.worker_word(0), self.builder.int(worker::RECORD_COUNT as i32));
         let count = self.read_worker(Scalar::I64, base, count_word);
         let new_count = self.builder.binary_with(Binary::Add, count, 1);
@@ -86,6 +86,6 @@ impl Vectorizer<'_> {
             |value| source.input_of(value),
             |value| shapes.is_uniform(value),
         ));
-        self.sites.push(source.exits[exit].clone());
+        self.sites.push(source.deopts[deopt].clone());
     }
 }

@@ -3,7 +3,7 @@
 //! Elements narrower than a word are packed into words first. Near the end of an array, and for stores when a lane is
 //! idle, the members go one by one.
 
-use super::interleaved_groups::{Family, PIECE_BYTES};
+use super::interleaved_groups::{InterleavedGroup, PIECE_BYTES};
 use super::loads::PICKED_STRIDES;
 use super::{Mask, SlowAccess, Vectorizer};
 use crate::analysis::{Shape, place_of};
@@ -32,7 +32,7 @@ impl Place {
 
 impl<'a> Vectorizer<'a> {
     /// `None` if the load must be made alone.
-    pub(super) fn load_with_family(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Option<Value> {
+    pub(super) fn load_interleaved(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Option<Value> {
         let family = self.family_of(load)?;
         guard.inspect(|&guard| self.guard(guard, mask));
         if family.members[0].0 == load {
@@ -59,7 +59,7 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// Returns false if the store must be made alone.
-    pub(super) fn store_with_family(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
+    pub(super) fn store_interleaved(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
         let Some(family) = self.family_of(store) else { return false };
         guard.inspect(|&guard| self.guard(guard, mask));
         if family.last() != store {
@@ -91,14 +91,14 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// A family whose index moves by one from lane to lane as a rule is better off without its pieces.
-    fn family_of(&mut self, access: Value) -> Option<&'a Family> {
-        let family = self.families.of_member(access)?;
+    fn family_of(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
+        let family = self.interleaved.of_member(access)?;
         let (op, operands) = (self.source.values[access].op, self.place_of_family(family).operands);
         let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
         self.run_in_array(operands).is_none_or(|(run, _)| !is_near(run.stride)).then_some(family)
     }
 
-    fn place_of_family(&self, family: &Family) -> Place {
+    fn place_of_family(&self, family: &InterleavedGroup) -> Place {
         let (first, offset) = family.members[0];
         let (element, data, index) = place_of(self.source, first).expect("members are accesses");
         Place { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }

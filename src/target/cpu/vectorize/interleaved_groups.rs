@@ -18,22 +18,22 @@ pub const PIECE_BYTES: usize = 16;
 /// The most stores that are woven into one run of elements.
 const MAX_WOVEN: usize = 4;
 
-pub struct Family {
+pub struct InterleavedGroup {
     /// In the order in which they run, each with how far its element lies past the lowest.
     pub members: Vec<(Value, usize)>,
     /// Whether they are stores that leave no gap between one lane's elements and the next's.
     pub is_woven: bool,
 }
 
-impl Family {
+impl InterleavedGroup {
     pub fn last(&self) -> Value {
         self.members[self.members.len() - 1].0
     }
 }
 
 #[derive(Default)]
-pub struct Families {
-    all: Vec<Family>,
+pub struct InterleavedGroups {
+    all: Vec<InterleavedGroup>,
     by_member: FxHashMap<Value, usize>,
 }
 
@@ -54,7 +54,7 @@ pub fn is_scattered(function: &Function, shapes: &Shapes, access: Value) -> bool
     }
 }
 
-impl Families {
+impl InterleavedGroups {
     pub fn of(
         source: &Function,
         flow: &Flow,
@@ -63,21 +63,21 @@ impl Families {
         lanes: u32,
         alone: &BTreeSet<u32>,
     ) -> Self {
-        let mut families = Families::default();
+        let mut interleaved = InterleavedGroups::default();
         if flow.insts(source).filter(|&inst| is_scattered(source, shapes, inst)).nth(1).is_none() {
-            return families;
+            return interleaved;
         }
         let (aliases, mut seen) = (Aliases::of(source, flow, alone), BTreeSet::new());
         for &block in &flow.order[1..] {
             if !seen.contains(&block) {
                 let steps = stretch(source, flow, loops, shapes, block, &mut seen);
-                Finder { source, shapes, aliases: &aliases, steps: &steps, lanes }.find(&mut families);
+                Finder { source, shapes, aliases: &aliases, steps: &steps, lanes }.find(&mut interleaved);
             }
         }
-        families
+        interleaved
     }
 
-    pub fn of_member(&self, access: Value) -> Option<&Family> {
+    pub fn of_member(&self, access: Value) -> Option<&InterleavedGroup> {
         self.by_member.get(&access).map(|&number| &self.all[number])
     }
 }
@@ -120,7 +120,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn find(&self, families: &mut Families) {
+    fn find(&self, interleaved: &mut InterleavedGroups) {
         let source = self.source;
         // Accesses that differ only by a constant, each with its place.
         let mut kins: Vec<(Value, Sum, Vec<Place>)> = Vec::new();
@@ -147,18 +147,20 @@ impl Finder<'_> {
             places.sort_by_key(|&(_, constant)| constant);
             let mut rest = &places[..];
             while let [_, later @ ..] = rest {
-                let family = self.family_at_start(first, rest, families);
+                let family = self.family_at_start(first, rest, interleaved);
                 rest = family.as_ref().map_or(later, |family| &rest[family.members.len()..]);
                 if let Some(family) = family {
-                    families.by_member.extend(family.members.iter().map(|&(member, _)| (member, families.all.len())));
-                    families.all.push(family);
+                    interleaved
+                        .by_member
+                        .extend(family.members.iter().map(|&(member, _)| (member, interleaved.all.len())));
+                    interleaved.all.push(family);
                 }
             }
         }
     }
 
     /// `places` are in the order of their constants, and `like` is one of their accesses.
-    fn family_at_start(&self, like: Value, places: &[Place], found: &Families) -> Option<Family> {
+    fn family_at_start(&self, like: Value, places: &[Place], found: &InterleavedGroups) -> Option<InterleavedGroup> {
         let source = self.source;
         let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
         let woven = match self.shapes.get(index) {
@@ -186,6 +188,6 @@ impl Finder<'_> {
             })
         };
         let family = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
-        members.iter().all(can_move).then(|| Family { members: family(), is_woven: woven.is_some() })
+        members.iter().all(can_move).then(|| InterleavedGroup { members: family(), is_woven: woven.is_some() })
     }
 }

@@ -16,7 +16,7 @@ impl Vectorizer<'_> {
         let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
         };
-        if let Some(loaded) = self.load_with_family(load, guard, mask) {
+        if let Some(loaded) = self.load_interleaved(load, guard, mask) {
             return loaded;
         }
         let run = if self.shapes.is_uniform(load) { None } else { self.run_in_array([data, length, index]) };

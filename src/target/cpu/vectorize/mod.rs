@@ -4,7 +4,7 @@
 //! masks; see Moll and Hack, "Partial Control-Flow Linearization" (2018), for the idea. With one lane everything is
 //! uniform, and the result is the scalar kernel.
 //!
-//! A lane is *alive* if it holds an item that has not exited. Lanes that are masked off or not alive go on computing
+//! A lane is *alive* if it holds an item that has not deoptimised. Lanes that are masked off or not alive go on computing
 //! rubbish, so the rules are: no read may leave its array whatever the index, only live lanes under the mask write, and
 //! only they keep a loop going. Once no lane is alive the group ends.
 
@@ -32,15 +32,15 @@ pub use remarks::{Remark, SlowAccess};
 pub(super) use tiles::KEPT_COLUMNS;
 
 use crate::abi::cpu::{Records, record};
-use crate::analysis::{Facts, Grouping, Loops, Shape, Shapes};
-use crate::ir::{Args, Binary, Block, Builder, Condition, Exit, Flow, Function, Op, Scalar, Type, Value};
+use crate::analysis::{Grouping, Loops, Shape, Shapes, Specialization};
+use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, Op, Scalar, Type, Value};
 use crate::lower::deopt_sites::most_saved;
 
 pub struct Vectorized {
     /// It still needs its pointers relocated, and lowering.
     pub function: Function,
     pub records: Records,
-    pub sites: Vec<Exit>,
+    pub sites: Vec<Deopt>,
     /// Whether it has gathers, scatters or divergent loops, with which lanes can be slower than scalar code.
     pub is_irregular: bool,
     pub remarks: Vec<Remark>,
@@ -55,30 +55,36 @@ struct Vectorizer<'a> {
     flow: &'a Flow,
     loops: &'a Loops,
     shapes: &'a Shapes<'a>,
-    families: &'a interleaved_groups::Families,
+    interleaved: &'a interleaved_groups::InterleavedGroups,
     builder: Builder<'a>,
     /// For each source value, its vector if it is varying, and otherwise its value in lane 0.
     values: SecondaryMap<Value, Option<Value>>,
     tree: control::Tree,
     tiles: Vec<tiles::Tile>,
     atomics: atomics::Plan,
-    parking: safepoints::Parking,
+    safepoints: safepoints::Safepoints,
     group: groups::Group,
     stretch: Option<unrolled_reductions::Stretch>,
-    hopes: fast_path::Hopes,
+    fast_path: fast_path::FastPath,
     records: Records,
-    sites: Vec<Exit>,
+    sites: Vec<Deopt>,
     is_irregular: bool,
     remarks: Vec<Remark>,
 }
 
-/// The source must be in loop form, with its loops closed. The kernel declines to run if `is_too_long` holds, which is
+/// The source must be in loop-simplify form and LCSSA. The kernel declines to run if `is_too_long` holds, which is
 /// a value of the entry block.
-pub fn vectorize(source: &Function, grouping: Grouping, facts: &Facts, is_too_long: Value) -> Vectorized {
+pub fn vectorize(
+    source: &Function,
+    grouping: Grouping,
+    specialization: &Specialization,
+    is_too_long: Value,
+) -> Vectorized {
     let flow = &Flow::of(source);
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
-    let families = &interleaved_groups::Families::of(source, flow, loops, shapes, grouping.lanes, &facts.alone);
+    let interleaved =
+        &interleaved_groups::InterleavedGroups::of(source, flow, loops, shapes, grouping.lanes, &specialization.alone);
     let lanes = grouping.lanes as usize;
     let mut function = Function::new(grouping.lanes);
     let mut builder = Builder::new(&mut function, Function::ENTRY);
@@ -87,7 +93,7 @@ pub fn vectorize(source: &Function, grouping: Grouping, facts: &Facts, is_too_lo
         flow,
         loops,
         shapes,
-        families,
+        interleaved,
         group: groups::Group::new(&mut builder),
         builder,
         values: SecondaryMap::new(),
@@ -101,9 +107,9 @@ pub fn vectorize(source: &Function, grouping: Grouping, facts: &Facts, is_too_lo
             folds: source.combiner.is_some(),
         },
         stretch: None,
-        hopes: fast_path::Hopes::of(source, flow, facts),
+        fast_path: fast_path::FastPath::of(source, flow, specialization),
         tiles: Vec::new(),
-        parking: safepoints::Parking::default(),
+        safepoints: safepoints::Safepoints::default(),
         atomics: atomics::Plan::default(),
         sites: Vec::new(),
         is_irregular: false,
@@ -154,11 +160,11 @@ impl Vectorizer<'_> {
         let insts = &source.blocks[block].insts;
         // A guard waits for the access that it checks, so that the two can share one test.
         let mut waiting = None;
-        self.hopes.enter(block);
+        self.fast_path.enter(block);
         for (position, &inst) in insts.iter().enumerate() {
             let (op, args) = source.parts(inst);
             if op.writes() {
-                self.hopes.end();
+                self.fast_path.end();
             }
             self.values[inst] = match op {
                 Op::Item => Some(self.group.first_item()),

@@ -42,7 +42,7 @@ impl Vectorizer<'_> {
         self.builder.effect(Op::Prefetch, &[address]);
     }
 
-    /// Whether a loop adds one to it in each round.
+    /// Whether a loop adds one to it in each iteration.
     fn counts_up(&self, value: Value) -> bool {
         let is_next = |next: Value| match self.source.parts(next) {
             (Op::Binary(Binary::Add), &[from, step]) => from == value && self.source.bits_of(step) == Some(1),

@@ -2,7 +2,7 @@
 
 use super::Vectorizer;
 use super::guards::checks;
-use crate::ir::{ExitId, Op, Value};
+use crate::ir::{DeoptId, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlowAccess {
@@ -17,8 +17,8 @@ pub struct Remark {
     /// In the source function.
     access: Value,
     pub kind: SlowAccess,
-    /// Only exits know their Java lines. This is that of the access's own check, or else of a check next to it.
-    pub near: Option<ExitId>,
+    /// Only deopts know their Java lines. This is that of the access's own check, or else of a check next to it.
+    pub near: Option<DeoptId>,
 }
 
 impl Vectorizer<'_> {
@@ -30,11 +30,11 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn nearest_check(&self, access: Value) -> Option<ExitId> {
+    fn nearest_check(&self, access: Value) -> Option<DeoptId> {
         let (source, insts) = (self.source, Vec::from_iter(self.flow.insts(self.source)));
         let (before, after) = insts.split_at(insts.iter().position(|&inst| inst == access)?);
-        let exit = |&inst: &Value| if let Op::Guard(exit) = source.values[inst].op { Some(exit) } else { None };
-        let own = before.iter().rfind(|inst| exit(inst).is_some() && checks(source, **inst, access));
-        own.into_iter().chain(before.iter().rev()).chain(after).find_map(exit)
+        let deopt = |&inst: &Value| if let Op::Guard(deopt) = source.values[inst].op { Some(deopt) } else { None };
+        let own = before.iter().rfind(|inst| deopt(inst).is_some() && checks(source, **inst, access));
+        own.into_iter().chain(before.iter().rev()).chain(after).find_map(deopt)
     }
 }

@@ -1,18 +1,18 @@
 //! Loops that watch the clock, and park when their slice is overdue.
 //!
 //! Parking leaves the loop and enters it afresh. So LLVM sees a loop without a call, whose pointers stay the same. An
-//! innermost loop with a counter does not even read the clock, but leaves in that way after each *strip* of rounds.
+//! innermost loop with a counter does not even read the clock, but leaves in that way after each *strip* of iterations.
 
 use cranelift_entity::SecondaryMap;
 
 use super::Vectorizer;
 use crate::abi::cpu::{Decline, worker};
-use crate::analysis::{Counter, Loop};
+use crate::analysis::{InductionVariable, Loop};
 use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
 use crate::opt::loops::safepoints::STRIP_WORK;
 
 #[derive(Default)]
-pub struct Parking {
+pub struct Safepoints {
     /// The clock's address, and the reading at which to park.
     watch: Option<(Value, Variable)>,
     /// By header.
@@ -29,14 +29,14 @@ struct Strip {
 }
 
 impl Vectorizer<'_> {
-    pub(super) fn plan_parking(&mut self, clock: Value) {
+    pub(super) fn plan_safepoints(&mut self, clock: Value) {
         if self.loops.all.keys().any(|inner| self.polls(inner)) {
             let overdue = self.worker_value(worker::OVERDUE, Scalar::I64);
-            self.parking.watch = Some((clock, self.builder.variable(overdue)));
+            self.safepoints.watch = Some((clock, self.builder.variable(overdue)));
         }
     }
 
-    /// Call it right before entering a loop's first block, `start`. Returns the block at which later rounds begin.
+    /// Call it right before entering a loop's first block, `start`. Returns the block at which later iterations begin.
     pub(super) fn prepare_polls(&mut self, inner: Loop, start: Block) -> Block {
         if !self.polls(inner) {
             return start;
@@ -55,20 +55,20 @@ impl Vectorizer<'_> {
         let room = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
         let (room, poll) = (self.builder.variable(room), self.poll(entry, entry));
         self.builder.function.blocks[poll].is_cold = true;
-        self.parking.strips[header] = Some(Strip { room, step, poll });
+        self.safepoints.strips[header] = Some(Strip { room, step, poll });
         start
     }
 
     /// If the block heads a loop that runs in strips, the condition that stands in for that of its branch.
     pub(super) fn test_strip(&mut self, block: Block, edges: &[Edge; 2]) -> Option<Value> {
-        let room = self.builder.get(self.parking.strips[block]?.room);
+        let room = self.builder.get(self.safepoints.strips[block]?.room);
         let is_used_up = self.builder.compare_with(Condition::Lt, room, 1);
         Some(if self.stays(block, &edges[0]) { self.builder.not(is_used_up) } else { is_used_up })
     }
 
     /// Call it before taking the edge that `test_strip` chose, which is for the branch's `condition` being `expected`.
     pub(super) fn follow_strip(&mut self, header: Block, edge: &Edge, condition: Value, expected: bool) {
-        let Strip { room, step, poll } = self.parking.strips[header].expect("it was tested");
+        let Strip { room, step, poll } = self.safepoints.strips[header].expect("it was tested");
         if self.stays(header, edge) {
             let before = self.builder.get(room);
             let after = self.builder.binary_with(Binary::Sub, before, step);
@@ -90,9 +90,9 @@ impl Vectorizer<'_> {
     }
 
     /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.
-    fn counter_for_strips(&self, inner: Loop) -> Option<(Counter, usize)> {
+    fn counter_for_strips(&self, inner: Loop) -> Option<(InductionVariable, usize)> {
         let (source, data) = (self.source, &self.loops.all[inner]);
-        let counter = Counter::tested_in(source, self.flow, self.loops, inner, data.header)?;
+        let counter = InductionVariable::tested_in(source, self.flow, self.loops, inner, data.header)?;
         let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
         let stores = |&inst: &Value| source.values[inst].op.writes();
         let suits = !source.blocks[data.header].is_cold
@@ -105,7 +105,7 @@ impl Vectorizer<'_> {
 
     /// Returns a new block that goes to `onward` while there is time, and otherwise parks and goes to `afresh`.
     fn poll(&mut self, onward: Block, afresh: Block) -> Block {
-        let (clock, overdue) = self.parking.watch.expect("parking was planned");
+        let (clock, overdue) = self.safepoints.watch.expect("parking was planned");
         let poll = self.builder.new_block();
         let [park, abandon] = [(); 2].map(|()| self.builder.cold_block());
         let here = std::mem::replace(&mut self.builder.block, poll);

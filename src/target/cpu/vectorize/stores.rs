@@ -10,7 +10,7 @@ impl Vectorizer<'_> {
         let (Op::Store(element), &[data, length, index, value]) = self.source.parts(store) else {
             unreachable!("the caller matched a store")
         };
-        if self.store_with_family(store, guard, mask) {
+        if self.store_interleaved(store, guard, mask) {
             return;
         }
         let run = self.run_in_array([data, length, index]);

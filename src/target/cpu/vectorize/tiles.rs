@@ -35,7 +35,7 @@ pub struct Tile {
 impl Vectorizer<'_> {
     pub(super) fn plan_tiles(&mut self) {
         let (source, homes) = (self.source, self.flow.homes(self.source));
-        for load in self.flow.insts(source).filter(|&load| self.families.of_member(load).is_none()) {
+        for load in self.flow.insts(source).filter(|&load| self.interleaved.of_member(load).is_none()) {
             if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < MAX_TILES) {
                 let zero = self.builder.int(0);
                 let [first, filled] = [(); 2].map(|()| self.builder.variable(zero));
@@ -101,7 +101,7 @@ impl Vectorizer<'_> {
             if is_there {
                 return Some(column);
             }
-            // The tile grows while the rounds follow each other and it has room. Otherwise it starts afresh.
+            // The tile grows while the iterations follow each other and it has room. Otherwise it starts afresh.
             let builder = &mut this.builder;
             let (is_next, has_room) = (
                 builder.compare(Condition::Eq, column, filled),

@@ -14,7 +14,7 @@ use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub parameters: usize,
-    pub table_bytes: u32,
+    pub shared_bytes: u32,
 }
 
 /// The kinds of register: how each is declared, and how its names begin.
@@ -94,8 +94,8 @@ impl Writer<'_> {
         if function.combiner.is_some() {
             writeln!(text, "    .shared .align 8 .b8 {SHARED}[{}];", 8 * SHARED_WORDS)?;
         }
-        if options.table_bytes > 0 {
-            writeln!(text, "    .shared .align 16 .b8 {TABLES}[{}];", options.table_bytes)?;
+        if options.shared_bytes > 0 {
+            writeln!(text, "    .shared .align 16 .b8 {TABLES}[{}];", options.shared_bytes)?;
         }
         for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
             writeln!(text, "    .reg .{ty} {prefix}<{count}>;")?;
