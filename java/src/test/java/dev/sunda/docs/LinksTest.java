@@ -24,7 +24,7 @@ class LinksTest {
             for (Matcher link = LINK.matcher(Files.readString(page)); link.find(); count++) {
                 Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
                 if (!Files.exists(target) || link.group(2) != null && !anchors(target).contains(link.group(2))) {
-                    broken.add(page.getFileName() + " " + link.group());
+                    broken.add(Sample.nameOf(page) + " " + link.group());
                 }
             }
         }

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A block of code in the README or the manual. */
+/** A block of code in the README, the change log or the manual. */
 record Sample(String name, String language, String code) {
     /** Maven runs the tests in the folder below it. */
     static final Path ROOT = Path.of("..");
@@ -25,17 +25,20 @@ record Sample(String name, String language, String code) {
             String text = Files.readString(page);
             for (Matcher block = BLOCK.matcher(text); block.find(); ) {
                 long line = text.substring(0, block.start()).lines().count() + 1;
-                samples.add(new Sample(page.getFileName() + "@" + line, block.group(1), block.group(2)));
+                samples.add(new Sample(nameOf(page) + "@" + line, block.group(1), block.group(2)));
             }
         }
         return samples;
     }
 
     static List<Path> pages() throws IOException {
-        try (Stream<Path> files = Files.walk(ROOT.resolve("docs"))) {
-            Stream<Path> manual = files.filter(file -> file.toString().endsWith(".md")).sorted();
-            return Stream.concat(Stream.of(ROOT.resolve("README.md")), manual).toList();
+        try (Stream<Path> files = Stream.concat(Files.list(ROOT), Files.walk(ROOT.resolve("docs")))) {
+            return files.filter(file -> file.toString().endsWith(".md")).sorted().toList();
         }
+    }
+
+    static String nameOf(Path page) {
+        return ROOT.relativize(page).toString();
     }
 
     /** Whether its lines stand, in order, in a project under {@code examples}. Those have tests of their own. */
@@ -51,6 +54,10 @@ record Sample(String name, String language, String code) {
 
     private static String unindented(String text) {
         return text.lines().map(String::strip).collect(Collectors.joining("\n"));
+    }
+
+    boolean needsHsail() {
+        return code.contains("HsailBackend");
     }
 
     boolean usesForeignMemory() {
@@ -77,7 +84,7 @@ record Sample(String name, String language, String code) {
                 %s
                 public void run() throws Throwable {
                 %s}}
-                """.formatted(name.startsWith("hsail") ? "hsail" : "ptx", usesForeignMemory() ? foreign : "",
+                """.formatted(needsHsail() ? "hsail" : "ptx", usesForeignMemory() ? foreign : "",
                 matches(IMPORT), matches(METHOD), statements);
     }
 

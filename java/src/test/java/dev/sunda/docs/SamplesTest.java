@@ -45,7 +45,7 @@ class SamplesTest {
     }
 
     private static String run(Sample sample) {
-        boolean lacksTools = sample.name().startsWith("hsail") && System.getenv("CI") == null
+        boolean lacksTools = sample.needsHsail() && System.getenv("CI") == null
                 && !HsailBackend.instance().isDeviceInitialized();
         if (lacksTools || sample.usesForeignMemory() && Runtime.version().feature() < 22) {
             return SKIPPED;
