@@ -1,19 +1,32 @@
-# Programs, first seed and devices for `make fuzz` and its parts.
-PROGRAMS ?= 1000
-SEED ?= 1
+# `make help` prints the comments that start with two hashes.
+
+##@ Variables
+## TEST: What test-one and test-one-rust run: a Java class or Class#method, or part of a Rust test's name.
+TEST =
+## JDK: The JDK for test-one, as a version such as 25, or a folder.
+JDK = $(OLDEST_JDK)
+## DEVICES: The devices for test-one and fuzz, from cpu, jvm, ptx and hsail, with commas between.
 DEVICES ?= cpu
-# The devices for `make soak`. With cpu comes auto.
+## PROGRAMS: How many programs fuzz generates.
+PROGRAMS ?= 1000
+## SEED: The seed of the first of them.
+SEED ?= 1
+## SOAK_DEVICES: The devices for soak. With cpu comes auto.
 SOAK_DEVICES ?= cpu,ptx,hsail
-# The JDK that the GPU kit's runtime is cut from.
-KIT_JDK ?= $(NEWEST_JDK)
-# The JDK that runs the benchmarks.
+## BENCH_JDK: The folder of the JDK that runs the benchmarks.
 BENCH_JDK ?= $(OLDEST_JDK)
-# The Gradle that builds the Gradle example. This one is installed when a test needs it.
+## ARGS: More arguments for a benchmark.
+ARGS =
+## KIT_JDK: The folder of the JDK that the GPU kit's runtime is cut from.
+KIT_JDK ?= $(NEWEST_JDK)
+## GRADLE: The Gradle that builds the Gradle example. By default, one is installed when a test needs it.
 GRADLE ?= target/gradle/bin/gradle
 
 # These are looked up when a recipe runs, since an earlier recipe may have installed them.
 OLDEST_JDK = $(shell tools/list_jdks.sh | head -n 1 | cut -f 2)
 NEWEST_JDK = $(shell tools/list_jdks.sh | tail -n 1 | cut -f 2)
+CHOSEN_JDK = $(or $(shell tools/list_jdks.sh | awk -F '\t' '$$1 == "$(JDK)" { print $$2 }'), \
+	$(wildcard $(JDK)), $(error JDK=$(JDK) is neither the version of an installed JDK nor a folder))
 HAS_HSAIL_TOOLS = $(and $(shell command -v HSAILasm),$(shell command -v gccbrig-11))
 CARGO = PATH="$(shell tools/find_rust.sh):$$PATH" cargo
 
@@ -24,47 +37,43 @@ INSTALL = $(MAVEN) --quiet -f java/pom.xml install -Prelease -Dmaven.test.skip
 # The Maven repository in which tests install Sunda, so that the user's own neither gains it nor supplies it.
 REPOSITORY = $(CURDIR)/target/repository
 DEMO = $(JAVA) -Dsunda.strict=true -cp $(JAR):target/demo/classes
-BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu \
-	-cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
 VENV = target/venv
 NVIDIA = target/nvidia
 SIMULATED = $(CURDIR)/target/simulated
 CHECK_SIMULATED = grep '^launches [1-9]' "$(SIMULATED)"/report* \
 	&& ! grep -E '^(leaked_|context_references|violation)[a-z_]* [^0]' "$(SIMULATED)"/report*
-# Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
-JAVA_TESTS = $(MAVEN) -f java/pom.xml test -Dsunda.test.options=-XX:TieredStopAtLevel=1
-FUZZ = $(JAVA_TESTS) -Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
-# These are long, and test the compiler on bytecode that no JDK has a part in.
-SAME_ON_EVERY_JDK = !GeneratedProgramsTest,!OtherProcessorsTest,!OtherCompilersTest,!OperatorsTest,!AccessPatternsTest,!TunedKernelsTest
-DEVICE_TESTS = dev/sunda/behaviour/*Test,dev/sunda/libraries/*Test,GeneratedProgramsTest
 KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
-ENDURANCE_TESTS = dev/sunda/endurance/*Test
-SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN) -f java/pom.xml test -Dsunda.test.soak=true \
-	-Dtest='$(ENDURANCE_TESTS)' -Dsunda.test.devices=$(SOAK_DEVICES)
-HSAIL_TESTS = $(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/hsail/*Test
+MAVEN_TEST = $(MAVEN) -f java/pom.xml test
+# Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
+JAVA_TESTS = $(MAVEN_TEST) -Dsunda.test.options=-XX:TieredStopAtLevel=1
+UNLESS_ONE_JDK = [ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] ||
+
+# Java tests are chosen by JUnit tags, through -Dgroups. A class with no tag runs on cpu and jvm, on both JDKs.
+#   every-device          It runs on ptx and hsail too.
+#   ptx-too               It runs on ptx too.
+#   ptx-only, hsail-only  It runs on that device alone.
+#   one-jdk               It is long, and tests the compiler on bytecode that no JDK has a part in.
+#   segments              It needs MemorySegment, so ptx runs it on the newest JDK too.
+#   slow                  `make check` leaves it out.
+#   behaviour, endurance, exact-maths, fuzz-*   A longer form of it has a target of its own.
+WITHOUT_GPU = !ptx-only & !hsail-only
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: soak chart bench-growth bench-launch bench-agent bench-off-heap bench-reductions bench-start
-.PHONY: fuzz-devices fuzz-default fuzz-variants fuzz-tuned
-.PHONY: install install-for-tests gradle test-consumers test-clone test-spark bench-spark
-.PHONY: bench-instructions gpu-kit gpu-kit-sanitizer kit-classes test-gpu-kit test-driver-failures test-hsail
-.PHONY: jar library demo demo-classes test test-rust test-java test-ptx fuzz lint lint-rust lint-java lint-scripts \
-	nvidia-driver bench bench-classes bench-speed bench-auto bench-compile bench-logging bench-pauses bench-marshal \
-	simulators nvidia-tools kotlin-lambdas clean needs-build needs-test needs-lint
+.PHONY: jar install library demo demo-classes help clean needs-build needs-test needs-lint
 
-jar: library
+##@ Building
+jar: library ## Build java/target/sunda.jar. This is the default.
 	$(MAVEN) --quiet -f java/pom.xml package -Dmaven.test.skip
 
-install: library
+install: library ## Install dev.sunda:sunda in the local Maven repository.
 	$(INSTALL)
 	@echo "Installed dev.sunda:sunda in the local Maven repository"
 
-library: needs-build
+library: needs-build ## Build the native library alone.
 	$(CARGO) build --release --locked
 
-# IMAGE=path filters that picture in place of a generated one.
-demo: demo-classes
+demo: demo-classes ## Run five jobs. IMAGE=path filters that picture in place of a generated one.
 	@$(DEMO) dev.sunda.demo.ImageFilter $${IMAGE:+"$$IMAGE"}
 	@$(DEMO) dev.sunda.demo.Fractal
 	@$(DEMO) dev.sunda.demo.OptionPrices
@@ -75,102 +84,35 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
-test: test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers
+help: ## Print this list.
+	@sed -n -E -e 's/^##@ (.*)/\n\1/p' -e 's/^([a-z-]+):.* ## (.*)/\1\t\2/p' -e 's/^## ([A-Za-z_-]+): /\1\t/p' Makefile \
+		| awk -F '\t' 'NF == 2 { printf "  %-21s %s\n", $$1, $$2; next } NR > 1'
 
-test-rust: needs-test nvidia-tools
-	$(CARGO) test --release --locked --workspace
+clean: ## Remove all that was built or downloaded.
+	rm -rf target java/target java/bench/target
 
-test-java: needs-test library simulators kotlin-lambdas
-	$(JAVA_TESTS)
-	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(MAVEN) -f java/pom.xml test -Dsunda.test.jdk="$(NEWEST_JDK)" \
-		-Dsunda.test.devices=cpu -Dtest='*Test,!dev/sunda/cuda/*,!dev/sunda/hsail/*,$(SAME_ON_EVERY_JDK)'
+needs-build needs-test needs-lint:
+	@tools/install_missing.sh $(@:needs-%=%)
 
-test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas
-	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
-	$(JAVA_TESTS) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
-		-Dtest='$(DEVICE_TESTS),$(ENDURANCE_TESTS),dev/sunda/cuda/*Test,dev/sunda/ptx/*Test,!LifecycleTest'
-	$(CHECK_SIMULATED)
-	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(JAVA_TESTS) -Dsunda.test.jdk="$(NEWEST_JDK)" -Dsunda.test.devices=ptx \
-		-Dsunda.test.simulated="$(SIMULATED)" -Dtest=SegmentsTest
-	$(CHECK_SIMULATED)
-	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
+##@ Everyday checks
+.PHONY: check test-one test-one-rust lint lint-rust lint-java lint-scripts
 
-# Failed calls that only give something back would each log a warning.
-test-driver-failures: needs-test library simulators
-	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)"
-	SUNDA_LOG=error $(MAVEN) -f java/pom.xml test -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
-		-Dsunda.test.failingCalls=true -Dtest='dev/sunda/behaviour/*Test'
-	$(CHECK_SIMULATED)
+check: needs-test library simulators kotlin-lambdas ## Run the quick Rust tests, and Java's on cpu: about two minutes.
+	$(CARGO) test --release --locked
+	$(JAVA_TESTS) -Dsunda.test.devices=cpu -Dgroups='$(WITHOUT_GPU) & !slow'
 
-test-hsail: needs-test library simulators kotlin-lambdas
-	rm -rf target/hsail-cache && mkdir target/hsail-cache
-	$(if $(HAS_HSAIL_TOOLS), SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" \
-		$(JAVA_TESTS) -Dsunda.test.devices=hsail -Dtest='$(HSAIL_TESTS)', \
-		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
+test-one: needs-test library simulators kotlin-lambdas $(if $(findstring ptx,$(DEVICES)),nvidia-driver nvidia-tools)
+test-one: ## Run one Java test: make test-one TEST=LoopsTest DEVICES=ptx JDK=25
+	$(if $(TEST),,$(error Name a test, as in: make test-one TEST=LoopsTest))
+	$(JAVA_TESTS) -Dtest='$(TEST)' -Dsunda.test.devices=$(DEVICES) -Dsunda.test.jdk="$(CHOSEN_JDK)"
 
-test-consumers: install-for-tests gradle
-	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
+test-one-rust: needs-test nvidia-tools ## Run the Rust tests whose names contain TEST.
+	$(if $(TEST),,$(error Name a test, as in: make test-one-rust TEST=two_stores))
+	@$(CARGO) test --release --locked --workspace -- --list '$(TEST)' | grep ': test$$' \
+		|| { echo "No Rust test has $(TEST) in its name" >&2; exit 1; }
+	$(CARGO) test --release --locked --workspace -- '$(TEST)'
 
-# This builds everything again, from nothing.
-test-clone: gradle
-	tests/consumers/test_clone.sh "$(GRADLE)"
-
-# Spark is a download of 220 MB.
-test-spark: install-for-tests simulators
-	tests/spark/test.sh "$(REPOSITORY)" target/simulators/libcuda.so.1
-
-install-for-tests: library
-	tests/consumers/private_repository.sh "$(REPOSITORY)"
-	$(INSTALL) -Dmaven.repo.local="$(REPOSITORY)"
-
-gradle:
-	$(if $(filter target/gradle/%,$(GRADLE)),tools/install_gradle.sh target/gradle)
-
-# Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library
-# mapped, so `install` is used, which does not write into it.
-simulators: needs-build
-	-@tools/install_missing.sh hsail
-	$(CARGO) build --release --locked --package cuda-simulator
-	$(CARGO) build --release --locked --package okra-simulator --examples
-	mkdir -p target/simulators/earlier
-	install target/release/libcuda_simulator.so target/simulators/libcuda.so.1
-	install target/release/examples/libokra_current.so target/simulators/libokra_x86_64.so
-	install target/release/examples/libokra_earlier.so target/simulators/earlier/libokra_x86_64.so
-	cp target/release/cuda-recorder target/simulators
-
-kotlin-lambdas: $(KOTLIN_LAMBDAS)
-
-$(KOTLIN_LAMBDAS): java/kotlin/pom.xml java/kotlin/src/Lambdas.kt | needs-build
-	$(MAVEN) --quiet -f java/kotlin/pom.xml kotlin:compile
-
-nvidia-tools: needs-test
-	tools/install_nvidia_tools.sh $(NVIDIA)
-
-nvidia-driver:
-	tools/install_nvidia_driver.sh target/nvidia-driver
-
-soak: needs-test library simulators
-	rm -rf target/hsail-cache && mkdir target/hsail-cache
-	$(SOAK)
-	[ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] || $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
-
-fuzz: fuzz-devices fuzz-default fuzz-variants fuzz-tuned
-
-fuzz-devices: library simulators
-	$(FUZZ) -Dtest=GeneratedProgramsTest -Dsunda.test.devices=$(DEVICES)
-
-fuzz-default: library
-	$(FUZZ) -Dtest=DefaultSettingsTest
-
-fuzz-variants: library
-	$(FUZZ) -Dtest=OtherProcessorsTest,TunedKernelsTest -Dsunda.test.devices=cpu
-
-# The whole behaviour suite, on the newest JDK so that it has the segments.
-fuzz-tuned: library
-	$(JAVA_TESTS) -Dtest='dev/sunda/behaviour/*Test' -Dsunda.test.devices=cpu -Dsunda.test.jdk="$(NEWEST_JDK)" \
-		-Djunit.jupiter.extensions.autodetection.enabled=true
-
-lint: lint-scripts lint-rust lint-java
+lint: lint-scripts lint-rust lint-java ## Check formatting, warnings and types. Its parts are lint-{scripts,rust,java}.
 
 lint-rust: needs-lint
 	$(CARGO) fmt --all --check
@@ -191,80 +133,193 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-bench: bench-speed bench-auto bench-agent bench-reductions bench-start bench-compile bench-logging bench-pauses \
-	bench-marshal bench-off-heap bench-instructions bench-launch bench-growth
+##@ The tests that CI runs, after lint
+.PHONY: test test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers
 
-bench-speed: bench-classes
-	$(BENCH) dev.sunda.bench.SpeedReport
+test: test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers ## Run all of this group.
 
-bench-launch: bench-classes
-	$(BENCH) -Dsunda.strict=true dev.sunda.bench.LaunchTimes
+test-rust: needs-test nvidia-tools ## Test the compiler, the runtime and the simulators.
+	$(CARGO) test --release --locked --workspace
 
-bench-growth: bench-classes
-	$(BENCH) dev.sunda.bench.GrowthTimes
+test-java: needs-test library simulators kotlin-lambdas ## Test on cpu and jvm, on the oldest JDK and the newest.
+	$(JAVA_TESTS) -Dgroups='$(WITHOUT_GPU)'
+	$(UNLESS_ONE_JDK) $(MAVEN_TEST) -Dsunda.test.jdk="$(NEWEST_JDK)" -Dsunda.test.devices=cpu \
+		-Dgroups='$(WITHOUT_GPU) & !one-jdk'
 
-bench-auto: bench-classes
-	$(BENCH) -Dsunda.device=auto dev.sunda.bench.AutoTimes
+test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas ## Test on the simulated CUDA driver.
+	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
+	$(JAVA_TESTS) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
+		-Dgroups='every-device | ptx-too | ptx-only'
+	$(CHECK_SIMULATED)
+	$(UNLESS_ONE_JDK) $(JAVA_TESTS) -Dsunda.test.jdk="$(NEWEST_JDK)" -Dsunda.test.devices=ptx \
+		-Dsunda.test.simulated="$(SIMULATED)" -Dgroups=segments
+	$(CHECK_SIMULATED)
+	tools/check_ptx_modules.sh "$(SIMULATED)/modules" $(NVIDIA)/bin/ptxas target/simulators/cuda-recorder
 
-bench-agent: bench-classes
-	$(BENCH) dev.sunda.bench.AgentTimes
+test-hsail: needs-test library simulators kotlin-lambdas ## Test on the stand-in for Okra.
+	rm -rf target/hsail-cache && mkdir target/hsail-cache
+	$(if $(HAS_HSAIL_TOOLS), SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" \
+		$(JAVA_TESTS) -Dsunda.test.devices=hsail -Dgroups='every-device | hsail-only', \
+		@echo "SKIPPED: the HSAIL tests need HSAILasm and gccbrig-11" && [ -z "$$CI" ])
 
-bench-compile: bench-classes
-	$(BENCH) dev.sunda.bench.CompileTimes
+test-gpu-kit: gpu-kit ## Unpack the GPU kit elsewhere, and run it on the simulator.
+	tools/test_gpu_kit.sh target/sunda-gpu-kit.tar.gz target/simulators/libcuda.so.1
 
-bench-pauses: bench-classes
-	$(BENCH) -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
+test-consumers: install-for-tests gradle ## Build and run the Maven and Gradle examples.
+	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
 
-bench-marshal: bench-classes
-	$(BENCH) -Xmx3g -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+##@ Longer tests
+.PHONY: test-maths test-driver-failures test-clone test-spark soak
+.PHONY: fuzz fuzz-devices fuzz-default fuzz-variants fuzz-tuned
+MATHS = $(MAVEN_TEST) -Dgroups=exact-maths -Dsunda.test.arguments=20000000 -Dsunda.test.scale=100
+SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN_TEST) -Dgroups=endurance -Dsunda.test.soak=true \
+	-Dsunda.test.devices=$(SOAK_DEVICES)
+FUZZ = $(JAVA_TESTS) -Dgroups=$@ -Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.seed=$(SEED)
 
-bench-reductions: bench-classes
-	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
-		-isystem "$(OLDEST_JDK)/include/linux" java/bench/c/reductions.c -lm -o target/libreductions.so
-	$(BENCH) -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
+test-maths: needs-test library ## Compare Math's functions with the JVM's, bit for bit, at 20 million arguments.
+	$(MATHS)
+	$(UNLESS_ONE_JDK) $(MATHS) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-bench-start: bench-classes
-	$(BENCH) dev.sunda.bench.StartUpTimes target/cache
+# Failed calls that only give something back would each log a warning.
+test-driver-failures: needs-test library simulators ## Repeat the behaviour suite's launches while driver calls fail.
+	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)"
+	SUNDA_LOG=error $(MAVEN_TEST) -Dsunda.test.devices=ptx -Dsunda.test.simulated="$(SIMULATED)" \
+		-Dsunda.test.failingCalls=true -Dgroups=behaviour
+	$(CHECK_SIMULATED)
 
-bench-spark: install-for-tests
-	tests/spark/bench.sh "$(REPOSITORY)"
+test-clone: gradle ## Build everything again in a fresh clone, and run the examples there.
+	tests/consumers/test_clone.sh "$(GRADLE)"
 
-bench-off-heap: bench-classes
-	$(BENCH) -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
-	$(subst $(BENCH_JDK),$(NEWEST_JDK),$(BENCH)) -Dsunda.strict=true java/bench/SegmentTimes.java
+test-spark: install-for-tests simulators ## Run the Spark example on two executors. Spark is a download of 220 MB.
+	tests/spark/test.sh "$(REPOSITORY)" target/simulators/libcuda.so.1
 
-bench-logging: bench-classes
-	$(BENCH) dev.sunda.bench.RareLogCalls
+soak: needs-test library simulators ## Run the endurance tests at length, on both JDKs.
+	rm -rf target/hsail-cache && mkdir target/hsail-cache
+	$(SOAK)
+	$(UNLESS_ONE_JDK) $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-bench-instructions: bench-classes simulators nvidia-tools
+fuzz: fuzz-devices fuzz-default fuzz-variants fuzz-tuned ## Run the next four.
+
+fuzz-devices: library simulators ## Compare generated programs with the JVM, on DEVICES.
+	$(FUZZ) -Dsunda.test.devices=$(DEVICES)
+
+fuzz-default: library ## Do so under default settings.
+	$(FUZZ)
+
+fuzz-variants: library ## Do so with tuned variants, and with the code for other processors.
+	$(FUZZ) -Dsunda.test.devices=cpu
+
+# The newest JDK has the segments.
+fuzz-tuned: library ## Run the whole behaviour suite with tuned variants.
+	$(JAVA_TESTS) -Dgroups=behaviour -Dsunda.test.devices=cpu -Dsunda.test.jdk="$(NEWEST_JDK)" \
+		-Djunit.jupiter.extensions.autodetection.enabled=true
+
+##@ Benchmarks, which docs/performance.md explains
+# `make bench-NAME` starts a JVM with the arguments in bench.NAME.
+BENCHMARKS = speed auto agent reductions start compile logging pauses marshal off-heap segments launch growth
+BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu \
+	-cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
+.PHONY: bench $(BENCHMARKS:%=bench-%) bench-instructions bench-spark bench-classes chart
+
+bench: $(BENCHMARKS:%=bench-%) bench-instructions ## Run all of them but bench-spark.
+
+$(BENCHMARKS:%=bench-%): bench-%: bench-classes
+	$(BENCH) $(bench.$*) $(ARGS)
+
+## bench-speed: Time the workloads beside parallel streams.
+bench.speed = dev.sunda.bench.SpeedReport
+## bench-auto: Time the default device beside the JDK's parallel code, from 10 items to 10 million.
+bench.auto = -Dsunda.device=auto dev.sunda.bench.AutoTimes
+## bench-agent: Time unchanged programs with and without the agent.
+bench.agent = dev.sunda.bench.AgentTimes
+## bench-reductions: Time reductions and a scan beside the JDK and C.
+bench.reductions = -Dsunda.strict=true dev.sunda.bench.ReductionTimes target/libreductions.so
+bench-reductions: target/libreductions.so
+## bench-start: Time whole JVMs that run one short job.
+bench.start = dev.sunda.bench.StartUpTimes target/cache
+## bench-compile: Time each workload's compilation.
+bench.compile = dev.sunda.bench.CompileTimes
+## bench-logging: Time kernels in which a few items make a log call.
+bench.logging = dev.sunda.bench.RareLogCalls
+## bench-pauses: Measure how long a launch holds up the collector.
+bench.pauses = -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
+## bench-marshal: Time the copying of objects.
+bench.marshal = -Xmx3g -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+## bench-off-heap: Time kernels over buffers, after bench-segments.
+bench.off-heap = -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
+bench-off-heap: bench-segments
+## bench-segments: Time kernels over memory segments, on the newest JDK.
+bench.segments = -Dsunda.strict=true java/bench/SegmentTimes.java
+bench-segments: override BENCH_JDK = $(NEWEST_JDK)
+## bench-launch: Time warm launches of 512 items.
+bench.launch = -Dsunda.strict=true dev.sunda.bench.LaunchTimes
+## bench-growth: Time each workload with ten times the work.
+bench.growth = dev.sunda.bench.GrowthTimes
+
+bench-instructions: bench-classes simulators nvidia-tools ## Count the GPU kernels' instructions beside CUDA C's.
 	rm -rf target/ptx
 	$(BENCH) -Dsunda.device=ptx -Dsunda.strict=true -Dsunda.cuda.library=$(CURDIR)/target/simulators/libcuda.so.1 \
 		dev.sunda.bench.DumpKernels target/ptx
 	tools/count_instructions.py target/ptx
 
+bench-spark: install-for-tests ## Time a Spark job with and without Sunda.
+	tests/spark/bench.sh "$(REPOSITORY)"
+
+chart: ## Draw docs/speed.svg from docs/performance.md.
+	tools/draw_chart.py docs/performance.md >docs/speed.svg
+
 bench-classes: jar
 	$(MAVEN) --quiet -f java/bench/pom.xml compile
 
-chart:
-	tools/draw_chart.py docs/performance.md >docs/speed.svg
+target/libreductions.so: java/bench/c/reductions.c | needs-build
+	mkdir -p target
+	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
+		-isystem "$(OLDEST_JDK)/include/linux" $< -lm -o $@
 
-gpu-kit: kit-classes simulators nvidia-tools
+##@ GPU tools
+.PHONY: gpu-kit gpu-kit-sanitizer kit-classes simulators nvidia-tools nvidia-driver
+.PHONY: kotlin-lambdas install-for-tests gradle
+
+gpu-kit: kit-classes simulators nvidia-tools ## Pack the tests and timings for a host with a real GPU.
 	rm -rf target/kit-jars
 	$(MAVEN) --quiet -f java/pom.xml test-compile -Pgpu-kit
 	tools/build_gpu_kit.sh "$(KIT_JDK)"
 
-gpu-kit-sanitizer:
+gpu-kit-sanitizer: ## Pack compute-sanitizer for a host that has no CUDA toolkit.
 	tools/build_kit_sanitizer.sh
 
 kit-classes: bench-classes
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp java/bench/target/classes -d target/kit-classes \
 		java/kit/dev/sunda/kit/*.java
 
-test-gpu-kit: gpu-kit
-	tools/test_gpu_kit.sh target/sunda-gpu-kit.tar.gz target/simulators/libcuda.so.1
+# Few systems have the HSAIL tools, and only running a kernel needs them. A running test may have an old library
+# mapped, so `install` is used, which does not write into it.
+simulators: needs-build ## Build the simulated drivers in target/simulators.
+	-@tools/install_missing.sh hsail
+	$(CARGO) build --release --locked --package cuda-simulator
+	$(CARGO) build --release --locked --package okra-simulator --examples
+	mkdir -p target/simulators/earlier
+	install target/release/libcuda_simulator.so target/simulators/libcuda.so.1
+	install target/release/examples/libokra_current.so target/simulators/libokra_x86_64.so
+	install target/release/examples/libokra_earlier.so target/simulators/earlier/libokra_x86_64.so
+	cp target/release/cuda-recorder target/simulators
 
-clean:
-	rm -rf target java/target java/bench/target
+nvidia-tools: needs-test ## Install ptxas, NVRTC and the disassemblers in target/nvidia.
+	tools/install_nvidia_tools.sh $(NVIDIA)
 
-needs-build needs-test needs-lint:
-	@tools/install_missing.sh $(@:needs-%=%)
+nvidia-driver:
+	tools/install_nvidia_driver.sh target/nvidia-driver
+
+# The rest is what tests need first.
+
+kotlin-lambdas: $(KOTLIN_LAMBDAS)
+
+$(KOTLIN_LAMBDAS): java/kotlin/pom.xml java/kotlin/src/Lambdas.kt | needs-build
+	$(MAVEN) --quiet -f java/kotlin/pom.xml kotlin:compile
+
+install-for-tests: library
+	tests/consumers/private_repository.sh "$(REPOSITORY)"
+	$(INSTALL) -Dmaven.repo.local="$(REPOSITORY)"
+
+gradle:
+	$(if $(filter target/gradle/%,$(GRADLE)),tools/install_gradle.sh target/gradle)

@@ -184,6 +184,7 @@
         <configuration>
           <jvm>${sunda.test.jdk}/bin/java</jvm>
           <useModulePath>false</useModulePath>
+          <failIfNoTests>true</failIfNoTests>
           <!-- Most of the time goes to compiling kernels, one at a time in each JVM. -->
           <forkCount>2</forkCount>
           <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED ${sunda.test.options}</argLine>
@@ -196,12 +197,6 @@
             <sunda.okra.library>${sunda.okra.library}</sunda.okra.library>
             <sunda.test.okra.simulator>${sunda.test.okra.simulator}</sunda.test.okra.simulator>
           </systemPropertyVariables>
-          <excludes>
-            <exclude>**/*$*</exclude>
-            <!-- These run under make test-ptx and make test-hsail. -->
-            <exclude>dev/sunda/cuda/**</exclude>
-            <exclude>dev/sunda/hsail/**</exclude>
-          </excludes>
         </configuration>
       </plugin>
       <plugin>
@@ -222,6 +217,18 @@
       </activation>
       <properties>
         <sunda.library.platform>linux-x86_64</sunda.library.platform>
+      </properties>
+    </profile>
+    <!-- Unless tests are named, or -Dgroups gives other tags, those that need a GPU's set-up are left out. -->
+    <profile>
+      <id>default-tags</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <groups>!ptx-only &amp; !hsail-only</groups>
       </properties>
     </profile>
     <!-- Adds the sources and Javadoc jars. -->

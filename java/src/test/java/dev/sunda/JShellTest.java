@@ -4,9 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
 import jdk.jshell.JShell;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** jshell gives a method new code by redefining its class, as debuggers and agents do. */
+@Tag("slow")
 class JShellTest {
     @Test
     void aRedefinedMethodIsCompiledAgain() {

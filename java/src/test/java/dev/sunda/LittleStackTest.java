@@ -9,10 +9,12 @@ import java.util.function.IntConsumer;
 import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** In a JVM of its own, since a stack overflow can leave the JDK's own state broken, such as the common pool's. */
+@Tag("slow")
 class LittleStackTest {
     @Test
     void wantOfStackIsNeitherFatalNorRemembered(@TempDir Path scratch) throws Exception {

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,6 +26,7 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /** Unchanged programs, in JVMs that have the jar as their agent. */
+@Tag("slow")
 class AgentTest {
     private static final String ON_CPU = "-Dsunda.device=cpu";
     private static final String PARALLELISM = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=";

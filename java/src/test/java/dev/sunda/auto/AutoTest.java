@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The default device, in JVMs of its own. Which route is the fastest is for {@code PolicyTest}. */
+@Tag("slow")
 class AutoTest {
     private static final String LIBRARY = "-Djava.library.path=" + System.getProperty("sunda.test.library.directory");
 

@@ -12,12 +12,16 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
  * Loads and stores of every element type, by every pattern of index. The arrays are no longer than the pattern needs,
  * and start full of data, so a store to an element that no item owns shows.
  */
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("one-jdk")
 class AccessPatternsTest {
     private enum Pattern {
         CONTIGUOUS("i", "n"),

@@ -8,10 +8,13 @@ import dev.sunda.behaviour.harness.Oracle;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.objectweb.asm.Opcodes;
 
 /** Bytecode that javac does not write. Each test supplies the code of {@link AssembledHost#compute}. */
+@Tag("behaviour")
+@Tag("every-device")
 class AssembledBytecodeTest implements Opcodes {
     private static final int I = 0, N = 1, HASH = 2, FUEL = 3;
 

@@ -27,8 +27,11 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 /** Volatile fields and atomics. Where items race, the outputs are those that no order of the items can change. */
+@Tag("behaviour")
+@Tag("every-device")
 class AtomicsTest extends CaseSuite {
     private static final int N = 203, MANY = 20_011;
 

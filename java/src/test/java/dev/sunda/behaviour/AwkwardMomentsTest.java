@@ -18,8 +18,11 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 
 /** Launches from a static initialiser, before classes are ready, and while other threads change the data. */
+@Tag("behaviour")
+@Tag("every-device")
 class AwkwardMomentsTest {
     private static final int[] SCALES = new int[40];
     private static final IntConsumer READ_SCALE = i -> SCALES[i] = Failing.scale;

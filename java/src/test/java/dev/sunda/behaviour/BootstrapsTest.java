@@ -14,6 +14,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -24,6 +25,8 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 
 /** Call sites and constants with bootstrap methods of the user's, as compilers of other languages emit them. */
+@Tag("behaviour")
+@Tag("every-device")
 class BootstrapsTest implements Opcodes {
     private static final String HOST = Type.getInternalName(Host.class);
     private static final String LEADING = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";

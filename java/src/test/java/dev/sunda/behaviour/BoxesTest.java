@@ -13,8 +13,11 @@ import dev.sunda.behaviour.harness.Oracle;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.junit.jupiter.api.Tag;
 
 /** Boxes, with the identity that their caches give them, and the methods that records are given. */
+@Tag("behaviour")
+@Tag("every-device")
 class BoxesTest extends CaseSuite {
     private static final int N = 300;
 

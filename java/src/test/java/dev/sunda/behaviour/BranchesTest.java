@@ -6,9 +6,12 @@ import static dev.sunda.behaviour.harness.Samples.ints;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** Conditions and switches, on which the items of a vector agree or part ways. */
 @SuppressWarnings("fallthrough")
+@Tag("behaviour")
+@Tag("every-device")
 class BranchesTest extends CaseSuite {
     static Case shortCircuitTests(int n) {
         int[] out = new int[n];

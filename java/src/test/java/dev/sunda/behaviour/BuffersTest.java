@@ -38,9 +38,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** NIO buffers, direct and on the heap. */
+@Tag("behaviour")
+@Tag("every-device")
 class BuffersTest extends CaseSuite {
     private static final int ITEMS = 203;
 

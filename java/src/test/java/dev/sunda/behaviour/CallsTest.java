@@ -12,8 +12,11 @@ import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntConsumer;
 import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.Tag;
 
 /** Calls of every kind, and bodies that are not lambda expressions. */
+@Tag("behaviour")
+@Tag("every-device")
 class CallsTest extends CaseSuite {
     private static double[] staticOut;
 

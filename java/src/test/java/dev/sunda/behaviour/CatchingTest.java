@@ -5,8 +5,11 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** An item that catches returns to the JVM to do so, which strict mode allows. */
+@Tag("behaviour")
+@Tag("every-device")
 class CatchingTest extends CaseSuite {
     static Case handlerThatNoItemNeeds(int n) {
         int[] table = ints(n), out = new int[n];

@@ -9,9 +9,12 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Usage;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code forEach} over two and three dimensions. */
+@Tag("behaviour")
+@Tag("every-device")
 class CellsTest {
     private static final int[][] EXTENTS = {{1, 1, 1}, {1, 70, 3}, {70, 1, 3}, {3, 5, 7}, {64, 9, 2}, {101, 7, 5}};
 

@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -28,6 +29,8 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /** Exception tables and bootstrap methods must be those of the code that runs, whatever the class's loader offers. */
+@Tag("behaviour")
+@Tag("every-device")
 class ClassFilesTest {
     private static final String HOST = """
             import dev.sunda.behaviour.harness.Case;

@@ -14,8 +14,11 @@ import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 
 /** A class is initialised when an item reaches it, as on the JVM, and never by the compiler. */
+@Tag("behaviour")
+@Tag("every-device")
 class ClassInitialisationTest {
     private static final int N = 500;
 

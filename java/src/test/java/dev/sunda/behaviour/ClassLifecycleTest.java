@@ -23,9 +23,12 @@ import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Classes whose objects a kernel meets, as they are initialised, redefined and unloaded. */
+@Tag("behaviour")
+@Tag("every-device")
 class ClassLifecycleTest {
     private static final int N = 100, COLLECTIONS = 20;
 

@@ -24,8 +24,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** The JDK's collections, through their own bytecode. */
+@Tag("behaviour")
+@Tag("every-device")
 class CollectionsTest extends CaseSuite {
     private static final int N = 203;
 

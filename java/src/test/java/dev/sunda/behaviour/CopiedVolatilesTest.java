@@ -14,8 +14,11 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 
 /** A named device works on copies of volatiles and atomics, and still loses no write. */
+@Tag("behaviour")
+@Tag("every-device")
 class CopiedVolatilesTest {
     private static final int ITEMS = 20_000, ROUNDS = 30;
 

@@ -27,9 +27,12 @@ import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Mapped files that are cut short while launches run. Each child JVM would die of a fault that was not caught. */
+@Tag("behaviour")
+@Tag("every-device")
 class CutFilesTest {
     /** With so many rounds in each item, the CPU is some slices into a launch before it reaches the cut. */
     private static final int LONG = 10_000;

@@ -11,8 +11,11 @@ import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 
 /** Calls whose receiver's class differs from item to item. */
+@Tag("behaviour")
+@Tag("every-device")
 class DispatchTest extends CaseSuite {
     private static final int N = 203;
 

@@ -4,8 +4,11 @@ import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Primitive;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 
 /** Lanes divide through doubles and multiplications, which go wrong first next to a multiple of the divisor. */
+@Tag("behaviour")
+@Tag("every-device")
 class DivisionTest extends CaseSuite {
     private static final int PAIRS = 4000;
 

@@ -15,9 +15,12 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code forEach} over an array and over a list. */
+@Tag("behaviour")
+@Tag("every-device")
 class EachElementTest {
     private static final int COUNT = 203;
 

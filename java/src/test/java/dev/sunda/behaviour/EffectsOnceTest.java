@@ -8,8 +8,11 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 
 /** Stores and random draws happen once, on every path by which a device could repeat work. */
+@Tag("behaviour")
+@Tag("every-device")
 class EffectsOnceTest {
     private static final int ITEMS = 20_000;
     private static final int[] NONE = {};

@@ -12,8 +12,11 @@ import dev.sunda.behaviour.harness.Outputs;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** New objects and arrays that outlive the launch, and more of them than a device's heap holds. */
+@Tag("behaviour")
+@Tag("every-device")
 class EscapingTest extends CaseSuite {
     private static final int N = 203;
 

@@ -14,8 +14,11 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.Tag;
 
 /** Exceptions that reach the caller. Stores add to their element, so that one which is repeated or lost shows. */
+@Tag("behaviour")
+@Tag("every-device")
 class ExceptionsTest extends CaseSuite {
     private static int victim(int n) {
         return n * 2 / 3;

@@ -13,9 +13,12 @@ import static dev.sunda.behaviour.harness.Samples.shorts;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 
 /** Expressions that use the operand stack, narrow types, or algebra that does not hold in Java. */
 @SuppressWarnings("lossy-conversions")
+@Tag("behaviour")
+@Tag("every-device")
 class ExpressionsTest extends CaseSuite {
     static Case booleanOperators(int n) {
         boolean[] in = booleans(n + 1), out = new boolean[4 * n];

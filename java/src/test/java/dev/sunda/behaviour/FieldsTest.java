@@ -9,8 +9,11 @@ import static dev.sunda.behaviour.harness.Samples.longs;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Snapshot;
+import org.junit.jupiter.api.Tag;
 
 /** Fields of objects that existed before the launch, and statics. */
+@Tag("behaviour")
+@Tag("every-device")
 class FieldsTest extends CaseSuite {
     private static final int N = 203;
 

@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
+import org.junit.jupiter.api.Tag;
 
 /** The items above one that throws need not start, but those that do must end. */
+@Tag("behaviour")
+@Tag("every-device")
 class HigherItemsTest {
     @OnEveryDevice
     void anItemThatHasBegunRunsItsFinallyBlock(Device device) {

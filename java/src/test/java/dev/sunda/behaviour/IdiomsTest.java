@@ -6,8 +6,11 @@ import static dev.sunda.behaviour.harness.Samples.ints;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** Expressions for which a device has an instruction of its own, and near misses for which that would be wrong. */
+@Tag("behaviour")
+@Tag("every-device")
 class IdiomsTest extends CaseSuite {
     private static final double[] EDGES = {
         0.0, -0.0, 1.5, -1.5, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0x1p31, -0x1p31 - 1,

@@ -6,8 +6,11 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** What a lambda can read: captured values, the fields of objects, and static fields. */
+@Tag("behaviour")
+@Tag("every-device")
 class InputsTest extends CaseSuite {
     private static final int[] TABLE = {3, 1, 4, 1, 5};
     private static final long COMPUTED = Long.parseLong("123456789012");

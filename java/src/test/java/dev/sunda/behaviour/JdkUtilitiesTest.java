@@ -20,8 +20,11 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.LongBinaryOperator;
+import org.junit.jupiter.api.Tag;
 
 /** {@link Arrays}, copies, random numbers and exact arithmetic. */
+@Tag("behaviour")
+@Tag("every-device")
 class JdkUtilitiesTest extends CaseSuite {
     private static final int N = 203;
 

@@ -16,9 +16,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** When a kernel is compiled, and what {@code sunda.dump} writes for it. */
+@Tag("behaviour")
+@Tag("every-device")
 class KernelCacheTest {
     /** Its lambdas have no kernels yet. */
     private final Class<?> fresh = MemoryLoader.freshCopy(KernelCacheTest.class);

@@ -18,8 +18,11 @@ import java.util.function.IntSupplier;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.ToLongFunction;
+import org.junit.jupiter.api.Tag;
 
 /** Lambdas and method references as data, and those that an item makes. */
+@Tag("behaviour")
+@Tag("every-device")
 class LambdasTest extends CaseSuite {
     private static final int N = 203;
 

@@ -9,8 +9,11 @@ import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 
 /** Launches that a GPU must cut into chunks, over arrays that it must copy in parts. */
+@Tag("behaviour")
+@Tag("every-device")
 class LargeLaunchesTest extends CaseSuite {
     /** Several times as many items as the largest card runs at once, and no round number. */
     private static final int N = 1_200_007;

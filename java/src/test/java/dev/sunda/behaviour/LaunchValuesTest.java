@@ -15,8 +15,11 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** What a launcher may work out or prove from the captured values. Each kernel meets many values, in turn. */
+@Tag("behaviour")
+@Tag("every-device")
 class LaunchValuesTest extends CaseSuite {
     private static final int ITEMS = 48;
     private static final long[] DIVISORS = {

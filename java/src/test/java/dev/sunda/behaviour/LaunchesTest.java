@@ -28,8 +28,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Launches among other threads, the collector and each other. */
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("slow")
 class LaunchesTest {
     private static final int THREADS = 8, ROUNDS = 25;
 

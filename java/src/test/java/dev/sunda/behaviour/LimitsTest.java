@@ -11,8 +11,11 @@ import dev.sunda.behaviour.harness.Oracle;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 
 /** Calls may nest 64 deep, and a kernel may have 20,000 bytecode instructions after inlining. */
+@Tag("behaviour")
+@Tag("every-device")
 class LimitsTest {
     private static final String CALL_ONCE = "NEXT(v * 3) + 1", CALL_TWICE = "NEXT(v) ^ NEXT(v + 1) * 3";
 

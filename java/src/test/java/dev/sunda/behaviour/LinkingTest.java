@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
@@ -24,6 +25,8 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /** Code that was compiled against one version of a library and runs with another links as on the JVM, or fails so. */
+@Tag("behaviour")
+@Tag("every-device")
 class LinkingTest implements Opcodes {
     /** A statement for one item, after a store, and what the JVM throws for it, or null. */
     private record Use(String statement, Class<? extends LinkageError> error) {}

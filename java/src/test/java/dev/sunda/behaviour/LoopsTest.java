@@ -6,8 +6,11 @@ import static dev.sunda.behaviour.harness.Samples.ints;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** Loops of every shape, which the items of a vector leave together or one by one. */
+@Tag("behaviour")
+@Tag("every-device")
 class LoopsTest extends CaseSuite {
     static Case uniformTripCount(int n) {
         int[] out = new int[n];

@@ -27,9 +27,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** The JDK's numeric methods, found by reflection so that those of the running JDK are all called. */
+@Tag("behaviour")
+@Tag("every-device")
 class MathMethodsTest {
     /** The JDK only bounds their error, so a device that compiles is held to the bits of {@code DeviceMath}. */
     private static final Set<String> INEXACT = Set.of("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp",

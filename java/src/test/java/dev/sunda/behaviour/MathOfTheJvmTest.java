@@ -12,8 +12,11 @@ import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
 import dev.sunda.internal.ChosenByAuto;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Under {@code -Dsunda.math=jvm}, a device gives the JVM's bits or is not given the lambda. */
+@Tag("behaviour")
+@Tag("every-device")
 class MathOfTheJvmTest {
     private static final int ITEMS = 1000;
 

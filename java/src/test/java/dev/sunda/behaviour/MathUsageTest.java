@@ -16,8 +16,11 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** {@code Math} as programs use it: on constants, under masks, on huge arguments, and for random numbers. */
+@Tag("behaviour")
+@Tag("every-device")
 class MathUsageTest extends CaseSuite {
     static Case exactMethodsOnConstants(int n) {
         double[] in = doubles(n);

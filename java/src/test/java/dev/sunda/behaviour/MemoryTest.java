@@ -10,8 +10,11 @@ import static dev.sunda.behaviour.harness.Samples.longs;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** Flat arrays: the order of loads and stores, aliases, and references as values. */
+@Tag("behaviour")
+@Tag("every-device")
 class MemoryTest extends CaseSuite {
     static Case elementsPastTheLastItemAreUntouched(int n) {
         byte[] narrow = bytes(n + 70);

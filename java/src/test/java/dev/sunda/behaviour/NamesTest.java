@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.objectweb.asm.ClassWriter;
@@ -30,6 +31,8 @@ import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 
 /** The JVM allows almost any text as a name. None of it may reach a device's text, or steer a dump's path. */
+@Tag("behaviour")
+@Tag("every-device")
 class NamesTest {
     private static final String MARK = "Zq9";
 

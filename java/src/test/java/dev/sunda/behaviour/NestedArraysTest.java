@@ -11,8 +11,11 @@ import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 
 /** Arrays of arrays: ragged, with null and shared rows, and up to three levels deep. */
+@Tag("behaviour")
+@Tag("every-device")
 class NestedArraysTest extends CaseSuite {
     static Case raggedRows(int n) {
         int[][] rows = rows(n, row -> row % 7);

@@ -12,8 +12,11 @@ import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
 
 /** Scratch arrays, which die with their item. */
+@Tag("behaviour")
+@Tag("every-device")
 class NewArraysTest extends CaseSuite {
     private static final int N = 203;
 

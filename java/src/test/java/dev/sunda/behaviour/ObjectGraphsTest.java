@@ -13,8 +13,11 @@ import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Snapshot;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 
 /** Stored references, and objects that can be reached in more than one way. */
+@Tag("behaviour")
+@Tag("every-device")
 class ObjectGraphsTest extends CaseSuite {
     private static final int N = 203;
 

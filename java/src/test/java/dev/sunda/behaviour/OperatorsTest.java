@@ -21,12 +21,16 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
  * Every operator and conversion at edge values, for each way that an operand can depend on the item.
  * A failure's "output k" is the k-th of the expressions that it lists.
  */
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("one-jdk")
 class OperatorsTest {
     private enum Operand { CONSTANT, CAPTURED, LINEAR, LOADED }
 

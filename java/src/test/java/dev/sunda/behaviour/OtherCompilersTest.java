@@ -16,12 +16,17 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.eclipse.jdt.core.compiler.batch.BatchCompiler;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 
 /** Cases from the rest of the suite, in class files that are not as javac leaves them. */
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("one-jdk")
+@Tag("slow")
 class OtherCompilersTest {
     private static final String PACKAGE = OtherCompilersTest.class.getPackageName();
     private static final Path SOURCES =

@@ -13,9 +13,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What native code prints, which only a JVM of its own can show. */
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("slow")
 class OutputOfAJvmTest {
     @TempDir
     Path scratch;

@@ -7,8 +7,11 @@ import static dev.sunda.behaviour.harness.Samples.ints;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.Tag;
 
 /** Methods that call themselves. A device's stack must hold a few dozen frames; deeper items may be handed back. */
+@Tag("behaviour")
+@Tag("every-device")
 class RecursionTest extends CaseSuite {
     private static final int N = 203;
 

@@ -26,9 +26,12 @@ import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Most operators here are not even associative, so that any other order of combination shows. */
+@Tag("behaviour")
+@Tag("every-device")
 class ReductionsTest {
     /** Enough to be folded in one kernel, however many cores there are. */
     private static final int LARGE = 512 * Runtime.getRuntime().availableProcessors() + 2048;

@@ -11,8 +11,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Random sequences of launches, overlapping scopes, fetches and updates, beside plain loops on copies. */
+@Tag("behaviour")
+@Tag("every-device")
 class ResidentScriptsTest {
     private static final int SCRIPTS = Integer.getInteger("sunda.test.scripts", 30), STEPS = 80, MAX_ITEMS = 40;
 

@@ -14,10 +14,13 @@ import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.function.Executable;
 
 /** Scopes of resident arrays, whose results are those of the same launches with no scope. */
 @SuppressWarnings("try")
+@Tag("behaviour")
+@Tag("every-device")
 class ResidentTest {
     private static final int N = 1000;
 

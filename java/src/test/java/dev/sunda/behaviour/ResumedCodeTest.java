@@ -23,9 +23,12 @@ import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** What an item can do on the JVM once it has left the device after a store: all that its methods could. */
+@Tag("behaviour")
+@Tag("every-device")
 class ResumedCodeTest extends CaseSuite {
     private static final int N = 1003, RARE_ITEMS = 11;
     private static final VarHandle INTS = MethodHandles.arrayElementVarHandle(int[].class);

@@ -13,8 +13,11 @@ import dev.sunda.behaviour.harness.Oracle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import org.junit.jupiter.api.Tag;
 
 /** Items that leave the device after a store, and so must go on from where they stopped, with their frames intact. */
+@Tag("behaviour")
+@Tag("every-device")
 class ResumingTest extends CaseSuite {
     private static final int N = 2003, RARE_ITEMS = 21;
 

@@ -4,8 +4,11 @@ import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Loops in which each item walks along a row of its own. */
+@Tag("behaviour")
+@Tag("every-device")
 class RowWalksTest extends CaseSuite {
     private static int[] numbers(int count) {
         return IntStream.range(0, count).map(k -> k * 0x9E3779B9 >> 7).toArray();

@@ -11,8 +11,11 @@ import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 
 /** {@code i / w} and {@code i % w}, with rows shorter than a vector, longer than one, and not a multiple of one. */
+@Tag("behaviour")
+@Tag("every-device")
 class RowsAndColumnsTest extends CaseSuite {
     private static final int[] WIDTHS = {1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 100, 1000, 4099};
 

@@ -9,9 +9,12 @@ import dev.sunda.behaviour.harness.OnEveryDevice;
 import java.nio.file.Path;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Recursion without end, in a JVM of its own, which a native stack overflow would kill. */
+@Tag("behaviour")
+@Tag("every-device")
 class RunawayRecursionTest {
     static final class RunsAway {
         private static final int N = 100, VICTIM = 70;

@@ -14,8 +14,11 @@ import java.util.Random;
 import java.util.function.BinaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("behaviour")
+@Tag("every-device")
 class ScansTest {
     private static final int[] LENGTHS = {0, 1, 2, 255, 256, 257, 511, 512, 513, 1000, 131_072 + 300};
 

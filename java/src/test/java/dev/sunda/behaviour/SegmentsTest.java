@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -21,6 +22,9 @@ import org.junit.jupiter.api.condition.JRE;
  * methods that take a device.
  */
 @EnabledForJreRange(min = JRE.JAVA_22, disabledReason = "MemorySegment needs JDK 22")
+@Tag("behaviour")
+@Tag("every-device")
+@Tag("segments")
 public class SegmentsTest {
     private static final List<String> SUITES = List.of("Segments", "Arenas");
 

@@ -16,8 +16,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /** Loops in which every item walks the same objects, so that a device may do part of each round once for many items. */
+@Tag("behaviour")
+@Tag("every-device")
 class SharedListsTest extends CaseSuite {
     private static final int ITEMS = 70;
 

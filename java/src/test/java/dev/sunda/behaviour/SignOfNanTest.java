@@ -4,8 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
+import org.junit.jupiter.api.Tag;
 
 /** Compiled Java changes only the sign bit in {@code abs} and in negation, and {@code copySign} shows that of a NaN. */
+@Tag("behaviour")
+@Tag("every-device")
 class SignOfNanTest {
     @OnEveryDevice
     void absClearsItAndNegationFlipsIt(Device device) {

@@ -14,11 +14,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 
 /**
  * Loops that a device may run a stretch of rounds at a time, with the checks of the whole stretch made first. Items
  * make different numbers of rounds, so every way of cutting a loop into stretches occurs.
  */
+@Tag("behaviour")
+@Tag("every-device")
 class StretchesTest extends CaseSuite {
     private static final int ITEMS = 41, TABLE = 29;
     /** The round that fails: each end of a long stretch and of a short one, the rest, and none. */

@@ -12,9 +12,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** Enums, and switches on enums, strings and patterns. */
+@Tag("behaviour")
+@Tag("every-device")
 class SwitchesTest extends CaseSuite {
     private static final int N = 203;
 

@@ -6,8 +6,11 @@ import static dev.sunda.behaviour.harness.Samples.filled;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import org.junit.jupiter.api.Tag;
 
 /** Objects that mostly die with their item, in the places where escape analysis tends to go wrong. */
+@Tag("behaviour")
+@Tag("every-device")
 class TemporariesTest extends CaseSuite {
     private static final int N = 203;
 

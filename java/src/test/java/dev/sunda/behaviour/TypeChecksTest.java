@@ -6,8 +6,11 @@ import static dev.sunda.behaviour.harness.Samples.filled;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import java.io.Serializable;
+import org.junit.jupiter.api.Tag;
 
 /** {@code instanceof}, casts and array store checks. */
+@Tag("behaviour")
+@Tag("every-device")
 class TypeChecksTest extends CaseSuite {
     private static final int N = 203;
 

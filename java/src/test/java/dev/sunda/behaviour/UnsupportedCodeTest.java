@@ -19,9 +19,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** Each construct that does not compile, on a path that few items take, before and after an item's first store. */
+@Tag("behaviour")
+@Tag("every-device")
 class UnsupportedCodeTest {
     private static final int ITEMS = 1000, NO_ITEM = -1, RARE_ITEM = 613;
     private static final int CONSTRUCT_LINE = 11;

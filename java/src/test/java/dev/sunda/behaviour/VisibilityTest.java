@@ -16,8 +16,11 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 
 /** What items see of the writes that another thread makes through volatile fields and atomics. */
+@Tag("behaviour")
+@Tag("every-device")
 class VisibilityTest {
     static final class Box {
         long data;

@@ -12,12 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
 import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code auto}, {@code explain} and Flight Recorder make of a card. */
+@Tag("ptx-only")
 class AutoOnCardTest {
     private static final String AUTO = "-Dsunda.device=auto", LENIENT = "-Dsunda.strict=false";
 

@@ -8,12 +8,14 @@ import dev.sunda.Sunda;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Arrays that fill a card, or are too large for it, or for 32 bits. */
+@Tag("ptx-only")
 class DeviceMemoryTest {
     @TempDir
     Path scratch;

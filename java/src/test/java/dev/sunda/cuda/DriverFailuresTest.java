@@ -16,11 +16,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Whichever call of the driver fails, the cause is named, no launch ends with a wrong answer, and nothing leaks. */
+@Tag("ptx-only")
 class DriverFailuresTest {
     /** The driver is asked these once, so their failure leaves the device absent. */
     private static final Set<String> PROBES = Set.of("cuInit", "cuDriverGetVersion", "cuDeviceGetCount", "cuDeviceGet",

@@ -21,10 +21,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** A slice of what {@code make test-driver-failures} does to the whole suite, and proof that its checks can fail. */
+@Tag("ptx-only")
 class FailingCallsTest {
     private static final Device PTX = new Device("ptx");
 

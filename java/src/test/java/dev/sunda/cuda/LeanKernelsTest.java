@@ -13,10 +13,12 @@ import java.util.function.IntConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the PTX leaves out. The behaviour suite checks that it gives the JVM's answers without. */
+@Tag("ptx-only")
 class LeanKernelsTest {
     /** Each exit begins with one. */
     private static final String EXIT = "atom.global.add";

@@ -22,11 +22,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Resident arrays on a card that fails, fills up or goes away. */
 @SuppressWarnings("try")
+@Tag("ptx-only")
 class ResidentLifeTest {
     private static final Device PTX = new Device("ptx");
 

@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What resident arrays ask of the driver. */
 @SuppressWarnings("try")
+@Tag("ptx-only")
 class ResidentTrafficTest {
     private static final int WIDTH = 64, HEIGHT = 48, N = WIDTH * HEIGHT, STEPS = 100, BYTES = 4 * N;
     /** The count of exits, each way, for a kernel that can exit. */

@@ -15,10 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Teardown while other threads launch. */
+@Tag("ptx-only")
 class ShutdownTest {
     private static final String DESTROYED = "the CUDA context has been destroyed";
 

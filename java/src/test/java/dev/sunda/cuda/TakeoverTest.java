@@ -16,11 +16,13 @@ import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.opentest4j.AssertionFailedError;
 
 /** If a card that {@code auto} chose fails or runs out of time, the host finishes, and each store is made once. */
+@Tag("ptx-only")
 class TakeoverTest {
     private static final String SIMULATOR =
             "-Dsunda.test.cuda.simulator=" + System.getProperty("sunda.test.cuda.simulator");

@@ -11,10 +11,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What launches ask of the driver: bytes, calls and cards. */
+@Tag("ptx-only")
 class TrafficTest {
     private static final int N = 1_200_000;
     /** Room for tables, exit counts, and the gaps that join neighbouring copies. */

@@ -17,10 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A card that drives a display. The simulator's watchdog counts the rounds of a kernel's loops, and not its time. */
+@Tag("ptx-only")
 class WatchdogTest {
     /** The first kernels on the simulator have a warp for each of four multiprocessors. */
     private static final int FIRST_ITEMS = 128, ROUNDS = 1000;

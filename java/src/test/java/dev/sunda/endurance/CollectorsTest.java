@@ -11,6 +11,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -20,6 +21,9 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Launches in a small heap that other threads keep filling, and an exit amid them. */
+@Tag("every-device")
+@Tag("endurance")
+@Tag("slow")
 class CollectorsTest {
     /** Far above what an exit takes, so that only a hang fails on a busy machine. */
     private static final long EXIT_MILLIS = 20_000;

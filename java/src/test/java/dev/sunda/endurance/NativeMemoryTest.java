@@ -10,12 +10,16 @@ import dev.sunda.behaviour.harness.Device;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Memory outside the Java heap stops growing, however many launches and lambdas there are. */
+@Tag("every-device")
+@Tag("endurance")
+@Tag("slow")
 class NativeMemoryTest {
     /** What the JVM itself may take: for the classes of each loader, and once, as it warms up. */
     private static final int KB_PER_KEPT_LOADER = 30, JVM_KB = 3000;

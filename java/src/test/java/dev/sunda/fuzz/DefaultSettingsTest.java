@@ -18,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
@@ -25,6 +26,8 @@ import org.junit.jupiter.api.TestFactory;
  * {@code auto}, while a {@link Neighbour} shares its data and, half of the time, a rival thread launches its lambda.
  * It takes the properties that {@link GeneratedProgramsTest} does.
  */
+@Tag("fuzz-default")
+@Tag("slow")
 class DefaultSettingsTest {
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 60);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);

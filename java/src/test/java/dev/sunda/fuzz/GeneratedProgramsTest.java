@@ -19,12 +19,17 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
  * Holds generated programs to the JVM, on named devices. It runs {@code sunda.fuzz.programs} of them, with consecutive
  * seeds from {@code sunda.fuzz.seed}.
  */
+@Tag("every-device")
+@Tag("fuzz-devices")
+@Tag("one-jdk")
+@Tag("slow")
 public final class GeneratedProgramsTest {
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 40);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);

@@ -6,9 +6,11 @@ import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Usage;
 import dev.sunda.internal.ChosenByAuto;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An HSA device works on Java's own arrays, so {@code auto} gives it only what the CPU could take over. */
+@Tag("hsail-only")
 class AutoOnHsaTest {
     private static final Device HSAIL = new Device("hsail");
     private static final int ITEMS = 1000;

@@ -13,12 +13,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Finding devices, not finding them, and the end of the process. Each needs a JVM of its own. */
+@Tag("hsail-only")
 class LifecycleTest {
     private static final Path OKRA = Path.of(System.getProperty("sunda.test.okra.simulator"));
     /** Later options override earlier ones, and the first are for a quick start. */

@@ -12,8 +12,10 @@ import dev.sunda.behaviour.harness.Usage;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("hsail-only")
 class MethodsTest {
     private static final InstalledKernel QUOTIENTS = install("quotients");
 

@@ -8,9 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import dev.sunda.OffloadException;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** HSAIL that a user wrote, and what a user can get wrong in launching it. */
+@Tag("hsail-only")
 class OwnHsailTest {
     private static final String ADD_PARAMETERS = "kernarg_u64 %values, kernarg_s32 %amount";
     private static final String ADD = """

@@ -11,11 +11,13 @@ import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Kernels with more values than HSAIL has registers. The assembler refuses any that names too many. */
+@Tag("hsail-only")
 class RegistersTest {
     private static final int ITEMS = 9;
 

@@ -18,9 +18,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The CPU, an NVIDIA card and an HSA device in one JVM. */
+@Tag("hsail-only")
 class ThreeDevicesTest {
     private static final List<String> DEVICES = List.of("cpu", "ptx", "hsail");
     private static final int FUNCTIONS = 21, SAMPLES = 4000, ITEMS = 3000, LAUNCHES_EACH = 30;

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,6 +23,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kernels that other processors would get: scalar ones, narrow ones, and wide ones with mask registers. */
+@Tag("fuzz-variants")
+@Tag("one-jdk")
+@Tag("slow")
 class OtherProcessorsTest {
     private static final List<String> SUITES = List.of(
             "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest",

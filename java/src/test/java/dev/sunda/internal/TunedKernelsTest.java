@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +29,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The variants that a kernel gets for the facts of its launches. {@link Tuning} gives them any other test. */
+@Tag("fuzz-variants")
+@Tag("one-jdk")
+@Tag("slow")
 class TunedKernelsTest {
     private static final List<String> SUITES = List.of(
             "LoopsTest", "RowWalksTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest", "ResumingTest");

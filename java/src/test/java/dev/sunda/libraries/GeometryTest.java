@@ -11,6 +11,7 @@ import org.joml.Matrix4f;
 import org.joml.Quaternionf;
 import org.joml.SimplexNoise;
 import org.joml.Vector3f;
+import org.junit.jupiter.api.Tag;
 import org.locationtech.jts.algorithm.Distance;
 import org.locationtech.jts.algorithm.Orientation;
 import org.locationtech.jts.algorithm.PointLocation;
@@ -18,6 +19,7 @@ import org.locationtech.jts.algorithm.RobustLineIntersector;
 import org.locationtech.jts.geom.Coordinate;
 
 /** JTS, JOML and Apache Commons Math, unchanged, inside lambdas. */
+@Tag("every-device")
 class GeometryTest extends CaseSuite {
     private static final int N = 203;
 

@@ -14,8 +14,10 @@ import org.apache.commons.codec.digest.MurmurHash2;
 import org.apache.commons.codec.digest.MurmurHash3;
 import org.apache.commons.codec.digest.PureJavaCrc32C;
 import org.apache.commons.codec.digest.XXHash32;
+import org.junit.jupiter.api.Tag;
 
 /** Apache Commons Codec and Guava, unchanged, inside lambdas. */
+@Tag("every-device")
 class HashingTest extends CaseSuite {
     private static final int N = 203;
 

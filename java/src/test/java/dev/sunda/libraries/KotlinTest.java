@@ -14,9 +14,11 @@ import java.util.Arrays;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** The lambdas of {@code java/kotlin}, as Kotlin's compiler leaves them. */
+@Tag("every-device")
 class KotlinTest {
     private static final Path CLASSES = Path.of(System.getProperty("basedir", "."), "../target/kotlin/classes");
 

@@ -20,8 +20,10 @@ import org.apache.commons.math3.special.Gamma;
 import org.apache.commons.math3.stat.descriptive.moment.Variance;
 import org.apache.commons.math3.util.ArithmeticUtils;
 import org.apache.commons.math3.util.FastMath;
+import org.junit.jupiter.api.Tag;
 
 /** Apache Commons Math and Guava, unchanged, inside lambdas. */
+@Tag("every-device")
 class NumericsTest extends CaseSuite {
     private static final int N = 203;
 

@@ -7,12 +7,14 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.ChildJvm;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Calls the launch function as foreign code does. */
+@Tag("ptx-too")
 class DowncallTest {
     @Test
     @EnabledForJreRange(min = JRE.JAVA_22, disabledReason = "downcalls need JDK 22")

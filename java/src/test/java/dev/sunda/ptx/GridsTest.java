@@ -17,11 +17,13 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Compiled methods on many threads. */
+@Tag("ptx-too")
 class GridsTest {
     static void place(
             int[][][] cells, @Warp(dimension = Z) int z, @Warp(dimension = X) int x, @Warp(dimension = Y) int y) {

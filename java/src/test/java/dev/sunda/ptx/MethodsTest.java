@@ -15,12 +15,14 @@ import dev.sunda.Sunda;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What goes into a compiled method and what comes out, on one thread. */
+@Tag("ptx-too")
 class MethodsTest {
     static boolean flip(boolean value) {
         return !value;

@@ -12,10 +12,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.OffloadException;
 import java.lang.invoke.MethodType;
 import java.lang.ref.WeakReference;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Wrong arguments, methods that do not compile, and kernels that are gone. */
+@Tag("ptx-too")
 class MisuseTest {
     private static final MethodType GET = MethodType.methodType(int.class, int[].class, int.class);
 

@@ -13,11 +13,13 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 
 import dev.sunda.OffloadException;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** PTX that was written by hand, and loaded through {@code generateKernel}. */
+@Tag("ptx-too")
 class OwnPtxTest {
     /** Takes the buffer as bytes, so that it depends on each offset. */
     private static final String DOCUMENTED = Kernels.module("""

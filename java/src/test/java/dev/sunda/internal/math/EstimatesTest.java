@@ -15,10 +15,12 @@ import java.util.SplittableRandom;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Measures how much of each margin the JVM's routines need, on the arguments where their errors peak. */
+@Tag("exact-maths")
 class EstimatesTest {
     private static final double MOST_NEEDED = 0.75;
 

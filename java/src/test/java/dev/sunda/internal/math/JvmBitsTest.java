@@ -19,12 +19,14 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
  * Under {@code -Dsunda.math=jvm} each function gives the running JVM's bits on the CPU, whole and cast to a float.
  * {@code sunda.test.arguments} is the number of arguments for each.
  */
+@Tag("exact-maths")
 class JvmBitsTest {
     private static final int ARGUMENTS = Integer.getInteger("sunda.test.arguments", 30_000);
     private static final int BATCH = 1 << 18;

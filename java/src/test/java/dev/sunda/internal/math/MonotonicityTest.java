@@ -5,11 +5,13 @@ import static org.junit.jupiter.api.Assertions.fail;
 import dev.sunda.internal.math.Binary.Pair;
 import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Semi-monotonicity on runs of neighbouring doubles: at random, and at each seam between two formulas. */
+@Tag("slow")
 class MonotonicityTest {
     private static final long RUNS = Samples.count(10_000);
     private static final int REACH = 8;
