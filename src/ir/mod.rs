@@ -14,7 +14,7 @@ mod function;
 mod native;
 mod object;
 mod op;
-mod print;
+mod text;
 mod types;
 mod verify;
 
@@ -27,5 +27,6 @@ pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Val
 pub use native::{Cell, Native};
 pub use object::{Action, ObjectOp, Resource, Saved, Slot};
 pub use op::{Argument, Binary, Condition, Layout, Level, Op, Region, Routine, Unary, Update};
+pub use text::ParseError;
 pub use types::{Element, Scalar, Type};
 pub use verify::{Invalid, Verified, verify};

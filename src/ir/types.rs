@@ -1,7 +1,5 @@
 //! The types of values and of memory.
 
-use std::fmt;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Bool,
@@ -58,13 +56,6 @@ impl Type {
 impl From<Scalar> for Type {
     fn from(scalar: Scalar) -> Type {
         Type { scalar, is_vector: false }
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let name = format!("{:?}", self.scalar).to_lowercase();
-        if self.is_vector { write!(out, "<{name}>") } else { out.write_str(&name) }
     }
 }
 
