@@ -247,7 +247,16 @@ pub enum Level {
     /// All of the next, and operations on objects.
     Objects,
     Java,
+    /// Any operation, as in a kernel that is not lowered yet.
+    Mixed,
     Machine,
+}
+
+impl Level {
+    /// Whether a function at this level may have an operation that belongs to `other`.
+    pub fn admits(self, other: Level) -> bool {
+        self == other || self == Level::Mixed || (self, other) == (Level::Objects, Level::Java)
+    }
 }
 
 impl Op {

@@ -10,7 +10,7 @@ use super::{
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Invalid(String);
+pub struct Invalid(pub String);
 
 /// Proof that a function passed [`verify`].
 #[non_exhaustive]
@@ -36,8 +36,7 @@ pub fn verify(function: &Function, level: Level) -> Result<Verified<'_>, Invalid
             if !inst.args.iter().all(|&arg| is_available(&defined, arg)) {
                 return fail(format!("{inst:?} uses a value whose definition does not dominate it"));
             }
-            if inst.op.level().is_some_and(|needed| needed != level && (needed, level) != (Level::Java, Level::Objects))
-            {
+            if inst.op.level().is_some_and(|needed| !level.admits(needed)) {
                 return fail(format!("{inst:?} does not belong at the {level:?} level"));
             }
             if !is_well_typed(function, value, level) {
@@ -118,8 +117,10 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Item, []) => ty == I32.into(),
         (Op::Input(_) | Op::Argument(_), []) => !ty.is_vector,
         (Op::ThreeWay { .. }, &[a, b]) => a == b && is_number(a.scalar) && ty == a.with(I32),
-        (Op::Length, _) => are(&[Ref]) && ty == I32.into(),
-        (Op::Data, _) => are(&[Ref]) && ty == Ptr.into(),
+        (op @ (Op::Length | Op::Data), &[a]) => {
+            let result = if op == Op::Length { I32 } else { Ptr };
+            a.scalar == Ref && ty == a.with(result) && (!ty.is_vector || level == Level::Mixed)
+        }
         (Op::Load { element, .. }, _) => are(&[Ptr, I32, I32]) && ty == element.scalar().into(),
         (Op::Store(element), _) => are(&[Ptr, I32, I32, element.scalar()]),
         (Op::Atomic { element, update, .. }, _) => is_update(&[Ptr, I32, I32], element, update),

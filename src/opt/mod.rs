@@ -1,5 +1,6 @@
 //! Optimisations of Java-level IR that serve every device. `pipeline` puts them in order.
 
+mod bounds_checks;
 mod cold_blocks;
 mod dce;
 mod guard_hoisting;
@@ -13,6 +14,7 @@ pub(crate) mod rewrite;
 mod simplify_cfg;
 mod trivial_parameters;
 
+pub use bounds_checks::eliminate_bounds_checks;
 pub use cold_blocks::mark_cold_blocks;
 pub use dce::eliminate_dead_code;
 pub use guard_hoisting::{HoistedGuards, hoist_guards};

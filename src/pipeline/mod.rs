@@ -1,102 +1,51 @@
-//! The pipeline from a live lambda to a device's text, in two halves.
+//! The pipeline from a live lambda to a device's text. This file has the whole order of the passes, from top to bottom.
 //!
-//! [`analyze`] runs once for a kernel and is the same for every device. [`generate`], [`generate_ptx`] and
-//! [`generate_hsail`] run for each variant of it.
+//! 1. [`analyze`] and [`optimize`] run once for a kernel, and are the same for every device.
+//! 2. [`generate`], [`generate_tuned`], [`generate_ptx`] and [`generate_hsail`] run once for each variant of it.
+//!
+//! [`passes`] says where each pass is written and which form of IR it needs. `SUNDA_PASSES` has each one verified, timed
+//! or dumped; see `instrument.rs`. Without it the IR is verified only between the stages, and before it is emitted.
 
-mod bounds_checks;
-mod cpu;
+mod analyzed;
 mod eligibility;
-mod specialize;
+mod error;
+mod form;
+mod instrument;
+pub mod passes;
+mod preconditions;
+mod variants;
 
-pub use bounds_checks::{Preconditions, Proofs, Sizes};
-pub use cpu::{Generated, Target, Variant, VariantKey, VectorFactor, generate, generate_tuned};
-pub use specialize::specialize;
+pub use analyzed::{Analyzed, Maths, Rules};
+pub use error::Error;
+pub use form::Form;
+use instrument::timed;
+pub use preconditions::{Preconditions, Proofs, Sizes};
+pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFactor};
 
-use crate::abi::gpu;
-use crate::abi::heap::Schema;
-use crate::analysis::{Uses, Zones};
+use crate::abi::gpu::MAX_PARAMETERS;
+use crate::analysis::{Footprint, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, JvmMaths, Refusal, RoutineCall, SpeculationLog, Translation};
-use crate::ir::{self, Cause, Deopt, Flow, Function, Invalid, Level, Op, Resumption};
-use crate::lower;
-use crate::opt;
-use crate::target;
-use crate::target::hsail;
-use crate::target::ptx::emit;
+use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation};
+use crate::ir::{self, Flow, Function, Level};
+use crate::opt::{HoistedGuards, TripCounts};
+use crate::target::cpu::{Vectorized, llvm};
+pub use crate::target::gpu::GpuOptions;
+use crate::target::{hsail, ptx};
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    /// The lambda is beyond what Sunda compiles.
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    /// Its objects are more than a launch can marshal.
-    #[error("{0}")]
-    TooLarge(String),
-    /// It is a stream's, and might behave otherwise than under the JDK.
-    #[error("{0}")]
-    InDoubt(String),
-    /// Nothing is wrong with the body, but this launch may not wait for its code.
-    #[error("its kernel is still being compiled")]
-    Unready,
-    /// Nor is anything here, but a trial has lost.
-    #[error("its trial has run out of time")]
-    Overdue,
-    #[error("of a bug in Sunda: {0}")]
-    Bug(String),
-    #[error("the device failed: {0}")]
-    Device(String),
-}
+/// The most instructions that one loop, and the whole function, may be unrolled to.
+const MAX_UNROLLED: usize = 400;
+const MAX_SIZE: usize = 1200;
+/// The most levels of a loop nest that are unrolled.
+const MAX_UNROLLED_LEVELS: usize = 4;
+/// The most array elements that are promoted to values.
+const MAX_PROMOTED: usize = 8;
+/// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
+const MAX_BLOCKS_WITH_LANES: usize = 1500;
 
-impl From<Invalid> for Error {
-    fn from(invalid: Invalid) -> Error {
-        Error::Bug(invalid.to_string())
-    }
-}
+// Once for each kernel.
 
-/// What the user's settings ask of a kernel. The default is that of a named device.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rules {
-    /// The user named no device, so no thread may be able to tell where an item ran.
-    pub is_auto: bool,
-    /// The body is that of a stream which the agent has taken from the JDK.
-    pub is_stream: bool,
-    pub maths: Maths,
-}
-
-/// Whose bits `Math.exp` and its kin give.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Maths {
-    /// The same on every device.
-    #[default]
-    Portable,
-    /// The running JVM's.
-    Jvm,
-}
-
-/// The optimised code of one item.
-pub struct Analyzed {
-    pub function: Function,
-    pub uses: Uses,
-    pub schema: Schema,
-    /// By zone: where the code depends on the classes of its objects.
-    pub class_sites: Vec<Vec<front::Site>>,
-    /// Whether an item may find a class uninitialised after it has stored, and so need a continuation.
-    pub resumes_to_initialize: bool,
-    /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
-    pub may_block: bool,
-    /// The user asked for this method's code, so its text must hold all of its arithmetic.
-    pub is_method: bool,
-    /// Why no GPU can run it, if it calls the JVM's maths routines.
-    needs_host: Option<Refusal>,
-}
-
-impl Analyzed {
-    fn check_for_gpu(&self) -> Result<(), Refusal> {
-        self.needs_host.clone().map_or(Ok(()), Err)
-    }
-}
-
-/// `assumptions` says for which launches the outcome holds, even an error.
+/// From bytecode to optimised code on arrays. `assumptions` is left saying for which launches the outcome holds, even
+/// if that is an error.
 pub fn analyze(
     program: &mut dyn Program,
     jvm: &dyn JvmMaths,
@@ -107,181 +56,253 @@ pub fn analyze(
     let maths = (rules.maths == Maths::Jvm).then_some(jvm);
     loop {
         let Translation { mut function, holds_booleans, is_method, routine_calls } =
-            front::translate(program, maths, assumptions, speculations)?;
+            timed("front", || front::translate(program, maths, assumptions, speculations))?;
         ir::verify(&function, Level::Objects)?;
-        lower::mask_boolean_stores(&mut function, &holds_booleans);
-        opt::remove_trivial_parameters(&mut function);
+        passes::mask_boolean_stores(&mut function, &holds_booleans);
+        passes::trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
-            opt::eliminate_dead_code(function);
-            Zones::of(function, &Flow::of(function), speculations.has_aliases)
+            passes::dce(function);
+            timed("points_to", || Zones::of(function, &Flow::of(function), speculations.has_aliases))
         };
         let zones = find_zones(&mut function);
-        opt::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
-        // What only the dropped frames held need not be marshalled.
+        passes::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
+        // What only the dropped frame states held need not be marshalled.
         let zones = find_zones(&mut function);
 
-        let mut has_learnt = false;
+        // A class that items allocate may reach a site that was translated without it. Then start again.
+        let mut is_invalidated = false;
         for set in zones.all() {
-            for (&site, &class) in
-                set.sites.iter().flat_map(|site| set.allocated.iter().map(move |class| (site, class)))
-            {
-                has_learnt |= speculations.add_class(site, ClassId::from_u32(class));
+            for (&site, &class) in set.sites.iter().flat_map(|site| set.allocated.iter().map(move |it| (site, it))) {
+                is_invalidated |= speculations.add_class(site, ClassId::from_u32(class));
             }
         }
-        if !has_learnt {
-            eligibility::check(program, rules, assumptions, &function, &zones)?;
-            let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
-            let schema = lower::lower_objects(&mut function, &zones, described, assumptions.inputs.len());
-            let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
-            let optimized = optimize(function)?;
-            let needs_host = first_routine_call(&optimized.function, routine_calls);
-            return Ok(Analyzed { schema, class_sites, is_method, needs_host, ..optimized });
+        if is_invalidated {
+            continue;
         }
+        eligibility::check(program, rules, assumptions, &function, &zones)?;
+        let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
+        let schema = passes::lower_objects(&mut function, &zones, described, assumptions.inputs.len());
+        let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
+        let optimized = optimize(function)?;
+        let needs_host = analyzed::first_routine_call(&optimized.function, routine_calls);
+        return Ok(Analyzed { schema, class_sites, is_method, needs_host, ..optimized });
     }
 }
 
-/// The first of the calls whose routine the code still has, as a GPU's refusal.
-fn first_routine_call(function: &Function, calls: Vec<RoutineCall>) -> Option<Refusal> {
-    let flow = Flow::of(function);
-    let is_kept = |call: &RoutineCall| flow.insts(function).any(|it| function.values[it].op == Op::Apply(call.routine));
-    let RoutineCall { method, place, .. } = calls.into_iter().find(is_kept)?;
-    let construct = format!("the JVM's own {method}, which a GPU can replace only under -Dsunda.math=portable,");
-    Some(Refusal::Unsupported { construct, place })
-}
-
-/// The passes that need nothing from the JVM.
+/// The part of [`analyze`] that needs nothing from the JVM.
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
-    lower::check_operator(&function).map_err(cannot_fold)?;
-    opt::mark_cold_blocks(&mut function);
+    crate::lower::check_operator(&function).map_err(cannot_fold)?;
+    passes::mark_cold_blocks(&mut function);
     simplify(&mut function);
-    lower::extract_combiner(&mut function).map_err(cannot_fold)?;
+    passes::extract_combiner(&mut function).map_err(cannot_fold)?;
     hoist(&mut function);
     let flow = ir::verify(&function, Level::Java)?.flow;
-    refuse_blocked_deopts(&function, &flow)?;
-    let resumes_to_initialize = deopts(&function, &flow)
-        .any(|deopt| deopt.cause == Cause::Uninitialized && deopt.resumption == Resumption::Continue);
-    let may_block =
-        deopts(&function, &flow).any(|deopt| !matches!(deopt.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
-    Ok(Analyzed {
-        uses: Uses::of(&function, &flow),
-        schema: Schema::default(),
-        class_sites: Vec::new(),
-        resumes_to_initialize,
-        may_block,
-        is_method: false,
-        needs_host: None,
-        function,
-    })
+    Ok(Analyzed::of(function, &flow)?)
 }
+
+// Sequences that several stages use.
 
 fn simplify(function: &mut Function) {
     loop {
-        opt::remove_trivial_parameters(function);
-        opt::number_values(function);
-        opt::eliminate_dead_code(function);
-        if !opt::simplify_cfg(function) && !opt::skip_identities(function) {
+        passes::trivial_parameters(function);
+        passes::gvn(function);
+        passes::dce(function);
+        if !passes::simplify_cfg(function) && !passes::skip_identities(function) {
             return;
         }
     }
 }
 
-/// Leaves the function in loop-simplify form and LCSSA.
 fn hoist(function: &mut Function) {
-    opt::simplify_loops(function);
-    opt::hoist_loop_invariants(function);
-    opt::remove_trivial_parameters(function);
-    opt::number_values(function);
-    opt::eliminate_dead_code(function);
-    opt::form_lcssa(function);
+    passes::loop_simplify(function);
+    passes::licm(function);
+    passes::trivial_parameters(function);
+    passes::gvn(function);
+    passes::dce(function);
+    passes::lcssa(function);
 }
 
-fn deopts<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = &'a Deopt> {
-    flow.insts(function).filter_map(|inst| {
-        if let Op::Guard(deopt) = function.values[inst].op { Some(&function.deopts[deopt]) } else { None }
-    })
+/// Afterwards the function is right only for the launches that match `specialization`.
+fn specialize(function: &mut Function, specialization: &Specialization) {
+    passes::propagate_ranges(function, specialization);
+    simplify(function);
+    hoist(function);
 }
 
-fn refuse_blocked_deopts(function: &Function, flow: &Flow) -> Result<(), Refusal> {
-    for Deopt { cause, place, resumption, .. } in deopts(function, flow) {
-        if let Resumption::Blocked(obstacle) = resumption {
-            return Err(Refusal::Unsupported {
-                construct: format!("{cause}, after a store and {obstacle},"),
-                place: place.clone(),
-            });
+fn specialize_and_unroll(function: &mut Function, specialization: &Specialization) {
+    specialize(function, specialization);
+    for _ in 0..MAX_UNROLLED_LEVELS {
+        if !passes::unroll(function, MAX_UNROLLED, MAX_SIZE) {
+            break;
         }
+        simplify(function);
+        specialize(function, specialization);
     }
-    Ok(())
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct GpuOptions {
-    /// [`Preconditions::admits`] the launch, and no array that is written is also an input that is only read.
-    pub assumes_checks: bool,
-    /// The arrays are the host's own memory, so nothing need be known of what is written.
-    pub shares_memory: bool,
+fn lower(function: &mut Function, converts_longs: bool) {
+    passes::dce(function);
+    passes::lower(function, converts_longs);
+    passes::dce(function);
 }
 
-pub struct GpuKernel {
-    pub text: String,
-    pub interface: gpu::Interface,
-    pub sites: Vec<Deopt>,
+// For each variant on the CPU.
+
+/// The general variant, which a kernel gets at its first launch.
+pub fn generate(
+    analyzed: &Analyzed,
+    variant: Variant,
+    trip_counts: TripCounts,
+    target: Target,
+) -> Result<Generated, Error> {
+    let (width, factor) = (choose_lanes(&analyzed.function, target.register_bits), VectorFactor::Usual);
+    let lanes = factor.lanes(analyzed, width, target).filter(|_| variant != Variant::Scalar).unwrap_or(1);
+    let (width, key) = (Width { lanes, ..width }, VariantKey { variant, trip_counts });
+    match vectorize_and_emit(analyzed.function.clone(), &Specialization::default(), width, key, factor, target)? {
+        Some(generated) => Ok(generated),
+        None => generate(analyzed, Variant::Scalar, trip_counts, target),
+    }
 }
+
+/// A variant for the launches that match `specialization`, or `None` if it could hardly be the fastest.
+pub fn generate_tuned(
+    analyzed: &Analyzed,
+    specialization: &Specialization,
+    key: VariantKey,
+    factor: VectorFactor,
+    target: Target,
+) -> Result<Option<Generated>, Error> {
+    if choose_lanes(&analyzed.function, target.register_bits).is_huge {
+        return Ok(None);
+    }
+    let mut function = analyzed.function.clone();
+    passes::mark_invariant_loads(&mut function, specialization);
+    specialize_and_unroll(&mut function, specialization);
+    for _ in 0..MAX_PROMOTED {
+        if !passes::promote_scalar(&mut function, specialization) {
+            break;
+        }
+        specialize(&mut function, specialization);
+    }
+    let width = choose_lanes(&function, target.register_bits);
+    let Some(lanes) = factor.lanes(analyzed, width, target) else { return Ok(None) };
+    if lanes > 1 && passes::unroll_row_walks(&mut function, key.variant.grouping(lanes)) {
+        simplify(&mut function);
+        specialize_and_unroll(&mut function, specialization);
+    }
+    ir::verify(&function, Level::Java)?;
+    vectorize_and_emit(function, specialization, Width { lanes, ..width }, key, factor, target)
+}
+
+/// Returns `None` if the kernel is too large to have lanes.
+fn vectorize_and_emit(
+    mut function: Function,
+    specialization: &Specialization,
+    Width { lanes, element_bits, .. }: Width,
+    key: VariantKey,
+    factor: VectorFactor,
+    target: Target,
+) -> Result<Option<Generated>, Error> {
+    let (function, grouping) = (&mut function, key.variant.grouping(lanes));
+    let is_too_long = passes::place_safepoints(function, key.trip_counts);
+    if lanes == 1 {
+        // Freed of its bounds checks, an item's own inner loop can be vectorised by LLVM.
+        passes::version_loops(function, false);
+        passes::loop_simplify(function);
+        passes::lcssa(function);
+        ir::verify(function, Level::Java)?;
+    } else {
+        passes::uniform_induction(function, grouping);
+        passes::defer_routine_calls(function);
+    }
+    let Vectorized { mut records, sites, is_irregular, remarks } =
+        passes::vectorize(function, grouping, specialization, is_too_long);
+    if factor == VectorFactor::Unfetched {
+        passes::remove_prefetches(function);
+    }
+    passes::sink_cold_vectors(function);
+    passes::relocate_pointers(function, &mut records);
+    lower(function, target.has_mask_registers);
+    let verified = ir::verify(function, Level::Machine)?;
+    if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
+        return Ok(None);
+    }
+    let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { element_bits } };
+    let text = timed("emit_llvm", || llvm::write(&verified, options));
+    Ok(Some(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1, remarks }))
+}
+
+// For each variant on a GPU.
 
 pub fn generate_ptx(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
     match options.assumes_checks {
         true => Preconditions::of(analyzed)?.generate_ptx(analyzed, options.shares_memory, &Proofs::new()),
-        false => spell_ptx(analyzed.function.clone(), analyzed, options, &Proofs::new()),
+        false => emit_ptx(analyzed.function.clone(), analyzed, options, &Proofs::new()),
     }
 }
 
-/// `function` is a form of the analysed one, of which the proofs hold.
-fn spell_ptx(
-    function: Function,
+/// The form of a kernel whose [`Preconditions`] a launcher tests. Unrolling makes more of its indices strided.
+fn hoist_preconditions(function: &mut Function) -> HoistedGuards {
+    specialize_and_unroll(function, &Specialization::default());
+    let hoisted = passes::hoist_guards(function);
+    if !hoisted.is_empty() {
+        specialize(function, &Specialization::default());
+    }
+    hoisted
+}
+
+/// The steps that every GPU shares. Returns the kernel without its text, and the bytes of shared memory that it takes.
+fn make_gpu_kernel(
+    function: &mut Function,
+    analyzed: &Analyzed,
+    options: GpuOptions,
+    proofs: &Proofs,
+) -> Result<(GpuKernel, u32), Error> {
+    analyzed.check_for_gpu()?;
+    let footprint = Footprint::of(function, &Flow::of(function));
+    if options.assumes_checks {
+        passes::eliminate_bounds_checks(function, &footprint, proofs);
+    }
+    let mut interface = passes::plan_transfers(function, &footprint, &analyzed.uses, options);
+    let staged = proofs.iter().copied().filter(|&proved| !function.is_guard(proved)).collect();
+    let (first, shared_bytes) = passes::stage_in_shared_memory(function, &staged);
+    passes::version_loops(function, true);
+    let sites = passes::assign_to_threads(function, &mut interface, first);
+    if interface.parameters.len() > MAX_PARAMETERS {
+        let limit = format!("{MAX_PARAMETERS} kernel parameters");
+        return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
+    }
+    Ok((GpuKernel { text: String::new(), interface, sites }, shared_bytes))
+}
+
+/// `function` is a form of the analysed one, and the proofs are about it.
+fn emit_ptx(
+    mut function: Function,
     analyzed: &Analyzed,
     options: GpuOptions,
     proofs: &Proofs,
 ) -> Result<GpuKernel, Error> {
-    let target::gpu::Threaded { mut function, mut interface, sites, shared_bytes } =
-        thread(function, analyzed, options, proofs)?;
-    opt::remove_trivial_parameters(&mut function);
-    target::ptx::multiply_by_reciprocals(&mut function, &interface.parameters);
-    target::ptx::select_instructions(&mut function);
-    lower(&mut function, false);
-    target::ptx::precompute(&mut function, &mut interface, analyzed.is_method);
-    target::ptx::select_operands(&mut function);
-    opt::eliminate_dead_code(&mut function);
-    let verified = ir::verify(&function, Level::Machine)?;
-    let parameters = interface.parameters.len() + interface.precomputed.results.len();
-    Ok(GpuKernel { text: emit::write(&verified, emit::Options { parameters, shared_bytes }), interface, sites })
+    let function = &mut function;
+    let (mut kernel, shared_bytes) = make_gpu_kernel(function, analyzed, options, proofs)?;
+    passes::trivial_parameters(function);
+    passes::reciprocals(function, &kernel.interface.parameters);
+    passes::select_instructions(function);
+    lower(function, false);
+    passes::precompute(function, &mut kernel.interface, analyzed.is_method);
+    passes::select_operands(function);
+    passes::dce(function);
+    let verified = ir::verify(function, Level::Machine)?;
+    let parameters = kernel.interface.parameters.len() + kernel.interface.precomputed.results.len();
+    let text = timed("emit_ptx", || ptx::emit::write(&verified, ptx::emit::Options { parameters, shared_bytes }));
+    Ok(GpuKernel { text, ..kernel })
 }
 
 pub fn generate_hsail(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
-    let target::gpu::Threaded { mut function, interface, sites, .. } =
-        thread(analyzed.function.clone(), analyzed, options, &Proofs::new())?;
-    lower(&mut function, false);
-    let options = hsail::Options { parameters: interface.parameters.len() };
-    Ok(GpuKernel { text: hsail::write(&ir::verify(&function, Level::Machine)?, options), interface, sites })
-}
-
-fn thread(
-    function: Function,
-    analyzed: &Analyzed,
-    options: GpuOptions,
-    proofs: &Proofs,
-) -> Result<target::gpu::Threaded, Error> {
-    analyzed.check_for_gpu()?;
-    let GpuOptions { assumes_checks, shares_memory } = options;
-    let threaded = target::gpu::assign_to_threads(function, &analyzed.uses, assumes_checks, shares_memory, proofs);
-    if threaded.interface.parameters.len() > gpu::MAX_PARAMETERS {
-        let limit = format!("{} kernel parameters", gpu::MAX_PARAMETERS);
-        return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
-    }
-    Ok(threaded)
-}
-
-fn lower(function: &mut Function, converts_longs: bool) {
-    opt::eliminate_dead_code(function);
-    lower::lower(function, converts_longs);
-    opt::eliminate_dead_code(function);
+    let function = &mut analyzed.function.clone();
+    let (kernel, _) = make_gpu_kernel(function, analyzed, options, &Proofs::new())?;
+    lower(function, false);
+    let verified = ir::verify(function, Level::Machine)?;
+    let options = hsail::Options { parameters: kernel.interface.parameters.len() };
+    Ok(GpuKernel { text: timed("emit_hsail", || hsail::write(&verified, options)), ..kernel })
 }

@@ -1,167 +1,39 @@
 //! Turns the code of one item into a GPU kernel, in which the hardware gives each item a thread. See `abi::gpu`.
-
-use std::collections::{BTreeMap, BTreeSet};
+//!
+//! Inputs become parameters, accesses become reads and writes, and a guard becomes a branch to a block that records the
+//! deopt. It runs after every pass that looks for guards or loads, and the result still needs `lower`.
+//!
+//! ```text
+//! i = item                   i = add begin, thread
+//! guard ok else ...     =>   branch (below i, end), b1, idle
+//!                        b1: branch ok, b2, record_deopt
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::reductions;
-use super::shared_memory::stage_in_shared_memory;
-use crate::abi::gpu::{Interface, Parameter, Transfer, deopts};
-use crate::abi::{Location, Offset};
-use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
+use crate::abi::Location;
+use crate::abi::gpu::{Interface, Parameter, deopts};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Deopt, DeoptId, Element, Flow, Function, Inst, Layout, Op, Region,
-    Resumption, Scalar, Terminator, Update, Value,
+    Scalar, Terminator, Update, Value,
 };
-use crate::lower::deopt_sites::{locate, most_saved, needs_site};
+use crate::lower::deopt_sites::{locate, needs_site};
 use crate::lower::machine::clamp;
 use crate::opt::rewrite::{Rewriter, copy, rewrite};
-use crate::opt::version_loops;
 
-pub struct Threaded {
-    /// It still needs lowering.
-    pub function: Function,
-    pub interface: Interface,
-    pub sites: Vec<Deopt>,
-    /// Of shared memory.
-    pub shared_bytes: u32,
+/// Every thread runs the code before `first`, even one that has no item. Adds the parameters and the deopt sites to the
+/// interface, and returns the deopt of each site.
+pub fn assign_to_threads(function: &mut Function, interface: &mut Interface, first: Block) -> Vec<Deopt> {
+    let (sites, parameters, inputs) = Default::default();
+    let mut lowering = Lowering { interface, sites, parameters, inputs, first, item: None, restart: None };
+    rewrite(function, &Flow::of(function), &mut lowering);
+    lowering.sites
 }
 
-/// The function must be in loop-simplify form and LCSSA. The flags are those of `pipeline::GpuOptions`, and
-/// `proofs` are `pipeline::Proofs`.
-pub fn assign_to_threads(
-    mut function: Function,
-    uses: &Uses,
-    assumes_checks: bool,
-    shares_memory: bool,
-    proofs: &BTreeSet<Value>,
-) -> Threaded {
-    let flow = Flow::of(&function);
-    let footprint = Footprint::of(&function, &flow);
-    if assumes_checks {
-        assume_checks(&mut function, &flow, &footprint, proofs);
-    }
-    let (words_per_record, folds) = (deopts::VALUES + most_saved(&function, &flow), function.combiner.is_some());
-    let has_loops = !Loops::of(&function, &flow).all.is_empty();
-    let mut interface = Interface { words_per_record, folds, has_loops, ..Interface::default() };
-    let exact = if assumes_checks { exact_stores(&function, &flow, &footprint) } else { Vec::new() };
-    if !shares_memory {
-        interface.transfers = transfers(&function, &flow, &footprint, &exact);
-    }
-    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
-    spell_accesses(&mut function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
-    let counters = proofs.iter().copied().filter(|&proved| !function.is_guard(proved)).collect();
-    let (first, shared_bytes) = stage_in_shared_memory(&mut function, &counters);
-    version_loops(&mut function, true);
-
-    let flow = Flow::of(&function);
-    let mut lowering = Lowering {
-        interface,
-        sites: Vec::new(),
-        parameters: FxHashMap::default(),
-        inputs: SecondaryMap::new(),
-        first,
-        item: None,
-        restart: None,
-    };
-    rewrite(&mut function, &flow, &mut lowering);
-    Threaded { function, interface: lowering.interface, sites: lowering.sites, shared_bytes }
-}
-
-/// Leaves out what the launcher has tested.
-fn assume_checks(function: &mut Function, flow: &Flow, footprint: &Footprint, proofs: &BTreeSet<Value>) {
-    let is_tested = |inst: &Value| footprint.checks.contains_key(inst) || proofs.contains(inst);
-    flow.order.iter().for_each(|&block| function.blocks[block].insts.retain(|inst| !is_tested(inst)));
-    // A load that was moved above its check is safe there too.
-    for (&access, place) in &footprint.accesses {
-        if let Op::Load { speculative: speculative @ true, .. } = &mut function.values[access].op {
-            *speculative = !footprint.checks.values().any(|checked| checked == place);
-        }
-    }
-}
-
-/// The stores whose elements the launcher can work out. An item that deoptimises must have made none of them.
-fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<Value> {
-    let resumes = |inst| matches!(function.values[inst].op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
-    let is_checked = |store: &Value| {
-        let place = &footprint.accesses[store];
-        place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
-    };
-    if flow.insts(function).any(resumes) {
-        Vec::new()
-    } else {
-        footprint.certain_stores.iter().copied().filter(is_checked).collect()
-    }
-}
-
-fn transfers(
-    function: &Function,
-    flow: &Flow,
-    footprint: &Footprint,
-    exact: &[Value],
-) -> BTreeMap<u32, Transfer<Offset>> {
-    let origins = origins(function, flow);
-    let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
-    for inst in flow.insts(function) {
-        let (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, ..]) = function.parts(inst) else {
-            continue;
-        };
-        for &input in &origins[data].inputs {
-            let transfer = transfers.entry(input).or_default();
-            transfer.has_marks |= matches!(op, Op::Atomic { .. });
-            match (op, footprint.accesses.get(&inst)) {
-                (Op::Store(_), Some((_, stride))) if exact.contains(&inst) => {
-                    transfer.exact_writes.push(stride.clone())
-                }
-                (Op::Store(_), _) => transfer.has_marks = true,
-                // A speculative load must find a valid handle wherever it lands.
-                (Op::Load { element, .. } | Op::Atomic { element, .. }, Some((_, stride)))
-                    if element != Element::Ref =>
-                {
-                    transfer.strided_reads.push(stride.clone())
-                }
-                _ => transfer.reads_anywhere = true,
-            }
-        }
-    }
-    transfers
-}
-
-/// Adds the marks for stores, and turns into constant reads the loads of what nothing stores to.
-///
-/// This comes before loops are copied, while each access is still the one that was analysed.
-fn spell_accesses(
-    function: &mut Function,
-    flow: &Flow,
-    is_only_read: impl Fn(u32) -> bool,
-    needs_mark: impl Fn(Value) -> bool,
-) {
-    let origins = origins(function, flow);
-    let is_stored = stored_elements(function, &flow.order);
-    for &block in &flow.order {
-        for inst in std::mem::take(&mut function.blocks[block].insts) {
-            let builder = &mut Builder::new(function, block);
-            match builder.function.parts(inst) {
-                (Op::Store(element) | Op::Atomic { element, .. }, &[data, length, index, ..]) if needs_mark(inst) => {
-                    let (marks, one) =
-                        (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
-                    builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
-                }
-                (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
-                    let is_constant = !is_stored[element as usize]
-                        || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
-                    builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
-                }
-                _ => {}
-            }
-            function.blocks[block].insts.push(inst);
-        }
-    }
-}
-
-struct Lowering {
-    interface: Interface,
+struct Lowering<'a> {
+    interface: &'a mut Interface,
     sites: Vec<Deopt>,
     parameters: FxHashMap<Parameter, Value>,
     /// The input for which each parameter's value stands, if any.
@@ -173,7 +45,7 @@ struct Lowering {
     restart: Option<Block>,
 }
 
-impl Rewriter for Lowering {
+impl Rewriter for Lowering<'_> {
     fn enter(&mut self, builder: &mut Builder) {
         if builder.block != self.first {
             return;
@@ -239,7 +111,7 @@ fn go_on_if(builder: &mut Builder, condition: Value, otherwise: Block) {
     builder.block = onward;
 }
 
-impl Lowering {
+impl Lowering<'_> {
     /// Parameters are read in the entry block, so that each serves everywhere.
     fn parameter(&mut self, builder: &mut Builder, parameter: Parameter, scalar: Scalar) -> Value {
         *self.parameters.entry(parameter).or_insert_with(|| {

@@ -37,8 +37,6 @@ use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, 
 use crate::lower::deopt_sites::most_saved;
 
 pub struct Vectorized {
-    /// It still needs its pointers relocated, and lowering.
-    pub function: Function,
     pub records: Records,
     pub sites: Vec<Deopt>,
     /// Whether it has gathers, scatters or divergent loops, with which lanes can be slower than scalar code.
@@ -72,22 +70,21 @@ struct Vectorizer<'a> {
     remarks: Vec<Remark>,
 }
 
-/// The source must be in loop-simplify form and LCSSA. The kernel declines to run if `is_too_long` holds, which is
-/// a value of the entry block.
+/// The kernel declines to run if `is_too_long` holds, which is a value of the entry block.
 pub fn vectorize(
-    source: &Function,
+    function: &mut Function,
     grouping: Grouping,
     specialization: &Specialization,
     is_too_long: Value,
 ) -> Vectorized {
+    let source = &std::mem::replace(function, Function::new(grouping.lanes));
     let flow = &Flow::of(source);
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
     let interleaved =
         &interleaved_groups::InterleavedGroups::of(source, flow, loops, shapes, grouping.lanes, &specialization.alone);
     let lanes = grouping.lanes as usize;
-    let mut function = Function::new(grouping.lanes);
-    let mut builder = Builder::new(&mut function, Function::ENTRY);
+    let mut builder = Builder::new(function, Function::ENTRY);
     let mut vectorizer = Vectorizer {
         source,
         flow,
@@ -117,7 +114,7 @@ pub fn vectorize(
     };
     vectorizer.emit_kernel(is_too_long);
     let Vectorizer { records, sites, is_irregular, remarks, .. } = vectorizer;
-    Vectorized { function, records, sites, is_irregular, remarks }
+    Vectorized { records, sites, is_irregular, remarks }
 }
 
 impl Vectorizer<'_> {

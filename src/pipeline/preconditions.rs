@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Analyzed, Error, GpuKernel, GpuOptions, specialize, spell_ptx};
+use super::{Analyzed, Error, GpuKernel, GpuOptions, emit_ptx, hoist_preconditions};
 use crate::abi::Items;
 use crate::abi::gpu::Parameter;
 use crate::abi::heap::{Schema, Supply};
 use crate::analysis::{Footprint, Interval, Place, Ranges, Specialization};
 use crate::ir::{self, Flow, Function, Level, Op, Scalar, Value};
-use crate::opt;
 use crate::opt::HoistedGuards;
 use crate::target::gpu::SharedTable;
 
@@ -42,11 +41,7 @@ impl Preconditions {
     pub fn of(analyzed: &Analyzed) -> Result<Preconditions, Error> {
         analyzed.check_for_gpu()?;
         let mut function = analyzed.function.clone();
-        specialize::unroll(&mut function, &Specialization::default());
-        let hoisted_guards = opt::hoist_guards(&mut function);
-        if !hoisted_guards.is_empty() {
-            specialize::tidy(&mut function, &Specialization::default());
-        }
+        let hoisted_guards = hoist_preconditions(&mut function);
         let flow = ir::verify(&function, Level::Java)?.flow;
         let footprint = Footprint::of(&function, &flow);
         let is_other = |inst: &Value| function.is_guard(*inst) && !footprint.checks.contains_key(inst);
@@ -126,7 +121,7 @@ impl Preconditions {
 
     /// The variant of [`GpuOptions::assumes_checks`], for launches of which the proofs hold too.
     pub fn generate_ptx(&self, analyzed: &Analyzed, shares_memory: bool, proofs: &Proofs) -> Result<GpuKernel, Error> {
-        spell_ptx(self.function.clone(), analyzed, GpuOptions { assumes_checks: true, shares_memory }, proofs)
+        emit_ptx(self.function.clone(), analyzed, GpuOptions { assumes_checks: true, shares_memory }, proofs)
     }
 }
 

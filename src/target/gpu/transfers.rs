@@ -1,0 +1,119 @@
+//! Works out which elements a launch must copy to and from a GPU, and makes the kernel record the stores that cannot be
+//! known in advance. Each such store also sets a byte in the dirty map that follows its array. A load from an array that
+//! nothing writes becomes a constant load.
+//!
+//! It needs the footprint from before any check was removed, and must run before loops are cloned.
+//!
+//! ```text
+//!                            map = offset data, n
+//! store data, n, k, x   =>   write map, k, 1
+//!                            store data, n, k, x
+//! ```
+
+use std::collections::BTreeMap;
+
+use crate::abi::Offset;
+use crate::abi::gpu::{Interface, Transfer, deopts};
+use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
+use crate::ir::{Builder, Element, Flow, Function, Layout, Op, Region, Resumption, Scalar, Value};
+use crate::lower::deopt_sites::most_saved;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GpuOptions {
+    /// The launch meets `pipeline::Preconditions`, and no array that is written is also an input that is only read.
+    pub assumes_checks: bool,
+    /// The arrays are the host's own memory, so nothing need be known of what is written.
+    pub shares_memory: bool,
+}
+
+/// Returns the kernel's interface, which has no parameters yet.
+pub fn plan_transfers(function: &mut Function, footprint: &Footprint, uses: &Uses, options: GpuOptions) -> Interface {
+    let (GpuOptions { assumes_checks, shares_memory }, flow) = (options, Flow::of(function));
+    let (words_per_record, folds) = (deopts::VALUES + most_saved(function, &flow), function.combiner.is_some());
+    let has_loops = !Loops::of(function, &flow).all.is_empty();
+    let mut interface = Interface { words_per_record, folds, has_loops, ..Interface::default() };
+    let exact = if assumes_checks { exact_stores(function, &flow, footprint) } else { Vec::new() };
+    if !shares_memory {
+        interface.transfers = transfers(function, &flow, footprint, &exact);
+    }
+    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
+    mark_accesses(function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
+    interface
+}
+
+/// The stores whose elements the launcher can work out. An item that deoptimises must have made none of them.
+fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<Value> {
+    let resumes = |inst| matches!(function.values[inst].op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
+    let is_checked = |store: &Value| {
+        let place = &footprint.accesses[store];
+        place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
+    };
+    if flow.insts(function).any(resumes) {
+        Vec::new()
+    } else {
+        footprint.certain_stores.iter().copied().filter(is_checked).collect()
+    }
+}
+
+fn transfers(
+    function: &Function,
+    flow: &Flow,
+    footprint: &Footprint,
+    exact: &[Value],
+) -> BTreeMap<u32, Transfer<Offset>> {
+    let origins = origins(function, flow);
+    let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
+    for inst in flow.insts(function) {
+        let (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, ..]) = function.parts(inst) else {
+            continue;
+        };
+        for &input in &origins[data].inputs {
+            let transfer = transfers.entry(input).or_default();
+            transfer.has_marks |= matches!(op, Op::Atomic { .. });
+            match (op, footprint.accesses.get(&inst)) {
+                (Op::Store(_), Some((_, stride))) if exact.contains(&inst) => {
+                    transfer.exact_writes.push(stride.clone())
+                }
+                (Op::Store(_), _) => transfer.has_marks = true,
+                // A speculative load must find a valid handle wherever it lands.
+                (Op::Load { element, .. } | Op::Atomic { element, .. }, Some((_, stride)))
+                    if element != Element::Ref =>
+                {
+                    transfer.strided_reads.push(stride.clone())
+                }
+                _ => transfer.reads_anywhere = true,
+            }
+        }
+    }
+    transfers
+}
+
+/// Adds the writes to dirty maps, and marks the constant loads.
+fn mark_accesses(
+    function: &mut Function,
+    flow: &Flow,
+    is_only_read: impl Fn(u32) -> bool,
+    needs_mark: impl Fn(Value) -> bool,
+) {
+    let origins = origins(function, flow);
+    let is_stored = stored_elements(function, &flow.order);
+    for &block in &flow.order {
+        for inst in std::mem::take(&mut function.blocks[block].insts) {
+            let builder = &mut Builder::new(function, block);
+            match builder.function.parts(inst) {
+                (Op::Store(element) | Op::Atomic { element, .. }, &[data, length, index, ..]) if needs_mark(inst) => {
+                    let (marks, one) =
+                        (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
+                    builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
+                }
+                (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
+                    let is_constant = !is_stored[element as usize]
+                        || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
+                    builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
+                }
+                _ => {}
+            }
+            function.blocks[block].insts.push(inst);
+        }
+    }
+}
