@@ -1,6 +1,6 @@
 //! Decoded Java methods, and the trait through which the compiler finds classes.
 //!
-//! Only code that the JVM has verified gets here, so nothing in this room checks operand types.
+//! Only code that the JVM has verified gets here, so nothing in this module checks operand types.
 
 mod class_file;
 mod constant;
@@ -11,6 +11,7 @@ mod fuzz;
 mod instruction;
 mod kind;
 mod method;
+pub mod names;
 mod number;
 mod pool;
 mod probes;

@@ -8,7 +8,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use super::arguments::{SPARE_LOCALS, callee, optional_text, required};
 use super::guard;
-use crate::bytecode::{Kind, Number};
+use crate::bytecode::{Kind, Number, names};
 use crate::device::okra;
 use crate::jvm::{Env, JavaValue, Thrown};
 use crate::runtime::installed::hsail::{self, Foreign, Installed, KERNELS};
@@ -18,7 +18,7 @@ use crate::runtime::installed::{MethodKernel, illegal};
 const MAX_ARGUMENTS: jint = 4096;
 
 fn upcall<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
-    env.call_static(c"dev/sunda/internal/HsailKernels", name, descriptor, &[])
+    env.call_static(names::HSAIL_KERNELS, name, descriptor, &[])
 }
 
 #[unsafe(no_mangle)]

@@ -17,6 +17,7 @@ use std::ptr::null_mut;
 use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 
 use self::arguments::optional_text;
+use crate::bytecode::names;
 use crate::device::FloatMode;
 use crate::jvm::{self, Env, Thrown};
 use crate::pipeline::Target;
@@ -40,7 +41,7 @@ fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce(Env<'e>) -> Result<T, Failure<
     let bug = |panic: Box<_>| Err(Failure::Offload(format!("a bug in Sunda: {}", runtime::describe_panic(&*panic))));
     outcome.unwrap_or_else(bug).map_err(|failure| match failure {
         Failure::Thrown(thrown) => thrown,
-        Failure::Offload(message) => env.exception(c"dev/sunda/OffloadException", &message),
+        Failure::Offload(message) => env.exception(names::OFFLOAD_EXCEPTION, &message),
     })
 }
 

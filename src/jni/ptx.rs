@@ -9,7 +9,7 @@ use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
 use super::arguments::{callee, optional_text, required};
 use super::guard;
 use crate::abi;
-use crate::bytecode::{Kind, Number};
+use crate::bytecode::{Kind, Number, names};
 use crate::device::cuda::{self, Foreign};
 use crate::jvm::{Env, JavaValue, Thrown};
 use crate::runtime::installed::MethodKernel;
@@ -21,7 +21,7 @@ pub(super) fn upcall<'e>(
     descriptor: &str,
     args: &[JavaValue<'e>],
 ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
-    env.call_static(c"dev/sunda/internal/PtxKernels", name, descriptor, args)
+    env.call_static(names::PTX_KERNELS, name, descriptor, args)
 }
 
 fn ask_int<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<jint, Thrown<'e>> {

@@ -8,7 +8,7 @@ use jvmti_bindings::mutf8;
 
 use super::callee::class_name;
 use super::{Callee, Env, JavaValue, Object, Receiver, Thrown};
-use crate::bytecode::{Axis, Kind, Number};
+use crate::bytecode::{Axis, Kind, Number, names};
 
 /// No handle has these bits.
 const NO_HANDLE: JavaValue = JavaValue::Number(Number::Long(-1));
@@ -111,7 +111,7 @@ impl<'e> Call<'e> {
                     (&name).into(),
                 ];
                 let descriptor = "(Ljava/lang/Object;Ljava/lang/Class;ILjava/lang/String;)[Ljava/lang/Object;";
-                let checked = env.call_static(c"dev/sunda/internal/Upcalls", "elementsFor", descriptor, &args)?;
+                let checked = env.call_static(names::UPCALLS, "elementsFor", descriptor, &args)?;
                 self.arguments[position] = checked.expect("it is not void");
             }
         }
@@ -153,7 +153,7 @@ impl<'e> Call<'e> {
 /// `None` if Java cannot be called, as when the stack has run out.
 fn name_of(lambda: &Object) -> Option<String> {
     let descriptor = "(Ljava/lang/Object;)Ljava/lang/String;";
-    let name = lambda.env().call_static(c"dev/sunda/internal/Upcalls", "nameOf", descriptor, &[lambda.into()]);
+    let name = lambda.env().call_static(names::UPCALLS, "nameOf", descriptor, &[lambda.into()]);
     name.ok()??.object()?.text().ok()
 }
 

@@ -11,9 +11,7 @@ use parking_lot::ReentrantMutex;
 
 use super::classes::Class;
 use super::{JavaValue, Object, Thrown};
-use crate::bytecode::{ClassFile, Code, Pool, Unresolved};
-
-const STORE: &std::ffi::CStr = c"dev/sunda/internal/ClassFiles";
+use crate::bytecode::{ClassFile, Code, Pool, Unresolved, names};
 
 /// Two threads that want one class must not both retransform it.
 static RETRANSFORMING: ReentrantMutex<()> = ReentrantMutex::new(());
@@ -67,7 +65,7 @@ fn resource<'e>(class: &Object<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
     if env.redefinitions(class) > 0 {
         return Ok(None);
     }
-    bytes_of(env.call_static(STORE, "resource", "(Ljava/lang/Class;)[B", &[class.into()])?)
+    bytes_of(env.call_static(names::CLASS_FILES, "resource", "(Ljava/lang/Class;)[B", &[class.into()])?)
 }
 
 /// Retransforming discards compiled code, on JDK 17 all of it, so the result is kept for each version of the class.
@@ -75,13 +73,18 @@ fn captured<'e>(class: &Object<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
     let (env, _alone) = (class.env(), RETRANSFORMING.lock());
     let version = || JavaValue::int(env.redefinitions(class) as i32);
     if let Some(kept) =
-        bytes_of(env.call_static(STORE, "kept", "(Ljava/lang/Class;I)[B", &[class.into(), version()])?)?
+        bytes_of(env.call_static(names::CLASS_FILES, "kept", "(Ljava/lang/Class;I)[B", &[class.into(), version()])?)?
     {
         return Ok(Some(kept));
     }
     let Some(bytes) = retransform(class) else { return Ok(None) };
     let array = env.byte_array(&bytes)?;
-    env.call_static(STORE, "keep", "(Ljava/lang/Class;I[B)V", &[class.into(), version(), (&array).into()])?;
+    env.call_static(
+        names::CLASS_FILES,
+        "keep",
+        "(Ljava/lang/Class;I[B)V",
+        &[class.into(), version(), (&array).into()],
+    )?;
     Ok(Some(bytes))
 }
 

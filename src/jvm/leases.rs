@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::members::MemberId;
 use super::upcalls::Upcall;
 use super::{Env, Object, Receiver, Thrown};
-use crate::bytecode::Kind;
+use crate::bytecode::{Kind, names};
 
 struct Methods {
     take: Upcall,
@@ -31,10 +31,10 @@ impl<'e> Lease<'e> {
         let methods = match METHODS.get() {
             Some(known) => known,
             None => {
-                let find = |name, descriptor| Upcall::find(env, c"dev/sunda/internal/heap/Leases", name, descriptor);
+                let find = |name, descriptor| Upcall::find(env, names::LEASES, name, descriptor);
                 let take = find("take", "(Ljava/lang/Object;)Ljava/lang/Object;")?;
                 let end = find("end", "(Ljava/lang/Object;)V")?;
-                let held = env.find_class(c"dev/sunda/internal/heap/Leases$Held")?;
+                let held = env.find_class(names::LEASES_HELD)?;
                 let may_be_mapped = env.initialize_member(&held, "mayBeMapped", "Z", false)?;
                 let is_recalled = env.initialize_member(&held, "isRecalled", "Z", false)?;
                 METHODS.get_or_init(|| Methods { take, end, may_be_mapped, is_recalled })

@@ -9,13 +9,10 @@ use super::Object;
 use super::class_files::ClassFiles;
 use super::classes::{Class, Declared};
 use super::handlers::Catchers;
-use crate::bytecode::{Access, ClassId, Instruction, Method, Pool, Unresolved};
+use crate::bytecode::{Access, ClassId, Instruction, Method, Pool, Unresolved, names};
 
 /// A member, and the class that declares it.
 pub type Found = (ClassId, Declared);
-
-/// The start of the names of Sunda's own classes.
-pub const INTERNAL: &str = "dev/sunda/internal/";
 
 struct Contents {
     pool: Pool,
@@ -88,7 +85,7 @@ impl<'e> Hierarchy<'e> {
             code = files.complete(class, pool, (&declared.name, &declared.descriptor), code)?;
         }
         // The compiler counts on Sunda's own code to make no stores but its own.
-        if class.name.starts_with(INTERNAL) {
+        if class.name.starts_with(names::INTERNAL) {
             code.drop_probes(&class.name);
         }
         Ok(Method { code: Some(code), ..method })

@@ -15,12 +15,10 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 use parking_lot::Mutex;
 
 use super::{Env, JavaValue, Receiver};
-use crate::bytecode::{Kind, Member, Number, Unresolved};
+use crate::bytecode::{Kind, Member, Number, Unresolved, names};
 
 const MATH: &CStr = c"java/lang/Math";
 const STRICT_MATH: &CStr = c"java/lang/StrictMath";
-const ESTIMATES: &CStr = c"dev/sunda/internal/math/Estimates";
-const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";
 
 /// A stub and `StrictMath` differ on at least one argument in a hundred.
 const SAMPLES: usize = 4096;
@@ -88,7 +86,7 @@ impl Env<'_> {
                 if !agree(samples.iter().map(|&[x, y]| stub(x, y)), &expected) {
                     return Ok(MathCode::Unknown);
                 }
-                let estimates = self.trusted(ESTIMATES, method, &samples, &expected)?;
+                let estimates = self.trusted(names::JVM_ESTIMATES, method, &samples, &expected)?;
                 Ok(MathCode::Routine { address, is_jni: false, estimates })
             }
             None if agree(self.results(STRICT_MATH, method, &samples)?, &expected) => self.find_strict_math(method),
@@ -109,7 +107,7 @@ impl Env<'_> {
         };
         Ok(match native.map(|native| *native) {
             Ok(native) if agree(samples.iter().map(|&[x, y]| native(0, 0, x, y)), &expected) => {
-                let estimates = self.trusted(NATIVE_ESTIMATES, method, &samples, &expected)?;
+                let estimates = self.trusted(names::NATIVE_ESTIMATES, method, &samples, &expected)?;
                 MathCode::Routine { address: native as usize, is_jni: true, estimates }
             }
             _ => MathCode::Bytecode,

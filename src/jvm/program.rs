@@ -18,7 +18,7 @@ use super::lookup::{Found, Hierarchy};
 use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
-    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window, named_classes,
+    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window, named_classes, names,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
@@ -335,8 +335,8 @@ impl Program for LiveProgram<'_> {
         descriptor: &str,
     ) -> Result<Option<MethodId>, Unresolved> {
         let class = match library {
-            Library::Maths => c"dev/sunda/internal/math/DeviceMath",
-            Library::Arrays => c"dev/sunda/internal/DeviceArrays",
+            Library::Maths => names::DEVICE_MATH,
+            Library::Arrays => names::DEVICE_ARRAYS,
         };
         let library = self.env.find_class(class).map_err(|cause| cause.while_loading(&class.to_string_lossy()))?;
         let library = self.hierarchy.intern(library)?;

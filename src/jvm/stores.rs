@@ -10,7 +10,7 @@ use jvmti_bindings::mutf8;
 use super::classes::Declared;
 use super::members::MemberId;
 use super::{Env, JavaValue, Object, Receiver, Retained, Thrown};
-use crate::bytecode::{Kind, Number};
+use crate::bytecode::{Kind, Number, names};
 
 const SETTERS: [(Kind, &str, &str); 9] = [
     (Kind::Boolean, "putBoolean", "Z"),
@@ -53,7 +53,7 @@ impl Offset {
         let string = |text| env.string(&mutf8::encode(text));
         let args = [owner.into(), (&string(&field.name)?).into(), (&string(&field.descriptor)?).into()];
         let descriptor = "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
-        let offset = env.call_static(c"dev/sunda/internal/resume/Fields", "offsetOf", descriptor, &args)?;
+        let offset = env.call_static(names::FIELDS, "offsetOf", descriptor, &args)?;
         Ok(Offset(offset.expect("it is not void").number().bits() as i64))
     }
 

@@ -9,7 +9,7 @@ use jvmti_bindings::sys::jni::{JavaVM, jclass};
 use super::env::Retained;
 use super::members::MemberId;
 use super::{Env, JavaValue, Object, Receiver, Thrown};
-use crate::bytecode::{Kind, Method};
+use crate::bytecode::{Kind, Method, names};
 
 /// A static method.
 pub(super) struct Upcall {
@@ -38,16 +38,16 @@ static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
 /// Must be called, from one of Sunda's own classes, before any other use of this room.
 pub fn initialize(env: Env) -> Result<(), Thrown> {
     let find_in = |class, name, descriptor| Upcall::find(env, class, name, descriptor);
-    let find = |name, descriptor| find_in(c"dev/sunda/internal/Upcalls", name, descriptor);
+    let find = |name, descriptor| find_in(names::UPCALLS, name, descriptor);
     let upcalls = Upcalls {
         find_class: find("findClass", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Class;")?,
         link: find("link", "(Ljava/lang/Class;)V")?,
         is_initializing: find("isInitializing", "(Ljava/lang/Class;)Z")?,
         are_nestmates: find("areNestmates", "(Ljava/lang/Class;Ljava/lang/Class;)Z")?,
-        is_accessible: find_in(c"dev/sunda/internal/Trusted", "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z")?,
+        is_accessible: find_in(names::TRUSTED, "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z")?,
         new_array: find("newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;")?,
         intern: find("intern", "(Ljava/lang/String;)Ljava/lang/String;")?,
-        run_in_order: find_in(c"dev/sunda/internal/OrderedExecutor", "run", "(IILjava/util/function/IntConsumer;)V")?,
+        run_in_order: find_in(names::ORDERED_EXECUTOR, "run", "(IILjava/util/function/IntConsumer;)V")?,
         accept: env.initialize_member(&env.find_class(c"java/util/function/IntConsumer")?, "accept", "(I)V", false)?,
         object_class: env.find_class(c"java/lang/Object")?.retain(false),
         redefinitions: env
@@ -169,7 +169,7 @@ impl<'e> Env<'e> {
         let line = JavaValue::int(method.line(pc).unwrap_or(-1));
         let args = [thrown.into(), class.into(), (&name).into(), JavaValue::Reference(file), line];
         let descriptor = "(Ljava/lang/Throwable;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)V";
-        self.call_static(c"dev/sunda/internal/resume/Traces", "insertFrame", descriptor, &args).map(drop)
+        self.call_static(names::TRACES, "insertFrame", descriptor, &args).map(drop)
     }
 
     pub fn new_array(self, class: &Object<'e>, lengths: &[i32]) -> Result<Object<'e>, Thrown<'e>> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::env::Retained;
 use super::upcalls::Upcall;
 use super::{Env, JavaValue, Object, Thrown};
-use crate::bytecode::{Kind, Number};
+use crate::bytecode::{Kind, Number, names};
 
 /// The first word of a report.
 const DONE: i32 = 0;
@@ -78,7 +78,7 @@ fn methods(env: Env) -> Result<&'static Methods, Thrown> {
     if let Some(known) = METHODS.get() {
         return Ok(known);
     }
-    let find = |name, descriptor| Upcall::find(env, c"dev/sunda/internal/heap/Walker", name, descriptor);
+    let find = |name, descriptor| Upcall::find(env, names::WALKER, name, descriptor);
     let methods = Methods {
         prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
         walk: find(

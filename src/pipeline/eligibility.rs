@@ -7,11 +7,9 @@
 
 use super::{Error, Rules};
 use crate::analysis::Zones;
-use crate::bytecode::Program;
+use crate::bytecode::{Program, names};
 use crate::front::{Assumption, Assumptions, Refusal, Source};
 use crate::ir::{Action, Cause, Flow, Function, Op, Slot};
-
-const SUNDA: &str = "dev/sunda/internal/";
 
 pub fn check(
     program: &dyn Program,
@@ -66,6 +64,6 @@ fn owner(program: &dyn Program, assumptions: &Assumptions) -> String {
         Assumption::Class(class) => Some(program.class_name(class)),
         _ => None,
     });
-    let lambda = classes.find(|name| !name.starts_with(SUNDA) && !name.starts_with("java/"));
+    let lambda = classes.find(|name| !name.starts_with(names::INTERNAL) && !name.starts_with("java/"));
     lambda.and_then(|name| name.split("$$Lambda").next()).unwrap_or("the JDK").replace('/', ".")
 }

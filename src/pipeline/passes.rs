@@ -13,8 +13,9 @@ use crate::abi::gpu::{Interface, Parameter};
 use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
 use crate::ir::{Block, Deopt, Function, Value};
+use crate::lower;
+use crate::opt;
 use crate::target::{cpu, gpu, ptx};
-use crate::{lower, opt};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jvmti_bindings::mutf8;
 
 use super::kernel::Kernel;
-use crate::bytecode::Number;
+use crate::bytecode::{Number, names};
 use crate::jvm::{Body, Env, JavaValue, Thrown};
 
 static IS_KEPT: AtomicBool = AtomicBool::new(false);
@@ -112,5 +112,5 @@ fn pass_on(env: Env, note: Note) -> Result<(), Thrown> {
             ("handedBack", "(Ljava/lang/String;ILjava/lang/String;Ljava/lang/String;Z)V", args)
         }
     };
-    env.call_static(c"dev/sunda/internal/Events", name, descriptor, &args).map(drop)
+    env.call_static(names::EVENTS, name, descriptor, &args).map(drop)
 }

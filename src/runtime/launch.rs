@@ -20,6 +20,7 @@ use super::statistics::Counter;
 use super::{Cache, Failure, OnCpu, Settings, traffic};
 use crate::abi::Items;
 use crate::abi::heap::Budget;
+use crate::bytecode::names;
 use crate::device::put_back;
 use crate::ir::Cause;
 use crate::jvm::{Body, Env, JavaValue, Limits, Thrown};
@@ -239,7 +240,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         if let Err(thrown) = marshalled.write_back() {
             // A conflict loses one atomic's updates, and all else has been written. It is thrown in place of any item's
             // exception, which would promise that the items below have had their effects.
-            if let (Ok(ran), true) = (ran, thrown.is_a(c"dev/sunda/OffloadException")) {
+            if let (Ok(ran), true) = (ran, thrown.is_a(names::OFFLOAD_EXCEPTION)) {
                 runner.yield_to_jvm(self.env)?;
                 self.finish_begun(&mut Batch::new(Rebuilder::new(&kernel, code, &marshalled), ran));
             }
@@ -325,7 +326,7 @@ impl<'a, 'e> Launch<'a, 'e> {
 
     fn uses_confined_view(&self, kernel: &Kernel, inputs: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
         for window in &kernel.symbols.windows {
-            let (class, view) = (c"dev/sunda/internal/ConfinedViews", inputs[window.view.object as usize].clone());
+            let (class, view) = (names::CONFINED_VIEWS, inputs[window.view.object as usize].clone());
             let is_confined = self.env.call_static(class, "isConfined", "(Ljava/lang/Object;)Z", &[view])?;
             if is_confined.is_some_and(|it| it.number().bits() != 0) {
                 return Ok(true);

@@ -12,11 +12,9 @@ use super::rebuild::{Frames, Rebuilder};
 use super::resume;
 use super::statistics::Counter;
 use crate::abi::{DeoptRecord, Items};
-use crate::bytecode::Number;
+use crate::bytecode::{Number, names};
 use crate::ir::{Cause, Deopt, Frame, Resumption};
 use crate::jvm::{Body, Env, JavaValue, Object, Retained, Symbols, Thrown};
-
-const CLASS: &std::ffi::CStr = c"dev/sunda/internal/Rescue";
 
 /// The items that have left the device, lowest first, in a form that any thread can finish.
 pub struct Backlog<'a> {
@@ -108,7 +106,7 @@ impl<'a, 'e> Rescue<'a, 'e> {
             (&env.int_array(&bounds).ok()?).into(),
         ];
         let descriptor = "(Ljava/util/function/IntConsumer;JI[I)Ldev/sunda/internal/Rescue;";
-        let offer = env.call_static(CLASS, "offer", descriptor, &args).ok()??.object().cloned();
+        let offer = env.call_static(names::RESCUE, "offer", descriptor, &args).ok()??.object().cloned();
         Some(Rescue { env, backlog, offer })
     }
 
@@ -148,7 +146,7 @@ impl<'a, 'e> Rescue<'a, 'e> {
     fn withdraw(&mut self) -> Result<Option<Object<'e>>, Thrown<'e>> {
         let Some(offer) = &self.offer else { return Ok(None) };
         let descriptor = "(Ldev/sunda/internal/Rescue;)[Ljava/lang/Object;";
-        let report = self.env.call_static(CLASS, "end", descriptor, &[offer.into()])?;
+        let report = self.env.call_static(names::RESCUE, "end", descriptor, &[offer.into()])?;
         self.offer = None;
         Ok(report.and_then(|report| report.object().cloned()))
     }

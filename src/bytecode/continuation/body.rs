@@ -6,9 +6,8 @@ use super::opcodes::*;
 use super::writer::Label;
 use super::{Form, Generator, Unresumable, Variable, erased_descriptor};
 use crate::bytecode::stacks::{Stack, on_stack, push};
-use crate::bytecode::{Dispatch, Handle, Instruction, Kind, Member, Number};
+use crate::bytecode::{Dispatch, Handle, Instruction, Kind, Member, Number, names};
 
-const SITES: &str = "dev/sunda/internal/resume/Sites";
 const LINK: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
     [Ljava/lang/String;)Ljava/lang/invoke/CallSite;";
 /// A method handle takes 255 slots, and needs some for itself.
@@ -142,7 +141,7 @@ impl Generator<'_> {
     }
 
     fn call_site(&mut self, operation: &str, descriptor: &str, words: &[Vec<u8>]) {
-        let bootstrap = self.out.method(SITES, "link", LINK);
+        let bootstrap = self.out.method(names::SITES, names::LINK, LINK);
         let site = self.out.call_site(bootstrap, operation, descriptor, words);
         self.out.emit_with(INVOKEDYNAMIC, site);
         self.out.emit(&[0, 0]);

@@ -15,6 +15,7 @@ use self::opcodes::*;
 use self::writer::{Header, Label, TooLarge, Writer};
 use super::stacks::{Stack, on_stack, push, stacks};
 use super::{Code, Instruction, Kind, Malformed, Method, Number, Shuffle, Signature};
+use crate::bytecode::names;
 
 const STATE: &str = "([J[Ljava/lang/Object;I)";
 const STATE_SLOTS: usize = 3;
@@ -135,7 +136,7 @@ impl Continuation {
 
     fn in_form(method: &Method, entry: Entry, is_hidden: bool, form: Form) -> Result<Continuation, Unresumable> {
         let class = match &method.class {
-            _ if is_hidden => "dev/sunda/internal/resume/Resumed".into(),
+            _ if is_hidden => names::RESUMED.into(),
             // The JVM keeps these names, and that of a constructor, for itself. `Traces` puts them back.
             reserved if reserved.starts_with("java/") => format!("resumed/{reserved}"),
             other => other.clone(),

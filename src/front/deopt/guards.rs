@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::discriminant;
 
 use super::frame_states::Extent;
-use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved};
+use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved, names};
 use crate::front::parse::state::{Hidden, State, VirtualObject};
 use crate::front::{Refusal, Source, Stop, Translator};
 use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
@@ -31,7 +31,7 @@ pub fn decisive<'a>(deopts: impl Iterator<Item = &'a Deopt>) -> Option<(Cause, S
 
 /// Whether a call of a place is in code that someone wrote, and not in Sunda's or in a lambda's generated class.
 pub fn is_users(call: &str) -> bool {
-    !call.starts_with("dev.sunda.internal.") && !call.contains("$$Lambda")
+    !call.starts_with(names::INTERNAL_DOTTED) && !call.contains("$$Lambda")
 }
 
 impl Translator<'_> {

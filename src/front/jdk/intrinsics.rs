@@ -2,7 +2,7 @@
 //! operation, and Sunda's own `Tree`.
 
 use super::maths::is_inexact;
-use crate::bytecode::{Kind, Library, Member, Signature};
+use crate::bytecode::{Kind, Library, Member, Signature, names};
 use crate::front::parse::state::Hidden;
 use crate::front::{Source, Stop, Translator, scalar};
 use crate::ir::{Binary, ObjectOp, Op, Scalar, Unary, Value};
@@ -43,7 +43,7 @@ impl Translator<'_> {
             self.state.push(result, value);
             return Ok(true);
         }
-        if method.class == "dev/sunda/internal/Tree" {
+        if method.class == names::TREE {
             self.tree_operation(method);
             return Ok(true);
         }
@@ -60,7 +60,7 @@ impl Translator<'_> {
             let drawn = self.builder.push(Op::Object(ObjectOp::Draw), Scalar::I64, &[new]);
             self.effects += 1;
             self.state.push(Kind::Long, drawn);
-            return self.call_library("random", "(J)D").map(|()| true);
+            return self.call_library(names::RANDOM, "(J)D").map(|()| true);
         }
         match self.ask(|program, _| program.library_method(Library::Maths, &method.name, &method.descriptor))? {
             // The JVM applies a fold's operator too, and would round differently.
@@ -79,8 +79,8 @@ impl Translator<'_> {
         let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state.pop(kind)).collect();
         args.reverse();
         let value = match &*method.name {
-            "fold" => self.builder.push(Op::Fold, scalar(result), &args),
-            "hasTotal" => {
+            names::FOLD => self.builder.push(Op::Fold, scalar(result), &args),
+            names::HAS_TOTAL => {
                 let (holds, [no, yes]) =
                     (self.builder.push(Op::HasTotal, Scalar::Bool, &args), [0, 1].map(|bit| self.builder.int(bit)));
                 self.builder.select(holds, yes, no)

@@ -1,11 +1,9 @@
 //! `Math.exp` and its kin, where they must give the running JVM's own bits.
 
-use crate::bytecode::{Dispatch, Instruction, Kind, Library, Member, Unresolved};
+use crate::bytecode::{Dispatch, Instruction, Kind, Library, Member, Unresolved, names};
 use crate::front::parse::calls::member;
 use crate::front::{Stop, Translator};
 use crate::ir::{Op, Routine, Scalar, Value};
-
-const ESTIMATES: &str = "dev/sunda/internal/math/Estimates";
 
 /// The functions whose results the JDK only bounds.
 const INEXACT: [&str; 18] = [
@@ -80,7 +78,7 @@ impl Translator<'_> {
                     this.state.push(Kind::Double, operands[1]);
                 }
                 let descriptor = if method.name == "pow" { "(DD)D" } else { "(D)D" };
-                this.call_estimate(&member(ESTIMATES, "forFloat", descriptor))?;
+                this.call_estimate(&member(names::ESTIMATES, names::FOR_FLOAT, descriptor))?;
             } else if let Some(class) = estimates {
                 this.call_estimate(&member(class, &method.name, &method.descriptor))?;
             } else {
@@ -106,7 +104,8 @@ impl Translator<'_> {
     fn call_estimate(&mut self, estimate: &Member) -> Result<(), Stop> {
         let (estimate, _) = self.ask(|program, _| {
             // The user's class loader need not see the library, so its classes are found from within it.
-            let within = program.library_method(Library::Maths, "exp", "(D)D")?.expect("the maths library has exp");
+            let within =
+                program.library_method(Library::Maths, names::EXP, "(D)D")?.expect("the maths library has exp");
             program.resolve_method(within, Dispatch::Static, estimate)
         })?;
         self.call(estimate, true)

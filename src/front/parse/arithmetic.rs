@@ -1,6 +1,6 @@
 //! Constants, arithmetic, casts and comparisons.
 
-use crate::bytecode::{Arithmetic, Kind, Number};
+use crate::bytecode::{Arithmetic, Kind, Number, names};
 use crate::front::{Stop, Translator, scalar};
 use crate::ir::{Binary, Op, Scalar, Unary, Value};
 
@@ -17,8 +17,8 @@ impl Translator<'_> {
 
     pub fn arithmetic(&mut self, kind: Kind, op: Arithmetic) -> Result<(), Stop> {
         match (op, kind) {
-            (Arithmetic::Rem, Kind::Float) => return self.call_library("remainder", "(FF)F"),
-            (Arithmetic::Rem, Kind::Double) => return self.call_library("remainder", "(DD)D"),
+            (Arithmetic::Rem, Kind::Float) => return self.call_library(names::REMAINDER, "(FF)F"),
+            (Arithmetic::Rem, Kind::Double) => return self.call_library(names::REMAINDER, "(DD)D"),
             (Arithmetic::Div | Arithmetic::Rem, Kind::Int | Kind::Long) => {
                 let divisor = self.state.peek(1 + usize::from(kind.is_wide()));
                 self.check_nonzero(divisor)?;

@@ -1,7 +1,7 @@
 //! Finds the methods that a call may run, and inlines them.
 
 use super::state::State;
-use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId};
+use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, names};
 use crate::front::deopt::guards;
 use crate::front::views::buffers::is_buffer;
 use crate::front::views::segments::is_segment;
@@ -44,7 +44,7 @@ const OPAQUE: [&str; 22] = [
 
 pub fn is_opaque(class: &str) -> bool {
     // Arithmetic code asks for the byte order, which is a constant.
-    class == "dev/sunda/Sunda"
+    class == names::SUNDA
         || (class != "java/nio/ByteOrder" && !is_buffer(class) && OPAQUE.iter().any(|prefix| class.starts_with(prefix)))
 }
 

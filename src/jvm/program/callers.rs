@@ -5,14 +5,14 @@
 //! names, into the classes that name a walker.
 
 use super::LiveProgram;
-use crate::bytecode::{ClassId, Instruction, MethodId, Program, Unresolved};
-use crate::jvm::lookup::{Found, INTERNAL};
+use crate::bytecode::{ClassId, Instruction, MethodId, Program, Unresolved, names};
+use crate::jvm::lookup::Found;
 
 const WALKER: &str = "java/lang/StackWalker";
 
 /// Neither the JDK nor Sunda walks the stack for a result of the user's.
 fn is_users(class: &str) -> bool {
-    !["java/", "jdk/", "sun/", "[", INTERNAL].iter().any(|prefix| class.starts_with(prefix))
+    !["java/", "jdk/", "sun/", "[", names::INTERNAL].iter().any(|prefix| class.starts_with(prefix))
 }
 
 impl LiveProgram<'_> {

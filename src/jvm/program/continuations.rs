@@ -6,9 +6,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Symbols;
-use crate::bytecode::{Continuation, Entry, Kind, Method, MethodId};
+use crate::bytecode::{Continuation, Entry, Kind, Method, MethodId, names};
 use crate::jvm::env::Retained;
-use crate::jvm::lookup::INTERNAL;
 use crate::jvm::members::MemberId;
 use crate::jvm::{Env, JavaValue, Object, Receiver, Thrown};
 
@@ -66,19 +65,19 @@ impl Defined {
 
 /// The JVM hides the frames of hidden classes, whose names here have a dot. Sunda's own stand in for the JDK's.
 fn is_hidden(method: &Method) -> bool {
-    method.class.contains('.') || method.class.starts_with(INTERNAL)
+    method.class.contains('.') || method.class.starts_with(names::INTERNAL)
 }
 
 fn define<'e>(host: &Object<'e>, method: &Method, entry: Entry) -> Result<Defined, Thrown<'e>> {
     let env = host.env();
     // An exception's trace leaves out its own constructors.
     let is_hidden = is_hidden(method) || (method.name == "<init>" && host.is_throwable_class()?);
-    let bug = |cause| env.exception(c"dev/sunda/OffloadException", &format!("a bug in Sunda: {cause}"));
+    let bug = |cause| env.exception(names::OFFLOAD_EXCEPTION, &format!("a bug in Sunda: {cause}"));
     let continuation = Continuation::of(method, entry, is_hidden).map_err(bug)?;
     let file = env.byte_array(&continuation.file)?;
     let args = [host.into(), (&file).into(), JavaValue::int(is_hidden.into())];
     let descriptor = "(Ljava/lang/Class;[BZ)[Ljava/lang/Object;";
-    let pair = env.call_static(c"dev/sunda/internal/resume/Continuations", "define", descriptor, &args)?;
+    let pair = env.call_static(names::CONTINUATIONS, "define", descriptor, &args)?;
     let pair = pair.as_ref().and_then(JavaValue::object).expect("it gives a pair");
     let (class, handle) = pair.reference_at(0)?.zip(pair.reference_at(1)?).expect("neither is null");
     Ok(Defined {

@@ -5,7 +5,7 @@ use jvmti_bindings::mutf8;
 use super::LiveProgram;
 use crate::bytecode::{
     Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, MethodId, Number, Program,
-    Unresolved,
+    Unresolved, names,
 };
 use crate::jvm::JavaValue;
 
@@ -55,7 +55,7 @@ impl LiveProgram<'_> {
         let made = env.string_array(&words).and_then(|words| {
             let descriptor = "(Ljava/lang/Class;[Ljava/lang/String;)Ljava/lang/Class;";
             let args = [host.into(), (&words).into()];
-            env.call_static(c"dev/sunda/internal/resume/Constants", "lambdaClass", descriptor, &args)
+            env.call_static(names::CONSTANTS, "lambdaClass", descriptor, &args)
         });
         let made = made.map_err(|cause| cause.while_loading("of a lambda"))?;
         let Some(class) = made.as_ref().and_then(JavaValue::object) else { return Ok(None) };

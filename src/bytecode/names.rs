@@ -1,0 +1,72 @@
+//! The classes and methods of Sunda's own Java code that Rust names. `tests/java_names.rs` ties them to the Java source,
+//! so a rename on either side fails that test, and does not quietly change what is compiled.
+
+use std::ffi::CStr;
+
+/// Code under this package is Sunda's own, so stack traces and messages leave it out.
+pub const INTERNAL: &str = "dev/sunda/internal/";
+pub const INTERNAL_DOTTED: &str = "dev.sunda.internal.";
+/// No call of the API is inlined, so a nested launch runs on the JVM.
+pub const SUNDA: &str = "dev/sunda/Sunda";
+
+/// Its methods are intrinsics. All but these two stand for an operand of a reduction's operator.
+pub const TREE: &str = "dev/sunda/internal/Tree";
+pub const FOLD: &str = "fold";
+pub const HAS_TOTAL: &str = "hasTotal";
+
+/// Methods of [`DEVICE_MATH`]. The rest of that class is found by the names of `Math`'s methods.
+pub const RANDOM: &str = "random";
+pub const REMAINDER: &str = "remainder";
+pub const EXP: &str = "exp";
+
+pub const ESTIMATES: &str = text(JVM_ESTIMATES);
+pub const FOR_FLOAT: &str = "forFloat";
+
+/// The bootstrap method of every call site in a continuation.
+pub const SITES: &str = "dev/sunda/internal/resume/Sites";
+pub const LINK: &str = "link";
+/// The class of a continuation whose frames are hidden. It is generated, and has no source.
+pub const RESUMED: &str = "dev/sunda/internal/resume/Resumed";
+
+/// Each method that the compiler names, with its class.
+pub const METHODS: [(&str, &str); 8] = [
+    (TREE, FOLD),
+    (TREE, HAS_TOTAL),
+    (text(DEVICE_MATH), RANDOM),
+    (text(DEVICE_MATH), REMAINDER),
+    (text(DEVICE_MATH), EXP),
+    (text(DEVICE_ARRAYS), "mismatch"),
+    (ESTIMATES, FOR_FLOAT),
+    (SITES, LINK),
+];
+
+// The classes that are found through JNI. A method that is missing from one of them throws when it is looked up.
+pub const CLASS_FILES: &CStr = c"dev/sunda/internal/ClassFiles";
+pub const CONFINED_VIEWS: &CStr = c"dev/sunda/internal/ConfinedViews";
+pub const CONSTANTS: &CStr = c"dev/sunda/internal/resume/Constants";
+pub const CONTINUATIONS: &CStr = c"dev/sunda/internal/resume/Continuations";
+pub const DEVICE_ARRAYS: &CStr = c"dev/sunda/internal/DeviceArrays";
+pub const DEVICE_MATH: &CStr = c"dev/sunda/internal/math/DeviceMath";
+pub const EVENTS: &CStr = c"dev/sunda/internal/Events";
+pub const FIELDS: &CStr = c"dev/sunda/internal/resume/Fields";
+pub const HSAIL_KERNELS: &CStr = c"dev/sunda/internal/HsailKernels";
+pub const JVM_ESTIMATES: &CStr = c"dev/sunda/internal/math/Estimates";
+pub const KERNEL_CACHE: &CStr = c"dev/sunda/internal/KernelCache";
+pub const LEASES: &CStr = c"dev/sunda/internal/heap/Leases";
+pub const LEASES_HELD: &CStr = c"dev/sunda/internal/heap/Leases$Held";
+pub const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";
+pub const OFFLOAD_EXCEPTION: &CStr = c"dev/sunda/OffloadException";
+pub const ORDERED_EXECUTOR: &CStr = c"dev/sunda/internal/OrderedExecutor";
+pub const PTX_KERNELS: &CStr = c"dev/sunda/internal/PtxKernels";
+pub const RESCUE: &CStr = c"dev/sunda/internal/Rescue";
+pub const TRACES: &CStr = c"dev/sunda/internal/resume/Traces";
+pub const TRUSTED: &CStr = c"dev/sunda/internal/Trusted";
+pub const UPCALLS: &CStr = c"dev/sunda/internal/Upcalls";
+pub const WALKER: &CStr = c"dev/sunda/internal/heap/Walker";
+
+const fn text(name: &CStr) -> &str {
+    match name.to_str() {
+        Ok(text) => text,
+        Err(_) => panic!("a class's name is UTF-8"),
+    }
+}
