@@ -232,7 +232,7 @@ impl Kernel {
                     JavaValue::Reference(array.and_then(|array| array.reference_at(index).ok()?))
                 }
                 Source::Static(field) => self.symbols.read(env, None, field)?,
-                Source::String(string) => JavaValue::Reference(self.symbols.string(env, string)),
+                Source::Constant(object) => JavaValue::Reference(self.symbols.constant(env, object)),
                 Source::Class(class) => JavaValue::Reference(Some(self.symbols.class(env, class)?)),
                 Source::Seed => JavaValue::Number(Number::Long(fastrand::i64(..))),
                 Source::AreSame(a, b) => {

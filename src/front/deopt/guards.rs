@@ -80,7 +80,7 @@ impl Translator<'_> {
     /// Of a real reference.
     pub fn is_never_null(&self, reference: Value) -> bool {
         let input = self.builder.function.input_of(reference);
-        matches!(self.source_of(reference), Some(Source::Body | Source::String(_) | Source::Class(_)))
+        matches!(self.source_of(reference), Some(Source::Body | Source::Constant(_) | Source::Class(_)))
             || self.allocated_class(reference).is_some()
             || input.is_some_and(|input| self.inputs.assumptions.inputs[input as usize].is_present)
     }

@@ -84,7 +84,7 @@ impl Translator<'_> {
 
     pub fn push_string(&mut self, text: &[u8]) -> Result<(), Stop> {
         let string = self.ask(|program, _| program.string(text))?;
-        let value = self.input(Source::String(string), Kind::Reference, Some(string));
+        let value = self.input(Source::Constant(string), Kind::Reference, Some(string));
         self.state.push(Kind::Reference, value);
         Ok(())
     }
@@ -94,7 +94,7 @@ impl Translator<'_> {
         let from = self.current().id;
         self.require_initialized(self.program.method(from).1)?;
         let probes = self.ask(|program, from| program.probes(from, fetcher))?;
-        let value = self.input(Source::String(probes), Kind::Reference, Some(probes));
+        let value = self.input(Source::Constant(probes), Kind::Reference, Some(probes));
         self.push_typed(Kind::Reference, value, "[Z");
         Ok(())
     }

@@ -35,7 +35,8 @@ pub enum Source {
         index: i32,
     },
     Static(FieldId),
-    String(ObjectId),
+    /// A string literal, or a class's array of coverage probes.
+    Constant(ObjectId),
     Class(ClassId),
     /// Fresh bits for `Math.random`.
     Seed,

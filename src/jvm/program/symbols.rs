@@ -77,8 +77,8 @@ impl Symbols {
             .any(|(&class, &version)| self.class(env, class).is_some_and(|class| env.redefinitions(&class) != version))
     }
 
-    pub fn string<'e>(&self, env: Env<'e>, string: ObjectId) -> Option<Object<'e>> {
-        self.constants[&string].get(env)
+    pub fn constant<'e>(&self, env: Env<'e>, object: ObjectId) -> Option<Object<'e>> {
+        self.constants[&object].get(env)
     }
 
     pub fn field(&self, field: FieldId) -> Field {

@@ -39,7 +39,7 @@ final class VirtualThreads {
     /**
      * Returns what a call of {@link Native#forEach} does, and ignores interrupts.
      *
-     * @param isConfined whether the body uses an arena that is confined to this thread
+     * @param isConfined whether the kernel uses an arena that is confined to this thread
      * @param onJvm runs the same items on the JVM
      */
     static int launch(boolean isConfined, boolean strict, IntSupplier launch, Runnable onJvm) {
@@ -47,7 +47,8 @@ final class VirtualThreads {
         if (Confinement.isInInitializer()) {
             return launch.getAsInt();
         }
-        return isConfined ? launchOnCarrier(strict, launch, onJvm) : launchElsewhere(strict, launch);
+        boolean mustStay = isConfined || Confinement.current() == Confinement.ARENA;
+        return mustStay ? launchOnCarrier(strict, launch, onJvm) : launchElsewhere(strict, launch);
     }
 
     /** One carrier always stays free, for the owner of any lock that an item waits for. */
