@@ -232,11 +232,13 @@ impl Zones {
         let replaces = (exchanges || action == Action::Set { is_volatile: true }) && !is_fresh(function, args[0]);
         usage.is_marked |= replaces;
         let [new, expected] = [0, 1].map(|position| values.get(position).and_then(|&it| function.bits_of(it)));
-        usage.is_acquired |= exchanges && is_used && (expected == Some(0) || new.is_some_and(|bits| bits != 0));
+        usage.is_acquired |=
+            exchanges && replaces && is_used && (expected == Some(0) || new.is_some_and(|bits| bits != 0));
         usage.is_cleared |= replaces && new == Some(0);
         match action {
             Action::Get { .. } => usage.is_read = true,
             Action::Set { .. } => usage.is_stored |= !is_fresh(function, args[0]),
+            Action::Update(_) if is_fresh(function, args[0]) => usage.is_read = true,
             Action::Update(Update::Exchange) if !is_used => usage.is_stored = true,
             Action::Update(update) if !is_used && update.combiner().is_some() => usage.merges.push(update),
             Action::Update(_) => (usage.is_contended, usage.is_read) = (true, true),

@@ -11,6 +11,7 @@ mod gate;
 mod grids;
 mod helpers;
 pub mod okra;
+mod scratch;
 mod stack;
 
 use std::collections::VecDeque;
@@ -20,6 +21,7 @@ use std::time::Duration;
 pub use arrays::{Arrays, Elements, Shape};
 pub use float_mode::FloatMode;
 pub use helpers::Helpers;
+pub use scratch::Scratch;
 pub use stack::{in_background, on_large_stack};
 
 use crate::abi::cpu::Decline;

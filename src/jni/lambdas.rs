@@ -27,6 +27,7 @@ const STREAM: jint = 128;
 const PORTABLE_MATH: jint = 256;
 const HURRIED: jint = 512;
 const CPU_LEADS: jint = 1024;
+const CATCHLESS: jint = 2048;
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
 const MAY_BLOCK: jint = 4;
@@ -108,7 +109,7 @@ fn use_runner<'e>(
     mode: jint,
 ) -> Result<bool, Failure<'e>> {
     match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
-        (true, is_optional) => launch.prepare(&mut runner, is_optional, mode & HEAPLESS == 0),
+        (true, is_optional) => launch.prepare(&mut runner, is_optional, mode & HEAPLESS == 0, mode & CATCHLESS == 0),
         (false, true) => launch.finish_on_either(&mut runner, cpu, mode & CPU_LEADS != 0),
         (false, false) => launch.finish_on(&mut runner),
     }

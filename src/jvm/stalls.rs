@@ -195,9 +195,8 @@ impl Watch {
             poll = SLOWEST_POLL.min(2 * poll);
             let queued = Vec::from_iter(QUEUED_CARRIERS.lock().iter().filter_map(Weak::upgrade));
             // SAFETY: the suspects' references are in the current frame, and the others are global.
-            suspects.retain(|it| {
-                queued.iter().all(|other| unsafe { jni!(env, IsSameObject, it.thread, other.raw()) } == 0)
-            });
+            let is_same = |thread, other: &Arc<Retained>| unsafe { jni!(env, IsSameObject, thread, other.raw()) } != 0;
+            suspects.retain(|suspect| !queued.iter().any(|other| is_same(suspect.thread, other)));
             suspects.retain_mut(|suspect| self.observe(suspect.thread).is_some_and(|now| !suspect.is_cleared_by(now)));
             if collections != COLLECTIONS.load(SeqCst) {
                 (calm_since, collections) = (Instant::now(), COLLECTIONS.load(SeqCst));

@@ -234,10 +234,9 @@ impl Lowering<'_> {
         operands.extend(values);
 
         let is_shared = usage.is_written() && !set.is_private;
-        let replaces =
-            matches!(action, Action::Set { .. } | Action::Update(Update::Exchange | Update::CompareExchange));
-        if is_shared && usage.is_marked && replaces && !is_fresh {
-            self.mark(zone, slot, args);
+        let is_marked = is_shared && usage.is_marked && !is_fresh;
+        if is_marked && matches!(action, Action::Set { .. } | Action::Update(Update::Exchange)) {
+            self.mark(zone, slot, args, None);
         }
         // An item that finds another's new object must find it whole, even if the two race.
         let holds_new = self.zones.target(usage).is_some_and(|target| !self.zones.get(target).allocated.is_empty());
@@ -258,27 +257,38 @@ impl Lowering<'_> {
             Action::Update(update) if set.is_private => return self.update_privately(element, update, &operands),
             Action::Update(update) => (update, usage.is_read || self.zones.used[inst] || update.combiner().is_none()),
         };
-        self.builder.push(Op::Atomic { element, update, orders }, scalar, &operands)
+        let found = self.builder.push(Op::Atomic { element, update, orders }, scalar, &operands);
+        if is_marked && action == Action::Update(Update::CompareExchange) {
+            let bits = if scalar == Scalar::Ref { Scalar::I32 } else { scalar };
+            let [found, expected] = [found, values[1]].map(|value| self.builder.bitcast(bits, value));
+            let has_stored = self.builder.compare(Condition::Eq, found, expected);
+            self.mark(zone, slot, args, Some(has_stored));
+        }
+        found
     }
 
     /// Notes that an entry is stored; see [`Supply::FieldMarks`]. `args` start with the object, and an element's index.
-    fn mark(&mut self, zone: ZoneId, slot: Slot, args: &[Value]) {
-        let [zero, one] = [0, 1].map(|value| self.builder.int(value));
-        let element = match slot {
-            Slot::Field(field) => return self.write_column(Supply::FieldMarks(zone, field), args[0], one),
-            Slot::Element(element) => element,
+    /// Where `has_stored` fails, it is null's spare mark that is set.
+    fn mark(&mut self, zone: ZoneId, slot: Slot, args: &[Value], has_stored: Option<Value>) {
+        let ([zero, one], number) = ([0, 1].map(|value| self.builder.int(value)), self.number_of(args[0]));
+        let has_stored = has_stored.unwrap_or_else(|| self.builder.truth(true));
+        let (marks, index) = match slot {
+            Slot::Field(field) => (self.supply(Supply::FieldMarks(zone, field)), None),
+            Slot::Element(element) => (self.supply(Supply::ElementMarks(zone, element)), Some(args[1])),
         };
-        let (marks, first_new) =
-            (self.supply(Supply::ElementMarks(zone, element)), self.supply(Supply::FirstNew(zone)));
-        let number = self.number_of(args[0]);
+        let first_new = self.supply(Supply::FirstNew(zone));
         let is_old = self.builder.compare(Condition::Lt, number, first_new);
-        let [number, index] = [number, args[1]].map(|old| self.builder.select(is_old, old, zero));
-        let (load, place) = (
-            Op::Load { element: Element::I32, speculative: false, is_constant: false },
-            self.element_of(marks, number),
-        );
-        let start = self.builder.push(load, Scalar::I32, &place);
-        let position = self.builder.binary(Binary::Add, start, index);
+        let counts = self.builder.and(is_old, has_stored);
+        let mut position = self.builder.select(counts, number, zero);
+        if let Some(index) = index {
+            let (load, entry) = (
+                Op::Load { element: Element::I32, speculative: false, is_constant: false },
+                self.element_of(marks, position),
+            );
+            let (start, index) =
+                (self.builder.push(load, Scalar::I32, &entry), self.builder.select(counts, index, zero));
+            position = self.builder.binary(Binary::Add, start, index);
+        }
         let place = self.element_of(marks, position);
         self.builder.effect(Op::Store(Element::I32), &[&place[..], &[one]].concat());
     }

@@ -36,6 +36,7 @@ pub struct Analyzed {
     pub resumes_to_initialize: bool,
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
+    pub may_catch: bool,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.
     pub is_method: bool,
     /// Why no GPU can run it, if it calls the JVM's maths routines.
@@ -61,6 +62,7 @@ impl Analyzed {
             resumes_to_initialize: deopts
                 .iter()
                 .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
+            may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
             may_block: deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_))),
             is_method: false,
             needs_host: None,

@@ -189,7 +189,7 @@ impl<'e> Launch<'_, 'e> {
                 // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
                 Cause::Full(Resource::Patience) if !self.settings.rules.is_auto => continue,
                 // A stack takes milliseconds to overflow, and a card may have handed back a million.
-                Cause::Full(_) if runaways >= MAX_BATCH => continue,
+                Cause::Full(Resource::Stack) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
             let has_thrown = self.resume(batch, position, deopt).is_err();

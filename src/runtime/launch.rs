@@ -14,6 +14,7 @@ use super::kernel::Kernel;
 use super::marshal::{MAX_LOCAL_OBJECTS, Marshalled, Room, Volatiles};
 use super::rebuild::Rebuilder;
 use super::repeatable::is_repeatable;
+use super::rescue::has_stack_to_spare;
 use super::runner::{Ran, Runner, Stop};
 use super::slices::SLICE;
 use super::statistics::Counter;
@@ -186,6 +187,10 @@ impl<'a, 'e> Launch<'a, 'e> {
         if self.settings.is_tentative && code.analyzed.function.combiner.is_none() {
             return Ok(false);
         }
+        // Finishing an item may load classes and link call sites, for which a stream would have needed no stack.
+        if code.analyzed.may_block && self.settings.rules.is_auto && !self.settings.is_strict && !has_stack_to_spare() {
+            return Ok(false);
+        }
         // Through a volatile field another thread may bring classes whose code the kernel has not seen.
         let may_block = code.analyzed.may_block || kernel.reads_volatile();
         if self.holds_carrier && may_block && self.started == 0 && !self.has_scouted && !self.settings.is_tentative {
@@ -284,7 +289,8 @@ impl<'a, 'e> Launch<'a, 'e> {
             if self.is_optional {
                 runner.expect_takeover(|| is_repeatable(kernel, code, marshalled));
             }
-            let mut ran = self.run_over_files(runner, kernel, code, marshalled);
+            let begun = self.begin_trial(runner, code, marshalled);
+            let mut ran = begun.and_then(|()| self.run_over_files(runner, kernel, code, marshalled));
             if let (Err(Stop::Failed(Failure::Offload(cause))), Some(given)) = (&ran, given)
                 && (runner.has_changed_nothing() || is_repeatable(kernel, code, marshalled))
             {
@@ -314,6 +320,21 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         Ok(Ran::default())
+    }
+
+    /// The time that the device takes to look at the items is not the trial's.
+    fn begin_trial(
+        &mut self,
+        runner: &mut impl Runner,
+        code: &Code,
+        marshalled: &Marshalled<'e>,
+    ) -> Result<(), Stop<'e>> {
+        if let Some(deadline) = self.deadline.filter(|_| self.started == 0) {
+            let start = Instant::now();
+            runner.begin_trial(code, marshalled, &self.pending, deadline)?;
+            self.deadline = Some(deadline + start.elapsed());
+        }
+        Ok(())
     }
 
     fn is_overdue(&self) -> bool {

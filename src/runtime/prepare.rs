@@ -19,12 +19,13 @@ pub(super) type Findings<T> = (Arc<Kernel>, Result<T, Error>);
 
 impl<'e> Launch<'_, 'e> {
     /// Returns whether the device takes the body. A refusal is treated as a launch's is, unless `is_quiet`. Without
-    /// `may_allocate`, a body that uses the device's heap is not taken.
+    /// `may_allocate`, a body that uses the device's heap is not taken, nor without `may_catch` one that has a handler.
     pub fn prepare<R: Runner>(
         &mut self,
         runner: &mut R,
         is_quiet: bool,
         may_allocate: bool,
+        may_catch: bool,
     ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
         if self.settings.is_hurried && self.cache.ready_kernel_for(self.env, self.body, self.settings).is_none() {
@@ -33,7 +34,7 @@ impl<'e> Launch<'_, 'e> {
         }
         let items = self.pending[0].clone();
         let found = self.inspect(R::NEEDS_IDENTITY, |code, marshalled| {
-            let suits = may_allocate || marshalled.window() == i32::MAX;
+            let suits = (may_allocate || marshalled.window() == i32::MAX) && (may_catch || !code.analyzed.may_catch);
             if suits {
                 runner.prepare(code, marshalled, &items)?;
             }

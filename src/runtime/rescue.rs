@@ -16,6 +16,13 @@ use crate::bytecode::{Number, names};
 use crate::ir::{Cause, Deopt, Frame, Resumption};
 use crate::jvm::{Body, Env, JavaValue, Object, Retained, Symbols, Thrown};
 
+/// The timer's locks would stay taken if the stack overflowed inside them. HotSpot keeps 100 KB of this to itself.
+const LEAST_STACK_BYTES: usize = 160 << 10;
+
+pub fn has_stack_to_spare() -> bool {
+    stacker::remaining_stack().is_some_and(|left| left >= LEAST_STACK_BYTES)
+}
+
 /// The items that have left the device, lowest first, in a form that any thread can finish.
 pub struct Backlog<'a> {
     lambda: Retained,
@@ -69,7 +76,7 @@ impl Backlog<'_> {
 }
 
 impl<'a, 'e> Rescue<'a, 'e> {
-    /// `deoptimized` must be in order. Returns `None` if none of them could wait, or if Java has no room for the offer.
+    /// `deoptimized` must be in order. Returns `None` if none of them could wait, or if there is no room for the offer.
     pub fn offer(
         env: Env<'e>,
         lambda: &Object<'e>,
@@ -83,6 +90,9 @@ impl<'a, 'e> Rescue<'a, 'e> {
             .iter()
             .all(|each| deopt_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_))))
         {
+            return None;
+        }
+        if !has_stack_to_spare() {
             return None;
         }
         let share = |value: JavaValue| match value {
@@ -153,8 +163,8 @@ impl<'a, 'e> Rescue<'a, 'e> {
 }
 
 impl Drop for Rescue<'_, '_> {
-    /// Java's threads must be done with the backlog before it is freed. The call that made the offer needed more stack
-    /// than this one, so only a want of heap can fail it, and that passes.
+    /// Java's threads must be done with the backlog before it is freed. The offer was made with stack to
+    /// spare, so only a want of heap can fail it, and that passes.
     fn drop(&mut self) {
         while self.withdraw().is_err() {
             std::thread::yield_now();

@@ -1,6 +1,7 @@
 //! What the launch loop asks of a device.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use super::Failure;
 use super::code::Code;
@@ -49,6 +50,18 @@ pub trait Runner {
 
     /// Compiles and loads what `run` would need for these items, and runs none.
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>>;
+
+    /// Comes before a trial's first call of `run`, with the same items. It refuses them if that call could not keep to
+    /// the deadline, and has no effect.
+    fn begin_trial<'e>(
+        &mut self,
+        _code: &Code,
+        _marshalled: &Marshalled<'e>,
+        _pending: &VecDeque<Items>,
+        _deadline: Instant,
+    ) -> Result<(), Stop<'e>> {
+        Ok(())
+    }
 
     /// Says that the CPU takes over if the next call of `run` fails, and whether its items could simply run again.
     fn expect_takeover(&mut self, _is_repeatable: impl FnOnce() -> bool) {}

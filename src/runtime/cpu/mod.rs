@@ -1,12 +1,13 @@
 //! Launches on the CPU: which variant runs the next slice.
 
 mod cases;
+mod dry_run;
 mod race;
 mod sight;
 mod tuner;
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -85,6 +86,8 @@ struct Loaded {
     sites: Box<[Deopt]>,
     /// Whether every item that exits has had no effect.
     always_restarts: bool,
+    /// Whether it has passed a dry run, and no trial has overrun since.
+    is_vetted: AtomicBool,
     /// If the executable was compiled in haste.
     postponed: Option<Arc<Postponed>>,
 }
@@ -102,7 +105,13 @@ struct Postponed {
 impl Loaded {
     fn new(executable: Box<dyn Executable>, sites: Vec<Deopt>, postponed: Option<Postponed>) -> Loaded {
         let always_restarts = sites.iter().all(|deopt| deopt.resumption == Resumption::Restart);
-        Loaded { executable, sites: sites.into(), always_restarts, postponed: postponed.map(Arc::new) }
+        Loaded {
+            executable,
+            sites: sites.into(),
+            always_restarts,
+            is_vetted: false.into(),
+            postponed: postponed.map(Arc::new),
+        }
     }
 
     fn best(&self) -> &dyn Executable {
@@ -194,6 +203,8 @@ pub struct OnCpu {
     turn: Option<Turn>,
     cores: usize,
     is_hurried: bool,
+    /// When a trial that is still running has shown that its variant was vetted on easier items.
+    overrun: Option<Instant>,
 }
 
 impl OnCpu {
@@ -204,6 +215,7 @@ impl OnCpu {
             turn: None,
             cores,
             is_hurried: false,
+            overrun: None,
         }
     }
 
@@ -252,6 +264,9 @@ impl Runner for OnCpu {
             (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
         })?;
         general.record(code, time);
+        if self.overrun.is_some_and(|overrun| Instant::now() > overrun) {
+            tuned.unwrap_or(general).is_vetted.store(false, Relaxed);
+        }
         let Progress { started, deoptimized, declined } = progress?;
         match declined {
             Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
@@ -260,6 +275,16 @@ impl Runner for OnCpu {
             None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
         }
         Ok(Ran { started, deoptimized, sites: &tuned.unwrap_or(general).sites })
+    }
+
+    fn begin_trial<'e>(
+        &mut self,
+        code: &Code,
+        marshalled: &Marshalled<'e>,
+        pending: &VecDeque<Items>,
+        deadline: Instant,
+    ) -> Result<(), Stop<'e>> {
+        self.vet(code, marshalled, pending, deadline)
     }
 
     /// No tuned variant could save as much as it costs to choose one.

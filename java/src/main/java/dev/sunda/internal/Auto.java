@@ -1,6 +1,7 @@
 package dev.sunda.internal;
 
 import dev.sunda.OffloadException;
+import dev.sunda.internal.heap.Allowance;
 import java.util.function.IntConsumer;
 
 /** Runs the jobs of one body where its {@link Policy} says, times them, and starts what they have earned. */
@@ -17,6 +18,9 @@ final class Auto implements ItemLoop {
 
     /** A trial may take this much longer than the leader, so that one hiccup does not end a short one. */
     private static final long GRACE_NANOS = 1_000_000;
+
+    /** A launch that has run for this long will most likely outlast its compilation. */
+    private static final long LONG_LAUNCH_NANOS = 500_000_000;
 
     private static boolean hasLaunched;
 
@@ -112,10 +116,17 @@ final class Auto implements ItemLoop {
 
     /** Any thread of a launch may call it. */
     void compileIfEarned(Job job, Policy policy, Settings settings, long runningNanos) {
-        if (!policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
+        if (!policy.hasEarned(runningNanos, NativeLibrary.isLoaded())) {
             return;
         }
-        if (mustCompileHere(settings)) {
+        // The background thread keeps the job's data alive, which the program may by then have replaced with as much.
+        boolean mayOutlive = Allowance.couldDouble() || runningNanos >= LONG_LAUNCH_NANOS;
+        boolean isHere = mustCompileHere(settings) || !mayOutlive;
+        if (!mayOutlive && runningNanos > 0 && !mustCompileHere(settings)
+                || !policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
+            return;
+        }
+        if (isHere) {
             compile(job, policy, settings);
         } else if (!Background.start(() -> compile(job, policy, settings))) {
             policy.endCompile(false);

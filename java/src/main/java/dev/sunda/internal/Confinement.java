@@ -1,12 +1,8 @@
 package dev.sunda.internal;
 
-import java.lang.StackWalker.StackFrame;
-import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import java.util.function.IntConsumer;
-import java.util.stream.Stream;
 
 /** Keeps a launch's Java code on the launching thread, where a device could run the body and the pool could not. */
 enum Confinement {
@@ -15,6 +11,7 @@ enum Confinement {
     /** The body holds {@link ConfinedViews}. */
     ARENA;
 
+    private static final String INITIALIZER_NAME = "<clinit>";
     private static final ThreadLocal<Confinement> CURRENT = new ThreadLocal<>();
 
     /** While it is 0, no thread need look itself up. */
@@ -30,7 +27,31 @@ enum Confinement {
 
     /** Whether this thread is inside a static initialiser. It takes microseconds. */
     static boolean isInInitializer() {
-        return StackWalker.getInstance().walk(new FindsInitializer());
+        StackTraceElement[] trace = new Throwable().getStackTrace();
+        // A trace may be cut short or turned off. But a walker's first use takes 10 ms, which few programs need pay.
+        if (depthOfCallee() != trace.length + 1) {
+            return walkerFindsInitializer();
+        }
+        for (StackTraceElement frame : trace) {
+            if (frame.getMethodName().equals(INITIALIZER_NAME)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static int depthOfCallee() {
+        return new Throwable().getStackTrace().length;
+    }
+
+    private static boolean walkerFindsInitializer() {
+        try {
+            return StackWalker.getInstance()
+                    .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals(INITIALIZER_NAME)));
+        } catch (InternalError wrappedOverflow) {
+            // It is always safe to keep a launch on its own thread.
+            return true;
+        }
     }
 
     /** Why a launch of this body from this thread must be confined, or null if it need not be. */
@@ -44,19 +65,6 @@ enum Confinement {
             known.set(ConfinedViews.of(subject.getClass()));
         }
         return known.get().areIn(subject) ? ARENA : null;
-    }
-
-    /** Every program's first launch asks, and a class loads sooner than a lambda is linked. */
-    private static final class FindsInitializer implements Function<Stream<StackFrame>, Boolean> {
-        @Override
-        public Boolean apply(Stream<StackFrame> frames) {
-            for (Iterator<StackFrame> each = frames.iterator(); each.hasNext(); ) {
-                if (each.next().getMethodName().equals("<clinit>")) {
-                    return true;
-                }
-            }
-            return false;
-        }
     }
 
     /** Why this thread's launch is confined, or null if it is not. */

@@ -154,6 +154,20 @@ final class Contest {
         }
     }
 
+    /** Gives the next launch to a route that did well within one, as a trial against another's cost for an item. */
+    void nominate(Route challenger, Route holder, double holdersCost) {
+        if (isBusy.compareAndSet(false, true)) {
+            try {
+                crown(holder);
+                remember(holdersCost);
+                entrants[challenger.ordinal()].isTried = true;
+                turnTo(challenger);
+            } finally {
+                isBusy.setRelease(false);
+            }
+        }
+    }
+
     private void endRound(int open) {
         long nanos = roundNanos, items = roundItems, itemsPerLaunch = items / roundLaunches;
         roundNanos = roundItems = roundLaunches = 0;
@@ -185,6 +199,10 @@ final class Contest {
             if (route != leader && route.isIn(open)) {
                 Entrant entrant = entrants[route.ordinal()];
                 entrant.wait -= nanos;
+                // The items have changed since the pool last ran, and may now suit it better.
+                if (route == Route.POOL && leader.isCompiled() && cost(leader) > ROUT * entrant.cost) {
+                    entrant.wait = 0;
+                }
                 boolean couldWin = launchNanos >= route.shortest && launchNanos <= route.longest;
                 if (entrant.wait <= 0 && couldWin && next == leader) {
                     turnTo(route);

@@ -70,7 +70,9 @@ final class FirstStream {
 
     private void askCompiler() {
         try {
-            isCleared = NativeLibrary.load(false) && Launcher.prepare(settings.optional(DeviceKind.CPU), count, body);
+            // The parts that stop are run one after another, so a handler in one could wait for ever for the next.
+            Settings device = settings.optional(DeviceKind.CPU).with(Native.CATCHLESS);
+            isCleared = NativeLibrary.load(false) && Launcher.prepare(device, count, body);
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
             // The JDK finishes the stream, and then auto compiles the body itself and reports what happens.
         }

@@ -19,6 +19,9 @@ final class Handover implements Movable.Mover {
     /** A sample with fewer parts leaves lanes or cores idle, and tells nothing. */
     private static final int SMALLEST_SAMPLE = 16 * Runtime.getRuntime().availableProcessors();
 
+    /** A device that has won its sample may take so many times the JVM's estimate, since later items may be dearer. */
+    private static final int UNEVENNESS = 4;
+
     /** A trial of the JVM is cut short once it has lost, if the leader takes this long. */
     private static final long WORTH_CUTTING_NANOS = 1_000_000;
 
@@ -115,7 +118,8 @@ final class Handover implements Movable.Mover {
     /** Items may differ in cost along the range, so the JVM wins only if it is faster on both sides of the device. */
     private void move(Contest contest) {
         long began = System.nanoTime();
-        double restNanos = (double) (began - start) / next * (count - next);
+        int reached = next;
+        double restNanos = (double) (began - start) / reached * (count - reached);
         boolean isDeviceFaster = true, isSampled = (count - next) / SAMPLE_SHARE >= SMALLEST_SAMPLE;
         if (isSampled) {
             double before = sampleJvm(), device = sampleDevice(restNanos);
@@ -123,8 +127,9 @@ final class Handover implements Movable.Mover {
         }
         hasSettled = true;
         if (isDeviceFaster) {
-            contest.settle(Route.CPU, Route.POOL, SAMPLE_NANOS);
-            runOn(Auto.limit(settings, policy, Route.CPU, restNanos, isSampled ? Route.CPU : Route.POOL), count);
+            // A sample may have been left to the JVM, or flatter the device, so that must still win a whole trial.
+            contest.nominate(Route.CPU, Route.POOL, restNanos / (count - reached) * count / job.items());
+            runOn(Auto.limit(settings, policy, Route.CPU, (isSampled ? UNEVENNESS : 1) * restNanos, Route.POOL), count);
         } else {
             contest.settle(Route.POOL, Route.CPU, System.nanoTime() - began);
             finishOnJvm();

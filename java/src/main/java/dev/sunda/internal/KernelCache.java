@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.heap.Allowance;
 import java.lang.ref.Cleaner;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
@@ -48,7 +49,10 @@ final class KernelCache {
         throw new IllegalArgumentException(BOUND + " must be a whole number above 0, but is \"" + value + "\"");
     }
 
-    /** Does nothing while an earlier such task is waiting or running. The launches in between run on the JVM. */
+    /**
+     * Does nothing while an earlier such task is waiting or running. The launches in between run on the JVM. In a heap
+     * that could not hold the launch's data beside its successor's, the task runs here.
+     */
     void compileInBackground(Runnable compile) {
         Runnable task = () -> {
             try {
@@ -61,7 +65,12 @@ final class KernelCache {
                 isCompiling.set(false);
             }
         };
-        if (!isCompiling.getAndSet(true) && !Background.start(task)) {
+        if (isCompiling.getAndSet(true)) {
+            return;
+        }
+        if (!Allowance.couldDouble()) {
+            task.run();
+        } else if (!Background.start(task)) {
             isCompiling.set(false);
         }
     }

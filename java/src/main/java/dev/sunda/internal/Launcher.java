@@ -169,7 +169,8 @@ public final class Launcher {
             outcome = Native.forEach(
                     cache.handle(), card, cores, from, to, body, bits | virtual, device.nanosLeft(), dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
-                outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0, device.strict(),
+                boolean isOneItem = to - from == 1 && !device.strict();
+                outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0 || isOneItem, device.strict(),
                         () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, device.nanosLeft(), dump),
                         () -> launchOnJvm(from, to, body));
             }

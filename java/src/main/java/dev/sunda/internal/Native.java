@@ -35,6 +35,9 @@ final class Native {
     /** The launch may not wait for a compilation. It leaves the items to the JVM instead, and gives {@link #UNREADY}. */
     static final int HURRIED = 512;
 
+    /** With {@link #PREPARE}: a body that may catch an exception is not taken. */
+    static final int CATCHLESS = 2048;
+
     /** What a GPU has left at its deadline goes to the CPU, and not to the JVM. */
     static final int CPU_LEADS = 1024;
 

@@ -3,6 +3,7 @@ package dev.sunda.internal;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.StampedLock;
 import java.util.function.IntConsumer;
 
@@ -25,6 +26,9 @@ final class OrderedExecutor {
     /** A watched launch's chunks start at one item, and grow by at most this factor until they take about this long. */
     private static final int WATCHED_GROWTH = 8, WATCHED_NANOS = 250_000;
 
+    /** A chunk is held up once it has taken so many times as long as another thread's, and at least so long. */
+    private static final int PATIENCE = 4, LEAST_PATIENCE_NANOS = 20_000_000;
+
     /** Decides whether a launch goes on. Each of its threads asks between chunks. */
     interface Watch {
         boolean isEnough(int firstUnclaimed, long nanoTime);
@@ -38,10 +42,13 @@ final class OrderedExecutor {
     private final int smallestChunk;
     private final AtomicInteger next;
 
+    /** Of a watched launch: the threads that are running chunks. Otherwise null. */
+    private final AtomicInteger working;
+
     /** Workers hold it to read. The caller takes it to write and keeps it, which turns late workers away. */
     private final StampedLock gate = new StampedLock();
 
-    private volatile boolean isStopped;
+    private volatile boolean isEnough, isHeldUp, hasFailed;
     private Throwable failure;
     private int failedChunk = Integer.MAX_VALUE;
 
@@ -77,6 +84,7 @@ final class OrderedExecutor {
         this.watch = watch;
         end = to;
         next = new AtomicInteger(from);
+        working = watch == null ? null : new AtomicInteger();
         int helpers = Confinement.current() == null ? ForkJoinPool.getCommonPoolParallelism() : 0;
         threads = Math.min(to - from, Math.min(helpers + 1, Share.cores()));
         smallestChunk = Math.max(1, (to - from) / (threads * CHUNKS_PER_SHARE * SHRINK_LIMIT));
@@ -101,9 +109,49 @@ final class OrderedExecutor {
     }
 
     private void runChunks() {
+        if (watch == null) {
+            runUntilStopped();
+            return;
+        }
+        long chunkNanos;
+        do {
+            working.incrementAndGet();
+            try {
+                chunkNanos = runUntilStopped();
+            } finally {
+                working.decrementAndGet();
+            }
+        } while (mustGoOn(chunkNanos));
+    }
+
+    /**
+     * Once the watch has had enough, waits for the other threads' chunks. If one takes far longer than this thread's
+     * last did, it may be waiting for an item that nobody has claimed, so the launch runs to its end.
+     */
+    private boolean mustGoOn(long chunkNanos) {
+        long since = System.nanoTime(), patience = Math.max(LEAST_PATIENCE_NANOS, PATIENCE * chunkNanos);
+        while (working.get() > 0 && !hasFailed && next.get() < end) {
+            long waited = System.nanoTime() - since;
+            if (!isEnough || waited > patience) {
+                isHeldUp |= isEnough;
+                isEnough = false;
+                return true;
+            }
+            if (waited < 2 * WATCHED_NANOS) {
+                Thread.yield();
+            } else {
+                LockSupport.parkNanos(WATCHED_NANOS);
+            }
+        }
+        return false;
+    }
+
+    /** Returns how long its last chunk took, if it is watched. */
+    private long runUntilStopped() {
+        long chunkNanos = 0;
         int limit = watch == null ? LARGEST_CHUNK : 1;
         long began = watch == null ? 0 : System.nanoTime();
-        for (int from = next.get(); from < end && !isStopped; from = next.get()) {
+        for (int from = next.get(); from < end && !isEnough && !hasFailed; from = next.get()) {
             int to = from + Math.min(chunkSize(end - from), limit);
             if (!next.compareAndSet(from, to)) {
                 continue;
@@ -114,14 +162,15 @@ final class OrderedExecutor {
                     long now = System.nanoTime();
                     double growth = Math.min(WATCHED_GROWTH, (double) WATCHED_NANOS / (now - began));
                     limit = (int) Math.min(LARGEST_CHUNK, Math.max(1, (to - from) * growth));
+                    chunkNanos = now - began;
                     began = now;
-                    if (watch.isEnough(next.get(), now)) {
-                        isStopped = true;
+                    if (watch.isEnough(next.get(), now) && !isHeldUp) {
+                        isEnough = true;
                     }
                 }
             } catch (Throwable thrown) {
                 // No calls here: the stack or the heap may have just run out.
-                isStopped = true;
+                hasFailed = true;
                 synchronized (this) {
                     if (from < failedChunk) {
                         failedChunk = from;
@@ -130,6 +179,7 @@ final class OrderedExecutor {
                 }
             }
         }
+        return chunkNanos;
     }
 
     private int chunkSize(int remaining) {

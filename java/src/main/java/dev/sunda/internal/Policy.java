@@ -88,10 +88,17 @@ final class Policy {
      */
     boolean claimCompile(long runningNanos, boolean isLibraryLoaded) {
         Stage now = stage();
+        return hasEarned(now, runningNanos, isLibraryLoaded) && stage.compareAndSet(now, Stage.COMPILING);
+    }
+
+    /** Whether {@link #claimCompile} would grant it. */
+    boolean hasEarned(long runningNanos, boolean isLibraryLoaded) {
+        return hasEarned(stage(), runningNanos, isLibraryLoaded);
+    }
+
+    private boolean hasEarned(Stage now, long runningNanos, boolean isLibraryLoaded) {
         long price = now == Stage.REFUSED ? retryAt : isLibraryLoaded ? EARNING_NANOS : FIRST_EARNING_NANOS;
-        return (now == Stage.UNEARNED || now == Stage.REFUSED)
-                && jvmNanos + runningNanos >= price
-                && stage.compareAndSet(now, Stage.COMPILING);
+        return (now == Stage.UNEARNED || now == Stage.REFUSED) && jvmNanos + runningNanos >= price;
     }
 
     void noteCompileTime(long nanos) {

@@ -36,9 +36,10 @@ final class Rescue implements IntConsumer {
 
     /** Set by whichever comes first: the rescue's start, or its end. */
     private final AtomicBoolean isDecided = new AtomicBoolean();
-    private final CompletableFuture<Integer> reached = new CompletableFuture<>();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private final LowestFailure failure = new LowestFailure();
     private volatile boolean isOver;
+    private volatile int reached;
     private volatile Throwable thrown;
     private Future<?> alarm;
 
@@ -62,7 +63,12 @@ final class Rescue implements IntConsumer {
         Rescue rescue = new Rescue(body, backlog, backlogSize, bounds);
         IntSupplier work = Share.lentTo(rescue::runItems);
         ClassLoader context = Thread.currentThread().getContextClassLoader();
-        rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        try {
+            rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (OutOfMemoryError | SecurityException noThread) {
+            // The alarm may be queued all the same, and must then either do nothing or be waited for.
+            return rescue.isDecided.getAndSet(true) ? rescue : null;
+        }
         return rescue;
     }
 
@@ -71,11 +77,17 @@ final class Rescue implements IntConsumer {
             return;
         }
         try {
-            Thread thread = Daemons.unstarted("sunda-rescuer", 0, () -> reached.complete(work.getAsInt()));
+            Thread thread = Daemons.unstarted("sunda-rescuer", 0, () -> {
+                try {
+                    reached = work.getAsInt();
+                } finally {
+                    stopped.complete(null);
+                }
+            });
             thread.setContextClassLoader(context);
             thread.start();
         } catch (OutOfMemoryError | SecurityException noThread) {
-            reached.complete(0);
+            stopped.complete(null);
         }
     }
 
@@ -115,10 +127,11 @@ final class Rescue implements IntConsumer {
     static Object[] end(Rescue rescue) {
         rescue.isOver = true;
         if (!rescue.isDecided.getAndSet(true)) {
-            rescue.reached.complete(0);
+            rescue.stopped.complete(null);
             rescue.alarm.cancel(false);
         }
-        int reached = rescue.reached.join();
+        rescue.stopped.join();
+        int reached = rescue.reached;
         if (reached == 0) {
             return null;
         }

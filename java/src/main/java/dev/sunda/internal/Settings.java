@@ -53,10 +53,6 @@ record Settings(DeviceKind device, int card, String dumpDirectory, int mode, Opt
         return (mode & Native.AUTO) != 0;
     }
 
-    boolean isMathPortable() {
-        return (mode & Native.PORTABLE_MATH) != 0;
-    }
-
     boolean isOverdue() {
         return nanosLeft() <= 0;
     }

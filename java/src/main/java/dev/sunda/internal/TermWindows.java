@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.heap.Allowance;
 import java.lang.ref.SoftReference;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -84,9 +85,7 @@ public final class TermWindows {
         if (unused != null && count <= unused.length && count > unused.length / 2) {
             return unused;
         }
-        Runtime runtime = Runtime.getRuntime();
-        long free = runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
-        int room = (int) Math.min(MOST_TERMS, free / HEAP_SHARE / Long.BYTES);
+        int room = (int) Math.min(MOST_TERMS, Allowance.freeBytes() / HEAP_SHARE / Long.BYTES);
         int share = Math.max(SHORTEST, Math.min(LONGEST, room / (ForkJoinPool.getCommonPoolParallelism() + 2)));
         return new long[count <= room ? count : Math.min(count, share)];
     }

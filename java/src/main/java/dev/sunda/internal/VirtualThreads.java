@@ -39,7 +39,8 @@ final class VirtualThreads {
     /**
      * Returns what a call of {@link Native#forEach} does, and ignores interrupts.
      *
-     * @param isConfined whether the kernel uses an arena that is confined to this thread
+     * @param isConfined whether the kernel uses an arena that is confined to this thread, or there is only one item.
+     *     A stream runs that on its caller, with the caller's locks
      * @param onJvm runs the same items on the JVM
      */
     static int launch(boolean isConfined, boolean strict, IntSupplier launch, Runnable onJvm) {

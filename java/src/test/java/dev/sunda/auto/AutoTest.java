@@ -109,6 +109,12 @@ class AutoTest {
     }
 
     @Test
+    void aCopyKeepsNoObjectsAliveThatTheHeapNeedsForTheirReplacements() throws Exception {
+        assertFacts(run(Programs.ReplacesItsRows.class, "-Xmx80m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"),
+                "isRight");
+    }
+
+    @Test
     void underADebuggerLambdasStayOnTheJvm() throws Exception {
         ChildJvm child = run(Programs.UntilItsCompilerEnds.class,
                 "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0");

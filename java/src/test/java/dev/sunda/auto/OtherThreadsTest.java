@@ -7,12 +7,14 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.OffloadException;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Samples;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -62,6 +64,55 @@ class OtherThreadsTest {
         Usage usage = Usage.of(CPU, () -> AUTO.forEach(out.length, i -> out[i] = new Random(i).nextDouble()));
         assertEquals(out.length, usage.items());
         assertEquals(new Random(77).nextDouble(), out[77]);
+    }
+
+    static final class Cell {
+        int cached;
+        AtomicLong latest;
+    }
+
+    /** Both threads fill the cache with the same values, which is a race that does no harm. */
+    @Test
+    void anAtomicThatAnItemMakesBringsNoConflict() {
+        Cell[] cells = Samples.filled(new Cell[20_000], k -> new Cell());
+        AtomicBoolean isDone = new AtomicBoolean();
+        CompletableFuture<Void> other = CompletableFuture.runAsync(() -> {
+            while (!isDone.get()) for (int k = 0; k < cells.length; k++) cells[k].cached = (k + 1) * (k % 2);
+        }, task -> new Thread(task).start());
+        try {
+            for (int launch = 0; launch < 20; launch++) {
+                for (Cell cell : cells) cell.cached = 0;
+                AUTO.forEach(cells.length, i -> {
+                    AtomicLong own = cells[i].latest = new AtomicLong();
+                    if (cells[i].cached == 0) cells[i].cached = i + (int) own.incrementAndGet();
+                });
+            }
+        } finally {
+            isDone.set(true);
+            other.join();
+        }
+        assertEquals(8, cells[7].cached);
+    }
+
+    @Test
+    void anItemThatWaitsOnTheRescuersThreadHoldsUpNoOtherEither() {
+        CountDownLatch both = new CountDownLatch(2), hasRescuerBegun = new CountDownLatch(2);
+        int[] runs = new int[ITEMS];
+        AUTO.forEach(ITEMS, i -> {
+            try {
+                if (i == 3 || i == 4 || i == ITEMS - 1) NONE[0]++;
+            } catch (ArrayIndexOutOfBoundsException expected) {
+                if (i <= 4) meet(hasRescuerBegun);
+                if (i >= 4) meet(both);
+            }
+            runs[i] += churn(i);
+        });
+        assertEquals(ITEMS, Arrays.stream(runs).filter(count -> count == 1).count());
+    }
+
+    /** Returns 1, slowly. */
+    private static int churn(int seed) {
+        return Math.abs(Integer.signum(Programs.churn(seed, 300) | 1));
     }
 
     private static void meet(CountDownLatch all) {

@@ -160,6 +160,24 @@ final class Programs {
         }
     }
 
+    /** Its rows take 48 MB, before and after each launch. */
+    static final class ReplacesItsRows {
+        public static void main(String[] arguments) {
+            double[][] rows = new double[6000][1000];
+            int[] launches = {0};
+            Runnable launch = () -> {
+                Sunda.forEach(rows.length, i -> {
+                    double[] old = rows[i], row = rows[i] = new double[old.length];
+                    for (int k = 0; k < row.length; k++) row[k] = old[k] + 1;
+                });
+                launches[0]++;
+            };
+            launchUntilCompiled(launch);
+            IntStream.range(0, 10).forEach(more -> launch.run());
+            print("isRight", rows[77][5] == launches[0]);
+        }
+    }
+
     static final class UntilItsCompilerEnds {
         public static void main(String[] arguments) {
             int[] out = new int[100_000];

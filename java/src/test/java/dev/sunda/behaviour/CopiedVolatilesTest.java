@@ -88,7 +88,10 @@ class CopiedVolatilesTest {
         });
         other.start();
         try {
-            for (int round = 0; round < ROUNDS; round++) device.forEach(2000, i -> flags.set(1, 1));
+            for (int round = 0; round < ROUNDS; round++) {
+                device.forEach(2000, i -> flags.set(1, 1));
+                device.forEach(2000, i -> flags.compareAndSet(0, -5, 1));
+            }
         } finally {
             isDone.set(true);
         }

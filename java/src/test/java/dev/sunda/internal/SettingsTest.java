@@ -43,7 +43,7 @@ class SettingsTest {
     @ParameterizedTest
     @CsvSource({"'', '', false", "cpu, '', true", "jvm, ' ', true", "ptx, ' JVM ', false", "auto, Portable, true"})
     void mathsIsTheJvmsUnlessADeviceIsNamed(String device, String math, boolean isPortable) {
-        assertEquals(isPortable, Settings.parse(device, "false", "", math).isMathPortable());
+        assertEquals(isPortable, (Settings.parse(device, "false", "", math).mode() & Native.PORTABLE_MATH) != 0);
     }
 
     @ParameterizedTest

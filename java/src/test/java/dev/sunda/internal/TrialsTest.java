@@ -3,11 +3,13 @@ package dev.sunda.internal;
 import static dev.sunda.behaviour.harness.Samples.filled;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,6 +55,24 @@ class TrialsTest {
         assertEquals(runs.length, Arrays.stream(runs).filter(count -> count == 1).count());
     }
 
+    /** At first, each item would take seconds. */
+    @Test
+    void aTrialOfFewItemsIsFirstRunWhereItCanBeStopped() {
+        int[] rounds = {1 << 30, 1 << 30, 1 << 30, 1 << 30}, runs = new int[rounds.length], out = runs.clone();
+        IntConsumer body = i -> {
+            runs[i]++;
+            out[i] = churn(i, rounds[i]);
+        };
+        assertTrue(Launcher.prepare(ON_CPU, runs.length, body));
+        assertFalse(Launcher.offer(ON_CPU.within(20 * MILLISECOND), 0, runs.length, body));
+        assertArrayEquals(new int[4], runs);
+
+        Arrays.fill(rounds, 1000);
+        assertEquals(4, launch(ON_CPU.within(60_000 * MILLISECOND), runs.length, body).items());
+        assertArrayEquals(new int[] {1, 1, 1, 1}, runs);
+        assertEquals(churn(3, 1000), out[3]);
+    }
+
     @Test
     void aTrialEndsEvenWhileItCopiesObjects() {
         Row[] rows = filled(new Row[2_000_000], k -> new Row());
@@ -72,6 +92,15 @@ class TrialsTest {
         Settings lengthy = Auto.limit(ON_CPU, policy, Route.CPU, 100 * MILLISECOND, Route.POOL);
         assertTrue(lengthy.nanosLeft() <= 131 * MILLISECOND && (lengthy.mode() & Native.HURRIED) == 0);
         assertEquals(Long.MAX_VALUE, Auto.limit(ON_CPU, policy, Route.CPU, MILLISECOND, Route.CPU).nanosLeft());
+    }
+
+    @Test
+    void aDeviceThatDidWellWithinALaunchMustStillWinATrial() {
+        Contest contest = new Contest(Route.ALONE);
+        contest.nominate(Route.CPU, Route.POOL, 1000);
+        assertEquals(List.of(Route.POOL, Route.CPU), List.of(contest.leader(), contest.next()));
+        contest.record(Route.CPU, 10_000, 30 * MILLISECOND, false, Route.POOL.bit() | Route.CPU.bit());
+        assertEquals(List.of(Route.POOL, Route.POOL), List.of(contest.leader(), contest.next()));
     }
 
     /** Launches until the device takes all the items, and returns how many launches it did not. */

@@ -14,12 +14,16 @@ public final class Allowance {
     /** One part in this many of the heap is always left free, since collectors keep some of it to themselves. */
     private static final int RESERVE = 16;
 
+    /** A copy takes at most one part in so many of the free heap, and less where the user has asked for no device. */
+    private static final int ASKED_SHARE = 2, UNASKED_SHARE = 4;
+
     private final boolean isTimed;
     private final long deadline;
     private boolean mayCollect;
-    private long taken, unchecked;
+    private final int share;
+    private long taken, unchecked, retained;
 
-    /** What must stay free: half of what was, when the copy first looked. */
+    /** What must stay free. It is fixed when the copy first looks. */
     private long floor = -1;
 
     /**
@@ -30,12 +34,25 @@ public final class Allowance {
         isTimed = nanos != Long.MAX_VALUE;
         deadline = isTimed ? System.nanoTime() + nanos : 0;
         this.mayCollect = mayCollect;
+        share = mayCollect ? ASKED_SHARE : UNASKED_SHARE;
     }
 
     /** Throws an {@code OutOfMemoryError} of its own, which ends no JVM, unless the heap can spare the array. */
     public static long[] newLongs(int length, boolean mayCollect) {
         new Allowance(Long.MAX_VALUE, mayCollect).take((long) Long.BYTES * length);
         return new long[length];
+    }
+
+    /** Whether the heap could hold all that is in it once more. */
+    public static boolean couldDouble() {
+        long most = Runtime.getRuntime().maxMemory();
+        return freeBytes() >= most / 2 + most / RESERVE;
+    }
+
+    /** Garbage does not count as free. */
+    public static long freeBytes() {
+        Runtime runtime = Runtime.getRuntime();
+        return runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
     }
 
     /** Comes before an allocation, and throws as {@link #newLongs} does. */
@@ -51,6 +68,13 @@ public final class Allowance {
         taken += bytes;
     }
 
+    /** Counts objects that the copy keeps alive, though the program may meanwhile replace them with new ones. */
+    void retain(long bytes) {
+        take(bytes);
+        taken -= bytes;
+        retained += bytes;
+    }
+
     void checkTime() {
         if (isTimed && System.nanoTime() - deadline > 0) {
             throw new Unfit.Overdue();
@@ -58,12 +82,11 @@ public final class Allowance {
     }
 
     private boolean fits(long bytes) {
-        Runtime runtime = Runtime.getRuntime();
-        long free = runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
+        long free = freeBytes(), most = Runtime.getRuntime().maxMemory();
         if (floor < 0) {
-            floor = Math.max(runtime.maxMemory() / RESERVE, Math.min(free + taken, runtime.maxMemory()) / 2);
+            floor = Math.max(most / RESERVE, Math.min(free + taken, most) / share * (share - 1));
         }
-        return free - bytes >= floor;
+        return free - retained - bytes >= floor;
     }
 
     private boolean fitsOnceCollected(long bytes) {

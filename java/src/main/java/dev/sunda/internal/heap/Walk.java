@@ -104,6 +104,9 @@ final class Walk {
         }
         for (Zone zone : zones) {
             zone.open(mayGuess);
+            if (zone.isWritten()) {
+                zone.targets(Schema.Access::isWritten).forEach(Zone::markReplaceable);
+            }
         }
     }
 

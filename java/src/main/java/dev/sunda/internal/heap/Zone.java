@@ -13,11 +13,14 @@ import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** One zone's objects and columns, during one walk. It works a chunk at a time, so an object is in the cache once. */
 final class Zone {
     /** The class of an object that existed before, where the code does not ask. */
     private static final int ANY_CLASS = Integer.MAX_VALUE;
+
+    private static final int OBJECT_BYTES = 32;
 
     final ZonePlan plan;
     final List<FieldColumn> fields = new ArrayList<>();
@@ -35,7 +38,7 @@ final class Zone {
     private Buffer[] arenas;
     private Set<Class<?>> strangers = Set.of();
     private int visited = 1;
-    private boolean isWaiting;
+    private boolean isWaiting, mayBeReplaced;
 
     /** For each chunk, the class of all its objects, or null. */
     private Class<?>[] commonClasses;
@@ -217,6 +220,9 @@ final class Zone {
                 }
             }
             fillClasses(chunk, from, to, common, known);
+            if (mayBeReplaced) {
+                walk.allowance.retain(sizeOf(chunk, from, to));
+            }
             if (lengths != null) {
                 fillLengths(chunk, from, to);
             }
@@ -235,6 +241,38 @@ final class Zone {
         if (repeats != null && repeats.areAny()) {
             throw new Numbering.WrongGuess();
         }
+    }
+
+    /** Says that items may drop this zone's objects from where the walk found them, and so all that those lead to. */
+    void markReplaceable() {
+        if (!mayBeReplaced) {
+            mayBeReplaced = true;
+            targets(access -> true).forEach(Zone::markReplaceable);
+        }
+    }
+
+    /** The zones that the walk goes on to, by the references that pass a test. */
+    List<Zone> targets(Predicate<Access> isWanted) {
+        List<Zone> targets = new ArrayList<>();
+        for (int index = 0; index <= followed.size(); index++) {
+            Access access = index < followed.size() ? followed.get(index).plan.access() : access(Kind.REFERENCE);
+            if (access.needsValue() && access.target() != Schema.NO_ZONE && isWanted.test(access)) {
+                targets.add(walk.zone(access.target()));
+            }
+        }
+        return targets;
+    }
+
+    /** About what some objects take on the heap. */
+    private static long sizeOf(Object[] chunk, int from, int to) {
+        long bytes = (long) OBJECT_BYTES * (to - from);
+        for (int number = from; number < to; number++) {
+            Object object = chunk[number % CHUNK];
+            if (object.getClass().isArray()) {
+                bytes += (long) Array.getLength(object) * Kind.ofElements(object.getClass()).bytes;
+            }
+        }
+        return bytes;
     }
 
     private void fillLengths(Object[] chunk, int from, int to) {
