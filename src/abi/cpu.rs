@@ -1,8 +1,8 @@
 //! A CPU kernel is `fn(launch, worker, begin, end) -> next`. It runs groups of items from `begin`, which is below
-//! `end`, and stops after a group in which an item deoptimised or at whose end the deadline had passed. `next` is the first
-//! item not started, or a [`Decline`].
+//! `end`, and stops after a group in which an item deoptimised or at whose end the deadline had passed. `next` is the
+//! first item not started, or a [`Decline`].
 //!
-//! A loop that may be long watches the clock too, and calls [`SafepointHandler`] once the slice is overdue.
+//! A loop that may be long polls the clock too, and calls the [`SafepointHandler`] once the slice is overdue.
 
 use super::{DeoptRecord, Location};
 
@@ -13,7 +13,7 @@ pub enum Decline {
     NarrowRows = -1,
     /// It was compiled for short loops, and has started nothing.
     LongLoops = -2,
-    /// It was told to give up while it was parked, and the launch must fail.
+    /// It was told to give up at a safepoint, and the launch must fail.
     Abandoned = -3,
 }
 
@@ -53,12 +53,13 @@ pub mod launch {
 /// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before
 /// a call.
 pub mod worker {
-    /// A bit for each lane that deoptimised in the last group. One that is in no record failed a check before any effect.
+    /// A bit for each lane that deoptimised in the last group. One that is in no record failed a check before any
+    /// effect.
     pub const DEOPTIMIZED: usize = 0;
     /// The item in lane 0 of that group.
     pub const FIRST_ITEM: usize = 1;
     pub const RECORD_COUNT: usize = 2;
-    /// The reading of the clock at which to park.
+    /// The reading of the clock at which a poll calls the safepoint handler.
     pub const OVERDUE: usize = 3;
     /// The [`super::SafepointHandler`] function, and its first argument.
     pub const PARK: usize = 4;
@@ -88,10 +89,10 @@ pub struct Records {
     pub words_per_record: usize,
     /// The words that follow the records, in which the kernel keeps rows that it has transposed.
     pub tile_words: usize,
-    /// The most pointers that the kernel puts after those when it parks.
+    /// The most pointers that the kernel puts after those at a safepoint.
     pub parked_pointers: usize,
-    /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item deoptimises,
-    /// it stops only between blocks.
+    /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item
+    /// deoptimises, it stops only between blocks.
     pub folds: bool,
 }
 

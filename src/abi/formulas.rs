@@ -14,9 +14,9 @@ pub enum Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct Formulas {
-    /// Each with the type of its value.
+    /// Each step, with the type of its value.
     pub steps: Vec<(Step, Scalar)>,
-    /// Among the steps.
+    /// The indices of the steps whose values the launcher needs.
     pub results: Vec<usize>,
 }
 

@@ -8,7 +8,7 @@ use crate::ir::{Condition, Element, Flow, Function, Op, Scalar, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ArrayUse {
-    /// `None` if only the length is wanted.
+    /// The type of the elements that are accessed, or `None` if only the length is.
     pub element: Option<Element>,
     pub reads: bool,
     pub writes: bool,
@@ -20,7 +20,7 @@ pub struct Uses {
     pub arrays: Vec<u32>,
     /// Each input that the kernel mentions, and its use as an array if it has one.
     pub inputs: BTreeMap<u32, Option<ArrayUse>>,
-    /// Those that are ints or longs, each with its number of bits.
+    /// The inputs that are ints or longs, each with its number of bits.
     pub integers: BTreeSet<(u32, u32)>,
     /// Whether two references are compared, so that one object must have one handle.
     pub needs_identity: bool,
@@ -79,7 +79,7 @@ impl Uses {
 pub fn origins(function: &Function, flow: &Flow) -> SecondaryMap<Value, Origins> {
     let mut origins: SecondaryMap<Value, Origins> = SecondaryMap::new();
     let is_tracked = |value: Value| matches!(function.ty(value).scalar, Scalar::Ref | Scalar::Ptr);
-    // Constants are in no block. One that is not null was worked out from a launch's facts, and may be any array.
+    // Constants are in no block. One that is not null came from a specialisation, and may be any array.
     for value in function.values.keys().filter(|&value| is_tracked(value)) {
         origins[value].is_loaded = function.bits_of(value).is_some_and(|bits| bits != 0);
     }

@@ -1,8 +1,8 @@
-//! Where lanes that entered together take different paths, and where they meet again.
+//! Divergence analysis: where lanes that entered together take different paths, and where they meet again.
 //!
-//! The function must be in loop-simplify form. Each loop body, and the function's own, is seen as an acyclic graph in which an
-//! inner loop is one node. Joins are found by spreading a label down each side of a branch, after Rosemann, Moll and
-//! Hack, "An Abstract Interpretation for SPMD Divergence on Reducible Control Flow Graphs" (2021).
+//! The function must be in loop-simplify form. Each loop body, and the function's own, is seen as an acyclic graph in
+//! which an inner loop is one node. Joins are found by spreading a label down each side of a branch, after Rosemann,
+//! Moll and Hack, "An Abstract Interpretation for SPMD Divergence on Reducible Control Flow Graphs" (2021).
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ pub enum Node {
 
 /// What lies between a node and the first block that all its paths share.
 #[derive(Default)]
-struct Spread {
+struct Region {
     between: Vec<Block>,
     /// The blocks that paths from two of its successors reach first.
     joins: Vec<Block>,
@@ -45,7 +45,7 @@ impl<'a> Divergence<'a> {
         Divergence { function, flow, loops, divergent: FxHashSet::default(), is_mixed, split_at }
     }
 
-    /// Notes that lanes may leave a node by different ways. Returns whether that is news.
+    /// Notes that lanes may leave a node by different ways. Returns whether that changed anything.
     pub fn mark(&mut self, node: Node) -> bool {
         if !self.divergent.insert(node) {
             return false;
@@ -62,7 +62,7 @@ impl<'a> Divergence<'a> {
         true
     }
 
-    /// For a loop: whether lanes may leave it in different rounds or by different edges.
+    /// For a loop: whether lanes may leave it in different iterations or by different edges.
     pub fn is_divergent(&self, node: Node) -> bool {
         self.divergent.contains(&node)
     }
@@ -112,9 +112,9 @@ impl<'a> Divergence<'a> {
         }
     }
 
-    fn spread(&self, source: Node) -> Spread {
+    fn spread(&self, source: Node) -> Region {
         let region = self.region(source);
-        let mut spread = Spread::default();
+        let mut spread = Region::default();
         // The label of each block that paths have reached and not yet left, by position.
         let mut frontier: BTreeMap<usize, Block> = BTreeMap::new();
         let mut some_path_ended = false;

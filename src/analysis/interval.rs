@@ -1,4 +1,4 @@
-//! The least and the greatest value that an operation can give, from those of its operands.
+//! Interval arithmetic: the least and the greatest value that an operation can give, from those of its operands.
 
 use crate::ir::{Binary, Condition, Element, Scalar, Unary};
 
@@ -48,18 +48,18 @@ impl Interval {
         Interval::new(self.low.min(other.low), self.high.max(other.high))
     }
 
-    /// If the two have nothing in common, the code is not reached and any answer will do.
+    /// The intersection. If it is empty, the code is not reached and any answer will do.
     pub fn within(self, other: Interval) -> Interval {
         let common = Interval::new(self.low.max(other.low), self.high.min(other.high));
         if common.low <= common.high { common } else { self }
     }
 
-    /// Of a value that is cut down to a type, and wraps if it does not fit.
+    /// The interval of a value that is cut down to a type, and wraps if it does not fit.
     pub fn cut_to(self, scalar: Scalar) -> Interval {
         if Interval::all(scalar).covers(self) { self } else { Interval::all(scalar) }
     }
 
-    /// For an operation whose extremes lie at those of its operands.
+    /// The interval of an operation whose extremes lie at those of its operands.
     fn by_corners(self, other: Interval, scalar: Scalar, op: impl Fn(i128, i128) -> i128) -> Interval {
         let corners = [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)];
         let results = corners.map(|(a, b)| i64::try_from(op(a.into(), b.into())).ok().map(Interval::only));
@@ -103,7 +103,7 @@ impl Interval {
         }
     }
 
-    /// Of Java's `%`. A divisor that may be zero tells nothing, since the check for that may come later.
+    /// The interval of Java's `%`. A divisor that may be zero tells nothing, since the check for that may come later.
     pub fn remainder(self, divisor: Interval, scalar: Scalar) -> Interval {
         if divisor.low <= 0 {
             return Interval::all(scalar);
@@ -112,7 +112,7 @@ impl Interval {
         Interval::new(self.low.clamp(-most, 0), self.high.clamp(0, most))
     }
 
-    /// Of a comparison of integers.
+    /// The interval of a comparison of integers.
     pub fn compare(self, condition: Condition, other: Interval) -> Interval {
         let (a, b) = (self, other);
         let (is_sure, is_possible) = match condition {

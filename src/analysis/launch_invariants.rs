@@ -8,7 +8,7 @@ use crate::abi::gpu::Parameter;
 use crate::ir::{Argument, Flow, Function, Op, Scalar, Value};
 
 pub struct LaunchInvariants {
-    /// Definitions come before uses. Constants are left out.
+    /// The invariant values, with definitions before uses. Constants are left out.
     order: Vec<Value>,
     is_fixed: SecondaryMap<Value, bool>,
     given: SecondaryMap<Value, Option<Parameter>>,
@@ -17,12 +17,12 @@ pub struct LaunchInvariants {
 impl LaunchInvariants {
     /// `parameters` are those of a GPU kernel, and none at the Java level.
     pub fn of(function: &Function, flow: &Flow, parameters: &[Parameter]) -> LaunchInvariants {
-        let mut fixed =
+        let mut invariants =
             LaunchInvariants { order: Vec::new(), is_fixed: SecondaryMap::new(), given: SecondaryMap::new() };
         for inst in flow.insts(function) {
             let (op, args) = function.parts(inst);
             let to = function.ty(inst).scalar;
-            fixed.given[inst] = match (op, args) {
+            invariants.given[inst] = match (op, args) {
                 (Op::Input(input), _) => Some(Parameter::Input(input)),
                 (Op::Length, &[array]) => function.input_of(array).map(Parameter::Length),
                 (Op::Argument(Argument::Parameter(position)), _) => Some(parameters[position as usize]),
@@ -30,27 +30,27 @@ impl LaunchInvariants {
             }
             .filter(|parameter| matches!(parameter, Parameter::Input(_) | Parameter::Length(_)));
             let is_computed = || {
-                args.iter().all(|&arg| fixed.contains(function, arg))
+                args.iter().all(|&arg| invariants.contains(function, arg))
                     && args.first().is_some_and(|&a| Formulas::can_apply(op, function.ty(a).scalar, to, args.len()))
             };
-            if to != Scalar::Ptr && (fixed.given[inst].is_some() || is_computed()) {
-                fixed.is_fixed[inst] = true;
-                fixed.order.push(inst);
+            if to != Scalar::Ptr && (invariants.given[inst].is_some() || is_computed()) {
+                invariants.is_fixed[inst] = true;
+                invariants.order.push(inst);
             }
         }
-        fixed
+        invariants
     }
 
     pub fn contains(&self, function: &Function, value: Value) -> bool {
         self.is_fixed[value] || function.bits_of(value).is_some()
     }
 
-    /// Whether it is fixed, and neither a constant nor a parameter.
+    /// Whether a value is invariant, and neither a constant nor a parameter.
     pub fn is_computed(&self, value: Value) -> bool {
         self.is_fixed[value] && self.given[value].is_none()
     }
 
-    /// The results must be fixed, and not constants. Those that are computed alike get the same step.
+    /// The results must be invariant, and not constants. Those that are computed alike get the same step.
     pub fn formulas(&self, function: &Function, results: &[Value]) -> Formulas {
         let mut is_needed: SecondaryMap<Value, bool> = SecondaryMap::new();
         results.iter().for_each(|&result| is_needed[result] = true);

@@ -1,5 +1,6 @@
-//! Sorts references into the zones of `abi::heap`, by unification (Steensgaard, "Points-to Analysis in Almost Linear
-//! Time", 1996): two that meet anywhere are in one set, and so is all that their fields lead to.
+//! Points-to analysis. It sorts references into the zones of `abi::heap`, by unification (Steensgaard, "Points-to
+//! Analysis in Almost Linear Time", 1996): two that meet anywhere are in one set, and so is all that their fields lead
+//! to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -64,9 +65,9 @@ pub struct Set {
 }
 
 pub struct Zones {
-    /// The first are the function's values.
+    /// The union-find forest. Its first nodes are the function's values.
     parents: Vec<usize>,
-    /// By root.
+    /// The set of each root of the forest.
     sets: FxHashMap<usize, Set>,
     saved: FxHashMap<Saved, usize>,
     /// The roots that are zones, in order.
@@ -289,7 +290,7 @@ impl Zones {
         !joined.is_empty()
     }
 
-    /// As `Schema::apart` has them.
+    /// The pairs of zones for `Schema::apart`.
     pub fn apart(&self) -> BTreeSet<(ZoneId, ZoneId)> {
         let mut pairs = BTreeSet::new();
         for group in &self.apart {
@@ -303,7 +304,7 @@ impl Zones {
         self.roots.binary_search(&self.root(node)).ok()
     }
 
-    /// `None` for null, and for a handle.
+    /// A reference's zone, or `None` for null and for a handle.
     pub fn zone_of(&self, reference: Value) -> Option<ZoneId> {
         self.zone_of_node(reference.index())
     }

@@ -1,11 +1,11 @@
-//! What a launcher can see of a launch, and a kernel may then take for granted.
+//! The key of a specialised variant: what a launcher can see of a launch, and a kernel may then assume.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The default is to know nothing. Keys are the numbers of inputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Specialization {
-    /// Of ints and longs.
+    /// The values of int and long inputs.
     pub values: BTreeMap<u32, i64>,
     pub lengths: BTreeMap<u32, i32>,
     /// The arrays whose elements the kernel reaches in no other way than through that one input.

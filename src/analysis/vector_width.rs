@@ -1,4 +1,4 @@
-//! How many lanes suit a kernel.
+//! Chooses the vectorisation factor: how many lanes suit a kernel.
 
 use super::{Grouping, Loops, Node, Shape, Shapes};
 use crate::ir::{Flow, Function, Op, Scalar};

@@ -15,7 +15,7 @@ pub enum Form {
     /// The view's own elements, as far as an int can index them. A view that may not be used has none.
     #[default]
     Own,
-    /// A stretch of memory that covers the view, and all views that must see each other's stores.
+    /// A range of memory that covers the view, and all views that must see each other's stores.
     Shared,
     /// The same in pages, for more elements than an int can index. The handle is the first page's, as an int, and the
     /// others follow.
@@ -53,7 +53,7 @@ impl Caution {
 /// Names a view by the way that leads to it, and so is the same in every translation of a body.
 pub type ViewKey = u64;
 
-/// The numbers are those of inputs.
+/// A view as a kernel sees it. Its numbers are those of inputs.
 #[derive(Clone, Copy, Debug)]
 pub struct View {
     pub key: ViewKey,
@@ -65,7 +65,7 @@ pub struct View {
     pub scale: usize,
 }
 
-/// The numbers are those of inputs.
+/// A window onto a view. Its numbers are those of inputs.
 #[derive(Clone, Debug)]
 pub struct Window {
     pub view: View,

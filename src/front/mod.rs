@@ -33,7 +33,8 @@ pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
 
-/// Each lesson that shows only once another has been learnt costs a translation. Ordinary code takes fewer than five.
+/// Each failed speculation that shows only once another has been corrected costs a translation. Ordinary code takes
+/// fewer than five.
 const MAX_TRANSLATIONS: usize = 100;
 
 /// Why a whole body cannot be compiled.
@@ -49,8 +50,8 @@ pub enum Refusal {
 enum Stop {
     /// Every item that comes this way deoptimises.
     Deoptimized,
-    /// A lesson has been learnt, without which there is no point in going on.
-    Again,
+    /// A speculation has failed, and there is no point in going on with this translation.
+    Invalidated,
     Refused(Refusal),
 }
 
@@ -90,7 +91,7 @@ struct Memory {
 
 struct Translator<'a> {
     program: &'a mut dyn Program,
-    /// `None` for portable maths.
+    /// The running JVM's maths, or `None` for portable maths.
     maths: Option<&'a dyn JvmMaths>,
     routine_calls: Vec<RoutineCall>,
     builder: Builder<'a>,
@@ -100,7 +101,7 @@ struct Translator<'a> {
     layouts: &'a mut FxHashMap<ClassId, Layout>,
     polling: &'a mut FxHashSet<Site>,
     constants: Constants,
-    /// Outermost first.
+    /// The methods that are being inlined, outermost first.
     activations: Vec<Activation>,
     state: State,
     /// The descriptor of each array whose declared type is known.
@@ -118,12 +119,13 @@ struct Translator<'a> {
     replay: Option<deopt::guards::Replay>,
     /// Counts the instructions that must not run twice.
     effects: usize,
-    /// Counts what must stay even if every path deoptimises: the places whose code holds only for the classes seen so far,
-    /// which a launch has to check, and the failures that a handler may catch, whose items reach nothing unsupported.
+    /// Counts what must stay even if every path deoptimises: the places whose code holds only for the classes seen so
+    /// far, which a launch has to check, and the failures that a handler may catch, whose items reach nothing
+    /// unsupported.
     kept: usize,
-    /// In eighths of an instruction.
+    /// The size of the code so far, in eighths of an instruction.
     spent: usize,
-    /// Whether an assumption has proved wrong. The translation goes on only to learn more.
+    /// Whether a speculation has failed. The translation goes on only to find more such failures.
     is_invalidated: bool,
 }
 
@@ -169,7 +171,7 @@ pub fn translate(
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
         let Translator { is_invalidated, kept, routine_calls, .. } = translator;
         match outcome {
-            Err(Stop::Again) => continue,
+            Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Err(Stop::Deoptimized) if kept == 0 => {

@@ -5,7 +5,7 @@ use super::{Args, Binary, Builder, Op, Scalar, Type, Value};
 /// Arithmetic without branches, which is safe on any operands.
 #[derive(Clone, Debug)]
 pub struct Combiner {
-    /// The last is the result.
+    /// The last step gives the result.
     pub steps: Vec<Step>,
 }
 

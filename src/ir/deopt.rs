@@ -1,4 +1,5 @@
-//! The points where an item leaves the device, and the Java frames that it has there.
+//! Deoptimisation points, or *deopts*: where an item leaves the device for the JVM, and the frame state that it has
+//! there.
 
 use std::fmt;
 
@@ -16,7 +17,8 @@ pub struct Deopt {
     /// The Java call chain, innermost first, for messages.
     pub place: String,
     pub resumption: Resumption,
-    /// Over the guard's state. The last frame is about to run the instruction at its `pc`.
+    /// Its operands are those of the guard after the condition. The last frame is about to run the instruction at its
+    /// `pc`.
     pub frame_state: FrameState,
     /// Within a recursion: after how many of the frames come those of the suspended calls. The guard's last two
     /// operands are then the stack, a `long[]`, and how much of it is in use.
@@ -43,22 +45,22 @@ pub enum StateValue {
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
     pub scalar: Scalar,
-    /// For a reference that is a number in a zone, and not a handle; see `abi::heap`.
+    /// The zone of a reference that is a number in one, and not a handle; see `abi::heap`.
     pub zone: Option<usize>,
 }
 
-/// An object that was never allocated. The indices are of operands.
+/// A virtual object, which was never allocated. The indices are those of the frame state's operands.
 #[derive(Clone, Debug)]
 pub struct VirtualState {
     pub class: u32,
-    /// An int. If it is 0, the reference is `real` instead, and the rest means nothing.
+    /// This operand is an int. If it is 0, the reference is the operand `real` instead, and the rest means nothing.
     pub is_virtual: usize,
     pub real: usize,
-    /// A long. Those that have the same are one object.
+    /// This operand is a long. Virtual objects that have the same identity are one object.
     pub identity: Option<usize>,
-    /// `None` for an array.
+    /// The IDs of its fields, or `None` for an array.
     pub fields: Option<Vec<u32>>,
-    /// Of the fields or the elements.
+    /// The values of the fields or the elements.
     pub values: Vec<StateValue>,
 }
 

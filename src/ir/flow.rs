@@ -6,14 +6,14 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Block, Function, Value};
 
-/// A snapshot, which holds until an edge changes.
+/// It holds until an edge changes.
 pub struct Flow {
     /// The reachable blocks in reverse postorder: each comes after its predecessors, back edges aside.
     pub order: Vec<Block>,
     /// One entry for each reachable edge.
     pub predecessors: SecondaryMap<Block, Vec<Block>>,
     position: SecondaryMap<Block, usize>,
-    /// By position.
+    /// By position in `order`: the position of the block's immediate dominator.
     dominator: Vec<usize>,
     /// By position: the range that the block's subtree takes in a preorder of the dominator tree.
     subtree: Vec<(usize, usize)>,
@@ -57,7 +57,7 @@ impl Flow {
         self.position[block]
     }
 
-    /// The entry block is its own.
+    /// The entry block is its own immediate dominator.
     pub fn immediate_dominator(&self, block: Block) -> Block {
         self.order[self.dominator[self.position[block]]]
     }

@@ -1,4 +1,5 @@
-//! Local rewrites that are exact for every operand, and that put equal things in one form.
+//! Constant folding and canonicalisation: local rewrites that are exact for every operand, and that put equal things in
+//! one form.
 
 use smallvec::SmallVec;
 

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Binary, Combiner, Deopt, DeoptId, FrameState, Op, Scalar, Type};
+use super::{Binary, Combiner, Deopt, DeoptId, FrameState, Op, Resumption, Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -200,6 +200,15 @@ impl Function {
 
     pub fn is_guard(&self, inst: Value) -> bool {
         matches!(self.values[inst].op, Op::Guard(_))
+    }
+
+    pub fn deopt_of(&self, inst: Value) -> Option<&Deopt> {
+        if let Op::Guard(deopt) = self.values[inst].op { Some(&self.deopts[deopt]) } else { None }
+    }
+
+    /// Whether this is a guard whose item is finished from its frame state, and not run again.
+    pub fn resumes(&self, inst: Value) -> bool {
+        self.deopt_of(inst).is_some_and(|deopt| deopt.resumption != Resumption::Restart)
     }
 
     /// Whether this is a guard that no item passes.

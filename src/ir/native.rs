@@ -1,10 +1,10 @@
-//! Operations that an NVIDIA card has and Java does not. They exist only on the way to PTX.
+//! Operations that an NVIDIA GPU has and Java does not. They exist only on the way to PTX.
 
 use super::{Region, Scalar, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Native {
-    /// Of a float. The sign of a NaN may stay as it was.
+    /// `a`, a float: its negation, except that the sign of a NaN may stay as it was.
     Neg,
     Abs,
     /// `a, b`, floats. A NaN loses to a number, and -0.0 is less than 0.0.
@@ -14,8 +14,8 @@ pub enum Native {
     Truncate,
     /// `a, b`: the upper half of the signed product.
     MulHigh,
-    /// `divisor`: the number whose `MulHigh` stands in for dividing by it; see `target::ptx::reciprocals`. No card has this
-    /// one, so it must be folded or left to the launcher.
+    /// `divisor`: the number whose `MulHigh` stands in for dividing by it; see `target::ptx::reciprocals`. No GPU has
+    /// this one, so it must be folded or left to the launcher.
     Reciprocal,
     /// `bits, distance`: an `I32` rotated left, by the distance modulo 32.
     Rotate,
@@ -24,7 +24,7 @@ pub enum Native {
     /// `pointer, index`: a `Read` of a byte that is extended with zeros.
     ReadUnsignedByte(Region),
     ThreadInBlock,
-    /// In threads.
+    /// The number of threads in a block.
     BlockSize,
     /// `row, value`.
     WriteCell(Cell),

@@ -54,13 +54,14 @@ pub enum Op {
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(DeoptId),
     Object(ObjectOp),
-    /// The innermost loop around it may run for long, and so must stop for the collector now and then.
+    /// A safepoint poll: the innermost loop around it may run for long, and so must stop for the collector now and
+    /// then.
     Poll,
     /// `item`: the left (0) or right (1) operand of a fold's operator, until that has become a [`super::Combiner`].
     /// Even if it is unused, it marks where the operator begins.
     Operand(usize),
     /// `value`, and then the operator's result or, once it is a combiner, that one's inputs. Every item that does not
-    /// deopt runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
+    /// deoptimise runs it once. It yields the values of a block of `abi::FOLD` items combined, where `HasTotal` holds.
     Fold,
     /// `item`: whether the fold has yielded its block's total. That is so for at least one item of each block.
     HasTotal,
@@ -100,8 +101,8 @@ pub enum Op {
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
-    /// `pieces...`, pointers into arrays of this element: the vector that is made of 16 bytes from each. Narrow elements
-    /// stay packed in `I32` lanes.
+    /// `pieces...`, pointers into arrays of this element: the vector that is made of 16 bytes from each. Narrow
+    /// elements stay packed in `I32` lanes.
     ReadPieces(Element),
     /// `vector, pieces...`: the reverse.
     WritePieces(Element),
@@ -136,9 +137,9 @@ pub struct Routine {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
-    /// Of a condition.
+    /// Negates a condition.
     Not,
-    /// Of a float. Integers are subtracted from zero.
+    /// Negates a float. Integers are subtracted from zero.
     Neg,
     Abs,
     Sqrt,
@@ -198,7 +199,7 @@ impl Update {
 pub enum Condition {
     Eq,
     Lt,
-    /// Of floats. For integers it is the negation of `Lt` reversed.
+    /// It takes only floats. For integers it is the negation of `Lt` reversed.
     Le,
     /// Unsigned less-than.
     Below,

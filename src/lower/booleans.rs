@@ -1,4 +1,11 @@
-//! `bastore` keeps one bit of a value if the array holds booleans, and eight if it holds bytes.
+//! Masks the values that are stored in boolean arrays. `bastore` keeps one bit of a value if the array holds booleans,
+//! and eight if it holds bytes, but the IR has one element type for both.
+//!
+//! It needs the front end's record of the arrays' declared types, so it runs before any pass renames a value.
+//!
+//! ```text
+//! store(i8) flags, n, i, x   =>   store(i8) flags, n, i, (and x, 1)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

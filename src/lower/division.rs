@@ -5,8 +5,8 @@ use crate::ir::{Binary, Builder, Condition, Op, Scalar, Type, Unary, Value};
 /// More than the rounding errors of a quotient that is reckoned in doubles through a reciprocal.
 const MARGIN: f64 = 1.0 / (1u64 << 50) as f64;
 
-/// Dividing by -1 is negating, and dividing by 0 gives some value. `converts_longs` says whether vectors of longs and of
-/// doubles turn into each other in one instruction.
+/// Dividing by -1 is negating, and dividing by 0 gives some value. `converts_longs` says whether vectors of longs and
+/// of doubles turn into each other in one instruction.
 pub fn divide(builder: &mut Builder, a: Value, b: Value, converts_longs: bool) -> Value {
     let ty = builder.ty(a);
     match builder.function.integer_of(b) {
@@ -50,8 +50,8 @@ fn scaled(builder: &mut Builder, integers: Value, factors: Value) -> Value {
     builder.convert(builder.ty(integers).scalar, product)
 }
 
-/// A quotient of ints that is not whole is further than 2^-32 of itself from the next that is. So one that errs a little
-/// upwards has the right whole part.
+/// A quotient of ints that is not whole is further than 2^-32 of itself from the next that is. So one that errs a
+/// little upwards has the right whole part.
 fn ints_by_doubles(builder: &mut Builder, a: Value, divisor: Value) -> Value {
     let factors = reciprocal(builder, 1.0 + MARGIN, divisor);
     // For the least int over 1 the product lies just beyond that int, and is rounded to it.

@@ -1,4 +1,13 @@
-//! Spells out what Java defines and machines do not, and reads inputs as `abi` lays them out.
+//! Lowers Java-level operations to a machine's. It spells out what Java defines and machines do not: shift counts,
+//! division by -1, saturating casts, and minima with NaNs. It also reads a CPU kernel's inputs as `abi::cpu` lays them
+//! out.
+//!
+//! It takes a kernel, whose guards, loads and stores have become branches, reads and writes.
+//!
+//! ```text
+//! k = input(0)   =>   k = read launch, 8
+//! y = shl x, k        y = shl x, (and k, 31)
+//! ```
 
 use super::division::divide;
 use crate::abi::cpu::launch;
@@ -31,7 +40,7 @@ impl Rewriter for Lowering {
         Some(match (inst.op, &inst.args[..]) {
             (Op::Input(input), _) => launch_word(builder, launch::INPUTS + input as usize, scalar),
             (op @ (Op::Length | Op::Data), &[array]) => {
-                // The data table changes while the kernel is parked.
+                // The data table changes at a safepoint.
                 let (table, region) = if op == Op::Length { (lengths, Region::Constant) } else { (data, Region::Heap) };
                 let handle = builder.bitcast(Scalar::I32, array);
                 builder.push(Op::Read(Element::holding(scalar), region, Layout::Indexed), inst.ty, &[table, handle])

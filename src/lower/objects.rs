@@ -1,4 +1,12 @@
-//! Turns operations on objects into operations on the arrays that `abi::heap` describes.
+//! Turns operations on objects into operations on the arrays that `abi::heap` describes. An object becomes its number
+//! in its zone, and each field becomes a column, which is an array that the launcher supplies as a further input.
+//!
+//! It needs the zones of the function as it is, from `analysis::points_to`.
+//!
+//! ```text
+//! m = get body.mass   =>   column = input(3)
+//!                          m = bitcast (load (data column), (length column), (bitcast body))
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

@@ -1,8 +1,18 @@
-//! Takes a reduction's operator out of the item's code, where the front end applied it once to two unknown operands.
+//! Takes a reduction's operator out of the item's code and makes it the function's [`Combiner`], which a device can
+//! apply at each node of the reduction's tree.
+//!
+//! The front end has applied the operator once to two unknown operands. By now that must be arithmetic without
+//! branches, so this runs after if-conversion.
+//!
+//! ```text
+//! a = operand(0) i                  ; combiner: add left, right
+//! b = operand(1) i             =>   total = fold x
+//! total = fold x, (add a, b)
+//! ```
 
 use indexmap::IndexSet;
 
-use crate::ir::{Combiner, Flow, Function, Inst, Op, Resumption, Step, Value};
+use crate::ir::{Combiner, Flow, Function, Inst, Op, Step, Value};
 use crate::opt::eliminate_dead_code;
 use crate::opt::restarts::make_restart;
 
@@ -56,11 +66,10 @@ fn restart_at_every_deopt(function: &mut Function, fold: Value) -> Result<(), &'
     let flow = Flow::of(function);
     let homes = flow.homes(function);
     let home = |inst: Value| homes[inst].expect("it is in a block");
-    let resumes = |op: Op| matches!(op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
     let from_fold = flow.insts(function).skip_while(|&inst| inst != fold);
     let later: Vec<Value> =
-        from_fold.filter(|&inst| resumes(function.values[inst].op) && flow.dominates(home(fold), home(inst))).collect();
-    if flow.insts(function).any(|inst| resumes(function.values[inst].op) && !later.contains(&inst)) {
+        from_fold.filter(|&inst| function.resumes(inst) && flow.dominates(home(fold), home(inst))).collect();
+    if flow.insts(function).any(|inst| function.resumes(inst) && !later.contains(&inst)) {
         return Err("a reduction that may leave the device after an effect");
     }
     later.into_iter().for_each(|guard| make_restart(function, guard));

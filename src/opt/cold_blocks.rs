@@ -1,9 +1,18 @@
 //! Marks as cold the arms that the maths library takes only for huge operands, so that their loops are not unrolled.
+//!
+//! It needs the front end's marks, which are on the block before each loop of that library, and extends each to the
+//! whole arm.
+//!
+//! ```text
+//! branch is_huge, b1, b4        branch is_huge, b1, b4
+//! b1: jump b2              =>   b1: cold; jump b2
+//! b2: cold; jump b3             b2: cold; jump b3
+//! b3: ...                       b3: cold; ...
+//! ```
 
 use crate::analysis::Loops;
 use crate::ir::{Block, Flow, Function, Terminator};
 
-/// The front end marks as cold a block in each rare arm. This marks the rest of the arm.
 pub fn mark_cold_blocks(function: &mut Function) {
     if !function.blocks.values().any(|block| block.is_cold) {
         return;

@@ -1,4 +1,12 @@
-//! Removes the instructions and block parameters on which no effect or branch depends.
+//! Dead-code elimination: removes the instructions and block parameters on which no effect or branch depends.
+//!
+//! It takes IR of any level, changes no edge's target, and so keeps the form of loops.
+//!
+//! ```text
+//! a = mul i, i               b = add i, 1
+//! b = add i, 1          =>   store data, n, i, b
+//! store data, n, i, b
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -26,7 +34,7 @@ pub fn eliminate_dead_code(function: &mut Function) {
     retain_parameters(function, &flow, |param| is_live[param]);
 }
 
-/// Drops the other parameters, and what the edges pass for them.
+/// Drops the block parameters that `keep` rejects, and what the edges pass for them.
 pub(super) fn retain_parameters(function: &mut Function, flow: &Flow, keep: impl Fn(Value) -> bool) {
     for &block in &flow.order {
         for index in 0..function.blocks[block].terminator.edges().len() {

@@ -1,6 +1,16 @@
-//! Folds again, and reuses what a dominating block has computed, loaded or tested.
+//! Global value numbering: folds each instruction again, and reuses what a dominating block has computed, loaded or
+//! tested. So it also removes a bounds check that repeats an earlier one.
 //!
-//! An item may keep a loaded element until it stores to an array of that element type itself, or synchronises.
+//! An item may keep a loaded element until it stores to an array of that element type itself, or synchronises. The pass
+//! takes any Java-level IR, and does not keep LCSSA.
+//!
+//! ```text
+//! guard (below i, n)         guard (below i, n)
+//! x = load data, n, i        x = load data, n, i
+//! guard (below i, n)    =>   z = mul x, x
+//! y = load data, n, i
+//! z = mul x, y
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -20,12 +30,12 @@ enum Key {
     Truth(Value),
 }
 
-struct Reuse<'a> {
+struct Numbering<'a> {
     flow: &'a Flow,
     loops: Loops,
     /// Each value holds in the rest of its block, and in the blocks that that one dominates.
     known: FxHashMap<Key, Vec<(Block, Value)>>,
-    /// As of the end of each block, or of the point reached in it.
+    /// The memory versions at the end of each block, or at the point reached in the current one.
     versions: SecondaryMap<Block, Versions>,
     last_version: u32,
 }
@@ -34,10 +44,10 @@ pub fn number_values(function: &mut Function) {
     let flow = &Flow::of(function);
     let loops = Loops::of(function, flow);
     let versions = SecondaryMap::new();
-    rewrite(function, flow, &mut Reuse { flow, loops, known: FxHashMap::default(), versions, last_version: 0 });
+    rewrite(function, flow, &mut Numbering { flow, loops, known: FxHashMap::default(), versions, last_version: 0 });
 }
 
-impl Reuse<'_> {
+impl Numbering<'_> {
     fn find(&self, key: &Key, block: Block) -> Option<Value> {
         let found = self.known.get(key)?.iter().rfind(|(home, _)| self.flow.dominates(*home, block));
         found.map(|(_, value)| *value)
@@ -111,7 +121,7 @@ fn alternatives(builder: &Builder, inst: &Inst, position: usize) -> Option<(Valu
     Some((condition, [one, other].map(with)))
 }
 
-impl Rewriter for Reuse<'_> {
+impl Rewriter for Numbering<'_> {
     fn enter(&mut self, builder: &mut Builder) {
         let (block, flow) = (builder.block, self.flow);
         let predecessors = &flow.predecessors[block];

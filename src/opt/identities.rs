@@ -1,12 +1,22 @@
-//! Moves an operation into the branches that give its operand, where one of them gives a value that changes nothing.
+//! Moves a floating-point minimum or maximum into the predecessors that give its operand, if one of them gives the
+//! operation's identity, which is an infinity. The operation then vanishes on that path.
 //!
-//! In `min(nearest, hit ? distance : INFINITY)` the minimum then runs only for hits, and not at all if no lane has one.
+//! This pays in any search whose candidate function returns infinity for "none": Java's `min` takes several
+//! instructions for NaNs and signed zeros, and now runs only for a candidate, and not at all if no lane has one. An
+//! operation that takes one instruction would gain nothing. The operand must have no other use.
+//!
+//! ```text
+//! miss: jump join(Infinity)        miss: jump join(best)
+//! hit:  jump join(t)          =>   hit:  jump join(min best, t)
+//! join(d):                         join(best2):
+//!       best2 = min best, d
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Binary, Block, Builder, Flow, Function, Op, Scalar, Terminator, Value};
 
-/// Returns whether anything changed, in which case the function wants simplifying.
+/// Returns whether anything changed, in which case GVN must follow.
 pub fn skip_identities(function: &mut Function) -> bool {
     let flow = &Flow::of(function);
     let (homes, mut use_counts) = (flow.homes(function), SecondaryMap::<Value, u32>::new());

@@ -1,4 +1,12 @@
-//! Finds the loads from arrays that the kernel never writes, which may then be moved past any store.
+//! Marks as constant the loads from arrays that the kernel never writes, so that GVN and LICM may move them past any
+//! store.
+//!
+//! It needs a specialisation, which says which arrays overlap no other. In the example that holds for `a`.
+//!
+//! ```text
+//! x = load(f32) a, n, k   =>   x = load(f32, constant) a, n, k
+//! store(f32) b, m, i, x        store(f32) b, m, i, x
+//! ```
 
 use crate::analysis::{Aliases, Specialization};
 use crate::ir::{Flow, Function, Op, Value};

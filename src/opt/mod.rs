@@ -1,4 +1,6 @@
 //! Optimisations of Java-level IR that serve every device. `pipeline` puts them in order.
+//!
+//! Each pass opens with an example in the IR's text form, less its types and whatever else is beside the point.
 
 mod bounds_checks;
 mod cold_blocks;

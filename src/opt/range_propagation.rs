@@ -1,9 +1,18 @@
-//! Puts constants in place of what is known of a launch, and drops the checks, branches and clamps that this decides.
+//! Puts constants in place of the values that a specialisation fixes, and drops the bounds checks, branches and clamps
+//! that the ranges of integers then decide.
+//!
+//! The result is right only for launches that match the specialisation, and needs GVN to fold what is left. In the
+//! example the array has 100 elements, and the last item is 99.
+//!
+//! ```text
+//! n = length a               n = 100
+//! guard (below i, n)    =>   guard true
+//! x = load data, n, i        x = load data, n, i
+//! ```
 
 use crate::analysis::{Ranges, Specialization};
 use crate::ir::{Binary, Condition, Flow, Function, Inst, Op, Scalar, Terminator, Unary};
 
-/// Afterwards the function is right only for launches in which the facts hold, and wants simplifying.
 pub fn propagate_ranges(function: &mut Function, specialization: &Specialization) {
     let flow = Flow::of(function);
     let ranges = Ranges::of(function, &flow, specialization);
@@ -22,14 +31,14 @@ pub fn propagate_ranges(function: &mut Function, specialization: &Specialization
             && function.values[a].op == Op::Param
             && ranges.bounds[a].is_some_and(|bounds| bounds.high == limit)
         {
-            // An iterator's test becomes a counter's.
+            // An iterator's `k == n` becomes `!(k < n)`, which makes `k` an induction variable with a limit.
             let block = homes[inst].expect("it is in a block");
             let is_below = function.values.push(Inst { op: Op::Compare(Condition::Lt), ty, args: [a, b][..].into() });
             let insts = &mut function.blocks[block].insts;
             insts.insert(insts.iter().position(|&each| each == inst).expect("it is there"), is_below);
             (function.values[inst].op, function.values[inst].args) = (Op::Unary(Unary::Not), [is_below][..].into());
         } else if let (Op::Binary(Binary::Div), &[a, b]) = function.parts(inst)
-            // The quotients of ints are left as they are, since they may be rows.
+            // The quotients of ints are left as they are, since the vectoriser finds the rows of a grid by them.
             && let Some(divisor @ 1..) = function.integer_of(b).filter(|_| ty.scalar == Scalar::I64)
             && divisor.count_ones() == 1
             && ranges.bounds[a].is_some_and(|bounds| bounds.low >= 0)

@@ -1,4 +1,13 @@
-//! Finds the deopts that no effect can precede. An item that takes one is run again, so its state can go.
+//! Finds the deopts that no effect can precede. An item that takes one is run again from its start, so the guard loses
+//! its frame state, and the values in that can die.
+//!
+//! It needs to be told which instructions are effects.
+//!
+//! ```text
+//! guard p, a, i else continue        guard p else restart
+//! store data, n, i, x           =>   store data, n, i, x
+//! guard q, b, i else continue        guard q, b, i else continue
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -29,8 +38,7 @@ pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Valu
 
 /// The guard gets a deopt of its own, since copies of a loop share theirs.
 pub fn make_restart(function: &mut Function, guard: Value) {
-    let Op::Guard(deopt) = function.values[guard].op else { unreachable!("only guards exit") };
-    let Deopt { cause, place, suspended_after, .. } = &function.deopts[deopt];
+    let Deopt { cause, place, suspended_after, .. } = function.deopt_of(guard).expect("only guards deoptimise");
     let (cause, place, suspended_after) = (cause.clone(), place.clone(), *suspended_after);
     let deopt =
         Deopt { cause, place, resumption: Resumption::Restart, frame_state: FrameState::default(), suspended_after };

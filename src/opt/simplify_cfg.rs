@@ -1,5 +1,14 @@
-//! Removes control flow that lanes would pay for: short arms become selects, arms that only deoptimise become guards,
-//! and chains of blocks become one.
+//! Removes control flow that lanes would pay for. Short arms become selects (if-conversion), arms that only deoptimise
+//! become guards, and chains of blocks become one.
+//!
+//! It takes any Java-level IR, and does not keep loop-simplify form.
+//!
+//! ```text
+//!     branch c, b1, b2(x)        y = neg x
+//! b1: y = neg x             =>   z = select c, y, x
+//!     jump b2(y)                 ...
+//! b2(z): ...
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

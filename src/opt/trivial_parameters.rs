@@ -1,4 +1,13 @@
-//! Replaces each block parameter that can have only one value by that value.
+//! Replaces each block parameter that can have only one value by that value. These are the trivial phis of other SSA
+//! forms.
+//!
+//! It takes IR of any level, and does not keep LCSSA, whose parameters are trivial.
+//!
+//! ```text
+//!     jump loop(0, n)               jump loop(0)
+//! loop(k, m): ...          =>   loop(k): ...
+//!     jump loop(next, m)            jump loop(next)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

@@ -46,9 +46,7 @@ pub struct Analyzed {
 impl Analyzed {
     /// Refuses a function with a deopt from which the JVM could not finish the item.
     pub(super) fn of(function: Function, flow: &Flow) -> Result<Analyzed, Refusal> {
-        let deopt_of =
-            |inst| if let Op::Guard(id) = function.values[inst].op { Some(&function.deopts[id]) } else { None };
-        let deopts: Vec<&Deopt> = flow.insts(&function).filter_map(deopt_of).collect();
+        let deopts: Vec<&Deopt> = flow.insts(&function).filter_map(|inst| function.deopt_of(inst)).collect();
         for Deopt { cause, place, resumption, .. } in &deopts {
             if let Resumption::Blocked(obstacle) = resumption {
                 let construct = format!("{cause}, after a store and {obstacle},");

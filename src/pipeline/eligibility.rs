@@ -9,7 +9,7 @@ use super::{Error, Rules};
 use crate::analysis::Zones;
 use crate::bytecode::{Program, names};
 use crate::front::{Assumption, Assumptions, Refusal, Source};
-use crate::ir::{Action, Cause, Flow, Function, Op, Slot};
+use crate::ir::{Action, Cause, Deopt, Flow, Function, Slot};
 
 pub fn check(
     program: &dyn Program,
@@ -50,12 +50,9 @@ fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Zones
 
 /// A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
 fn unread_code(function: &Function) -> Option<String> {
-    Flow::of(function).insts(function).find_map(|inst| match function.values[inst].op {
-        Op::Guard(deopt) if matches!(function.deopts[deopt].cause, Cause::Unsupported(_) | Cause::Uninitialized) => {
-            Some(format!("may reach {} at {}", function.deopts[deopt].cause, function.deopts[deopt].place))
-        }
-        _ => None,
-    })
+    let is_unread = |deopt: &&Deopt| matches!(deopt.cause, Cause::Unsupported(_) | Cause::Uninitialized);
+    let deopt = Flow::of(function).insts(function).find_map(|inst| function.deopt_of(inst).filter(is_unread))?;
+    Some(format!("may reach {} at {}", deopt.cause, deopt.place))
 }
 
 /// The class in which a stream's lambda was written.

@@ -1,4 +1,5 @@
-//! Verifies, times and dumps passes, as the environment variable `SUNDA_PASSES` asks. Its words are separated by commas.
+//! Verifies, times and dumps passes, as the environment variable `SUNDA_PASSES` asks. Its words are separated by
+//! commas.
 //!
 //! | Word | Effect |
 //! |---|---|

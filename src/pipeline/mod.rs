@@ -3,8 +3,9 @@
 //! 1. [`analyze`] and [`optimize`] run once for a kernel, and are the same for every device.
 //! 2. [`generate`], [`generate_tuned`], [`generate_ptx`] and [`generate_hsail`] run once for each variant of it.
 //!
-//! [`passes`] says where each pass is written and which form of IR it needs. `SUNDA_PASSES` has each one verified, timed
-//! or dumped; see `instrument.rs`. Without it the IR is verified only between the stages, and before it is emitted.
+//! [`passes`] says where each pass is written and which form of IR it needs. `SUNDA_PASSES` has each one verified,
+//! timed or dumped; see `instrument.rs`. Without it the IR is verified only between the stages, and before it is
+//! emitted.
 
 mod analyzed;
 mod eligibility;

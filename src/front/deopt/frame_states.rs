@@ -1,4 +1,4 @@
-//! Describes the item's frames, virtual objects included, so that the JVM's side can rebuild them.
+//! Builds frame states: the item's Java frames, virtual objects included, from which the JVM's side can rebuild them.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::front::escape::virtual_objects::Layout;
 use crate::front::parse::state::{State, VirtualObject};
 use crate::ir::{Frame, FrameState, Operand, Scalar, StateValue, Value, VirtualState};
 
-/// Which slots a snapshot holds, and how much of their virtual objects.
+/// Which slots a frame state holds, and how much of their virtual objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     /// An exception is sure to unwind every frame, so only the operands of the instruction that throws it matter.
@@ -18,13 +18,13 @@ pub enum Extent {
     /// The same, though the last frame has yet to get there.
     LastFrame,
     Everything,
-    /// With every identity too, for frames that are to go on running on the device.
+    /// Everything, with every virtual object's identity, for frames that are to go on running on the device.
     Suspension,
 }
 
 impl Translator<'_> {
-    /// Of the activations at these depths. The values are the operands, but a condition among them is yet to be made an
-    /// int.
+    /// The frame state of the activations at these depths, and its operands. A condition among them has yet to be made
+    /// an int.
     pub fn frame_state(&self, state: &State, depths: Range<usize>, extent: Extent) -> (FrameState, Vec<Value>) {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {
@@ -55,7 +55,7 @@ impl Translator<'_> {
             let virtual_object = &state.virtual_objects[name];
             let mut operand = |part: usize| match hold(virtual_object.parts[part]) {
                 StateValue::Operand(operand) => operand,
-                StateValue::Virtual(_) => unreachable!("only fields hold temporaries"),
+                StateValue::Virtual(_) => unreachable!("only fields hold virtual objects"),
             };
             VirtualState {
                 class: virtual_object.class.as_u32(),

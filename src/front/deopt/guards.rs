@@ -1,4 +1,4 @@
-//! Checks and other deopts.
+//! Emits guards: the checks that Java demands, and the deopts that stand for code that is not compiled.
 
 use std::borrow::Cow;
 use std::mem::discriminant;
@@ -18,7 +18,7 @@ pub struct Replay {
     value_count: usize,
 }
 
-/// Of deopts that together cut off every path, the cause and place that explain it.
+/// Given deopts that together cut off every path, the cause and place that explain it.
 ///
 /// Throwing needs no explanation. Nor is there one yet if some paths wait for a class while others are unsupported.
 pub fn decisive<'a>(deopts: impl Iterator<Item = &'a Deopt>) -> Option<(Cause, String)> {
@@ -77,7 +77,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Of a real reference.
+    /// Whether a reference, which must not be virtual, is known not to be null.
     pub fn is_never_null(&self, reference: Value) -> bool {
         let input = self.builder.function.input_of(reference);
         matches!(self.source_of(reference), Some(Source::Body | Source::Constant(_) | Source::Class(_)))
@@ -85,7 +85,7 @@ impl Translator<'_> {
             || input.is_some_and(|input| self.inputs.assumptions.inputs[input as usize].is_present)
     }
 
-    /// Ends the path: every item that gets here leaves the device.
+    /// Ends the path: every item that gets here deoptimises.
     pub fn leave(&mut self, cause: Cause, place: Option<String>) -> Stop {
         let (may_return, current) = (self.ahead().may_return, self.current());
         let code = current.method.code.as_ref().expect("an inlined method has code");

@@ -7,7 +7,7 @@ use crate::front::parse::state::Hidden;
 use crate::front::{Site, Translator};
 use crate::ir::{Binary, Cause, Condition, Resource, Value};
 
-/// In bytecode instructions: some tens of milliseconds of a CPU.
+/// The limit, in bytecode instructions. It takes a CPU some tens of milliseconds.
 const MAX_WORK: i64 = 1 << 27;
 /// The least that an iteration or a call counts for.
 const MIN_STEP: usize = 16;
@@ -28,20 +28,21 @@ impl Translator<'_> {
         !self.polling.is_empty() && self.loops_around().any(|site| self.polling.contains(&site))
     }
 
-    /// Comes before an instruction by which an item could see another thread's write.
+    /// Emits the check of the limit. It must precede each instruction by which an item could see another thread's
+    /// write.
     pub fn check_spin_limit(&mut self) {
         let loops: Vec<Site> = self.loops_around().collect();
         if loops.is_empty() {
             return;
         }
         loops.into_iter().for_each(|site| self.is_invalidated |= self.polling.insert(site));
-        let is_patient = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
-        if is_patient != self.constants.yes {
-            self.guard(is_patient, Cause::Full(Resource::Patience), None, false);
+        let is_within_limit = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
+        if is_within_limit != self.constants.yes {
+            self.guard(is_within_limit, Cause::Full(Resource::Patience), None, false);
         }
     }
 
-    /// For one iteration of a loop, or one recursive call, of about this size.
+    /// Counts one iteration of a loop, or one recursive call, of about this size.
     pub fn count_instructions(&mut self, instructions: usize) {
         if self.may_be_waiting() {
             let step = self.builder.int(instructions.max(MIN_STEP) as i32);
@@ -49,7 +50,7 @@ impl Translator<'_> {
         }
     }
 
-    /// For one instruction that handles so many elements.
+    /// Counts one instruction that handles so many elements.
     pub fn count_elements(&mut self, elements: Value) {
         if self.may_be_waiting() {
             let step = self.builder.binary_with(Binary::Min, elements, MAX_WORK);

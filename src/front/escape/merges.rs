@@ -1,9 +1,9 @@
 //! Where paths meet. A join gives each slot, and each part of a virtual object, the least general form that suits every
 //! path.
 //!
-//! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be
-//! a virtual object on some paths and real on others, and two virtual objects may be one object on some paths only. So a join
-//! seldom has to allocate.
+//! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be a
+//! virtual object on some paths and real on others, and two virtual objects may be one object on some paths only. So a
+//! join seldom has to allocate.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -20,7 +20,7 @@ type Path = SmallVec<[u32; 4]>;
 const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Default)]
-pub struct Lesson {
+pub struct Difference {
     varies: bool,
     /// It is not always the same object as the other paths that lead to it.
     is_shared: bool,
@@ -29,8 +29,8 @@ pub struct Lesson {
     is_real: bool,
 }
 
-/// What is known to differ between the paths into one join.
-pub type Outlook = FxHashMap<Path, Lesson>;
+/// What is known to differ between the paths into one join, for each slot and each part of a virtual object.
+pub type Differences = FxHashMap<Path, Difference>;
 
 /// What a join takes for granted to differ, in one slot and all that is under it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +44,7 @@ pub enum Variance {
 #[derive(Clone, Copy)]
 enum Cell {
     Same(Value),
-    /// By position.
+    /// The block parameter at this position.
     Parameter(usize),
     VirtualObject(usize),
 }
@@ -55,7 +55,8 @@ struct Node {
     class: ClassId,
     cells: Vec<Cell>,
     is_shared: bool,
-    /// A loop's local that is never assigned. If its object escapes in one iteration, there is no point in delaying that.
+    /// A loop's local that is never assigned. If its object escapes in one iteration, there is no point in delaying
+    /// that.
     is_fixed: bool,
 }
 
@@ -78,37 +79,37 @@ fn path_of_hidden(index: usize) -> Path {
 
 struct Planner<'a, 'p> {
     translator: &'a mut Translator<'p>,
-    outlook: &'a Outlook,
+    differences: &'a Differences,
     is_loop: bool,
     join: Join,
     planned: FxHashMap<Value, usize>,
-    doomed: Vec<Value>,
+    escaping: Vec<Value>,
 }
 
 impl Planner<'_, '_> {
     fn cell(&mut self, value: Value, path: &mut Path, variance: Variance) -> Cell {
-        let lesson = self.outlook.get(path).copied().unwrap_or_default();
-        match (self.translator.state.virtual_objects.get(&value).cloned(), lesson.holds) {
-            (Some(_), _) if lesson.is_real || path.len() > MAX_DEPTH => {
-                self.doomed.push(value);
+        let difference = self.differences.get(path).copied().unwrap_or_default();
+        match (self.translator.state.virtual_objects.get(&value).cloned(), difference.holds) {
+            (Some(_), _) if difference.is_real || path.len() > MAX_DEPTH => {
+                self.escaping.push(value);
                 Cell::Same(value)
             }
             (Some(virtual_object), _) => match self.planned.get(&value) {
-                Some(&node) if !lesson.is_shared => Cell::VirtualObject(node),
+                Some(&node) if !difference.is_shared => Cell::VirtualObject(node),
                 known => {
                     let name = if known.is_some() { self.translator.new_name() } else { value };
                     self.planned.entry(value).or_insert(self.join.nodes.len());
                     self.node(name, &virtual_object, path, variance, false)
                 }
             },
-            (None, Some((class, length))) if !lesson.is_real && self.translator.layout(class).is_ok() => {
+            (None, Some((class, length))) if !difference.is_real && self.translator.layout(class).is_ok() => {
                 let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
                 blank.parts[VirtualObject::REAL] = value;
                 self.node(name, &blank, path, variance, true)
             }
             (None, _) => {
                 let is_computed = variance == Variance::Computed && !self.translator.is_everywhere(value);
-                if !(lesson.varies || lesson.is_real || is_computed || variance == Variance::Everything) {
+                if !(difference.varies || difference.is_real || is_computed || variance == Variance::Everything) {
                     return Cell::Same(value);
                 }
                 Cell::Parameter(self.parameter(value))
@@ -123,7 +124,7 @@ impl Planner<'_, '_> {
     }
 
     fn node(&mut self, name: Value, from: &VirtualObject, path: &mut Path, variance: Variance, is_blank: bool) -> Cell {
-        let is_shared = from.is_shared || self.outlook.get(path).is_some_and(|lesson| lesson.is_shared);
+        let is_shared = from.is_shared || self.differences.get(path).is_some_and(|difference| difference.is_shared);
         let is_fixed = self.is_loop && path.len() == 1 && variance != Variance::Everything;
         let index = self.join.nodes.len();
         self.join.nodes.push(Node {
@@ -160,20 +161,20 @@ impl Planner<'_, '_> {
 struct Fit<'a, 'p> {
     translator: &'a Translator<'p>,
     join: &'a Join,
-    outlook: &'a mut Outlook,
+    differences: &'a mut Differences,
     /// A parameter for which the path has nothing gets zero.
     args: Vec<Option<Value>>,
     /// By node, what the path has there and how that was reached.
     met: Vec<Option<(Value, Path)>>,
     owners: FxHashMap<Value, usize>,
-    doomed: Vec<Value>,
+    escaping: Vec<Value>,
     fits: bool,
 }
 
 impl Fit<'_, '_> {
-    fn learn(&mut self, path: &Path) -> &mut Lesson {
+    fn learn(&mut self, path: &Path) -> &mut Difference {
         self.fits = false;
-        self.outlook.entry(path.clone()).or_default()
+        self.differences.entry(path.clone()).or_default()
     }
 
     fn cell(&mut self, cell: Cell, value: Value, path: &Path) {
@@ -182,16 +183,18 @@ impl Fit<'_, '_> {
             (Cell::Same(same), None) if same != value => self.learn(path).varies = true,
             (Cell::Same(_), None) => {}
             (Cell::Parameter(position), None) => self.args[position] = Some(value),
-            (Cell::Parameter(_), Some(_)) if self.outlook.get(path).is_some_and(|lesson| lesson.is_real) => {
-                self.doomed.push(value)
+            (Cell::Parameter(_), Some(_))
+                if self.differences.get(path).is_some_and(|difference| difference.is_real) =>
+            {
+                self.escaping.push(value)
             }
             (_, Some(virtual_object)) => {
                 // A chain that grows in a loop has no bound.
                 let is_link = |node: &Node| node.class == virtual_object.class && path.starts_with(&node.path);
                 let is_hopeless = path.len() > MAX_DEPTH / 2 || self.join.nodes.iter().any(is_link);
-                let lesson = self.learn(path);
-                lesson.is_real |= is_hopeless;
-                lesson.holds = Some((virtual_object.class, virtual_object.fields().len()));
+                let difference = self.learn(path);
+                difference.is_real |= is_hopeless;
+                difference.holds = Some((virtual_object.class, virtual_object.fields().len()));
             }
         }
     }
@@ -273,7 +276,7 @@ impl Translator<'_> {
             is_loop: false,
             slot: &|slot| if slots[slot] { Variance::Everything } else { Variance::Nothing },
         };
-        self.join(arrivals, &expectation, &mut Outlook::default());
+        self.join(arrivals, &expectation, &mut Differences::default());
         Ok(())
     }
 
@@ -282,11 +285,11 @@ impl Translator<'_> {
         &mut self,
         mut arrivals: Vec<(Block, State)>,
         expectation: &Expectation,
-        outlook: &mut Outlook,
+        differences: &mut Differences,
     ) -> Join {
         loop {
-            let join = self.within(&mut arrivals[0], |this| this.plan(expectation, outlook));
-            let fit = |arrival| self.within(arrival, |this| this.fit(&join, outlook));
+            let join = self.within(&mut arrivals[0], |this| this.plan(expectation, differences));
+            let fit = |arrival| self.within(arrival, |this| this.fit(&join, differences));
             let all_args: Vec<Option<Vec<Value>>> = arrivals.iter_mut().map(fit).collect();
             if let Some(all_args) = all_args.into_iter().collect::<Option<Vec<_>>>() {
                 for ((block, _), args) in arrivals.iter().zip(all_args) {
@@ -307,13 +310,19 @@ impl Translator<'_> {
         result
     }
 
-    fn plan(&mut self, expectation: &Expectation, outlook: &Outlook) -> Join {
+    fn plan(&mut self, expectation: &Expectation, differences: &Differences) -> Join {
         loop {
             let join =
                 Join { block: self.builder.new_block(), slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
             let (slots, hidden, is_loop) = (self.state.slots.clone(), self.state.hidden, expectation.is_loop);
-            let mut planner =
-                Planner { translator: self, outlook, is_loop, join, planned: FxHashMap::default(), doomed: Vec::new() };
+            let mut planner = Planner {
+                translator: self,
+                differences,
+                is_loop,
+                join,
+                planned: FxHashMap::default(),
+                escaping: Vec::new(),
+            };
             for (slot, value) in slots.into_iter().enumerate() {
                 let cell =
                     value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
@@ -324,26 +333,26 @@ impl Translator<'_> {
                 let cell = planner.cell(value, &mut path_of_hidden(each), variance);
                 planner.join.hidden.push(cell);
             }
-            let Planner { join, doomed, .. } = planner;
-            if doomed.is_empty() {
+            let Planner { join, escaping, .. } = planner;
+            if escaping.is_empty() {
                 return join;
             }
-            self.materialize(&doomed);
+            self.materialize(&escaping);
         }
     }
 
-    /// The arguments with which the current state can jump to the join, if it can. If not, the outlook has learnt why.
-    pub fn fit(&mut self, join: &Join, outlook: &mut Outlook) -> Option<Vec<Value>> {
+    /// The arguments with which the current state can jump to the join, if it can. If not, `differences` now says why.
+    pub fn fit(&mut self, join: &Join, differences: &mut Differences) -> Option<Vec<Value>> {
         let params = self.builder.function.blocks[join.block].params.clone();
         loop {
             let mut fit = Fit {
                 translator: self,
                 join,
-                outlook,
+                differences,
                 args: vec![None; params.len()],
                 met: vec![None; join.nodes.len()],
                 owners: FxHashMap::default(),
-                doomed: Vec::new(),
+                escaping: Vec::new(),
                 fits: true,
             };
             for (slot, (&cell, &value)) in join.slots.iter().zip(&self.state.slots).enumerate() {
@@ -361,22 +370,22 @@ impl Translator<'_> {
             for (each, (&cell, value)) in join.hidden.iter().zip(self.state.hidden).enumerate() {
                 fit.cell(cell, value, &path_of_hidden(each));
             }
-            // One that this path does not have must not pass for the twin of any that it has.
+            // A virtual object that this path does not have must not pass for the twin of any that it has.
             for (index, node) in join.nodes.iter().enumerate() {
                 if fit.met[index].is_none() {
                     let path = node.path.iter().copied().chain([VirtualObject::IDENTITY as u32]).collect();
                     fit.cell(node.cells[VirtualObject::IDENTITY], self.constants.no_identity, &path);
                 }
             }
-            let Fit { args, doomed, fits, .. } = fit;
+            let Fit { args, escaping, fits, .. } = fit;
             if !fits {
                 return None;
             }
-            if doomed.is_empty() {
+            if escaping.is_empty() {
                 let arg = |(arg, &param): (Option<Value>, _)| arg.unwrap_or_else(|| self.zero_like(param));
                 return Some(args.into_iter().zip(&params).map(arg).collect());
             }
-            self.materialize(&doomed);
+            self.materialize(&escaping);
         }
     }
 }

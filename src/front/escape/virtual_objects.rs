@@ -43,7 +43,7 @@ impl Translator<'_> {
         Kind::of(self.program.class_name(class).strip_prefix('[')?).ok()
     }
 
-    /// A guess. A buffer's address and order are not final, and yet they stay as they are.
+    /// Guesses whether a field changes. A buffer's address and order are not final, and yet they stay as they are.
     pub fn is_mutable(&self, class: ClassId, position: usize) -> bool {
         !is_buffer(self.program.class_name(class))
             && !matches!(&self.layouts[&class], Layout::Object(fields) if fields[position].access.any(Access::FINAL))
@@ -78,7 +78,7 @@ impl Translator<'_> {
     }
 
     pub fn virtual_object_mut(&mut self, name: Value) -> &mut VirtualObject {
-        self.state.virtual_objects.get_mut(&name).expect("the caller has seen that it is a temporary")
+        self.state.virtual_objects.get_mut(&name).expect("the caller has seen that it is virtual")
     }
 
     /// Whether a value is a virtual object on every path.
@@ -98,8 +98,8 @@ impl Translator<'_> {
         })
     }
 
-    /// Translates an instruction so that the reference at this depth of the stack is either real, or a virtual object whose
-    /// class and fields hold unless it is null.
+    /// Translates an instruction so that the reference at this depth of the stack is either real, or a virtual object
+    /// whose class and fields hold unless it is null.
     pub fn unmixed(
         &mut self,
         depth: usize,
@@ -214,8 +214,8 @@ impl Translator<'_> {
         self.state.peek(depth)
     }
 
-    /// Allocates those of the values that are virtual objects, with all that they hold. It takes no branch, so a virtual object
-    /// that is real already on some path is allocated there too, in vain.
+    /// Allocates those of the values that are virtual objects, with all that they hold. It takes no branch, so a
+    /// virtual object that is real already on some path is allocated there too, in vain.
     pub fn materialize(&mut self, values: &[Value]) {
         let names = self.state.reachable(values.iter().copied());
         if names.is_empty() {

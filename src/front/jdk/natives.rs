@@ -142,7 +142,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The stack has the source, a position in it, the target, a position in that, and the count.
+    /// Translates `System.arraycopy`. The stack has the source, a position in it, the target, a position in that, and
+    /// the count.
     fn array_copy(&mut self) -> Result<(), Stop> {
         self.materialize(&[self.state.peek(5), self.state.peek(3)]);
         let [source, target] = [5, 3].map(|depth| self.state.peek(depth));
@@ -189,7 +190,7 @@ impl Translator<'_> {
         self.check(is_valid)
     }
 
-    /// Before any is stored, since the JVM is to make the whole call if one is refused.
+    /// Checks every element's class before any is stored, since the JVM is to make the whole call if one is refused.
     fn check_each_store(&mut self) -> Result<(), Stop> {
         let [source, from, target, count] = [5, 4, 3, 1].map(|depth| self.state.peek(depth));
         let mut outcome = Ok(());
@@ -201,7 +202,7 @@ impl Translator<'_> {
         outcome.or_else(|stop| if matches!(stop, Stop::Deoptimized) { Ok(()) } else { Err(stop) })
     }
 
-    /// The ranges must have been checked.
+    /// Copies between ranges that have been checked.
     fn copy_elements(&mut self, kind: Kind) -> Result<(), Stop> {
         let [source, from, target, to, count] = [5, 4, 3, 2, 1].map(|depth| self.state.peek(depth));
         // The two may be one array, so a copy upwards starts at the top.

@@ -15,7 +15,7 @@ pub fn element(kind: Kind) -> Element {
 }
 
 impl Translator<'_> {
-    /// Of a reference that is not mixed. A real null has length 0.
+    /// The length of an array, which must not be virtual on only some paths. A real null has length 0.
     pub fn length_of(&mut self, array: Value) -> Value {
         match (self.state.virtual_objects.get(&array), self.builder.function.parts(array)) {
             (Some(virtual_object), _) => self.builder.int(virtual_object.fields().len() as i32),
@@ -39,7 +39,7 @@ impl Translator<'_> {
         [self.builder.push(Op::Data, Scalar::Ptr, &[array]), self.length_of(array), index]
     }
 
-    /// From a real array, at an index that has been checked.
+    /// Loads from a real array, at an index that has been checked.
     pub fn load_element(&mut self, kind: Kind, array: Value, index: Value) -> Value {
         let speculative = self.activations.last().is_some_and(|method| method.is_library);
         let op = Op::Load { element: element(kind), speculative, is_constant: false };

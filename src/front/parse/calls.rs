@@ -182,10 +182,10 @@ impl Translator<'_> {
         self.drop_dead_locals(pc);
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
-        let (exit_count, kept) = (self.builder.function.deopts.len(), self.kept);
+        let (deopt_count, kept) = (self.builder.function.deopts.len(), self.kept);
         match self.enter(callee, &method, is_library) {
             Err(Stop::Deoptimized) if self.kept == kept => {
-                let Some((cause, place)) = guards::decisive(self.builder.function.deopts.values().skip(exit_count))
+                let Some((cause, place)) = guards::decisive(self.builder.function.deopts.values().skip(deopt_count))
                 else {
                     return Err(Stop::Deoptimized);
                 };
@@ -196,12 +196,13 @@ impl Translator<'_> {
             }
             Err(Stop::Refused(Refusal::Limit { limit, place })) => {
                 self.activations.truncate(depth);
-                // The innermost call that took a quarter of the room, and a larger one each time that was not enough.
+                // Leave out the innermost call that took a quarter of the limit, and a larger one each time that was
+                // not enough.
                 let eighths = (2 + self.speculations.skipped.len()).min(6);
                 let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
                 if is_to_blame && self.speculations.skipped.len() < MAX_SKIPPED {
                     self.speculations.skipped.insert(site, limit);
-                    return Err(Stop::Again);
+                    return Err(Stop::Invalidated);
                 }
                 Err(Stop::Refused(Refusal::Limit { limit, place }))
             }
@@ -230,7 +231,7 @@ impl Translator<'_> {
             || outer().count() >= RECURSIVE_ON_OTHERS_AFTER
         {
             self.speculations.recursive.insert(callee);
-            return Err(Stop::Again);
+            return Err(Stop::Invalidated);
         }
         // The lambda's own method is the second activation, under the generated `accept`.
         if self.activations.len() > MAX_CALL_DEPTH + 1 && !is_library {

@@ -22,7 +22,7 @@ struct Paths {
 }
 
 pub struct OpenLoop {
-    /// Its header.
+    /// The graph's node that heads the loop.
     pub node: usize,
     pub site: Site,
     pub reentry: Option<Reentry>,
@@ -186,12 +186,12 @@ impl Translator<'_> {
             _ => Variance::Nothing,
         };
         let expectation = Expectation { is_loop: true, slot: &variance };
-        let mut outlook = self.speculations.loops.remove(&site).unwrap_or_default();
+        let mut differences = self.speculations.loops.remove(&site).unwrap_or_default();
         let before = self.builder.block;
-        let join = self.join(vec![(before, self.state.clone())], &expectation, &mut outlook);
+        let join = self.join(vec![(before, self.state.clone())], &expectation, &mut differences);
         // The maths library loops only for huge operands; see `opt::mark_cold_blocks`.
         self.builder.function.blocks[before].is_cold = self.current().is_library;
-        self.speculations.loops.insert(site, outlook);
+        self.speculations.loops.insert(site, differences);
 
         let target = self.state.get(Hidden::Target);
         self.state.set(Hidden::Target, self.builder.int(0));
@@ -207,7 +207,7 @@ impl Translator<'_> {
         paths.loops.insert(header, (site, join));
     }
 
-    /// Everything but the instructions that choose where to go next.
+    /// Translates any instruction but those that choose where to go next.
     fn translate_instruction(&mut self, instruction: &Instruction) -> Result<(), Stop> {
         let method = self.current().method.clone();
         if let Some(fetcher) = instruction.probe_fetcher(&method.class) {
@@ -274,7 +274,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// If so, what is left of the method only prepares an exception, which is the JVM's work.
+    /// Whether what is left of the method only prepares an exception, which is the JVM's work.
     fn is_about_to_throw(&mut self) -> bool {
         let current = self.current();
         let is_in_loop =
@@ -341,12 +341,12 @@ impl Translator<'_> {
         let open = self.current().loops.iter().find(|open| open.node == node).expect("its header has been translated");
         let before = open.spent;
         self.count_instructions(self.spent.saturating_sub(before) / 8);
-        let mut outlook = self.speculations.loops.remove(site).unwrap_or_default();
-        match self.fit(header, &mut outlook) {
+        let mut differences = self.speculations.loops.remove(site).unwrap_or_default();
+        match self.fit(header, &mut differences) {
             Some(args) => self.builder.jump(header.block, &args),
             None => self.is_invalidated = true,
         }
-        self.speculations.loops.insert(*site, outlook);
+        self.speculations.loops.insert(*site, differences);
     }
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {

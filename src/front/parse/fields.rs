@@ -53,7 +53,7 @@ impl Translator<'_> {
         self.ask(|program, from| program.resolve_field(from, &member(class, name, descriptor), false))
     }
 
-    /// As for [`Self::read_field`].
+    /// Reads a field that [`Self::field_named`] finds, on the terms of [`Self::read_field`].
     pub fn read_named(&mut self, holder: Value, class: &str, name: &str, descriptor: &str) -> Result<Value, Stop> {
         self.field_named(class, name, descriptor).map(|field| self.read_field(holder, field))
     }
@@ -104,7 +104,7 @@ impl Translator<'_> {
         self.state.push(kind, value);
     }
 
-    /// The holder is present, and not mixed.
+    /// The holder must not be null, nor virtual on only some paths.
     pub fn read_field(&mut self, holder: Value, field: Field) -> Value {
         if let Some(virtual_object) = self.state.virtual_objects.get(&holder) {
             return virtual_object.fields()[self.position_in(holder, field)];
@@ -127,7 +127,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Comes before a read of a field that other threads may reach.
+    /// Notes a read of a field that other threads may reach. It must precede the read.
     pub fn poll_field(&mut self, field: Field) {
         if field.access.any(Access::VOLATILE) {
             self.inputs.assumptions.volatile_fields.insert(field.id);
@@ -149,7 +149,7 @@ impl Translator<'_> {
         self.builder.bitcast(scalar(field.kind), bits)
     }
 
-    /// Both references are real.
+    /// Neither the holder nor the value may be a virtual object.
     pub fn store_field(&mut self, holder: Value, field: Field, value: Value) {
         let is_old = self.note_write(holder, field);
         let action = Action::Set { is_volatile: is_old && field.access.any(Access::VOLATILE) };

@@ -60,7 +60,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The stack has the selector, and the first label to try.
+    /// Translates a pattern switch. The stack has the selector, and the first label to try.
     fn find_label(&mut self, labels: &[Label]) -> Result<(), Stop> {
         let is_present = self.is_present(self.state.peek(2));
         self.either(is_present, &mut |this, is_present| {
@@ -157,7 +157,7 @@ impl Translator<'_> {
         })
     }
 
-    /// From the last to the first, as the JDK does.
+    /// Compares two records' fields from the last to the first, as the JDK does.
     fn compare_fields(&mut self, fields: &[(Field, String)]) -> Result<(), Stop> {
         let Some(((field, descriptor), rest)) = fields.split_last() else { return self.finish_with(2, 1) };
         for depth in [2, 2 + usize::from(field.kind.is_wide())] {

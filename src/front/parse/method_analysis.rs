@@ -1,4 +1,4 @@
-//! What the translator knows of a method before it reads it.
+//! Dataflow analyses of one method's bytecode, such as liveness, which the translator needs before it reads the method.
 
 use fixedbitset::FixedBitSet;
 
@@ -6,7 +6,7 @@ use super::cfg::Graph;
 use crate::bytecode::{Code, Instruction, Method};
 
 pub struct MethodAnalysis {
-    /// Handlers are not in it.
+    /// The control-flow graph, without exception handlers.
     pub graph: Graph,
     /// What lies ahead of each instruction, itself included.
     pub ahead: Vec<Ahead>,
@@ -27,7 +27,7 @@ pub struct Ahead {
     pub is_conditional: bool,
 }
 
-/// What flows backwards.
+/// The state of the backward dataflow analysis at one instruction.
 #[derive(Clone, PartialEq)]
 struct Future {
     live: FixedBitSet,
@@ -36,7 +36,7 @@ struct Future {
 }
 
 impl MethodAnalysis {
-    /// `None` if the method is too large.
+    /// Returns `None` if the method is too large.
     pub fn of(method: &Method) -> Option<MethodAnalysis> {
         let code = method.code.as_ref()?;
         let graph = Graph::of(&code.instructions)?;

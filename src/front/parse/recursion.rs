@@ -1,8 +1,9 @@
 //! Recursion, as one loop over a stack of suspended calls. No device then needs calls, and lanes recurse together.
 //!
 //! The outermost call of a recursive method opens the loop. Within it each recursive method is translated once. A call
-//! of one pushes what its frames hold and goes round, to that method; a return pops and goes round, to the *landing*
-//! after the call. The way to a landing inside other loops leads through their headers, so every loop keeps one entry.
+//! of one pushes what its frames hold and takes the back edge, to that method; a return pops and takes it too, to the
+//! *landing* after the call. The way to a landing inside other loops leads through their headers, so every loop keeps
+//! one entry.
 
 use rustc_hash::FxHashMap;
 
@@ -24,7 +25,7 @@ struct Landing {
     /// Positive after a call, and negative at the start of a method.
     target: i32,
     block: Block,
-    /// Outermost first.
+    /// The loops that it is in, outermost first.
     loops: Vec<Reentry>,
 }
 
@@ -41,7 +42,7 @@ pub struct Recursion {
     pub depth: usize,
     /// Why one of the suspended frames could not be finished on the JVM, if that is so.
     pub obstacle: Option<&'static str>,
-    /// What those outside hold. Nothing inside can reach it, so it is kept out of the state.
+    /// What the activations outside hold. Nothing inside can reach it, so it is kept out of the state.
     callers: State,
     header: Block,
     hidden: [Value; HIDDEN_COUNT],
@@ -169,7 +170,7 @@ impl Translator<'_> {
         Ok(end)
     }
 
-    /// Pushes the operands of the frames' snapshot and then its number, calls, and goes on at the landing.
+    /// Pushes the operands of the frame state and then its number, calls, and goes on at the landing.
     fn suspend(&mut self, callee: MethodId, first_argument: usize) -> Result<(), Stop> {
         let (depth, mut waiting) = (self.recursion().depth, self.state.clone());
         let arguments = waiting.slots.split_off(first_argument);

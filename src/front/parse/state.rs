@@ -42,7 +42,8 @@ pub struct VirtualObject {
     pub class: ClassId,
     /// The four below, and then the fields or the elements.
     pub parts: Vec<Value>,
-    /// Whether it may be the very object that another shared virtual object of its class is. Their identities then tell.
+    /// Whether it may be the very object that another shared virtual object of its class is. Their identities then
+    /// tell.
     pub is_shared: bool,
 }
 

@@ -27,7 +27,7 @@ pub enum Source {
         holder: u32,
         field: FieldId,
     },
-    /// Of an earlier input that is an array of references, or 0 if that is null.
+    /// The length of an earlier input that is an array of references, or 0 if that is null.
     Length(u32),
     /// An element of such an array, or null if it has none there.
     Element {
@@ -77,7 +77,7 @@ pub struct Input {
 /// All that ties the outcome of a translation to the state of the program.
 #[derive(Default)]
 pub struct Assumptions {
-    /// Numbered as `Op::Input` numbers them.
+    /// The inputs, numbered as `Op::Input` numbers them.
     pub inputs: Vec<Input>,
     /// Once one of these is initialised, the outcome is out of date.
     pub uninitialized: Vec<ClassId>,
@@ -98,7 +98,7 @@ pub struct Assumptions {
 pub struct Inputs<'a> {
     pub assumptions: &'a mut Assumptions,
     values: FxHashMap<Source, Value>,
-    /// By input.
+    /// The value that each input has in the launch that is being compiled.
     samples: Vec<Sample>,
 }
 

@@ -1,7 +1,7 @@
-//! What earlier translations of a body have found out.
+//! The speculation log: what earlier translations of a body have found out.
 //!
-//! A translation assumes the best of code that it has not read yet. Where that proves wrong it learns a lesson, and the
-//! body is translated again. Every lesson only makes the code more general, so there is an end to them.
+//! A translation assumes the best of code that it has not read yet. Where that proves wrong it logs the failure, and
+//! the body is translated again. Every entry only makes the code more general, so there is an end to them.
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -10,12 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::bytecode::{Caution, ClassId, FieldId, MethodId, ViewKey};
 use crate::front::Translator;
-use crate::front::escape::merges::Outlook;
+use crate::front::escape::merges::Differences;
 
-/// A place in the inlined code. Two places that happen to share one also share their lessons, which does no harm.
+/// A place in the inlined code. Two places that happen to share one also share their entries, which does no harm.
 pub type Site = u32;
 
-/// Valid only with the IDs of the program from which it was learnt.
+/// It is valid only with the IDs of the program from which it was learnt.
 #[derive(Clone, Default)]
 pub struct SpeculationLog {
     /// Fields that an item may write, which therefore are not inputs.
@@ -23,7 +23,7 @@ pub struct SpeculationLog {
     /// The classes that objects are known to have where the code depends on them.
     pub(crate) classes: FxHashMap<Site, BTreeSet<ClassId>>,
     /// How each loop changes what the item holds.
-    pub(crate) loops: FxHashMap<Site, Outlook>,
+    pub(crate) loops: FxHashMap<Site, Differences>,
     /// The loops that a recursive call returns into.
     pub(crate) reentered: FxHashSet<Site>,
     pub(crate) recursive: FxHashSet<MethodId>,
@@ -45,14 +45,14 @@ impl SpeculationLog {
         self.cautions.get(&view).copied().unwrap_or_default()
     }
 
-    /// Returns whether that is news.
+    /// Adds to what is not assumed of a view. Returns whether that changed the log.
     pub fn heed(&mut self, view: ViewKey, caution: Caution) -> bool {
         let old = self.caution(view);
         self.cautions.insert(view, old.and(caution));
         old.and(caution) != old
     }
 
-    /// Returns whether that is news.
+    /// Adds a class to those that a site covers. Returns whether that changed the log.
     pub fn add_class(&mut self, site: Site, class: ClassId) -> bool {
         self.classes.entry(site).or_default().insert(class)
     }

@@ -26,7 +26,7 @@ impl Translator<'_> {
         self.check_present(receiver)?;
         let tests: Vec<Value> = choices.iter().map(|&choice| self.are_same(receiver, choice)).collect();
         self.first_of(&tests, &mut |this, arm| {
-            // A later round of a loop may bring another, and so may a store to the array.
+            // A later iteration of a loop may bring another, and so may a store to the array.
             let Some(&choice) = choices.get(arm) else { return Err(this.unsupported(UNKNOWN_VIEW.into())) };
             this.state.poke(depth, choice);
             this.invoke(dispatch, name)

@@ -1,4 +1,18 @@
-//! Puts loops in the form that hoisting and vectorising rely on.
+//! Puts loops in the two forms that the loop passes and the vectoriser need, both of which `pipeline::Form` checks.
+//!
+//! In *loop-simplify form* a loop has one preheader and one latch, which end in jumps to its header. Unlike LLVM's, it
+//! does not promise dedicated exit blocks. In *loop-closed SSA* (LCSSA) a value also leaves its loop only as the
+//! argument of an edge. The example shows both passes.
+//!
+//! ```text
+//! loop(k):                                 loop(k):
+//!     next = add k, 1                          next = add k, 1
+//!     branch more, loop(next), done            branch more, latch, done(next)
+//! done:                               =>   latch:
+//!     y = mul next, 2                          jump loop(next)
+//!                                          done(last):
+//!                                              y = mul last, 2
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -35,14 +49,14 @@ fn funnel(function: &mut Function, sources: &[Block], target: Block) {
     function.blocks[block].terminator = Terminator::Jump(onward);
 }
 
-/// Makes every value that outlives its loop leave it as an edge's argument, so that each lane can keep the value
-/// of the round in which it left.
+/// Makes every value that outlives its loop leave it as an edge's argument, so that each lane can keep the value of the
+/// iteration in which it left.
 pub fn form_lcssa(function: &mut Function) {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     for inner in loops.all.keys().rev() {
         let homes = flow.homes(function);
-        let mut closer = Closer { flow, loops, inner, params: FxHashMap::default() };
+        let mut builder = LcssaBuilder { flow, loops, inner, params: FxHashMap::default() };
         let after_header = &flow.order[flow.position(loops.all[inner].header)..];
         for &block in after_header.iter().filter(|&&block| !loops.contains(inner, block)) {
             let escaping: Vec<_> = function
@@ -50,20 +64,20 @@ pub fn form_lcssa(function: &mut Function) {
                 .filter(|&used| homes[used].is_some_and(|home| loops.contains(inner, home)))
                 .collect();
             let outside: FxHashMap<Value, Value> =
-                escaping.into_iter().map(|value| (value, closer.seen_from(function, block, value))).collect();
+                escaping.into_iter().map(|value| (value, builder.seen_from(function, block, value))).collect();
             function.map_uses(block, |value| outside.get(&value).copied().unwrap_or(value));
         }
     }
 }
 
-struct Closer<'a> {
+struct LcssaBuilder<'a> {
     flow: &'a Flow,
     loops: &'a Loops,
     inner: Loop,
     params: FxHashMap<(Block, Value), Value>,
 }
 
-impl Closer<'_> {
+impl LcssaBuilder<'_> {
     /// What stands for one of the loop's values in a block that its definition dominates.
     fn seen_from(&mut self, function: &mut Function, mut block: Block, value: Value) -> Value {
         if self.loops.contains(self.inner, block) {

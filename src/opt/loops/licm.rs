@@ -1,11 +1,18 @@
-//! Moves what a loop does not change to before the loop, and what no item changes to the entry block.
+//! Loop-invariant code motion: moves what a loop does not change to its preheader, and what no item changes to the
+//! entry block. It needs loop-simplify form, and keeps it.
 //!
 //! Guards stay where they are, so exceptions keep their order. A load that moves above its guard becomes speculative.
+//!
+//! ```text
+//!     jump loop(0)               row = mul i, n
+//! loop(k):              =>       jump loop(0)
+//!     row = mul i, n         loop(k):
+//!     at = add row, k            at = add row, k
+//! ```
 
 use crate::analysis::{Loops, stored_elements};
 use crate::ir::{Element, Flow, Function, Op};
 
-/// The loops must be normalised.
 pub fn hoist_loop_invariants(function: &mut Function) {
     let flow = Flow::of(function);
     let loops = Loops::of(function, &flow);

@@ -1,7 +1,16 @@
-//! Keeps an element that a loop stores to again and again in a value, and stores it once, when the loop ends.
+//! Scalar promotion: keeps an element that a loop stores to again and again in a value, and stores it once, when the
+//! loop ends. It needs loop-simplify form, and a specialisation that says which arrays overlap no other.
 //!
-//! An item that deoptimises inside the loop must not lose those stores. So the loop may have guards only if the item has
-//! made no other store by then, and can be run again from its start.
+//! An item that deoptimises inside the loop must not lose those stores. So the loop may have guards only if the item
+//! has made no other store by then, and can be run again from its start.
+//!
+//! ```text
+//! loop(k):                               loop(k, sum, is_owed):
+//!     sum = load c, n, i                     jump loop(next, (add sum, x), true)
+//!     store c, n, i, (add sum, x)   =>   done:
+//!     jump loop(next)                        if is_owed: store c, n, i, sum
+//! done:
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,11 +24,11 @@ struct Promotion {
     store: Value,
     /// The loads and stores of the element in the loop.
     accesses: FxHashSet<Value>,
-    /// A store of the element just before the loop, with its block. It waits too.
+    /// A store of the element just before the loop, with its block. It is deferred to the loop's end too.
     opening: Option<(Block, Value)>,
 }
 
-/// Returns whether it found such an element, in which case the function wants simplifying. It must be in loop-simplify form.
+/// Promotes at most one element, and returns whether it did. The function then needs simplifying.
 pub fn promote_scalar(function: &mut Function, specialization: &Specialization) -> bool {
     let flow = &Flow::of(function);
     let (loops, homes) = (&Loops::of(function, flow), flow.homes(function));
@@ -140,7 +149,7 @@ impl Promotion {
     }
 }
 
-/// The last such instruction in the straight code that leads into a loop.
+/// The last instruction that `is_wanted` in the straight-line code that leads into a loop.
 fn last_before(
     function: &Function,
     flow: &Flow,

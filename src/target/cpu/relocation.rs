@@ -1,5 +1,14 @@
-//! Lets arrays move while a CPU kernel is parked. Each call of `abi::cpu::SafepointHandler` is given the pointers that are still
-//! wanted after it, and the kernel goes on with what the launcher has made of them.
+//! Lets the collector move arrays while a CPU kernel waits at a safepoint. Each call of `abi::cpu::SafepointHandler` is
+//! given the pointers that are live after it, and the kernel goes on with what the launcher has made of them.
+//!
+//! It takes the vectoriser's output. Pointers into arrays that outlive their block are kept in variables.
+//!
+//! ```text
+//! call handler, context        write saved, 0, (get var0)
+//! x = read p, k           =>   call handler, context, saved, 1
+//!                              set var0, (read saved, 0)
+//!                              x = read (get var0), k
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,15 @@
-//! Orders a block so that the estimates which do not depend on each other come before any of their routines' calls.
+//! Schedules a block so that estimates which do not depend on each other come before any of the calls of the JVM's
+//! maths routines that back them up. It takes any Java-level IR.
 //!
 //! The branch to such a call is often mispredicted, and the processor then drops whatever it had begun beyond it. In
 //! this order the estimates overlap, and only the first branch waits for one.
+//!
+//! ```text
+//! e1 = ...estimate of sin x        e1 = ...estimate of sin x
+//! s = apply(sin) e1, x        =>   e2 = ...estimate of cos x
+//! e2 = ...estimate of cos x        s = apply(sin) e1, x
+//! c = apply(cos) e2, x             c = apply(cos) e2, x
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,8 +1,16 @@
-//! Moves the vectors that only cold blocks use into those blocks.
+//! Copies the vectors that only cold blocks use into those blocks, so that the originals die. It takes the vectoriser's
+//! output.
 //!
-//! An index that is affine is checked by one scalar test, and its lanes are wanted only where that fails. LLVM's own
-//! pass sinks a value into one block but not into several. It also sinks whole sums to their last use, and so keeps all
-//! their terms alive.
+//! An affine index is checked by one scalar test, and its lanes are needed only where that fails. LLVM's own pass sinks
+//! a value into one block but not into several. It also sinks whole sums to their last use, and so keeps all their
+//! terms alive.
+//!
+//! ```text
+//!     lanes = add (splat i), iota            branch fits, fast, slow
+//!     branch fits, fast, slow       =>   slow: cold
+//! slow: cold                                 lanes = add (splat i), iota
+//!     x = read data, lanes                   x = read data, lanes
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

@@ -1,6 +1,6 @@
 //! Works out which elements a launch must copy to and from a GPU, and makes the kernel record the stores that cannot be
-//! known in advance. Each such store also sets a byte in the dirty map that follows its array. A load from an array that
-//! nothing writes becomes a constant load.
+//! known in advance. Each such store also sets a byte in the dirty map that follows its array. A load from an array
+//! that nothing writes becomes a constant load.
 //!
 //! It needs the footprint from before any check was removed, and must run before loops are cloned.
 //!
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use crate::abi::Offset;
 use crate::abi::gpu::{Interface, Transfer, deopts};
 use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
-use crate::ir::{Builder, Element, Flow, Function, Layout, Op, Region, Resumption, Scalar, Value};
+use crate::ir::{Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value};
 use crate::lower::deopt_sites::most_saved;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +43,11 @@ pub fn plan_transfers(function: &mut Function, footprint: &Footprint, uses: &Use
 
 /// The stores whose elements the launcher can work out. An item that deoptimises must have made none of them.
 fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<Value> {
-    let resumes = |inst| matches!(function.values[inst].op, Op::Guard(deopt) if function.deopts[deopt].resumption != Resumption::Restart);
     let is_checked = |store: &Value| {
         let place = &footprint.accesses[store];
         place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
     };
-    if flow.insts(function).any(resumes) {
+    if flow.insts(function).any(|inst| function.resumes(inst)) {
         Vec::new()
     } else {
         footprint.certain_stores.iter().copied().filter(is_checked).collect()

@@ -1,4 +1,4 @@
-//! Numbers the values of each class so that no two that are live together share a number.
+//! Register allocation: numbers the values of each class so that no two that are live together share a number.
 //!
 //! In SSA form it is enough to visit definitions in dominance order and give each the lowest free number; that uses
 //! no more numbers than there are values live at once (Hack, "Register Allocation for Programs in SSA Form", 2007).
@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use super::liveness::live_on_entry;
 use crate::ir::{Block, Flow, Function, Scalar, Value};
 
-/// For the operands and steps of one instruction. They follow the registers that hold values.
+/// The registers that are kept for the operands and steps of one instruction. They follow those that hold values.
 pub const SCRATCH_REGISTERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ impl Place {
 
 #[derive(Default)]
 pub struct Allocation {
-    /// Constants, and operations without a result, have none.
+    /// Where each value is kept. Constants, and operations without a result, have no place.
     pub places: SecondaryMap<Value, Option<Place>>,
     /// By class, how many numbers are used.
     pub counts: [usize; Class::ALL.len()],

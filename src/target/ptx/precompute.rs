@@ -1,4 +1,12 @@
-//! Leaves to the launcher the arithmetic that is the same for every item, whose results become parameters.
+//! Leaves to the launcher the arithmetic that is the same for every item. Its results become further parameters, and
+//! the interface gets the formulas for them.
+//!
+//! It takes a lowered GPU kernel. What finds no room among the parameters stays in the kernel.
+//!
+//! ```text
+//! step = div 1.0, parameter(2)   =>   step = parameter(3)
+//! y = mul x, step                     y = mul x, step
+//! ```
 
 use indexmap::IndexSet;
 
@@ -6,17 +14,16 @@ use crate::abi::gpu::{Interface, MAX_PARAMETERS};
 use crate::analysis::LaunchInvariants;
 use crate::ir::{Argument, Builder, Condition, Flow, Function, Native, Op, Scalar, Value};
 
-/// The function is a lowered GPU kernel. What finds no room among the parameters stays in it.
 pub fn precompute(function: &mut Function, interface: &mut Interface, only_reciprocals: bool) {
     let flow = Flow::of(function);
-    let fixed = LaunchInvariants::of(function, &flow, &interface.parameters);
-    let by_items = flow.insts(function).filter(|&inst| !fixed.contains(function, inst));
+    let invariants = LaunchInvariants::of(function, &flow, &interface.parameters);
+    let by_items = flow.insts(function).filter(|&inst| !invariants.contains(function, inst));
     let by_branches = flow.order.iter().flat_map(|&block| function.blocks[block].terminator.uses());
     let used = by_items.flat_map(|inst| function.values[inst].args.iter().copied()).chain(by_branches);
     let reciprocals = flow.insts(function).filter(|&inst| function.values[inst].op == Op::Native(Native::Reciprocal));
-    let others = used.filter(|&value| !only_reciprocals && fixed.is_computed(value));
+    let others = used.filter(|&value| !only_reciprocals && invariants.is_computed(value));
     let results = Vec::from_iter(reciprocals.chain(others).collect::<IndexSet<Value>>());
-    let mut formulas = fixed.formulas(function, &results);
+    let mut formulas = invariants.formulas(function, &results);
     let mut steps = IndexSet::new();
     let positions: Vec<usize> =
         formulas.results.iter().map(|&step| interface.parameters.len() + steps.insert_full(step).0).collect();

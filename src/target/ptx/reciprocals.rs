@@ -1,8 +1,15 @@
-//! Divides integers by multiplying, where the divisor is fixed for the launch. A card has no instruction that divides,
-//! and `ptxas` spends over twenty on an int and a subroutine on a long, even if the divisor is a constant.
+//! Divides integers by multiplying, where the divisor is invariant for the launch. A GPU has no instruction that
+//! divides, and `ptxas` spends over twenty on an int and a subroutine on a long, even if the divisor is a constant.
 //!
 //! The method is the signed one of Granlund and Montgomery, "Division by Invariant Integers using Multiplication"
-//! (1994), which holds for every divisor but zero.
+//! (1994), which holds for every divisor but zero. The pass takes a GPU kernel that is not lowered yet. `precompute`
+//! must follow, since only the launcher can compute a reciprocal.
+//!
+//! ```text
+//! q = div a, d        m = reciprocal d
+//!                =>   h = add a, (mul_high a, m)
+//!                     q = ...h, shifted and given its sign
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -19,10 +26,9 @@ struct Divisor {
     sign: Value,
 }
 
-/// `precompute` must follow. It finds room for each reciprocal.
 pub fn multiply_by_reciprocals(function: &mut Function, parameters: &[Parameter]) {
     let flow = Flow::of(function);
-    let fixed = LaunchInvariants::of(function, &flow, parameters);
+    let invariants = LaunchInvariants::of(function, &flow, parameters);
     let mut room = MAX_PARAMETERS - parameters.len();
     let mut known: FxHashMap<Value, (Block, Divisor)> = FxHashMap::default();
     let mut quotients: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
@@ -34,8 +40,8 @@ pub fn multiply_by_reciprocals(function: &mut Function, parameters: &[Parameter]
                 (Op::Binary(Binary::Div), &[a, b])
                     if function.ty(inst).scalar.is_integer()
                         && room > 0
-                        && fixed.contains(function, b)
-                        && !fixed.contains(function, a)
+                        && invariants.contains(function, b)
+                        && !invariants.contains(function, a)
                         && function.integer_of(b).is_none_or(|by| by < 0 || by.count_ones() != 1) =>
                 {
                     if !known.get(&b).is_some_and(|&(home, _)| flow.dominates(home, block)) {

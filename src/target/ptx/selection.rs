@@ -1,4 +1,12 @@
-//! Chooses an NVIDIA card's own instructions where they give Java's result in fewer steps, and `ptxas` would miss that.
+//! Instruction selection for NVIDIA: chooses the GPU's own instructions and operands where they give Java's result in
+//! fewer steps, and `ptxas` would miss that.
+//!
+//! [`select_instructions`] runs before `lower`, which would spell the same operations out. [`select_operands`] runs
+//! last, since it hides constants and negations from other passes.
+//!
+//! ```text
+//! y = or (shl x, 5), (ushr x, 27)   =>   y = rotate x, 5
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -9,12 +17,10 @@ use crate::opt::rewrite::{Rewriter, copy, rewrite};
 /// A module with more than 64 KiB of constants does not load.
 const MAX_POOLED: usize = 4096;
 
-/// This comes before `lower`, which would spell the same operations out.
 pub fn select_instructions(function: &mut Function) {
     rewrite(function, &Flow::of(function), &mut Operations);
 }
 
-/// This comes last, since it hides constants and negations from other passes.
 pub fn select_operands(function: &mut Function) {
     let flow = Flow::of(function);
     read_unsigned_bytes(function, &flow);

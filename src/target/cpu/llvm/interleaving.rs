@@ -1,4 +1,4 @@
-//! Vectors that lie in memory in pieces, or woven together.
+//! Emits the reads and writes of interleaved access groups: vectors that lie in memory in pieces, or lane by lane.
 
 use std::fmt::{self, Write};
 

@@ -1,4 +1,4 @@
-//! One instruction each for everything but memory.
+//! Emits the operations that do not touch memory, as one LLVM instruction each.
 
 use std::fmt::{self, Write};
 

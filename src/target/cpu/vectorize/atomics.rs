@@ -1,7 +1,8 @@
 //! Atomic updates. They act as if the live lanes under the mask took turns, in the order of their items.
 //!
-//! Cores that share a counter spend their time passing it round. So lanes that update one place combine their values
-//! first, and where nothing in the kernel could tell, they keep a tally that goes to memory when the kernel returns.
+//! Cores that share a counter spend their time passing its cache line around. So lanes that update one element combine
+//! their values first, and where nothing in the kernel could tell, they keep a tally that goes to memory when the
+//! kernel returns.
 
 use rustc_hash::FxHashSet;
 
@@ -54,7 +55,7 @@ impl Vectorizer<'_> {
         self.atomics.unused = unused;
     }
 
-    /// Call it before the kernel returns.
+    /// Adds each tally to its element. It must be emitted before every return of the kernel.
     pub(super) fn publish_tallies(&mut self) {
         for (atomic, tally) in self.atomics.tallies.clone() {
             let total = self.builder.get(tally);

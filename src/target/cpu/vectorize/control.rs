@@ -1,4 +1,4 @@
-//! Branches and loops under masks.
+//! Control-flow linearisation: branches and loops under masks.
 //!
 //! The output follows the dominator tree, in which a loop is one node: a block's code, then its children's, each
 //! nested inside. Taking an edge only notes, in variables, which lanes took it and what they passed. A child runs when
@@ -34,7 +34,7 @@ pub struct Tree {
     /// The cost of each block with all that it dominates.
     costs: SecondaryMap<Block, usize>,
     inboxes: SecondaryMap<Block, Inbox>,
-    /// For each loop: whether to run another round, and the mask for it if lanes leave at different times.
+    /// For each loop: whether to run another iteration, and the mask for it if lanes leave at different times.
     rounds: SecondaryMap<Loop, Option<(Variable, Option<Variable>)>>,
 }
 
@@ -70,9 +70,11 @@ impl Vectorizer<'_> {
         let joins: Vec<Block> = self.children(node).into_iter().filter(|&child| !self.is_direct(child)).collect();
         self.open_inboxes(node, &joins);
         let is_divergent = self.shapes.divergence.is_divergent(node);
-        let hoped = if is_divergent { self.hope_for_side(block) } else { None };
+        let speculated = if is_divergent { self.speculate_on_branch(block) } else { None };
         match &source.blocks[block].terminator {
-            Terminator::Branch(_, edges) if hoped.is_some() => self.take(block, &edges[hoped.unwrap_or(0)], mask, mask),
+            Terminator::Branch(_, edges) if speculated.is_some() => {
+                self.take(block, &edges[speculated.unwrap_or(0)], mask, mask)
+            }
             Terminator::Return(_) => {}
             Terminator::Jump(edge) => self.take(block, edge, mask, mask),
             Terminator::Branch(condition, edges) if self.shapes.is_uniform(*condition) => {
@@ -176,7 +178,7 @@ impl Vectorizer<'_> {
     fn take(&mut self, from: Block, edge: &Edge, mask: Mask, lanes: Mask) {
         let target = edge.target;
         match self.loops.headed_by(target) {
-            Some(inner) if self.loops.contains(inner, from) => self.end_round(inner, edge, lanes),
+            Some(inner) if self.loops.contains(inner, from) => self.end_iteration(inner, edge, lanes),
             Some(inner) => self.emit_loop(inner, edge, lanes),
             None if self.is_direct(target) => {
                 for (&param, &arg) in self.source.blocks[target].params.iter().zip(&edge.args) {
@@ -230,7 +232,7 @@ impl Vectorizer<'_> {
         self.open_inbox(header);
         self.pass_arguments(entry, None);
         self.empty_tiles(inner);
-        let round_mask = self.shapes.divergence.is_divergent(node).then(|| {
+        let iteration_mask = self.shapes.divergence.is_divergent(node).then(|| {
             self.is_irregular = true;
             let alive = self.builder.get(self.group.alive);
             let alive = self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[alive]);
@@ -245,9 +247,9 @@ impl Vectorizer<'_> {
             let repeat = this.prepare_polls(inner, start);
             this.builder.enter(start);
             let again = this.cleared(Scalar::Bool.into());
-            this.tree.rounds[inner] = Some((again, round_mask));
+            this.tree.rounds[inner] = Some((again, iteration_mask));
             this.read_inbox(header);
-            let lanes = round_mask.map(|lanes| this.builder.get(lanes)).or(mask);
+            let lanes = iteration_mask.map(|lanes| this.builder.get(lanes)).or(mask);
             this.emit_node(header, lanes);
             let again = this.builder.get(again);
             this.builder.branch(again, repeat, after);
@@ -257,15 +259,15 @@ impl Vectorizer<'_> {
     }
 
     /// Lanes that have left the loop have put away what they need, so its parameters are updated without blending.
-    fn end_round(&mut self, inner: Loop, back_edge: &Edge, lanes: Mask) {
-        let (again, round_mask) = self.tree.rounds[inner].expect("a latch is emitted inside its loop");
+    fn end_iteration(&mut self, inner: Loop, back_edge: &Edge, lanes: Mask) {
+        let (again, iteration_mask) = self.tree.rounds[inner].expect("a latch is emitted inside its loop");
         self.pass_arguments(back_edge, None);
-        let goes_on = match (lanes, round_mask) {
+        let goes_on = match (lanes, iteration_mask) {
             (Some(_), _) if self.loops.all[inner].has_guard => self.any_live(lanes),
             (Some(lanes), Some(_)) => self.any(lanes),
             _ => self.builder.truth(true),
         };
-        if let (Some(variable), Some(lanes)) = (round_mask, lanes) {
+        if let (Some(variable), Some(lanes)) = (iteration_mask, lanes) {
             self.builder.set(variable, lanes);
         }
         self.builder.set(again, goes_on);

@@ -1,8 +1,9 @@
-//! A first copy of an item's code that hopes for the usual case: a group well inside its arrays, and on one side of each
-//! test of an index. It has no slow paths that join it again, and no masks for those tests.
+//! The speculative fast path: a first copy of an item's code that assumes the usual case, a group well inside its
+//! arrays and on one side of each test of an index. It has no slow paths that join it again, and no masks for those
+//! tests.
 //!
-//! Where the hope fails, the group starts again in the whole copy. So it is kept only up to the item's first effect,
-//! and outside loops, whose work would be lost.
+//! Where a speculation fails, the group starts again in the general copy. So the fast path speculates only up to the
+//! item's first effect, and outside loops, whose work would be lost.
 
 use cranelift_entity::SecondaryMap;
 
@@ -10,16 +11,16 @@ use super::Vectorizer;
 use crate::analysis::{Interval, Ranges, Specialization};
 use crate::ir::{Block, Condition, Flow, Function, Op, Terminator, Unary, Value};
 
-/// A branch is hoped for if at most one group in so many is likely to dash that hope.
+/// A branch is speculated on if at most one group in so many is likely to go the other way.
 const ODDS: i64 = 8;
 /// With fewer tests than this, a second copy gains too little.
-const FEWEST_HOPES: usize = 4;
+const FEWEST_SPECULATIONS: usize = 4;
 
 #[derive(Default)]
 pub struct FastPath {
-    /// `None` for a general variant, which must be quick to compile.
+    /// The ranges of the source's values, or `None` for a general variant, which must be quick to compile.
     ranges: Option<Ranges>,
-    /// Where a group starts again, while the hopeful copy is emitted.
+    /// Where a group starts again, while the fast path is being emitted.
     retry: Option<Block>,
     /// By block: whether no loop and no write leads to it.
     is_open: SecondaryMap<Block, bool>,
@@ -38,19 +39,20 @@ impl FastPath {
         self.is_in_open_block = self.is_open[block];
     }
 
-    /// Call it before a write is emitted. Even the other side of its branch may run after it, for other lanes.
+    /// Ends speculation, and must precede each write. Even the other side of a write's branch may run after it, for
+    /// other lanes.
     pub fn end(&mut self) {
         self.retry = None;
     }
 
-    /// Where to go if a hope fails at the point that has been reached.
+    /// Where to go if a speculation fails at the point that has been reached.
     pub fn retry(&self) -> Option<Block> {
         self.retry.filter(|_| self.is_in_open_block)
     }
 }
 
 impl Vectorizer<'_> {
-    /// Emits the hopeful copy, if that is worth it, and leaves the builder where the whole one goes.
+    /// Emits the fast path, if that is worth it, and leaves the builder where the general copy goes.
     pub(super) fn try_fast_path(&mut self, first: Block) {
         let (source, flow) = (self.source, self.flow);
         if self.lanes() == 1 || self.records.folds || self.fast_path.ranges.is_none() {
@@ -71,7 +73,7 @@ impl Vectorizer<'_> {
                 count += loads.filter(|&(load, _)| !self.shapes.is_uniform(load)).count();
             }
         }
-        if count >= FEWEST_HOPES {
+        if count >= FEWEST_SPECULATIONS {
             let retry = *self.fast_path.retry.insert(self.builder.new_block());
             self.emit_node(first, None);
             self.builder.jump(self.group.end, &[]);
@@ -79,8 +81,8 @@ impl Vectorizer<'_> {
         }
     }
 
-    /// The edge that all lanes take from a divergent branch, after a test that gives up the hope if they might not.
-    pub(super) fn hope_for_side(&mut self, block: Block) -> Option<usize> {
+    /// The edge that all lanes take from a divergent branch, after a test that leaves the fast path if they might not.
+    pub(super) fn speculate_on_branch(&mut self, block: Block) -> Option<usize> {
         let (retry, Terminator::Branch(condition, _)) =
             (self.fast_path.retry()?, &self.source.blocks[block].terminator)
         else {

@@ -1,11 +1,11 @@
-//! Deopts. The lanes that fail a guard save their frames, if they need them, and are no longer alive.
+//! Guards. The lanes that fail one save their frame states, if they need them, and are no longer alive.
 
 use super::{Mask, Vectorizer};
 use crate::abi::cpu::{record, worker};
 use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Value};
 use crate::lower::deopt_sites::{locate, needs_site, saved_values};
 
-/// Whether a guard is the index check of this load or store.
+/// Whether a guard is the bounds check of this load or store.
 pub fn checks(source: &Function, guard: Value, access: Value) -> bool {
     let condition = source.parts(source.values[guard].args[0]);
     matches!(source.parts(access), (Op::Load { .. } | Op::Store(_), &[_, length, index, ..])
@@ -42,9 +42,9 @@ impl Vectorizer<'_> {
         self.restrict(mask, fails)
     }
 
-    /// The live ones among these lanes, which may be none, leave the device.
+    /// Deoptimises the live ones among these lanes, which may be none.
     fn deopt(&mut self, guard: Value, lanes: Mask) {
-        let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards exit") };
+        let Op::Guard(id) = self.source.values[guard].op else { unreachable!("only guards deoptimise") };
         let deopt = &self.source.deopts[id];
         self.retry_if_possible();
         let leaving = self.live_bits(lanes);

@@ -1,4 +1,5 @@
-//! Moves a family of accesses. Each lane's elements travel as one piece, and pieces are transposed in registers.
+//! Emits the accesses of an interleaved group. Each lane's elements travel as one *piece* of 16 bytes, and pieces are
+//! transposed in registers.
 //!
 //! Elements narrower than a word are packed into words first. Near the end of an array, and for stores when a lane is
 //! idle, the members go one by one.
@@ -33,24 +34,24 @@ impl Place {
 impl<'a> Vectorizer<'a> {
     /// `None` if the load must be made alone.
     pub(super) fn load_interleaved(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Option<Value> {
-        let family = self.family_of(load)?;
+        let group = self.group_of(load)?;
         guard.inspect(|&guard| self.guard(guard, mask));
-        if family.members[0].0 == load {
-            let place = self.place_of_family(family);
-            let loaded: Vec<_> = family.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
+        if group.members[0].0 == load {
+            let place = self.place_of_group(group);
+            let loaded: Vec<_> = group.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
             let fits = self.pieces_fit(place, place.words().1 * place.per_word());
             self.either(fits, true, |this, fits| {
                 if !fits {
                     this.retry_if_possible();
                 }
                 let words = if fits { this.read_pieces(place) } else { Vec::new() };
-                for (&(_, offset), &variable) in family.members.iter().zip(&loaded) {
+                for (&(_, offset), &variable) in group.members.iter().zip(&loaded) {
                     let value = if fits { this.unpack(place, &words, offset) } else { this.gather_at(place, offset) };
                     this.builder.set(variable, value);
                 }
                 None
             });
-            for (&(member, _), variable) in family.members.iter().zip(loaded) {
+            for (&(member, _), variable) in group.members.iter().zip(loaded) {
                 self.values[member] = Some(self.builder.get(variable));
             }
             self.remark(load, SlowAccess::Tiled);
@@ -60,23 +61,23 @@ impl<'a> Vectorizer<'a> {
 
     /// Returns false if the store must be made alone.
     pub(super) fn store_interleaved(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
-        let Some(family) = self.family_of(store) else { return false };
+        let Some(group) = self.group_of(store) else { return false };
         guard.inspect(|&guard| self.guard(guard, mask));
-        if family.last() != store {
+        if group.last() != store {
             return true;
         }
-        let (source, place, mut members) = (self.source, self.place_of_family(family), family.members.clone());
+        let (source, place, mut members) = (self.source, self.place_of_group(group), group.members.clone());
         members.sort_by_key(|&(_, offset)| offset);
         // The guards of all the members have been passed, so the elements of a live lane are in bounds.
         let is_full = self.are_all_live(mask);
         self.either(is_full, mask.is_none(), |this, is_full| {
             if !is_full {
-                this.scatter_family(place, &members, mask);
+                this.scatter_group(place, &members, mask);
                 return None;
             }
             let values: Vec<Value> =
                 members.iter().map(|&(member, _)| this.vector(source.values[member].args[3])).collect();
-            if family.is_woven {
+            if group.is_woven {
                 let start = this.piece_of_lane(place, 0);
                 this.builder.effect(Op::Weave(place.element), &[&[start], &values[..]].concat());
             } else {
@@ -84,22 +85,22 @@ impl<'a> Vectorizer<'a> {
             }
             None
         });
-        if !family.is_woven {
+        if !group.is_woven {
             self.remark(store, SlowAccess::Scatter);
         }
         true
     }
 
-    /// A family whose index moves by one from lane to lane as a rule is better off without its pieces.
-    fn family_of(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
-        let family = self.interleaved.of_member(access)?;
-        let (op, operands) = (self.source.values[access].op, self.place_of_family(family).operands);
+    /// A group whose index moves by one from lane to lane as a rule is faster as ordinary vector accesses.
+    fn group_of(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
+        let group = self.interleaved.of_member(access)?;
+        let (op, operands) = (self.source.values[access].op, self.place_of_group(group).operands);
         let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
-        self.run_in_array(operands).is_none_or(|(run, _)| !is_near(run.stride)).then_some(family)
+        self.run_in_array(operands).is_none_or(|(run, _)| !is_near(run.stride)).then_some(group)
     }
 
-    fn place_of_family(&self, family: &InterleavedGroup) -> Place {
-        let (first, offset) = family.members[0];
+    fn place_of_group(&self, group: &InterleavedGroup) -> Place {
+        let (first, offset) = group.members[0];
         let (element, data, index) = place_of(self.source, first).expect("members are accesses");
         Place { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
     }
@@ -205,7 +206,7 @@ impl<'a> Vectorizer<'a> {
         self.gather_from(element, [data, length], indices)
     }
 
-    fn scatter_family(&mut self, place: Place, members: &[(Value, usize)], mask: Mask) {
+    fn scatter_group(&mut self, place: Place, members: &[(Value, usize)], mask: Mask) {
         for &(member, _) in members {
             let args = &self.source.values[member].args;
             self.scatter(place.element, [args[0], args[2], args[3]], mask);

@@ -11,7 +11,7 @@ use crate::lower::machine::clamp;
 pub const PICKED_STRIDES: RangeInclusive<i32> = -1..=4;
 
 impl Vectorizer<'_> {
-    /// `guard` is the load's index check, if that has not been emitted yet.
+    /// `guard` is the load's bounds check, if that has not been emitted yet.
     pub(super) fn load(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Value {
         let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
@@ -77,7 +77,7 @@ impl Vectorizer<'_> {
         self.gather_from(element, [data, length], indices)
     }
 
-    /// `index` has been emitted.
+    /// Gathers at an index that is a value of the kernel, and not of the source.
     pub(super) fn gather_from(&mut self, element: Element, [data, length]: [Value; 2], index: Value) -> Value {
         let data = self.scalar(data);
         let length = if self.shapes.is_uniform(length) { self.scalar(length) } else { self.vector(length) };

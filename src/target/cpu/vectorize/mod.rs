@@ -4,9 +4,9 @@
 //! masks; see Moll and Hack, "Partial Control-Flow Linearization" (2018), for the idea. With one lane everything is
 //! uniform, and the result is the scalar kernel.
 //!
-//! A lane is *alive* if it holds an item that has not deoptimised. Lanes that are masked off or not alive go on computing
-//! rubbish, so the rules are: no read may leave its array whatever the index, only live lanes under the mask write, and
-//! only they keep a loop going. Once no lane is alive the group ends.
+//! A lane is *alive* if it holds an item that has not deoptimised. Lanes that are masked off or not alive go on
+//! computing rubbish, so the rules are: no read may leave its array whatever the index, only live lanes under the mask
+//! write, and only they keep a loop going. Once no lane is alive the group ends.
 
 mod atomics;
 mod control;

@@ -27,7 +27,7 @@ impl<'a> Vectorizer<'a> {
         if self.stretch.is_some() {
             return match self.combiner_of_fold().as_orderless() {
                 Some(op) => self.fold_in_lanes(op, operands[0]),
-                None => self.fold_in_stretch(leaves, operands[0]),
+                None => self.fold_unrolled(leaves, operands[0]),
             };
         }
         let position = self.builder.binary_with(Binary::And, self.group.first_item(), (FOLD - 1).into());
@@ -58,7 +58,7 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// Combines a group's values with each subtree that they complete.
-    fn fold_in_stretch(&mut self, leaves: Leaves, mut nodes: Value) -> Value {
+    fn fold_unrolled(&mut self, leaves: Leaves, mut nodes: Value) -> Value {
         let mut stretch = self.stretch.take().expect("the caller has seen one");
         for level in 0..stretch.group.trailing_ones() {
             let left = self.builder.get(stretch.waiting.pop().expect("an earlier group left it"));
@@ -157,7 +157,7 @@ impl<'a> Vectorizer<'a> {
         self.builder.push(Op::FirstLane, leaves.ty.scalar, &[nodes])
     }
 
-    /// By loops, for any number of leaves.
+    /// Combines any number of leaves, by loops.
     fn fold_any_block(&mut self, leaves: Leaves, count: Value) -> Value {
         let (level, done, nodes) = (self.builder.new_block(), self.builder.new_block(), self.builder.variable(count));
         self.builder.enter(level);

@@ -14,7 +14,7 @@ pub enum SlowAccess {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Remark {
-    /// In the source function.
+    /// The load or store, in the source function.
     access: Value,
     pub kind: SlowAccess,
     /// Only deopts know their Java lines. This is that of the access's own check, or else of a check next to it.

@@ -5,7 +5,7 @@ use crate::analysis::Shape;
 use crate::ir::{Element, Layout, Op, Region, Scalar, Type, Value};
 
 impl Vectorizer<'_> {
-    /// `guard` is the store's index check, if that has not been emitted yet.
+    /// `guard` is the store's bounds check, if that has not been emitted yet.
     pub(super) fn store(&mut self, store: Value, guard: Option<Value>, mask: Mask) {
         let (Op::Store(element), &[data, length, index, value]) = self.source.parts(store) else {
             unreachable!("the caller matched a store")

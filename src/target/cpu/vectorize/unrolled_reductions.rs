@@ -1,7 +1,8 @@
-//! A fold's block as one stretch of code, for a kernel so small that starting groups and storing their values would be
+//! A fold's block as straight-line code, for a kernel so small that starting groups and storing their values would be
 //! most of its work. Values go from the loads into the tree without leaving the registers.
 //!
-//! The items have no effect. So if any might deoptimise, or reads near an array's end, the block is run again by groups.
+//! The items have no effect. So if any might deoptimise, or reads near an array's end, the block is run again by
+//! groups.
 
 use super::Vectorizer;
 use crate::abi::FOLD;
@@ -57,8 +58,8 @@ impl Vectorizer<'_> {
         self.builder.enter(by_groups);
     }
 
-    /// Call it where a rare case begins. Where the group can start again, the rest of that case is never reached, and so
-    /// is not compiled.
+    /// Begins a rare case. Where the group can start again, the rest of that case is never reached, and so is not
+    /// compiled.
     pub(super) fn retry_if_possible(&mut self) {
         if let Some(retry) = self.stretch.as_ref().map(|stretch| stretch.retry).or(self.fast_path.retry()) {
             self.builder.jump(retry, &[]);

@@ -1,5 +1,5 @@
-//! PTX, for NVIDIA's driver. Version 6.3 and `sm_70` have every instruction that is needed, and all later drivers
-//! and cards take them.
+//! Emits PTX, for NVIDIA's driver. Version 6.3 and `sm_70` have every instruction that is needed, and all later drivers
+//! and GPUs take them.
 
 mod operations;
 

@@ -207,7 +207,7 @@ fn shuffled(register: &str, distance: i32) -> String {
     format!("{register}, {distance}, 31, 0xFFFFFFFF")
 }
 
-/// All but the width.
+/// The suffix of an `atom` instruction, less the width of its type.
 fn atomic(update: Update) -> &'static str {
     match update {
         Update::Add => "add.u",
