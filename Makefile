@@ -15,6 +15,10 @@ SEED ?= 1
 SOAK_DEVICES ?= cpu,ptx,hsail
 ## BENCH_JDK: The folder of the JDK that runs the benchmarks.
 BENCH_JDK ?= $(OLDEST_JDK)
+## ISPC: Your own ISPC compiler, for the native peers.
+ISPC ?=
+## OPENBLAS: The prefix of your own OpenMP build of OpenBLAS, for the same.
+OPENBLAS ?=
 ## ARGS: More arguments for a benchmark.
 ARGS =
 ## KIT_JDK: The folder of the JDK that the GPU kit's runtime is cut from.
@@ -134,9 +138,9 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	touch $@
 
 ##@ The tests that CI runs, after lint
-.PHONY: test test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers
+.PHONY: test test-rust test-java test-ptx test-hsail test-gpu-kit test-bench test-consumers
 
-test: test-rust test-java test-ptx test-hsail test-gpu-kit test-consumers ## Run all of this group.
+test: test-rust test-java test-ptx test-hsail test-gpu-kit test-bench test-consumers ## Run all of this group.
 
 test-rust: needs-test nvidia-tools ## Test the compiler, the runtime and the simulators.
 	$(CARGO) test --release --locked --workspace
@@ -164,6 +168,9 @@ test-hsail: needs-test library simulators kotlin-lambdas ## Test on the stand-in
 
 test-gpu-kit: gpu-kit ## Unpack the GPU kit elsewhere, and run it on the simulator.
 	tools/test_gpu_kit.sh target/sunda-gpu-kit.tar.gz target/simulators/libcuda.so.1
+
+test-bench: bench-classes ## Run a job of each suite once through bench-speed's harness.
+	tools/test_bench.sh "$(NEWEST_JDK)/bin/java" -cp $(BENCH_CLASSES)
 
 test-consumers: install-for-tests gradle ## Build and run the Maven and Gradle examples.
 	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
@@ -216,18 +223,22 @@ fuzz-tuned: library ## Run the whole behaviour suite with tuned variants.
 
 ##@ Benchmarks, which docs/performance.md explains
 # `make bench-NAME` starts a JVM with the arguments in bench.NAME.
-BENCHMARKS = speed auto agent reductions start compile logging pauses marshal off-heap segments launch growth
-BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu \
-	-cp '$(JAR):java/bench/target/classes:java/bench/target/dependency/*'
-.PHONY: bench $(BENCHMARKS:%=bench-%) bench-instructions bench-spark bench-classes chart
+BENCHMARKS = speed programs auto agent reductions start compile logging pauses marshal off-heap segments launch growth
+BENCH_CLASSES = $(JAR):java/bench/target/classes:target/bench-jdk22
+BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu -cp $(BENCH_CLASSES)
+PEER_TOOLS = target/peer-tools
+.PHONY: bench $(BENCHMARKS:%=bench-%) bench-instructions bench-spark bench-classes peers chart
 
 bench: $(BENCHMARKS:%=bench-%) bench-instructions ## Run all of them but bench-spark.
 
 $(BENCHMARKS:%=bench-%): bench-%: bench-classes
 	$(BENCH) $(bench.$*) $(ARGS)
 
-## bench-speed: Time the workloads beside parallel streams.
-bench.speed = dev.sunda.bench.SpeedReport
+## bench-speed: Time all suites beside parallel streams and native code. ARGS=--help lists the options.
+bench.speed = dev.sunda.bench.speed.SpeedReport target/peers
+bench-speed: peers
+## bench-programs: Time the everyday jobs as whole programs, with and without the agent.
+bench.programs = dev.sunda.bench.speed.ProgramTimes $(JAR)
 ## bench-auto: Time the default device beside the JDK's parallel code, from 10 items to 10 million.
 bench.auto = -Dsunda.device=auto dev.sunda.bench.AutoTimes
 ## bench-agent: Time unchanged programs with and without the agent.
@@ -270,8 +281,16 @@ chart: ## Draw docs/speed.svg from docs/performance.md.
 
 bench-classes: jar
 	$(MAVEN) --quiet -f java/bench/pom.xml compile
+	[ "$$(tools/list_jdks.sh | tail -n 1 | cut -f 1)" -lt 22 ] || "$(NEWEST_JDK)/bin/javac" --release 22 \
+		-Xlint:all -Werror -cp java/bench/target/classes -d target/bench-jdk22 java/bench/jdk22/*.java
 
-target/libreductions.so: java/bench/c/reductions.c | needs-build
+peers: needs-build ## Build bench-speed's native peers. With micromamba, it first installs ISPC and OpenBLAS.
+	$(if $(and $(ISPC),$(OPENBLAS)),,tools/install_peer_tools.sh $(PEER_TOOLS))
+	ISPC="$(or $(ISPC),$$(PATH="$(CURDIR)/$(PEER_TOOLS)/bin:$$PATH" command -v ispc))" \
+		OPENBLAS="$(or $(OPENBLAS),$$([ ! -f $(PEER_TOOLS)/installed ] || echo $(PEER_TOOLS)))" \
+		tools/build_peers.sh target/peers
+
+target/libreductions.so: java/bench/peers/reductions.c | needs-build
 	mkdir -p target
 	cc -O3 -march=native -fopenmp -Wall -Wextra -Werror -shared -fPIC -isystem "$(OLDEST_JDK)/include" \
 		-isystem "$(OLDEST_JDK)/include/linux" $< -lm -o $@

@@ -11,7 +11,6 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <jmh.version>1.37</jmh.version>
   </properties>
 
   <dependencies>
@@ -22,11 +21,6 @@
       <version>${project.version}</version>
       <scope>system</scope>
       <systemPath>${project.basedir}/../target/sunda.jar</systemPath>
-    </dependency>
-    <dependency>
-      <groupId>org.openjdk.jmh</groupId>
-      <artifactId>jmh-core</artifactId>
-      <version>${jmh.version}</version>
     </dependency>
   </dependencies>
 
@@ -40,34 +34,12 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
         <configuration>
-          <annotationProcessorPaths>
-            <path>
-              <groupId>org.openjdk.jmh</groupId>
-              <artifactId>jmh-generator-annprocess</artifactId>
-              <version>${jmh.version}</version>
-            </path>
-          </annotationProcessorPaths>
+          <proc>none</proc>
           <compilerArgs>
-            <!-- JMH's processor claims no annotations, which the "processing" check reports. -->
-            <arg>-Xlint:all,-processing</arg>
+            <arg>-Xlint:all</arg>
             <arg>-Werror</arg>
           </compilerArgs>
         </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
-        <executions>
-          <execution>
-            <phase>compile</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

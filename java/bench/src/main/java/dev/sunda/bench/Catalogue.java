@@ -1,12 +1,14 @@
 package dev.sunda.bench;
 
+import dev.sunda.bench.jobs.Job;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
 /** The twelve workloads and the ten other jobs, by name. */
-final class Catalogue {
+public final class Catalogue {
     private static final Map<String, Supplier<Workload>> FACTORIES = new LinkedHashMap<>();
     private static final Map<String, Supplier<Workload>> OTHERS = new LinkedHashMap<>();
 
@@ -40,13 +42,17 @@ final class Catalogue {
         return List.copyOf(FACTORIES.keySet());
     }
 
-    static List<String> others() {
-        return List.copyOf(OTHERS.keySet());
+    public static Map<String, Supplier<? extends Job>> workloads() {
+        return Collections.unmodifiableMap(FACTORIES);
+    }
+
+    public static Map<String, Supplier<? extends Job>> others() {
+        return Collections.unmodifiableMap(OTHERS);
     }
 
     /** Each call gives equal inputs and an output of its own. */
     static Workload create(String name) {
-        return FACTORIES.getOrDefault(name, OTHERS.get(name)).get();
+        return FACTORIES.get(name).get();
     }
 
     private Catalogue() {}

@@ -3,7 +3,11 @@ package dev.sunda.bench;
 import java.util.SplittableRandom;
 
 /** Inputs that are the same in every run. */
-final class RandomArrays {
+public final class RandomArrays {
+    public static float[] floats(int n, long seed) {
+        return floats(n, -1, 1, seed);
+    }
+
     static float[] floats(int n, float low, float high, long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         float[] values = new float[n];

@@ -1,6 +1,7 @@
 package dev.sunda.bench;
 
-import java.lang.reflect.Array;
+import dev.sunda.bench.jobs.Engine;
+import dev.sunda.bench.jobs.Job;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -11,7 +12,7 @@ import java.util.function.IntConsumer;
  * @param output the primitive array that the body overwrites
  * @param exact false if the body calls {@code Math.exp} or its kin, whose last place may differ
  */
-record Workload(int items, IntConsumer body, Object output, boolean exact) {
+record Workload(int items, IntConsumer body, Object output, boolean exact) implements Job {
     private static final double TOLERANCE = 1e-9;
 
     /** The values that the body holds, in the order of their first use. */
@@ -32,13 +33,17 @@ record Workload(int items, IntConsumer body, Object output, boolean exact) {
 
     /** Throws unless the output agrees with that of a copy that ran on the JVM. */
     void checkAgainst(Workload reference) {
-        for (int i = 0; i < Array.getLength(output); i++) {
-            double expected = Array.getDouble(reference.output, i);
-            double actual = Array.getDouble(output, i);
-            boolean close = !exact && Math.abs(expected - actual) <= TOLERANCE * Math.max(1, Math.abs(expected));
-            if (Double.compare(expected, actual) != 0 && !close) {
-                throw new AssertionError("element " + i + " is " + actual + ", but the JVM gives " + expected);
-            }
-        }
+        Outputs.check(reference.output, output, tolerance());
+    }
+
+    @Override
+    public Object run(Engine engine) {
+        engine.forEach(items, body);
+        return output;
+    }
+
+    @Override
+    public double tolerance() {
+        return exact ? 0 : TOLERANCE;
     }
 }

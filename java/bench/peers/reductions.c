@@ -3,8 +3,17 @@
 #include <jni.h>
 #include <math.h>
 
-/* Four registers of eight floats hide the latency of an addition. The count must be a multiple of STEP. */
-enum { REGISTERS = 4, LANES = 8, STEP = REGISTERS * LANES };
+/* Vectors are as wide as Sunda's. */
+#ifdef __AVX512BW__
+typedef __m512 Floats;
+#define VECTOR(operation) _mm512_##operation##_ps
+#else
+typedef __m256 Floats;
+#define VECTOR(operation) _mm256_##operation##_ps
+#endif
+
+/* Four registers hide the latency of an addition. The count must be a multiple of STEP. */
+enum { REGISTERS = 4, LANES = sizeof(Floats) / sizeof(float), STEP = REGISTERS * LANES };
 
 JNIEXPORT jfloat JNICALL Java_dev_sunda_bench_ReductionTimes_dotInC(
         JNIEnv *env, jclass owner, jfloatArray left, jfloatArray right, jint count) {
@@ -14,11 +23,11 @@ JNIEXPORT jfloat JNICALL Java_dev_sunda_bench_ReductionTimes_dotInC(
     float total = 0;
 #pragma omp parallel reduction(+ : total)
     {
-        __m256 sums[REGISTERS] = {0};
+        Floats sums[REGISTERS] = {0};
 #pragma omp for nowait
         for (int i = 0; i < count; i += STEP) {
             for (int r = 0; r < REGISTERS; r++) {
-                sums[r] += _mm256_loadu_ps(x + i + r * LANES) * _mm256_loadu_ps(y + i + r * LANES);
+                sums[r] += VECTOR(loadu)(x + i + r * LANES) * VECTOR(loadu)(y + i + r * LANES);
             }
         }
         for (int k = 0; k < STEP; k++) total += sums[k / LANES][k % LANES];
@@ -36,11 +45,11 @@ JNIEXPORT jfloat JNICALL Java_dev_sunda_bench_ReductionTimes_minInC(
     float least = INFINITY;
 #pragma omp parallel reduction(min : least)
     {
-        __m256 mins[REGISTERS];
-        for (int r = 0; r < REGISTERS; r++) mins[r] = _mm256_set1_ps(INFINITY);
+        Floats mins[REGISTERS];
+        for (int r = 0; r < REGISTERS; r++) mins[r] = VECTOR(set1)(INFINITY);
 #pragma omp for nowait
         for (int i = 0; i < count; i += STEP) {
-            for (int r = 0; r < REGISTERS; r++) mins[r] = _mm256_min_ps(mins[r], _mm256_loadu_ps(x + i + r * LANES));
+            for (int r = 0; r < REGISTERS; r++) mins[r] = VECTOR(min)(mins[r], VECTOR(loadu)(x + i + r * LANES));
         }
         for (int k = 0; k < STEP; k++) least = fminf(least, mins[k / LANES][k % LANES]);
     }
