@@ -11,10 +11,12 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs each program of the tutorial, and compares what it prints with what the page shows. */
+@Tag("slow")
 class TutorialTest {
     /** A command that runs a program, and the block of output that follows it. */
     private static final Pattern STEP =
