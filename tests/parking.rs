@@ -94,7 +94,7 @@ impl Heap {
     fn run_loaded(
         &mut self,
         executable: &dyn Executable,
-        is_brief: bool,
+        is_small: bool,
         bound: i32,
         mut pause: impl FnMut(&mut Heap) -> Option<Moves>,
     ) -> Option<Decline> {
@@ -107,7 +107,7 @@ impl Heap {
             };
             let (buffers, pause) = (&self.0.iter().map(buffer).collect::<Vec<_>>(), &mut || pause(self));
             let slice = Slice { inputs, buffers, pending, duration: Duration::from_millis(1), max_deopts: 1, pause };
-            let progress = if is_brief { executable.run_briefly(slice) } else { executable.run(slice) }.unwrap();
+            let progress = if is_small { executable.run_small(slice) } else { executable.run(slice) }.unwrap();
             assert_eq!(progress.deoptimized, []);
             if progress.declined.is_some() {
                 return progress.declined;
@@ -143,7 +143,7 @@ fn sums_its_row_until_stopped() -> Analyzed {
 #[test]
 fn items_go_on_where_their_arrays_have_moved() {
     let kernel = sums_its_row_until_stopped();
-    for (variant, is_brief) in [(Variant::Flat, false), (Variant::Scalar, false), (Variant::Flat, true)] {
+    for (variant, is_small) in [(Variant::Flat, false), (Variant::Scalar, false), (Variant::Flat, true)] {
         for (trip_counts, length) in [(TripCounts::Short, 9), (TripCounts::Any, 100_003)] {
             let (mut heap, mut old) = (Heap::new(length), Vec::new());
             let pause = |heap: &mut Heap| {
@@ -152,7 +152,7 @@ fn items_go_on_where_their_arrays_have_moved() {
                 heap.0[STOP][0].store((old.len() >= 5).into(), Relaxed);
                 Some(moves)
             };
-            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trip_counts)), is_brief, length, pause), None);
+            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trip_counts)), is_small, length, pause), None);
             assert!(heap.out(ITEMS) > 0);
             for item in 0..ITEMS {
                 assert_eq!(heap.out(item), heap.out(ITEMS + item).wrapping_mul(length * (item % 3 + 1)));
@@ -213,10 +213,10 @@ fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
 #[test]
 fn items_that_grow_long_stop_being_brief() {
     let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, TripCounts::Any)), Heap::new(1));
-    let mut is_brief_after = |bound| {
-        heap.run_loaded(&*executable, executable.is_brief(ITEMS as usize), bound, |_| Some(Moves::new()));
-        executable.is_brief(ITEMS as usize)
+    let mut is_small_after = |bound| {
+        heap.run_loaded(&*executable, executable.is_small(ITEMS as usize), bound, |_| Some(Moves::new()));
+        executable.is_small(ITEMS as usize)
     };
-    assert!((0..100_000).any(|_| is_brief_after(0)));
-    assert!((0..100).any(|_| !is_brief_after(i32::MAX - 1000)));
+    assert!((0..100_000).any(|_| is_small_after(0)));
+    assert!((0..100).any(|_| !is_small_after(i32::MAX - 1000)));
 }

@@ -49,7 +49,7 @@ pub struct Shape {
     pub is_read_as_row: bool,
     pub is_written_as_row: bool,
     /// It is room for objects that end with their items. So the kernel writes what it reads, but for element 0, and the
-    /// host needs it only if an item exits.
+    /// host needs it only if an item deoptimises.
     pub is_scratch: bool,
 }
 
@@ -117,7 +117,7 @@ unsafe fn copy_past_cache(from: *const u8, to: *mut u8, bytes: usize) {
     const LINE: usize = 64;
     let head = to.align_offset(LINE).min(bytes);
     let tail = bytes - (bytes - head) % LINE;
-    // SAFETY: the three stretches make up the caller's, and the streamed one is aligned. The fence orders its stores.
+    // SAFETY: the three parts make up the caller's, and the streamed one is aligned. The fence orders its stores.
     unsafe {
         copy_nonoverlapping(from, to, head);
         for at in (head..tail).step_by(size_of::<__m128i>()) {

@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use super::Error;
 
 /// How long teardown waits for launches to reach the end of a slice.
-pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const TEARDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long, before that, it lets launches finish whose program never asked for a GPU.
 pub const GRACE: Duration = Duration::from_millis(500);
 
@@ -43,10 +43,10 @@ impl Gate {
     }
 
     /// Lets no one else in, for good. Returns whether all who were inside have left in time.
-    pub fn close(&self, patience: Duration) -> bool {
+    pub fn close(&self, timeout: Duration) -> bool {
         let mut inside = self.inside.lock();
         self.is_closed.store(true, Relaxed);
-        self.emptied.wait_while_for(&mut inside, |inside| *inside > 0, patience);
+        self.emptied.wait_while_for(&mut inside, |inside| *inside > 0, timeout);
         *inside == 0
     }
 }

@@ -7,8 +7,8 @@ use super::{Error, Progress, put_back};
 use crate::abi::gpu::{Interface, Parameter};
 use crate::abi::{Buffer, DeoptRecord, Items};
 
-/// A grid is no larger than this leaves room for, should all its items exit.
-const MAX_EXIT_BYTES: usize = 64 << 20;
+/// A grid is no larger than this leaves room for, should all its items deoptimise.
+const MAX_DEOPT_BYTES: usize = 64 << 20;
 
 /// Where the device finds one slice's data.
 pub struct Bindings<'a> {
@@ -36,7 +36,7 @@ impl Bindings<'_> {
     }
 }
 
-/// Runs grids of growing size until time is up or an item exits. `run` waits for one, and returns its exits.
+/// Runs grids of growing size until time is up or an item deoptimises. `run` waits for one, and returns its deopts.
 pub fn run_grids(
     interface: &Interface,
     pending: &mut VecDeque<Items>,
@@ -45,7 +45,7 @@ pub fn run_grids(
     mut run: impl FnMut(&Items) -> Result<Vec<DeoptRecord>, Error>,
 ) -> Result<Progress, Error> {
     let record_bytes = size_of::<u64>() * interface.words_per_record;
-    let most = if interface.can_deoptimize() { MAX_EXIT_BYTES / record_bytes } else { usize::MAX };
+    let most = if interface.can_deoptimize() { MAX_DEOPT_BYTES / record_bytes } else { usize::MAX };
     let (mut size, mut progress) = (first_size, Progress { started: 0, deoptimized: Vec::new(), declined: None });
     while let Some(mut items) = pending.pop_front() {
         let end = items.start + items.len().min(size).min(most) as i32;

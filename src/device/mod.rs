@@ -13,6 +13,7 @@ mod helpers;
 pub mod okra;
 mod scratch;
 mod stack;
+pub mod transfer;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -43,17 +44,17 @@ pub trait Executable: Send + Sync {
     }
 
     /// Whether so many items are expected to take too little time to be worth timing.
-    fn is_brief(&self, _items: usize) -> bool {
+    fn is_small(&self, _items: usize) -> bool {
         false
     }
 
-    /// As `run`, for pending items that are brief.
-    fn run_briefly(&self, slice: Slice) -> Result<Progress, Error> {
+    /// As `run`, for pending items that are small.
+    fn run_small(&self, slice: Slice) -> Result<Progress, Error> {
         self.run(slice)
     }
 }
 
-/// A stretch of a launch during which its arrays stay where they are, unless the device pauses.
+/// A part of a launch during which its arrays stay where they are, unless the device pauses.
 pub struct Slice<'a> {
     /// The bits of each input. A reference is a handle.
     pub inputs: &'a [u64],
@@ -61,7 +62,7 @@ pub struct Slice<'a> {
     pub buffers: &'a [Buffer],
     /// In order, and none of them empty.
     pub pending: &'a mut VecDeque<Items>,
-    /// No more items are started after about this long, or once this many have exited.
+    /// No more items are started after about this long, or once this many have deoptimised.
     pub duration: Duration,
     pub max_deopts: usize,
     /// Lets the collector in, for a device that can interrupt a long item. Nothing may touch the buffers meanwhile, and
@@ -73,7 +74,7 @@ pub struct Slice<'a> {
 pub type Moves = Vec<(Range<usize>, usize)>;
 
 pub struct Progress {
-    /// Those that exited included.
+    /// Those that deoptimised included.
     pub started: u64,
     pub deoptimized: Vec<DeoptRecord>,
     /// The code does not suit the data, and another variant must run the rest.

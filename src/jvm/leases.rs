@@ -57,7 +57,8 @@ impl<'e> Lease<'e> {
 
 impl<'e> Drop for Lease<'e> {
     fn drop(&mut self) {
-        // The JVM reports an earlier item's fault in a mapped file late, perhaps here. To end a lease twice is harmless.
+        // The JVM reports an earlier item's fault in a mapped file late, perhaps here. To end a lease twice is
+        // harmless.
         let fails = |held: &Object<'e>| (0..2).all(|_| self.methods.end.call(self.view.env(), &[held.into()]).is_err());
         if self.held.as_ref().is_some_and(fails) {
             log::warn!("an arena could not be released after a launch, and so cannot be closed");

@@ -28,9 +28,9 @@ const NANOS_BEYOND_A_TRY: i64 = 200_000;
 const FIRST_POLL: Duration = Duration::from_micros(250);
 const SLOWEST_POLL: Duration = Duration::from_millis(2);
 /// A thread that waits for a class's initialiser looks like one that is stalled. So the wait ends when the heap has had
-/// room for this long, and in any case after `PATIENCE`.
+/// room for this long, and in any case after `LONGEST_WAIT`.
 const CALM: Duration = Duration::from_millis(100);
-const PATIENCE: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
 /// The collections that ran while a thread was unpinning, as each one does that a pin has put off.
@@ -190,7 +190,7 @@ impl Watch {
     fn await_all(&mut self, env: Env, mut suspects: Vec<Suspect>) {
         let (began, mut poll) = (Instant::now(), FIRST_POLL);
         let (mut calm_since, mut collections) = (began, COLLECTIONS.load(SeqCst));
-        while !suspects.is_empty() && calm_since.elapsed() < CALM && began.elapsed() < PATIENCE {
+        while !suspects.is_empty() && calm_since.elapsed() < CALM && began.elapsed() < LONGEST_WAIT {
             std::thread::sleep(poll);
             poll = SLOWEST_POLL.min(2 * poll);
             let queued = Vec::from_iter(QUEUED_CARRIERS.lock().iter().filter_map(Weak::upgrade));

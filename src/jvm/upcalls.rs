@@ -35,7 +35,7 @@ struct Upcalls {
 
 static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
 
-/// Must be called, from one of Sunda's own classes, before any other use of this room.
+/// Must be called, from one of Sunda's own classes, before any other use of this module.
 pub fn initialize(env: Env) -> Result<(), Thrown> {
     let find_in = |class, name, descriptor| Upcall::find(env, class, name, descriptor);
     let find = |name, descriptor| find_in(names::UPCALLS, name, descriptor);

@@ -125,18 +125,18 @@ impl Walker {
         Ok(changed.expect("it returns an int").number().bits() as i32)
     }
 
-    /// `objects` are the roots, and then by handle the arrays that must stay in place. `room` has the items, the two
-    /// budgets and the width, as `Walk.of` takes them.
+    /// `objects` are the roots, and then by handle the arrays that must stay in place. `capacity` has the items, the
+    /// two budgets and the width, as `Walk.of` takes them.
     pub fn walk<'e>(
         &self,
         env: Env<'e>,
         objects: &[Option<&Object<'e>>],
-        room: [i32; 4],
+        capacity: [i32; 4],
         log: Option<&Object<'e>>,
         Limits { deadline, may_collect }: Limits,
     ) -> Result<Walked<'e>, Thrown<'e>> {
         let methods = methods(env)?;
-        let [items, object_budget, element_budget, width] = room.map(JavaValue::int);
+        let [items, object_budget, element_budget, width] = capacity.map(JavaValue::int);
         let schema = JavaValue::Reference(self.0.get(env));
         let log = JavaValue::Reference(log.cloned());
         let nanos = deadline.map_or(i64::MAX, |it| it.saturating_duration_since(Instant::now()).as_nanos() as i64);

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::dump::Dump;
-use super::journal;
 use super::kernel::guarded;
-use super::statistics::Counter;
+use super::report::dump::Dump;
+use super::report::journal;
+use super::report::statistics::Counter;
 use crate::device::on_large_stack;
 use crate::jvm::Walker;
 use crate::pipeline::{Analyzed, Error};
@@ -18,10 +18,10 @@ pub struct Code {
     pub walker: OnceLock<Walker>,
     dump: Option<Dump>,
     is_ir_dumped: Once,
-    pub cpu: super::cpu::Variants,
-    pub ptx: super::ptx::Variants,
-    pub mapped: super::in_place::Variant,
-    pub hsail: super::in_place::Variant,
+    pub cpu: super::backend::cpu::Variants,
+    pub ptx: super::backend::ptx::Variants,
+    pub mapped: super::backend::in_place::Variant,
+    pub hsail: super::backend::in_place::Variant,
 }
 
 /// A device's text, with one of these for each kernel.
@@ -41,7 +41,7 @@ impl Language {
 impl Code {
     pub fn new(name: String, analyzed: Analyzed, dump: Option<Dump>) -> Code {
         let ((cpu, ptx), analyzed) = (Default::default(), Arc::new(analyzed));
-        let [mapped, hsail] = ["ptx", "hsail"].map(super::in_place::Variant::new);
+        let [mapped, hsail] = ["ptx", "hsail"].map(super::backend::in_place::Variant::new);
         Code { name, analyzed, walker: OnceLock::new(), dump, is_ir_dumped: Once::new(), cpu, ptx, mapped, hsail }
     }
 

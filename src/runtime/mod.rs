@@ -1,49 +1,30 @@
 //! A launch from start to end: finding or compiling its kernel, marshalling, slices, and the items that come back.
 
-mod budget;
-mod cache;
+mod backend;
 mod code;
-mod cpu;
-mod dump;
-mod explain;
-mod hand_back;
-mod in_place;
+mod deopt;
 pub mod installed;
-mod journal;
 mod kernel;
 mod launch;
-mod mapped_files;
 mod marshal;
-mod maths;
-mod prepare;
-mod ptx;
-mod rebuild;
-mod repeatable;
-mod rescue;
+mod report;
 pub mod resident;
-mod resume;
-mod runner;
-mod slices;
-mod statistics;
-mod traffic;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
-pub use cache::Cache;
-pub use cpu::{OnCpu, describe_cpu, imitate, initialize, tune_at_once};
-pub use explain::{Explanation, on_one_line};
-pub use in_place::InPlace;
-pub use journal::{flush_journal, keep_journal};
-pub use launch::{Launch, for_each};
-pub use ptx::OnCard;
-pub use rescue::Backlog;
-pub use runner::Runner;
-pub use statistics::counters;
+pub use backend::cpu::{OnCpu, describe_cpu, imitate, initialize, tune_at_once};
+pub use backend::in_place::InPlace;
+pub use backend::ptx::OnCard;
+pub use backend::runner::Runner;
+pub use deopt::rescue::Backlog;
+pub use kernel::Cache;
+pub use launch::{Explanation, Launch, for_each, on_one_line};
+pub use report::journal::{flush_journal, keep_journal};
+pub use report::statistics::counters;
 
-use crate::device;
 use crate::jvm::{Body, Thrown};
-use crate::pipeline;
+use crate::{device, pipeline};
 
 /// Why a launch did not end normally.
 pub enum Failure<'e> {

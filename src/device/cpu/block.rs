@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::clock::Clock;
-use super::parking::Relocation;
+use super::safepoint::Relocation;
 use crate::abi::Buffer;
 use crate::abi::cpu::launch;
 use crate::device::Slice;

@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::block::Block;
 use super::llvm::Entry;
-use super::parking::{self, Pause, Relocation};
+use super::safepoint::{self, Pause, Relocation};
 use super::{Cpu, Loaded, worker};
 use crate::abi::cpu::{Decline, Records};
 use crate::abi::{DeoptRecord, FOLD, Items};
@@ -173,7 +173,7 @@ impl Job {
     }
 
     /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
-    fn work(&self, mut picos: u64, wait: parking::Wait) -> u64 {
+    fn work(&self, mut picos: u64, wait: safepoint::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
         while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
             let start = Instant::now();

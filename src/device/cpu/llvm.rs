@@ -28,9 +28,9 @@ use crate::device::{Error, in_background};
 /// Sunda has inlined, folded and vectorised already, so these only tidy what that leaves.
 const PASSES: &CStr =
     c"function(mem2reg,instsimplify,early-cse,simplifycfg,jump-threading,loop-mssa(licm),simplifycfg)";
-/// Hasty code keeps its variables in memory. `mem2reg` would give each a phi at every join, some 100,000 in a large
-/// kernel, and the hasty register allocator shares no spill slots: the frame would have megabytes.
-const HASTY_PASSES: &CStr = c"function(instsimplify,early-cse,simplifycfg)";
+/// Baseline code keeps its variables in memory. `mem2reg` would give each a phi at every join, some 100,000 in a large
+/// kernel, and the baseline register allocator shares no spill slots: the frame would have megabytes.
+const BASELINE_PASSES: &CStr = c"function(instsimplify,early-cse,simplifycfg)";
 /// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
@@ -162,7 +162,7 @@ impl Jit {
                 self.triple.as_ptr(),
                 self.processor.as_ptr(),
                 features.as_ptr(),
-                if options.is_hasty { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
+                if options.is_baseline { LLVMCodeGenLevelNone } else { LLVMCodeGenLevelDefault },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -179,7 +179,7 @@ impl Jit {
             LLVMSetTarget(module.0, self.triple.as_ptr());
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let settings = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-            let first = if options.is_hasty { HASTY_PASSES } else { PASSES };
+            let first = if options.is_baseline { BASELINE_PASSES } else { PASSES };
             for passes in [first].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
                 check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, settings.0))?;
             }

@@ -1,12 +1,12 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
 mod block;
-mod brief;
 mod clock;
 mod job;
 mod llvm;
-mod parking;
 mod proxy;
+mod safepoint;
+mod small_launch;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -26,8 +26,8 @@ pub struct Cpu {
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
-    /// Hasty code takes a fifth of the time to compile, and several times as long to run.
-    pub is_hasty: bool,
+    /// Baseline code takes a fifth of the time to compile, and several times as long to run.
+    pub is_baseline: bool,
     /// If not, the code keeps to the instructions of a processor that has none.
     pub uses_mask_registers: bool,
 }
@@ -76,7 +76,7 @@ struct Loaded {
     records: Arc<Records>,
     /// What an item cost one core in the last slice, or 0 before the first. It sizes the first chunks of the next.
     picos_per_item: AtomicU64,
-    /// Whether the next brief slice is to renew that.
+    /// Whether the next small slice is to renew that.
     is_due_for_timing: AtomicBool,
 }
 
@@ -93,11 +93,11 @@ impl Executable for Loaded {
         })
     }
 
-    fn is_brief(&self, items: usize) -> bool {
-        brief::is_brief(self, items)
+    fn is_small(&self, items: usize) -> bool {
+        small_launch::is_small(self, items)
     }
 
-    fn run_briefly(&self, slice: Slice) -> Result<Progress, Error> {
-        proxy::with_room(self.code.frame_bytes, slice, |slice| brief::run(self, slice))
+    fn run_small(&self, slice: Slice) -> Result<Progress, Error> {
+        proxy::with_room(self.code.frame_bytes, slice, |slice| small_launch::run(self, slice))
     }
 }

@@ -29,7 +29,7 @@ fn load(cores: usize, frame_bytes: usize) -> Result<Box<dyn Executable>, Error> 
 
 #[test]
 fn the_largest_frame_runs_from_a_small_stack_whose_thread_makes_the_pauses() {
-    for (cores, is_brief) in [(1, false), (1, true), (3, false)] {
+    for (cores, is_small) in [(1, false), (1, true), (3, false)] {
         let kernel = load(cores, MAX_FRAME_BYTES - 4096).unwrap();
         let launch = move || {
             let (mut pending, mut pauses, launcher) = (VecDeque::new(), Vec::new(), thread::current().id());
@@ -41,7 +41,7 @@ fn the_largest_frame_runs_from_a_small_stack_whose_thread_makes_the_pauses() {
                 };
                 let (pending, duration) = (&mut pending, Duration::from_secs(1));
                 let slice = Slice { inputs: &[], buffers: &[], pending, duration, max_deopts: 1, pause };
-                assert!(if is_brief { kernel.run_briefly(slice) } else { kernel.run(slice) }.unwrap().started > 0);
+                assert!(if is_small { kernel.run_small(slice) } else { kernel.run(slice) }.unwrap().started > 0);
             }
             assert!(!pauses.is_empty() && pauses.iter().all(|&thread| thread == launcher));
         };

@@ -7,11 +7,11 @@ use std::marker::PhantomData;
 use parking_lot::Mutex;
 
 use super::GATE;
-use super::copying::Lane;
 use super::driver::{Driver, Failed};
 use super::memory::Pool;
 use super::sys::{self, Address, Handle};
 use crate::device::gate::Pass;
+use crate::device::transfer::Channel;
 use crate::device::{Error, on_large_stack};
 
 /// The emitter's `.target`.
@@ -30,7 +30,7 @@ pub struct Card {
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
     pub(super) pool: Mutex<Pool>,
-    pub(super) lanes: Mutex<Vec<Lane>>,
+    pub channels: Mutex<Vec<Channel>>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
     context: Mutex<Option<Handle>>,
@@ -99,7 +99,7 @@ impl Card {
             ],
             driver,
             pool: Mutex::default(),
-            lanes: Mutex::default(),
+            channels: Mutex::default(),
             device,
             context: Mutex::default(),
             ledger: Mutex::default(),

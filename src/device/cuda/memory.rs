@@ -27,7 +27,7 @@ pub(super) struct Pool(VecDeque<Block>);
 /// Holds whatever its last user left. It returns to the pool when dropped, so no queued work may still use it then.
 pub struct DeviceMemory {
     pub address: Address,
-    pub(super) card: &'static Card,
+    pub card: &'static Card,
     block: Option<Block>,
 }
 

@@ -3,7 +3,6 @@
 #[macro_use]
 mod driver;
 mod card;
-pub mod copying;
 mod cores;
 mod declaration;
 mod foreign;
@@ -14,7 +13,7 @@ mod pages;
 mod stream;
 mod sys;
 mod tiling;
-mod watchdog;
+pub(super) mod watchdog;
 
 use std::sync::OnceLock;
 
@@ -27,7 +26,7 @@ pub use stream::{Event, Grid, Stream};
 pub use sys::Address;
 
 use super::Error;
-use super::gate::{GRACE, Gate, PATIENCE, Pass};
+use super::gate::{GRACE, Gate, Pass, TEARDOWN_TIMEOUT};
 use driver::Driver;
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
@@ -87,9 +86,9 @@ fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
 /// and releases the contexts; otherwise it frees nothing.
 pub fn shut_down() {
     UNASKED.close(GRACE);
-    if GATE.close(PATIENCE) {
+    if GATE.close(TEARDOWN_TIMEOUT) {
         CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);
     } else {
-        log::warn!("a launch is still running after {PATIENCE:?}, so the CUDA context is left as it is");
+        log::warn!("a launch is still running after {TEARDOWN_TIMEOUT:?}, so the CUDA context is left as it is");
     }
 }

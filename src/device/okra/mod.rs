@@ -16,7 +16,7 @@ pub use api::Argument;
 pub use declaration::{Declared, declared_parameters};
 pub use sliced::Sliced;
 
-use super::gate::{GRACE, Gate, PATIENCE, Pass};
+use super::gate::{GRACE, Gate, Pass, TEARDOWN_TIMEOUT};
 use super::{Error, on_large_stack};
 use crate::abi::gpu::HSAIL_ENTRY;
 use api::{Api, Handle};
@@ -73,8 +73,10 @@ pub fn check_open() -> Result<(), Error> {
 /// and the context; otherwise of nothing. It is to be called once.
 pub fn shut_down() {
     UNASKED.close(GRACE);
-    if !GATE.close(PATIENCE) {
-        return log::warn!("a launch is still running after {PATIENCE:?}, so the Okra context is left as it is");
+    if !GATE.close(TEARDOWN_TIMEOUT) {
+        return log::warn!(
+            "a launch is still running after {TEARDOWN_TIMEOUT:?}, so the Okra context is left as it is"
+        );
     }
     let Ok(okra) = context() else { return };
     // SAFETY: the gate is closed and empty, so nothing uses these again.

@@ -1,4 +1,4 @@
-//! Runs a kernel of Sunda's a slice at a time. Its tables and its exit area are ordinary memory of the host's.
+//! Runs a kernel of Sunda's a slice at a time. Its tables and its deopt area are ordinary memory of the host's.
 
 use std::ops::Range;
 use std::time::Instant;

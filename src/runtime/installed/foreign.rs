@@ -6,7 +6,7 @@ use super::{Arguments, Outcome, ResultType, illegal};
 use crate::device::cuda::{Foreign, Pointer};
 use crate::jvm::{Env, Pins};
 use crate::runtime::Failure;
-use crate::runtime::statistics::Counter;
+use crate::runtime::report::statistics::Counter;
 
 pub fn launch<'e>(
     env: Env<'e>,

@@ -7,8 +7,8 @@ use crate::bytecode::{Kind, Number};
 use crate::device::okra::{self, Argument, Declared, Okra, declared_parameters};
 use crate::jvm::{Env, JavaValue, Object, Pins, Thrown};
 use crate::runtime::Failure;
+use crate::runtime::report::statistics::Counter;
 use crate::runtime::resident::Yield;
-use crate::runtime::statistics::Counter;
 
 pub static KERNELS: Handles<Installed> = Handles::new(2, okra::check_open);
 

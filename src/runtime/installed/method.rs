@@ -8,7 +8,7 @@ use super::{Arguments, Layout, Outcome, illegal};
 use crate::bytecode::{Kind, Number};
 use crate::device::cuda::Card;
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
-use crate::runtime::in_place::{Gpu, InPlace};
+use crate::runtime::backend::in_place::{Gpu, InPlace};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
 use crate::runtime::{Cache, Failure, Settings, for_each};
 

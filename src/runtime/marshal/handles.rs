@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::schema::kind_of;
-use super::windows::Page;
+use super::views::Page;
 use crate::abi::Buffer;
 use crate::analysis::ArrayUse;
 use crate::bytecode::Kind;

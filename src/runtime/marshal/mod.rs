@@ -6,8 +6,7 @@ mod handles;
 mod loans;
 mod plain;
 mod schema;
-mod volatiles;
-mod windows;
+mod views;
 
 use std::cell::RefCell;
 
@@ -15,8 +14,7 @@ use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
 use loans::Loans;
 pub use plain::with_plain_inputs;
-pub use volatiles::Volatiles;
-pub use windows::cautions;
+pub use views::cautions;
 
 use super::code::Code;
 use crate::abi::Buffer;
@@ -49,10 +47,10 @@ impl<'e> From<Thrown<'e>> for Unfit<'e> {
 
 /// What new objects need: each item's budget, and the most items that a window need hold.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Capacity {
     pub budget: Budget,
     pub items: i32,
-    /// See [`super::runner::Runner::WINDOW_WIDTH`].
+    /// See [`super::backend::runner::Runner::WINDOW_WIDTH`].
     pub width: i32,
     pub limits: Limits,
 }
@@ -71,20 +69,20 @@ pub struct Marshalled<'e> {
 
 impl<'e> Marshalled<'e> {
     /// `inputs` are the front end's. With `needs_identity`, one array has one handle even if the kernel compares no
-    /// references. A launch comes here through [`Volatiles::marshal`].
+    /// references. A launch comes here through `Volatiles::marshal`.
     pub fn new(
         env: Env<'e>,
         symbols: &Symbols,
         code: &Code,
         inputs: Vec<JavaValue<'e>>,
-        room: Room,
+        capacity: Capacity,
         needs_identity: bool,
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         // Whether items may be repeated after a fault in a mapped file is judged by their handles.
         let needs_identity = needs_identity || !symbols.windows.is_empty();
-        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, log)?;
-        windows::bind(&symbols.windows, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, capacity, needs_identity, log)?;
+        views::bind(&symbols.windows, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 
@@ -95,11 +93,11 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: Vec<JavaValue<'e>>,
-        room: Room,
+        capacity: Capacity,
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
-        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, room, needs_identity, None)?;
-        windows::bind(&symbols.windows, &inputs, None, &mut this.handles, &mut this.inputs)?;
+        let mut this = Marshalled::on_heap(env, symbols, code, &inputs, capacity, needs_identity, None)?;
+        views::bind(&symbols.windows, &inputs, None, &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 
@@ -109,7 +107,7 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        room: Room,
+        capacity: Capacity,
         needs_identity: bool,
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
@@ -121,7 +119,7 @@ impl<'e> Marshalled<'e> {
             walk: None,
             loans: RefCell::default(),
             window: i32::MAX,
-            item_count: room.items,
+            item_count: capacity.items,
             shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
         };
         let is_plain = |input: &u32| !schema.roots.contains_key(input) && !schema.supplies.contains_key(input);
@@ -132,7 +130,7 @@ impl<'e> Marshalled<'e> {
             };
         }
         if !schema.zones.is_empty() {
-            this.walk_objects(env, symbols, code, inputs, room, log)?;
+            this.walk_objects(env, symbols, code, inputs, capacity, log)?;
         }
         this.handles.prepare_pins();
         Ok(this)
@@ -144,7 +142,7 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        Room { budget, items, width, limits }: Room,
+        Capacity { budget, items, width, limits }: Capacity,
         log: Option<&Object<'e>>,
     ) -> Result<(), Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
@@ -203,7 +201,7 @@ impl<'e> Marshalled<'e> {
         self.handles.is_plain_array(handle)
     }
 
-    /// If not, no new object outlives its item, unless that item exits.
+    /// If not, no new object outlives its item, unless that item deoptimises.
     pub fn needs_new_walk_for_each_window(&self) -> bool {
         self.shares_new_objects
     }

@@ -1,4 +1,4 @@
-//! The inputs of a brief launch that has only numbers and a few primitive arrays. They are laid out on the stack, and
+//! The inputs of a small launch that has only numbers and a few primitive arrays. They are laid out on the stack, and
 //! nothing is kept from which an item could be resumed.
 
 use smallvec::SmallVec;

@@ -5,10 +5,10 @@ use std::time::Instant;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::bytecode::Kind;
-use crate::device::cuda::copying::{self, Mirror};
+use crate::device::transfer::{self, DeviceCopy};
 use crate::device::{Arrays, Error, Helpers, Shape};
 use crate::jvm::{Env, Object, PinRequest, Pins, Retained, Thrown};
-use crate::runtime::statistics::Counter;
+use crate::runtime::report::statistics::Counter;
 
 pub struct Array {
     /// Its place in the order of locking.
@@ -22,8 +22,8 @@ pub struct Array {
 
 #[derive(Default)]
 pub struct State {
-    pub mirror: Option<Mirror>,
-    /// Its last scope has closed, so it must get no mirror.
+    pub device_copy: Option<DeviceCopy>,
+    /// Its last scope has closed, so it must get no device copy.
     pub is_released: bool,
 }
 
@@ -62,24 +62,27 @@ impl Array {
 
 /// Gives the host what launches have stored. It calls no driver if that is nothing.
 pub fn bring_back<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut Locked<'a>>) -> Result<(), Error> {
-    let mirrored = locked.into_iter().filter_map(|each| Some((each.array, each.state.mirror.as_mut()?)));
-    let mut ahead = Vec::from_iter(mirrored.filter(|(_, mirror)| mirror.is_ahead_of_host()));
-    ahead.sort_by_key(|(_, mirror)| mirror.card().ordinal);
+    let on_card = locked.into_iter().filter_map(|each| Some((each.array, each.state.device_copy.as_mut()?)));
+    let mut ahead = Vec::from_iter(on_card.filter(|(_, device_copy)| device_copy.is_ahead_of_host()));
+    ahead.sort_by_key(|(_, device_copy)| device_copy.card().ordinal);
     let mut outcome = Ok(());
     for group in ahead.chunk_by_mut(|(_, one), (_, next)| one.card().ordinal == next.card().ordinal) {
-        let (arrays, mut mirrors): (Vec<_>, Vec<_>) = group.iter_mut().map(|each| (each.0, &mut *each.1)).unzip();
+        let (arrays, mut device_copies): (Vec<_>, Vec<_>) = group.iter_mut().map(|each| (each.0, &mut *each.1)).unzip();
         let host = Host { env, shapes: arrays.iter().map(|array| array.shape()).collect(), arrays };
-        let costs = mirrors[0].card().enter().and_then(|current| copying::fetch(&current, &host, &mut mirrors));
+        let costs =
+            device_copies[0].card().enter().and_then(|current| transfer::fetch(&current, &host, &mut device_copies));
         outcome = outcome.and(costs.map(|costs| Counter::BytesToHost.add(costs.bytes_to_host)));
     }
     outcome
 }
 
-/// Brings arrays back and drops their mirrors, but for those that still hold something.
+/// Brings arrays back and drops their device copies, but for those that still hold something.
 pub fn evict<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut Locked<'a>>) -> Result<(), Error> {
     let mut locked = Vec::from_iter(locked);
     let fetched = bring_back(env, locked.iter_mut().map(|each| &mut **each));
-    locked.iter_mut().for_each(|each| _ = each.state.mirror.take_if(|mirror| !mirror.is_ahead_of_host()));
+    locked
+        .iter_mut()
+        .for_each(|each| _ = each.state.device_copy.take_if(|device_copy| !device_copy.is_ahead_of_host()));
     fetched
 }
 
@@ -102,6 +105,6 @@ impl Arrays for Host<'_, '_> {
     }
 
     fn helpers(&self) -> Option<&'static Helpers> {
-        crate::runtime::cpu::helpers()
+        crate::runtime::backend::cpu::helpers()
     }
 }

@@ -6,13 +6,13 @@ use std::time::Instant;
 use super::REGISTRY;
 use super::array::{Array, Locked, evict};
 use crate::device::cuda::Card;
-use crate::device::cuda::copying::Kept;
+use crate::device::transfer::Kept;
 use crate::device::{Error, Shape};
 use crate::jvm::Env;
 use crate::runtime::marshal::Marshalled;
 
 /// Held throughout a launch on a card. That launch may be writing the host's copy of an array that is named meanwhile,
-/// so the array gets no mirror until it has ended.
+/// so the array gets no device copy until it has ended.
 pub struct Ticket(u64);
 
 impl Ticket {
@@ -35,7 +35,7 @@ impl Drop for Ticket {
 ///
 /// `launch` fails with whether it found the card full before any item ran. It is then called again: first with the
 /// arrays that no launch is using sent home, and then with its own too.
-pub fn with_mirrors<T>(
+pub fn with_device_copies<T>(
     card: &Card,
     marshalled: &Marshalled,
     shapes: &[Shape],
@@ -55,11 +55,15 @@ pub fn with_mirrors<T>(
             may_keep && handle.is_some() && !each.state.is_released && each.array.order <= oldest_ticket
         };
         let must_leave = |(handle, each): &&mut (Option<usize>, Locked)| {
-            each.state.mirror.as_ref().is_some_and(|mirror| !is_kept(*handle, each) || !mirror.serves(card))
+            each.state
+                .device_copy
+                .as_ref()
+                .is_some_and(|device_copy| !is_kept(*handle, each) || !device_copy.serves(card))
         };
         evict(env, locked.iter_mut().filter(must_leave).map(|(_, each)| each))?;
         let kept = locked.iter_mut().filter(|(handle, each)| is_kept(*handle, each));
-        let kept = kept.filter_map(|(handle, each)| Some(Kept { handle: (*handle)?, mirror: &mut each.state.mirror }));
+        let kept = kept
+            .filter_map(|(handle, each)| Some(Kept { handle: (*handle)?, device_copy: &mut each.state.device_copy }));
         match launch(&mut Vec::from_iter(kept)) {
             Err((_, true)) if !has_made_room && make_room(env, card)? => has_made_room = true,
             Err((_, true)) if may_keep => may_keep = false,
@@ -71,13 +75,13 @@ pub fn with_mirrors<T>(
 /// Sends home the arrays on a card that no launch is using. Returns whether there were any.
 pub fn make_room(env: Env, card: &Card) -> Result<bool, Error> {
     let (all, now) = (REGISTRY.lock().all(), Instant::now());
-    let is_here = |each: &Locked| each.state.mirror.as_ref().is_some_and(|it| it.card().ordinal == card.ordinal);
+    let is_here = |each: &Locked| each.state.device_copy.as_ref().is_some_and(|it| it.card().ordinal == card.ordinal);
     let mut idle = Vec::from_iter(all.iter().filter_map(|array| array.lock_until(now)).filter(is_here));
     evict(env, &mut idle).map(|()| !idle.is_empty())
 }
 
 /// The arrays whose elements the kernel may touch and some scope names, in the order of locking. Each has its handle,
-/// unless the kernel sees it as something other than one whole array, for which a mirror cannot stand.
+/// unless the kernel sees it as something other than one whole array, for which a device copy cannot stand.
 fn find(marshalled: &Marshalled, shapes: &[Shape]) -> Vec<(Option<usize>, Arc<Array>)> {
     let mut registry = REGISTRY.lock();
     if registry.by_hash.is_empty() {

@@ -9,7 +9,7 @@ mod launch;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(super) use launch::{Ticket, make_room, with_mirrors};
+pub(super) use launch::{Ticket, make_room, with_device_copies};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -19,7 +19,7 @@ use crate::device::Error;
 use crate::jvm::{Env, Object, Thrown};
 
 /// How long teardown waits for launches that are using resident arrays.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TEARDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     by_hash: FxHashMap::with_hasher(FxBuildHasher),
@@ -37,7 +37,7 @@ struct Registry {
     tickets: Vec<u64>,
     /// While there are any, code that may use the host's arrays is running, and no launch leaves one on a card.
     yields: usize,
-    /// Whether any array may have a mirror.
+    /// Whether any array may have a device copy.
     is_on_card: bool,
 }
 
@@ -83,7 +83,7 @@ pub fn end_yield() {
     REGISTRY.lock().yields -= 1;
 }
 
-/// Brings every array back and drops its mirror. A yield must have begun.
+/// Brings every array back and drops its device copy. A yield must have begun.
 pub fn vacate_cards(env: Env) -> Result<(), Error> {
     let Some(all) = Some(REGISTRY.lock()).filter(|it| it.is_on_card).map(|it| it.all()) else { return Ok(()) };
     evict(env, &mut lock(&all))?;
@@ -94,7 +94,7 @@ pub fn vacate_cards(env: Env) -> Result<(), Error> {
 /// For teardown. It passes over the arrays of a launch that does not end in time.
 pub fn vacate_cards_for_good(env: Env) {
     begin_yields(1);
-    let (all, deadline) = (REGISTRY.lock().all(), Instant::now() + PATIENCE);
+    let (all, deadline) = (REGISTRY.lock().all(), Instant::now() + TEARDOWN_TIMEOUT);
     if let Err(cause) = evict(env, &mut Vec::from_iter(all.iter().filter_map(|array| array.lock_until(deadline)))) {
         log::warn!("resident arrays did not come back: {cause}");
     }
@@ -125,7 +125,7 @@ pub fn release<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), super::Failure
     let arrays = find_all(env, list)?;
     let mut locked = lock(&arrays);
     let fetched = bring_back(env, &mut locked);
-    let (mut registry, mut mirrors) = (REGISTRY.lock(), Vec::new());
+    let (mut registry, mut device_copies) = (REGISTRY.lock(), Vec::new());
     for Locked { array, state } in &mut locked {
         let entries = registry.by_hash.get_mut(&array.hash).expect("its scope is open");
         let position = entries.iter().position(|entry| entry.array.order == array.order).expect("its scope is open");
@@ -136,7 +136,7 @@ pub fn release<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), super::Failure
                 registry.by_hash.remove(&array.hash);
             }
             state.is_released = true;
-            mirrors.push(state.mirror.take());
+            device_copies.push(state.device_copy.take());
         }
     }
     // Freeing may block, so it happens outside the lock.
@@ -150,7 +150,7 @@ pub fn fetch<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), super::Failure<'
 
 /// Forgets what the cards hold of these arrays.
 pub fn discard<'e>(env: Env<'e>, list: &Object<'e>) -> Result<(), Thrown<'e>> {
-    find_all(env, list)?.iter().for_each(|array| array.lock().state.mirror = None);
+    find_all(env, list)?.iter().for_each(|array| array.lock().state.device_copy = None);
     Ok(())
 }
 

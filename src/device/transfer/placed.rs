@@ -1,0 +1,199 @@
+//! One array on the card: what a kernel does with it, and so which of its elements must travel.
+
+use std::ops::Range;
+
+use super::batch::WHOLE_BYTES;
+use super::stores::Stores;
+use crate::abi::gpu::{Interface, Stride, Transfer};
+use crate::abi::{Items, Offset};
+use crate::device::Shape;
+use crate::device::cuda::Address;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// Uploaded chunk by chunk, which cannot overwrite what an earlier chunk stored.
+    Streamed,
+    /// No elements are touched, or they are in a device copy. The tables come here.
+    Absent,
+    Read,
+    ReadAndWritten,
+    /// Only written, with a dirty map, and cleared as a whole.
+    Marked,
+    Exact,
+}
+
+pub struct Placed {
+    /// Of its first element, or of 8 zero bytes.
+    pub offset: usize,
+    pub length: usize,
+    pub element_bytes: usize,
+    /// See [`Shape::is_scratch`].
+    pub is_scratch: bool,
+    /// Of all the inputs and rows that are this array.
+    pub transfer: Transfer,
+    /// What earlier launches wrote to a device copy without a dirty map, and must come back too.
+    pub stores: Stores,
+    /// Where its elements are, if they are not in the arena.
+    pub device_copy: Option<Address>,
+    pub section: Section,
+    /// The elements that have been uploaded, in order, if it is streamed.
+    uploaded: Vec<Range<usize>>,
+}
+
+/// The elements that some items can reach.
+fn clamp(stride: Stride, items: &Items, length: usize) -> Range<usize> {
+    let (low, high) = stride.span(items);
+    if wraps(stride, items) {
+        0..length
+    } else {
+        (low.max(0) as usize).min(length)..((high + 1).max(0) as usize).min(length)
+    }
+}
+
+fn wraps(stride: Stride, items: &Items) -> bool {
+    let (low, high) = stride.span(items);
+    i32::try_from(low).is_err() || i32::try_from(high).is_err()
+}
+
+/// Sorts ranges, joins those that touch, and drops the empty.
+fn join(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let touches = next.start <= last.end;
+        last.end = if touches { last.end.max(next.end) } else { last.end };
+        touches
+    });
+    ranges
+}
+
+impl Placed {
+    fn new(shape: Shape, transfer: Transfer) -> Placed {
+        let (length, element_bytes, section) = (shape.length as usize, shape.element_bytes, Section::Absent);
+        let (offset, stores, device_copy, uploaded) = Default::default();
+        Placed {
+            offset,
+            length,
+            element_bytes,
+            is_scratch: shape.is_scratch,
+            transfer,
+            stores,
+            device_copy,
+            section,
+            uploaded,
+        }
+    }
+
+    /// For a layout of arrays that lie apart.
+    pub fn apart(address: Address, shape: Shape, has_marks: bool) -> Placed {
+        let transfer = Transfer { has_marks, ..Transfer::default() };
+        Placed { offset: address as usize, section: Section::ReadAndWritten, ..Placed::new(shape, transfer) }
+    }
+
+    /// Takes it out of the arena, so that none of it travels with the launch. Returns what the kernel does with it.
+    pub fn move_to(&mut self, address: Address) -> Transfer {
+        self.device_copy = Some(address);
+        std::mem::take(&mut self.transfer)
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.transfer.reads_anywhere || !self.transfer.strided_reads.is_empty()
+    }
+
+    pub fn is_written(&self) -> bool {
+        self.transfer.has_marks || !self.transfer.exact_writes.is_empty()
+    }
+
+    pub fn address(&self, arena: Address) -> Address {
+        self.device_copy.unwrap_or(arena + self.offset as u64)
+    }
+
+    pub fn bytes(&self, elements: Range<usize>) -> Range<usize> {
+        self.offset + elements.start * self.element_bytes..self.offset + elements.end * self.element_bytes
+    }
+
+    pub fn elements(&self, bytes: &Range<usize>) -> Range<usize> {
+        (bytes.start - self.offset) / self.element_bytes..(bytes.end - self.offset) / self.element_bytes
+    }
+
+    /// The bytes of the dirty map, which are none if it has none.
+    pub fn dirty_map(&self) -> Range<usize> {
+        let start = self.bytes(0..self.length).end;
+        start..start + if self.transfer.has_marks && self.section != Section::Absent { self.length } else { 0 }
+    }
+
+    /// Whether the dirty map comes back first, so that elements that are not near a marked one need not.
+    pub fn has_large_dirty_map(&self) -> bool {
+        !self.dirty_map().is_empty() && self.dirty_map().end - self.offset > WHOLE_BYTES
+    }
+
+    pub fn spans(&self, strides: &[Stride], items: &Items) -> Vec<Range<usize>> {
+        join(strides.iter().map(|&stride| clamp(stride, items, self.length)).collect())
+    }
+
+    pub fn choose_section(&self, items: &Items, may_stream: bool) -> Section {
+        let (is_read, is_written) = (self.is_read(), self.is_written());
+        let can_stream =
+            may_stream && !self.transfer.reads_anywhere && (!is_written || self.has_private_windows(items));
+        match (is_read, is_written) {
+            _ if self.length * self.element_bytes == 0 => Section::Absent,
+            (false, false) => Section::Absent,
+            (true, _) if can_stream => Section::Streamed,
+            (true, false) => Section::Read,
+            (true, true) => Section::ReadAndWritten,
+            (false, true) if self.transfer.has_marks => Section::Marked,
+            (false, true) => Section::Exact,
+        }
+    }
+
+    /// Whether neighbouring items touch only neighbouring elements.
+    pub fn is_contiguous(&self) -> bool {
+        let Transfer { strided_reads, exact_writes, reads_anywhere, has_marks } = &self.transfer;
+        let is_dense = |stride: &Stride| stride.step.unsigned_abs() <= 1;
+        !reads_anywhere && !has_marks && strided_reads.iter().chain(exact_writes).all(is_dense)
+    }
+
+    /// Whether each item keeps to a range of elements that no other item's overlaps.
+    fn has_private_windows(&self, items: &Items) -> bool {
+        let strides = || self.transfer.strided_reads.iter().chain(&self.transfer.exact_writes);
+        let is_near = |one: &Stride, other: &Stride| {
+            one.step == other.step && one.offset.abs_diff(other.offset) < one.step.unsigned_abs()
+        };
+        !self.transfer.has_marks
+            && strides().all(|one| !wraps(*one, items) && strides().all(|other| is_near(one, other)))
+    }
+
+    /// The parts of the items' reads that have not been uploaded, which from now on count as uploaded.
+    pub fn claim(&mut self, items: &Items) -> Vec<Range<usize>> {
+        let (wanted, mut missing) = (self.spans(&self.transfer.strided_reads, items), Vec::new());
+        for span in &wanted {
+            let mut next = span.start;
+            for uploaded in self.uploaded.iter().filter(|uploaded| uploaded.start < span.end) {
+                missing.push(next..uploaded.start);
+                next = next.max(uploaded.end);
+            }
+            missing.push(next..span.end);
+        }
+        self.uploaded = join([std::mem::take(&mut self.uploaded), wanted].concat());
+        join(missing)
+    }
+}
+
+/// By handle, what a kernel does with each array under all its names.
+pub fn describe(interface: &Interface, inputs: &[u64], shapes: &[Shape]) -> Vec<Placed> {
+    let as_row = |shape: &Shape| Transfer {
+        reads_anywhere: shape.is_read_as_row,
+        has_marks: shape.is_written_as_row,
+        ..Transfer::default()
+    };
+    let mut transfers: Vec<Transfer> = shapes.iter().map(as_row).collect();
+    let fix = |stride: &Stride<Offset>| stride.fix(inputs, |handle| shapes[handle].length);
+    for (&input, more) in &interface.transfers {
+        let transfer = &mut transfers[inputs[input as usize] as usize];
+        transfer.strided_reads.extend(more.strided_reads.iter().map(fix));
+        transfer.exact_writes.extend(more.exact_writes.iter().map(fix));
+        transfer.reads_anywhere |= more.reads_anywhere;
+        transfer.has_marks |= more.has_marks;
+    }
+    shapes.iter().zip(transfers).map(|(&shape, transfer)| Placed::new(shape, transfer)).collect()
+}

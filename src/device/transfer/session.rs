@@ -1,0 +1,312 @@
+//! The steps that run on one layout of arrays.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::batch::{Batch, Piece, STAGING_BYTES, WHOLE_BYTES};
+use super::channel::{Channel, Moment};
+use super::host::Host;
+use super::layout::{Layout, Sink, Source};
+use super::merge::dirty_ranges;
+use super::{Loaded, Outcome};
+use crate::abi::gpu::{Parameter, deopts};
+use crate::abi::{FOLD, Items};
+use crate::device::cuda::{Current, DeviceMemory, Grid};
+use crate::device::{Arrays, Error};
+
+/// Enough for an upload, a kernel and a download at once.
+pub const CHANNELS: usize = 3;
+pub const WORD: usize = 8;
+const WARP: u32 = 32;
+/// A multiprocessor takes a new block only when all the warps of one have ended, so large blocks leave it part idle.
+const MAX_BLOCK: u32 = 256;
+
+pub struct Step {
+    uploads: Batch<Source>,
+    pub clears: Vec<Piece<Source>>,
+    /// The items, and the offset of their deopt area.
+    pub chunk: Option<(Items, usize)>,
+    pub downloads: Batch<Sink>,
+}
+
+/// A step that is queued on a channel.
+struct Queued {
+    channel: Channel,
+    step: Step,
+    since: Instant,
+    has_recorded: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub loaded: &'a Loaded,
+    pub inputs: &'a [u64],
+}
+
+pub struct Session<'a> {
+    /// A session that only copies has none.
+    pub kernel: Option<Kernel<'a>>,
+    pub layout: Layout,
+    pub outcome: Outcome,
+    pub host: Host<'a>,
+    current: &'a Current,
+    is_timed: bool,
+    /// All that its steps may touch.
+    memory: Vec<Arc<DeviceMemory>>,
+    /// Oldest first. A channel is always here or in `idle`, so that `drop` can wait for it.
+    queued: VecDeque<Queued>,
+    idle: Vec<Channel>,
+    is_in_place: bool,
+}
+
+pub fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
+    pieces.sort_unstable_by_key(|piece| piece.bytes.start);
+    pieces.into()
+}
+
+impl<'a> Session<'a> {
+    /// `tables` is what [`Source::Tables`] stands for.
+    pub fn new(
+        current: &'a Current,
+        arrays: &'a dyn Arrays,
+        layout: Layout,
+        tables: Vec<u8>,
+        memory: Vec<Arc<DeviceMemory>>,
+        is_timed: bool,
+    ) -> Session<'a> {
+        let (host, outcome) = (Host::new(arrays, tables), Outcome::default());
+        let (queued, idle) = Default::default();
+        Session { kernel: None, layout, outcome, current, host, is_timed, memory, queued, idle, is_in_place: false }
+    }
+
+    /// Makes a channel's staging buffer the arena. The session may then have one step, whose kernel uses no tables.
+    pub fn work_in_place(&mut self) -> Result<(), Error> {
+        let channel = Channel::take(self.current, self.is_timed)?;
+        (self.layout.arena, self.is_in_place) = (channel.mapped_staging(), true);
+        self.idle.push(channel);
+        Ok(())
+    }
+
+    /// Brings back the arrays with large dirty maps, waits for all steps, and makes the stores that were deferred.
+    pub fn end(mut self) -> Result<Outcome, Error> {
+        self.merge_large_arrays()?;
+        self.drain()?;
+        self.host.commit()?;
+        self.outcome.costs.pins += self.host.pins;
+        Ok(std::mem::take(&mut self.outcome))
+    }
+
+    /// Waits for all steps.
+    pub fn has_any_deoptimized(&mut self) -> Result<bool, Error> {
+        self.drain().map(|()| !self.outcome.deoptimized.is_empty())
+    }
+
+    fn kernel(&self) -> Kernel<'a> {
+        self.kernel.expect("only a session with a kernel has chunks")
+    }
+
+    fn empty_step(&self) -> Step {
+        let (uploads, downloads) = match self.layout.first_gaps() {
+            _ if self.is_in_place => (Batch::in_place(), Batch::in_place()),
+            [uploads, downloads] => (Batch::new(uploads), Batch::new(downloads)),
+        };
+        Step { uploads, clears: Vec::new(), chunk: None, downloads }
+    }
+
+    /// Returns the last step, which is not yet queued, so that more may join it.
+    pub fn queue_uploads(&mut self, uploads: Vec<Piece<Source>>) -> Result<Step, Error> {
+        let uploads = &mut in_order(uploads);
+        loop {
+            let mut step = self.empty_step();
+            step.uploads = step.uploads.fill(uploads);
+            if uploads.is_empty() {
+                return Ok(step);
+            }
+            self.queue(step, true)?;
+        }
+    }
+
+    pub fn queue_downloads(&mut self, mut downloads: VecDeque<Piece<Sink>>) -> Result<(), Error> {
+        while !downloads.is_empty() {
+            let mut step = self.empty_step();
+            step.downloads = step.downloads.fill(&mut downloads);
+            self.queue(step, !downloads.is_empty())?;
+        }
+        Ok(())
+    }
+
+    /// Fetches a dirty map, a part at a time, and then the elements around those that it names.
+    fn merge_large_arrays(&mut self) -> Result<(), Error> {
+        for handle in 0..self.layout.arrays.len() {
+            let array = &self.layout.arrays[handle];
+            let (dirty_map, is_scratch) =
+                (if array.has_large_dirty_map() { array.dirty_map() } else { 0..0 }, array.is_scratch);
+            for start in dirty_map.clone().step_by(STAGING_BYTES / 2) {
+                if !self.has_any_deoptimized()? && is_scratch {
+                    break;
+                }
+                let first = start - dirty_map.start;
+                self.host.dirty_map.first = first;
+                let bytes = start..dirty_map.end.min(start + STAGING_BYTES / 2);
+                self.queue_downloads([Piece { bytes, what: Sink::DirtyMap }].into())?;
+                self.drain()?;
+                self.layout.arrays[handle].stores.mark(first, &mut self.host.dirty_map.bytes);
+                let piece = |dirty: Range<usize>| Piece {
+                    bytes: self.layout.arrays[handle].bytes(first + dirty.start..first + dirty.end),
+                    what: Sink::Dirty(handle),
+                };
+                self.queue_downloads(dirty_ranges(&self.host.dirty_map.bytes).into_iter().map(piece).collect())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `is_followed` is a hint: a step that no other follows needs no event.
+    pub fn queue(&mut self, step: Step, is_followed: bool) -> Result<(), Error> {
+        let current = self.current;
+        current.check_open()?;
+        if self.queued.len() == CHANNELS {
+            self.finish_oldest()?;
+        }
+        let mut channel = self.idle.pop().map_or_else(|| Channel::take(current, self.is_timed), Ok)?;
+        let since = Instant::now();
+        let staged = self.host.stage(&self.layout, &step.uploads, channel.staging());
+        let queued = staged.and_then(|()| self.submit(&step, &mut channel, is_followed));
+        self.outcome.costs.bytes_to_device += step.uploads.bytes();
+        self.outcome.costs.bytes_to_host += step.downloads.bytes();
+        self.queued.push_back(Queued { channel, step, since, has_recorded: is_followed });
+        queued
+    }
+
+    fn submit(&self, step: &Step, channel: &mut Channel, is_followed: bool) -> Result<(), Error> {
+        let (current, staging) = (self.current, channel.begin());
+        let (stream, address) = (&channel.stream, |bytes: &Range<usize>| self.layout.arena + bytes.start as u64);
+        channel.time(current, Moment::Start)?;
+        for (bytes, staged) in &step.uploads.copies {
+            // SAFETY: a batch fits the staging buffer, which the host leaves alone until the channel has been waited
+            // for.
+            unsafe { stream.upload(current, address(bytes), staging.add(*staged), bytes.len()) }?;
+        }
+        step.clears.iter().try_for_each(|piece| stream.clear(current, address(&piece.bytes), piece.bytes.len()))?;
+        channel.time(current, Moment::Uploaded)?;
+        if let Some(Queued { channel: previous, has_recorded, .. }) = self.queued.back() {
+            if !has_recorded {
+                previous.stream.record(current, &previous.computed)?;
+            }
+            stream.follow(current, &previous.computed)?;
+        }
+
+        let launch = step.chunk.as_ref().map(|(items, area)| (self.grid(items), self.parameters(items, *area)));
+        channel.time(current, Moment::KernelStart)?;
+        if let Some((grid, parameters)) = launch {
+            // SAFETY: the module outlives the session, which waits for its channels. The kernel reaches only its
+            // memory.
+            unsafe { stream.launch(current, &self.kernel().loaded.module, grid, &parameters) }?;
+        }
+        channel.time(current, Moment::KernelEnd)?;
+        if is_followed {
+            stream.record(current, &channel.computed)?;
+        }
+
+        for (bytes, staged) in &step.downloads.copies {
+            // SAFETY: as for the uploads, which the stream has finished with by then.
+            unsafe { stream.download(current, staging.add(*staged), address(bytes), bytes.len()) }?;
+        }
+        channel.time(current, Moment::Downloaded)
+    }
+
+    fn grid(&self, items: &Items) -> Grid {
+        let Loaded { module, interface, .. } = self.kernel().loaded;
+        // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
+        let share = (items.len() as u32).div_ceil(self.current.card.multiprocessors.max(1));
+        let spread = module.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));
+        let threads = if interface.folds { FOLD as u32 } else { spread };
+        Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] }
+    }
+
+    fn parameters(&self, items: &Items, deopt_area: usize) -> Vec<u8> {
+        let (Kernel { loaded, inputs }, arena) = (self.kernel(), self.layout.arena);
+        let array = |input: u32| &self.layout.arrays[inputs[input as usize] as usize];
+        let word = |parameter: Parameter| match parameter {
+            Parameter::Begin => items.start as u64,
+            Parameter::End => items.end as u64,
+            Parameter::Deopts => arena + deopt_area as u64,
+            Parameter::LengthTable => self.layout.length_table(),
+            Parameter::DataTable => self.layout.data_table(),
+            Parameter::Input(input) => inputs[input as usize],
+            Parameter::Length(input) => array(input).length as u64,
+            Parameter::Data(input) => array(input).address(arena),
+        };
+        loaded.interface.arguments(word)
+    }
+
+    fn drain(&mut self) -> Result<(), Error> {
+        while !self.queued.is_empty() {
+            self.finish_oldest()?;
+        }
+        Ok(())
+    }
+
+    fn finish_oldest(&mut self) -> Result<(), Error> {
+        let Queued { mut channel, step, since, .. } = self.queued.pop_front().expect("a step is queued");
+        let finished = self.finish(&step, &mut channel);
+        self.idle.push(channel);
+        if let Some((items, _)) = step.chunk {
+            let loaded = self.kernel().loaded;
+            loaded.pace.record_chunk(items.len() / loaded.wave(), since.elapsed());
+            loaded.ramp.iter().for_each(|ramp| ramp.record(&items, since.elapsed()));
+        }
+        finished
+    }
+
+    fn finish(&mut self, step: &Step, channel: &mut Channel) -> Result<(), Error> {
+        self.host.expect(&step.downloads);
+        channel.wait(self.current)?;
+        channel.add_times(self.current, step.chunk.is_some(), &mut self.outcome.costs)?;
+        if let (Some((items, area)), Some((Piece { what: Sink::Deopts, .. }, staged))) =
+            (&step.chunk, step.downloads.pieces.last())
+        {
+            let count = u32::from_le_bytes(*channel.staging()[*staged..].first_chunk().expect("a word was staged"));
+            self.fetch_deopts(channel, items, *area, count as usize)?;
+        }
+        let is_downloading = self.queued.iter().any(|queued| queued.step.downloads.bytes() > WHOLE_BYTES as u64);
+        self.host.merge(&self.layout, &step.downloads, channel.staging(), &self.outcome.deoptimized, is_downloading)
+    }
+
+    /// Reads the records, and clears the count for the area's next chunk.
+    fn fetch_deopts(&mut self, channel: &mut Channel, items: &Items, area: usize, count: usize) -> Result<(), Error> {
+        if count == 0 {
+            return Ok(());
+        }
+        assert!(count <= items.len(), "{count} exits from {} items", items.len());
+        let (Kernel { loaded: Loaded { interface, .. }, inputs }, current) = (self.kernel(), self.current);
+        let word = |index: usize| self.layout.arena + (area + index * WORD) as u64;
+        // If a call fails, the copy may still be under way, so the records are freed only on success.
+        let mut records = std::mem::ManuallyDrop::new(vec![0u64; count * interface.words_per_record]);
+        let bytes = records.len() * WORD;
+        channel.begin();
+        // SAFETY: the records have that many bytes, and are not touched until the wait has succeeded.
+        unsafe { channel.stream.download(current, records.as_mut_ptr().cast(), word(deopts::RECORDS), bytes) }?;
+        channel.stream.clear(current, word(deopts::COUNT), WORD)?;
+        channel.wait(current)?;
+        let records = std::mem::ManuallyDrop::into_inner(records);
+
+        let (known, deoptimized) = (self.outcome.deoptimized.len(), &mut self.outcome.deoptimized);
+        deoptimized.extend(records.chunks(interface.words_per_record).map(|each| interface.read_record(each, inputs)));
+        deoptimized[known..].sort_unstable_by_key(|each| each.item);
+        self.outcome.costs.bytes_to_host += bytes as u64;
+        Ok(())
+    }
+}
+
+impl Drop for Session<'_> {
+    /// After a failure, work may still be queued. Memory that it might use is left to teardown.
+    fn drop(&mut self) {
+        let channels = self.queued.drain(..).map(|queued| queued.channel).chain(self.idle.drain(..));
+        if channels.map(|channel| channel.give_back(self.current)).filter(|has_ended| !has_ended).count() > 0 {
+            std::mem::forget(std::mem::take(&mut self.memory));
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! Launches on the CPU: which variant runs the next slice.
+
+mod arguments;
+mod dry_run;
+mod profiles;
+mod selector;
+mod tuner;
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use arguments::Arguments;
+use parking_lot::Mutex;
+use tuner::{Tuner, Turn};
+
+use super::runner::{Ran, Runner, Stop};
+use super::slices::{SLICE, run_pinned, with_pauses};
+use crate::abi::Items;
+use crate::abi::cpu::{Decline, Records};
+use crate::device::cpu::{Cpu, Options};
+use crate::device::{self, Executable, Progress, Slice, put_back};
+use crate::ir::{Deopt, Resumption};
+use crate::jvm::{Env, JavaValue};
+use crate::opt::TripCounts;
+use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
+use crate::runtime::Failure;
+use crate::runtime::code::{Code, Language};
+use crate::runtime::marshal::{Marshalled, with_plain_inputs};
+use crate::runtime::report::statistics::Counter;
+
+/// A scalar kernel with more text than this is first compiled at the baseline tier, and runs so for this long or, if
+/// larger, longer.
+const BASELINE_BYTES: usize = 200_000;
+const BASELINE_WAIT: Duration = Duration::from_millis(100);
+
+static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
+static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
+static TUNED_AT_ONCE_FROM: AtomicI32 = AtomicI32::new(i32::MAX);
+
+/// If the device cannot start, each kernel says why when it fails to compile.
+pub fn initialize(cores: usize) {
+    CPU.get_or_init(|| Cpu::new(cores));
+}
+
+pub fn helpers() -> Option<&'static device::Helpers> {
+    cpu().ok()?.helpers()
+}
+
+fn cpu() -> Result<&'static Cpu, device::Error> {
+    CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
+}
+
+/// Names the processor for people, or says why the device could not start.
+pub fn describe_cpu() -> Result<String, device::Error> {
+    cpu().map(|cpu| format!("{}, {}-bit vectors", cpu.processor(), cpu.register_bits()))
+}
+
+/// Shapes the kernels that are compiled from now on for another processor's registers, or with `None` for this one's.
+/// They are still compiled to instructions that this processor has.
+pub fn imitate(target: Option<Target>) {
+    let bits = target.map_or(0, |target| target.register_bits);
+    assert!([0, 128, 256, 512].contains(&bits), "no vector register has {bits} bits");
+    *IMITATED.lock() = target;
+}
+
+/// For tests: each launch of more items than this waits for a variant that is tuned for it, and runs that.
+pub fn tune_at_once(items: i32) {
+    TUNED_AT_ONCE_FROM.store(items, Relaxed);
+}
+
+fn options(target: Target, is_baseline: bool) -> Options {
+    Options { is_baseline, uses_mask_registers: target.has_mask_registers }
+}
+
+/// The processor that a kernel's code is shaped for.
+pub fn target(code: &Code) -> Result<Target, Error> {
+    let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
+    let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
+    Ok(code.cpu.imitated.unwrap_or(own))
+}
+
+struct Loaded {
+    executable: Box<dyn Executable>,
+    sites: Box<[Deopt]>,
+    /// Whether every item that deoptimises has had no effect.
+    always_restarts: bool,
+    /// Whether it has passed a dry run, and no trial has overrun since.
+    is_vetted: AtomicBool,
+    /// If the executable was compiled at the baseline tier.
+    postponed: Option<Arc<Postponed>>,
+}
+
+/// The proper compilation of a large kernel. It starts in the background once the kernel has run for about as long as
+/// it will take.
+struct Postponed {
+    text: String,
+    records: Records,
+    target: Target,
+    wait: Mutex<Duration>,
+    executable: OnceLock<Box<dyn Executable>>,
+}
+
+impl Loaded {
+    fn new(executable: Box<dyn Executable>, sites: Vec<Deopt>, postponed: Option<Postponed>) -> Loaded {
+        let always_restarts = sites.iter().all(|deopt| deopt.resumption == Resumption::Restart);
+        Loaded {
+            executable,
+            sites: sites.into(),
+            always_restarts,
+            is_vetted: false.into(),
+            postponed: postponed.map(Arc::new),
+        }
+    }
+
+    fn best(&self) -> &dyn Executable {
+        &**self.postponed.as_ref().and_then(|postponed| postponed.executable.get()).unwrap_or(&self.executable)
+    }
+
+    fn record(&self, code: &Code, time: Duration) {
+        let Some(postponed) = &self.postponed else { return };
+        let mut wait = postponed.wait.lock();
+        let is_due = !wait.is_zero() && time >= *wait;
+        *wait = wait.saturating_sub(time);
+        if is_due {
+            let (postponed, name) = (postponed.clone(), code.name.clone());
+            // With no thread for it, the baseline code goes on.
+            _ = device::in_background("sunda-tuner", move || postponed.compile(&name));
+        }
+    }
+}
+
+impl Postponed {
+    fn compile(&self, name: &str) {
+        let start = Instant::now();
+        match cpu().and_then(|cpu| cpu.load(&self.text, self.records.clone(), options(self.target, false))) {
+            Ok(executable) => {
+                log::info!("compiled {name} (optimised) in {:.1?}", start.elapsed());
+                _ = self.executable.set(executable);
+            }
+            Err(cause) => log::info!("{name} is not optimised, because {cause}"),
+        }
+        Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
+    }
+}
+
+pub struct Variants {
+    language: Language,
+    imitated: Option<Target>,
+    /// The general variants: by `TripCounts`, with rows and without.
+    loaded: [[OnceLock<Result<Loaded, Error>>; 2]; 2],
+    /// Those that a hurried launch has found missing, for the next preparation to compile.
+    wanted: Mutex<Vec<VariantKey>>,
+    tuner: Tuner,
+}
+
+impl Default for Variants {
+    fn default() -> Variants {
+        let (loaded, wanted, tuner) = Default::default();
+        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, wanted, tuner }
+    }
+}
+
+impl Variants {
+    /// The vectorisation factor of the tuned variant that has proved fastest, if one has.
+    pub fn favourite(&self) -> Option<VectorFactor> {
+        self.tuner.favourite()
+    }
+
+    fn slot(&self, VariantKey { variant, trip_counts }: VariantKey) -> &OnceLock<Result<Loaded, Error>> {
+        &self.loaded[trip_counts as usize][usize::from(variant == Variant::Flat)]
+    }
+
+    fn get(&self, code: &Code, variant_key: VariantKey) -> Result<&Loaded, Error> {
+        self.slot(variant_key)
+            .get_or_init(|| self.load(code, variant_key.variant, variant_key.trip_counts))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    fn load(&self, code: &Code, variant: Variant, trip_counts: TripCounts) -> Result<Loaded, Error> {
+        let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
+        let (target, start) = (target(code)?, Instant::now());
+        let name = format!("{}{variant:?}", if trip_counts == TripCounts::Any { "long-running " } else { "" });
+        let generated = code.generate(|analyzed| pipeline::generate(analyzed, variant, trip_counts, target))?;
+        code.dump(&self.language, &name, &generated.text);
+        let Generated { text, records, sites, is_irregular, .. } = generated;
+        let is_baseline = records.lanes == 1 && text.len() > BASELINE_BYTES;
+        let executable =
+            code.load(&self.language, &name, || cpu.load(&text, records.clone(), options(target, is_baseline)))?;
+        let wait = Mutex::new(BASELINE_WAIT.mul_f64((text.len() as f64 / BASELINE_BYTES as f64).powf(1.5)));
+        let postponed = is_baseline.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
+        self.tuner.note_compile(start.elapsed(), is_irregular);
+        Ok(Loaded::new(executable, sites, postponed))
+    }
+}
+
+/// Each call runs one slice.
+#[derive(Clone, Copy)]
+pub struct OnCpu {
+    variant_key: VariantKey,
+    turn: Option<Turn>,
+    cores: usize,
+    is_hurried: bool,
+    /// When a trial that is still running has shown that its variant was vetted on easier items.
+    overrun: Option<Instant>,
+}
+
+impl OnCpu {
+    /// It uses at most so many, and at least one.
+    pub fn with_cores(cores: usize) -> OnCpu {
+        OnCpu {
+            variant_key: VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short },
+            turn: None,
+            cores,
+            is_hurried: false,
+            overrun: None,
+        }
+    }
+
+    /// See [`crate::runtime::Settings::is_hurried`].
+    pub fn hurried_if(self, is_hurried: bool) -> OnCpu {
+        OnCpu { is_hurried, ..self }
+    }
+
+    fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
+        if self.is_hurried && code.cpu.slot(self.variant_key).get().is_none() {
+            let mut wanted = code.cpu.wanted.lock();
+            wanted.retain(|&other| other != self.variant_key);
+            wanted.push(self.variant_key);
+            return Err(Stop::Refused(Error::Unready));
+        }
+        code.cpu.get(code, self.variant_key).map_err(Stop::Refused)
+    }
+}
+
+fn abandoned() -> device::Error {
+    device::Error("a pause for the collector failed".into())
+}
+
+impl Runner for OnCpu {
+    const LAUNCHES: Counter = Counter::CpuLaunches;
+    const ITEMS: Counter = Counter::CpuItems;
+    const NEEDS_IDENTITY: bool = false;
+
+    fn run<'k, 'e>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        pending: &mut VecDeque<Items>,
+        max_deopts: usize,
+    ) -> Result<Ran<'k>, Stop<'e>> {
+        let (tuner, general) = (&code.cpu.tuner, self.general(code)?);
+        if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
+            let specialization = marshalled
+                .with_buffers(|buffers, _| Arguments { marshalled, buffers }.specialization(&code.analyzed))?;
+            tuner.tune_at_once(code, self.variant_key, specialization).map_err(Stop::Refused)?;
+        }
+        let best = general.best();
+        let ((tuned, progress), time) = run_pinned(marshalled, pending, max_deopts, |slice| {
+            let tuned =
+                tuner.choose(code, self.variant_key, &Arguments { marshalled, buffers: slice.buffers }, &mut self.turn);
+            (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
+        })?;
+        general.record(code, time);
+        if self.overrun.is_some_and(|overrun| Instant::now() > overrun) {
+            tuned.unwrap_or(general).is_vetted.store(false, Relaxed);
+        }
+        let Progress { started, deoptimized, declined } = progress?;
+        match declined {
+            Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
+            Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,
+            Some(Decline::Abandoned) => return Err(abandoned().into()),
+            None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
+        }
+        Ok(Ran { started, deoptimized, sites: &tuned.unwrap_or(general).sites })
+    }
+
+    fn begin_trial<'e>(
+        &mut self,
+        code: &Code,
+        marshalled: &Marshalled<'e>,
+        pending: &VecDeque<Items>,
+        deadline: Instant,
+    ) -> Result<(), Stop<'e>> {
+        self.vet(code, marshalled, pending, deadline)
+    }
+
+    /// No tuned variant could save as much as it costs to choose one.
+    fn try_small_launch<'e>(
+        &mut self,
+        env: Env<'e>,
+        code: &Code,
+        inputs: &[JavaValue<'e>],
+        pending: &mut VecDeque<Items>,
+    ) -> Result<u64, Failure<'e>> {
+        let suits = |general: &&Loaded| general.always_restarts && general.executable.is_small(pending[0].len());
+        let general = code.cpu.slot(self.variant_key).get().and_then(|loaded| loaded.as_ref().ok()).filter(suits);
+        let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
+            return Ok(0);
+        };
+        let ran = with_plain_inputs(env, &code.analyzed, inputs, |inputs, buffers, pins| {
+            with_pauses(pins, |pause| {
+                general.executable.run_small(Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause })
+            })
+        })?;
+        let Some(Progress { started, deoptimized, declined }) = ran.transpose()?.transpose()? else { return Ok(0) };
+        if declined == Some(Decline::Abandoned) {
+            return Err(abandoned().into());
+        }
+        deoptimized.iter().for_each(|each| put_back(pending, each.item..each.item + 1));
+        Ok(started - deoptimized.len() as u64)
+    }
+
+    fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
+        self.general(code)?;
+        let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *code.cpu.wanted.lock()) };
+        wanted.into_iter().try_for_each(|variant_key| code.cpu.get(code, variant_key).map(drop).map_err(Stop::Refused))
+    }
+}

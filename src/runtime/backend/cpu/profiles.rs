@@ -1,0 +1,173 @@
+//! The kinds of launch that a kernel meets, and when each has earned another variant.
+//!
+//! A profile starts with all that is known of one launch. If launches keep differing, so that profiles are pushed out
+//! before they can pay, all are merged into one that has only what they share.
+
+use std::time::Duration;
+
+use super::selector::Selector;
+use crate::analysis::Specialization;
+use crate::pipeline::{VariantKey, VectorFactor};
+
+const MAX_PROFILES: usize = 4;
+/// A profile is offered these in turn. The first is left out unless lanes may lose to scalar code, and the last unless
+/// the kernel folds.
+const FACTORS: [VectorFactor; 5] =
+    [VectorFactor::Scalar, VectorFactor::Usual, VectorFactor::Half, VectorFactor::Double, VectorFactor::Unfetched];
+
+/// The slot of a tuned variant, or `None` for the general one.
+pub type Candidate = Option<usize>;
+
+pub struct Profile {
+    pub id: u64,
+    pub specialization: Specialization,
+    /// That of the general variant which takes its launches.
+    pub variant_key: VariantKey,
+    pub selector: Selector<Candidate>,
+    /// The slot that is being compiled for it.
+    pub awaited: Option<usize>,
+    ran: Duration,
+    /// What it had run when it was last offered a variant.
+    paid: Duration,
+    offered: usize,
+}
+
+#[derive(Default)]
+pub struct Profiles {
+    all: Vec<Profile>,
+    last_id: u64,
+    /// The running time of the profiles that were pushed out.
+    lost: Duration,
+}
+
+impl Profile {
+    pub fn add_time(&mut self, time: Duration) {
+        self.ran += time;
+    }
+
+    /// The next variant, if the profile has run for `price` since the last.
+    pub fn earned(&mut self, price: Duration, is_irregular: bool, folds: bool) -> Option<VectorFactor> {
+        self.offered = self.offered.max((!is_irregular).into());
+        let is_free = self.awaited.is_none() && self.selector.is_settled();
+        FACTORS[..FACTORS.len() - usize::from(!folds)]
+            .get(self.offered)
+            .copied()
+            .filter(|_| is_free && self.ran >= self.paid + price)
+    }
+
+    pub fn wait_for(&mut self, slot: usize) {
+        (self.awaited, self.offered, self.paid) = (Some(slot), self.offered + 1, self.ran);
+    }
+}
+
+impl Profiles {
+    pub fn get(&mut self, id: u64) -> Option<&mut Profile> {
+        self.all.iter_mut().find(|profile| profile.id == id)
+    }
+
+    /// The profile that has run for longest.
+    pub fn busiest(&self) -> Option<&Profile> {
+        self.all.iter().max_by_key(|profile| profile.ran)
+    }
+
+    /// The profile of a launch that `holds` and `seen` describe. `price` is as for [`Profile::earned`].
+    pub fn of(
+        &mut self,
+        variant_key: VariantKey,
+        price: Duration,
+        holds: impl Fn(&Specialization) -> bool,
+        seen: impl FnOnce() -> Specialization,
+    ) -> &mut Profile {
+        if let Some(position) =
+            self.all.iter().position(|profile| profile.variant_key == variant_key && holds(&profile.specialization))
+        {
+            return &mut self.all[position];
+        }
+        let mut specialization = seen();
+        if self.all.len() == MAX_PROFILES {
+            let idlest = (0..MAX_PROFILES).min_by_key(|&position| self.all[position].ran).expect("there are some");
+            self.lost += self.all.remove(idlest).ran;
+            if self.lost >= price {
+                self.all.drain(..).for_each(|profile| specialization.keep_common(&profile.specialization));
+                self.lost = Duration::ZERO;
+            }
+        }
+        self.add(specialization, variant_key, None)
+    }
+
+    /// Replaces all the profiles by one that keeps to this variant.
+    pub fn impose(&mut self, specialization: Specialization, variant_key: VariantKey, slot: usize) {
+        self.all.clear();
+        self.add(specialization, variant_key, Some(slot)).offered = FACTORS.len();
+    }
+
+    fn add(&mut self, specialization: Specialization, variant_key: VariantKey, leader: Candidate) -> &mut Profile {
+        self.last_id += 1;
+        let (id, selector) = (self.last_id, Selector::led_by(leader));
+        self.all.push(Profile {
+            id,
+            specialization,
+            variant_key,
+            selector,
+            awaited: None,
+            ran: Duration::ZERO,
+            paid: Duration::ZERO,
+            offered: 0,
+        });
+        self.all.last_mut().expect("it was just added")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::opt::TripCounts;
+    use crate::pipeline::Variant;
+
+    const PRICE: Duration = Duration::from_millis(10);
+
+    /// Runs launches of so many microseconds each, with a size and a step. Returns the values of each compilation.
+    fn compiled(launches: impl Iterator<Item = (i64, i64)>, micros: u64) -> Vec<Vec<i64>> {
+        let (mut profiles, mut compiled) = (Profiles::default(), Vec::new());
+        for (size, step) in launches {
+            let seen = Specialization { values: [(0, size), (1, step)].into(), ..Specialization::default() };
+            let holds = |specialization: &Specialization| {
+                specialization.values.iter().all(|(input, value)| seen.values[input] == *value)
+            };
+            let profile = profiles.of(
+                VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short },
+                PRICE,
+                holds,
+                || seen.clone(),
+            );
+            profile.add_time(Duration::from_micros(micros));
+            if profile.earned(PRICE, false, false).is_some() {
+                compiled.push(profile.specialization.values.values().copied().collect());
+                profile.wait_for(0);
+            }
+        }
+        compiled
+    }
+
+    #[test]
+    fn a_short_lived_kernel_earns_nothing() {
+        assert!(compiled([(5, 0); 9].into_iter(), 1000).is_empty());
+    }
+
+    #[test]
+    fn a_few_sizes_in_turn_each_get_a_variant() {
+        assert_eq!(compiled((0..300).map(|turn| (turn % 3, 0)), 1000), [[0, 0], [1, 0], [2, 0]]);
+    }
+
+    #[test]
+    fn a_value_that_keeps_changing_is_left_open_and_the_others_are_kept() {
+        assert_eq!(compiled((0..1000).map(|step| (7, step)), 1000), [[7]]);
+        let when_long = compiled((0..1000).map(|step| (7, step)), 50_000);
+        assert_eq!((when_long.len(), &when_long[MAX_PROFILES]), (MAX_PROFILES + 1, &vec![7]));
+    }
+
+    #[test]
+    fn small_launches_of_other_sizes_do_not_cost_the_usual_one_its_specialization() {
+        assert_eq!(compiled((0..9).chain([99; 500]).map(|size| (size, 0)), 100), [[99, 0]]);
+    }
+}

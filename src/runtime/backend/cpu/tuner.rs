@@ -1,0 +1,244 @@
+//! Gives a kernel that keeps running variants made for its launches' values, and times them against each other.
+//!
+//! They are compiled in the background, one at a time in the process, so no launch waits for one.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::arguments::Arguments;
+use super::profiles::{Candidate, Profile, Profiles};
+use super::{Loaded, cpu, target};
+use crate::analysis::Specialization;
+use crate::device::in_background;
+use crate::pipeline::{self, Analyzed, Error, Target, VariantKey, VectorFactor};
+use crate::runtime::code::Code;
+use crate::runtime::kernel::guarded;
+use crate::runtime::report::statistics::Counter;
+
+/// The most variants that one kernel ever gets.
+const SLOTS: usize = 32;
+/// A variant is earned by running this long, or for this share of the kernel's longest compilation so far.
+const LEAST_PRICE: Duration = Duration::from_millis(5);
+const PRICE_SHARE: u32 = 8;
+/// A variant runs a whole launch, so that those it is compared with have the same items, unless that takes longer.
+const LONGEST_TURN: Duration = Duration::from_millis(25);
+
+static IS_COMPILING: AtomicBool = AtomicBool::new(false);
+
+struct Tuned {
+    loaded: Loaded,
+    factor: VectorFactor,
+    /// Its text and how long it took, until a launch has reported them.
+    news: Mutex<Option<(String, Duration)>>,
+}
+
+/// `None` in a slot means that there is no such variant.
+type Slots = [OnceLock<Option<Box<Tuned>>>; SLOTS];
+
+#[derive(Default)]
+pub struct Tuner {
+    state: Mutex<State>,
+    slots: OnceLock<Arc<Slots>>,
+    longest_compile_nanos: AtomicU64,
+    is_irregular: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    profiles: Profiles,
+    slots_used: usize,
+}
+
+/// The slices of one launch that one variant runs in a row.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    profile: u64,
+    candidate: Candidate,
+    items: u64,
+    time: Duration,
+}
+
+/// All that a compilation needs, so that it can outlive its kernel.
+struct Order {
+    analyzed: Arc<Analyzed>,
+    specialization: Specialization,
+    variant_key: VariantKey,
+    factor: VectorFactor,
+    target: Target,
+}
+
+impl Order {
+    fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
+        let (start, Order { analyzed, specialization, variant_key, factor, target }) = (Instant::now(), self);
+        let Some(generated) = pipeline::generate_tuned(analyzed, specialization, *variant_key, *factor, *target)?
+        else {
+            return Ok(None);
+        };
+        let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
+        let executable = load.map_err(|cause| Error::Device(cause.0))?;
+        let loaded = Loaded::new(executable, generated.sites, None);
+        Ok(Some(Box::new(Tuned { loaded, factor: *factor, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
+    }
+}
+
+impl Tuner {
+    /// `is_irregular` is as in [`pipeline::Generated`].
+    pub fn note_compile(&self, time: Duration, is_irregular: bool) {
+        self.is_irregular.fetch_or(is_irregular, Relaxed);
+        self.longest_compile_nanos.fetch_max(time.as_nanos() as u64, Relaxed);
+    }
+
+    /// What the launches that have run for longest now use, unless that is the general variant.
+    pub fn favourite(&self) -> Option<VectorFactor> {
+        let slot = self.state.lock().profiles.busiest()?.selector.leader()?;
+        self.tuned(slot).map(|tuned| tuned.factor)
+    }
+
+    /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its profile.
+    pub fn choose(
+        &self,
+        code: &Code,
+        variant_key: VariantKey,
+        arguments: &Arguments,
+        turn: &mut Option<Turn>,
+    ) -> Option<&Loaded> {
+        let (analyzed, mut state) = (&code.analyzed, self.state.lock());
+        let profile = state.profiles.of(
+            variant_key,
+            self.price(),
+            |specialization| arguments.satisfy(analyzed, specialization),
+            || arguments.specialization(analyzed),
+        );
+        let fresh = || Turn { profile: profile.id, candidate: profile.selector.next(), items: 0, time: Duration::ZERO };
+        let Turn { candidate, .. } = *turn.insert(turn.filter(|turn| turn.profile == profile.id).unwrap_or_else(fresh));
+        self.tuned(candidate?).map(|tuned| &tuned.loaded)
+    }
+
+    /// Call it after each slice that was not declined, with nothing pinned.
+    pub fn record(&self, code: &Code, turn: &mut Option<Turn>, items: u64, time: Duration, is_last: bool) {
+        let Some(Turn { profile, candidate, items: earlier, time: spent }) = turn.take() else { return };
+        if candidate.and_then(|slot| self.tuned(slot)).is_some() {
+            Counter::TunedItems.add(items);
+        }
+        let (items, spent) = (earlier + items, spent + time);
+        let mut state = self.state.lock();
+        let State { profiles, slots_used } = &mut *state;
+        let Some(found) = profiles.get(profile) else { return };
+        found.add_time(time);
+        if is_last || spent >= LONGEST_TURN {
+            found.selector.record(candidate, items, spent);
+        } else {
+            *turn = Some(Turn { profile, candidate, items, time: spent });
+        }
+        let newcomer = self.admit_newcomer(found);
+        if let Some(factor) = found
+            .earned(self.price(), self.is_irregular.load(Relaxed), code.analyzed.function.combiner.is_some())
+            .filter(|_| *slots_used < SLOTS)
+            && let Ok(order) = order(code, found.specialization.clone(), found.variant_key, factor)
+            && self.start(order, *slots_used, &code.name)
+        {
+            found.wait_for(*slots_used);
+            *slots_used += 1;
+        }
+        // Other threads wait for the lock with their arrays pinned, and a report may wait for a file.
+        drop(state);
+        if let Some(tuned) = newcomer {
+            report(code, tuned);
+        }
+    }
+
+    /// For tests: makes a variant for exactly this specialisation the only one, with each vectorisation factor in turn.
+    pub fn tune_at_once(
+        &self,
+        code: &Code,
+        variant_key: VariantKey,
+        specialization: Specialization,
+    ) -> Result<(), Error> {
+        let State { profiles, slots_used } = &mut *self.state.lock();
+        let is_done = |profile: &Profile| {
+            profile.variant_key == variant_key
+                && profile.specialization == specialization
+                && profile.selector.leader().is_some()
+        };
+        if *slots_used == SLOTS || profiles.busiest().is_some_and(is_done) {
+            return Ok(());
+        }
+        let factors = [
+            VectorFactor::Usual,
+            VectorFactor::Half,
+            VectorFactor::Unfetched,
+            VectorFactor::Scalar,
+            VectorFactor::Usual,
+            VectorFactor::Double,
+        ];
+        let factor = factors[(*slots_used + code.analyzed.function.values.len()) % factors.len()];
+        let compile = |factor| {
+            order(code, specialization.clone(), variant_key, factor).and_then(|it| code.generate(|_| it.compile()))
+        };
+        let Some(tuned) = compile(factor)?.map_or_else(|| compile(VectorFactor::Usual), |tuned| Ok(Some(tuned)))?
+        else {
+            return Ok(());
+        };
+        report(code, &tuned);
+        _ = self.slots()[*slots_used].set(Some(tuned));
+        profiles.impose(specialization, variant_key, *slots_used);
+        *slots_used += 1;
+        Ok(())
+    }
+
+    fn price(&self) -> Duration {
+        LEAST_PRICE.max(Duration::from_nanos(self.longest_compile_nanos.load(Relaxed)) / PRICE_SHARE)
+    }
+
+    fn slots(&self) -> &Arc<Slots> {
+        self.slots.get_or_init(|| Arc::new([const { OnceLock::new() }; SLOTS]))
+    }
+
+    fn tuned(&self, slot: usize) -> Option<&Tuned> {
+        self.slots()[slot].get()?.as_deref()
+    }
+
+    fn admit_newcomer(&self, profile: &mut Profile) -> Option<&Tuned> {
+        let slot =
+            profile.awaited.take_if(|&mut slot| profile.selector.is_settled() && self.slots()[slot].get().is_some())?;
+        self.tuned(slot).inspect(|_| profile.selector.challenge(Some(slot)))
+    }
+
+    /// Returns false if another compilation is under way. One that fails leaves the kernel as it was.
+    fn start(&self, order: Order, slot: usize, name: &str) -> bool {
+        if IS_COMPILING.swap(true, Relaxed) {
+            return false;
+        }
+        let (slots, name) = (self.slots().clone(), name.to_owned());
+        let compile = move || {
+            let tuned =
+                guarded(|| order.compile()).inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
+            _ = slots[slot].set(tuned.ok().flatten());
+            IS_COMPILING.store(false, Relaxed);
+        };
+        in_background("sunda-tuner", compile).inspect_err(|_| IS_COMPILING.store(false, Relaxed)).is_ok()
+    }
+}
+
+fn order(
+    code: &Code,
+    specialization: Specialization,
+    variant_key: VariantKey,
+    factor: VectorFactor,
+) -> Result<Order, Error> {
+    Ok(Order { analyzed: code.analyzed.clone(), specialization, variant_key, factor, target: target(code)? })
+}
+
+/// Dumps, counts and logs a variant as the launching thread would have, had it compiled that itself.
+fn report(code: &Code, tuned: &Tuned) {
+    if let Some((text, time)) = tuned.news.lock().take() {
+        let name = format!("tuned {:?}", tuned.factor);
+        code.dump(&code.cpu.language, &name, &text);
+        code.cpu.tuner.note_compile(time, false);
+        Counter::CompileNanos.add(time.as_nanos() as u64);
+        code.note_load(&code.cpu.language, &name, time, None);
+    }
+}

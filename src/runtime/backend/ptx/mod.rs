@@ -1,0 +1,208 @@
+//! Launches on an NVIDIA card, over copies of the arrays, and what they cost.
+
+mod variants;
+mod work;
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use variants::Variant;
+pub use variants::Variants;
+
+use super::runner::{Ran, Runner, Stop};
+use crate::abi::Items;
+use crate::device::cuda::{self, Card, Current};
+use crate::device::transfer::{self, Costs, Deferred, Kept, Loaded, Outcome, Request};
+use crate::device::{self, Arrays, Shape};
+use crate::jvm::Env;
+use crate::pipeline;
+use crate::runtime::code::Code;
+use crate::runtime::marshal::Marshalled;
+use crate::runtime::report::statistics::Counter;
+use crate::runtime::resident::{self, Ticket, Yield};
+use crate::runtime::{Failure, Settings};
+
+/// With debug on for this target, launches are timed and each logs its costs.
+const TIMING: &str = "sunda::timing";
+/// The most memory that one run's deferred stores may take.
+const MAX_DEFERRED_BYTES: usize = 256 << 20;
+
+/// Each call runs until the items are done, enough have deoptimised or the deadline has passed.
+pub struct OnCard {
+    card: &'static Card,
+    /// The most threads that may copy.
+    cores: usize,
+    /// Whether `auto` chose the card.
+    is_unasked: bool,
+    deadline: Option<Instant>,
+    /// If the CPU takes over when the next run fails: whether that run's items could simply run again.
+    takeover: Option<bool>,
+    /// The kernel's name and the costs so far, once a timed launch has run items.
+    timed: Option<(String, Costs)>,
+    yielded: Option<Yield>,
+    yields: usize,
+    /// Whether the latest run has written to an array of the host's, or could write to a resident one.
+    may_have_stored: Cell<bool>,
+    _ticket: Ticket,
+}
+
+impl OnCard {
+    pub fn new(card: &'static Card, cores: usize, settings: &Settings) -> OnCard {
+        OnCard {
+            card,
+            cores,
+            is_unasked: settings.rules.is_auto,
+            deadline: settings.deadline,
+            takeover: None,
+            timed: None,
+            yielded: None,
+            yields: 0,
+            may_have_stored: Cell::new(false),
+            _ticket: Ticket::take(),
+        }
+    }
+
+    /// The variant that suits these items, on the card.
+    fn load<'k, 'e>(
+        &self,
+        code: &'k Code,
+        arrays: &Copied,
+        items: &Items,
+    ) -> Result<(&'k Variant, Current, Arc<Loaded>), Stop<'e>> {
+        if self.is_unasked && self.card.has_watchdog {
+            code.ptx.check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
+        }
+        let variant = code.ptx.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
+        let current = self.card.enter()?;
+        let loaded = code.ptx.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
+        Ok((variant, current, loaded))
+    }
+}
+
+impl Runner for OnCard {
+    const LAUNCHES: Counter = Counter::PtxLaunches;
+    const ITEMS: Counter = Counter::PtxItems;
+    const NEEDS_IDENTITY: bool = true;
+    const WINDOW_WIDTH: i32 = 8;
+    const TAKES_MANY_WINDOWS: bool = true;
+    const SHORTEST_RUN: usize = 256;
+
+    fn run<'k, 'e>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        pending: &mut VecDeque<Items>,
+        max_deopts: usize,
+    ) -> Result<Ran<'k>, Stop<'e>> {
+        self.may_have_stored.set(false);
+        let takeover = self.takeover.take();
+        let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
+        let (variant, current, loaded) =
+            self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
+
+        let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
+        // A launch that keeps going to the JVM is better off copying only what its items touch.
+        if self.yields == 1 {
+            self.yielded = None;
+        }
+        // If an item throws on the CPU, those above it do not run again, and must not be left with half their stores.
+        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.can_deoptimize());
+        let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
+        let launch = |kept: &mut [Kept]| {
+            arrays.may_have_stored.update(|before| before || !kept.is_empty());
+            let (inputs, window) = (&marshalled.inputs, marshalled.window());
+            let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
+            let request = Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed };
+            loaded.run(&current, request).map_err(|cause| {
+                let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
+                (cause, may_repeat)
+            })
+        };
+        let outcome = resident::with_device_copies(self.card, marshalled, &arrays.shapes, launch);
+        let Outcome { started, deoptimized, costs } = match (outcome, given) {
+            (Err(cause), Some(given)) if transfer::has_no_room(&cause) => {
+                *pending = given;
+                return Err(Stop::Refused(pipeline::Error::TooLarge(cause.0)));
+            }
+            (outcome, _) => outcome?,
+        };
+        Counter::BytesToDevice.add(costs.bytes_to_device);
+        Counter::BytesToHost.add(costs.bytes_to_host);
+        if is_timed {
+            Counter::KernelNanos.add(costs.kernel_time.as_nanos() as u64);
+            Counter::CopyNanos.add(costs.copy_time.as_nanos() as u64);
+            self.timed.get_or_insert_with(|| (code.name.clone(), Costs::default())).1 += costs;
+        }
+        Ok(Ran { started, deoptimized, sites: &variant.sites })
+    }
+
+    fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
+        self.load(code, &Copied::new(marshalled, &self.may_have_stored, self.cores), items).map(drop)
+    }
+
+    fn expect_takeover(&mut self, is_repeatable: impl FnOnce() -> bool) {
+        self.takeover = Some(is_repeatable());
+    }
+
+    fn has_changed_nothing(&self) -> bool {
+        !self.may_have_stored.get()
+    }
+
+    fn yield_to_jvm<'e>(&mut self, env: Env<'e>) -> Result<(), Failure<'e>> {
+        self.yields += 1;
+        self.yielded = Some(Yield::to_host(env)?);
+        Ok(())
+    }
+}
+
+impl Drop for OnCard {
+    fn drop(&mut self) {
+        if let Some((name, Costs { chunks, pins, bytes_to_device, bytes_to_host, kernel_time, copy_time })) =
+            &self.timed
+        {
+            log::debug!(
+                target: TIMING,
+                "launch on ptx:{}: kernel_ns={} copy_ns={} bytes_to_device={bytes_to_device} \
+                 bytes_to_host={bytes_to_host} chunks={chunks} pins={pins} body={name}",
+                self.card.ordinal,
+                kernel_time.as_nanos(),
+                copy_time.as_nanos()
+            );
+        }
+    }
+}
+
+struct Copied<'a, 'e> {
+    marshalled: &'a Marshalled<'e>,
+    shapes: Vec<Shape>,
+    may_have_stored: &'a Cell<bool>,
+    cores: usize,
+}
+
+impl<'a, 'e> Copied<'a, 'e> {
+    fn new(marshalled: &'a Marshalled<'e>, may_have_stored: &'a Cell<bool>, cores: usize) -> Self {
+        Copied { marshalled, shapes: marshalled.shapes().collect(), may_have_stored, cores }
+    }
+}
+
+impl Arrays for Copied<'_, '_> {
+    fn shapes(&self) -> &[Shape] {
+        &self.shapes
+    }
+
+    fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), device::Error> {
+        self.may_have_stored.update(|before| before || writes);
+        let held = self.marshalled.with_elements(handle, writes, work);
+        held.map_err(|_| device::Error::cannot_pin())
+    }
+
+    fn helpers(&self) -> Option<&'static device::Helpers> {
+        super::cpu::helpers()
+    }
+
+    fn cores(&self) -> usize {
+        self.cores
+    }
+}

@@ -1,0 +1,163 @@
+//! What a launch's kernel would do, in lines for people. Nothing runs, and nothing is logged.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use indexmap::IndexMap;
+
+use super::{Launch, traffic};
+use crate::abi::Items;
+use crate::front::is_users;
+use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
+use crate::opt::TripCounts;
+use crate::pipeline::{self, Generated, GpuOptions, Variant, VectorFactor};
+use crate::runtime::Failure;
+use crate::runtime::backend::cpu;
+use crate::runtime::backend::runner::{Runner, Stop};
+use crate::runtime::code::Code;
+use crate::runtime::marshal::Marshalled;
+use crate::runtime::report::statistics::Counter;
+use crate::target::cpu::SlowAccess;
+
+/// A list names at most this many places.
+const MAX_PLACES: usize = 12;
+
+pub struct Explanation {
+    /// Why the device does not take the body, worded to follow "because".
+    pub refusal: Option<String>,
+    pub details: String,
+}
+
+impl<'e> Launch<'_, 'e> {
+    /// With `is_count_open`, the launch is taken to have an item for each element of its longest array.
+    pub fn explain<R: Runner>(&mut self, runner: &mut R, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
+        let count = self.count;
+        let describe = |code: &Code, marshalled: &Marshalled<'e>| {
+            let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
+            runner.prepare(code, marshalled, &items)?;
+            let target = cpu::target(code).map_err(Stop::Refused)?;
+            let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, TripCounts::Short, target);
+            let generated = code.generate(generate).map_err(Stop::Refused)?;
+            let lines = [
+                lanes::<R>(code, &generated),
+                slow_accesses::<R>(&code.analyzed.function, &generated),
+                deopts(&code.analyzed.function),
+                copies::<R>(code, marshalled, &items),
+            ];
+            Ok(lines.concat())
+        };
+        Ok(match self.inspect(true, describe)? {
+            (kernel, Ok(details)) => {
+                let is_abandoned = kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict;
+                let refusal = is_abandoned.then(|| "too many of its items have been handed back".into());
+                Explanation { refusal, details }
+            }
+            (_, Err(cause)) => Explanation { refusal: Some(on_one_line(&cause.to_string())), details: String::new() },
+        })
+    }
+}
+
+fn is_cpu<R: Runner>() -> bool {
+    matches!(R::LAUNCHES, Counter::CpuLaunches)
+}
+
+/// A column counts for the objects of its zone, which are one fewer than its entries.
+fn longest_array(code: &Code, marshalled: &Marshalled) -> i32 {
+    let shapes: Vec<_> = marshalled.shapes().collect();
+    let arrays = code.analyzed.uses.inputs.iter().filter(|(_, usage)| usage.is_some());
+    let length = |(input, _): (&u32, _)| {
+        shapes[marshalled.inputs[*input as usize] as usize].length
+            - i32::from(code.analyzed.schema.supplies.contains_key(input))
+    };
+    arrays.map(length).fold(1, i32::max)
+}
+
+fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
+    match generated.records.lanes {
+        _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
+        1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
+        lanes if code.cpu.favourite() == Some(VectorFactor::Scalar) => {
+            format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
+        }
+        lanes if generated.is_irregular => {
+            format!("Lanes: {lanes}, or 1 if gathers, scatters or divergent loops make scalar code faster\n")
+        }
+        lanes => format!("Lanes: {lanes}\n"),
+    }
+}
+
+fn slow_accesses<R: Runner>(function: &Function, generated: &Generated) -> String {
+    let places = |wanted: SlowAccess| -> Vec<String> {
+        // A GPU has no tiles.
+        let kind = |kind| if kind == SlowAccess::Tiled && !is_cpu::<R>() { SlowAccess::Gather } else { kind };
+        let remarks = generated.remarks.iter().filter(|remark| kind(remark.kind) == wanted);
+        let place = |deopt| format!("at {}", on_one_line(&function.deopts[deopt].place));
+        remarks.map(|remark| remark.near.map_or("at a line that is not known".into(), place)).collect()
+    };
+    let tiled = places(SlowAccess::Tiled);
+    let tiled = if tiled.is_empty() { String::new() } else { list("Loads from transposed rows", tiled) };
+    [list("Gathers", places(SlowAccess::Gather)), list("Scatters", places(SlowAccess::Scatter)), tiled].concat()
+}
+
+fn deopts(function: &Function) -> String {
+    let (mut checks, mut hand_backs) = (Vec::new(), Vec::new());
+    for inst in Flow::of(function).insts(function) {
+        let (Op::Guard(deopt), &[condition, ..]) = function.parts(inst) else { continue };
+        let (cause, place) = (&function.deopts[deopt].cause, on_one_line(&function.deopts[deopt].place));
+        match cause {
+            Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass
+                if !function.always_deoptimizes(inst) =>
+            {
+                // Those that the call of the body makes have no line in the user's code.
+                let is_users_own = place.split(", from ").any(is_users);
+                checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))
+            }
+            _ => hand_backs.push(format!("{cause} at {place}")),
+        }
+    }
+    list("Checks", checks) + &list("Handed back", hand_backs)
+}
+
+fn kind_of_check(function: &Function, condition: Value) -> &'static str {
+    let negated = if let (Op::Unary(_), &[negated]) = function.parts(condition) { Some(negated) } else { None };
+    match (function.parts(condition), negated.map(|negated| function.parts(negated))) {
+        ((Op::Compare(Condition::Below), _), _) => "index",
+        (_, Some((Op::Compare(Condition::Eq), &[a, _]))) if function.ty(a).scalar == Scalar::Ref => "null",
+        // An object's number is an int by now.
+        (_, Some((Op::Compare(Condition::Eq), &[_, b]))) if function.bits_of(b) == Some(0) => "null or zero",
+        _ => "condition",
+    }
+}
+
+fn copies<R: Runner>(code: &Code, marshalled: &Marshalled, items: &Items) -> String {
+    let mut lines = match traffic::marshalled_bytes(code, marshalled) {
+        0 => "Copied from objects: 0 bytes\n".into(),
+        bytes => format!("Copied from objects: {bytes} bytes at each launch, and what changed goes back\n"),
+    };
+    let options = GpuOptions { assumes_checks: true, shares_memory: false };
+    if let Ok(kernel) = code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)) {
+        let [sent, fetched] = traffic::card_bytes(&kernel.interface, marshalled, items);
+        let heading = if R::NEEDS_IDENTITY { "Copied to and from the card" } else { "A card would copy" };
+        lines += &format!("{heading}: {sent} bytes in and up to {fetched} bytes out, for {} items\n", items.len());
+    }
+    lines
+}
+
+/// A heading with a count, and a line for each different entry.
+fn list(heading: &str, entries: Vec<String>) -> String {
+    let mut lines =
+        if entries.is_empty() { format!("{heading}: none\n") } else { format!("{heading}: {}\n", entries.len()) };
+    let mut counts: IndexMap<String, usize> = IndexMap::new();
+    entries.into_iter().for_each(|entry| *counts.entry(entry).or_default() += 1);
+    for (entry, &count) in counts.iter().take(MAX_PLACES) {
+        lines += &if count > 1 { format!("  {entry} ({count} times)\n") } else { format!("  {entry}\n") };
+    }
+    if counts.len() > MAX_PLACES {
+        lines += &format!("  and {} more places\n", counts.len() - MAX_PLACES);
+    }
+    lines
+}
+
+/// A name may hold a line break.
+pub fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
