@@ -1,6 +1,6 @@
 //! Operations that an NVIDIA GPU has and Java does not. They exist only on the way to PTX.
 
-use super::{Region, Scalar, Type};
+use super::{Level, Region, Scalar, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Native {
@@ -42,15 +42,15 @@ pub struct Cell {
 }
 
 impl Native {
-    /// Whether a lowered kernel may get this result from these operands.
-    pub(super) fn takes(self, args: &[Type], result: Type) -> bool {
+    /// Whether a kernel at this level may get this result from these operands.
+    pub(super) fn takes(self, args: &[Type], result: Type, level: Level) -> bool {
         let (scalar, are_alike) = (result.scalar, |count: usize| args == vec![result; count]);
         match self {
             Native::Neg | Native::Abs => scalar.is_float() && are_alike(1),
             Native::Min | Native::Max => scalar.is_float() && are_alike(2),
             Native::Truncate => scalar.is_integer() && matches!(args, [a] if a.scalar.is_float()),
             Native::MulHigh => scalar.is_integer() && are_alike(2),
-            Native::Reciprocal => false,
+            Native::Reciprocal => level == Level::Mixed && scalar.is_integer() && are_alike(1),
             Native::Rotate => scalar == Scalar::I32 && are_alike(2),
             Native::Pooled => scalar == Scalar::F64 && are_alike(1),
             Native::ReadUnsignedByte(_) => scalar == Scalar::I32 && args == [Scalar::Ptr.into(), result],

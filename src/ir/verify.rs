@@ -143,7 +143,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             ty.is_vector && args == [ty; 2] && function.lanes.is_multiple_of(span) && span.is_multiple_of(2 * unit)
         }
         (Op::FirstLane, &[a]) => a == Type::vector(scalar) && !ty.is_vector,
-        (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty),
+        (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty, level),
         (Op::Prefetch, _) => are(&[Ptr]),
         (Op::Poll, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),

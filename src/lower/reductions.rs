@@ -54,11 +54,13 @@ pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
 
     let (flow, is_operand) = (Flow::of(function), |inst: &Inst| matches!(inst.op, Op::Operand(_)));
     let uses_operand = |&block: &_| function.uses(block).any(|used| is_operand(&function.values[used]));
-    let is_whole = is_arithmetic && !flow.order.iter().any(uses_operand);
+    if !is_arithmetic || flow.order.iter().any(uses_operand) {
+        return Err(NOT_ARITHMETIC);
+    }
     for &block in &flow.order {
         function.blocks[block].insts.retain(|&inst| !is_operand(&function.values[inst]));
     }
-    if is_whole { Ok(()) } else { Err(NOT_ARITHMETIC) }
+    Ok(())
 }
 
 /// The deopts after the fold check the store of the totals, and never depend on a draw.

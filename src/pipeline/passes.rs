@@ -86,6 +86,6 @@ passes! {
     precompute: Mixed => Machine, ptx::precompute(interface: &mut Interface, only_reciprocals: bool);
     select_operands: Machine => Machine, ptx::select_operands();
 
-    // Every device.
-    lower: Mixed => Machine, lower::lower(converts_longs: bool);
+    // Every device. The result is in `Machine` form, but for the reciprocals that `precompute` removes.
+    lower: Mixed => Mixed, lower::lower(converts_longs: bool);
 }
