@@ -1,5 +1,7 @@
 package dev.sunda.internal;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,6 +31,9 @@ final class OrderedExecutor {
     /** A chunk is held up once it has taken so many times as long as another thread's, and at least so long. */
     private static final int PATIENCE = 4, LEAST_PATIENCE_NANOS = 20_000_000;
 
+    /** A thread that spins or reads a socket looks like one that only wants a core, and gets this much longer. */
+    private static final int RUNNING_PATIENCE_NANOS = 2_000_000_000;
+
     /** Decides whether a launch goes on. Each of its threads asks between chunks. */
     interface Watch {
         boolean isEnough(int firstUnclaimed, long nanoTime);
@@ -43,7 +48,7 @@ final class OrderedExecutor {
     private final AtomicInteger next;
 
     /** Of a watched launch: the threads that are running chunks. Otherwise null. */
-    private final AtomicInteger working;
+    private final Set<Thread> working;
 
     /** Workers hold it to read. The caller takes it to write and keeps it, which turns late workers away. */
     private final StampedLock gate = new StampedLock();
@@ -84,7 +89,7 @@ final class OrderedExecutor {
         this.watch = watch;
         end = to;
         next = new AtomicInteger(from);
-        working = watch == null ? null : new AtomicInteger();
+        working = watch == null ? null : ConcurrentHashMap.newKeySet();
         int helpers = Confinement.current() == null ? ForkJoinPool.getCommonPoolParallelism() : 0;
         threads = Math.min(to - from, Math.min(helpers + 1, Share.cores()));
         smallestChunk = Math.max(1, (to - from) / (threads * CHUNKS_PER_SHARE * SHRINK_LIMIT));
@@ -115,11 +120,11 @@ final class OrderedExecutor {
         }
         long chunkNanos;
         do {
-            working.incrementAndGet();
+            working.add(Thread.currentThread());
             try {
                 chunkNanos = runUntilStopped();
             } finally {
-                working.decrementAndGet();
+                working.remove(Thread.currentThread());
             }
         } while (mustGoOn(chunkNanos));
     }
@@ -130,9 +135,9 @@ final class OrderedExecutor {
      */
     private boolean mustGoOn(long chunkNanos) {
         long since = System.nanoTime(), patience = Math.max(LEAST_PATIENCE_NANOS, PATIENCE * chunkNanos);
-        while (working.get() > 0 && !hasFailed && next.get() < end) {
+        while (!working.isEmpty() && !hasFailed && next.get() < end) {
             long waited = System.nanoTime() - since;
-            if (!isEnough || waited > patience) {
+            if (!isEnough || waited > patience && (waited > patience + RUNNING_PATIENCE_NANOS || isAnyWaiting())) {
                 isHeldUp |= isEnough;
                 isEnough = false;
                 return true;
@@ -144,6 +149,10 @@ final class OrderedExecutor {
             }
         }
         return false;
+    }
+
+    private boolean isAnyWaiting() {
+        return working.stream().anyMatch(thread -> thread.getState() != Thread.State.RUNNABLE);
     }
 
     /** Returns how long its last chunk took, if it is watched. */

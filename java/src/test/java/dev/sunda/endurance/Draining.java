@@ -25,11 +25,13 @@ final class Draining {
         System.exit(0);
     }
 
-    /** No item may be repeated. */
+    /** No item may be repeated, except on an HSA device, to which {@code auto} gives no other kind. */
     private static void work(CountDownLatch working) {
         int[] counts = new int[ITEMS];
+        boolean isInPlace = "hsail".equals(System.getProperty("sunda.device"));
         for (int round = 1; Sunda.statistics().launches("cpu") < LAUNCHES_ON_THE_CPU; round++) {
-            ChosenByAuto.forEach(ITEMS, i -> counts[i]++);
+            int now = round;
+            ChosenByAuto.forEach(ITEMS, isInPlace ? i -> counts[i] = now : i -> counts[i]++);
             for (int count : counts) Chores.require(count == round, "a count");
             if (round == 2) working.countDown();
         }

@@ -12,10 +12,12 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -59,6 +61,16 @@ class OrderedExecutorTest {
         for (int i = 0; i < runs.length; i++) {
             assertEquals(i < reached ? 1 : 0, runs[i]);
         }
+    }
+
+    @Test
+    void aWatchedLaunchGoesOnWhileAChunkWaitsForALaterItem() {
+        CompletableFuture<Void> last = new CompletableFuture<Void>().orTimeout(60, TimeUnit.SECONDS);
+        IntConsumer body = i -> {
+            if (i == 0) last.join();
+            if (i == 99_999) last.complete(null);
+        };
+        assertEquals(100_000, OrderedExecutor.run(0, 100_000, body, ItemLoop.SHARED, (next, now) -> true));
     }
 
     @Test
