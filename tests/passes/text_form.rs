@@ -6,6 +6,7 @@ use std::fs;
 
 use fastrand::Rng;
 use sunda::ir::{Flow, Function, Op, Scalar, Terminator, Type, Value};
+use sunda::pipeline::Form;
 
 use crate::arguments::Arguments;
 use crate::{adapters, entries};
@@ -52,6 +53,12 @@ fn dumps_print_as_they_were_written() {
             dump.lines().filter(|line| !line.starts_with(';')).flat_map(|line| [line, "\n"]).collect();
         assert_eq!(dump.parse::<Function>().unwrap().to_string(), written);
     }
+}
+
+#[test]
+fn the_example_in_the_documentation_is_a_valid_function() {
+    let example = include_str!("../../src/ir/text/mod.rs").split("```").nth(1).unwrap().replace("//!", "");
+    Form::Java.verify(&example.strip_prefix("text").unwrap().parse().unwrap()).unwrap();
 }
 
 #[test]
