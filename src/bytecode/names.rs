@@ -10,7 +10,7 @@ pub const INTERNAL_DOTTED: &str = "dev.sunda.internal.";
 pub const SUNDA: &str = "dev/sunda/Sunda";
 
 /// Its methods are intrinsics. All but these two stand for an operand of a reduction's operator.
-pub const TREE: &str = "dev/sunda/internal/Tree";
+pub const TREE: &str = "dev/sunda/internal/reduce/Tree";
 pub const FOLD: &str = "fold";
 pub const HAS_TOTAL: &str = "hasTotal";
 
@@ -42,23 +42,23 @@ pub const METHODS: [(&str, &str); 8] = [
 
 // The classes that are found through JNI. A method that is missing from one of them throws when it is looked up.
 pub const CLASS_FILES: &CStr = c"dev/sunda/internal/ClassFiles";
-pub const CONFINED_VIEWS: &CStr = c"dev/sunda/internal/ConfinedViews";
+pub const CONFINED_VIEWS: &CStr = c"dev/sunda/internal/memory/ConfinedViews";
 pub const CONSTANTS: &CStr = c"dev/sunda/internal/resume/Constants";
 pub const CONTINUATIONS: &CStr = c"dev/sunda/internal/resume/Continuations";
 pub const DEVICE_ARRAYS: &CStr = c"dev/sunda/internal/DeviceArrays";
 pub const DEVICE_MATH: &CStr = c"dev/sunda/internal/math/DeviceMath";
-pub const EVENTS: &CStr = c"dev/sunda/internal/Events";
+pub const EVENTS: &CStr = c"dev/sunda/internal/report/Events";
 pub const FIELDS: &CStr = c"dev/sunda/internal/resume/Fields";
-pub const HSAIL_KERNELS: &CStr = c"dev/sunda/internal/HsailKernels";
+pub const HSAIL_KERNELS: &CStr = c"dev/sunda/internal/device/HsailKernels";
 pub const JVM_ESTIMATES: &CStr = c"dev/sunda/internal/math/Estimates";
-pub const KERNEL_CACHE: &CStr = c"dev/sunda/internal/KernelCache";
-pub const LEASES: &CStr = c"dev/sunda/internal/heap/Leases";
-pub const LEASES_HELD: &CStr = c"dev/sunda/internal/heap/Leases$Held";
+pub const KERNEL_CACHE: &CStr = c"dev/sunda/internal/launch/KernelCache";
+pub const LEASES: &CStr = c"dev/sunda/internal/memory/Leases";
+pub const LEASES_HELD: &CStr = c"dev/sunda/internal/memory/Leases$Held";
 pub const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";
 pub const OFFLOAD_EXCEPTION: &CStr = c"dev/sunda/OffloadException";
-pub const ORDERED_EXECUTOR: &CStr = c"dev/sunda/internal/OrderedExecutor";
-pub const PTX_KERNELS: &CStr = c"dev/sunda/internal/PtxKernels";
-pub const RESCUE: &CStr = c"dev/sunda/internal/Rescue";
+pub const ORDERED_EXECUTOR: &CStr = c"dev/sunda/internal/threads/OrderedExecutor";
+pub const PTX_KERNELS: &CStr = c"dev/sunda/internal/device/PtxKernels";
+pub const RESCUE: &CStr = c"dev/sunda/internal/threads/Rescue";
 pub const TRACES: &CStr = c"dev/sunda/internal/resume/Traces";
 pub const TRUSTED: &CStr = c"dev/sunda/internal/Trusted";
 pub const UPCALLS: &CStr = c"dev/sunda/internal/Upcalls";

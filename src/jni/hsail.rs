@@ -1,4 +1,4 @@
-//! The natives of `dev.sunda.hsail.HsailBackend` and of `dev.sunda.internal.HsailKernels`.
+//! The natives of `dev.sunda.hsail.HsailBackend` and of `dev.sunda.internal.device.HsailKernels`.
 //!
 //! Java holds the settings and the shutdown hook, so whatever opens the device goes through it.
 
@@ -67,7 +67,7 @@ extern "system" fn Java_dev_sunda_hsail_HsailBackend_executeKernelVoid1D(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_HsailKernels_isValid(
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_isValid(
     env: *mut JNIEnv,
     _: jclass,
     kernel: jlong,
@@ -76,12 +76,12 @@ extern "system" fn Java_dev_sunda_internal_HsailKernels_isValid(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_HsailKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) {
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) {
     guard(env, (), |env| KERNELS.find(env, kernel).map(drop))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_HsailKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
     guard(env, (), |_| {
         KERNELS.release(kernel);
         Ok(())
@@ -89,7 +89,7 @@ extern "system" fn Java_dev_sunda_internal_HsailKernels_release(env: *mut JNIEnv
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_HsailKernels_compile(
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_compile(
     env: *mut JNIEnv,
     _: jclass,
     owner: jobject,

@@ -189,7 +189,7 @@ fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> 
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Rescue_finishNext(env: *mut JNIEnv, _: jclass, backlog: jlong) {
+extern "system" fn Java_dev_sunda_internal_threads_Rescue_finishNext(env: *mut JNIEnv, _: jclass, backlog: jlong) {
     guard(env, (), |env| {
         // SAFETY: the launch keeps its backlog until `Rescue.end` has returned, after which Java makes no such call.
         unsafe { &*(backlog as *const Backlog) }.finish_next(env);

@@ -131,7 +131,7 @@ impl RawBuffer {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_launch(
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_launch(
     raw: *mut JNIEnv,
     _: jclass,
     kernel: jlong,

@@ -1,4 +1,4 @@
-//! The natives of `dev.sunda.ptx.PtxBackend` and of `dev.sunda.internal.PtxKernels`, but for launching.
+//! The natives of `dev.sunda.ptx.PtxBackend` and of `dev.sunda.internal.device.PtxKernels`, but for launching.
 //!
 //! Java holds the settings and the shutdown hook, so whatever opens or closes the device goes through it.
 
@@ -68,22 +68,30 @@ extern "system" fn Java_dev_sunda_ptx_PtxBackend_destroyContext(env: *mut JNIEnv
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_entryName(env: *mut JNIEnv, _: jclass) -> jobject {
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_entryName(env: *mut JNIEnv, _: jclass) -> jobject {
     guard(env, null_mut(), |env| Ok(env.string(abi::ENTRY.as_bytes())?.into_result()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_isValid(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_isValid(
+    env: *mut JNIEnv,
+    _: jclass,
+    kernel: jlong,
+) -> jboolean {
     guard(env, 0, |_| Ok(KERNELS.is_valid(kernel).into()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) -> jboolean {
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_check(
+    env: *mut JNIEnv,
+    _: jclass,
+    kernel: jlong,
+) -> jboolean {
     guard(env, 0, |env| Ok(matches!(*KERNELS.find(env, kernel)?, Installed::Method(..)).into()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
     guard(env, (), |_| {
         KERNELS.release(kernel);
         Ok(())
@@ -91,7 +99,7 @@ extern "system" fn Java_dev_sunda_internal_PtxKernels_release(env: *mut JNIEnv, 
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_PtxKernels_compile(
+extern "system" fn Java_dev_sunda_internal_device_PtxKernels_compile(
     env: *mut JNIEnv,
     _: jclass,
     owner: jobject,

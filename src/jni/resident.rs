@@ -1,4 +1,4 @@
-//! The natives of `dev.sunda.internal.Residency`.
+//! The natives of `dev.sunda.internal.device.Residency`.
 
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 
@@ -22,31 +22,31 @@ unsafe fn with_list(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_name(env: *mut JNIEnv, _: jclass, arrays: jobject) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_name(env: *mut JNIEnv, _: jclass, arrays: jobject) {
     // SAFETY: the reference is this call's argument.
     unsafe { with_list(env, arrays, |env, list| Ok(resident::name(env, list)?)) }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_release(env: *mut JNIEnv, _: jclass, arrays: jobject) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_release(env: *mut JNIEnv, _: jclass, arrays: jobject) {
     // SAFETY: the reference is this call's argument.
     unsafe { with_list(env, arrays, resident::release) }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_bringBack(env: *mut JNIEnv, _: jclass, arrays: jobject) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_bringBack(env: *mut JNIEnv, _: jclass, arrays: jobject) {
     // SAFETY: the reference is this call's argument.
     unsafe { with_list(env, arrays, resident::fetch) }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_discard(env: *mut JNIEnv, _: jclass, arrays: jobject) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_discard(env: *mut JNIEnv, _: jclass, arrays: jobject) {
     // SAFETY: the reference is this call's argument.
     unsafe { with_list(env, arrays, |env, list| Ok(resident::discard(env, list)?)) }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_beginYields(env: *mut JNIEnv, _: jclass, count: jint) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_beginYields(env: *mut JNIEnv, _: jclass, count: jint) {
     guard(env, (), |_| {
         resident::begin_yields(count as usize);
         Ok(())
@@ -54,7 +54,7 @@ extern "system" fn Java_dev_sunda_internal_Residency_beginYields(env: *mut JNIEn
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_endOneYield(env: *mut JNIEnv, _: jclass) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_endOneYield(env: *mut JNIEnv, _: jclass) {
     guard(env, (), |_| {
         resident::end_yield();
         Ok(())
@@ -62,12 +62,12 @@ extern "system" fn Java_dev_sunda_internal_Residency_endOneYield(env: *mut JNIEn
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_vacateCards(env: *mut JNIEnv, _: jclass) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCards(env: *mut JNIEnv, _: jclass) {
     guard(env, (), |env| Ok(resident::vacate_cards(env)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Residency_vacateCardsForGood(env: *mut JNIEnv, _: jclass) {
+extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCardsForGood(env: *mut JNIEnv, _: jclass) {
     guard(env, (), |env| {
         resident::vacate_cards_for_good(env);
         Ok(())

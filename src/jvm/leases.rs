@@ -1,4 +1,4 @@
-//! The calls to `dev.sunda.internal.heap.Leases`, which keeps memory outside the Java heap from being freed.
+//! The calls to `dev.sunda.internal.memory.Leases`, which keeps memory outside the Java heap from being freed.
 
 use std::sync::OnceLock;
 

@@ -115,7 +115,7 @@ impl<'a, 'e> Rescue<'a, 'e> {
             JavaValue::int(deoptimized.len() as i32),
             (&env.int_array(&bounds).ok()?).into(),
         ];
-        let descriptor = "(Ljava/util/function/IntConsumer;JI[I)Ldev/sunda/internal/Rescue;";
+        let descriptor = "(Ljava/util/function/IntConsumer;JI[I)Ldev/sunda/internal/threads/Rescue;";
         let offer = env.call_static(names::RESCUE, "offer", descriptor, &args).ok()??.object().cloned();
         Some(Rescue { env, backlog, offer })
     }
@@ -155,7 +155,7 @@ impl<'a, 'e> Rescue<'a, 'e> {
     /// Returns Java's report, if other threads have taken part.
     fn withdraw(&mut self) -> Result<Option<Object<'e>>, Thrown<'e>> {
         let Some(offer) = &self.offer else { return Ok(None) };
-        let descriptor = "(Ldev/sunda/internal/Rescue;)[Ljava/lang/Object;";
+        let descriptor = "(Ldev/sunda/internal/threads/Rescue;)[Ljava/lang/Object;";
         let report = self.env.call_static(names::RESCUE, "end", descriptor, &[offer.into()])?;
         self.offer = None;
         Ok(report.and_then(|report| report.object().cloned()))

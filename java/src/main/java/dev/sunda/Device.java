@@ -1,6 +1,6 @@
 package dev.sunda;
 
-import dev.sunda.internal.Devices;
+import dev.sunda.internal.device.Devices;
 import java.util.Optional;
 
 /**

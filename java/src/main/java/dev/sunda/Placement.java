@@ -1,6 +1,6 @@
 package dev.sunda;
 
-import dev.sunda.internal.Share;
+import dev.sunda.internal.launch.ThreadPlacement;
 
 /**
  * A scope inside which one thread's launches keep to one device and a share of the cores. {@link Sunda#placeOn} opens
@@ -15,9 +15,9 @@ import dev.sunda.internal.Share;
  * <p>Of a thread's open scopes the latest counts. Other threads do not inherit it, not even those that run its items.
  */
 public final class Placement implements AutoCloseable {
-    private final Share share;
+    private final ThreadPlacement share;
 
-    Placement(Share share) {
+    Placement(ThreadPlacement share) {
         this.share = share;
     }
 

@@ -1,6 +1,6 @@
 package dev.sunda;
 
-import dev.sunda.internal.ResidentScope;
+import dev.sunda.internal.device.ResidentScope;
 import java.lang.ref.Reference;
 
 /**

@@ -1,7 +1,7 @@
 package dev.sunda;
 
-import dev.sunda.internal.Counters;
-import dev.sunda.internal.DeviceKind;
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.report.Counters;
 import java.time.Duration;
 import java.util.StringJoiner;
 

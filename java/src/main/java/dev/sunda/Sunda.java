@@ -1,14 +1,14 @@
 package dev.sunda;
 
-import dev.sunda.internal.Counters;
-import dev.sunda.internal.Devices;
-import dev.sunda.internal.Explainer;
-import dev.sunda.internal.Grids;
-import dev.sunda.internal.Launcher;
-import dev.sunda.internal.Reductions;
-import dev.sunda.internal.Scan;
-import dev.sunda.internal.Sequence;
-import dev.sunda.internal.Share;
+import dev.sunda.internal.device.Devices;
+import dev.sunda.internal.launch.Grids;
+import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.ThreadPlacement;
+import dev.sunda.internal.reduce.Reductions;
+import dev.sunda.internal.reduce.Scan;
+import dev.sunda.internal.reduce.Sequence;
+import dev.sunda.internal.report.Counters;
+import dev.sunda.internal.report.Explainer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -367,7 +367,7 @@ public final class Sunda {
      * @throws IllegalArgumentException if {@code device} is unknown, or {@code cores} is less than 1
      */
     public static Placement placeOn(String device, int cores) {
-        return new Placement(Share.open(device, cores));
+        return new Placement(ThreadPlacement.open(device, cores));
     }
 
     /**

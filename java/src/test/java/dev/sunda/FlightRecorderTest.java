@@ -109,8 +109,8 @@ class FlightRecorderTest {
     void withoutARecordingNoEventClassIsLoaded() throws Exception {
         Path log = scratch.resolve("classes");
         ChildJvm.run(scratch, Squares.class, CPU, LIBRARY, "-Xlog:class+load:file=" + log);
-        assertTrue(Files.readString(log).contains("dev.sunda.internal.Flight "));
-        assertFalse(Files.readString(log).matches("(?s).*(internal.Events|jdk.jfr.internal).*"));
+        assertTrue(Files.readString(log).contains("dev.sunda.internal.report.Flight "));
+        assertFalse(Files.readString(log).matches("(?s).*(report.Events|jdk.jfr.internal).*"));
     }
 
     @ParameterizedTest

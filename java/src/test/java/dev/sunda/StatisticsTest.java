@@ -3,9 +3,9 @@ package dev.sunda;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import dev.sunda.internal.Counters.Snapshot;
-import dev.sunda.internal.Counters.Usage;
-import dev.sunda.internal.DeviceKind;
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.report.Counters.Snapshot;
+import dev.sunda.internal.report.Counters.Usage;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,7 +1,7 @@
 package dev.sunda.hsail;
 
 import dev.sunda.OffloadException;
-import dev.sunda.internal.HsailKernels;
+import dev.sunda.internal.device.HsailKernels;
 import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.sunda.hsail;
 
-import dev.sunda.internal.HsailKernels;
+import dev.sunda.internal.device.HsailKernels;
 
 /**
  * A kernel that Java code can launch, from any number of threads. {@link HsailBackend#installKernel} makes one.

@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Class files for the native library, which finds these methods by name and descriptor. Each gives null for none. */
-final class ClassFiles {
+public final class ClassFiles {
     private record Version(int redefinitions, byte[] file) {}
 
     private static final ClassValue<AtomicReference<Version>> KEPT = new ClassValue<>() {
@@ -16,7 +16,7 @@ final class ClassFiles {
     };
 
     /** The file that the class's loader offers, which need not be the one that it defined the class from. */
-    static byte[] resource(Class<?> type) {
+    public static byte[] resource(Class<?> type) {
         String path = String.join("", "/", type.getName().replace('.', '/'), ".class");
         try (InputStream file = type.getResourceAsStream(path)) {
             return file == null ? null : file.readAllBytes();

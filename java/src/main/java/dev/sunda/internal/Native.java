@@ -1,60 +1,61 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.report.Events;
 import java.lang.invoke.MethodHandles;
 import java.util.function.IntConsumer;
 
 /** The native library's entry points. Call them only once the library is loaded. */
-final class Native {
+public final class Native {
     /** Positions in the result of {@link #counters}. */
-    static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3, COMPILE_NANOS = 4,
-            PTX_LAUNCHES = 5, PTX_ITEMS = 6, HSAIL_LAUNCHES = 7, HSAIL_ITEMS = 8, BYTES_TO_DEVICE = 9,
-            BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12, TUNED_ITEMS = 13;
+    public static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3,
+            COMPILE_NANOS = 4, PTX_LAUNCHES = 5, PTX_ITEMS = 6, HSAIL_LAUNCHES = 7, HSAIL_ITEMS = 8,
+            BYTES_TO_DEVICE = 9, BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12, TUNED_ITEMS = 13;
 
     /** Stands for the CPU device where a card is asked for. */
-    static final int NO_CARD = -1;
+    public static final int NO_CARD = -1;
 
     /** Stands for the HSA device where a card is asked for. */
-    static final int OKRA = -2;
+    public static final int OKRA = -2;
 
     /**
      * Bits of a mode. A body that the device cannot run whole throws if {@code STRICT}, and ends the call in silence
      * if {@code TENTATIVE}. If {@code OPTIONAL}, a refusal is silent and the CPU takes a GPU's place. {@code PREPARE}
      * compiles, and runs nothing.
      */
-    static final int STRICT = 1, TENTATIVE = 2, OPTIONAL = 4, PREPARE = 8;
+    public static final int STRICT = 1, TENTATIVE = 2, OPTIONAL = 4, PREPARE = 8;
 
     /** One more: the thread is virtual. A body that may block then runs no item, and gives {@link #MAY_BLOCK}. */
-    static final int VIRTUAL = 16;
+    public static final int VIRTUAL = 16;
 
     /** With {@link #PREPARE}: a body that needs the device's heap is not taken. */
-    static final int HEAPLESS = 32;
+    public static final int HEAPLESS = 32;
 
     /** These decide which kernels are right for a body, as {@code compile::Rules} says. */
-    static final int AUTO = 64, STREAM = 128, PORTABLE_MATH = 256;
+    public static final int AUTO = 64, STREAM = 128, PORTABLE_MATH = 256;
 
     /** The launch may not wait for a compilation. It leaves the items to the JVM instead, and gives {@link #UNREADY}. */
-    static final int HURRIED = 512;
+    public static final int HURRIED = 512;
 
     /** With {@link #PREPARE}: a body that may catch an exception is not taken. */
-    static final int CATCHLESS = 2048;
+    public static final int CATCHLESS = 2048;
 
     /** What a GPU has left at its deadline goes to the CPU, and not to the JVM. */
-    static final int CPU_LEADS = 1024;
+    public static final int CPU_LEADS = 1024;
 
     /** Bits of the result of {@link #forEach}. */
-    static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4, UNREADY = 8;
+    public static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4, UNREADY = 8;
 
     /** With {@link #MAY_BLOCK}: the body uses memory of an arena that is confined to a thread. */
-    static final int CONFINED = 16;
+    public static final int CONFINED = 16;
 
     /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
-    static native void initialize(int processors);
+    public static native void initialize(int processors);
 
     /** Returns a handle to an empty kernel cache, for the bodies of one class. */
-    static native long newCache();
+    public static native long newCache();
 
     /** Frees a cache and its code. No launch may be using it. */
-    static native void freeCache(long cache);
+    public static native void freeCache(long cache);
 
     /**
      * Runs items {@code from} to {@code to - 1}, at least one.
@@ -65,22 +66,23 @@ final class Native {
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */
-    static native int forEach(
+    public static native int forEach(
             long cache, int card, int cores, int from, int to, IntConsumer body, int mode, long nanosLeft,
             String dumpDirectory);
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
-    static native long bytesToMove(long cache, int count, IntConsumer body, int mode);
+    public static native long bytesToMove(long cache, int count, IntConsumer body, int mode);
 
     /**
      * Compiles a body, and says what its kernel would do. The first line is why the device refuses it, or is empty.
      *
      * @param count the number of items, or 0 for as many as its longest array has elements
      */
-    static native String explain(long cache, int card, int count, IntConsumer body, int mode, String dumpDirectory);
+    public static native String explain(
+            long cache, int card, int count, IntConsumer body, int mode, String dumpDirectory);
 
     /** Sets whether the library reports to {@link Events}. */
-    static native void keepJournal(boolean isKept);
+    public static native void keepJournal(boolean isKept);
 
     /**
      * Shapes the kernels that are compiled from now on for another processor, so that one machine can check the code
@@ -98,35 +100,35 @@ final class Native {
      *
      * @param library the driver to load, or null for the system's; only the first call's counts
      */
-    static native void openCard(String library, int card);
+    public static native void openCard(String library, int card);
 
     /** Stops launches on NVIDIA cards for good, and frees the contexts if they stop within a second. */
-    static native void shutDownCuda();
+    public static native void shutDownCuda();
 
     /** Loads the driver as {@link #openCard} does, and counts its cards without making a context. */
-    static native int countCards(String library);
+    public static native int countCards(String library);
 
     /** Returns a card's name and stores its cores and bytes in {@code figures}, or throws if it is too old. */
-    static native String describeCard(int card, long[] figures);
+    public static native String describeCard(int card, long[] figures);
 
     /** Names the processor, or throws an {@code OffloadException} if the CPU device could not start. */
-    static native String describeCpu();
+    public static native String describeCpu();
 
     /**
      * Makes Okra's context and names the library, or throws an {@code OffloadException} with the reason.
      *
      * @param library the Okra to load, or null for the system's; only the first call's counts
      */
-    static native String openOkra(String library);
+    public static native String openOkra(String library);
 
     /** Stops launches through Okra for good, and disposes of the context if they stop within a second. */
-    static native void shutDownOkra();
+    public static native void shutDownOkra();
 
     /** Returns the library's process-wide counters. */
-    static native long[] counters();
+    public static native long[] counters();
 
     /** Writes one warning through the library's logger, which {@code SUNDA_LOG} filters. */
-    static native void warn(String message);
+    public static native void warn(String message);
 
     /** Reads the JDK's unrestricted lookup, which only JNI can reach. */
     static native MethodHandles.Lookup trustedLookup();

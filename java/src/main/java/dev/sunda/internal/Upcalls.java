@@ -1,5 +1,7 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.launch.Wrapper;
+
 /** What the native library asks of Java. It finds these methods by name and descriptor. */
 final class Upcalls {
     private static final String LIBRARY_PACKAGE = "dev.sunda.internal.math";

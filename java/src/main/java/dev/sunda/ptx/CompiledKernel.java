@@ -1,6 +1,6 @@
 package dev.sunda.ptx;
 
-import dev.sunda.internal.PtxKernels;
+import dev.sunda.internal.device.PtxKernels;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 

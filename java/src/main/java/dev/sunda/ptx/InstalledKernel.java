@@ -1,7 +1,7 @@
 package dev.sunda.ptx;
 
 import dev.sunda.OffloadException;
-import dev.sunda.internal.PtxKernels;
+import dev.sunda.internal.device.PtxKernels;
 import java.lang.ref.Reference;
 
 /**

@@ -1,8 +1,8 @@
 package dev.sunda.ptx;
 
 import dev.sunda.OffloadException;
-import dev.sunda.internal.Cuda;
-import dev.sunda.internal.PtxKernels;
+import dev.sunda.internal.device.Cuda;
+import dev.sunda.internal.device.PtxKernels;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
-import dev.sunda.internal.ChosenByAuto;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 

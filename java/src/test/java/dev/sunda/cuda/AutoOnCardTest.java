@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
-import dev.sunda.internal.ChosenByAuto;
-import dev.sunda.internal.Counters;
+import dev.sunda.internal.auto.ChosenByAuto;
+import dev.sunda.internal.report.Counters;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

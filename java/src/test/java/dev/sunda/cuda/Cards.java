@@ -1,7 +1,7 @@
 package dev.sunda.cuda;
 
 import dev.sunda.Sunda;
-import dev.sunda.internal.ChosenByAuto;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.util.function.IntConsumer;
 
 /** For child JVMs whose launches go to a card as if {@code auto} had chosen it. */

@@ -13,7 +13,7 @@ import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Simulator;
-import dev.sunda.internal.Counters;
+import dev.sunda.internal.report.Counters;
 import dev.sunda.ptx.PtxBackend;
 import dev.sunda.ptx.Warp;
 import java.lang.ref.WeakReference;

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
-import dev.sunda.internal.Counters;
+import dev.sunda.internal.report.Counters;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;

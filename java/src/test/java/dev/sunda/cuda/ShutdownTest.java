@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.OffloadException;
 import dev.sunda.Sunda;
-import dev.sunda.internal.Cuda;
+import dev.sunda.internal.device.Cuda;
 import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.time.Duration;

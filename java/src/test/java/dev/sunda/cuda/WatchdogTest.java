@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.sunda.OffloadException;
 import dev.sunda.Sunda;
-import dev.sunda.internal.ChosenByAuto;
-import dev.sunda.internal.Cuda;
+import dev.sunda.internal.auto.ChosenByAuto;
+import dev.sunda.internal.device.Cuda;
 import dev.sunda.ptx.ParallelOver;
 import dev.sunda.ptx.PtxBackend;
 import dev.sunda.ptx.Warp;

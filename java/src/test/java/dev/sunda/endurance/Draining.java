@@ -1,7 +1,7 @@
 package dev.sunda.endurance;
 
 import dev.sunda.Sunda;
-import dev.sunda.internal.ChosenByAuto;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.util.concurrent.CountDownLatch;
 
 /** A service whose shutdown hook lets its work go on for a while, on a GPU that it did not ask for. */

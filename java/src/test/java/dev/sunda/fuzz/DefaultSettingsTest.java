@@ -1,15 +1,15 @@
 package dev.sunda.fuzz;
 
-import static dev.sunda.internal.Routes.Way.ALONE;
-import static dev.sunda.internal.Routes.Way.CPU;
-import static dev.sunda.internal.Routes.Way.MOVING;
-import static dev.sunda.internal.Routes.Way.POOL;
-import static dev.sunda.internal.Routes.Way.TRIAL;
+import static dev.sunda.internal.auto.Routes.Way.ALONE;
+import static dev.sunda.internal.auto.Routes.Way.CPU;
+import static dev.sunda.internal.auto.Routes.Way.MOVING;
+import static dev.sunda.internal.auto.Routes.Way.POOL;
+import static dev.sunda.internal.auto.Routes.Way.TRIAL;
 
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.fuzz.Reference.Run;
-import dev.sunda.internal.Routes;
-import dev.sunda.internal.Routes.Way;
+import dev.sunda.internal.auto.Routes;
+import dev.sunda.internal.auto.Routes.Way;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;

@@ -116,7 +116,7 @@ final class Operators {
     }
 
     private static String call(String sequence, String reference) {
-        return "return Call.scan(new dev.sunda.internal.Sequence.%s(array, operator), from, to, scan,\n        %s);"
+        return "return Call.scan(new dev.sunda.internal.reduce.Sequence.%s(array, operator),\n    from, to, scan, %s);"
                 .formatted(sequence, reference);
     }
 }

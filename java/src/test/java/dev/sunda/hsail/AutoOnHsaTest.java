@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Usage;
-import dev.sunda.internal.ChosenByAuto;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.internal.loader.NativeLibrary;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;

@@ -8,6 +8,7 @@ import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.fuzz.GeneratedProgramsTest;
+import dev.sunda.internal.loader.NativeLibrary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,8 @@ package dev.sunda.internal;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.sunda.internal.loader.NativeLibrary;
+
 /** Tells whether tests that were meant for tuned variants ran them. A kernel may have none, so a few need not. */
 final class TunedShare {
     private static final double LEAST = 0.75;

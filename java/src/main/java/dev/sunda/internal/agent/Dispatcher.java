@@ -1,6 +1,6 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.StreamJobs;
+import dev.sunda.internal.stream.StreamJobs;
 import java.lang.reflect.AccessibleObject;
 import java.util.Spliterator;
 import java.util.concurrent.ForkJoinPool;

@@ -4,8 +4,8 @@ import static dev.sunda.internal.agent.Sample.FROM;
 import static dev.sunda.internal.agent.Sample.FUNCTION;
 import static dev.sunda.internal.agent.Sample.TO;
 
-import dev.sunda.internal.StreamJobs;
 import dev.sunda.internal.agent.Probe.Part;
+import dev.sunda.internal.stream.StreamJobs;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.TermWindows;
+import dev.sunda.internal.stream.TermWindows;
 import java.util.Spliterator;
 import java.util.function.Consumer;
 

@@ -3,8 +3,8 @@ package dev.sunda.internal.agent;
 import static dev.sunda.internal.agent.Sample.FROM;
 import static dev.sunda.internal.agent.Sample.FUNCTION;
 
-import dev.sunda.internal.StreamJobs;
 import dev.sunda.internal.agent.Probe.Part;
+import dev.sunda.internal.stream.StreamJobs;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;

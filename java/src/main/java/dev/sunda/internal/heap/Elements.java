@@ -16,7 +16,7 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     final VolatileLog log;
 
     /** Null unless the kernel stores them as volatile. */
-    Marks marks;
+    DirtyMap marks;
 
     Elements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
         this.log = log;

@@ -4,6 +4,7 @@ import static dev.sunda.internal.heap.Numbering.CHUNK;
 
 import dev.sunda.internal.heap.Schema.Access;
 import dev.sunda.internal.heap.Schema.FieldPlan;
+import dev.sunda.internal.memory.Memory;
 import java.util.Arrays;
 
 /**

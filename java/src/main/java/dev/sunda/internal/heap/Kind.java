@@ -1,5 +1,8 @@
 package dev.sunda.internal.heap;
 
+import dev.sunda.internal.memory.Atomics;
+import dev.sunda.internal.memory.Memory;
+
 /** The type of a field or of an array's elements. The native library names these by ordinal. */
 enum Kind {
     BOOLEAN(boolean.class, 1),

@@ -1,6 +1,7 @@
 package dev.sunda.internal.heap;
 
-import dev.sunda.internal.Residency;
+import dev.sunda.internal.device.Residency;
+import dev.sunda.internal.memory.Memory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;

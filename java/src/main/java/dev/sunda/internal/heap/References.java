@@ -3,6 +3,8 @@ package dev.sunda.internal.heap;
 import static dev.sunda.internal.heap.Numbering.CHUNK;
 
 import dev.sunda.internal.heap.Schema.Access;
+import dev.sunda.internal.memory.Atomics;
+import dev.sunda.internal.memory.Memory;
 import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
 import java.util.Arrays;

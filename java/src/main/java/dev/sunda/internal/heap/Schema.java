@@ -1,5 +1,6 @@
 package dev.sunda.internal.heap;
 
+import dev.sunda.internal.memory.Memory;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;

@@ -34,7 +34,7 @@ final class Zone {
     private final Walk walk;
     private final List<Buffer> columns = new ArrayList<>();
     private final List<FieldColumn> followed = new ArrayList<>();
-    private final List<Marks> elementMarks = new ArrayList<>();
+    private final List<DirtyMap> elementMarks = new ArrayList<>();
     private Buffer[] arenas;
     private Set<Class<?>> strangers = Set.of();
     private int visited = 1;
@@ -96,7 +96,7 @@ final class Zone {
 
     /** If the kernel writes only new arrays of this kind, there are no elements to mark, but still the spare mark. */
     private Buffer markElements(Kind kind) {
-        Marks marks = new Marks(walk.newBuffer(Kind.INT), kind);
+        DirtyMap marks = new DirtyMap(walk.newBuffer(Kind.INT), kind);
         elementMarks.add(marks);
         elements.stream().filter(each -> each.kind == kind).forEach(each -> each.marks = marks);
         return marks.buffer();
@@ -192,7 +192,7 @@ final class Zone {
                 field.marks.clear(0, count);
             }
         }
-        for (Marks marks : elementMarks) {
+        for (DirtyMap marks : elementMarks) {
             marks.layOut(objects);
         }
         for (Elements each : elements) {

@@ -1,0 +1,176 @@
+package dev.sunda.internal.auto;
+
+import dev.sunda.OffloadException;
+import dev.sunda.internal.Native;
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.heap.Allowance;
+import dev.sunda.internal.launch.Job;
+import dev.sunda.internal.launch.Movable;
+import dev.sunda.internal.launch.PerBody;
+import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.loader.NativeLibrary;
+import dev.sunda.internal.report.Counters;
+import dev.sunda.internal.threads.Background;
+import dev.sunda.internal.threads.Confinement;
+import dev.sunda.internal.threads.ItemLoop;
+import java.util.function.IntConsumer;
+
+/** Runs the jobs of one body where its {@link Policy} says, times them, and starts what they have earned. */
+public final class Auto implements ItemLoop {
+    private static final PerBody<Auto> OF_BODIES = new PerBody<>() {
+        @Override
+        protected Auto create() {
+            return new Auto();
+        }
+    };
+
+    /** The first launch of a process loads classes and starts threads, and up to this much of it earns nothing. */
+    private static final long STARTING_NANOS = 200_000_000;
+
+    /** A trial may take this much longer than the leader, so that one hiccup does not end a short one. */
+    private static final long GRACE_NANOS = 1_000_000;
+
+    /** A launch that has run for this long will most likely outlast its compilation. */
+    private static final long LONG_LAUNCH_NANOS = 500_000_000;
+
+    private static boolean hasLaunched;
+
+    private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit());
+    private volatile Policy immovable, strict;
+    private volatile ItemLoop loop = ItemLoop.SHARED;
+
+    public static Auto of(IntConsumer body) {
+        return OF_BODIES.of(body);
+    }
+
+    /** Threads that race may each make a policy, which loses a few times and no more. */
+    public Policy policy(Job job, Settings settings) {
+        if (settings.strict()) {
+            return strict != null ? strict : (strict = new Policy(0));
+        }
+        if (job instanceof Movable) {
+            return movable;
+        }
+        return immovable != null ? immovable : (immovable = new Policy(Route.POOL.bit()));
+    }
+
+    @Override
+    public void run(int from, int to, IntConsumer body) {
+        loop.run(from, to, body);
+    }
+
+    public void run(Job job, Settings settings) {
+        if (settings.strict()) {
+            NativeLibrary.load(true);
+        }
+        Policy policy = policy(job, settings);
+        if (settings.dumpDirectory() != null && policy.stage() == Policy.Stage.UNEARNED) {
+            compileIfEarned(job, policy, settings, Policy.FIRST_EARNING_NANOS);
+        }
+        int items = job.items();
+        DeviceSelector contest = policy.contest(items);
+        int open = Gpus.narrow(policy.openRoutes(items));
+        Route route = contest.choose(open, policy.fallback());
+        boolean isDeviceOnTrial = route.isCompiled() && route != contest.leader();
+        long compileNanos = isDeviceOnTrial ? Counters.compileNanos() : 0, start = System.nanoTime();
+        Handover handover = null;
+        try {
+            if (route.isCompiled()) {
+                job.runOn(limit(settings, policy, route, policy.launchNanos(items), contest.leader()));
+            } else if (job instanceof Movable parts) {
+                handover = new Handover(this, job, settings, policy, route, start);
+                parts.runOnJvm(handover);
+            } else {
+                job.runOnJvm();
+            }
+        } finally {
+            // Launches that throw count too, or a body that always does would stay where it is for ever.
+            long nanos = System.nanoTime() - start;
+            if (handover == null || !handover.hasSettled()) {
+                boolean hasCompiled = isDeviceOnTrial && Counters.compileNanos() != compileNanos;
+                contest.record(route, items, nanos, hasCompiled, open);
+            }
+            policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
+            if (!hasLaunched) {
+                hasLaunched = true;
+            }
+            compileIfEarned(job, policy, settings, 0);
+        }
+        if (policy.claimGpuSearch(items)) {
+            Background.start(() -> searchGpus(job, policy, settings));
+        }
+    }
+
+    /**
+     * The settings for a device's launch. It waits for a compilation only if its own items would take as long, and a
+     * trial ends once it has lost.
+     *
+     * @param leadersNanos what the leader would take for the same items, or NaN if that is not known
+     */
+    static Settings limit(Settings settings, Policy policy, Route route, double leadersNanos, Route leader) {
+        Settings device = settings.on(route);
+        if (settings.strict() || mustCompileHere(settings)) {
+            return device;
+        }
+        long compileNanos = policy.compileNanos();
+        boolean mayCompile = leadersNanos >= compileNanos;
+        device = device.with((mayCompile ? 0 : Native.HURRIED) | (leader.isCompiled() ? Native.CPU_LEADS : 0));
+        return route == leader
+                ? device
+                : device.within((long) leadersNanos + (mayCompile ? compileNanos : 0) + GRACE_NANOS);
+    }
+
+    /** Only the thread that initialises a class can compile its code, and a dump must exist when the launch ends. */
+    private static boolean mustCompileHere(Settings settings) {
+        return Confinement.current() == Confinement.INITIALIZER || settings.dumpDirectory() != null;
+    }
+
+    /** Any thread of a launch may call it. */
+    void compileIfEarned(Job job, Policy policy, Settings settings, long runningNanos) {
+        if (!policy.hasEarned(runningNanos, NativeLibrary.isLoaded())) {
+            return;
+        }
+        // The background thread keeps the job's data alive, which the program may by then have replaced with as much.
+        boolean mayOutlive = Allowance.couldDouble() || runningNanos >= LONG_LAUNCH_NANOS;
+        boolean isHere = mustCompileHere(settings) || !mayOutlive;
+        if (!mayOutlive && runningNanos > 0 && !mustCompileHere(settings)
+                || !policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
+            return;
+        }
+        if (isHere) {
+            compile(job, policy, settings);
+        } else if (!Background.start(() -> compile(job, policy, settings))) {
+            policy.endCompile(false);
+        }
+    }
+
+    private void compile(Job job, Policy policy, Settings settings) {
+        boolean isCompiled = false;
+        try {
+            if (loop == ItemLoop.SHARED) {
+                loop = ItemLoop.copyOf(job.loop());
+            }
+            if (!Background.isJvmExiting() && NativeLibrary.load(false)) {
+                long start = System.nanoTime();
+                // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
+                isCompiled = job.prepare(settings.optional(DeviceKind.CPU))
+                        || !Background.isJvmExiting() && job.prepare(settings.on(Route.CPU));
+                policy.noteCompileTime(System.nanoTime() - start);
+            }
+        } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
+            if (NativeLibrary.isLoaded() && !Background.isJvmExiting()) {
+                Native.warn("a lambda runs on the JVM, because compiling it threw " + failure);
+            }
+        } finally {
+            policy.endCompile(isCompiled);
+        }
+    }
+
+    private static void searchGpus(Job job, Policy policy, Settings settings) {
+        try {
+            Gpus.search(job, policy, settings);
+        } catch (OffloadException | OutOfMemoryError failure) {
+            // Nobody asked for a GPU, and the job runs well without one.
+        }
+    }
+}

@@ -1,0 +1,256 @@
+package dev.sunda.internal.auto;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Finds the fastest route for launches of one body and one size. It reads no clock: it is told what launches took.
+ *
+ * <p>One route leads, and now and then another gets a trial on real launches. What a lost trial wasted must be earned
+ * back many times over before the next, which bounds the cost of trials however slow the loser is. Only fresh times are
+ * compared, since items and machines change, and only the best of them, since noise can only add time.
+ */
+public final class DeviceSelector {
+    /** Launches are judged in rounds, which end at either of these. */
+    private static final int ROUND_NANOS = 300_000, ROUND_LAUNCHES = 32;
+
+    private static final int ROUNDS_REMEMBERED = 3, ROUNDS_PER_TRIAL = 2;
+
+    /** A loser waits for so many times its waste. Early trials come sooner, since the JIT may not have finished. */
+    private static final int FIRST_PATIENCE = 4, MOST_PATIENCE = 100;
+
+    /** A trial counts as wasting at least this share of its time, so that equal routes do not keep taking turns. */
+    private static final double LEAST_WASTE = 0.25;
+
+    /** A device must win by this factor, so that in doubt a launch runs as a stream would. */
+    private static final double MARGIN = 1.05;
+
+    /** Neither noise nor warming up explains a loss by this factor that wasted this many nanoseconds. */
+    private static final int ROUT = 3, COSTLY_NANOS = 5_000_000;
+
+    /** Launches run this long before a device's first trial, which may have many objects to copy. */
+    private static final int FIRST_WAIT = 1_000_000;
+
+    /** So many launches of a trial are set aside because they compiled something. */
+    private static final int EXCUSES = 3;
+
+    /** After a launch that should have been brief, none is expected to be until this many times its length has run. */
+    private static final int WARINESS = 10;
+
+    private static final Route[] ROUTES = Route.values();
+
+    private static final class Entrant {
+        /** The leader's running time until this route's next trial. */
+        double wait;
+        int patience = FIRST_PATIENCE;
+        /** Nanoseconds for an item when it last ran, or NaN. */
+        volatile double cost = Double.NaN;
+        volatile boolean isTried;
+    }
+
+    /** Guards what is not volatile. A thread that finds it taken drops its time, and so never waits. */
+    private final AtomicBoolean isBusy = new AtomicBoolean();
+
+    private final Entrant[] entrants = new Entrant[ROUTES.length];
+    private final double[] leadersCosts = new double[ROUNDS_REMEMBERED];
+    private volatile Route leader, next;
+    private volatile long totalNanos, waryUntil;
+    private long roundNanos, roundItems;
+    private int roundLaunches, oldestRound, trialRounds, excuses;
+    private double waste;
+
+    DeviceSelector(Route first) {
+        for (Route route : ROUTES) {
+            entrants[route.ordinal()] = new Entrant();
+            entrants[route.ordinal()].wait = route.isCompiled() ? FIRST_WAIT : 0;
+        }
+        crown(first);
+    }
+
+    /** The leader, or the route on trial. */
+    Route next() {
+        return next;
+    }
+
+    public Route leader() {
+        return leader;
+    }
+
+    /** Nanoseconds for an item when a route last ran, or NaN if it has not been timed. */
+    public double cost(Route route) {
+        return entrants[route.ordinal()].cost;
+    }
+
+    /** Whether a launch on the calling thread should end before a second thread could help. */
+    boolean isBriefAlone(int items) {
+        return cost(Route.ALONE) * items < Route.POOL.shortest && totalNanos >= waryUntil;
+    }
+
+    boolean isTried(Route route) {
+        return entrants[route.ordinal()].isTried;
+    }
+
+    /** The time of all the leaders' launches. */
+    long totalNanos() {
+        return totalNanos;
+    }
+
+    /** The route for a launch that may take only the open ones. A closed leader gives way to the host's best. */
+    Route choose(int open, Route fallback) {
+        Route route = next;
+        if (route.isIn(open)) {
+            return route;
+        }
+        if (Integer.bitCount(open) == 1 && !fallback.isIn(open)) {
+            return ROUTES[Integer.numberOfTrailingZeros(open)];
+        }
+        Route successor = leader.isIn(open) ? leader : cost(Route.CPU) < cost(fallback) ? Route.CPU : fallback;
+        if (isBusy.compareAndSet(false, true)) {
+            try {
+                crown(successor);
+            } finally {
+                isBusy.setRelease(false);
+            }
+        }
+        return successor;
+    }
+
+    /**
+     * Takes a launch's time, unless its route is no longer the one to use.
+     *
+     * @param hasCompiled whether the time includes a compilation
+     * @param open the routes that may get a trial
+     */
+    void record(Route route, int items, long nanos, boolean hasCompiled, int open) {
+        if (!isBusy.compareAndSet(false, true)) {
+            return;
+        }
+        try {
+            if (route != next || hasCompiled && excuses++ < EXCUSES) {
+                return;
+            }
+            if (route == Route.ALONE && nanos > Route.ALONE.longest && isBriefAlone(items)) {
+                waryUntil = totalNanos + WARINESS * nanos;
+            }
+            roundNanos += nanos;
+            roundItems += items;
+            if (++roundLaunches == ROUND_LAUNCHES || roundNanos >= ROUND_NANOS) {
+                endRound(open);
+            }
+        } finally {
+            isBusy.setRelease(false);
+        }
+    }
+
+    /** Takes the result of a comparison that was made within one launch, and took so long. */
+    void settle(Route winner, Route loser, long nanos) {
+        if (isBusy.compareAndSet(false, true)) {
+            try {
+                rest(loser, nanos);
+                crown(winner);
+            } finally {
+                isBusy.setRelease(false);
+            }
+        }
+    }
+
+    /** Gives the next launch to a route that did well within one, as a trial against another's cost for an item. */
+    void nominate(Route challenger, Route holder, double holdersCost) {
+        if (isBusy.compareAndSet(false, true)) {
+            try {
+                crown(holder);
+                remember(holdersCost);
+                entrants[challenger.ordinal()].isTried = true;
+                turnTo(challenger);
+            } finally {
+                isBusy.setRelease(false);
+            }
+        }
+    }
+
+    private void endRound(int open) {
+        long nanos = roundNanos, items = roundItems, itemsPerLaunch = items / roundLaunches;
+        roundNanos = roundItems = roundLaunches = 0;
+        if (next == leader) {
+            totalNanos += nanos;
+            remember((double) nanos / items);
+            findChallenger(nanos, cost(leader) * itemsPerLaunch, open);
+        } else {
+            judge(next, nanos, items);
+        }
+    }
+
+    private void remember(double cost) {
+        leadersCosts[oldestRound] = cost;
+        oldestRound = (oldestRound + 1) % ROUNDS_REMEMBERED;
+        for (double earlier : leadersCosts) {
+            cost = Math.min(cost, earlier);
+        }
+        entrants[leader.ordinal()].cost = cost;
+    }
+
+    private void findChallenger(long nanos, double launchNanos, int open) {
+        if (launchNanos > leader.longest) {
+            rest(leader, 0);
+            crown(Route.POOL);
+            return;
+        }
+        for (Route route : ROUTES) {
+            if (route != leader && route.isIn(open)) {
+                Entrant entrant = entrants[route.ordinal()];
+                entrant.wait -= nanos;
+                // The items have changed since the pool last ran, and may now suit it better.
+                if (route == Route.POOL && leader.isCompiled() && cost(leader) > ROUT * entrant.cost) {
+                    entrant.wait = 0;
+                }
+                boolean couldWin = launchNanos >= route.shortest && launchNanos <= route.longest;
+                if (entrant.wait <= 0 && couldWin && next == leader) {
+                    turnTo(route);
+                }
+            }
+        }
+    }
+
+    private void judge(Route challenger, long nanos, long items) {
+        Entrant entrant = entrants[challenger.ordinal()];
+        double cost = (double) nanos / items, toBeat = cost(leader);
+        entrant.cost = cost;
+        waste += Math.max(Math.abs(cost - toBeat) * items, LEAST_WASTE * nanos);
+        if (cost * handicap(challenger) < toBeat * handicap(leader)) {
+            // One lucky round may have won, so the old leader is soon back.
+            entrants[leader.ordinal()].patience = FIRST_PATIENCE;
+            rest(leader, Math.min(waste, ROUT * nanos));
+            crown(challenger);
+            remember(cost);
+        } else if (++trialRounds == ROUNDS_PER_TRIAL || waste > COSTLY_NANOS) {
+            if (challenger.isCompiled() && cost > ROUT * toBeat && waste > COSTLY_NANOS) {
+                entrant.patience = MOST_PATIENCE;
+            }
+            rest(challenger, waste);
+            turnTo(leader);
+        }
+    }
+
+    private static double handicap(Route route) {
+        return route.isCompiled() ? MARGIN : 1;
+    }
+
+    private void rest(Route route, double wasted) {
+        Entrant entrant = entrants[route.ordinal()];
+        entrant.isTried = true;
+        entrant.wait = entrant.patience * wasted;
+        entrant.patience = Math.min(MOST_PATIENCE, entrant.patience * (route.isCompiled() ? 4 : 2));
+    }
+
+    private void crown(Route route) {
+        Arrays.fill(leadersCosts, Double.POSITIVE_INFINITY);
+        entrants[route.ordinal()].isTried = true;
+        leader = route;
+        turnTo(route);
+    }
+
+    private void turnTo(Route route) {
+        waste = roundNanos = roundItems = roundLaunches = trialRounds = excuses = 0;
+        next = route;
+    }
+}

@@ -1,0 +1,31 @@
+package dev.sunda.internal.launch;
+
+import java.util.function.IntConsumer;
+
+/** A job of one launch. */
+public record Loop(int items, IntConsumer body) implements Movable, Movable.OnDevice {
+    @Override
+    public boolean prepare(Settings device) {
+        return Launcher.prepare(device, items, body);
+    }
+
+    @Override
+    public void runOn(Settings device) {
+        Launcher.launch(device, items, body);
+    }
+
+    @Override
+    public void runOn(Settings device, int from, int to) {
+        Launcher.launch(device, from, to, body);
+    }
+
+    @Override
+    public void runOnJvm() {
+        Launcher.launchOnJvm(items, body);
+    }
+
+    @Override
+    public void runOnJvm(Mover mover) {
+        mover.run(items, body, this);
+    }
+}

@@ -1,0 +1,84 @@
+package dev.sunda.internal.launch;
+
+import java.util.Objects;
+import java.util.function.IntSupplier;
+
+/** The part of the machine to which a thread's launches keep for a while. */
+public final class ThreadPlacement {
+    private static final ThreadLocal<ThreadPlacement> LATEST = new ThreadLocal<>();
+
+    /** Spares most programs the lookup. A thread needs to see only its own write. */
+    private static boolean isInUse;
+
+    /** Null leaves the choice to the property. */
+    private final String device;
+    private final int cores;
+    private final ThreadPlacement outer;
+    private volatile boolean isClosed;
+
+    private ThreadPlacement(String device, int cores, ThreadPlacement outer) {
+        this.device = device;
+        this.cores = cores;
+        this.outer = outer;
+    }
+
+    public static ThreadPlacement open(String device, int cores) {
+        Settings.checkDevice(Objects.requireNonNull(device, "device"));
+        if (cores < 1) {
+            throw new IllegalArgumentException("a placement needs at least 1 core, not " + cores);
+        }
+        return begin(device, cores);
+    }
+
+    /** Keeps this thread's launches to one core, on whichever device they would have had. */
+    public static ThreadPlacement ofOneCore() {
+        return begin(deviceOr(null), 1);
+    }
+
+    private static ThreadPlacement begin(String device, int cores) {
+        isInUse = true;
+        ThreadPlacement share = new ThreadPlacement(device, cores, current());
+        LATEST.set(share);
+        return share;
+    }
+
+    public void close() {
+        isClosed = true;
+        // This drops the thread's reference to it.
+        current();
+    }
+
+    /** This thread's value of {@code sunda.device}, given the property's. */
+    public static String deviceOr(String otherwise) {
+        ThreadPlacement share = current();
+        return share == null || share.device == null ? otherwise : share.device;
+    }
+
+    /** The most threads that may work on a launch of this thread's, itself included. */
+    public static int cores() {
+        ThreadPlacement share = current();
+        return share == null ? Integer.MAX_VALUE : share.cores;
+    }
+
+    /** Work for another thread, which then keeps to this thread's share. That thread must have none of its own. */
+    public static IntSupplier lentTo(IntSupplier work) {
+        ThreadPlacement share = current();
+        return () -> {
+            LATEST.set(share);
+            try {
+                return work.getAsInt();
+            } finally {
+                LATEST.remove();
+            }
+        };
+    }
+
+    private static ThreadPlacement current() {
+        ThreadPlacement share = isInUse ? LATEST.get() : null;
+        while (share != null && share.isClosed) {
+            share = share.outer;
+            LATEST.set(share);
+        }
+        return share;
+    }
+}

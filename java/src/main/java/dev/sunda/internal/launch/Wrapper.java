@@ -1,0 +1,27 @@
+package dev.sunda.internal.launch;
+
+import java.util.function.IntConsumer;
+
+/** A body of Sunda's own around a function of the user's. Its kernels are named after that, and kept with its class. */
+public interface Wrapper extends IntConsumer {
+    Object subject();
+
+    /** Runs some items on the JVM, in order. */
+    default void acceptAll(int from, int to) {
+        for (int index = from; index < to; index++) {
+            accept(index);
+        }
+    }
+
+    /** The user's part of any body. */
+    static Object subjectOf(Object body) {
+        return body instanceof Wrapper wrapper ? wrapper.subject() : body;
+    }
+
+    /** The class that the user's lambda was written in, or that of any other subject. */
+    static String nameOf(Object body) {
+        String name = subjectOf(body).getClass().getName();
+        int generated = name.indexOf("$$Lambda");
+        return generated < 0 ? name : name.substring(0, generated);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.sunda.internal.reduce;
+
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.heap.Allowance;
+import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.launch.Wrapper;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
+
+/**
+ * A reduction by one kernel that both maps and folds. That takes a map without effects and an operator of plain
+ * arithmetic, and gives up at the first exit. Such an operator reads no array, so the JVM can apply it while arrays are
+ * resident on a card.
+ */
+record FusedReduction(Settings device, Terms terms, int count) {
+    /** One launch covers at most a subtree of this height. */
+    static final int WINDOW_BITS = 24;
+
+    /** The CPU shares out whole blocks, so with fewer items than this some cores would idle. */
+    private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
+
+    /** So many blocks pay for a second kernel. */
+    private static final int WORTH_REFOLDING = 1 << 13;
+
+    /** The totals of a launch that is over. Fresh memory for them would cost a tenth of a simple reduction's time. */
+    private static final AtomicReference<long[]> SPARE = new AtomicReference<>();
+
+    /** A body of the right class, which must not run. */
+    static IntConsumer sample(Terms terms) {
+        return new Fold(terms, 0, null);
+    }
+
+    boolean prepare() {
+        int items = Math.min(count, WORTH_FOLDING);
+        if (!isWorthTrying() || !Launcher.prepareAttempt(device, items, new Fold(terms, 0, blocksFor(items)))) {
+            return false;
+        }
+        if (foldsTwice(count >> Tree.BLOCK_BITS)) {
+            Launcher.prepareAttempt(device, 1, new Refold(terms, new long[1], new long[1]));
+        }
+        return true;
+    }
+
+    /** Finds some of the nodes at one height. Returns false if it cannot, and the work must be done in another way. */
+    boolean fill(int height, long[] nodes, int from, int to) {
+        int first = from << height, end = (int) Math.min(count, (long) to << height);
+        long[] blocks = isWorthTrying() && height >= Tree.BLOCK_BITS
+                ? LevelReduction.ifThereIsRoom(() -> spareBlocksFor(Math.min(end - first, 1 << WINDOW_BITS)))
+                : null;
+        if (blocks == null) {
+            return false;
+        }
+        for (int node = from; node < to; ) {
+            int start = node << height, size = Math.min(end - start, 1 << WINDOW_BITS);
+            if (!Launcher.attempt(device, start, start + size, new Fold(terms, start >> Tree.BLOCK_BITS, blocks))) {
+                return false;
+            }
+            long[] level = blocks;
+            int filled = (size - 1 >> Tree.BLOCK_BITS) + 1, each = 1 << height - Tree.BLOCK_BITS;
+            if (foldsTwice(Math.min(filled, each))) {
+                long[] above = blocksFor(filled);
+                if (Launcher.attempt(device, filled, new Refold(terms, blocks, above))) {
+                    level = above;
+                    filled = above.length;
+                    each >>= Tree.BLOCK_BITS;
+                }
+            }
+            for (int block = 0; block < filled; block += each) {
+                nodes[node++] = Pairwise.ofNodes(terms, level, block, Math.min(each, filled - block));
+            }
+        }
+        SPARE.set(blocks);
+        return true;
+    }
+
+    private boolean isWorthTrying() {
+        return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
+    }
+
+    /** The JVM would combine the blocks' totals on one core. A card has sent them home, and is not worth the trip. */
+    private boolean foldsTwice(int blocks) {
+        return device.device() == DeviceKind.CPU && blocks >= WORTH_REFOLDING;
+    }
+
+    private static long[] blocksFor(int items) {
+        return new long[blockCount(items)];
+    }
+
+    private long[] spareBlocksFor(int items) {
+        long[] spare = SPARE.getAndSet(null);
+        int count = blockCount(items);
+        return spare != null && spare.length == count ? spare : Allowance.newLongs(count, device.mayCollect());
+    }
+
+    private static int blockCount(int items) {
+        return (items - 1 >> Tree.BLOCK_BITS) + 1;
+    }
+
+    private record Fold(Terms terms, int firstBlock, long[] totals) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.map();
+        }
+
+        @Override
+        public void accept(int item) {
+            long total = terms.fold(item, terms.value(item));
+            if (Tree.hasTotal(item)) {
+                totals[(item >> Tree.BLOCK_BITS) - firstBlock] = total;
+            }
+        }
+    }
+
+    private record Refold(Terms terms, long[] blocks, long[] totals) implements Wrapper {
+        @Override
+        public Object subject() {
+            return terms.operator();
+        }
+
+        @Override
+        public void accept(int block) {
+            long total = terms.fold(block, blocks[block]);
+            if (Tree.hasTotal(block)) {
+                totals[block >> Tree.BLOCK_BITS] = total;
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package dev.sunda.internal.reduce;
+
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.launch.Job;
+import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.launch.ThreadPlacement;
+import dev.sunda.internal.launch.Wrapper;
+import dev.sunda.internal.report.Counters;
+import java.lang.reflect.Array;
+import java.util.Objects;
+import java.util.function.IntConsumer;
+
+/**
+ * A prefix scan in place. Each block is scanned on its own, then the blocks' last elements are scanned in the same way,
+ * and then each of those is combined into the rest of the next block. The order depends on the length alone.
+ */
+public final class Scan implements Job {
+    private static final int BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS;
+
+    /** The third level is one block, however long, so that a window may start anywhere in it. */
+    private static final int TOP_STRIDE = BLOCK * BLOCK;
+
+    private static final int WINDOW_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
+
+    private final Level all;
+
+    private Scan(Level all) {
+        this.all = all;
+    }
+
+    /** Checks the range as {@code Arrays.parallelPrefix} does. */
+    public static void run(Sequence sequence, int from, int to) {
+        Objects.requireNonNull(sequence.operator(), "operator");
+        int length = Array.getLength(Objects.requireNonNull(sequence.array(), "array"));
+        if (from > to) {
+            throw new IllegalArgumentException("the range starts at " + from + ", after its end at " + to);
+        }
+        if (from < 0 || to > length) {
+            throw new ArrayIndexOutOfBoundsException(
+                    "the range from " + from + " to " + to + " is outside an array of length " + length);
+        }
+        // One block is one item, which no device could share out, and choosing a route takes longer than a short one.
+        if (from < to && to - from <= BLOCK && Launcher.mayRunUnrouted()) {
+            Counters.JVM_LAUNCHES.increment();
+            Counters.JVM_ITEMS.increment();
+            sequence.accumulate(from, to - from, 1);
+            return;
+        }
+        Launcher.run(of(sequence, from, to));
+    }
+
+    /** The range must be within the array. */
+    public static Job of(Sequence sequence, int from, int to) {
+        return new Scan(new Level(sequence, from, to - from, 1));
+    }
+
+    @Override
+    public int items() {
+        return all.count;
+    }
+
+    @Override
+    public IntConsumer body() {
+        return new Within(all);
+    }
+
+    @Override
+    public boolean prepare(Settings device) {
+        return Launcher.prepare(device, all.blocks(), new Within(all))
+                && (all.count <= BLOCK || Launcher.prepare(device, all.count - BLOCK, new Across(all)));
+    }
+
+    @Override
+    public void runOn(Settings device) {
+        // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
+        boolean usesCache = device.device() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
+        scan(usesCache ? window() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
+    }
+
+    @Override
+    public void runOnJvm() {
+        scan(window(), Launcher::launchOnJvm);
+    }
+
+    private static long window() {
+        return (long) Math.min(CORES, ThreadPlacement.cores()) * WINDOW_PER_CORE;
+    }
+
+    /** Runs at least one item. */
+    private interface Launch {
+        void run(int from, int to, IntConsumer body);
+    }
+
+    /** Both passes go over one window before the next, so that the second finds its elements in the cache. */
+    private void scan(long window, Launch launch) {
+        for (long from = 0; from < all.count; from += window) {
+            scan(all, (int) from, (int) Math.min(all.count, from + window), launch);
+        }
+    }
+
+    /** The elements before {@code from} must have been scanned. Below the top level, it must start a block. */
+    private static void scan(Level level, int from, int to, Launch launch) {
+        if (level.stride == TOP_STRIDE) {
+            int start = Math.max(from - 1, 0);
+            launch.run(0, 1, new Within(new Level(level.sequence, level.at(start), to - start, TOP_STRIDE)));
+            return;
+        }
+        launch.run(from / BLOCK, (to - 1) / BLOCK + 1, new Within(level));
+        if (to / BLOCK > Math.max(from / BLOCK, 1)) {
+            scan(level.endsOfBlocks(), from / BLOCK, to / BLOCK, launch);
+        }
+        if (to > BLOCK) {
+            launch.run(Math.max(from - BLOCK, 0), to - BLOCK, new Across(level));
+        }
+    }
+
+    /** Evenly spaced elements. */
+    private record Level(Sequence sequence, int first, int count, int stride) {
+        int blocks() {
+            return (count - 1) / BLOCK + 1;
+        }
+
+        Level endsOfBlocks() {
+            return new Level(sequence, at(BLOCK - 1), count / BLOCK, stride * BLOCK);
+        }
+
+        int at(int position) {
+            return first + position * stride;
+        }
+    }
+
+    /** An item is a block. Both bodies tell the compiler when the elements are adjacent, as nearly all are. */
+    private record Within(Level level) implements Wrapper {
+        @Override
+        public Object subject() {
+            return level.sequence.operator();
+        }
+
+        @Override
+        public void accept(int block) {
+            int start = block * BLOCK, count = Math.min(BLOCK, level.count - start);
+            if (level.stride == 1) {
+                level.sequence.accumulate(level.first + start, count, 1);
+            } else {
+                int length = level.stride == TOP_STRIDE ? level.count : count;
+                level.sequence.accumulate(level.at(start), length, level.stride);
+            }
+        }
+    }
+
+    /** An item is an element after the first block. */
+    private record Across(Level level) implements Wrapper {
+        @Override
+        public Object subject() {
+            return level.sequence.operator();
+        }
+
+        @Override
+        public void accept(int item) {
+            int carry = (item >> BLOCK_BITS) * BLOCK + BLOCK - 1, position = item + BLOCK;
+            if (position == carry + BLOCK) {
+                return;
+            }
+            if (level.stride == 1) {
+                level.sequence.combine(level.first + carry, level.first + position);
+            } else {
+                level.sequence.combine(level.at(carry), level.at(position));
+            }
+        }
+
+        @Override
+        public void acceptAll(int from, int to) {
+            if (level.stride > 1) {
+                Wrapper.super.acceptAll(from, to);
+                return;
+            }
+            for (int carry = from | BLOCK - 1; carry - BLOCK + 1 < to; carry += BLOCK) {
+                int start = Math.max(carry + 1, from + BLOCK), end = Math.min(carry, to) + BLOCK;
+                level.sequence.combine(level.first + carry, level.first + start, level.first + end);
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package dev.sunda.internal.stream;
+
+import dev.sunda.internal.heap.Allowance;
+import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.launch.ThreadPlacement;
+import dev.sunda.internal.launch.Wrapper;
+import java.lang.ref.SoftReference;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.function.IntToLongFunction;
+
+/**
+ * The terms of a reduction whose order is the JDK's. A device computes them, a window of items at a time, and the
+ * JDK's tasks read them. Each term must be read only once, and is then computed only once.
+ *
+ * <p>The caller launches the first window, which is the whole range if there is room for that. Any other is launched by
+ * the task that needs it, so no task waits for another.
+ */
+public final class TermWindows {
+    /** Of a first window that is the whole range, and otherwise of all windows together. */
+    private static final int MOST_TERMS = 1 << 22;
+
+    /** The windows take at most one part in this many of the free heap. */
+    private static final int HEAP_SHARE = 16;
+
+    /** Of a task's window, which should stay in its core's cache until it has been read. */
+    private static final int SHORTEST = 1 << 8, LONGEST = 1 << 17;
+
+    /** The array of a reduction that is over. A fresh one would cost as much as a light map does. */
+    private static final AtomicReference<SoftReference<long[]>> UNUSED = new AtomicReference<>();
+
+    public interface Reader {
+        /** Takes the next terms, which are elements {@code from} to {@code to - 1}. They are valid only meanwhile. */
+        void read(long[] bits, int from, int to);
+    }
+
+    private final Settings device;
+    private final Source source;
+    private final long[] first;
+    private final int firstSize;
+    private final Queue<long[]> idle = new ConcurrentLinkedQueue<>();
+
+    /**
+     * @param term gives the bits of an item's term
+     * @param subject the user's function, with whose class kernels and timings are kept
+     */
+    record Source(int count, IntToLongFunction term, Object subject) {
+        /** A body of the right class, which must not run. */
+        IntConsumer sample() {
+            return new Fill(term, 0, new long[0], subject);
+        }
+
+        boolean prepare(Settings device) {
+            long[] bits = new long[Math.min(count, SHORTEST)];
+            return Launcher.prepare(device, bits.length, new Fill(term, 0, bits, subject));
+        }
+
+        /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
+        boolean offer(Settings device, Consumer<TermWindows> reduction) {
+            long[] first = firstWindow(count);
+            int size = Math.min(count, first.length);
+            boolean isTaken = Launcher.offer(device, 0, size, new Fill(term, 0, first, subject));
+            if (isTaken) {
+                reduction.accept(new TermWindows(device, this, first, size));
+            }
+            // After an exception the JDK's other tasks go on reading, so the array is then not used again.
+            UNUSED.set(new SoftReference<>(first));
+            return isTaken;
+        }
+    }
+
+    private TermWindows(Settings device, Source source, long[] first, int firstSize) {
+        this.device = device;
+        this.source = source;
+        this.first = first;
+        this.firstSize = firstSize;
+    }
+
+    /** Either room for all the terms, or as long as a task's window. */
+    private static long[] firstWindow(int count) {
+        SoftReference<long[]> reference = UNUSED.getAndSet(null);
+        long[] unused = reference == null ? null : reference.get();
+        // A card makes room for a whole array, however little of it is written.
+        if (unused != null && count <= unused.length && count > unused.length / 2) {
+            return unused;
+        }
+        int room = (int) Math.min(MOST_TERMS, Allowance.freeBytes() / HEAP_SHARE / Long.BYTES);
+        int share = Math.max(SHORTEST, Math.min(LONGEST, room / (ForkJoinPool.getCommonPoolParallelism() + 2)));
+        return new long[count <= room ? count : Math.min(count, share)];
+    }
+
+    /** Gives the reader the terms of items {@code from} to {@code to - 1}, in order. Any thread may call it. */
+    public void read(int from, int to, Reader reader) {
+        if (from < firstSize) {
+            reader.read(first, from, Math.min(to, firstSize));
+        }
+        if (to <= firstSize) {
+            return;
+        }
+        long[] unused = idle.poll(), bits = unused != null ? unused : new long[firstSize];
+        for (int start = Math.max(from, firstSize); start < to; ) {
+            int size = Math.min(to - start, bits.length);
+            compute(start, start + size, bits);
+            reader.read(bits, 0, size);
+            start += size;
+        }
+        idle.add(bits);
+    }
+
+    /** The other cores have tasks of their own. What the device refuses, this task runs, as it would have anyway. */
+    private void compute(int from, int to, long[] bits) {
+        Fill body = new Fill(source.term, from, bits, source.subject);
+        ThreadPlacement alone = ThreadPlacement.ofOneCore();
+        boolean isTaken;
+        try {
+            isTaken = Launcher.offer(device, from, to, body);
+        } finally {
+            alone.close();
+        }
+        if (!isTaken) {
+            body.acceptAll(from, to);
+        }
+    }
+
+    /** Its index is the item's own, since only in that does the compiler find rows and columns. */
+    private record Fill(IntToLongFunction term, int first, long[] bits, Object subject) implements Wrapper {
+        @Override
+        public void accept(int item) {
+            bits[item - first] = term.applyAsLong(item);
+        }
+    }
+}

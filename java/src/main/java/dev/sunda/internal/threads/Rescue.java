@@ -1,0 +1,144 @@
+package dev.sunda.internal.threads;
+
+import dev.sunda.internal.launch.ThreadPlacement;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntConsumer;
+import java.util.function.IntSupplier;
+
+/**
+ * Runs the rest of a launch on the JVM for as long as the launching thread is held up in items that were handed back,
+ * since those may be waiting for the rest. {@code src/runtime/rescue.rs} finds {@link #offer} and {@link #end} by name
+ * and descriptor.
+ *
+ * <p>As a body, it has an index for each item of the backlog, and then one for each pending item.
+ */
+final class Rescue implements IntConsumer {
+    private static final long PATIENCE_MILLIS = 20, IDLE_SECONDS = 1;
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, work -> Daemons.unstarted("sunda-watchdog", 0, work));
+
+    static {
+        TIMER.setRemoveOnCancelPolicy(true);
+        TIMER.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
+
+    private final IntConsumer body;
+    private final long backlog;
+    private final int backlogSize;
+
+    /** The first item and the end of each pending range, and the index that each range starts at. */
+    private final int[] bounds, starts;
+
+    /** Set by whichever comes first: the rescue's start, or its end. */
+    private final AtomicBoolean isDecided = new AtomicBoolean();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+    private final LowestFailure failure = new LowestFailure();
+    private volatile boolean isOver;
+    private volatile int reached;
+    private volatile Throwable thrown;
+    private Future<?> alarm;
+
+    private Rescue(IntConsumer body, long backlog, int backlogSize, int[] bounds) {
+        this.body = body;
+        this.backlog = backlog;
+        this.backlogSize = backlogSize;
+        this.bounds = bounds;
+        starts = new int[bounds.length / 2 + 1];
+        starts[0] = backlogSize;
+        for (int range = 0; 2 * range < bounds.length; range++) {
+            starts[range + 1] = starts[range] + bounds[2 * range + 1] - bounds[2 * range];
+        }
+    }
+
+    /** Returns null if no other thread may run the items. */
+    static Rescue offer(IntConsumer body, long backlog, int backlogSize, int[] bounds) {
+        if (Confinement.current() != null || ThreadPlacement.cores() == 1) {
+            return null;
+        }
+        Rescue rescue = new Rescue(body, backlog, backlogSize, bounds);
+        IntSupplier work = ThreadPlacement.lentTo(rescue::runItems);
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
+        try {
+            rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (OutOfMemoryError | SecurityException noThread) {
+            // The alarm may be queued all the same, and must then either do nothing or be waited for.
+            return rescue.isDecided.getAndSet(true) ? rescue : null;
+        }
+        return rescue;
+    }
+
+    private void start(IntSupplier work, ClassLoader context) {
+        if (isDecided.getAndSet(true)) {
+            return;
+        }
+        try {
+            Thread thread = Daemons.unstarted("sunda-rescuer", 0, () -> {
+                try {
+                    reached = work.getAsInt();
+                } finally {
+                    stopped.complete(null);
+                }
+            });
+            thread.setContextClassLoader(context);
+            thread.start();
+        } catch (OutOfMemoryError | SecurityException noThread) {
+            stopped.complete(null);
+        }
+    }
+
+    /** Returns the first index that has not run. After a failure, no item above it need run. */
+    private int runItems() {
+        int count = starts[starts.length - 1];
+        try {
+            return OrderedExecutor.run(0, count, this, ItemLoop.SHARED, (claimed, now) -> isOver);
+        } catch (Throwable lowest) {
+            thrown = lowest;
+            return count;
+        }
+    }
+
+    @Override
+    public void accept(int index) {
+        if (index < backlogSize) {
+            finishNext(backlog);
+            return;
+        }
+        int found = Arrays.binarySearch(starts, index), range = found >= 0 ? found : -found - 2;
+        int item = bounds[2 * range] + index - starts[range];
+        try {
+            body.accept(item);
+        } catch (Throwable cause) {
+            failure.add(item, cause);
+            throw cause;
+        }
+    }
+
+    /**
+     * Waits for the items that have begun on other threads, and may be called again if it throws.
+     *
+     * @return null if there were none. Otherwise an {@code int[]} of how many pending items are done with and of the
+     *     lowest that threw, and then its exception or null
+     */
+    static Object[] end(Rescue rescue) {
+        rescue.isOver = true;
+        if (!rescue.isDecided.getAndSet(true)) {
+            rescue.stopped.complete(null);
+            rescue.alarm.cancel(false);
+        }
+        rescue.stopped.join();
+        int reached = rescue.reached;
+        if (reached == 0) {
+            return null;
+        }
+        int failed = rescue.thrown == null ? 0 : rescue.failure.itemOf(rescue.thrown).orElse(0);
+        return new Object[] {new int[] {Math.max(0, reached - rescue.backlogSize), failed}, rescue.thrown};
+    }
+
+    private static native void finishNext(long backlog);
+}

@@ -1,0 +1,23 @@
+package dev.sunda.internal.auto;
+
+import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Settings;
+import java.util.function.IntConsumer;
+
+/** Launches on the GPU that {@code sunda.device} names, as if {@code auto} had chosen it. */
+public final class ChosenByAuto {
+    public static void forEach(int count, IntConsumer body) {
+        Launcher.launch(settings(), count, body);
+    }
+
+    /** As a trial that may take so long. */
+    public static void forEachWithin(long nanos, int count, IntConsumer body) {
+        Launcher.launch(settings().within(nanos), count, body);
+    }
+
+    private static Settings settings() {
+        return Settings.parse("auto", "false", "", "").optional(Settings.current().device());
+    }
+
+    private ChosenByAuto() {}
+}
