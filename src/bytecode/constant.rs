@@ -7,7 +7,7 @@ use super::{Member, Number};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     Number(Number),
-    /// In modified UTF-8.
+    /// The text is in modified UTF-8.
     String(Vec<u8>),
     Class(String),
     MethodType(String),
@@ -37,7 +37,7 @@ impl Handle {
         self.member.class == class && self.member.name == name
     }
 
-    /// As for [`Constant::spell`].
+    /// Appends its words as [`Constant::spell`] does.
     pub fn spell(&self, words: &mut Vec<Vec<u8>>) {
         let Member { class, name, descriptor, .. } = &self.member;
         words.extend([&self.kind.to_string(), class, name, descriptor].map(|word| mutf8::encode(word)));
@@ -107,7 +107,8 @@ impl Dynamic {
         is_known && arguments.iter().all(|each| !matches!(each, Constant::Dynamic(inner) if !inner.is_idempotent()))
     }
 
-    /// As for [`Constant::spell`]. Of those in a class that have one `identity`, only the first is linked.
+    /// Appends its words as [`Constant::spell`] does. Of those in a class that have one `identity`, only the first is
+    /// linked.
     pub fn spell(&self, identity: &str, words: &mut Vec<Vec<u8>>) {
         let mut rest = vec![mutf8::encode(identity), mutf8::encode(&self.name), mutf8::encode(&self.descriptor)];
         if let Some(Bootstrap { method, arguments }) = &self.bootstrap {

@@ -128,7 +128,7 @@ impl Relation {
 pub enum Dispatch {
     Static,
     Special,
-    /// Through a class or an interface.
+    /// `invokevirtual` or `invokeinterface`.
     Virtual,
 }
 

@@ -37,7 +37,7 @@ pub struct Method {
     pub descriptor: String,
     pub signature: Signature,
     pub access: Access,
-    /// Absent from native and abstract methods.
+    /// Native and abstract methods have no code.
     pub code: Option<Code>,
 }
 
@@ -45,7 +45,7 @@ pub struct Method {
 pub struct Code {
     pub instructions: Vec<Instruction>,
     pub local_count: usize,
-    /// In the order in which they are tried.
+    /// The exception table, in the order in which handlers are tried.
     pub handlers: Vec<Handler>,
     /// Set if it may have handlers, and there is no class file to say what they are.
     pub has_unknown_handlers: bool,
@@ -61,11 +61,11 @@ pub struct Code {
 pub struct Handler {
     pub covers: Range<usize>,
     pub target: usize,
-    /// `None` catches everything.
+    /// The class that it catches, or `None` for all.
     pub class: Option<String>,
 }
 
-/// The same in byte offsets, with the class as an index into the pool, or 0.
+/// A [`Handler`] in byte offsets, with the class as an index into the pool, or 0.
 pub(super) struct RawHandler {
     pub covers: Range<usize>,
     pub target: usize,
@@ -139,7 +139,7 @@ impl Method {
         self.code.as_ref()?.lines[pc]
     }
 
-    /// As in `java.lang.Math.sin`.
+    /// Its name for messages, such as `java.lang.Math.sin`.
     pub fn full_name(&self) -> String {
         format!("{}.{}", self.class.replace('/', "."), self.name)
     }

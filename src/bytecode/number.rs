@@ -89,7 +89,7 @@ impl Number {
         }
     }
 
-    /// `None` for an integer division by zero.
+    /// Returns `None` for an integer division by zero.
     pub fn apply(self, op: Arithmetic, other: Number) -> Option<Number> {
         Some(match (self, other) {
             (Number::Int(a), Number::Int(b)) => Number::Int(integer!(op, a, b, u32)),
@@ -119,7 +119,7 @@ impl Number {
         }
     }
 
-    /// `None` if either is NaN.
+    /// Returns `None` if either operand is NaN.
     pub fn compare(self, other: Number) -> Option<Ordering> {
         match (self, other) {
             (Number::Int(a), Number::Int(b)) => a.partial_cmp(&b),

@@ -16,7 +16,7 @@ pub struct Member {
 }
 
 impl Member {
-    /// Of a class.
+    /// A member of a class, and not of an interface.
     pub fn new(class: &str, name: &str, descriptor: &str) -> Member {
         Member { class: class.into(), name: name.into(), descriptor: descriptor.into(), is_of_interface: false }
     }

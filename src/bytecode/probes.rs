@@ -1,7 +1,7 @@
 //! The code that JaCoCo adds to a class.
 //!
-//! Each method first fetches its class's `boolean[]` of probes, and then sets one element for each stretch of code that
-//! it completes. Fetching runs a method that JaCoCo added, which gives the same array however often it is called.
+//! Each method first fetches its class's `boolean[]` of probes, and then sets one element for each run of instructions
+//! that it completes. Fetching runs a method that JaCoCo added, which gives the same array however often it is called.
 
 use super::{Bootstrap, Code, Constant, Dispatch, Dynamic, Handle, Instruction, Kind, Member, Number};
 

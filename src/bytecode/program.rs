@@ -96,7 +96,7 @@ pub enum Unresolved {
     Field(String),
     #[error("a class that cannot be read ({0})")]
     Unreadable(String),
-    /// Another attempt may succeed.
+    /// The thread ran out of stack or memory, so another attempt may succeed.
     #[error("more stack or memory than was left for compiling it")]
     Exhausted,
 }
@@ -159,19 +159,19 @@ pub trait Program {
 
     fn is_subtype(&self, class: ClassId, of: ClassId) -> bool;
 
-    /// As in `java/lang/Math`, or an array's descriptor.
+    /// A class's internal name, such as `java/lang/Math`, or an array's descriptor.
     fn class_name(&self, class: ClassId) -> &str;
 
-    /// The inherited ones too.
+    /// A class's instance fields, the inherited ones included.
     fn instance_fields(&mut self, class: ClassId) -> Result<Vec<Field>, Unresolved>;
 
-    /// Whether `new` of it succeeds, and gives an object in which the collector takes no special interest.
+    /// Whether `new` of a class succeeds, and gives an object in which the collector takes no special interest.
     fn is_plain(&mut self, class: ClassId) -> Result<bool, Unresolved>;
 
-    /// `None` unless it is an array of references.
+    /// The component class of an array of references, or `None` for any other class.
     fn component(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved>;
 
-    /// As `Class.getSuperclass` has it.
+    /// What `Class.getSuperclass` would return.
     fn superclass(&mut self, class: ClassId) -> Result<Option<ClassId>, Unresolved>;
 
     fn array_of(&mut self, component: ClassId) -> Result<ClassId, Unresolved>;

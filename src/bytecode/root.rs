@@ -16,10 +16,10 @@ impl Axis {
 
 pub struct Root {
     pub method: MethodId,
-    /// `None` for a static method. It is not null in any launch.
+    /// The receiver, which is not null in any launch, or `None` for a static method.
     pub receiver: Option<Sample>,
     pub arguments: Vec<Argument>,
-    /// By axis, in the launch at hand. `None` if every launch has one dimension.
+    /// The number of items along each axis in the launch at hand, or `None` if every launch has one dimension.
     pub extents: Option<[i32; 3]>,
 }
 

@@ -53,7 +53,7 @@ impl Instruction {
     }
 }
 
-/// The types narrower than `int` are ints.
+/// The kind that a value has on the stack, where the types narrower than `int` are ints.
 pub fn on_stack(kind: Kind) -> Kind {
     if matches!(kind, Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short) { Int } else { kind }
 }

@@ -56,12 +56,12 @@ pub fn lower_objects(function: &mut Function, zones: &Zones, described: Vec<Zone
 }
 
 impl Lowering<'_> {
-    /// `None` if the instruction stays. One without a result is replaced by any value.
+    /// Returns an instruction's replacement, or `None` if it stays. One without a result is replaced by any value.
     fn lower(&mut self, inst: Value) -> Option<Value> {
         let (function, zones) = (&mut *self.builder.function, self.zones);
         if let Some((slot, action, args)) = as_access(function, inst) {
             let Some(zone) = zones.zone_of(args[0]) else {
-                // Of null, so no item gets here.
+                // The object is null, so no item gets here.
                 let is_plain = !matches!(function.parts(inst).0, Op::Object(_));
                 return (!is_plain).then(|| function.constant(function.ty(inst), 0));
             };
@@ -83,7 +83,7 @@ impl Lowering<'_> {
                 return None;
             }
             (Op::Length, &[array]) => self.read_column(zones.zone_of(array)?, Supply::Lengths, array),
-            // As numbers, so that nobody takes them for handles whose identities matter.
+            // They are compared as numbers, so that no analysis takes them for handles whose identities matter.
             (Op::Compare(condition), &[a, b]) if zones.zone_of(a).and(zones.zone_of(b)).is_some() => {
                 let [a, b] = [a, b].map(|reference| self.number_of(reference));
                 self.builder.compare(condition, a, b)
@@ -161,7 +161,7 @@ impl Lowering<'_> {
         self.element_of(column, number)
     }
 
-    /// Of a column of ints that only an allocation writes.
+    /// Reads an entry of a column of ints that only an allocation writes.
     fn read_column(&mut self, zone: ZoneId, column: fn(ZoneId) -> Supply, object: Value) -> Value {
         let (place, is_constant) = (self.entry(column(zone), object), self.zones.get(zone).allocated.is_empty());
         self.builder.push(Op::Load { element: Element::I32, speculative: false, is_constant }, Scalar::I32, &place)

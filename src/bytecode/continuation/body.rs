@@ -281,7 +281,7 @@ impl Generator<'_> {
         self.out.emit_with(if number.kind().is_wide() { LDC2_W } else { LDC_W }, constant);
     }
 
-    /// Only for the JDK's public classes and arrays.
+    /// Emits a `checkcast`. A continuation may name only the JDK's public classes and arrays.
     pub(super) fn cast(&mut self, class: &str) {
         let class = self.out.class(class);
         self.out.emit_with(CHECKCAST, class);

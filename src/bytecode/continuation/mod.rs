@@ -85,12 +85,12 @@ enum Form {
 struct Generator<'a> {
     method: &'a Method,
     code: &'a Code,
-    /// `None` for the instructions that this continuation cannot reach.
+    /// The stack before each instruction, or `None` for those that this continuation cannot reach.
     stacks: Vec<Option<Stack>>,
     out: Writer,
     variables: FxHashMap<(Variable, Kind), usize>,
     locals: Stack,
-    /// For the instructions that are jumped to.
+    /// The labels of the instructions that are jumped to.
     labels: FxHashMap<usize, Label>,
     /// The code that tries a list of the original's handlers, by their positions in its table.
     catchers: Vec<(Vec<usize>, Label)>,
@@ -296,7 +296,7 @@ fn with_its_copy(code: &Code, pc: usize) -> usize {
     if is_copied && !is_joined(pc) && !is_joined(pc - 1) { pc - 2 } else { pc }
 }
 
-/// For a kind as it is on the stack, or for void.
+/// The descriptor of a kind as it is on the stack, or of void.
 fn erased(kind: Option<Kind>) -> &'static str {
     match kind {
         None => "V",

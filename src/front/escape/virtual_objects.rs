@@ -89,7 +89,8 @@ impl Translator<'_> {
             .is_some_and(|it| it.parts[VirtualObject::IS_VIRTUAL] == self.constants.yes)
     }
 
-    /// Whether a value is a virtual object on some paths, and on others may be an object of which nothing is known.
+    /// Whether a value is *mixed*: a virtual object on some paths, and on others perhaps an object of which nothing is
+    /// known.
     fn is_mixed(&self, value: Value) -> bool {
         self.state.virtual_objects.get(&value).is_some_and(|VirtualObject { parts, .. }| {
             parts[VirtualObject::IS_VIRTUAL] != self.constants.yes

@@ -103,7 +103,7 @@ impl Translator<'_> {
         self.field_named(class, "array", &format!("[{}", atomic.descriptor))
     }
 
-    /// Returns what the field held.
+    /// Applies an action to the field of an atomic that is a virtual object. Returns what the field held.
     fn access_virtual(&mut self, atomic: Value, field: Field, action: Action, values: &[Value]) -> Value {
         let old = self.read_field(atomic, field);
         let new = match action {

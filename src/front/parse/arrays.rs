@@ -15,7 +15,7 @@ pub fn element(kind: Kind) -> Element {
 }
 
 impl Translator<'_> {
-    /// The length of an array, which must not be virtual on only some paths. A real null has length 0.
+    /// The length of an array, which must not be mixed. A real null has length 0.
     pub fn length_of(&mut self, array: Value) -> Value {
         match (self.state.virtual_objects.get(&array), self.builder.function.parts(array)) {
             (Some(virtual_object), _) => self.builder.int(virtual_object.fields().len() as i32),

@@ -104,7 +104,7 @@ impl Translator<'_> {
         self.state.push(kind, value);
     }
 
-    /// The holder must not be null, nor virtual on only some paths.
+    /// Reads a field of a holder that is neither null nor mixed.
     pub fn read_field(&mut self, holder: Value, field: Field) -> Value {
         if let Some(virtual_object) = self.state.virtual_objects.get(&holder) {
             return virtual_object.fields()[self.position_in(holder, field)];

@@ -19,7 +19,8 @@ pub struct Classes {
 }
 
 impl Translator<'_> {
-    /// The reference must not be mixed. `detail` tells apart the references of one instruction.
+    /// The classes that a reference may have. It must not be mixed. `detail` tells apart the references of one
+    /// instruction.
     pub fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
         let exact = self.state.virtual_objects.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
         let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
@@ -225,7 +226,7 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    /// One of the conditions holds. `None` is null.
+    /// Replaces the top of the stack with the `Class` whose condition holds. Exactly one does, and `None` is null.
     fn poke_class(&mut self, choices: Choices) {
         let literals: Vec<Value> =
             choices.iter().map(|choice| choice.1.map_or(self.constants.null, |it| self.class_object(it))).collect();

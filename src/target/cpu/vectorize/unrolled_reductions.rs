@@ -22,8 +22,8 @@ pub struct Stretch {
 }
 
 impl Vectorizer<'_> {
-    /// If the next `room` items begin with a whole block, runs it and goes to `done` with the item that follows.
-    pub(super) fn try_whole_block(&mut self, room: Value, done: Block) {
+    /// If the next `remaining` items begin with a whole block, runs it and goes to `done` with the item that follows.
+    pub(super) fn try_whole_block(&mut self, remaining: Value, done: Block) {
         let (lanes, first) = (self.lanes(), self.group.first_item);
         let size = self.flow.insts(self.source).count() * (FOLD / lanes) as usize;
         if !self.records.folds || !self.loops.all.is_empty() || size > MAX_SIZE || !self.unrolls_tree() {
@@ -33,7 +33,7 @@ impl Vectorizer<'_> {
         let (stretch, retry, by_groups) = (builder.new_block(), builder.cold_block(), builder.new_block());
         let position = builder.binary_with(Binary::And, first, (FOLD - 1).into());
         let is_aligned = builder.compare_with(Condition::Eq, position, 0);
-        let is_short = builder.compare_with(Condition::Lt, room, FOLD.into());
+        let is_short = builder.compare_with(Condition::Lt, remaining, FOLD.into());
         let fits = builder.not(is_short);
         let is_whole = builder.and(is_aligned, fits);
         builder.branch(is_whole, stretch, by_groups);
