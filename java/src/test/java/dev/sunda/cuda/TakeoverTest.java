@@ -44,7 +44,7 @@ class TakeoverTest {
         private static final int LONG = 100_000;
 
         public static void main(String[] arguments) {
-            Cuda.open(0);
+            Cuda.DRIVER.open(0);
             int[] table = {1, 2, 3};
             failEachCall("exact", ITEMS, out -> i -> out[i] += i + sum(table));
             failEachCall("marked", ITEMS + LONG, out -> i -> {
@@ -109,7 +109,7 @@ class TakeoverTest {
 
         /** It leaves one item counted for the card. */
         static byte[] prepare() {
-            Cuda.open(0);
+            Cuda.DRIVER.open(0);
             Cards.launchUntilTaken(1, counting(new byte[ITEMS]));
             return new byte[ITEMS];
         }

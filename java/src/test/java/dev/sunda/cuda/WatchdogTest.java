@@ -95,7 +95,7 @@ class WatchdogTest {
         }
 
         public static void main(String[] arguments) {
-            Cuda.open(0);
+            Cuda.DRIVER.open(0);
             int[] table = {1, 2}, brief = new int[4], many = new int[4], open = Loops.filled(4, 1_000_000);
             Cards.launchUntilTaken(4, counted(brief, table, 20));
             long before = Sunda.statistics().launches("ptx");

@@ -44,7 +44,7 @@ public final class Auto implements ItemLoop {
     }
 
     /** Threads that race may each make a policy, which loses a few times and no more. */
-    public Policy policy(Job job, Settings settings) {
+    Policy policy(Job job, Settings settings) {
         if (settings.strict()) {
             return strict != null ? strict : (strict = new Policy(0));
         }
@@ -108,13 +108,13 @@ public final class Auto implements ItemLoop {
      * @param leadersNanos what the leader would take for the same items, or NaN if that is not known
      */
     static Settings limit(Settings settings, Policy policy, Route route, double leadersNanos, Route leader) {
-        Settings device = settings.on(route);
+        Settings device = settings.on(route.device);
         if (settings.strict() || mustCompileHere(settings)) {
             return device;
         }
         long compileNanos = policy.compileNanos();
         boolean mayCompile = leadersNanos >= compileNanos;
-        device = device.with((mayCompile ? 0 : Native.HURRIED) | (leader.isCompiled() ? Native.CPU_LEADS : 0));
+        device = device.forAuto(mayCompile, leader.isCompiled());
         return route == leader
                 ? device
                 : device.within((long) leadersNanos + (mayCompile ? compileNanos : 0) + GRACE_NANOS);
@@ -154,7 +154,7 @@ public final class Auto implements ItemLoop {
                 long start = System.nanoTime();
                 // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
                 isCompiled = job.prepare(settings.optional(DeviceKind.CPU))
-                        || !Background.isJvmExiting() && job.prepare(settings.on(Route.CPU));
+                        || !Background.isJvmExiting() && job.prepare(settings.on(DeviceKind.CPU));
                 policy.noteCompileTime(System.nanoTime() - start);
             }
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {

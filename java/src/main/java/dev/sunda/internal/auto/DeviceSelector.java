@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * back many times over before the next, which bounds the cost of trials however slow the loser is. Only fresh times are
  * compared, since items and machines change, and only the best of them, since noise can only add time.
  */
-public final class DeviceSelector {
+final class DeviceSelector {
     /** Launches are judged in rounds, which end at either of these. */
     private static final int ROUND_NANOS = 300_000, ROUND_LAUNCHES = 32;
 
@@ -37,8 +37,6 @@ public final class DeviceSelector {
     /** After a launch that should have been brief, none is expected to be until this many times its length has run. */
     private static final int WARINESS = 10;
 
-    private static final Route[] ROUTES = Route.values();
-
     private static final class Entrant {
         /** The leader's running time until this route's next trial. */
         double wait;
@@ -51,7 +49,7 @@ public final class DeviceSelector {
     /** Guards what is not volatile. A thread that finds it taken drops its time, and so never waits. */
     private final AtomicBoolean isBusy = new AtomicBoolean();
 
-    private final Entrant[] entrants = new Entrant[ROUTES.length];
+    private final Entrant[] entrants = new Entrant[Route.ALL.length];
     private final double[] leadersCosts = new double[ROUNDS_REMEMBERED];
     private volatile Route leader, next;
     private volatile long totalNanos, waryUntil;
@@ -60,9 +58,9 @@ public final class DeviceSelector {
     private double waste;
 
     DeviceSelector(Route first) {
-        for (Route route : ROUTES) {
-            entrants[route.ordinal()] = new Entrant();
-            entrants[route.ordinal()].wait = route.isCompiled() ? FIRST_WAIT : 0;
+        for (Route route : Route.ALL) {
+            entrants[route.index] = new Entrant();
+            entrants[route.index].wait = route.isCompiled() ? FIRST_WAIT : 0;
         }
         crown(first);
     }
@@ -72,13 +70,13 @@ public final class DeviceSelector {
         return next;
     }
 
-    public Route leader() {
+    Route leader() {
         return leader;
     }
 
     /** Nanoseconds for an item when a route last ran, or NaN if it has not been timed. */
-    public double cost(Route route) {
-        return entrants[route.ordinal()].cost;
+    double cost(Route route) {
+        return entrants[route.index].cost;
     }
 
     /** Whether a launch on the calling thread should end before a second thread could help. */
@@ -87,7 +85,7 @@ public final class DeviceSelector {
     }
 
     boolean isTried(Route route) {
-        return entrants[route.ordinal()].isTried;
+        return entrants[route.index].isTried;
     }
 
     /** The time of all the leaders' launches. */
@@ -102,7 +100,7 @@ public final class DeviceSelector {
             return route;
         }
         if (Integer.bitCount(open) == 1 && !fallback.isIn(open)) {
-            return ROUTES[Integer.numberOfTrailingZeros(open)];
+            return Route.ALL[Integer.numberOfTrailingZeros(open)];
         }
         Route successor = leader.isIn(open) ? leader : cost(Route.CPU) < cost(fallback) ? Route.CPU : fallback;
         if (isBusy.compareAndSet(false, true)) {
@@ -160,7 +158,7 @@ public final class DeviceSelector {
             try {
                 crown(holder);
                 remember(holdersCost);
-                entrants[challenger.ordinal()].isTried = true;
+                entrants[challenger.index].isTried = true;
                 turnTo(challenger);
             } finally {
                 isBusy.setRelease(false);
@@ -186,7 +184,7 @@ public final class DeviceSelector {
         for (double earlier : leadersCosts) {
             cost = Math.min(cost, earlier);
         }
-        entrants[leader.ordinal()].cost = cost;
+        entrants[leader.index].cost = cost;
     }
 
     private void findChallenger(long nanos, double launchNanos, int open) {
@@ -195,9 +193,9 @@ public final class DeviceSelector {
             crown(Route.POOL);
             return;
         }
-        for (Route route : ROUTES) {
+        for (Route route : Route.ALL) {
             if (route != leader && route.isIn(open)) {
-                Entrant entrant = entrants[route.ordinal()];
+                Entrant entrant = entrants[route.index];
                 entrant.wait -= nanos;
                 // The items have changed since the pool last ran, and may now suit it better.
                 if (route == Route.POOL && leader.isCompiled() && cost(leader) > ROUT * entrant.cost) {
@@ -212,13 +210,13 @@ public final class DeviceSelector {
     }
 
     private void judge(Route challenger, long nanos, long items) {
-        Entrant entrant = entrants[challenger.ordinal()];
+        Entrant entrant = entrants[challenger.index];
         double cost = (double) nanos / items, toBeat = cost(leader);
         entrant.cost = cost;
         waste += Math.max(Math.abs(cost - toBeat) * items, LEAST_WASTE * nanos);
         if (cost * handicap(challenger) < toBeat * handicap(leader)) {
             // One lucky round may have won, so the old leader is soon back.
-            entrants[leader.ordinal()].patience = FIRST_PATIENCE;
+            entrants[leader.index].patience = FIRST_PATIENCE;
             rest(leader, Math.min(waste, ROUT * nanos));
             crown(challenger);
             remember(cost);
@@ -236,7 +234,7 @@ public final class DeviceSelector {
     }
 
     private void rest(Route route, double wasted) {
-        Entrant entrant = entrants[route.ordinal()];
+        Entrant entrant = entrants[route.index];
         entrant.isTried = true;
         entrant.wait = entrant.patience * wasted;
         entrant.patience = Math.min(MOST_PATIENCE, entrant.patience * (route.isCompiled() ? 4 : 2));
@@ -244,7 +242,7 @@ public final class DeviceSelector {
 
     private void crown(Route route) {
         Arrays.fill(leadersCosts, Double.POSITIVE_INFINITY);
-        entrants[route.ordinal()].isTried = true;
+        entrants[route.index].isTried = true;
         leader = route;
         turnTo(route);
     }

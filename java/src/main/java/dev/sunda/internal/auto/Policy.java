@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
  * twice.
  */
 public final class Policy {
-    public enum Stage { UNEARNED, COMPILING, COMPILED, REFUSED }
+    enum Stage { UNEARNED, COMPILING, COMPILED, REFUSED }
 
     /** The time on the JVM that earns a compilation, and one that must also load the native library. */
     public static final long EARNING_NANOS = 10_000_000, FIRST_EARNING_NANOS = 50_000_000;
@@ -40,7 +40,7 @@ public final class Policy {
         stage = new AtomicReference<>(jvmRoutes == 0 ? Stage.COMPILED : Stage.UNEARNED);
     }
 
-    public Stage stage() {
+    Stage stage() {
         return stage.get();
     }
 
@@ -49,7 +49,7 @@ public final class Policy {
         return Integer.numberOfLeadingZeros(items);
     }
 
-    public DeviceSelector contest(int items) {
+    DeviceSelector contest(int items) {
         int size = sizeOf(items);
         if (contests.get(size) == null) {
             Route first = Route.ALONE.isIn(jvmRoutes) ? Route.ALONE : fallback();
@@ -59,7 +59,7 @@ public final class Policy {
     }
 
     /** The smallest count of each size whose leader has been timed, in order. */
-    public int[] timedSizes() {
+    int[] timedSizes() {
         return IntStream.range(0, Integer.SIZE - 1)
                 .map(power -> 1 << power)
                 .filter(items -> contests.get(sizeOf(items)) != null && !Double.isNaN(launchNanos(items)))
@@ -67,7 +67,7 @@ public final class Policy {
     }
 
     /** A route that is always open, and good for a launch of any length. */
-    public Route fallback() {
+    Route fallback() {
         return jvmRoutes == 0 ? Route.CPU : Route.POOL;
     }
 

@@ -2,14 +2,19 @@ package dev.sunda.internal.device;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
+import dev.sunda.internal.device.Devices.Description;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 
 /** The life of the CUDA driver in this process: opening cards, and the teardown. */
-public final class Cuda {
+public final class Cuda implements GpuDriver {
+    public static final GpuDriver DRIVER = new Cuda();
+
     private static final String OMIT_DEVICE_INIT = "graal.ptx.omitDeviceInit";
     private static final String LIBRARY = "sunda.cuda.library";
     private static final String DESTROYED =
@@ -28,15 +33,12 @@ public final class Cuda {
 
     /** The card that {@code sunda.device} names, or the first. */
     public static int selectedCard() {
-        return Settings.ofProcess().card();
+        return Settings.ofProcess().gpuIndex();
     }
 
-    /**
-     * Loads the native library and the driver, and readies a card. The first success registers the shutdown hook.
-     *
-     * @return why the card cannot be used, or nothing if it can
-     */
-    public static Optional<String> open(int card) {
+    /** The first success registers the shutdown hook. */
+    @Override
+    public Optional<String> open(int card) {
         if (!destroyed && OPEN_CARDS.contains(card)) {
             return Optional.empty();
         }
@@ -52,10 +54,26 @@ public final class Cuda {
         return Optional.empty();
     }
 
-    /** Loads the driver and counts its cards, or throws with the reason that there are none. */
-    static int countCards() {
-        requireDriverAllowed();
-        return Native.countCards(Settings.library(LIBRARY));
+    /** It makes no context, which takes much of a card's memory. */
+    @Override
+    public List<Description> describe() {
+        try {
+            requireDriverAllowed();
+            return IntStream.range(0, Native.countCards(Settings.library(LIBRARY))).mapToObj(Cuda::describe).toList();
+        } catch (OffloadException failure) {
+            return List.of(Description.absent(DeviceKind.PTX, failure.getMessage()));
+        }
+    }
+
+    private static Description describe(int card) {
+        String id = DeviceKind.PTX + ":" + card;
+        try {
+            long[] figures = new long[2];
+            String name = Native.describeCard(card, figures);
+            return new Description(id, DeviceKind.PTX, name, (int) figures[0], figures[1], Optional.empty());
+        } catch (OffloadException failure) {
+            return Description.absent(id, DeviceKind.PTX, failure.getMessage());
+        }
     }
 
     private static void requireDriverAllowed() {
@@ -68,13 +86,34 @@ public final class Cuda {
         NativeLibrary.load(true);
     }
 
-    static int openCardCount() {
+    @Override
+    public int openCount() {
         return destroyed ? 0 : OPEN_CARDS.size();
     }
 
-    /** Whether {@link #destroy} has been called. */
-    public static boolean isDestroyed() {
+    @Override
+    public boolean isShutDown() {
         return destroyed;
+    }
+
+    @Override
+    public int nativeId(int card) {
+        return card;
+    }
+
+    @Override
+    public boolean isIndexed() {
+        return true;
+    }
+
+    @Override
+    public boolean hasOwnMemory() {
+        return true;
+    }
+
+    @Override
+    public boolean fusesReductions() {
+        return true;
     }
 
     /**
@@ -85,7 +124,7 @@ public final class Cuda {
         destroyed = true;
         if (NativeLibrary.isLoaded()) {
             try {
-                Residency.rescue();
+                Residency.evacuate();
             } finally {
                 Native.shutDownCuda();
             }

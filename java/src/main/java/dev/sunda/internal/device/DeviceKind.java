@@ -1,14 +1,50 @@
 package dev.sunda.internal.device;
 
+import dev.sunda.internal.Native;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** The kinds of device that a launch can run on. */
+/** The register of devices. A new kind of GPU gets a constant here, and a case in {@link #driver}. */
 public enum DeviceKind {
-    CPU,
-    PTX,
-    HSAIL,
-    JVM;
+    CPU(2_000, Native.CPU_LAUNCHES, Native.CPU_ITEMS),
+    PTX(30_000, Native.PTX_LAUNCHES, Native.PTX_ITEMS),
+    HSAIL(200_000, Native.HSAIL_LAUNCHES, Native.HSAIL_ITEMS),
+    JVM(0, -1, -1);
+
+    /** It cannot beat a launch that takes fewer nanoseconds than this elsewhere. */
+    public final long latencyNanos;
+
+    /** Positions in {@link Native#counters}, which does not count the JVM's work. */
+    public final int launchCounter, itemCounter;
+
+    DeviceKind(long latencyNanos, int launchCounter, int itemCounter) {
+        this.latencyNanos = latencyNanos;
+        this.launchCounter = launchCounter;
+        this.itemCounter = itemCounter;
+    }
+
+    /** Only a GPU has one. It is no field, so that a program loads no class for a GPU that it does not use. */
+    public GpuDriver driver() {
+        return switch (this) {
+            case PTX -> Cuda.DRIVER;
+            case HSAIL -> Okra.DRIVER;
+            case CPU, JVM -> throw new IllegalStateException(this + " is not a GPU");
+        };
+    }
+
+    public boolean isGpu() {
+        return this != CPU && this != JVM;
+    }
+
+    /** See {@link GpuDriver#hasOwnMemory}. */
+    public boolean hasOwnMemory() {
+        return isGpu() && driver().hasOwnMemory();
+    }
+
+    /** See {@link GpuDriver#isIndexed}. */
+    public boolean isIndexed() {
+        return isGpu() && driver().isIndexed();
+    }
 
     /** Returns the kind with this name, in any letter case, or throws with the valid names. */
     public static DeviceKind named(String name) {

@@ -20,7 +20,7 @@ public final class HsailKernels {
 
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
-        return Okra.open();
+        return Okra.DRIVER.open(0);
     }
 
     /** The native library calls this too. */

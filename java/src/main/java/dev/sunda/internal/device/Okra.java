@@ -2,12 +2,16 @@ package dev.sunda.internal.device;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
+import dev.sunda.internal.device.Devices.Description;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
+import java.util.List;
 import java.util.Optional;
 
 /** The life of Okra's one context in this process. */
-public final class Okra {
+final class Okra implements GpuDriver {
+    static final GpuDriver DRIVER = new Okra();
+
     private static final String DISPOSED = "the Okra context has been disposed of, by the JVM's shutdown";
     private static final ShutdownHook HOOK = new ShutdownHook("HSAILShutdown", Okra::dispose);
 
@@ -15,12 +19,9 @@ public final class Okra {
     private static volatile String name;
     private static volatile boolean disposed;
 
-    /**
-     * Loads the native library and Okra, and makes the context. The first success registers the shutdown hook.
-     *
-     * @return why the device cannot be used, or nothing if it can
-     */
-    public static Optional<String> open() {
+    /** The first success registers the shutdown hook. */
+    @Override
+    public Optional<String> open(int index) {
         if (disposed) {
             return Optional.of(DISPOSED);
         }
@@ -36,17 +37,41 @@ public final class Okra {
         return Optional.empty();
     }
 
-    static boolean isOpen() {
-        return name != null && !disposed;
+    @Override
+    public List<Description> describe() {
+        return List.of(open(0)
+                .map(reason -> Description.absent(DeviceKind.HSAIL, reason))
+                .orElseGet(() -> Description.onJavaHeap(DeviceKind.HSAIL, name, 1)));
     }
 
-    public static boolean isDisposed() {
+    @Override
+    public int openCount() {
+        return name != null && !disposed ? 1 : 0;
+    }
+
+    @Override
+    public boolean isShutDown() {
         return disposed;
     }
 
-    /** Names the library, once it is open. */
-    static String name() {
-        return name;
+    @Override
+    public int nativeId(int index) {
+        return Native.OKRA;
+    }
+
+    @Override
+    public boolean isIndexed() {
+        return false;
+    }
+
+    @Override
+    public boolean hasOwnMemory() {
+        return false;
+    }
+
+    @Override
+    public boolean fusesReductions() {
+        return false;
     }
 
     private static void dispose() {

@@ -29,7 +29,8 @@ public final class PtxKernels {
 
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
-        return NativeLibrary.absence().or(() -> Cuda.isOmitted() ? Optional.empty() : Cuda.open(Cuda.selectedCard()));
+        return NativeLibrary.absence()
+                .or(() -> Cuda.isOmitted() ? Optional.empty() : Cuda.DRIVER.open(Cuda.selectedCard()));
     }
 
     /** The native library calls this too. */
@@ -128,7 +129,7 @@ public final class PtxKernels {
     /** For the native library: returns the card for new kernels, or throws with the reason that there is none. */
     static int openCard() {
         int card = Cuda.selectedCard();
-        Cuda.open(card).ifPresent(reason -> {
+        Cuda.DRIVER.open(card).ifPresent(reason -> {
             throw new OffloadException("the PTX device is not initialised: " + reason);
         });
         return card;
@@ -137,7 +138,7 @@ public final class PtxKernels {
     /** For the native library: returns the card to describe, which may be too old to use or absent, or -1. */
     static int listedCard() {
         initialize();
-        return Cuda.isOmitted() || Cuda.isDestroyed() ? Native.NO_CARD : Cuda.selectedCard();
+        return Cuda.isOmitted() || Cuda.DRIVER.isShutDown() ? Native.NO_CARD : Cuda.selectedCard();
     }
 
     /** For the native library. */

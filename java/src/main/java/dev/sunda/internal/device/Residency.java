@@ -91,7 +91,7 @@ public final class Residency {
     }
 
     /** Brings back what it can before the contexts are destroyed. Closing a scope reports what it could not. */
-    static void rescue() {
+    static void evacuate() {
         if (isAttached && isActive()) {
             vacateCardsForGood();
         }

@@ -5,9 +5,8 @@ import dev.sunda.internal.Native;
 import dev.sunda.internal.auto.Auto;
 import dev.sunda.internal.auto.Debugger;
 import dev.sunda.internal.auto.Gpus;
-import dev.sunda.internal.device.Cuda;
 import dev.sunda.internal.device.DeviceKind;
-import dev.sunda.internal.device.Okra;
+import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.loader.NativeLibrary;
 import dev.sunda.internal.report.Counters;
@@ -72,12 +71,9 @@ public final class Launcher {
             Auto.of(job.body()).run(job, settings);
             return;
         }
-        boolean isOpen = switch (settings.device()) {
-            case CPU -> NativeLibrary.load(settings.strict());
-            case PTX -> isOpen(settings, Cuda.open(settings.card()), Cuda.isDestroyed());
-            case HSAIL -> isOpen(settings, Okra.open(), Okra.isDisposed());
-            case JVM -> false;
-        };
+        DeviceKind kind = settings.kind();
+        boolean isOpen =
+                kind == DeviceKind.CPU ? NativeLibrary.load(settings.strict()) : kind.isGpu() && openGpu(settings);
         if (isOpen) {
             job.runOn(settings);
         } else {
@@ -85,63 +81,21 @@ public final class Launcher {
         }
     }
 
-    /** Runs at least one item on an open device, or on the JVM if that refuses. */
-    public static void launch(Settings device, int count, IntConsumer body) {
-        launch(device, 0, count, body);
-    }
-
-    /** The same for items {@code from} to {@code to - 1}. */
+    /** Runs items {@code from} to {@code to - 1}, at least one, on an open device, or on the JVM if that refuses. */
     public static void launch(Settings device, int from, int to, IntConsumer body) {
-        if (!offer(device, from, to, body)) {
+        if (!offer(Mode.RUN, device, from, to, body)) {
             launchOnJvm(from, to, body);
         }
-    }
-
-    /** The same, but returns false, with no item run, if the device refuses. */
-    public static boolean offer(Settings device, int from, int to, IntConsumer body) {
-        return call(device, from, to, body, 0);
-    }
-
-    /**
-     * Runs a body whose items may be repeated, on the device alone. Returns false, and neither logs nor throws, if the
-     * body does not compile or any item leaves the device.
-     */
-    public static boolean attempt(Settings device, int count, IntConsumer body) {
-        return attempt(device, 0, count, body);
-    }
-
-    /** The same for items {@code from} to {@code to - 1}. */
-    public static boolean attempt(Settings device, int from, int to, IntConsumer body) {
-        return call(device, from, to, body, Native.TENTATIVE);
-    }
-
-    /** Compiles a body for {@link #launch}, and runs no item. Returns whether the device takes it. */
-    public static boolean prepare(Settings device, int count, IntConsumer body) {
-        return call(device, 0, count, body, Native.PREPARE);
-    }
-
-    /** Compiles a body for {@link #attempt}, and runs no item. Returns whether the device takes it. */
-    public static boolean prepareAttempt(Settings device, int count, IntConsumer body) {
-        return call(device, 0, count, body, Native.PREPARE | Native.TENTATIVE);
-    }
-
-    /** The same, for a body that is of no use if it allocates. */
-    public static boolean prepareHeapless(Settings device, int count, IntConsumer body) {
-        return call(device, 0, count, body, Native.PREPARE | Native.TENTATIVE | Native.HEAPLESS);
     }
 
     /** See {@link Native#bytesToMove}. */
     public static long bytesToMove(Settings settings, int count, IntConsumer body) {
         KernelCache cache = KernelCache.of(body);
         try {
-            return Native.bytesToMove(cache.handle(), count, body, settings.mode());
+            return Native.bytesToMove(cache.handle(), count, body, settings.bits());
         } finally {
             Reference.reachabilityFence(cache);
         }
-    }
-
-    public static void launchOnJvm(int count, IntConsumer body) {
-        launchOnJvm(0, count, body);
     }
 
     public static void launchOnJvm(int from, int to, IntConsumer body) {
@@ -157,62 +111,57 @@ public final class Launcher {
         });
     }
 
-    /** The device as {@link Native} names it. */
-    public static int cardOf(Settings device) {
-        return switch (device.device()) {
-            case PTX -> device.card();
-            case HSAIL -> Native.OKRA;
-            case CPU, JVM -> Native.NO_CARD;
-        };
-    }
-
-    /** A tentative call is never strict, since its caller has another way. */
-    private static boolean call(Settings device, int from, int to, IntConsumer body, int mode) {
+    /**
+     * Gives an open device items {@code from} to {@code to - 1}, at least one. Returns false if it refuses the body,
+     * and then no item has run, unless the mode is {@link Mode#RUN_TENTATIVE}.
+     */
+    public static boolean offer(Mode mode, Settings device, int from, int to, IntConsumer body) {
         if (device.isAuto() && Debugger.IS_ATTACHED) {
             return false;
         }
-        int card = cardOf(device), outcome = Native.TAKEN;
-        int bits = (mode & Native.TENTATIVE) != 0 ? mode | device.mode() & ~Native.STRICT : mode | device.mode();
-        boolean isLaunch = (mode & Native.PREPARE) == 0;
+        int id = device.nativeId(), bits = mode.bitsUnder(device), outcome = Native.TAKEN;
+        boolean isLaunch = mode.runsItems();
         KernelCache cache = KernelCache.of(body);
         Flight.informLibrary();
-        // Only a card that the user has named may leave Java's arrays out of date.
-        boolean hasYielded = (card < 0 || device.isAuto()) && isLaunch && Residency.yieldToHost();
+        // Only a GPU that the user has named may leave Java's arrays out of date.
+        boolean hasYielded = (!device.kind().hasOwnMemory() || device.isAuto()) && isLaunch && Residency.yieldToHost();
         try {
             int cores = ThreadPlacement.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
             String dump = device.dumpDirectory();
             outcome = Native.forEach(
-                    cache.handle(), card, cores, from, to, body, bits | virtual, device.nanosLeft(), dump);
+                    cache.handle(), id, cores, from, to, body, bits | virtual, device.nanosLeft(), dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
                 boolean isOneItem = to - from == 1 && !device.strict();
                 outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0 || isOneItem, device.strict(),
-                        () -> Native.forEach(cache.handle(), card, cores, from, to, body, bits, device.nanosLeft(), dump),
+                        () -> Native.forEach(cache.handle(), id, cores, from, to, body, bits, device.nanosLeft(), dump),
                         () -> launchOnJvm(from, to, body));
             }
             if ((outcome & Native.UNREADY) != 0) {
-                cache.compileInBackground(() -> call(device.unhurried(), from, to, body, mode | Native.PREPARE));
+                cache.compileInBackground(() -> offer(mode.compileOnly(), device.forBackground(), from, to, body));
             }
             return (outcome & Native.TAKEN) != 0;
         } catch (OffloadException failure) {
-            outcome |= device.isAuto() && card != Native.NO_CARD ? Native.GPU_FAILED : 0;
+            outcome |= device.isAuto() && device.kind().isGpu() ? Native.GPU_FAILED : 0;
             throw failure;
         } finally {
             Residency.endYield(hasYielded);
             if ((outcome & Native.GPU_FAILED) != 0) {
-                Gpus.retire(device.device());
+                Gpus.retire(device.kind());
             }
             if (isLaunch && (outcome & Native.TAKEN) != 0) {
-                Flight.ranOn(device.device());
+                Flight.ranOn(device.kind());
             }
             Reference.reachabilityFence(cache);
         }
     }
 
     /** A launch after teardown is the program's mistake, so it throws in any mode. */
-    private static boolean isOpen(Settings settings, Optional<String> absence, boolean isTornDown) {
+    private static boolean openGpu(Settings settings) {
+        GpuDriver driver = settings.kind().driver();
+        Optional<String> absence = driver.open(settings.gpuIndex());
         if (absence.isPresent()) {
-            String message = "the " + settings.device() + " device is not initialised: " + absence.get();
-            reportAbsent(message, settings.strict() || isTornDown);
+            String message = "the " + settings.kind() + " device is not initialised: " + absence.get();
+            reportAbsent(message, settings.strict() || driver.isShutDown());
         }
         return absence.isEmpty();
     }

@@ -6,12 +6,12 @@ import java.util.function.IntConsumer;
 public record Loop(int items, IntConsumer body) implements Movable, Movable.OnDevice {
     @Override
     public boolean prepare(Settings device) {
-        return Launcher.prepare(device, items, body);
+        return Launcher.offer(Mode.COMPILE, device, 0, items, body);
     }
 
     @Override
     public void runOn(Settings device) {
-        Launcher.launch(device, items, body);
+        Launcher.launch(device, 0, items, body);
     }
 
     @Override
@@ -21,7 +21,7 @@ public record Loop(int items, IntConsumer body) implements Movable, Movable.OnDe
 
     @Override
     public void runOnJvm() {
-        Launcher.launchOnJvm(items, body);
+        Launcher.launchOnJvm(0, items, body);
     }
 
     @Override

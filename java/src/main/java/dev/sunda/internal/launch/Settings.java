@@ -1,21 +1,22 @@
 package dev.sunda.internal.launch;
 
 import dev.sunda.internal.Native;
-import dev.sunda.internal.auto.Route;
 import dev.sunda.internal.device.DeviceKind;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * The system properties that steer one launch.
+ * What steers all the launches of one job: the system properties, and what {@code auto} adds to them.
  *
- * @param card the N of {@code ptx:N}, and otherwise 0
+ * @param gpuIndex the N of {@code ptx:N}, and otherwise 0
  * @param dumpDirectory where a new kernel's text is written, or null
- * @param mode bits of {@link Native}'s mode
+ * @param bits the job's part of a mode in {@link Native}'s form, which only this class and {@link Mode} decode
  * @param deadline the {@code System.nanoTime} after which a device must leave the items to the JVM, if it is a trial
  */
-public record Settings(DeviceKind device, int card, String dumpDirectory, int mode, OptionalLong deadline) {
+public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int bits, OptionalLong deadline) {
     private record Parsed(String device, String strict, String dump, String math, Settings settings) {}
 
     /** Threads may race for it, since its fields are final. */
@@ -48,12 +49,12 @@ public record Settings(DeviceKind device, int card, String dumpDirectory, int mo
     }
 
     public boolean strict() {
-        return (mode & Native.STRICT) != 0;
+        return (bits & Native.STRICT) != 0;
     }
 
     /** Whether the user has left the choice of device to Sunda, whichever device {@code auto} has now picked. */
     public boolean isAuto() {
-        return (mode & Native.AUTO) != 0;
+        return (bits & Native.AUTO) != 0;
     }
 
     public boolean isOverdue() {
@@ -69,41 +70,51 @@ public record Settings(DeviceKind device, int card, String dumpDirectory, int mo
         return !isAuto() || strict();
     }
 
-    /** For a launch that {@code auto} sends this way. */
-    public Settings on(Route route) {
-        int bits = route.isGpu() ? mode | Native.OPTIONAL : mode & ~Native.OPTIONAL;
-        return new Settings(route.device, 0, dumpDirectory, bits, deadline);
+    /** The device as {@link Native} names it. */
+    public int nativeId() {
+        return kind.isGpu() ? kind.driver().nativeId(gpuIndex) : Native.NO_CARD;
+    }
+
+    /** For a launch that {@code auto} sends to a device. */
+    public Settings on(DeviceKind device) {
+        int changed = device.isGpu() ? bits | Native.OPTIONAL : bits & ~Native.OPTIONAL;
+        return new Settings(device, 0, dumpDirectory, changed, deadline);
     }
 
     /** For a device that may refuse without a word. */
-    public Settings optional(DeviceKind kind) {
-        return new Settings(kind, 0, dumpDirectory, mode | Native.OPTIONAL, deadline);
+    public Settings optional(DeviceKind device) {
+        return new Settings(device, 0, dumpDirectory, bits | Native.OPTIONAL, deadline);
     }
 
     /** For the agent, under which strict mode makes no stream throw. */
     public Settings forStream() {
-        return new Settings(device, card, dumpDirectory, mode & ~Native.STRICT | Native.STREAM, deadline);
+        return new Settings(kind, gpuIndex, dumpDirectory, bits & ~Native.STRICT | Native.STREAM, deadline);
     }
 
-    public Settings with(int moreBits) {
-        return new Settings(device, card, dumpDirectory, mode | moreBits, deadline);
+    /**
+     * @param mayCompile whether a launch may wait for a missing kernel, or must leave its items to the JVM
+     * @param cpuLeads whether what a GPU has left at its deadline goes to the CPU, and not to the JVM
+     */
+    public Settings forAuto(boolean mayCompile, boolean cpuLeads) {
+        int moreBits = (mayCompile ? 0 : Native.HURRIED) | (cpuLeads ? Native.CPU_LEADS : 0);
+        return new Settings(kind, gpuIndex, dumpDirectory, bits | moreBits, deadline);
     }
 
     /** For a trial that may take so long from now on. */
     public Settings within(long nanos) {
-        return new Settings(device, card, dumpDirectory, mode, OptionalLong.of(System.nanoTime() + nanos));
+        return new Settings(kind, gpuIndex, dumpDirectory, bits, OptionalLong.of(System.nanoTime() + nanos));
     }
 
     /** For the job of a trial that has run out of time. Empty if it is the JVM that leads. */
     public Optional<Settings> forLeader() {
-        return Optional.of(new Settings(device, card, dumpDirectory, mode, OptionalLong.empty()).on(Route.CPU))
-                .filter(cpu -> (mode & Native.CPU_LEADS) != 0);
+        return Optional.of(new Settings(kind, gpuIndex, dumpDirectory, bits, OptionalLong.empty()).on(DeviceKind.CPU))
+                .filter(cpu -> (bits & Native.CPU_LEADS) != 0);
     }
 
     /** For compiling in the background what a launch has found missing. The next launch logs any refusal. */
-    Settings unhurried() {
-        int bits = mode & ~Native.HURRIED | Native.OPTIONAL;
-        return new Settings(device, card, dumpDirectory, bits, OptionalLong.empty());
+    Settings forBackground() {
+        int changed = bits & ~Native.HURRIED | Native.OPTIONAL;
+        return new Settings(kind, gpuIndex, dumpDirectory, changed, OptionalLong.empty());
     }
 
     /** The driver that a property names, or null for the system's. */
@@ -115,11 +126,11 @@ public record Settings(DeviceKind device, int card, String dumpDirectory, int mo
     public static Settings parse(String device, String strict, String dump, String math) {
         DeviceKind kind = parseDevice(device, "sunda.device");
         int colon = device.indexOf(':');
-        int card = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
+        int gpuIndex = colon < 0 ? 0 : Integer.parseInt(device.substring(colon + 1).strip());
         boolean isAuto = device.isBlank() || normalize(device).equals("auto");
-        int mode = (parseStrict(strict) ? Native.STRICT : 0) | (isAuto ? Native.AUTO : 0)
+        int bits = (parseStrict(strict) ? Native.STRICT : 0) | (isAuto ? Native.AUTO : 0)
                 | (isPortable(math, isAuto) ? Native.PORTABLE_MATH : 0);
-        return new Settings(kind, card, dump.isBlank() ? null : dump.strip(), mode, OptionalLong.empty());
+        return new Settings(kind, gpuIndex, dump.isBlank() ? null : dump.strip(), bits, OptionalLong.empty());
     }
 
     private static boolean isPortable(String math, boolean isAuto) {
@@ -133,18 +144,20 @@ public record Settings(DeviceKind device, int card, String dumpDirectory, int mo
 
     private static DeviceKind parseDevice(String value, String role) {
         String name = normalize(value);
-        return switch (name) {
-            case "", "auto", "cpu" -> DeviceKind.CPU;
-            case "ptx" -> DeviceKind.PTX;
-            case "hsail" -> DeviceKind.HSAIL;
-            case "jvm" -> DeviceKind.JVM;
-            default -> {
-                if (!name.matches("ptx:[0-9]{1,9}")) {
-                    throw invalid(role, value, "auto, cpu, ptx, ptx:N, hsail, jvm");
-                }
-                yield DeviceKind.PTX;
+        if (name.isEmpty() || name.equals("auto")) {
+            return DeviceKind.CPU;
+        }
+        boolean hasIndex = name.contains(":") && name.matches("[^:]*:[0-9]{1,9}");
+        String stem = hasIndex ? name.substring(0, name.indexOf(':')) : name;
+        for (DeviceKind kind : DeviceKind.values()) {
+            if (stem.equals(kind.toString()) && (!hasIndex || kind.isIndexed())) {
+                return kind;
             }
-        };
+        }
+        String names = Stream.of(DeviceKind.values())
+                .map(kind -> kind.isIndexed() ? kind + ", " + kind + ":N" : kind.toString())
+                .collect(Collectors.joining(", ", "auto, ", ""));
+        throw invalid(role, value, names);
     }
 
     private static boolean parseStrict(String value) {

@@ -3,6 +3,7 @@ package dev.sunda.internal.reduce;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
 import java.util.concurrent.atomic.AtomicReference;
@@ -33,11 +34,12 @@ record FusedReduction(Settings device, Terms terms, int count) {
 
     boolean prepare() {
         int items = Math.min(count, WORTH_FOLDING);
-        if (!isWorthTrying() || !Launcher.prepareAttempt(device, items, new Fold(terms, 0, blocksFor(items)))) {
+        if (!isWorthTrying()
+                || !Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, items, new Fold(terms, 0, blocksFor(items)))) {
             return false;
         }
         if (foldsTwice(count >> Tree.BLOCK_BITS)) {
-            Launcher.prepareAttempt(device, 1, new Refold(terms, new long[1], new long[1]));
+            Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, new Refold(terms, new long[1], new long[1]));
         }
         return true;
     }
@@ -53,14 +55,15 @@ record FusedReduction(Settings device, Terms terms, int count) {
         }
         for (int node = from; node < to; ) {
             int start = node << height, size = Math.min(end - start, 1 << WINDOW_BITS);
-            if (!Launcher.attempt(device, start, start + size, new Fold(terms, start >> Tree.BLOCK_BITS, blocks))) {
+            Fold body = new Fold(terms, start >> Tree.BLOCK_BITS, blocks);
+            if (!Launcher.offer(Mode.RUN_TENTATIVE, device, start, start + size, body)) {
                 return false;
             }
             long[] level = blocks;
             int filled = (size - 1 >> Tree.BLOCK_BITS) + 1, each = 1 << height - Tree.BLOCK_BITS;
             if (foldsTwice(Math.min(filled, each))) {
                 long[] above = blocksFor(filled);
-                if (Launcher.attempt(device, filled, new Refold(terms, blocks, above))) {
+                if (Launcher.offer(Mode.RUN_TENTATIVE, device, 0, filled, new Refold(terms, blocks, above))) {
                     level = above;
                     filled = above.length;
                     each >>= Tree.BLOCK_BITS;
@@ -75,12 +78,12 @@ record FusedReduction(Settings device, Terms terms, int count) {
     }
 
     private boolean isWorthTrying() {
-        return device.device() == DeviceKind.PTX || device.device() == DeviceKind.CPU && count >= WORTH_FOLDING;
+        return device.kind().isGpu() ? device.kind().driver().fusesReductions() : count >= WORTH_FOLDING;
     }
 
     /** The JVM would combine the blocks' totals on one core. A card has sent them home, and is not worth the trip. */
     private boolean foldsTwice(int blocks) {
-        return device.device() == DeviceKind.CPU && blocks >= WORTH_REFOLDING;
+        return device.kind() == DeviceKind.CPU && blocks >= WORTH_REFOLDING;
     }
 
     private static long[] blocksFor(int items) {

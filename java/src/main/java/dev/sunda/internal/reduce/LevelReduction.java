@@ -4,6 +4,7 @@ import dev.sunda.OffloadException;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.threads.LowestFailure;
@@ -28,12 +29,12 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
 
     static boolean prepare(Settings device, Terms terms, int count) {
         long[] values = new long[Math.min(count, SAMPLE)];
-        return Launcher.prepare(device, values.length, new Leaves(terms, 0, values, new LowestFailure()))
+        return Launcher.offer(Mode.COMPILE, device, 0, values.length, new Leaves(terms, 0, values, new LowestFailure()))
                 && prepareOperator(device, terms);
     }
 
     private static boolean prepareOperator(Settings device, Terms terms) {
-        return Launcher.prepare(device, 1, new Parents(terms, new long[2], new long[1]));
+        return Launcher.offer(Mode.COMPILE, device, 0, 1, new Parents(terms, new long[2], new long[1]));
     }
 
     /** For {@link #reduce} and {@link #offer}; see {@link #reserve}. */
@@ -123,7 +124,7 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
             Leaves leaves = new Leaves(terms, first << height, values, new LowestFailure());
             int known = 0;
             try {
-                Launcher.launch(device, size, leaves);
+                Launcher.launch(device, 0, size, leaves);
                 known = size;
                 System.arraycopy(levelAbove(values, size, height), 0, subtrees.totals(), first, parts);
             } catch (Throwable thrown) {
@@ -160,11 +161,11 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
         int whole = size >> base, rest = size - (whole << base);
         try {
             if (isOffer) {
-                if (!Launcher.offer(device, 0, whole, body)) {
+                if (!Launcher.offer(Mode.RUN, device, 0, whole, body)) {
                     return false;
                 }
             } else if (whole > 0) {
-                Launcher.launch(device, whole, body);
+                Launcher.launch(device, 0, whole, body);
             }
         } catch (Throwable thrown) {
             failure.itemOf(thrown).ifPresent(failed -> check(values, failed));
@@ -206,7 +207,7 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
             boolean unrolls =
                     base > 0 && size % UnrolledSubtrees.SIZE == 0 && level + UnrolledSubtrees.HEIGHT <= height;
             int rise = unrolls ? UnrolledSubtrees.HEIGHT : 1;
-            Launcher.launch(device, size >> rise, unrolls
+            Launcher.launch(device, 0, size >> rise, unrolls
                     ? UnrolledSubtrees.ofNodes(terms, children, parents)
                     : new Parents(terms, children, parents));
             if (size % 2 == 1) {

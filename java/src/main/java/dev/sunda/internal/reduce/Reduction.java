@@ -1,6 +1,5 @@
 package dev.sunda.internal.reduce;
 
-import dev.sunda.internal.auto.Route;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Launcher;
@@ -113,7 +112,7 @@ public final class Reduction implements Movable {
 
     @Override
     public void runOnJvm() {
-        runOnJvm((parts, onJvm, onDevice) -> Launcher.launchOnJvm(parts, onJvm));
+        runOnJvm((parts, onJvm, onDevice) -> Launcher.launchOnJvm(0, parts, onJvm));
     }
 
     @Override
@@ -134,7 +133,7 @@ public final class Reduction implements Movable {
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
         if (!new FusedReduction(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
             // A card would copy all that the functions read for every level.
-            Settings byLevels = device.device() == DeviceKind.PTX ? device.on(Route.CPU) : device;
+            Settings byLevels = device.kind().hasOwnMemory() ? device.on(DeviceKind.CPU) : device;
             int items = subtrees.end(to - 1) - (from << subtrees.height());
             LevelReduction.reserve(byLevels, terms, 0, items).ifPresentOrElse(
                     levels -> levels.fill(subtrees, from, to), () -> OrderedExecutor.run(from, to, subtrees));

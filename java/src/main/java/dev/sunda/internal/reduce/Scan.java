@@ -3,6 +3,7 @@ package dev.sunda.internal.reduce;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.launch.Wrapper;
@@ -67,14 +68,14 @@ public final class Scan implements Job {
 
     @Override
     public boolean prepare(Settings device) {
-        return Launcher.prepare(device, all.blocks(), new Within(all))
-                && (all.count <= BLOCK || Launcher.prepare(device, all.count - BLOCK, new Across(all)));
+        return Launcher.offer(Mode.COMPILE, device, 0, all.blocks(), new Within(all))
+                && (all.count <= BLOCK || Launcher.offer(Mode.COMPILE, device, 0, all.count - BLOCK, new Across(all)));
     }
 
     @Override
     public void runOn(Settings device) {
         // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
-        boolean usesCache = device.device() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
+        boolean usesCache = device.kind() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
         scan(usesCache ? window() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
     }
 

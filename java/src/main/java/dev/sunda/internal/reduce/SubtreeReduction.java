@@ -1,9 +1,9 @@
 package dev.sunda.internal.reduce;
 
-import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.threads.LowestFailure;
@@ -36,7 +36,7 @@ record SubtreeReduction(Settings device, Terms terms, int count) {
 
     /** Null unless this way suits the job. */
     private Level firstLevel() {
-        boolean suits = device.device() == DeviceKind.PTX && count >= FEWEST_ITEMS;
+        boolean suits = device.kind().hasOwnMemory() && count >= FEWEST_ITEMS;
         Level first = suits ? LevelReduction.ifThereIsRoom(this::ofItems) : null;
         return first != null && compiles(first) && compiles(ofNodes(first.totals())) ? first : null;
     }
@@ -65,12 +65,12 @@ record SubtreeReduction(Settings device, Terms terms, int count) {
 
     /** Nothing is freed within an item, so one that allocated would need the room of all its leaves. */
     private boolean compiles(Level level) {
-        return Launcher.prepareHeapless(device, level.totals().length, level);
+        return Launcher.offer(Mode.COMPILE_HEAPLESS, device, 0, level.totals().length, level);
     }
 
     private long[] run(Level level) {
         try {
-            Launcher.launch(device, level.totals().length, level);
+            Launcher.launch(device, 0, level.totals().length, level);
             return level.totals();
         } catch (Throwable thrown) {
             level.failure().itemOf(thrown).ifPresent(failed ->

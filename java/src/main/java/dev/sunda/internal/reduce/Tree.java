@@ -1,10 +1,8 @@
 package dev.sunda.internal.reduce;
 
-import dev.sunda.internal.launch.Launcher;
-
 /**
  * Operations that only compiled code has, by which the items of a block combine their values. The compiler knows them
- * by name. A body that uses them must never run on the JVM, so it may only be {@linkplain Launcher#attempt attempted}.
+ * by name. A body that uses them must never run on the JVM, so it may be launched only tentatively.
  */
 final class Tree {
     /** As {@code abi::FOLD}: a block is 2 to this power consecutive items. */

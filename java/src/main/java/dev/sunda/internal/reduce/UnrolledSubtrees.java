@@ -2,6 +2,7 @@ package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
@@ -64,8 +65,8 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
     static boolean areWorthIt(Settings device, Terms terms, int count) {
         return applies(device, count)
                 && timesOf(terms).favourTwigs()
-                && Launcher.prepareAttempt(device, 1, sample(terms))
-                && Launcher.prepareAttempt(device, 1, ofNodes(terms, new long[SIZE], new long[1]));
+                && Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, sample(terms))
+                && Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, ofNodes(terms, new long[SIZE], new long[1]));
     }
 
     /** For as many levels further up. It does not say which item failed. */
@@ -78,7 +79,7 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
     }
 
     private static boolean applies(Settings device, int count) {
-        return device.device() == DeviceKind.CPU && count >= FEWEST_ITEMS;
+        return device.kind() == DeviceKind.CPU && count >= FEWEST_ITEMS;
     }
 
     private static IntConsumer sample(Terms terms) {

@@ -4,6 +4,7 @@ import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.loader.NativeLibrary;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -28,16 +29,19 @@ public final class Counters {
 
     /** Reads the counters without loading the native library. */
     public static Snapshot snapshot() {
-        Usage jvm = new Usage(JVM_LAUNCHES.sum(), JVM_ITEMS.sum());
+        Map<DeviceKind, Usage> devices = new EnumMap<>(DeviceKind.class);
+        devices.put(DeviceKind.JVM, new Usage(JVM_LAUNCHES.sum(), JVM_ITEMS.sum()));
         if (!NativeLibrary.isLoaded()) {
-            return new Snapshot(Map.of(DeviceKind.JVM, jvm), 0, 0, Duration.ZERO);
+            return new Snapshot(devices, 0, 0, Duration.ZERO);
         }
         long[] counts = Native.counters();
-        Usage cpu = new Usage(counts[Native.CPU_LAUNCHES], counts[Native.CPU_ITEMS]);
-        Usage ptx = new Usage(counts[Native.PTX_LAUNCHES], counts[Native.PTX_ITEMS]);
-        Usage hsail = new Usage(counts[Native.HSAIL_LAUNCHES], counts[Native.HSAIL_ITEMS]);
+        for (DeviceKind kind : DeviceKind.values()) {
+            if (kind != DeviceKind.JVM) {
+                devices.put(kind, new Usage(counts[kind.launchCounter], counts[kind.itemCounter]));
+            }
+        }
         return new Snapshot(
-                Map.of(DeviceKind.JVM, jvm, DeviceKind.CPU, cpu, DeviceKind.PTX, ptx, DeviceKind.HSAIL, hsail),
+                devices,
                 counts[Native.ITEMS_HANDED_BACK],
                 counts[Native.KERNELS_COMPILED],
                 Duration.ofNanos(counts[Native.COMPILE_NANOS]));

@@ -1,9 +1,9 @@
 package dev.sunda.internal.stream;
 
-import dev.sunda.internal.Native;
 import dev.sunda.internal.auto.Policy;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
@@ -82,8 +82,8 @@ final class FirstStream {
     private void askCompiler() {
         try {
             // The parts that stop are run one after another, so a handler in one could wait for ever for the next.
-            Settings device = settings.optional(DeviceKind.CPU).with(Native.CATCHLESS);
-            isCleared = NativeLibrary.load(false) && Launcher.prepare(device, count, body);
+            Settings device = settings.optional(DeviceKind.CPU);
+            isCleared = NativeLibrary.load(false) && Launcher.offer(Mode.COMPILE_CATCHLESS, device, 0, count, body);
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
             // The JDK finishes the stream, and then auto compiles the body itself and reports what happens.
         }
@@ -160,7 +160,7 @@ final class FirstStream {
 
         @Override
         public boolean prepare(Settings device) {
-            return Launcher.prepare(device, count, body);
+            return Launcher.offer(Mode.COMPILE, device, 0, count, body);
         }
 
         @Override
@@ -175,7 +175,7 @@ final class FirstStream {
 
         @Override
         public void runOnJvm() {
-            Launcher.launchOnJvm(items(), new OnJvm(this));
+            Launcher.launchOnJvm(0, items(), new OnJvm(this));
         }
 
         @Override

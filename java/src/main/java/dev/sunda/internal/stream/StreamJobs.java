@@ -4,6 +4,7 @@ import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Loop;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.reduce.Reduction;
@@ -37,7 +38,7 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
     /** Returns false if it was {@link #byJdk} that ran the items. */
     public boolean forEach(IntConsumer items) {
         Body body = new Body(items::accept, subject);
-        Offer offer = device -> Launcher.offer(device, 0, count, body);
+        Offer offer = device -> Launcher.offer(Mode.RUN, device, 0, count, body);
         return run(new Offered(this, body, new Loop(count, body)::prepare, offer, () -> FirstStream.run(count, body)));
     }
 

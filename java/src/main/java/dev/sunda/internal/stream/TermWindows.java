@@ -2,6 +2,7 @@ package dev.sunda.internal.stream;
 
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.launch.Wrapper;
@@ -57,14 +58,14 @@ public final class TermWindows {
 
         boolean prepare(Settings device) {
             long[] bits = new long[Math.min(count, SHORTEST)];
-            return Launcher.prepare(device, bits.length, new Fill(term, 0, bits, subject));
+            return Launcher.offer(Mode.COMPILE, device, 0, bits.length, new Fill(term, 0, bits, subject));
         }
 
         /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
         boolean offer(Settings device, Consumer<TermWindows> reduction) {
             long[] first = firstWindow(count);
             int size = Math.min(count, first.length);
-            boolean isTaken = Launcher.offer(device, 0, size, new Fill(term, 0, first, subject));
+            boolean isTaken = Launcher.offer(Mode.RUN, device, 0, size, new Fill(term, 0, first, subject));
             if (isTaken) {
                 reduction.accept(new TermWindows(device, this, first, size));
             }
@@ -118,7 +119,7 @@ public final class TermWindows {
         ThreadPlacement alone = ThreadPlacement.ofOneCore();
         boolean isTaken;
         try {
-            isTaken = Launcher.offer(device, from, to, body);
+            isTaken = Launcher.offer(Mode.RUN, device, from, to, body);
         } finally {
             alone.close();
         }

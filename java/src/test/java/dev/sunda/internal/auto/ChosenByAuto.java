@@ -7,16 +7,16 @@ import java.util.function.IntConsumer;
 /** Launches on the GPU that {@code sunda.device} names, as if {@code auto} had chosen it. */
 public final class ChosenByAuto {
     public static void forEach(int count, IntConsumer body) {
-        Launcher.launch(settings(), count, body);
+        Launcher.launch(settings(), 0, count, body);
     }
 
     /** As a trial that may take so long. */
     public static void forEachWithin(long nanos, int count, IntConsumer body) {
-        Launcher.launch(settings().within(nanos), count, body);
+        Launcher.launch(settings().within(nanos), 0, count, body);
     }
 
     private static Settings settings() {
-        return Settings.parse("auto", "false", "", "").optional(Settings.current().device());
+        return Settings.parse("auto", "false", "", "").optional(Settings.current().kind());
     }
 
     private ChosenByAuto() {}

@@ -3,12 +3,12 @@ package dev.sunda.internal.auto;
 import static dev.sunda.internal.auto.Route.ALONE;
 import static dev.sunda.internal.auto.Route.CPU;
 import static dev.sunda.internal.auto.Route.POOL;
-import static dev.sunda.internal.auto.Route.PTX;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.util.EnumMap;
+import dev.sunda.internal.device.DeviceKind;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -20,10 +20,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The policy of {@code auto} against models of machines, whose clock is the sum of the times that they give. */
 class PolicyTest {
+    private static final Route PTX = Route.of(DeviceKind.PTX);
+
     private static final long MILLISECOND = 1_000_000;
 
     private final Policy policy = new Policy(ALONE.bit() | POOL.bit());
-    private final Map<Route, Long> spent = new EnumMap<>(Route.class);
+    private final Map<Route, Long> spent = new HashMap<>();
 
     private interface Machine {
         double nanos(Route route, int items);
@@ -31,11 +33,9 @@ class PolicyTest {
 
     /** Two cores, and a CPU device that takes so many times the pool's time. */
     private static Machine machine(double nanosPerItem, double deviceFactor) {
-        return (route, items) -> switch (route) {
-            case ALONE -> 50 + items * nanosPerItem;
-            case POOL -> 4_000 + items * nanosPerItem / 2;
-            default -> 2_000 + items * nanosPerItem / 2 * deviceFactor;
-        };
+        return (route, items) -> route == ALONE ? 50 + items * nanosPerItem
+                : route == POOL ? 4_000 + items * nanosPerItem / 2
+                : 2_000 + items * nanosPerItem / 2 * deviceFactor;
     }
 
     /** Returns the mean time of a launch. */

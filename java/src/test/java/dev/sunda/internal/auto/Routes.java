@@ -2,6 +2,7 @@ package dev.sunda.internal.auto;
 
 import dev.sunda.FloatBinaryOperator;
 import dev.sunda.IntToFloatFunction;
+import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Loop;
@@ -119,7 +120,7 @@ public final class Routes {
         boolean isOnDevice = false;
         for (int from = 0, to; from < count; from = to, isOnDevice = !isOnDevice) {
             to = Math.min(count, from + 1 + random.nextInt(count / (isOnDevice ? 2 : 4) + 1));
-            if (isOnDevice) onDevice.runOn(settings.on(Route.CPU), from, to);
+            if (isOnDevice) onDevice.runOn(settings.on(DeviceKind.CPU), from, to);
             else Launcher.launchOnJvm(from, to, onJvm);
         }
     }

@@ -9,7 +9,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Usage;
 import dev.sunda.internal.Native;
+import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Launcher;
+import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
 import dev.sunda.internal.threads.Background;
@@ -22,7 +24,7 @@ import org.junit.jupiter.api.Test;
 
 /** What {@code auto} does so that a device's launch never takes much longer than the JVM's would. */
 class TrialsTest {
-    private static final Settings ON_CPU = Settings.parse("auto", "false", "", "").on(Route.CPU);
+    private static final Settings ON_CPU = Settings.parse("auto", "false", "", "").on(DeviceKind.CPU);
     private static final Device CPU = new Device("cpu");
     private static final long MILLISECOND = 1_000_000;
 
@@ -47,14 +49,14 @@ class TrialsTest {
     }
 
     private static Usage launch(Settings settings, int count, IntConsumer body) {
-        return Usage.of(CPU, () -> Launcher.launch(settings, count, body));
+        return Usage.of(CPU, () -> Launcher.launch(settings, 0, count, body));
     }
 
     @Test
     void theJvmTakesWhatATrialHasNotBegunByItsDeadline() {
         int[] runs = new int[3_000_000], out = new int[runs.length];
         IntConsumer body = i -> out[i] = churn(i, 300) + runs[i]++;
-        assertTrue(Launcher.prepare(ON_CPU, runs.length, body));
+        assertTrue(Launcher.offer(Mode.COMPILE, ON_CPU, 0, runs.length, body));
         Usage usage = launch(ON_CPU.within(MILLISECOND), runs.length, body);
         assertTrue(usage.items() < runs.length, usage::toString);
         assertEquals(runs.length, Arrays.stream(runs).filter(count -> count == 1).count());
@@ -68,8 +70,8 @@ class TrialsTest {
             runs[i]++;
             out[i] = churn(i, rounds[i]);
         };
-        assertTrue(Launcher.prepare(ON_CPU, runs.length, body));
-        assertFalse(Launcher.offer(ON_CPU.within(20 * MILLISECOND), 0, runs.length, body));
+        assertTrue(Launcher.offer(Mode.COMPILE, ON_CPU, 0, runs.length, body));
+        assertFalse(Launcher.offer(Mode.RUN, ON_CPU.within(20 * MILLISECOND), 0, runs.length, body));
         assertArrayEquals(new int[4], runs);
 
         Arrays.fill(rounds, 1000);
@@ -82,7 +84,7 @@ class TrialsTest {
     void aTrialEndsEvenWhileItCopiesObjects() {
         Row[] rows = filled(new Row[2_000_000], k -> new Row());
         IntConsumer body = i -> rows[i].runs++;
-        assertTrue(Launcher.prepare(ON_CPU, 10, body));
+        assertTrue(Launcher.offer(Mode.COMPILE, ON_CPU, 0, 10, body));
         assertEquals(0, launch(ON_CPU.within(MILLISECOND), 10, body).items());
         assertEquals(10, launch(ON_CPU, 10, body).items());
         assertEquals(20, Arrays.stream(rows).mapToInt(row -> row.runs).sum());
@@ -93,9 +95,9 @@ class TrialsTest {
         Policy policy = new Policy(Route.POOL.bit());
         policy.noteCompileTime(30 * MILLISECOND);
         Settings brief = Auto.limit(ON_CPU, policy, Route.CPU, 5 * MILLISECOND, Route.POOL);
-        assertTrue(brief.nanosLeft() <= 6 * MILLISECOND && (brief.mode() & Native.HURRIED) != 0);
+        assertTrue(brief.nanosLeft() <= 6 * MILLISECOND && (brief.bits() & Native.HURRIED) != 0);
         Settings lengthy = Auto.limit(ON_CPU, policy, Route.CPU, 100 * MILLISECOND, Route.POOL);
-        assertTrue(lengthy.nanosLeft() <= 131 * MILLISECOND && (lengthy.mode() & Native.HURRIED) == 0);
+        assertTrue(lengthy.nanosLeft() <= 131 * MILLISECOND && (lengthy.bits() & Native.HURRIED) == 0);
         assertEquals(Long.MAX_VALUE, Auto.limit(ON_CPU, policy, Route.CPU, MILLISECOND, Route.CPU).nanosLeft());
     }
 
@@ -111,7 +113,7 @@ class TrialsTest {
     /** Launches until the device takes all the items, and returns how many launches it did not. */
     private static int launchesUntilReady(int count, IntConsumer body) {
         int misses = 0;
-        while (launch(ON_CPU.with(Native.HURRIED), count, body).items() < count) {
+        while (launch(ON_CPU.forAuto(false, false), count, body).items() < count) {
             assertTrue(++misses < 5, "the kernel never comes");
             awaitBackground();
         }

@@ -15,7 +15,7 @@ class SettingsTest {
         "'', CPU", "'  ', CPU", "auto, CPU", "' Cpu ', CPU", "ptx, PTX", "PTX:12, PTX", "HSAIL, HSAIL", "jvm, JVM"
     })
     void deviceNames(String value, DeviceKind expected) {
-        assertEquals(expected, Settings.parse(value, "false", "", "").device());
+        assertEquals(expected, Settings.parse(value, "false", "", "").kind());
         assertEquals(value.isBlank() || value.equals("auto"), Settings.parse(value, "false", "", "").isAuto());
     }
 
@@ -25,7 +25,8 @@ class SettingsTest {
         assertEquals(
                 "unknown value \"" + value + "\" for sunda.device; "
                         + "the valid ones are auto, cpu, ptx, ptx:N, hsail, jvm",
-                assertThrows(IllegalArgumentException.class, () -> Settings.parse(value, "false", "", "")).getMessage());
+                assertThrows(IllegalArgumentException.class, () -> Settings.parse(value, "false", "", ""))
+                        .getMessage());
     }
 
     @ParameterizedTest
@@ -45,7 +46,7 @@ class SettingsTest {
     @ParameterizedTest
     @CsvSource({"'', '', false", "cpu, '', true", "jvm, ' ', true", "ptx, ' JVM ', false", "auto, Portable, true"})
     void mathsIsTheJvmsUnlessADeviceIsNamed(String device, String math, boolean isPortable) {
-        assertEquals(isPortable, (Settings.parse(device, "false", "", math).mode() & Native.PORTABLE_MATH) != 0);
+        assertEquals(isPortable, (Settings.parse(device, "false", "", math).bits() & Native.PORTABLE_MATH) != 0);
     }
 
     @ParameterizedTest

@@ -1,0 +1,48 @@
+package dev.sunda.internal.auto;
+
+import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.launch.Loop;
+import dev.sunda.internal.launch.Settings;
+import java.util.Locale;
+import java.util.function.IntConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Where {@code auto} sends a body and why, in the words of {@code Sunda.explain}.
+ *
+ * @param compiledDevice the device that leads, or the CPU while the JVM does
+ * @param reason a line that names the device which is chosen
+ * @param times a line for each size of launch that has been timed
+ */
+public record Choice(DeviceKind compiledDevice, String reason, String times) {
+    /** A count of 0 stands for launches of any size. */
+    public static Choice of(int count, IntConsumer body, Settings settings) {
+        Policy policy = Auto.of(body).policy(new Loop(count, body), settings);
+        int[] sizes = IntStream.of(policy.timedSizes())
+                .filter(size -> count == 0 || size == Integer.highestOneBit(count))
+                .toArray();
+        Route leader = sizes.length == 0 ? policy.fallback() : policy.contest(sizes[sizes.length - 1]).leader();
+        String reason;
+        if (policy.stage() != Policy.Stage.COMPILED) {
+            reason = "jvm until its launches have earned a compilation, and then cpu wherever auto finds that faster\n";
+        } else if (sizes.length == 0) {
+            reason = leader.device + " at first, because auto has yet to time a launch of this size\n";
+        } else {
+            String size = count == 0 ? "its largest launches" : "launches of this size";
+            reason = leader.device + ", because auto has found that the fastest for " + size + "\n";
+        }
+        String times = IntStream.of(sizes).mapToObj(size -> times(size, policy)).collect(Collectors.joining());
+        return new Choice(leader.isCompiled() ? leader.device : DeviceKind.CPU, reason, times);
+    }
+
+    private static String times(int size, Policy policy) {
+        DeviceSelector contest = policy.contest(size);
+        return Stream.of(Route.ALL)
+                .filter(route -> !Double.isNaN(contest.cost(route)))
+                .map(route -> String.format(Locale.ROOT, "%s %.2f ns%s", route, contest.cost(route),
+                        route == contest.leader() ? " (chosen)" : ""))
+                .collect(Collectors.joining(", ", "  an item of " + size + " to " + (2L * size - 1) + ": ", "\n"));
+    }
+}
