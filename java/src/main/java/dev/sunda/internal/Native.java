@@ -30,10 +30,10 @@ public final class Native {
     /** With {@link #PREPARE}: a body that needs the device's heap is not taken. */
     public static final int HEAPLESS = 32;
 
-    /** These decide which kernels are right for a body, as {@code compile::Rules} says. */
+    /** These decide which kernels are right for a body, as {@code pipeline::Rules} says. */
     public static final int AUTO = 64, STREAM = 128, PORTABLE_MATH = 256;
 
-    /** The launch may not wait for a compilation. It leaves the items to the JVM instead, and gives {@link #UNREADY}. */
+    /** The launch may not wait for a compilation. It leaves the items to the JVM, and gives {@link #UNREADY}. */
     public static final int HURRIED = 512;
 
     /** With {@link #PREPARE}: a body that may catch an exception is not taken. */

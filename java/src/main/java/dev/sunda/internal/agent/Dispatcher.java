@@ -58,15 +58,15 @@ final class Dispatcher implements BiFunction<Object[], BiFunction<Object, Splite
         return stages.isMappedRange(stream) && (totals != null || learn(Totals.class)) && totals.offer(stream);
     }
 
-    private synchronized boolean learn(Class<?> lesson) {
+    private synchronized boolean learn(Class<?> wanted) {
         if (isJdkUnknown) {
             return false;
         }
         learner = Thread.currentThread();
         try {
             if (stages == null) stages = new Stages(probe);
-            if (lesson == Loops.class && loops == null) loops = new Loops(probe, stages);
-            if (lesson == Totals.class && totals == null) totals = new Totals(probe, stages);
+            if (wanted == Loops.class && loops == null) loops = new Loops(probe, stages);
+            if (wanted == Totals.class && totals == null) totals = new Totals(probe, stages);
         } catch (RuntimeException | LinkageError cause) {
             isJdkUnknown = true;
             Agent.reportUnknownJdk(cause);

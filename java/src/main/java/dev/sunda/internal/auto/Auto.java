@@ -68,15 +68,15 @@ public final class Auto implements ItemLoop {
             compileIfEarned(job, policy, settings, Policy.FIRST_EARNING_NANOS);
         }
         int items = job.items();
-        DeviceSelector contest = policy.contest(items);
+        DeviceSelector selector = policy.selector(items);
         int open = Gpus.narrow(policy.openRoutes(items));
-        Route route = contest.choose(open, policy.fallback());
-        boolean isDeviceOnTrial = route.isCompiled() && route != contest.leader();
+        Route route = selector.choose(open, policy.fallback());
+        boolean isDeviceOnTrial = route.isCompiled() && route != selector.leader();
         long compileNanos = isDeviceOnTrial ? Counters.compileNanos() : 0, start = System.nanoTime();
         Handover handover = null;
         try {
             if (route.isCompiled()) {
-                job.runOn(limit(settings, policy, route, policy.launchNanos(items), contest.leader()));
+                job.runOn(limit(settings, policy, route, policy.launchNanos(items), selector.leader()));
             } else if (job instanceof Movable parts) {
                 handover = new Handover(this, job, settings, policy, route, start);
                 parts.runOnJvm(handover);
@@ -88,7 +88,7 @@ public final class Auto implements ItemLoop {
             long nanos = System.nanoTime() - start;
             if (handover == null || !handover.hasSettled()) {
                 boolean hasCompiled = isDeviceOnTrial && Counters.compileNanos() != compileNanos;
-                contest.record(route, items, nanos, hasCompiled, open);
+                selector.record(route, items, nanos, hasCompiled, open);
             }
             policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
             if (!hasLaunched) {

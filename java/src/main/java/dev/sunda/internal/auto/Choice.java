@@ -23,7 +23,7 @@ public record Choice(DeviceKind compiledDevice, String reason, String times) {
         int[] sizes = IntStream.of(policy.timedSizes())
                 .filter(size -> count == 0 || size == Integer.highestOneBit(count))
                 .toArray();
-        Route leader = sizes.length == 0 ? policy.fallback() : policy.contest(sizes[sizes.length - 1]).leader();
+        Route leader = sizes.length == 0 ? policy.fallback() : policy.selector(sizes[sizes.length - 1]).leader();
         String reason;
         if (policy.stage() != Policy.Stage.COMPILED) {
             reason = "jvm until its launches have earned a compilation, and then cpu wherever auto finds that faster\n";
@@ -38,11 +38,11 @@ public record Choice(DeviceKind compiledDevice, String reason, String times) {
     }
 
     private static String times(int size, Policy policy) {
-        DeviceSelector contest = policy.contest(size);
+        DeviceSelector selector = policy.selector(size);
         return Stream.of(Route.ALL)
-                .filter(route -> !Double.isNaN(contest.cost(route)))
-                .map(route -> String.format(Locale.ROOT, "%s %.2f ns%s", route, contest.cost(route),
-                        route == contest.leader() ? " (chosen)" : ""))
+                .filter(route -> !Double.isNaN(selector.cost(route)))
+                .map(route -> String.format(Locale.ROOT, "%s %.2f ns%s", route, selector.cost(route),
+                        route == selector.leader() ? " (chosen)" : ""))
                 .collect(Collectors.joining(", ", "  an item of " + size + " to " + (2L * size - 1) + ": ", "\n"));
     }
 }

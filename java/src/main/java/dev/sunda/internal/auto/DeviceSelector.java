@@ -11,36 +11,36 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * compared, since items and machines change, and only the best of them, since noise can only add time.
  */
 final class DeviceSelector {
-    /** Launches are judged in rounds, which end at either of these. */
-    private static final int ROUND_NANOS = 300_000, ROUND_LAUNCHES = 32;
+    /** Launches are judged in batches, which end at either of these. */
+    private static final int BATCH_NANOS = 300_000, BATCH_LAUNCHES = 32;
 
-    private static final int ROUNDS_REMEMBERED = 3, ROUNDS_PER_TRIAL = 2;
+    private static final int BATCHES_REMEMBERED = 3, BATCHES_PER_TRIAL = 2;
 
     /** A loser waits for so many times its waste. Early trials come sooner, since the JIT may not have finished. */
-    private static final int FIRST_PATIENCE = 4, MOST_PATIENCE = 100;
+    private static final int FIRST_BACKOFF = 4, MOST_BACKOFF = 100;
 
     /** A trial counts as wasting at least this share of its time, so that equal routes do not keep taking turns. */
     private static final double LEAST_WASTE = 0.25;
 
-    /** A device must win by this factor, so that in doubt a launch runs as a stream would. */
+    /** A device must win by this factor, so that in a tie a launch runs as a stream would. */
     private static final double MARGIN = 1.05;
 
     /** Neither noise nor warming up explains a loss by this factor that wasted this many nanoseconds. */
-    private static final int ROUT = 3, COSTLY_NANOS = 5_000_000;
+    private static final int DECISIVE_FACTOR = 3, COSTLY_NANOS = 5_000_000;
 
     /** Launches run this long before a device's first trial, which may have many objects to copy. */
     private static final int FIRST_WAIT = 1_000_000;
 
     /** So many launches of a trial are set aside because they compiled something. */
-    private static final int EXCUSES = 3;
+    private static final int MOST_DISCARDED = 3;
 
-    /** After a launch that should have been brief, none is expected to be until this many times its length has run. */
-    private static final int WARINESS = 10;
+    /** Once a launch was wrongly taken for small, none is again until this many times its length has run. */
+    private static final int COOLDOWN_FACTOR = 10;
 
-    private static final class Entrant {
+    private static final class Candidate {
         /** The leader's running time until this route's next trial. */
         double wait;
-        int patience = FIRST_PATIENCE;
+        int backoff = FIRST_BACKOFF;
         /** Nanoseconds for an item when it last ran, or NaN. */
         volatile double cost = Double.NaN;
         volatile boolean isTried;
@@ -49,20 +49,20 @@ final class DeviceSelector {
     /** Guards what is not volatile. A thread that finds it taken drops its time, and so never waits. */
     private final AtomicBoolean isBusy = new AtomicBoolean();
 
-    private final Entrant[] entrants = new Entrant[Route.ALL.length];
-    private final double[] leadersCosts = new double[ROUNDS_REMEMBERED];
+    private final Candidate[] candidates = new Candidate[Route.ALL.length];
+    private final double[] leadersCosts = new double[BATCHES_REMEMBERED];
     private volatile Route leader, next;
-    private volatile long totalNanos, waryUntil;
-    private long roundNanos, roundItems;
-    private int roundLaunches, oldestRound, trialRounds, excuses;
+    private volatile long totalNanos, cooldownEnd;
+    private long batchNanos, batchItems;
+    private int batchLaunches, oldestBatch, trialBatches, discarded;
     private double waste;
 
     DeviceSelector(Route first) {
         for (Route route : Route.ALL) {
-            entrants[route.index] = new Entrant();
-            entrants[route.index].wait = route.isCompiled() ? FIRST_WAIT : 0;
+            candidates[route.index] = new Candidate();
+            candidates[route.index].wait = route.isCompiled() ? FIRST_WAIT : 0;
         }
-        crown(first);
+        makeLeader(first);
     }
 
     /** The leader, or the route on trial. */
@@ -76,16 +76,16 @@ final class DeviceSelector {
 
     /** Nanoseconds for an item when a route last ran, or NaN if it has not been timed. */
     double cost(Route route) {
-        return entrants[route.index].cost;
+        return candidates[route.index].cost;
     }
 
     /** Whether a launch on the calling thread should end before a second thread could help. */
-    boolean isBriefAlone(int items) {
-        return cost(Route.ALONE) * items < Route.POOL.shortest && totalNanos >= waryUntil;
+    boolean isSmallLaunch(int items) {
+        return cost(Route.ALONE) * items < Route.POOL.shortest && totalNanos >= cooldownEnd;
     }
 
     boolean isTried(Route route) {
-        return entrants[route.index].isTried;
+        return candidates[route.index].isTried;
     }
 
     /** The time of all the leaders' launches. */
@@ -105,7 +105,7 @@ final class DeviceSelector {
         Route successor = leader.isIn(open) ? leader : cost(Route.CPU) < cost(fallback) ? Route.CPU : fallback;
         if (isBusy.compareAndSet(false, true)) {
             try {
-                crown(successor);
+                makeLeader(successor);
             } finally {
                 isBusy.setRelease(false);
             }
@@ -124,16 +124,16 @@ final class DeviceSelector {
             return;
         }
         try {
-            if (route != next || hasCompiled && excuses++ < EXCUSES) {
+            if (route != next || hasCompiled && discarded++ < MOST_DISCARDED) {
                 return;
             }
-            if (route == Route.ALONE && nanos > Route.ALONE.longest && isBriefAlone(items)) {
-                waryUntil = totalNanos + WARINESS * nanos;
+            if (route == Route.ALONE && nanos > Route.ALONE.longest && isSmallLaunch(items)) {
+                cooldownEnd = totalNanos + COOLDOWN_FACTOR * nanos;
             }
-            roundNanos += nanos;
-            roundItems += items;
-            if (++roundLaunches == ROUND_LAUNCHES || roundNanos >= ROUND_NANOS) {
-                endRound(open);
+            batchNanos += nanos;
+            batchItems += items;
+            if (++batchLaunches == BATCH_LAUNCHES || batchNanos >= BATCH_NANOS) {
+                endBatch(open);
             }
         } finally {
             isBusy.setRelease(false);
@@ -144,8 +144,8 @@ final class DeviceSelector {
     void settle(Route winner, Route loser, long nanos) {
         if (isBusy.compareAndSet(false, true)) {
             try {
-                rest(loser, nanos);
-                crown(winner);
+                postpone(loser, nanos);
+                makeLeader(winner);
             } finally {
                 isBusy.setRelease(false);
             }
@@ -156,9 +156,9 @@ final class DeviceSelector {
     void nominate(Route challenger, Route holder, double holdersCost) {
         if (isBusy.compareAndSet(false, true)) {
             try {
-                crown(holder);
+                makeLeader(holder);
                 remember(holdersCost);
-                entrants[challenger.index].isTried = true;
+                candidates[challenger.index].isTried = true;
                 turnTo(challenger);
             } finally {
                 isBusy.setRelease(false);
@@ -166,9 +166,9 @@ final class DeviceSelector {
         }
     }
 
-    private void endRound(int open) {
-        long nanos = roundNanos, items = roundItems, itemsPerLaunch = items / roundLaunches;
-        roundNanos = roundItems = roundLaunches = 0;
+    private void endBatch(int open) {
+        long nanos = batchNanos, items = batchItems, itemsPerLaunch = items / batchLaunches;
+        batchNanos = batchItems = batchLaunches = 0;
         if (next == leader) {
             totalNanos += nanos;
             remember((double) nanos / items);
@@ -179,30 +179,30 @@ final class DeviceSelector {
     }
 
     private void remember(double cost) {
-        leadersCosts[oldestRound] = cost;
-        oldestRound = (oldestRound + 1) % ROUNDS_REMEMBERED;
+        leadersCosts[oldestBatch] = cost;
+        oldestBatch = (oldestBatch + 1) % BATCHES_REMEMBERED;
         for (double earlier : leadersCosts) {
             cost = Math.min(cost, earlier);
         }
-        entrants[leader.index].cost = cost;
+        candidates[leader.index].cost = cost;
     }
 
     private void findChallenger(long nanos, double launchNanos, int open) {
         if (launchNanos > leader.longest) {
-            rest(leader, 0);
-            crown(Route.POOL);
+            postpone(leader, 0);
+            makeLeader(Route.POOL);
             return;
         }
         for (Route route : Route.ALL) {
             if (route != leader && route.isIn(open)) {
-                Entrant entrant = entrants[route.index];
-                entrant.wait -= nanos;
+                Candidate candidate = candidates[route.index];
+                candidate.wait -= nanos;
                 // The items have changed since the pool last ran, and may now suit it better.
-                if (route == Route.POOL && leader.isCompiled() && cost(leader) > ROUT * entrant.cost) {
-                    entrant.wait = 0;
+                if (route == Route.POOL && leader.isCompiled() && cost(leader) > DECISIVE_FACTOR * candidate.cost) {
+                    candidate.wait = 0;
                 }
                 boolean couldWin = launchNanos >= route.shortest && launchNanos <= route.longest;
-                if (entrant.wait <= 0 && couldWin && next == leader) {
+                if (candidate.wait <= 0 && couldWin && next == leader) {
                     turnTo(route);
                 }
             }
@@ -210,21 +210,21 @@ final class DeviceSelector {
     }
 
     private void judge(Route challenger, long nanos, long items) {
-        Entrant entrant = entrants[challenger.index];
+        Candidate candidate = candidates[challenger.index];
         double cost = (double) nanos / items, toBeat = cost(leader);
-        entrant.cost = cost;
+        candidate.cost = cost;
         waste += Math.max(Math.abs(cost - toBeat) * items, LEAST_WASTE * nanos);
         if (cost * handicap(challenger) < toBeat * handicap(leader)) {
-            // One lucky round may have won, so the old leader is soon back.
-            entrants[leader.index].patience = FIRST_PATIENCE;
-            rest(leader, Math.min(waste, ROUT * nanos));
-            crown(challenger);
+            // One lucky batch may have won, so the old leader is soon back.
+            candidates[leader.index].backoff = FIRST_BACKOFF;
+            postpone(leader, Math.min(waste, DECISIVE_FACTOR * nanos));
+            makeLeader(challenger);
             remember(cost);
-        } else if (++trialRounds == ROUNDS_PER_TRIAL || waste > COSTLY_NANOS) {
-            if (challenger.isCompiled() && cost > ROUT * toBeat && waste > COSTLY_NANOS) {
-                entrant.patience = MOST_PATIENCE;
+        } else if (++trialBatches == BATCHES_PER_TRIAL || waste > COSTLY_NANOS) {
+            if (challenger.isCompiled() && cost > DECISIVE_FACTOR * toBeat && waste > COSTLY_NANOS) {
+                candidate.backoff = MOST_BACKOFF;
             }
-            rest(challenger, waste);
+            postpone(challenger, waste);
             turnTo(leader);
         }
     }
@@ -233,22 +233,22 @@ final class DeviceSelector {
         return route.isCompiled() ? MARGIN : 1;
     }
 
-    private void rest(Route route, double wasted) {
-        Entrant entrant = entrants[route.index];
-        entrant.isTried = true;
-        entrant.wait = entrant.patience * wasted;
-        entrant.patience = Math.min(MOST_PATIENCE, entrant.patience * (route.isCompiled() ? 4 : 2));
+    private void postpone(Route route, double wasted) {
+        Candidate candidate = candidates[route.index];
+        candidate.isTried = true;
+        candidate.wait = candidate.backoff * wasted;
+        candidate.backoff = Math.min(MOST_BACKOFF, candidate.backoff * (route.isCompiled() ? 4 : 2));
     }
 
-    private void crown(Route route) {
+    private void makeLeader(Route route) {
         Arrays.fill(leadersCosts, Double.POSITIVE_INFINITY);
-        entrants[route.index].isTried = true;
+        candidates[route.index].isTried = true;
         leader = route;
         turnTo(route);
     }
 
     private void turnTo(Route route) {
-        waste = roundNanos = roundItems = roundLaunches = trialRounds = excuses = 0;
+        waste = batchNanos = batchItems = batchLaunches = trialBatches = discarded = 0;
         next = route;
     }
 }

@@ -9,11 +9,11 @@ import dev.sunda.internal.threads.OrderedExecutor;
 import java.util.function.IntConsumer;
 
 /**
- * One launch under {@code auto} that starts on the JVM, and may end on a device. Each stretch of it ends before the
+ * One launch under {@code auto} that starts on the JVM, and may end on a device. Each range of it ends before the
  * next begins, so the first exception is that of the lowest index.
  */
 final class Handover implements Movable.Mover {
-    /** On the calling thread, the clock is read after stretches that grow by this factor. */
+    /** On the calling thread, the clock is read after chunks that grow by this factor. */
     private static final int GROWTH = 8;
 
     /** A launch is moved only if it has run for the first of these, and the JVM would still need the second. */
@@ -55,7 +55,7 @@ final class Handover implements Movable.Mover {
         this.start = start;
     }
 
-    /** Whether it has told the contest what it found, so that its own time means nothing. */
+    /** Whether it has told the selector what it found, so that its own time means nothing. */
     boolean hasSettled() {
         return hasSettled;
     }
@@ -65,45 +65,45 @@ final class Handover implements Movable.Mover {
         this.count = count;
         this.onJvm = onJvm;
         this.onDevice = onDevice;
-        DeviceSelector contest = policy.contest(job.items());
+        DeviceSelector selector = policy.selector(job.items());
         Launcher.startOnJvm(() -> {
             if (route == Route.ALONE) {
-                runAlone(Double.isNaN(contest.cost(route)) ? 1 : count / (2 * GROWTH) + 1);
+                runAlone(Double.isNaN(selector.cost(route)) ? 1 : count / (2 * GROWTH) + 1);
             }
             if (next < count) {
-                share(contest);
+                runOnPool(selector);
             }
         });
     }
 
     @Override
-    public boolean expectsBrief() {
-        return route == Route.ALONE && policy.contest(job.items()).isBriefAlone(job.items());
+    public boolean expectsSmallLaunch() {
+        return route == Route.ALONE && policy.selector(job.items()).isSmallLaunch(job.items());
     }
 
-    private void runAlone(long stretch) {
+    private void runAlone(long chunkSize) {
         try {
             do {
                 int from = next;
-                next = (int) Math.min(count, from + stretch);
+                next = (int) Math.min(count, from + chunkSize);
                 auto.run(from, next, onJvm);
-                stretch *= GROWTH;
+                chunkSize *= GROWTH;
             } while (next < count && System.nanoTime() - start < Route.ALONE.longest / 2);
         } finally {
             Counters.JVM_ITEMS.add(next);
         }
     }
 
-    private void share(DeviceSelector contest) {
-        Route leader = contest.leader();
+    private void runOnPool(DeviceSelector selector) {
+        Route leader = selector.leader();
         double leadersNanos = policy.launchNanos(job.items());
-        if (leader.isCompiled() && leadersNanos >= WORTH_CUTTING_NANOS && contest.next() == route) {
+        if (leader.isCompiled() && leadersNanos >= WORTH_CUTTING_NANOS && selector.next() == route) {
             runOnJvmUntil(start + (long) leadersNanos);
             runOn(Auto.limit(settings, policy, leader, leadersNanos, leader), count);
-        } else if (!contest.isTried(Route.CPU) && policy.stage() != Policy.Stage.REFUSED) {
+        } else if (!selector.isTried(Route.CPU) && policy.stage() != Policy.Stage.REFUSED) {
             next = OrderedExecutor.run(next, count, onJvm, auto, this::isTimeToMove);
             if (next < count) {
-                move(contest);
+                move(selector);
             }
         } else {
             finishOnJvm();
@@ -122,7 +122,7 @@ final class Handover implements Movable.Mover {
     }
 
     /** Items may differ in cost along the range, so the JVM wins only if it is faster on both sides of the device. */
-    private void move(DeviceSelector contest) {
+    private void move(DeviceSelector selector) {
         long began = System.nanoTime();
         int reached = next;
         double restNanos = (double) (began - start) / reached * (count - reached);
@@ -134,10 +134,10 @@ final class Handover implements Movable.Mover {
         hasSettled = true;
         if (isDeviceFaster) {
             // A sample may have been left to the JVM, or flatter the device, so that must still win a whole trial.
-            contest.nominate(Route.CPU, Route.POOL, restNanos / (count - reached) * count / job.items());
+            selector.nominate(Route.CPU, Route.POOL, restNanos / (count - reached) * count / job.items());
             runOn(Auto.limit(settings, policy, Route.CPU, (isSampled ? UNEVENNESS : 1) * restNanos, Route.POOL), count);
         } else {
-            contest.settle(Route.POOL, Route.CPU, System.nanoTime() - began);
+            selector.settle(Route.POOL, Route.CPU, System.nanoTime() - began);
             finishOnJvm();
         }
     }

@@ -30,7 +30,7 @@ public final class Policy {
 
     private final AtomicReference<Stage> stage;
     private final int jvmRoutes;
-    private final AtomicReferenceArray<DeviceSelector> contests = new AtomicReferenceArray<>(Integer.SIZE);
+    private final AtomicReferenceArray<DeviceSelector> selectors = new AtomicReferenceArray<>(Integer.SIZE);
     private final AtomicIntegerArray gpus = new AtomicIntegerArray(Integer.SIZE);
     private volatile long jvmNanos, retryAt, compileNanos;
 
@@ -49,20 +49,20 @@ public final class Policy {
         return Integer.numberOfLeadingZeros(items);
     }
 
-    DeviceSelector contest(int items) {
+    DeviceSelector selector(int items) {
         int size = sizeOf(items);
-        if (contests.get(size) == null) {
+        if (selectors.get(size) == null) {
             Route first = Route.ALONE.isIn(jvmRoutes) ? Route.ALONE : fallback();
-            contests.compareAndSet(size, null, new DeviceSelector(first));
+            selectors.compareAndSet(size, null, new DeviceSelector(first));
         }
-        return contests.get(size);
+        return selectors.get(size);
     }
 
     /** The smallest count of each size whose leader has been timed, in order. */
     int[] timedSizes() {
         return IntStream.range(0, Integer.SIZE - 1)
                 .map(power -> 1 << power)
-                .filter(items -> contests.get(sizeOf(items)) != null && !Double.isNaN(launchNanos(items)))
+                .filter(items -> selectors.get(sizeOf(items)) != null && !Double.isNaN(launchNanos(items)))
                 .toArray();
     }
 
@@ -118,8 +118,8 @@ public final class Policy {
 
     /** Returns true once for a size, to a caller who should then look for GPUs and {@link #admit} them. */
     boolean claimGpuSearch(int items) {
-        DeviceSelector contest = contest(items);
-        return contest.totalNanos() >= GPU_EARNING_NANOS
+        DeviceSelector selector = selector(items);
+        return selector.totalNanos() >= GPU_EARNING_NANOS
                 && gpus.get(sizeOf(items)) == 0
                 && stage() == Stage.COMPILED
                 && launchNanos(items) >= GPU_LAUNCH_NANOS
@@ -137,7 +137,7 @@ public final class Policy {
 
     /** What the leader takes for a launch, or NaN if that is not known yet. */
     double launchNanos(int items) {
-        DeviceSelector contest = contest(items);
-        return contest.cost(contest.leader()) * items;
+        DeviceSelector selector = selector(items);
+        return selector.cost(selector.leader()) * items;
     }
 }

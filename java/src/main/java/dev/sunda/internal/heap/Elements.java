@@ -16,7 +16,7 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     final VolatileLog log;
 
     /** Null unless the kernel stores them as volatile. */
-    DirtyMap marks;
+    DirtyMap dirtyMap;
 
     Elements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
         this.log = log;
@@ -38,8 +38,8 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
     }
 
     /** Whether an element must be written back even if it holds what was copied. */
-    final boolean isMarked(int number, int index) {
-        return marks != null && marks.isSet(number, index);
+    final boolean isDirty(int number, int index) {
+        return dirtyMap != null && dirtyMap.isSet(number, index);
     }
 
     final void conflict() {

@@ -16,7 +16,7 @@ final class FieldColumn {
     final Buffer buffer;
 
     /** Null unless the kernel stores the field as volatile. */
-    Buffer marks;
+    Buffer dirtyMap;
     private final Walk walk;
     private final Class<?> owner;
     private final Class<?> type;
@@ -120,7 +120,7 @@ final class FieldColumn {
         } else {
             for (int number = from; number < to; number++) {
                 long before = buffer.before(number), after = buffer.get(number);
-                boolean isStored = before != after || marks != null && marks.ints()[number] != 0;
+                boolean isStored = before != after || dirtyMap != null && dirtyMap.ints()[number] != 0;
                 if (isStored && (isOfAll || isOf(chunk[number % CHUNK]))) {
                     change(chunk[number % CHUNK], before, after);
                 }

@@ -109,7 +109,7 @@ final class PrimitiveElements extends Elements {
         WriteBack mode = backing.rowWriteBack;
         for (int index = 0, length = Array.getLength(array); index < length; index++) {
             long before = backing.before(start + index), after = backing.get(start + index);
-            if (before == after && !isMarked(number, index)) {
+            if (before == after && !isDirty(number, index)) {
                 continue;
             }
             if (!mode.apply(actual, array, actual.offsetOf(index), before, after)) {

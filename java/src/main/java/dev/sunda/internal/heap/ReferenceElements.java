@@ -76,7 +76,7 @@ final class ReferenceElements extends Elements {
             if (zone.objects.object(number) instanceof Object[] array) {
                 Class<?> type = array.getClass().getComponentType();
                 for (int index = 0, at = starts[number]; index < array.length; index++, at++) {
-                    if ((before[at] != after[at] || isMarked(number, index))
+                    if ((before[at] != after[at] || isDirty(number, index))
                             && !references.change(array, kind.offsetOf(index), type, access, before[at], after[at])) {
                         conflict();
                     }

@@ -34,7 +34,7 @@ final class Zone {
     private final Walk walk;
     private final List<Buffer> columns = new ArrayList<>();
     private final List<FieldColumn> followed = new ArrayList<>();
-    private final List<DirtyMap> elementMarks = new ArrayList<>();
+    private final List<DirtyMap> dirtyMaps = new ArrayList<>();
     private Buffer[] arenas;
     private Set<Class<?>> strangers = Set.of();
     private int visited = 1;
@@ -62,7 +62,7 @@ final class Zone {
             case STARTS -> starts();
             case BACKING -> column(addElements(supply.element(), log));
             case ARENA -> addArena(supply.element());
-            case FIELD_MARKS -> column(fieldLike(supply.field()).marks = walk.newBuffer(Kind.INT));
+            case FIELD_MARKS -> column(fieldLike(supply.field()).dirtyMap = walk.newBuffer(Kind.INT));
             case ELEMENT_MARKS -> markElements(supply.element());
             case FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK -> null;
         };
@@ -86,20 +86,20 @@ final class Zone {
         return field.buffer;
     }
 
-    /** A field's own supply comes before that of its marks. */
+    /** A field's own supply comes before that of its dirty map. */
     private FieldColumn fieldLike(FieldPlan wanted) {
         return fields.stream()
                 .filter(field -> field.plan.owner().get() == wanted.owner().get()
-                        && field.plan.name().equals(wanted.name()) && field.marks == null)
+                        && field.plan.name().equals(wanted.name()) && field.dirtyMap == null)
                 .findFirst().orElseThrow();
     }
 
-    /** If the kernel writes only new arrays of this kind, there are no elements to mark, but still the spare mark. */
+    /** If the kernel writes only new arrays of this kind, there are no elements to flag, but still the spare flag. */
     private Buffer markElements(Kind kind) {
-        DirtyMap marks = new DirtyMap(walk.newBuffer(Kind.INT), kind);
-        elementMarks.add(marks);
-        elements.stream().filter(each -> each.kind == kind).forEach(each -> each.marks = marks);
-        return marks.buffer();
+        DirtyMap dirtyMap = new DirtyMap(walk.newBuffer(Kind.INT), kind);
+        dirtyMaps.add(dirtyMap);
+        elements.stream().filter(each -> each.kind == kind).forEach(each -> each.dirtyMap = dirtyMap);
+        return dirtyMap.buffer();
     }
 
     private Buffer addElements(Kind kind, VolatileLog log) {
@@ -188,12 +188,12 @@ final class Zone {
             starts.clear(0, count);
         }
         for (FieldColumn field : fields) {
-            if (field.marks != null) {
-                field.marks.clear(0, count);
+            if (field.dirtyMap != null) {
+                field.dirtyMap.clear(0, count);
             }
         }
-        for (DirtyMap marks : elementMarks) {
-            marks.layOut(objects);
+        for (DirtyMap dirtyMap : dirtyMaps) {
+            dirtyMap.layOut(objects);
         }
         for (Elements each : elements) {
             each.backings.clear(0, count);
@@ -380,7 +380,7 @@ final class Zone {
             }
         }
         for (Elements each : elements) {
-            if (each.access.isWritten() && (each.access.isAtomic() || each.marks != null) == synchronizing) {
+            if (each.access.isWritten() && (each.access.isAtomic() || each.dirtyMap != null) == synchronizing) {
                 each.writeBack(starts.ints());
             }
         }

@@ -12,7 +12,7 @@ public interface Movable extends Job {
         void run(int count, IntConsumer onJvm, OnDevice onDevice);
 
         /** Whether the job is expected to end before a second thread could help, so that few parts will do. */
-        default boolean expectsBrief() {
+        default boolean expectsSmallLaunch() {
             return false;
         }
     }

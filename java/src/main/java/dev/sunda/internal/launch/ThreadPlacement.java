@@ -37,9 +37,9 @@ public final class ThreadPlacement {
 
     private static ThreadPlacement begin(String device, int cores) {
         isInUse = true;
-        ThreadPlacement share = new ThreadPlacement(device, cores, current());
-        LATEST.set(share);
-        return share;
+        ThreadPlacement placement = new ThreadPlacement(device, cores, current());
+        LATEST.set(placement);
+        return placement;
     }
 
     public void close() {
@@ -50,21 +50,21 @@ public final class ThreadPlacement {
 
     /** This thread's value of {@code sunda.device}, given the property's. */
     public static String deviceOr(String otherwise) {
-        ThreadPlacement share = current();
-        return share == null || share.device == null ? otherwise : share.device;
+        ThreadPlacement placement = current();
+        return placement == null || placement.device == null ? otherwise : placement.device;
     }
 
     /** The most threads that may work on a launch of this thread's, itself included. */
     public static int cores() {
-        ThreadPlacement share = current();
-        return share == null ? Integer.MAX_VALUE : share.cores;
+        ThreadPlacement placement = current();
+        return placement == null ? Integer.MAX_VALUE : placement.cores;
     }
 
-    /** Work for another thread, which then keeps to this thread's share. That thread must have none of its own. */
+    /** Work for another thread, which then keeps to this thread's placement. That thread must have none of its own. */
     public static IntSupplier lentTo(IntSupplier work) {
-        ThreadPlacement share = current();
+        ThreadPlacement placement = current();
         return () -> {
-            LATEST.set(share);
+            LATEST.set(placement);
             try {
                 return work.getAsInt();
             } finally {
@@ -74,11 +74,11 @@ public final class ThreadPlacement {
     }
 
     private static ThreadPlacement current() {
-        ThreadPlacement share = isInUse ? LATEST.get() : null;
-        while (share != null && share.isClosed) {
-            share = share.outer;
-            LATEST.set(share);
+        ThreadPlacement placement = isInUse ? LATEST.get() : null;
+        while (placement != null && placement.isClosed) {
+            placement = placement.outer;
+            LATEST.set(placement);
         }
-        return share;
+        return placement;
     }
 }

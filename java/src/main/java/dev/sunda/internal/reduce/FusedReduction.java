@@ -11,8 +11,8 @@ import java.util.function.IntConsumer;
 
 /**
  * A reduction by one kernel that both maps and folds. That takes a map without effects and an operator of plain
- * arithmetic, and gives up at the first exit. Such an operator reads no array, so the JVM can apply it while arrays are
- * resident on a card.
+ * arithmetic, and gives up at the first deoptimisation. Such an operator reads no array, so the JVM can apply it while
+ * arrays are resident on a GPU.
  */
 record FusedReduction(Settings device, Terms terms, int count) {
     /** One launch covers at most a subtree of this height. */
@@ -81,7 +81,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
         return device.kind().isGpu() ? device.kind().driver().fusesReductions() : count >= WORTH_FOLDING;
     }
 
-    /** The JVM would combine the blocks' totals on one core. A card has sent them home, and is not worth the trip. */
+    /** The JVM would combine the blocks' totals on one core. A GPU has sent them home, and is not worth the trip. */
     private boolean foldsTwice(int blocks) {
         return device.kind() == DeviceKind.CPU && blocks >= WORTH_REFOLDING;
     }

@@ -135,7 +135,7 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
         }
     }
 
-    /** Walks the subtrees from {@code first} on, as far as their values are known, to find which fails first. */
+    /** Reduces the subtrees from {@code first} on, as far as their values are known, to find which fails first. */
     private void replay(Subtrees subtrees, int first, int known, Throwable cause) {
         int subtree = first, offset = first << subtrees.height(), from = 0;
         try {
@@ -172,19 +172,19 @@ record LevelReduction(Settings device, Terms terms, int base, long[] values, lon
             throw thrown;
         }
         if (rest > 0) {
-            mapLastTwig(whole, first + size - rest, rest);
+            mapLastGroup(whole, first + size - rest, rest);
         }
         return true;
     }
 
-    private void mapLastTwig(int twig, int first, int size) {
+    private void mapLastGroup(int group, int first, int size) {
         LevelReduction leaves =
                 new LevelReduction(device, terms, 0, new long[size], new long[][] {new long[size], new long[size]});
         try {
             leaves.map(first, size, false);
-            values[twig] = leaves.climb(leaves.values, size);
+            values[group] = leaves.climb(leaves.values, size);
         } catch (Throwable thrown) {
-            check(values, twig);
+            check(values, group);
             throw thrown;
         }
     }

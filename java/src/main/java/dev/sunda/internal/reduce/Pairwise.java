@@ -13,14 +13,14 @@ import java.util.function.IntConsumer;
  * The one order in which values are combined, as the JVM follows it. A range is split after the largest power of two
  * that is shorter than it, so any aligned block of a power of two is a subtree, and devices may choose their own.
  *
- * <p>Of several failures, the one to throw is the first that a walk from left to right meets.
+ * <p>Of several failures, the one to throw is the first that a traversal from left to right meets.
  *
  * <p>It is the loop for {@link Subtrees}. It calls the user's functions itself, and not through {@link Terms}, so that
  * the JIT can inline them into a {@linkplain ItemLoop#copyOf copy}.
  */
 public final class Pairwise implements ItemLoop {
-    /** A subtree of this many items is spelled out, so that its values stay in registers. */
-    private static final int TWIG = 16;
+    /** A group is a subtree of this many items. It is unrolled, so that its values stay in registers. */
+    private static final int GROUP = 16;
 
     @Override
     public void run(int from, int to, IntConsumer body) {
@@ -29,10 +29,10 @@ public final class Pairwise implements ItemLoop {
         // The executor counts each subtree as one.
         Counters.JVM_ITEMS.add(subtrees.end(to - 1) - (from << height) - (to - from));
         try {
-            long[] twigs = new long[((1 << height) - 1) / TWIG + 1];
+            long[] groups = new long[((1 << height) - 1) / GROUP + 1];
             for (; subtree < to; subtree++) {
                 int first = subtree << height;
-                subtrees.totals()[subtree] = ofTwigs(subtrees.terms(), first, subtrees.end(subtree) - first, twigs);
+                subtrees.totals()[subtree] = ofGroups(subtrees.terms(), first, subtrees.end(subtree) - first, groups);
             }
         } catch (Throwable thrown) {
             subtrees.failure().add(subtree, thrown);
@@ -40,25 +40,25 @@ public final class Pairwise implements ItemLoop {
         }
     }
 
-    /** The total of at least one item. The twigs come first, in a plain loop, from which the JIT can hoist checks. */
-    private static long ofTwigs(Terms terms, int from, int count, long[] twigs) {
+    /** The total of at least one item. Whole groups come first, in a plain loop where the JIT can hoist checks. */
+    private static long ofGroups(Terms terms, int from, int count, long[] groups) {
         int known = 0;
         try {
-            for (; known < count / TWIG; known++) {
-                int item = from + known * TWIG;
+            for (; known < count / GROUP; known++) {
+                int item = from + known * GROUP;
                 long left = combine(terms, ofFourItems(terms, item), ofFourItems(terms, item + 4));
                 long right = combine(terms, ofFourItems(terms, item + 8), ofFourItems(terms, item + 12));
-                twigs[known] = combine(terms, left, right);
+                groups[known] = combine(terms, left, right);
             }
-            if (count % TWIG > 0) {
-                twigs[known] = ofItems(terms, from + known * TWIG, count % TWIG);
+            if (count % GROUP > 0) {
+                groups[known] = ofItems(terms, from + known * GROUP, count % GROUP);
                 known++;
             }
         } catch (Throwable thrown) {
-            checkBefore(terms, twigs, 0, known);
+            checkBefore(terms, groups, 0, known);
             throw thrown;
         }
-        return ofNodes(terms, twigs, 0, known);
+        return ofNodes(terms, groups, 0, known);
     }
 
     private static long ofItems(Terms terms, int from, int count) {
@@ -94,7 +94,7 @@ public final class Pairwise implements ItemLoop {
         return combine(terms, left, combine(terms, nodes[from + 2], nodes[from + 3]));
     }
 
-    /** Throws what the operator throws, if anything, before a walk from the first node gets to {@code end}. */
+    /** Throws what the operator throws, if anything, before a traversal from the first node gets to {@code end}. */
     static void checkBefore(Terms terms, long[] nodes, int first, int end) {
         for (int from = first; from < end; from += Integer.highestOneBit(end - from)) {
             ofNodes(terms, nodes, from, Integer.highestOneBit(end - from));

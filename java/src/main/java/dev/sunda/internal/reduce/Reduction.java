@@ -71,7 +71,7 @@ public final class Reduction implements Movable {
         }
         if (device.isOverdue()) {
             device.forLeader().ifPresentOrElse(this::runOn, this::runOnJvm);
-        } else if (!branch(device)) {
+        } else if (!bySubtrees(device)) {
             LevelReduction.forWholeJob(device, terms, count)
                     .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
         }
@@ -85,7 +85,7 @@ public final class Reduction implements Movable {
         if (device.isOverdue()) {
             return device.forLeader().filter(this::offer).isPresent();
         }
-        if (branch(device)) {
+        if (bySubtrees(device)) {
             return true;
         }
         LevelReduction levels = LevelReduction.forWholeJob(device, terms, count).orElse(null);
@@ -104,7 +104,7 @@ public final class Reduction implements Movable {
         return isFolded;
     }
 
-    private boolean branch(Settings device) {
+    private boolean bySubtrees(Settings device) {
         OptionalLong total = new SubtreeReduction(device, terms, count).reduce(identity);
         result = total.orElse(result);
         return total.isPresent();
@@ -117,7 +117,7 @@ public final class Reduction implements Movable {
 
     @Override
     public void runOnJvm(Mover mover) {
-        int most = mover.expectsBrief() ? FEW_SUBTREES : SUBTREES;
+        int most = mover.expectsSmallLaunch() ? FEW_SUBTREES : SUBTREES;
         int height = Math.min(TALLEST_SUBTREE, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / most));
         Subtrees subtrees = new Subtrees(terms, count, height, nodes(height), new LowestFailure());
         try {
@@ -132,7 +132,7 @@ public final class Reduction implements Movable {
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
         if (!new FusedReduction(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
-            // A card would copy all that the functions read for every level.
+            // Such a GPU would copy all that the functions read for every level.
             Settings byLevels = device.kind().hasOwnMemory() ? device.on(DeviceKind.CPU) : device;
             int items = subtrees.end(to - 1) - (from << subtrees.height());
             LevelReduction.reserve(byLevels, terms, 0, items).ifPresentOrElse(

@@ -10,14 +10,14 @@ import dev.sunda.internal.threads.LowestFailure;
 import java.util.OptionalLong;
 
 /**
- * A long reduction on a card, for functions that cannot be folded. Each launch there copies all that they read, so
- * {@link LevelReduction} would copy it for every level of every window. Here an item walks a whole subtree of the
- * {@link Pairwise} tree, and five launches at most reach the root.
+ * A long reduction on a GPU with its own memory, for functions that cannot be fused. Each launch there copies all that
+ * they read, so {@link LevelReduction} would copy it for every level of every window. Here an item reduces a whole
+ * subtree of the {@link Pairwise} tree, and five launches at most reach the root.
  */
 record SubtreeReduction(Settings device, Terms terms, int count) {
     private static final int FEWEST_ITEMS = 1 << 13;
 
-    /** The first launch has up to 2 to this power items, which keep a card busy. */
+    /** The first launch has up to 2 to this power items, which keep a GPU busy. */
     private static final int WIDTH_BITS = 17;
 
     /** The levels that each later launch climbs. */
@@ -90,7 +90,7 @@ record SubtreeReduction(Settings device, Terms terms, int count) {
         public void accept(int subtree) {
             try {
                 int first = subtree << height;
-                totals[subtree] = walk(first, Math.min(1 << height, leaves - first));
+                totals[subtree] = totalOf(first, Math.min(1 << height, leaves - first));
             } catch (Throwable thrown) {
                 failure.add(subtree, thrown);
                 throw thrown;
@@ -101,7 +101,7 @@ record SubtreeReduction(Settings device, Terms terms, int count) {
          * The totals that still lack a right-hand partner wait on a stack, one for each set bit of {@code done}. It is
          * spelled out as deep as the tallest subtree, since an array would not stay in registers.
          */
-        private long walk(int first, int size) {
+        private long totalOf(int first, int size) {
             long a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0, i = 0, j = 0, k = 0, l = 0, m = 0, n = 0;
             for (int done = 0; done < size; done++) {
                 long total = terms.value(first + done);

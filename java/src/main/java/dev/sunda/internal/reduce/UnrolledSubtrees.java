@@ -19,7 +19,7 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
 
     private static final int FEWEST_ITEMS = 1 << 13, LIGHT_NANOS = 4;
 
-    /** After so many reductions, twigs must have beaten the best time without them. */
+    /** After so many reductions, unrolling must have beaten the best time without it. */
     static final int TRIAL = 64;
 
     /** By the map's class, and then by the operator's. */
@@ -40,8 +40,8 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
         private double without = Double.POSITIVE_INFINITY, with = Double.POSITIVE_INFINITY;
         private long runs;
 
-        synchronized void add(boolean hadTwigs, double nanos) {
-            if (hadTwigs) {
+        synchronized void add(boolean wasUnrolled, double nanos) {
+            if (wasUnrolled) {
                 with = Math.min(with, nanos);
                 runs++;
             } else {
@@ -49,22 +49,22 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
             }
         }
 
-        synchronized boolean favourTwigs() {
+        synchronized boolean favourUnrolling() {
             return without < LIGHT_NANOS && (runs < TRIAL || with < without);
         }
     }
 
     /** Takes the time of a whole reduction. */
-    static void note(Settings device, Terms terms, int count, boolean hadTwigs, long nanos) {
+    static void note(Settings device, Terms terms, int count, boolean wasUnrolled, long nanos) {
         if (applies(device, count)) {
-            timesOf(terms).add(hadTwigs, (double) nanos / count);
+            timesOf(terms).add(wasUnrolled, (double) nanos / count);
         }
     }
 
     /** It compiles them, if they are. */
     static boolean areWorthIt(Settings device, Terms terms, int count) {
         return applies(device, count)
-                && timesOf(terms).favourTwigs()
+                && timesOf(terms).favourUnrolling()
                 && Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, sample(terms))
                 && Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, ofNodes(terms, new long[SIZE], new long[1]));
     }
@@ -92,12 +92,12 @@ record UnrolledSubtrees(Terms terms, int first, long[] totals, LowestFailure fai
     }
 
     @Override
-    public void accept(int twig) {
+    public void accept(int subtree) {
         try {
-            int item = first + twig * SIZE;
-            totals[twig] = terms.combine(ofEight(item), ofEight(item + 8));
+            int item = first + subtree * SIZE;
+            totals[subtree] = terms.combine(ofEight(item), ofEight(item + 8));
         } catch (Throwable thrown) {
-            failure.add(twig, thrown);
+            failure.add(subtree, thrown);
             throw thrown;
         }
     }

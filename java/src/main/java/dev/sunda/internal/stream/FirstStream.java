@@ -21,8 +21,8 @@ import java.util.function.IntConsumer;
 import java.util.stream.StreamSupport;
 
 /**
- * Lets a stream that runs only once, but for long, reach a device under {@code auto}. Until the compiler has cleared
- * it of doubt, its items are a parallel stream of the JDK's. That stream's tasks then stop, and leave an ordinary job.
+ * Lets a stream that runs only once, but for long, reach a device under {@code auto}. Until the compiler has found
+ * it eligible, its items are a parallel stream of the JDK's. That stream's tasks then stop, and leave an ordinary job.
  */
 final class FirstStream {
     /** Fewer items would not fill a device's lanes. */
@@ -45,7 +45,7 @@ final class FirstStream {
     private final long start = System.nanoTime();
     private final AtomicBoolean hasAsked = new AtomicBoolean();
     private final List<Part> stopped = new ArrayList<>();
-    private volatile boolean isCleared;
+    private volatile boolean isEligible;
 
     /** Returns false, with nothing run, unless the stream is the first of its size. */
     static boolean run(int count, IntConsumer body) {
@@ -83,7 +83,7 @@ final class FirstStream {
         try {
             // The parts that stop are run one after another, so a handler in one could wait for ever for the next.
             Settings device = settings.optional(DeviceKind.CPU);
-            isCleared = NativeLibrary.load(false) && Launcher.offer(Mode.COMPILE_CATCHLESS, device, 0, count, body);
+            isEligible = NativeLibrary.load(false) && Launcher.offer(Mode.COMPILE_CATCHLESS, device, 0, count, body);
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
             // The JDK finishes the stream, and then auto compiles the body itself and reports what happens.
         }
@@ -100,14 +100,14 @@ final class FirstStream {
 
         @Override
         public void forEachRemaining(IntConsumer action) {
-            for (long before = System.nanoTime(), stretch = 1; from < to && !isCleared; ) {
-                int end = (int) Math.min(to, from + stretch);
+            for (long before = System.nanoTime(), chunkSize = 1; from < to && !isEligible; ) {
+                int end = (int) Math.min(to, from + chunkSize);
                 for (int item = from; item < end; item++) {
                     action.accept(item);
                 }
                 from = end;
                 long now = System.nanoTime();
-                stretch = now - before < TICK_NANOS ? 2 * stretch : (stretch + 1) / 2;
+                chunkSize = now - before < TICK_NANOS ? 2 * chunkSize : (chunkSize + 1) / 2;
                 before = now;
                 if (now - start >= Policy.FIRST_EARNING_NANOS && !hasAsked.get() && !hasAsked.getAndSet(true)) {
                     Background.start(FirstStream.this::askCompiler);
@@ -147,7 +147,7 @@ final class FirstStream {
         }
     }
 
-    private interface Stretch {
+    private interface RangeConsumer {
         void run(int from, int to);
     }
 
@@ -170,7 +170,7 @@ final class FirstStream {
 
         @Override
         public void runOn(Settings device, int first, int end) {
-            eachStretch(first, end, (from, to) -> Launcher.launch(device, from, to, body));
+            forEachRange(first, end, (from, to) -> Launcher.launch(device, from, to, body));
         }
 
         @Override
@@ -183,13 +183,13 @@ final class FirstStream {
             mover.run(items(), new OnJvm(this), this);
         }
 
-        void eachStretch(int first, int end, Stretch stretch) {
+        void forEachRange(int first, int end, RangeConsumer action) {
             int skipped = 0;
             for (Part part : parts) {
                 int size = part.to - part.from;
                 int low = Math.max(first - skipped, 0), high = Math.min(end - skipped, size);
                 if (low < high) {
-                    stretch.run(part.from + low, part.from + high);
+                    action.run(part.from + low, part.from + high);
                 }
                 skipped += size;
             }
@@ -204,7 +204,7 @@ final class FirstStream {
 
         @Override
         public void acceptAll(int first, int end) {
-            subject.eachStretch(first, end, (from, to) -> ItemLoop.SHARED.run(from, to, subject.body));
+            subject.forEachRange(first, end, (from, to) -> ItemLoop.SHARED.run(from, to, subject.body));
         }
     }
 }

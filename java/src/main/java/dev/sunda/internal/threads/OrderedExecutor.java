@@ -31,10 +31,10 @@ public final class OrderedExecutor {
     private static final int WATCHED_GROWTH = 8, WATCHED_NANOS = 250_000;
 
     /** A chunk is held up once it has taken so many times as long as another thread's, and at least so long. */
-    private static final int PATIENCE = 4, LEAST_PATIENCE_NANOS = 20_000_000;
+    private static final int STALL_FACTOR = 4, LEAST_STALL_NANOS = 20_000_000;
 
     /** A thread that spins or reads a socket looks like one that only wants a core, and gets this much longer. */
-    private static final int RUNNING_PATIENCE_NANOS = 2_000_000_000;
+    private static final int RUNNING_GRACE_NANOS = 2_000_000_000;
 
     /** Decides whether a launch goes on. Each of its threads asks between chunks. */
     public interface Watch {
@@ -136,10 +136,10 @@ public final class OrderedExecutor {
      * last did, it may be waiting for an item that nobody has claimed, so the launch runs to its end.
      */
     private boolean mustGoOn(long chunkNanos) {
-        long since = System.nanoTime(), patience = Math.max(LEAST_PATIENCE_NANOS, PATIENCE * chunkNanos);
+        long since = System.nanoTime(), timeout = Math.max(LEAST_STALL_NANOS, STALL_FACTOR * chunkNanos);
         while (!working.isEmpty() && !hasFailed && next.get() < end) {
             long waited = System.nanoTime() - since;
-            if (!isEnough || waited > patience && (waited > patience + RUNNING_PATIENCE_NANOS || isAnyWaiting())) {
+            if (!isEnough || waited > timeout && (waited > timeout + RUNNING_GRACE_NANOS || isAnyWaiting())) {
                 isHeldUp |= isEnough;
                 isEnough = false;
                 return true;

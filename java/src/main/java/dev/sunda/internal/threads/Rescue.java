@@ -18,7 +18,7 @@ import java.util.function.IntSupplier;
  * <p>As a body, it has an index for each item of the backlog, and then one for each pending item.
  */
 final class Rescue implements IntConsumer {
-    private static final long PATIENCE_MILLIS = 20, IDLE_SECONDS = 1;
+    private static final long DELAY_MILLIS = 20, IDLE_SECONDS = 1;
     private static final ScheduledThreadPoolExecutor TIMER =
             new ScheduledThreadPoolExecutor(1, work -> Daemons.unstarted("sunda-watchdog", 0, work));
 
@@ -65,7 +65,7 @@ final class Rescue implements IntConsumer {
         IntSupplier work = ThreadPlacement.lentTo(rescue::runItems);
         ClassLoader context = Thread.currentThread().getContextClassLoader();
         try {
-            rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+            rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), DELAY_MILLIS, TimeUnit.MILLISECONDS);
         } catch (OutOfMemoryError | SecurityException noThread) {
             // The alarm may be queued all the same, and must then either do nothing or be waited for.
             return rescue.isDecided.getAndSet(true) ? rescue : null;

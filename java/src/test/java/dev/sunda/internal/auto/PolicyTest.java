@@ -42,10 +42,10 @@ class PolicyTest {
     private double run(Policy policy, Machine machine, int items, int launches) {
         long total = 0;
         for (int launch = 0; launch < launches; launch++) {
-            DeviceSelector contest = policy.contest(items);
-            Route route = contest.choose(policy.openRoutes(items), policy.fallback());
+            DeviceSelector selector = policy.selector(items);
+            Route route = selector.choose(policy.openRoutes(items), policy.fallback());
             long nanos = (long) machine.nanos(route, items);
-            contest.record(route, items, nanos, false, policy.openRoutes(items));
+            selector.record(route, items, nanos, false, policy.openRoutes(items));
             policy.spend(nanos);
             if (policy.claimCompile(0, true)) {
                 policy.endCompile(true);
@@ -105,7 +105,7 @@ class PolicyTest {
         for (int round = 0; round < 500; round++) {
             best.keySet().stream().sorted().forEach(items -> run(fixedCopies, items, 10));
         }
-        best.forEach((items, route) -> assertEquals(route, policy.contest(items).leader(), items + " items"));
+        best.forEach((items, route) -> assertEquals(route, policy.selector(items).leader(), items + " items"));
     }
 
     @ParameterizedTest
@@ -136,20 +136,20 @@ class PolicyTest {
         Machine warming = (route, items) ->
                 warm.nanos(route, items) * (route != CPU && spent.getOrDefault(POOL, 0L) < 60 * MILLISECOND ? 8 : 1);
         run(warming, 1_000_000, 4);
-        assertEquals(CPU, policy.contest(1_000_000).leader());
+        assertEquals(CPU, policy.selector(1_000_000).leader());
         run(warming, 1_000_000, 600);
-        assertEquals(POOL, policy.contest(1_000_000).leader());
+        assertEquals(POOL, policy.selector(1_000_000).leader());
     }
 
     @Test
     void theRouteFollowsItemsWhoseCostChanges() {
         for (int turn = 0; turn < 2; turn++) {
             run(machine(1, 0.2), 100, 500_000);
-            assertEquals(ALONE, policy.contest(100).leader());
+            assertEquals(ALONE, policy.selector(100).leader());
             run(machine(10_000, 0.2), 100, 1_000);
-            assertEquals(CPU, policy.contest(100).leader());
+            assertEquals(CPU, policy.selector(100).leader());
             run(machine(10_000, 3), 100, 2_000);
-            assertEquals(POOL, policy.contest(100).leader());
+            assertEquals(POOL, policy.selector(100).leader());
         }
     }
 
@@ -166,27 +166,27 @@ class PolicyTest {
 
     @Test
     void aTrialIsNotJudgedByALaunchThatCompiled() {
-        DeviceSelector contest = new DeviceSelector(POOL);
+        DeviceSelector selector = new DeviceSelector(POOL);
         int open = POOL.bit() | CPU.bit();
-        contest.record(POOL, 1000, 2 * MILLISECOND, false, open);
-        contest.record(contest.next(), 1000, 40 * MILLISECOND, true, open);
-        contest.record(contest.next(), 1000, MILLISECOND, false, open);
-        assertEquals(CPU, contest.leader());
+        selector.record(POOL, 1000, 2 * MILLISECOND, false, open);
+        selector.record(selector.next(), 1000, 40 * MILLISECOND, true, open);
+        selector.record(selector.next(), 1000, MILLISECOND, false, open);
+        assertEquals(CPU, selector.leader());
     }
 
     @Test
     void aLongLaunchAmongBriefOnesSuspendsTheExpectationOfBrevity() {
-        DeviceSelector contest = new DeviceSelector(Route.ALONE);
+        DeviceSelector selector = new DeviceSelector(Route.ALONE);
         LongConsumer runFor = nanos -> LongStream.range(0, nanos / 500)
-                .forEach(launch -> contest.record(Route.ALONE, 100, 500, false, Route.ALONE.bit()));
-        assertFalse(contest.isBriefAlone(100));
+                .forEach(launch -> selector.record(Route.ALONE, 100, 500, false, Route.ALONE.bit()));
+        assertFalse(selector.isSmallLaunch(100));
         runFor.accept(MILLISECOND);
-        assertTrue(contest.isBriefAlone(100));
-        contest.record(Route.ALONE, 100, MILLISECOND, false, Route.ALONE.bit());
+        assertTrue(selector.isSmallLaunch(100));
+        selector.record(Route.ALONE, 100, MILLISECOND, false, Route.ALONE.bit());
         runFor.accept(5 * MILLISECOND);
-        assertFalse(contest.isBriefAlone(100));
+        assertFalse(selector.isSmallLaunch(100));
         runFor.accept(5 * MILLISECOND);
-        assertTrue(contest.isBriefAlone(100));
+        assertTrue(selector.isSmallLaunch(100));
     }
 
     @Test
@@ -211,9 +211,9 @@ class PolicyTest {
         run(strict, machine, 10, 1000);
         run(strict, machine, 1_000_000, 1000);
         assertEquals(Set.of(CPU, PTX), spent.keySet());
-        DeviceSelector contest = strict.contest(1_000_000);
-        assertEquals(PTX, contest.leader());
-        assertEquals(CPU, contest.choose(CPU.bit(), strict.fallback()));
-        assertEquals(CPU, contest.leader());
+        DeviceSelector selector = strict.selector(1_000_000);
+        assertEquals(PTX, selector.leader());
+        assertEquals(CPU, selector.choose(CPU.bit(), strict.fallback()));
+        assertEquals(CPU, selector.leader());
     }
 }

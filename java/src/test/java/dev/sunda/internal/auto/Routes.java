@@ -107,10 +107,10 @@ public final class Routes {
             return result.get();
         }
         Route leader = way == Way.ALONE ? Route.ALONE : way == Way.POOL || way == Way.TRIAL ? Route.POOL : Route.CPU;
-        DeviceSelector contest = policy.contest(job.items());
-        contest.settle(leader, leader == Route.CPU ? Route.POOL : Route.CPU, way == Way.TRIAL ? 0 : Integer.MAX_VALUE);
+        DeviceSelector selector = policy.selector(job.items());
+        selector.settle(leader, leader == Route.CPU ? Route.POOL : Route.CPU, way == Way.TRIAL ? 0 : Integer.MAX_VALUE);
         if (way == Way.TRIAL) {
-            contest.record(leader, job.items(), 1_000_000, false, policy.openRoutes(job.items()) & Route.CPU.bit());
+            selector.record(leader, job.items(), 1_000_000, false, policy.openRoutes(job.items()) & Route.CPU.bit());
         }
         Launcher.run(job);
         return result.get();

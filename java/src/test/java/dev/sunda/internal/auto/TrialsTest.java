@@ -103,11 +103,11 @@ class TrialsTest {
 
     @Test
     void aDeviceThatDidWellWithinALaunchMustStillWinATrial() {
-        DeviceSelector contest = new DeviceSelector(Route.ALONE);
-        contest.nominate(Route.CPU, Route.POOL, 1000);
-        assertEquals(List.of(Route.POOL, Route.CPU), List.of(contest.leader(), contest.next()));
-        contest.record(Route.CPU, 10_000, 30 * MILLISECOND, false, Route.POOL.bit() | Route.CPU.bit());
-        assertEquals(List.of(Route.POOL, Route.POOL), List.of(contest.leader(), contest.next()));
+        DeviceSelector selector = new DeviceSelector(Route.ALONE);
+        selector.nominate(Route.CPU, Route.POOL, 1000);
+        assertEquals(List.of(Route.POOL, Route.CPU), List.of(selector.leader(), selector.next()));
+        selector.record(Route.CPU, 10_000, 30 * MILLISECOND, false, Route.POOL.bit() | Route.CPU.bit());
+        assertEquals(List.of(Route.POOL, Route.POOL), List.of(selector.leader(), selector.next()));
     }
 
     /** Launches until the device takes all the items, and returns how many launches it did not. */

@@ -42,7 +42,7 @@ class MovedReductionsTest {
         return reduction.result();
     }
 
-    private static long withTwigs(int count, IntToLongFunction map, LongBinaryOperator operator) {
+    private static long unrolled(int count, IntToLongFunction map, LongBinaryOperator operator) {
         Terms terms = new Terms.OfLong(map, operator);
         LevelReduction levels = LevelReduction.reserve(CPU, terms, UnrolledSubtrees.HEIGHT, count).orElseThrow();
         return levels.reduce(count, OptionalLong.of(0));
@@ -56,12 +56,12 @@ class MovedReductionsTest {
             (a, b) -> a * 31 + b, (a, b) -> a * factors[(int) b & 1] + b}) {
             long expected = Pairs.reduce(count, 0L, i -> 3L * i, operator::applyAsLong);
             assertEquals(expected, moved(count, i -> 3L * i, operator));
-            assertEquals(expected, withTwigs(count, i -> 3L * i, operator));
+            assertEquals(expected, unrolled(count, i -> 3L * i, operator));
         }
     }
 
     @Test
-    void aMapThatProvesLightGetsTwigsAndStillRunsOnceForEachItem() {
+    void aMapThatProvesLightIsUnrolledAndStillRunsOnceForEachItem() {
         int[] runs = new int[50_005];
         Terms.OfLong terms = new Terms.OfLong(i -> ++runs[i], Long::sum);
         assertFalse(UnrolledSubtrees.areWorthIt(CPU, terms, runs.length));
@@ -79,7 +79,7 @@ class MovedReductionsTest {
         assertFalse(UnrolledSubtrees.areWorthIt(CPU, terms, runs.length));
     }
 
-    /** Item 1 fails the launch in strict mode, and item 2 is dropped. Item 5 has begun, so it is finished, and throws. */
+    /** Item 1 fails the launch in strict mode, and item 2 is dropped. Item 5 has begun, so it finishes, and throws. */
     @Test
     void theOperatorSeesNoValueOfAnItemThatDidNotFinish() {
         int[] runs = new int[4096], weights = {0, 1};
@@ -125,7 +125,7 @@ class MovedReductionsTest {
                 return both == first || both == second ? nothing[(int) b] : both;
             };
             for (Executable way : List.<Executable>of(
-                    () -> moved(100_003, map, operator), () -> withTwigs(100_003, map, operator))) {
+                    () -> moved(100_003, map, operator), () -> unrolled(100_003, map, operator))) {
                 Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, way);
                 assertEquals("Index " + each[5] + " out of bounds for length 0", thrown.getMessage());
             }
