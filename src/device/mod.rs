@@ -21,6 +21,7 @@ use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
 pub use float_mode::FloatMode;
+pub use gate::Pass;
 pub use helpers::Helpers;
 pub use scratch::Scratch;
 pub use stack::{in_background, on_large_stack};

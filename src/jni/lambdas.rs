@@ -1,38 +1,16 @@
 //! The natives of `dev.sunda.internal.Native` that take a lambda and its kernel cache.
 
-use std::time::{Duration, Instant};
-
 use jvmti_bindings::mutf8;
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
 
 use super::arguments::optional_text;
 use super::guard;
+use super::modes::{bits_of, mode_of};
 use crate::abi::Items;
-use crate::device::{cuda, okra};
-use crate::jvm::{Body, Env};
-use crate::pipeline::{Maths, Rules};
-use crate::runtime::{Backlog, Cache, Explanation, Failure, InPlace, Launch, OnCard, OnCpu, Runner, Settings};
 
-/// These are as `Native` has them.
-const NO_CARD: jint = -1;
-const OKRA: jint = -2;
-const STRICT: jint = 1;
-const TENTATIVE: jint = 2;
-const OPTIONAL: jint = 4;
-const PREPARE: jint = 8;
-const VIRTUAL: jint = 16;
-const HEAPLESS: jint = 32;
-const AUTO: jint = 64;
-const STREAM: jint = 128;
-const PORTABLE_MATH: jint = 256;
-const HURRIED: jint = 512;
-const CPU_LEADS: jint = 1024;
-const CATCHLESS: jint = 2048;
-const TAKEN: jint = 1;
-const GPU_FAILED: jint = 2;
-const MAY_BLOCK: jint = 4;
-const UNREADY: jint = 8;
-const CONFINED: jint = 16;
+use crate::jvm::{Body, Env};
+
+use crate::runtime::{Backlog, Cache, Explanation, Failure, Launch};
 
 /// What each of these natives is told.
 struct Request {
@@ -56,62 +34,9 @@ impl Request {
         let (cache, body, dump) = unsafe {
             (&*(self.cache as *const Cache), env.argument(self.body), optional_text(env, self.dump_directory)?)
         };
-        let settings = Settings {
-            is_strict: self.mode & STRICT != 0,
-            is_tentative: self.mode & TENTATIVE != 0,
-            is_hurried: self.mode & HURRIED != 0,
-            deadline: (self.nanos_left < jlong::MAX)
-                .then(|| Instant::now() + Duration::from_nanos(self.nanos_left.max(0) as u64)),
-            rules: Rules {
-                is_auto: self.mode & AUTO != 0,
-                is_stream: self.mode & STREAM != 0,
-                maths: if self.mode & PORTABLE_MATH != 0 { Maths::Portable } else { Maths::Jvm },
-            },
-            dump_directory: dump.map(Into::into),
-        };
+        let mode = mode_of(self.mode, self.nanos_left, dump.map(Into::into));
         let body = Body::Lambda(body.expect("Java rejects a null body"));
-        work(&mut Launch::new(env, cache, self.items, &body, &settings)?)
-    }
-}
-
-fn use_device<'e>(launch: &mut Launch<'_, 'e>, card: jint, cores: usize, mode: jint) -> Result<jint, Failure<'e>> {
-    launch.holds_carrier = mode & VIRTUAL != 0;
-    let cpu = OnCpu::with_cores(cores).hurried_if(mode & HURRIED != 0);
-    let is_unasked = mode & (OPTIONAL | PREPARE) == OPTIONAL;
-    let enter = if card == OKRA { okra::enter_unasked } else { cuda::enter_unasked };
-    let pass = (is_unasked && card != NO_CARD).then(enter).transpose();
-    let opened = pass.and_then(|_pass| match card {
-        NO_CARD => Ok(use_runner(launch, cpu, cpu, mode)),
-        OKRA => okra::context().map(|okra| use_runner(launch, InPlace::on(okra), cpu, mode)),
-        _ => cuda::card(card as usize)
-            .map(|card| use_runner(launch, OnCard::new(card, cores, launch.settings()), cpu, mode)),
-    });
-    let is_taken = match opened {
-        // The JVM's shutdown has just closed a GPU that nobody asked for.
-        Err(_) if is_unasked => launch.finish_on(&mut { cpu })?,
-        opened => opened??,
-    };
-    let bits = [
-        (is_taken, TAKEN),
-        (launch.has_device_failed(), GPU_FAILED),
-        (launch.needs_platform_thread, MAY_BLOCK),
-        (launch.is_unready, UNREADY),
-        (launch.is_confined, CONFINED),
-    ];
-    Ok(bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum())
-}
-
-/// `cpu` takes over from a GPU that is optional.
-fn use_runner<'e>(
-    launch: &mut Launch<'_, 'e>,
-    mut runner: impl Runner,
-    cpu: OnCpu,
-    mode: jint,
-) -> Result<bool, Failure<'e>> {
-    match (mode & PREPARE != 0, mode & OPTIONAL != 0) {
-        (true, is_optional) => launch.prepare(&mut runner, is_optional, mode & HEAPLESS == 0, mode & CATCHLESS == 0),
-        (false, true) => launch.finish_on_either(&mut runner, cpu, mode & CPU_LEADS != 0),
-        (false, false) => launch.finish_on(&mut runner),
+        work(&mut Launch::new(env, cache, self.items, &body, &mode)?)
     }
 }
 
@@ -120,7 +45,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     env: *mut JNIEnv,
     _: jclass,
     cache: jlong,
-    card: jint,
+    device: jint,
     cores: jint,
     from: jint,
     to: jint,
@@ -132,7 +57,7 @@ extern "system" fn Java_dev_sunda_internal_Native_forEach(
     guard(env, 0, |env| {
         let request = Request { cache, items: from..to, body, mode, nanos_left, dump_directory };
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
-        unsafe { request.with_launch(env, |launch| use_device(launch, card, cores as usize, mode)) }
+        unsafe { request.with_launch(env, |launch| launch.perform(device, cores as usize).map(bits_of)) }
     })
 }
 
@@ -165,7 +90,7 @@ extern "system" fn Java_dev_sunda_internal_Native_explain(
     env: *mut JNIEnv,
     _: jclass,
     cache: jlong,
-    card: jint,
+    device: jint,
     count: jint,
     body: jobject,
     mode: jint,
@@ -175,17 +100,9 @@ extern "system" fn Java_dev_sunda_internal_Native_explain(
         let request = Request { cache, items: 0..count.max(1), body, mode, nanos_left: jlong::MAX, dump_directory };
         // SAFETY: the references are this call's arguments, and Java keeps the cache alive until it returns.
         let Explanation { refusal, details } =
-            unsafe { request.with_launch(env, |launch| explain(launch, card, count <= 0)) }?;
+            unsafe { request.with_launch(env, |launch| launch.explain_on(device, count <= 0)) }?;
         Ok(env.string(&mutf8::encode(&format!("{}\n{details}", refusal.unwrap_or_default())))?.into_result())
     })
-}
-
-fn explain<'e>(launch: &mut Launch<'_, 'e>, card: jint, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
-    match card {
-        NO_CARD => launch.explain(&mut OnCpu::with_cores(1), is_count_open),
-        OKRA => launch.explain(&mut InPlace::on(okra::context()?), is_count_open),
-        _ => launch.explain(&mut OnCard::new(cuda::card(card as usize)?, 1, launch.settings()), is_count_open),
-    }
 }
 
 #[unsafe(no_mangle)]

@@ -7,6 +7,7 @@ mod fingerprint;
 mod hsail;
 mod lambdas;
 mod launch;
+mod modes;
 mod ptx;
 mod resident;
 

@@ -20,7 +20,7 @@ const DEOPT_SHARE: usize = 64;
 
 pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
     let Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed } = request;
-    let interface = &*loaded.interface;
+    let interface = &loaded.interface;
     let all = pending[0].start..pending[pending.len() - 1].end;
 
     let mut placed = placed::describe(interface, inputs, arrays.shapes());

@@ -23,7 +23,7 @@ mod table_cache;
 
 use std::collections::VecDeque;
 use std::ops::AddAssign;
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 pub use channel::Channel;
@@ -43,7 +43,7 @@ const MAX_WAVES: usize = 16;
 /// One variant of a kernel, on one card.
 pub struct Loaded {
     module: Module,
-    interface: Arc<Interface>,
+    interface: Interface,
     pace: Pace,
     ramp: Option<Ramp>,
 }
@@ -102,7 +102,7 @@ impl AddAssign for Costs {
 
 impl Loaded {
     /// The text must be the emitter's, for memory that is not shared with the host.
-    pub fn new(current: &Current, text: &str, interface: Arc<Interface>) -> Result<Loaded, Error> {
+    pub fn new(current: &Current, text: &str, interface: Interface) -> Result<Loaded, Error> {
         let module = current.load(text.as_bytes(), ENTRY)?;
         Ok(Loaded { ramp: Ramp::of(&module, &interface), module, interface, pace: Pace::default() })
     }

@@ -1,98 +1,53 @@
 //! Launches on a GPU that works on the JVM's own arrays, pinned a slice at a time.
 
 use std::collections::VecDeque;
-use std::sync::OnceLock;
+use std::marker::PhantomData;
 
-use parking_lot::Mutex;
-
+use super::gpu_variant::{GpuVariant, SHORTEST_RUN};
 use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
+use super::work::check_items_are_short;
 use crate::abi::Items;
-use crate::device::cuda::{Card, Mapped};
-use crate::device::okra::{Okra, Sliced};
-use crate::device::{self, Executable, Progress};
-use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuOptions};
-use crate::runtime::code::{Code, Language};
+use crate::device::{self, Executable, Pass, Progress};
+use crate::pipeline::{Analyzed, Error, GpuKernel, GpuOptions};
+use crate::runtime::Mode;
+use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
 
-const NAME: &str = "InPlace";
-
 /// All that differs between such GPUs.
-pub trait Gpu: Copy {
+pub trait Gpu: Copy + Send + Sync + 'static {
+    /// Names the device in events, and is the extension of its dumps.
+    const LANGUAGE: &'static str;
     const LAUNCHES: Counter;
     const ITEMS: Counter;
     const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error>;
-
-    fn variant(code: &Code) -> &Variant;
+    /// Finds the device that has an ordinal.
+    const OPEN: fn(usize) -> Result<Self, device::Error>;
+    /// See [`Runner::enter_unasked`].
+    const ENTER_UNASKED: fn() -> Result<Pass<'static>, device::Error>;
 
     fn load(self, kernel: &GpuKernel) -> Result<Box<dyn Executable>, device::Error>;
 }
 
-/// Only `PtxBackend` maps arrays, and the kernels of one of its handles are only ever loaded on one card.
-impl Gpu for &'static Card {
-    const LAUNCHES: Counter = Counter::PtxLaunches;
-    const ITEMS: Counter = Counter::PtxItems;
-    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = pipeline::generate_ptx;
+type Variant = GpuVariant<Box<dyn Executable>>;
 
-    fn variant(code: &Code) -> &Variant {
-        &code.mapped
-    }
+/// A kernel has one variant for each such GPU.
+struct Variants<G>(VariantCache<(), Variant>, PhantomData<G>);
 
-    fn load(self, kernel: &GpuKernel) -> Result<Box<dyn Executable>, device::Error> {
-        Ok(Box::new(Mapped::load(self, &kernel.text, kernel.interface.clone())?))
+impl<G: Gpu> Default for Variants<G> {
+    fn default() -> Self {
+        Variants(VariantCache::new(G::LANGUAGE, G::LANGUAGE, "//"), PhantomData)
     }
 }
 
-impl Gpu for &'static Okra {
-    const LAUNCHES: Counter = Counter::HsailLaunches;
-    const ITEMS: Counter = Counter::HsailItems;
-    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error> = pipeline::generate_hsail;
-
-    fn variant(code: &Code) -> &Variant {
-        &code.hsail
-    }
-
-    fn load(self, kernel: &GpuKernel) -> Result<Box<dyn Executable>, device::Error> {
-        Ok(Box::new(Sliced::load(self, &kernel.text, kernel.interface.clone())?))
-    }
+pub fn generate<G: Gpu>(code: &Code) -> Result<&Variant, Error> {
+    let options = GpuOptions { assumes_checks: false, shares_memory: true };
+    code.slot::<Variants<G>>().0.get_or_generate(code, (), "InPlace", |analyzed| G::GENERATE(analyzed, options))
 }
 
-pub struct Variant {
-    language: Language,
-    generated: OnceLock<Result<GpuKernel, Error>>,
-    /// A failure is not kept, since the device may have more memory next time.
-    loaded: OnceLock<Box<dyn Executable>>,
-    loading: Mutex<()>,
-}
-
-impl Variant {
-    pub fn new(extension: &'static str) -> Variant {
-        let (generated, loaded, loading) = Default::default();
-        Variant { language: Language::new(extension, "//"), generated, loaded, loading }
-    }
-}
-
-impl Code {
-    pub fn generate_in_place<G: Gpu>(&self) -> Result<&GpuKernel, Error> {
-        let Variant { language, generated, .. } = G::variant(self);
-        let generate = || {
-            let options = GpuOptions { assumes_checks: false, shares_memory: true };
-            self.generate(|analyzed| G::GENERATE(analyzed, options))
-                .inspect(|kernel| self.dump(language, NAME, &kernel.text))
-        };
-        generated.get_or_init(generate).as_ref().map_err(Clone::clone)
-    }
-
-    pub fn load_in_place<G: Gpu>(&self, kernel: &GpuKernel, gpu: G) -> Result<&dyn Executable, Error> {
-        let Variant { language, loaded, loading, .. } = G::variant(self);
-        let _alone = loading.lock();
-        if let Some(loaded) = loaded.get() {
-            return Ok(&**loaded);
-        }
-        let fresh = self.load(language, NAME, || gpu.load(kernel))?;
-        Ok(&**loaded.get_or_init(|| fresh))
-    }
+pub fn load<'k, G: Gpu>(code: &Code, variant: &'k Variant, gpu: G) -> Result<&'k dyn Executable, Error> {
+    code.slot::<Variants<G>>().0.get_or_load(code, variant, 0, || gpu.load(&variant.kernel)).map(|loaded| &**loaded)
 }
 
 /// Each call runs one slice.
@@ -112,7 +67,15 @@ impl<G: Gpu> Runner for InPlace<G> {
     const LAUNCHES: Counter = G::LAUNCHES;
     const ITEMS: Counter = G::ITEMS;
     const NEEDS_IDENTITY: bool = false;
-    const SHORTEST_RUN: usize = super::ptx::OnCard::SHORTEST_RUN;
+    const SHORTEST_RUN: usize = SHORTEST_RUN;
+
+    fn open(ordinal: usize, _: usize, _: &Mode) -> Result<Self, device::Error> {
+        G::OPEN(ordinal).map(InPlace::on)
+    }
+
+    fn enter_unasked() -> Result<Option<Pass<'static>>, device::Error> {
+        G::ENTER_UNASKED().map(Some)
+    }
 
     fn run<'k, 'e>(
         &mut self,
@@ -124,15 +87,15 @@ impl<G: Gpu> Runner for InPlace<G> {
         // Nothing here can be undone, and no item can be interrupted for the collector.
         if let Some(is_repeatable) = self.takeover.take() {
             let shapes = Vec::from_iter(marshalled.shapes());
-            if !is_repeatable || code.ptx.check_items_are_short(code, &marshalled.inputs, &shapes).is_err() {
+            if !is_repeatable || check_items_are_short(code, &marshalled.inputs, &shapes).is_err() {
                 return Err(Stop::Refused(Error::TooLarge("its items could be neither undone nor interrupted".into())));
             }
         }
-        let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
-        let loaded = code.load_in_place(kernel, self.gpu).map_err(Stop::Refused)?;
+        let variant = generate::<G>(code).map_err(Stop::Refused)?;
+        let loaded = load(code, variant, self.gpu).map_err(Stop::Refused)?;
         let (progress, _) = run_pinned(marshalled, pending, max_deopts, |slice| loaded.run(slice))?;
         let Progress { started, deoptimized, .. } = progress?;
-        Ok(Ran { started, deoptimized, sites: &kernel.sites })
+        Ok(Ran { started, deoptimized, sites: &variant.kernel.sites })
     }
 
     fn expect_takeover(&mut self, is_repeatable: impl FnOnce() -> bool) {
@@ -140,7 +103,7 @@ impl<G: Gpu> Runner for InPlace<G> {
     }
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
-        let kernel = code.generate_in_place::<G>().map_err(Stop::Refused)?;
-        code.load_in_place(kernel, self.gpu).map(drop).map_err(Stop::Refused)
+        let variant = generate::<G>(code).map_err(Stop::Refused)?;
+        load(code, variant, self.gpu).map(drop).map_err(Stop::Refused)
     }
 }

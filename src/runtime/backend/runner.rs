@@ -1,19 +1,20 @@
-//! What the launch loop asks of a device.
+//! The device interface: all that a launch asks of a device.
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
 use crate::abi::{DeoptRecord, Items};
+use crate::device::{self, Pass};
 use crate::ir::Deopt;
 use crate::jvm::{Env, JavaValue};
 use crate::pipeline;
-use crate::runtime::Failure;
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
+use crate::runtime::{Failure, Mode};
 
 /// One device's side of one launch.
-pub trait Runner {
+pub trait Runner: Sized {
     const LAUNCHES: Counter;
     const ITEMS: Counter;
     /// Whether the device works on copies or mappings, so that one array must have one handle.
@@ -25,6 +26,14 @@ pub trait Runner {
     const TAKES_MANY_WINDOWS: bool = false;
     /// The fewest consecutive items that are worth giving to the device again, when each range costs it a kernel.
     const SHORTEST_RUN: usize = 1;
+
+    /// Begins a launch on the device of this kind that has the ordinal, with at most so many of the host's cores.
+    fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<Self, device::Error>;
+
+    /// What a launch that could as well use the CPU holds throughout, so that teardown lets it finish if it is quick.
+    fn enter_unasked() -> Result<Option<Pass<'static>>, device::Error> {
+        Ok(None)
+    }
 
     /// Runs some of the pending items and takes them off the list. It starts no more once `max_deopts` have
     /// deoptimised.

@@ -8,15 +8,15 @@ use super::{Arguments, Layout, Outcome, illegal};
 use crate::bytecode::{Kind, Number};
 use crate::device::cuda::Card;
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
-use crate::runtime::backend::in_place::{Gpu, InPlace};
+use crate::runtime::backend::in_place::{self, Gpu, InPlace};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
-use crate::runtime::{Cache, Failure, Settings, for_each};
+use crate::runtime::{Cache, Failure, Launch, Mode};
 
 pub struct MethodKernel {
     pub(super) callee: Arc<Callee>,
     layout: Layout,
     cache: Cache,
-    settings: Settings,
+    mode: Mode,
 }
 
 impl MethodKernel {
@@ -29,16 +29,16 @@ impl MethodKernel {
     ) -> Result<(MethodKernel, String), Failure<'e>> {
         env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
         // Whoever names a device's back end wants that device or an error, never the JVM.
-        let (settings, cache) = (Settings { is_strict: true, dump_directory, ..Settings::default() }, Cache::default());
+        let (mode, cache) = (Mode { is_strict: true, dump_directory, ..Mode::default() }, Cache::default());
         let body = Body::Call(Rc::new(Call::rehearsal(env, &callee)?));
-        let (kernel, _) = cache.kernel_for(env, &body, &settings);
+        let (kernel, _) = cache.kernel_for(env, &body, &mode);
         let code = kernel.code.as_ref().map_err(|cause| Failure::not_compiled(&body, cause))?;
-        let generated = code.generate_in_place::<G>().map_err(|cause| Failure::not_compiled(&body, &cause))?;
+        let generated = in_place::generate::<G>(code).map_err(|cause| Failure::not_compiled(&body, &cause))?;
         if let Some(gpu) = gpu {
-            code.load_in_place(generated, gpu).map_err(|cause| Failure::Offload(cause.to_string()))?;
+            in_place::load(code, generated, gpu).map_err(|cause| Failure::Offload(cause.to_string()))?;
         }
         let layout = Layout::new(callee.kinds(), callee.result);
-        Ok((MethodKernel { callee, layout, cache, settings }, generated.text.clone()))
+        Ok((MethodKernel { callee, layout, cache, mode }, generated.kernel.text.clone()))
     }
 
     pub(super) fn launch<'e>(
@@ -66,7 +66,8 @@ impl MethodKernel {
             return Ok(Outcome::Bits(0));
         }
         let call = Rc::new(Call::new(env, &self.callee, values, extents)?);
-        for_each(env, &mut InPlace::on(gpu), &self.cache, count, &Body::Call(call.clone()), &self.settings)?;
+        Launch::new(env, &self.cache, 0..count, &Body::Call(call.clone()), &self.mode)?
+            .finish_on(&mut InPlace::on(gpu))?;
         Ok(match call.result()? {
             Some(JavaValue::Reference(object)) => Outcome::Reference(object),
             Some(JavaValue::Number(number)) => Outcome::Bits(number.bits()),

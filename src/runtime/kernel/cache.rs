@@ -12,7 +12,7 @@ use parking_lot::{Mutex, RwLock};
 use super::Kernel;
 use crate::bytecode::names;
 use crate::jvm::{Body, Env, JavaValue};
-use crate::runtime::Settings;
+use crate::runtime::Mode;
 
 /// Past this many, the oldest kernel of a class makes room.
 const MAX_KERNELS: usize = 64;
@@ -44,26 +44,26 @@ impl Cache {
     }
 
     /// As [`Self::kernel_for`], but `None` if the launch is hurried and that would have to compile.
-    pub fn ready_kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Option<Found<'e>> {
-        if !settings.is_hurried {
-            return Some(self.kernel_for(env, body, settings));
+    pub fn ready_kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Option<Found<'e>> {
+        if !mode.is_hurried {
+            return Some(self.kernel_for(env, body, mode));
         }
         let known = self.0.read().clone();
-        find(&known, env, body, settings)
+        find(&known, env, body, mode)
     }
 
     /// The kernel for this body as things stand, which may be a refusal, and the values of its inputs.
-    pub fn kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Found<'e> {
+    pub fn kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Found<'e> {
         let mut fresh: Option<Arc<Kernel>> = None;
         loop {
             let known = self.0.read().clone();
-            if let Some(found) = find(&known, env, body, settings) {
+            if let Some(found) = find(&known, env, body, mode) {
                 return found;
             }
             // Analysis loads classes, and so runs Java. Threads may race through it, but only one result is kept and
             // goes on to the slow half of compiling.
             let Some(kernel) = fresh.take() else {
-                fresh.insert(Arc::new(Kernel::analyze(env, body, settings))).note_refusal(body);
+                fresh.insert(Arc::new(Kernel::analyze(env, body, mode))).note_refusal(body);
                 continue;
             };
             if !kernel.is_worth_keeping() {
@@ -106,8 +106,8 @@ impl Entry {
     }
 }
 
-fn find<'e>(known: &[Arc<Entry>], env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Option<Found<'e>> {
-    let mut alike = known.iter().rev().filter(|entry| entry.kernel.rules == settings.rules);
+fn find<'e>(known: &[Arc<Entry>], env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Option<Found<'e>> {
+    let mut alike = known.iter().rev().filter(|entry| entry.kernel.rules == mode.rules);
     alike.find_map(|entry| entry.kernel.inputs(env, body).map(|inputs| (entry.take_for_launch(), inputs)))
 }
 

@@ -5,19 +5,20 @@ mod cache;
 mod maths;
 mod volatiles;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
-use super::Settings;
+use super::Mode;
 use budget::Allowance;
 pub use cache::Cache;
 pub use volatiles::Volatiles;
 
 use super::code::Code;
+use super::failure::guarded;
 use super::marshal::cautions;
 use super::report::dump::Dump;
+use super::report::journal;
 use super::report::statistics::Counter;
 use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number, Window};
@@ -46,8 +47,8 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn analyze<'e>(env: Env<'e>, body: &Body<'e>, settings: &Settings) -> Kernel {
-        Kernel::compile(env, LiveProgram::new(env, body.clone()), SpeculationLog::default(), body, settings)
+    pub fn analyze<'e>(env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Kernel {
+        Kernel::compile(env, LiveProgram::new(env, body.clone()), SpeculationLog::default(), body, mode)
     }
 
     /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two
@@ -56,7 +57,7 @@ impl Kernel {
         &self,
         env: Env<'e>,
         body: &Body<'e>,
-        settings: &Settings,
+        mode: &Mode,
         classes: Vec<(ZoneId, Object<'e>)>,
     ) -> Kernel {
         let mut speculations = self.speculations.clone();
@@ -73,8 +74,8 @@ impl Kernel {
         let resumed = LiveProgram::resume(env, body.clone(), &self.symbols).ok();
         // The speculations may name a class that is gone, and are then learnt anew.
         match resumed.filter(|_| !self.symbols.is_any_unloaded(env)).and_then(learn) {
-            Some(program) => Kernel::compile(env, program, speculations, body, settings),
-            None => Kernel::analyze(env, body, settings),
+            Some(program) => Kernel::compile(env, program, speculations, body, mode),
+            None => Kernel::analyze(env, body, mode),
         }
     }
 
@@ -84,10 +85,10 @@ impl Kernel {
         mut program: LiveProgram<'e>,
         mut speculations: SpeculationLog,
         body: &Body<'e>,
-        settings: &Settings,
+        mode: &Mode,
     ) -> Kernel {
         loop {
-            let mut kernel = Kernel::translate(env, program, speculations, body, settings);
+            let mut kernel = Kernel::translate(env, program, speculations, body, mode);
             let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
             let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
             if cautions.is_empty() {
@@ -108,11 +109,11 @@ impl Kernel {
         mut program: LiveProgram,
         mut speculations: SpeculationLog,
         body: &Body,
-        settings: &Settings,
+        mode: &Mode,
     ) -> Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
         let analyzed =
-            guarded(|| pipeline::analyze(&mut program, &env, settings.rules, &mut assumptions, &mut speculations));
+            guarded(|| pipeline::analyze(&mut program, &env, mode.rules, &mut assumptions, &mut speculations));
         let mut windows = std::mem::take(&mut assumptions.windows);
         windows.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
@@ -141,13 +142,13 @@ impl Kernel {
         let volatiles = analyzed.as_ref().map(|analyzed| Volatiles::of(&assumptions, &is_needed, &analyzed.schema));
         let volatiles = volatiles.unwrap_or_default();
         let name = body.name();
-        let dump = settings.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
+        let dump = mode.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
         let ((is_abandoned, has_warned, has_warmed_up), compiled_by) = (Default::default(), thread::current().id());
         Kernel {
             symbols: program.into_symbols(windows),
-            rules: settings.rules,
+            rules: mode.rules,
             assumptions,
             is_needed,
             code,
@@ -270,6 +271,13 @@ impl Kernel {
         Some(values)
     }
 
+    /// Call it once for a new kernel. One that has code is noted when a device loads that.
+    pub fn note_refusal(&self, body: &Body) {
+        if let Err(cause) = &self.code {
+            journal::note_compile(|| body.name(), "any", Some(cause));
+        }
+    }
+
     /// Logs the kernel's first warning, and no other.
     pub fn warn(&self, message: impl FnOnce() -> String) {
         if !self.has_warned.swap(true, Relaxed) {
@@ -280,10 +288,4 @@ impl Kernel {
 
 fn as_read<'e>(_: usize, _: &[JavaValue<'e>], value: JavaValue<'e>) -> JavaValue<'e> {
     value
-}
-
-/// Turns a panic of the compiler's into an error, so that the body can still run on the JVM.
-pub fn guarded<T>(step: impl FnOnce() -> Result<T, pipeline::Error>) -> Result<T, pipeline::Error> {
-    catch_unwind(AssertUnwindSafe(step))
-        .unwrap_or_else(|panic| Err(pipeline::Error::Bug(super::describe_panic(&*panic).into())))
 }

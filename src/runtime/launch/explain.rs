@@ -15,6 +15,7 @@ use crate::runtime::backend::cpu;
 use crate::runtime::backend::runner::{Runner, Stop};
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
+use crate::runtime::report::on_one_line;
 use crate::runtime::report::statistics::Counter;
 use crate::target::cpu::SlowAccess;
 
@@ -28,8 +29,12 @@ pub struct Explanation {
 }
 
 impl<'e> Launch<'_, 'e> {
-    /// With `is_count_open`, the launch is taken to have an item for each element of its longest array.
-    pub fn explain<R: Runner>(&mut self, runner: &mut R, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
+    /// See [`Launch::explain_on`].
+    pub(super) fn explain<R: Runner>(
+        &mut self,
+        runner: &mut R,
+        is_count_open: bool,
+    ) -> Result<Explanation, Failure<'e>> {
         let count = self.count;
         let describe = |code: &Code, marshalled: &Marshalled<'e>| {
             let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
@@ -47,7 +52,7 @@ impl<'e> Launch<'_, 'e> {
         };
         Ok(match self.inspect(true, describe)? {
             (kernel, Ok(details)) => {
-                let is_abandoned = kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict;
+                let is_abandoned = kernel.is_abandoned.load(Relaxed) && !self.mode.is_strict;
                 let refusal = is_abandoned.then(|| "too many of its items have been handed back".into());
                 Explanation { refusal, details }
             }
@@ -75,7 +80,7 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
     match generated.records.lanes {
         _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
         1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
-        lanes if code.cpu.favourite() == Some(VectorFactor::Scalar) => {
+        lanes if cpu::favourite(code) == Some(VectorFactor::Scalar) => {
             format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
         }
         lanes if generated.is_irregular => {
@@ -155,9 +160,4 @@ fn list(heading: &str, entries: Vec<String>) -> String {
         lines += &format!("  and {} more places\n", counts.len() - MAX_PLACES);
     }
     lines
-}
-
-/// A name may hold a line break.
-pub fn on_one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Launch;
-use super::explain::on_one_line;
 use crate::abi::DeoptRecord;
 use crate::abi::heap::Budget;
 use crate::device::put_back;
@@ -19,6 +18,7 @@ use crate::runtime::deopt::rescue::Rescue;
 use crate::runtime::deopt::resume;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::report::journal::{self, Note};
+use crate::runtime::report::on_one_line;
 use crate::runtime::report::statistics::Counter;
 
 /// Deopts are finished in batches that grow to this size.
@@ -106,7 +106,7 @@ impl<'e> Launch<'_, 'e> {
         let mut stays = stays.into_iter();
         batch.deoptimized.retain(|_| stays.next().expect("each item has an entry"));
 
-        let pipeline::Rules { is_auto, is_stream, .. } = self.settings.rules;
+        let pipeline::Rules { is_auto, is_stream, .. } = self.mode.rules;
         if let (Body::Lambda(lambda), true) = (self.body, (is_auto || is_stream) && code.analyzed.may_block) {
             batch.rescue =
                 Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, &self.pending);
@@ -141,7 +141,7 @@ impl<'e> Launch<'_, 'e> {
                 }
                 _ if has_grown => {}
                 (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
-                (_, Some((cause @ Cause::Unsupported(_), place))) if self.settings.is_strict => {
+                (_, Some((cause @ Cause::Unsupported(_), place))) if self.mode.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
                     failed = Some((item, Failure::Offload(message)));
                     break;
@@ -174,7 +174,7 @@ impl<'e> Launch<'_, 'e> {
     /// budget if that will suit it. It is one of a run of so many, and `waiting` ranges are yet to be put back.
     fn is_better_restarted<R: Runner>(&self, kernel: &Kernel, will_suit: bool, run: usize, waiting: usize) -> bool {
         will_suit && (run >= R::SHORTEST_RUN || self.pending.len() + waiting < FEW_RANGES)
-            || kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict
+            || kernel.is_abandoned.load(Relaxed) && !self.mode.is_strict
     }
 
     /// For the rest of a batch, which need not run, since the launch will throw. An item that has had an effect must
@@ -187,7 +187,7 @@ impl<'e> Launch<'_, 'e> {
                 // These are at their own exceptions already.
                 Cause::Throws | Cause::NoClass => continue,
                 // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
-                Cause::Full(Resource::Patience) if !self.settings.rules.is_auto => continue,
+                Cause::Full(Resource::Patience) if !self.mode.rules.is_auto => continue,
                 // A stack takes milliseconds to overflow, and a card may have handed back a million.
                 Cause::Full(Resource::Stack) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
@@ -216,7 +216,7 @@ impl<'e> Launch<'_, 'e> {
     /// Whether the JVM is the better place for the body, counting so many more recurring deopts.
     fn is_too_often(&self, more: u64) -> bool {
         let recurring_deopts = self.recurring_deopts + more;
-        !self.settings.is_strict
+        !self.mode.is_strict
             && recurring_deopts * TOO_OFTEN > self.started
             && recurring_deopts >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
     }

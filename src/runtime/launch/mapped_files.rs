@@ -31,8 +31,8 @@ impl<'e> Launch<'_, 'e> {
         if !marshalled.has_files() {
             return runner.run(code, marshalled, &mut self.pending, max_deopts);
         }
-        let may_repeat = self.settings.is_tentative || is_repeatable(kernel, code, marshalled);
-        if !may_repeat && self.settings.rules.is_auto {
+        let may_repeat = self.mode.is_tentative || is_repeatable(kernel, code, marshalled);
+        if !may_repeat && self.mode.rules.is_auto {
             return Err(Stop::Refused(pipeline::Error::InDoubt(IN_DOUBT.into())));
         }
         let given = self.pending.clone();

@@ -3,6 +3,7 @@
 //! When an item fails, the items above it are dropped and those below it go on. So the failure that is left at the
 //! end is that of the lowest index.
 
+mod dispatch;
 mod explain;
 mod hand_back;
 mod mapped_files;
@@ -14,6 +15,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::backend::cpu::OnCpu;
 use super::backend::runner::{Ran, Runner, Stop};
 use super::backend::slices::SLICE;
 use super::code::Code;
@@ -23,7 +25,7 @@ use super::kernel::{Kernel, Volatiles};
 use super::marshal::{Capacity, MAX_LOCAL_OBJECTS, Marshalled};
 use super::report::journal::{self, Direction, Note};
 use super::report::statistics::Counter;
-use super::{Cache, Failure, OnCpu, Settings};
+use super::{Cache, Failure, Mode};
 use crate::abi::Items;
 use crate::abi::heap::Budget;
 use crate::bytecode::names;
@@ -31,7 +33,7 @@ use crate::device::put_back;
 use crate::ir::Cause;
 use crate::jvm::{Body, Env, JavaValue, Limits, Thrown};
 use crate::pipeline;
-pub use explain::{Explanation, on_one_line};
+pub use explain::Explanation;
 use hand_back::Batch;
 use repeatable::is_repeatable;
 
@@ -42,11 +44,25 @@ const FIRST_RUN_LENGTH: i32 = 1 << 16;
 /// Enough local references for the inputs of most lambdas.
 const USUAL_REFERENCES: u32 = 32;
 
+/// How a launch that threw nothing has ended.
+#[derive(Clone, Copy, Default)]
+pub struct Status {
+    /// If not, the body must run on the JVM and no item has run, or a tentative launch gave up.
+    pub is_taken: bool,
+    pub has_device_failed: bool,
+    /// No item has run, because the thread is virtual and the body may block.
+    pub needs_platform_thread: bool,
+    /// Even so it cannot move to one, since it uses memory that is confined to this thread.
+    pub is_confined: bool,
+    /// It was hurried, and has left items to the JVM for want of code.
+    pub is_unready: bool,
+}
+
 pub struct Launch<'a, 'e> {
     env: Env<'e>,
     cache: &'a Cache,
     body: &'a Body<'e>,
-    settings: &'a Settings,
+    mode: &'a Mode,
     /// One more than the highest item.
     count: i32,
     pending: VecDeque<Items>,
@@ -62,33 +78,13 @@ pub struct Launch<'a, 'e> {
     is_fresh_lambda: bool,
     /// Another device stands by, so a refusal is neither logged nor thrown.
     is_optional: bool,
-    has_device_failed: bool,
-    /// The thread is virtual, and keeps its carrier while it is in the library. So it takes no body that may block.
-    pub holds_carrier: bool,
-    /// That is why no item has run.
-    pub needs_platform_thread: bool,
-    /// Even so it cannot move to one, since it uses memory that is confined to this thread.
-    pub is_confined: bool,
-    /// It was hurried, and has left items to the JVM for want of code.
-    pub is_unready: bool,
+    status: Status,
     deadline: Option<Instant>,
     generalized: usize,
     /// The items that deoptimised for a reason that will recur, and did not throw.
     recurring_deopts: u64,
     /// The items that ran out of room.
     outgrown: u64,
-}
-
-/// Runs items 0 to `count - 1`; see [`Launch::finish_on`].
-pub fn for_each<'e>(
-    env: Env<'e>,
-    runner: &mut impl Runner,
-    cache: &Cache,
-    count: i32,
-    body: &Body<'e>,
-    settings: &Settings,
-) -> Result<bool, Failure<'e>> {
-    Launch::new(env, cache, 0..count, body, settings)?.finish_on(runner)
 }
 
 impl<'a, 'e> Launch<'a, 'e> {
@@ -98,14 +94,14 @@ impl<'a, 'e> Launch<'a, 'e> {
         cache: &'a Cache,
         items: Items,
         body: &'a Body<'e>,
-        settings: &'a Settings,
+        mode: &'a Mode,
     ) -> Result<Self, Failure<'e>> {
         env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
         Ok(Launch {
             env,
             cache,
             body,
-            settings,
+            mode,
             count: items.end,
             pending: [items].into(),
             failure: None,
@@ -116,12 +112,8 @@ impl<'a, 'e> Launch<'a, 'e> {
             has_warmed_up: false,
             is_fresh_lambda: matches!(body, Body::Lambda(_)),
             is_optional: false,
-            has_device_failed: false,
-            holds_carrier: false,
-            needs_platform_thread: false,
-            is_confined: false,
-            is_unready: false,
-            deadline: settings.deadline,
+            status: Status::default(),
+            deadline: mode.deadline,
             recurring_deopts: 0,
             outgrown: 0,
         })
@@ -131,7 +123,7 @@ impl<'a, 'e> Launch<'a, 'e> {
     pub fn finish_on(&mut self, runner: &mut impl Runner) -> Result<bool, Failure<'e>> {
         while !self.pending.is_empty() {
             if !self.use_device(runner)? {
-                if self.settings.is_tentative || self.started == 0 && !self.has_warmed_up {
+                if self.mode.is_tentative || self.started == 0 && !self.has_warmed_up {
                     return Ok(false);
                 }
                 runner.yield_to_jvm(self.env)?;
@@ -141,9 +133,8 @@ impl<'a, 'e> Launch<'a, 'e> {
         self.failure.take().map_or(Ok(true), Err)
     }
 
-    /// As [`Self::finish_on`], for a GPU that the user did not ask for. The CPU takes over if that refuses the body, or
-    /// fails without harm. If it is the leader, it is not held to the GPU's deadline.
-    pub fn finish_on_either(
+    /// As [`Self::finish_on`], for `Action::RunOrTakeOver`.
+    fn finish_on_either(
         &mut self,
         gpu: &mut impl Runner,
         mut cpu: OnCpu,
@@ -152,7 +143,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         self.is_optional = true;
         while !self.pending.is_empty() {
             if !self.use_device(gpu)? {
-                if self.settings.is_tentative {
+                if self.mode.is_tentative {
                     return Ok(false);
                 }
                 gpu.yield_to_jvm(self.env)?;
@@ -164,14 +155,6 @@ impl<'a, 'e> Launch<'a, 'e> {
         self.finish_on(&mut cpu)
     }
 
-    pub fn settings(&self) -> &'a Settings {
-        self.settings
-    }
-
-    pub fn has_device_failed(&self) -> bool {
-        self.has_device_failed
-    }
-
     /// Runs until the items are done or Java has run, which may have changed any input.
     /// Returns false if what is pending must go to the JVM.
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
@@ -181,28 +164,29 @@ impl<'a, 'e> Launch<'a, 'e> {
         if self.is_overdue() {
             return Ok(false);
         }
-        let found = self.env.leaving_locals(spare, || self.cache.ready_kernel_for(self.env, self.body, self.settings));
+        let found = self.env.leaving_locals(spare, || self.cache.ready_kernel_for(self.env, self.body, self.mode));
         let Some((kernel, inputs)) = found else {
-            self.is_unready = true;
+            self.status.is_unready = true;
             return Ok(false);
         };
         let code = match &kernel.code {
-            Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.settings.is_strict => return Ok(false),
+            Ok(_) if kernel.is_abandoned.load(Relaxed) && !self.mode.is_strict => return Ok(false),
             Ok(code) => code,
             Err(cause) => return self.refuse(&kernel, cause),
         };
         // Only a fold is known to have no effect. A body all of whose items deoptimise before theirs has none left.
-        if self.settings.is_tentative && code.analyzed.function.combiner.is_none() {
+        if self.mode.is_tentative && code.analyzed.function.combiner.is_none() {
             return Ok(false);
         }
         // Finishing an item may load classes and link call sites, for which a stream would have needed no stack.
-        if code.analyzed.may_block && self.settings.rules.is_auto && !self.settings.is_strict && !has_stack_to_spare() {
+        if code.analyzed.may_block && self.mode.rules.is_auto && !self.mode.is_strict && !has_stack_to_spare() {
             return Ok(false);
         }
         // Through a volatile field another thread may bring classes whose code the kernel has not seen.
         let may_block = code.analyzed.may_block || kernel.reads_volatile();
-        if self.holds_carrier && may_block && self.started == 0 && !self.has_warmed_up && !self.settings.is_tentative {
-            (self.needs_platform_thread, self.is_confined) = (true, self.uses_confined_view(&kernel, &inputs)?);
+        if self.mode.holds_carrier && may_block && self.started == 0 && !self.has_warmed_up && !self.mode.is_tentative {
+            (self.status.needs_platform_thread, self.status.is_confined) =
+                (true, self.uses_confined_view(&kernel, &inputs)?);
             return Ok(false);
         }
         if code.analyzed.resumes_to_initialize && !kernel.has_warmed_up.swap(true, Relaxed) && self.count > 1 {
@@ -210,11 +194,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.warm_up();
             return Ok(true);
         }
-        if is_fresh_lambda
-            && kernel.symbols.windows.is_empty()
-            && !kernel.reads_volatile()
-            && !self.settings.is_tentative
-        {
+        if is_fresh_lambda && kernel.symbols.windows.is_empty() && !kernel.reads_volatile() && !self.mode.is_tentative {
             let finished = runner.try_small_launch(self.env, code, &inputs, &mut self.pending)?;
             self.count_started::<R>(finished, 0);
             if self.pending.is_empty() {
@@ -262,7 +242,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
         match ran {
             Ok(ran) if ran.deoptimized.is_empty() => {}
-            Ok(ran) if self.settings.is_tentative => {
+            Ok(ran) if self.mode.is_tentative => {
                 let mut sites = ran.deoptimized.iter().filter_map(|each| each.site);
                 let will_recur = sites.any(|site| matches!(ran.sites[site].cause, Cause::Unsupported(_)));
                 kernel.is_abandoned.fetch_or(will_recur, Relaxed);
@@ -304,7 +284,7 @@ impl<'a, 'e> Launch<'a, 'e> {
                 && (runner.has_changed_nothing() || is_repeatable(kernel, code, marshalled))
             {
                 log::warn!("lambdas go back to the CPU, because the GPU failed: {cause}");
-                (self.pending, self.has_device_failed) = (given, true);
+                (self.pending, self.status.has_device_failed) = (given, true);
                 ran = Err(Stop::Refused(pipeline::Error::Device(cause.clone())));
             }
             let is_through = self.pending.is_empty();
@@ -351,7 +331,7 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn limits(&self) -> Limits {
-        Limits { deadline: self.deadline, may_collect: !self.settings.rules.is_auto || self.settings.is_strict }
+        Limits { deadline: self.deadline, may_collect: !self.mode.rules.is_auto || self.mode.is_strict }
     }
 
     fn uses_confined_view(&self, kernel: &Kernel, inputs: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
@@ -387,14 +367,14 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn refuse(&mut self, kernel: &Kernel, cause: &pipeline::Error) -> Result<bool, Failure<'e>> {
-        self.is_unready |= matches!(cause, pipeline::Error::Unready);
+        self.status.is_unready |= matches!(cause, pipeline::Error::Unready);
         if self.is_optional || matches!(cause, pipeline::Error::Unready | pipeline::Error::Overdue) {
             return Ok(false);
         }
-        if self.settings.is_strict {
+        if self.mode.is_strict {
             return Err(Failure::not_compiled(self.body, cause));
         }
-        if !self.settings.is_tentative {
+        if !self.mode.is_tentative {
             kernel.warn(|| format!("a lambda runs on the JVM, because {cause}"));
         }
         Ok(false)

@@ -18,9 +18,8 @@ const MAX_GENERALIZED: usize = 100;
 pub(super) type Findings<T> = (Arc<Kernel>, Result<T, Error>);
 
 impl<'e> Launch<'_, 'e> {
-    /// Returns whether the device takes the body. A refusal is treated as a launch's is, unless `is_quiet`. Without
-    /// `may_allocate`, a body that uses the device's heap is not taken, nor without `may_catch` one that has a handler.
-    pub fn prepare<R: Runner>(
+    /// Does `Action::Prepare`, and returns whether the device takes the body.
+    pub(super) fn prepare<R: Runner>(
         &mut self,
         runner: &mut R,
         is_quiet: bool,
@@ -28,8 +27,8 @@ impl<'e> Launch<'_, 'e> {
         may_catch: bool,
     ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
-        if self.settings.is_hurried && self.cache.ready_kernel_for(self.env, self.body, self.settings).is_none() {
-            self.is_unready = true;
+        if self.mode.is_hurried && self.cache.ready_kernel_for(self.env, self.body, self.mode).is_none() {
+            self.status.is_unready = true;
             return Ok(false);
         }
         let items = self.pending[0].clone();
@@ -41,7 +40,7 @@ impl<'e> Launch<'_, 'e> {
             Ok(suits)
         });
         match found? {
-            (kernel, Ok(suits)) => Ok(suits && (self.settings.is_strict || !kernel.is_abandoned.load(Relaxed))),
+            (kernel, Ok(suits)) => Ok(suits && (self.mode.is_strict || !kernel.is_abandoned.load(Relaxed))),
             (kernel, Err(cause)) => self.refuse(&kernel, &cause),
         }
     }
@@ -58,7 +57,7 @@ impl<'e> Launch<'_, 'e> {
         mut look: impl FnMut(&Code, &Marshalled<'e>) -> Result<T, Stop<'e>>,
     ) -> Result<Findings<T>, Failure<'e>> {
         loop {
-            let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.settings);
+            let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.mode);
             let code = match &kernel.code {
                 Ok(code) => code,
                 Err(cause) => return Ok((kernel.clone(), Err(cause.clone()))),
@@ -83,7 +82,7 @@ impl<'e> Launch<'_, 'e> {
     /// Replaces a kernel whose world was too small, or says why no kernel will do.
     pub(super) fn adapt(&mut self, kernel: &Arc<Kernel>, unfit: Unfit<'e>) -> Result<Result<(), Error>, Failure<'e>> {
         let classes = match unfit {
-            Unfit::NewClasses(_) | Unfit::Aliased if self.settings.is_hurried => return Ok(Err(Error::Unready)),
+            Unfit::NewClasses(_) | Unfit::Aliased if self.mode.is_hurried => return Ok(Err(Error::Unready)),
             Unfit::Overdue => return Ok(Err(Error::Overdue)),
             Unfit::NewClasses(classes) => classes,
             Unfit::Aliased => Vec::new(),
@@ -95,7 +94,7 @@ impl<'e> Launch<'_, 'e> {
             let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
             return Ok(Err(Error::TooLarge(excess)));
         }
-        let wider = Arc::new(kernel.generalize(self.env, self.body, self.settings, classes));
+        let wider = Arc::new(kernel.generalize(self.env, self.body, self.mode, classes));
         wider.note_refusal(self.body);
         if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
             return Ok(Err(cause.clone()));

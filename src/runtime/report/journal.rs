@@ -7,8 +7,7 @@ use std::time::Duration;
 use jvmti_bindings::mutf8;
 
 use crate::bytecode::{Number, names};
-use crate::jvm::{Body, Env, JavaValue, Thrown};
-use crate::runtime::kernel::Kernel;
+use crate::jvm::{Env, JavaValue, Thrown};
 
 static IS_KEPT: AtomicBool = AtomicBool::new(false);
 
@@ -68,15 +67,6 @@ pub fn add_compile_time(time: Duration) {
 pub fn note_compile(lambda: impl FnOnce() -> String, target: &str, failure: Option<&dyn std::fmt::Display>) {
     let time = COMPILING.take();
     note(|| Note::Compile { lambda: lambda(), target: target.into(), time, failure: failure.map(ToString::to_string) });
-}
-
-impl Kernel {
-    /// Call it once for a new kernel. One that has code is noted when a device loads that.
-    pub fn note_refusal(&self, body: &Body) {
-        if let Err(cause) = &self.code {
-            note_compile(|| body.name(), "any", Some(cause));
-        }
-    }
 }
 
 /// Turns this thread's notes into events. Nothing may be pinned. A note that Java cannot take is dropped.

@@ -105,6 +105,6 @@ impl Arrays for Host<'_, '_> {
     }
 
     fn helpers(&self) -> Option<&'static Helpers> {
-        crate::runtime::backend::cpu::helpers()
+        crate::runtime::host::helpers()
     }
 }

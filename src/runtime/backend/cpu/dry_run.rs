@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::arguments::Arguments;
-use super::{OnCpu, helpers};
+use super::{OnCpu, variants};
 use crate::abi::Items;
 use crate::abi::cpu::Decline;
 use crate::device::{Helpers, Scratch, Slice};
@@ -16,6 +16,7 @@ use crate::pipeline::Error;
 use crate::runtime::backend::runner::Stop;
 use crate::runtime::backend::slices::run_pinned;
 use crate::runtime::code::Code;
+use crate::runtime::host::helpers;
 use crate::runtime::marshal::Marshalled;
 
 /// With this many items for each core, one group of lanes is about a hundredth of the launch.
@@ -40,7 +41,7 @@ impl OnCpu {
         if per_core >= MANY {
             return Ok(());
         }
-        let (tuner, general) = (&code.cpu.tuner, self.general(code)?);
+        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
         let time = deadline.saturating_duration_since(Instant::now());
         let most_bytes = (time.as_nanos() as usize * BYTES_PER_NANO).clamp(COPY_BYTES[0], COPY_BYTES[1]);
         let (is_quick, spent) = run_pinned(marshalled, &mut pending.clone(), usize::MAX, |slice| {

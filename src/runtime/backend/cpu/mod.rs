@@ -19,43 +19,25 @@ use super::runner::{Ran, Runner, Stop};
 use super::slices::{SLICE, run_pinned, with_pauses};
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
-use crate::device::cpu::{Cpu, Options};
+use crate::device::cpu::Options;
 use crate::device::{self, Executable, Progress, Slice, put_back};
 use crate::ir::{Deopt, Resumption};
 use crate::jvm::{Env, JavaValue};
 use crate::opt::TripCounts;
 use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
-use crate::runtime::Failure;
-use crate::runtime::code::{Code, Language};
+use crate::runtime::code::{Code, VariantCache};
+use crate::runtime::host::cpu;
 use crate::runtime::marshal::{Marshalled, with_plain_inputs};
 use crate::runtime::report::statistics::Counter;
+use crate::runtime::{Failure, Mode};
 
 /// A scalar kernel with more text than this is first compiled at the baseline tier, and runs so for this long or, if
 /// larger, longer.
 const BASELINE_BYTES: usize = 200_000;
 const BASELINE_WAIT: Duration = Duration::from_millis(100);
 
-static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 static IMITATED: Mutex<Option<Target>> = Mutex::new(None);
 static TUNED_AT_ONCE_FROM: AtomicI32 = AtomicI32::new(i32::MAX);
-
-/// If the device cannot start, each kernel says why when it fails to compile.
-pub fn initialize(cores: usize) {
-    CPU.get_or_init(|| Cpu::new(cores));
-}
-
-pub fn helpers() -> Option<&'static device::Helpers> {
-    cpu().ok()?.helpers()
-}
-
-fn cpu() -> Result<&'static Cpu, device::Error> {
-    CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
-}
-
-/// Names the processor for people, or says why the device could not start.
-pub fn describe_cpu() -> Result<String, device::Error> {
-    cpu().map(|cpu| format!("{}, {}-bit vectors", cpu.processor(), cpu.register_bits()))
-}
 
 /// Shapes the kernels that are compiled from now on for another processor's registers, or with `None` for this one's.
 /// They are still compiled to instructions that this processor has.
@@ -78,7 +60,7 @@ fn options(target: Target, is_baseline: bool) -> Options {
 pub fn target(code: &Code) -> Result<Target, Error> {
     let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
     let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
-    Ok(code.cpu.imitated.unwrap_or(own))
+    Ok(variants(code).imitated.unwrap_or(own))
 }
 
 struct Loaded {
@@ -145,11 +127,10 @@ impl Postponed {
     }
 }
 
-pub struct Variants {
-    language: Language,
+struct Variants {
     imitated: Option<Target>,
-    /// The general variants: by `TripCounts`, with rows and without.
-    loaded: [[OnceLock<Result<Loaded, Error>>; 2]; 2],
+    /// The variants that suit any values. The tuner has the specialised ones.
+    general: VariantCache<VariantKey, Loaded>,
     /// Those that a hurried launch has found missing, for the next preparation to compile.
     wanted: Mutex<Vec<VariantKey>>,
     tuner: Tuner,
@@ -157,26 +138,23 @@ pub struct Variants {
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (loaded, wanted, tuner) = Default::default();
-        Variants { language: Language::new("ll", ";"), imitated: *IMITATED.lock(), loaded, wanted, tuner }
+        let (wanted, tuner) = Default::default();
+        Variants { imitated: *IMITATED.lock(), general: VariantCache::new("cpu", "ll", ";"), wanted, tuner }
     }
 }
 
+fn variants(code: &Code) -> &Variants {
+    code.slot()
+}
+
+/// The vectorisation factor of the tuned variant that has proved fastest, if one has.
+pub fn favourite(code: &Code) -> Option<VectorFactor> {
+    variants(code).tuner.favourite()
+}
+
 impl Variants {
-    /// The vectorisation factor of the tuned variant that has proved fastest, if one has.
-    pub fn favourite(&self) -> Option<VectorFactor> {
-        self.tuner.favourite()
-    }
-
-    fn slot(&self, VariantKey { variant, trip_counts }: VariantKey) -> &OnceLock<Result<Loaded, Error>> {
-        &self.loaded[trip_counts as usize][usize::from(variant == Variant::Flat)]
-    }
-
-    fn get(&self, code: &Code, variant_key: VariantKey) -> Result<&Loaded, Error> {
-        self.slot(variant_key)
-            .get_or_init(|| self.load(code, variant_key.variant, variant_key.trip_counts))
-            .as_ref()
-            .map_err(Clone::clone)
+    fn get(&self, code: &Code, key: VariantKey) -> Result<&Loaded, Error> {
+        self.general.get_or_compile(key, || self.load(code, key.variant, key.trip_counts))
     }
 
     fn load(&self, code: &Code, variant: Variant, trip_counts: TripCounts) -> Result<Loaded, Error> {
@@ -184,11 +162,11 @@ impl Variants {
         let (target, start) = (target(code)?, Instant::now());
         let name = format!("{}{variant:?}", if trip_counts == TripCounts::Any { "long-running " } else { "" });
         let generated = code.generate(|analyzed| pipeline::generate(analyzed, variant, trip_counts, target))?;
-        code.dump(&self.language, &name, &generated.text);
+        self.general.dump(code, &name, &generated.text);
         let Generated { text, records, sites, is_irregular, .. } = generated;
         let is_baseline = records.lanes == 1 && text.len() > BASELINE_BYTES;
         let executable =
-            code.load(&self.language, &name, || cpu.load(&text, records.clone(), options(target, is_baseline)))?;
+            self.general.load(code, &name, || cpu.load(&text, records.clone(), options(target, is_baseline)))?;
         let wait = Mutex::new(BASELINE_WAIT.mul_f64((text.len() as f64 / BASELINE_BYTES as f64).powf(1.5)));
         let postponed = is_baseline.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
         self.tuner.note_compile(start.elapsed(), is_irregular);
@@ -208,30 +186,20 @@ pub struct OnCpu {
 }
 
 impl OnCpu {
-    /// It uses at most so many, and at least one.
-    pub fn with_cores(cores: usize) -> OnCpu {
-        OnCpu {
-            variant_key: VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short },
-            turn: None,
-            cores,
-            is_hurried: false,
-            overrun: None,
-        }
-    }
-
-    /// See [`crate::runtime::Settings::is_hurried`].
-    pub fn hurried_if(self, is_hurried: bool) -> OnCpu {
-        OnCpu { is_hurried, ..self }
+    /// It uses at most so many cores, and at least one.
+    pub fn new(cores: usize, mode: &Mode) -> OnCpu {
+        let variant_key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short };
+        OnCpu { variant_key, turn: None, cores, is_hurried: mode.is_hurried, overrun: None }
     }
 
     fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
-        if self.is_hurried && code.cpu.slot(self.variant_key).get().is_none() {
-            let mut wanted = code.cpu.wanted.lock();
+        if self.is_hurried && variants(code).general.get(self.variant_key).is_none() {
+            let mut wanted = variants(code).wanted.lock();
             wanted.retain(|&other| other != self.variant_key);
             wanted.push(self.variant_key);
             return Err(Stop::Refused(Error::Unready));
         }
-        code.cpu.get(code, self.variant_key).map_err(Stop::Refused)
+        variants(code).get(code, self.variant_key).map_err(Stop::Refused)
     }
 }
 
@@ -244,6 +212,10 @@ impl Runner for OnCpu {
     const ITEMS: Counter = Counter::CpuItems;
     const NEEDS_IDENTITY: bool = false;
 
+    fn open(_: usize, cores: usize, mode: &Mode) -> Result<OnCpu, device::Error> {
+        Ok(OnCpu::new(cores, mode))
+    }
+
     fn run<'k, 'e>(
         &mut self,
         code: &'k Code,
@@ -251,7 +223,7 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
         max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let (tuner, general) = (&code.cpu.tuner, self.general(code)?);
+        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
         if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
             let specialization = marshalled
                 .with_buffers(|buffers, _| Arguments { marshalled, buffers }.specialization(&code.analyzed))?;
@@ -296,7 +268,8 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
     ) -> Result<u64, Failure<'e>> {
         let suits = |general: &&Loaded| general.always_restarts && general.executable.is_small(pending[0].len());
-        let general = code.cpu.slot(self.variant_key).get().and_then(|loaded| loaded.as_ref().ok()).filter(suits);
+        let general =
+            variants(code).general.get(self.variant_key).and_then(|loaded| loaded.as_ref().ok()).filter(suits);
         let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
             return Ok(0);
         };
@@ -315,7 +288,9 @@ impl Runner for OnCpu {
 
     fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
         self.general(code)?;
-        let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *code.cpu.wanted.lock()) };
-        wanted.into_iter().try_for_each(|variant_key| code.cpu.get(code, variant_key).map(drop).map_err(Stop::Refused))
+        let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *variants(code).wanted.lock()) };
+        wanted
+            .into_iter()
+            .try_for_each(|variant_key| variants(code).get(code, variant_key).map(drop).map_err(Stop::Refused))
     }
 }

@@ -10,12 +10,13 @@ use parking_lot::Mutex;
 
 use super::arguments::Arguments;
 use super::profiles::{Candidate, Profile, Profiles};
-use super::{Loaded, cpu, target};
+use super::{Loaded, Variants, target};
 use crate::analysis::Specialization;
 use crate::device::in_background;
 use crate::pipeline::{self, Analyzed, Error, Target, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
-use crate::runtime::kernel::guarded;
+use crate::runtime::failure::guarded;
+use crate::runtime::host::cpu;
 use crate::runtime::report::statistics::Counter;
 
 /// The most variants that one kernel ever gets.
@@ -236,9 +237,9 @@ fn order(
 fn report(code: &Code, tuned: &Tuned) {
     if let Some((text, time)) = tuned.news.lock().take() {
         let name = format!("tuned {:?}", tuned.factor);
-        code.dump(&code.cpu.language, &name, &text);
-        code.cpu.tuner.note_compile(time, false);
-        Counter::CompileNanos.add(time.as_nanos() as u64);
-        code.note_load(&code.cpu.language, &name, time, None);
+        let Variants { general, tuner, .. } = code.slot();
+        general.dump(code, &name, &text);
+        tuner.note_compile(time, false);
+        general.note_load(code, &name, time, None);
     }
 }

@@ -1,28 +1,29 @@
 //! Launches on an NVIDIA card, over copies of the arrays, and what they cost.
 
+mod mapped;
 mod variants;
-mod work;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::Arc;
+
 use std::time::Instant;
 
-use variants::Variant;
-pub use variants::Variants;
+use variants::{Variant, Variants};
 
+use super::gpu_variant::SHORTEST_RUN;
 use super::runner::{Ran, Runner, Stop};
+use super::work::check_items_are_short;
 use crate::abi::Items;
 use crate::device::cuda::{self, Card, Current};
 use crate::device::transfer::{self, Costs, Deferred, Kept, Loaded, Outcome, Request};
-use crate::device::{self, Arrays, Shape};
+use crate::device::{self, Arrays, Pass, Shape};
 use crate::jvm::Env;
 use crate::pipeline;
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
 use crate::runtime::resident::{self, Ticket, Yield};
-use crate::runtime::{Failure, Settings};
+use crate::runtime::{Failure, Mode};
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
@@ -49,34 +50,20 @@ pub struct OnCard {
 }
 
 impl OnCard {
-    pub fn new(card: &'static Card, cores: usize, settings: &Settings) -> OnCard {
-        OnCard {
-            card,
-            cores,
-            is_unasked: settings.rules.is_auto,
-            deadline: settings.deadline,
-            takeover: None,
-            timed: None,
-            yielded: None,
-            yields: 0,
-            may_have_stored: Cell::new(false),
-            _ticket: Ticket::take(),
-        }
-    }
-
     /// The variant that suits these items, on the card.
     fn load<'k, 'e>(
         &self,
         code: &'k Code,
         arrays: &Copied,
         items: &Items,
-    ) -> Result<(&'k Variant, Current, Arc<Loaded>), Stop<'e>> {
+    ) -> Result<(&'k Variant, Current, &'k Loaded), Stop<'e>> {
         if self.is_unasked && self.card.has_watchdog {
-            code.ptx.check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
+            check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
         }
-        let variant = code.ptx.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
+        let variants = code.slot::<Variants>();
+        let variant = variants.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
         let current = self.card.enter()?;
-        let loaded = code.ptx.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
+        let loaded = variants.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
         Ok((variant, current, loaded))
     }
 }
@@ -87,7 +74,26 @@ impl Runner for OnCard {
     const NEEDS_IDENTITY: bool = true;
     const WINDOW_WIDTH: i32 = 8;
     const TAKES_MANY_WINDOWS: bool = true;
-    const SHORTEST_RUN: usize = 256;
+    const SHORTEST_RUN: usize = SHORTEST_RUN;
+
+    fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<OnCard, device::Error> {
+        Ok(OnCard {
+            card: cuda::card(ordinal)?,
+            cores,
+            is_unasked: mode.rules.is_auto,
+            deadline: mode.deadline,
+            takeover: None,
+            timed: None,
+            yielded: None,
+            yields: 0,
+            may_have_stored: Cell::new(false),
+            _ticket: Ticket::take(),
+        })
+    }
+
+    fn enter_unasked() -> Result<Option<Pass<'static>>, device::Error> {
+        cuda::enter_unasked().map(Some)
+    }
 
     fn run<'k, 'e>(
         &mut self,
@@ -108,7 +114,7 @@ impl Runner for OnCard {
             self.yielded = None;
         }
         // If an item throws on the CPU, those above it do not run again, and must not be left with half their stores.
-        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.can_deoptimize());
+        let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.kernel.interface.can_deoptimize());
         let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
         let launch = |kept: &mut [Kept]| {
             arrays.may_have_stored.update(|before| before || !kept.is_empty());
@@ -135,7 +141,7 @@ impl Runner for OnCard {
             Counter::CopyNanos.add(costs.copy_time.as_nanos() as u64);
             self.timed.get_or_insert_with(|| (code.name.clone(), Costs::default())).1 += costs;
         }
-        Ok(Ran { started, deoptimized, sites: &variant.sites })
+        Ok(Ran { started, deoptimized, sites: &variant.kernel.sites })
     }
 
     fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, items: &Items) -> Result<(), Stop<'e>> {
@@ -199,7 +205,7 @@ impl Arrays for Copied<'_, '_> {
     }
 
     fn helpers(&self) -> Option<&'static device::Helpers> {
-        super::cpu::helpers()
+        crate::runtime::host::helpers()
     }
 
     fn cores(&self) -> usize {

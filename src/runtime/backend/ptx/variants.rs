@@ -1,20 +1,20 @@
 //! The variants of a kernel for a card, and which of them a launch may run.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use super::work::Work;
 use crate::abi::Items;
-use crate::abi::gpu::Interface;
+use crate::runtime::backend::gpu_variant::GpuVariant;
+
 use crate::bytecode::Kind;
 use crate::device::Shape;
 use crate::device::cuda::{self, Current};
 use crate::device::transfer::Loaded;
-use crate::ir::Deopt;
+
 use crate::jvm::Env;
-use crate::pipeline::{self, Error, GpuKernel, GpuOptions, Preconditions, Proofs, Sizes};
-use crate::runtime::code::{Code, Language};
+use crate::pipeline::{self, Error, GpuOptions, Preconditions, Proofs, Sizes};
+use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::resident;
 
@@ -25,58 +25,32 @@ const RANGED_VARIANTS: usize = 2;
 /// after that only for those with this many items.
 const REMEMBERED_LAUNCHES: usize = 32;
 const ITEMS_WORTH_RANGES: usize = 1 << 20;
-/// The instructions of an item on a card with a watchdog. A wave of such items takes under a fifth of a second, even
-/// if all are of doubles and a multiprocessor does only two of those in a cycle.
-const MAX_WATCHED_WORK: u64 = 1 << 18;
+pub type Variant = GpuVariant<Loaded>;
 
-pub struct Variant {
-    name: &'static str,
-    text: String,
-    interface: Arc<Interface>,
-    pub sites: Box<[Deopt]>,
-    /// With each card's ordinal. A failure to load is not kept, since its cause may pass.
-    loaded: Mutex<Vec<(usize, Arc<Loaded>)>>,
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    Checked,
+    /// With the position of its proofs.
+    Unchecked(usize),
 }
 
 pub struct Variants {
-    language: Language,
-    checked: OnceLock<Result<Variant, Error>>,
+    cache: VariantCache<Key, Variant>,
     preconditions: OnceLock<Result<Preconditions, Error>>,
-    unchecked: [Unchecked; RANGED_VARIANTS + 1],
+    /// Those of each unchecked variant.
+    proofs: [OnceLock<Proofs>; RANGED_VARIANTS + 1],
     /// Which of those suits launches that have been seen.
     suited: Mutex<Vec<(Sizes, usize)>>,
-    work: OnceLock<Result<Option<Work>, Error>>,
-}
-
-#[derive(Default)]
-struct Unchecked {
-    proofs: OnceLock<Proofs>,
-    generated: OnceLock<Result<Variant, Error>>,
-}
-
-impl Variant {
-    pub fn can_deoptimize(&self) -> bool {
-        self.interface.can_deoptimize()
-    }
 }
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (checked, preconditions, unchecked, suited, work) = Default::default();
-        Variants { language: Language::new("ptx", "//"), checked, preconditions, unchecked, suited, work }
+        let (preconditions, proofs, suited) = Default::default();
+        Variants { cache: VariantCache::new("ptx", "ptx", "//"), preconditions, proofs, suited }
     }
 }
 
 impl Variants {
-    /// Refuses a launch one of whose items might outlast a card's watchdog.
-    pub fn check_items_are_short(&self, code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
-        let work = self.work.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
-        match work.as_ref().map_err(Clone::clone)? {
-            Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),
-            _ => Err(Error::TooLarge("an item's loops might outlast the watchdog of a card with a display".into())),
-        }
-    }
-
     /// The variant with the fewest checks that is right for these items.
     pub(super) fn generate(
         &self,
@@ -92,27 +66,19 @@ impl Variants {
             let column = marshalled.object(None, column).ok()??;
             Some(column.element(Kind::Int, index).ok()?.number().bits() as i32)
         };
-        let generated = if preconditions.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
-            let number = match self.unchecked[0].proofs.get() {
+        if preconditions.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
+            let number = match self.proofs[0].get() {
                 Some(proofs) if proofs.is_empty() => 0,
                 _ => self.choose(code, preconditions, preconditions.sizes(inputs, length, entry, items), items)?,
             };
-            let Unchecked { proofs, generated } = &self.unchecked[number];
-            let proofs = proofs.get().expect("it has been chosen");
-            generated.get_or_init(|| {
-                self.keep(
-                    code,
-                    "Unchecked",
-                    code.generate(|analyzed| preconditions.generate_ptx(analyzed, false, proofs)),
-                )
-            })
+            let proofs = self.proofs[number].get().expect("it has been chosen");
+            let generate = |analyzed: &_| preconditions.generate_ptx(analyzed, false, proofs);
+            self.cache.get_or_generate(code, Key::Unchecked(number), "Unchecked", generate)
         } else {
             let options = GpuOptions { assumes_checks: false, shares_memory: false };
-            self.checked.get_or_init(|| {
-                self.keep(code, "Checked", code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)))
-            })
-        };
-        generated.as_ref().map_err(Clone::clone)
+            self.cache
+                .get_or_generate(code, Key::Checked, "Checked", |analyzed| pipeline::generate_ptx(analyzed, options))
+        }
     }
 
     /// The number of the first unchecked variant all of whose proofs hold for this launch.
@@ -122,13 +88,13 @@ impl Variants {
             return Ok(number);
         }
         if suited.len() == REMEMBERED_LAUNCHES && items.len() < ITEMS_WORTH_RANGES {
-            let has_none = |variant: &Unchecked| variant.proofs.get().is_some_and(Proofs::is_empty);
-            self.unchecked[RANGED_VARIANTS].proofs.get_or_init(Proofs::new);
-            return Ok(self.unchecked.iter().position(has_none).expect("the last has none"));
+            let has_none = |proofs: &OnceLock<Proofs>| proofs.get().is_some_and(Proofs::is_empty);
+            self.proofs[RANGED_VARIANTS].get_or_init(Proofs::new);
+            return Ok(self.proofs.iter().position(has_none).expect("the last has none"));
         }
         let proved = code.generate(|_| Ok(preconditions.prove(&sizes)))?;
         let mut before = &proved;
-        for (number, Unchecked { proofs, .. }) in self.unchecked.iter().enumerate() {
+        for (number, proofs) in self.proofs.iter().enumerate() {
             before = proofs.get_or_init(|| if number < RANGED_VARIANTS { before & &proved } else { Proofs::new() });
             if before.is_subset(&proved) {
                 suited.truncate(REMEMBERED_LAUNCHES - 1);
@@ -139,31 +105,18 @@ impl Variants {
         unreachable!("the last variant suits every launch")
     }
 
-    fn keep(&self, code: &Code, name: &'static str, kernel: Result<GpuKernel, Error>) -> Result<Variant, Error> {
-        let GpuKernel { text, interface, sites } = kernel?;
-        code.dump(&self.language, name, &text);
-        Ok(Variant { name, text, interface: interface.into(), sites: sites.into(), loaded: Mutex::default() })
-    }
-
-    pub(super) fn load(
+    pub(super) fn load<'k>(
         &self,
         env: Env,
         code: &Code,
-        variant: &Variant,
+        variant: &'k Variant,
         current: &Current,
-    ) -> Result<Arc<Loaded>, Error> {
-        let (mut loaded, card) = (variant.loaded.lock(), current.card.ordinal);
-        if let Some((_, known)) = loaded.iter().find(|(ordinal, _)| *ordinal == card) {
-            return Ok(known.clone());
-        }
-        let attempt = || Loaded::new(current, &variant.text, variant.interface.clone());
-        let load = || match attempt() {
+    ) -> Result<&'k Loaded, Error> {
+        let attempt = || Loaded::new(current, &variant.kernel.text, variant.kernel.interface.clone());
+        self.cache.get_or_load(code, variant, current.card.ordinal, || match attempt() {
             Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
             outcome => outcome,
-        };
-        let new = Arc::new(code.load(&self.language, variant.name, load)?);
-        loaded.push((card, new.clone()));
-        Ok(new)
+        })
     }
 }
 

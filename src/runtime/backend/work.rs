@@ -1,5 +1,7 @@
 //! A bound on the instructions that an item runs, which is known before the launch. A card cannot interrupt an item.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexSet;
 
 use crate::abi::formulas::Formulas;
@@ -7,9 +9,27 @@ use crate::abi::gpu::Parameter;
 use crate::analysis::{InductionVariable, LaunchInvariants, Loop, Loops};
 use crate::device::Shape;
 use crate::ir::{Block, Flow, Function, Value};
+use crate::pipeline::Error;
+use crate::runtime::code::Code;
+
+/// The instructions of an item on a card with a watchdog. A wave of such items takes under a fifth of a second, even
+/// if all are of doubles and a multiprocessor does only two of those in a cycle.
+const MAX_WATCHED_WORK: u64 = 1 << 18;
+
+#[derive(Default)]
+struct Slot(OnceLock<Result<Option<Work>, Error>>);
+
+/// Refuses a launch one of whose items might outlast a card's watchdog.
+pub fn check_items_are_short(code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
+    let work = code.slot::<Slot>().0.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
+    match work.as_ref().map_err(Clone::clone)? {
+        Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),
+        _ => Err(Error::TooLarge("an item's loops might outlast the watchdog of a card with a display".into())),
+    }
+}
 
 /// Of a function whose loops all count between values that are fixed for a launch.
-pub struct Work {
+struct Work {
     /// Its results are the bounds that are not constants.
     formulas: Formulas,
     whole: Body,

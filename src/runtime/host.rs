@@ -1,0 +1,25 @@
+//! The host's processor. Its threads run CPU kernels, and also copy arrays for the GPUs.
+
+use std::sync::OnceLock;
+
+use crate::device::{self, cpu::Cpu};
+
+static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
+
+/// If the device cannot start, each kernel says why when it fails to compile.
+pub fn initialize(cores: usize) {
+    CPU.get_or_init(|| Cpu::new(cores));
+}
+
+pub fn helpers() -> Option<&'static device::Helpers> {
+    cpu().ok()?.helpers()
+}
+
+pub fn cpu() -> Result<&'static Cpu, device::Error> {
+    CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
+}
+
+/// Names the processor for people, or says why the device could not start.
+pub fn describe_cpu() -> Result<String, device::Error> {
+    cpu().map(|cpu| format!("{}, {}-bit vectors", cpu.processor(), cpu.register_bits()))
+}

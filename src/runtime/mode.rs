@@ -1,0 +1,37 @@
+//! How the caller wants a launch to run.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::pipeline::Rules;
+
+#[derive(Default)]
+pub struct Mode {
+    pub action: Action,
+    /// A body that the device refuses is an error, and does not run on the JVM.
+    pub is_strict: bool,
+    /// The caller has another way to do the work, and its items may be repeated. So the launch gives up, without a
+    /// word, where it would otherwise use the JVM.
+    pub is_tentative: bool,
+    /// Where a kernel or a variant of it has yet to be compiled, the JVM takes the items.
+    pub is_hurried: bool,
+    /// The thread is virtual, and keeps its carrier while it is in the library. So it takes no body that may block.
+    pub holds_carrier: bool,
+    /// When a trial leaves the items that have not begun to the JVM.
+    pub deadline: Option<Instant>,
+    pub rules: Rules,
+    pub dump_directory: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Action {
+    /// Runs the items on the device.
+    #[default]
+    Run,
+    /// Runs them on a GPU that the user did not ask for. The CPU takes over if that refuses the body, or fails without
+    /// harm. If the CPU leads, it is not held to the GPU's deadline.
+    RunOrTakeOver { cpu_leads: bool },
+    /// Compiles, and runs nothing. A refusal is treated as a launch's is, unless `is_quiet`. Without `may_allocate`, a
+    /// body that uses the device's heap is not taken, nor without `may_catch` one that has a handler.
+    Prepare { is_quiet: bool, may_allocate: bool, may_catch: bool },
+}
