@@ -14,6 +14,7 @@ pub mod okra;
 mod scratch;
 mod stack;
 pub mod transfer;
+mod watchdog;
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -131,6 +131,11 @@ impl RawBuffer {
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: *mut JNIEnv, _: jclass) -> jlong {
+    launch as *const () as jlong
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_device_PtxKernels_launch(
     raw: *mut JNIEnv,
     _: jclass,

@@ -50,11 +50,6 @@ extern "system" fn Java_dev_sunda_ptx_PtxBackend_generateKernel(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: *mut JNIEnv, _: jclass) -> jlong {
-    super::launch::launch as *const () as jlong
-}
-
-#[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_ptx_PtxBackend_getAvailableProcessors0(env: *mut JNIEnv, _: jclass) -> jint {
     guard(env, 0, |env| {
         let ordinal = usize::try_from(ask_int(env, "listedCard", "()I")?).ok();

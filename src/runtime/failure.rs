@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::device;
 use crate::jvm::{Body, Thrown};
-use crate::{device, pipeline};
+use crate::pipeline;
 
 /// Why a launch did not end normally.
 pub enum Failure<'e> {

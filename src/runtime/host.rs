@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use crate::device::{self, cpu::Cpu};
+use crate::device;
+use crate::device::cpu::Cpu;
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 

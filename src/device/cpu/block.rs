@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::clock::Clock;
-use super::safepoint::Relocation;
+
 use crate::abi::Buffer;
 use crate::abi::cpu::launch;
 use crate::device::Slice;
@@ -47,9 +47,9 @@ impl Block {
     }
 
     /// No kernel may be running.
-    pub fn relocate(&self, relocation: &Relocation) {
+    pub fn relocate(&self, follow: impl Fn(usize) -> usize) {
         for entry in &self.memory[self.words..][..self.handles] {
-            entry.store(relocation.follow(entry.load(Relaxed) as usize) as u64, Relaxed);
+            entry.store(follow(entry.load(Relaxed) as usize) as u64, Relaxed);
         }
     }
 }

@@ -26,7 +26,7 @@ impl Relocation {
     pub fn after(pause: Pause, block: &Block, overdue: impl FnOnce() -> i64) -> Option<Arc<Relocation>> {
         // A panic could not cross the kernel's frame, and would leave the helpers parked.
         let relocation = Relocation::new(catch_unwind(AssertUnwindSafe(pause)).ok()??, overdue());
-        block.relocate(&relocation);
+        block.relocate(|pointer| relocation.follow(pointer));
         Some(Arc::new(relocation))
     }
 

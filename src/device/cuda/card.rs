@@ -30,7 +30,7 @@ pub struct Card {
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
     pub(super) pool: Mutex<Pool>,
-    pub channels: Mutex<Vec<Channel>>,
+    pub(super) channels: Mutex<Vec<Channel<Current>>>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
     context: Mutex<Option<Handle>>,
@@ -171,11 +171,6 @@ impl Current {
     ) -> Result<T, Error> {
         let (card, context) = (self.card, self.card.retain()?);
         on_large_stack(|| work(&card.push(context, None)?))?
-    }
-
-    /// Fails once teardown has begun. A launch asks before each slice.
-    pub fn check_open(&self) -> Result<(), Error> {
-        GATE.check_open()
     }
 
     pub(super) fn record(&self, resource: Resource) {

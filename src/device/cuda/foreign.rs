@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::declaration::parameter_bytes;
 use super::pages::Pages;
 use super::tiling::{Limits, tile};
-use super::{Address, Card, Grid, Module};
+use super::{Address, Card, Module};
 use crate::device::Error;
+use crate::device::transfer::{Device, Grid, Queue};
 
 pub struct Foreign {
     module: Module,
@@ -62,7 +63,7 @@ impl Foreign {
         }
         parameters.truncate(self.parameter_bytes.unwrap_or(usize::MAX));
 
-        let (stream, mut bits) = (current.stream()?, 0u64);
+        let (stream, mut bits) = (current.queue()?, 0u64);
         stream.complete(&current, || {
             cell.iter().try_for_each(|cell| stream.clear(&current, cell.address, size_of::<u64>()))?;
             // SAFETY: the module, the pages and `bits` outlast `complete`.

@@ -3,11 +3,12 @@
 use std::time::Instant;
 
 use super::pages::{Pages, Staging};
-use super::watchdog::Ramp;
-use super::{Address, Card, Current, DeviceMemory, Grid, Module, Stream};
+use super::{Address, Card, Current, Module, Stream};
 use crate::abi::gpu::{Interface, deopts};
 use crate::abi::{self, Buffer, DeoptRecord, Items};
 use crate::device::grids::{Bindings, run_grids};
+use crate::device::transfer::{Device, DeviceMemory, Grid, Queue};
+use crate::device::watchdog::Ramp;
 use crate::device::{Error, Executable, Progress, Slice};
 
 /// Mapping takes time in proportion to the arrays, so a slice runs for at least this many times as long.
@@ -34,7 +35,7 @@ struct Session<'a> {
 impl Mapped {
     pub fn load(card: &'static Card, text: &str, interface: Interface) -> Result<Mapped, Error> {
         let module = card.enter()?.load(text.as_bytes(), abi::ENTRY)?;
-        Ok(Mapped { ramp: Ramp::of(&module, &interface), module, interface })
+        Ok(Mapped { ramp: module.ramp(&interface), module, interface })
     }
 }
 
@@ -67,7 +68,7 @@ impl<'a> Session<'a> {
             words[lengths_at + handle / 2] |= (buffer.length as u64) << (32 * (handle % 2));
             words[1 + handle] = if buffer.address == 0 { tables.address } else { pages.address_of(buffer.address) };
         }
-        let (stream, addresses) = (current.stream()?, words[1..lengths_at].to_vec());
+        let (stream, addresses) = (current.queue()?, words[1..lengths_at].to_vec());
         // SAFETY: the words outlast `complete`.
         let upload = || unsafe { stream.upload(current, tables.address, words.as_ptr().cast(), size_of_val(words)) };
         stream.complete(current, upload)?;

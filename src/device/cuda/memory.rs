@@ -6,6 +6,7 @@ use super::card::{Card, Current, Owned, Resource};
 use super::driver::Failed;
 use super::sys::{self, Address};
 use crate::device::Error;
+use crate::device::transfer::{DeviceMemory, HostMemory};
 
 const SMALLEST_BLOCK: usize = 512;
 /// Sizes are rounded up to one of this many steps between powers of two, so that similar requests share blocks.
@@ -24,20 +25,10 @@ struct Block {
 #[derive(Default)]
 pub(super) struct Pool(VecDeque<Block>);
 
-/// Holds whatever its last user left. It returns to the pool when dropped, so no queued work may still use it then.
-pub struct DeviceMemory {
-    pub address: Address,
-    pub card: &'static Card,
+/// It returns to the pool when it is dropped.
+struct Pooled {
+    card: &'static Card,
     block: Option<Block>,
-}
-
-/// Page-locked, so that copies to and from it are asynchronous.
-pub struct HostMemory {
-    pub address: usize,
-    /// Where kernels find it.
-    pub mapped: Address,
-    pub bytes: usize,
-    _owned: Owned,
 }
 
 /// Host memory of the caller's, which kernels may use until this is dropped.
@@ -71,14 +62,14 @@ impl Pool {
 
 impl Current {
     /// When the card is full, this empties the pool and asks again for no more than is needed.
-    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error> {
+    pub(super) fn allocate_pooled(&self, bytes: usize) -> Result<DeviceMemory, Error> {
         let (card, bytes) = (self.card, bytes.max(SMALLEST_BLOCK));
         let pooled = card.pool.lock().take(bytes);
         let rounded = bytes.next_multiple_of(bytes.next_power_of_two() / (2 * STEPS));
         let attempt = |is_last: bool| self.new_block(if is_last { bytes } else { rounded });
         let block = pooled.map_or_else(|| self.making_room(attempt), Ok);
         let block = block.map_err(|failed| Error(format!("{failed}, for {bytes} bytes on {card}")))?;
-        Ok(DeviceMemory { address: block.address, card, block: Some(block) })
+        Ok(DeviceMemory { address: block.address, _owner: Box::new(Pooled { card, block: Some(block) }) })
     }
 
     /// If `attempt` finds the card full, this empties the pool and makes one more, which it tells that it is the last.
@@ -101,14 +92,14 @@ impl Current {
         Ok(Block { address, bytes, _owned: self.own(Resource::Memory(address)) })
     }
 
-    pub fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error> {
+    pub(super) fn allocate_page_locked(&self, bytes: usize) -> Result<HostMemory, Error> {
         let (driver, mut address, mut mapped) = (self.card.driver, 0, 0);
         // SAFETY: the pointer is to a local.
         unsafe { call!(driver, cuMemHostAlloc(&raw mut address, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)) }?;
         let owned = self.own(Resource::HostMemory(address));
         // SAFETY: the memory has just been allocated, and the pointer is to a local.
         unsafe { call!(driver, cuMemHostGetDevicePointer_v2(&raw mut mapped, address, 0)) }?;
-        Ok(HostMemory { address, mapped, bytes, _owned: owned })
+        Ok(HostMemory { address, mapped, bytes, _owner: Box::new(owned) })
     }
 
     /// The driver refuses a range that overlaps one that is mapped already, by any thread.
@@ -127,7 +118,7 @@ impl Current {
     }
 }
 
-impl Drop for DeviceMemory {
+impl Drop for Pooled {
     fn drop(&mut self) {
         if let Some(block) = self.block.take() {
             // Freeing may block, so it happens outside the lock.

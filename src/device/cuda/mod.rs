@@ -13,16 +13,15 @@ mod pages;
 mod stream;
 mod sys;
 mod tiling;
-pub(super) mod watchdog;
 
 use std::sync::OnceLock;
 
 pub use card::{Card, Current};
 pub use foreign::{Foreign, Pointer, Returned};
 pub use mapped::Mapped;
-pub use memory::{DeviceMemory, HostMemory, Mapping};
+pub use memory::Mapping;
 pub use module::Module;
-pub use stream::{Event, Grid, Stream};
+pub use stream::Stream;
 pub use sys::Address;
 
 use super::Error;

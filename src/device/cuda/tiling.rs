@@ -1,7 +1,6 @@
 //! Splits a grid into blocks with no thread to spare, for a kernel that is not told the extents.
 
-use super::Grid;
-
+use crate::device::transfer::Grid;
 /// What a card and a kernel allow.
 #[derive(Clone, Copy)]
 pub struct Limits {

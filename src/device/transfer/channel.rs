@@ -1,9 +1,8 @@
-//! A stream with its staging buffer. Channels are slow to make, so each card keeps its idle ones.
+//! A queue with its staging buffer. Channels are slow to make, so each card keeps its idle ones.
 
-use super::Costs;
 use super::batch::STAGING_BYTES;
+use super::{Address, Channel, Costs, Device, Queue};
 use crate::device::Error;
-use crate::device::cuda::{Address, Current, Event, HostMemory, Stream};
 
 const MAX_IDLE_CHANNELS: usize = 12;
 
@@ -17,42 +16,30 @@ pub enum Moment {
     Downloaded,
 }
 
-pub struct Channel {
-    pub stream: Stream,
-    /// Reached when the uploads and kernels of this channel's step, and of all earlier steps, have run.
-    pub computed: Event,
-    staging: HostMemory,
-    /// By `Moment`, once the channel has served a timed launch.
-    timers: Vec<Event>,
-    is_timed: bool,
-    /// Whether the stream may have work that has not run.
-    is_busy: bool,
-}
-
-impl Channel {
-    pub fn take(current: &Current, is_timed: bool) -> Result<Channel, Error> {
-        let idle = current.card.channels.lock().pop();
-        let mut channel = idle.map_or_else(|| Channel::new(current), Ok)?;
+impl<D: Device> Channel<D> {
+    pub fn take(device: &D, is_timed: bool) -> Result<Self, Error> {
+        let idle = device.idle_channels().lock().pop();
+        let mut channel = idle.map_or_else(|| Channel::new(device), Ok)?;
         while is_timed && channel.timers.len() <= Moment::Downloaded as usize {
-            channel.timers.push(current.event(true)?);
+            channel.timers.push(device.event(true)?);
         }
         channel.is_timed = is_timed;
         Ok(channel)
     }
 
-    fn new(current: &Current) -> Result<Channel, Error> {
-        let (stream, computed) = (current.stream()?, current.event(false)?);
-        let staging = current.allocate_host(STAGING_BYTES)?;
-        Ok(Channel { stream, computed, staging, timers: Vec::new(), is_timed: false, is_busy: false })
+    fn new(device: &D) -> Result<Self, Error> {
+        let (queue, computed) = (device.queue()?, device.event(false)?);
+        let staging = device.allocate_host(STAGING_BYTES)?;
+        Ok(Channel { queue, computed, staging, timers: Vec::new(), is_timed: false, is_busy: false })
     }
 
-    /// Returns false if the stream's work cannot be seen to end. The channel is then left to teardown.
-    pub fn give_back(mut self, current: &Current) -> bool {
-        if self.wait(current).is_err() {
+    /// Returns false if the queue's work cannot be seen to end. The channel is then left to teardown.
+    pub fn give_back(mut self, device: &D) -> bool {
+        if self.wait(device).is_err() {
             std::mem::forget(self);
             return false;
         }
-        let mut idle = current.card.channels.lock();
+        let mut idle = device.idle_channels().lock();
         if idle.len() < MAX_IDLE_CHANNELS {
             idle.push(self);
         }
@@ -76,21 +63,22 @@ impl Channel {
         self.staging.address as *mut u8
     }
 
-    pub fn wait(&mut self, current: &Current) -> Result<(), Error> {
+    pub fn wait(&mut self, device: &D) -> Result<(), Error> {
         if self.is_busy {
-            self.stream.wait(current)?;
+            self.queue.wait(device)?;
             self.is_busy = false;
         }
         Ok(())
     }
 
-    pub fn time(&self, current: &Current, moment: Moment) -> Result<(), Error> {
-        if self.is_timed { self.stream.record(current, &self.timers[moment as usize]) } else { Ok(()) }
+    pub fn time(&self, device: &D, moment: Moment) -> Result<(), Error> {
+        if self.is_timed { self.queue.record(device, &self.timers[moment as usize]) } else { Ok(()) }
     }
 
     /// Adds the times of a step that has ended.
-    pub fn add_times(&self, current: &Current, has_kernel: bool, costs: &mut Costs) -> Result<(), Error> {
-        let between = |from: Moment, to: Moment| self.timers[to as usize].since(current, &self.timers[from as usize]);
+    pub fn add_times(&self, device: &D, has_kernel: bool, costs: &mut Costs) -> Result<(), Error> {
+        let between =
+            |from: Moment, to: Moment| device.time_between(&self.timers[from as usize], &self.timers[to as usize]);
         if self.is_timed {
             costs.copy_time +=
                 between(Moment::Start, Moment::Uploaded)? + between(Moment::KernelEnd, Moment::Downloaded)?;

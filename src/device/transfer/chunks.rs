@@ -8,23 +8,22 @@ use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{Layout, Sink, Source};
 use super::merge::runs_that_ended;
 use super::session::{CHANNELS, Kernel, Session, WORD, in_order};
-use super::{Deferred, Loaded, Outcome, Request, device_copy, placed};
+use super::{Deferred, Device, Loaded, Outcome, Request, device_copy, placed};
 use crate::abi::Items;
 use crate::abi::gpu::deopts;
 use crate::device::Error;
-use crate::device::cuda::Current;
 
 /// A deopt area takes at most this many bytes, and one part in this many of the card's memory.
 const MAX_DEOPT_BYTES: usize = 128 << 20;
 const DEOPT_SHARE: usize = 64;
 
-pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outcome, Error> {
+pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Result<Outcome, Error> {
     let Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed } = request;
     let interface = &loaded.interface;
     let all = pending[0].start..pending[pending.len() - 1].end;
 
     let mut placed = placed::describe(interface, inputs, arrays.shapes());
-    let mut costs = device_copy::prepare(current, arrays, kept, &placed, is_timed)?;
+    let mut costs = device_copy::prepare(device, arrays, kept, &placed, is_timed)?;
     let (mut device_copies, mut memory, mut first_row) = (Vec::new(), Vec::new(), None);
     for (handle, device_copy) in kept.iter_mut().filter_map(|kept| Some((kept.handle, kept.device_copy.as_mut()?))) {
         let (shape, transfer) = (arrays.shapes()[handle], placed[handle].move_to(device_copy.address));
@@ -34,12 +33,12 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
     }
     let mut table_cache = first_row.map(|row| &mut device_copies[row].0.table_cache);
     if let Some(table_cache) = &mut table_cache {
-        memory.push(table_cache.place_columns(current, arrays, &mut placed, &mut costs)?);
+        memory.push(table_cache.place_columns(device, arrays, &mut placed, &mut costs)?);
     }
 
     let has_deopts = interface.can_deoptimize();
     let record_bytes = if has_deopts { interface.words_per_record * WORD } else { 0 };
-    let most_records = MAX_DEOPT_BYTES.min(current.card.memory_bytes / DEOPT_SHARE).checked_div(record_bytes);
+    let most_records = MAX_DEOPT_BYTES.min(device.properties().memory_bytes / DEOPT_SHARE).checked_div(record_bytes);
     let mut max_chunk = loaded.whole_blocks(loaded.longest_chunk().min(most_records.unwrap_or(usize::MAX)));
     max_chunk = max_chunk.min(window as usize);
     let is_one_chunk = pending.len() == 1
@@ -67,17 +66,17 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
 
     let is_in_place = is_one_chunk && layout.suits_the_bus(interface);
     if !is_in_place {
-        let arena = Arc::new(current.allocate(layout.end + areas.len() * area_bytes)?);
+        let arena = Arc::new(device.allocate(layout.end + areas.len() * area_bytes)?);
         layout.arena = arena.address;
         memory.push(arena);
     }
     let mut tables = layout.write_tables();
     if let Some(table_cache) = table_cache {
-        let block = table_cache.block_with(current, arrays, std::mem::take(&mut tables), &mut costs)?;
+        let block = table_cache.block_with(device, arrays, std::mem::take(&mut tables), &mut costs)?;
         layout.tables_apart = Some(block.address);
         memory.push(block);
     }
-    let mut session = Session::new(current, arrays, layout, tables, memory, is_timed || is_sample);
+    let mut session = Session::new(device, arrays, layout, tables, memory, is_timed || is_sample);
     (session.kernel, session.outcome.costs) = (Some(Kernel { loaded, inputs }), costs);
     session.host.deferred = deferred;
     if is_in_place {
@@ -120,7 +119,7 @@ pub fn run(loaded: &Loaded, current: &Current, request: Request) -> Result<Outco
 }
 
 /// To overlap other chunks, a chunk's copies must fit one step. The margin is for stencils and gaps.
-fn items_in_a_step(loaded: &Loaded, bytes_per_item: usize) -> Option<usize> {
+fn items_in_a_step(loaded: &Loaded<impl Device>, bytes_per_item: usize) -> Option<usize> {
     let items = (STAGING_BYTES / 16 * 15).checked_div(bytes_per_item)?;
     Some((items / loaded.wave()).max(1) * loaded.wave())
 }
@@ -137,7 +136,7 @@ fn claim(pending: &mut VecDeque<Items>, window: i32, most: usize) -> Items {
 }
 
 fn queue_chunk(
-    session: &mut Session,
+    session: &mut Session<impl Device>,
     items: Items,
     deopt_area: Option<usize>,
     mut uploads: Vec<Piece<Source>>,

@@ -5,16 +5,15 @@
 
 use std::sync::Arc;
 
-use super::Costs;
 use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{LINE_BYTES, Layout, Sink, Source};
 use super::placed::Placed;
 use super::session::{Session, in_order};
 use super::stores::{Ranges, Stores};
 use super::table_cache::TableCache;
+use super::{Address, Costs, Device, DeviceMemory};
 use crate::abi::Items;
 use crate::abi::gpu::Transfer;
-use crate::device::cuda::{Address, Card, Current, DeviceMemory};
 use crate::device::{Arrays, Error, Shape};
 
 /// Arrays that arrive together share allocations of up to this size, since the rows of a grid may be many.
@@ -22,6 +21,8 @@ const SLAB_BYTES: usize = STAGING_BYTES;
 
 /// The elements are followed by room for their dirty map.
 pub struct DeviceCopy {
+    /// That of its GPU.
+    pub ordinal: usize,
     pub(super) address: Address,
     pub(super) slab: Arc<DeviceMemory>,
     shape: Shape,
@@ -50,13 +51,9 @@ pub struct Kept<'a> {
 }
 
 impl DeviceCopy {
-    pub fn card(&self) -> &'static Card {
-        self.slab.card
-    }
-
     /// If not, it is good only for [`fetch`].
-    pub fn serves(&self, card: &Card) -> bool {
-        self.card().ordinal == card.ordinal && !self.is_doubtful
+    pub fn serves(&self, ordinal: usize) -> bool {
+        self.ordinal == ordinal && !self.is_doubtful
     }
 
     pub fn is_ahead_of_host(&self) -> bool {
@@ -85,7 +82,7 @@ fn needs_elements(array: &Placed) -> bool {
 
 /// Makes the device copies that are missing. A slab ends in spare bytes, so that no copy is joined to one in the next
 /// slab.
-fn allocate(current: &Current, shapes: &[Shape], kept: &mut [Kept]) -> Result<(), Error> {
+fn allocate(device: &impl Device, shapes: &[Shape], kept: &mut [Kept]) -> Result<(), Error> {
     let room = |kept: &Kept| {
         let Shape { length, element_bytes, .. } = shapes[kept.handle];
         (length as usize * (element_bytes + 1)).next_multiple_of(LINE_BYTES)
@@ -98,9 +95,10 @@ fn allocate(current: &Current, shapes: &[Shape], kept: &mut [Kept]) -> Result<()
             bytes += room(next);
             members.push((offset, next));
         }
-        let slab = Arc::new(current.allocate(bytes + LINE_BYTES)?);
+        let slab = Arc::new(device.allocate(bytes + LINE_BYTES)?);
         for (offset, kept) in members {
             *kept.device_copy = Some(DeviceCopy {
+                ordinal: device.properties().ordinal,
                 address: slab.address + offset as u64,
                 slab: slab.clone(),
                 shape: shapes[kept.handle],
@@ -117,13 +115,13 @@ fn allocate(current: &Current, shapes: &[Shape], kept: &mut [Kept]) -> Result<()
 
 /// Gives each array a device copy that is fit for what a kernel does with it. `uses` is by handle.
 pub(super) fn prepare(
-    current: &Current,
+    device: &impl Device,
     arrays: &dyn Arrays,
     kept: &mut [Kept],
     uses: &[Placed],
     is_timed: bool,
 ) -> Result<Costs, Error> {
-    allocate(current, arrays.shapes(), kept)?;
+    allocate(device, arrays.shapes(), kept)?;
     let (mut uploads, mut clears, mut changed) = (Vec::new(), Vec::new(), Vec::new());
     for (handle, device_copy) in kept.iter_mut().filter_map(|kept| Some((kept.handle, kept.device_copy.as_mut()?))) {
         let (used, placed, before) = (&uses[handle], device_copy.placed(true), uploads.len() + clears.len());
@@ -143,7 +141,7 @@ pub(super) fn prepare(
     let mut placed = Vec::from_iter(uses.iter().map(|_| Placed::apart(0, Shape::default(), false)));
     changed.iter().for_each(|(handle, device_copy)| placed[*handle] = device_copy.placed(false));
     let slabs = changed.iter().map(|(_, device_copy)| device_copy.slab.clone()).collect();
-    let mut session = Session::new(current, arrays, Layout::apart(placed), Vec::new(), slabs, is_timed);
+    let mut session = Session::new(device, arrays, Layout::apart(placed), Vec::new(), slabs, is_timed);
     let mut last = session.queue_uploads(uploads)?;
     last.clears = clears;
     session.queue(last, false)?;
@@ -160,7 +158,7 @@ pub(super) fn prepare(
 /// Writes to the host's arrays what launches have stored, and nothing else. After a failure it may be tried again.
 ///
 /// The device copies are by handle, and all on the current card.
-pub fn fetch(current: &Current, arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCopy]) -> Result<Costs, Error> {
+pub fn fetch(device: &impl Device, arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCopy]) -> Result<Costs, Error> {
     let (mut placed, mut downloads) = (Vec::new(), Vec::new());
     for (handle, device_copy) in device_copies.iter().enumerate() {
         let mut array = device_copy.placed(device_copy.dirty_map == DirtyMap::InUse);
@@ -174,7 +172,7 @@ pub fn fetch(current: &Current, arrays: &dyn Arrays, device_copies: &mut [&mut D
     let layout = Layout::apart(placed);
     downloads.extend(layout.marked_downloads());
     let slabs = device_copies.iter().map(|device_copy| device_copy.slab.clone()).collect();
-    let mut session = Session::new(current, arrays, layout, Vec::new(), slabs, false);
+    let mut session = Session::new(device, arrays, layout, Vec::new(), slabs, false);
     session.queue_downloads(in_order(downloads))?;
     let costs = session.end()?.costs;
     for device_copy in device_copies {

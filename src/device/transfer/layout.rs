@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
+use super::Address;
 use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
 use super::placed::{Placed, Section};
 use crate::abi::Items;
 use crate::abi::gpu::{Interface, Parameter, Stride};
-use crate::device::cuda::Address;
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
 pub const LINE_BYTES: usize = 128;

@@ -1,8 +1,8 @@
-//! Runs a kernel on copies of the host's arrays.
+//! The copy engine: runs a kernel on copies of the host's arrays, on any GPU that implements [`Device`].
 //!
 //! A session places all of a launch's arrays in one allocation, the arena, and runs the items in chunks. Its work is a
 //! series of steps, each of which may upload, run a chunk and download. Steps take turns on a few channels, each with a
-//! stream and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
+//! queue and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
 //!
 //! A resident array lies outside the arena, in a device copy, which sessions of its own fill and empty.
 
@@ -17,6 +17,7 @@ mod merge;
 mod pace;
 mod parts;
 mod placed;
+mod queue;
 mod session;
 mod stores;
 mod table_cache;
@@ -26,23 +27,25 @@ use std::ops::AddAssign;
 
 use std::time::{Duration, Instant};
 
-pub use channel::Channel;
 pub use deferred::{Deferred, has_no_room};
 pub use device_copy::{DeviceCopy, Kept, fetch};
 use pace::Pace;
+pub use queue::{Address, Channel, Device, DeviceMemory, Grid, HostMemory, Properties, Queue};
 
-use super::cuda::watchdog::Ramp;
-use super::cuda::{Current, Module};
+use super::watchdog::Ramp;
+
 use super::{Arrays, Error};
 use crate::abi::gpu::Interface;
-use crate::abi::{DeoptRecord, ENTRY, FOLD, Items};
+use crate::abi::{DeoptRecord, FOLD, Items};
 
 /// Bounds a chunk whose items cost more than those of the kernel's last launch did.
 const MAX_WAVES: usize = 16;
 
 /// One variant of a kernel, on one card.
-pub struct Loaded {
-    module: Module,
+pub struct Loaded<D: Device> {
+    module: D::Module,
+    block_size: u32,
+    full_grid: u32,
     interface: Interface,
     pace: Pace,
     ramp: Option<Ramp>,
@@ -100,22 +103,28 @@ impl AddAssign for Costs {
     }
 }
 
-impl Loaded {
-    /// The text must be the emitter's, for memory that is not shared with the host.
-    pub fn new(current: &Current, text: &str, interface: Interface) -> Result<Loaded, Error> {
-        let module = current.load(text.as_bytes(), ENTRY)?;
-        Ok(Loaded { ramp: Ramp::of(&module, &interface), module, interface, pace: Pace::default() })
+impl<D: Device> Loaded<D> {
+    /// `full_grid` blocks of `block_size` threads fill the GPU, and no block is larger. A GPU with a watchdog has a
+    /// ramp.
+    pub(super) fn new(
+        module: D::Module,
+        block_size: u32,
+        full_grid: u32,
+        interface: Interface,
+        ramp: Option<Ramp>,
+    ) -> Self {
+        Loaded { module, block_size, full_grid, interface, pace: Pace::default(), ramp }
     }
 
     /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the device copies of
     /// those that are kept, hold all that they stored.
-    pub fn run(&self, current: &Current, request: Request) -> Result<Outcome, Error> {
-        chunks::run(self, current, request)
+    pub fn run(&self, device: &D, request: Request) -> Result<Outcome, Error> {
+        chunks::run(self, device, request)
     }
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.
     fn wave(&self) -> usize {
-        self.whole_blocks(self.module.full_grid as usize * self.module.block_size as usize)
+        self.whole_blocks(self.full_grid as usize * self.block_size as usize)
     }
 
     /// About so many items, at which a chunk may end. Every bound on a chunk is a multiple of such a number.

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use super::Address;
 use super::batch::WHOLE_BYTES;
 use super::stores::Stores;
 use crate::abi::gpu::{Interface, Stride, Transfer};
 use crate::abi::{Items, Offset};
 use crate::device::Shape;
-use crate::device::cuda::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::batch::{Batch, Piece, STAGING_BYTES, WHOLE_BYTES};
-use super::channel::{Channel, Moment};
+use super::channel::Moment;
 use super::host::Host;
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_ranges;
-use super::{Loaded, Outcome};
+use super::{Channel, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
 use crate::abi::gpu::{Parameter, deopts};
 use crate::abi::{FOLD, Items};
-use crate::device::cuda::{Current, DeviceMemory, Grid};
 use crate::device::{Arrays, Error};
 
 /// Enough for an upload, a kernel and a download at once.
@@ -32,32 +31,31 @@ pub struct Step {
 }
 
 /// A step that is queued on a channel.
-struct Queued {
-    channel: Channel,
+struct Queued<D: Device> {
+    channel: Channel<D>,
     step: Step,
     since: Instant,
     has_recorded: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct Kernel<'a> {
-    pub loaded: &'a Loaded,
+pub struct Kernel<'a, D: Device> {
+    pub loaded: &'a Loaded<D>,
     pub inputs: &'a [u64],
 }
 
-pub struct Session<'a> {
+pub struct Session<'a, D: Device> {
     /// A session that only copies has none.
-    pub kernel: Option<Kernel<'a>>,
+    pub kernel: Option<Kernel<'a, D>>,
     pub layout: Layout,
     pub outcome: Outcome,
     pub host: Host<'a>,
-    current: &'a Current,
+    device: &'a D,
     is_timed: bool,
     /// All that its steps may touch.
     memory: Vec<Arc<DeviceMemory>>,
     /// Oldest first. A channel is always here or in `idle`, so that `drop` can wait for it.
-    queued: VecDeque<Queued>,
-    idle: Vec<Channel>,
+    queued: VecDeque<Queued<D>>,
+    idle: Vec<Channel<D>>,
     is_in_place: bool,
 }
 
@@ -66,24 +64,24 @@ pub fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
     pieces.into()
 }
 
-impl<'a> Session<'a> {
+impl<'a, D: Device> Session<'a, D> {
     /// `tables` is what [`Source::Tables`] stands for.
     pub fn new(
-        current: &'a Current,
+        device: &'a D,
         arrays: &'a dyn Arrays,
         layout: Layout,
         tables: Vec<u8>,
         memory: Vec<Arc<DeviceMemory>>,
         is_timed: bool,
-    ) -> Session<'a> {
+    ) -> Self {
         let (host, outcome) = (Host::new(arrays, tables), Outcome::default());
         let (queued, idle) = Default::default();
-        Session { kernel: None, layout, outcome, current, host, is_timed, memory, queued, idle, is_in_place: false }
+        Session { kernel: None, layout, outcome, device, host, is_timed, memory, queued, idle, is_in_place: false }
     }
 
     /// Makes a channel's staging buffer the arena. The session may then have one step, whose kernel uses no tables.
     pub fn work_in_place(&mut self) -> Result<(), Error> {
-        let channel = Channel::take(self.current, self.is_timed)?;
+        let channel = Channel::take(self.device, self.is_timed)?;
         (self.layout.arena, self.is_in_place) = (channel.mapped_staging(), true);
         self.idle.push(channel);
         Ok(())
@@ -103,8 +101,9 @@ impl<'a> Session<'a> {
         self.drain().map(|()| !self.outcome.deoptimized.is_empty())
     }
 
-    fn kernel(&self) -> Kernel<'a> {
-        self.kernel.expect("only a session with a kernel has chunks")
+    fn kernel(&self) -> Kernel<'a, D> {
+        let &Kernel { loaded, inputs } = self.kernel.as_ref().expect("only a session with a kernel has chunks");
+        Kernel { loaded, inputs }
     }
 
     fn empty_step(&self) -> Step {
@@ -165,12 +164,12 @@ impl<'a> Session<'a> {
 
     /// `is_followed` is a hint: a step that no other follows needs no event.
     pub fn queue(&mut self, step: Step, is_followed: bool) -> Result<(), Error> {
-        let current = self.current;
-        current.check_open()?;
+        let device = self.device;
+        device.check_open()?;
         if self.queued.len() == CHANNELS {
             self.finish_oldest()?;
         }
-        let mut channel = self.idle.pop().map_or_else(|| Channel::take(current, self.is_timed), Ok)?;
+        let mut channel = self.idle.pop().map_or_else(|| Channel::take(device, self.is_timed), Ok)?;
         let since = Instant::now();
         let staged = self.host.stage(&self.layout, &step.uploads, channel.staging());
         let queued = staged.and_then(|()| self.submit(&step, &mut channel, is_followed));
@@ -180,48 +179,48 @@ impl<'a> Session<'a> {
         queued
     }
 
-    fn submit(&self, step: &Step, channel: &mut Channel, is_followed: bool) -> Result<(), Error> {
-        let (current, staging) = (self.current, channel.begin());
-        let (stream, address) = (&channel.stream, |bytes: &Range<usize>| self.layout.arena + bytes.start as u64);
-        channel.time(current, Moment::Start)?;
+    fn submit(&self, step: &Step, channel: &mut Channel<D>, is_followed: bool) -> Result<(), Error> {
+        let (device, staging) = (self.device, channel.begin());
+        let (queue, address) = (&channel.queue, |bytes: &Range<usize>| self.layout.arena + bytes.start as u64);
+        channel.time(device, Moment::Start)?;
         for (bytes, staged) in &step.uploads.copies {
             // SAFETY: a batch fits the staging buffer, which the host leaves alone until the channel has been waited
             // for.
-            unsafe { stream.upload(current, address(bytes), staging.add(*staged), bytes.len()) }?;
+            unsafe { queue.upload(device, address(bytes), staging.add(*staged), bytes.len()) }?;
         }
-        step.clears.iter().try_for_each(|piece| stream.clear(current, address(&piece.bytes), piece.bytes.len()))?;
-        channel.time(current, Moment::Uploaded)?;
+        step.clears.iter().try_for_each(|piece| queue.clear(device, address(&piece.bytes), piece.bytes.len()))?;
+        channel.time(device, Moment::Uploaded)?;
         if let Some(Queued { channel: previous, has_recorded, .. }) = self.queued.back() {
             if !has_recorded {
-                previous.stream.record(current, &previous.computed)?;
+                previous.queue.record(device, &previous.computed)?;
             }
-            stream.follow(current, &previous.computed)?;
+            queue.follow(device, &previous.computed)?;
         }
 
         let launch = step.chunk.as_ref().map(|(items, area)| (self.grid(items), self.parameters(items, *area)));
-        channel.time(current, Moment::KernelStart)?;
+        channel.time(device, Moment::KernelStart)?;
         if let Some((grid, parameters)) = launch {
             // SAFETY: the module outlives the session, which waits for its channels. The kernel reaches only its
             // memory.
-            unsafe { stream.launch(current, &self.kernel().loaded.module, grid, &parameters) }?;
+            unsafe { queue.launch(device, &self.kernel().loaded.module, grid, &parameters) }?;
         }
-        channel.time(current, Moment::KernelEnd)?;
+        channel.time(device, Moment::KernelEnd)?;
         if is_followed {
-            stream.record(current, &channel.computed)?;
+            queue.record(device, &channel.computed)?;
         }
 
         for (bytes, staged) in &step.downloads.copies {
-            // SAFETY: as for the uploads, which the stream has finished with by then.
-            unsafe { stream.download(current, staging.add(*staged), address(bytes), bytes.len()) }?;
+            // SAFETY: as for the uploads, which the queue has finished with by then.
+            unsafe { queue.download(device, staging.add(*staged), address(bytes), bytes.len()) }?;
         }
-        channel.time(current, Moment::Downloaded)
+        channel.time(device, Moment::Downloaded)
     }
 
     fn grid(&self, items: &Items) -> Grid {
-        let Loaded { module, interface, .. } = self.kernel().loaded;
+        let Loaded { block_size, interface, .. } = self.kernel().loaded;
         // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
-        let share = (items.len() as u32).div_ceil(self.current.card.multiprocessors.max(1));
-        let spread = module.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));
+        let share = (items.len() as u32).div_ceil(self.device.properties().multiprocessors.max(1));
+        let spread = (*block_size).min(MAX_BLOCK).min(share.next_multiple_of(WARP));
         let threads = if interface.folds { FOLD as u32 } else { spread };
         Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] }
     }
@@ -261,10 +260,10 @@ impl<'a> Session<'a> {
         finished
     }
 
-    fn finish(&mut self, step: &Step, channel: &mut Channel) -> Result<(), Error> {
+    fn finish(&mut self, step: &Step, channel: &mut Channel<D>) -> Result<(), Error> {
         self.host.expect(&step.downloads);
-        channel.wait(self.current)?;
-        channel.add_times(self.current, step.chunk.is_some(), &mut self.outcome.costs)?;
+        channel.wait(self.device)?;
+        channel.add_times(self.device, step.chunk.is_some(), &mut self.outcome.costs)?;
         if let (Some((items, area)), Some((Piece { what: Sink::Deopts, .. }, staged))) =
             (&step.chunk, step.downloads.pieces.last())
         {
@@ -276,21 +275,27 @@ impl<'a> Session<'a> {
     }
 
     /// Reads the records, and clears the count for the area's next chunk.
-    fn fetch_deopts(&mut self, channel: &mut Channel, items: &Items, area: usize, count: usize) -> Result<(), Error> {
+    fn fetch_deopts(
+        &mut self,
+        channel: &mut Channel<D>,
+        items: &Items,
+        area: usize,
+        count: usize,
+    ) -> Result<(), Error> {
         if count == 0 {
             return Ok(());
         }
         assert!(count <= items.len(), "{count} exits from {} items", items.len());
-        let (Kernel { loaded: Loaded { interface, .. }, inputs }, current) = (self.kernel(), self.current);
+        let (Kernel { loaded: Loaded { interface, .. }, inputs }, device) = (self.kernel(), self.device);
         let word = |index: usize| self.layout.arena + (area + index * WORD) as u64;
         // If a call fails, the copy may still be under way, so the records are freed only on success.
         let mut records = std::mem::ManuallyDrop::new(vec![0u64; count * interface.words_per_record]);
         let bytes = records.len() * WORD;
         channel.begin();
         // SAFETY: the records have that many bytes, and are not touched until the wait has succeeded.
-        unsafe { channel.stream.download(current, records.as_mut_ptr().cast(), word(deopts::RECORDS), bytes) }?;
-        channel.stream.clear(current, word(deopts::COUNT), WORD)?;
-        channel.wait(current)?;
+        unsafe { channel.queue.download(device, records.as_mut_ptr().cast(), word(deopts::RECORDS), bytes) }?;
+        channel.queue.clear(device, word(deopts::COUNT), WORD)?;
+        channel.wait(device)?;
         let records = std::mem::ManuallyDrop::into_inner(records);
 
         let (known, deoptimized) = (self.outcome.deoptimized.len(), &mut self.outcome.deoptimized);
@@ -301,11 +306,11 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Drop for Session<'_> {
+impl<D: Device> Drop for Session<'_, D> {
     /// After a failure, work may still be queued. Memory that it might use is left to teardown.
     fn drop(&mut self) {
         let channels = self.queued.drain(..).map(|queued| queued.channel).chain(self.idle.drain(..));
-        if channels.map(|channel| channel.give_back(self.current)).filter(|has_ended| !has_ended).count() > 0 {
+        if channels.map(|channel| channel.give_back(self.device)).filter(|has_ended| !has_ended).count() > 0 {
             std::mem::forget(std::mem::take(&mut self.memory));
         }
     }

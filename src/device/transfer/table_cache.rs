@@ -4,12 +4,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Costs;
 use super::batch::Piece;
 use super::layout::{Layout, Source};
 use super::placed::Placed;
 use super::session::{Session, WORD};
-use crate::device::cuda::{Current, DeviceMemory};
+use super::{Costs, Device, DeviceMemory};
 use crate::device::{Arrays, Error};
 
 /// A launch uses two blocks, so this serves a cycle of eight launches.
@@ -26,7 +25,7 @@ impl TableCache {
     /// Gives a place in one block to the small arrays that are only read, and to those with no elements to touch.
     pub fn place_columns(
         &mut self,
-        current: &Current,
+        device: &impl Device,
         arrays: &dyn Arrays,
         placed: &mut [Placed],
         costs: &mut Costs,
@@ -43,14 +42,14 @@ impl TableCache {
                 offsets.push((handle, start));
             }
         }
-        let block = self.block_with(current, arrays, contents, costs)?;
+        let block = self.block_with(device, arrays, contents, costs)?;
         offsets.into_iter().for_each(|(handle, offset)| _ = placed[handle].move_to(block.address + offset as u64));
         Ok(block)
     }
 
     pub fn block_with(
         &mut self,
-        current: &Current,
+        device: &impl Device,
         arrays: &dyn Arrays,
         contents: Vec<u8>,
         costs: &mut Costs,
@@ -59,10 +58,10 @@ impl TableCache {
         let block = match known {
             Some((_, block)) => block,
             None => {
-                let (block, mut layout) = (Arc::new(current.allocate(contents.len())?), Layout::apart(Vec::new()));
+                let (block, mut layout) = (Arc::new(device.allocate(contents.len())?), Layout::apart(Vec::new()));
                 layout.tables = block.address as usize..block.address as usize + contents.len();
                 let upload = Piece { bytes: layout.tables.clone(), what: Source::Tables };
-                let mut session = Session::new(current, arrays, layout, contents.clone(), vec![block.clone()], false);
+                let mut session = Session::new(device, arrays, layout, contents.clone(), vec![block.clone()], false);
                 let step = session.queue_uploads(vec![upload])?;
                 session.queue(step, false)?;
                 *costs += session.end()?.costs;

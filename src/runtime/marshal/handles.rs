@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::schema::kind_of;
-use super::views::Page;
 use crate::abi::Buffer;
 use crate::analysis::ArrayUse;
 use crate::bytecode::Kind;
@@ -39,6 +38,16 @@ pub struct Handles<'e> {
     identities: Option<FxHashMap<i32, SmallVec<[usize; 1]>>>,
     pins: Vec<PinRequest<'e>>,
     is_checked: bool,
+}
+
+/// What one handle of a window stands for.
+pub struct Page {
+    pub address: usize,
+    pub length: i32,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// Whether the kernel works out the handle, and does not have it as an input.
+    pub is_row: bool,
 }
 
 impl<'e> Handles<'e> {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Unfit;
-use super::handles::Handles;
+use super::handles::{Handles, Page};
 use super::loans::Loans;
 use crate::bytecode::{Caution, Form, PAGE_BITS, ViewKey, Window};
 use crate::jvm::JavaValue;
@@ -196,14 +196,4 @@ pub fn bind<'e>(
         }
     }
     Ok(())
-}
-
-/// What one handle of a window stands for.
-pub struct Page {
-    pub address: usize,
-    pub length: i32,
-    pub is_read: bool,
-    pub is_written: bool,
-    /// Whether the kernel works out the handle, and does not have it as an input.
-    pub is_row: bool,
 }

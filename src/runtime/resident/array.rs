@@ -5,6 +5,7 @@ use std::time::Instant;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::bytecode::Kind;
+use crate::device::cuda::{self, Card};
 use crate::device::transfer::{self, DeviceCopy};
 use crate::device::{Arrays, Error, Helpers, Shape};
 use crate::jvm::{Env, Object, PinRequest, Pins, Retained, Thrown};
@@ -64,13 +65,14 @@ impl Array {
 pub fn bring_back<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut Locked<'a>>) -> Result<(), Error> {
     let on_card = locked.into_iter().filter_map(|each| Some((each.array, each.state.device_copy.as_mut()?)));
     let mut ahead = Vec::from_iter(on_card.filter(|(_, device_copy)| device_copy.is_ahead_of_host()));
-    ahead.sort_by_key(|(_, device_copy)| device_copy.card().ordinal);
+    ahead.sort_by_key(|(_, device_copy)| device_copy.ordinal);
     let mut outcome = Ok(());
-    for group in ahead.chunk_by_mut(|(_, one), (_, next)| one.card().ordinal == next.card().ordinal) {
+    for group in ahead.chunk_by_mut(|(_, one), (_, next)| one.ordinal == next.ordinal) {
         let (arrays, mut device_copies): (Vec<_>, Vec<_>) = group.iter_mut().map(|each| (each.0, &mut *each.1)).unzip();
         let host = Host { env, shapes: arrays.iter().map(|array| array.shape()).collect(), arrays };
-        let costs =
-            device_copies[0].card().enter().and_then(|current| transfer::fetch(&current, &host, &mut device_copies));
+        let costs = cuda::card(device_copies[0].ordinal)
+            .and_then(Card::enter)
+            .and_then(|current| transfer::fetch(&current, &host, &mut device_copies));
         outcome = outcome.and(costs.map(|costs| Counter::BytesToHost.add(costs.bytes_to_host)));
     }
     outcome

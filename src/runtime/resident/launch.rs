@@ -58,7 +58,7 @@ pub fn with_device_copies<T>(
             each.state
                 .device_copy
                 .as_ref()
-                .is_some_and(|device_copy| !is_kept(*handle, each) || !device_copy.serves(card))
+                .is_some_and(|device_copy| !is_kept(*handle, each) || !device_copy.serves(card.ordinal))
         };
         evict(env, locked.iter_mut().filter(must_leave).map(|(_, each)| each))?;
         let kept = locked.iter_mut().filter(|(handle, each)| is_kept(*handle, each));
@@ -75,7 +75,7 @@ pub fn with_device_copies<T>(
 /// Sends home the arrays on a card that no launch is using. Returns whether there were any.
 pub fn make_room(env: Env, card: &Card) -> Result<bool, Error> {
     let (all, now) = (REGISTRY.lock().all(), Instant::now());
-    let is_here = |each: &Locked| each.state.device_copy.as_ref().is_some_and(|it| it.card().ordinal == card.ordinal);
+    let is_here = |each: &Locked| each.state.device_copy.as_ref().is_some_and(|it| it.ordinal == card.ordinal);
     let mut idle = Vec::from_iter(all.iter().filter_map(|array| array.lock_until(now)).filter(is_here));
     evict(env, &mut idle).map(|()| !idle.is_empty())
 }

@@ -56,7 +56,7 @@ impl OnCard {
         code: &'k Code,
         arrays: &Copied,
         items: &Items,
-    ) -> Result<(&'k Variant, Current, &'k Loaded), Stop<'e>> {
+    ) -> Result<(&'k Variant, Current, &'k Loaded<Current>), Stop<'e>> {
         if self.is_unasked && self.card.has_watchdog {
             check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
         }

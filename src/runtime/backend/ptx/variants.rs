@@ -25,7 +25,7 @@ const RANGED_VARIANTS: usize = 2;
 /// after that only for those with this many items.
 const REMEMBERED_LAUNCHES: usize = 32;
 const ITEMS_WORTH_RANGES: usize = 1 << 20;
-pub type Variant = GpuVariant<Loaded>;
+pub type Variant = GpuVariant<Loaded<Current>>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
@@ -111,8 +111,8 @@ impl Variants {
         code: &Code,
         variant: &'k Variant,
         current: &Current,
-    ) -> Result<&'k Loaded, Error> {
-        let attempt = || Loaded::new(current, &variant.kernel.text, variant.kernel.interface.clone());
+    ) -> Result<&'k Loaded<Current>, Error> {
+        let attempt = || current.load_for_transfer(&variant.kernel.text, variant.kernel.interface.clone());
         self.cache.get_or_load(code, variant, current.card.ordinal, || match attempt() {
             Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
             outcome => outcome,

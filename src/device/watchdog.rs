@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Card, Module};
 use crate::abi::gpu::Interface;
 use crate::abi::{FOLD, Items};
 
@@ -32,12 +31,10 @@ struct Latest {
 }
 
 impl Ramp {
-    /// `None` if the module's card has no watchdog.
-    pub fn of(module: &Module, interface: &Interface) -> Option<Ramp> {
-        let Card { has_watchdog, multiprocessors, .. } = *module.card();
+    /// A wave is as many items as the GPU runs at once.
+    pub fn of(multiprocessors: u32, wave: usize, interface: &Interface) -> Ramp {
         let block = if interface.folds { FOLD as usize } else { WARP };
-        let wave = module.full_grid as usize * module.block_size as usize;
-        has_watchdog.then(|| Ramp::new(block * multiprocessors.max(1) as usize, wave, interface.has_loops))
+        Ramp::new(block * multiprocessors.max(1) as usize, wave, interface.has_loops)
     }
 
     fn new(unit: usize, wave: usize, has_loops: bool) -> Ramp {

@@ -1,0 +1,109 @@
+//! All that the copy engine asks of a GPU that has memory of its own.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::device::Error;
+
+/// A byte's place in the GPU's memory.
+pub type Address = u64;
+
+/// A GPU that this thread may use for as long as the value lives.
+pub trait Device: Sized {
+    type Queue: Queue<Self>;
+    type Event;
+    /// A kernel that the driver has compiled.
+    type Module;
+
+    fn properties(&self) -> Properties;
+
+    /// Fails once teardown has begun, which ends a launch at its next step.
+    fn check_open(&self) -> Result<(), Error>;
+
+    fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error>;
+
+    fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error>;
+
+    fn queue(&self) -> Result<Self::Queue, Error>;
+
+    /// An event that is not timed may be cheaper.
+    fn event(&self, is_timed: bool) -> Result<Self::Event, Error>;
+
+    /// Both events must be timed, and must have been reached.
+    fn time_between(&self, earlier: &Self::Event, later: &Self::Event) -> Result<Duration, Error>;
+
+    /// Where the engine keeps this GPU's channels between launches.
+    fn idle_channels(&self) -> &Mutex<Vec<Channel<Self>>>;
+}
+
+/// Work that runs in order, and may overlap that of other queues. Only `wait` blocks. Each call takes the device that
+/// made the queue.
+pub trait Queue<D: Device> {
+    /// `parameters` holds them all, laid out as the entry declares them. It is copied before this returns.
+    ///
+    /// # Safety
+    /// The module, and any host memory that the kernel can reach, must last until the queue has run it.
+    unsafe fn launch(&self, device: &D, module: &D::Module, grid: Grid, parameters: &[u8]) -> Result<(), Error>;
+
+    /// # Safety
+    /// The host's bytes must stay valid and unchanged until the queue has run the copy.
+    unsafe fn upload(&self, device: &D, to: Address, from: *const u8, bytes: usize) -> Result<(), Error>;
+
+    /// # Safety
+    /// The host's bytes must stay valid and unused until the queue has run the copy.
+    unsafe fn download(&self, device: &D, to: *mut u8, from: Address, bytes: usize) -> Result<(), Error>;
+
+    fn clear(&self, device: &D, address: Address, bytes: usize) -> Result<(), Error>;
+
+    /// The event is reached when all that is queued so far has run.
+    fn record(&self, device: &D, event: &D::Event) -> Result<(), Error>;
+
+    /// Later work waits for what came before the event's latest recording.
+    fn follow(&self, device: &D, event: &D::Event) -> Result<(), Error>;
+
+    /// Blocks until all that is queued has run.
+    fn wait(&self, device: &D) -> Result<(), Error>;
+}
+
+/// A queue with its staging buffer and its events. The device only keeps it, and the engine uses it.
+pub struct Channel<D: Device> {
+    pub(super) queue: D::Queue,
+    /// Reached when the uploads and kernels of this channel's step, and of all earlier steps, have run.
+    pub(super) computed: D::Event,
+    pub(super) staging: HostMemory,
+    /// By `Moment`, once the channel has served a timed launch.
+    pub(super) timers: Vec<D::Event>,
+    pub(super) is_timed: bool,
+    /// Whether the queue may have work that has not run.
+    pub(super) is_busy: bool,
+}
+
+pub struct Properties {
+    pub ordinal: usize,
+    pub multiprocessors: u32,
+    pub memory_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+}
+
+/// Holds whatever its last user left. No queued work may still use it when it is dropped.
+pub struct DeviceMemory {
+    pub address: Address,
+    /// Frees the memory when it is dropped, on any thread.
+    pub _owner: Box<dyn Send + Sync>,
+}
+
+/// Page-locked, so that copies to and from it are asynchronous.
+pub struct HostMemory {
+    pub address: usize,
+    /// Where kernels find it.
+    pub mapped: Address,
+    pub bytes: usize,
+    /// As for [`DeviceMemory`].
+    pub _owner: Box<dyn Send + Sync>,
+}
