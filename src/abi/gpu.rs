@@ -64,6 +64,7 @@ impl Stride<Offset> {
     /// For a launch with these inputs, in which `length` gives that of each handle.
     pub fn fix(&self, inputs: &[u64], length: impl Fn(usize) -> i32) -> Stride {
         let offset = self.offset.evaluate(|factor| match factor {
+            Factor::Item => 0,
             Factor::Input(input) => inputs[input as usize] as i32,
             Factor::Length(input) => length(inputs[input as usize] as usize),
         });

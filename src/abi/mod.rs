@@ -7,11 +7,10 @@ pub mod cpu;
 pub mod formulas;
 pub mod gpu;
 pub mod heap;
-mod offset;
 
 use std::ops::Range;
 
-pub use offset::{Factor, Offset};
+use crate::ir::Polynomial;
 
 /// The name of every kernel's function. No name of the user's reaches emitted code.
 pub const ENTRY: &str = "kernel";
@@ -30,6 +29,19 @@ pub enum Location {
         bytes: usize,
         is_uniform: bool,
     },
+}
+
+/// An int in a form that the launcher can work out. It has the very value that the kernel computes.
+pub type Offset = Polynomial<Factor>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Factor {
+    /// The item's index.
+    Item,
+    /// An input that is an int.
+    Input(u32),
+    /// The length of an input that is an array, and 0 if it is null.
+    Length(u32),
 }
 
 /// An item that left the device.

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 
 use super::array_uses::Origins;
-use super::{Sum, origins};
-use crate::ir::{Element, Flow, Function, Op, Value};
+use super::origins;
+use crate::ir::{Element, Flow, Function, Linear, Op, Value};
 
 pub struct Aliases<'a> {
     origins: SecondaryMap<Value, Origins>,
@@ -45,7 +45,9 @@ impl<'a> Aliases<'a> {
     pub fn may_overlap(&self, function: &Function, access: Value, inst: Value) -> bool {
         let is_apart = || match (place_of(function, access), function.values[inst].op, place_of(function, inst)) {
             (Some((_, a, here)), Op::Load { .. } | Op::Store(_), Some((_, b, there))) if a == b => {
-                Sum::of(function, here).beyond(&Sum::of(function, there)).is_some_and(|distance| distance != 0)
+                Linear::of(function, here)
+                    .distance_from(&Linear::of(function, there))
+                    .is_some_and(|distance| distance != 0)
             }
             _ => false,
         };

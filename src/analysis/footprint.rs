@@ -1,13 +1,16 @@
-//! Which elements of its input arrays an item touches, where that is a plain function of its index and the inputs.
+//! Which elements of its input arrays an item touches, where the index is affine in the item's own.
+//!
+//! In `a[2 * i + n * m]` item `i` touches the element `{n * m, +, 2}`. From that a launcher can check the bounds for
+//! all items at once, and copy no more to a GPU than they use.
 
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 
-use super::Loops;
+use super::{AddRec, Loops, polynomials};
 use crate::abi::gpu::Stride;
 use crate::abi::{Factor, Offset};
-use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Scalar, Terminator, Value};
+use crate::ir::{Block, Condition, Flow, Function, Op, Terminator, Value};
 
 /// An input, and the element of it that each item touches.
 pub type Place = (u32, Stride<Offset>);
@@ -34,7 +37,16 @@ impl Footprint {
                 && !data.insts.iter().any(|&inst| function.always_deoptimizes(inst))
         };
         let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
-        let mut strides: SecondaryMap<Value, Option<Stride<Offset>>> = SecondaryMap::new();
+        let polynomial = polynomials(function, flow, |value| match function.parts(value) {
+            (Op::Item, _) => Some(Factor::Item),
+            (Op::Length, &[array]) => function.input_of(array).map(Factor::Length),
+            _ => function.input_of(value).map(Factor::Input),
+        });
+        let place = |of_array: Value, index: Value| {
+            let (Op::Data | Op::Length, &[array]) = function.parts(of_array) else { return None };
+            let AddRec { start, step } = AddRec::along(&polynomial(index)?, Factor::Item)?;
+            Some((function.input_of(array)?, Stride { step: step.as_constant()? as i32, offset: start }))
+        };
         let mut is_usual: SecondaryMap<Block, bool> = SecondaryMap::new();
         let mut footprint = Footprint::default();
         for &block in &flow.order {
@@ -45,22 +57,7 @@ impl Footprint {
                     is_usual[flow.immediate_dominator(header)] && latches.all(|&latch| flow.dominates(block, latch))
                 });
             for &inst in &function.blocks[block].insts {
-                let stride = |value: Value| {
-                    function.integer_of(value).map(|at| uniform(at as i32)).or_else(|| strides[value].clone())
-                };
-                let place = |of_array: Value, index: Value| match function.parts(of_array) {
-                    (Op::Data | Op::Length, &[array]) => function.input_of(array).zip(stride(index)),
-                    _ => None,
-                };
                 match function.parts(inst) {
-                    (Op::Item, _) => strides[inst] = Some(Stride { step: 1, offset: 0.into() }),
-                    (Op::Input(input), _) if function.ty(inst).scalar == Scalar::I32 => {
-                        strides[inst] = Some(uniform(Factor::Input(input)))
-                    }
-                    (Op::Length, &[array]) => strides[inst] = function.input_of(array).map(Factor::Length).map(uniform),
-                    (Op::Binary(op), &[a, b]) => {
-                        strides[inst] = stride(a).zip(stride(b)).and_then(|(a, b)| combine(op, &a, &b))
-                    }
                     (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, _, index, ..]) => {
                         if let Some(place) = place(data, index) {
                             footprint.accesses.insert(inst, place);
@@ -79,25 +76,4 @@ impl Footprint {
         }
         footprint
     }
-}
-
-/// Only ints descend from the item or from an int input without a cast, and an operation on two constants has been
-/// folded.
-fn combine(op: Binary, a: &Stride<Offset>, b: &Stride<Offset>) -> Option<Stride<Offset>> {
-    let constant = |of: &Stride<Offset>| of.offset.as_constant().filter(|_| of.step == 0);
-    let scale = |of: &Stride<Offset>, by: i32| {
-        Some(Stride { step: of.step.wrapping_mul(by), offset: of.offset.times(&by.into())? })
-    };
-    match op {
-        Binary::Add => Some(Stride { step: a.step.wrapping_add(b.step), offset: a.offset.plus(&b.offset)? }),
-        Binary::Sub => combine(Binary::Add, a, &scale(b, -1)?),
-        Binary::Mul if a.step == 0 && b.step == 0 => a.offset.times(&b.offset).map(uniform),
-        Binary::Mul => scale(a, constant(b)?),
-        Binary::Shl => scale(a, 1i32.wrapping_shl(constant(b)? as u32)),
-        _ => None,
-    }
-}
-
-fn uniform(offset: impl Into<Offset>) -> Stride<Offset> {
-    Stride { step: 0, offset: offset.into() }
 }

@@ -1,9 +1,9 @@
 //! Facts about Java-level IR. Each is a snapshot, and none changes the function.
 
-mod affine;
 mod aliases;
 mod array_uses;
 mod divergence;
+mod evolution;
 mod footprint;
 mod indirect_loads;
 mod induction;
@@ -16,10 +16,10 @@ mod specialization;
 mod uniformity;
 mod vector_width;
 
-pub use affine::Sum;
 pub use aliases::{Aliases, place_of};
 pub use array_uses::{ArrayUse, Uses, origins};
 pub use divergence::{Divergence, Node};
+pub use evolution::{AddRec, constant_step, polynomials, step_operands};
 pub use footprint::{Footprint, Place};
 pub use indirect_loads::index_into_far_table;
 pub use induction::InductionVariable;
@@ -29,5 +29,5 @@ pub use loops::{Loop, Loops, stored_elements};
 pub use points_to::{Zones, as_access, is_fresh};
 pub use ranges::Ranges;
 pub use specialization::Specialization;
-pub use uniformity::{Grouping, RowWidth, Shape, Shapes, combine_strides};
+pub use uniformity::{Grouping, RowWidth, Shape, Shapes};
 pub use vector_width::{Width, choose_lanes};

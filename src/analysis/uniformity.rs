@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Divergence, Loops, Node};
+use super::{Divergence, Loops, Node, constant_step};
 use crate::ir::{Binary, Block, Flow, Function, Op, Scalar, Terminator, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,25 +133,13 @@ impl<'a> Shapes<'a> {
         let stride = |value| if let Shape::Affine(stride) = self.get(value) { Some(stride) } else { None };
         let combined = match (op, args) {
             _ if function.ty(inst).scalar != Scalar::I32 => None,
-            (Op::Binary(op), &[a, b]) => {
-                stride(a).zip(stride(b)).and_then(|strides| combine_strides(op, strides, function.integer_of(b)))
-            }
+            (Op::Binary(op), &[a, b]) => stride(a)
+                .zip(stride(b))
+                .and_then(|both| constant_step(op, Scalar::I32, both.into(), function.integer_of(b))),
             (Op::Select, &[choice, a, b]) if self.is_uniform(choice) && stride(a) == stride(b) => stride(a),
             _ => None,
         };
         combined.map_or(Shape::Varying, Shape::Affine)
-    }
-}
-
-/// The stride of `a op b`, if it has one. `constant` is the value of `b`, where that is known.
-pub fn combine_strides(op: Binary, (a, b): (i32, i32), constant: Option<i64>) -> Option<i32> {
-    match op {
-        _ if (a, b) == (0, 0) => Some(0),
-        Binary::Add => Some(a.wrapping_add(b)),
-        Binary::Sub => Some(a.wrapping_sub(b)),
-        Binary::Mul => constant.map(|factor| a.wrapping_mul(factor as i32)),
-        Binary::Shl => constant.map(|count| a.wrapping_shl(count as u32)),
-        _ => None,
     }
 }
 

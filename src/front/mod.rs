@@ -25,7 +25,7 @@ pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
 pub use speculation::log::{Site, SpeculationLog};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
-use crate::ir::{Builder, Cause, Function, Op, Resource, Scalar, Value};
+use crate::ir::{Builder, Cause, Function, Linear, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
 /// and an instruction of the maths library, or a value in a deopt's frames, counts an eighth.
@@ -112,7 +112,7 @@ struct Translator<'a> {
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
     /// Offsets that must fall on whole elements, each with the number of its window.
-    unproved: Vec<(usize, views::offsets::Sum)>,
+    unproved: Vec<(usize, Linear)>,
     recursion: Option<parse::recursion::Recursion>,
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,

@@ -3,17 +3,17 @@
 //! Whatever the offset, an access stays inside its array or its window. A value that is wider than the elements is put
 //! together from several.
 
-use super::offsets::{Multiples, Sum};
+use super::offsets::Multiples;
 use crate::bytecode::{Caution, Form, Kind, PAGE_BITS, View, Window};
 use crate::front::parse::arrays::element;
 use crate::front::{Source, Stop, Translator, scalar};
-use crate::ir::{Binary, Cause, Condition, Flow, Op, Scalar, Value};
+use crate::ir::{Binary, Cause, Condition, Flow, Linear, Op, Scalar, Value};
 
 /// A load or a store, as a buffer's or a segment's method describes it.
 pub struct Transfer {
     pub kind: Kind,
     /// In bytes, as a long.
-    pub offset: Sum,
+    pub offset: Linear,
     /// What the address is known to be a multiple of.
     pub alignment: usize,
     /// A condition.
@@ -54,7 +54,7 @@ impl Translator<'_> {
     }
 
     /// Whether a long is a multiple of a power of two.
-    pub fn is_multiple(&mut self, sum: &Sum, unit: i64) -> Value {
+    pub fn is_multiple(&mut self, sum: &Linear, unit: i64) -> Value {
         let scalar = if unit <= 1 << 30 { Scalar::I32 } else { Scalar::I64 };
         let rest = sum.split(unit).1.emit(&mut self.builder, scalar);
         let excess = self.builder.binary_with(Binary::And, rest, unit - 1);
@@ -89,7 +89,7 @@ impl Translator<'_> {
         let function = &*self.builder.function;
         let plain = transfer.offset.as_widened(function, unit);
         let short = transfer.offset.as_widened(function, 1).filter(|_| plain.is_none() && !caution.is_large);
-        let offset = short.map_or_else(|| transfer.offset.clone(), |int| Sum::of(function, int));
+        let offset = short.map_or_else(|| transfer.offset.clone(), |int| Linear::of(function, int));
         let is_long = plain.or(short).is_none();
         let window = &mut self.inputs.assumptions.windows[number];
         window.is_read |= transfer.stored.is_none();
@@ -164,7 +164,7 @@ impl Translator<'_> {
     }
 
     /// For an offset that is a multiple of the unit. Where the result is a valid index, it is the right one.
-    fn divide(&mut self, offset: &Sum, unit: i64, to: Scalar) -> Value {
+    fn divide(&mut self, offset: &Linear, unit: i64, to: Scalar) -> Value {
         let ((mut whole, rest), shift) = (offset.split(unit), unit.ilog2());
         let function = &*self.builder.function;
         let input_behind = |value| match function.parts(value) {
@@ -290,7 +290,7 @@ impl Translator<'_> {
             let (window, mut multiples) =
                 (&mut self.inputs.assumptions.windows[*number], Multiples::new(function, &flow));
             if multiples.proves_sum(offset, window.kind.bytes() as u64) {
-                window.multiples.extend(multiples.provisos);
+                window.multiples.extend(multiples.preconditions);
             } else {
                 self.speculations.heed(window.view.key, Caution::with_grain(window.kind.bytes() / 2));
                 self.is_invalidated = true;

@@ -2,12 +2,11 @@
 //! its own bytecode.
 
 use super::accesses::Transfer;
-use super::offsets::Sum;
 use super::selection::UNKNOWN_VIEW;
 use crate::bytecode::{Field, Kind, Method, View};
 use crate::front::parse::calls::{argument_slots, member};
 use crate::front::{Source, Stop, Translator};
-use crate::ir::{Binary, Op, Scalar, Value};
+use crate::ir::{Binary, Linear, Op, Scalar, Value};
 
 const BUFFER: &str = "java/nio/Buffer";
 const BYTE_BUFFER: &str = "java/nio/ByteBuffer";
@@ -107,7 +106,7 @@ impl Translator<'_> {
         };
         let (scale, count) = (family.element.bytes() as i64, kind.bytes() / family.element.bytes());
         let (wide, stored) = (self.builder.convert(Scalar::I64, index), operands.last().copied().filter(|_| stores));
-        let offset = Sum::default().plus(self.builder.function, wide, scale);
+        let offset = Linear::of(self.builder.function, wide).scaled(scale);
         let mut transfer = Transfer { kind, offset, alignment: 1, is_big_endian, stored };
 
         let owner = self.owner_of_array(buffer, family)?;

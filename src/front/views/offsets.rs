@@ -1,53 +1,13 @@
-//! Offsets as sums of terms, so that dividing one by the size of an element leaves an index that is still affine.
+//! Offsets as linear forms, so that dividing one by the size of an element leaves an index that is still affine.
 
-use crate::ir::{Binary, Builder, Flow, Function, Op, Scalar, Value};
+use crate::ir::{Binary, Builder, Flow, Function, Linear, Op, Scalar, Value};
 
-/// How far an expression is taken apart.
+/// How far down an expression is narrowed.
 const MAX_DEPTH: u32 = 8;
 /// How many values are examined to prove one multiple.
 const MAX_STEPS: u32 = 2000;
 
-/// Values times factors, plus a constant. All values have one type, in which the arithmetic wraps.
-#[derive(Clone, Default)]
-pub struct Sum {
-    pub terms: Vec<(Value, i64)>,
-    pub constant: i64,
-}
-
-impl Sum {
-    pub fn of(function: &Function, value: Value) -> Sum {
-        Sum::default().plus(function, value, 1)
-    }
-
-    pub fn plus(mut self, function: &Function, value: Value, factor: i64) -> Sum {
-        self.add(function, value, factor, MAX_DEPTH);
-        self.terms.retain(|&(_, factor)| factor != 0);
-        self
-    }
-
-    fn add(&mut self, function: &Function, value: Value, factor: i64, depth: u32) {
-        if let Some(constant) = function.integer_of(value) {
-            self.constant = self.constant.wrapping_add(constant.wrapping_mul(factor));
-            return;
-        }
-        if let ((Op::Binary(op), &[a, b]), 1..) = (function.parts(value), depth) {
-            let mut add = |value, by: i64| self.add(function, value, factor.wrapping_mul(by), depth - 1);
-            match (op, function.integer_of(b)) {
-                (Binary::Add | Binary::Sub, _) => {
-                    add(a, 1);
-                    return add(b, if op == Binary::Add { 1 } else { -1 });
-                }
-                (Binary::Mul, Some(by)) => return add(a, by),
-                (Binary::Shl, Some(count)) => return add(a, 1 << count),
-                _ => {}
-            }
-        }
-        match self.terms.iter_mut().find(|(known, _)| *known == value) {
-            Some((_, known)) => *known = known.wrapping_add(factor),
-            None => self.terms.push((value, factor)),
-        }
-    }
-
+impl Linear {
     /// The int of which this is so many times the long.
     pub fn as_widened(&self, function: &Function, times: i64) -> Option<Value> {
         let (&[(value, factor)], 0) = (&self.terms[..], self.constant) else { return None };
@@ -56,13 +16,12 @@ impl Sum {
     }
 
     /// The quotient of what is plainly a multiple of `unit`, and the rest.
-    pub fn split(&self, unit: i64) -> (Sum, Sum) {
-        let (whole, rest): (Vec<_>, Vec<_>) = self.terms.iter().partition(|(_, factor)| factor % unit == 0);
-        let whole = whole.into_iter().map(|(value, factor)| (value, factor / unit)).collect();
-        (
-            Sum { terms: whole, constant: self.constant.div_euclid(unit) },
-            Sum { terms: rest, constant: self.constant.rem_euclid(unit) },
-        )
+    pub fn split(&self, unit: i64) -> (Linear, Linear) {
+        let (mut whole, mut rest) = (self.clone(), self.clone());
+        (whole.terms, rest.terms) = self.terms.iter().partition(|(_, factor)| factor % unit == 0);
+        whole.terms.iter_mut().for_each(|(_, factor)| *factor /= unit);
+        (whole.constant, rest.constant) = (self.constant.div_euclid(unit), self.constant.rem_euclid(unit));
+        (whole, rest)
     }
 
     /// Its value, or for a narrower type than its own, its low bits.
@@ -97,15 +56,15 @@ pub struct Multiples<'a> {
     /// What is being proved of parameters, and so may be taken for granted round their loops.
     supposed: Vec<(Value, u64)>,
     steps: u32,
-    pub provisos: Vec<(u32, u64)>,
+    pub preconditions: Vec<(u32, u64)>,
 }
 
 impl<'a> Multiples<'a> {
     pub fn new(function: &'a Function, flow: &'a Flow) -> Self {
-        Multiples { function, flow, supposed: Vec::new(), steps: 0, provisos: Vec::new() }
+        Multiples { function, flow, supposed: Vec::new(), steps: 0, preconditions: Vec::new() }
     }
 
-    pub fn proves_sum(&mut self, sum: &Sum, unit: u64) -> bool {
+    pub fn proves_sum(&mut self, sum: &Linear, unit: u64) -> bool {
         (sum.constant as u64).is_multiple_of(unit)
             && sum.terms.iter().all(|&(value, factor)| self.proves(value, unit >> factor.trailing_zeros()))
     }
@@ -114,13 +73,13 @@ impl<'a> Multiples<'a> {
         if unit <= 1 || self.supposed.contains(&(value, unit)) {
             return true;
         }
-        let (function, known) = (self.function, self.provisos.len());
+        let (function, known) = (self.function, self.preconditions.len());
         self.steps += 1;
         let holds = match function.parts(value) {
             _ if self.steps > MAX_STEPS || !function.ty(value).scalar.is_integer() => false,
             (Op::Const(bits), _) => bits.is_multiple_of(unit),
             (Op::Input(input), _) => {
-                self.provisos.push((input, unit));
+                self.preconditions.push((input, unit));
                 true
             }
             (Op::Convert, &[a]) => self.proves(a, unit),
@@ -138,7 +97,7 @@ impl<'a> Multiples<'a> {
             _ => false,
         };
         if !holds {
-            self.provisos.truncate(known);
+            self.preconditions.truncate(known);
         }
         holds
     }

@@ -2,11 +2,10 @@
 //! `VarHandle`. The rest, slicing included, is compiled from its own bytecode.
 
 use super::accesses::Transfer;
-use super::offsets::Sum;
 use crate::bytecode::{ClassId, FieldId, Kind, Member, Method};
 use crate::front::parse::calls::{argument_slots, member};
 use crate::front::{Source, Stop, Translator};
-use crate::ir::{Binary, Condition, Scalar, Value};
+use crate::ir::{Binary, Condition, Linear, Scalar, Value};
 
 const INTERFACE: &str = "java/lang/foreign/MemorySegment";
 const SEGMENT: &str = "jdk/internal/foreign/AbstractMemorySegmentImpl";
@@ -75,7 +74,7 @@ impl Translator<'_> {
             let is_met = self.builder.compare_with(Condition::Le, alignment, most.bytes() as i64);
             self.require(is_met)?;
         }
-        let offset = Sum::default().plus(self.builder.function, position, if is_indexed { size } else { 1 });
+        let offset = Linear::of(self.builder.function, position).scaled(if is_indexed { size } else { 1 });
         // A window has the bounds of its view.
         if array.is_some() || self.source_of(segment).is_none() {
             let (first, length) =
@@ -104,7 +103,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn require_aligned(&mut self, address: &Sum, alignment: Value) -> Result<(), Stop> {
+    fn require_aligned(&mut self, address: &Linear, alignment: Value) -> Result<(), Stop> {
         let is_aligned = match self.builder.function.integer_of(alignment) {
             Some(known) => self.is_multiple(address, known),
             None => {

@@ -3,8 +3,8 @@
 
 use super::vectorize::{KEPT_COLUMNS, PIECE_BYTES, is_scattered};
 use crate::abi::cpu::CACHE_LINE;
-use crate::analysis::{Grouping, Loops, Shapes, Sum, place_of};
-use crate::ir::{Flow, Function, Op, Value};
+use crate::analysis::{Grouping, Loops, Shapes, place_of};
+use crate::ir::{Flow, Function, Linear, Op, Value};
 use crate::opt::FixedLoop;
 
 /// The instructions that an iteration may grow to for the sake of whole pieces, and for that of whole cache lines. Rows often
@@ -20,12 +20,14 @@ pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
     let factor = |fixed: &FixedLoop| {
         let bytes_a_round = |&access: &Value| {
             let (element, data, index) = place_of(function, access)?;
-            let (op, mut rest) = (function.values[access].op, Sum::of(function, index).terms);
-            let step = i64::from(rest.remove(&fixed.counter.param)?) * fixed.counter.step;
+            let (op, mut rest) = (function.values[access].op, Linear::of(function, index));
+            let step = rest.remove(&fixed.counter.param)? * fixed.counter.step;
             // A row that an outer loop reads again is better kept in a tile.
             let is_kept = |outer| {
                 let is_outside = |&value: &Value| homes[value].is_none_or(|home| !loops.contains(outer, home));
-                rest.keys().chain([&data]).all(is_outside) && fixed.rounds <= KEPT_COLUMNS && step == 1
+                rest.terms.iter().map(|(term, _)| term).chain([&data]).all(is_outside)
+                    && fixed.rounds <= KEPT_COLUMNS
+                    && step == 1
             };
             let has_tile = !op.writes() && !element.is_narrow() && loops.all[fixed.inner].parent.is_some_and(is_kept);
             let is_slow = is_scattered(function, &shapes, access) && !matches!(op, Op::Atomic { .. }) && !has_tile;

@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::loads::PICKED_STRIDES;
-use crate::analysis::{Aliases, Loops, Node, Shape, Shapes, Sum, place_of};
-use crate::ir::{Block, Flow, Function, Op, Value};
+use crate::analysis::{Aliases, Loops, Node, Shape, Shapes, place_of};
+use crate::ir::{Block, Flow, Function, Linear, Op, Value};
 
 /// What one lane moves at once. Shuffles are cheapest within so many bytes.
 pub const PIECE_BYTES: usize = 16;
@@ -123,23 +123,23 @@ impl Finder<'_> {
     fn find(&self, interleaved: &mut InterleavedGroups) {
         let source = self.source;
         // Accesses that differ only by a constant, each with its place.
-        let mut kins: Vec<(Value, Sum, Vec<Place>)> = Vec::new();
+        let mut kins: Vec<(Value, Linear, Vec<Place>)> = Vec::new();
         for (position, &Step { inst, is_certain }) in self.steps.iter().enumerate() {
             let (op, args) = source.parts(inst);
             if !is_certain || matches!(op, Op::Atomic { .. }) || !is_scattered(source, self.shapes, inst) {
                 continue;
             }
-            let sum = Sum::of(source, args[2]);
-            let is_kin = |(first, known, _): &&mut (Value, Sum, _)| {
+            let sum = Linear::of(source, args[2]);
+            let is_kin = |(first, known, _): &&mut (Value, Linear, _)| {
                 let (other, others) = source.parts(*first);
                 other.writes() == op.writes()
                     && place_of(source, *first).map(|it| it.0) == place_of(source, inst).map(|it| it.0)
                     && others[..2] == args[..2]
-                    && known.terms == sum.terms
+                    && known.distance_from(&sum).is_some()
             };
             match kins.iter_mut().find(is_kin) {
-                Some((.., places)) => places.push((position, sum.constant)),
-                None => kins.push((inst, sum.clone(), vec![(position, sum.constant)])),
+                Some((.., places)) => places.push((position, sum.constant as i32)),
+                None => kins.push((inst, sum.clone(), vec![(position, sum.constant as i32)])),
             }
         }
         kins.sort_by_key(|&(first, ..)| !source.values[first].op.writes());

@@ -4,7 +4,7 @@
 mod longs;
 
 use super::Vectorizer;
-use crate::analysis::{Shape, combine_strides};
+use crate::analysis::{Shape, constant_step};
 use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 
 /// How many values are examined for one index.
@@ -104,7 +104,7 @@ impl Vectorizer<'_> {
     /// Dividing the item's own index is left to rows: where they are not used, the divisor is small.
     fn combine(&mut self, op: Binary, (a, b): (Run, Run), constant: Option<i64>, is_item: bool) -> Option<Run> {
         let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
-        if let Some(stride) = combine_strides(op, (a.stride, b.stride), constant) {
+        if let Some(stride) = constant_step(op, Scalar::I32, [a.stride, b.stride], constant) {
             return Some(Run { first, stride, holds });
         }
         let is_wide = !is_item && constant.is_none_or(|size| size >= 4 * i64::from(self.lanes()));

@@ -1,6 +1,7 @@
 //! Longs that are affine across a group, as the offsets into a `MemorySegment` are. One scalar test then checks them.
 
 use super::{MIN_PAGE_BITS, Run, Vectorizer};
+use crate::analysis::constant_step;
 use crate::ir::{Binary, Condition, Op, Scalar, Value};
 
 impl Vectorizer<'_> {
@@ -15,23 +16,20 @@ impl Vectorizer<'_> {
             (Op::Binary(op), &[left, right]) => {
                 let (a, b) = (self.run_within(left, steps)?, self.run_within(right, steps)?);
                 let constant = self.source.integer_of(right).and_then(|constant| i32::try_from(constant).ok());
-                let stride = match op {
-                    _ if (a.stride, b.stride) == (0, 0) => 0,
-                    Binary::Add => a.stride + b.stride,
-                    Binary::Sub => a.stride - b.stride,
-                    Binary::Mul => a.stride.checked_mul(constant?)?,
-                    Binary::Shl => a.stride.checked_mul(2i32.checked_pow(constant? as u32)?)?,
-                    Binary::Ushr if constant? >= MIN_PAGE_BITS => {
+                match (constant_step(op, Scalar::I64, [a.stride, b.stride], constant.map(i64::from)), op) {
+                    (Some(stride), _) => {
+                        let first = self.builder.binary(op, a.first, b.first);
+                        Some(Run { first, stride, holds: self.builder.and(a.holds, b.holds) })
+                    }
+                    (None, Binary::Ushr) if constant? >= MIN_PAGE_BITS => {
                         let (last, is_unbroken) = self.last_lane(a);
                         let [first, last] = [a.first, last].map(|end| self.builder.binary(op, end, b.first));
                         let is_same = self.builder.compare(Condition::Eq, first, last);
-                        return Some(Run { first, stride: 0, holds: self.builder.and(is_unbroken, is_same) });
+                        Some(Run { first, stride: 0, holds: self.builder.and(is_unbroken, is_same) })
                     }
-                    Binary::Shr => return self.shifted_run(a, constant?),
-                    _ => return None,
-                };
-                let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
-                Some(Run { first, stride, holds })
+                    (None, Binary::Shr) => self.shifted_run(a, constant?),
+                    _ => None,
+                }
             }
             _ => None,
         }
