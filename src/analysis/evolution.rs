@@ -15,7 +15,38 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Binary, Flow, Function, Op, Polynomial, Scalar, Value, evaluate};
+use super::{Loop, Loops};
+use crate::ir::{Binary, Block, Flow, Function, Linear, Op, Polynomial, Scalar, Value, evaluate};
+
+/// Answers questions about the loops of a function in loop-simplify form. It does not hold the function, so a pass may
+/// change one loop and then ask about another.
+pub struct Evolution<'a> {
+    pub flow: &'a Flow,
+    pub loops: &'a Loops,
+    /// The block that defines each value. Constants have none, and nor have values that were made later.
+    pub homes: SecondaryMap<Value, Option<Block>>,
+}
+
+impl<'a> Evolution<'a> {
+    pub fn of(function: &Function, flow: &'a Flow, loops: &'a Loops) -> Self {
+        Evolution { flow, loops, homes: flow.homes(function) }
+    }
+
+    /// Whether a value is defined outside a loop.
+    pub fn is_invariant(&self, inner: Loop, value: Value) -> bool {
+        self.homes[value].is_none_or(|home| !self.loops.contains(inner, home))
+    }
+
+    /// Whether a value is a constant or belongs to the entry block, and so is the same for every item.
+    pub fn is_fixed(&self, value: Value) -> bool {
+        self.homes[value].is_none_or(|home| home == Function::ENTRY)
+    }
+
+    /// An int as a linear form in which a loop's invariants are left whole.
+    pub fn linear_in(&self, function: &Function, inner: Loop, int: Value) -> Linear {
+        Linear::down_to(function, int, &|value| self.is_invariant(inner, value))
+    }
+}
 
 /// `{start, +, step}`.
 #[derive(Clone, Copy)]
@@ -41,14 +72,11 @@ impl<T: Copy + Ord> AddRec<Polynomial<T>> {
 }
 
 /// Returns a function that gives an int as a polynomial, if it is one of the values that `variable` names.
-pub fn polynomials<'a, T: Copy + Ord>(
+pub fn polynomials<'a, T: Copy + Ord + 'a>(
     function: &'a Function,
     flow: &Flow,
     variable: impl Fn(Value) -> Option<T> + 'a,
-) -> impl Fn(Value) -> Option<Polynomial<T>> + 'a
-where
-    T: 'a,
-{
+) -> impl Fn(Value) -> Option<Polynomial<T>> + 'a {
     let get = move |computed: &SecondaryMap<Value, Option<Polynomial<T>>>, value: Value| match function.parts(value) {
         _ if function.ty(value).scalar != Scalar::I32 => None,
         (Op::Const(bits), _) => Some((bits as i32).into()),

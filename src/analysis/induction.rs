@@ -1,50 +1,108 @@
-//! The ints that count the iterations of loops.
+//! A loop's induction variables, the tests of them that end it, and its trip count.
+//!
+//! ```text
+//! b1(v1: i32):                 v1 is an induction variable, {v0, +, 2}, and v2 is its exit test, with the limit v9.
+//!     v2: bool = lt v1, v9     If v9 is the greatest int, v1 may wrap round and never get there.
+//!     branch v2, b2(), b3()
+//! b2():
+//!     v3: i32 = add v1, 2
+//!     jump b1(v3)
+//! ```
 
-use super::{Loop, Loops};
-use crate::ir::{Binary, Block, Condition, Flow, Function, Op, Scalar, Terminator, Value};
+use super::{Evolution, Loop};
+use crate::ir::{Binary, Block, Condition, Function, Op, Scalar, Terminator, Value};
 
-/// A parameter of a loop's header that moves by a constant, and ends the loop when it gets past a limit.
+/// An int parameter of a loop's header to which each iteration adds the same constant.
 #[derive(Clone, Copy)]
 pub struct InductionVariable {
     pub param: Value,
+    /// Among the header's parameters.
+    pub position: usize,
     pub start: Value,
+    /// An int that is not zero.
     pub step: i64,
+}
+
+/// A branch that leaves a loop when an induction variable has got to a limit, or past it.
+#[derive(Clone, Copy)]
+pub struct ExitTest {
+    pub variable: InductionVariable,
     /// It may change inside the loop.
     pub limit: Value,
+    /// Whether the loop goes on when the variable equals the limit.
     pub includes_limit: bool,
 }
 
-impl InductionVariable {
-    /// The counter that the branch of one of the loop's blocks tests. The function must be in loop-simplify form.
-    pub fn tested_in(
-        function: &Function,
-        flow: &Flow,
-        loops: &Loops,
-        inner: Loop,
-        block: Block,
-    ) -> Option<InductionVariable> {
-        let header = loops.all[inner].header;
-        let Terminator::Branch(test, edges) = &function.blocks[block].terminator else { return None };
-        let [stays_if_true, stays_if_false] = edges.each_ref().map(|edge| loops.contains(inner, edge.target));
-        let (Op::Compare(Condition::Lt), &[low, high]) = function.parts(*test) else { return None };
-        let counter = |(index, &param): (usize, &Value)| {
-            let [start, next] = flow.incoming(function, header, index).collect::<Vec<_>>()[..] else { return None };
+impl Evolution<'_> {
+    pub fn induction_variables(&self, function: &Function, inner: Loop) -> impl Iterator<Item = InductionVariable> {
+        let header = self.loops.all[inner].header;
+        function.blocks[header].params.iter().enumerate().filter_map(move |(position, &param)| {
+            let [start, next] = self.flow.incoming(function, header, position).collect::<Vec<_>>()[..] else {
+                return None;
+            };
             let (Op::Binary(Binary::Add), &[base, step]) = function.parts(next) else { return None };
-            let step = function
-                .integer_of(step)
-                .filter(|&step| step != 0 && base == param && function.ty(param).scalar == Scalar::I32)?;
-            // Rising, the loop goes on while `counter < limit`, or until `limit < counter`. Falling is the reverse.
-            let (tested, limit) = if (step > 0) == stays_if_true { (low, high) } else { (high, low) };
-            (tested == param).then_some(InductionVariable { param, start, step, limit, includes_limit: stays_if_false })
-        };
-        function.blocks[header].params.iter().enumerate().find_map(counter).filter(|_| stays_if_true != stays_if_false)
+            let step = function.integer_of(step).filter(|&step| step != 0 && base == param)?;
+            (function.ty(param).scalar == Scalar::I32).then_some(InductionVariable { param, position, start, step })
+        })
     }
 
-    /// How many iterations there are, if both bounds are constants and the counter gets past its limit without wrapping.
-    pub fn rounds(&self, function: &Function) -> Option<usize> {
-        let (start, limit) = (function.integer_of(self.start)?, function.integer_of(self.limit)?);
-        let distance = (limit - start) * self.step.signum() + i64::from(self.includes_limit);
-        let rounds = (distance.max(0) as u64).div_ceil(self.step.unsigned_abs());
-        i32::try_from(start + rounds as i64 * self.step).is_ok().then_some(rounds as usize)
+    /// The header's test, if it is one of order.
+    pub fn header_test(&self, function: &Function, inner: Loop) -> Option<ExitTest> {
+        self.test_in(function, inner, self.loops.all[inner].header, false)
+    }
+
+    /// The header's test, which may also be an iterator's `k != limit`. That is a test of order only if `k` does not start
+    /// past the limit, which the caller must make sure of.
+    pub fn header_test_or_equality(&self, function: &Function, inner: Loop) -> Option<ExitTest> {
+        self.test_in(function, inner, self.loops.all[inner].header, true)
+    }
+
+    /// A test that every iteration makes, and whose start and limit are known. It bounds the loop's trip count.
+    pub fn bounding_test(
+        &self,
+        function: &Function,
+        inner: Loop,
+        is_known: impl Fn(Value) -> bool,
+    ) -> Option<ExitTest> {
+        let (flow, loops) = (self.flow, self.loops);
+        let latches = || flow.predecessors[loops.all[inner].header].iter().filter(|&&from| loops.contains(inner, from));
+        let certain = loops.own_blocks(inner).filter(|&block| latches().all(|&latch| flow.dominates(block, latch)));
+        let mut tests = certain.filter_map(|block| self.test_in(function, inner, block, false));
+        tests.find(|test| is_known(test.variable.start) && is_known(test.limit))
+    }
+
+    fn test_in(&self, function: &Function, inner: Loop, block: Block, takes_equality: bool) -> Option<ExitTest> {
+        let Terminator::Branch(test, edges) = &function.blocks[block].terminator else { return None };
+        let [stays_if_true, stays_if_false] = edges.each_ref().map(|edge| self.loops.contains(inner, edge.target));
+        let (Op::Compare(condition), &[a, b]) = function.parts(*test) else { return None };
+        self.induction_variables(function, inner).find_map(|variable| {
+            let (is_on_left, includes_limit) = match condition {
+                _ if stays_if_true == stays_if_false => return None,
+                // Rising, the loop goes on while `k < limit`, or until `limit < k`. Falling is the reverse.
+                Condition::Lt => ((variable.step > 0) == stays_if_true, stays_if_false),
+                Condition::Eq if takes_equality && stays_if_false && variable.step == 1 => (a == variable.param, false),
+                _ => return None,
+            };
+            let (tested, limit) = if is_on_left { (a, b) } else { (b, a) };
+            (tested == variable.param).then_some(ExitTest { variable, limit, includes_limit })
+        })
+    }
+}
+
+impl ExitTest {
+    /// How often a test of order passes, if both bounds are constants and the variable gets to the end without wrapping.
+    pub fn trip_count(&self, function: &Function) -> Option<usize> {
+        let InductionVariable { start, step, .. } = self.variable;
+        let (start, limit) = (function.integer_of(start)?, function.integer_of(self.limit)?);
+        let distance = (limit - start) * step.signum() + i64::from(self.includes_limit);
+        let trips = (distance.max(0) as u64).div_ceil(step.unsigned_abs());
+        i32::try_from(start + trips as i64 * step).is_ok().then_some(trips as usize)
+    }
+
+    /// At least as many times as a test of order is made between these ints. `None` if the variable could wrap round
+    /// its limit, and so never get there.
+    pub fn most_runs(&self, start: i64, limit: i64) -> Option<u64> {
+        let step = self.variable.step;
+        i32::try_from(limit + step).is_ok().then(|| ((limit - start) / step).max(0) as u64 + 2)
     }
 }

@@ -11,7 +11,7 @@ entity_impl!(Loop, "loop");
 pub struct LoopData {
     pub header: Block,
     pub parent: Option<Loop>,
-    /// Those of inner loops too.
+    /// Its blocks, and those of the loops inside it.
     pub blocks: Vec<Block>,
     /// The blocks outside that an edge from inside reaches, each once.
     pub exits: Vec<Block>,
@@ -75,6 +75,23 @@ impl Loops {
 
     pub fn contains(&self, outer: Loop, block: Block) -> bool {
         self.around(block).any(|each| each == outer)
+    }
+
+    /// Whether no other loop is inside it.
+    pub fn is_innermost(&self, inner: Loop) -> bool {
+        self.all.values().all(|other| other.parent != Some(inner))
+    }
+
+    /// The blocks of a loop that are in no loop inside it.
+    pub fn own_blocks(&self, inner: Loop) -> impl Iterator<Item = Block> {
+        self.all[inner].blocks.iter().copied().filter(move |&block| self.innermost[block] == Some(inner))
+    }
+
+    /// In reverse postorder, so the header is first. In loop-simplify form the latch of an innermost loop is last.
+    pub fn blocks_in_order(&self, flow: &Flow, inner: Loop) -> Vec<Block> {
+        let mut blocks = self.all[inner].blocks.clone();
+        blocks.sort_by_key(|&block| flow.position(block));
+        blocks
     }
 
     pub fn headed_by(&self, block: Block) -> Option<Loop> {

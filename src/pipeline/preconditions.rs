@@ -47,7 +47,7 @@ impl Preconditions {
         let is_other = |inst: &Value| function.is_guard(*inst) && !footprint.checks.contains_key(inst);
         let others: Vec<Value> = flow.insts(&function).filter(is_other).collect();
         let with_limit = |table: SharedTable| {
-            let limit = length_in_zone(&function, &analyzed.schema, table.counter.limit);
+            let limit = length_in_zone(&function, &analyzed.schema, table.test.limit);
             (table, limit)
         };
         let tables = SharedTable::all(&function, &flow).into_iter().map(with_limit).collect();
@@ -111,10 +111,10 @@ impl Preconditions {
         let mut proofs: Proofs = self.others.iter().copied().filter(|&guard| ranges.always_passes(guard)).collect();
         for ((table, _), limit) in self.tables.iter().zip(limits) {
             let bounds = |value: Value| {
-                let read = limit.filter(|_| value == table.counter.limit).map(i64::from);
+                let read = limit.filter(|_| value == table.test.limit).map(i64::from);
                 read.or(self.function.integer_of(value)).map(Interval::only).or(ranges.bounds[value])
             };
-            proofs.extend(table.has_room(bounds).then_some(table.counter.param));
+            proofs.extend(table.has_room(bounds).then_some(table.test.variable.param));
         }
         proofs
     }

@@ -102,7 +102,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
             }
         }
         "stage_in_shared_memory" => {
-            let staged = SharedTable::all(function, flow).iter().map(|table| table.counter.param).collect();
+            let staged = SharedTable::all(function, flow).iter().map(|table| table.test.variable.param).collect();
             findings.push(format!("{} bytes of shared memory", passes::stage_in_shared_memory(function, &staged).1));
         }
         "assign_to_threads" => {

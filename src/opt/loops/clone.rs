@@ -1,43 +1,96 @@
-//! Copies of a loop's body.
+//! Clones a loop's instructions and iterations, for unrolling, versioning and staging in shared memory.
+//!
+//! The loop must be in loop-simplify form and LCSSA, so that only the edges out of it carry its values any further.
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, BlockData, Builder, Terminator, Value};
+use crate::analysis::InductionVariable;
+use crate::ir::{Binary, Block, BlockData, Builder, Condition, Edge, Op, Terminator, Value};
 
-/// Appends one iteration of the loop, whose header's test is known to pass, and returns the next iteration's arguments.
-///
-/// `copies` has the header's parameters, and `walked` the address of each access that has its own.
-pub fn clone_iteration(
-    builder: &mut Builder,
-    blocks: &[Block],
-    mut copies: FxHashMap<Value, Value>,
-    proved: &[Value],
-    walked: &FxHashMap<Value, Value>,
-) -> Vec<Value> {
-    let twins: FxHashMap<Block, Block> = blocks[1..].iter().map(|&block| (block, builder.new_block())).collect();
-    for &block in blocks {
-        let BlockData { params, insts, mut terminator, is_cold } = builder.function.blocks[block].clone();
-        if let Some(&twin) = twins.get(&block) {
-            builder.block = twin;
-            builder.function.blocks[twin].is_cold = is_cold;
-            copies.extend(params.into_iter().map(|param| (param, builder.function.add_param(twin, builder.ty(param)))));
-        } else if let Some(inward) = terminator.edges().iter().find(|edge| twins.contains_key(&edge.target)) {
-            terminator = Terminator::Jump(inward.clone());
-        }
-        for value in insts.into_iter().filter(|inst| !proved.contains(inst)) {
-            let mut inst = builder.function.values[value].clone();
-            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
-            if let Some(&pointer) = walked.get(&value) {
-                (inst.args[0], inst.args[2]) = (pointer, builder.int(0));
-            }
-            copies.insert(value, builder.push(inst.op, inst.ty, &inst.args));
-        }
-        terminator.map_uses(|used| copies.get(&used).copied().unwrap_or(used));
-        terminator
-            .edges_mut()
-            .iter_mut()
-            .for_each(|edge| edge.target = twins.get(&edge.target).copied().unwrap_or(edge.target));
-        builder.terminate(terminator);
+/// Makes the clones of one iteration. They go through the folding builder.
+#[derive(Default)]
+pub struct Cloner {
+    /// What stands for each value of the original. One that is missing stands for itself.
+    clones: FxHashMap<Value, Value>,
+    /// The loads and stores whose clones use these pointers, in place of an array and an index.
+    pub addresses: FxHashMap<Value, Value>,
+}
+
+impl Cloner {
+    /// For the iteration in which the induction variable is `base + offset`.
+    pub fn at(builder: &mut Builder, variable: InductionVariable, base: Value, offset: Value) -> Cloner {
+        let clones = [(variable.param, builder.binary(Binary::Add, base, offset))].into_iter().collect();
+        Cloner { clones, ..Cloner::default() }
     }
-    builder.function.blocks[builder.block].terminator.edges()[0].args.clone()
+
+    pub fn get(&self, value: Value) -> Value {
+        self.clones.get(&value).copied().unwrap_or(value)
+    }
+
+    /// Appends a clone. `is_unguarded` makes a load speculative, for a place where its bounds check has not run.
+    pub fn inst(&mut self, builder: &mut Builder, value: Value, is_unguarded: bool) {
+        let mut inst = builder.function.values[value].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = self.get(*arg));
+        match (&mut inst.op, self.addresses.get(&value)) {
+            (Op::Load { speculative, .. }, _) if is_unguarded => *speculative = true,
+            (_, Some(&pointer)) => (inst.args[0], inst.args[2]) = (pointer, builder.int(0)),
+            _ => {}
+        }
+        self.clones.insert(value, builder.push(inst.op, inst.ty, &inst.args));
+    }
+
+    /// Appends an iteration whose header's test is known to pass, given the header's arguments, and returns those of the
+    /// next. `blocks` are in order, so the header is first and the latch last.
+    pub fn iteration(
+        mut self,
+        builder: &mut Builder,
+        blocks: &[Block],
+        args: Vec<Value>,
+        skipped: &[Value],
+    ) -> Vec<Value> {
+        self.clones.extend(builder.function.blocks[blocks[0]].params.iter().copied().zip(args));
+        let twins: FxHashMap<Block, Block> = blocks[1..].iter().map(|&block| (block, builder.new_block())).collect();
+        for &block in blocks {
+            let BlockData { params, insts, mut terminator, is_cold } = builder.function.blocks[block].clone();
+            if let Some(&twin) = twins.get(&block) {
+                builder.block = twin;
+                builder.function.blocks[twin].is_cold = is_cold;
+                self.clones.extend(params.into_iter().map(|it| (it, builder.function.add_param(twin, builder.ty(it)))));
+            } else if let Some(inward) = terminator.edges().iter().find(|edge| twins.contains_key(&edge.target)) {
+                terminator = Terminator::Jump(inward.clone());
+            }
+            insts.into_iter().filter(|inst| !skipped.contains(inst)).for_each(|inst| self.inst(builder, inst, false));
+            terminator.map_uses(|used| self.get(used));
+            for edge in terminator.edges_mut() {
+                edge.target = twins.get(&edge.target).copied().unwrap_or(edge.target);
+            }
+            builder.terminate(terminator);
+        }
+        builder.function.blocks[builder.block].terminator.edges()[0].args.clone()
+    }
+}
+
+/// Makes the builder's empty block the header of a loop that runs until the variable is at `stop`, which it must get to
+/// without wrapping, and then takes the edge that `exit` makes of its parameters. Those have the types of `args`, and are
+/// returned. The builder goes on in the body.
+pub fn begin_loop(
+    builder: &mut Builder,
+    (variable, stop): (InductionVariable, Value),
+    args: &[Value],
+    exit: impl Fn(Vec<Value>) -> Edge,
+) -> Vec<Value> {
+    let params: Vec<Value> =
+        args.iter().map(|&arg| builder.function.add_param(builder.block, builder.ty(arg))).collect();
+    let (low, high) =
+        if variable.step > 0 { (params[variable.position], stop) } else { (stop, params[variable.position]) };
+    let goes_on = builder.compare(Condition::Lt, low, high);
+    go_on_if(builder, goes_on, exit(params.clone()));
+    params
+}
+
+/// Ends the builder's block with a branch, and goes on where the condition holds.
+pub fn go_on_if(builder: &mut Builder, condition: Value, otherwise: Edge) {
+    let onward = builder.new_block();
+    builder.branch_along(condition, [onward.into(), otherwise]);
+    builder.block = onward;
 }

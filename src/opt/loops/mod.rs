@@ -1,6 +1,7 @@
 //! Loop transformations.
 
 pub(crate) mod clone;
+mod expand;
 pub(crate) mod form;
 pub(crate) mod licm;
 pub(crate) mod safepoints;

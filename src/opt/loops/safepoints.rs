@@ -1,18 +1,26 @@
-//! Chooses the loops that must watch the clock on the CPU, where a running item keeps the collector waiting.
+//! Places safepoints in the loops that may run for long on the CPU, where a running item keeps the collector waiting.
 //!
 //! Most loops count between bounds that are the same for the whole launch. The kernel adds up their work once, before
-//! its first item, so they need no poll while that is little.
+//! its first item, so they need no safepoint while that is little. The pass needs loop-simplify form.
+//!
+//! ```text
+//! b1(v1: i32):                          b1(v1: i32):
+//!     v2: i32 = load(i32) v7, v8, v1  =>    poll
+//!     v3: bool = lt v2, 0                   v2: i32 = load(i32) v7, v8, v1
+//!     branch v3, b2(), b3()                 ...
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{InductionVariable, Loop, Loops};
+use super::expand::most_iterations;
+use crate::analysis::{Evolution, Loop, Loops};
 use crate::ir::{Binary, Builder, Condition, Flow, Function, Op, Scalar, Value};
 
-/// The instructions that an item may run without a poll, which take a few milliseconds.
+/// The instructions that an item may run without a safepoint, which take a few milliseconds.
 const MAX_WORK: i64 = 1 << 22;
 /// A kernel that folds looks at the clock only after a whole block of items.
 const MAX_FOLDED_WORK: i64 = MAX_WORK / 64;
-/// Those that a counted loop runs between two polls, which take some tens of microseconds.
+/// The instructions that a counted loop runs between two safepoints, which take some tens of microseconds.
 pub const STRIP_WORK: usize = 1 << 17;
 
 /// What a variant of a kernel takes for granted.
@@ -24,30 +32,24 @@ pub enum TripCounts {
 }
 
 /// Returns a condition of the entry block: that the loops which were left unmarked are too long after all.
-///
-/// The function must be in loop-simplify form.
 pub fn place_safepoints(function: &mut Function, trip_counts: TripCounts) -> Value {
-    let flow = Flow::of(function);
-    let (loops, homes) = (Loops::of(function, &flow), flow.homes(function));
-    let is_fixed =
-        |value: Value| homes[value].is_none_or(|home| trip_counts == TripCounts::Short && home == Function::ENTRY);
+    let flow = &Flow::of(function);
+    let loops = &Loops::of(function, flow);
+    let evolution = Evolution::of(function, flow, loops);
+    let is_known =
+        |it: Value| evolution.homes[it].is_none() || trip_counts == TripCounts::Short && evolution.is_fixed(it);
     let max_work = if function.combiner.is_some() { MAX_FOLDED_WORK } else { MAX_WORK };
     let builder = &mut Builder::new(function, Function::ENTRY);
-    // For each loop that needs no poll, its instructions in all iterations, as a long that stops at `max_work`.
+    // For each loop that needs no safepoint, its instructions in all iterations, as a long that stops at `max_work`.
     let mut work: SecondaryMap<Loop, Option<Value>> = SecondaryMap::new();
     for (inner, data) in loops.all.iter().rev() {
         let function = &*builder.function;
-        let own = || data.blocks.iter().copied().filter(|&block| loops.innermost(block) == Some(inner));
-        let size: usize = own().map(|block| function.blocks[block].insts.len() + 1).sum();
-        let latches = || flow.predecessors[data.header].iter().filter(|&&from| loops.contains(inner, from));
-        let counter = own()
-            .filter(|&block| latches().all(|&latch| flow.dominates(block, latch)))
-            .filter_map(|block| InductionVariable::tested_in(function, &flow, &loops, inner, block))
-            .find(|counter| is_fixed(counter.start) && is_fixed(counter.limit));
+        let size: usize = loops.own_blocks(inner).map(|block| function.blocks[block].insts.len() + 1).sum();
+        let test = evolution.bounding_test(function, inner, is_known);
         let nested = loops.all.iter().filter(|(_, other)| other.parent == Some(inner)).map(|(other, _)| work[other]);
-        if let Some((counter, nested)) = counter.zip(nested.collect::<Option<Vec<Value>>>()) {
-            let (each, rounds) = (sum(builder, size as i64, nested), most_rounds(builder, counter));
-            let all = builder.binary(Binary::Mul, each, rounds);
+        if let Some((test, nested)) = test.zip(nested.collect::<Option<Vec<Value>>>()) {
+            let (each, iterations) = (sum(builder, size as i64, nested), most_iterations(builder, test, MAX_WORK));
+            let all = builder.binary(Binary::Mul, each, iterations);
             let all = builder.binary_with(Binary::Min, all, max_work);
             work[inner] = (builder.function.integer_of(all) != Some(max_work)).then_some(all);
         }
@@ -68,18 +70,4 @@ pub fn place_safepoints(function: &mut Function, trip_counts: TripCounts) -> Val
 fn sum(builder: &mut Builder, first: i64, others: Vec<Value>) -> Value {
     let first = builder.number(Scalar::I64, first);
     others.into_iter().fold(first, |total, other| builder.binary(Binary::Add, total, other))
-}
-
-/// A long from 1 to `MAX_WORK`, which it is if the counter could wrap round instead of passing its limit.
-fn most_rounds(builder: &mut Builder, InductionVariable { start, step, limit, .. }: InductionVariable) -> Value {
-    let [start, limit] = [start, limit].map(|bound| builder.convert(Scalar::I64, bound));
-    let distance = builder.binary(Binary::Sub, limit, start);
-    let steps = builder.binary_with(Binary::Div, distance, step);
-    let steps = builder.binary_with(Binary::Max, steps, 0);
-    let rounds = builder.binary_with(Binary::Add, steps, 1);
-    let rounds = builder.binary_with(Binary::Min, rounds, MAX_WORK);
-    let beyond = builder.binary_with(Binary::Add, limit, step - i64::from(i32::MIN));
-    let (stays_an_int, endless) =
-        (builder.compare_with(Condition::Below, beyond, 1 << 32), builder.number(Scalar::I64, MAX_WORK));
-    builder.select(stays_an_int, rounds, endless)
 }

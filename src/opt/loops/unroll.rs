@@ -1,34 +1,43 @@
-//! Spells out the iterations of loops that count between constants.
+//! Loop unrolling, for innermost loops with a constant trip count.
+//!
+//! It needs loop-simplify form and LCSSA. Afterwards the function wants simplifying, which may leave more to unroll.
+//!
+//! ```text
+//!     jump b1(0)                       store(i32) v7, v8, 0, v9
+//! b1(v1: i32):                         store(i32) v7, v8, 1, v9
+//!     v2: bool = lt v1, 2              jump b1(2)
+//!     branch v2, b2(), b3()    =>  b1(v1: i32):
+//! b2():                                v2: bool = lt v1, 2
+//!     store(i32) v7, v8, v1, v9        jump b3()
+//!     v3: i32 = add v1, 1
+//!     jump b1(v3)
+//! ```
 
-use rustc_hash::FxHashMap;
+use super::clone::{Cloner, begin_loop};
+use crate::analysis::{Evolution, InductionVariable, Loop, Loops};
+use crate::ir::{Binary, Block, Builder, Edge, Flow, Function, Terminator, Value};
 
-use super::clone::clone_iteration;
-use crate::analysis::{InductionVariable, Loop, Loops};
-use crate::ir::{Binary, Block, Builder, Condition, Edge, Flow, Function, Terminator, Value};
-
-/// An innermost loop that only its counter ends, after a known number of iterations.
+/// An innermost loop that only its header's test ends, after a known number of iterations.
 pub struct FixedLoop {
     pub inner: Loop,
     /// In order, so the header is first and the latch last.
     pub blocks: Vec<Block>,
-    pub counter: InductionVariable,
-    pub rounds: usize,
+    pub variable: InductionVariable,
+    pub trip_count: usize,
     /// The instructions of one iteration.
     pub size: usize,
     preheader: Block,
 }
 
-/// Unrolls each innermost loop whose iterations have at most `max_size` instructions in all, while the function stays
-/// within `max_total`. Returns whether there was any.
-///
-/// The function must be in loop-simplify form and LCSSA. Afterwards it wants simplifying, which may leave more to do.
+/// Unrolls each loop whose iterations have at most `max_size` instructions in all, while the function stays within
+/// `max_total`. Returns whether there was any.
 pub fn unroll_loops(function: &mut Function, max_size: usize, max_total: usize) -> bool {
-    let flow = Flow::of(function);
+    let flow = &Flow::of(function);
     let (mut total, mut has_changed) = (flow.insts(function).count(), false);
-    for fixed in FixedLoop::all(function, &flow, &Loops::of(function, &flow)) {
-        let size = fixed.rounds * fixed.size;
+    for fixed in FixedLoop::all(function, &Evolution::of(function, flow, &Loops::of(function, flow))) {
+        let size = fixed.trip_count * fixed.size;
         let is_cold = function.blocks[fixed.blocks[0]].is_cold;
-        if fixed.rounds < 2 || !is_cold && size <= max_size && total + size <= max_total {
+        if fixed.trip_count < 2 || !is_cold && size <= max_size && total + size <= max_total {
             fixed.unroll(function);
             (total, has_changed) = (total + size, true);
         }
@@ -37,68 +46,45 @@ pub fn unroll_loops(function: &mut Function, max_size: usize, max_total: usize) 
 }
 
 impl FixedLoop {
-    pub fn all(function: &Function, flow: &Flow, loops: &Loops) -> Vec<FixedLoop> {
+    pub fn all(function: &Function, evolution @ Evolution { flow, loops, .. }: &Evolution) -> Vec<FixedLoop> {
         let fixed = |inner: Loop| {
-            let data = &loops.all[inner];
-            let counter = InductionVariable::tested_in(function, flow, loops, inner, data.header)?;
-            let mut blocks = data.blocks.clone();
-            blocks.sort_by_key(|&block| flow.position(block));
-            let mut edges = blocks[1..].iter().flat_map(|&block| function.blocks[block].terminator.edges());
-            let is_plain = edges.all(|edge| loops.innermost(edge.target) == Some(inner));
-            drop(edges);
+            let (test, blocks) = (evolution.header_test(function, inner)?, loops.blocks_in_order(flow, inner));
+            let edges = || blocks[1..].iter().flat_map(|&block| function.blocks[block].terminator.edges());
+            let is_plain = edges().all(|edge| loops.innermost(edge.target) == Some(inner));
             let size = blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
-            let (rounds, preheader) = (counter.rounds(function)?, flow.immediate_dominator(data.header));
-            is_plain.then_some(FixedLoop { inner, blocks, counter, rounds, size, preheader })
+            let (trip_count, preheader) = (test.trip_count(function)?, flow.immediate_dominator(blocks[0]));
+            is_plain.then_some(FixedLoop { inner, blocks, variable: test.variable, trip_count, size, preheader })
         };
         loops.all.keys().filter_map(fixed).collect()
     }
 
     /// The header stays, for its last test, and leaves at once.
     fn unroll(&self, function: &mut Function) {
-        let header = self.blocks[0];
-        let builder = &mut Builder::new(function, self.preheader);
-        let entering = builder.function.blocks[self.preheader].terminator.edges()[0].args.clone();
-        let leaving = self.clone_iterations(builder, entering, self.rounds);
-        builder.jump(header, &leaving);
+        let (header, entering) = (self.blocks[0], function.blocks[self.preheader].terminator.edges()[0].args.clone());
+        self.clone_iterations(&mut Builder::new(function, self.preheader), entering, self.trip_count, header);
         let edges = function.blocks[header].terminator.edges();
-        let exit = edges.iter().find(|edge| !self.blocks.contains(&edge.target)).expect("the counter ends it").clone();
+        let exit = edges.iter().find(|edge| !self.blocks.contains(&edge.target)).expect("its test ends it").clone();
         function.blocks[header].terminator = Terminator::Jump(exit);
     }
 
-    /// Puts a loop that makes `factor` rounds at a time ahead of this one, which is left with the rest.
+    /// Puts a loop that runs `factor` iterations at a time ahead of this one, which is left with the remainder.
     pub fn unroll_by(&self, function: &mut Function, factor: usize) {
-        let InductionVariable { param, start, step, .. } = self.counter;
-        let builder = &mut Builder::new(function, self.preheader);
-        let (head, body) = (builder.new_block(), builder.new_block());
-        let entering = builder.function.blocks[self.preheader].terminator.edges()[0].args.clone();
-        let carried: Vec<Value> =
-            entering.iter().map(|&arg| builder.function.add_param(head, builder.ty(arg))).collect();
-        let position = builder.function.blocks[self.blocks[0]].params.iter().position(|&each| each == param);
-        let position = position.expect("a counter is a parameter");
-        let distance = builder.int((step * (self.rounds - self.rounds % factor) as i64) as i32);
-        let stop = builder.binary(Binary::Add, start, distance);
+        let entering = function.blocks[self.preheader].terminator.edges()[0].args.clone();
+        let (builder, variable) = (&mut Builder::new(function, self.preheader), self.variable);
+        let distance = variable.step * (self.trip_count - self.trip_count % factor) as i64;
+        let (head, stop) = (builder.new_block(), builder.binary_with(Binary::Add, variable.start, distance));
         builder.jump(head, &entering);
-
         builder.block = head;
-        let (low, high) = if step > 0 { (carried[position], stop) } else { (stop, carried[position]) };
-        let (goes_on, mut rest) = (builder.compare(Condition::Lt, low, high), carried.clone());
-        rest[position] = stop;
-        builder.branch_along(goes_on, [body.into(), Edge { target: self.blocks[0], args: rest }]);
-        builder.block = body;
-        let next = self.clone_iterations(builder, carried, factor);
-        builder.jump(head, &next);
+        let carried = begin_loop(builder, (variable, stop), &entering, |mut args| {
+            args[variable.position] = stop;
+            Edge { target: self.blocks[0], args }
+        });
+        self.clone_iterations(builder, carried, factor, head);
     }
 
-    fn clone_iterations(&self, builder: &mut Builder, entering: Vec<Value>, rounds: usize) -> Vec<Value> {
-        let params = builder.function.blocks[self.blocks[0]].params.clone();
-        (0..rounds).fold(entering, |args, _| {
-            clone_iteration(
-                builder,
-                &self.blocks,
-                params.iter().copied().zip(args).collect(),
-                &[],
-                &FxHashMap::default(),
-            )
-        })
+    fn clone_iterations(&self, builder: &mut Builder, entering: Vec<Value>, count: usize, onward: Block) {
+        let leaving =
+            (0..count).fold(entering, |args, _| Cloner::default().iteration(builder, &self.blocks, args, &[]));
+        builder.jump(onward, &leaving);
     }
 }

@@ -1,4 +1,4 @@
-//! A bound on the instructions that an item runs, which is known before the launch. A card cannot interrupt an item.
+//! A bound on the instructions that an item runs, which is known before the launch. A GPU cannot interrupt an item.
 
 use std::sync::OnceLock;
 
@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 
 use crate::abi::formulas::Formulas;
 use crate::abi::gpu::Parameter;
-use crate::analysis::{InductionVariable, LaunchInvariants, Loop, Loops};
+use crate::analysis::{Evolution, ExitTest, LaunchInvariants, Loop, Loops};
 use crate::device::Shape;
-use crate::ir::{Block, Flow, Function, Value};
+use crate::ir::{Flow, Function, Value};
 use crate::pipeline::Error;
 use crate::runtime::code::Code;
 
@@ -35,7 +35,7 @@ struct Work {
     whole: Body,
 }
 
-/// The whole function, or one round of a loop.
+/// The whole function, or one iteration of a loop.
 struct Body {
     own_instructions: u64,
     loops: Vec<Counted>,
@@ -44,8 +44,8 @@ struct Body {
 struct Counted {
     start: Bound,
     limit: Bound,
-    step: i64,
-    round: Body,
+    test: ExitTest,
+    iteration: Body,
 }
 
 #[derive(Clone, Copy)]
@@ -56,8 +56,7 @@ enum Bound {
 
 struct Finder<'a> {
     function: &'a Function,
-    flow: &'a Flow,
-    loops: &'a Loops,
+    evolution: Evolution<'a>,
     fixed: &'a LaunchInvariants,
     results: IndexSet<Value>,
 }
@@ -67,7 +66,8 @@ impl Work {
     pub fn of(function: &Function) -> Option<Work> {
         let flow = &Flow::of(function);
         let (loops, fixed) = (&Loops::of(function, flow), &LaunchInvariants::of(function, flow, &[]));
-        let mut finder = Finder { function, flow, loops, fixed, results: IndexSet::new() };
+        let mut finder =
+            Finder { function, evolution: Evolution::of(function, flow, loops), fixed, results: IndexSet::new() };
         let whole = finder.body(None)?;
         Some(Work { formulas: fixed.formulas(function, &Vec::from_iter(finder.results)), whole })
     }
@@ -84,48 +84,39 @@ impl Work {
 }
 
 impl Finder<'_> {
-    fn own_blocks(&self, of: Option<Loop>) -> impl Iterator<Item = Block> {
-        self.flow.order.iter().copied().filter(move |&block| self.loops.innermost(block) == of)
-    }
-
     fn body(&mut self, of: Option<Loop>) -> Option<Body> {
-        let own_instructions =
-            self.own_blocks(of).map(|block| self.function.blocks[block].insts.len() as u64 + 1).sum();
-        let inside = self.loops.all.iter().filter(|(_, data)| data.parent == of);
+        let Evolution { flow, loops, .. } = self.evolution;
+        let own_blocks = flow.order.iter().filter(|&&block| loops.innermost(block) == of);
+        let own_instructions = own_blocks.map(|&block| self.function.blocks[block].insts.len() as u64 + 1).sum();
+        let inside = loops.all.iter().filter(|(_, data)| data.parent == of);
         Some(Body { own_instructions, loops: inside.map(|(inner, _)| self.counted(inner)).collect::<Option<_>>()? })
     }
 
     fn counted(&mut self, inner: Loop) -> Option<Counted> {
-        let Finder { function, flow, loops, fixed, .. } = *self;
-        let latches = || flow.predecessors[loops.all[inner].header].iter().filter(|&&from| loops.contains(inner, from));
-        let InductionVariable { start, limit, step, .. } = self
-            .own_blocks(Some(inner))
-            .filter(|&block| latches().all(|&latch| flow.dominates(block, latch)))
-            .filter_map(|block| InductionVariable::tested_in(function, flow, loops, inner, block))
-            .find(|counter| fixed.contains(function, counter.start) && fixed.contains(function, counter.limit))?;
-        let [start, limit] = [start, limit].map(|value| {
+        let Finder { function, fixed, .. } = *self;
+        let test = self.evolution.bounding_test(function, inner, |value| fixed.contains(function, value))?;
+        let [start, limit] = [test.variable.start, test.limit].map(|value| {
             let constant = function.integer_of(value).map(Bound::Constant);
             constant.unwrap_or_else(|| Bound::Result(self.results.insert_full(value).0))
         });
-        Some(Counted { start, limit, step, round: self.body(Some(inner))? })
+        Some(Counted { start, limit, test, iteration: self.body(Some(inner))? })
     }
 }
 
 impl Body {
     fn instructions(&self, results: &[u64]) -> u64 {
-        let of_loop = |each: &Counted| each.rounds(results).saturating_mul(each.round.instructions(results));
+        let of_loop = |each: &Counted| each.iterations(results).saturating_mul(each.iteration.instructions(results));
         self.loops.iter().map(of_loop).fold(self.own_instructions, u64::saturating_add)
     }
 }
 
 impl Counted {
-    /// The test that ends the loop counts as a round. A counter that could wrap round its limit might never end.
-    fn rounds(&self, results: &[u64]) -> u64 {
+    /// The test that ends the loop counts as an iteration.
+    fn iterations(&self, results: &[u64]) -> u64 {
         let [start, limit] = [self.start, self.limit].map(|bound| match bound {
             Bound::Constant(value) => value,
             Bound::Result(index) => (results[index] as i32).into(),
         });
-        let may_wrap = i32::try_from(limit + self.step).is_err();
-        if may_wrap { u64::MAX } else { ((limit - start) / self.step).max(0) as u64 + 2 }
+        self.test.most_runs(start, limit).unwrap_or(u64::MAX)
     }
 }

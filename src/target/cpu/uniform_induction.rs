@@ -1,43 +1,39 @@
-//! Gives a loop whose lanes count from different starts a count that they share.
+//! Gives a loop whose lanes count from different starts an induction variable that they share.
 //!
-//! The counter becomes its start plus that count. If the starts are neighbours as a rule, as those of a sliding window
-//! are, its indices are then seen to be so too.
+//! The old variable becomes its start plus the new one. If the starts are neighbours as a rule, as those of a sliding
+//! window are, its indices are then seen to be so too. The pass needs loop-simplify form and LCSSA, and keeps them.
+//!
+//! ```text
+//!     jump b1(v0)                  jump b1(0)
+//! b1(v1: i32):                 b1(v3: i32):
+//!     ...                  =>      v1: i32 = add v0, v3
+//!     v2: i32 = add v1, 1          ...
+//!     jump b1(v2)                  v4: i32 = add v3, 1
+//!                                  jump b1(v4)
+//! ```
 
-use crate::analysis::{Grouping, Loops, Shape, Shapes};
-use crate::ir::{Binary, Builder, Flow, Function, Op, Scalar, Value};
+use crate::analysis::{Evolution, Grouping, InductionVariable, Loops, Shape, Shapes};
+use crate::ir::{Binary, Builder, Flow, Function, Op, Scalar};
 
-/// The function must be in loop-simplify form and LCSSA, and stays so.
 pub fn make_induction_uniform(function: &mut Function, grouping: Grouping) {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     if loops.all.is_empty() {
         return;
     }
-    let shapes = Shapes::of(function, flow, loops, grouping);
-    let mut counters = Vec::new();
-    for header in loops.all.values().map(|data| data.header) {
-        for (index, &param) in function.blocks[header].params.iter().enumerate() {
-            if let [start, next] = flow.incoming(function, header, index).collect::<Vec<_>>()[..]
-                && let (Op::Binary(Binary::Add), &[base, step]) = function.parts(next)
-                && base == param
-                && function.integer_of(step).is_some()
-                && function.ty(param).scalar == Scalar::I32
-                && shapes.get(start) == Shape::Varying
-            {
-                counters.push((header, index, start, step));
-            }
-        }
-    }
-    for (header, index, start, step) in counters {
-        let [entry, latch] = flow.predecessors[header][..] else { unreachable!("the loop was in loop form") };
+    let (shapes, evolution) = (Shapes::of(function, flow, loops, grouping), Evolution::of(function, flow, loops));
+    let variables = loops.all.keys().flat_map(|inner| evolution.induction_variables(function, inner));
+    let varying = Vec::from_iter(variables.filter(|variable| shapes.get(variable.start) == Shape::Varying));
+    for InductionVariable { param, position, start, step } in varying {
+        let header = evolution.homes[param].expect("it is a parameter");
+        let [entry, latch] = flow.predecessors[header][..] else { unreachable!("the loop is in loop-simplify form") };
         let count = function.placeholder(Scalar::I32.into());
-        let counter: Value = std::mem::replace(&mut function.blocks[header].params[index], count);
-        (function.values[counter].op, function.values[counter].args) =
-            (Op::Binary(Binary::Add), [start, count][..].into());
-        function.blocks[header].insts.insert(0, counter);
+        function.blocks[header].params[position] = count;
+        (function.values[param].op, function.values[param].args) = (Op::Binary(Binary::Add), [start, count][..].into());
+        function.blocks[header].insts.insert(0, param);
         let builder = &mut Builder::new(function, latch);
-        for (from, arg) in [(entry, builder.int(0)), (latch, builder.binary(Binary::Add, count, step))] {
-            builder.function.blocks[from].terminator.edges_mut()[0].args[index] = arg;
+        for (from, arg) in [(entry, builder.int(0)), (latch, builder.binary_with(Binary::Add, count, step))] {
+            builder.function.blocks[from].terminator.edges_mut()[0].args[position] = arg;
         }
     }
 }

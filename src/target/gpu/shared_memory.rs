@@ -1,63 +1,59 @@
-//! Has the threads of a block share the work of a loop's iterations that is the same for every item.
+//! Shared-memory staging: the threads of a block share the work of a loop that is the same for every item.
 //!
-//! When each item walks the same list of objects, every one follows the same references and works out the same values
-//! from their fields. So before any item starts, each thread does that for one iteration, and writes a row of a table in
-//! shared memory. The loop then reads the rows.
+//! When each item goes through the same list of objects, every one follows the same references and works out the same
+//! values from their fields. So before any item starts, each thread does that for one iteration, and writes a row of a
+//! table in shared memory. The loop then reads the rows. The pass needs loop-simplify form and LCSSA. In outline:
+//!
+//! ```text
+//! for (k = 0; k < n; k++)              for (k = thread; k < n; k += threads) table[k] = list[k].centre.x
+//!     use(list[k].centre.x, i)     =>  barrier
+//!                                      for (k = 0; k < n; k++) use(table[k], i)
+//! ```
 
-use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{InductionVariable, Interval, Loop, Loops};
+use crate::analysis::{Evolution, ExitTest, Interval, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Cell, Condition, Flow, Function, Native, Op, Scalar, Terminator, Value};
-use crate::opt::loops::versioning::header_counter;
+use crate::opt::loops::clone::Cloner;
 
-/// The most rounds of a loop that has a table, and the most bytes of all a kernel's tables.
+/// The most iterations of a loop that has a table, and the most bytes of all a kernel's tables.
 const TABLE_ROWS: u32 = 256;
 const MAX_TABLE_BYTES: u32 = 16 << 10;
 /// The instructions that a table must save in each iteration to be worth its barrier and its memory.
 const MIN_SAVING: usize = 4;
-/// A card reads this much of a row at once.
+/// A GPU reads this much of a row at once.
 const ROW_ALIGNMENT: u32 = 16;
 
 pub struct SharedTable {
-    /// It rises by one, between values of the entry block.
-    pub counter: InductionVariable,
+    /// Its variable rises by one, between values of the entry block.
+    pub test: ExitTest,
     header: Block,
-    /// What an iteration computes from the counter and from memory that nothing writes, in order.
+    /// What an iteration computes from that variable and from memory that nothing writes, in order.
     shared: Vec<Value>,
     /// Those of them that the rest of the loop uses, widest first.
     columns: Vec<Value>,
 }
 
 impl SharedTable {
-    /// The loops that would gain. The function must be in loop-simplify form and LCSSA.
+    /// The loops that would gain.
     pub fn all(function: &Function, flow: &Flow) -> Vec<SharedTable> {
-        let (loops, homes) = (&Loops::of(function, flow), &flow.homes(function));
-        let is_innermost = |&inner: &Loop| loops.all.values().all(|other| other.parent != Some(inner));
-        loops
-            .all
-            .keys()
-            .filter(is_innermost)
-            .filter_map(|it| SharedTable::of(function, flow, loops, homes, it))
-            .collect()
+        let loops = &Loops::of(function, flow);
+        let (evolution, innermost) =
+            (&Evolution::of(function, flow, loops), loops.all.keys().filter(|&it| loops.is_innermost(it)));
+        innermost.filter_map(|inner| SharedTable::of(function, evolution, inner)).collect()
     }
 
-    fn of(
-        function: &Function,
-        flow: &Flow,
-        loops: &Loops,
-        homes: &SecondaryMap<Value, Option<Block>>,
-        inner: Loop,
-    ) -> Option<SharedTable> {
-        let (header, mut blocks) = (loops.all[inner].header, loops.all[inner].blocks.clone());
-        blocks.sort_by_key(|&block| flow.position(block));
-        let is_fixed = |value: Value| homes[value].is_none_or(|home| home == Function::ENTRY);
-        let counter = header_counter(function, flow, loops, inner)
-            .filter(|counter| counter.step == 1 && is_fixed(counter.start) && is_fixed(counter.limit))?;
+    fn of(function: &Function, evolution: &Evolution, inner: Loop) -> Option<SharedTable> {
+        let blocks = evolution.loops.blocks_in_order(evolution.flow, inner);
+        let (header, is_fixed) = (blocks[0], |value| evolution.is_fixed(value));
+        // A test of equality will do, since `has_room` rules out a start that is past the limit.
+        let test = evolution
+            .header_test_or_equality(function, inner)
+            .filter(|test| test.variable.step == 1 && is_fixed(test.variable.start) && is_fixed(test.limit))?;
 
         // For each shared value, through how many loads in a row it has come.
-        let mut depths: FxHashMap<Value, usize> = [(counter.param, 0)].into_iter().collect();
+        let mut depths: FxHashMap<Value, usize> = [(test.variable.param, 0)].into_iter().collect();
         let mut shared = Vec::new();
         for &block in &blocks {
             for &inst in &function.blocks[block].insts {
@@ -89,21 +85,21 @@ impl SharedTable {
         let saved: usize = shared.iter().filter(|&inst| is_loaded(inst)).map(cost).sum();
         let follows_references = depths.values().any(|&depth| depth > 1);
         (follows_references && saved >= columns.len() + MIN_SAVING && !function.blocks[header].is_cold)
-            .then_some(SharedTable { counter, header, shared, columns })
+            .then_some(SharedTable { test, header, shared, columns })
     }
 
     /// Whether the loop ends within the table's rows, if the values of the entry block have these bounds.
     pub fn has_room(&self, bounds: impl Fn(Value) -> Option<Interval>) -> bool {
-        bounds(self.counter.start).zip(bounds(self.counter.limit)).is_some_and(|(start, limit)| {
-            let end = limit.high + i64::from(self.counter.includes_limit);
+        bounds(self.test.variable.start).zip(bounds(self.test.limit)).is_some_and(|(start, limit)| {
+            let end = limit.high + i64::from(self.test.includes_limit);
             start.high <= limit.low && end - start.low <= TABLE_ROWS.into() && end <= i32::MAX.into()
         })
     }
 
     /// From where the builder is, fills the table and makes its loop read it. Returns its bytes.
     fn fill(&self, builder: &mut Builder, start: u32) -> u32 {
-        let (stride, InductionVariable { param, start: first, limit, includes_limit, .. }) =
-            (self.row_bytes(builder.function), self.counter);
+        let ExitTest { variable, limit, includes_limit } = self.test;
+        let (stride, first) = (self.row_bytes(builder.function), variable.start);
         let (head, body, after) = (builder.new_block(), builder.new_block(), builder.new_block());
         let span = builder.binary(Binary::Sub, limit, first);
         let rows = builder.binary_with(Binary::Add, span, includes_limit.into());
@@ -116,21 +112,13 @@ impl SharedTable {
 
         // No guard or branch protects the loads here. Where an item would not get to one, its value goes unused.
         builder.block = body;
-        let mut copies: FxHashMap<Value, Value> =
-            [(param, builder.binary(Binary::Add, first, row))].into_iter().collect();
-        for &value in &self.shared {
-            let mut inst = builder.function.values[value].clone();
-            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
-            if let Op::Load { speculative, .. } = &mut inst.op {
-                *speculative = true;
-            }
-            copies.insert(value, builder.push(inst.op, inst.ty, &inst.args));
-        }
-        let own_row = Builder::new(builder.function, self.header).binary(Binary::Sub, param, first);
+        let mut cloner = Cloner::at(builder, variable, first, row);
+        self.shared.iter().for_each(|&value| cloner.inst(builder, value, true));
+        let own_row = Builder::new(builder.function, self.header).binary(Binary::Sub, variable.param, first);
         let mut offset = start;
         for &column in &self.columns {
             let cell = Cell { offset, stride };
-            builder.effect(Op::Native(Native::WriteCell(cell)), &[row, copies[&column]]);
+            builder.effect(Op::Native(Native::WriteCell(cell)), &[row, cloner.get(column)]);
             let inst = &mut builder.function.values[column];
             (inst.op, inst.args) = (Op::Native(Native::ReadCell(cell)), [own_row][..].into());
             offset += inst.ty.scalar.bits() / 8;
@@ -148,17 +136,17 @@ impl SharedTable {
     }
 }
 
-/// Gives tables to the loops with these counters, which must have room in them. All the threads of a
+/// Gives tables to the loops with these induction variables, which must have room in them. All the threads of a
 /// block must run the code up to the block that is returned, with the bytes of shared memory that it takes.
-pub fn stage_in_shared_memory(function: &mut Function, counters: &FxHashSet<Value>) -> (Block, u32) {
-    if counters.is_empty() {
+pub fn stage_in_shared_memory(function: &mut Function, variables: &FxHashSet<Value>) -> (Block, u32) {
+    if variables.is_empty() {
         return (Function::ENTRY, 0);
     }
     crate::opt::eliminate_dead_code(function);
     let tables = SharedTable::all(function, &Flow::of(function));
     let onward: Terminator = function.blocks[Function::ENTRY].terminator.clone();
     let (builder, mut bytes) = (&mut Builder::new(function, Function::ENTRY), 0);
-    for table in tables.iter().filter(|table| counters.contains(&table.counter.param)) {
+    for table in tables.iter().filter(|table| variables.contains(&table.test.variable.param)) {
         if bytes + table.row_bytes(builder.function) * TABLE_ROWS <= MAX_TABLE_BYTES {
             bytes += table.fill(builder, bytes);
         }

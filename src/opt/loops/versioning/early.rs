@@ -1,4 +1,4 @@
-//! Finds the guards of a loop that can be tested rounds ahead, as that of `x[column[k]]` can, and tests them together.
+//! Finds the guards of a loop that can be tested some iterations ahead, as that of `x[column[k]]` can, and tests them together.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::checked_place;
 use crate::ir::{Binary, Builder, Condition, Element, Function, Op, Scalar, Unary, Value};
 
-/// Of an iteration. What is computed early holds registers for all the iterations of a stretch.
+/// The most of one iteration. What is computed early holds registers for all the iterations of a batch.
 const MAX_EARLY_INSTS: usize = 12;
 
 /// Instructions that are safe for any iteration once the earlier stages' conditions hold for it, and the conditions that
@@ -26,10 +26,11 @@ pub struct Early {
 }
 
 /// What is known of a loop.
-pub struct Round<'a> {
-    /// In order.
+pub struct Iteration<'a> {
+    /// The instructions of its body, in order.
     pub insts: &'a [Value],
-    pub counter: Value,
+    /// The induction variable of its test.
+    pub variable: Value,
     pub stores: [bool; Element::COUNT],
     /// Indices and lengths for which no iteration can fail.
     pub in_bounds: &'a [[Value; 2]],
@@ -39,16 +40,16 @@ impl Early {
     /// `is_wanted` picks among the guards.
     pub fn of(
         function: &Function,
-        round: &Round,
+        iteration: &Iteration,
         is_invariant: impl Fn(Value) -> bool,
         is_wanted: impl Fn(Value) -> bool,
     ) -> Early {
         let mut early = Early::default();
         // The first stage in which each value can be had, and in which each place can be read.
-        let mut stage_of: FxHashMap<Value, usize> = [(round.counter, 0)].into_iter().collect();
-        let mut readable: FxHashMap<[Value; 2], usize> = round.in_bounds.iter().map(|&place| (place, 0)).collect();
+        let mut stage_of: FxHashMap<Value, usize> = [(iteration.variable, 0)].into_iter().collect();
+        let mut readable: FxHashMap<[Value; 2], usize> = iteration.in_bounds.iter().map(|&place| (place, 0)).collect();
         let mut needed = FxHashSet::default();
-        for &inst in round.insts {
+        for &inst in iteration.insts {
             let latest = |values: &[Value]| {
                 let mut varying = values.iter().filter(|&&value| !is_invariant(value));
                 varying.try_fold(0, |latest, value| Some(latest.max(*stage_of.get(value)?)))
@@ -57,7 +58,7 @@ impl Early {
                 (Op::Guard(_), &[condition, ..]) if is_wanted(inst) => {
                     let Some(&stage) = stage_of.get(&condition) else { continue };
                     let more =
-                        with_sources(function, condition, &needed, |it| it != round.counter && !is_invariant(it));
+                        with_sources(function, condition, &needed, |it| it != iteration.variable && !is_invariant(it));
                     if more.len() <= MAX_EARLY_INSTS {
                         needed = more;
                         early.guards.push(inst);
@@ -67,7 +68,7 @@ impl Early {
                     continue;
                 }
                 (Op::Load { element, is_constant, .. }, args @ &[_, length, index])
-                    if is_constant || !round.stores[element as usize] =>
+                    if is_constant || !iteration.stores[element as usize] =>
                 {
                     let checked = readable.get(&[index, length]).copied();
                     early.unproved.extend(checked.is_none().then_some(inst));
@@ -79,7 +80,7 @@ impl Early {
             stage_of.extend(stage.map(|stage| (inst, stage)));
         }
         early.unproved.retain(|load| needed.contains(load));
-        for inst in round.insts.iter().filter(|inst| needed.contains(inst)) {
+        for inst in iteration.insts.iter().filter(|inst| needed.contains(inst)) {
             early.stage(stage_of[inst]).insts.push(*inst);
         }
         early
@@ -110,7 +111,7 @@ fn with_sources(
 }
 
 /// Whether all the conditions hold. Of the indices into one array only the greatest is tested, and of the references
-/// that must not be null only the least, since a card finds an extreme of three in one instruction.
+/// that must not be null only the least, since a GPU finds an extreme of three in one instruction.
 pub fn all_hold(builder: &mut Builder, conditions: &[Value]) -> Value {
     let (mut greatest, mut least) = (IndexMap::<Value, Value>::new(), None);
     let mut holds = builder.truth(true);

@@ -32,7 +32,7 @@ pub use remarks::{Remark, SlowAccess};
 pub(super) use tiles::KEPT_COLUMNS;
 
 use crate::abi::cpu::{Records, record};
-use crate::analysis::{Grouping, Loops, Shape, Shapes, Specialization};
+use crate::analysis::{Evolution, Grouping, Loops, Shape, Shapes, Specialization};
 use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, Op, Scalar, Type, Value};
 use crate::lower::deopt_sites::most_saved;
 
@@ -52,6 +52,7 @@ struct Vectorizer<'a> {
     source: &'a Function,
     flow: &'a Flow,
     loops: &'a Loops,
+    evolution: &'a Evolution<'a>,
     shapes: &'a Shapes<'a>,
     interleaved: &'a interleaved_groups::InterleavedGroups,
     builder: Builder<'a>,
@@ -89,6 +90,7 @@ pub fn vectorize(
         source,
         flow,
         loops,
+        evolution: &Evolution::of(source, flow, loops),
         shapes,
         interleaved,
         group: groups::Group::new(&mut builder),

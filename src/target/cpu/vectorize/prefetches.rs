@@ -1,4 +1,4 @@
-//! Asks for memory ahead of time, where the processor would not.
+//! Software prefetches, for the two cases in which the processor's own fall behind: reductions and indirect loads.
 
 use super::Vectorizer;
 use super::strides::Run;
@@ -31,7 +31,9 @@ impl Vectorizer<'_> {
     pub(super) fn prefetch_indirect(&mut self, load: Value, element: Element, table: Value) {
         let Some(index) = index_into_far_table(self.source, load) else { return };
         let &[indices, count, position] = self.source.parts(index).1 else { unreachable!("it is a load") };
-        if self.lanes() > 1 || !self.counts_up(position) {
+        let mut variables =
+            self.loops.all.keys().flat_map(|each| self.evolution.induction_variables(self.source, each));
+        if self.lanes() > 1 || !variables.any(|variable| variable.param == position && variable.step == 1) {
             return;
         }
         let [table, indices, count, position] = [table, indices, count, position].map(|each| self.scalar(each));
@@ -40,17 +42,5 @@ impl Vectorizer<'_> {
         let later = self.read(Element::I32, Layout::Indexed, &[indices, ahead]);
         let address = self.builder.push(Op::Offset(element), Scalar::Ptr, &[table, later]);
         self.builder.effect(Op::Prefetch, &[address]);
-    }
-
-    /// Whether a loop adds one to it in each iteration.
-    fn counts_up(&self, value: Value) -> bool {
-        let is_next = |next: Value| match self.source.parts(next) {
-            (Op::Binary(Binary::Add), &[from, step]) => from == value && self.source.bits_of(step) == Some(1),
-            _ => false,
-        };
-        self.loops.all.values().any(|each| {
-            let position = self.source.blocks[each.header].params.iter().position(|&param| param == value);
-            position.is_some_and(|position| self.flow.incoming(self.source, each.header, position).any(is_next))
-        })
     }
 }

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Vectorizer;
 use crate::abi::cpu::{Decline, worker};
-use crate::analysis::{InductionVariable, Loop};
+use crate::analysis::{ExitTest, Loop};
 use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
 use crate::opt::loops::safepoints::STRIP_WORK;
 
@@ -46,12 +46,12 @@ impl Vectorizer<'_> {
         let Some((counter, size)) = self.counter_for_strips(inner) else { return self.poll(start, entry) };
 
         self.read_inbox(header);
-        let [from, to] = [counter.param, counter.limit].map(|bound| self.scalar(bound));
+        let [from, to] = [counter.variable.param, counter.limit].map(|bound| self.scalar(bound));
         let [from, to] = [from, to].map(|bound| self.builder.convert(Scalar::I64, bound));
-        let (low, high) = if counter.step > 0 { (from, to) } else { (to, from) };
+        let (low, high) = if counter.variable.step > 0 { (from, to) } else { (to, from) };
         let distance = self.builder.binary(Binary::Sub, high, low);
         let distance = self.builder.binary_with(Binary::Add, distance, counter.includes_limit.into());
-        let step = counter.step.abs();
+        let step = counter.variable.step.abs();
         let room = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
         let (room, poll) = (self.builder.variable(room), self.poll(entry, entry));
         self.builder.function.blocks[poll].is_cold = true;
@@ -90,16 +90,16 @@ impl Vectorizer<'_> {
     }
 
     /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.
-    fn counter_for_strips(&self, inner: Loop) -> Option<(InductionVariable, usize)> {
+    fn counter_for_strips(&self, inner: Loop) -> Option<(ExitTest, usize)> {
         let (source, data) = (self.source, &self.loops.all[inner]);
-        let counter = InductionVariable::tested_in(source, self.flow, self.loops, inner, data.header)?;
+        let counter = self.evolution.header_test(source, inner)?;
         let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
         let stores = |&inst: &Value| source.values[inst].op.writes();
         let suits = !source.blocks[data.header].is_cold
             && !source.blocks[data.header].insts.iter().any(stores)
-            && !self.loops.all.values().any(|other| other.parent == Some(inner))
-            && !blocks().any(|block| block.params.contains(&counter.limit) || block.insts.contains(&counter.limit))
-            && [counter.param, counter.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
+            && self.loops.is_innermost(inner)
+            && self.evolution.is_invariant(inner, counter.limit)
+            && [counter.variable.param, counter.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
         suits.then(|| (counter, blocks().map(|block| block.insts.len()).sum()))
     }
 

@@ -1,15 +1,13 @@
-//! Loops in which each lane walks along a row of its own, as in `a[i * n + k]` or `rows[i][k]`.
+//! Loops in which each lane moves along a row of its own, as in `a[i * n + k]` or `rows[i][k]`.
 //!
 //! A gather for each `k` would cost more than scalar code. Instead a block of every row is read at once and transposed
-//! into a tile in the worker's memory, from which the next rounds take whole vectors. A row that fits stays there for the
+//! into a tile in the worker's memory, from which the next iterations take whole vectors. A row that fits stays there for the
 //! outer loops too.
-
-use cranelift_entity::SecondaryMap;
 
 use super::loads::PICKED_STRIDES;
 use super::{Mask, Vectorizer};
 use crate::analysis::{Loop, Shape};
-use crate::ir::{Binary, Block, Condition, Element, Layout, Op, Region, Scalar, Type, Value, Variable};
+use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value, Variable};
 
 /// The bytes of each row that are read at once.
 const BLOCK_BYTES: u32 = 32;
@@ -18,11 +16,11 @@ const MAX_TILES: usize = 4;
 const PASSING_COLUMNS: usize = 32;
 pub const KEPT_COLUMNS: usize = 512;
 
-/// Column `c` holds what the load gives when the counter is `first + c`, for each `c` below `filled`.
+/// Column `c` holds what the load gives when the induction variable is `first + c`, for each `c` below `filled`.
 #[derive(Clone, Copy)]
 pub struct Tile {
     load: Value,
-    counter: Value,
+    induction: Value,
     /// The loop throughout which the rows stay the same.
     scope: Loop,
     /// Where it starts in the worker's memory, and how many columns it has room for.
@@ -34,47 +32,40 @@ pub struct Tile {
 
 impl Vectorizer<'_> {
     pub(super) fn plan_tiles(&mut self) {
-        let (source, homes) = (self.source, self.flow.homes(self.source));
+        let source = self.source;
         for load in self.flow.insts(source).filter(|&load| self.interleaved.of_member(load).is_none()) {
-            if let Some((counter, scope)) = self.walk_of(load, &homes).filter(|_| self.tiles.len() < MAX_TILES) {
+            if let Some((induction, scope)) = self.row_of(load).filter(|_| self.tiles.len() < MAX_TILES) {
                 let zero = self.builder.int(0);
                 let [first, filled] = [(); 2].map(|()| self.builder.variable(zero));
-                let is_kept = homes[counter] != Some(self.loops.all[scope].header);
+                let is_kept = self.evolution.homes[induction] != Some(self.loops.all[scope].header);
                 let (word, columns) = (self.records.end(), if is_kept { KEPT_COLUMNS } else { PASSING_COLUMNS });
                 self.records.tile_words += columns * self.records.lanes * source.ty(load).scalar.bits() as usize / 64;
-                self.tiles.push(Tile { load, counter, scope, word, columns, first, filled });
+                self.tiles.push(Tile { load, induction, scope, word, columns, first, filled });
             }
         }
     }
 
-    /// The counter and the scope of a load whose index is a uniform counter plus what its loop does not change.
-    fn walk_of(&self, load: Value, homes: &SecondaryMap<Value, Option<Block>>) -> Option<(Value, Loop)> {
-        let (source, loops) = (self.source, self.loops);
+    /// The variable and the scope of a load whose index is a uniform `{start, +, 1}` plus invariants of its loop.
+    fn row_of(&self, load: Value) -> Option<(Value, Loop)> {
+        let (source, loops, evolution) = (self.source, self.loops, self.evolution);
         let (Op::Load { element, is_constant, .. }, &[data, length, index]) = source.parts(load) else { return None };
         let is_near = self.shapes.is_uniform(data)
             && matches!(self.shapes.get(index), Shape::Affine(stride) if PICKED_STRIDES.contains(&stride));
         if is_near || element.is_narrow() || self.lanes() < (BLOCK_BYTES / element.bytes()) as i32 {
             return None;
         }
-        let inner = loops.innermost(homes[load]?)?;
-        let is_inside = |around: Loop, value: Value| homes[value].is_some_and(|home| loops.contains(around, home));
-        let (mut counter, mut fixed) = (index, vec![data, length]);
-        while let (Op::Binary(Binary::Add), &[a, b]) = source.parts(counter) {
-            let (moving, other) = if is_inside(inner, a) { (a, b) } else { (b, a) };
-            counter = moving;
-            fixed.push(other);
-        }
-        let header = loops.all[inner].header;
-        let position = source.blocks[header].params.iter().position(|&param| param == counter)?;
-        let counts_up = self.flow.incoming(source, header, position).any(|next| {
-            matches!(source.parts(next), (Op::Binary(Binary::Add), &[a, b]) if a == counter && source.integer_of(b) == Some(1))
-        });
+        let inner = loops.innermost(evolution.homes[load]?)?;
+        let mut rest =
+            Some(evolution.linear_in(source, inner, index)).filter(|it| it.terms.iter().all(|it| it.1 == 1))?;
+        let mut variables = evolution.induction_variables(source, inner);
+        let variable = variables.find(|it| it.step == 1 && rest.remove(&it.param).is_some())?.param;
         let keeps_rows = |&around: &Loop| {
+            let mut fixed = rest.terms.iter().map(|&(term, _)| term).chain([data, length]);
             (is_constant || !loops.all[around].stores[element as usize])
-                && !fixed.iter().any(|&value| is_inside(around, value))
+                && fixed.all(|it| evolution.is_invariant(around, it))
         };
-        let scope = loops.around(header).take_while(keeps_rows).last()?;
-        (counts_up && self.shapes.is_uniform(counter)).then_some((counter, scope))
+        let scope = loops.around(loops.all[inner].header).take_while(keeps_rows).last()?;
+        self.shapes.is_uniform(variable).then_some((variable, scope))
     }
 
     /// Call it before a loop is entered.
@@ -93,9 +84,9 @@ impl Vectorizer<'_> {
     ) -> Option<Value> {
         let tile = *self.tiles.iter().find(|tile| tile.load == load)?;
         let memory = self.worker_word(tile.word);
-        let (counter, first, filled) =
-            (self.scalar(tile.counter), self.builder.get(tile.first), self.builder.get(tile.filled));
-        let column = self.builder.binary(Binary::Sub, counter, first);
+        let (induction, first, filled) =
+            (self.scalar(tile.induction), self.builder.get(tile.first), self.builder.get(tile.filled));
+        let column = self.builder.binary(Binary::Sub, induction, first);
         let is_there = self.builder.compare(Condition::Below, column, filled);
         let column = self.either(is_there, true, |this, is_there| {
             if is_there {
@@ -109,7 +100,7 @@ impl Vectorizer<'_> {
             );
             let (grows, zero) = (builder.and(is_next, has_room), builder.int(0));
             let column = builder.select(grows, filled, zero);
-            let first = builder.binary(Binary::Sub, counter, column);
+            let first = builder.binary(Binary::Sub, induction, column);
             builder.set(tile.first, first);
             let added = this.fill(load, element, memory, column, guard, mask);
             let filled = this.builder.binary(Binary::Add, column, added);
