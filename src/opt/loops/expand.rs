@@ -101,3 +101,6 @@ fn has_room(builder: &mut Builder, long: Value, step: i64) -> Value {
     let above_least = builder.binary_with(Binary::Add, long, step - i64::from(i32::MIN));
     builder.compare_with(Condition::Below, above_least, 1 << 32)
 }
+
+#[cfg(test)]
+mod tests;
