@@ -1,9 +1,9 @@
 //! Scalar evolution: how an int changes from one iteration of a loop to the next, or from one item or lane to the next.
 //!
 //! An *add-recurrence* `{start, +, step}` is `start + n * step` at the `n`th of them; see Bachmann, Wang and Zima,
-//! "Chains of Recurrences" (1994). Everything here wraps as Java does, and so is exact without conditions. A client that
-//! needs order, as the removal of a bounds check does, must also rule out a wrap: `induction` and `opt::loops::expand`
-//! have those tests.
+//! "Chains of Recurrences" (1994). Everything here wraps as Java does, and so is exact without conditions. A client
+//! that needs order, as the removal of a bounds check does, must also rule out a wrap: `induction` and
+//! `opt::loops::expand` have those tests.
 //!
 //! | To learn | Use |
 //! |---|---|

@@ -19,8 +19,8 @@ pub type Place = (u32, Stride<Offset>);
 pub struct Footprint {
     /// The loads and stores that have a place.
     pub accesses: BTreeMap<Value, Place>,
-    /// The guards that an item passes as a rule: on its main path, or in every iteration of a loop on that path. A launch
-    /// for which one of them could fail is very likely to throw.
+    /// The guards that an item passes as a rule: on its main path, or in every iteration of a loop on that path. A
+    /// launch for which one of them could fail is very likely to throw.
     pub usual_guards: Vec<Value>,
     /// Those of them that check a place.
     pub checks: BTreeMap<Value, Place>,

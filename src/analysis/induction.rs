@@ -51,8 +51,8 @@ impl Evolution<'_> {
         self.test_in(function, inner, self.loops.all[inner].header, false)
     }
 
-    /// The header's test, which may also be an iterator's `k != limit`. That is a test of order only if `k` does not start
-    /// past the limit, which the caller must make sure of.
+    /// The header's test, which may also be an iterator's `k != limit`. That is a test of order only if `k` does not
+    /// start past the limit, which the caller must make sure of.
     pub fn header_test_or_equality(&self, function: &Function, inner: Loop) -> Option<ExitTest> {
         self.test_in(function, inner, self.loops.all[inner].header, true)
     }
@@ -90,7 +90,8 @@ impl Evolution<'_> {
 }
 
 impl ExitTest {
-    /// How often a test of order passes, if both bounds are constants and the variable gets to the end without wrapping.
+    /// How often a test of order passes, if both bounds are constants and the variable gets to the end without
+    /// wrapping.
     pub fn trip_count(&self, function: &Function) -> Option<usize> {
         let InductionVariable { start, step, .. } = self.variable;
         let (start, limit) = (function.integer_of(start)?, function.integer_of(self.limit)?);

@@ -1,7 +1,9 @@
-//! The bounds of every integer in a launch of which some [`Specialization`] are known, and the tests that they decide.
+//! Value-range analysis: the bounds of every integer in the launches of one [`Specialization`], and the tests that they
+//! decide.
 //!
 //! This is abstract interpretation with widening and narrowing, after Cousot and Cousot (1977). A guard or a branch
-//! narrows its operands in the code that it dominates.
+//! narrows its operands in the code that it dominates. Unlike scalar evolution it needs no index to be affine, but it
+//! knows only numbers: it proves `a[k & 7]` for a length of 8, and nothing of `a[k]` for `k < a.length`.
 
 use cranelift_entity::SecondaryMap;
 

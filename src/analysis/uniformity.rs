@@ -1,4 +1,7 @@
-//! How each value varies across a group of consecutive items.
+//! Uniformity analysis: how each value varies across the lanes of a group of consecutive items.
+//!
+//! `n` is uniform, `2 * i + n` is affine with a stride of 2, and `a[i]` is varying. Strides follow the rules of scalar
+//! evolution. They are found by a fixed point of their own, since they also depend on which branches diverge.
 
 use cranelift_entity::SecondaryMap;
 

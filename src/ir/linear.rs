@@ -1,8 +1,8 @@
 //! Linear forms and polynomials in Java's wrapping arithmetic.
 //!
-//! Ints form a ring under `+`, `-` and `*`, and so do longs. A form that is made with the ring's laws alone therefore has
-//! the very value that the code computes, whatever overflows on the way. It says nothing of order: `x + 1` may be less
-//! than `x`.
+//! Ints form a ring under `+`, `-` and `*`, and so do longs. A form that is made with the ring's laws alone therefore
+//! has the very value that the code computes, whatever overflows on the way. It says nothing of order: `x + 1` may be
+//! less than `x`.
 
 use super::{Binary, Function, Op, Scalar, Value};
 

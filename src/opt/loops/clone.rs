@@ -39,8 +39,8 @@ impl Cloner {
         self.clones.insert(value, builder.push(inst.op, inst.ty, &inst.args));
     }
 
-    /// Appends an iteration whose header's test is known to pass, given the header's arguments, and returns those of the
-    /// next. `blocks` are in order, so the header is first and the latch last.
+    /// Appends an iteration whose header's test is known to pass, given the header's arguments, and returns those of
+    /// the next. `blocks` are in order, so the header is first and the latch last.
     pub fn iteration(
         mut self,
         builder: &mut Builder,
@@ -71,8 +71,8 @@ impl Cloner {
 }
 
 /// Makes the builder's empty block the header of a loop that runs until the variable is at `stop`, which it must get to
-/// without wrapping, and then takes the edge that `exit` makes of its parameters. Those have the types of `args`, and are
-/// returned. The builder goes on in the body.
+/// without wrapping, and then takes the edge that `exit` makes of its parameters. Those have the types of `args`, and
+/// are returned. The builder goes on in the body.
 pub fn begin_loop(
     builder: &mut Builder,
     (variable, stop): (InductionVariable, Value),

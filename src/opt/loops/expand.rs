@@ -85,8 +85,8 @@ impl<'a> Expander<'a> {
     }
 }
 
-/// A long from 1 to `cap` that is at least the trip count of a test of order, unless it is `cap`. It is `cap` too if the
-/// variable could wrap round its limit.
+/// A long from 1 to `cap` that is at least the trip count of a test of order, unless it is `cap`. It is `cap` too if
+/// the variable could wrap round its limit.
 pub fn most_iterations(builder: &mut Builder, ExitTest { variable, limit, .. }: ExitTest, cap: i64) -> Value {
     let [start, limit] = [variable.start, limit].map(|bound| builder.convert(Scalar::I64, bound));
     let distance = builder.binary(Binary::Sub, limit, start);

@@ -210,8 +210,8 @@ impl Versioner<'_> {
         }
     }
 
-    /// The accesses whose addresses are worth carrying from one iteration to the next, as pointers. The index must not wrap, and one that is
-    /// used in every iteration cannot, since it is in bounds each time.
+    /// The accesses whose addresses are worth carrying from one iteration to the next, as pointers. The index must not
+    /// wrap, and one that is used in every iteration cannot, since it is in bounds each time.
     fn pointers(&mut self, blocks: &[Block], in_bounds: &[[Value; 2]]) -> Vec<Pointer> {
         let mut insts = self.insts(blocks);
         // A CPU looks ahead of these, for which it needs their places in their arrays.

@@ -1,5 +1,5 @@
-//! Unrolls the loops in which each lane moves along a row of its own, so that an iteration touches neighbouring elements,
-//! which the vectoriser moves together; see `vectorize::interleaved_accesses`.
+//! Unrolls the loops in which each lane moves along a row of its own, so that an iteration touches neighbouring
+//! elements, which the vectoriser moves together; see `vectorize::interleaved_accesses`.
 //!
 //! It needs loop-simplify form, LCSSA and constant trip counts. Afterwards the function wants simplifying. In outline:
 //!

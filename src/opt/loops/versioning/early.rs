@@ -1,4 +1,5 @@
-//! Finds the guards of a loop that can be tested some iterations ahead, as that of `x[column[k]]` can, and tests them together.
+//! Finds the guards of a loop that can be tested some iterations ahead, as that of `x[column[k]]` can, and tests them
+//! together.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,8 +10,8 @@ use crate::ir::{Binary, Builder, Condition, Element, Function, Op, Scalar, Unary
 /// The most of one iteration. What is computed early holds registers for all the iterations of a batch.
 const MAX_EARLY_INSTS: usize = 12;
 
-/// Instructions that are safe for any iteration once the earlier stages' conditions hold for it, and the conditions that
-/// they yield.
+/// Instructions that are safe for any iteration once the earlier stages' conditions hold for it, and the conditions
+/// that they yield.
 #[derive(Default)]
 pub struct Stage {
     pub insts: Vec<Value>,

@@ -96,7 +96,7 @@ impl<'a> Vectorizer<'a> {
         let group = self.interleaved.of_member(access)?;
         let (op, operands) = (self.source.values[access].op, self.place_of_group(group).operands);
         let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
-        self.run_in_array(operands).is_none_or(|(run, _)| !is_near(run.stride)).then_some(group)
+        self.strided_in_array(operands).is_none_or(|(strided, _)| !is_near(strided.stride)).then_some(group)
     }
 
     fn place_of_group(&self, group: &InterleavedGroup) -> Place {
@@ -112,10 +112,10 @@ impl<'a> Vectorizer<'a> {
             this.builder.binary_with(Binary::Max, room, 0)
         };
         let is_affine = self.shapes.get(operands[2]) != Shape::Varying && self.shapes.is_uniform(operands[0]);
-        if let Some((mut run, [_, length])) = is_affine.then(|| self.run_in_array(operands)).flatten() {
-            run.first = self.builder.binary_with(Binary::Add, run.first, shift);
+        if let Some((mut strided, [_, length])) = is_affine.then(|| self.strided_in_array(operands)).flatten() {
+            strided.first = self.builder.binary_with(Binary::Add, strided.first, shift);
             let room = room(self, length);
-            return self.fits(run, room);
+            return self.fits(strided, room);
         }
         let [lengths, indices] = [operands[1], operands[2]].map(|operand| self.vector(operand));
         let (room, indices) = (room(self, lengths), self.builder.binary_with(Binary::Add, indices, shift));

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::strides::Run;
+use super::strides::Strided;
 use super::{Mask, SlowAccess, Vectorizer};
 use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value};
 use crate::lower::machine::clamp;
@@ -19,8 +19,9 @@ impl Vectorizer<'_> {
         if let Some(loaded) = self.load_interleaved(load, guard, mask) {
             return loaded;
         }
-        let run = if self.shapes.is_uniform(load) { None } else { self.run_in_array([data, length, index]) };
-        let Some((run, [start, limit])) = run.filter(|(run, _)| PICKED_STRIDES.contains(&run.stride)) else {
+        let strided = if self.shapes.is_uniform(load) { None } else { self.strided_in_array([data, length, index]) };
+        let Some((strided, [start, limit])) = strided.filter(|(strided, _)| PICKED_STRIDES.contains(&strided.stride))
+        else {
             if let Some(loaded) = self.load_from_tile(load, element, guard, mask) {
                 self.remark(load, SlowAccess::Tiled);
                 return loaded;
@@ -40,14 +41,14 @@ impl Vectorizer<'_> {
         };
 
         // The read takes in the gap after the last lane's element too.
-        let limit = self.builder.binary_with(Binary::Sub, limit, (run.stride - 1).max(0).into());
-        let limit = if run.stride > 1 { self.builder.binary_with(Binary::Max, limit, 0) } else { limit };
-        let fits = self.fits(run, limit);
-        let is_contiguous = run.stride == 1 && self.builder.function.bits_of(run.holds).is_some();
+        let limit = self.builder.binary_with(Binary::Sub, limit, (strided.stride - 1).max(0).into());
+        let limit = if strided.stride > 1 { self.builder.binary_with(Binary::Max, limit, 0) } else { limit };
+        let fits = self.fits(strided, limit);
+        let is_contiguous = strided.stride == 1 && self.builder.function.bits_of(strided.holds).is_some();
         let loaded = self.either(fits, true, |this, fits| {
             if fits {
-                this.prefetch_for_fold(element, start, run);
-                return Some(this.read_run(element, start, run));
+                this.prefetch_for_fold(element, start, strided);
+                return Some(this.read_strided(element, start, strided));
             }
             this.retry_if_possible();
             this.check_each_lane(guard, mask);
@@ -56,7 +57,7 @@ impl Vectorizer<'_> {
             }
             let (indices, limits) = (this.vector(index), this.vector(length));
             let inside = this.builder.compare(Condition::Below, indices, limits);
-            Some(this.read(element, Layout::Strided(1), &[start, run.first, inside]))
+            Some(this.read(element, Layout::Strided(1), &[start, strided.first, inside]))
         });
         loaded.expect("both arms load")
     }
@@ -66,9 +67,9 @@ impl Vectorizer<'_> {
         self.builder.push(Op::Read(element, Region::Heap, layout), Type { scalar: element.scalar(), is_vector }, args)
     }
 
-    fn read_run(&mut self, element: Element, data: Value, run: Run) -> Value {
-        let layout = if run.stride == 0 { Layout::Indexed } else { Layout::Strided(run.stride) };
-        let loaded = self.read(element, layout, &[data, run.first]);
+    fn read_strided(&mut self, element: Element, data: Value, strided: Strided) -> Value {
+        let layout = if strided.stride == 0 { Layout::Indexed } else { Layout::Strided(strided.stride) };
+        let loaded = self.read(element, layout, &[data, strided.first]);
         self.builder.splat(loaded)
     }
 

@@ -1,7 +1,7 @@
 //! Software prefetches, for the two cases in which the processor's own fall behind: reductions and indirect loads.
 
 use super::Vectorizer;
-use super::strides::Run;
+use super::strides::Strided;
 use crate::abi::cpu::CACHE_LINE;
 use crate::analysis::index_into_far_table;
 use crate::ir::{Binary, Element, Layout, Op, Scalar, Value};
@@ -14,11 +14,11 @@ const INDICES_AHEAD: i64 = 64;
 
 impl Vectorizer<'_> {
     /// Nothing is read while a block is combined, so the processor's own prefetching would fall behind.
-    pub(super) fn prefetch_for_fold(&mut self, element: Element, data: Value, run: Run) {
-        if !self.records.folds || run.stride != 1 || !self.loops.all.is_empty() {
+    pub(super) fn prefetch_for_fold(&mut self, element: Element, data: Value, strided: Strided) {
+        if !self.records.folds || strided.stride != 1 || !self.loops.all.is_empty() {
             return;
         }
-        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, run.first]);
+        let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, strided.first]);
         for line in (0..self.lanes() * element.bytes() as i32).step_by(CACHE_LINE) {
             let bytes = self.builder.int(FOLD_AHEAD_BYTES + line);
             let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);

@@ -1,7 +1,8 @@
 //! Loops that watch the clock, and park when their slice is overdue.
 //!
 //! Parking leaves the loop and enters it afresh. So LLVM sees a loop without a call, whose pointers stay the same. An
-//! innermost loop with a counter does not even read the clock, but leaves in that way after each *strip* of iterations.
+//! innermost loop with an induction variable does not even read the clock, but leaves in that way after each *strip* of
+//! iterations.
 
 use cranelift_entity::SecondaryMap;
 
@@ -21,7 +22,7 @@ pub struct Safepoints {
 
 #[derive(Clone, Copy)]
 struct Strip {
-    /// A long: how much further the counter may move. While that is positive, it is known to pass its test.
+    /// A long: how much further the induction variable may move. While that is positive, it is known to pass its test.
     room: Variable,
     step: i64,
     /// Where to go when there is no room left and the loop is not done.
@@ -43,15 +44,15 @@ impl Vectorizer<'_> {
         }
         let (entry, header) = (self.builder.new_block(), self.loops.all[inner].header);
         self.builder.enter(entry);
-        let Some((counter, size)) = self.counter_for_strips(inner) else { return self.poll(start, entry) };
+        let Some((test, size)) = self.test_for_strips(inner) else { return self.poll(start, entry) };
 
         self.read_inbox(header);
-        let [from, to] = [counter.variable.param, counter.limit].map(|bound| self.scalar(bound));
+        let [from, to] = [test.variable.param, test.limit].map(|bound| self.scalar(bound));
         let [from, to] = [from, to].map(|bound| self.builder.convert(Scalar::I64, bound));
-        let (low, high) = if counter.variable.step > 0 { (from, to) } else { (to, from) };
+        let (low, high) = if test.variable.step > 0 { (from, to) } else { (to, from) };
         let distance = self.builder.binary(Binary::Sub, high, low);
-        let distance = self.builder.binary_with(Binary::Add, distance, counter.includes_limit.into());
-        let step = counter.variable.step.abs();
+        let distance = self.builder.binary_with(Binary::Add, distance, test.includes_limit.into());
+        let step = test.variable.step.abs();
         let room = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
         let (room, poll) = (self.builder.variable(room), self.poll(entry, entry));
         self.builder.function.blocks[poll].is_cold = true;
@@ -90,17 +91,17 @@ impl Vectorizer<'_> {
     }
 
     /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.
-    fn counter_for_strips(&self, inner: Loop) -> Option<(ExitTest, usize)> {
+    fn test_for_strips(&self, inner: Loop) -> Option<(ExitTest, usize)> {
         let (source, data) = (self.source, &self.loops.all[inner]);
-        let counter = self.evolution.header_test(source, inner)?;
+        let test = self.evolution.header_test(source, inner)?;
         let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
         let stores = |&inst: &Value| source.values[inst].op.writes();
         let suits = !source.blocks[data.header].is_cold
             && !source.blocks[data.header].insts.iter().any(stores)
             && self.loops.is_innermost(inner)
-            && self.evolution.is_invariant(inner, counter.limit)
-            && [counter.variable.param, counter.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
-        suits.then(|| (counter, blocks().map(|block| block.insts.len()).sum()))
+            && self.evolution.is_invariant(inner, test.limit)
+            && [test.variable.param, test.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
+        suits.then(|| (test, blocks().map(|block| block.insts.len()).sum()))
     }
 
     /// Returns a new block that goes to `onward` while there is time, and otherwise parks and goes to `afresh`.

@@ -13,8 +13,8 @@ impl Vectorizer<'_> {
         if self.store_interleaved(store, guard, mask) {
             return;
         }
-        let run = self.run_in_array([data, length, index]);
-        let Some((run, [start, limit])) = run.filter(|(run, _)| run.stride.abs() == 1) else {
+        let strided = self.strided_in_array([data, length, index]);
+        let Some((strided, [start, limit])) = strided.filter(|(strided, _)| strided.stride.abs() == 1) else {
             guard.inspect(|&guard| self.guard(guard, mask));
             if !self.shapes.is_uniform(store) {
                 self.remark(store, SlowAccess::Scatter);
@@ -26,11 +26,11 @@ impl Vectorizer<'_> {
         };
 
         let values = self.vector(value);
-        let (fits, is_full) = (self.fits(run, limit), self.are_all_live(mask));
+        let (fits, is_full) = (self.fits(strided, limit), self.are_all_live(mask));
         let is_whole = self.builder.and(fits, is_full);
         self.either(is_whole, mask.is_none(), |this, is_whole| {
             if is_whole {
-                this.write(element, Layout::Strided(run.stride), &[start, run.first, values]);
+                this.write(element, Layout::Strided(strided.stride), &[start, strided.first, values]);
                 return None;
             }
             this.unless(fits, |this| this.check_each_lane(guard, mask));
@@ -39,7 +39,7 @@ impl Vectorizer<'_> {
                 let is_wanted = this.builder.is_nonzero(writing);
                 this.when(is_wanted, false, |this| {
                     let lanes = this.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[writing]);
-                    this.write(element, Layout::Strided(1), &[start, run.first, values, lanes]);
+                    this.write(element, Layout::Strided(1), &[start, strided.first, values, lanes]);
                 });
             } else {
                 this.scatter(element, [data, index, value], mask);

@@ -1,5 +1,8 @@
-//! Indices that are affine for most groups, though not provably for all: clamped and wrapped neighbours, which go
-//! astray only at an edge. A few scalar tests at run time tell which case a group is in.
+//! Speculative strides: indices that are affine across the lanes of most groups, though not provably of all.
+//!
+//! Clamped and wrapped neighbours go astray only at an edge. `min(i + 1, last)` has a stride of 1 in each group whose
+//! last lane is within `last`, and a few scalar tests at run time tell which case a group is in. The strides of sums
+//! and products are those of scalar evolution; what is added here is each operation that needs such a test.
 
 mod longs;
 
@@ -11,38 +14,40 @@ use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 const MAX_STEPS: u32 = 100;
 /// Larger strides are left alone, so that a whole group's span is far from overflowing.
 const MAX_STRIDE: i32 = 1 << 16;
-/// With so many low bits dropped, the lanes of a run nearly always agree, and with so many kept they seldom wrap.
+/// With so many low bits dropped, the lanes of a strided value nearly always agree, and with so many kept they seldom
+/// wrap.
 const MIN_PAGE_BITS: i32 = 24;
 
-/// If `holds` is true, lane `k` has `first + k * stride`.
+/// The add-recurrence `{first, +, stride}` across the lanes, which a value equals if the condition `holds` is true.
 #[derive(Clone, Copy)]
-pub struct Run {
+pub struct Strided {
     pub first: Value,
     pub stride: i32,
     pub holds: Value,
 }
 
 impl Vectorizer<'_> {
-    pub(super) fn run(&mut self, index: Value) -> Option<Run> {
-        self.run_within(index, &mut { MAX_STEPS })
+    pub(super) fn strided(&mut self, index: Value) -> Option<Strided> {
+        self.strided_within(index, &mut { MAX_STEPS })
     }
 
-    /// The run of an access, with the data and the length of its array, if all its lanes have one array as a rule.
-    pub(super) fn run_in_array(&mut self, [data, length, index]: [Value; 3]) -> Option<(Run, [Value; 2])> {
+    /// The strided index of an access, with the data and the length of its array, if all its lanes have one array as a
+    /// rule.
+    pub(super) fn strided_in_array(&mut self, [data, length, index]: [Value; 3]) -> Option<(Strided, [Value; 2])> {
         if self.shapes.is_uniform(data) && self.shapes.is_uniform(length) {
-            return Some((self.run(index)?, [data, length].map(|operand| self.scalar(operand))));
+            return Some((self.strided(index)?, [data, length].map(|operand| self.scalar(operand))));
         }
-        // A page's handle is the first page's plus a number that is clamped, so it is valid even if the run fails.
+        // A page's handle is the first page's plus a number that is clamped, so it is valid even if the stride fails.
         let (Op::Data, &[array]) = self.source.parts(data) else { return None };
         let (Op::Bitcast, &[number]) = self.source.parts(array) else { return None };
         let (Op::Binary(Binary::Add), &[_, clamped]) = self.source.parts(number) else { return None };
         if self.source.values[clamped].op != Op::Binary(Binary::UnsignedMin) {
             return None;
         }
-        let (page, run) = (self.run(number).filter(|page| page.stride == 0)?, self.run(index)?);
+        let (page, strided) = (self.strided(number).filter(|page| page.stride == 0)?, self.strided(index)?);
         let array = self.builder.bitcast(Scalar::Ref, page.first);
         let parts = [(Op::Data, Scalar::Ptr), (Op::Length, Scalar::I32)];
-        Some((self.provided(run, page.holds), parts.map(|(op, scalar)| self.builder.push(op, scalar, &[array]))))
+        Some((self.provided(strided, page.holds), parts.map(|(op, scalar)| self.builder.push(op, scalar, &[array]))))
     }
 
     /// A scalar condition that, when true, means that `condition` is `expected` in every lane.
@@ -50,41 +55,43 @@ impl Vectorizer<'_> {
         self.surely_within(condition, expected, &mut { MAX_STEPS })
     }
 
-    /// A scalar condition: the run holds, and every lane of it is in `0..length`, for a length that is not negative.
-    pub(super) fn fits(&mut self, run: Run, length: Value) -> Value {
-        let span = run.stride * (self.lanes() - 1);
-        let lowest = self.builder.binary_with(Binary::Add, run.first, span.min(0).into());
+    /// A scalar condition: the stride holds, and every lane is in `0..length`, for a length that is not negative.
+    pub(super) fn fits(&mut self, strided: Strided, length: Value) -> Value {
+        let span = strided.stride * (self.lanes() - 1);
+        let lowest = self.builder.binary_with(Binary::Add, strided.first, span.min(0).into());
         let room = self.builder.binary_with(Binary::Sub, length, span.abs().into());
         let room = self.builder.binary_with(Binary::Max, room, 0);
         let is_inside = self.builder.compare(Condition::Below, lowest, room);
-        self.builder.and(run.holds, is_inside)
+        self.builder.and(strided.holds, is_inside)
     }
 
-    fn run_within(&mut self, value: Value, steps: &mut u32) -> Option<Run> {
+    fn strided_within(&mut self, value: Value, steps: &mut u32) -> Option<Strided> {
         let source = self.source;
         *steps = steps.checked_sub(1)?;
-        let run = match (self.shapes.get(value), source.parts(value)) {
+        let strided = match (self.shapes.get(value), source.parts(value)) {
             _ if !source.ty(value).scalar.is_integer() => return None,
-            (Shape::Affine(stride), _) => Run { first: self.scalar(value), stride, holds: self.builder.truth(true) },
-            _ if source.ty(value).scalar == Scalar::I64 => self.long_run(value, steps)?,
+            (Shape::Affine(stride), _) => {
+                Strided { first: self.scalar(value), stride, holds: self.builder.truth(true) }
+            }
+            _ if source.ty(value).scalar == Scalar::I64 => self.strided_long(value, steps)?,
             (_, (Op::Convert, &[long])) => {
-                let run = self.run_within(long, steps)?;
-                Run { first: self.builder.convert(Scalar::I32, run.first), ..run }
+                let strided = self.strided_within(long, steps)?;
+                Strided { first: self.builder.convert(Scalar::I32, strided.first), ..strided }
             }
             (_, (Op::Binary(op), &[a, b])) => {
-                let operands = (self.run_within(a, steps)?, self.run_within(b, steps)?);
+                let operands = (self.strided_within(a, steps)?, self.strided_within(b, steps)?);
                 self.combine(op, operands, source.integer_of(b), source.values[a].op == Op::Item)?
             }
             (_, (Op::Select, &[choice, a, b])) => {
                 // The usual arm is the one that moves with the index, and of two such the one that wraps nothing.
-                let (a, b) = (self.run_within(a, steps)?, self.run_within(b, steps)?);
+                let (a, b) = (self.strided_within(a, steps)?, self.strided_within(b, steps)?);
                 let takes_first = a.stride != 0 && (b.stride == 0 || self.is_usually_true(choice));
                 let is_taken = self.surely_within(choice, takes_first, steps)?;
                 self.provided(if takes_first { a } else { b }, is_taken)
             }
             _ => return None,
         };
-        (-MAX_STRIDE..MAX_STRIDE).contains(&run.stride).then_some(run)
+        (-MAX_STRIDE..MAX_STRIDE).contains(&strided.stride).then_some(strided)
     }
 
     /// Failing its bounds, guesses that an index is below its limit, and neither below a small constant nor equal to
@@ -97,19 +104,25 @@ impl Vectorizer<'_> {
         })
     }
 
-    fn provided(&mut self, run: Run, condition: Value) -> Run {
-        Run { holds: self.builder.and(run.holds, condition), ..run }
+    fn provided(&mut self, strided: Strided, condition: Value) -> Strided {
+        Strided { holds: self.builder.and(strided.holds, condition), ..strided }
     }
 
     /// Dividing the item's own index is left to rows: where they are not used, the divisor is small.
-    fn combine(&mut self, op: Binary, (a, b): (Run, Run), constant: Option<i64>, is_item: bool) -> Option<Run> {
+    fn combine(
+        &mut self,
+        op: Binary,
+        (a, b): (Strided, Strided),
+        constant: Option<i64>,
+        is_item: bool,
+    ) -> Option<Strided> {
         let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
         if let Some(stride) = constant_step(op, Scalar::I32, [a.stride, b.stride], constant) {
-            return Some(Run { first, stride, holds });
+            return Some(Strided { first, stride, holds });
         }
         let is_wide = !is_item && constant.is_none_or(|size| size >= 4 * i64::from(self.lanes()));
         match op {
-            Binary::Shr => self.shifted_run(a, constant? as i32),
+            Binary::Shr => self.shifted(a, constant? as i32),
             Binary::Min | Binary::Max if a.stride == 0 || b.stride == 0 => {
                 let (moving, limit) = if b.stride == 0 { (a, b) } else { (b, a) };
                 let (low, high) = if op == Binary::Min { (moving, limit) } else { (limit, moving) };
@@ -120,8 +133,8 @@ impl Vectorizer<'_> {
                 let (last, is_unbroken) = self.last_lane(a);
                 let last = self.builder.binary(op, last, b.first);
                 let is_same = self.builder.compare(Condition::Eq, first, last);
-                let run = self.provided(Run { first, stride: 0, holds }, is_unbroken);
-                Some(self.provided(run, is_same))
+                let strided = self.provided(Strided { first, stride: 0, holds }, is_unbroken);
+                Some(self.provided(strided, is_same))
             }
             // With a mask of low bits, nothing changes until the sum carries out of them.
             Binary::And if (a.stride == 1 || constant >= Some(1 << MIN_PAGE_BITS)) && b.stride == 0 && is_wide => {
@@ -129,24 +142,24 @@ impl Vectorizer<'_> {
                 let stray = self.builder.and(size, b.first);
                 let is_low_bits = self.builder.compare_with(Condition::Eq, stray, 0);
                 let size = self.builder.binary_with(Binary::Max, size, 0);
-                let run = self.provided(Run { first, stride: a.stride, holds }, is_low_bits);
-                Some(Run { holds: self.fits(run, size), ..run })
+                let strided = self.provided(Strided { first, stride: a.stride, holds }, is_low_bits);
+                Some(Strided { holds: self.fits(strided, size), ..strided })
             }
             _ => None,
         }
     }
 
-    /// The value in the last lane, and whether the run holds and gets there without wrapping.
-    fn last_lane(&mut self, run: Run) -> (Value, Value) {
-        let span = run.stride * (self.lanes() - 1);
-        let last = self.builder.binary_with(Binary::Add, run.first, span.into());
-        let (low, high) = if span < 0 { (last, run.first) } else { (run.first, last) };
+    /// The value in the last lane, and whether the stride holds and gets there without wrapping.
+    fn last_lane(&mut self, strided: Strided) -> (Value, Value) {
+        let span = strided.stride * (self.lanes() - 1);
+        let last = self.builder.binary_with(Binary::Add, strided.first, span.into());
+        let (low, high) = if span < 0 { (last, strided.first) } else { (strided.first, last) };
         let is_unbroken = self.builder.compare(Condition::Le, low, high);
-        (last, self.builder.and(run.holds, is_unbroken))
+        (last, self.builder.and(strided.holds, is_unbroken))
     }
 
-    /// Whether `a < b`, or `a <= b`, in every lane. The gap between two runs is least at one end.
-    fn at_both_ends(&mut self, order: Condition, a: Run, b: Run) -> Value {
+    /// Whether `a < b`, or `a <= b`, in every lane. The gap between two strided values is least at one end.
+    fn at_both_ends(&mut self, order: Condition, a: Strided, b: Strided) -> Value {
         let ((last_a, a_is_unbroken), (last_b, b_is_unbroken)) = (self.last_lane(a), self.last_lane(b));
         let (closest_a, closest_b) = if a.stride > b.stride { (last_a, last_b) } else { (a.first, b.first) };
         let is_ordered = self.builder.compare(order, closest_a, closest_b);
@@ -162,7 +175,7 @@ impl Vectorizer<'_> {
         match self.source.parts(condition) {
             (Op::Unary(Unary::Not), &[opposite]) => self.surely_within(opposite, !expected, steps),
             (Op::Compare(test), &[left, right]) => {
-                let (a, b) = (self.run_within(left, steps)?, self.run_within(right, steps)?);
+                let (a, b) = (self.strided_within(left, steps)?, self.strided_within(right, steps)?);
                 match (test, expected) {
                     (Condition::Lt, true) => Some(self.at_both_ends(Condition::Lt, a, b)),
                     (Condition::Lt, false) => Some(self.at_both_ends(Condition::Le, b, a)),

@@ -1,8 +1,8 @@
 //! Loops in which each lane moves along a row of its own, as in `a[i * n + k]` or `rows[i][k]`.
 //!
 //! A gather for each `k` would cost more than scalar code. Instead a block of every row is read at once and transposed
-//! into a tile in the worker's memory, from which the next iterations take whole vectors. A row that fits stays there for the
-//! outer loops too.
+//! into a tile in the worker's memory, from which the next iterations take whole vectors. A row that fits stays there
+//! for the outer loops too.
 
 use super::loads::PICKED_STRIDES;
 use super::{Mask, Vectorizer};
@@ -12,7 +12,8 @@ use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Va
 /// The bytes of each row that are read at once.
 const BLOCK_BYTES: u32 = 32;
 const MAX_TILES: usize = 4;
-/// The columns of a tile that is read once, which stays in the nearest cache, and of one that an outer loop reads again.
+/// The columns of a tile that is read once, which stays in the nearest cache, and of one that an outer loop reads
+/// again.
 const PASSING_COLUMNS: usize = 32;
 pub const KEPT_COLUMNS: usize = 512;
 
