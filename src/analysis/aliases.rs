@@ -45,9 +45,8 @@ impl<'a> Aliases<'a> {
     pub fn may_overlap(&self, function: &Function, access: Value, inst: Value) -> bool {
         let is_apart = || match (place_of(function, access), function.values[inst].op, place_of(function, inst)) {
             (Some((_, a, here)), Op::Load { .. } | Op::Store(_), Some((_, b, there))) if a == b => {
-                Linear::of(function, here)
-                    .distance_from(&Linear::of(function, there))
-                    .is_some_and(|distance| distance != 0)
+                let [here, there] = [here, there].map(|index| Linear::of(function, index));
+                here.distance_from(&there).is_some_and(|distance| distance != 0)
             }
             _ => false,
         };

@@ -42,9 +42,8 @@ impl<'a> Evolution<'a> {
         self.homes[value].is_none_or(|home| home == Function::ENTRY)
     }
 
-    /// An int as a linear form in which a loop's invariants are left whole.
-    pub fn linear_in(&self, function: &Function, inner: Loop, int: Value) -> Linear {
-        Linear::down_to(function, int, &|value| self.is_invariant(inner, value))
+    pub fn is_invariant_form(&self, inner: Loop, form: &Linear) -> bool {
+        form.terms.iter().all(|&(term, _)| self.is_invariant(inner, term))
     }
 }
 

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::InductionVariable;
-use crate::ir::{Binary, Block, BlockData, Builder, Condition, Edge, Op, Terminator, Value};
+use crate::ir::{Block, BlockData, Builder, Condition, Edge, Op, Terminator, Value};
 
 /// Makes the clones of one iteration. They go through the folding builder.
 #[derive(Default)]
@@ -17,10 +17,9 @@ pub struct Cloner {
 }
 
 impl Cloner {
-    /// For the iteration in which the induction variable is `base + offset`.
-    pub fn at(builder: &mut Builder, variable: InductionVariable, base: Value, offset: Value) -> Cloner {
-        let clones = [(variable.param, builder.binary(Binary::Add, base, offset))].into_iter().collect();
-        Cloner { clones, ..Cloner::default() }
+    /// For the iteration in which the induction variable has this value.
+    pub fn at(variable: InductionVariable, value: Value) -> Cloner {
+        Cloner { clones: [(variable.param, value)].into_iter().collect(), ..Cloner::default() }
     }
 
     pub fn get(&self, value: Value) -> Value {
@@ -40,15 +39,10 @@ impl Cloner {
     }
 
     /// Appends an iteration whose header's test is known to pass, given the header's arguments, and returns those of
-    /// the next. `blocks` are in order, so the header is first and the latch last.
-    pub fn iteration(
-        mut self,
-        builder: &mut Builder,
-        blocks: &[Block],
-        args: Vec<Value>,
-        skipped: &[Value],
-    ) -> Vec<Value> {
-        self.clones.extend(builder.function.blocks[blocks[0]].params.iter().copied().zip(args));
+    /// the next. `blocks` are in order, so the header is first and the latch last. `skip` are the instructions to leave
+    /// out.
+    pub fn iteration(mut self, builder: &mut Builder, blocks: &[Block], args: &[Value], skip: &[Value]) -> Vec<Value> {
+        self.clones.extend(builder.function.blocks[blocks[0]].params.iter().copied().zip(args.iter().copied()));
         let twins: FxHashMap<Block, Block> = blocks[1..].iter().map(|&block| (block, builder.new_block())).collect();
         for &block in blocks {
             let BlockData { params, insts, mut terminator, is_cold } = builder.function.blocks[block].clone();
@@ -59,7 +53,7 @@ impl Cloner {
             } else if let Some(inward) = terminator.edges().iter().find(|edge| twins.contains_key(&edge.target)) {
                 terminator = Terminator::Jump(inward.clone());
             }
-            insts.into_iter().filter(|inst| !skipped.contains(inst)).for_each(|inst| self.inst(builder, inst, false));
+            insts.into_iter().filter(|inst| !skip.contains(inst)).for_each(|inst| self.inst(builder, inst, false));
             terminator.map_uses(|used| self.get(used));
             for edge in terminator.edges_mut() {
                 edge.target = twins.get(&edge.target).copied().unwrap_or(edge.target);

@@ -84,7 +84,7 @@ impl FixedLoop {
 
     fn clone_iterations(&self, builder: &mut Builder, entering: Vec<Value>, count: usize, onward: Block) {
         let leaving =
-            (0..count).fold(entering, |args, _| Cloner::default().iteration(builder, &self.blocks, args, &[]));
+            (0..count).fold(entering, |args, _| Cloner::default().iteration(builder, &self.blocks, &args, &[]));
         builder.jump(onward, &leaving);
     }
 }

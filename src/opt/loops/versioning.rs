@@ -21,7 +21,7 @@ use self::copies::{Original, Pointer, Tier};
 use self::early::{Early, Iteration};
 use super::expand::Expander;
 use super::safepoints::STRIP_WORK;
-use crate::analysis::{AddRec, Evolution, InductionVariable, Loop, Loops, index_into_far_table};
+use crate::analysis::{AddRec, Evolution, InductionVariable, Loop, Loops, index_into_far_table, place_of};
 use crate::ir::{Binary, Block, Builder, Condition, Flow, Function, Op, Scalar, Value};
 
 /// Larger loops gain too little for the code that a copy adds.
@@ -71,6 +71,12 @@ fn checked_place(function: &Function, guard: Value) -> Option<[Value; 2]> {
     Some([index, length])
 }
 
+/// The index and the length of a store, or of a load that is not speculative.
+fn unspeculated_place(function: &Function, access: Value) -> Option<[Value; 2]> {
+    let (op, &[_, length, index, ..]) = function.parts(access) else { return None };
+    matches!(op, Op::Load { speculative: false, .. } | Op::Store(_)).then_some([index, length])
+}
+
 impl Versioner<'_> {
     /// `blocks` are the loop's, in order, so the header is first and the latch last.
     fn version(mut self, blocks: &[Block], size: usize) {
@@ -99,7 +105,8 @@ impl Versioner<'_> {
         let is_unrolled = tiers[0].factor > 1;
         let mut early = if is_unrolled { self.early(blocks, &proved, &in_bounds) } else { Early::default() };
         for load in std::mem::take(&mut early.unproved) {
-            match self.load_stays_in_bounds(load) {
+            // Its check has been proved by other means, unless it is speculative anyway and so may be out of bounds.
+            match unspeculated_place(self.builder.function, load).and_then(|place| self.stays_below(place)) {
                 Some(holds) => is_safe = self.builder.and(is_safe, holds),
                 None => early.unproved.push(load),
             }
@@ -177,23 +184,12 @@ impl Versioner<'_> {
         let function = &*self.builder.function;
         let is_checked = |value: Value| checked.iter().any(|&[index, _]| index == value);
         let place = |&access: &Value| {
-            let (Op::Load { speculative: false, .. } | Op::Store(_), &[_, length, index, ..]) = function.parts(access)
-            else {
-                return None;
-            };
+            let [index, length] = unspeculated_place(function, access)?;
             let (Op::Binary(Binary::Add), &[a, b]) = function.parts(index) else { return None };
             let is_shifted = self.is_invariant(a) && is_checked(b) || self.is_invariant(b) && is_checked(a);
             (is_shifted && !is_checked(index)).then_some([index, length])
         };
         blocks[1..].iter().flat_map(|&block| &function.blocks[block].insts).filter_map(place).collect()
-    }
-
-    /// For a load whose check has been proved by other means. One that is speculative anyway may be out of bounds.
-    fn load_stays_in_bounds(&mut self, load: Value) -> Option<Value> {
-        let (Op::Load { speculative: false, .. }, &[_, length, index]) = self.builder.function.parts(load) else {
-            return None;
-        };
-        self.stays_below([index, length])
     }
 
     fn stays_below(&mut self, place: [Value; 2]) -> Option<Value> {
@@ -219,12 +215,9 @@ impl Versioner<'_> {
         let indices = Vec::from_iter(indices.filter(|_| !self.unrolls));
         insts.retain(|access| !indices.contains(access));
         let pointer = |access: Value| {
-            let (Op::Load { element, speculative: false, .. } | Op::Store(element), &[data, length, index, ..]) =
-                self.builder.function.parts(access)
-            else {
-                return None;
-            };
-            let is_proved = in_bounds.contains(&[index, length]) || self.is_in_every_iteration(blocks, access);
+            let (element, data, index) = place_of(self.builder.function, access)?;
+            let place = unspeculated_place(self.builder.function, access)?;
+            let is_proved = in_bounds.contains(&place) || self.is_in_every_iteration(blocks, access);
             let recurrence = self.expander.recurrence(&mut self.builder, index);
             let AddRec { start, step } = recurrence.filter(|_| is_proved && self.is_invariant(data))?;
             let advance = Op::Offset(element);

@@ -24,33 +24,24 @@ pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     let (shapes, evolution) = (Shapes::of(function, flow, loops, grouping), Evolution::of(function, flow, loops));
-    let factor = |fixed: &FixedLoop| {
+    let factor = |&FixedLoop { inner, ref blocks, variable, trip_count, size, .. }: &FixedLoop| {
         let bytes_per_iteration = |&access: &Value| {
             let (element, data, index) = place_of(function, access)?;
             let (op, mut rest) = (function.values[access].op, Linear::of(function, index));
-            let step = rest.remove(&fixed.variable.param)? * fixed.variable.step;
+            let step = rest.remove(&variable.param)? * variable.step;
             // A row that an outer loop reads again is better kept in a tile.
-            let is_kept = |outer| {
-                let is_outside = |&value: &Value| evolution.is_invariant(outer, value);
-                rest.terms.iter().map(|(term, _)| term).chain([&data]).all(is_outside)
-                    && fixed.trip_count <= KEPT_COLUMNS
-                    && step == 1
-            };
-            let has_tile = !op.writes() && !element.is_narrow() && loops.all[fixed.inner].parent.is_some_and(is_kept);
+            let is_kept = |outer| evolution.is_invariant_form(outer, &rest) && evolution.is_invariant(outer, data);
+            let fits_tile = !op.writes() && !element.is_narrow() && trip_count <= KEPT_COLUMNS && step == 1;
+            let has_tile = fits_tile && loops.all[inner].parent.is_some_and(is_kept);
             let is_slow = is_scattered(function, &shapes, access) && !matches!(op, Op::Atomic { .. }) && !has_tile;
             (is_slow && matches!(step.abs(), 1 | 2 | 4))
                 .then(|| step.unsigned_abs() as usize * element.bytes() as usize)
         };
-        let bytes = fixed
-            .blocks
-            .iter()
-            .flat_map(|&block| &function.blocks[block].insts)
-            .filter_map(bytes_per_iteration)
-            .min()?;
+        let insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        let bytes = insts.filter_map(bytes_per_iteration).min()?;
         let least = (PIECE_BYTES / bytes).max(1);
         let is_affordable = |&factor: &usize| {
-            factor <= fixed.trip_count
-                && factor * fixed.size <= if factor == least { MAX_SIZE } else { MAX_SIZE_FOR_LINES }
+            factor <= trip_count && factor * size <= if factor == least { MAX_SIZE } else { MAX_SIZE_FOR_LINES }
         };
         let factors = std::iter::successors(Some(least), |&factor| (factor * bytes < CACHE_LINE).then_some(2 * factor));
         factors.take_while(is_affordable).last().filter(|&factor| factor > 1)

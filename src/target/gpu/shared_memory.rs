@@ -112,7 +112,7 @@ impl SharedTable {
 
         // No guard or branch protects the loads here. Where an item would not get to one, its value goes unused.
         builder.block = body;
-        let mut cloner = Cloner::at(builder, variable, first, row);
+        let mut cloner = Cloner::at(variable, builder.binary(Binary::Add, first, row));
         self.shared.iter().for_each(|&value| cloner.inst(builder, value, true));
         let own_row = Builder::new(builder.function, self.header).binary(Binary::Sub, variable.param, first);
         let mut offset = start;

@@ -2,7 +2,7 @@
 
 use super::early::{Early, all_hold};
 use crate::analysis::InductionVariable;
-use crate::ir::{Block, Builder, Edge, Op, Scalar, Value};
+use crate::ir::{Binary, Block, Builder, Edge, Op, Scalar, Value};
 use crate::opt::loops::clone::{Cloner, begin_loop, go_on_if};
 
 /// A load or a store whose address is strength-reduced to a pointer that moves by `step` elements in each iteration.
@@ -51,11 +51,9 @@ impl Original<'_> {
             None => Edge { target: self.blocks[0], args: args[..own].to_vec() },
         };
         let carried = begin_loop(builder, (variable, stop), args, remainder);
-        let cloner = |iteration| {
-            let offset = builder.number(Scalar::I32, iteration * variable.step);
-            Cloner::at(builder, variable, carried[variable.position], offset)
-        };
-        let mut batch: Vec<Cloner> = (0..factor).map(cloner).collect();
+        let values =
+            (0..factor).map(|n| builder.binary_with(Binary::Add, carried[variable.position], n * variable.step));
+        let mut batch = Vec::from_iter(values.map(|value| Cloner::at(variable, value)));
         let mut skipped = [self.dropped, &self.early.guards].concat();
         for stage in &self.early.stages {
             let (mut conditions, mut pointers) = (Vec::new(), carried[own..].to_vec());
@@ -73,7 +71,7 @@ impl Original<'_> {
         let (mut state, mut pointers) = (carried[..own].to_vec(), carried[own..].to_vec());
         for mut cloner in batch {
             self.point(&mut cloner, &pointers);
-            state = cloner.iteration(builder, self.blocks, state, &skipped);
+            state = cloner.iteration(builder, self.blocks, &state, &skipped);
             self.advance(builder, &mut pointers);
         }
         builder.jump(head, &[state, pointers].concat());

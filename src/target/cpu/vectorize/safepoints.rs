@@ -86,8 +86,8 @@ impl Vectorizer<'_> {
     }
 
     fn polls(&self, inner: Loop) -> bool {
-        let own = self.loops.all[inner].blocks.iter().filter(|&&block| self.loops.innermost(block) == Some(inner));
-        own.flat_map(|&block| &self.source.blocks[block].insts).any(|&inst| self.source.values[inst].op == Op::Poll)
+        let mut insts = self.loops.own_blocks(inner).flat_map(|block| &self.source.blocks[block].insts);
+        insts.any(|&inst| self.source.values[inst].op == Op::Poll)
     }
 
     /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.

@@ -3,8 +3,7 @@
 //! Clamped and wrapped neighbours go astray only at an edge. `min(i + 1, last)` has a stride of 1 in each group whose
 //! last lane is within `last`, and a few scalar tests at run time tell which case a group is in. The strides of sums
 //! and products are those of scalar evolution; what is added here is each operation that needs such a test.
-
-mod longs;
+//! Longs, such as the offsets into a `MemorySegment`, are treated alike, and their lanes wrap as longs do.
 
 use super::Vectorizer;
 use crate::analysis::{Shape, constant_step};
@@ -16,7 +15,7 @@ const MAX_STEPS: u32 = 100;
 const MAX_STRIDE: i32 = 1 << 16;
 /// With so many low bits dropped, the lanes of a strided value nearly always agree, and with so many kept they seldom
 /// wrap.
-const MIN_PAGE_BITS: i32 = 24;
+const MIN_PAGE_BITS: i64 = 24;
 
 /// The add-recurrence `{first, +, stride}` across the lanes, which a value equals if the condition `holds` is true.
 #[derive(Clone, Copy)]
@@ -66,23 +65,21 @@ impl Vectorizer<'_> {
     }
 
     fn strided_within(&mut self, value: Value, steps: &mut u32) -> Option<Strided> {
-        let source = self.source;
+        let (source, scalar) = (self.source, self.source.ty(value).scalar);
         *steps = steps.checked_sub(1)?;
         let strided = match (self.shapes.get(value), source.parts(value)) {
-            _ if !source.ty(value).scalar.is_integer() => return None,
+            _ if !scalar.is_integer() => return None,
             (Shape::Affine(stride), _) => {
                 Strided { first: self.scalar(value), stride, holds: self.builder.truth(true) }
             }
-            _ if source.ty(value).scalar == Scalar::I64 => self.strided_long(value, steps)?,
-            (_, (Op::Convert, &[long])) => {
-                let strided = self.strided_within(long, steps)?;
-                Strided { first: self.builder.convert(Scalar::I32, strided.first), ..strided }
+            (_, (Op::Convert, &[from])) => {
+                let strided = self.strided_within(from, steps)?;
+                // An int that wraps between two lanes has no stride as a long.
+                let holds = if scalar == Scalar::I64 { self.last_lane(strided).1 } else { strided.holds };
+                Strided { first: self.builder.convert(scalar, strided.first), holds, ..strided }
             }
-            (_, (Op::Binary(op), &[a, b])) => {
-                let operands = (self.strided_within(a, steps)?, self.strided_within(b, steps)?);
-                self.combine(op, operands, source.integer_of(b), source.values[a].op == Op::Item)?
-            }
-            (_, (Op::Select, &[choice, a, b])) => {
+            (_, (Op::Binary(op), &[a, b])) => self.combine(op, [a, b], steps)?,
+            (_, (Op::Select, &[choice, a, b])) if scalar == Scalar::I32 => {
                 // The usual arm is the one that moves with the index, and of two such the one that wraps nothing.
                 let (a, b) = (self.strided_within(a, steps)?, self.strided_within(b, steps)?);
                 let takes_first = a.stride != 0 && (b.stride == 0 || self.is_usually_true(choice));
@@ -108,34 +105,32 @@ impl Vectorizer<'_> {
         Strided { holds: self.builder.and(strided.holds, condition), ..strided }
     }
 
-    /// Dividing the item's own index is left to rows: where they are not used, the divisor is small.
-    fn combine(
-        &mut self,
-        op: Binary,
-        (a, b): (Strided, Strided),
-        constant: Option<i64>,
-        is_item: bool,
-    ) -> Option<Strided> {
+    fn combine(&mut self, op: Binary, [left, right]: [Value; 2], steps: &mut u32) -> Option<Strided> {
+        let (a, b) = (self.strided_within(left, steps)?, self.strided_within(right, steps)?);
+        let (scalar, constant) = (self.source.ty(left).scalar, self.source.integer_of(right));
         let (first, holds) = (self.builder.binary(op, a.first, b.first), self.builder.and(a.holds, b.holds));
-        if let Some(stride) = constant_step(op, Scalar::I32, [a.stride, b.stride], constant) {
+        if let Some(stride) = constant_step(op, scalar, [a.stride, b.stride], constant) {
             return Some(Strided { first, stride, holds });
         }
+        // Dividing the item's own index is left to rows: where they are not used, the divisor is small.
+        let (is_item, is_long) = (self.source.values[left].op == Op::Item, scalar == Scalar::I64);
         let is_wide = !is_item && constant.is_none_or(|size| size >= 4 * i64::from(self.lanes()));
+        let uniform = Strided { first, stride: 0, holds };
         match op {
-            Binary::Shr => self.shifted(a, constant? as i32),
+            // The lanes must agree in the bits that are shifted out.
+            Binary::Shr => {
+                let unit = 2i32.checked_pow(constant? as u32).filter(|unit| a.stride % unit == 0)?;
+                Some(Strided { first, stride: a.stride / unit, holds: self.last_lane(a).1 })
+            }
+            Binary::Ushr if is_long && constant? >= MIN_PAGE_BITS => self.if_ends_agree(op, [a, b], uniform),
+            _ if is_long => None,
             Binary::Min | Binary::Max if a.stride == 0 || b.stride == 0 => {
                 let (moving, limit) = if b.stride == 0 { (a, b) } else { (b, a) };
                 let (low, high) = if op == Binary::Min { (moving, limit) } else { (limit, moving) };
                 let is_within = self.at_both_ends(Condition::Le, low, high);
                 Some(self.provided(moving, is_within))
             }
-            Binary::Div if (a.stride, b.stride) == (1, 0) && is_wide => {
-                let (last, is_unbroken) = self.last_lane(a);
-                let last = self.builder.binary(op, last, b.first);
-                let is_same = self.builder.compare(Condition::Eq, first, last);
-                let strided = self.provided(Strided { first, stride: 0, holds }, is_unbroken);
-                Some(self.provided(strided, is_same))
-            }
+            Binary::Div if (a.stride, b.stride) == (1, 0) && is_wide => self.if_ends_agree(op, [a, b], uniform),
             // With a mask of low bits, nothing changes until the sum carries out of them.
             Binary::And if (a.stride == 1 || constant >= Some(1 << MIN_PAGE_BITS)) && b.stride == 0 && is_wide => {
                 let size = self.builder.binary_with(Binary::Add, b.first, 1);
@@ -147,6 +142,14 @@ impl Vectorizer<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `a op b` is uniform if it is monotonic in `a` and is the same in the last lane as in the first.
+    fn if_ends_agree(&mut self, op: Binary, [a, b]: [Strided; 2], uniform: Strided) -> Option<Strided> {
+        let (last, is_unbroken) = self.last_lane(a);
+        let last = self.builder.binary(op, last, b.first);
+        let is_same = self.builder.compare(Condition::Eq, uniform.first, last);
+        Some([is_unbroken, is_same].into_iter().fold(uniform, |uniform, test| self.provided(uniform, test)))
     }
 
     /// The value in the last lane, and whether the stride holds and gets there without wrapping.

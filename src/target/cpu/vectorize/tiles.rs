@@ -7,7 +7,7 @@
 use super::loads::PICKED_STRIDES;
 use super::{Mask, Vectorizer};
 use crate::analysis::{Loop, Shape};
-use crate::ir::{Binary, Condition, Element, Layout, Op, Region, Scalar, Type, Value, Variable};
+use crate::ir::{Binary, Condition, Element, Layout, Linear, Op, Region, Scalar, Type, Value, Variable};
 
 /// The bytes of each row that are read at once.
 const BLOCK_BYTES: u32 = 32;
@@ -56,17 +56,17 @@ impl Vectorizer<'_> {
             return None;
         }
         let inner = loops.innermost(evolution.homes[load]?)?;
-        let mut rest =
-            Some(evolution.linear_in(source, inner, index)).filter(|it| it.terms.iter().all(|it| it.1 == 1))?;
+        let mut rest = Linear::down_to(source, index, &|value| evolution.is_invariant(inner, value));
+        let is_sum = rest.terms.iter().all(|&(_, coefficient)| coefficient == 1);
         let mut variables = evolution.induction_variables(source, inner);
         let variable = variables.find(|it| it.step == 1 && rest.remove(&it.param).is_some())?.param;
         let keeps_rows = |&around: &Loop| {
-            let mut fixed = rest.terms.iter().map(|&(term, _)| term).chain([data, length]);
             (is_constant || !loops.all[around].stores[element as usize])
-                && fixed.all(|it| evolution.is_invariant(around, it))
+                && evolution.is_invariant_form(around, &rest)
+                && [data, length].iter().all(|&value| evolution.is_invariant(around, value))
         };
         let scope = loops.around(loops.all[inner].header).take_while(keeps_rows).last()?;
-        self.shapes.is_uniform(variable).then_some((variable, scope))
+        (is_sum && self.shapes.is_uniform(variable)).then_some((variable, scope))
     }
 
     /// Call it before a loop is entered.
