@@ -70,7 +70,9 @@ impl<T: Copy + Ord> AddRec<Polynomial<T>> {
     }
 }
 
-/// Returns a function that gives an int as a polynomial, if it is one of the values that `variable` names.
+/// Returns a function that gives an int as a polynomial, if it is made of nothing but constants and variables.
+/// `variable` says which values are variables: the item, inputs, induction variables or whatever else the caller can
+/// reason about.
 pub fn polynomials<'a, T: Copy + Ord + 'a>(
     function: &'a Function,
     flow: &Flow,

@@ -1,12 +1,12 @@
 //! A loop's induction variables, the tests of them that end it, and its trip count.
 //!
 //! ```text
-//! b1(v1: i32):                 v1 is an induction variable, {v0, +, 2}, and v2 is its exit test, with the limit v9.
-//!     v2: bool = lt v1, v9     If v9 is the greatest int, v1 may wrap round and never get there.
-//!     branch v2, b2(), b3()
-//! b2():
-//!     v3: i32 = add v1, 2
-//!     jump b1(v3)
+//! loop(k):                       k is an induction variable that steps by 2, and `more` is its exit test.
+//!     more = lt k, n             If n is the greatest int, k may wrap round and never get there.
+//!     branch more, body, done
+//! body:
+//!     next = add k, 2
+//!     jump loop(next)
 //! ```
 
 use super::{Evolution, Loop};

@@ -4,10 +4,10 @@
 //! its first item, so they need no safepoint while that is little. The pass needs loop-simplify form.
 //!
 //! ```text
-//! b1(v1: i32):                          b1(v1: i32):
-//!     v2: i32 = load(i32) v7, v8, v1  =>    poll
-//!     v3: bool = lt v2, 0                   v2: i32 = load(i32) v7, v8, v1
-//!     branch v3, b2(), b3()                 ...
+//! loop(k):                         loop(k):
+//!     next = load a[k]                 poll
+//!     more = lt 0, next        =>      next = load a[k]
+//!     branch more, body, done          ...
 //! ```
 
 use cranelift_entity::SecondaryMap;

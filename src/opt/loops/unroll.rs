@@ -3,14 +3,14 @@
 //! It needs loop-simplify form and LCSSA. Afterwards the function wants simplifying, which may leave more to unroll.
 //!
 //! ```text
-//!     jump b1(0)                       store(i32) v7, v8, 0, v9
-//! b1(v1: i32):                         store(i32) v7, v8, 1, v9
-//!     v2: bool = lt v1, 2              jump b1(2)
-//!     branch v2, b2(), b3()    =>  b1(v1: i32):
-//! b2():                                v2: bool = lt v1, 2
-//!     store(i32) v7, v8, v1, v9        jump b3()
-//!     v3: i32 = add v1, 1
-//!     jump b1(v3)
+//!     jump loop(0)                       store a[0], x
+//! loop(k):                               store a[1], x
+//!     more = lt k, 2                     jump loop(2)
+//!     branch more, body, done    =>  loop(k):
+//! body:                                  more = lt k, 2
+//!     store a[k], x                      jump done
+//!     next = add k, 1
+//!     jump loop(next)
 //! ```
 
 use super::clone::{Cloner, begin_loop};

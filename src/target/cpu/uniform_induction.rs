@@ -4,12 +4,12 @@
 //! window are, its indices are then seen to be so too. The pass needs loop-simplify form and LCSSA, and keeps them.
 //!
 //! ```text
-//!     jump b1(v0)                  jump b1(0)
-//! b1(v1: i32):                 b1(v3: i32):
-//!     ...                  =>      v1: i32 = add v0, v3
-//!     v2: i32 = add v1, 1          ...
-//!     jump b1(v2)                  v4: i32 = add v3, 1
-//!                                  jump b1(v4)
+//!     jump loop(first)             jump loop(0)
+//! loop(k):                     loop(count):
+//!     ...                  =>      k = add first, count
+//!     next = add k, 1              ...
+//!     jump loop(next)              next = add count, 1
+//!                                  jump loop(next)
 //! ```
 
 use crate::analysis::{Evolution, Grouping, InductionVariable, Loops, Shape, Shapes};

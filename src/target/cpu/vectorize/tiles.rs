@@ -3,6 +3,13 @@
 //! A gather for each `k` would cost more than scalar code. Instead a block of every row is read at once and transposed
 //! into a tile in the worker's memory, from which the next iterations take whole vectors. A row that fits stays there
 //! for the outer loops too.
+//!
+//! In outline:
+//!
+//! ```text
+//! x = gather a[i * n + k]   =>   if k is not in the tile: transpose the next 32 bytes of each lane's row into it
+//!                                x = tile[k - first]
+//! ```
 
 use super::loads::PICKED_STRIDES;
 use super::{Mask, Vectorizer};
