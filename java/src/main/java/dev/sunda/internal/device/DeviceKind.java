@@ -28,7 +28,7 @@ public enum DeviceKind {
         return switch (this) {
             case PTX -> Cuda.DRIVER;
             case HSAIL -> Okra.DRIVER;
-            case CPU, JVM -> throw new IllegalStateException(this + " is not a GPU");
+            case CPU, JVM -> throw new IllegalArgumentException(this + " is not a GPU");
         };
     }
 
