@@ -41,7 +41,7 @@ expect $((${#peers[@]} + 1)) '^simulator +[a-zA-Z]+ +[0-9.]+ +[0-9.]+ +- +- '
 expect 0 'REAL CARD|\<met\>|MISSED'
 expect 1 '^  passed +recording'
 expect 1 '^  passed +jobs'
-expect 2 '^  passed +dev.sunda.behaviour.NestedArraysTest: [1-9]'
+expect 2 '^  passed +dev.sunda.behaviour.data.NestedArraysTest: [1-9]'
 expect 1 '^  passed +dev.sunda.ptx.GridsTest: [1-9]'
 grep --quiet 'ERROR SUMMARY: 0' results/sanitizer.log || fail "no test ran under the sanitizer"
 grep --quiet --fixed-strings "sunda.test.cuda.simulator=$simulator" results/tests.log ||
@@ -55,9 +55,9 @@ done
 
 sanitized=(--driver "$simulator" --sanitizer "$stand_in" --only NestedArraysTest)
 SETTING=STAND_IN_ERRORS=3 run 1 "${sanitized[@]}" >/dev/null
-expect 1 '^  FAILED +dev.sunda.behaviour.NestedArraysTest: compute-sanitizer reports 3 errors'
+expect 1 '^  FAILED +dev.sunda.behaviour.data.NestedArraysTest: compute-sanitizer reports 3 errors'
 SETTING=STAND_IN_REFUSES=1 run 0 "${sanitized[@]}" >/dev/null
-expect 1 '^  SKIPPED +dev.sunda.behaviour.NestedArraysTest: it refuses this device'
+expect 1 '^  SKIPPED +dev.sunda.behaviour.data.NestedArraysTest: it refuses this device'
 
 run 2 --driver no-such-driver.so >/dev/null
 expect 1 '^NO CARD'

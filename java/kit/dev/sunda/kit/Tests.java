@@ -19,12 +19,13 @@ import java.util.stream.Stream;
 /** Runs test classes on {@code ptx}. Each gets a JVM of its own, since a fault on a card spoils its whole context. */
 record Tests(Kit kit, Card card, Results results, Options options) {
     private static final Pattern TEST_CLASS_FILE = Pattern.compile(
-            "dev/sunda/((behaviour|ptx)/\\w+|fuzz/GeneratedPrograms|endurance/(Threads|Collectors|Exit))Test\\.class");
+            "dev/sunda/((behaviour/(?!harness/)\\w+|ptx)/\\w+|fuzz/GeneratedPrograms"
+                    + "|endurance/(Threads|Collectors|Exit))Test\\.class");
     private static final List<String> NEED_SIMULATOR = List.of("dev.sunda.ptx.LifecycleTest");
     /** Those that do most with addresses: strides, tables of rows, marks, exit records and the heap. */
     private static final List<String> SANITIZED = Stream.of(
-                    "AccessPatternsTest", "MemoryTest", "NestedArraysTest", "ExceptionsTest", "ResumingTest",
-                    "NewArraysTest")
+                    "data.AccessPatternsTest", "data.MemoryTest", "data.NestedArraysTest", "language.ExceptionsTest",
+                    "language.ResumingTest", "data.NewArraysTest")
             .map(name -> "dev.sunda.behaviour." + name)
             .toList();
     private static final Pattern SANITIZER_ERRORS = Pattern.compile("ERROR SUMMARY: ([1-9]\\d* errors?)");

@@ -21,10 +21,11 @@ class TagsTest {
     })
     void everyClassOfAPackageHasItsTag(String folder, String tag) throws Exception {
         List<String> names;
-        try (Stream<Path> files = Files.list(Path.of(getClass().getResource("").toURI()).resolve(folder))) {
-            names = files.map(file -> file.getFileName().toString())
-                    .filter(file -> file.endsWith("Test.class"))
-                    .map(file -> "dev.sunda." + folder + "." + file.replace(".class", ""))
+        Path root = Path.of(getClass().getResource("").toURI());
+        try (Stream<Path> files = Files.walk(root.resolve(folder))) {
+            names = files.map(file -> root.relativize(file).toString())
+                    .filter(file -> file.endsWith("Test.class") && !file.contains("/harness/"))
+                    .map(file -> "dev.sunda." + file.replace(".class", "").replace('/', '.'))
                     .toList();
         }
         assertFalse(names.isEmpty(), folder + " has no tests");

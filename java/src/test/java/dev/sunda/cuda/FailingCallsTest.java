@@ -45,8 +45,8 @@ class FailingCallsTest {
     @TestFactory
     Stream<DynamicTest> aSliceOfTheSuite() throws ClassNotFoundException {
         return Stream.of(
-                        Class.forName("dev.sunda.behaviour.NestedArraysTest"),
-                        Class.forName("dev.sunda.behaviour.CatchingTest"))
+                        Class.forName("dev.sunda.behaviour.data.NestedArraysTest"),
+                        Class.forName("dev.sunda.behaviour.language.CatchingTest"))
                 .flatMap(CaseSuite::casesOf);
     }
 

@@ -10,9 +10,9 @@ import java.util.Arrays;
  *
  * <p>Each check here fails a right product less than once in 10^12 times.
  */
-final class Draws {
+public final class Draws {
     /** The value of a map that stores nothing. The low half of the sum counts the detours, and the rest is exact. */
-    static final String TALLY = "((long) h << 32) + (drawn < chance ? 1 : 0)";
+    public static final String TALLY = "((long) h << 32) + (drawn < chance ? 1 : 0)";
 
     /** It is below the share of hand-backs at which a lambda moves to the JVM. */
     static final double CHANCE = 1.0 / 32;
@@ -21,7 +21,7 @@ final class Draws {
     private static final double SURPRISE = Math.log(2e12);
 
     /** A method that returns its argument: from the JVM, from a handler, from a large array or from a deep stack. */
-    static String detour(Dice dice) {
+    public static String detour(Dice dice) {
         return dice.pick("static synchronized double detour(double d) { return d; }\n", """
                 static double detour(double d) {
                     try { return 1 / (int) d; } catch (ArithmeticException e) { return d; }

@@ -6,21 +6,21 @@ package dev.sunda.fuzz;
  * @param stores whether items may write to what they capture
  * @param fails whether checks outside any {@code try} fail in some launches
  * @param draws whether each item calls {@code Math.random}
- * @param big whether each item goes through a {@link CallTree}
+ * @param big whether each item goes through a {@code CallTree}
  * @param maths whether it calls {@code Math.exp} and its kin, whose bits are the JVM's only under default settings
  * @param shares whether it writes arrays and objects of which a {@link Neighbour} writes other parts
  * @param synchronises whether each item takes part in a {@link Protocol}
  */
-record Features(Form form, boolean stores, boolean objects, boolean fails, boolean catches, Leaving leaving,
+public record Features(Form form, boolean stores, boolean objects, boolean fails, boolean catches, Leaving leaving,
         boolean recurs, boolean draws, boolean big, boolean maths, boolean shares, boolean synchronises) {
     /** A big program is slow to compile, so one seed in this many has one, and the same share in any range. */
     private static final int BIG_EVERY = 100, FIRST_BIG = 20;
 
     /** The call of the API that the program makes. */
-    enum Form { LOOP, REDUCTION, SCAN }
+    public enum Form { LOOP, REDUCTION, SCAN }
 
     /** Which items reach code that only the JVM can run. */
-    enum Leaving {
+    public enum Leaving {
         NO_ITEM,
         ONE_ITEM,
         /** As the last thing that they do. */
@@ -29,7 +29,7 @@ record Features(Form form, boolean stores, boolean objects, boolean fails, boole
         TO_INITIALISE
     }
 
-    static Features draw(Dice dice, long seed, boolean isForDefaultSettings) {
+    public static Features draw(Dice dice, long seed, boolean isForDefaultSettings) {
         boolean big = Math.floorMod(seed, BIG_EVERY) == FIRST_BIG;
         Form form = dice.oneIn(4) && !big ? dice.oneIn(4) ? Form.SCAN : Form.REDUCTION : Form.LOOP;
         boolean isScan = form == Form.SCAN;
@@ -49,7 +49,7 @@ record Features(Form form, boolean stores, boolean objects, boolean fails, boole
     }
 
     /** Whether it is a reduction whose draws show only in its total. See {@link Draws}. */
-    boolean tallies() {
+    public boolean tallies() {
         return draws && !stores;
     }
 }

@@ -11,6 +11,7 @@ import dev.sunda.behaviour.harness.PlainLoop;
 import dev.sunda.fuzz.Features.Form;
 import dev.sunda.fuzz.Features.Leaving;
 import dev.sunda.fuzz.Reference.Run;
+import dev.sunda.fuzz.writer.Operators;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;

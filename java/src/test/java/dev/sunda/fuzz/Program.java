@@ -3,6 +3,7 @@ package dev.sunda.fuzz;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Javac;
 import dev.sunda.behaviour.harness.MemoryLoader;
+import dev.sunda.fuzz.writer.ProgramWriter;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
@@ -14,7 +15,7 @@ import org.junit.jupiter.api.DynamicTest;
  * A class with a method {@code static Call make(Inputs in)}, generated from a seed. Its lambda always ends, and no
  * item touches an element or a field that another writes, other than through a {@link Protocol}.
  */
-record Program(long seed, String name, Features features, String source) {
+public record Program(long seed, String name, Features features, String source) {
     private static final int BATCH = 50;
 
     /** The tests of programs with consecutive seeds. They are generated and compiled as the stream reaches them. */

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** A use of atomics or volatiles that the items share with a {@link Neighbour}, and what the memory model promises. */
 public abstract class Protocol {
-    static final int KINDS = 4;
+    public static final int KINDS = 4;
 
     /** Not 0 for each item that has taken part. */
     final int[] stamps;

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.ChildJvm;
 import dev.sunda.Sunda;
-import dev.sunda.behaviour.MathCases;
+import dev.sunda.behaviour.arithmetic.MathCases;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.MemoryLoader;

@@ -29,8 +29,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("slow")
 class OtherProcessorsTest {
     private static final List<String> SUITES = List.of(
-            "LoopsTest", "BranchesTest", "MemoryTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest",
-            "RowWalksTest", "DivisionTest");
+            "language.LoopsTest", "language.BranchesTest", "data.MemoryTest", "launches.RowsAndColumnsTest",
+            "data.NestedArraysTest", "language.ExceptionsTest", "launches.RowWalksTest", "arithmetic.DivisionTest");
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 30) / 3;
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1000);
 

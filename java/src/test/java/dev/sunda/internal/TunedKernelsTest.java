@@ -1,7 +1,7 @@
 package dev.sunda.internal;
 
-import static dev.sunda.behaviour.Accumulations.products;
-import static dev.sunda.behaviour.Accumulations.sums;
+import static dev.sunda.behaviour.arithmetic.Accumulations.products;
+import static dev.sunda.behaviour.arithmetic.Accumulations.sums;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -34,7 +34,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("slow")
 class TunedKernelsTest {
     private static final List<String> SUITES = List.of(
-            "LoopsTest", "RowWalksTest", "RowsAndColumnsTest", "NestedArraysTest", "ExceptionsTest", "ResumingTest");
+            "language.LoopsTest", "launches.RowWalksTest", "launches.RowsAndColumnsTest", "data.NestedArraysTest",
+            "language.ExceptionsTest", "language.ResumingTest");
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 12);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
     private static final Device CPU = new Device("cpu");

@@ -1,6 +1,6 @@
 package dev.sunda.internal;
 
-import dev.sunda.behaviour.SegmentsTest;
+import dev.sunda.behaviour.data.SegmentsTest;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
