@@ -1,0 +1,2 @@
+/** Finds, checks and loads the native library. */
+package dev.sunda.internal.loader;

@@ -1,0 +1,2 @@
+/** The jobs that the agent makes of parallel streams. */
+package dev.sunda.internal.stream;

@@ -1,0 +1,2 @@
+/** The jvm device, and the other threads on which Sunda runs Java code. */
+package dev.sunda.internal.threads;
