@@ -33,7 +33,6 @@ const KNOWN_CYCLES: &[&str] = &[
     "front: deopt escape parse speculation views",
     "ir: builder combiner deopt function native object op",
     "jvm/program: continuations symbols",
-    "pipeline: instrument passes",
 ];
 
 fn files_under(path: PathBuf) -> Vec<PathBuf> {

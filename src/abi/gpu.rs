@@ -83,16 +83,18 @@ impl Stride {
 
 /// What a kernel does with the elements of an array that is itself an input.
 ///
-/// An array that is reached through another may be read anywhere if it is read at all, and has marks if it is written.
+/// An array that is reached through another may be read anywhere if it is read at all, and has a dirty map if it is
+/// written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Transfer<O = i32> {
     /// Reads that may or may not happen, and may be out of bounds when they do not.
     pub strided_reads: Vec<Stride<O>>,
     pub reads_anywhere: bool,
-    /// Writes that each item makes unless it deoptimises, in which case it makes none of them. Their steps are not zero.
+    /// Writes that each item makes unless it deoptimises, in which case it makes none of them. Their steps are not
+    /// zero.
     pub exact_writes: Vec<Stride<O>>,
-    /// Whether there are other writes. Each sets a byte to 1 among the marks, which are one for each element, start
-    /// right after the last element, and are cleared by the launcher.
+    /// Whether there are other writes. Each sets a byte to 1 in the dirty map, which has one for each element, starts
+    /// right after the last element, and is cleared by the launcher.
     pub has_marks: bool,
 }
 
@@ -102,7 +104,7 @@ pub struct Interface {
     pub parameters: Vec<Parameter>,
     /// Their results are further parameters. Only PTX has any.
     pub precomputed: Formulas,
-    /// By input. Empty for a kernel that was compiled for memory that it shares with the host, which needs no marks.
+    /// The transfer of each input. A kernel that shares memory with the host has none, and no dirty maps.
     pub transfers: BTreeMap<u32, Transfer<Offset>>,
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,

@@ -1,4 +1,4 @@
-//! Facts about Java-level IR. Each is a snapshot, and none changes the function.
+//! Analyses of Java-level IR. None changes the function, and each holds only until a pass does.
 
 mod aliases;
 mod array_uses;

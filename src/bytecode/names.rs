@@ -1,5 +1,5 @@
-//! The classes and methods of Sunda's own Java code that Rust names. `tests/java_names.rs` ties them to the Java source,
-//! so a rename on either side fails that test, and does not quietly change what is compiled.
+//! The classes and methods of Sunda's own Java code that Rust names. `tests/java_names.rs` ties them to the Java
+//! source, so a rename on either side fails that test, and does not quietly change what is compiled.
 
 use std::ffi::CStr;
 

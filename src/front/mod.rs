@@ -86,7 +86,7 @@ struct Memory {
     analyses: FxHashMap<MethodId, Rc<MethodAnalysis>>,
     layouts: FxHashMap<ClassId, Layout>,
     /// The loops within which an item could see another thread's write.
-    polling: FxHashSet<Site>,
+    spin_loops: FxHashSet<Site>,
 }
 
 struct Translator<'a> {
@@ -99,7 +99,7 @@ struct Translator<'a> {
     speculations: &'a mut SpeculationLog,
     analyses: &'a mut FxHashMap<MethodId, Rc<MethodAnalysis>>,
     layouts: &'a mut FxHashMap<ClassId, Layout>,
-    polling: &'a mut FxHashSet<Site>,
+    spin_loops: &'a mut FxHashSet<Site>,
     constants: Constants,
     /// The methods that are being inlined, outermost first.
     activations: Vec<Activation>,
@@ -197,13 +197,13 @@ impl<'a> Translator<'a> {
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
         speculations: &'a mut SpeculationLog,
-        Memory { analyses, layouts, polling }: &'a mut Memory,
+        Memory { analyses, layouts, spin_loops }: &'a mut Memory,
     ) -> Self {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
         let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
         let mut state =
-            State { slots: Vec::new(), virtual_objects: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+            State { slots: Vec::new(), virtuals: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
         let (activations, types, narrowed, literals, fixed) = Default::default();
         Translator {
@@ -215,7 +215,7 @@ impl<'a> Translator<'a> {
             speculations,
             analyses,
             layouts,
-            polling,
+            spin_loops,
             constants,
             activations,
             state,

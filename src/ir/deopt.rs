@@ -9,7 +9,7 @@ use super::{Resource, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct DeoptId(u32);
-entity_impl!(DeoptId, "exit");
+entity_impl!(DeoptId, "deopt");
 
 #[derive(Clone, Debug)]
 pub struct Deopt {

@@ -3,7 +3,7 @@
 //!
 //! This pays in any search whose candidate function returns infinity for "none": Java's `min` takes several
 //! instructions for NaNs and signed zeros, and now runs only for a candidate, and not at all if no lane has one. An
-//! operation that takes one instruction would gain nothing. The operand must have no other use.
+//! operation that takes one instruction would gain little. The operand must have no other use.
 //!
 //! ```text
 //! miss: jump join(Infinity)        miss: jump join(best)
@@ -31,9 +31,9 @@ pub fn skip_identities(function: &mut Function) -> bool {
             Scalar::F64 => bound.to_bits(),
             _ => continue,
         };
-        let step = Step { op, other: a, identity };
-        if homes[b] == block && mover.is_join(function, b, a) && mover.meets_identity(function, b, step) {
-            mover.push_back(function, b, step);
+        let operation = Operation { op, other: a, identity };
+        if homes[b] == block && mover.is_join(function, b, a) && mover.meets_identity(function, b, operation) {
+            mover.push_back(function, b, operation);
             function.make_copy(inst, b);
             has_changed = true;
         }
@@ -43,7 +43,7 @@ pub fn skip_identities(function: &mut Function) -> bool {
 
 /// `other op _`, and the bits of the right operand for which that is `other`.
 #[derive(Clone, Copy)]
-struct Step {
+struct Operation {
     op: Binary,
     other: Value,
     identity: u64,
@@ -77,28 +77,28 @@ impl Mover<'_> {
         self.flow.predecessors[block].iter().map(|&from| (from, index)).collect()
     }
 
-    fn meets_identity(&self, function: &Function, param: Value, step: Step) -> bool {
+    fn meets_identity(&self, function: &Function, param: Value, operation: Operation) -> bool {
         self.sources(function, param).into_iter().any(|(from, index)| {
             let arg = function.blocks[from].terminator.edges()[0].args[index];
-            function.bits_of(arg) == Some(step.identity)
-                || self.is_passed_on(function, from, arg, step) && self.meets_identity(function, arg, step)
+            function.bits_of(arg) == Some(operation.identity)
+                || self.is_passed_on(function, from, arg, operation) && self.meets_identity(function, arg, operation)
         })
     }
 
-    fn is_passed_on(&self, function: &Function, from: Block, arg: Value, step: Step) -> bool {
-        self.homes[arg] == Some(from) && self.is_join(function, arg, step.other)
+    fn is_passed_on(&self, function: &Function, from: Block, arg: Value, operation: Operation) -> bool {
+        self.homes[arg] == Some(from) && self.is_join(function, arg, operation.other)
     }
 
-    fn push_back(&self, function: &mut Function, param: Value, step: Step) {
+    fn push_back(&self, function: &mut Function, param: Value, operation: Operation) {
         for (from, index) in self.sources(function, param) {
             let arg = function.blocks[from].terminator.edges()[0].args[index];
-            let result = if function.bits_of(arg) == Some(step.identity) {
-                step.other
-            } else if self.is_passed_on(function, from, arg, step) {
-                self.push_back(function, arg, step);
+            let result = if function.bits_of(arg) == Some(operation.identity) {
+                operation.other
+            } else if self.is_passed_on(function, from, arg, operation) {
+                self.push_back(function, arg, operation);
                 arg
             } else {
-                Builder::new(function, from).binary(step.op, step.other, arg)
+                Builder::new(function, from).binary(operation.op, operation.other, arg)
             };
             function.blocks[from].terminator.edges_mut()[0].args[index] = result;
         }

@@ -9,28 +9,31 @@
 //! | The name of a pass | Prints the IR before and after that pass. |
 
 use std::io::{self, Write};
-use std::sync::LazyLock;
 use std::time::Instant;
 
-use super::passes::{ALL, Pass};
+use super::Form;
 use crate::ir::Function;
 
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    pub needs: Form,
+    pub gives: Form,
+}
+
 #[derive(Debug, Default, PartialEq)]
-struct Options {
+pub(super) struct Options {
     verifies: bool,
     times: bool,
     dumps_all: bool,
     dumped: Vec<&'static str>,
 }
 
-static OPTIONS: LazyLock<Options> =
-    LazyLock::new(|| Options::parse(&std::env::var("SUNDA_PASSES").unwrap_or_default()));
-
 impl Options {
-    fn parse(text: &str) -> Options {
+    pub(super) fn parse(text: &str, passes: &[Pass]) -> Options {
         let mut options = Options::default();
         for word in text.split(',').map(str::trim).filter(|word| !word.is_empty()) {
-            match (word, ALL.iter().find(|pass| pass.name == word)) {
+            match (word, passes.iter().find(|pass| pass.name == word)) {
                 ("verify", _) => options.verifies = true,
                 ("time", _) => options.times = true,
                 ("dump", _) => options.dumps_all = true,
@@ -41,8 +44,9 @@ impl Options {
         options
     }
 
-    fn run<R>(&self, pass: Pass, function: &mut Function, code: impl FnOnce(&mut Function) -> R) -> R {
-        let observe = |function: &Function, when: &str, form: super::Form, dumps: bool| {
+    /// Panics if verification is on and fails. The runtime reports a panic in the compiler as a bug in Sunda.
+    pub(super) fn run<R>(&self, pass: Pass, function: &mut Function, code: impl FnOnce(&mut Function) -> R) -> R {
+        let observe = |function: &Function, when: &str, form: Form, dumps: bool| {
             if dumps || self.dumped.contains(&pass.name) {
                 print(format!("; {when} {}\n{function}\n", pass.name));
             }
@@ -53,27 +57,17 @@ impl Options {
             }
         };
         observe(function, "before", pass.needs, false);
-        let result = timed(pass.name, || code(function));
+        let result = self.time(pass.name, || code(function));
         observe(function, "after", pass.gives, self.dumps_all);
         result
     }
-}
 
-/// # Panics
-///
-/// If verification is on and fails. The runtime reports a panic in the compiler as a bug in Sunda.
-pub(super) fn run<R>(pass: Pass, function: &mut Function, code: impl FnOnce(&mut Function) -> R) -> R {
-    OPTIONS.run(pass, function, code)
-}
-
-/// Also serves the steps that are not passes: the front end and the emitters.
-pub(super) fn timed<R>(name: &str, step: impl FnOnce() -> R) -> R {
-    let start = OPTIONS.times.then(Instant::now);
-    let result = step();
-    if let Some(start) = start {
-        print(format!("; time {name} {} us\n", start.elapsed().as_micros()));
+    pub(super) fn time<R>(&self, name: &str, step: impl FnOnce() -> R) -> R {
+        let start = self.times.then(Instant::now);
+        let result = step();
+        start.inspect(|start| print(format!("; time {name} {} us\n", start.elapsed().as_micros())));
+        result
     }
-    result
 }
 
 /// One write keeps the text of concurrent compilations apart. A closed stderr must not fail a compilation.
@@ -85,19 +79,19 @@ fn print(text: String) {
 mod tests {
     use super::*;
     use crate::ir::{Builder, Op, Scalar};
-    use crate::pipeline::Form;
+
+    const PASS: Pass = Pass { name: "gvn", needs: Form::Java, gives: Form::Java };
 
     #[test]
     fn words_choose_what_is_done_and_an_unknown_one_is_skipped() {
         let expected = Options { verifies: true, times: true, dumps_all: false, dumped: vec!["gvn"] };
-        assert_eq!(Options::parse("verify, gvn,,no_such_pass,time"), expected);
+        assert_eq!(Options::parse("verify, gvn,,no_such_pass,time", &[PASS]), expected);
     }
 
     #[test]
-    #[should_panic(expected = "after `broken` the IR is not in Java form")]
+    #[should_panic(expected = "after `gvn` the IR is not in Java form")]
     fn verification_names_the_pass_that_broke_the_function() {
-        let pass = Pass { name: "broken", needs: Form::Java, gives: Form::Java };
-        Options::parse("verify").run(pass, &mut Function::new(1), |function| {
+        Options::parse("verify", &[]).run(PASS, &mut Function::new(1), |function| {
             Builder::new(function, Function::ENTRY).push(Op::Item, Scalar::F32, &[]);
         });
     }

@@ -19,7 +19,7 @@ mod variants;
 pub use analyzed::{Analyzed, Maths, Rules};
 pub use error::Error;
 pub use form::Form;
-use instrument::timed;
+use passes::timed;
 pub use preconditions::{Preconditions, Proofs, Sizes};
 pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFactor};
 

@@ -3,11 +3,14 @@
 //! Each row defines a function of that name, which runs the pass under [`instrument`](super::instrument).
 
 use std::collections::BTreeSet;
+use std::env;
+use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Form;
-use super::instrument::run;
+use super::instrument::Options;
+pub use super::instrument::Pass;
 use crate::abi::cpu::Records;
 use crate::abi::gpu::{Interface, Parameter};
 use crate::abi::heap::{Schema, Zone};
@@ -17,11 +20,12 @@ use crate::lower;
 use crate::opt;
 use crate::target::{cpu, gpu, ptx};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Pass {
-    pub name: &'static str,
-    pub needs: Form,
-    pub gives: Form,
+static OPTIONS: LazyLock<Options> =
+    LazyLock::new(|| Options::parse(&env::var("SUNDA_PASSES").unwrap_or_default(), ALL));
+
+/// Times a step that is not a pass, such as the front end or an emitter.
+pub(super) fn timed<R>(name: &str, step: impl FnOnce() -> R) -> R {
+    OPTIONS.time(name, step)
 }
 
 macro_rules! passes {
@@ -30,7 +34,7 @@ macro_rules! passes {
 
         $(pub fn $name(function: &mut Function, $($arg: $ty),*) $(-> $result)? {
             let pass = Pass { name: stringify!($name), needs: Form::$needs, gives: Form::$gives };
-            run(pass, function, |function| $($code)::+(function, $($arg),*))
+            OPTIONS.run(pass, function, |function| $($code)::+(function, $($arg),*))
         })*
     };
 }
@@ -52,7 +56,8 @@ passes! {
     propagate_ranges: Java => Java, opt::propagate_ranges(specialization: &Specialization);
     mark_invariant_loads: Java => Java, opt::mark_invariant_loads(specialization: &Specialization);
     hoist_guards: Lcssa => Java, opt::hoist_guards() -> opt::HoistedGuards;
-    eliminate_bounds_checks: Lcssa => Lcssa, opt::eliminate_bounds_checks(footprint: &Footprint, proofs: &BTreeSet<Value>);
+    eliminate_bounds_checks: Lcssa => Lcssa,
+        opt::eliminate_bounds_checks(footprint: &Footprint, proofs: &BTreeSet<Value>);
 
     // Loops.
     loop_simplify: Java => LoopSimplify, opt::simplify_loops();

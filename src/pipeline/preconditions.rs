@@ -1,4 +1,5 @@
-//! The form of a kernel whose checks a launcher can make in advance, for all its items at once.
+//! The preconditions of a GPU kernel's variant without bounds checks: what the launcher must test, once for all of a
+//! launch's items, before it may run that variant. `opt::bounds_checks` then removes the guards.
 
 use std::collections::BTreeSet;
 
@@ -13,25 +14,27 @@ use crate::ir::{self, Flow, Function, Level, Op, Scalar, Value};
 use crate::opt::HoistedGuards;
 use crate::target::gpu::SharedTable;
 
-/// Of a [`Preconditions`]: guards that no item fails, and the counters of loops whose iterations fit a table.
+/// What [`Preconditions::prove`] finds: the guards that no item fails, and the induction variables of the loops whose
+/// iterations fit a table in shared memory.
 pub type Proofs = BTreeSet<Value>;
 
 /// What decides the proofs of a launch.
 #[derive(PartialEq, Eq)]
 pub struct Sizes {
-    specialization: Specialization,
+    key: Specialization,
     /// For each table whose loop ends at the length of an array in a zone: that length.
     limits: Vec<Option<i32>>,
 }
 
 pub struct Preconditions {
-    /// It assumes the premises. Its short loops are unrolled, which makes more of its indices strided.
+    /// The kernel's code without the hoisted guards, and with its short loops unrolled.
     function: Function,
     checks: Vec<Place>,
     hoisted_guards: HoistedGuards,
-    /// The guards that are not checks of places.
+    /// The guards that are not bounds checks of the footprint.
     others: Vec<Value>,
-    /// Each with the inputs that are the column and the entry of its limit, if that is the length of an array in a zone.
+    /// Each table, with the inputs that are the column and the entry of its limit, if that is the length of an array in
+    /// a zone.
     tables: Vec<(SharedTable, Option<[u32; 2]>)>,
     /// The inputs and lengths that may decide those guards and tables.
     deciding: Vec<(Parameter, Scalar)>,
@@ -62,7 +65,8 @@ impl Preconditions {
         })
     }
 
-    /// Whether the premises hold, and every strided index that items use as a rule is in bounds. `length` is by handle.
+    /// Whether the hoisted guards hold, and every strided index that items use as a rule is in bounds. `length` is by
+    /// handle.
     pub fn admits(&self, inputs: &[u64], length: impl Fn(usize) -> i32, items: &Items) -> bool {
         let is_in_bounds = |(input, stride): &Place| {
             let (low, high) = stride.fix(inputs, &length).span(items);
@@ -84,30 +88,26 @@ impl Preconditions {
         entry: impl Fn(u64, i32) -> Option<i32>,
         items: &Items,
     ) -> Sizes {
-        let mut specialization = Specialization { last_item: Some(items.end - 1), ..Specialization::default() };
+        let mut key = Specialization { last_item: Some(items.end - 1), ..Specialization::default() };
         for &(parameter, scalar) in &self.deciding {
             match parameter {
                 Parameter::Input(input) => {
                     let bits = inputs[input as usize];
-                    specialization
-                        .values
-                        .insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
+                    key.values.insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
                 }
-                Parameter::Length(input) => {
-                    _ = specialization.lengths.insert(input, length(inputs[input as usize] as usize))
-                }
+                Parameter::Length(input) => _ = key.lengths.insert(input, length(inputs[input as usize] as usize)),
                 other => unreachable!("{other:?} is not fixed for a launch"),
             }
         }
         let read = |[column, array]: [u32; 2]| entry(inputs[column as usize], inputs[array as usize] as i32);
-        Sizes { specialization, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
+        Sizes { key, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
     }
 
-    pub fn prove(&self, Sizes { specialization, limits }: &Sizes) -> Proofs {
+    pub fn prove(&self, Sizes { key, limits }: &Sizes) -> Proofs {
         if self.others.is_empty() && self.tables.is_empty() {
             return Proofs::new();
         }
-        let ranges = Ranges::of(&self.function, &Flow::of(&self.function), specialization);
+        let ranges = Ranges::of(&self.function, &Flow::of(&self.function), key);
         let mut proofs: Proofs = self.others.iter().copied().filter(|&guard| ranges.always_passes(guard)).collect();
         for ((table, _), limit) in self.tables.iter().zip(limits) {
             let bounds = |value: Value| {
@@ -126,7 +126,7 @@ impl Preconditions {
 }
 
 /// The inputs that are a column of lengths and an array of its zone, if the value is that array's length. Such a column
-/// is the launch's own, so the card gets what the launcher reads.
+/// is the launch's own, so the GPU gets what the launcher reads.
 fn length_in_zone(function: &Function, schema: &Schema, value: Value) -> Option<[u32; 2]> {
     let (Op::Load { is_constant: true, .. }, &[data, _, number]) = function.parts(value) else { return None };
     let ((Op::Data, &[column]), (Op::Bitcast, &[array])) = (function.parts(data), function.parts(number)) else {

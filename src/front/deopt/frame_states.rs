@@ -52,7 +52,7 @@ impl Translator<'_> {
         };
         let slots = held.into_iter().map(&mut hold).collect();
         let describe = |name: &Value| {
-            let virtual_object = &state.virtual_objects[name];
+            let virtual_object = &state.virtuals[name];
             let mut operand = |part: usize| match hold(virtual_object.parts[part]) {
                 StateValue::Operand(operand) => operand,
                 StateValue::Virtual(_) => unreachable!("only fields hold virtual objects"),

@@ -71,7 +71,7 @@ impl Translator<'_> {
         let is_present = self.is_present(reference);
         self.check(is_present)?;
         let is_virtual_or_null = |it: &VirtualObject| it.parts[VirtualObject::REAL] == self.constants.null;
-        if self.state.virtual_objects.get(&reference).is_some_and(is_virtual_or_null) {
+        if self.state.virtuals.get(&reference).is_some_and(is_virtual_or_null) {
             self.assume_virtual(reference);
         }
         Ok(())

@@ -25,7 +25,7 @@ impl Translator<'_> {
     }
 
     fn may_be_waiting(&self) -> bool {
-        !self.polling.is_empty() && self.loops_around().any(|site| self.polling.contains(&site))
+        !self.spin_loops.is_empty() && self.loops_around().any(|site| self.spin_loops.contains(&site))
     }
 
     /// Emits the check of the limit. It must precede each instruction by which an item could see another thread's
@@ -35,7 +35,7 @@ impl Translator<'_> {
         if loops.is_empty() {
             return;
         }
-        loops.into_iter().for_each(|site| self.is_invalidated |= self.polling.insert(site));
+        loops.into_iter().for_each(|site| self.is_invalidated |= self.spin_loops.insert(site));
         let is_within_limit = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
         if is_within_limit != self.constants.yes {
             self.guard(is_within_limit, Cause::Full(Resource::Patience), None, false);

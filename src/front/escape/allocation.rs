@@ -54,7 +54,7 @@ impl Translator<'_> {
 
     fn virtual_array(&mut self, levels: &[(ClassId, Value)]) -> Result<Value, Stop> {
         let (class, length) = levels[0];
-        let length = self.builder.function.integer_of(length).expect("a temporary's length is constant") as usize;
+        let length = self.builder.function.integer_of(length).expect("a virtual array's length is constant") as usize;
         let array = self.new_virtual(class, length)?;
         for position in (0..length).filter(|_| levels.len() > 1) {
             self.virtual_object_mut(array).parts[VirtualObject::FIELDS + position] =
@@ -92,18 +92,18 @@ impl Translator<'_> {
     pub fn repeat(&mut self, count: Value, body: &mut dyn FnMut(&mut Self, Value)) {
         const CARRIED: [Hidden; 2] = [Hidden::Objects, Hidden::Elements];
         let builder = &mut self.builder;
-        let (header, round, after, zero) =
+        let (header, body_block, after, zero) =
             (builder.new_block(), builder.new_block(), builder.new_block(), builder.int(0));
         let [index, objects, elements] = [(); 3].map(|()| builder.function.add_param(header, Scalar::I32.into()));
         builder.jump(header, &[zero, self.state.get(CARRIED[0]), self.state.get(CARRIED[1])]);
         builder.block = header;
         let goes_on = builder.compare(Condition::Lt, index, count);
-        builder.branch(goes_on, round, after);
+        builder.branch(goes_on, body_block, after);
         let enter = |this: &mut Self, block| {
             this.builder.block = block;
             CARRIED.into_iter().zip([objects, elements]).for_each(|(hidden, value)| this.state.set(hidden, value));
         };
-        enter(self, round);
+        enter(self, body_block);
         body(self, index);
         let next = self.builder.binary_with(Binary::Add, index, 1);
         self.builder.jump(header, &[next, self.state.get(CARRIED[0]), self.state.get(CARRIED[1])]);
@@ -126,8 +126,8 @@ impl Translator<'_> {
         {
             if self.builder.function.bits_of(wanted) != Some(0) {
                 let budget = self.budget(resource);
-                let room = self.builder.binary(Binary::Sub, budget, self.state.get(used));
-                let fits = self.builder.compare(Condition::Le, wanted, room);
+                let remaining = self.builder.binary(Binary::Sub, budget, self.state.get(used));
+                let fits = self.builder.compare(Condition::Le, wanted, remaining);
                 self.guard(fits, Cause::Full(resource), None, false);
             }
         }

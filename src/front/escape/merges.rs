@@ -1,9 +1,9 @@
 //! Where paths meet. A join gives each slot, and each part of a virtual object, the least general form that suits every
 //! path.
 //!
-//! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be a
-//! virtual object on some paths and real on others, and two virtual objects may be one object on some paths only. So a
-//! join seldom has to allocate.
+//! This is partial escape analysis (Stadler, Würthinger and Mössenböck, 2014), with two additions: a reference may be
+//! virtual on some paths and real on others, and two virtual objects may be one object on some paths only. So a join
+//! seldom has to allocate.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -89,7 +89,7 @@ struct Planner<'a, 'p> {
 impl Planner<'_, '_> {
     fn cell(&mut self, value: Value, path: &mut Path, variance: Variance) -> Cell {
         let difference = self.differences.get(path).copied().unwrap_or_default();
-        match (self.translator.state.virtual_objects.get(&value).cloned(), difference.holds) {
+        match (self.translator.state.virtuals.get(&value).cloned(), difference.holds) {
             (Some(_), _) if difference.is_real || path.len() > MAX_DEPTH => {
                 self.escaping.push(value);
                 Cell::Same(value)
@@ -178,7 +178,7 @@ impl Fit<'_, '_> {
     }
 
     fn cell(&mut self, cell: Cell, value: Value, path: &Path) {
-        match (cell, self.translator.state.virtual_objects.get(&value)) {
+        match (cell, self.translator.state.virtuals.get(&value)) {
             (Cell::VirtualObject(node), _) => self.node(node, value, path),
             (Cell::Same(same), None) if same != value => self.learn(path).varies = true,
             (Cell::Same(_), None) => {}
@@ -208,7 +208,7 @@ impl Fit<'_, '_> {
             return;
         }
         self.met[index] = Some((value, path.clone()));
-        let virtual_object = translator.state.virtual_objects.get(&value);
+        let virtual_object = translator.state.virtuals.get(&value);
         let has_escaped = node.is_fixed && self.join.is_certain(translator, index) && !translator.is_certain(value);
         if has_escaped || virtual_object.is_some_and(|it| it.class != node.class || it.parts.len() != node.cells.len())
         {
@@ -233,7 +233,8 @@ impl Fit<'_, '_> {
 
 impl Join {
     fn is_certain(&self, translator: &Translator, node: usize) -> bool {
-        matches!(self.nodes[node].cells[VirtualObject::IS_VIRTUAL], Cell::Same(flag) if flag == translator.constants.yes)
+        let is_virtual = self.nodes[node].cells[VirtualObject::IS_VIRTUAL];
+        matches!(is_virtual, Cell::Same(flag) if flag == translator.constants.yes)
     }
 
     fn inside(&self, translator: &Translator) -> State {
@@ -255,7 +256,7 @@ impl Join {
         };
         State {
             slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
-            virtual_objects: self.nodes.iter().map(virtual_object).collect(),
+            virtuals: self.nodes.iter().map(virtual_object).collect(),
             hidden: std::array::from_fn(|each| value(self.hidden[each])),
         }
     }
@@ -270,7 +271,7 @@ impl Translator<'_> {
         }
         let first = &arrivals[0].1;
         let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
-        let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.virtual_objects.contains_key(&value));
+        let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.virtuals.contains_key(&value));
         let slots: Vec<bool> = (0..first.slots.len()).map(|slot| is_plain(slot) && differs(slot)).collect();
         let expectation = Expectation {
             is_loop: false,

@@ -73,26 +73,23 @@ impl Translator<'_> {
         self.state.set(Hidden::Identity, identity);
         virtual_object.parts[VirtualObject::IS_VIRTUAL] = self.constants.yes;
         virtual_object.parts[VirtualObject::IDENTITY] = identity;
-        self.state.virtual_objects.insert(name, virtual_object);
+        self.state.virtuals.insert(name, virtual_object);
         Ok(name)
     }
 
     pub fn virtual_object_mut(&mut self, name: Value) -> &mut VirtualObject {
-        self.state.virtual_objects.get_mut(&name).expect("the caller has seen that it is virtual")
+        self.state.virtuals.get_mut(&name).expect("the caller has seen that it is virtual")
     }
 
     /// Whether a value is a virtual object on every path.
     pub fn is_certain(&self, value: Value) -> bool {
-        self.state
-            .virtual_objects
-            .get(&value)
-            .is_some_and(|it| it.parts[VirtualObject::IS_VIRTUAL] == self.constants.yes)
+        self.state.virtuals.get(&value).is_some_and(|it| it.parts[VirtualObject::IS_VIRTUAL] == self.constants.yes)
     }
 
     /// Whether a value is *mixed*: a virtual object on some paths, and on others perhaps an object of which nothing is
     /// known.
     fn is_mixed(&self, value: Value) -> bool {
-        self.state.virtual_objects.get(&value).is_some_and(|VirtualObject { parts, .. }| {
+        self.state.virtuals.get(&value).is_some_and(|VirtualObject { parts, .. }| {
             parts[VirtualObject::IS_VIRTUAL] != self.constants.yes
                 && parts[VirtualObject::IS_DESCRIBED] != self.constants.yes
                 && parts[VirtualObject::REAL] != self.constants.null
@@ -110,7 +107,7 @@ impl Translator<'_> {
         if !self.is_mixed(name) {
             return instruction(self);
         }
-        let parts = self.state.virtual_objects[&name].parts.clone();
+        let parts = self.state.virtuals[&name].parts.clone();
         self.either(parts[VirtualObject::IS_VIRTUAL], &mut |this, is_virtual| {
             if is_virtual {
                 this.assume_virtual(name);
@@ -129,18 +126,17 @@ impl Translator<'_> {
 
     /// The other virtual objects that may be the same object, each with the condition under which it is.
     fn twins(&mut self, name: Value) -> Vec<(Value, Value)> {
-        let one = &self.state.virtual_objects[&name];
+        let one = &self.state.virtuals[&name];
         let is_twin =
             |other: &VirtualObject| other.is_shared && (other.class, other.parts.len()) == (one.class, one.parts.len());
-        let others =
-            self.state.virtual_objects.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
+        let others = self.state.virtuals.iter().filter(|(other, it)| one.is_shared && **other != name && is_twin(it));
         let mut others: Vec<Value> = others.map(|(other, _)| *other).collect();
         others.sort_unstable();
         others.into_iter().map(|other| (other, self.are_one_virtual(name, other))).collect()
     }
 
     fn are_one_virtual(&mut self, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|name| &self.state.virtual_objects[&name].parts);
+        let [a, b] = [a, b].map(|name| &self.state.virtuals[&name].parts);
         let are_virtual = self.builder.and(a[VirtualObject::IS_VIRTUAL], b[VirtualObject::IS_VIRTUAL]);
         let are_alike = self.builder.compare(Condition::Eq, a[VirtualObject::IDENTITY], b[VirtualObject::IDENTITY]);
         self.builder.and(are_virtual, are_alike)
@@ -156,7 +152,7 @@ impl Translator<'_> {
     pub fn write_virtual(&mut self, name: Value, position: usize, value: Value, condition: Value) {
         for (target, is_target) in self.twins(name).into_iter().chain([(name, self.constants.yes)]) {
             let (old, applies) =
-                (self.state.virtual_objects[&target].fields()[position], self.builder.and(condition, is_target));
+                (self.state.virtuals[&target].fields()[position], self.builder.and(condition, is_target));
             self.virtual_object_mut(target).parts[VirtualObject::FIELDS + position] =
                 self.builder.select(applies, value, old);
         }
@@ -164,7 +160,7 @@ impl Translator<'_> {
 
     /// Java's `==` on references.
     pub fn are_same(&mut self, a: Value, b: Value) -> Value {
-        let head = |value: Value| match self.state.virtual_objects.get(&value) {
+        let head = |value: Value| match self.state.virtuals.get(&value) {
             Some(it) => {
                 (it.parts[VirtualObject::IS_VIRTUAL], it.parts[VirtualObject::REAL], it.is_shared.then_some(it.class))
             }
@@ -202,7 +198,7 @@ impl Translator<'_> {
 
     pub fn is_present(&mut self, reference: Value) -> Value {
         let is_described = |it: &VirtualObject| it.parts[VirtualObject::IS_DESCRIBED] == self.constants.yes;
-        if self.state.virtual_objects.get(&reference).is_some_and(is_described) {
+        if self.state.virtuals.get(&reference).is_some_and(is_described) {
             return self.constants.yes;
         }
         let is_null = self.are_same(reference, self.constants.null);
@@ -222,20 +218,18 @@ impl Translator<'_> {
         if names.is_empty() {
             return;
         }
-        let is_array =
-            |name: &&Value| matches!(self.layouts[&self.state.virtual_objects[name].class], Layout::Array(_));
-        let elements: usize =
-            names.iter().filter(is_array).map(|name| self.state.virtual_objects[name].fields().len()).sum();
+        let is_array = |name: &&Value| matches!(self.layouts[&self.state.virtuals[name].class], Layout::Array(_));
+        let elements: usize = names.iter().filter(is_array).map(|name| self.state.virtuals[name].fields().len()).sum();
         let elements = self.builder.int(elements as i32);
         self.reserve(names.len(), elements);
         let mut made = Vec::new();
         for &name in &names {
-            let VirtualObject { class, parts, .. } = self.state.virtual_objects[&name].clone();
+            let VirtualObject { class, parts, .. } = self.state.virtuals[&name].clone();
             let length = self.builder.int((parts.len() - VirtualObject::FIELDS) as i32);
             let object = self.allocate(class, length);
             let reference = self.builder.select(parts[VirtualObject::IS_VIRTUAL], object, parts[VirtualObject::REAL]);
             for (twin, is_it) in self.twins(name) {
-                let (is_other, old) = (self.builder.not(is_it), self.state.virtual_objects[&twin].parts.clone());
+                let (is_other, old) = (self.builder.not(is_it), self.state.virtuals[&twin].parts.clone());
                 self.virtual_object_mut(twin).parts[VirtualObject::IS_VIRTUAL] =
                     self.builder.and(old[VirtualObject::IS_VIRTUAL], is_other);
                 self.virtual_object_mut(twin).parts[VirtualObject::REAL] =

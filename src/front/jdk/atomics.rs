@@ -132,7 +132,7 @@ impl Translator<'_> {
             if is_read {
                 let array = self.array_field(class, atomic)?;
                 self.inputs.assumptions.atomic_arrays.insert(array.id);
-                self.poll_if(true);
+                self.note_read(true);
             }
             let length = self.length_of(operands[0]);
             let in_bounds = self.builder.compare(Condition::Below, operands[1], length);
@@ -142,7 +142,7 @@ impl Translator<'_> {
         }
         let field = self.value_field(class, atomic)?;
         if is_read {
-            self.poll_field(field);
+            self.note_field_read(field);
         } else {
             self.note_write(operands[0], field);
         }
@@ -225,7 +225,7 @@ impl Translator<'_> {
         let depends = |&inst: &Value| {
             inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result)
         };
-        let mut kept = self.state.virtual_objects.values().flat_map(|virtual_object| &virtual_object.parts);
+        let mut kept = self.state.virtuals.values().flat_map(|virtual_object| &virtual_object.parts);
         if self.builder.block != block
             || kept.any(|&part| part == unknown || part == result)
             || (a == unknown) == (b == unknown)

@@ -16,6 +16,10 @@ fn is_wide(method: &Method) -> bool {
     method.descriptor.starts_with("([J") || method.descriptor.starts_with("([D")
 }
 
+fn is_one_number(method: &Method) -> bool {
+    matches!(method.signature.parameters[..], [kind] if kind != Kind::Reference)
+}
+
 impl Translator<'_> {
     /// Translates a call whose receiver, if it has one, is present. Returns false if it is not one of these.
     pub fn native(&mut self, id: MethodId, method: &Method) -> Result<bool, Stop> {
@@ -26,7 +30,7 @@ impl Translator<'_> {
                 self.identity_hash()?
             }
             ("java/util/concurrent/ConcurrentHashMap", "tabAt") => {
-                self.poll_if(true);
+                self.note_read(true);
                 self.array_load(Kind::Reference)?
             }
             ("java/lang/System", "arraycopy") => self.array_copy()?,
@@ -63,7 +67,9 @@ impl Translator<'_> {
                 self.state.discard(method.signature.slots());
                 self.state.push(Kind::Int, unchecked);
             }
-            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf") if matches!(method.signature.parameters[..], [kind] if kind != Kind::Reference) => {
+            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf")
+                if is_one_number(method) =>
+            {
                 self.box_number(id, method.signature.slots())?
             }
             _ => return Ok(false),
@@ -93,7 +99,7 @@ impl Translator<'_> {
     fn box_number(&mut self, value_of: MethodId, slots: usize) -> Result<(), Stop> {
         let number = self.state.peek(slots);
         self.call(value_of, false)?;
-        if let Some(boxed) = self.state.virtual_objects.get_mut(&self.state.peek(1)) {
+        if let Some(boxed) = self.state.virtuals.get_mut(&self.state.peek(1)) {
             (boxed.parts[VirtualObject::IS_DESCRIBED], boxed.parts[VirtualObject::FIELDS]) =
                 (self.constants.yes, number);
         }
@@ -117,25 +123,24 @@ impl Translator<'_> {
             return self.check(self.constants.no);
         }
         let (original, layout) = (self.state.peek(1), self.layout(class)?);
-        let values: Vec<Value> =
-            match (self.state.virtual_objects.get(&original).map(|it| it.fields().to_vec()), layout) {
-                (Some(values), _) => values,
-                (None, Layout::Array(kind)) => {
-                    let length = self.length_of(original);
-                    let copy =
-                        self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
-                    self.state.poke(1, copy);
-                    return Ok(());
-                }
-                (None, Layout::Object(fields)) if self.is_allocatable(class)? => {
-                    fields.iter().map(|&field| self.read_field(original, field)).collect()
-                }
-                _ => {
-                    return Err(
-                        self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
-                    );
-                }
-            };
+        let values: Vec<Value> = match (self.state.virtuals.get(&original).map(|it| it.fields().to_vec()), layout) {
+            (Some(values), _) => values,
+            (None, Layout::Array(kind)) => {
+                let length = self.length_of(original);
+                let copy =
+                    self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
+                self.state.poke(1, copy);
+                return Ok(());
+            }
+            (None, Layout::Object(fields)) if self.is_allocatable(class)? => {
+                fields.iter().map(|&field| self.read_field(original, field)).collect()
+            }
+            _ => {
+                return Err(
+                    self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
+                );
+            }
+        };
         let copy = self.new_virtual(class, values.len())?;
         self.virtual_object_mut(copy).parts[VirtualObject::FIELDS..].copy_from_slice(&values);
         self.state.poke(1, copy);

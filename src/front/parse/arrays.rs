@@ -17,7 +17,7 @@ pub fn element(kind: Kind) -> Element {
 impl Translator<'_> {
     /// The length of an array, which must not be mixed. A real null has length 0.
     pub fn length_of(&mut self, array: Value) -> Value {
-        match (self.state.virtual_objects.get(&array), self.builder.function.parts(array)) {
+        match (self.state.virtuals.get(&array), self.builder.function.parts(array)) {
             (Some(virtual_object), _) => self.builder.int(virtual_object.fields().len() as i32),
             (_, (Op::Object(ObjectOp::NewArray(..)), &[_, _, length])) => length,
             _ => self.builder.push(Op::Length, Scalar::I32, &[array]),
@@ -27,7 +27,7 @@ impl Translator<'_> {
     /// Checks the array and the index that lie under `above` slots.
     pub fn check_index(&mut self, above: usize) -> Result<(), Stop> {
         let (array, index) = (self.state.peek(above + 2), self.state.peek(above + 1));
-        if self.state.virtual_objects.contains_key(&array) {
+        if self.state.virtuals.contains_key(&array) {
             self.check_present(array)?;
         }
         let length = self.length_of(array);
@@ -61,10 +61,10 @@ impl Translator<'_> {
         self.unmixed(2, &mut |this| {
             this.check_index(0)?;
             let index = this.state.peek(1);
-            let elements = this.state.virtual_objects.get(&this.state.peek(2)).map(|array| array.fields().to_vec());
+            let elements = this.state.virtuals.get(&this.state.peek(2)).map(|array| array.fields().to_vec());
             let value = match (elements, this.builder.function.integer_of(index)) {
                 (Some(elements), Some(position)) => elements[position as usize],
-                (Some(elements), None) if !elements.iter().any(|it| this.state.virtual_objects.contains_key(it)) => {
+                (Some(elements), None) if !elements.iter().any(|it| this.state.virtuals.contains_key(it)) => {
                     this.choose(kind, &elements, index)
                 }
                 _ => {
@@ -108,7 +108,7 @@ impl Translator<'_> {
 
     fn finish_store(&mut self, kind: Kind, width: usize) -> Result<(), Stop> {
         let [array, index, value] = [width + 2, width + 1, width].map(|depth| self.state.peek(depth));
-        if let Some(VirtualObject { class, parts, .. }) = self.state.virtual_objects.get(&array) {
+        if let Some(VirtualObject { class, parts, .. }) = self.state.virtuals.get(&array) {
             let (length, kind) = (parts.len() - VirtualObject::FIELDS, self.layouts[class].kind(0));
             let value = self.narrow(kind, value);
             for position in 0..length {

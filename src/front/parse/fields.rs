@@ -9,7 +9,7 @@ use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
 
 impl Translator<'_> {
     pub fn position_in(&self, virtual_object: Value, field: Field) -> usize {
-        let Layout::Object(fields) = &self.layouts[&self.state.virtual_objects[&virtual_object].class] else {
+        let Layout::Object(fields) = &self.layouts[&self.state.virtuals[&virtual_object].class] else {
             unreachable!("verified code reads no field of an array")
         };
         fields.iter().position(|each| each.id == field.id).expect("verified code reads the fields that an object has")
@@ -23,7 +23,7 @@ impl Translator<'_> {
             self.push_number(constant);
             return Ok(());
         }
-        self.poll_field(field);
+        self.note_field_read(field);
         let value = if self.speculations.written.contains(&field.id) {
             let holder = self.class_object(field.owner);
             self.load_field(holder, field)
@@ -62,7 +62,7 @@ impl Translator<'_> {
     pub fn real_field(&mut self, holder: Value, name: &Member) -> Result<Value, Stop> {
         let field = self.field_named(&name.class, &name.name, &name.descriptor)?;
         let held = self.read_field(holder, field);
-        if !self.state.virtual_objects.contains_key(&held) {
+        if !self.state.virtuals.contains_key(&held) {
             return Ok(held);
         }
         self.materialize(&[held]);
@@ -73,7 +73,7 @@ impl Translator<'_> {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
             if !this.is_certain(this.state.peek(1)) {
-                this.poll_field(field);
+                this.note_field_read(field);
             }
             let holder = this.state.pop(Kind::Reference);
             let value = this.read_field(holder, field);
@@ -106,7 +106,7 @@ impl Translator<'_> {
 
     /// Reads a field of a holder that is neither null nor mixed.
     pub fn read_field(&mut self, holder: Value, field: Field) -> Value {
-        if let Some(virtual_object) = self.state.virtual_objects.get(&holder) {
+        if let Some(virtual_object) = self.state.virtuals.get(&holder) {
             return virtual_object.fields()[self.position_in(holder, field)];
         }
         match self.builder.function.input_of(holder).filter(|_| !self.speculations.written.contains(&field.id)) {
@@ -120,7 +120,7 @@ impl Translator<'_> {
         }
     }
 
-    pub fn poll_if(&mut self, is_volatile: bool) {
+    pub fn note_read(&mut self, is_volatile: bool) {
         if is_volatile {
             self.inputs.assumptions.reads_volatile = true;
             self.check_spin_limit();
@@ -128,11 +128,11 @@ impl Translator<'_> {
     }
 
     /// Notes a read of a field that other threads may reach. It must precede the read.
-    pub fn poll_field(&mut self, field: Field) {
+    pub fn note_field_read(&mut self, field: Field) {
         if field.access.any(Access::VOLATILE) {
             self.inputs.assumptions.volatile_fields.insert(field.id);
             self.note_volatile(Slot::Field(field.id.as_u32()));
-            self.poll_if(true);
+            self.note_read(true);
         }
     }
 

@@ -55,7 +55,7 @@ pub struct Recursion {
 impl Recursion {
     pub fn restore_callers(&self, state: &mut State) {
         state.slots[..self.callers.slots.len()].copy_from_slice(&self.callers.slots);
-        state.virtual_objects.extend(self.callers.virtual_objects.clone());
+        state.virtuals.extend(self.callers.virtuals.clone());
     }
 
     pub fn mark(&self) -> (usize, usize) {
@@ -111,7 +111,7 @@ impl Translator<'_> {
         let recursion = self.recursion();
         recursion.landings.push(Landing { target, block, loops });
         let (slots, hidden) = (vec![None; recursion.callers.slots.len()], recursion.hidden);
-        (self.builder.block, self.state) = (block, State { slots, virtual_objects: FxHashMap::default(), hidden });
+        (self.builder.block, self.state) = (block, State { slots, virtuals: FxHashMap::default(), hidden });
         self.state.set(Hidden::Target, self.builder.int(0));
     }
 
@@ -183,9 +183,9 @@ impl Translator<'_> {
         // Frames that wait within what is to be replayed could not be finished, unless the whole recursion is.
         self.effects += usize::from(self.replay.as_ref().is_none_or(|replay| replay.depth > depth));
 
-        let (bottom, room) = (self.state.get(Hidden::Stack), self.budget(Resource::Stack));
+        let (bottom, capacity) = (self.state.get(Hidden::Stack), self.budget(Resource::Stack));
         let top = self.builder.binary_with(Binary::Add, bottom, size);
-        let fits = self.builder.compare(Condition::Le, top, room);
+        let fits = self.builder.compare(Condition::Le, top, capacity);
         self.guard(fits, Cause::Full(Resource::Stack), None, false);
         let saved = |operand: usize| Saved { suspension: number, operand: operand as u32 };
         for (operand, value) in values.iter().copied().chain([self.builder.int(number as i32)]).enumerate() {
@@ -207,7 +207,7 @@ impl Translator<'_> {
         }
         let restore = |value: &mut Value| *value = restored.get(value).copied().unwrap_or(*value);
         waiting.slots.iter_mut().flatten().for_each(restore);
-        for virtual_object in waiting.virtual_objects.values_mut() {
+        for virtual_object in waiting.virtuals.values_mut() {
             virtual_object.parts.iter_mut().for_each(restore);
             if virtual_object.parts[VirtualObject::IS_DESCRIBED] != self.constants.yes {
                 virtual_object.parts[VirtualObject::IS_DESCRIBED] = self.constants.no;

@@ -32,7 +32,7 @@ pub struct State {
     /// For each method that is being inlined, outermost first, its locals and then its stack.
     pub slots: Vec<Slot>,
     /// Each key is a name that slots and other virtual objects may hold, and that no instruction may use.
-    pub virtual_objects: FxHashMap<Value, VirtualObject>,
+    pub virtuals: FxHashMap<Value, VirtualObject>,
     pub hidden: [Value; HIDDEN_COUNT],
 }
 
@@ -104,30 +104,28 @@ impl State {
 
     /// Turns a virtual object into a real reference, wherever it is held.
     pub fn replace(&mut self, name: Value, real: Value) {
-        self.virtual_objects.remove(&name);
-        let parts = self.virtual_objects.values_mut().flat_map(|virtual_object| &mut virtual_object.parts);
+        self.virtuals.remove(&name);
+        let parts = self.virtuals.values_mut().flat_map(|virtual_object| &mut virtual_object.parts);
         self.slots.iter_mut().flatten().chain(parts).filter(|held| **held == name).for_each(|held| *held = real);
     }
 
     /// The virtual objects that these values lead to, each once.
     pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
         let mut found = indexmap::IndexSet::<Value, rustc_hash::FxBuildHasher>::default();
-        found.extend(roots.into_iter().filter(|root| self.virtual_objects.contains_key(root)));
+        found.extend(roots.into_iter().filter(|root| self.virtuals.contains_key(root)));
         let mut next = 0;
         while let Some(name) = found.get_index(next) {
-            found.extend(
-                self.virtual_objects[name].fields().iter().filter(|field| self.virtual_objects.contains_key(field)),
-            );
+            found.extend(self.virtuals[name].fields().iter().filter(|field| self.virtuals.contains_key(field)));
             next += 1;
         }
         found.into_iter().collect()
     }
 
     pub fn forget_unreachable(&mut self) {
-        if !self.virtual_objects.is_empty() {
+        if !self.virtuals.is_empty() {
             let reachable = self.reachable(self.slots.iter().flatten().copied());
-            let mut all = std::mem::take(&mut self.virtual_objects);
-            self.virtual_objects.extend(reachable.iter().filter_map(|name| all.remove_entry(name)));
+            let mut all = std::mem::take(&mut self.virtuals);
+            self.virtuals.extend(reachable.iter().filter_map(|name| all.remove_entry(name)));
         }
     }
 }

@@ -22,7 +22,7 @@ impl Translator<'_> {
     /// The classes that a reference may have. It must not be mixed. `detail` tells apart the references of one
     /// instruction.
     pub fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
-        let exact = self.state.virtual_objects.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
+        let exact = self.state.virtuals.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
         let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
             _ if reference == self.constants.null => (Vec::new(), None),
             (Some(class), _) => (vec![class], None),
@@ -100,10 +100,7 @@ impl Translator<'_> {
 
     /// A virtual object's name has no lasting type, since a join may give it to a reference that is other things too.
     pub fn note_type(&mut self, value: Value, descriptor: &str) {
-        if descriptor.starts_with('[')
-            && value != self.constants.null
-            && !self.state.virtual_objects.contains_key(&value)
-        {
+        if descriptor.starts_with('[') && value != self.constants.null && !self.state.virtuals.contains_key(&value) {
             self.types.insert(value, descriptor.into());
         }
     }

@@ -28,7 +28,7 @@ pub fn is_buffer(class: &str) -> bool {
 
 /// What the name of a buffer's class tells.
 #[derive(Clone, Copy)]
-struct Family {
+struct BufferClass {
     element: Kind,
     is_direct: bool,
     /// Whether it shows a `ByteBuffer`, which may be direct or not.
@@ -38,8 +38,8 @@ struct Family {
     is_read_only: bool,
 }
 
-impl Family {
-    fn of(class: &str) -> Option<Family> {
+impl BufferClass {
+    fn of(class: &str) -> Option<BufferClass> {
         let name = class.strip_prefix("java/nio/")?;
         let prefix = ["Direct", "ByteBufferAs", "Heap"].into_iter().find(|prefix| name.starts_with(prefix))?;
         let (element, suffix) = name[prefix.len()..].split_once("Buffer")?;
@@ -51,7 +51,7 @@ impl Family {
             _ => return None,
         };
         let (is_direct, is_over_bytes) = (prefix == "Direct", prefix == "ByteBufferAs");
-        Some(Family { element, is_direct, is_over_bytes, is_big_endian, is_read_only: suffix.starts_with('R') })
+        Some(BufferClass { element, is_direct, is_over_bytes, is_big_endian, is_read_only: suffix.starts_with('R') })
     }
 }
 
@@ -64,7 +64,7 @@ struct Accessor {
 }
 
 impl Accessor {
-    fn of(method: &Method, family: Family) -> Option<Accessor> {
+    fn of(method: &Method, family: BufferClass) -> Option<Accessor> {
         let (verb, noun) = method.name.split_at_checked(3)?;
         let kind = if noun.is_empty() { family.element } else { KINDS.iter().find(|(word, _)| *word == noun)?.1 };
         let (stores, is_relative) = match (verb, &method.signature.parameters[..]) {
@@ -82,13 +82,13 @@ impl Accessor {
 impl Translator<'_> {
     /// Translates a call whose receiver is present, if it moves one value to or from a buffer.
     pub fn buffer_access(&mut self, method: &Method) -> Result<bool, Stop> {
-        let Some(family) = Family::of(&method.class) else { return Ok(false) };
+        let Some(family) = BufferClass::of(&method.class) else { return Ok(false) };
         let Some(accessor) = Accessor::of(method, family) else { return Ok(false) };
         let slots = argument_slots(method);
         self.unmixed(slots, &mut |this| this.access_buffer(family, accessor, slots)).map(|()| true)
     }
 
-    fn access_buffer(&mut self, family: Family, accessor: Accessor, slots: usize) -> Result<(), Stop> {
+    fn access_buffer(&mut self, family: BufferClass, accessor: Accessor, slots: usize) -> Result<(), Stop> {
         let (operands, Accessor { kind, stores, is_relative }) = (self.state.top_values(slots), accessor);
         let (buffer, position) = (operands[0], self.field_named(BUFFER, "position", "I")?);
         if is_relative && !self.is_certain(buffer) {
@@ -148,7 +148,7 @@ impl Translator<'_> {
     }
 
     /// The heap buffer whose array a buffer shows, or `None` if it is direct.
-    fn owner_of_array(&mut self, buffer: Value, family: Family) -> Result<Option<Value>, Stop> {
+    fn owner_of_array(&mut self, buffer: Value, family: BufferClass) -> Result<Option<Value>, Stop> {
         if !family.is_over_bytes {
             return Ok((!family.is_direct).then_some(buffer));
         }
@@ -159,7 +159,7 @@ impl Translator<'_> {
             return Err(self.unsupported(UNKNOWN_VIEW.into()));
         }
         let classes = self.classes_of(bytes, 0)?.candidates;
-        match classes.first().and_then(|&class| Family::of(self.program.class_name(class))) {
+        match classes.first().and_then(|&class| BufferClass::of(self.program.class_name(class))) {
             Some(family) => Ok((!family.is_direct).then_some(bytes)),
             None => Err(self.unsupported(UNKNOWN_VIEW.into())),
         }
@@ -173,7 +173,7 @@ impl Translator<'_> {
         address: Field,
         mut transfer: Transfer,
     ) -> Result<Option<Value>, Stop> {
-        if self.source_of(object).is_none() && !self.state.virtual_objects.contains_key(&object) {
+        if self.source_of(object).is_none() && !self.state.virtuals.contains_key(&object) {
             return Err(self.unsupported(UNKNOWN_VIEW.into()));
         }
         // The JDK adds to the address of what it cuts from.
@@ -192,7 +192,7 @@ impl Translator<'_> {
     fn view_at(&mut self, address: Value) -> Result<Option<View>, Stop> {
         let Some(Source::Field { holder, field }) = self.source_of(address) else { return Ok(None) };
         let (object, Some(class)) = (self.inputs.value(holder), self.assume_class(holder)?) else { return Ok(None) };
-        let (extent, scale) = match Family::of(self.program.class_name(class)) {
+        let (extent, scale) = match BufferClass::of(self.program.class_name(class)) {
             Some(family) if field == self.field_named(BUFFER, "address", "J")?.id => {
                 if self.owner_of_array(object, family)?.is_some() {
                     return Ok(None);

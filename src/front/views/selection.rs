@@ -16,7 +16,7 @@ impl Translator<'_> {
     /// Translates a call, if its receiver at this depth of the stack is such a choice.
     pub fn call_on_choice(&mut self, depth: usize, dispatch: Dispatch, name: &Member) -> Result<bool, Stop> {
         let receiver = self.state.peek(depth);
-        if self.is_everywhere(receiver) || self.state.virtual_objects.contains_key(&receiver) {
+        if self.is_everywhere(receiver) || self.state.virtuals.contains_key(&receiver) {
             return Ok(false);
         }
         let Some(choices) = self.choices_of(receiver) else { return Ok(false) };

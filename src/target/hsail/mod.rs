@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::gpu::HSAIL_ENTRY;
 use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
-use registers::{Allocation, Class, Place, SCRATCH_REGISTERS};
+use registers::{Allocation, Class, Location, SCRATCH_REGISTERS};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -92,9 +92,9 @@ impl Writer<'_> {
             pairs.partition(|(_, arg)| self.allocation.places[**arg].is_none());
         let mut moves: Vec<_> = variables.iter().map(|&(&param, &arg)| (self.place(param), self.place(arg))).collect();
         moves.retain(|(to, from)| to != from);
-        let mut readers: FxHashMap<Place, usize> = FxHashMap::default();
+        let mut readers: FxHashMap<Location, usize> = FxHashMap::default();
         moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
-        let mut saved: Option<(Place, String)> = None;
+        let mut saved: Option<(Location, String)> = None;
         while let Some(&(first, _)) = moves.first() {
             self.scratch = Default::default();
             let Some(ready) = moves.iter().position(|(to, _)| readers.get(to).is_none_or(|&count| count == 0)) else {
@@ -130,7 +130,7 @@ impl Writer<'_> {
         writeln!(self.body, "    {instruction};")
     }
 
-    fn place(&self, value: Value) -> Place {
+    fn place(&self, value: Value) -> Location {
         self.allocation.places[value].expect("each result and parameter has a place")
     }
 
@@ -145,7 +145,7 @@ impl Writer<'_> {
         })
     }
 
-    fn load(&mut self, place: Place) -> Result<String, fmt::Error> {
+    fn load(&mut self, place: Location) -> Result<String, fmt::Error> {
         let Some(slot) = spill_address(place) else { return Ok(register(place)) };
         match place.class {
             Class::Double => self.step(Scalar::I64, "ld_spill_u64", &slot),
@@ -158,7 +158,7 @@ impl Writer<'_> {
     }
 
     /// Emits the instruction that gives a place its value.
-    fn define(&mut self, place: Place, opcode: &str, operands: &str) -> fmt::Result {
+    fn define(&mut self, place: Location, opcode: &str, operands: &str) -> fmt::Result {
         let Some(slot) = spill_address(place) else {
             return self.line(format!("{opcode} {}, {operands}", register(place)));
         };
@@ -183,14 +183,14 @@ impl Writer<'_> {
 
     fn scratch_register(&self, class: Class, index: usize) -> String {
         assert!(index < SCRATCH_REGISTERS, "an instruction takes too many steps");
-        register(Place { class, number: self.allocation.counts[class as usize].min(class.limit()) + index })
+        register(Location { class, number: self.allocation.counts[class as usize].min(class.limit()) + index })
     }
 }
 
-fn register(place: Place) -> String {
+fn register(place: Location) -> String {
     format!("${}{}", place.class.letter(), place.number)
 }
 
-fn spill_address(place: Place) -> Option<String> {
+fn spill_address(place: Location) -> Option<String> {
     place.spill_slot().map(|slot| format!("[%spilled_{}][{}]", place.class.letter(), 8 * slot))
 }

@@ -46,12 +46,12 @@ impl Class {
 
 /// A register, or from the class's limit on a slot of the spill segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Location {
     pub class: Class,
     pub number: usize,
 }
 
-impl Place {
+impl Location {
     pub fn spill_slot(self) -> Option<usize> {
         self.number.checked_sub(self.class.limit())
     }
@@ -60,7 +60,7 @@ impl Place {
 #[derive(Default)]
 pub struct Allocation {
     /// Where each value is kept. Constants, and operations without a result, have no place.
-    pub places: SecondaryMap<Value, Option<Place>>,
+    pub places: SecondaryMap<Value, Option<Location>>,
     /// By class, how many numbers are used.
     pub counts: [usize; Class::ALL.len()],
     taken: [FixedBitSet; Class::ALL.len()],
@@ -102,11 +102,11 @@ impl Allocation {
         let number = taken.zeroes().next().unwrap_or(*count);
         taken.grow_and_insert(number);
         *count = taken.len();
-        self.places[value] = Some(Place { class, number });
+        self.places[value] = Some(Location { class, number });
     }
 
     fn mark(&mut self, value: Value, is_taken: bool) {
-        if let Some(Place { class, number }) = self.places[value] {
+        if let Some(Location { class, number }) = self.places[value] {
             self.taken[class as usize].set(number, is_taken);
         }
     }

@@ -29,7 +29,7 @@ struct Divisor {
 pub fn multiply_by_reciprocals(function: &mut Function, parameters: &[Parameter]) {
     let flow = Flow::of(function);
     let invariants = LaunchInvariants::of(function, &flow, parameters);
-    let mut room = MAX_PARAMETERS - parameters.len();
+    let mut free_parameters = MAX_PARAMETERS - parameters.len();
     let mut known: FxHashMap<Value, (Block, Divisor)> = FxHashMap::default();
     let mut quotients: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     for &block in &flow.order {
@@ -39,13 +39,13 @@ pub fn multiply_by_reciprocals(function: &mut Function, parameters: &[Parameter]
             match function.parts(inst) {
                 (Op::Binary(Binary::Div), &[a, b])
                     if function.ty(inst).scalar.is_integer()
-                        && room > 0
+                        && free_parameters > 0
                         && invariants.contains(function, b)
                         && !invariants.contains(function, a)
                         && function.integer_of(b).is_none_or(|by| by < 0 || by.count_ones() != 1) =>
                 {
                     if !known.get(&b).is_some_and(|&(home, _)| flow.dominates(home, block)) {
-                        room -= 1;
+                        free_parameters -= 1;
                         known.insert(b, (block, Divisor::of(builder, b)));
                     }
                     quotients[inst] = Some(known[&b].1.divide(builder, a));

@@ -51,7 +51,8 @@ impl Writer<'_> {
         parts.resize(count.next_power_of_two(), format!("{} poison", self.vector_of(&lane)));
         let halves = self.join(&lane, parts, lanes, 2);
         let picks = (0..lanes * count).map(|place| (place % count * lanes + place / count) as i32).collect();
-        let (woven, note) = (self.shuffle(&lane, [&halves[0], &halves[1]], picks), annotation(element, Region::Heap));
-        writeln!(self.text, "  store {woven}, {}, align {}{note}", self.typed(pointer), element.bytes())
+        let (interleaved, note) =
+            (self.shuffle(&lane, [&halves[0], &halves[1]], picks), annotation(element, Region::Heap));
+        writeln!(self.text, "  store {interleaved}, {}, align {}{note}", self.typed(pointer), element.bytes())
     }
 }

@@ -35,7 +35,7 @@ pub struct Tree {
     costs: SecondaryMap<Block, usize>,
     inboxes: SecondaryMap<Block, Inbox>,
     /// For each loop: whether to run another iteration, and the mask for it if lanes leave at different times.
-    rounds: SecondaryMap<Loop, Option<(Variable, Option<Variable>)>>,
+    iterations: SecondaryMap<Loop, Option<(Variable, Option<Variable>)>>,
 }
 
 impl Tree {
@@ -58,7 +58,7 @@ impl Tree {
             costs[block] += source.blocks[block].insts.iter().map(cost).sum::<usize>() + repeats;
             costs[flow.immediate_dominator(block)] += costs[block];
         }
-        Tree { children, costs, inboxes: SecondaryMap::new(), rounds: SecondaryMap::new() }
+        Tree { children, costs, inboxes: SecondaryMap::new(), iterations: SecondaryMap::new() }
     }
 }
 
@@ -247,7 +247,7 @@ impl Vectorizer<'_> {
             let repeat = this.prepare_polls(inner, start);
             this.builder.enter(start);
             let again = this.cleared(Scalar::Bool.into());
-            this.tree.rounds[inner] = Some((again, iteration_mask));
+            this.tree.iterations[inner] = Some((again, iteration_mask));
             this.read_inbox(header);
             let lanes = iteration_mask.map(|lanes| this.builder.get(lanes)).or(mask);
             this.emit_node(header, lanes);
@@ -260,7 +260,7 @@ impl Vectorizer<'_> {
 
     /// Lanes that have left the loop have put away what they need, so its parameters are updated without blending.
     fn end_iteration(&mut self, inner: Loop, back_edge: &Edge, lanes: Mask) {
-        let (again, iteration_mask) = self.tree.rounds[inner].expect("a latch is emitted inside its loop");
+        let (again, iteration_mask) = self.tree.iterations[inner].expect("a latch is emitted inside its loop");
         self.pass_arguments(back_edge, None);
         let goes_on = match (lanes, iteration_mask) {
             (Some(_), _) if self.loops.all[inner].has_guard => self.any_live(lanes),

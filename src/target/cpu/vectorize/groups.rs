@@ -61,11 +61,11 @@ impl Vectorizer<'_> {
         self.builder.jump(self.group.start, &[begin]);
 
         self.builder.block = self.group.start;
-        let (first, room) = (self.group.first_item, self.room(stop, end, &row_widths));
+        let (first, remaining) = (self.group.first_item, self.remaining(stop, end, &row_widths));
         let between = self.builder.new_block();
         let reached = self.builder.function.add_param(between, Scalar::I32.into());
-        self.try_whole_block(room, between);
-        let count = self.builder.binary_with(Binary::Min, room, self.lanes().into());
+        self.try_whole_block(remaining, between);
+        let count = self.builder.binary_with(Binary::Min, remaining, self.lanes().into());
         let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
         self.group.bounds = Some((next, end));
         self.builder.set(self.group.alive, present);
@@ -117,7 +117,7 @@ impl Vectorizer<'_> {
 
     /// How many items the group could take. `stop` is where the current row or the range ends, and is found once, so
     /// that no group waits for a division.
-    fn room(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
+    fn remaining(&mut self, stop: Variable, end: Value, row_widths: &[Value]) -> Value {
         let (lanes, first) = (self.lanes(), self.group.first_item);
         if lanes == 1 {
             return self.builder.int(1);

@@ -12,14 +12,14 @@ use crate::ir::{Binary, Condition, Element, Op, Scalar, Type, Value};
 
 /// Where the lanes' pieces lie: `shift` elements past those of an access.
 #[derive(Clone, Copy)]
-struct Place {
+struct Base {
     element: Element,
     /// The data, length and index of that access, in the source.
     operands: [Value; 3],
     shift: i64,
 }
 
-impl Place {
+impl Base {
     /// The element in which pieces are transposed, and how many of them a piece has.
     fn words(self) -> (Element, usize) {
         let word = Element::holding(self.element.scalar());
@@ -37,16 +37,16 @@ impl<'a> Vectorizer<'a> {
         let group = self.group_of(load)?;
         guard.inspect(|&guard| self.guard(guard, mask));
         if group.members[0].0 == load {
-            let place = self.place_of_group(group);
+            let base = self.base_of(group);
             let loaded: Vec<_> = group.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
-            let fits = self.pieces_fit(place, place.words().1 * place.per_word());
+            let fits = self.pieces_fit(base, base.words().1 * base.per_word());
             self.either(fits, true, |this, fits| {
                 if !fits {
                     this.retry_if_possible();
                 }
-                let words = if fits { this.read_pieces(place) } else { Vec::new() };
+                let words = if fits { this.read_pieces(base) } else { Vec::new() };
                 for (&(_, offset), &variable) in group.members.iter().zip(&loaded) {
-                    let value = if fits { this.unpack(place, &words, offset) } else { this.gather_at(place, offset) };
+                    let value = if fits { this.unpack(base, &words, offset) } else { this.gather_at(base, offset) };
                     this.builder.set(variable, value);
                 }
                 None
@@ -66,26 +66,26 @@ impl<'a> Vectorizer<'a> {
         if group.last() != store {
             return true;
         }
-        let (source, place, mut members) = (self.source, self.place_of_group(group), group.members.clone());
+        let (source, base, mut members) = (self.source, self.base_of(group), group.members.clone());
         members.sort_by_key(|&(_, offset)| offset);
         // The guards of all the members have been passed, so the elements of a live lane are in bounds.
         let is_full = self.are_all_live(mask);
         self.either(is_full, mask.is_none(), |this, is_full| {
             if !is_full {
-                this.scatter_group(place, &members, mask);
+                this.scatter_group(base, &members, mask);
                 return None;
             }
             let values: Vec<Value> =
                 members.iter().map(|&(member, _)| this.vector(source.values[member].args[3])).collect();
-            if group.is_woven {
-                let start = this.piece_of_lane(place, 0);
-                this.builder.effect(Op::Weave(place.element), &[&[start], &values[..]].concat());
+            if group.is_dense {
+                let start = this.piece_of_lane(base, 0);
+                this.builder.effect(Op::Weave(base.element), &[&[start], &values[..]].concat());
             } else {
-                this.write_pieces(place, &values);
+                this.write_pieces(base, &values);
             }
             None
         });
-        if !group.is_woven {
+        if !group.is_dense {
             self.remark(store, SlowAccess::Scatter);
         }
         true
@@ -94,39 +94,39 @@ impl<'a> Vectorizer<'a> {
     /// A group whose index moves by one from lane to lane as a rule is faster as ordinary vector accesses.
     fn group_of(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
         let group = self.interleaved.of_member(access)?;
-        let (op, operands) = (self.source.values[access].op, self.place_of_group(group).operands);
+        let (op, operands) = (self.source.values[access].op, self.base_of(group).operands);
         let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
         self.strided_in_array(operands).is_none_or(|(strided, _)| !is_near(strided.stride)).then_some(group)
     }
 
-    fn place_of_group(&self, group: &InterleavedGroup) -> Place {
+    fn base_of(&self, group: &InterleavedGroup) -> Base {
         let (first, offset) = group.members[0];
         let (element, data, index) = place_of(self.source, first).expect("members are accesses");
-        Place { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
+        Base { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
     }
 
     /// A scalar condition: in every lane, so many elements lie within the array.
-    fn pieces_fit(&mut self, Place { operands, shift, .. }: Place, count: usize) -> Value {
-        let room = |this: &mut Self, length| {
-            let room = this.builder.binary_with(Binary::Sub, length, count as i64 - 1);
-            this.builder.binary_with(Binary::Max, room, 0)
+    fn pieces_fit(&mut self, Base { operands, shift, .. }: Base, count: usize) -> Value {
+        let limit = |this: &mut Self, length| {
+            let limit = this.builder.binary_with(Binary::Sub, length, count as i64 - 1);
+            this.builder.binary_with(Binary::Max, limit, 0)
         };
         let is_affine = self.shapes.get(operands[2]) != Shape::Varying && self.shapes.is_uniform(operands[0]);
         if let Some((mut strided, [_, length])) = is_affine.then(|| self.strided_in_array(operands)).flatten() {
             strided.first = self.builder.binary_with(Binary::Add, strided.first, shift);
-            let room = room(self, length);
-            return self.fits(strided, room);
+            let limit = limit(self, length);
+            return self.fits(strided, limit);
         }
         let [lengths, indices] = [operands[1], operands[2]].map(|operand| self.vector(operand));
-        let (room, indices) = (room(self, lengths), self.builder.binary_with(Binary::Add, indices, shift));
-        let fits = self.builder.compare(Condition::Below, indices, room);
+        let (limit, indices) = (limit(self, lengths), self.builder.binary_with(Binary::Add, indices, shift));
+        let fits = self.builder.compare(Condition::Below, indices, limit);
         let overruns = self.builder.not(fits);
         let some_overrun = self.any(overruns);
         self.builder.not(some_overrun)
     }
 
     /// The data and the index must have been spilled, and the piece must be in bounds.
-    fn piece_of_lane(&mut self, Place { element, operands: [data, _, index], shift }: Place, lane: usize) -> Value {
+    fn piece_of_lane(&mut self, Base { element, operands: [data, _, index], shift }: Base, lane: usize) -> Value {
         let number = self.builder.int(lane as i32);
         let (base, stride) = match self.shapes.get(index) {
             // One address then serves all the lanes. Where they are all in bounds, no index has wrapped.
@@ -140,27 +140,27 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// The pieces that one vector holds before it is transposed: that of every `count`th lane from `row` on.
-    fn pieces_of_row(&mut self, place: Place, row: usize) -> Vec<Value> {
-        (row..self.lanes() as usize).step_by(place.words().1).map(|lane| self.piece_of_lane(place, lane)).collect()
+    fn pieces_of_row(&mut self, base: Base, row: usize) -> Vec<Value> {
+        (row..self.lanes() as usize).step_by(base.words().1).map(|lane| self.piece_of_lane(base, lane)).collect()
     }
 
-    fn read_pieces(&mut self, place: Place) -> Vec<Value> {
-        let (word, count) = place.words();
-        self.spill(&[place.operands[0], place.operands[2]]);
+    fn read_pieces(&mut self, base: Base) -> Vec<Value> {
+        let (word, count) = base.words();
+        self.spill(&[base.operands[0], base.operands[2]]);
         let row = |row| {
-            let pieces = self.pieces_of_row(place, row);
-            self.builder.push(Op::ReadPieces(place.element), Type::vector(word.scalar()), &pieces)
+            let pieces = self.pieces_of_row(base, row);
+            self.builder.push(Op::ReadPieces(base.element), Type::vector(word.scalar()), &pieces)
         };
         let rows = (0..count).map(row).collect();
         self.transposed(rows)
     }
 
-    fn write_pieces(&mut self, place: Place, values: &[Value]) {
-        self.spill(&[place.operands[0], place.operands[2]]);
-        let words = values.chunks(place.per_word()).map(|parts| self.pack(place.element, parts)).collect();
+    fn write_pieces(&mut self, base: Base, values: &[Value]) {
+        self.spill(&[base.operands[0], base.operands[2]]);
+        let words = values.chunks(base.per_word()).map(|parts| self.pack(base.element, parts)).collect();
         for (row, vector) in self.transposed(words).into_iter().enumerate() {
-            let pieces = self.pieces_of_row(place, row);
-            self.builder.effect(Op::WritePieces(place.element), &[&[vector], &pieces[..]].concat());
+            let pieces = self.pieces_of_row(base, row);
+            self.builder.effect(Op::WritePieces(base.element), &[&[vector], &pieces[..]].concat());
         }
     }
 
@@ -175,13 +175,13 @@ impl<'a> Vectorizer<'a> {
         vectors
     }
 
-    fn unpack(&mut self, place: Place, words: &[Value], offset: usize) -> Value {
-        let (word, bits) = (words[offset / place.per_word()], i64::from(place.element.bytes()) * 8);
-        if !place.element.is_narrow() {
+    fn unpack(&mut self, base: Base, words: &[Value], offset: usize) -> Value {
+        let (word, bits) = (words[offset / base.per_word()], i64::from(base.element.bytes()) * 8);
+        if !base.element.is_narrow() {
             return word;
         }
-        let start = self.builder.number(Type::vector(Scalar::I32), (offset % place.per_word()) as i64 * bits);
-        self.narrow_part(place.element, word, start)
+        let start = self.builder.number(Type::vector(Scalar::I32), (offset % base.per_word()) as i64 * bits);
+        self.narrow_part(base.element, word, start)
     }
 
     fn pack(&mut self, element: Element, parts: &[Value]) -> Value {
@@ -200,16 +200,16 @@ impl<'a> Vectorizer<'a> {
             .expect("a word has parts")
     }
 
-    fn gather_at(&mut self, Place { element, operands: [data, length, index], shift }: Place, offset: usize) -> Value {
+    fn gather_at(&mut self, Base { element, operands: [data, length, index], shift }: Base, offset: usize) -> Value {
         let indices = self.vector(index);
         let indices = self.builder.binary_with(Binary::Add, indices, shift + offset as i64);
         self.gather_from(element, [data, length], indices)
     }
 
-    fn scatter_group(&mut self, place: Place, members: &[(Value, usize)], mask: Mask) {
+    fn scatter_group(&mut self, base: Base, members: &[(Value, usize)], mask: Mask) {
         for &(member, _) in members {
             let args = &self.source.values[member].args;
-            self.scatter(place.element, [args[0], args[2], args[3]], mask);
+            self.scatter(base.element, [args[0], args[2], args[3]], mask);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Finds the loads, and the stores, by which each lane touches neighbouring elements of a place of its own: the fields
-//! of a packed record, or a stretch of a row. Together they can move in wide pieces, where each alone would be a gather
-//! or a scatter.
+//! Finds interleaved access groups: the loads, or the stores, by which each lane touches neighbouring elements at an
+//! index of its own, such as the fields of a packed record or part of a row. Together they can move in wide pieces,
+//! where each alone would be a gather or a scatter.
 //!
-//! All the loads of a family happen at its first, and all the stores at its last. Stores are placed first, so that no
-//! load rises above the place to which a store of its element has sunk.
+//! All the loads of a group happen at its first, and all the stores at its last. Stores are placed first, so that no
+//! load rises above the point to which a store of its element has sunk.
 
 use std::collections::BTreeSet;
 
@@ -15,14 +15,14 @@ use crate::ir::{Block, Flow, Function, Linear, Op, Value};
 
 /// What one lane moves at once. Shuffles are cheapest within so many bytes.
 pub const PIECE_BYTES: usize = 16;
-/// The most stores that are woven into one run of elements.
-const MAX_WOVEN: usize = 4;
+/// The most stores that are interleaved into one run of elements.
+const MAX_DENSE_STORES: usize = 4;
 
 pub struct InterleavedGroup {
-    /// In the order in which they run, each with how far its element lies past the lowest.
+    /// The accesses in the order in which they run, each with how far its element lies past the lowest.
     pub members: Vec<(Value, usize)>,
     /// Whether they are stores that leave no gap between one lane's elements and the next's.
-    pub is_woven: bool,
+    pub is_dense: bool,
 }
 
 impl InterleavedGroup {
@@ -37,9 +37,9 @@ pub struct InterleavedGroups {
     by_member: FxHashMap<Value, usize>,
 }
 
-/// An instruction of a stretch of code that all lanes run through together, or of a branch within that.
+/// An instruction of a region that all lanes run through together, or of a branch within that.
 #[derive(Clone, Copy)]
-struct Step {
+struct RegionInst {
     inst: Value,
     is_certain: bool,
 }
@@ -70,7 +70,7 @@ impl InterleavedGroups {
         let (aliases, mut seen) = (Aliases::of(source, flow, alone), BTreeSet::new());
         for &block in &flow.order[1..] {
             if !seen.contains(&block) {
-                let steps = stretch(source, flow, loops, shapes, block, &mut seen);
+                let steps = region(source, flow, loops, shapes, block, &mut seen);
                 Finder { source, shapes, aliases: &aliases, steps: &steps, lanes }.find(&mut interleaved);
             }
         }
@@ -83,16 +83,16 @@ impl InterleavedGroups {
 }
 
 /// The code from a block on, for as long as its paths meet again without a loop between. It notes the meeting blocks.
-fn stretch(
+fn region(
     source: &Function,
     flow: &Flow,
     loops: &Loops,
     shapes: &Shapes,
     mut block: Block,
     seen: &mut BTreeSet<Block>,
-) -> Vec<Step> {
+) -> Vec<RegionInst> {
     let steps_of =
-        |block: Block, is_certain| source.blocks[block].insts.iter().map(move |&inst| Step { inst, is_certain });
+        |block: Block, is_certain| source.blocks[block].insts.iter().map(move |&inst| RegionInst { inst, is_certain });
     let mut steps = Vec::new();
     loop {
         seen.insert(block);
@@ -109,13 +109,13 @@ fn stretch(
 }
 
 /// An access's position among the steps, and the constant in its index.
-type Place = (usize, i32);
+type Member = (usize, i32);
 
 struct Finder<'a> {
     source: &'a Function,
     shapes: &'a Shapes<'a>,
     aliases: &'a Aliases<'a>,
-    steps: &'a [Step],
+    steps: &'a [RegionInst],
     lanes: u32,
 }
 
@@ -123,8 +123,8 @@ impl Finder<'_> {
     fn find(&self, interleaved: &mut InterleavedGroups) {
         let source = self.source;
         // Accesses that differ only by a constant, each with its place.
-        let mut kins: Vec<(Value, Linear, Vec<Place>)> = Vec::new();
-        for (position, &Step { inst, is_certain }) in self.steps.iter().enumerate() {
+        let mut kins: Vec<(Value, Linear, Vec<Member>)> = Vec::new();
+        for (position, &RegionInst { inst, is_certain }) in self.steps.iter().enumerate() {
             let (op, args) = source.parts(inst);
             if !is_certain || matches!(op, Op::Atomic { .. }) || !is_scattered(source, self.shapes, inst) {
                 continue;
@@ -147,28 +147,28 @@ impl Finder<'_> {
             places.sort_by_key(|&(_, constant)| constant);
             let mut rest = &places[..];
             while let [_, later @ ..] = rest {
-                let family = self.family_at_start(first, rest, interleaved);
-                rest = family.as_ref().map_or(later, |family| &rest[family.members.len()..]);
-                if let Some(family) = family {
+                let group = self.group_at_start(first, rest, interleaved);
+                rest = group.as_ref().map_or(later, |group| &rest[group.members.len()..]);
+                if let Some(group) = group {
                     interleaved
                         .by_member
-                        .extend(family.members.iter().map(|&(member, _)| (member, interleaved.all.len())));
-                    interleaved.all.push(family);
+                        .extend(group.members.iter().map(|&(member, _)| (member, interleaved.all.len())));
+                    interleaved.all.push(group);
                 }
             }
         }
     }
 
     /// `places` are in the order of their constants, and `like` is one of their accesses.
-    fn family_at_start(&self, like: Value, places: &[Place], found: &InterleavedGroups) -> Option<InterleavedGroup> {
+    fn group_at_start(&self, like: Value, places: &[Member], found: &InterleavedGroups) -> Option<InterleavedGroup> {
         let source = self.source;
         let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
-        let woven = match self.shapes.get(index) {
+        let dense_stride = match self.shapes.get(index) {
             Shape::Affine(stride) if is_store && self.shapes.is_uniform(data) => usize::try_from(stride).ok(),
             _ => None,
         };
-        let woven = woven.filter(|&stride| stride <= MAX_WOVEN);
-        let size = woven.unwrap_or(PIECE_BYTES / element.bytes() as usize);
+        let dense_stride = dense_stride.filter(|&stride| stride <= MAX_DENSE_STORES);
+        let size = dense_stride.unwrap_or(PIECE_BYTES / element.bytes() as usize);
         let offsets = places.iter().map(|&(position, constant)| (position, constant.abs_diff(places[0].1) as usize));
         let mut members: Vec<(usize, usize)> = offsets.take_while(|&(_, offset)| offset < size).collect();
         let is_whole = members.iter().map(|&(_, offset)| offset).eq(0..size);
@@ -180,14 +180,14 @@ impl Finder<'_> {
         let can_move = |&(position, _): &(usize, usize)| {
             let is_in_the_way = |inst: Value| self.aliases.may_overlap(source, self.steps[position].inst, inst);
             let passed = if is_store { &self.steps[position + 1..=last] } else { &self.steps[first..position] };
-            passed.iter().all(|&Step { inst, .. }| match found.of_member(inst) {
+            passed.iter().all(|&RegionInst { inst, .. }| match found.of_member(inst) {
                 _ if is_store => !source.is_guard(inst) && !is_in_the_way(inst),
                 _ if !source.values[inst].op.writes() => true,
                 Some(sunk) if sunk.last() == inst => !sunk.members.iter().any(|&(store, _)| is_in_the_way(store)),
                 _ => !is_in_the_way(inst),
             })
         };
-        let family = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
-        members.iter().all(can_move).then(|| InterleavedGroup { members: family(), is_woven: woven.is_some() })
+        let group = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
+        members.iter().all(can_move).then(|| InterleavedGroup { members: group(), is_dense: dense_stride.is_some() })
     }
 }

@@ -1,12 +1,20 @@
-//! Turns the code of one item into a CPU kernel that runs a group of consecutive items at once, one to a lane.
+//! The vectoriser turns the code of one item into a CPU kernel that runs a group of consecutive items at once, one to a
+//! lane. It needs loop-simplify form and LCSSA, and its result still needs lowering.
 //!
 //! Uniform and affine values stay scalars. A uniform branch stays a branch, and a divergent one runs both sides under
 //! masks; see Moll and Hack, "Partial Control-Flow Linearization" (2018), for the idea. With one lane everything is
 //! uniform, and the result is the scalar kernel.
 //!
 //! A lane is *alive* if it holds an item that has not deoptimised. Lanes that are masked off or not alive go on
-//! computing rubbish, so the rules are: no read may leave its array whatever the index, only live lanes under the mask
-//! write, and only they keep a loop going. Once no lane is alive the group ends.
+//! computing meaningless values, so the rules are: no read may leave its array whatever the index, only live lanes
+//! under the mask write, and only they keep a loop going. Once no lane is alive the group ends.
+//!
+//! ```text
+//! i = item                       branch ...all lanes are below n, whole, edge
+//! guard (below i, n)    =>   whole:
+//! x = load data, n, i            x: <f32> = read(f32, heap, strided(1)) data, first
+//! y = mul x, x                   y: <f32> = mul x, x
+//! ```
 
 mod atomics;
 mod control;
@@ -63,7 +71,7 @@ struct Vectorizer<'a> {
     atomics: atomics::Plan,
     safepoints: safepoints::Safepoints,
     group: groups::Group,
-    stretch: Option<unrolled_reductions::Stretch>,
+    unrolled: Option<unrolled_reductions::UnrolledBlock>,
     fast_path: fast_path::FastPath,
     records: Records,
     sites: Vec<Deopt>,
@@ -105,7 +113,7 @@ pub fn vectorize(
             parked_pointers: 0,
             folds: source.combiner.is_some(),
         },
-        stretch: None,
+        unrolled: None,
         fast_path: fast_path::FastPath::of(source, flow, specialization),
         tiles: Vec::new(),
         safepoints: safepoints::Safepoints::default(),

@@ -24,7 +24,7 @@ impl<'a> Vectorizer<'a> {
             operands.map(|&each| if self.lanes() > 1 { self.vector(each) } else { self.scalar(each) }).collect();
         let ty = self.builder.ty(operands[0]);
         let leaves = Leaves { memory: self.worker_word(worker::FOLDED), ty, inputs: &operands[1..] };
-        if self.stretch.is_some() {
+        if self.unrolled.is_some() {
             return match self.combiner_of_fold().as_orderless() {
                 Some(op) => self.fold_in_lanes(op, operands[0]),
                 None => self.fold_unrolled(leaves, operands[0]),
@@ -59,21 +59,21 @@ impl<'a> Vectorizer<'a> {
 
     /// Combines a group's values with each subtree that they complete.
     fn fold_unrolled(&mut self, leaves: Leaves, mut nodes: Value) -> Value {
-        let mut stretch = self.stretch.take().expect("the caller has seen one");
-        for level in 0..stretch.group.trailing_ones() {
-            let left = self.builder.get(stretch.waiting.pop().expect("an earlier group left it"));
+        let mut unrolled = self.unrolled.take().expect("the caller has seen one");
+        for level in 0..unrolled.group.trailing_ones() {
+            let left = self.builder.get(unrolled.waiting.pop().expect("an earlier group left it"));
             nodes = self.climb(leaves, level, [left, nodes]);
         }
-        stretch.waiting.push(self.builder.variable(nodes));
+        unrolled.waiting.push(self.builder.variable(nodes));
         let total =
-            if stretch.is_last { self.root_of(leaves, nodes) } else { self.builder.number(leaves.ty.scalar, 0) };
-        self.stretch = Some(stretch);
+            if unrolled.is_last { self.root_of(leaves, nodes) } else { self.builder.number(leaves.ty.scalar, 0) };
+        self.unrolled = Some(unrolled);
         total
     }
 
     /// For an operator that needs no order: each lane has a total of its own until the block ends.
     fn fold_in_lanes(&mut self, op: Binary, mut values: Value) -> Value {
-        let (ty, mut stretch) = (self.builder.ty(values), self.stretch.take().expect("the caller has seen one"));
+        let (ty, mut unrolled) = (self.builder.ty(values), self.unrolled.take().expect("the caller has seen one"));
         let sign = |builder: &mut Builder, values| {
             if ty.scalar.is_float() && op == Binary::Max { builder.unary(Unary::Neg, values) } else { values }
         };
@@ -81,12 +81,12 @@ impl<'a> Vectorizer<'a> {
             if ty.scalar.is_float() { least(builder, a, b) } else { builder.binary(op, a, b) }
         };
         values = sign(&mut self.builder, values);
-        if let Some(earlier) = stretch.waiting.pop() {
+        if let Some(earlier) = unrolled.waiting.pop() {
             let earlier = self.builder.get(earlier);
             values = combine(&mut self.builder, earlier, values);
         }
-        stretch.waiting.push(self.builder.variable(values));
-        let is_last = self.stretch.insert(stretch).is_last;
+        unrolled.waiting.push(self.builder.variable(values));
+        let is_last = self.unrolled.insert(unrolled).is_last;
         if !is_last {
             return self.builder.number(ty.scalar, 0);
         }
@@ -111,8 +111,8 @@ impl<'a> Vectorizer<'a> {
 
     /// Whether this group holds the last item of a block, or of the launch.
     pub(super) fn ends_block(&mut self) -> Value {
-        if let Some(stretch) = &self.stretch {
-            return self.builder.truth(stretch.is_last);
+        if let Some(unrolled) = &self.unrolled {
+            return self.builder.truth(unrolled.is_last);
         }
         let (next, end, builder) = (self.group.next_item(), self.group.end_item(), &mut self.builder);
         let position = builder.binary_with(Binary::And, next, (FOLD - 1).into());

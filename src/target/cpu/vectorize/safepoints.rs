@@ -1,8 +1,9 @@
-//! Loops that watch the clock, and park when their slice is overdue.
+//! Emits safepoints: a loop that has a `poll` watches the clock, and calls the safepoint handler once its slice is
+//! overdue.
 //!
-//! Parking leaves the loop and enters it afresh. So LLVM sees a loop without a call, whose pointers stay the same. An
-//! innermost loop with an induction variable does not even read the clock, but leaves in that way after each *strip* of
-//! iterations.
+//! The call leaves the loop, and then enters it afresh. So LLVM sees a loop without a call, whose pointers stay the
+//! same. An innermost loop with an induction variable is strip-mined: it does not even read the clock, but leaves in
+//! that way after each *strip* of iterations.
 
 use cranelift_entity::SecondaryMap;
 
@@ -14,18 +15,18 @@ use crate::opt::loops::safepoints::STRIP_WORK;
 
 #[derive(Default)]
 pub struct Safepoints {
-    /// The clock's address, and the reading at which to park.
+    /// The clock's address, and the reading at which to call the handler.
     watch: Option<(Value, Variable)>,
-    /// By header.
+    /// The strip of each strip-mined loop, by its header.
     strips: SecondaryMap<Block, Option<Strip>>,
 }
 
 #[derive(Clone, Copy)]
 struct Strip {
     /// A long: how much further the induction variable may move. While that is positive, it is known to pass its test.
-    room: Variable,
+    remaining: Variable,
     step: i64,
-    /// Where to go when there is no room left and the loop is not done.
+    /// Where to go when the strip has ended and the loop is not done.
     poll: Block,
 }
 
@@ -37,7 +38,8 @@ impl Vectorizer<'_> {
         }
     }
 
-    /// Call it right before entering a loop's first block, `start`. Returns the block at which later iterations begin.
+    /// Emits what must come right before a loop's first block, `start`. Returns the block at which later iterations
+    /// begin.
     pub(super) fn prepare_polls(&mut self, inner: Loop, start: Block) -> Block {
         if !self.polls(inner) {
             return start;
@@ -53,27 +55,28 @@ impl Vectorizer<'_> {
         let distance = self.builder.binary(Binary::Sub, high, low);
         let distance = self.builder.binary_with(Binary::Add, distance, test.includes_limit.into());
         let step = test.variable.step.abs();
-        let room = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
-        let (room, poll) = (self.builder.variable(room), self.poll(entry, entry));
+        let remaining = self.builder.binary_with(Binary::Min, distance, STRIP_WORK.div_ceil(size) as i64 * step);
+        let (remaining, poll) = (self.builder.variable(remaining), self.poll(entry, entry));
         self.builder.function.blocks[poll].is_cold = true;
-        self.safepoints.strips[header] = Some(Strip { room, step, poll });
+        self.safepoints.strips[header] = Some(Strip { remaining, step, poll });
         start
     }
 
     /// If the block heads a loop that runs in strips, the condition that stands in for that of its branch.
     pub(super) fn test_strip(&mut self, block: Block, edges: &[Edge; 2]) -> Option<Value> {
-        let room = self.builder.get(self.safepoints.strips[block]?.room);
-        let is_used_up = self.builder.compare_with(Condition::Lt, room, 1);
+        let remaining = self.builder.get(self.safepoints.strips[block]?.remaining);
+        let is_used_up = self.builder.compare_with(Condition::Lt, remaining, 1);
         Some(if self.stays(block, &edges[0]) { self.builder.not(is_used_up) } else { is_used_up })
     }
 
-    /// Call it before taking the edge that `test_strip` chose, which is for the branch's `condition` being `expected`.
+    /// Emits what must precede the edge that `test_strip` chose, which is for the branch's `condition` being
+    /// `expected`.
     pub(super) fn follow_strip(&mut self, header: Block, edge: &Edge, condition: Value, expected: bool) {
-        let Strip { room, step, poll } = self.safepoints.strips[header].expect("it was tested");
+        let Strip { remaining, step, poll } = self.safepoints.strips[header].expect("it was tested");
         if self.stays(header, edge) {
-            let before = self.builder.get(room);
+            let before = self.builder.get(remaining);
             let after = self.builder.binary_with(Binary::Sub, before, step);
-            return self.builder.set(room, after);
+            return self.builder.set(remaining, after);
         }
         let (is_done, done) =
             (if expected { condition } else { self.builder.not(condition) }, self.builder.new_block());
@@ -90,7 +93,8 @@ impl Vectorizer<'_> {
         insts.any(|&inst| self.source.values[inst].op == Op::Poll)
     }
 
-    /// With the loop's size. The header runs again at the start of each strip, so it must store nothing.
+    /// The exit test and the size of a loop that can be strip-mined. The header runs again at the start of each strip,
+    /// so it must store nothing.
     fn test_for_strips(&self, inner: Loop) -> Option<(ExitTest, usize)> {
         let (source, data) = (self.source, &self.loops.all[inner]);
         let test = self.evolution.header_test(source, inner)?;
@@ -104,17 +108,18 @@ impl Vectorizer<'_> {
         suits.then(|| (test, blocks().map(|block| block.insts.len()).sum()))
     }
 
-    /// Returns a new block that goes to `onward` while there is time, and otherwise parks and goes to `afresh`.
+    /// Returns a new block that goes to `onward` while there is time, and otherwise calls the handler and goes to
+    /// `afresh`.
     fn poll(&mut self, onward: Block, afresh: Block) -> Block {
-        let (clock, overdue) = self.safepoints.watch.expect("parking was planned");
+        let (clock, overdue) = self.safepoints.watch.expect("safepoints were planned");
         let poll = self.builder.new_block();
-        let [park, abandon] = [(); 2].map(|()| self.builder.cold_block());
+        let [stop, abandon] = [(); 2].map(|()| self.builder.cold_block());
         let here = std::mem::replace(&mut self.builder.block, poll);
         let (now, limit) = (self.read_clock(clock), self.builder.get(overdue));
         let has_time = self.builder.compare(Condition::Lt, now, limit);
-        self.builder.branch(has_time, onward, park);
+        self.builder.branch(has_time, onward, stop);
 
-        self.builder.block = park;
+        self.builder.block = stop;
         let args = [(worker::PARK, Scalar::Ptr), (worker::PARK_CONTEXT, Scalar::I64)];
         let args = args.map(|(word, scalar)| self.worker_value(word, scalar));
         let limit = self.builder.push(Op::Call, Scalar::I64, &args);

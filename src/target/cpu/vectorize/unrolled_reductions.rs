@@ -12,7 +12,7 @@ use crate::ir::{Binary, Block, Condition, Function, Value, Variable};
 const MAX_SIZE: usize = 800;
 
 /// How far the emission of a block has come.
-pub struct Stretch {
+pub struct UnrolledBlock {
     /// The number of the current group, and whether it is the block's last.
     pub group: u32,
     pub is_last: bool,
@@ -30,24 +30,25 @@ impl Vectorizer<'_> {
             return;
         }
         let builder = &mut self.builder;
-        let (stretch, retry, by_groups) = (builder.new_block(), builder.cold_block(), builder.new_block());
+        let (unrolled, retry, by_groups) = (builder.new_block(), builder.cold_block(), builder.new_block());
         let position = builder.binary_with(Binary::And, first, (FOLD - 1).into());
         let is_aligned = builder.compare_with(Condition::Eq, position, 0);
         let is_short = builder.compare_with(Condition::Lt, remaining, FOLD.into());
         let fits = builder.not(is_short);
         let is_whole = builder.and(is_aligned, fits);
-        builder.branch(is_whole, stretch, by_groups);
+        builder.branch(is_whole, unrolled, by_groups);
 
-        builder.block = stretch;
+        builder.block = unrolled;
         let (lane_count, own_end) = (builder.int(lanes), self.group.end);
         let (everyone, mut waiting) = (self.low_bits(lane_count), Vec::new());
         self.builder.set(self.group.alive, everyone);
         for group in 0..FOLD / lanes {
             self.group.first_item = self.builder.binary_with(Binary::Add, first, (group * lanes).into());
             self.group.end = self.builder.new_block();
-            self.stretch = Some(Stretch { group: group as u32, is_last: group + 1 == FOLD / lanes, waiting, retry });
+            self.unrolled =
+                Some(UnrolledBlock { group: group as u32, is_last: group + 1 == FOLD / lanes, waiting, retry });
             self.emit_node(self.source.blocks[Function::ENTRY].terminator.edges()[0].target, None);
-            waiting = self.stretch.take().expect("it was just set").waiting;
+            waiting = self.unrolled.take().expect("it was just set").waiting;
 
             self.builder.enter(self.group.end);
         }
@@ -61,7 +62,7 @@ impl Vectorizer<'_> {
     /// Begins a rare case. Where the group can start again, the rest of that case is never reached, and so is not
     /// compiled.
     pub(super) fn retry_if_possible(&mut self) {
-        if let Some(retry) = self.stretch.as_ref().map(|stretch| stretch.retry).or(self.fast_path.retry()) {
+        if let Some(retry) = self.unrolled.as_ref().map(|unrolled| unrolled.retry).or(self.fast_path.retry()) {
             self.builder.jump(retry, &[]);
             self.builder.block = self.builder.cold_block();
         }
