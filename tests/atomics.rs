@@ -164,7 +164,7 @@ fn only_a_constant_load_crosses_an_ordered_update() {
             item.store(y, i, sum);
         });
         let text = kernel.function.to_string();
-        let (entry, rest) = text.split_once("\nb1(").unwrap();
+        let (entry, rest) = text.split_once("\nb1:").unwrap();
         [entry, rest].map(|part| part.matches("load(").count())
     };
     assert_eq!(

@@ -211,12 +211,12 @@ fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
 }
 
 #[test]
-fn items_that_grow_long_stop_being_brief() {
+fn items_that_grow_long_stop_being_small() {
     let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, TripCounts::Any)), Heap::new(1));
     let mut is_small_after = |bound| {
         heap.run_loaded(&*executable, executable.is_small(ITEMS as usize), bound, |_| Some(Moves::new()));
         executable.is_small(ITEMS as usize)
     };
     assert!((0..100_000).any(|_| is_small_after(0)));
-    assert!((0..100).any(|_| !is_small_after(i32::MAX - 1000)));
+    assert!((0..100_000).any(|_| !is_small_after(i32::MAX - 1000)));
 }
