@@ -34,9 +34,11 @@ class TutorialTest {
             assertEquals(programs.count(), steps.size(), "steps whose output the page shows");
         }
         return steps.stream().map(step -> DynamicTest.dynamicTest(step.group(1), () -> {
+            // The repetitions serve only the timing, which is not compared.
+            String source = Files.readString(Sample.ROOT.resolve(step.group(1))).replace("run < 200;", "run < 2;");
+            Path program = Files.writeString(scratch.resolve("Loans.java"), source);
             // A dump makes the first launch compile, so that a warning cannot come too late to be seen.
-            ChildJvm child = ChildJvm.runSource(
-                    scratch, Sample.ROOT.resolve(step.group(1)), "-Dsunda.dump=" + scratch.resolve("dump"));
+            ChildJvm child = ChildJvm.runSource(scratch, program, "-Dsunda.dump=" + scratch.resolve("dump"));
             Stream<String> printed =
                     Stream.concat(child.log().stream(), Files.readAllLines(scratch.resolve("stdout")).stream());
             assertEquals(steady(step.group(2).lines()), steady(printed));
