@@ -28,6 +28,8 @@ public enum Confinement {
         }
     };
 
+    private static volatile boolean hasWalked;
+
     /** Whether this thread is inside a static initialiser. It takes microseconds. */
     static boolean isInInitializer() {
         StackTraceElement[] trace = new Throwable().getStackTrace();
@@ -48,13 +50,26 @@ public enum Confinement {
     }
 
     private static boolean walkerFindsInitializer() {
+        // This stack may be nearly full, and a class of the JDK's whose initialiser overflowed it would stay broken.
+        if (!hasWalked) {
+            Thread first = Daemons.unstarted("sunda-walker", 0, Confinement::walk);
+            first.start();
+            while (first.isAlive()) {
+                Thread.yield();
+            }
+            hasWalked = true;
+        }
         try {
-            return StackWalker.getInstance()
-                    .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals(INITIALIZER_NAME)));
+            return walk();
         } catch (InternalError wrappedOverflow) {
             // It is always safe to keep a launch on its own thread.
             return true;
         }
+    }
+
+    private static boolean walk() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals(INITIALIZER_NAME)));
     }
 
     /** Why a launch of this body from this thread must be confined, or null if it need not be. */
