@@ -29,10 +29,8 @@ const KNOWN_CYCLES: &[&str] = &[
     "abi: formulas gpu",
     "bytecode: constant instruction number pool",
     "bytecode: program root",
-    "device/cuda: card memory",
     "front: deopt escape parse speculation views",
     "ir: builder combiner deopt function native object op",
-    "jvm/program: continuations symbols",
 ];
 
 fn files_under(path: PathBuf) -> Vec<PathBuf> {

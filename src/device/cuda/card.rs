@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::GATE;
 use super::driver::{Driver, Failed};
-use super::memory::Pool;
+use super::pool::Pool;
 use super::sys::{self, Address, Handle};
 use crate::device::gate::Pass;
 use crate::device::transfer::Channel;
@@ -29,7 +29,7 @@ pub struct Card {
     pub max_block: [u32; 3],
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
-    pub(super) pool: Mutex<Pool>,
+    pub(super) pool: Mutex<Pool<Owned>>,
     pub(super) channels: Mutex<Vec<Channel<Current>>>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
@@ -98,7 +98,7 @@ impl Card {
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
             ],
             driver,
-            pool: Mutex::default(),
+            pool: Mutex::new(Pool::new()),
             channels: Mutex::default(),
             device,
             context: Mutex::default(),

@@ -1,9 +1,8 @@
 //! Memory on the card, which is pooled, and host memory that the card can reach.
 
-use std::collections::VecDeque;
-
 use super::card::{Card, Current, Owned, Resource};
 use super::driver::Failed;
+use super::pool::{Block, Pool};
 use super::sys::{self, Address};
 use crate::device::Error;
 use crate::device::transfer::{DeviceMemory, HostMemory};
@@ -11,24 +10,13 @@ use crate::device::transfer::{DeviceMemory, HostMemory};
 const SMALLEST_BLOCK: usize = 512;
 /// Sizes are rounded up to one of this many steps between powers of two, so that similar requests share blocks.
 const STEPS: usize = 8;
-/// The pool keeps at most this many idle blocks, and one part in this many of the card's memory.
-const MAX_IDLE_BLOCKS: usize = 64;
+/// The pool keeps at most one part in this many of the card's memory.
 const IDLE_SHARE: usize = 4;
-
-struct Block {
-    address: Address,
-    bytes: usize,
-    _owned: Owned,
-}
-
-/// Idle blocks, oldest first.
-#[derive(Default)]
-pub(super) struct Pool(VecDeque<Block>);
 
 /// It returns to the pool when it is dropped.
 struct Pooled {
     card: &'static Card,
-    block: Option<Block>,
+    block: Option<Block<Owned>>,
 }
 
 /// Host memory of the caller's, which kernels may use until this is dropped.
@@ -36,28 +24,6 @@ pub struct Mapping<'c> {
     pub address: Address,
     host: usize,
     current: &'c Current,
-}
-
-impl Pool {
-    /// The smallest block that has room and is not mostly wasted.
-    fn take(&mut self, bytes: usize) -> Option<Block> {
-        let fitting = self.0.iter().enumerate().filter(|(_, block)| (bytes..=2 * bytes).contains(&block.bytes));
-        let (position, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
-        self.0.remove(position)
-    }
-
-    /// Returns the blocks that must make room.
-    fn put(&mut self, block: Block, max_bytes: usize) -> Vec<Block> {
-        if block.bytes > max_bytes {
-            return vec![block];
-        }
-        self.0.push_back(block);
-        let mut evicted = Vec::new();
-        while self.0.len() > MAX_IDLE_BLOCKS || self.0.iter().map(|block| block.bytes).sum::<usize>() > max_bytes {
-            evicted.extend(self.0.pop_front());
-        }
-        evicted
-    }
 }
 
 impl Current {
@@ -77,7 +43,7 @@ impl Current {
         match attempt(false) {
             Err(failed) if failed.status == sys::CUDA_ERROR_OUT_OF_MEMORY => {
                 // Freeing may block, so it happens outside the lock.
-                let idle = std::mem::take(&mut *self.card.pool.lock());
+                let idle = std::mem::replace(&mut *self.card.pool.lock(), Pool::new());
                 drop(idle);
                 attempt(true)
             }
@@ -85,7 +51,7 @@ impl Current {
         }
     }
 
-    fn new_block(&self, bytes: usize) -> Result<Block, Failed> {
+    fn new_block(&self, bytes: usize) -> Result<Block<Owned>, Failed> {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.card.driver, cuMemAlloc_v2(&raw mut address, bytes)) }?;

@@ -10,6 +10,7 @@ mod mapped;
 mod memory;
 mod module;
 mod pages;
+mod pool;
 mod stream;
 mod sys;
 mod tiling;

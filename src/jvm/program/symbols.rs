@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::continuations;
-use crate::bytecode::{Access, ClassId, Field, FieldId, Method, MethodId, ObjectId, Window};
+use super::continuations::{Defined, define, is_hidden, unloaded};
+use crate::bytecode::{Access, ClassId, Entry, Field, FieldId, Method, MethodId, ObjectId, Window};
 use crate::jvm::classes::{Class, Declared};
 use crate::jvm::env::Retained;
 use crate::jvm::members::MemberId;
@@ -24,7 +24,7 @@ pub struct Symbols {
     pub(super) offsets: Mutex<FxHashMap<FieldId, Offset>>,
     /// How the kernel sees the buffers and segments among its inputs.
     pub windows: Vec<Window>,
-    pub(super) continuations: continuations::Continuations,
+    pub(super) continuations: Mutex<FxHashMap<(MethodId, Entry), Arc<Defined>>>,
 }
 
 #[derive(Clone, Default)]
@@ -99,5 +99,29 @@ impl Symbols {
             Some(holder) => env.get_field(Receiver::Object(holder), declared.id, field.kind),
             None => env.get_field(Receiver::Class(&self.class(env, field.owner)?), declared.id, field.kind),
         })
+    }
+
+    pub fn continuation<'e>(&self, env: Env<'e>, id: MethodId, entry: Entry) -> Result<Arc<Defined>, Thrown<'e>> {
+        if let Some(known) = self.continuations.lock().get(&(id, entry)) {
+            return Ok(known.clone());
+        }
+        let (host, method) = self.frame_of(env, id)?;
+        let defined = Arc::new(define(&host, method, entry)?);
+        self.continuations.lock().insert((id, entry), defined.clone());
+        Ok(defined)
+    }
+
+    /// Adds a frame to an exception's trace, beneath those that were added before. Where there is no stack or memory
+    /// for that, the trace goes without it, since the exception must not be lost.
+    pub fn insert_frame(&self, thrown: &Thrown, id: MethodId, pc: usize) {
+        let env = thrown.0.env();
+        if let Some((host, method)) = self.frame_of(env, id).ok().filter(|(_, method)| !is_hidden(method)) {
+            _ = env.insert_frame(&thrown.0, &host, method, pc);
+        }
+    }
+
+    fn frame_of<'e>(&self, env: Env<'e>, id: MethodId) -> Result<(Object<'e>, &Method), Thrown<'e>> {
+        let (owner, _, method) = &self.members.methods[id];
+        Ok((self.class(env, *owner).ok_or_else(|| unloaded(env))?, method))
     }
 }

@@ -1,0 +1,43 @@
+//! Blocks of a card's memory that are kept for the next launch, since the driver is slow to allocate and free.
+
+use std::collections::VecDeque;
+
+use super::sys::Address;
+
+const MAX_IDLE_BLOCKS: usize = 64;
+
+pub struct Block<O> {
+    pub address: Address,
+    pub bytes: usize,
+    /// Frees it when it is dropped.
+    pub _owned: O,
+}
+
+/// Idle blocks, oldest first.
+pub struct Pool<O>(VecDeque<Block<O>>);
+
+impl<O> Pool<O> {
+    pub fn new() -> Self {
+        Pool(VecDeque::new())
+    }
+
+    /// The smallest block that has room and is not mostly wasted.
+    pub fn take(&mut self, bytes: usize) -> Option<Block<O>> {
+        let fitting = self.0.iter().enumerate().filter(|(_, block)| (bytes..=2 * bytes).contains(&block.bytes));
+        let (position, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
+        self.0.remove(position)
+    }
+
+    /// Returns the blocks that must make room.
+    pub fn put(&mut self, block: Block<O>, max_bytes: usize) -> Vec<Block<O>> {
+        if block.bytes > max_bytes {
+            return vec![block];
+        }
+        self.0.push_back(block);
+        let mut evicted = Vec::new();
+        while self.0.len() > MAX_IDLE_BLOCKS || self.0.iter().map(|block| block.bytes).sum::<usize>() > max_bytes {
+            evicted.extend(self.0.pop_front());
+        }
+        evicted
+    }
+}
