@@ -119,6 +119,24 @@ class PlacementTest {
         assertEquals(List.of("sunda-launcher"), threads.stream().map(Thread::getName).toList());
     }
 
+    /** A stream runs one item on its caller, which may hold a lock that the item takes again. */
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void oneItemStaysOnItsVirtualThread() throws Exception {
+        Set<Thread> threads = ConcurrentHashMap.newKeySet();
+        int[] out = new int[1];
+        Runnable launch = () -> {
+            try (Placement placement = Sunda.placeOn("cpu", 2)) {
+                Sunda.forEach(1, i -> {
+                    if (out[i] == 0) threads.add(Thread.currentThread());
+                });
+            }
+        };
+        Thread virtual = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, launch);
+        virtual.join();
+        assertEquals(Set.of(virtual), threads);
+    }
+
     @Test
     void theCpuKeepsToItsShare(@TempDir Path scratch) throws Exception {
         ChildJvm child = ChildJvm.run(scratch, BusyWorkers.class, "-Dsunda.strict", "-XX:ActiveProcessorCount=4");
