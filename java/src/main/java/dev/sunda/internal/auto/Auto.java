@@ -87,7 +87,9 @@ public final class Auto implements ItemLoop {
             // Launches that throw count too, or a body that always does would stay where it is for ever.
             long nanos = System.nanoTime() - start;
             if (handover == null || !handover.hasSettled()) {
-                boolean hasCompiled = isDeviceOnTrial && Counters.compileNanos() != compileNanos;
+                // A trial that would have lost even without its compilations is not worth another launch.
+                long compiled = isDeviceOnTrial ? Counters.compileNanos() - compileNanos : 0;
+                boolean hasCompiled = compiled > 0 && !(nanos - compiled > policy.launchNanos(items));
                 selector.record(route, items, nanos, hasCompiled, open);
             }
             policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
