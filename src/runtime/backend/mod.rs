@@ -10,7 +10,7 @@ pub mod in_place;
 mod ptx;
 pub mod runner;
 pub mod slices;
-mod work;
+pub mod work;
 
 use runner::Runner;
 

@@ -26,6 +26,8 @@ pub trait Runner: Sized {
     const TAKES_MANY_WINDOWS: bool = false;
     /// The fewest consecutive items that are worth giving to the device again, when each range costs it a kernel.
     const SHORTEST_RUN: usize = 1;
+    /// Whether it can stop an item in the middle of a loop.
+    const CAN_INTERRUPT: bool = false;
 
     /// Begins a launch on the device of this kind that has the ordinal, with at most so many of the host's cores.
     fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<Self, device::Error>;

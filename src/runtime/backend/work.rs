@@ -21,11 +21,20 @@ struct Slot(OnceLock<Result<Option<Work>, Error>>);
 
 /// Refuses a launch one of whose items might outlast a card's watchdog.
 pub fn check_items_are_short(code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
-    let work = code.slot::<Slot>().0.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
-    match work.as_ref().map_err(Clone::clone)? {
+    match work_of(code)? {
         Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),
         _ => Err(Error::TooLarge("an item's loops might outlast the watchdog of a card with a display".into())),
     }
+}
+
+/// Whether every item ends, whatever it reads from memory.
+pub fn has_only_counted_loops(code: &Code) -> Result<bool, Error> {
+    Ok(work_of(code)?.is_some())
+}
+
+fn work_of(code: &Code) -> Result<&Option<Work>, Error> {
+    let work = code.slot::<Slot>().0.get_or_init(|| code.generate(|analyzed| Ok(Work::of(&analyzed.function))));
+    work.as_ref().map_err(Clone::clone)
 }
 
 /// Of a function whose loops all count between values that are fixed for a launch.

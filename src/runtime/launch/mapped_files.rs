@@ -11,18 +11,20 @@ use super::Launch;
 use super::repeatable::is_repeatable;
 use crate::pipeline;
 use crate::runtime::backend::runner::{Ran, Runner, Stop};
+use crate::runtime::backend::work::has_only_counted_loops;
 use crate::runtime::code::Code;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::marshal::Marshalled;
 
 const IN_DOUBT: &str =
     "it uses a mapped file, and its items could not be run again if that were cut short under the device";
+const ENDLESS: &str = "it uses a mapped file, and has a loop that a GPU might never leave if that were cut short";
 
 impl<'e> Launch<'_, 'e> {
     /// Calls [`Runner::run`] for the pending items. Afterwards the caller must heed [`Marshalled::is_recalled`].
-    pub(super) fn run_over_files<'k>(
+    pub(super) fn run_over_files<'k, R: Runner>(
         &mut self,
-        runner: &mut impl Runner,
+        runner: &mut R,
         kernel: &Kernel,
         code: &'k Code,
         marshalled: &Marshalled<'e>,
@@ -30,6 +32,10 @@ impl<'e> Launch<'_, 'e> {
         let max_deopts = kernel.batch.load(Relaxed);
         if !marshalled.has_files() {
             return runner.run(code, marshalled, &mut self.pending, max_deopts);
+        }
+        // A loop may go on for ever over the zeros that stand in for a lost page.
+        if !R::CAN_INTERRUPT && !has_only_counted_loops(code).map_err(Stop::Refused)? {
+            return Err(Stop::Refused(pipeline::Error::InDoubt(ENDLESS.into())));
         }
         let may_repeat = self.mode.is_tentative || is_repeatable(kernel, code, marshalled);
         if !may_repeat && self.mode.rules.is_auto {

@@ -211,6 +211,7 @@ impl Runner for OnCpu {
     const LAUNCHES: Counter = Counter::CpuLaunches;
     const ITEMS: Counter = Counter::CpuItems;
     const NEEDS_IDENTITY: bool = false;
+    const CAN_INTERRUPT: bool = true;
 
     fn open(_: usize, cores: usize, mode: &Mode) -> Result<OnCpu, device::Error> {
         Ok(OnCpu::new(cores, mode))

@@ -42,6 +42,8 @@ class CutFilesTest {
         assumeTrue(device.compiles(), "the JVM may report the fault on any of its threads");
         ChildJvm child = run(scratch, device, "-Dsunda.strict=true", device.isTooSlowForHeavyCases() ? 10 : LONG);
         assertEquals("true", child.fact("usedDevice"));
+        Class<?> ofEndlessLoop = device.name().equals("cpu") ? InternalError.class : OffloadException.class;
+        assertEquals(ofEndlessLoop.getName(), child.fact("walks"));
     }
 
     @OnEveryDevice
@@ -52,6 +54,7 @@ class CutFilesTest {
         ChildJvm child =
                 ChildJvm.run(scratch, List.of(ChildJvm.JAR), Map.of("LD_PRELOAD", chaining), Cuts.class, options);
         assertOutcomes(child);
+        assertEquals(InternalError.class.getName(), child.fact("walks"));
         assertEquals("true", child.fact("usedDevice"));
     }
 
@@ -59,6 +62,7 @@ class CutFilesTest {
     void theJvmsCheckerFindsItsOwnHandler(Device device, @TempDir Path scratch) throws Exception {
         assumeTrue(device.name().equals("cpu"), "no device is given the file");
         ChildJvm child = run(scratch, device, "-Xcheck:jni", 1);
+        assertEquals(InternalError.class.getName(), child.fact("walks"));
         assertTrue(child.log().toString().contains("cannot be caught under -Xcheck:jni"), child.log().toString());
         assertEquals(-1, Files.readString(scratch.resolve("stdout")).indexOf("SIGBUS"));
     }
@@ -78,7 +82,7 @@ class CutFilesTest {
     }
 
     private static void assertOutcomes(ChildJvm child) {
-        for (String body : List.of("reads", "writes", "updates", "walks", "onTheJvm")) {
+        for (String body : List.of("reads", "writes", "updates", "onTheJvm")) {
             assertEquals(InternalError.class.getName(), child.fact(body), body);
         }
         assertEquals("true", child.fact("readsAhead"));
@@ -115,7 +119,7 @@ class CutFilesTest {
             fails("reads", file -> i -> out[i] = churn(file.get(i)));
             fails("writes", file -> i -> file.put(i, churn(i)));
             fails("updates", file -> i -> file.put(i, churn(file.get(i))));
-            // Over zeros, this would never end.
+            // Over zeros, this would never end, so a GPU refuses it.
             fails("walks", file -> i -> {
                 int sum = churn(i);
                 for (int at = i; at < i + 1; at += file.get(at)) sum++;
