@@ -19,7 +19,7 @@ mod program;
 mod reader;
 mod root;
 mod stacks;
-mod window;
+mod views;
 
 pub use class_file::ClassFile;
 pub use constant::{Bootstrap, Constant, Dynamic, Handle};
@@ -34,4 +34,4 @@ pub use program::{
 };
 pub use reader::Malformed;
 pub use root::{Argument, Axis, Root, Sample};
-pub use window::{Caution, Form, PAGE_BITS, View, ViewKey, Window};
+pub use views::{Caution, Form, PAGE_BITS, View, ViewArray, ViewKey};

@@ -111,7 +111,7 @@ struct Translator<'a> {
     literals: FxHashMap<Value, speculation::classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
-    /// Offsets that must fall on whole elements, each with the number of its window.
+    /// Offsets that must fall on whole elements, each with the number of its view array.
     unproved: Vec<(usize, Linear)>,
     recursion: Option<parse::recursion::Recursion>,
     /// The `long[]` that holds suspended calls.

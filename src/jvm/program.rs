@@ -18,7 +18,7 @@ use super::lookup::{Found, Hierarchy};
 use super::{Body, Call, Env, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
-    ObjectId, Program, Readiness, Root, Sample, Unresolved, Window, named_classes, names,
+    ObjectId, Program, Readiness, Root, Sample, Unresolved, ViewArray, named_classes, names,
 };
 
 /// Overflowing the stack in native code ends the JVM. This covers its guard pages, and the work between two checks.
@@ -56,12 +56,12 @@ impl<'e> LiveProgram<'e> {
     }
 
     /// None of its classes may have been unloaded before it was resumed.
-    pub fn into_symbols(self, windows: Vec<Window>) -> Symbols {
+    pub fn into_symbols(self, view_arrays: Vec<ViewArray>) -> Symbols {
         let classes =
             (0..self.hierarchy.count).map(|id| self.class_object(ClassId::from_u32(id)).retain(true)).collect();
         let constants = self.strings.values().chain(self.probes.values());
         let constants = constants.map(|&id| (id, self.objects[id].retain(false))).collect();
-        Symbols { classes, members: self.members, constants, windows, ..Default::default() }
+        Symbols { classes, members: self.members, constants, view_arrays, ..Default::default() }
     }
 
     pub fn class_object(&self, class: ClassId) -> &Object<'e> {

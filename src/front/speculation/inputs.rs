@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewKey, Window};
+use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewArray, ViewKey};
 use crate::front::{Stop, Translator, scalar};
 use crate::ir::{Builder, Function, Op, Slot, Value};
 
@@ -47,8 +47,8 @@ pub enum Source {
         input: u32,
         shift: u32,
     },
-    /// What the launch supplies for one of [`Assumptions::windows`].
-    Window {
+    /// What the launch supplies for one of [`Assumptions::view_arrays`].
+    ViewArray {
         number: usize,
         part: u8,
     },
@@ -92,7 +92,7 @@ pub struct Assumptions {
     pub atomic_arrays: FxHashSet<FieldId>,
     /// Where the code first reads or writes each volatile field, or each kind of atomic element.
     pub volatile_places: FxHashMap<Slot, String>,
-    pub windows: Vec<Window>,
+    pub view_arrays: Vec<ViewArray>,
 }
 
 pub struct Inputs<'a> {

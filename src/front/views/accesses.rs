@@ -1,10 +1,10 @@
-//! Loads and stores at offsets in bytes: in views, through the windows of [`crate::bytecode::Window`], and in arrays.
+//! Loads and stores at offsets in bytes: in a view, through its [`ViewArray`], and in a Java array.
 //!
-//! Whatever the offset, an access stays inside its array or its window. A value that is wider than the elements is put
+//! Whatever the offset, an access stays inside its array. A value that is wider than the elements is put
 //! together from several.
 
 use super::offsets::Multiples;
-use crate::bytecode::{Caution, Form, Kind, PAGE_BITS, View, Window};
+use crate::bytecode::{Caution, Form, Kind, PAGE_BITS, View, ViewArray};
 use crate::front::parse::arrays::element;
 use crate::front::{Source, Stop, Translator, scalar};
 use crate::ir::{Binary, Cause, Condition, Flow, Linear, Op, Scalar, Value};
@@ -85,22 +85,23 @@ impl Translator<'_> {
             (None, Kind::Boolean) => Kind::Byte,
             (None, kind) => kind,
         };
-        let (number, unit, count) = (self.window(view, kind, caution.form), kind.bytes() as i64, size / kind.bytes());
+        let (number, unit, count) =
+            (self.view_array(view, kind, caution.form), kind.bytes() as i64, size / kind.bytes());
         let function = &*self.builder.function;
         let plain = transfer.offset.as_widened(function, unit);
         let short = transfer.offset.as_widened(function, 1).filter(|_| plain.is_none() && !caution.is_large);
         let offset = short.map_or_else(|| transfer.offset.clone(), |int| Linear::of(function, int));
         let is_long = plain.or(short).is_none();
-        let window = &mut self.inputs.assumptions.windows[number];
-        window.is_read |= transfer.stored.is_none();
-        window.is_written |= transfer.stored.is_some();
-        window.must_be_small |= short.is_some();
-        window.has_long_indices |= is_long;
+        let array = &mut self.inputs.assumptions.view_arrays[number];
+        array.is_read |= transfer.stored.is_none();
+        array.is_written |= transfer.stored.is_some();
+        array.must_be_small |= short.is_some();
+        array.has_long_indices |= is_long;
         if transfer.alignment < kind.bytes() {
             self.unproved.push((number, offset.clone()));
         }
 
-        let [handle, start, length] = self.parts_of_window(number);
+        let [handle, start, length] = self.parts_of_view_array(number);
         let index = plain.unwrap_or_else(|| self.divide(&offset, unit, Scalar::I32));
         let long_index =
             if is_long { self.divide(&offset, unit, Scalar::I64) } else { self.builder.convert(Scalar::I64, index) };
@@ -124,20 +125,20 @@ impl Translator<'_> {
     }
 
     /// Returns its number.
-    fn window(&mut self, view: View, kind: Kind, form: Form) -> usize {
-        let windows = &self.inputs.assumptions.windows;
-        let is_it = |known: &Window| (known.view.object, known.kind) == (view.object, kind);
-        if let Some(known) = windows.iter().position(is_it) {
+    fn view_array(&mut self, view: View, kind: Kind, form: Form) -> usize {
+        let view_arrays = &self.inputs.assumptions.view_arrays;
+        let is_it = |known: &ViewArray| (known.view.object, known.kind) == (view.object, kind);
+        if let Some(known) = view_arrays.iter().position(is_it) {
             return known;
         }
-        let number = windows.len();
+        let number = view_arrays.len();
         let (of_handle, of_bound) =
             if form == Form::Paged { (Kind::Int, Kind::Long) } else { (Kind::Reference, Kind::Int) };
         let mut supply = |part, kind| {
-            let value = self.input(Source::Window { number, part }, kind, None);
+            let value = self.input(Source::ViewArray { number, part }, kind, None);
             self.builder.function.input_of(value).expect("it was made as one")
         };
-        let window = Window {
+        let array = ViewArray {
             view,
             kind,
             form,
@@ -149,13 +150,13 @@ impl Translator<'_> {
             has_long_indices: false,
             multiples: Vec::new(),
         };
-        self.inputs.assumptions.windows.push(window);
+        self.inputs.assumptions.view_arrays.push(array);
         number
     }
 
     /// Its handle, the view's first element, and the view's length.
-    fn parts_of_window(&mut self, number: usize) -> [Value; 3] {
-        let Window { handle, bounds, .. } = self.inputs.assumptions.windows[number];
+    fn parts_of_view_array(&mut self, number: usize) -> [Value; 3] {
+        let ViewArray { handle, bounds, .. } = self.inputs.assumptions.view_arrays[number];
         let handle = self.inputs.value(handle);
         match bounds {
             Some([start, length]) => [handle, self.inputs.value(start), self.inputs.value(length)],
@@ -287,12 +288,12 @@ impl Translator<'_> {
         let function = &*self.builder.function;
         let flow = Flow::of(function);
         for (number, offset) in &self.unproved {
-            let (window, mut multiples) =
-                (&mut self.inputs.assumptions.windows[*number], Multiples::new(function, &flow));
-            if multiples.proves_sum(offset, window.kind.bytes() as u64) {
-                window.multiples.extend(multiples.preconditions);
+            let (array, mut multiples) =
+                (&mut self.inputs.assumptions.view_arrays[*number], Multiples::new(function, &flow));
+            if multiples.proves_sum(offset, array.kind.bytes() as u64) {
+                array.multiples.extend(multiples.preconditions);
             } else {
-                self.speculations.heed(window.view.key, Caution::with_grain(window.kind.bytes() / 2));
+                self.speculations.heed(array.view.key, Caution::with_grain(array.kind.bytes() / 2));
                 self.is_invalidated = true;
             }
         }

@@ -110,7 +110,7 @@ impl Translator<'_> {
         let mut transfer = Transfer { kind, offset, alignment: 1, is_big_endian, stored };
 
         let owner = self.owner_of_array(buffer, family)?;
-        // A window has the bounds of its view.
+        // A view array has the bounds of its view.
         if owner.is_some() || self.source_of(buffer).is_none() {
             let limit = self.read_named(buffer, BUFFER, "limit", "I")?;
             self.require_room(index, count, limit)?;

@@ -75,7 +75,7 @@ impl Translator<'_> {
             self.require(is_met)?;
         }
         let offset = Linear::of(self.builder.function, position).scaled(if is_indexed { size } else { 1 });
-        // A window has the bounds of its view.
+        // A view array has the bounds of its view.
         if array.is_some() || self.source_of(segment).is_none() {
             let (first, length) =
                 (offset.emit(&mut self.builder, Scalar::I64), self.read_named(segment, SEGMENT, "length", "J")?);

@@ -1,6 +1,6 @@
 //! A buffer or segment that the item chooses among a few inputs, as in `flip ? a : b` or `chunks[k]`.
 //!
-//! Only an input can have a window. So the call is translated once for each, behind a test of which it is.
+//! Only an input can have a view array. So the call is translated once for each, behind a test of which it is.
 
 use crate::bytecode::{Dispatch, Kind, Member, Sample};
 use crate::front::{Source, Stop, Translator};
@@ -79,7 +79,7 @@ impl Translator<'_> {
         Some((0..).zip(elements).map(element).collect())
     }
 
-    /// A heap buffer needs no window, and so may be any object.
+    /// A heap buffer needs no view array, and so may be any object.
     fn may_be_off_heap(&mut self, input: Value) -> bool {
         let object = self.builder.function.input_of(input).and_then(|input| self.inputs.object(input));
         let class = object.and_then(|object| self.program.class_of(object).ok());

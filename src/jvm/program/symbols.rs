@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::continuations::{Defined, define, is_hidden, unloaded};
-use crate::bytecode::{Access, ClassId, Entry, Field, FieldId, Method, MethodId, ObjectId, Window};
+use crate::bytecode::{Access, ClassId, Entry, Field, FieldId, Method, MethodId, ObjectId, ViewArray};
 use crate::jvm::classes::{Class, Declared};
 use crate::jvm::env::Retained;
 use crate::jvm::members::MemberId;
@@ -23,7 +23,7 @@ pub struct Symbols {
     pub(super) constants: FxHashMap<ObjectId, Retained>,
     pub(super) offsets: Mutex<FxHashMap<FieldId, Offset>>,
     /// How the kernel sees the buffers and segments among its inputs.
-    pub windows: Vec<Window>,
+    pub view_arrays: Vec<ViewArray>,
     pub(super) continuations: Mutex<FxHashMap<(MethodId, Entry), Arc<Defined>>>,
 }
 

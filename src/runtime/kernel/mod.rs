@@ -21,7 +21,7 @@ use super::report::dump::Dump;
 use super::report::journal;
 use super::report::statistics::Counter;
 use crate::abi::heap::ZoneId;
-use crate::bytecode::{Kind, Number, Window};
+use crate::bytecode::{Kind, Number, ViewArray};
 use crate::front::{Assumption, Assumptions, Input, Source, SpeculationLog};
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 use crate::pipeline;
@@ -89,8 +89,9 @@ impl Kernel {
     ) -> Kernel {
         loop {
             let mut kernel = Kernel::translate(env, program, speculations, body, mode);
-            let inputs = (!kernel.symbols.windows.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
-            let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.windows, &inputs));
+            let inputs =
+                (!kernel.symbols.view_arrays.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
+            let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.view_arrays, &inputs));
             if cautions.is_empty() {
                 return kernel;
             }
@@ -114,12 +115,12 @@ impl Kernel {
         let (start, mut assumptions) = (Instant::now(), Assumptions::default());
         let analyzed =
             guarded(|| pipeline::analyze(&mut program, &env, mode.rules, &mut assumptions, &mut speculations));
-        let mut windows = std::mem::take(&mut assumptions.windows);
-        windows.retain(|_| analyzed.is_ok());
+        let mut view_arrays = std::mem::take(&mut assumptions.view_arrays);
+        view_arrays.retain(|_| analyzed.is_ok());
         let inputs = &assumptions.inputs;
         let is_assumed = |input: &Input| input.is_present || input.assumption != Assumption::Nothing;
         let mut is_needed: Vec<bool> = inputs.iter().map(is_assumed).collect();
-        for Window { view, multiples, .. } in &windows {
+        for ViewArray { view, multiples, .. } in &view_arrays {
             let checked = multiples.iter().map(|&(input, _)| input);
             checked.chain([view.address, view.extent]).for_each(|input| is_needed[input as usize] = true);
         }
@@ -147,7 +148,7 @@ impl Kernel {
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
         let ((is_abandoned, has_warned, has_warmed_up), compiled_by) = (Default::default(), thread::current().id());
         Kernel {
-            symbols: program.into_symbols(windows),
+            symbols: program.into_symbols(view_arrays),
             rules: mode.rules,
             assumptions,
             is_needed,
@@ -201,7 +202,7 @@ impl Kernel {
         body: &Body<'e>,
         choose: impl FnMut(usize, &[JavaValue<'e>], JavaValue<'e>) -> JavaValue<'e>,
     ) -> Option<Vec<JavaValue<'e>>> {
-        self.read_inputs(env, body, choose).filter(|inputs| cautions(&self.symbols.windows, inputs).is_empty())
+        self.read_inputs(env, body, choose).filter(|inputs| cautions(&self.symbols.view_arrays, inputs).is_empty())
     }
 
     /// The object of which an input is a field, if there is one.
@@ -251,7 +252,7 @@ impl Kernel {
                 Source::Shifted { input, shift } => {
                     JavaValue::int((values[input as usize].number().convert(Kind::Long).bits() >> shift) as i32)
                 }
-                Source::Window { .. } => zero(),
+                Source::ViewArray { .. } => zero(),
             };
             values.push(choose(values.len(), &values, value));
             let value = &values[values.len() - 1];

@@ -194,7 +194,11 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.warm_up();
             return Ok(true);
         }
-        if is_fresh_lambda && kernel.symbols.windows.is_empty() && !kernel.reads_volatile() && !self.mode.is_tentative {
+        if is_fresh_lambda
+            && kernel.symbols.view_arrays.is_empty()
+            && !kernel.reads_volatile()
+            && !self.mode.is_tentative
+        {
             let finished = runner.try_small_launch(self.env, code, &inputs, &mut self.pending)?;
             self.count_started::<R>(finished, 0);
             if self.pending.is_empty() {
@@ -335,7 +339,7 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn uses_confined_view(&self, kernel: &Kernel, inputs: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
-        for window in &kernel.symbols.windows {
+        for window in &kernel.symbols.view_arrays {
             let (class, view) = (names::CONFINED_VIEWS, inputs[window.view.object as usize].clone());
             let is_confined = self.env.call_static(class, "isConfined", "(Ljava/lang/Object;)Z", &[view])?;
             if is_confined.is_some_and(|it| it.number().bits() != 0) {

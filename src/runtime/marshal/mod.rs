@@ -80,9 +80,9 @@ impl<'e> Marshalled<'e> {
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         // Whether items may be repeated after a fault in a mapped file is judged by their handles.
-        let needs_identity = needs_identity || !symbols.windows.is_empty();
+        let needs_identity = needs_identity || !symbols.view_arrays.is_empty();
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, capacity, needs_identity, log)?;
-        views::bind(&symbols.windows, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
+        views::bind(&symbols.view_arrays, &inputs, Some(this.loans.get_mut()), &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 
@@ -97,7 +97,7 @@ impl<'e> Marshalled<'e> {
         needs_identity: bool,
     ) -> Result<Self, Unfit<'e>> {
         let mut this = Marshalled::on_heap(env, symbols, code, &inputs, capacity, needs_identity, None)?;
-        views::bind(&symbols.windows, &inputs, None, &mut this.handles, &mut this.inputs)?;
+        views::bind(&symbols.view_arrays, &inputs, None, &mut this.handles, &mut this.inputs)?;
         Ok(this)
     }
 

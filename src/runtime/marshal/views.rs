@@ -1,4 +1,4 @@
-//! Where a launch's windows lie in memory, and whether the kernel's code suits that; see [`Window`].
+//! Where a launch's windows lie in memory, and whether the kernel's code suits that; see [`ViewArray`].
 //!
 //! Code for arrays takes for granted that elements are aligned, that arrays of different kinds never overlap, and, on a
 //! device that copies, that two handles never do. Only stores can make an overlap show.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Unfit;
 use super::handles::{Handles, Page};
 use super::loans::Loans;
-use crate::bytecode::{Caution, Form, PAGE_BITS, ViewKey, Window};
+use crate::bytecode::{Caution, Form, PAGE_BITS, ViewArray, ViewKey};
 use crate::jvm::JavaValue;
 
 /// A larger view is taken for one that was given its size for want of the true one. Lanes read ahead within the bounds,
@@ -22,7 +22,7 @@ const REGION_ALIGNMENT: u64 = 8;
 
 /// A window that has elements in this launch.
 struct Placed<'a> {
-    window: &'a Window,
+    window: &'a ViewArray,
     address: u64,
     /// Of the whole view.
     bytes: u64,
@@ -31,8 +31,8 @@ struct Placed<'a> {
 }
 
 impl<'a> Placed<'a> {
-    fn all(windows: &'a [Window], inputs: &[JavaValue]) -> impl Iterator<Item = Placed<'a>> {
-        let place = |window: &'a Window| {
+    fn all(windows: &'a [ViewArray], inputs: &[JavaValue]) -> impl Iterator<Item = Placed<'a>> {
+        let place = |window: &'a ViewArray| {
             let [address, extent] =
                 [window.view.address, window.view.extent].map(|it| inputs[it as usize].number().bits());
             Placed { window, address, bytes: extent * window.view.scale as u64, may_be_mapped: false }
@@ -126,7 +126,7 @@ impl<'a> Region<'a> {
 }
 
 /// What another translation must heed to suit these inputs. It is nothing if this one does.
-pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Caution)> {
+pub fn cautions(windows: &[ViewArray], inputs: &[JavaValue]) -> Vec<(ViewKey, Caution)> {
     if windows.is_empty() {
         return Vec::new();
     }
@@ -147,7 +147,7 @@ pub fn cautions(windows: &[Window], inputs: &[JavaValue]) -> Vec<(ViewKey, Cauti
 /// thread or is of a file that has faulted keeps the null handle and a length of 0. So an item that uses it deopts, and
 /// the JVM throws.
 pub fn bind<'e>(
-    windows: &[Window],
+    windows: &[ViewArray],
     inputs: &[JavaValue<'e>],
     mut loans: Option<&mut Loans<'e>>,
     handles: &mut Handles<'e>,

@@ -1,7 +1,7 @@
 //! Gives a loop whose lanes count from different starts an induction variable that they share.
 //!
-//! The old variable becomes its start plus the new one. If the starts are neighbours as a rule, as those of a sliding
-//! window are, its indices are then seen to be so too. The pass needs loop-simplify form and LCSSA, and keeps them.
+//! The old variable becomes its start plus the new one. If the starts are neighbours as a rule, as those of a moving
+//! average are, its indices are then seen to be so too. The pass needs loop-simplify form and LCSSA, and keeps them.
 //!
 //! ```text
 //!     jump loop(first)             jump loop(0)

@@ -1,15 +1,15 @@
 //! How a kernel sees memory outside the Java heap.
 //!
-//! A *view* is a direct buffer or a native `MemorySegment` that is an input. A *window* shows a view's bytes as an
-//! array of one kind, whose handle is an input too. So every later stage takes it for an array, and takes for granted
-//! what holds for arrays. A launch checks that, and where it does not hold, gives the next translation a [`Caution`].
+//! A *view* is a direct buffer or a native `MemorySegment` that is an input. A *view array* shows a view's bytes as
+//! elements of one kind, and its handle is an input too. So every later stage takes for granted of it what holds for
+//! Java's arrays. A launch checks that, and where it does not hold, gives the next translation a [`Caution`].
 
 use super::Kind;
 
 /// A page has two to this power of elements.
 pub const PAGE_BITS: u32 = 30;
 
-/// What a window's handle stands for. Each form can do all that the earlier ones can, but costs more.
+/// What a view array's handle stands for. Each form can do all that the earlier ones can, but costs more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
     /// The view's own elements, as far as an int can index them. A view that may not be used has none.
@@ -25,7 +25,7 @@ pub enum Form {
 /// What a translation must not take for granted of one view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caution {
-    /// Its windows hold integers of at most so many bytes, out of which wider values are put together.
+    /// Its view arrays hold integers of at most so many bytes, out of which wider values are put together.
     pub grain: Option<usize>,
     pub form: Form,
     /// It may have more bytes than an int can count.
@@ -65,9 +65,9 @@ pub struct View {
     pub scale: usize,
 }
 
-/// A window onto a view. Its numbers are those of inputs.
+/// A view as an array of one kind. Its numbers are those of inputs.
 #[derive(Clone, Debug)]
-pub struct Window {
+pub struct ViewArray {
     pub view: View,
     pub kind: Kind,
     pub form: Form,
