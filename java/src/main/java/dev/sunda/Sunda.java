@@ -4,9 +4,10 @@ import dev.sunda.internal.device.Devices;
 import dev.sunda.internal.launch.Grids;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.ThreadPlacement;
-import dev.sunda.internal.reduce.Reductions;
+import dev.sunda.internal.reduce.Reduction;
 import dev.sunda.internal.reduce.Scan;
 import dev.sunda.internal.reduce.Sequence;
+import dev.sunda.internal.reduce.Terms;
 import dev.sunda.internal.report.Counters;
 import dev.sunda.internal.report.Explainer;
 import java.util.Arrays;
@@ -165,7 +166,7 @@ public final class Sunda {
      * @throws OffloadException as for {@link #forEach(int, IntConsumer)}
      */
     public static int reduceInt(int count, int identity, IntUnaryOperator map, IntBinaryOperator operator) {
-        return Reductions.ofInts(count, identity, map, operator);
+        return (int) Reduction.run(count, identity, new Terms.OfInt(map, operator));
     }
 
     /**
@@ -182,7 +183,7 @@ public final class Sunda {
      * @return the values combined
      */
     public static long reduceLong(int count, long identity, IntToLongFunction map, LongBinaryOperator operator) {
-        return Reductions.ofLongs(count, identity, map, operator);
+        return Reduction.run(count, identity, new Terms.OfLong(map, operator));
     }
 
     /**
@@ -199,7 +200,8 @@ public final class Sunda {
      * @return the values combined
      */
     public static float reduceFloat(int count, float identity, IntToFloatFunction map, FloatBinaryOperator operator) {
-        return Reductions.ofFloats(count, identity, map, operator);
+        long bits = Reduction.run(count, Float.floatToRawIntBits(identity), new Terms.OfFloat(map, operator));
+        return Float.intBitsToFloat((int) bits);
     }
 
     /**
@@ -217,7 +219,8 @@ public final class Sunda {
      */
     public static double reduceDouble(
             int count, double identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
-        return Reductions.ofDoubles(count, identity, map, operator);
+        long bits = Reduction.run(count, Double.doubleToRawLongBits(identity), new Terms.OfDouble(map, operator));
+        return Double.longBitsToDouble(bits);
     }
 
     /**

@@ -1,6 +1,6 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.stream.TermWindows;
+import dev.sunda.internal.stream.TermSections;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.IntToDoubleFunction;
@@ -22,7 +22,7 @@ enum NumberType {
     }
 
     /** @param sink a consumer of numbers of this type */
-    TermWindows.Reader readerFor(Object sink) {
+    TermSections.Reader readerFor(Object sink) {
         return switch (this) {
             case INT -> (bits, from, to) -> {
                 IntConsumer ints = (IntConsumer) sink;

@@ -1,6 +1,6 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.stream.TermWindows;
+import dev.sunda.internal.stream.TermSections;
 import java.util.Spliterator;
 import java.util.function.Consumer;
 
@@ -9,7 +9,7 @@ import java.util.function.Consumer;
  * the result, that the JDK would have given the stream. Its consumers must be the JDK's sinks for the terms' type.
  */
 final class TermSpliterator implements Spliterator<Object> {
-    private final TermWindows terms;
+    private final TermSections terms;
     private final NumberType type;
 
     /** It is only split, and never traversed. */
@@ -19,7 +19,7 @@ final class TermSpliterator implements Spliterator<Object> {
     private int from;
     private final int to;
 
-    TermSpliterator(TermWindows terms, NumberType type, Spliterator<?> range, int from) {
+    TermSpliterator(TermSections terms, NumberType type, Spliterator<?> range, int from) {
         this.terms = terms;
         this.type = type;
         this.range = range;

@@ -1,12 +1,10 @@
 package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
-import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 
 /**
@@ -15,8 +13,8 @@ import java.util.function.IntConsumer;
  * arrays are resident on a GPU.
  */
 record FusedReduction(Settings device, Terms terms, int count) {
-    /** One launch covers at most a subtree of this height. */
-    static final int WINDOW_BITS = 24;
+    /** One launch covers a section of the items, which is at most a subtree of this height. */
+    static final int SECTION_BITS = 24;
 
     /** The CPU shares out whole blocks, so with fewer items than this some cores would idle. */
     private static final int WORTH_FOLDING = 2 * Runtime.getRuntime().availableProcessors() << Tree.BLOCK_BITS;
@@ -24,8 +22,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
     /** So many blocks pay for a second kernel. */
     private static final int WORTH_REFOLDING = 1 << 13;
 
-    /** The totals of a launch that is over. Fresh memory for them would cost a tenth of a simple reduction's time. */
-    private static final AtomicReference<long[]> SPARE = new AtomicReference<>();
+    private static final SpareArray SPARE = new SpareArray();
 
     /** A body of the right class, which must not run. */
     static IntConsumer sample(Terms terms) {
@@ -39,7 +36,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
             return false;
         }
         if (foldsTwice(count >> Tree.BLOCK_BITS)) {
-            Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, new Refold(terms, new long[1], new long[1]));
+            Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, refold(new long[1], new long[1]));
         }
         return true;
     }
@@ -48,22 +45,22 @@ record FusedReduction(Settings device, Terms terms, int count) {
     boolean fill(int height, long[] nodes, int from, int to) {
         int first = from << height, end = (int) Math.min(count, (long) to << height);
         long[] blocks = isWorthTrying() && height >= Tree.BLOCK_BITS
-                ? LevelReduction.ifThereIsRoom(() -> spareBlocksFor(Math.min(end - first, 1 << WINDOW_BITS)))
+                ? SPARE.take(blockCount(Math.min(end - first, 1 << SECTION_BITS)), device)
                 : null;
         if (blocks == null) {
             return false;
         }
         for (int node = from; node < to; ) {
-            int start = node << height, size = Math.min(end - start, 1 << WINDOW_BITS);
+            int start = node << height, size = Math.min(end - start, 1 << SECTION_BITS);
             Fold body = new Fold(terms, start >> Tree.BLOCK_BITS, blocks);
             if (!Launcher.offer(Mode.RUN_TENTATIVE, device, start, start + size, body)) {
                 return false;
             }
             long[] level = blocks;
-            int filled = (size - 1 >> Tree.BLOCK_BITS) + 1, each = 1 << height - Tree.BLOCK_BITS;
+            int filled = blockCount(size), each = 1 << height - Tree.BLOCK_BITS;
             if (foldsTwice(Math.min(filled, each))) {
                 long[] above = blocksFor(filled);
-                if (Launcher.offer(Mode.RUN_TENTATIVE, device, 0, filled, new Refold(terms, blocks, above))) {
+                if (Launcher.offer(Mode.RUN_TENTATIVE, device, 0, filled, refold(blocks, above))) {
                     level = above;
                     filled = above.length;
                     each >>= Tree.BLOCK_BITS;
@@ -73,7 +70,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
                 nodes[node++] = Pairwise.ofNodes(terms, level, block, Math.min(each, filled - block));
             }
         }
-        SPARE.set(blocks);
+        SPARE.keep(blocks);
         return true;
     }
 
@@ -90,14 +87,12 @@ record FusedReduction(Settings device, Terms terms, int count) {
         return new long[blockCount(items)];
     }
 
-    private long[] spareBlocksFor(int items) {
-        long[] spare = SPARE.getAndSet(null);
-        int count = blockCount(items);
-        return spare != null && spare.length == count ? spare : Allowance.newLongs(count, device.mayCollect());
+    private Fold refold(long[] blocks, long[] totals) {
+        return new Fold(new Terms.OfNodes(terms, blocks), 0, totals);
     }
 
     private static int blockCount(int items) {
-        return (items - 1 >> Tree.BLOCK_BITS) + 1;
+        return Level.nodesAbove(items, Tree.BLOCK_BITS);
     }
 
     private record Fold(Terms terms, int firstBlock, long[] totals) implements Wrapper {
@@ -111,21 +106,6 @@ record FusedReduction(Settings device, Terms terms, int count) {
             long total = terms.fold(item, terms.value(item));
             if (Tree.hasTotal(item)) {
                 totals[(item >> Tree.BLOCK_BITS) - firstBlock] = total;
-            }
-        }
-    }
-
-    private record Refold(Terms terms, long[] blocks, long[] totals) implements Wrapper {
-        @Override
-        public Object subject() {
-            return terms.operator();
-        }
-
-        @Override
-        public void accept(int block) {
-            long total = terms.fold(block, blocks[block]);
-            if (Tree.hasTotal(block)) {
-                totals[block >> Tree.BLOCK_BITS] = total;
             }
         }
     }

@@ -19,46 +19,46 @@ import java.util.function.IntConsumer;
  * the JIT can inline them into a {@linkplain ItemLoop#copyOf copy}.
  */
 public final class Pairwise implements ItemLoop {
-    /** A group is a subtree of this many items. It is unrolled, so that its values stay in registers. */
-    private static final int GROUP = 16;
+    /** A subtree of this many items is unrolled, so that its values stay in registers. */
+    private static final int UNROLLED = 16;
 
     @Override
     public void run(int from, int to, IntConsumer body) {
         Subtrees subtrees = (Subtrees) body;
-        int height = subtrees.height(), subtree = from;
+        int height = subtrees.height, subtree = from;
         // The executor counts each subtree as one.
         Counters.JVM_ITEMS.add(subtrees.end(to - 1) - (from << height) - (to - from));
         try {
-            long[] groups = new long[((1 << height) - 1) / GROUP + 1];
+            long[] nodes = new long[((1 << height) - 1) / UNROLLED + 1];
             for (; subtree < to; subtree++) {
                 int first = subtree << height;
-                subtrees.totals()[subtree] = ofGroups(subtrees.terms(), first, subtrees.end(subtree) - first, groups);
+                subtrees.totals[subtree] = ofSubtree(subtrees.terms, first, subtrees.end(subtree) - first, nodes);
             }
         } catch (Throwable thrown) {
-            subtrees.failure().add(subtree, thrown);
+            subtrees.failure.add(subtree, thrown);
             throw thrown;
         }
     }
 
-    /** The total of at least one item. Whole groups come first, in a plain loop where the JIT can hoist checks. */
-    private static long ofGroups(Terms terms, int from, int count, long[] groups) {
+    /** The total of at least one item. Unrolled subtrees come first, in a loop where the JIT can hoist checks. */
+    private static long ofSubtree(Terms terms, int from, int count, long[] nodes) {
         int known = 0;
         try {
-            for (; known < count / GROUP; known++) {
-                int item = from + known * GROUP;
+            for (; known < count / UNROLLED; known++) {
+                int item = from + known * UNROLLED;
                 long left = combine(terms, ofFourItems(terms, item), ofFourItems(terms, item + 4));
                 long right = combine(terms, ofFourItems(terms, item + 8), ofFourItems(terms, item + 12));
-                groups[known] = combine(terms, left, right);
+                nodes[known] = combine(terms, left, right);
             }
-            if (count % GROUP > 0) {
-                groups[known] = ofItems(terms, from + known * GROUP, count % GROUP);
+            if (count % UNROLLED > 0) {
+                nodes[known] = ofItems(terms, from + known * UNROLLED, count % UNROLLED);
                 known++;
             }
         } catch (Throwable thrown) {
-            checkBefore(terms, groups, 0, known);
+            checkBefore(terms, nodes, 0, known);
             throw thrown;
         }
-        return ofNodes(terms, groups, 0, known);
+        return ofNodes(terms, nodes, 0, known);
     }
 
     private static long ofItems(Terms terms, int from, int count) {

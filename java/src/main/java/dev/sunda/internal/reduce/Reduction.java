@@ -5,15 +5,15 @@ import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.Settings;
-import dev.sunda.internal.threads.LowestFailure;
 import dev.sunda.internal.threads.OrderedExecutor;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
 /**
- * A reduction in the {@link Pairwise} order. A device tries {@link FusedReduction}, then {@link SubtreeReduction}, and
- * then {@link LevelReduction}, which takes any functions.
+ * A reduction in the {@link Pairwise} order. A device tries {@link FusedReduction}, and then {@link TreeReduction},
+ * which takes any functions.
  */
 public final class Reduction implements Movable {
     /** The JVM's threads get at least half this many subtrees. */
@@ -21,9 +21,6 @@ public final class Reduction implements Movable {
 
     /** Each costs as much as some tens of light items. */
     private static final int FEW_SUBTREES = 4;
-
-    /** They are short, so that a long reduction can soon move to a device. */
-    private static final int TALLEST_SUBTREE = 14;
 
     private final int count;
     private final OptionalLong identity;
@@ -36,6 +33,15 @@ public final class Reduction implements Movable {
         this.identity = identity;
         this.terms = terms;
         result = identity.orElse(0);
+    }
+
+    /** Runs a reduction of the API, whose identity and result are the bits of a value. */
+    public static long run(int count, long identity, Terms terms) {
+        Objects.requireNonNull(terms.map(), "map");
+        Objects.requireNonNull(terms.operator(), "operator");
+        Reduction reduction = new Reduction(count, OptionalLong.of(identity), terms);
+        Launcher.run(reduction);
+        return reduction.result;
     }
 
     public long result() {
@@ -59,53 +65,32 @@ public final class Reduction implements Movable {
 
     @Override
     public boolean prepare(Settings device) {
-        return new FusedReduction(device, terms, count).prepare()
-                || new SubtreeReduction(device, terms, count).prepare()
-                || LevelReduction.prepare(device, terms, count);
+        return new FusedReduction(device, terms, count).prepare() || TreeReduction.prepare(device, terms, count);
     }
 
     @Override
     public void runOn(Settings device) {
-        if (fold(device)) {
-            return;
-        }
-        if (device.isOverdue()) {
-            device.forLeader().ifPresentOrElse(this::runOn, this::runOnJvm);
-        } else if (!bySubtrees(device)) {
-            LevelReduction.forWholeJob(device, terms, count)
-                    .ifPresentOrElse(levels -> result = levels.reduce(count, identity), this::runOnJvm);
+        if (!tryOn(device, false)) {
+            runOnJvm();
         }
     }
 
     /** As {@link #runOn}, but returns false, with no effect, if the device does not take the job. */
     public boolean offer(Settings device) {
-        if (fold(device)) {
+        return tryOn(device, true);
+    }
+
+    private boolean tryOn(Settings device, boolean isOffer) {
+        long[] totals = nodes(FusedReduction.SECTION_BITS);
+        if (new FusedReduction(device, terms, count).fill(FusedReduction.SECTION_BITS, totals, 0, totals.length)) {
+            finish(totals);
             return true;
         }
         if (device.isOverdue()) {
-            return device.forLeader().filter(this::offer).isPresent();
+            return device.forLeader().filter(leader -> tryOn(leader, isOffer)).isPresent();
         }
-        if (bySubtrees(device)) {
-            return true;
-        }
-        LevelReduction levels = LevelReduction.forWholeJob(device, terms, count).orElse(null);
-        OptionalLong total = levels == null ? OptionalLong.empty() : levels.offer(count, identity);
-        result = total.orElse(result);
-        return total.isPresent();
-    }
-
-    private boolean fold(Settings device) {
-        long[] totals = nodes(FusedReduction.WINDOW_BITS);
-        boolean isFolded =
-                new FusedReduction(device, terms, count).fill(FusedReduction.WINDOW_BITS, totals, 0, totals.length);
-        if (isFolded) {
-            finish(totals);
-        }
-        return isFolded;
-    }
-
-    private boolean bySubtrees(Settings device) {
-        OptionalLong total = new SubtreeReduction(device, terms, count).reduce(identity);
+        TreeReduction tree = new TreeReduction(device, terms, TreeReduction.stepFor(device, terms, count), count);
+        OptionalLong total = tree.hasRoom() ? tree.reduce(count, identity, isOffer) : OptionalLong.empty();
         result = total.orElse(result);
         return total.isPresent();
     }
@@ -118,30 +103,36 @@ public final class Reduction implements Movable {
     @Override
     public void runOnJvm(Mover mover) {
         int most = mover.expectsSmallLaunch() ? FEW_SUBTREES : SUBTREES;
-        int height = Math.min(TALLEST_SUBTREE, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / most));
-        Subtrees subtrees = new Subtrees(terms, count, height, nodes(height), new LowestFailure());
+        // Short subtrees let a long reduction move to a device soon.
+        int height = Math.min(Subtrees.TALLEST, Integer.SIZE - Integer.numberOfLeadingZeros((count - 1) / most));
+        Subtrees subtrees = new Subtrees(terms, count, height, nodes(height));
         try {
-            mover.run(subtrees.totals().length, subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
+            mover.run(subtrees.size(), subtrees, (device, from, to) -> moveTo(device, subtrees, from, to));
         } catch (Throwable thrown) {
-            subtrees.failure().itemOf(thrown).ifPresent(failed ->
-                    Residency.onHost(() -> Pairwise.checkBefore(terms, subtrees.totals(), 0, failed)));
+            subtrees.checkBefore(thrown);
             throw thrown;
         }
-        Residency.onHost(() -> finish(subtrees.totals()));
+        Residency.onHost(() -> finish(subtrees.totals));
     }
 
     private void moveTo(Settings device, Subtrees subtrees, int from, int to) {
-        if (!new FusedReduction(device, terms, count).fill(subtrees.height(), subtrees.totals(), from, to)) {
-            // Such a GPU would copy all that the functions read for every level.
-            Settings byLevels = device.kind().hasOwnMemory() ? device.on(DeviceKind.CPU) : device;
-            int items = subtrees.end(to - 1) - (from << subtrees.height());
-            LevelReduction.reserve(byLevels, terms, 0, items).ifPresentOrElse(
-                    levels -> levels.fill(subtrees, from, to), () -> OrderedExecutor.run(from, to, subtrees));
+        if (new FusedReduction(device, terms, count).fill(subtrees.height, subtrees.totals, from, to)) {
+            return;
+        }
+        // Such a GPU would copy all that the functions read for every level.
+        Settings chosen = device.kind().hasOwnMemory() ? device.on(DeviceKind.CPU) : device;
+        int items = subtrees.end(to - 1) - (from << subtrees.height);
+        TreeReduction tree = new TreeReduction(chosen, terms, TreeReduction.Step.SINGLE, items);
+        if (tree.hasRoom()) {
+            tree.fill(subtrees, from, to);
+            tree.release();
+        } else {
+            OrderedExecutor.run(from, to, subtrees);
         }
     }
 
     private long[] nodes(int height) {
-        return new long[(count - 1 >> height) + 1];
+        return new long[Level.nodesAbove(count, height)];
     }
 
     private void finish(long[] nodes) {

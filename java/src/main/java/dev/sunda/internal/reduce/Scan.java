@@ -19,10 +19,10 @@ import java.util.function.IntConsumer;
 public final class Scan implements Job {
     private static final int BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS;
 
-    /** The third level is one block, however long, so that a window may start anywhere in it. */
+    /** The third level is one block, however long, so that a section may start anywhere in it. */
     private static final int TOP_STRIDE = BLOCK * BLOCK;
 
-    private static final int WINDOW_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
+    private static final int SECTION_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
 
     private final Level all;
 
@@ -76,16 +76,16 @@ public final class Scan implements Job {
     public void runOn(Settings device) {
         // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
         boolean usesCache = device.kind() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
-        scan(usesCache ? window() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
+        scan(usesCache ? section() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
     }
 
     @Override
     public void runOnJvm() {
-        scan(window(), Launcher::launchOnJvm);
+        scan(section(), Launcher::launchOnJvm);
     }
 
-    private static long window() {
-        return (long) Math.min(CORES, ThreadPlacement.cores()) * WINDOW_PER_CORE;
+    private static long section() {
+        return (long) Math.min(CORES, ThreadPlacement.cores()) * SECTION_PER_CORE;
     }
 
     /** Runs at least one item. */
@@ -93,10 +93,10 @@ public final class Scan implements Job {
         void run(int from, int to, IntConsumer body);
     }
 
-    /** Both passes go over one window before the next, so that the second finds its elements in the cache. */
-    private void scan(long window, Launch launch) {
-        for (long from = 0; from < all.count; from += window) {
-            scan(all, (int) from, (int) Math.min(all.count, from + window), launch);
+    /** Both passes go over one section before the next, so that the second finds its elements in the cache. */
+    private void scan(long section, Launch launch) {
+        for (long from = 0; from < all.count; from += section) {
+            scan(all, (int) from, (int) Math.min(all.count, from + section), launch);
         }
     }
 

@@ -46,8 +46,8 @@ public record StreamJobs(int count, Object subject, Runnable byJdk) {
      * Has a device compute the bits of each item's term, for {@code reduction} to read. Returns false if it was
      * {@link #byJdk} that ran the stream.
      */
-    public boolean withTerms(IntToLongFunction term, Consumer<TermWindows> reduction) {
-        TermWindows.Source terms = new TermWindows.Source(count, term, subject);
+    public boolean withTerms(IntToLongFunction term, Consumer<TermSections> reduction) {
+        TermSections.Source terms = new TermSections.Source(count, term, subject);
         Offer offer = device -> terms.offer(device, reduction);
         return run(new Offered(this, terms.sample(), terms::prepare, offer, () -> false));
     }

@@ -1,7 +1,6 @@
 package dev.sunda.internal.reduce;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -9,6 +8,7 @@ import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Pairs;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
+import dev.sunda.internal.reduce.TreeReduction.Step;
 import dev.sunda.internal.threads.ItemLoop;
 import dev.sunda.internal.threads.OrderedExecutor;
 import java.util.Arrays;
@@ -42,10 +42,9 @@ class MovedReductionsTest {
         return reduction.result();
     }
 
-    private static long unrolled(int count, IntToLongFunction map, LongBinaryOperator operator) {
+    private static long inSteps(Step step, int count, IntToLongFunction map, LongBinaryOperator operator) {
         Terms terms = new Terms.OfLong(map, operator);
-        LevelReduction levels = LevelReduction.reserve(CPU, terms, UnrolledSubtrees.HEIGHT, count).orElseThrow();
-        return levels.reduce(count, OptionalLong.of(0));
+        return new TreeReduction(CPU, terms, step, count).reduce(count, OptionalLong.of(0), false).getAsLong();
     }
 
     @ParameterizedTest
@@ -56,7 +55,9 @@ class MovedReductionsTest {
             (a, b) -> a * 31 + b, (a, b) -> a * factors[(int) b & 1] + b}) {
             long expected = Pairs.reduce(count, 0L, i -> 3L * i, operator::applyAsLong);
             assertEquals(expected, moved(count, i -> 3L * i, operator));
-            assertEquals(expected, unrolled(count, i -> 3L * i, operator));
+            for (Step step : Step.values()) {
+                assertEquals(expected, inSteps(step, count, i -> 3L * i, operator), step.name());
+            }
         }
     }
 
@@ -64,19 +65,19 @@ class MovedReductionsTest {
     void aMapThatProvesLightIsUnrolledAndStillRunsOnceForEachItem() {
         int[] runs = new int[50_005];
         Terms.OfLong terms = new Terms.OfLong(i -> ++runs[i], Long::sum);
-        assertFalse(UnrolledSubtrees.areWorthIt(CPU, terms, runs.length));
-        UnrolledSubtrees.note(CPU, terms, runs.length, false, 1_000_000_000);
-        assertFalse(UnrolledSubtrees.areWorthIt(CPU, terms, runs.length));
-        UnrolledSubtrees.note(CPU, terms, runs.length, false, 1);
-        assertFalse(UnrolledSubtrees.areWorthIt(CPU, new Terms.OfLong(terms.map(), Math::max), runs.length));
-        LevelReduction levels = LevelReduction.forWholeJob(CPU, terms, runs.length).orElseThrow();
-        assertEquals(UnrolledSubtrees.HEIGHT, levels.base());
-        assertEquals(OptionalLong.of(runs.length), levels.offer(runs.length, OptionalLong.empty()));
+        assertEquals(Step.SINGLE, TreeReduction.stepFor(CPU, terms, runs.length));
+        Unrolling.of(terms).note(false, 1000);
+        assertEquals(Step.SINGLE, TreeReduction.stepFor(CPU, terms, runs.length));
+        Unrolling.of(terms).note(false, 1e-6);
+        assertEquals(Step.SINGLE, TreeReduction.stepFor(CPU, new Terms.OfLong(terms.map(), Math::max), runs.length));
+        assertEquals(Step.UNROLLED, TreeReduction.stepFor(CPU, terms, runs.length));
+        TreeReduction tree = new TreeReduction(CPU, terms, Step.UNROLLED, runs.length);
+        assertEquals(OptionalLong.of(runs.length), tree.reduce(runs.length, OptionalLong.empty(), true));
         assertTrue(Arrays.stream(runs).allMatch(count -> count == 1));
-        for (int run = 0; run < UnrolledSubtrees.TRIAL; run++) {
-            UnrolledSubtrees.note(CPU, terms, runs.length, true, 2);
+        for (int run = 0; run < Unrolling.TRIAL; run++) {
+            Unrolling.of(terms).note(true, 2e-6);
         }
-        assertFalse(UnrolledSubtrees.areWorthIt(CPU, terms, runs.length));
+        assertEquals(Step.SINGLE, TreeReduction.stepFor(CPU, terms, runs.length));
     }
 
     /** Item 1 fails the launch in strict mode, and item 2 is dropped. Item 5 has begun, so it finishes, and throws. */
@@ -89,9 +90,9 @@ class MovedReductionsTest {
             return weights[i == 5 ? 2 : 1];
         }, (a, b) -> weights[1] / (int) a / (int) b + 1);
         for (int round = 0; round < 20; round++) {
-            LevelReduction levels = LevelReduction.reserve(CPU, terms, 0, runs.length).orElseThrow();
-            Arrays.fill(levels.values(), 0);
-            assertThrows(OffloadException.class, () -> levels.reduce(runs.length, OptionalLong.empty()));
+            // A reduction that throws leaves no array to the next, so all but the first start from zeros.
+            TreeReduction tree = new TreeReduction(CPU, terms, Step.SINGLE, runs.length);
+            assertThrows(OffloadException.class, () -> tree.reduce(runs.length, OptionalLong.empty(), false));
         }
     }
 
@@ -125,7 +126,9 @@ class MovedReductionsTest {
                 return both == first || both == second ? nothing[(int) b] : both;
             };
             for (Executable way : List.<Executable>of(
-                    () -> moved(100_003, map, operator), () -> unrolled(100_003, map, operator))) {
+                    () -> moved(100_003, map, operator),
+                    () -> inSteps(Step.UNROLLED, 100_003, map, operator),
+                    () -> inSteps(Step.TALL, 100_003, map, operator))) {
                 Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, way);
                 assertEquals("Index " + each[5] + " out of bounds for length 0", thrown.getMessage());
             }

@@ -6,34 +6,32 @@ import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.launch.Wrapper;
-import java.lang.ref.SoftReference;
+import dev.sunda.internal.reduce.SpareArray;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.IntToLongFunction;
 
 /**
- * The terms of a reduction whose order is the JDK's. A device computes them, a window of items at a time, and the
+ * The terms of a reduction whose order is the JDK's. A device computes them, a section of the items at a time, and the
  * JDK's tasks read them. Each term must be read only once, and is then computed only once.
  *
- * <p>The caller launches the first window, which is the whole range if there is room for that. Any other is launched by
- * the task that needs it, so no task waits for another.
+ * <p>The caller launches the first section, which is the whole range if there is room for that. Any other is launched
+ * by the task that needs it, so no task waits for another.
  */
-public final class TermWindows {
-    /** Of a first window that is the whole range, and otherwise of all windows together. */
+public final class TermSections {
+    /** Of a first section that is the whole range, and otherwise of all sections together. */
     private static final int MOST_TERMS = 1 << 22;
 
-    /** The windows take at most one part in this many of the free heap. */
+    /** The sections take at most one part in this many of the free heap. */
     private static final int HEAP_SHARE = 16;
 
-    /** Of a task's window, which should stay in its core's cache until it has been read. */
+    /** Of a task's section, which should stay in its core's cache until it has been read. */
     private static final int SHORTEST = 1 << 8, LONGEST = 1 << 17;
 
-    /** The array of a reduction that is over. A fresh one would cost as much as a light map does. */
-    private static final AtomicReference<SoftReference<long[]>> UNUSED = new AtomicReference<>();
+    private static final SpareArray SPARE = new SpareArray();
 
     public interface Reader {
         /** Takes the next terms, which are elements {@code from} to {@code to - 1}. They are valid only meanwhile. */
@@ -62,30 +60,29 @@ public final class TermWindows {
         }
 
         /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
-        boolean offer(Settings device, Consumer<TermWindows> reduction) {
-            long[] first = firstWindow(count);
+        boolean offer(Settings device, Consumer<TermSections> reduction) {
+            long[] first = firstSection(count);
             int size = Math.min(count, first.length);
             boolean isTaken = Launcher.offer(Mode.RUN, device, 0, size, new Fill(term, 0, first, subject));
             if (isTaken) {
-                reduction.accept(new TermWindows(device, this, first, size));
+                reduction.accept(new TermSections(device, this, first, size));
             }
             // After an exception the JDK's other tasks go on reading, so the array is then not used again.
-            UNUSED.set(new SoftReference<>(first));
+            SPARE.keep(first);
             return isTaken;
         }
     }
 
-    private TermWindows(Settings device, Source source, long[] first, int firstSize) {
+    private TermSections(Settings device, Source source, long[] first, int firstSize) {
         this.device = device;
         this.source = source;
         this.first = first;
         this.firstSize = firstSize;
     }
 
-    /** Either room for all the terms, or as long as a task's window. */
-    private static long[] firstWindow(int count) {
-        SoftReference<long[]> reference = UNUSED.getAndSet(null);
-        long[] unused = reference == null ? null : reference.get();
+    /** Either room for all the terms, or as long as a task's section. */
+    private static long[] firstSection(int count) {
+        long[] unused = SPARE.poll();
         // A card makes room for a whole array, however little of it is written.
         if (unused != null && count <= unused.length && count > unused.length / 2) {
             return unused;
