@@ -1,6 +1,8 @@
 //! The native of `dev.sunda.internal.loader.Fingerprint`: which sources this library was built from.
 
-use jvmti_bindings::sys::jni::{JNIEnv, jclass, jlong};
+use jni::JNIEnv;
+use jni::objects::JClass;
+use jni::sys::jlong;
 
 const DIGITS: &str = env!("SUNDA_FINGERPRINT");
 
@@ -27,6 +29,6 @@ static NOTE: Note = Note {
 
 /// Its name and signature must never change, since the jar of any release may call it.
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_loader_Fingerprint_ofLoadedLibrary(_: *mut JNIEnv, _: jclass) -> jlong {
+extern "system" fn Java_dev_sunda_internal_loader_Fingerprint_ofLoadedLibrary(_: JNIEnv, _: JClass) -> jlong {
     u64::from_str_radix(DIGITS, 16).unwrap_or_default() as jlong
 }

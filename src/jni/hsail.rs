@@ -2,13 +2,12 @@
 //!
 //! Java holds the settings and the shutdown hook, so whatever opens the device goes through it.
 
-use std::ptr::null_mut;
-
-use jvmti_bindings::sys::jni::{JNIEnv, jboolean, jclass, jint, jlong, jobject};
+use jni::objects::{JClass, JObject};
+use jni::sys::{jboolean, jint, jlong, jobject};
 
 use super::arguments::{SPARE_LOCALS, callee, optional_text, required};
-use super::guard;
-use crate::bytecode::{Kind, Number, names};
+use super::{guard, guard_plain};
+use crate::bytecode::names;
 use crate::device::okra;
 use crate::jvm::{Env, JavaValue, Thrown};
 use crate::runtime::installed::hsail::{self, Foreign, Installed, KERNELS};
@@ -17,25 +16,24 @@ use crate::runtime::installed::{MethodKernel, illegal};
 /// Far more than a Java method or Okra takes, and few enough to hold a local reference to each.
 const MAX_ARGUMENTS: jint = 4096;
 
-fn upcall<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+fn upcall<'e>(env: Env<'e>, name: &str, descriptor: &str) -> Result<JavaValue<'e>, Thrown<'e>> {
     env.call_static(names::HSAIL_KERNELS, name, descriptor, &[])
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_hsail_HsailBackend_initialize(env: *mut JNIEnv, _: jclass) -> jboolean {
-    guard(env, 0, |env| Ok(upcall(env, "initialize", "()Z")?.map_or(0, |answer| answer.number().bits() as jboolean)))
+extern "system" fn Java_dev_sunda_hsail_HsailBackend_initialize(env: Env, _: JClass) -> jboolean {
+    guard(env, || Ok(upcall(env, "initialize", "()Z")?.number().bits() as jboolean))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_hsail_HsailBackend_generateKernel(
-    env: *mut JNIEnv,
-    _: jclass,
-    text: jobject,
-    name: jobject,
+    env: Env,
+    _: JClass,
+    text: JObject,
+    name: JObject,
 ) -> jlong {
-    guard(env, 0, |env| {
-        // SAFETY: the references are this call's arguments.
-        let (text, name) = unsafe { (required(env, text, "hsail")?.bytes()?, required(env, name, "name")?.text()?) };
+    guard(env, || {
+        let (text, name) = (required(env, text, "hsail")?.bytes()?, required(env, name, "name")?.text()?);
         upcall(env, "requireDevice", "()V")?;
         Ok(KERNELS.register(Installed::Foreign(Foreign::load(okra::context()?, &text, &name)?)))
     })
@@ -43,16 +41,15 @@ extern "system" fn Java_dev_sunda_hsail_HsailBackend_generateKernel(
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_hsail_HsailBackend_executeKernelVoid1D(
-    env: *mut JNIEnv,
-    _: jclass,
+    env: Env,
+    _: JClass,
     kernel: jlong,
     count: jint,
-    arguments: jobject,
+    arguments: JObject,
     heap_bytes_per_item: jint,
 ) {
-    guard(env, (), |env| {
-        // SAFETY: the reference is this call's argument.
-        let arguments = unsafe { required(env, arguments, "args") }?;
+    guard(env, || {
+        let arguments = required(env, arguments, "args")?;
         let length = arguments.array_length();
         if heap_bytes_per_item < 0 {
             return Err(illegal(env, format!("allocBytesPerWorkitem is negative: {heap_bytes_per_item}")).into());
@@ -67,55 +64,42 @@ extern "system" fn Java_dev_sunda_hsail_HsailBackend_executeKernelVoid1D(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_HsailKernels_isValid(
-    env: *mut JNIEnv,
-    _: jclass,
-    kernel: jlong,
-) -> jboolean {
-    guard(env, 0, |_| Ok(KERNELS.is_valid(kernel).into()))
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_isValid(env: Env, _: JClass, kernel: jlong) -> jboolean {
+    guard(env, || Ok(KERNELS.is_valid(kernel).into()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_HsailKernels_check(env: *mut JNIEnv, _: jclass, kernel: jlong) {
-    guard(env, (), |env| KERNELS.find(env, kernel).map(drop))
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_check(env: Env, _: JClass, kernel: jlong) {
+    guard(env, || KERNELS.find(env, kernel).map(drop))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_HsailKernels_release(env: *mut JNIEnv, _: jclass, kernel: jlong) {
-    guard(env, (), |_| {
-        KERNELS.release(kernel);
-        Ok(())
-    })
+extern "system" fn Java_dev_sunda_internal_device_HsailKernels_release(env: Env, _: JClass, kernel: jlong) {
+    guard_plain(env, || KERNELS.release(kernel))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_device_HsailKernels_compile(
-    env: *mut JNIEnv,
-    _: jclass,
-    owner: jobject,
-    name: jobject,
-    descriptor: jobject,
+    env: Env,
+    _: JClass,
+    owner: JObject,
+    name: JObject,
+    descriptor: JObject,
     is_static: jboolean,
-    classes: jobject,
-    axes: jobject,
-    dump_directory: jobject,
-    handle_cell: jobject,
+    classes: JObject,
+    axes: JObject,
+    dump_directory: JObject,
+    handle_cell: JObject,
 ) -> jobject {
-    guard(env, null_mut(), |env| {
-        // SAFETY: the references are this call's arguments.
-        let (callee, dump_directory, handle_cell) = unsafe {
-            (
-                callee(env, [owner, name, descriptor, classes, axes], is_static != 0)?,
-                optional_text(env, dump_directory)?.map(Into::into),
-                env.argument(handle_cell),
-            )
-        };
+    guard(env, || {
+        let callee = callee(env, [owner, name, descriptor, classes, axes], is_static != 0)?;
+        let dump_directory = optional_text(env, dump_directory)?.map(Into::into);
+        let handle_cell = env.argument(handle_cell);
         let okra = handle_cell.as_ref().map(|_| okra::context()).transpose()?;
         let (kernel, text) = MethodKernel::compile(env, callee, okra, dump_directory)?;
-        let text = env.string(text.as_bytes())?;
+        let text = env.string(&text)?;
         if let Some((okra, cell)) = okra.zip(handle_cell) {
-            let handle = KERNELS.register(Installed::Method(kernel, okra));
-            cell.set_element(Kind::Long, 0, &JavaValue::Number(Number::Long(handle)))?;
+            cell.set_longs(&[KERNELS.register(Installed::Method(kernel, okra)) as u64])?;
         }
         Ok(text.into_result())
     })

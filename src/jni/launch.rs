@@ -1,8 +1,8 @@
 //! The C function behind `PtxBackend.getLaunchKernelAddress`, and the native through which Java calls it.
 
-use std::ptr::null_mut;
-
-use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jlong, jobject};
+use jni::objects::{JClass, JObject};
+use jni::sys::{jint, jlong};
+use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 
 use super::arguments::SPARE_LOCALS;
 use super::ptx::upcall;
@@ -45,21 +45,18 @@ pub unsafe extern "C" fn launch(
     let buffer = RawBuffer { address, bytes, reference_count, reference_offsets, encoded_result };
     let extents = [dim_x, dim_y, dim_z];
     if !env.is_null() {
-        // SAFETY: the caller vouches for the buffer.
-        return guard(env, 0, |env| unsafe { launch_in(env, kernel, extents, buffer) });
+        // SAFETY: the caller vouches for the environment and the buffer.
+        return unsafe { guard(Env::from_raw(env), || launch_in(Env::from_raw(env), kernel, extents, buffer)) };
     }
-    let launch_and_report = |raw| {
-        // SAFETY: the environment is this thread's, and the caller vouches for the buffer.
-        unsafe {
-            let env = Env::from_raw(raw);
-            let outcome = attempt(env, |env| {
-                if reference_count != 0 || encoded_result < 0 {
-                    return Err(illegal(env, "a launch that takes or returns references needs a JNIEnv".into()).into());
-                }
-                launch_in(env, kernel, extents, buffer)
-            });
-            outcome.or_else(|thrown| attempt(env, |env| report(env, thrown).map(|()| 0))).unwrap_or(0)
-        }
+    let launch_and_report = |env: Env| {
+        let outcome = attempt(env, || {
+            if reference_count != 0 || encoded_result < 0 {
+                return Err(illegal(env, "a launch that takes or returns references needs a JNIEnv".into()).into());
+            }
+            // SAFETY: the caller vouches for the buffer.
+            unsafe { launch_in(env, kernel, extents, buffer) }
+        });
+        outcome.or_else(|thrown| attempt(env, || report(env, thrown).map(|()| 0))).unwrap_or(0)
     };
     jvm::with_thread_env(launch_and_report).unwrap_or_else(|| {
         log::error!("a launch failed: its thread cannot be attached to the JVM");
@@ -69,8 +66,8 @@ pub unsafe extern "C" fn launch(
 
 /// Without a JNI caller, an exception that was left pending would surface at some later point.
 fn report<'e>(env: Env<'e>, thrown: Thrown<'e>) -> Result<(), Failure<'e>> {
-    let text = upcall(env, "keepFailure", "(Ljava/lang/Throwable;)Ljava/lang/String;", &[(&thrown.0).into()])?;
-    let text = text.as_ref().and_then(JavaValue::object).map(Object::text).transpose()?;
+    let text = upcall(env, "keepFailure", "(Ljava/lang/Throwable;)Ljava/lang/String;", &[thrown.0.into()])?;
+    let text = text.object().map(Object::text).transpose()?;
     log::error!("a launch failed: {}", text.unwrap_or_default());
     Ok(())
 }
@@ -88,7 +85,7 @@ unsafe fn launch_in<'e>(
     let arguments = unsafe { buffer.read(env) }.map_err(|mistake| illegal(env, mistake))?;
     Ok(match installed::ptx::launch(env, kernel, extents, &arguments)? {
         Outcome::Bits(bits) => bits as jlong,
-        Outcome::Reference(object) => object.map_or(null_mut(), Object::into_result) as jlong,
+        Outcome::Reference(object) => object.map(Object::into_result).unwrap_or_default() as jlong,
     })
 }
 
@@ -123,7 +120,7 @@ impl RawBuffer {
         let reference = |offset: jint| {
             // SAFETY: the slot is inside the buffer, and the caller vouches for what it holds.
             unsafe {
-                (offset as usize, env.argument(bytes.as_ptr().add(offset as usize).cast::<jobject>().read_unaligned()))
+                (offset as usize, env.borrow(bytes.as_ptr().add(offset as usize).cast::<jobject>().read_unaligned()))
             }
         };
         Ok(Arguments { bytes, references: offsets.into_iter().map(reference).collect(), result })
@@ -131,27 +128,26 @@ impl RawBuffer {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: *mut JNIEnv, _: jclass) -> jlong {
+extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: Env, _: JClass) -> jlong {
     launch as *const () as jlong
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_device_PtxKernels_launch(
-    raw: *mut JNIEnv,
-    _: jclass,
+    env: Env,
+    _: JClass,
     kernel: jlong,
     dim_x: jint,
     dim_y: jint,
     dim_z: jint,
-    descriptor: jobject,
-    words: jobject,
-    values: jobject,
-    result_cell: jobject,
+    descriptor: JObject,
+    words: JObject,
+    values: JObject,
+    result_cell: JObject,
 ) -> jlong {
-    guard(raw, 0, |env| {
-        // SAFETY: the references are this call's arguments.
+    guard(env, || {
         let [descriptor, words, values, result_cell] = [descriptor, words, values, result_cell]
-            .map(|raw| unsafe { env.argument(raw) }.expect("Java passes no null"));
+            .map(|argument| env.argument(argument).expect("Java passes no null"));
         let signature = Signature::parse(&descriptor.text()?).expect("Java wrote the descriptor");
         let layout = Layout::new(signature.parameters, signature.result);
         env.reserve_locals(layout.slots.len() as jint + SPARE_LOCALS)?;
@@ -162,18 +158,19 @@ extern "system" fn Java_dev_sunda_internal_device_PtxKernels_launch(
                 slot.write(&mut buffer, object.as_ref().map_or(0, |object| object.raw() as u64));
                 held.push(object);
             } else {
-                slot.write(&mut buffer, words.element(Kind::Long, index)?.number().bits());
+                slot.write(&mut buffer, words.longs(index..index + 1)?[0]);
             }
         }
         let offsets: Vec<jint> = layout.reference_offsets().map(|offset| offset as jint).collect();
         let (address, size) = (buffer.as_ptr() as jlong, buffer.len() as jint);
         let (count, offsets, encoded) = (offsets.len() as jint, offsets.as_ptr() as jlong, layout.result.encode());
         // SAFETY: the buffer, the offsets and the references outlast the call.
-        let bits = env
-            .checked(unsafe { launch(raw, kernel, dim_x, dim_y, dim_z, address, size, count, offsets, 0, encoded) })?;
+        let bits = env.checked(unsafe {
+            launch(env.raw(), kernel, dim_x, dim_y, dim_z, address, size, count, offsets, 0, encoded)
+        })?;
         if layout.result == ResultType::Reference {
             // SAFETY: it is null or a local reference, which lasts until this native returns.
-            let object = unsafe { env.argument(bits as jobject) };
+            let object = unsafe { env.borrow(bits as jobject) };
             result_cell.set_element(Kind::Reference, 0, &JavaValue::Reference(object))?;
         }
         Ok(bits)

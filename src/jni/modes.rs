@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use jvmti_bindings::sys::jni::{jint, jlong};
+use jni::sys::{jint, jlong};
 
 use crate::pipeline::{Maths, Rules};
 use crate::runtime::{Action, Mode, Status};

@@ -1,75 +1,53 @@
 //! The natives of `dev.sunda.internal.device.Residency`.
 
-use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
+use jni::objects::{JClass, JObject};
+use jni::sys::jint;
 
 use super::arguments::{SPARE_LOCALS, required};
-use super::guard;
-use crate::jvm::{Env, Object};
-use crate::runtime::{Failure, resident};
+use super::{guard, guard_plain};
+use crate::jvm::{Env, Object, Thrown};
+use crate::runtime::resident;
 
-/// # Safety
-/// The reference must be an argument of the native that is running.
-unsafe fn with_list(
-    env: *mut JNIEnv,
-    arrays: jobject,
-    work: impl for<'e> FnOnce(Env<'e>, &Object<'e>) -> Result<(), Failure<'e>>,
-) {
-    guard(env, (), |env| {
-        env.reserve_locals(SPARE_LOCALS)?;
-        // SAFETY: the caller vouches for the reference.
-        work(env, &unsafe { required(env, arrays, "arrays") }?)
-    })
+fn list<'e>(env: Env<'e>, arrays: JObject<'e>) -> Result<Object<'e>, Thrown<'e>> {
+    env.reserve_locals(SPARE_LOCALS).and_then(|()| required(env, arrays, "arrays"))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_name(env: *mut JNIEnv, _: jclass, arrays: jobject) {
-    // SAFETY: the reference is this call's argument.
-    unsafe { with_list(env, arrays, |env, list| Ok(resident::name(env, list)?)) }
+extern "system" fn Java_dev_sunda_internal_device_Residency_name(env: Env, _: JClass, arrays: JObject) {
+    guard(env, || Ok(resident::name(env, &list(env, arrays)?)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_release(env: *mut JNIEnv, _: jclass, arrays: jobject) {
-    // SAFETY: the reference is this call's argument.
-    unsafe { with_list(env, arrays, resident::release) }
+extern "system" fn Java_dev_sunda_internal_device_Residency_release(env: Env, _: JClass, arrays: JObject) {
+    guard(env, || resident::release(env, &list(env, arrays)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_bringBack(env: *mut JNIEnv, _: jclass, arrays: jobject) {
-    // SAFETY: the reference is this call's argument.
-    unsafe { with_list(env, arrays, resident::fetch) }
+extern "system" fn Java_dev_sunda_internal_device_Residency_bringBack(env: Env, _: JClass, arrays: JObject) {
+    guard(env, || resident::fetch(env, &list(env, arrays)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_discard(env: *mut JNIEnv, _: jclass, arrays: jobject) {
-    // SAFETY: the reference is this call's argument.
-    unsafe { with_list(env, arrays, |env, list| Ok(resident::discard(env, list)?)) }
+extern "system" fn Java_dev_sunda_internal_device_Residency_discard(env: Env, _: JClass, arrays: JObject) {
+    guard(env, || Ok(resident::discard(env, &list(env, arrays)?)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_beginYields(env: *mut JNIEnv, _: jclass, count: jint) {
-    guard(env, (), |_| {
-        resident::begin_yields(count as usize);
-        Ok(())
-    })
+extern "system" fn Java_dev_sunda_internal_device_Residency_beginYields(env: Env, _: JClass, count: jint) {
+    guard_plain(env, || resident::begin_yields(count as usize))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_endOneYield(env: *mut JNIEnv, _: jclass) {
-    guard(env, (), |_| {
-        resident::end_yield();
-        Ok(())
-    })
+extern "system" fn Java_dev_sunda_internal_device_Residency_endOneYield(env: Env, _: JClass) {
+    guard_plain(env, resident::end_yield)
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCards(env: *mut JNIEnv, _: jclass) {
-    guard(env, (), |env| Ok(resident::vacate_cards(env)?))
+extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCards(env: Env, _: JClass) {
+    guard(env, || Ok(resident::vacate_cards(env)?))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCardsForGood(env: *mut JNIEnv, _: jclass) {
-    guard(env, (), |env| {
-        resident::vacate_cards_for_good(env);
-        Ok(())
-    })
+extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCardsForGood(env: Env, _: JClass) {
+    guard_plain(env, || resident::vacate_cards_for_good(env))
 }

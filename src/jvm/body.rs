@@ -4,14 +4,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use jvmti_bindings::mutf8;
-
 use super::callee::class_name;
 use super::{Callee, Env, JavaValue, Object, Receiver, Thrown};
 use crate::bytecode::{Axis, Kind, Number, names};
 
 /// No handle has these bits.
-const NO_HANDLE: JavaValue = JavaValue::Number(Number::Long(-1));
+const NO_HANDLE: u64 = u64::MAX;
 
 #[derive(Clone)]
 pub enum Body<'e> {
@@ -39,7 +37,7 @@ impl<'e> Call<'e> {
         let unloaded = || env.exception(c"java/lang/IllegalStateException", "the kernel's class has been unloaded");
         Ok(Call {
             callee: callee.clone(),
-            owner: callee.owner(env).ok_or_else(unloaded)?,
+            owner: callee.owner.get(env).ok_or_else(unloaded)?,
             receiver: None,
             arguments: vec![JavaValue::Reference(None); callee.parameters.len()],
             extents: [1; 3],
@@ -63,10 +61,8 @@ impl<'e> Call<'e> {
         call.check_references(env)?;
         call.check_elements(env)?;
         env.initialize_member(&call.owner, &callee.name, &callee.descriptor, callee.is_static)?;
-        call.result_bits = callee.result.map(|_| env.long_array(&[NO_HANDLE.number().bits()])).transpose()?;
-        if callee.result == Some(Kind::Reference) {
-            call.result_object = Some(env.new_array(&env.find_class(c"[Ljava/lang/Object;")?, &[1])?);
-        }
+        call.result_bits = callee.result.map(|_| env.long_array(&[NO_HANDLE])).transpose()?;
+        call.result_object = (callee.result == Some(Kind::Reference)).then(|| env.null_array(1)).transpose()?;
         Ok(call)
     }
 
@@ -103,16 +99,10 @@ impl<'e> Call<'e> {
         let callee = self.callee.clone();
         for (position, parameter) in callee.parameters.iter().enumerate() {
             if let Some(class) = parameter.axis.and_then(|_| parameter.class(env)) {
-                let name = env.string(&mutf8::encode(&self.name()))?;
-                let args = [
-                    self.arguments[position].clone(),
-                    (&class).into(),
-                    JavaValue::int(self.extents[0]),
-                    (&name).into(),
-                ];
+                let (count, name) = (JavaValue::int(self.extents[0]), env.string(&self.name())?);
+                let args = [self.arguments[position].clone(), class.into(), count, name.into()];
                 let descriptor = "(Ljava/lang/Object;Ljava/lang/Class;ILjava/lang/String;)[Ljava/lang/Object;";
-                let checked = env.call_static(names::UPCALLS, "elementsFor", descriptor, &args)?;
-                self.arguments[position] = checked.expect("it is not void");
+                self.arguments[position] = env.call_static(names::UPCALLS, "elementsFor", descriptor, &args)?;
             }
         }
         Ok(())
@@ -122,8 +112,8 @@ impl<'e> Call<'e> {
     pub fn result(&self) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
         let (Some(kind), Some(bits)) = (self.callee.result, &self.result_bits) else { return Ok(None) };
         Ok(Some(match &self.result_object {
-            Some(cell) => cell.element(Kind::Reference, 0)?,
-            None => JavaValue::Number(Number::from_bits(kind, bits.element(Kind::Long, 0)?.number().bits())),
+            Some(cell) => JavaValue::Reference(cell.reference_at(0)?),
+            None => JavaValue::Number(Number::from_bits(kind, bits.longs(0..1)?[0])),
         }))
     }
 
@@ -131,12 +121,12 @@ impl<'e> Call<'e> {
         format!("{}.{}", class_name(self.owner.clone()), self.callee.name)
     }
 
-    fn run_item(&self, item: i32) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
+    fn run_item(&self, item: i32) -> Result<JavaValue<'e>, Thrown<'e>> {
         let (env, callee, [width, height, _]) = (self.owner.env(), &self.callee, self.extents);
         let indices = [item % width, item / width % height, item / width / height];
         let arguments: Vec<JavaValue> = (callee.parameters.iter().zip(&self.arguments))
             .map(|(parameter, given)| match (parameter.axis, given.object()) {
-                (Some(_), Some(array)) => array.element(Kind::Reference, item),
+                (Some(_), Some(array)) => array.reference_at(item).map(JavaValue::Reference),
                 (Some(axis), None) => Ok(JavaValue::int(indices[axis as usize])),
                 (None, _) => Ok(given.clone()),
             })
@@ -154,7 +144,7 @@ impl<'e> Call<'e> {
 fn name_of(lambda: &Object) -> Option<String> {
     let descriptor = "(Ljava/lang/Object;)Ljava/lang/String;";
     let name = lambda.env().call_static(names::UPCALLS, "nameOf", descriptor, &[lambda.into()]);
-    name.ok()??.object()?.text().ok()
+    name.ok()?.object()?.text().ok()
 }
 
 impl<'e> Body<'e> {
@@ -194,7 +184,7 @@ impl<'e> Body<'e> {
     pub fn run_item(&self, item: i32) -> Result<(), Thrown<'e>> {
         match self {
             Body::Lambda(lambda) => lambda.env().accept(lambda, item),
-            Body::Call(call) => self.keep_result(item, call.run_item(item)?),
+            Body::Call(call) => self.keep_result(item, Some(call.run_item(item)?)),
         }
     }
 
@@ -211,9 +201,7 @@ impl<'e> Body<'e> {
         let (Body::Call(call), 0, Some(result)) = (self, item, result) else { return Ok(()) };
         match (&call.result_object, &call.result_bits) {
             (Some(cell), _) => cell.set_element(Kind::Reference, 0, &result),
-            (_, Some(cell)) => {
-                cell.set_element(Kind::Long, 0, &JavaValue::Number(Number::Long(result.number().bits() as i64)))
-            }
+            (_, Some(cell)) => cell.set_longs(&[result.number().bits()]),
             _ => Ok(()),
         }
     }
@@ -225,11 +213,11 @@ impl<'e> Body<'e> {
     ) -> Result<(), Thrown<'e>> {
         let Body::Call(call) = self else { return Ok(()) };
         let (Some(bits), Some(_)) = (&call.result_bits, &call.result_object) else { return Ok(()) };
-        let handle = bits.element(Kind::Long, 0)?.number();
-        if handle == NO_HANDLE.number() {
+        let handle = bits.longs(0..1)?[0];
+        if handle == NO_HANDLE {
             return Ok(());
         }
-        bits.set_element(Kind::Long, 0, &NO_HANDLE)?;
-        self.keep_result(0, Some(JavaValue::Reference(object_of(handle.bits())?)))
+        bits.set_longs(&[NO_HANDLE])?;
+        self.keep_result(0, Some(JavaValue::Reference(object_of(handle)?)))
     }
 }

@@ -3,25 +3,17 @@
 use super::{Object, Receiver, Thrown};
 use crate::bytecode::{Kind, Number};
 
-/// Each class in `java.lang`, and the name and the descriptor of the method that unboxes it.
-const BOXES: [(&str, Kind, &str, &str); 8] = [
-    ("Boolean", Kind::Boolean, "booleanValue", "()Z"),
-    ("Byte", Kind::Byte, "byteValue", "()B"),
-    ("Character", Kind::Char, "charValue", "()C"),
-    ("Short", Kind::Short, "shortValue", "()S"),
-    ("Integer", Kind::Int, "intValue", "()I"),
-    ("Long", Kind::Long, "longValue", "()J"),
-    ("Float", Kind::Float, "floatValue", "()F"),
-    ("Double", Kind::Double, "doubleValue", "()D"),
-];
+/// The classes in `java.lang`, each with the descriptor of its field `value`.
+const NAMES: [&str; 8] = ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
+const DESCRIPTORS: [&str; 8] = ["Z", "B", "C", "S", "I", "J", "F", "D"];
 
 impl<'e> Object<'e> {
     /// `None` if this is not a box.
     pub fn unbox(&self) -> Result<Option<(Kind, Number)>, Thrown<'e>> {
-        let (env, class, name) = (self.env(), self.class(), self.class_name());
-        let found = BOXES.iter().find(|(simple_name, ..)| name.strip_prefix("java.lang.") == Some(simple_name));
-        let Some(&(_, kind, method, descriptor)) = found else { return Ok(None) };
-        let method = env.initialize_member(&class, method, descriptor, false)?;
-        Ok(env.call(Receiver::Exactly(self, &class), method, Some(kind), &[])?.map(|value| (kind, value.number())))
+        let (env, name) = (self.env(), self.class_name());
+        let found = NAMES.into_iter().zip(DESCRIPTORS).find(|(each, _)| name.strip_prefix("java.lang.") == Some(each));
+        let Some((descriptor, Ok(kind))) = found.map(|(_, it)| (it, Kind::of(it))) else { return Ok(None) };
+        let field = env.initialize_member(&self.class(), "value", descriptor, false)?;
+        Ok(Some((kind, env.get_field(Receiver::Object(self), field, kind).number())))
     }
 }

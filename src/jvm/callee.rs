@@ -1,7 +1,5 @@
 //! A method that the user named as a kernel.
 
-use std::sync::Arc;
-
 use super::classes::Class;
 use super::env::Retained;
 use super::{Env, Object};
@@ -9,7 +7,8 @@ use crate::bytecode::{Axis, Kind};
 
 /// Classes are held weakly: whoever launches the method keeps it loaded.
 pub struct Callee {
-    owner: Retained,
+    /// The class that declares it, which need not be initialised.
+    pub owner: Retained,
     pub name: String,
     pub descriptor: String,
     pub is_static: bool,
@@ -38,26 +37,9 @@ impl Parameter {
 }
 
 impl Callee {
-    /// `owner` declares the method. It is not initialised by this.
-    pub fn new(
-        owner: &Object,
-        name: String,
-        descriptor: String,
-        is_static: bool,
-        parameters: Vec<Parameter>,
-        result: Option<Kind>,
-    ) -> Arc<Callee> {
-        Arc::new(Callee { owner: owner.retain(true), name, descriptor, is_static, parameters, result })
-    }
-
     /// The receiver's, if there is one, and then the parameters'.
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {
         (!self.is_static).then_some(Kind::Reference).into_iter().chain(self.parameters.iter().map(|each| each.kind))
-    }
-
-    /// `None` once the class has been unloaded.
-    pub(super) fn owner<'e>(&self, env: Env<'e>) -> Option<Object<'e>> {
-        self.owner.get(env)
     }
 }
 

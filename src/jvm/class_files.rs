@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::ffi::c_char;
 use std::ptr::null_mut;
 
-use jvmti_bindings::env::Jvmti;
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 use jvmti_bindings::sys::jvmti::{JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, jvmtiEnv, jvmtiEventCallbacks};
 use parking_lot::ReentrantMutex;
 
 use super::classes::Class;
-use super::{JavaValue, Object, Thrown};
+use super::{Env, JavaValue, Object, Thrown};
 use crate::bytecode::{ClassFile, Code, Pool, Unresolved, names};
 
 /// Two threads that want one class must not both retransform it.
@@ -55,8 +54,8 @@ impl ClassFiles {
     }
 }
 
-fn bytes_of<'e>(result: Option<JavaValue<'e>>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
-    result.as_ref().and_then(JavaValue::object).map(Object::bytes).transpose()
+fn bytes_of<'e>(result: JavaValue<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
+    result.object().map(Object::bytes).transpose()
 }
 
 /// A redefinition may change nothing but a table, which no comparison would show.
@@ -72,26 +71,18 @@ fn resource<'e>(class: &Object<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
 fn captured<'e>(class: &Object<'e>) -> Result<Option<Vec<u8>>, Thrown<'e>> {
     let (env, _alone) = (class.env(), RETRANSFORMING.lock());
     let version = || JavaValue::int(env.redefinitions(class) as i32);
-    if let Some(kept) =
-        bytes_of(env.call_static(names::CLASS_FILES, "kept", "(Ljava/lang/Class;I)[B", &[class.into(), version()])?)?
-    {
+    let call = |name, descriptor, args: &[_]| env.call_static(names::CLASS_FILES, name, descriptor, args);
+    if let Some(kept) = bytes_of(call("kept", "(Ljava/lang/Class;I)[B", &[class.into(), version()])?)? {
         return Ok(Some(kept));
     }
     let Some(bytes) = retransform(class) else { return Ok(None) };
-    let array = env.byte_array(&bytes)?;
-    env.call_static(
-        names::CLASS_FILES,
-        "keep",
-        "(Ljava/lang/Class;I[B)V",
-        &[class.into(), version(), (&array).into()],
-    )?;
+    call("keep", "(Ljava/lang/Class;I[B)V", &[class.into(), version(), env.byte_array(&bytes)?.into()])?;
     Ok(Some(bytes))
 }
 
 /// Hooks run in the order in which their environments were made, so a new one sees the work of every agent.
 fn retransform(class: &Object) -> Option<Vec<u8>> {
-    // SAFETY: the pointer is this JVM's.
-    let jvmti = unsafe { Jvmti::from_java_vm_raw(class.env().vm()) }.ok()?;
+    let jvmti = class.env().jvmti().ok()?;
     let mut callbacks = jvmtiEventCallbacks::default();
     callbacks.ClassFileLoadHook = Some(capture);
     let outer = CAPTURE.replace((class.raw(), None));
@@ -123,7 +114,8 @@ unsafe extern "system" fn capture(
         let (wanted, file) = &mut *slot.borrow_mut();
         // SAFETY: a class is wanted only during the call that holds its reference, and the JVM gives this many bytes.
         unsafe {
-            if !wanted.is_null() && ((**env).IsSameObject)(env, *wanted, redefined) != 0 {
+            let env = Env::from_raw(env);
+            if env.borrow(*wanted).zip(env.borrow(redefined)).is_some_and(|(wanted, it)| wanted.is(&it)) {
                 *file = Some(std::slice::from_raw_parts(bytes, length as usize).to_vec());
             }
         }

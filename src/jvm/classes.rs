@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use jvmti_bindings::env::Jvmti;
-use jvmti_bindings::sys::jni::jmethodID;
 use jvmti_bindings::sys::jvmti::jvmtiError;
 
 use super::members::MemberId;
@@ -26,9 +25,7 @@ unsafe impl Sync for Tools {}
 fn tools(env: Env) -> Result<&'static Jvmti, Unresolved> {
     static TOOLS: OnceLock<Result<Tools, String>> = OnceLock::new();
     let create = || {
-        // SAFETY: the pointer is this JVM's.
-        let jvmti =
-            unsafe { Jvmti::from_java_vm_raw(env.vm()) }.map_err(|code| format!("this JVM has no JVMTI: {code}"))?;
+        let jvmti = env.jvmti().map_err(|code| format!("this JVM has no JVMTI: {code}"))?;
         let granted = jvmti.add_capabilities_with(|wanted| {
             wanted.set_can_get_bytecodes(true);
             wanted.set_can_get_constant_pool(true);
@@ -119,8 +116,7 @@ impl<'e> Class<'e> {
     }
 
     pub fn is_subtype_of(&self, other: &Class) -> bool {
-        // SAFETY: see `of`.
-        unsafe { jni!(self.object.env(), IsAssignableFrom, self.object.raw(), other.object.raw()) != 0 }
+        self.object.is_subtype_of(&other.object)
     }
 
     pub fn shares_loader_with(&self, other: &Class) -> Result<bool, Unresolved> {
@@ -156,8 +152,7 @@ impl<'e> Class<'e> {
 
     pub fn superclass(&self) -> Option<Object<'e>> {
         let env = self.object.env();
-        // SAFETY: see `of`.
-        env.local(unsafe { jni!(env, GetSuperclass, self.object.raw()) })
+        env.local(env.ask(|jni| jni.get_superclass(self.object.as_class()))?.into_raw().cast())
     }
 
     pub fn interfaces(&self) -> Result<Vec<Object<'e>>, Unresolved> {
@@ -192,7 +187,7 @@ impl<'e> Class<'e> {
     }
 
     pub fn method(&self, declared: &Declared, pool: &Pool) -> Result<Method, Unresolved> {
-        let (jvmti, id) = (self.jvmti, declared.id.0 as jmethodID);
+        let (jvmti, id) = (self.jvmti, declared.id.0 as _);
         // SAFETY: see `of`. Debug tables may be absent.
         let code = || unsafe {
             let table = jvmti.get_line_number_table(id).unwrap_or_default();

@@ -1,20 +1,32 @@
 //! One thread's view of the JVM, and references that free themselves.
+//!
+//! The `jni` crate makes the calls. What is added here is that an environment and a reference can be shared, and that
+//! an exception is a value, which is never left pending.
 
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::marker::PhantomData;
-use std::ptr::null_mut;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
+use jni::objects::{AutoLocal, GlobalRef, JClass, JObject, JString, JThrowable, WeakRef};
+use jni::strings::JNIStr;
+use jni::{JNIEnv, JavaVM};
+use jvmti_bindings::env::Jvmti;
 use jvmti_bindings::mutf8;
-use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_10, JNIEnv, JavaVM, jobject};
+use jvmti_bindings::sys::jni::{self as sys, jobject};
 
 use crate::bytecode::Number;
 
-/// Valid on one thread, during one native call. No exception is left pending between its methods.
+/// Known from the first time that a reference is retained.
+pub(super) static VM: OnceLock<JavaVM> = OnceLock::new();
+
+/// Valid on one thread, during one native call, whose first parameter it can be.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Env<'e> {
-    raw: *mut JNIEnv,
+    raw: *mut sys::JNIEnv,
     call: PhantomData<&'e ()>,
 }
 
@@ -27,10 +39,10 @@ pub struct Object<'e> {
     _owner: Option<Rc<Owner<'e>>>,
 }
 
-struct Owner<'e> {
-    env: Env<'e>,
-    raw: jobject,
-    is_global: bool,
+#[expect(dead_code, reason = "the fields are only dropped")]
+enum Owner<'e> {
+    Local(AutoLocal<'e, JObject<'e>>),
+    Global(GlobalRef),
 }
 
 thread_local! {
@@ -47,44 +59,81 @@ pub enum JavaValue<'e> {
 /// A Java exception on its way up.
 pub struct Thrown<'e>(pub Object<'e>);
 
-/// A reference that outlasts the native call. A weak one does not keep its object alive.
-pub struct Retained {
-    vm: *mut JavaVM,
-    raw: jobject,
-    is_weak: bool,
-}
+/// A reference that outlasts the native call.
+pub struct Retained(ManuallyDrop<Global>);
 
-// SAFETY: global references and the JavaVM may be used from any thread.
-unsafe impl Send for Retained {}
-// SAFETY: as above.
-unsafe impl Sync for Retained {}
+enum Global {
+    Strong(GlobalRef),
+    /// It does not keep its object alive. There is none if the JVM had no memory for it.
+    Weak(Option<WeakRef>),
+}
 
 impl<'e> Env<'e> {
     /// # Safety
     /// `raw` must be the environment of a native call that lasts for `'e`.
-    pub unsafe fn from_raw(raw: *mut JNIEnv) -> Self {
+    pub unsafe fn from_raw(raw: *mut sys::JNIEnv) -> Self {
         Env { raw, call: PhantomData }
     }
 
-    pub(super) fn raw(self) -> *mut JNIEnv {
+    pub fn raw(self) -> *mut sys::JNIEnv {
         self.raw
     }
 
+    /// Makes calls that throw nothing.
+    #[inline(always)]
+    pub(super) fn ask<T>(self, call: impl FnOnce(&mut JNIEnv<'e>) -> jni::errors::Result<T>) -> T {
+        // SAFETY: the environment is valid for `'e`.
+        unsafe { JNIEnv::from_raw(self.raw.cast()) }.and_then(|mut jni| call(&mut jni)).expect("the call cannot fail")
+    }
+
+    /// Makes calls that may throw, and takes the exception.
+    #[inline(always)]
+    pub(super) fn attempt<T>(
+        self,
+        call: impl FnOnce(&mut JNIEnv<'e>) -> jni::errors::Result<T>,
+    ) -> Result<T, Thrown<'e>> {
+        self.ask(|jni| Ok(call(jni))).map_err(|error| self.take_exception().unwrap_or_else(|| panic!("JNI: {error}")))
+    }
+
+    /// The same, for a call that gives a new local reference.
+    pub(super) fn make<T: Into<JObject<'e>>>(
+        self,
+        call: impl FnOnce(&mut JNIEnv<'e>) -> jni::errors::Result<T>,
+    ) -> Result<Object<'e>, Thrown<'e>> {
+        self.attempt(call).map(|made| self.local(made.into().into_raw().cast()).expect("the call threw nothing"))
+    }
+
+    /// Passes on the result of a raw call, or takes the exception that it left.
+    pub fn checked<T>(self, result: T) -> Result<T, Thrown<'e>> {
+        self.take_exception().map_or(Ok(result), Err)
+    }
+
+    fn take_exception(self) -> Option<Thrown<'e>> {
+        let thrown = self.ask(|jni| jni.exception_check()?.then(|| jni.exception_occurred()).transpose())?;
+        self.ask(|jni| jni.exception_clear());
+        self.local(thrown.into_raw().cast()).map(Thrown)
+    }
+
+    pub fn argument(self, argument: JObject<'e>) -> Option<Object<'e>> {
+        // SAFETY: a `JObject` is valid for its lifetime.
+        unsafe { self.borrow(argument.into_raw().cast()) }
+    }
+
     /// # Safety
-    /// `raw` must be null or an argument of the native call.
-    pub unsafe fn argument(self, raw: jobject) -> Option<Object<'e>> {
+    /// `raw` must be null, or a reference that outlasts the result.
+    pub unsafe fn borrow(self, raw: jobject) -> Option<Object<'e>> {
         (!raw.is_null()).then_some(Object { env: self, raw, _owner: None })
     }
 
     /// Takes over a new local reference.
     #[inline]
     pub(super) fn local(self, raw: jobject) -> Option<Object<'e>> {
-        let is_left = || MAY_BE_LEFT.with(|count| count.replace(count.get().saturating_sub(1)) > 0);
-        (!raw.is_null()).then(|| Object { env: self, raw, _owner: (!is_left()).then(|| self.own(raw, false)) })
-    }
-
-    fn own(self, raw: jobject, is_global: bool) -> Rc<Owner<'e>> {
-        Rc::new(Owner { env: self, raw, is_global })
+        // SAFETY: the result deletes it, or the end of the native call does.
+        let mut object = unsafe { self.borrow(raw) }?;
+        if MAY_BE_LEFT.with(|count| count.replace(count.get().saturating_sub(1))) == 0 {
+            object._owner = Some(Rc::new(Owner::Local(self.ask(|jni| Ok(jni.auto_local(object.typed()))))));
+        }
+        Some(object)
     }
 
     /// The first `count` local references that `work` makes are never deleted, which halves their cost. The JVM frees
@@ -96,63 +145,43 @@ impl<'e> Env<'e> {
         result
     }
 
-    pub(super) fn vm(self) -> *mut JavaVM {
-        let mut vm = null_mut();
-        // SAFETY: the environment is valid.
-        unsafe { jni!(self, GetJavaVM, &mut vm) };
-        vm
-    }
-
-    /// Passes on the result of a JNI call, or takes the exception that it left.
-    pub fn checked<T>(self, result: T) -> Result<T, Thrown<'e>> {
-        // SAFETY: these may be called with an exception pending.
-        unsafe {
-            if jni!(self, ExceptionCheck) == 0 {
-                return Ok(result);
-            }
-            let thrown = jni!(self, ExceptionOccurred);
-            jni!(self, ExceptionClear);
-            Err(Thrown(self.local(thrown).expect("an exception was pending")))
-        }
-    }
-
-    /// The result of a JNI call that gives null only when it throws.
-    pub(super) fn made(self, raw: jobject) -> Result<Object<'e>, Thrown<'e>> {
-        self.checked(raw).map(|raw| self.local(raw).expect("the call threw nothing"))
+    /// A new JVMTI environment.
+    pub(super) fn jvmti(self) -> Result<Jvmti, sys::jint> {
+        // SAFETY: the pointer is this JVM's.
+        unsafe { Jvmti::from_java_vm_raw(self.ask(|jni| jni.get_java_vm()).get_java_vm_pointer().cast()) }
     }
 
     pub fn reserve_locals(self, count: i32) -> Result<(), Thrown<'e>> {
-        // SAFETY: the environment is valid.
-        self.checked(unsafe { jni!(self, EnsureLocalCapacity, count) }).map(drop)
+        self.attempt(|jni| jni.ensure_local_capacity(count))
     }
 
     /// Finds one of the JDK's classes or of Sunda's.
     pub(super) fn find_class(self, name: &CStr) -> Result<Object<'e>, Thrown<'e>> {
-        // SAFETY: the name is a C string.
-        let found = self.made(unsafe { jni!(self, FindClass, name.as_ptr()) });
+        let name = name.to_string_lossy();
         // JNI asks the loader of the nearest Java frame, which under the launch function need not be Sunda's.
-        found.or_else(|missing| self.load_own_class(&name.to_string_lossy()).ok_or(missing))
+        self.make(|jni| jni.find_class(&name)).or_else(|missing| self.load_own_class(&name).ok_or(missing))
     }
 
     /// A new exception, or the one that making it caused.
     pub fn exception(self, class: &CStr, message: &str) -> Thrown<'e> {
-        let message = mutf8::encode_cstring(message);
-        // SAFETY: callers name throwable classes.
-        let throw = |class: Object| self.checked(unsafe { jni!(self, ThrowNew, class.raw(), message.as_ptr()) });
+        let throw = |class: Object<'e>| self.checked(self.ask(|jni| Ok(jni.throw_new(class.as_class(), message).ok())));
         self.find_class(class).and_then(throw).expect_err("ThrowNew leaves an exception pending")
     }
 
     /// Leaves the exception pending, for the native call to return with.
     pub fn throw(self, thrown: Thrown<'e>) {
-        // SAFETY: a `Thrown` holds a throwable.
-        unsafe { jni!(self, Throw, thrown.0.raw()) };
+        self.ask(|jni| Ok(jni.throw(thrown.0.typed::<JThrowable>()).ok()));
     }
 
-    /// The text must be modified UTF-8, which has no zero bytes.
-    pub fn string(self, text: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
+    pub fn string(self, text: &str) -> Result<Object<'e>, Thrown<'e>> {
+        self.make(|jni| jni.new_string(text))
+    }
+
+    /// From modified UTF-8, which has no zero bytes, and may have lone surrogates as a `str` may not.
+    pub(super) fn constant_string(self, text: &[u8]) -> Result<Object<'e>, Thrown<'e>> {
         let terminated = [text, &[0]].concat();
         // SAFETY: it is a C string.
-        self.made(unsafe { jni!(self, NewStringUTF, terminated.as_ptr().cast()) })
+        self.make(|jni| jni.new_string(unsafe { JNIStr::from_ptr(terminated.as_ptr().cast()) }.to_owned()))
     }
 }
 
@@ -165,59 +194,64 @@ impl<'e> Object<'e> {
         self.env
     }
 
-    /// A local reference that the native call can return.
-    pub fn into_result(self) -> jobject {
+    /// The reference as one of the `jni` crate's types, for a call that ends before this is dropped.
+    pub(super) fn typed<T: From<JObject<'e>>>(&self) -> T {
         // SAFETY: the reference is valid.
-        unsafe { jni!(self.env(), NewLocalRef, self.raw()) }
+        unsafe { JObject::from_raw(self.raw.cast()) }.into()
+    }
+
+    pub(super) fn as_object(&self) -> JObject<'e> {
+        self.typed()
+    }
+
+    pub(super) fn as_class(&self) -> JClass<'e> {
+        self.typed()
+    }
+
+    /// A local reference that the native call can return.
+    pub fn into_result(self) -> jni::sys::jobject {
+        self.env.ask(|jni| jni.new_local_ref(self.as_object())).into_raw()
     }
 
     /// The same object, held in a way that does not count against the call's local references.
     pub fn into_global(self) -> Object<'e> {
-        // SAFETY: the reference is valid.
-        let (env, raw) = (self.env, unsafe { jni!(self.env, NewGlobalRef, self.raw) });
-        if raw.is_null() { self } else { Object { env, raw, _owner: Some(env.own(raw, true)) } }
+        let global = self.env.ask(|jni| jni.new_global_ref(self.as_object()));
+        let (env, raw) = (self.env, global.as_raw().cast());
+        if global.is_null() { self } else { Object { env, raw, _owner: Some(Rc::new(Owner::Global(global))) } }
     }
 
     pub fn retain(&self, is_weak: bool) -> Retained {
-        let env = self.env();
-        // SAFETY: the reference is valid.
-        let raw = unsafe {
-            if is_weak { jni!(env, NewWeakGlobalRef, self.raw()) } else { jni!(env, NewGlobalRef, self.raw()) }
-        };
-        Retained { vm: env.vm(), raw, is_weak }
+        VM.get_or_init(|| self.env.ask(|jni| jni.get_java_vm()));
+        Retained(ManuallyDrop::new(if is_weak {
+            Global::Weak(self.env.attempt(|jni| jni.new_weak_ref(self.as_object())).unwrap_or(None))
+        } else {
+            Global::Strong(self.env.ask(|jni| jni.new_global_ref(self.as_object())))
+        }))
     }
 
     pub fn is(&self, other: &Object) -> bool {
-        // SAFETY: the references are valid.
-        unsafe { jni!(self.env(), IsSameObject, self.raw(), other.raw()) != 0 }
+        self.env.ask(|jni| jni.is_same_object(self.as_object(), other.as_object()))
     }
 
     pub fn class(&self) -> Object<'e> {
-        // SAFETY: the reference is valid.
-        self.env().local(unsafe { jni!(self.env(), GetObjectClass, self.raw()) }).expect("every object has a class")
+        let class = self.env.ask(|jni| jni.get_object_class(self.as_object()));
+        self.env.local(class.into_raw().cast()).expect("every object has a class")
     }
 
     pub fn is_instance_of(&self, class: &Object) -> bool {
-        // SAFETY: the references are valid, and the second is a class.
-        unsafe { jni!(self.env(), IsInstanceOf, self.raw(), class.raw()) != 0 }
+        self.env.ask(|jni| jni.is_instance_of(self.as_object(), class.as_class()))
     }
 
-    /// This must be a class.
-    pub(super) fn is_throwable_class(&self) -> Result<bool, Thrown<'e>> {
-        let throwable = self.env().find_class(c"java/lang/Throwable")?;
-        // SAFETY: both references are classes.
-        Ok(unsafe { jni!(self.env(), IsAssignableFrom, self.raw(), throwable.raw()) != 0 })
+    /// Both must be classes.
+    pub(super) fn is_subtype_of(&self, other: &Object) -> bool {
+        self.env.ask(|jni| jni.is_assignable_from(self.as_class(), other.as_class()))
     }
 
     /// The text of a `String`.
     pub fn text(&self) -> Result<String, Thrown<'e>> {
-        // SAFETY: the characters are read between getting and releasing them.
-        unsafe {
-            let chars = self.env().checked(jni!(self.env(), GetStringUTFChars, self.raw(), null_mut()))?;
-            let text = mutf8::decode_cstr_lossy(CStr::from_ptr(chars));
-            jni!(self.env(), ReleaseStringUTFChars, self.raw(), chars);
-            Ok(text)
-        }
+        let string: JString = self.typed();
+        // SAFETY: it is a string.
+        self.env.attempt(|jni| unsafe { jni.get_string_unchecked(&string) }.map(|it| mutf8::decode_cstr_lossy(&it)))
     }
 }
 
@@ -228,48 +262,34 @@ impl Thrown<'_> {
     }
 }
 
-impl Drop for Owner<'_> {
-    fn drop(&mut self) {
-        // SAFETY: this is the reference's last owner.
-        unsafe {
-            if self.is_global {
-                jni!(self.env, DeleteGlobalRef, self.raw)
-            } else {
-                jni!(self.env, DeleteLocalRef, self.raw)
-            }
-        }
-    }
-}
-
 impl Retained {
     /// `None` if the object has been collected.
     pub fn get<'e>(&self, env: Env<'e>) -> Option<Object<'e>> {
         // SAFETY: the reference is valid, even if it has been cleared.
-        env.local(unsafe { jni!(env, NewLocalRef, self.raw) })
+        env.local(unsafe { env.borrow(self.raw()) }?.into_result().cast())
+    }
+
+    /// A strong reference that is never dropped needs no local one.
+    pub(super) fn for_good<'e>(&'static self, env: Env<'e>) -> Object<'e> {
+        // SAFETY: the reference is never deleted.
+        unsafe { env.borrow(self.raw()) }.expect("a global reference is not null")
     }
 
     pub(super) fn raw(&self) -> jobject {
-        self.raw
-    }
-
-    pub(super) fn vm(&self) -> *mut JavaVM {
-        self.vm
+        match &*self.0 {
+            Global::Strong(strong) => strong.as_raw().cast(),
+            Global::Weak(weak) => weak.as_ref().map(WeakRef::as_raw).unwrap_or_default().cast(),
+        }
     }
 }
 
 impl Drop for Retained {
+    /// A thread that the JVM does not know leaks the reference. To attach it could wait for the collector, while a
+    /// thread with a pin waits for this one.
     fn drop(&mut self) {
-        let mut raw = null_mut();
-        // SAFETY: the environment is this thread's. On a thread that has none, the reference is leaked.
-        unsafe {
-            if ((**self.vm).GetEnv)(self.vm, &mut raw, JNI_VERSION_10) == JNI_OK {
-                let env = Env::from_raw(raw.cast());
-                if self.is_weak {
-                    jni!(env, DeleteWeakGlobalRef, self.raw)
-                } else {
-                    jni!(env, DeleteGlobalRef, self.raw)
-                }
-            }
+        if VM.get().is_some_and(|vm| vm.get_env().is_ok()) {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.0) }
         }
     }
 }
@@ -279,13 +299,13 @@ impl<'e> JavaValue<'e> {
         JavaValue::Number(Number::Int(value))
     }
 
+    pub fn long(value: i64) -> Self {
+        JavaValue::Number(Number::Long(value))
+    }
+
     /// See [`Object::into_global`].
     pub fn into_global(self) -> Self {
-        if let JavaValue::Reference(Some(object)) = self {
-            JavaValue::Reference(Some(object.into_global()))
-        } else {
-            self
-        }
+        if let JavaValue::Reference(Some(object)) = self { object.into_global().into() } else { self }
     }
 
     pub fn number(&self) -> Number {
@@ -299,8 +319,14 @@ impl<'e> JavaValue<'e> {
     }
 }
 
+impl<'e> From<Object<'e>> for JavaValue<'e> {
+    fn from(object: Object<'e>) -> Self {
+        JavaValue::Reference(Some(object))
+    }
+}
+
 impl<'e> From<&Object<'e>> for JavaValue<'e> {
     fn from(object: &Object<'e>) -> Self {
-        JavaValue::Reference(Some(object.clone()))
+        object.clone().into()
     }
 }

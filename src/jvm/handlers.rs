@@ -8,9 +8,6 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 
 use super::classes::Class;
 
-/// The flag of `dlopen` that finds a library only if it is loaded.
-const RTLD_NOLOAD: i32 = 4;
-
 type OfClass = unsafe extern "system" fn(*mut JNIEnv, jclass) -> jint;
 /// Takes a method's position in its class, which is not its position in JVMTI's list.
 type OfMethod = unsafe extern "system" fn(*mut JNIEnv, jclass, jint) -> jint;
@@ -26,7 +23,7 @@ struct Exports {
 fn find_exports() -> Result<Exports, libloading::Error> {
     // SAFETY: the library is running already, and these are the types with which the JDK declares its functions.
     unsafe {
-        let library = Library::open(Some("libjvm.so"), RTLD_LAZY | RTLD_NOLOAD)?;
+        let library = Library::open(Some("libjvm.so"), RTLD_LAZY | libc::RTLD_NOLOAD)?;
         Ok(Exports {
             methods: *library.get(b"JVM_GetClassMethodsCount\0")?,
             handlers: *library.get(b"JVM_GetMethodIxExceptionTableLength\0")?,

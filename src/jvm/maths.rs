@@ -8,7 +8,6 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
 
-use jvmti_bindings::env::Jvmti;
 use jvmti_bindings::sys::jni::jint;
 use jvmti_bindings::sys::jvmti::{JVMTI_EVENT_DYNAMIC_CODE_GENERATED, jvmtiEnv, jvmtiEventCallbacks};
 use libloading::os::unix::{Library, RTLD_LAZY};
@@ -22,9 +21,6 @@ const STRICT_MATH: &CStr = c"java/lang/StrictMath";
 
 /// A stub and `StrictMath` differ on at least one argument in a hundred.
 const SAMPLES: usize = 4096;
-
-/// Opens a library only if the process has it already.
-const RTLD_NOLOAD: i32 = 4;
 
 /// `push rbp; mov rbp, rsp`, with which the stubs start on x86-64. There they have C's calling convention.
 const PROLOGUE: [u8; 4] = [0x55, 0x48, 0x8b, 0xec];
@@ -102,7 +98,7 @@ impl Env<'_> {
         // SAFETY: nothing is loaded, and the JVM never unloads libjava. The type is that of the JNI function, but for
         // an operand that it may ignore.
         let native = unsafe {
-            Library::open(Some("libjava.so"), RTLD_LAZY | RTLD_NOLOAD)
+            Library::open(Some("libjava.so"), RTLD_LAZY | libc::RTLD_NOLOAD)
                 .and_then(|java| java.get::<extern "C" fn(usize, usize, f64, f64) -> f64>(symbol.as_bytes()))
         };
         Ok(match native.map(|native| *native) {
@@ -138,7 +134,7 @@ impl Env<'_> {
             let call = |operands: &Operands| {
                 let args = operands.map(|operand| JavaValue::Number(Number::Double(operand)));
                 let result = self.call(Receiver::Class(&class), id, Some(Kind::Double), &args)?;
-                Ok(f64::from_bits(result.expect("the method has a result").number().bits()))
+                Ok(f64::from_bits(result.number().bits()))
             };
             samples.iter().map(call).collect::<Result<_, super::Thrown>>()
         };
@@ -149,8 +145,7 @@ impl Env<'_> {
     fn stubs(self) -> Option<&'static Vec<Stub>> {
         static STUBS: OnceLock<Option<Vec<Stub>>> = OnceLock::new();
         let list = || {
-            // SAFETY: the pointer is this JVM's.
-            let jvmti = unsafe { Jvmti::from_java_vm_raw(self.vm()) }.ok()?;
+            let jvmti = self.jvmti().ok()?;
             let mut callbacks = jvmtiEventCallbacks::default();
             callbacks.DynamicCodeGenerated = Some(note_stub);
             SHOWN.set(Some(Vec::new()));

@@ -1,9 +1,8 @@
 //! Reads fields, and calls methods, whatever their types.
 
-use std::ptr::null_mut;
-
-use jvmti_bindings::mutf8::encode_cstring;
-use jvmti_bindings::sys::jni::{jfieldID, jmethodID, jvalue};
+use jni::objects::{JMethodID, JStaticMethodID, JValueOwned};
+use jni::signature::{Primitive, ReturnType};
+use jni::sys::jvalue;
 
 use super::{Env, JavaValue, Object, Thrown};
 use crate::bytecode::{Kind, Number};
@@ -21,89 +20,103 @@ pub enum Receiver<'a, 'e> {
     Exactly(&'a Object<'e>, &'a Object<'e>),
 }
 
-/// Calls the JNI function for a kind, from a list in the order of `Kind`, and wraps its result.
-macro_rules! get {
-    ($env:expr, $kind:expr, [$z:ident $b:ident $c:ident $s:ident $i:ident $j:ident $f:ident $d:ident $l:ident] $(, $arg:expr)*) => {
+/// Calls the raw JNI function for a kind, from a list in the order of `Kind`, and wraps its result.
+macro_rules! by_kind {
+    ($env:expr, $kind:expr, [$z:ident $b:ident $c:ident $s:ident $i:ident $j:ident $f:ident $d:ident $l:ident]
+        $(, $arg:expr)*) => {
         match $kind {
-            Kind::Boolean => JavaValue::int(jni!($env, $z $(, $arg)*).into()),
-            Kind::Byte => JavaValue::int(jni!($env, $b $(, $arg)*).into()),
-            Kind::Char => JavaValue::int(jni!($env, $c $(, $arg)*).into()),
-            Kind::Short => JavaValue::int(jni!($env, $s $(, $arg)*).into()),
-            Kind::Int => JavaValue::int(jni!($env, $i $(, $arg)*)),
-            Kind::Long => JavaValue::Number(Number::Long(jni!($env, $j $(, $arg)*))),
-            Kind::Float => JavaValue::Number(Number::Float(jni!($env, $f $(, $arg)*))),
-            Kind::Double => JavaValue::Number(Number::Double(jni!($env, $d $(, $arg)*))),
-            Kind::Reference => JavaValue::Reference($env.local(jni!($env, $l $(, $arg)*))),
+            Kind::Boolean => JavaValue::int(raw!($env, $z $(, $arg)*).into()),
+            Kind::Byte => JavaValue::int(raw!($env, $b $(, $arg)*).into()),
+            Kind::Char => JavaValue::int(raw!($env, $c $(, $arg)*).into()),
+            Kind::Short => JavaValue::int(raw!($env, $s $(, $arg)*).into()),
+            Kind::Int => JavaValue::int(raw!($env, $i $(, $arg)*)),
+            Kind::Long => JavaValue::long(raw!($env, $j $(, $arg)*)),
+            Kind::Float => JavaValue::Number(Number::Float(raw!($env, $f $(, $arg)*))),
+            Kind::Double => JavaValue::Number(Number::Double(raw!($env, $d $(, $arg)*))),
+            Kind::Reference => JavaValue::Reference($env.local(raw!($env, $l $(, $arg)*))),
         }
     };
+}
+
+fn return_type(kind: Option<Kind>) -> ReturnType {
+    use Primitive::*;
+    let of = |kind| [Boolean, Byte, Char, Short, Int, Long, Float, Double].get(kind as usize).copied();
+    kind.map_or(Some(Void), of).map_or(ReturnType::Object, ReturnType::Primitive)
 }
 
 /// On a little-endian machine a value's low bytes are its narrower forms.
 fn to_jni(value: &JavaValue) -> jvalue {
     match value {
         JavaValue::Number(number) => jvalue { j: number.bits() as i64 },
-        JavaValue::Reference(object) => jvalue { l: object.as_ref().map_or(null_mut(), Object::raw) },
+        JavaValue::Reference(object) => jvalue { l: object.as_ref().map(Object::raw).unwrap_or_default().cast() },
     }
 }
 
 impl<'e> Env<'e> {
-    pub(super) fn get_field(self, receiver: Receiver<'_, 'e>, field: MemberId, kind: Kind) -> JavaValue<'e> {
-        let id = field.0 as jfieldID;
+    fn value(self, value: JValueOwned<'e>) -> JavaValue<'e> {
+        match value {
+            JValueOwned::Bool(value) => JavaValue::int(value.into()),
+            JValueOwned::Byte(value) => JavaValue::int(value.into()),
+            JValueOwned::Char(value) => JavaValue::int(value.into()),
+            JValueOwned::Short(value) => JavaValue::int(value.into()),
+            JValueOwned::Int(value) => JavaValue::int(value),
+            JValueOwned::Long(value) => JavaValue::long(value),
+            JValueOwned::Float(value) => JavaValue::Number(Number::Float(value)),
+            JValueOwned::Double(value) => JavaValue::Number(Number::Double(value)),
+            JValueOwned::Object(object) => JavaValue::Reference(self.local(object.into_raw().cast())),
+            JValueOwned::Void => JavaValue::Reference(None),
+        }
+    }
+
+    /// Raw, since a launch reads each input so, and the crate's checks make a small one some 3% slower.
+    pub(super) fn get_field(self, receiver: Receiver<'_, 'e>, MemberId(id): MemberId, kind: Kind) -> JavaValue<'e> {
         // SAFETY: the field is of this kind and belongs to the receiver.
         unsafe {
             match receiver {
-                Receiver::Class(class) => get!(self, kind, [
+                Receiver::Class(class) => by_kind!(self, kind, [
                     GetStaticBooleanField GetStaticByteField GetStaticCharField GetStaticShortField GetStaticIntField
                     GetStaticLongField GetStaticFloatField GetStaticDoubleField GetStaticObjectField
-                ], class.raw(), id),
-                Receiver::Object(object) | Receiver::Exactly(object, _) => get!(self, kind, [
+                ], class.raw(), id as _),
+                Receiver::Object(object) | Receiver::Exactly(object, _) => by_kind!(self, kind, [
                     GetBooleanField GetByteField GetCharField GetShortField GetIntField
                     GetLongField GetFloatField GetDoubleField GetObjectField
-                ], object.raw(), id),
+                ], object.raw(), id as _),
             }
         }
     }
 
-    /// A void method gives `None`.
+    /// A void method gives null.
     pub(super) fn call(
         self,
         receiver: Receiver<'_, 'e>,
-        method: MemberId,
+        MemberId(id): MemberId,
         result: Option<Kind>,
         args: &[JavaValue<'e>],
-    ) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
-        let values: Vec<jvalue> = args.iter().map(to_jni).collect();
-        let (id, args) = (method.0 as jmethodID, values.as_ptr());
+    ) -> Result<JavaValue<'e>, Thrown<'e>> {
+        let (args, of) = (Vec::from_iter(args.iter().map(to_jni)), return_type(result));
         // SAFETY: the method belongs to the receiver, and takes and returns these kinds.
-        let returned = unsafe {
-            match (receiver, result) {
-                (Receiver::Class(class), Some(kind)) => Some(get!(self, kind, [
-                    CallStaticBooleanMethodA CallStaticByteMethodA CallStaticCharMethodA CallStaticShortMethodA
-                    CallStaticIntMethodA CallStaticLongMethodA CallStaticFloatMethodA CallStaticDoubleMethodA
-                    CallStaticObjectMethodA
-                ], class.raw(), id, args)),
-                (Receiver::Object(object), Some(kind)) => Some(get!(self, kind, [
-                    CallBooleanMethodA CallByteMethodA CallCharMethodA CallShortMethodA CallIntMethodA
-                    CallLongMethodA CallFloatMethodA CallDoubleMethodA CallObjectMethodA
-                ], object.raw(), id, args)),
-                (Receiver::Exactly(object, class), Some(kind)) => Some(get!(self, kind, [
+        let returned = self.attempt(|jni| unsafe {
+            Ok(match (receiver, result) {
+                (Receiver::Class(class), _) => {
+                    let id = JStaticMethodID::from_raw(id as _);
+                    self.value(jni.call_static_method_unchecked(class.as_class(), id, of, &args)?)
+                }
+                (Receiver::Object(it), _) => {
+                    self.value(jni.call_method_unchecked(it.as_object(), JMethodID::from_raw(id as _), of, &args)?)
+                }
+                // Raw, since the crate has no calls without dispatch.
+                (Receiver::Exactly(it, class), Some(kind)) => by_kind!(self, kind, [
                     CallNonvirtualBooleanMethodA CallNonvirtualByteMethodA CallNonvirtualCharMethodA
                     CallNonvirtualShortMethodA CallNonvirtualIntMethodA CallNonvirtualLongMethodA
                     CallNonvirtualFloatMethodA CallNonvirtualDoubleMethodA CallNonvirtualObjectMethodA
-                ], object.raw(), class.raw(), id, args)),
-                (receiver, None) => {
-                    match receiver {
-                        Receiver::Class(class) => jni!(self, CallStaticVoidMethodA, class.raw(), id, args),
-                        Receiver::Object(object) => jni!(self, CallVoidMethodA, object.raw(), id, args),
-                        Receiver::Exactly(object, class) => {
-                            jni!(self, CallNonvirtualVoidMethodA, object.raw(), class.raw(), id, args)
-                        }
-                    }
-                    None
+                ], it.raw(), class.raw(), id as _, args.as_ptr().cast()),
+                (Receiver::Exactly(it, class), None) => {
+                    raw!(self, CallNonvirtualVoidMethodA, it.raw(), class.raw(), id as _, args.as_ptr().cast());
+                    JavaValue::Reference(None)
                 }
-            }
-        };
-        self.checked(returned)
+            })
+        })?;
+        if let Receiver::Exactly(..) = receiver { self.checked(returned) } else { Ok(returned) }
     }
 
     /// Finds a method or, if the descriptor is not a method's, a field. This initialises the class.
@@ -114,18 +127,14 @@ impl<'e> Env<'e> {
         descriptor: &str,
         is_static: bool,
     ) -> Result<MemberId, Thrown<'e>> {
-        let (c_name, c_descriptor) = (encode_cstring(name), encode_cstring(descriptor));
-        let (class, name, type_) = (class.raw(), c_name.as_ptr(), c_descriptor.as_ptr());
-        // SAFETY: the reference is a class, and the names are C strings.
-        let id = unsafe {
-            match (descriptor.starts_with('('), is_static) {
-                (true, true) => jni!(self, GetStaticMethodID, class, name, type_),
-                (true, false) => jni!(self, GetMethodID, class, name, type_),
-                (false, true) => jni!(self, GetStaticFieldID, class, name, type_),
-                (false, false) => jni!(self, GetFieldID, class, name, type_),
-            }
-        };
-        self.checked(MemberId(id as usize))
+        self.attempt(|jni| {
+            Ok(MemberId(match (descriptor.starts_with('('), is_static) {
+                (true, true) => jni.get_static_method_id(class.as_class(), name, descriptor)?.into_raw() as usize,
+                (true, false) => jni.get_method_id(class.as_class(), name, descriptor)?.into_raw() as usize,
+                (false, true) => jni.get_static_field_id(class.as_class(), name, descriptor)?.into_raw() as usize,
+                (false, false) => jni.get_field_id(class.as_class(), name, descriptor)?.into_raw() as usize,
+            }))
+        })
     }
 
     /// The `java.lang.reflect.Field`. This loads the field's type, and initialises nothing.
@@ -134,14 +143,13 @@ impl<'e> Env<'e> {
         class: &Object<'e>,
         field: MemberId,
         is_static: bool,
-    ) -> Result<Object<'e>, Thrown<'e>> {
-        // SAFETY: the class declares the field.
-        self.made(unsafe { jni!(self, ToReflectedField, class.raw(), field.0 as jfieldID, is_static.into()) })
+    ) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        // SAFETY: the class declares the field. The call is raw since the crate lacks it.
+        self.checked(self.local(unsafe { raw!(self, ToReflectedField, class.raw(), field.0 as _, is_static.into()) }))
     }
 
     /// What `new` does: it initialises the class, and runs no constructor.
     pub fn allocate(self, class: &Object<'e>) -> Result<Object<'e>, Thrown<'e>> {
-        // SAFETY: the reference is a class.
-        self.made(unsafe { jni!(self, AllocObject, class.raw()) })
+        self.make(|jni| jni.alloc_object(class.as_class()))
     }
 }

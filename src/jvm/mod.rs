@@ -4,15 +4,14 @@
 //! gave for it, which is what verified bytecode does.
 #![allow(unsafe_code)]
 
-/// Calls a function of the JNI table.
-macro_rules! jni {
+/// Calls a function of the JNI table, and not the `jni` crate. Each use says why.
+macro_rules! raw {
     ($env:expr, $function:ident $(, $arg:expr)*) => {
         ((**$env.raw()).$function)($env.raw() $(, $arg)*)
     };
 }
 
 mod arrays;
-mod attach;
 mod body;
 mod boxes;
 mod callee;
@@ -31,7 +30,6 @@ mod stores;
 mod upcalls;
 mod walker;
 
-pub use attach::with_thread_env;
 pub use body::{Body, Call};
 pub use callee::{Callee, Parameter};
 pub use env::{Env, JavaValue, Object, Retained, Thrown};
@@ -40,5 +38,5 @@ pub use maths::MathCode;
 use members::Receiver;
 pub use pins::{PinRequest, Pins};
 pub use program::{Defined, LiveProgram, Symbols};
-pub use upcalls::initialize;
+pub use upcalls::{initialize, with_thread_env};
 pub use walker::{Limits, Walk, Walked, WalkedArray, Walker};

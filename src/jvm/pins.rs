@@ -3,6 +3,8 @@
 //! A pin may be a copy: each one under `-Xcheck:jni`, and any that the JVM says is. Releasing it would write the whole
 //! copy back over what other threads have stored meanwhile. So it is dropped, and only the elements that changed are
 //! written.
+//!
+//! The two calls are raw. The `jni` crate's guard asks for the array's length, which is not allowed inside another pin.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -133,7 +135,7 @@ impl<'a, 'e> Pins<'a, 'e> {
             }
             let mut is_copy = 0;
             // SAFETY: it is a primitive array, and `drop` releases it.
-            let mut pin = || unsafe { jni!(env, GetPrimitiveArrayCritical, request.array.raw(), &mut is_copy) };
+            let mut pin = || unsafe { raw!(env, GetPrimitiveArrayCritical, request.array.raw(), &mut is_copy) };
             let address = if position == 0 { stalls::first_pin(env, pin) } else { pin() };
             if address.is_null() {
                 drop(pins);
@@ -166,7 +168,7 @@ impl<'a, 'e> Pins<'a, 'e> {
             let (env, position) = (self.env, self.addresses.len());
             let array = self.requests[position].array.raw();
             // SAFETY: `pin_each` got this address for this array. The mode matters only for a copy.
-            let unpin = || unsafe { jni!(env, ReleasePrimitiveArrayCritical, array, address as *mut _, JNI_ABORT) };
+            let unpin = || unsafe { raw!(env, ReleasePrimitiveArrayCritical, array, address as *mut _, JNI_ABORT) };
             if position == 0 {
                 stalls::last_unpin(unpin)
             } else if self.first_of(position) == position {

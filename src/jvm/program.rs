@@ -191,7 +191,7 @@ impl<'e> LiveProgram<'e> {
             .initialize_member(&object.class(), getter, "()Ljava/lang/Class;", false)
             .and_then(|getter| env.call(Receiver::Object(object), getter, Some(Kind::Reference), &[]))
             .map_err(|cause| cause.while_loading(self.class_name(class)))?;
-        self.intern_class(related.as_ref().and_then(JavaValue::object).expect("callers ask for what there is").clone())
+        self.intern_class(related.object().expect("callers ask for what there is").clone())
     }
 
     pub fn intern_class(&mut self, class: Object<'e>) -> Result<ClassId, Unresolved> {
@@ -311,7 +311,7 @@ impl Program for LiveProgram<'_> {
         // A kernel may be compiled before its own class is initialised, and the call would do that.
         let is_ready = self.readiness(owner)? == Readiness::Ready;
         let class = self.class_object(owner);
-        if !is_ready && !env.is_initializing(class).unwrap_or(false) {
+        if !is_ready && !env.is_initializing(class) {
             return Err(Unresolved::Method(self.qualify(owner, &fetcher.name)));
         }
         let nulls = vec![JavaValue::Reference(None); named_classes(&fetcher.descriptor).count()];
@@ -319,8 +319,7 @@ impl Program for LiveProgram<'_> {
             .initialize_member(class, &fetcher.name, &fetcher.descriptor, true)
             .and_then(|method| env.call(Receiver::Class(class), method, Some(Kind::Reference), &nulls))
             .map_err(|cause| cause.while_loading("of JaCoCo's runtime"))?;
-        let probes = probes.as_ref().and_then(JavaValue::object);
-        let probes = probes.ok_or_else(|| Unresolved::Method(self.qualify(owner, &fetcher.name)))?;
+        let probes = probes.object().ok_or_else(|| Unresolved::Method(self.qualify(owner, &fetcher.name)))?;
         Ok(*self.probes.entry(owner).or_insert(self.objects.push(probes.clone().into_global())))
     }
 
@@ -347,7 +346,7 @@ impl Program for LiveProgram<'_> {
         if self.hierarchy.class(class).is_initialized() {
             return Ok(Readiness::Ready);
         }
-        if self.env.is_initializing(self.class_object(class)).unwrap_or(false) {
+        if self.env.is_initializing(self.class_object(class)) {
             return Ok(Readiness::InProgress);
         }
         for each in self.hierarchy.lineage(class)? {

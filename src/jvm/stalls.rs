@@ -10,7 +10,6 @@
 //! put off one more, which makes two stalls for an allocation at worst.
 
 use std::cell::Cell;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
@@ -92,8 +91,14 @@ fn await_turn(env: Env) -> Option<MutexGuard<'static, Watch>> {
 
 /// The platform thread that runs this one. `None` on a JDK without virtual threads.
 fn current_carrier(env: Env) -> Option<Retained> {
-    let carrier = env.call_static(c"java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;", &[]).ok()??;
+    let carrier = env.call_static(c"java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;", &[]).ok()?;
     Some(carrier.object()?.retain(false))
+}
+
+/// The references are global, or JVMTI gave them in the current frame.
+fn is_same(env: Env, one: jobject, other: jobject) -> bool {
+    // SAFETY: see above.
+    unsafe { env.borrow(one).zip(env.borrow(other)) }.is_some_and(|(one, other)| one.is(&other))
 }
 
 /// Calls `unpin`, which releases the last array of a set.
@@ -113,8 +118,7 @@ extern "system" fn count_collection(_: *mut jvmtiEnv) {
 impl Watch {
     /// `None` if this JVM needs no watch, or allows none.
     fn start(env: Env) -> Option<Watch> {
-        // SAFETY: the pointer is this JVM's.
-        let jvmti = unsafe { Jvmti::from_java_vm_raw(env.vm()) }.ok()?;
+        let jvmti = env.jvmti().ok()?;
         let jdk = (jvmti.get_version_number().ok()? >> 16) & 0xfff;
         if jdk >= FIRST_JDK_WITHOUT_STALLS {
             // SAFETY: nothing else uses this environment.
@@ -137,16 +141,9 @@ impl Watch {
 
     /// Returns once the allocations that were under way have ended.
     fn await_allocations(&mut self, env: Env) {
-        // SAFETY: the environment is valid, and no reference that is made in the frame is used after it.
-        unsafe {
-            if jni!(env, PushLocalFrame, 0) != 0 {
-                return drop(env.checked(()));
-            }
-            if let Ok(suspects) = self.suspects(env) {
-                self.await_all(env, suspects);
-            }
-            jni!(env, PopLocalFrame, null_mut());
-        }
+        let wait =
+            |_: &mut jni::JNIEnv| Ok::<_, jni::errors::Error>(self.suspects(env).map(|all| self.await_all(env, all)));
+        _ = env.checked(env.ask(|jni| Ok(jni.with_local_frame(0, wait).is_ok())));
     }
 
     fn suspects(&mut self, env: Env) -> Result<Vec<Suspect>, jvmtiError> {
@@ -155,14 +152,12 @@ impl Watch {
         _ = env.reserve_locals(3 * threads.len() as i32);
         // This thread is inside the JVM whenever it asks, and several of the JVM's own wait there for good.
         let is_exempt = |thread| {
-            // SAFETY: JVMTI gave these references, in the current frame.
-            unsafe {
-                self.jvmti.get_thread_info(thread).is_ok_and(|info| {
-                    jni!(env, IsSameObject, thread, this_thread) != 0
-                        || info.name.as_deref() == Some("DestroyJavaVM")
-                        || own_groups.iter().any(|&group| jni!(env, IsSameObject, group, info.thread_group) != 0)
-                })
-            }
+            // SAFETY: JVMTI gave the reference, in the current frame.
+            unsafe { self.jvmti.get_thread_info(thread) }.is_ok_and(|info| {
+                is_same(env, thread, this_thread)
+                    || info.name.as_deref() == Some("DestroyJavaVM")
+                    || own_groups.iter().any(|&own| is_same(env, own, info.thread_group))
+            })
         };
         let all = threads.into_iter().filter_map(|thread| self.observe(thread));
         let (asleep, awake): (Vec<_>, _) =
@@ -194,9 +189,7 @@ impl Watch {
             std::thread::sleep(poll);
             poll = SLOWEST_POLL.min(2 * poll);
             let queued = Vec::from_iter(QUEUED_CARRIERS.lock().iter().filter_map(Weak::upgrade));
-            // SAFETY: the suspects' references are in the current frame, and the others are global.
-            let is_same = |thread, other: &Arc<Retained>| unsafe { jni!(env, IsSameObject, thread, other.raw()) } != 0;
-            suspects.retain(|suspect| !queued.iter().any(|other| is_same(suspect.thread, other)));
+            suspects.retain(|suspect| !queued.iter().any(|other| is_same(env, suspect.thread, other.raw())));
             suspects.retain_mut(|suspect| self.observe(suspect.thread).is_some_and(|now| !suspect.is_cleared_by(now)));
             if collections != COLLECTIONS.load(SeqCst) {
                 (calm_since, collections) = (Instant::now(), COLLECTIONS.load(SeqCst));
@@ -226,7 +219,7 @@ mod tests {
     use super::*;
 
     fn seen(micros: i64, collections: u64) -> Suspect {
-        Suspect { thread: null_mut(), nanos: 1000 * micros, collections }
+        Suspect { thread: std::ptr::null_mut(), nanos: 1000 * micros, collections }
     }
 
     #[test]

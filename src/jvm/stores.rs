@@ -3,44 +3,28 @@
 //! Some are final, and JNI's setters are not to be used on those (JEP 500). So every store goes through the JDK's
 //! internal `Unsafe`, as those of the JDK's own deserialisation do.
 
-use std::sync::OnceLock;
-
-use jvmti_bindings::mutf8;
+use once_cell::race::OnceBox;
 
 use super::classes::Declared;
 use super::members::MemberId;
 use super::{Env, JavaValue, Object, Receiver, Retained, Thrown};
-use crate::bytecode::{Kind, Number, names};
+use crate::bytecode::{Kind, names};
 
-const SETTERS: [(Kind, &str, &str); 9] = [
-    (Kind::Boolean, "putBoolean", "Z"),
-    (Kind::Byte, "putByte", "B"),
-    (Kind::Char, "putChar", "C"),
-    (Kind::Short, "putShort", "S"),
-    (Kind::Int, "putInt", "I"),
-    (Kind::Long, "putLong", "J"),
-    (Kind::Float, "putFloat", "F"),
-    (Kind::Double, "putDouble", "D"),
-    (Kind::Reference, "putReference", "Ljava/lang/Object;"),
-];
+/// By kind: the end of each setter's name, and its last parameter.
+const NAMES: [&str; 9] = ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"];
+const TYPES: [&str; 9] = ["Z", "B", "C", "S", "I", "J", "F", "D", "Ljava/lang/Object;"];
 
-struct Setters {
-    receiver: Retained,
-    methods: Vec<(Kind, MemberId)>,
-}
-
-fn setters(env: Env) -> Result<&'static Setters, Thrown> {
-    static FOUND: OnceLock<Setters> = OnceLock::new();
-    if let Some(known) = FOUND.get() {
-        return Ok(known);
-    }
-    let receiver = env.call_static(c"jdk/internal/misc/Unsafe", "getUnsafe", "()Ljdk/internal/misc/Unsafe;", &[])?;
-    let receiver = receiver.as_ref().and_then(JavaValue::object).expect("there is one");
-    let find = |(kind, name, of)| {
-        Ok((kind, env.initialize_member(&receiver.class(), name, &format!("(Ljava/lang/Object;J{of})V"), false)?))
-    };
-    let methods = SETTERS.into_iter().map(find).collect::<Result<_, _>>()?;
-    Ok(FOUND.get_or_init(|| Setters { receiver: receiver.retain(false), methods }))
+/// The `Unsafe`, and its setters by kind.
+fn setters(env: Env) -> Result<&'static (Retained, Vec<MemberId>), Thrown> {
+    static FOUND: OnceBox<(Retained, Vec<MemberId>)> = OnceBox::new();
+    FOUND.get_or_try_init(|| {
+        let the = env.call_static(c"jdk/internal/misc/Unsafe", "getUnsafe", "()Ljdk/internal/misc/Unsafe;", &[])?;
+        let the = the.object().expect("there is one");
+        let find = |(name, of)| {
+            env.initialize_member(&the.class(), &format!("put{name}"), &format!("(Ljava/lang/Object;J{of})V"), false)
+        };
+        Ok(Box::new((the.retain(false), NAMES.iter().zip(TYPES).map(find).collect::<Result<_, _>>()?)))
+    })
 }
 
 /// Where an instance field is in its object.
@@ -50,20 +34,16 @@ pub struct Offset(i64);
 impl Offset {
     pub fn of<'e>(owner: &Object<'e>, field: &Declared) -> Result<Offset, Thrown<'e>> {
         let env = owner.env();
-        let string = |text| env.string(&mutf8::encode(text));
-        let args = [owner.into(), (&string(&field.name)?).into(), (&string(&field.descriptor)?).into()];
+        let args = [owner.into(), env.string(&field.name)?.into(), env.string(&field.descriptor)?.into()];
         let descriptor = "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
-        let offset = env.call_static(names::FIELDS, "offsetOf", descriptor, &args)?;
-        Ok(Offset(offset.expect("it is not void").number().bits() as i64))
+        Ok(Offset(env.call_static(names::FIELDS, "offsetOf", descriptor, &args)?.number().bits() as i64))
     }
 
     /// The holder must have the field, which is of this kind.
     pub fn store<'e>(self, holder: &Object<'e>, kind: Kind, value: &JavaValue<'e>) -> Result<(), Thrown<'e>> {
         let env = holder.env();
-        let Setters { receiver, methods } = setters(env)?;
-        let (_, method) = methods.iter().find(|(each, _)| *each == kind).expect("every kind has a setter");
-        let receiver = receiver.get(env).expect("it is held strongly");
-        let args = [holder.into(), JavaValue::Number(Number::Long(self.0)), value.clone()];
-        env.call(Receiver::Object(&receiver), *method, None, &args).map(drop)
+        let (receiver, methods) = setters(env)?;
+        let args = [holder.into(), JavaValue::long(self.0), value.clone()];
+        env.call(Receiver::Object(&receiver.for_good(env)), methods[kind as usize], None, &args).map(drop)
     }
 }

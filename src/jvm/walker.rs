@@ -1,12 +1,11 @@
 //! The calls to `dev.sunda.internal.heap.Walker`, which copies objects into arrays and back.
 
-use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::env::Retained;
 use super::upcalls::Upcall;
 use super::{Env, JavaValue, Object, Thrown};
-use crate::bytecode::{Kind, Number, names};
+use crate::bytecode::{Kind, names};
 
 /// The first word of a report.
 const DONE: i32 = 0;
@@ -19,16 +18,20 @@ const WORDS: i32 = 0;
 const SUBJECT: i32 = 1;
 const LISTED: i32 = 2;
 
-struct Methods {
-    prepare: Upcall,
-    walk: Upcall,
-    write_back: Upcall,
-    object: Upcall,
-    release: Upcall,
-    new_log: Upcall,
-    end_pass: Upcall,
-    object_class: Retained,
-}
+// A program with only arrays calls none of these, and so loads none of the walker's classes.
+static PREPARE: Upcall =
+    Upcall::new(names::WALKER, "prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;");
+static WALK: Upcall = Upcall::new(
+    names::WALKER,
+    "walk",
+    "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;JZ)\
+     [Ljava/lang/Object;",
+);
+static WRITE_BACK: Upcall = Upcall::new(names::WALKER, "writeBack", "(Ldev/sunda/internal/heap/Walk;)V");
+static OBJECT: Upcall = Upcall::new(names::WALKER, "object", "(Ldev/sunda/internal/heap/Walk;II)Ljava/lang/Object;");
+static RELEASE: Upcall = Upcall::new(names::WALKER, "release", "(Ldev/sunda/internal/heap/Walk;)V");
+static NEW_LOG: Upcall = Upcall::new(names::WALKER, "newLog", "([I)Ldev/sunda/internal/heap/VolatileLog;");
+static END_PASS: Upcall = Upcall::new(names::WALKER, "endPass", "(Ldev/sunda/internal/heap/VolatileLog;)I");
 
 /// One kernel's schema. It keeps no class of the user's alive.
 pub struct Walker(Retained);
@@ -64,43 +67,11 @@ pub struct WalkedArray {
 
 /// The copy of one launch's objects. Once this is dropped, its arrays may serve another.
 pub struct Walk<'e> {
-    methods: &'static Methods,
     walk: Object<'e>,
     results: Object<'e>,
     pub window: i32,
     is_written: bool,
     has_arrays_worth_keeping: bool,
-}
-
-/// Found on first use, so that a program with only arrays loads none of the walker's classes.
-fn methods(env: Env) -> Result<&'static Methods, Thrown> {
-    static METHODS: OnceLock<Methods> = OnceLock::new();
-    if let Some(known) = METHODS.get() {
-        return Ok(known);
-    }
-    let find = |name, descriptor| Upcall::find(env, names::WALKER, name, descriptor);
-    let methods = Methods {
-        prepare: find("prepare", "([I[Ljava/lang/Object;)Ldev/sunda/internal/heap/Schema;")?,
-        walk: find(
-            "walk",
-            "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;JZ)\
-             [Ljava/lang/Object;",
-        )?,
-        write_back: find("writeBack", "(Ldev/sunda/internal/heap/Walk;)V")?,
-        object: find("object", "(Ldev/sunda/internal/heap/Walk;II)Ljava/lang/Object;")?,
-        release: find("release", "(Ldev/sunda/internal/heap/Walk;)V")?,
-        new_log: find("newLog", "([I)Ldev/sunda/internal/heap/VolatileLog;")?,
-        end_pass: find("endPass", "(Ldev/sunda/internal/heap/VolatileLog;)I")?,
-        object_class: env.find_class(c"java/lang/Object")?.retain(false),
-    };
-    Ok(METHODS.get_or_init(|| methods))
-}
-
-impl Methods {
-    fn array<'e>(&self, env: Env<'e>, objects: &[Option<&Object<'e>>]) -> Result<JavaValue<'e>, Thrown<'e>> {
-        let class = self.object_class.get(env).expect("a global reference is not null");
-        env.object_array(&class, objects).map(|array| (&array).into())
-    }
 }
 
 fn result<'e>(results: &Object<'e>, index: i32) -> Result<Object<'e>, Thrown<'e>> {
@@ -109,20 +80,18 @@ fn result<'e>(results: &Object<'e>, index: i32) -> Result<Object<'e>, Thrown<'e>
 
 impl Walker {
     pub fn new<'e>(env: Env<'e>, words: &[i32], members: &[Option<Object<'e>>]) -> Result<Walker, Thrown<'e>> {
-        let (methods, members) = (methods(env)?, members.iter().map(Option::as_ref).collect::<Vec<_>>());
-        let args = [(&env.int_array(words)?).into(), methods.array(env, &members)?];
-        Ok(Walker(methods.prepare.object(env, &args)?.retain(false)))
+        let members = env.object_array(&Vec::from_iter(members.iter().map(Option::as_ref)))?;
+        Ok(Walker(PREPARE.object(env, &[env.int_array(words)?.into(), members.into()])?.retain(false)))
     }
 
     /// A `VolatileLog` for the supplies at these positions.
     pub fn new_log<'e>(env: Env<'e>, supplies: &[i32]) -> Result<Object<'e>, Thrown<'e>> {
-        methods(env)?.new_log.object(env, &[(&env.int_array(supplies)?).into()])
+        NEW_LOG.object(env, &[env.int_array(supplies)?.into()])
     }
 
     /// Must follow each walk with a log. Returns what `VolatileLog.endPass` does.
     pub fn end_pass<'e>(log: &Object<'e>) -> Result<i32, Thrown<'e>> {
-        let changed = methods(log.env())?.end_pass.call(log.env(), &[log.into()])?;
-        Ok(changed.expect("it returns an int").number().bits() as i32)
+        Ok(END_PASS.call(log.env(), &[log.into()])?.number().bits() as i32)
     }
 
     /// `objects` are the roots, and then by handle the arrays that must stay in place. `capacity` has the items, the
@@ -135,31 +104,20 @@ impl Walker {
         log: Option<&Object<'e>>,
         Limits { deadline, may_collect }: Limits,
     ) -> Result<Walked<'e>, Thrown<'e>> {
-        let methods = methods(env)?;
         let [items, object_budget, element_budget, width] = capacity.map(JavaValue::int);
-        let schema = JavaValue::Reference(self.0.get(env));
-        let log = JavaValue::Reference(log.cloned());
+        let [schema, objects, log] =
+            [self.0.get(env), Some(env.object_array(objects)?), log.cloned()].map(JavaValue::Reference);
         let nanos = deadline.map_or(i64::MAX, |it| it.saturating_duration_since(Instant::now()).as_nanos() as i64);
-        let (nanos, may_collect) = (JavaValue::Number(Number::Long(nanos)), JavaValue::int(may_collect.into()));
-        let args = [
-            schema,
-            methods.array(env, objects)?,
-            items,
-            object_budget,
-            element_budget,
-            width,
-            log,
-            nanos,
-            may_collect,
-        ];
-        let results = methods.walk.object(env, &args)?;
+        let (nanos, may_collect) = (JavaValue::long(nanos), JavaValue::int(may_collect.into()));
+        let args = [schema, objects, items, object_budget, element_budget, width, log, nanos, may_collect];
+        let results = WALK.object(env, &args)?;
         Ok(match result(&results, WORDS)?.ints()?[..] {
             [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {
                 let (words, arrays) = rest.split_at(inputs as usize);
                 let (is_written, has_arrays_worth_keeping) = (is_written != 0, has_arrays_worth_keeping != 0);
                 let walk = result(&results, SUBJECT)?;
                 Walked::Done {
-                    walk: Walk { methods, walk, results, window, is_written, has_arrays_worth_keeping },
+                    walk: Walk { walk, results, window, is_written, has_arrays_worth_keeping },
                     words: words.iter().map(|&word| word as u32).collect(),
                     arrays: arrays.as_chunks().0.iter().map(WalkedArray::read).collect(),
                 }
@@ -190,16 +148,12 @@ impl<'e> Walk<'e> {
     }
 
     pub fn write_back(&self) -> Result<(), Thrown<'e>> {
-        if self.is_written { self.call(&self.methods.write_back, &[]).map(drop) } else { Ok(()) }
+        if self.is_written { WRITE_BACK.call(self.walk.env(), &[(&self.walk).into()]).map(drop) } else { Ok(()) }
     }
 
     pub fn object(&self, zone: usize, number: u32) -> Result<Option<Object<'e>>, Thrown<'e>> {
-        let object = self.call(&self.methods.object, &[JavaValue::int(zone as i32), JavaValue::int(number as i32)])?;
-        Ok(object.and_then(|object| object.object().cloned()))
-    }
-
-    fn call(&self, method: &Upcall, more: &[JavaValue<'e>]) -> Result<Option<JavaValue<'e>>, Thrown<'e>> {
-        method.call(self.walk.env(), &[&[(&self.walk).into()], more].concat())
+        let args = [(&self.walk).into(), JavaValue::int(zone as i32), JavaValue::int(number as i32)];
+        Ok(OBJECT.call(self.walk.env(), &args)?.object().cloned())
     }
 }
 
@@ -207,7 +161,7 @@ impl Drop for Walk<'_> {
     fn drop(&mut self) {
         if self.has_arrays_worth_keeping {
             // If this fails, the collector takes them.
-            _ = self.call(&self.methods.release, &[]);
+            _ = RELEASE.call(self.walk.env(), &[(&self.walk).into()]);
         }
     }
 }

@@ -78,7 +78,7 @@ fn stand_in() -> Env<'static> {
 
 fn request(env: Env<'static>, array: jobject, is_written: bool) -> PinRequest<'static> {
     // SAFETY: the array is never freed.
-    let object = unsafe { env.argument(array) }.unwrap();
+    let object = unsafe { env.borrow(array) }.unwrap();
     PinRequest { array: object, kind: Kind::Int, length: elements(array).len() as i32, is_written }
 }
 

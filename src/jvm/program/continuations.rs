@@ -24,7 +24,7 @@ impl Defined {
         let env = numbers.env();
         let class = self.class.get(env).ok_or_else(|| unloaded(env))?;
         let args = [numbers.into(), references.into(), JavaValue::int(0)];
-        env.call(Receiver::Class(&class), self.method, self.result, &args)
+        env.call(Receiver::Class(&class), self.method, self.result, &args).map(|value| self.result.map(|_| value))
     }
 }
 
@@ -36,14 +36,14 @@ pub fn is_hidden(method: &Method) -> bool {
 pub fn define<'e>(host: &Object<'e>, method: &Method, entry: Entry) -> Result<Defined, Thrown<'e>> {
     let env = host.env();
     // An exception's trace leaves out its own constructors.
-    let is_hidden = is_hidden(method) || (method.name == "<init>" && host.is_throwable_class()?);
+    let is_hidden =
+        is_hidden(method) || (method.name == "<init>" && host.is_subtype_of(&env.find_class(c"java/lang/Throwable")?));
     let bug = |cause| env.exception(names::OFFLOAD_EXCEPTION, &format!("a bug in Sunda: {cause}"));
     let continuation = Continuation::of(method, entry, is_hidden).map_err(bug)?;
-    let file = env.byte_array(&continuation.file)?;
-    let args = [host.into(), (&file).into(), JavaValue::int(is_hidden.into())];
+    let args = [host.into(), env.byte_array(&continuation.file)?.into(), JavaValue::int(is_hidden.into())];
     let descriptor = "(Ljava/lang/Class;[BZ)[Ljava/lang/Object;";
     let pair = env.call_static(names::CONTINUATIONS, "define", descriptor, &args)?;
-    let pair = pair.as_ref().and_then(JavaValue::object).expect("it gives a pair");
+    let pair = pair.object().expect("it gives a pair");
     let (class, handle) = pair.reference_at(0)?.zip(pair.reference_at(1)?).expect("neither is null");
     Ok(Defined {
         method: env.initialize_member(&class, &continuation.method, &continuation.descriptor, true)?,

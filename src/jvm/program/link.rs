@@ -7,7 +7,6 @@ use crate::bytecode::{
     Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, MethodId, Number, Program,
     Unresolved, names,
 };
-use crate::jvm::JavaValue;
 
 impl LiveProgram<'_> {
     pub(super) fn link_site(&mut self, from: MethodId, pc: usize) -> Result<Linked, Unresolved> {
@@ -54,11 +53,10 @@ impl LiveProgram<'_> {
         let (env, host) = (self.env, self.class_object(self.method(from).1));
         let made = env.string_array(&words).and_then(|words| {
             let descriptor = "(Ljava/lang/Class;[Ljava/lang/String;)Ljava/lang/Class;";
-            let args = [host.into(), (&words).into()];
-            env.call_static(names::CONSTANTS, "lambdaClass", descriptor, &args)
+            env.call_static(names::CONSTANTS, "lambdaClass", descriptor, &[host.into(), words.into()])
         });
         let made = made.map_err(|cause| cause.while_loading("of a lambda"))?;
-        let Some(class) = made.as_ref().and_then(JavaValue::object) else { return Ok(None) };
+        let Some(class) = made.object() else { return Ok(None) };
         let class = self.hierarchy.intern(class.clone())?;
         let members = self.hierarchy.members(class)?;
         let fields = members.iter().filter(|it| !it.descriptor.starts_with('(') && !it.access.any(Access::STATIC));

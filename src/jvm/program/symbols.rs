@@ -89,7 +89,7 @@ impl Symbols {
     pub fn reflect<'e>(&self, env: Env<'e>, field: FieldId) -> Result<Option<Object<'e>>, Thrown<'e>> {
         let (field, declared) = &self.members.fields[field];
         let reflect = |class| env.reflect_field(&class, declared.id, field.access.any(Access::STATIC));
-        self.class(env, field.owner).map(reflect).transpose()
+        self.class(env, field.owner).map_or(Ok(None), reflect)
     }
 
     /// The holder must have the field, and a static one has no holder. `None` if its class has been unloaded.

@@ -40,7 +40,7 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
             (deopt.suspended_after, &deopt.frame_state.operands[..], state)
         {
             let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
-            let (waiting, held) = self.suspended(&stack.longs(used as i32)?)?;
+            let (waiting, held) = self.suspended(&stack.longs(0..used as i32)?)?;
             let before: usize = frames[..depth].iter().map(|frame| frame.live.len()).sum();
             frames.splice(depth..depth, waiting);
             values.splice(before..before, held);

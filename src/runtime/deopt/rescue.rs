@@ -111,12 +111,12 @@ impl<'a, 'e> Rescue<'a, 'e> {
         let bounds = Vec::from_iter(pending.iter().flat_map(|items| [items.start, items.end]));
         let args = [
             lambda.into(),
-            JavaValue::Number(Number::Long(&raw const *backlog as i64)),
+            JavaValue::long(&raw const *backlog as i64),
             JavaValue::int(deoptimized.len() as i32),
-            (&env.int_array(&bounds).ok()?).into(),
+            env.int_array(&bounds).ok()?.into(),
         ];
         let descriptor = "(Ljava/util/function/IntConsumer;JI[I)Ldev/sunda/internal/threads/Rescue;";
-        let offer = env.call_static(names::RESCUE, "offer", descriptor, &args).ok()??.object().cloned();
+        let offer = env.call_static(names::RESCUE, "offer", descriptor, &args).ok()?.object().cloned();
         Some(Rescue { env, backlog, offer })
     }
 
@@ -158,7 +158,7 @@ impl<'a, 'e> Rescue<'a, 'e> {
         let descriptor = "(Ldev/sunda/internal/threads/Rescue;)[Ljava/lang/Object;";
         let report = self.env.call_static(names::RESCUE, "end", descriptor, &[offer.into()])?;
         self.offer = None;
-        Ok(report.and_then(|report| report.object().cloned()))
+        Ok(report.object().cloned())
     }
 }
 

@@ -121,7 +121,7 @@ fn edit(list: &List, change: impl FnMut(&Arc<Entry>) -> Option<Arc<Entry>>) {
 
 /// Kernels that are running stay. If the bound cannot be read, for want of stack, the next new kernel makes up for it.
 fn evict_surplus(env: Env) {
-    let Ok(Some(bound)) = env.call_static(names::KERNEL_CACHE, "bound", "()I", &[]) else { return };
+    let Ok(bound) = env.call_static(names::KERNEL_CACHE, "bound", "()I", &[]) else { return };
     let mut entries: Vec<Arc<Entry>> = ALL.lock().iter().filter_map(Weak::upgrade).collect();
     let surplus = entries.len().saturating_sub(bound.number().bits() as usize);
     entries.sort_by_cached_key(|entry| entry.used_at.load(Relaxed));

@@ -342,7 +342,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         for window in &kernel.symbols.view_arrays {
             let (class, view) = (names::CONFINED_VIEWS, inputs[window.view.object as usize].clone());
             let is_confined = self.env.call_static(class, "isConfined", "(Ljava/lang/Object;)Z", &[view])?;
-            if is_confined.is_some_and(|it| it.number().bits() != 0) {
+            if is_confined.number().bits() != 0 {
                 return Ok(true);
             }
         }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::abi::gpu::{Interface, Stride};
 use crate::abi::heap::Supply;
 use crate::abi::{Items, Offset};
-use crate::bytecode::Kind;
 use crate::device::Shape;
 use crate::ir::Element;
 use crate::runtime::code::Code;
@@ -33,7 +32,7 @@ pub fn marshalled_bytes(code: &Code, marshalled: &Marshalled) -> u64 {
     let word = |wanted: Supply| words.iter().find(|(supply, _)| *supply == wanted).map(|&(_, word)| word);
     let entry = |column: usize, number: usize| {
         let column = marshalled.object(None, column as u64).ok()??;
-        Some(column.element(Kind::Int, number as i32).ok()?.number().bits() as usize)
+        Some(column.int_at(number as i32).ok()? as u32 as usize)
     };
     let (mut bytes, mut copies) = (0, BTreeSet::new());
     for &(supply, handle) in &words {

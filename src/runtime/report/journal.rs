@@ -4,9 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use jvmti_bindings::mutf8;
-
-use crate::bytecode::{Number, names};
+use crate::bytecode::names;
 use crate::jvm::{Env, JavaValue, Thrown};
 
 static IS_KEPT: AtomicBool = AtomicBool::new(false);
@@ -80,8 +78,8 @@ pub fn flush_journal(env: Env) {
 }
 
 fn pass_on(env: Env, note: Note) -> Result<(), Thrown> {
-    let text = |text: &str| env.string(&mutf8::encode(text)).map(|string| JavaValue::Reference(Some(string)));
-    let long = |value: u64| JavaValue::Number(Number::Long(value as i64));
+    let text = |text: &str| env.string(text).map(JavaValue::from);
+    let long = |value: u64| JavaValue::long(value as i64);
     let (name, descriptor, args) = match note {
         Note::Compile { lambda, target, time, failure } => {
             let failure = failure.map_or(Ok(JavaValue::Reference(None)), |failure| text(&failure))?;

@@ -7,7 +7,6 @@ use parking_lot::Mutex;
 use crate::abi::Items;
 use crate::runtime::backend::gpu_variant::GpuVariant;
 
-use crate::bytecode::Kind;
 use crate::device::Shape;
 use crate::device::cuda::{self, Current};
 use crate::device::transfer::Loaded;
@@ -62,10 +61,7 @@ impl Variants {
         let preconditions =
             self.preconditions.get_or_init(|| code.generate(Preconditions::of)).as_ref().map_err(Clone::clone)?;
         let (inputs, length) = (&marshalled.inputs, |handle: usize| shapes[handle].length);
-        let entry = |column: u64, index: i32| {
-            let column = marshalled.object(None, column).ok()??;
-            Some(column.element(Kind::Int, index).ok()?.number().bits() as i32)
-        };
+        let entry = |column: u64, index: i32| marshalled.object(None, column).ok()??.int_at(index).ok();
         if preconditions.admits(inputs, length, items) && !writes_what_is_only_read(code, marshalled) {
             let number = match self.proofs[0].get() {
                 Some(proofs) if proofs.is_empty() => 0,
