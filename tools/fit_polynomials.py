@@ -6,6 +6,7 @@
 """
 
 import argparse
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,9 @@ Real = Any  # mpmath's mpf, which has no stubs
 mp.prec = 400
 
 NODES = 120
+SHORTEST_HORNER_CHAIN = 3
 LONGEST_HORNER_CHAIN = 6
+BODY_COLUMNS = 112
 DIGIT_BITS = 26
 DIGIT_COUNT = 48
 DIGIT_SCALE = 256
@@ -112,22 +115,31 @@ FITS = [
 ]
 
 
-def horner(variable: str, argument: str, coefficients: list[float]) -> list[str]:
-    highest, *lower = reversed(coefficients)
-    steps = [f"{variable} = fma({variable}, {argument}, {c.hex()});" for c in lower]
-    return [f"double {variable} = {highest.hex()};", *steps]
+def horner(start: str, argument: str, coefficients: list[float]) -> list[str]:
+    statement = f"{start} horner({argument}, {', '.join(c.hex() for c in reversed(coefficients))});"
+    return textwrap.wrap(statement, BODY_COLUMNS, subsequent_indent=" " * 8, break_on_hyphens=False)
+
+
+def horner_method(terms: int) -> list[str]:
+    """One for each length, since a kernel may not allocate an array. Each calls only fma, so as to nest no deeper."""
+    highest, *lower = (f"c{power}" for power in reversed(range(terms)))
+    value = highest
+    for name in lower:
+        value = f"fma({value}, t, {name})"
+    parameters = ", ".join(f"double {name}" for name in ["t", highest, *lower])
+    return [f"private static double horner({parameters}) {{", f"    return {value};", "}", ""]
 
 
 def polynomial_method(fit: Fit) -> list[str]:
     """Long polynomials run as two chains. The constant term is added last, so one rounding dominates."""
     coefficients = fit.coefficients()
     if fit.terms <= LONGEST_HORNER_CHAIN:
-        body = [*horner("sum", "t", coefficients), "return sum;"]
+        body = horner("return", "t", coefficients)
     else:
         body = [
             "double square = t * t;",
-            *horner("even", "square", coefficients[2::2]),
-            *horner("odd", "square", coefficients[1::2]),
+            *horner("double even =", "square", coefficients[2::2]),
+            *horner("double odd =", "square", coefficients[1::2]),
             f"return fma(fma(even, t, odd), t, {coefficients[0].hex()});",
         ]
     error = fit.error_exponent(coefficients)
@@ -223,8 +235,10 @@ def main() -> None:
     if name == "Constants":
         print_class(name, [], "Irrational numbers. A part named LOW is what rounding the others left out.", constants())
     else:
-        summary = "Each method is the p of its formula. The errors are relative, and leave out rounding."
+        summary = "A method with a formula is its p. The errors are relative, and leave out rounding."
         methods = [line for fit in FITS for line in polynomial_method(fit)]
+        lengths = range(SHORTEST_HORNER_CHAIN, LONGEST_HORNER_CHAIN + 1)
+        methods += [line for terms in lengths for line in horner_method(terms)]
         print_class(name, ["import static java.lang.Math.fma;"], summary, methods)
 
 

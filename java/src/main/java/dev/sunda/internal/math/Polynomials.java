@@ -3,219 +3,152 @@ package dev.sunda.internal.math;
 
 import static java.lang.Math.fma;
 
-/** Each method is the p of its formula. The errors are relative, and leave out rounding. */
+/** A method with a formula is its p. The errors are relative, and leave out rounding. */
 final class Polynomials {
     /** e^x = 1 + x + x^2 p(x) on [-0.3466, 0.3466], within 2^-57.4. */
     static double exp(double t) {
         double square = t * t;
-        double even = 0x1.28b5d00000000p-22;
-        even = fma(even, square, 0x1.a019900000000p-16);
-        even = fma(even, square, 0x1.6c16c18856851p-10);
-        even = fma(even, square, 0x1.555555554f299p-5);
-        double odd = 0x1.ae8e300000000p-26;
-        odd = fma(odd, square, 0x1.71de800000000p-19);
-        odd = fma(odd, square, 0x1.a01a0170bb3f7p-13);
-        odd = fma(odd, square, 0x1.111111111bb81p-7);
-        odd = fma(odd, square, 0x1.5555555555524p-3);
+        double even = horner(square, 0x1.28b5d00000000p-22, 0x1.a019900000000p-16, 0x1.6c16c18856851p-10,
+                0x1.555555554f299p-5);
+        double odd = horner(square, 0x1.ae8e300000000p-26, 0x1.71de800000000p-19, 0x1.a01a0170bb3f7p-13,
+                0x1.111111111bb81p-7, 0x1.5555555555524p-3);
         return fma(fma(even, t, odd), t, 0x1.000000000000ep-1);
     }
 
     /** e^x - 1 = x + x^2 / 2 + x^3 p(x) on [-0.3466, 0.3466], within 2^-60.2. */
     static double expm1(double t) {
         double square = t * t;
-        double even = 0x1.af51d00000000p-26;
-        even = fma(even, square, 0x1.71de000000000p-19);
-        even = fma(even, square, 0x1.a01a01acb6e58p-13);
-        even = fma(even, square, 0x1.111111110ff3cp-7);
-        double odd = 0x1.1992e00000000p-29;
-        odd = fma(odd, square, 0x1.27e8900000000p-22);
-        odd = fma(odd, square, 0x1.a01a000000000p-16);
-        odd = fma(odd, square, 0x1.6c16c16c638bdp-10);
-        odd = fma(odd, square, 0x1.55555555554bep-5);
+        double even = horner(square, 0x1.af51d00000000p-26, 0x1.71de000000000p-19, 0x1.a01a01acb6e58p-13,
+                0x1.111111110ff3cp-7);
+        double odd = horner(square, 0x1.1992e00000000p-29, 0x1.27e8900000000p-22, 0x1.a01a000000000p-16,
+                0x1.6c16c16c638bdp-10, 0x1.55555555554bep-5);
         return fma(fma(even, t, odd), t, 0x1.5555555555557p-3);
     }
 
     /** 2^x = 1 + LN2 x + x^2 p(x) on [-0.5, 0.5], within 2^-57.3. */
     static double exp2(double t) {
         double square = t * t;
-        double even = 0x1.e61bc00000000p-28;
-        even = fma(even, square, 0x1.62bfc74abecf0p-20);
-        even = fma(even, square, 0x1.4309130f0433dp-13);
-        even = fma(even, square, 0x1.3b2ab6fb9ffe9p-7);
-        double odd = 0x1.e946300000000p-32;
-        odd = fma(odd, square, 0x1.b525400000000p-24);
-        odd = fma(odd, square, 0x1.ffcbfc5916398p-17);
-        odd = fma(odd, square, 0x1.5d87fe78a11b7p-10);
-        odd = fma(odd, square, 0x1.c6b08d704a122p-5);
+        double even = horner(square, 0x1.e61bc00000000p-28, 0x1.62bfc74abecf0p-20, 0x1.4309130f0433dp-13,
+                0x1.3b2ab6fb9ffe9p-7);
+        double odd = horner(square, 0x1.e946300000000p-32, 0x1.b525400000000p-24, 0x1.ffcbfc5916398p-17,
+                0x1.5d87fe78a11b7p-10, 0x1.c6b08d704a122p-5);
         return fma(fma(even, t, odd), t, 0x1.ebfbdff82c5a5p-3);
     }
 
     /** sinh x = x + x^3 p(x^2) on [-0.3466, 0.3466], within 2^-61.0. */
     static double sinh(double t) {
-        double sum = 0x1.af51c00000000p-26;
-        sum = fma(sum, t, 0x1.71de000000000p-19);
-        sum = fma(sum, t, 0x1.a01a01acba598p-13);
-        sum = fma(sum, t, 0x1.111111110ff2fp-7);
-        sum = fma(sum, t, 0x1.5555555555557p-3);
-        return sum;
+        return horner(t, 0x1.af51c00000000p-26, 0x1.71de000000000p-19, 0x1.a01a01acba598p-13, 0x1.111111110ff2fp-7,
+                0x1.5555555555557p-3);
     }
 
     /** cosh x = 1 + x^2 p(x^2) on [-0.3466, 0.3466], within 2^-57.6. */
     static double cosh(double t) {
-        double sum = 0x1.28b5d00000000p-22;
-        sum = fma(sum, t, 0x1.a019900000000p-16);
-        sum = fma(sum, t, 0x1.6c16c18856979p-10);
-        sum = fma(sum, t, 0x1.555555554f298p-5);
-        sum = fma(sum, t, 0x1.000000000000ep-1);
-        return sum;
+        return horner(t, 0x1.28b5d00000000p-22, 0x1.a019900000000p-16, 0x1.6c16c18856979p-10, 0x1.555555554f298p-5,
+                0x1.000000000000ep-1);
     }
 
     /** x coth x = 1 + x^2 p(x^2) on [-0.2983, 0.2983], within 2^-58.9. */
     static double coth(double t) {
-        double sum = -0x1.19e1d00000000p-19;
-        sum = fma(sum, t, 0x1.6689300000000p-16);
-        sum = fma(sum, t, -0x1.bbd7400000000p-13);
-        sum = fma(sum, t, 0x1.1566aba656ce1p-9);
-        sum = fma(sum, t, -0x1.6c16c16c0c486p-6);
-        sum = fma(sum, t, 0x1.555555555554ap-2);
-        return sum;
+        return horner(t, -0x1.19e1d00000000p-19, 0x1.6689300000000p-16, -0x1.bbd7400000000p-13, 0x1.1566aba656ce1p-9,
+                -0x1.6c16c16c0c486p-6, 0x1.555555555554ap-2);
     }
 
     /** 2 atanh x = 2 x + x^3 p(x^2) on [-0.1716, 0.1716], within 2^-59.1. */
     static double log(double t) {
         double square = t * t;
-        double even = 0x1.2f59200000000p-3;
-        even = fma(even, square, 0x1.7466a00000000p-3);
-        even = fma(even, square, 0x1.24924944bdf1ep-2);
-        double odd = 0x1.3998c00000000p-3;
-        odd = fma(odd, square, 0x1.c71c500000000p-3);
-        odd = fma(odd, square, 0x1.999999997c412p-2);
+        double even = horner(square, 0x1.2f59200000000p-3, 0x1.7466a00000000p-3, 0x1.24924944bdf1ep-2);
+        double odd = horner(square, 0x1.3998c00000000p-3, 0x1.c71c500000000p-3, 0x1.999999997c412p-2);
         return fma(fma(even, t, odd), t, 0x1.555555555559fp-1);
     }
 
     /** 2 atanh x / ln 2 = (x + x^3 / 3) 2 / ln 2 + x^5 p(x^2) on [-0.1716, 0.1716], within 2^-66.2. */
     static double log2(double t) {
         double square = t * t;
-        double even = 0x1.860f300000000p-3;
-        even = fma(even, square, 0x1.c69fc00000000p-3);
-        even = fma(even, square, 0x1.484b142395d39p-2);
-        double odd = 0x1.87ac600000000p-3;
-        odd = fma(odd, square, 0x1.0c9a63398d4f7p-2);
-        odd = fma(odd, square, 0x1.a61762a7564c4p-2);
+        double even = horner(square, 0x1.860f300000000p-3, 0x1.c69fc00000000p-3, 0x1.484b142395d39p-2);
+        double odd = horner(square, 0x1.87ac600000000p-3, 0x1.0c9a63398d4f7p-2, 0x1.a61762a7564c4p-2);
         return fma(fma(even, t, odd), t, 0x1.2776c50ef9d34p-1);
     }
 
     /** sin x = x - x^3 p(x^2) on [-0.7854, 0.7854], within 2^-57.9. */
     static double sin(double t) {
-        double sum = -0x1.5d8d000000000p-33;
-        sum = fma(sum, t, 0x1.ae5e500000000p-26);
-        sum = fma(sum, t, -0x1.71de35591d0a9p-19);
-        sum = fma(sum, t, 0x1.a01a019beb7ddp-13);
-        sum = fma(sum, t, -0x1.111111110f733p-7);
-        sum = fma(sum, t, 0x1.5555555555548p-3);
-        return sum;
+        return horner(t, -0x1.5d8d000000000p-33, 0x1.ae5e500000000p-26, -0x1.71de35591d0a9p-19, 0x1.a01a019beb7ddp-13,
+                -0x1.111111110f733p-7, 0x1.5555555555548p-3);
     }
 
     /** cos x = 1 - x^2 / 2 + x^4 p(x^2) on [-0.7854, 0.7854], within 2^-60.3. */
     static double cos(double t) {
-        double sum = -0x1.8d31100000000p-37;
-        sum = fma(sum, t, 0x1.1ee4d00000000p-29);
-        sum = fma(sum, t, -0x1.27e4f00000000p-22);
-        sum = fma(sum, t, 0x1.a01a0190b0784p-16);
-        sum = fma(sum, t, -0x1.6c16c16c0cb50p-10);
-        sum = fma(sum, t, 0x1.5555555555507p-5);
-        return sum;
+        return horner(t, -0x1.8d31100000000p-37, 0x1.1ee4d00000000p-29, -0x1.27e4f00000000p-22, 0x1.a01a0190b0784p-16,
+                -0x1.6c16c16c0cb50p-10, 0x1.5555555555507p-5);
     }
 
     /** asin x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-59.5. */
     static double asin(double t) {
         double square = t * t;
-        double even = 0x1.0a6b200000000p-5;
-        even = fma(even, square, 0x1.61aaa00000000p-6);
-        even = fma(even, square, 0x1.60d0c00000000p-7);
-        even = fma(even, square, 0x1.ca1d400000000p-7);
-        even = fma(even, square, 0x1.6e8bdd951368ep-6);
-        even = fma(even, square, 0x1.6db6db71f741fp-5);
-        double odd = -0x1.553d900000000p-6;
-        odd = fma(odd, square, 0x1.ec58800000000p-9);
-        odd = fma(odd, square, 0x1.7598a00000000p-7);
-        odd = fma(odd, square, 0x1.1c4a086cc64c5p-6);
-        odd = fma(odd, square, 0x1.f1c71aa00f0d4p-6);
-        odd = fma(odd, square, 0x1.333333332e33cp-4);
+        double even = horner(square, 0x1.0a6b200000000p-5, 0x1.61aaa00000000p-6, 0x1.60d0c00000000p-7,
+                0x1.ca1d400000000p-7, 0x1.6e8bdd951368ep-6, 0x1.6db6db71f741fp-5);
+        double odd = horner(square, -0x1.553d900000000p-6, 0x1.ec58800000000p-9, 0x1.7598a00000000p-7,
+                0x1.1c4a086cc64c5p-6, 0x1.f1c71aa00f0d4p-6, 0x1.333333332e33cp-4);
         return fma(fma(even, t, odd), t, 0x1.5555555555576p-3);
     }
 
     /** atan x = x + x^3 p(x^2) on [-0.5, 0.5], within 2^-57.3. */
     static double atan(double t) {
         double square = t * t;
-        double even = -0x1.c0b6a00000000p-6;
-        even = fma(even, square, -0x1.a37f100000000p-5);
-        even = fma(even, square, -0x1.10f2a00000000p-4);
-        even = fma(even, square, -0x1.745cf3ceb74c5p-4);
-        even = fma(even, square, -0x1.24924921337cfp-3);
-        double odd = 0x1.4a78900000000p-7;
-        odd = fma(odd, square, 0x1.56b3500000000p-5);
-        odd = fma(odd, square, 0x1.dfe3500000000p-5);
-        odd = fma(odd, square, 0x1.3b11300000000p-4);
-        odd = fma(odd, square, 0x1.c71c7085444b3p-4);
-        odd = fma(odd, square, 0x1.99999999905e3p-3);
+        double even = horner(square, -0x1.c0b6a00000000p-6, -0x1.a37f100000000p-5, -0x1.10f2a00000000p-4,
+                -0x1.745cf3ceb74c5p-4, -0x1.24924921337cfp-3);
+        double odd = horner(square, 0x1.4a78900000000p-7, 0x1.56b3500000000p-5, 0x1.dfe3500000000p-5,
+                0x1.3b11300000000p-4, 0x1.c71c7085444b3p-4, 0x1.99999999905e3p-3);
         return fma(fma(even, t, odd), t, -0x1.555555555550ap-2);
     }
 
     /** 1 / cbrt x = p(x) on [0.7071, 1.4143], within 2^-17.2. */
     static double inverseCbrt(double t) {
-        double sum = -0x1.b011c00000000p-4;
-        sum = fma(sum, t, 0x1.5fc0400000000p-1);
-        sum = fma(sum, t, -0x1.de8b300000000p+0);
-        sum = fma(sum, t, 0x1.6195e00000000p+1);
-        sum = fma(sum, t, -0x1.3c40800000000p+1);
-        sum = fma(sum, t, 0x1.ff01a00000000p+0);
-        return sum;
+        return horner(t, -0x1.b011c00000000p-4, 0x1.5fc0400000000p-1, -0x1.de8b300000000p+0, 0x1.6195e00000000p+1,
+                -0x1.3c40800000000p+1, 0x1.ff01a00000000p+0);
     }
 
     /** e^x = 1 + x + x^2 / 2 + x^3 p(x) on [-0.3466, 0.3466], within 2^-67.3. */
     static double fineExp(double t) {
         double square = t * t;
-        double even = 0x1.6cebed3d3d447p-33;
-        even = fma(even, square, 0x1.ae5b4995c0e05p-26);
-        even = fma(even, square, 0x1.71de3d0ff7182p-19);
-        even = fma(even, square, 0x1.a01a019f51189p-13);
-        even = fma(even, square, 0x1.11111111112c2p-7);
-        double odd = 0x1.1f8b7d098845cp-29;
-        odd = fma(odd, square, 0x1.27e4cc45e489ap-22);
-        odd = fma(odd, square, 0x1.a01a01ad6c0e4p-16);
-        odd = fma(odd, square, 0x1.6c16c16c1501fp-10);
-        odd = fma(odd, square, 0x1.5555555555558p-5);
+        double even = horner(square, 0x1.6cebed3d3d447p-33, 0x1.ae5b4995c0e05p-26, 0x1.71de3d0ff7182p-19,
+                0x1.a01a019f51189p-13, 0x1.11111111112c2p-7);
+        double odd = horner(square, 0x1.1f8b7d098845cp-29, 0x1.27e4cc45e489ap-22, 0x1.a01a01ad6c0e4p-16,
+                0x1.6c16c16c1501fp-10, 0x1.5555555555558p-5);
         return fma(fma(even, t, odd), t, 0x1.5555555555555p-3);
     }
 
     /** sin x = x - x^3 / 6 + x^5 / 120 + x^7 p(x^2) on [-1.5709, 1.5709], within 2^-69.8. */
     static double fineSin(double t) {
         double square = t * t;
-        double even = -0x1.271e87dae7497p-57;
-        even = fma(even, square, -0x1.ae7edafaf27edp-41);
-        even = fma(even, square, -0x1.ae64567e5a2c5p-26);
-        double odd = 0x1.9505a1d69d194p-49;
-        odd = fma(odd, square, 0x1.612460a743a05p-33);
-        odd = fma(odd, square, 0x1.71de3a556b93bp-19);
+        double even = horner(square, -0x1.271e87dae7497p-57, -0x1.ae7edafaf27edp-41, -0x1.ae64567e5a2c5p-26);
+        double odd = horner(square, 0x1.9505a1d69d194p-49, 0x1.612460a743a05p-33, 0x1.71de3a556b93bp-19);
         return fma(fma(even, t, odd), t, -0x1.a01a01a01a010p-13);
     }
 
     /** atan x = x + x^3 p(x^2) on [-0.4375, 0.4375], within 2^-62.3. */
     static double fineAtan(double t) {
         double square = t * t;
-        double even = -0x1.0556e1d088da4p-5;
-        even = fma(even, square, -0x1.a9f9e76dc9589p-5);
-        even = fma(even, square, -0x1.1109046f5ab97p-4);
-        even = fma(even, square, -0x1.745d11c9f21c0p-4);
-        even = fma(even, square, -0x1.2492492445ff2p-3);
-        double odd = 0x1.c03fe3d99ff45p-7;
-        odd = fma(odd, square, 0x1.6b17f75cbcb50p-5);
-        odd = fma(odd, square, 0x1.e1326819c23dfp-5);
-        odd = fma(odd, square, 0x1.3b132f51421adp-4);
-        odd = fma(odd, square, 0x1.c71c71a150846p-4);
-        odd = fma(odd, square, 0x1.9999999998ffdp-3);
+        double even = horner(square, -0x1.0556e1d088da4p-5, -0x1.a9f9e76dc9589p-5, -0x1.1109046f5ab97p-4,
+                -0x1.745d11c9f21c0p-4, -0x1.2492492445ff2p-3);
+        double odd = horner(square, 0x1.c03fe3d99ff45p-7, 0x1.6b17f75cbcb50p-5, 0x1.e1326819c23dfp-5,
+                0x1.3b132f51421adp-4, 0x1.c71c71a150846p-4, 0x1.9999999998ffdp-3);
         return fma(fma(even, t, odd), t, -0x1.5555555555552p-2);
+    }
+
+    private static double horner(double t, double c2, double c1, double c0) {
+        return fma(fma(c2, t, c1), t, c0);
+    }
+
+    private static double horner(double t, double c3, double c2, double c1, double c0) {
+        return fma(fma(fma(c3, t, c2), t, c1), t, c0);
+    }
+
+    private static double horner(double t, double c4, double c3, double c2, double c1, double c0) {
+        return fma(fma(fma(fma(c4, t, c3), t, c2), t, c1), t, c0);
+    }
+
+    private static double horner(double t, double c5, double c4, double c3, double c2, double c1, double c0) {
+        return fma(fma(fma(fma(fma(c5, t, c4), t, c3), t, c2), t, c1), t, c0);
     }
 
     private Polynomials() {}
