@@ -44,11 +44,8 @@ public final class Resident implements AutoCloseable {
      * @throws OffloadException if the device fails; the call may be repeated
      */
     public void fetch(Object... arrays) {
-        try {
-            scope.fetch(arrays);
-        } finally {
-            Reference.reachabilityFence(this);
-        }
+        scope.fetch(arrays);
+        Reference.reachabilityFence(this);
     }
 
     /**
@@ -61,11 +58,8 @@ public final class Resident implements AutoCloseable {
      * @throws IllegalStateException if this scope is closed
      */
     public void update(Object... arrays) {
-        try {
-            scope.update(arrays);
-        } finally {
-            Reference.reachabilityFence(this);
-        }
+        scope.update(arrays);
+        Reference.reachabilityFence(this);
     }
 
     /**
@@ -76,10 +70,7 @@ public final class Resident implements AutoCloseable {
      */
     @Override
     public void close() {
-        try {
-            scope.close();
-        } finally {
-            Reference.reachabilityFence(this);
-        }
+        scope.close();
+        Reference.reachabilityFence(this);
     }
 }

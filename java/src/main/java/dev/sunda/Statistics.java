@@ -1,7 +1,7 @@
 package dev.sunda;
 
+import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
-import dev.sunda.internal.report.Counters;
 import java.time.Duration;
 import java.util.StringJoiner;
 
@@ -15,9 +15,9 @@ import java.util.StringJoiner;
  * }</pre>
  */
 public final class Statistics {
-    private final Counters.Snapshot counters;
+    private final long[] counters;
 
-    Statistics(Counters.Snapshot counters) {
+    Statistics(long[] counters) {
         this.counters = counters;
     }
 
@@ -29,7 +29,7 @@ public final class Statistics {
      * @throws IllegalArgumentException if {@code device} is none of these
      */
     public long launches(String device) {
-        return counters.usage(DeviceKind.named(device)).launches();
+        return counters[DeviceKind.named(device).launchCounter];
     }
 
     /**
@@ -40,7 +40,7 @@ public final class Statistics {
      * @throws IllegalArgumentException if {@code device} is none of these
      */
     public long items(String device) {
-        return counters.usage(DeviceKind.named(device)).items();
+        return counters[DeviceKind.named(device).itemCounter];
     }
 
     /**
@@ -49,7 +49,7 @@ public final class Statistics {
      * @return the number of items
      */
     public long itemsHandedBack() {
-        return counters.itemsHandedBack();
+        return counters[Native.ITEMS_HANDED_BACK];
     }
 
     /**
@@ -58,7 +58,7 @@ public final class Statistics {
      * @return the number of kernels
      */
     public long kernelsCompiled() {
-        return counters.kernelsCompiled();
+        return counters[Native.KERNELS_COMPILED];
     }
 
     /**
@@ -67,7 +67,7 @@ public final class Statistics {
      * @return the total over all kernels
      */
     public Duration compileTime() {
-        return counters.compileTime();
+        return Duration.ofNanos(counters[Native.COMPILE_NANOS]);
     }
 
     /** Returns one line for people to read. Its form may change. */
@@ -75,9 +75,9 @@ public final class Statistics {
     public String toString() {
         StringJoiner parts = new StringJoiner(", ", "Statistics[", "]");
         for (DeviceKind kind : DeviceKind.values()) {
-            Counters.Usage usage = counters.usage(kind);
-            if (usage.launches() > 0 || usage.items() > 0) {
-                parts.add(kind + ": " + usage.items() + " item(s) in " + usage.launches() + " launch(es)");
+            long launches = counters[kind.launchCounter], items = counters[kind.itemCounter];
+            if (launches > 0 || items > 0) {
+                parts.add(kind + ": " + items + " item(s) in " + launches + " launch(es)");
             }
         }
         return parts.add(itemsHandedBack() + " item(s) handed back")

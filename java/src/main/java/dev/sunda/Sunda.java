@@ -87,7 +87,7 @@ public final class Sunda {
      */
     public static void forEach(int width, int height, IntBiConsumer body) {
         Objects.requireNonNull(body, "body");
-        Launcher.forEach(Grids.cells(width, height), Grids.body(width, body));
+        Launcher.forEach(Grids.cells(width, height), new Grids.Plane(width, body));
     }
 
     /**
@@ -103,7 +103,7 @@ public final class Sunda {
      */
     public static void forEach(int width, int height, int depth, IntTriConsumer body) {
         Objects.requireNonNull(body, "body");
-        Launcher.forEach(Grids.cells(width, height, depth), Grids.body(width, height, body));
+        Launcher.forEach(Grids.cells(width, height, depth), new Grids.Space(width, height, body));
     }
 
     /**
@@ -410,7 +410,8 @@ public final class Sunda {
      * @see #explain(IntConsumer)
      */
     public static String explain(int width, int height, IntBiConsumer body) {
-        return Explainer.explain(Grids.cells(width, height), Grids.body(width, Objects.requireNonNull(body, "body")));
+        int cells = Grids.cells(width, height);
+        return Explainer.explain(cells, new Grids.Plane(width, Objects.requireNonNull(body, "body")));
     }
 
     /**

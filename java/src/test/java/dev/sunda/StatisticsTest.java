@@ -3,18 +3,26 @@ package dev.sunda;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import dev.sunda.internal.device.DeviceKind;
-import dev.sunda.internal.report.Counters.Snapshot;
-import dev.sunda.internal.report.Counters.Usage;
-import java.time.Duration;
-import java.util.Map;
+import dev.sunda.internal.Native;
+import dev.sunda.internal.report.Counters;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StatisticsTest {
-    private final Statistics statistics = new Statistics(new Snapshot(
-            Map.of(DeviceKind.CPU, new Usage(2, 3000), DeviceKind.JVM, new Usage(1, 40)), 5, 6, Duration.ofMillis(70)));
+    private final Statistics statistics = new Statistics(counters());
+
+    private static long[] counters() {
+        long[] counters = new long[Counters.snapshot().length];
+        counters[Native.CPU_LAUNCHES] = 2;
+        counters[Native.CPU_ITEMS] = 3000;
+        counters[Counters.OF_JVM_LAUNCHES] = 1;
+        counters[Counters.OF_JVM_ITEMS] = 40;
+        counters[Native.ITEMS_HANDED_BACK] = 5;
+        counters[Native.KERNELS_COMPILED] = 6;
+        counters[Native.COMPILE_NANOS] = 70_000_000;
+        return counters;
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"gpu", "auto", "ptx:0", ""})

@@ -2,6 +2,7 @@ package dev.sunda.hsail;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.device.HsailKernels;
+import dev.sunda.internal.loader.NativeLibrary;
 import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,7 +30,8 @@ public final class HsailBackend {
     private static final HsailBackend INSTANCE = new HsailBackend();
 
     static {
-        HsailKernels.loadLibrary();
+        // The native methods need the library, whose absence is reported only by the others.
+        NativeLibrary.absence();
     }
 
     private HsailBackend() {}

@@ -6,10 +6,14 @@ import java.util.function.IntConsumer;
 
 /** The native library's entry points. Call them only once the library is loaded. */
 public final class Native {
-    /** Positions in the result of {@link #counters}. */
+    /**
+     * Positions in the result of {@link #counters}, and its length. The times of kernels and copies are those of NVIDIA
+     * cards, and move only with {@code SUNDA_LOG=sunda::timing=debug}.
+     */
     public static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3,
             COMPILE_NANOS = 4, PTX_LAUNCHES = 5, PTX_ITEMS = 6, HSAIL_LAUNCHES = 7, HSAIL_ITEMS = 8,
-            BYTES_TO_DEVICE = 9, BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12, TUNED_ITEMS = 13;
+            BYTES_TO_DEVICE = 9, BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12, TUNED_ITEMS = 13,
+            COUNTERS = 14;
 
     /** Stands for the CPU device where a card is asked for. */
     public static final int NO_CARD = -1;

@@ -3,6 +3,7 @@ package dev.sunda.ptx;
 import dev.sunda.OffloadException;
 import dev.sunda.internal.device.Cuda;
 import dev.sunda.internal.device.PtxKernels;
+import dev.sunda.internal.loader.NativeLibrary;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -38,7 +39,8 @@ public final class PtxBackend {
     private static final PtxBackend INSTANCE = new PtxBackend();
 
     static {
-        PtxKernels.loadLibrary();
+        // The native methods need the library, whose absence is reported only by the others.
+        NativeLibrary.absence();
     }
 
     private final List<InstalledKernel> installed = new ArrayList<>();
@@ -79,7 +81,7 @@ public final class PtxBackend {
      * @return its multiprocessors times the single-precision cores of each, or 0 without a device
      */
     public int getAvailableProcessors() {
-        return PtxKernels.loadLibrary() ? getAvailableProcessors0() : 0;
+        return NativeLibrary.isLoaded() ? getAvailableProcessors0() : 0;
     }
 
     /**

@@ -1,5 +1,7 @@
 package dev.sunda.cuda;
 
+import static dev.sunda.internal.Native.BYTES_TO_DEVICE;
+import static dev.sunda.internal.Native.BYTES_TO_HOST;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -109,8 +111,8 @@ class AutoOnCardTest {
             System.out.println("text=" + text.replace('\n', '|'));
             System.out.println("launchesBefore=" + Sunda.statistics().launches("ptx"));
             Sunda.forEach(50_000, body);
-            Counters.CardCosts costs = Counters.cardCosts();
-            System.out.println("copied=" + costs.bytesToDevice() + " " + costs.bytesToHost());
+            long[] costs = Counters.snapshot();
+            System.out.println("copied=" + costs[BYTES_TO_DEVICE] + " " + costs[BYTES_TO_HOST]);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.sunda.cuda;
 
+import static dev.sunda.internal.Native.BYTES_TO_HOST;
 import static dev.sunda.cuda.Simulated.assertContains;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -205,9 +206,9 @@ class ResidentLifeTest {
                 count();
                 VALUES[99] *= 2;
             });
-            long before = Counters.cardCosts().bytesToHost();
+            long before = Counters.snapshot()[BYTES_TO_HOST];
             count();
-            System.out.println("down=" + (Counters.cardCosts().bytesToHost() - before));
+            System.out.println("down=" + (Counters.snapshot()[BYTES_TO_HOST] - before));
         }
 
         private static void count() {

@@ -1,5 +1,7 @@
 package dev.sunda.cuda;
 
+import static dev.sunda.internal.Native.BYTES_TO_DEVICE;
+import static dev.sunda.internal.Native.BYTES_TO_HOST;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -46,8 +48,8 @@ class ResidentTrafficTest {
             }));
             measure("rows", Stencils::rows, (from, to) -> Sunda.forEach(WIDTH - 2, HEIGHT - 2, (x, y) ->
                     to[y + 1][x + 1] = from[y + 1][x] - from[y + 1][x + 2] + from[y][x + 1] - from[y + 2][x + 1]));
-            System.out.println("up=" + Counters.cardCosts().bytesToDevice());
-            System.out.println("down=" + Counters.cardCosts().bytesToHost());
+            System.out.println("up=" + Counters.snapshot()[BYTES_TO_DEVICE]);
+            System.out.println("down=" + Counters.snapshot()[BYTES_TO_HOST]);
         }
 
         private static float[] line(int length) {
@@ -63,10 +65,10 @@ class ResidentTrafficTest {
         }
 
         private static <T> void measure(String name, Supplier<T> start, BiConsumer<T, T> step) {
-            Counters.CardCosts before = Counters.cardCosts();
+            long[] before = Counters.snapshot();
             Object[] found = run("ptx", start.get(), start.get(), step);
-            System.out.println(name + ".up=" + (Counters.cardCosts().bytesToDevice() - before.bytesToDevice()));
-            System.out.println(name + ".down=" + (Counters.cardCosts().bytesToHost() - before.bytesToHost()));
+            System.out.println(name + ".up=" + (Counters.snapshot()[BYTES_TO_DEVICE] - before[BYTES_TO_DEVICE]));
+            System.out.println(name + ".down=" + (Counters.snapshot()[BYTES_TO_HOST] - before[BYTES_TO_HOST]));
             System.out.println(name + "=" + Arrays.deepEquals(found, run("jvm", start.get(), start.get(), step)));
         }
 
@@ -134,11 +136,11 @@ class ResidentTrafficTest {
     }
 
     static final class Requests {
-        private static Counters.CardCosts last;
+        private static long[] last;
 
         public static void main(String[] arguments) {
             int[] table = new int[1000], out = new int[100];
-            last = Counters.cardCosts();
+            last = Counters.snapshot();
             Runnable launch = () -> Sunda.forEach(100, i -> out[i] += table[i] + 1);
             try (Resident scope = Sunda.resident(table, out, new long[5000])) {
                 measure("open", () -> {});
@@ -166,8 +168,8 @@ class ResidentTrafficTest {
 
         private static void measure(String name, Runnable action) {
             action.run();
-            Counters.CardCosts now = Counters.cardCosts();
-            long up = now.bytesToDevice() - last.bytesToDevice(), down = now.bytesToHost() - last.bytesToHost();
+            long[] now = Counters.snapshot();
+            long up = now[BYTES_TO_DEVICE] - last[BYTES_TO_DEVICE], down = now[BYTES_TO_HOST] - last[BYTES_TO_HOST];
             System.out.println(name + "=" + up + " " + down);
             last = now;
         }

@@ -88,7 +88,7 @@ class ShutdownTest {
                 if (i == Integer.MAX_VALUE - 1) out[0]++;
             });
             Threads.awaitARunningKernel();
-            Cuda.destroy();
+            Cuda.DRIVER.shutDown();
             launcher.join();
             Threads.launchUntilItFails("after", 1, i -> out[0]++).join();
             System.out.println("out=" + out[0]);

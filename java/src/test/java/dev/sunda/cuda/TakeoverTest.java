@@ -132,7 +132,7 @@ class TakeoverTest {
             Thread launcher = new Thread(() -> ChosenByAuto.forEach(counts.length, LongLaunch.counting(counts)));
             launcher.start();
             while (kernels() < before + 6 && launcher.isAlive()) Thread.sleep(5);
-            Cuda.destroy();
+            Cuda.DRIVER.shutDown();
             launcher.join();
             LongLaunch.report(counts);
             System.out.println("kernels=" + (kernels() - before));

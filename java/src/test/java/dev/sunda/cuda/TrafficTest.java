@@ -1,5 +1,8 @@
 package dev.sunda.cuda;
 
+import static dev.sunda.internal.Native.BYTES_TO_DEVICE;
+import static dev.sunda.internal.Native.BYTES_TO_HOST;
+import static dev.sunda.internal.Native.KERNEL_NANOS;
 import static dev.sunda.cuda.Simulated.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -44,8 +47,8 @@ class TrafficTest {
                 out[i] = row[i % row.length];
             });
             measure("argmin", () -> Sunda.reduceInt(300_000, 0, i -> i, (a, b) -> x[b] < x[a] ? b : a));
-            System.out.println("up=" + Counters.cardCosts().bytesToDevice());
-            System.out.println("down=" + Counters.cardCosts().bytesToHost());
+            System.out.println("up=" + Counters.snapshot()[BYTES_TO_DEVICE]);
+            System.out.println("down=" + Counters.snapshot()[BYTES_TO_HOST]);
         }
 
         private static void measureCapturedOffsets(int[] x, int[] out, int start, int row, int huge) {
@@ -59,10 +62,10 @@ class TrafficTest {
         }
 
         private static void measure(String name, Runnable job) {
-            Counters.CardCosts before = Counters.cardCosts();
+            long[] before = Counters.snapshot();
             job.run();
-            System.out.println(name + ".up=" + (Counters.cardCosts().bytesToDevice() - before.bytesToDevice()));
-            System.out.println(name + ".down=" + (Counters.cardCosts().bytesToHost() - before.bytesToHost()));
+            System.out.println(name + ".up=" + (Counters.snapshot()[BYTES_TO_DEVICE] - before[BYTES_TO_DEVICE]));
+            System.out.println(name + ".down=" + (Counters.snapshot()[BYTES_TO_HOST] - before[BYTES_TO_HOST]));
         }
     }
 
@@ -164,7 +167,7 @@ class TrafficTest {
             }
             System.out.println("last=" + out[99]);
             System.out.println("ptx=" + Sunda.statistics().launches("ptx") + " " + Sunda.statistics().items("ptx"));
-            System.out.println("isTimed=" + (Counters.cardCosts().kernelNanos() > 0));
+            System.out.println("isTimed=" + (Counters.snapshot()[KERNEL_NANOS] > 0));
         }
     }
 

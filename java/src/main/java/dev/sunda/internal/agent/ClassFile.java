@@ -1,51 +1,50 @@
 package dev.sunda.internal.agent;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /**
  * Two edits that move no instruction, and so need to understand nothing of a class file but its constants. They work
- * on any version of the format that brings no new kind of constant.
+ * on any version of the format that brings no new kind of constant. Its parts are held as strings with a character for
+ * each byte, which the JDK can search and replace. Names must be ASCII.
  */
 final class ClassFile {
     private static final int UTF8 = 1, LONG = 5, DOUBLE = 6, CLASS = 7, METHOD = 10, INTERFACE_METHOD = 11,
             NAME_AND_TYPE = 12;
-    private static final byte NOP = 0, INVOKESTATIC = (byte) 0xb8, INVOKEINTERFACE = (byte) 0xb9;
+    private static final int INVOKESTATIC = 0xb8, INVOKEINTERFACE = 0xb9, TWO_NOPS = 0;
     private static final int MAGIC_AND_VERSION = 8;
 
-    private final byte[] header;
+    private final String header;
 
-    /** By index. The first is null, and so is the one after a long or a double. */
-    private final List<Constant> constants = new ArrayList<>();
+    /** By index. The first is empty, and so is the one after a long or a double. */
+    private final List<String> constants = new ArrayList<>(List.of(""));
 
-    private final byte[] rest;
+    private String rest;
 
     ClassFile(byte[] bytes) throws IOException {
-        DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
-        header = in.readNBytes(MAGIC_AND_VERSION);
-        constants.add(null);
-        for (int count = in.readUnsignedShort(); constants.size() < count; ) {
-            int tag = in.readUnsignedByte();
-            constants.add(tag == UTF8 ? new Constant(in.readUTF()) : new Constant(tag, null, in.readNBytes(size(tag))));
+        String file = new String(bytes, ISO_8859_1);
+        header = file.substring(0, MAGIC_AND_VERSION);
+        int at = MAGIC_AND_VERSION + 2;
+        for (int count = shortAt(file, MAGIC_AND_VERSION); constants.size() < count; ) {
+            int tag = file.charAt(at), end = at + 1 + (tag == UTF8 ? 2 + shortAt(file, at + 1) : size(tag));
+            constants.add(file.substring(at, end));
             if (tag == LONG || tag == DOUBLE) {
-                constants.add(null);
+                constants.add("");
             }
+            at = end;
         }
-        rest = in.readAllBytes();
+        rest = file.substring(at);
     }
 
     /** Replaces a part of a name wherever it occurs. */
     void rename(String from, String to) {
         for (int index = 0; index < constants.size(); index++) {
-            Constant constant = constants.get(index);
-            if (constant != null && constant.tag == UTF8) {
-                constants.set(index, new Constant(constant.text.replace(from, to)));
+            String constant = constants.get(index);
+            if (constant.startsWith(encode(UTF8))) {
+                constants.set(index, utf8(constant.substring(3).replace(from, to)));
             }
         }
     }
@@ -57,30 +56,19 @@ final class ClassFile {
      * @param slots those of the receiver and the arguments
      */
     void redirect(String owner, String name, String descriptor, int slots, String target) throws IOException {
-        int method = indexOfInterfaceMethod(owner, name, descriptor);
-        int call = onlyPlaceOf(new byte[] {INVOKEINTERFACE, (byte) (method >> 8), (byte) method, (byte) slots, 0});
-        if (method == 0 || call < 0) {
+        int known = constants.size(), method = indexOfMethod(INTERFACE_METHOD, owner, name, descriptor);
+        String call = encode(INVOKEINTERFACE, method, slots << 8);
+        // A method is among the constants because it is called, so bytes that occur only once are that call.
+        if (method >= known || !rest.contains(call) || rest.indexOf(call) != rest.lastIndexOf(call)) {
             throw new IOException("it does not have exactly one call of ".concat(name));
         }
         String withReceiver = "(L".concat(owner).concat(";").concat(descriptor.substring(1));
-        int added = add(METHOD, add(CLASS, add(target)), add(NAME_AND_TYPE, add(name), add(withReceiver)));
-        System.arraycopy(new byte[] {INVOKESTATIC, (byte) (added >> 8), (byte) added, NOP, NOP}, 0, rest, call, 5);
+        rest = rest.replace(call, encode(INVOKESTATIC, indexOfMethod(METHOD, target, name, withReceiver), TWO_NOPS));
     }
 
-    byte[] toBytes() throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        DataOutputStream out = new DataOutputStream(bytes);
-        out.write(header);
-        out.writeShort(constants.size());
-        for (Constant constant : constants) {
-            if (constant != null) {
-                out.write(constant.tag);
-                if (constant.tag == UTF8) out.writeUTF(constant.text);
-                else out.write(constant.body);
-            }
-        }
-        out.write(rest);
-        return bytes.toByteArray();
+    byte[] toBytes() {
+        String count = encode(0, constants.size()).substring(1);
+        return String.join("", header, count, String.join("", constants), rest).getBytes(ISO_8859_1);
     }
 
     /** The sizes are those of section 4.4 of the JVM's specification. */
@@ -94,55 +82,33 @@ final class ClassFile {
         };
     }
 
-    /** 0 if there is none. */
-    private int indexOfInterfaceMethod(String owner, String name, String descriptor) {
-        for (int index = 0; index < constants.size(); index++) {
-            Constant method = constants.get(index);
-            if (method != null
-                    && method.tag == INTERFACE_METHOD
-                    && part(part(method, 0), 0).text.equals(owner)
-                    && part(part(method, 1), 0).text.equals(name)
-                    && part(part(method, 1), 1).text.equals(descriptor)) {
-                return index;
-            }
+    private int indexOfMethod(int tag, String owner, String name, String descriptor) {
+        int nameAndType = indexOf(encode(NAME_AND_TYPE, indexOf(utf8(name)), indexOf(utf8(descriptor))));
+        return indexOf(encode(tag, indexOf(encode(CLASS, indexOf(utf8(owner)))), nameAndType));
+    }
+
+    /** It adds the constant if that is new. */
+    private int indexOf(String constant) {
+        if (!constants.contains(constant)) {
+            constants.add(constant);
         }
-        return 0;
+        return constants.indexOf(constant);
     }
 
-    /** A method is among the constants because it is called, so bytes that occur only once are that call. */
-    private int onlyPlaceOf(byte[] wanted) {
-        int place = -1, count = 0;
-        for (int at = 0; at <= rest.length - wanted.length; at++) {
-            if (rest[at] == wanted[0] && Arrays.equals(rest, at, at + wanted.length, wanted, 0, wanted.length)) {
-                place = at;
-                count++;
-            }
+    private static String utf8(String text) {
+        return encode(UTF8, text.length()).concat(text);
+    }
+
+    /** A constant or an instruction: one byte, and then numbers of two. */
+    private static String encode(int tag, int... numbers) {
+        StringBuilder bytes = new StringBuilder().append((char) tag);
+        for (int number : numbers) {
+            bytes.append((char) (number >> 8)).append((char) (number & 0xff));
         }
-        return count == 1 ? place : -1;
+        return bytes.toString();
     }
 
-    private Constant part(Constant whole, int position) {
-        return constants.get((whole.body[2 * position] & 0xff) << 8 | whole.body[2 * position + 1] & 0xff);
-    }
-
-    private int add(String text) {
-        constants.add(new Constant(text));
-        return constants.size() - 1;
-    }
-
-    private int add(int tag, int... parts) {
-        byte[] body = new byte[2 * parts.length];
-        for (int position = 0; position < parts.length; position++) {
-            body[2 * position] = (byte) (parts[position] >> 8);
-            body[2 * position + 1] = (byte) parts[position];
-        }
-        constants.add(new Constant(tag, null, body));
-        return constants.size() - 1;
-    }
-
-    private record Constant(int tag, String text, byte[] body) {
-        Constant(String text) {
-            this(UTF8, text, null);
-        }
+    private static int shortAt(String bytes, int at) {
+        return bytes.charAt(at) << 8 | bytes.charAt(at + 1);
     }
 }

@@ -1,6 +1,6 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.stream.StreamJobs;
+import dev.sunda.internal.stream.StreamJob;
 import java.lang.reflect.AccessibleObject;
 import java.util.Spliterator;
 import java.util.concurrent.ForkJoinPool;
@@ -32,11 +32,10 @@ final class Dispatcher implements BiFunction<Object[], BiFunction<Object, Splite
     @Override
     public Object apply(Object[] parts, BiFunction<Object, Spliterator<?>, Object> byJdk) {
         Evaluation stream = new Evaluation(parts, byJdk);
+        boolean mayOffer = !isJdkUnknown && !HAS_ONE_THREAD && !isInAPoolOfItsOwn() && StreamJob.mayRun();
         if (learner == Thread.currentThread()) {
-            return probe.capture(stream);
-        }
-        boolean mayOffer = !isJdkUnknown && !HAS_ONE_THREAD && !isInAPoolOfItsOwn() && StreamJobs.mayRun();
-        if (!mayOffer || !offer(stream)) {
+            probe.capture(stream);
+        } else if (!mayOffer || !offer(stream)) {
             stream.run();
         }
         return stream.result;

@@ -5,7 +5,7 @@ import static dev.sunda.internal.agent.Sample.FUNCTION;
 import static dev.sunda.internal.agent.Sample.TO;
 
 import dev.sunda.internal.agent.Probe.Part;
-import dev.sunda.internal.stream.StreamJobs;
+import dev.sunda.internal.stream.StreamJob;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,38 +39,32 @@ final class Loops {
     Loops(Probe probe, Stages stages) {
         this.probe = probe;
         this.stages = stages;
-        probe.expect(null);
         IntStream.range(FROM, TO).parallel().forEachOrdered(FUNCTION);
         isOrdered = probe.holding(probe.captured().operation, true);
-        probe.expect(null);
         IntStream.range(FROM, TO).parallel().forEach(FUNCTION);
-        rangeAction = probe.holding(probe.captured().operation, FUNCTION);
-        Probe.require(isOrdered.of(probe.captured().operation).equals(false), "forEach is ordered");
+        Object unordered = probe.captured().operation;
+        rangeAction = probe.holding(unordered, FUNCTION);
+        Probe.require(isOrdered.of(unordered).equals(false), "forEach is ordered");
 
         for (Object array : new Object[] {new int[TO], new long[TO], new double[TO], new Object[TO]}) {
-            learnArray(array);
+            if (array instanceof int[] ints) Arrays.stream(ints, FROM, TO).parallel().forEach(FUNCTION);
+            else if (array instanceof long[] longs) Arrays.stream(longs, FROM, TO).parallel().forEach(FUNCTION);
+            else if (array instanceof double[] doubles) Arrays.stream(doubles, FROM, TO).parallel().forEach(FUNCTION);
+            else Arrays.stream((Object[]) array, FROM, TO).parallel().forEach(FUNCTION);
+            learnElements(probe.captured(), array);
         }
         ArrayList<Object> list = new ArrayList<>(Arrays.asList(new Object[2 * FROM + 1]));
         listArray = probe.holdingA(list, Object[].class);
-        probe.expect(null);
         list.parallelStream().forEach(FUNCTION);
+        Evaluation overList = probe.captured();
         // The half that remains starts at FROM.
-        probe.captured().source.trySplit();
-        learnElements(list);
+        overList.source.trySplit();
+        learnElements(overList, list);
     }
 
-    private void learnArray(Object array) {
-        probe.expect(null);
-        if (array instanceof int[] ints) Arrays.stream(ints, FROM, TO).parallel().forEach(FUNCTION);
-        else if (array instanceof long[] longs) Arrays.stream(longs, FROM, TO).parallel().forEach(FUNCTION);
-        else if (array instanceof double[] doubles) Arrays.stream(doubles, FROM, TO).parallel().forEach(FUNCTION);
-        else Arrays.stream((Object[]) array, FROM, TO).parallel().forEach(FUNCTION);
-        learnElements(array);
-    }
-
-    private void learnElements(Object holder) {
-        Spliterator<?> source = probe.captured().source;
-        Part action = probe.holding(probe.captured().operation, FUNCTION);
+    private void learnElements(Evaluation sample, Object holder) {
+        Spliterator<?> source = sample.source;
+        Part action = probe.holding(sample.operation, FUNCTION);
         Elements found = new Elements(action, probe.holding(source, holder), probe.holding(source, FROM));
         Probe.require(elements.put(source.getClass(), found) == null, "different sources share a class");
     }
@@ -90,7 +84,7 @@ final class Loops {
         if (count == 0 || items == null) {
             return false;
         }
-        if (new StreamJobs(count, subjectOf(action), stream).forEach(items)) {
+        if (new StreamJob(count, subjectOf(action), stream).forEach(items)) {
             stream.finishSource();
         }
         return true;

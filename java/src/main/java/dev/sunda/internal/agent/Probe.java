@@ -29,29 +29,27 @@ final class Probe {
     }
 
     private final Consumer<AccessibleObject> opener;
-    private Object answer;
     private Evaluation captured;
 
     Probe(Consumer<AccessibleObject> opener) {
         this.opener = opener;
     }
 
-    /** The next parallel stream of this thread is not run, but gets this answer. */
-    void expect(Object answer) {
-        this.answer = answer;
-        captured = null;
-    }
-
-    Object capture(Evaluation stream) {
+    /** Takes a sample stream. Only an empty one runs, for its result, so that another's source stays as it is. */
+    void capture(Evaluation stream) {
         require(captured == null, "one stream is evaluated twice");
         captured = stream;
-        return answer;
+        if (stream.count() == 0) {
+            stream.run();
+        }
     }
 
-    /** The stream that has ended since {@link #expect}. */
+    /** The parallel stream that this thread has ended since the last call. */
     Evaluation captured() {
-        require(captured != null, "a parallel stream is evaluated in another way");
-        return captured;
+        Evaluation stream = captured;
+        require(stream != null, "a parallel stream is evaluated in another way");
+        captured = null;
+        return stream;
     }
 
     /** The only field of the sample that holds this value. */

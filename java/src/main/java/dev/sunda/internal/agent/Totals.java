@@ -4,11 +4,11 @@ import static dev.sunda.internal.agent.Sample.FROM;
 import static dev.sunda.internal.agent.Sample.FUNCTION;
 
 import dev.sunda.internal.agent.Probe.Part;
-import dev.sunda.internal.stream.StreamJobs;
+import dev.sunda.internal.reduce.Terms;
+import dev.sunda.internal.stream.StreamJob;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -48,60 +48,49 @@ final class Totals {
     Totals(Probe probe, Stages stages) {
         this.stages = stages;
         for (NumberType type : NumberType.values()) {
-            learnReduce(probe, type);
+            learnReduces(probe, type);
         }
+        IntStream.empty().parallel().sum();
         learnOrderFree(probe);
-        probe.expect(new double[] {0, 0, 0});
+        IntStream.empty().parallel().min();
+        learnOrderFree(probe);
+        IntStream.empty().parallel().max();
+        learnOrderFree(probe);
+        LongStream.empty().parallel().sum();
+        learnOrderFree(probe);
+        LongStream.empty().parallel().min();
+        learnOrderFree(probe);
+        LongStream.empty().parallel().max();
+        learnOrderFree(probe);
         DoubleStream.empty().parallel().sum();
-        accumulator = probe.holdingA(probe.captured().operation, ObjDoubleConsumer.class);
-        summing = accumulator.of(probe.captured().operation).getClass();
+        Object sum = probe.captured().operation;
+        accumulator = probe.holdingA(sum, ObjDoubleConsumer.class);
+        summing = accumulator.of(sum).getClass();
     }
 
-    private void learnReduce(Probe probe, NumberType type) {
-        Object identity = type == NumberType.DOUBLE ? (Object) (double) FROM : boxed(type, FROM);
-        probe.expect(identity);
-        switch (type) {
+    private void learnReduces(Probe probe, NumberType type) {
+        learn(probe, type, switch (type) {
             case INT -> IntStream.empty().parallel().reduce(FROM, FUNCTION);
             case LONG -> LongStream.empty().parallel().reduce(FROM, FUNCTION);
             case DOUBLE -> DoubleStream.empty().parallel().reduce(FROM, FUNCTION);
-        }
-        Object operation = probe.captured().operation;
-        learn(new Reduce(type, probe.holding(operation, FUNCTION), probe.holding(operation, identity)));
-        probe.expect(type == NumberType.DOUBLE ? OptionalDouble.empty() : optional(type, 0));
-        switch (type) {
+        });
+        learn(probe, type, switch (type) {
             case INT -> IntStream.empty().parallel().reduce(FUNCTION);
             case LONG -> LongStream.empty().parallel().reduce(FUNCTION);
             case DOUBLE -> DoubleStream.empty().parallel().reduce(FUNCTION);
-        }
-        learn(new Reduce(type, probe.holding(probe.captured().operation, FUNCTION), null));
+        });
     }
 
-    private void learn(Reduce reduce) {
-        Probe.require(reduces.put(reduce.operator.owner(), reduce) == null, "different reductions share a class");
+    /** @param result that of the empty sample, which is its identity if it has one */
+    private void learn(Probe probe, NumberType type, Object result) {
+        Object operation = probe.captured().operation;
+        Part identity = result instanceof Number ? probe.holding(operation, result) : null;
+        Reduce reduce = new Reduce(type, probe.holding(operation, FUNCTION), identity);
+        Probe.require(reduces.put(operation.getClass(), reduce) == null, "different reductions share a class");
     }
 
     private void learnOrderFree(Probe probe) {
-        probe.expect(0);
-        IntStream.empty().parallel().sum();
-        learnOperator(probe.captured().operation);
-        probe.expect(OptionalInt.empty());
-        IntStream.empty().parallel().min();
-        learnOperator(probe.captured().operation);
-        probe.expect(OptionalInt.empty());
-        IntStream.empty().parallel().max();
-        learnOperator(probe.captured().operation);
-        probe.expect(0L);
-        LongStream.empty().parallel().sum();
-        learnOperator(probe.captured().operation);
-        probe.expect(OptionalLong.empty());
-        LongStream.empty().parallel().min();
-        learnOperator(probe.captured().operation);
-        probe.expect(OptionalLong.empty());
-        LongStream.empty().parallel().max();
-        learnOperator(probe.captured().operation);
-    }
-
-    private void learnOperator(Object operation) {
+        Object operation = probe.captured().operation;
         Reduce reduce = reduces.get(operation.getClass());
         Probe.require(reduce != null, "a sum, a minimum or a maximum is not a reduce");
         orderFree.add(reduce.operator.of(operation).getClass());
@@ -115,7 +104,7 @@ final class Totals {
         if (reduce == null && !isSum || stream.count() == 0) {
             return false;
         }
-        StreamJobs job = new StreamJobs(stream.count(), stages.functionOf(stream.lastStage), stream);
+        StreamJob job = new StreamJob(stream.count(), stages.functionOf(stream.lastStage), stream);
         Object map = stages.joined(stream.lastStage, stages.startOf(stream.source));
         boolean isTaken = !isSum && orderFree.contains(reduce.operator.of(operation).getClass())
                 ? reduceOnDevice(job, reduce, map, stream)
@@ -126,32 +115,26 @@ final class Totals {
         return true;
     }
 
-    private static boolean reduceByJdk(StreamJobs job, NumberType type, Object map, Evaluation stream) {
+    private static boolean reduceByJdk(StreamJob job, NumberType type, Object map, Evaluation stream) {
         return job.withTerms(
                 type.bitsOf(map), terms -> stream.runOver(new TermSpliterator(terms, type, stream.source, 0)));
     }
 
-    private static boolean reduceOnDevice(StreamJobs job, Reduce reduce, Object map, Evaluation stream) {
+    private static boolean reduceOnDevice(StreamJob job, Reduce reduce, Object map, Evaluation stream) {
         OptionalLong identity = reduce.identity == null
                 ? OptionalLong.empty()
                 : OptionalLong.of(((Number) reduce.identity.of(stream.operation)).longValue());
         Object operator = reduce.operator.of(stream.operation);
-        OptionalLong total = reduce.type == NumberType.INT
-                ? job.reduceInts(identity, (IntUnaryOperator) map, (IntBinaryOperator) operator)
-                : job.reduceLongs(identity, (IntToLongFunction) map, (LongBinaryOperator) operator);
-        if (total.isPresent()) {
-            long value = total.getAsLong();
-            stream.result = identity.isPresent() ? boxed(reduce.type, value) : optional(reduce.type, value);
+        boolean isInt = reduce.type == NumberType.INT;
+        OptionalLong total = job.reduce(identity, isInt
+                ? new Terms.OfInt((IntUnaryOperator) map, (IntBinaryOperator) operator)
+                : new Terms.OfLong((IntToLongFunction) map, (LongBinaryOperator) operator));
+        if (total.isPresent() && isInt) {
+            int value = (int) total.getAsLong();
+            stream.result = identity.isPresent() ? value : OptionalInt.of(value);
+        } else if (total.isPresent()) {
+            stream.result = identity.isPresent() ? total.getAsLong() : total;
         }
         return total.isPresent();
-    }
-
-    /** An int or a long. */
-    private static Object boxed(NumberType type, long value) {
-        return type == NumberType.INT ? (Object) (int) value : (Object) value;
-    }
-
-    private static Object optional(NumberType type, long value) {
-        return type == NumberType.INT ? OptionalInt.of((int) value) : OptionalLong.of(value);
     }
 }

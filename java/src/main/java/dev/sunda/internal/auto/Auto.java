@@ -1,6 +1,5 @@
 package dev.sunda.internal.auto;
 
-import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.heap.Allowance;
@@ -39,8 +38,20 @@ public final class Auto implements ItemLoop {
     private volatile Policy immovable, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
 
+    /** A bit for each power of two of items that {@link #isFirstOfItsSize} has been asked about. */
+    private volatile int sizes;
+
     public static Auto of(IntConsumer body) {
         return OF_BODIES.of(body);
+    }
+
+    /** True once for each size, or a few times if threads race. */
+    public boolean isFirstOfItsSize(int items) {
+        boolean isFirst = (sizes & Integer.highestOneBit(items)) == 0;
+        if (isFirst) {
+            sizes |= Integer.highestOneBit(items);
+        }
+        return isFirst;
     }
 
     /** Threads that race may each make a policy, which loses a few times and no more. */
@@ -99,7 +110,8 @@ public final class Auto implements ItemLoop {
             compileIfEarned(job, policy, settings, 0);
         }
         if (policy.claimGpuSearch(items)) {
-            Background.start(() -> searchGpus(job, policy, settings));
+            // A failure is not reported: nobody asked for a GPU, and the job runs well without one.
+            Background.start(() -> Gpus.search(job, policy, settings));
         }
     }
 
@@ -110,7 +122,7 @@ public final class Auto implements ItemLoop {
      * @param leadersNanos what the leader would take for the same items, or NaN if that is not known
      */
     static Settings limit(Settings settings, Policy policy, Route route, double leadersNanos, Route leader) {
-        Settings device = settings.on(route.device);
+        Settings device = settings.on(route.device());
         if (settings.strict() || mustCompileHere(settings)) {
             return device;
         }
@@ -129,7 +141,7 @@ public final class Auto implements ItemLoop {
 
     /** Any thread of a launch may call it. */
     void compileIfEarned(Job job, Policy policy, Settings settings, long runningNanos) {
-        if (!policy.hasEarned(runningNanos, NativeLibrary.isLoaded())) {
+        if (!policy.hasEarned(policy.stage(), runningNanos, NativeLibrary.isLoaded())) {
             return;
         }
         // The background thread keeps the job's data alive, which the program may by then have replaced with as much.
@@ -165,14 +177,6 @@ public final class Auto implements ItemLoop {
             }
         } finally {
             policy.endCompile(isCompiled);
-        }
-    }
-
-    private static void searchGpus(Job job, Policy policy, Settings settings) {
-        try {
-            Gpus.search(job, policy, settings);
-        } catch (OffloadException | OutOfMemoryError failure) {
-            // Nobody asked for a GPU, and the job runs well without one.
         }
     }
 }

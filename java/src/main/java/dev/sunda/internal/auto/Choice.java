@@ -28,13 +28,13 @@ public record Choice(DeviceKind compiledDevice, String reason, String times) {
         if (policy.stage() != Policy.Stage.COMPILED) {
             reason = "jvm until its launches have earned a compilation, and then cpu wherever auto finds that faster\n";
         } else if (sizes.length == 0) {
-            reason = leader.device + " at first, because auto has yet to time a launch of this size\n";
+            reason = leader.device() + " at first, because auto has yet to time a launch of this size\n";
         } else {
             String size = count == 0 ? "its largest launches" : "launches of this size";
-            reason = leader.device + ", because auto has found that the fastest for " + size + "\n";
+            reason = leader.device() + ", because auto has found that the fastest for " + size + "\n";
         }
         String times = IntStream.of(sizes).mapToObj(size -> times(size, policy)).collect(Collectors.joining());
-        return new Choice(leader.isCompiled() ? leader.device : DeviceKind.CPU, reason, times);
+        return new Choice(leader.isCompiled() ? leader.device() : DeviceKind.CPU, reason, times);
     }
 
     private static String times(int size, Policy policy) {

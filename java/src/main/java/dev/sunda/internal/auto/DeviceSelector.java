@@ -59,8 +59,8 @@ final class DeviceSelector {
 
     DeviceSelector(Route first) {
         for (Route route : Route.ALL) {
-            candidates[route.index] = new Candidate();
-            candidates[route.index].wait = route.isCompiled() ? FIRST_WAIT : 0;
+            candidates[route.index()] = new Candidate();
+            candidates[route.index()].wait = route.isCompiled() ? FIRST_WAIT : 0;
         }
         makeLeader(first);
     }
@@ -76,16 +76,16 @@ final class DeviceSelector {
 
     /** Nanoseconds for an item when a route last ran, or NaN if it has not been timed. */
     double cost(Route route) {
-        return candidates[route.index].cost;
+        return candidates[route.index()].cost;
     }
 
     /** Whether a launch on the calling thread should end before a second thread could help. */
     boolean isSmallLaunch(int items) {
-        return cost(Route.ALONE) * items < Route.POOL.shortest && totalNanos >= cooldownEnd;
+        return cost(Route.ALONE) * items < Route.POOL.shortest() && totalNanos >= cooldownEnd;
     }
 
     boolean isTried(Route route) {
-        return candidates[route.index].isTried;
+        return candidates[route.index()].isTried;
     }
 
     /** The time of all the leaders' launches. */
@@ -127,7 +127,7 @@ final class DeviceSelector {
             if (route != next || hasCompiled && discarded++ < MOST_DISCARDED) {
                 return;
             }
-            if (route == Route.ALONE && nanos > Route.ALONE.longest && isSmallLaunch(items)) {
+            if (route == Route.ALONE && nanos > Route.ALONE.longest() && isSmallLaunch(items)) {
                 cooldownEnd = totalNanos + COOLDOWN_FACTOR * nanos;
             }
             batchNanos += nanos;
@@ -158,7 +158,7 @@ final class DeviceSelector {
             try {
                 makeLeader(holder);
                 remember(holdersCost);
-                candidates[challenger.index].isTried = true;
+                candidates[challenger.index()].isTried = true;
                 turnTo(challenger);
             } finally {
                 isBusy.setRelease(false);
@@ -184,24 +184,24 @@ final class DeviceSelector {
         for (double earlier : leadersCosts) {
             cost = Math.min(cost, earlier);
         }
-        candidates[leader.index].cost = cost;
+        candidates[leader.index()].cost = cost;
     }
 
     private void findChallenger(long nanos, double launchNanos, int open) {
-        if (launchNanos > leader.longest) {
+        if (launchNanos > leader.longest()) {
             postpone(leader, 0);
             makeLeader(Route.POOL);
             return;
         }
         for (Route route : Route.ALL) {
             if (route != leader && route.isIn(open)) {
-                Candidate candidate = candidates[route.index];
+                Candidate candidate = candidates[route.index()];
                 candidate.wait -= nanos;
                 // The items have changed since the pool last ran, and may now suit it better.
                 if (route == Route.POOL && leader.isCompiled() && cost(leader) > DECISIVE_FACTOR * candidate.cost) {
                     candidate.wait = 0;
                 }
-                boolean couldWin = launchNanos >= route.shortest && launchNanos <= route.longest;
+                boolean couldWin = launchNanos >= route.shortest() && launchNanos <= route.longest();
                 if (candidate.wait <= 0 && couldWin && next == leader) {
                     turnTo(route);
                 }
@@ -210,13 +210,13 @@ final class DeviceSelector {
     }
 
     private void judge(Route challenger, long nanos, long items) {
-        Candidate candidate = candidates[challenger.index];
+        Candidate candidate = candidates[challenger.index()];
         double cost = (double) nanos / items, toBeat = cost(leader);
         candidate.cost = cost;
         waste += Math.max(Math.abs(cost - toBeat) * items, LEAST_WASTE * nanos);
         if (cost * handicap(challenger) < toBeat * handicap(leader)) {
             // One lucky batch may have won, so the old leader is soon back.
-            candidates[leader.index].backoff = FIRST_BACKOFF;
+            candidates[leader.index()].backoff = FIRST_BACKOFF;
             postpone(leader, Math.min(waste, DECISIVE_FACTOR * nanos));
             makeLeader(challenger);
             remember(cost);
@@ -234,7 +234,7 @@ final class DeviceSelector {
     }
 
     private void postpone(Route route, double wasted) {
-        Candidate candidate = candidates[route.index];
+        Candidate candidate = candidates[route.index()];
         candidate.isTried = true;
         candidate.wait = candidate.backoff * wasted;
         candidate.backoff = Math.min(MOST_BACKOFF, candidate.backoff * (route.isCompiled() ? 4 : 2));
@@ -242,7 +242,7 @@ final class DeviceSelector {
 
     private void makeLeader(Route route) {
         Arrays.fill(leadersCosts, Double.POSITIVE_INFINITY);
-        candidates[route.index].isTried = true;
+        candidates[route.index()].isTried = true;
         leader = route;
         turnTo(route);
     }

@@ -1,6 +1,7 @@
 package dev.sunda.internal.auto;
 
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Settings;
@@ -15,12 +16,12 @@ public final class Gpus {
     /** Opens and readies each GPU on which jobs like this one could gain. It may take seconds. */
     static void search(Job job, Policy policy, Settings settings) {
         for (Route route : Route.ALL) {
-            if (route.isIn(HOST_ROUTES) || !isUsable(route) || !couldGain(route.device, job, policy, settings)) {
+            if (route.isIn(HOST_ROUTES) || !isUsable(route) || !couldGain(route.device(), job, policy, settings)) {
                 continue;
             }
-            if (route.device.driver().open(0).isPresent()) {
-                retire(route.device);
-            } else if (job.prepare(settings.optional(route.device))) {
+            if (route.device().driver().open(0).isPresent()) {
+                retire(route.device());
+            } else if (job.prepare(settings.optional(route.device()))) {
                 policy.admit(job.items(), route);
             }
         }
@@ -28,11 +29,12 @@ public final class Gpus {
 
     private static boolean couldGain(DeviceKind gpu, Job job, Policy policy, Settings settings) {
         int items = job.items();
-        return !gpu.hasOwnMemory() || policy.isWorthMoving(items, Launcher.bytesToMove(settings, items, job.body()));
+        return !gpu.has(GpuDriver.OWN_MEMORY)
+                || policy.isWorthMoving(items, Launcher.bytesToMove(settings, items, job.body()));
     }
 
     private static boolean isUsable(Route gpu) {
-        return !gpu.isIn(retired) && !gpu.device.driver().isShutDown();
+        return !gpu.isIn(retired) && !gpu.device().driver().isShutDown();
     }
 
     /** Those of some routes that have not been retired. */

@@ -88,7 +88,7 @@ final class Handover implements Movable.Mover {
                 next = (int) Math.min(count, from + chunkSize);
                 auto.run(from, next, onJvm);
                 chunkSize *= GROWTH;
-            } while (next < count && System.nanoTime() - start < Route.ALONE.longest / 2);
+            } while (next < count && System.nanoTime() - start < Route.ALONE.longest() / 2);
         } finally {
             Counters.JVM_ITEMS.add(next);
         }

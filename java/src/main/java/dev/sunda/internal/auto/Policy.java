@@ -77,7 +77,7 @@ public final class Policy {
 
     /** Counts a launch that ran on the JVM, unless no device could have been quicker. */
     void spend(long nanos) {
-        if (nanos >= Route.CPU.shortest && stage() != Stage.COMPILED) {
+        if (nanos >= Route.CPU.shortest() && stage() != Stage.COMPILED) {
             jvmNanos += nanos;
         }
     }
@@ -92,12 +92,8 @@ public final class Policy {
         return hasEarned(now, runningNanos, isLibraryLoaded) && stage.compareAndSet(now, Stage.COMPILING);
     }
 
-    /** Whether {@link #claimCompile} would grant it. */
-    boolean hasEarned(long runningNanos, boolean isLibraryLoaded) {
-        return hasEarned(stage(), runningNanos, isLibraryLoaded);
-    }
-
-    private boolean hasEarned(Stage now, long runningNanos, boolean isLibraryLoaded) {
+    /** Whether {@link #claimCompile} would grant it at this stage. */
+    boolean hasEarned(Stage now, long runningNanos, boolean isLibraryLoaded) {
         long price = now == Stage.REFUSED ? retryAt : isLibraryLoaded ? EARNING_NANOS : FIRST_EARNING_NANOS;
         return (now == Stage.UNEARNED || now == Stage.REFUSED) && jvmNanos + runningNanos >= price;
     }

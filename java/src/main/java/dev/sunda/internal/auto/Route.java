@@ -7,8 +7,11 @@ import java.util.List;
 /**
  * A way in which {@code auto} can run a launch: two on the JVM, and one on each other kind of device. A set of them is
  * an {@code int} of their {@link #bit}s.
+ *
+ * @param shortest it cannot beat a launch that takes fewer nanoseconds than this
+ * @param longest nor one that takes more than this
  */
-final class Route {
+record Route(int index, DeviceKind device, long shortest, long longest) {
     /** The JVM, on the calling thread until the launch proves long. */
     static final Route ALONE = new Route(0, DeviceKind.JVM, 0, 100_000);
 
@@ -19,19 +22,6 @@ final class Route {
     static final Route[] ALL = all();
 
     static final Route CPU = of(DeviceKind.CPU);
-
-    final int index;
-    final DeviceKind device;
-
-    /** It cannot beat a launch that takes fewer nanoseconds than the first of these, or more than the second. */
-    final long shortest, longest;
-
-    private Route(int index, DeviceKind device, long shortest, long longest) {
-        this.index = index;
-        this.device = device;
-        this.shortest = shortest;
-        this.longest = longest;
-    }
 
     private static Route[] all() {
         List<Route> routes = new ArrayList<>(List.of(ALONE, POOL));

@@ -7,23 +7,19 @@ import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 /** The life of the CUDA driver in this process: opening cards, and the teardown. */
-public final class Cuda implements GpuDriver {
+public final class Cuda extends GpuDriver {
     public static final GpuDriver DRIVER = new Cuda();
 
     private static final String OMIT_DEVICE_INIT = "graal.ptx.omitDeviceInit";
     private static final String LIBRARY = "sunda.cuda.library";
-    private static final String DESTROYED =
-            "the CUDA context has been destroyed, by destroyContext or the JVM's shutdown";
 
-    private static final Set<Integer> OPEN_CARDS = ConcurrentHashMap.newKeySet();
-    private static final ShutdownHook HOOK = new ShutdownHook("PTXShutdown", Cuda::destroy);
-
-    private static volatile boolean destroyed;
+    private Cuda() {
+        super(INDEXED | OWN_MEMORY | FUSED_REDUCTIONS, "PTXShutdown",
+                "the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");
+    }
 
     /** Whether the user has asked that no driver be touched. A bare {@code -D} counts as true. */
     public static boolean isOmitted() {
@@ -36,27 +32,16 @@ public final class Cuda implements GpuDriver {
         return Settings.ofProcess().gpuIndex();
     }
 
-    /** The first success registers the shutdown hook. */
     @Override
-    public Optional<String> open(int card) {
-        if (!destroyed && OPEN_CARDS.contains(card)) {
-            return Optional.empty();
-        }
-        try {
-            requireDriverAllowed();
-            Native.openCard(Settings.library(LIBRARY), card);
-            Residency.attach();
-        } catch (OffloadException absent) {
-            return Optional.of(absent.getMessage());
-        }
-        HOOK.register();
-        OPEN_CARDS.add(card);
-        return Optional.empty();
+    void ready(int card) {
+        requireDriverAllowed();
+        Native.openCard(Settings.library(LIBRARY), card);
+        Residency.attach();
     }
 
     /** It makes no context, which takes much of a card's memory. */
     @Override
-    public List<Description> describe() {
+    List<Description> describe() {
         try {
             requireDriverAllowed();
             return IntStream.range(0, Native.countCards(Settings.library(LIBRARY))).mapToObj(Cuda::describe).toList();
@@ -76,10 +61,8 @@ public final class Cuda implements GpuDriver {
         }
     }
 
-    private static void requireDriverAllowed() {
-        if (destroyed) {
-            throw new OffloadException(DESTROYED);
-        }
+    private void requireDriverAllowed() {
+        requireNotShutDown();
         if (isOmitted()) {
             throw new OffloadException(OMIT_DEVICE_INIT + " is set, so no driver is loaded");
         }
@@ -87,41 +70,16 @@ public final class Cuda implements GpuDriver {
     }
 
     @Override
-    public int openCount() {
-        return destroyed ? 0 : OPEN_CARDS.size();
-    }
-
-    @Override
-    public boolean isShutDown() {
-        return destroyed;
-    }
-
-    @Override
     public int nativeId(int card) {
         return card;
-    }
-
-    @Override
-    public boolean isIndexed() {
-        return true;
-    }
-
-    @Override
-    public boolean hasOwnMemory() {
-        return true;
-    }
-
-    @Override
-    public boolean fusesReductions() {
-        return true;
     }
 
     /**
      * Brings resident arrays back, stops launches at their next slice, and destroys the contexts unless one is still
      * running after a second.
      */
-    public static void destroy() {
-        destroyed = true;
+    @Override
+    void tearDown() {
         if (NativeLibrary.isLoaded()) {
             try {
                 Residency.evacuate();
@@ -130,6 +88,4 @@ public final class Cuda implements GpuDriver {
             }
         }
     }
-
-    private Cuda() {}
 }

@@ -1,6 +1,7 @@
 package dev.sunda.internal.device;
 
 import dev.sunda.internal.Native;
+import dev.sunda.internal.report.Counters;
 import java.util.Arrays;
 import java.util.Locale;
 
@@ -9,12 +10,12 @@ public enum DeviceKind {
     CPU(2_000, Native.CPU_LAUNCHES, Native.CPU_ITEMS),
     PTX(30_000, Native.PTX_LAUNCHES, Native.PTX_ITEMS),
     HSAIL(200_000, Native.HSAIL_LAUNCHES, Native.HSAIL_ITEMS),
-    JVM(0, -1, -1);
+    JVM(0, Counters.OF_JVM_LAUNCHES, Counters.OF_JVM_ITEMS);
 
     /** It cannot beat a launch that takes fewer nanoseconds than this elsewhere. */
     public final long latencyNanos;
 
-    /** Positions in {@link Native#counters}, which does not count the JVM's work. */
+    /** Positions in {@link Counters#snapshot}. */
     public final int launchCounter, itemCounter;
 
     DeviceKind(long latencyNanos, int launchCounter, int itemCounter) {
@@ -36,14 +37,9 @@ public enum DeviceKind {
         return this != CPU && this != JVM;
     }
 
-    /** See {@link GpuDriver#hasOwnMemory}. */
-    public boolean hasOwnMemory() {
-        return isGpu() && driver().hasOwnMemory();
-    }
-
-    /** See {@link GpuDriver#isIndexed}. */
-    public boolean isIndexed() {
-        return isGpu() && driver().isIndexed();
+    /** Whether it is a GPU with this one of {@link GpuDriver}'s traits. */
+    public boolean has(int trait) {
+        return isGpu() && (driver().traits & trait) != 0;
     }
 
     /** Returns the kind with this name, in any letter case, or throws with the valid names. */

@@ -13,11 +13,6 @@ import java.util.Optional;
 public final class HsailKernels {
     private static final int NO_AXIS = -1, AXIS_X = 0;
 
-    /** Loads the native library if it is there, and says nothing if it is not. */
-    public static void loadLibrary() {
-        NativeLibrary.absence();
-    }
-
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
         return Okra.DRIVER.open(0);

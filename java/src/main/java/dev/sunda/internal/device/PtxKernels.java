@@ -2,10 +2,10 @@ package dev.sunda.internal.device;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
+import dev.sunda.internal.launch.KernelCache;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
 import java.lang.invoke.MethodType;
-import java.lang.ref.Cleaner;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Optional;
@@ -15,17 +15,7 @@ public final class PtxKernels {
     /** A method's PTX, and its handle if it was loaded, or else 0. */
     public record Compiled(String text, long handle) {}
 
-    /** Starts its thread only when a kernel is first loaded. */
-    private static final class Cleanup {
-        static final Cleaner CLEANER = Cleaner.create();
-    }
-
     private static final ThreadLocal<Throwable> FAILURE = new ThreadLocal<>();
-
-    /** Returns whether the native library is there, and says nothing if it is not. */
-    public static boolean loadLibrary() {
-        return NativeLibrary.absence().isEmpty();
-    }
 
     /** Why the device counts as not initialised, after trying to initialise it. */
     public static Optional<String> absence() {
@@ -104,7 +94,7 @@ public final class PtxKernels {
 
     /** Releases a kernel once its owner is unreachable. */
     public static void releaseAfter(Object owner, long kernel) {
-        Cleanup.CLEANER.register(owner, () -> release(kernel));
+        KernelCache.CLEANER.register(owner, () -> release(kernel));
     }
 
     /** Throws with the reason unless a kernel can be launched, and returns whether it is a compiled method. */
@@ -143,7 +133,7 @@ public final class PtxKernels {
 
     /** For the native library. */
     static void destroy() {
-        Cuda.destroy();
+        Cuda.DRIVER.shutDown();
     }
 
     /** The name of the entry in every module that Sunda writes. */

@@ -25,12 +25,8 @@ public final class ResidentScope {
     public static ResidentScope open(Object[] arrays, Object owner) {
         ResidentScope scope = new ResidentScope();
         Set<Object> leaves = newIdentitySet();
-        if (isNested(Objects.requireNonNull(arrays, "arrays"))) {
-            collect(arrays, leaves, scope.named);
-        } else {
-            for (int position = 0; position < arrays.length; position++) {
-                collect(checked(arrays, position), leaves, scope.named);
-            }
+        for (Object array : checked(Objects.requireNonNull(arrays, "arrays"))) {
+            collect(array, leaves, scope.named);
         }
         scope.leaves = leaves.toArray();
         Residency.add(scope);
@@ -85,23 +81,17 @@ public final class ResidentScope {
         }
     }
 
-    /** A lone nested array arrives as the list of arguments itself, so one with no rows does not mean all. */
     private Object[] select(Object[] arrays) {
         Objects.requireNonNull(arrays, "arrays");
         if (leaves == null) {
             throw new IllegalStateException("the scope is closed");
         }
+        Object[] arguments = checked(arrays);
         Set<Object> selected = newIdentitySet();
-        if (isNested(arrays)) {
-            select(arrays, 0, selected);
-        } else if (arrays.length == 0) {
-            return leaves;
-        } else {
-            for (int position = 0; position < arrays.length; position++) {
-                select(checked(arrays, position), position, selected);
-            }
+        for (int position = 0; position < arguments.length; position++) {
+            select(arguments[position], position, selected);
         }
-        return selected.toArray();
+        return arguments.length == 0 ? leaves : selected.toArray();
     }
 
     /** A nested array that was named stands for the rows that it has now. */
@@ -133,29 +123,24 @@ public final class ResidentScope {
         }
     }
 
-    private static Object checked(Object[] arrays, int position) {
-        Object array = Objects.requireNonNull(arrays[position], () -> "argument " + position + " is null");
-        if (!holdsPrimitives(array.getClass())) {
-            throw notAnArray(array, position);
+    /** Returns the arguments. A lone nested array, such as a {@code float[][]}, arrives as the list itself. */
+    private static Object[] checked(Object[] list) {
+        Object[] arguments = list.getClass() == Object[].class ? list : new Object[] {list};
+        for (int position = 0; position < arguments.length; position++) {
+            if (arguments[position] == null) {
+                throw new NullPointerException("argument " + position + " is null");
+            }
+            Class<?> type = arguments[position].getClass();
+            if (!holdsPrimitives(type)) {
+                throw new IllegalArgumentException("argument " + position + " is of type " + type.getTypeName()
+                        + ", but only arrays of primitives, and nested arrays of them, can be resident");
+            }
         }
-        return array;
-    }
-
-    /** Whether the list of arguments is itself one nested array, as a lone {@code float[][]} is. */
-    private static boolean isNested(Object[] arrays) {
-        if (arrays.getClass() != Object[].class && !holdsPrimitives(arrays.getClass())) {
-            throw notAnArray(arrays, 0);
-        }
-        return arrays.getClass() != Object[].class;
+        return arguments;
     }
 
     private static boolean holdsPrimitives(Class<?> type) {
         return type.isArray() && (type.componentType().isPrimitive() || holdsPrimitives(type.componentType()));
-    }
-
-    private static IllegalArgumentException notAnArray(Object argument, int position) {
-        return new IllegalArgumentException("argument " + position + " is of type " + argument.getClass().getTypeName()
-                + ", but only arrays of primitives, and nested arrays of them, can be resident");
     }
 
     private static Set<Object> newIdentitySet() {

@@ -3,7 +3,6 @@ package dev.sunda.internal.launch;
 import dev.sunda.IntBiConsumer;
 import dev.sunda.IntTriConsumer;
 import java.util.Arrays;
-import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 
 /** Numbers the cells of a grid, with x varying fastest. The compiler sees the divisions as rows and columns. */
@@ -21,15 +20,7 @@ public final class Grids {
         return (int) cells;
     }
 
-    public static IntConsumer body(int width, IntBiConsumer body) {
-        return new Plane(width, body);
-    }
-
-    public static IntConsumer body(int width, int height, IntTriConsumer body) {
-        return new Space(width, height, body);
-    }
-
-    private record Plane(int width, IntBiConsumer subject) implements Wrapper {
+    public record Plane(int width, IntBiConsumer subject) implements Wrapper {
         @Override
         public void accept(int cell) {
             subject.accept(cell % width, cell / width);
@@ -46,7 +37,7 @@ public final class Grids {
         }
     }
 
-    private record Space(int width, int height, IntTriConsumer subject) implements Wrapper {
+    public record Space(int width, int height, IntTriConsumer subject) implements Wrapper {
         @Override
         public void accept(int cell) {
             int row = cell / width;

@@ -7,11 +7,16 @@ import java.lang.ref.Cleaner;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
-/** Owns the native kernels of one body class, and frees them after that class is unloaded. */
-public final class KernelCache {
+/**
+ * Owns the native kernels of one body class, and frees them after that class is unloaded.
+ *
+ * @param handle valid only while this object is reachable
+ */
+public record KernelCache(long handle, AtomicBoolean isCompiling) {
     private static final String BOUND = "sunda.cache.kernels", DEFAULT_BOUND = "1024";
 
-    private static final Cleaner CLEANER = Cleaner.create();
+    /** Its thread frees kernels of any kind. */
+    public static final Cleaner CLEANER = Cleaner.create();
 
     private static final PerBody<KernelCache> CACHES = new PerBody<>() {
         @Override
@@ -19,18 +24,11 @@ public final class KernelCache {
             // A bad value is reported here, since the library would pass over it.
             bound();
             long handle = Native.newCache();
-            KernelCache cache = new KernelCache(handle);
+            KernelCache cache = new KernelCache(handle, new AtomicBoolean());
             CLEANER.register(cache, () -> Native.freeCache(handle));
             return cache;
         }
     };
-
-    private final long handle;
-    private final AtomicBoolean isCompiling = new AtomicBoolean();
-
-    private KernelCache(long handle) {
-        this.handle = handle;
-    }
 
     /** The native library must be loaded. */
     public static KernelCache of(IntConsumer body) {
@@ -75,10 +73,5 @@ public final class KernelCache {
         } else if (!Background.start(task)) {
             isCompiling.set(false);
         }
-    }
-
-    /** The handle is valid only while this object is reachable. */
-    public long handle() {
-        return handle;
     }
 }

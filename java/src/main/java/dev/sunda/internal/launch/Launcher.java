@@ -91,11 +91,9 @@ public final class Launcher {
     /** See {@link Native#bytesToMove}. */
     public static long bytesToMove(Settings settings, int count, IntConsumer body) {
         KernelCache cache = KernelCache.of(body);
-        try {
-            return Native.bytesToMove(cache.handle(), count, body, settings.bits());
-        } finally {
-            Reference.reachabilityFence(cache);
-        }
+        long bytes = Native.bytesToMove(cache.handle(), count, body, settings.bits());
+        Reference.reachabilityFence(cache);
+        return bytes;
     }
 
     public static void launchOnJvm(int from, int to, IntConsumer body) {
@@ -124,7 +122,8 @@ public final class Launcher {
         KernelCache cache = KernelCache.of(body);
         Flight.informLibrary();
         // Only a GPU that the user has named may leave Java's arrays out of date.
-        boolean hasYielded = (!device.kind().hasOwnMemory() || device.isAuto()) && isLaunch && Residency.yieldToHost();
+        boolean mayKeepArrays = device.kind().has(GpuDriver.OWN_MEMORY) && !device.isAuto();
+        boolean hasYielded = isLaunch && !mayKeepArrays && Residency.yieldToHost();
         try {
             int cores = ThreadPlacement.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
             String dump = device.dumpDirectory();

@@ -7,6 +7,11 @@ public interface Movable extends Job {
     /** Runs the job as {@link #runOnJvm()} does, but leaves the parts to {@code mover}, which it calls once. */
     void runOnJvm(Mover mover);
 
+    @Override
+    default void runOnJvm() {
+        runOnJvm((count, onJvm, onDevice) -> Launcher.launchOnJvm(0, count, onJvm));
+    }
+
     interface Mover {
         /** Runs parts 0 to {@code count - 1}, each in one of the two ways, and throws the lowest one's exception. */
         void run(int count, IntConsumer onJvm, OnDevice onDevice);

@@ -2,6 +2,7 @@ package dev.sunda.internal.launch;
 
 import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.GpuDriver;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -30,10 +31,6 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
     /** The same, whatever this thread's {@link ThreadPlacement} is. */
     public static Settings ofProcess() {
         return withDevice(System.getProperty("sunda.device", ""));
-    }
-
-    static void checkDevice(String device) {
-        parseDevice(device, "the device of a placement");
     }
 
     private static Settings withDevice(String device) {
@@ -142,7 +139,8 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
         };
     }
 
-    private static DeviceKind parseDevice(String value, String role) {
+    /** @param role what a message calls the value */
+    static DeviceKind parseDevice(String value, String role) {
         String name = normalize(value);
         if (name.isEmpty() || name.equals("auto")) {
             return DeviceKind.CPU;
@@ -150,12 +148,12 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
         boolean hasIndex = name.contains(":") && name.matches("[^:]*:[0-9]{1,9}");
         String stem = hasIndex ? name.substring(0, name.indexOf(':')) : name;
         for (DeviceKind kind : DeviceKind.values()) {
-            if (stem.equals(kind.toString()) && (!hasIndex || kind.isIndexed())) {
+            if (stem.equals(kind.toString()) && (!hasIndex || kind.has(GpuDriver.INDEXED))) {
                 return kind;
             }
         }
         String names = Stream.of(DeviceKind.values())
-                .map(kind -> kind.isIndexed() ? kind + ", " + kind + ":N" : kind.toString())
+                .map(kind -> kind.has(GpuDriver.INDEXED) ? kind + ", " + kind + ":N" : kind.toString())
                 .collect(Collectors.joining(", ", "auto, ", ""));
         throw invalid(role, value, names);
     }

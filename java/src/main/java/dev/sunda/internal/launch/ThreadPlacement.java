@@ -23,7 +23,7 @@ public final class ThreadPlacement {
     }
 
     public static ThreadPlacement open(String device, int cores) {
-        Settings.checkDevice(Objects.requireNonNull(device, "device"));
+        Settings.parseDevice(Objects.requireNonNull(device, "device"), "the device of a placement");
         if (cores < 1) {
             throw new IllegalArgumentException("a placement needs at least 1 core, not " + cores);
         }
@@ -60,15 +60,18 @@ public final class ThreadPlacement {
         return placement == null ? Integer.MAX_VALUE : placement.cores;
     }
 
-    /** Work for another thread, which then keeps to this thread's placement. That thread must have none of its own. */
+    /** Work for a thread of Sunda's, which meanwhile has this thread's placement and context class loader. */
     public static IntSupplier lentTo(IntSupplier work) {
         ThreadPlacement placement = current();
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
         return () -> {
             LATEST.set(placement);
+            Thread.currentThread().setContextClassLoader(context);
             try {
                 return work.getAsInt();
             } finally {
                 LATEST.remove();
+                Thread.currentThread().setContextClassLoader(null);
             }
         };
     }

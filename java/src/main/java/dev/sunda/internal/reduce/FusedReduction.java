@@ -1,6 +1,7 @@
 package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
@@ -75,7 +76,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
     }
 
     private boolean isWorthTrying() {
-        return device.kind().isGpu() ? device.kind().driver().fusesReductions() : count >= WORTH_FOLDING;
+        return device.kind().isGpu() ? device.kind().has(GpuDriver.FUSED_REDUCTIONS) : count >= WORTH_FOLDING;
     }
 
     /** The JVM would combine the blocks' totals on one core. A GPU has sent them home, and is not worth the trip. */

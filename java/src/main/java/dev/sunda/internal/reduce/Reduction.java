@@ -1,6 +1,7 @@
 package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Movable;
@@ -96,11 +97,6 @@ public final class Reduction implements Movable {
     }
 
     @Override
-    public void runOnJvm() {
-        runOnJvm((parts, onJvm, onDevice) -> Launcher.launchOnJvm(0, parts, onJvm));
-    }
-
-    @Override
     public void runOnJvm(Mover mover) {
         int most = mover.expectsSmallLaunch() ? FEW_SUBTREES : SUBTREES;
         // Short subtrees let a long reduction move to a device soon.
@@ -120,7 +116,7 @@ public final class Reduction implements Movable {
             return;
         }
         // Such a GPU would copy all that the functions read for every level.
-        Settings chosen = device.kind().hasOwnMemory() ? device.on(DeviceKind.CPU) : device;
+        Settings chosen = device.kind().has(GpuDriver.OWN_MEMORY) ? device.on(DeviceKind.CPU) : device;
         int items = subtrees.end(to - 1) - (from << subtrees.height);
         TreeReduction tree = new TreeReduction(chosen, terms, TreeReduction.Step.SINGLE, items);
         if (tree.hasRoom()) {

@@ -8,6 +8,7 @@ import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.report.Counters;
+import dev.sunda.internal.threads.ItemLoop;
 import java.lang.reflect.Array;
 import java.util.Objects;
 import java.util.function.IntConsumer;
@@ -24,10 +25,11 @@ public final class Scan implements Job {
 
     private static final int SECTION_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
 
-    private final Level all;
+    private final Elements all;
 
-    private Scan(Level all) {
-        this.all = all;
+    /** The range must be within the array. */
+    public Scan(Sequence sequence, int from, int to) {
+        all = new Elements(sequence, from, to - from, 1);
     }
 
     /** Checks the range as {@code Arrays.parallelPrefix} does. */
@@ -48,12 +50,7 @@ public final class Scan implements Job {
             sequence.accumulate(from, to - from, 1);
             return;
         }
-        Launcher.run(of(sequence, from, to));
-    }
-
-    /** The range must be within the array. */
-    public static Job of(Sequence sequence, int from, int to) {
-        return new Scan(new Level(sequence, from, to - from, 1));
+        Launcher.run(new Scan(sequence, from, to));
     }
 
     @Override
@@ -88,23 +85,18 @@ public final class Scan implements Job {
         return (long) Math.min(CORES, ThreadPlacement.cores()) * SECTION_PER_CORE;
     }
 
-    /** Runs at least one item. */
-    private interface Launch {
-        void run(int from, int to, IntConsumer body);
-    }
-
     /** Both passes go over one section before the next, so that the second finds its elements in the cache. */
-    private void scan(long section, Launch launch) {
+    private void scan(long section, ItemLoop launch) {
         for (long from = 0; from < all.count; from += section) {
             scan(all, (int) from, (int) Math.min(all.count, from + section), launch);
         }
     }
 
     /** The elements before {@code from} must have been scanned. Below the top level, it must start a block. */
-    private static void scan(Level level, int from, int to, Launch launch) {
+    private static void scan(Elements level, int from, int to, ItemLoop launch) {
         if (level.stride == TOP_STRIDE) {
             int start = Math.max(from - 1, 0);
-            launch.run(0, 1, new Within(new Level(level.sequence, level.at(start), to - start, TOP_STRIDE)));
+            launch.run(0, 1, new Within(new Elements(level.sequence, level.at(start), to - start, TOP_STRIDE)));
             return;
         }
         launch.run(from / BLOCK, (to - 1) / BLOCK + 1, new Within(level));
@@ -117,13 +109,13 @@ public final class Scan implements Job {
     }
 
     /** Evenly spaced elements. */
-    private record Level(Sequence sequence, int first, int count, int stride) {
+    private record Elements(Sequence sequence, int first, int count, int stride) {
         int blocks() {
             return (count - 1) / BLOCK + 1;
         }
 
-        Level endsOfBlocks() {
-            return new Level(sequence, at(BLOCK - 1), count / BLOCK, stride * BLOCK);
+        Elements endsOfBlocks() {
+            return new Elements(sequence, at(BLOCK - 1), count / BLOCK, stride * BLOCK);
         }
 
         int at(int position) {
@@ -132,7 +124,7 @@ public final class Scan implements Job {
     }
 
     /** An item is a block. Both bodies tell the compiler when the elements are adjacent, as nearly all are. */
-    private record Within(Level level) implements Wrapper {
+    private record Within(Elements level) implements Wrapper {
         @Override
         public Object subject() {
             return level.sequence.operator();
@@ -151,7 +143,7 @@ public final class Scan implements Job {
     }
 
     /** An item is an element after the first block. */
-    private record Across(Level level) implements Wrapper {
+    private record Across(Elements level) implements Wrapper {
         @Override
         public Object subject() {
             return level.sequence.operator();

@@ -92,9 +92,8 @@ public interface Terms {
 
         @Override
         public long fold(int item, long bits) {
-            long value = bits;
             long left = Tree.aLong(item, Tree.LEFT), right = Tree.aLong(item, Tree.RIGHT);
-            return Tree.fold(value, operator.applyAsLong(left, right));
+            return Tree.fold(bits, operator.applyAsLong(left, right));
         }
     }
 

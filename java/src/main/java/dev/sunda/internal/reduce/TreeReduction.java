@@ -2,6 +2,7 @@ package dev.sunda.internal.reduce;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Mode;
@@ -94,7 +95,7 @@ final class TreeReduction {
 
     /** Nothing is freed within an item, so one that allocated would need the room of all its leaves. */
     private static boolean takesTallSteps(Settings device, Terms terms, int count) {
-        return device.kind().hasOwnMemory()
+        return device.kind().has(GpuDriver.OWN_MEMORY)
                 && count >= LONG
                 && compiles(Mode.COMPILE_HEAPLESS, device, new Subtrees(terms, SAMPLE, 0, new long[SAMPLE]))
                 && compiles(Mode.COMPILE_HEAPLESS, device, new Subtrees(sampleNodes(terms), 2, 1, new long[1]));

@@ -1,11 +1,11 @@
 package dev.sunda.internal.stream;
 
+import dev.sunda.internal.auto.Auto;
 import dev.sunda.internal.auto.Policy;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Movable;
-import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.loader.NativeLibrary;
@@ -16,7 +16,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.StreamSupport;
 
@@ -31,14 +30,6 @@ final class FirstStream {
     /** A task looks up from its items about this often. */
     private static final long TICK_NANOS = 500_000;
 
-    /** For each body, a bit for each power of two of items that it has had. */
-    private static final PerBody<AtomicInteger> SIZES = new PerBody<>() {
-        @Override
-        protected AtomicInteger create() {
-            return new AtomicInteger();
-        }
-    };
-
     private final int count;
     private final IntConsumer body;
     private final Settings settings;
@@ -49,15 +40,9 @@ final class FirstStream {
 
     /** Returns false, with nothing run, unless the stream is the first of its size. */
     static boolean run(int count, IntConsumer body) {
-        if (count < FEWEST_ITEMS) {
+        if (count < FEWEST_ITEMS || !Auto.of(body).isFirstOfItsSize(count)) {
             return false;
         }
-        AtomicInteger sizes = SIZES.of(body);
-        int size = Integer.highestOneBit(count);
-        if ((sizes.get() & size) != 0) {
-            return false;
-        }
-        sizes.set(sizes.get() | size);
         Settings settings = Settings.current().forStream();
         if (settings.isAuto()) {
             new FirstStream(count, body, settings).runToEnd();
@@ -79,14 +64,11 @@ final class FirstStream {
         }
     }
 
+    /** If it throws, the JDK finishes the stream, and then auto compiles the body itself and reports what happens. */
     private void askCompiler() {
-        try {
-            // The parts that stop are run one after another, so a handler in one could wait for ever for the next.
-            Settings device = settings.optional(DeviceKind.CPU);
-            isEligible = NativeLibrary.load(false) && Launcher.offer(Mode.COMPILE_CATCHLESS, device, 0, count, body);
-        } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
-            // The JDK finishes the stream, and then auto compiles the body itself and reports what happens.
-        }
+        // The parts that stop are run one after another, so a handler in one could wait for ever for the next.
+        Settings device = settings.optional(DeviceKind.CPU);
+        isEligible = NativeLibrary.load(false) && Launcher.offer(Mode.COMPILE_CATCHLESS, device, 0, count, body);
     }
 
     private final class Part implements Spliterator.OfInt {
@@ -147,10 +129,6 @@ final class FirstStream {
         }
     }
 
-    private interface RangeConsumer {
-        void run(int from, int to);
-    }
-
     /** The items of the stopped parts, numbered from 0 as the parts of a job. */
     private record Remainder(IntConsumer body, int count, List<Part> parts) implements Movable, Movable.OnDevice {
         @Override
@@ -170,12 +148,7 @@ final class FirstStream {
 
         @Override
         public void runOn(Settings device, int first, int end) {
-            forEachRange(first, end, (from, to) -> Launcher.launch(device, from, to, body));
-        }
-
-        @Override
-        public void runOnJvm() {
-            Launcher.launchOnJvm(0, items(), new OnJvm(this));
+            forEachRange(first, end, (from, to, items) -> Launcher.launch(device, from, to, items));
         }
 
         @Override
@@ -183,13 +156,13 @@ final class FirstStream {
             mover.run(items(), new OnJvm(this), this);
         }
 
-        void forEachRange(int first, int end, RangeConsumer action) {
+        void forEachRange(int first, int end, ItemLoop loop) {
             int skipped = 0;
             for (Part part : parts) {
                 int size = part.to - part.from;
                 int low = Math.max(first - skipped, 0), high = Math.min(end - skipped, size);
                 if (low < high) {
-                    action.run(part.from + low, part.from + high);
+                    loop.run(part.from + low, part.from + high, body);
                 }
                 skipped += size;
             }
@@ -204,7 +177,7 @@ final class FirstStream {
 
         @Override
         public void acceptAll(int first, int end) {
-            subject.forEachRange(first, end, (from, to) -> ItemLoop.SHARED.run(from, to, subject.body));
+            subject.forEachRange(first, end, ItemLoop.SHARED);
         }
     }
 }

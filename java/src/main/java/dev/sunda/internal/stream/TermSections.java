@@ -38,46 +38,48 @@ public final class TermSections {
         void read(long[] bits, int from, int to);
     }
 
-    private final Settings device;
-    private final Source source;
-    private final long[] first;
-    private final int firstSize;
+    private final int count;
+    private final IntToLongFunction term;
+    private final Object subject;
     private final Queue<long[]> idle = new ConcurrentLinkedQueue<>();
+
+    /** These are set before any task is forked. */
+    private Settings device;
+    private long[] first;
+    private int firstSize;
 
     /**
      * @param term gives the bits of an item's term
      * @param subject the user's function, with whose class kernels and timings are kept
      */
-    record Source(int count, IntToLongFunction term, Object subject) {
-        /** A body of the right class, which must not run. */
-        IntConsumer sample() {
-            return new Fill(term, 0, new long[0], subject);
-        }
-
-        boolean prepare(Settings device) {
-            long[] bits = new long[Math.min(count, SHORTEST)];
-            return Launcher.offer(Mode.COMPILE, device, 0, bits.length, new Fill(term, 0, bits, subject));
-        }
-
-        /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
-        boolean offer(Settings device, Consumer<TermSections> reduction) {
-            long[] first = firstSection(count);
-            int size = Math.min(count, first.length);
-            boolean isTaken = Launcher.offer(Mode.RUN, device, 0, size, new Fill(term, 0, first, subject));
-            if (isTaken) {
-                reduction.accept(new TermSections(device, this, first, size));
-            }
-            // After an exception the JDK's other tasks go on reading, so the array is then not used again.
-            SPARE.keep(first);
-            return isTaken;
-        }
+    TermSections(int count, IntToLongFunction term, Object subject) {
+        this.count = count;
+        this.term = term;
+        this.subject = subject;
     }
 
-    private TermSections(Settings device, Source source, long[] first, int firstSize) {
-        this.device = device;
-        this.source = source;
-        this.first = first;
-        this.firstSize = firstSize;
+    /** A body of the right class, which must not run. */
+    IntConsumer sample() {
+        return new Fill(term, 0, new long[0], subject);
+    }
+
+    boolean prepare(Settings target) {
+        long[] bits = new long[Math.min(count, SHORTEST)];
+        return Launcher.offer(Mode.COMPILE, target, 0, bits.length, new Fill(term, 0, bits, subject));
+    }
+
+    /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
+    boolean offer(Settings target, Consumer<TermSections> reduction) {
+        device = target;
+        first = firstSection(count);
+        firstSize = Math.min(count, first.length);
+        boolean isTaken = Launcher.offer(Mode.RUN, device, 0, firstSize, new Fill(term, 0, first, subject));
+        if (isTaken) {
+            reduction.accept(this);
+        }
+        // After an exception the JDK's other tasks go on reading, so the array is then not used again.
+        SPARE.keep(first);
+        return isTaken;
     }
 
     /** Either room for all the terms, or as long as a task's section. */
@@ -112,7 +114,7 @@ public final class TermSections {
 
     /** The other cores have tasks of their own. What the device refuses, this task runs, as it would have anyway. */
     private void compute(int from, int to, long[] bits) {
-        Fill body = new Fill(source.term, from, bits, source.subject);
+        Fill body = new Fill(term, from, bits, subject);
         ThreadPlacement alone = ThreadPlacement.ofOneCore();
         boolean isTaken;
         try {

@@ -1,6 +1,6 @@
 package dev.sunda.internal.threads;
 
-import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -11,14 +11,14 @@ public final class Background {
     private static final long STACK_BYTES = 4 << 20;
 
     /** The thread ends as soon as it is idle. */
-    private static final Executor THREAD =
+    private static final ExecutorService THREAD =
             new ThreadPoolExecutor(0, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(),
                     work -> Daemons.unstarted("sunda-compiler", STACK_BYTES, work));
 
-    /** Returns false if no thread could be started. */
+    /** Returns false if no thread could be started. What the task throws is dropped. */
     public static boolean start(Runnable task) {
         try {
-            THREAD.execute(task);
+            THREAD.submit(task);
             return true;
         } catch (OutOfMemoryError | SecurityException noThread) {
             return false;

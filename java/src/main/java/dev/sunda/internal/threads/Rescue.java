@@ -63,9 +63,8 @@ final class Rescue implements IntConsumer {
         }
         Rescue rescue = new Rescue(body, backlog, backlogSize, bounds);
         IntSupplier work = ThreadPlacement.lentTo(rescue::runItems);
-        ClassLoader context = Thread.currentThread().getContextClassLoader();
         try {
-            rescue.alarm = TIMER.schedule(() -> rescue.start(work, context), DELAY_MILLIS, TimeUnit.MILLISECONDS);
+            rescue.alarm = TIMER.schedule(() -> rescue.start(work), DELAY_MILLIS, TimeUnit.MILLISECONDS);
         } catch (OutOfMemoryError | SecurityException noThread) {
             // The alarm may be queued all the same, and must then either do nothing or be waited for.
             return rescue.isDecided.getAndSet(true) ? rescue : null;
@@ -73,20 +72,18 @@ final class Rescue implements IntConsumer {
         return rescue;
     }
 
-    private void start(IntSupplier work, ClassLoader context) {
+    private void start(IntSupplier work) {
         if (isDecided.getAndSet(true)) {
             return;
         }
         try {
-            Thread thread = Daemons.unstarted("sunda-rescuer", 0, () -> {
+            Daemons.unstarted("sunda-rescuer", 0, () -> {
                 try {
                     reached = work.getAsInt();
                 } finally {
                     stopped.complete(null);
                 }
-            });
-            thread.setContextClassLoader(context);
-            thread.start();
+            }).start();
         } catch (OutOfMemoryError | SecurityException noThread) {
             stopped.complete(null);
         }

@@ -73,10 +73,15 @@ public final class VirtualThreads {
 
     /** If no thread of the pool is free, the body is left to the JVM, or in strict mode gets a thread of its own. */
     private static int launchElsewhere(boolean strict, IntSupplier launch) {
-        ClassLoader context = Thread.currentThread().getContextClassLoader();
         IntSupplier placed = ThreadPlacement.lentTo(launch);
         CompletableFuture<Object> outcome = new CompletableFuture<>();
-        Runnable task = () -> outcome.complete(resultOrException(placed, context));
+        Runnable task = () -> {
+            try {
+                outcome.complete(placed.getAsInt());
+            } catch (Throwable thrown) {
+                outcome.complete(thrown);
+            }
+        };
         try {
             Pool.THREADS.execute(task);
         } catch (RejectedExecutionException allAreBusy) {
@@ -89,17 +94,6 @@ public final class VirtualThreads {
             OrderedExecutor.<RuntimeException>rethrow(thrown);
         }
         return (int) outcome.join();
-    }
-
-    private static Object resultOrException(IntSupplier launch, ClassLoader context) {
-        try {
-            Thread.currentThread().setContextClassLoader(context);
-            return launch.getAsInt();
-        } catch (Throwable thrown) {
-            return thrown;
-        } finally {
-            Thread.currentThread().setContextClassLoader(null);
-        }
     }
 
     private VirtualThreads() {}

@@ -81,7 +81,7 @@ public final class Routes {
 
     /** The range must not be empty. */
     public static Routes of(Sequence sequence, int from, int to) {
-        return new Routes(Scan.of(sequence, from, to), sequence::array);
+        return new Routes(new Scan(sequence, from, to), sequence::array);
     }
 
     /** Has the body compiled, as if it had run for long enough to earn that. It runs no item. */
