@@ -26,10 +26,9 @@ const MAX_FILES: usize = 25;
 
 /// Modules of one folder that import each other. This list may only shrink.
 const KNOWN_CYCLES: &[&str] = &[
-    "abi: formulas gpu",
-    "bytecode: constant instruction number pool",
-    "bytecode: program root",
+    // These are the parts of one interpreter, whose methods call each other as an instruction needs them.
     "front: deopt escape parse speculation views",
+    // The IR's types are mutually recursive: a function holds operations and deopts, which name its variables.
     "ir: builder combiner deopt function native object op",
 ];
 

@@ -115,15 +115,11 @@ impl Records {
             let Some(record) = records.clone().find(|record| record[record::LANES] >> lane & 1 == 1) else {
                 return DeoptRecord { item, site: None, state: Vec::new() };
             };
-            let fetch = |location: &Location| match *location {
-                Location::Constant(bits) => bits,
-                Location::Input(input) => launch[launch::INPUTS + input as usize],
-                Location::Saved { index, bytes, is_uniform } => {
-                    let offset = if is_uniform { 0 } else { lane * bytes };
-                    let word = record[record::VALUES + index * self.lanes + offset / 8];
-                    word >> (offset % 8 * 8) & u64::MAX >> (64 - bytes * 8)
-                }
+            let saved = |index, stride| {
+                let offset = lane * stride;
+                record[record::VALUES + index * self.lanes + offset / 8] >> (offset % 8 * 8)
             };
+            let fetch = |location: &Location| location.read(&launch[launch::INPUTS..], saved);
             let site = record[record::SITE] as usize;
             DeoptRecord { item, site: Some(site), state: self.sites[site].iter().map(fetch).collect() }
         };

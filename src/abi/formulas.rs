@@ -1,6 +1,6 @@
 //! Arithmetic on a launch's inputs that the launcher does once, so that no item need do it.
 
-use super::gpu::Parameter;
+use super::Parameter;
 use crate::ir::{Op, Scalar, evaluate};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

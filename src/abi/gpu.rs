@@ -4,40 +4,13 @@
 use std::collections::BTreeMap;
 
 use super::formulas::Formulas;
-use super::{DeoptRecord, Factor, Location, Offset};
+use super::{DeoptRecord, Location, Offset, Parameter};
 
 /// What fits the 4 KiB that every driver allows.
 pub const MAX_PARAMETERS: usize = 512;
 
 /// What Okra expects a kernel to be called, in place of [`super::ENTRY`].
 pub const HSAIL_ENTRY: &str = "&run";
-
-/// Each parameter takes 8 bytes, with a narrower value in the low ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Parameter {
-    Begin,
-    End,
-    /// The address of the deopt area; see [`deopts`]. A kernel that cannot deoptimise has none.
-    Deopts,
-    /// The address of a table with each handle's array length, as an `i32`.
-    LengthTable,
-    /// The address of a table with each handle's data address. The elements of an array of references are handles.
-    DataTable,
-    Input(u32),
-    /// An input's entry in the length table.
-    Length(u32),
-    /// An input's entry in the data table.
-    Data(u32),
-}
-
-impl Parameter {
-    pub fn is_address(self) -> bool {
-        match self {
-            Parameter::Deopts | Parameter::LengthTable | Parameter::DataTable | Parameter::Data(_) => true,
-            Parameter::Begin | Parameter::End | Parameter::Input(_) | Parameter::Length(_) => false,
-        }
-    }
-}
 
 /// The deopt area, in 64-bit words. It must have room for a record from every item of the grid.
 pub mod deopts {
@@ -63,12 +36,7 @@ pub struct Stride<O = i32> {
 impl Stride<Offset> {
     /// For a launch with these inputs, in which `length` gives that of each handle.
     pub fn fix(&self, inputs: &[u64], length: impl Fn(usize) -> i32) -> Stride {
-        let offset = self.offset.evaluate(|factor| match factor {
-            Factor::Item => 0,
-            Factor::Input(input) => inputs[input as usize] as i32,
-            Factor::Length(input) => length(inputs[input as usize] as usize),
-        });
-        Stride { step: self.step, offset }
+        Stride { step: self.step, offset: self.offset.evaluate(|factor| factor.fix(inputs, &length) as i32) }
     }
 }
 
@@ -98,6 +66,9 @@ pub struct Transfer<O = i32> {
     pub has_marks: bool,
 }
 
+/// By input.
+pub type Transfers = BTreeMap<u32, Transfer<Offset>>;
+
 /// What a launcher must know of one variant of a kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -105,7 +76,7 @@ pub struct Interface {
     /// Their results are further parameters. Only PTX has any.
     pub precomputed: Formulas,
     /// The transfer of each input. A kernel that shares memory with the host has none, and no dirty maps.
-    pub transfers: BTreeMap<u32, Transfer<Offset>>,
+    pub transfers: Transfers,
     /// For each site, where its state is.
     pub sites: Vec<Vec<Location>>,
     pub words_per_record: usize,
@@ -130,11 +101,7 @@ impl Interface {
     pub fn read_record(&self, record: &[u64], inputs: &[u64]) -> DeoptRecord {
         let site =
             Some((record[deopts::HEAD] >> 32) as u32).filter(|&site| site != deopts::NO_SITE).map(|site| site as usize);
-        let fetch = |location: &Location| match *location {
-            Location::Constant(bits) => bits,
-            Location::Input(input) => inputs[input as usize],
-            Location::Saved { index, bytes, .. } => record[deopts::VALUES + index] & u64::MAX >> (64 - bytes * 8),
-        };
+        let fetch = |location: &Location| location.read(inputs, |index, _| record[deopts::VALUES + index]);
         let state = site.iter().flat_map(|&site| &self.sites[site]).map(fetch).collect();
         DeoptRecord { item: record[deopts::HEAD] as i32, site, state }
     }

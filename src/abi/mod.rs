@@ -7,8 +7,11 @@ pub mod cpu;
 pub mod formulas;
 pub mod gpu;
 pub mod heap;
+mod parameter;
 
 use std::ops::Range;
+
+pub use parameter::Parameter;
 
 use crate::ir::Polynomial;
 
@@ -31,18 +34,21 @@ pub enum Location {
     },
 }
 
-/// An int in a form that the launcher can work out. It has the very value that the kernel computes.
-pub type Offset = Polynomial<Factor>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Factor {
-    /// The item's index.
-    Item,
-    /// An input that is an int.
-    Input(u32),
-    /// The length of an input that is an array, and 0 if it is null.
-    Length(u32),
+impl Location {
+    /// `saved` is given a value's index and the bytes from one lane's to the next, and returns it in a word's low bits.
+    fn read(self, inputs: &[u64], saved: impl Fn(usize, usize) -> u64) -> u64 {
+        match self {
+            Location::Constant(bits) => bits,
+            Location::Input(input) => inputs[input as usize],
+            Location::Saved { index, bytes, is_uniform } => {
+                saved(index, if is_uniform { 0 } else { bytes }) & u64::MAX >> (64 - bytes * 8)
+            }
+        }
+    }
 }
+
+/// An int that the launcher can work out from inputs and their lengths. It has the very value that the kernel computes.
+pub type Offset = Polynomial<Parameter>;
 
 /// An item that left the device.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,23 +4,12 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
-use super::array_uses::Origins;
-use super::origins;
-use crate::ir::{Element, Flow, Function, Linear, Op, Value};
+use super::array_uses::{Origins, origins, place_of};
+use crate::ir::{Flow, Function, Linear, Op, Value};
 
 pub struct Aliases<'a> {
     origins: SecondaryMap<Value, Origins>,
     alone: &'a BTreeSet<u32>,
-}
-
-/// The element type, data and index of a load, a store or an atomic operation.
-pub fn place_of(function: &Function, inst: Value) -> Option<(Element, Value, Value)> {
-    match function.parts(inst) {
-        (Op::Load { element, .. } | Op::Store(element) | Op::Atomic { element, .. }, &[data, _, index, ..]) => {
-            Some((element, data, index))
-        }
-        _ => None,
-    }
 }
 
 impl<'a> Aliases<'a> {

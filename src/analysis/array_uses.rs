@@ -41,6 +41,13 @@ impl Origins {
     }
 }
 
+/// The element type, data and index of a load, a store or an atomic operation.
+pub fn place_of(function: &Function, inst: Value) -> Option<(Element, Value, Value)> {
+    let (op, args) = function.parts(inst);
+    let (Op::Load { element, .. } | Op::Store(element) | Op::Atomic { element, .. }) = op else { return None };
+    Some((element, args[0], args[2]))
+}
+
 impl Uses {
     pub fn of(function: &Function, flow: &Flow) -> Uses {
         let origins = origins(function, flow);
@@ -55,14 +62,9 @@ impl Uses {
                 (op @ (Op::Length | Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[array, ..]) => {
                     for &input in &origins[array].inputs {
                         let usage = uses.inputs.entry(input).or_default().get_or_insert_default();
-                        match op {
-                            Op::Load { element, .. } => (usage.element, usage.reads) = (Some(element), true),
-                            Op::Store(element) => (usage.element, usage.writes) = (Some(element), true),
-                            Op::Atomic { element, .. } => {
-                                *usage = ArrayUse { element: Some(element), reads: true, writes: true }
-                            }
-                            _ => {}
-                        }
+                        usage.element = place_of(function, inst).map(|(element, ..)| element).or(usage.element);
+                        usage.reads |= matches!(op, Op::Load { .. } | Op::Atomic { .. });
+                        usage.writes |= op.writes();
                     }
                 }
                 (Op::Compare(Condition::Eq), args) if function.ty(args[0]).scalar == Scalar::Ref => {

@@ -105,9 +105,7 @@ impl<'a> Divergence<'a> {
 
     fn successors(&self, node: Node) -> Vec<Block> {
         match node {
-            Node::Block(block) => {
-                self.function.blocks[block].terminator.edges().iter().map(|edge| edge.target).collect()
-            }
+            Node::Block(block) => self.function.successors(&[block]).collect(),
             Node::Loop(inner) => self.loops.all[inner].exits.clone(),
         }
     }

@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{AddRec, Loops, polynomials};
 use crate::abi::gpu::Stride;
-use crate::abi::{Factor, Offset};
+use crate::abi::{Offset, Parameter};
 use crate::ir::{Block, Condition, Flow, Function, Op, Terminator, Value};
 
 /// An input, and the element of it that each item touches.
@@ -37,14 +37,13 @@ impl Footprint {
                 && !data.insts.iter().any(|&inst| function.always_deoptimizes(inst))
         };
         let ends: Vec<Block> = flow.order.iter().filter(ends_item).copied().collect();
-        let polynomial = polynomials(function, flow, |value| match function.parts(value) {
-            (Op::Item, _) => Some(Factor::Item),
-            (Op::Length, &[array]) => function.input_of(array).map(Factor::Length),
-            _ => function.input_of(value).map(Factor::Input),
-        });
+        // The item is a variable too, under the name of a launch's first.
+        let is_item = |value| function.values[value].op == Op::Item;
+        let variable = |value| if is_item(value) { Some(Parameter::Begin) } else { Parameter::of(function, value) };
+        let polynomial = polynomials(function, flow, variable);
         let place = |of_array: Value, index: Value| {
             let (Op::Data | Op::Length, &[array]) = function.parts(of_array) else { return None };
-            let AddRec { start, step } = AddRec::along(&polynomial(index)?, Factor::Item)?;
+            let AddRec { start, step } = AddRec::along(&polynomial(index)?, Parameter::Begin)?;
             Some((function.input_of(array)?, Stride { step: step.as_constant()? as i32, offset: start }))
         };
         let mut is_usual: SecondaryMap<Block, bool> = SecondaryMap::new();
@@ -53,8 +52,8 @@ impl Footprint {
             let is_certain = ends.iter().all(|&end| flow.dominates(block, end));
             is_usual[block] = is_certain
                 || loops.innermost(block).map(|inner| loops.all[inner].header).is_some_and(|header| {
-                    let mut latches = flow.predecessors[header].iter().filter(|&&from| flow.dominates(header, from));
-                    is_usual[flow.immediate_dominator(header)] && latches.all(|&latch| flow.dominates(block, latch))
+                    is_usual[flow.immediate_dominator(header)]
+                        && flow.latches(header).all(|latch| flow.dominates(block, latch))
                 });
             for &inst in &function.blocks[block].insts {
                 match function.parts(inst) {

@@ -58,17 +58,11 @@ impl Evolution<'_> {
     }
 
     /// A test that every iteration makes, and whose start and limit are known. It bounds the loop's trip count.
-    pub fn bounding_test(
-        &self,
-        function: &Function,
-        inner: Loop,
-        is_known: impl Fn(Value) -> bool,
-    ) -> Option<ExitTest> {
-        let (flow, loops) = (self.flow, self.loops);
-        let latches = || flow.predecessors[loops.all[inner].header].iter().filter(|&&from| loops.contains(inner, from));
-        let certain = loops.own_blocks(inner).filter(|&block| latches().all(|&latch| flow.dominates(block, latch)));
+    pub fn bounding_test(&self, function: &Function, inner: Loop, knows: impl Fn(Value) -> bool) -> Option<ExitTest> {
+        let (flow, header) = (self.flow, self.loops.all[inner].header);
+        let certain = self.loops.own_blocks(inner).filter(|&it| flow.latches(header).all(|to| flow.dominates(it, to)));
         let mut tests = certain.filter_map(|block| self.test_in(function, inner, block, false));
-        tests.find(|test| is_known(test.variable.start) && is_known(test.limit))
+        tests.find(|test| knows(test.variable.start) && knows(test.limit))
     }
 
     fn test_in(&self, function: &Function, inner: Loop, block: Block, takes_equality: bool) -> Option<ExitTest> {

@@ -3,10 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
+use crate::abi::Parameter;
 use crate::abi::formulas::{Formulas, Step};
-use crate::abi::gpu::Parameter;
 use crate::ir::{Argument, Flow, Function, Op, Scalar, Value};
 
+#[derive(Default)]
 pub struct LaunchInvariants {
     /// The invariant values, with definitions before uses. Constants are left out.
     order: Vec<Value>,
@@ -17,16 +18,13 @@ pub struct LaunchInvariants {
 impl LaunchInvariants {
     /// `parameters` are those of a GPU kernel, and none at the Java level.
     pub fn of(function: &Function, flow: &Flow, parameters: &[Parameter]) -> LaunchInvariants {
-        let mut invariants =
-            LaunchInvariants { order: Vec::new(), is_fixed: SecondaryMap::new(), given: SecondaryMap::new() };
+        let mut invariants = LaunchInvariants::default();
         for inst in flow.insts(function) {
             let (op, args) = function.parts(inst);
             let to = function.ty(inst).scalar;
-            invariants.given[inst] = match (op, args) {
-                (Op::Input(input), _) => Some(Parameter::Input(input)),
-                (Op::Length, &[array]) => function.input_of(array).map(Parameter::Length),
-                (Op::Argument(Argument::Parameter(position)), _) => Some(parameters[position as usize]),
-                _ => None,
+            invariants.given[inst] = match op {
+                Op::Argument(Argument::Parameter(position)) => Some(parameters[position as usize]),
+                _ => Parameter::of(function, inst),
             }
             .filter(|parameter| matches!(parameter, Parameter::Input(_) | Parameter::Length(_)));
             let is_computed = || {

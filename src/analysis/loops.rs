@@ -28,7 +28,7 @@ pub struct Loops {
 
 /// By element: whether these blocks store any, or order their loads after the stores of other items.
 pub fn stored_elements(function: &Function, blocks: &[Block]) -> [bool; Element::COUNT] {
-    let ops = blocks.iter().flat_map(|&block| &function.blocks[block].insts).map(|&inst| function.values[inst].op);
+    let ops = function.insts_in(blocks).map(|inst| function.values[inst].op);
     ops.filter(|op| op.has_effect())
         .map(Op::clobbers)
         .fold([false; Element::COUNT], |all, more| std::array::from_fn(|each| all[each] || more[each]))
@@ -38,8 +38,7 @@ impl Loops {
     pub fn of(function: &Function, flow: &Flow) -> Loops {
         let mut loops = Loops { all: PrimaryMap::new(), innermost: SecondaryMap::new() };
         for &header in &flow.order {
-            let mut pending: Vec<Block> = flow.predecessors[header].clone();
-            pending.retain(|&from| flow.dominates(header, from));
+            let mut pending: Vec<Block> = flow.latches(header).collect();
             if pending.is_empty() {
                 continue;
             }
@@ -52,13 +51,11 @@ impl Loops {
                     pending.extend(&flow.predecessors[block]);
                 }
             }
-            let targets = blocks.iter().flat_map(|&block| function.blocks[block].terminator.edges());
-            let mut exits: Vec<_> = targets.map(|edge| edge.target).filter(|&to| loops.innermost[to] != this).collect();
+            let mut exits: Vec<_> = function.successors(&blocks).filter(|&to| loops.innermost[to] != this).collect();
             exits.sort_unstable();
             exits.dedup();
-            let mut insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
             let stores = stored_elements(function, &blocks);
-            let has_guard = insts.any(|&inst| matches!(function.values[inst].op, Op::Guard(_)));
+            let has_guard = function.insts_in(&blocks).any(|inst| function.is_guard(inst));
             loops.all.push(LoopData { header, parent, blocks, exits, stores, has_guard });
         }
         loops

@@ -72,7 +72,7 @@ pub struct Zones {
     saved: FxHashMap<Saved, usize>,
     /// The roots that are zones, in order.
     roots: Vec<usize>,
-    /// Groups of roots that would be joined, were their objects not inputs.
+    /// Sets of roots that would be joined, were their objects not inputs.
     apart: Vec<BTreeSet<usize>>,
     /// Whether an instruction or an edge uses each value.
     pub used: SecondaryMap<Value, bool>,
@@ -197,11 +197,9 @@ impl Zones {
             (Op::Object(op @ (ObjectOp::New(class) | ObjectOp::NewArray(class, _))), _) => {
                 let set = self.set(this);
                 set.allocated.insert(class);
-                set.allocated_elements.extend(if let ObjectOp::NewArray(_, element) = op {
-                    Some(element)
-                } else {
-                    None
-                });
+                if let ObjectOp::NewArray(_, element) = op {
+                    set.allocated_elements.insert(element);
+                }
                 set.is_zone = true;
             }
             (Op::Object(op @ (ObjectOp::Pack(saved) | ObjectOp::Unpack(saved))), &[operand]) => {
@@ -293,8 +291,8 @@ impl Zones {
     /// The pairs of zones for `Schema::apart`.
     pub fn apart(&self) -> BTreeSet<(ZoneId, ZoneId)> {
         let mut pairs = BTreeSet::new();
-        for group in &self.apart {
-            let zones: Vec<ZoneId> = group.iter().filter_map(|&root| self.zone_of_node(root)).collect();
+        for roots in &self.apart {
+            let zones: Vec<ZoneId> = roots.iter().filter_map(|&root| self.zone_of_node(root)).collect();
             pairs.extend(zones.iter().flat_map(|&a| zones.iter().filter(move |&&b| a < b).map(move |&b| (a, b))));
         }
         pairs

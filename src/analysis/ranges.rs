@@ -16,11 +16,14 @@ const DEPTH: u32 = 5;
 const PATIENT_PASSES: usize = 10;
 const NARROWING_PASSES: usize = 2;
 
+/// `None` for the values to which no item comes.
+type Bounds = SecondaryMap<Value, Option<Interval>>;
+
 /// What is found holds for the items that reach the instruction or the branch, and says nothing of idle lanes.
 #[derive(Default)]
 pub struct Ranges {
-    /// Of each value where it is defined, and for a guard of its condition. `None` where no item comes.
-    pub bounds: SecondaryMap<Value, Option<Interval>>,
+    /// Of each value where it is defined, and for a guard of its condition.
+    pub bounds: Bounds,
     /// The operand that a minimum, a maximum, a select or a mask always yields.
     pub equals: SecondaryMap<Value, Option<Value>>,
     /// What the condition of a block's branch always is.
@@ -36,22 +39,21 @@ struct Pass<'a> {
     /// Each holds in the rest of its block, and in the blocks that that one dominates.
     narrowed: SecondaryMap<Value, Vec<(Block, Interval)>>,
     /// What the edges taken so far have passed for each parameter.
-    passed: SecondaryMap<Value, Option<Interval>>,
+    passed: Bounds,
     is_reached: SecondaryMap<Block, bool>,
 }
 
 impl Ranges {
     pub fn of(function: &Function, flow: &Flow, specialization: &Specialization) -> Ranges {
         // What back edges are taken to pass.
-        let mut assumed: SecondaryMap<Value, Option<Interval>> = SecondaryMap::new();
-        for count in 0.. {
-            let pass = Pass::run(function, flow, specialization, &assumed);
-            if !pass.widen(&mut assumed, count < PATIENT_PASSES) {
-                let narrow = |last: Pass, _| Pass::run(function, flow, specialization, &last.passed);
-                return (0..NARROWING_PASSES).fold(pass, narrow).found;
-            }
+        let mut assumed = SecondaryMap::new();
+        let run = |assumed: &_| Pass::run(function, flow, specialization, assumed);
+        let (mut pass, mut count) = (run(&assumed), 0);
+        // This ends, since each parameter is widened a limited number of times.
+        while pass.widen(&mut assumed, count < PATIENT_PASSES) {
+            (pass, count) = (run(&assumed), count + 1);
         }
-        unreachable!("each parameter is widened a limited number of times")
+        (0..NARROWING_PASSES).fold(pass, |last, _| run(&last.passed)).found
     }
 
     pub fn always_passes(&self, guard: Value) -> bool {
@@ -60,12 +62,7 @@ impl Ranges {
 }
 
 impl<'a> Pass<'a> {
-    fn run(
-        function: &'a Function,
-        flow: &'a Flow,
-        specialization: &'a Specialization,
-        assumed: &SecondaryMap<Value, Option<Interval>>,
-    ) -> Pass<'a> {
+    fn run(function: &'a Function, flow: &'a Flow, specialization: &'a Specialization, assumed: &Bounds) -> Self {
         let (found, narrowed, passed, is_reached) = Default::default();
         let mut pass =
             Pass { function, flow, specialization, block: Function::ENTRY, found, narrowed, passed, is_reached };
@@ -75,7 +72,7 @@ impl<'a> Pass<'a> {
                 continue;
             }
             pass.block = block;
-            let is_header = flow.predecessors[block].iter().any(|&from| flow.dominates(block, from));
+            let is_header = flow.latches(block).next().is_some();
             for &param in &function.blocks[block].params {
                 let sources = [pass.passed[param], assumed[param].filter(|_| is_header)];
                 pass.found.bounds[param] = sources.into_iter().flatten().reduce(Interval::join);
@@ -89,7 +86,7 @@ impl<'a> Pass<'a> {
 
     /// Returns whether a back edge has passed more than was assumed. A bound first moves to one of another parameter of
     /// its loop, as the two ends of a search do, or to zero.
-    fn widen(&self, assumed: &mut SecondaryMap<Value, Option<Interval>>, is_patient: bool) -> bool {
+    fn widen(&self, assumed: &mut Bounds, is_patient: bool) -> bool {
         let mut has_grown = false;
         for params in self.flow.order.iter().map(|&block| &self.function.blocks[block].params) {
             for &param in params {
@@ -197,10 +194,8 @@ impl<'a> Pass<'a> {
             (Op::Input(input), _) if specialization.lengths.get(&input) > Some(&0) => Interval::new(1, all.high),
             (Op::Input(input), _) => specialization.values.get(&input).map_or(all, |&value| Interval::only(value)),
             (Op::Length, &[array]) => {
-                match function.input_of(array).and_then(|input| specialization.lengths.get(&input)) {
-                    Some(&length) => Interval::only(length.into()),
-                    None => Interval::new(0, all.high),
-                }
+                let known = function.input_of(array).and_then(|input| specialization.lengths.get(&input));
+                known.map_or(Interval::new(0, all.high), |&length| Interval::only(length.into()))
             }
             (Op::Load { element, .. }, _) => Interval::of_element(element),
             (Op::Unary(op), &[a]) => of(a).unary(op, scalar),

@@ -2,12 +2,10 @@
 
 use jvmti_bindings::classfile::{self, AttributeInfo, CodeAttribute};
 
-use super::method::RawHandler;
-use super::reader::Reader;
 use super::{Code, Malformed, Pool};
 
-/// The magic number and the version come first.
-const POOL_OFFSET: usize = 8;
+/// The magic number and the version come first, and then the two bytes of the pool's size.
+const POOL_OFFSET: usize = 10;
 
 pub struct ClassFile {
     pool: Pool,
@@ -17,10 +15,8 @@ pub struct ClassFile {
 impl ClassFile {
     pub fn parse(bytes: &[u8]) -> Result<ClassFile, Malformed> {
         let file = classfile::ClassFile::parse(bytes).map_err(|_| Malformed("a class file is not valid"))?;
-        let mut reader = Reader::new(bytes);
-        reader.position = POOL_OFFSET;
-        let count = reader.u16()?;
-        let mut pool = Pool::read(&mut reader, count.into())?;
+        let count = u16::from_be_bytes([bytes[POOL_OFFSET - 2], bytes[POOL_OFFSET - 1]]);
+        let mut pool = Pool::read(&bytes[POOL_OFFSET..], count.into())?;
         let tables = file.attributes.into_iter().filter_map(|attribute| match attribute {
             AttributeInfo::BootstrapMethods { methods } => Some(methods),
             _ => None,
@@ -51,11 +47,7 @@ impl ClassFile {
             _ => &[],
         });
         let lines = lines.map(|entry| (entry.start_pc.into(), entry.line_number.into())).collect();
-        let handlers = code.exception_table.iter().map(|entry| RawHandler {
-            covers: entry.start_pc.into()..entry.end_pc.into(),
-            target: entry.handler_pc.into(),
-            class: entry.catch_type,
-        });
-        Code::decode(&code.code, &self.pool, code.max_locals.into(), lines)?.with_handlers(handlers, &self.pool)
+        let decoded = Code::decode(&code.code, &self.pool, code.max_locals.into(), lines)?;
+        decoded.with_handlers(&code.exception_table, &self.pool)
     }
 }

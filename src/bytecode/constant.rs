@@ -1,8 +1,25 @@
-//! Constants that the JVM resolves by running code, and call sites that a bootstrap method links.
+//! What the entries of a constant pool stand for: members, constants, and call sites that a bootstrap method links.
 
 use jvmti_bindings::mutf8;
 
-use super::{Member, Number};
+use super::Number;
+
+/// A field or method as an instruction names it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub class: String,
+    pub name: String,
+    pub descriptor: String,
+    /// Whether the pool has it as a method of an interface.
+    pub is_of_interface: bool,
+}
+
+impl Member {
+    /// A member of a class, and not of an interface.
+    pub fn new(class: &str, name: &str, descriptor: &str) -> Member {
+        Member { class: class.into(), name: name.into(), descriptor: descriptor.into(), is_of_interface: false }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant {

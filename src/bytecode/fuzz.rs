@@ -78,7 +78,7 @@ fn class_files() {
         descriptor: "(I)V".into(),
         signature: Signature::parse("(I)V").unwrap(),
         access: Access(Access::STATIC),
-        code: decode(CODE, POOL).and_then(|code| code.with_handlers([].into_iter(), &Pool::parse(POOL).ok()?).ok()),
+        code: decode(CODE, POOL).and_then(|code| code.with_handlers(&[], &Pool::parse(POOL).ok()?).ok()),
     };
     let seed = Continuation::of(&method, Entry { pc: 0, stack_depth: 0, moment: Moment::Before }, false).unwrap();
     fuzz(&seed.file, |file| ClassFile::parse(file).ok()?.code(&seed.method, &seed.descriptor).ok());

@@ -1,7 +1,5 @@
 //! The JVM's instruction set, with its families folded together and its constants looked up.
 
-use std::cmp::Ordering;
-
 use super::{Constant, Dynamic, Kind, Member, Number};
 
 /// Branch targets are indices into the method's instructions, not byte offsets.
@@ -109,19 +107,6 @@ pub enum Relation {
     Ge,
     Gt,
     Le,
-}
-
-impl Relation {
-    pub fn holds(self, order: Ordering) -> bool {
-        match self {
-            Relation::Eq => order.is_eq(),
-            Relation::Ne => order.is_ne(),
-            Relation::Lt => order.is_lt(),
-            Relation::Ge => order.is_ge(),
-            Relation::Gt => order.is_gt(),
-            Relation::Le => order.is_le(),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,18 +19,20 @@ pub enum Kind {
 impl Kind {
     /// The kind that a field descriptor such as `I` or `[[F` names.
     pub fn of(descriptor: &str) -> Result<Kind, Malformed> {
-        Ok(match descriptor.as_bytes().first() {
-            Some(b'Z') => Kind::Boolean,
-            Some(b'B') => Kind::Byte,
-            Some(b'C') => Kind::Char,
-            Some(b'S') => Kind::Short,
-            Some(b'I') => Kind::Int,
-            Some(b'J') => Kind::Long,
-            Some(b'F') => Kind::Float,
-            Some(b'D') => Kind::Double,
-            Some(b'L' | b'[') => Kind::Reference,
-            _ => return Err(Malformed("a type descriptor is not valid")),
-        })
+        use Kind::*;
+        let first = descriptor.chars().next().map(|letter| if letter == '[' { 'L' } else { letter });
+        let mut kinds = [Boolean, Byte, Char, Short, Int, Long, Float, Double, Reference].into_iter();
+        kinds.find(|kind| Some(kind.letter()) == first).ok_or(Malformed("a type descriptor is not valid"))
+    }
+
+    /// The numeric kind that a word such as `Int` names, as it does within the JDK's names.
+    pub fn named(word: &str) -> Option<Kind> {
+        Kind::of(if word == "Long" { "J" } else { word }).ok().filter(|kind| format!("{kind:?}") == word)
+    }
+
+    /// How its descriptor begins.
+    pub fn letter(self) -> char {
+        b"ZBCSIJFDL"[self as usize].into()
     }
 
     /// The size of an array element. A reference counts as a handle.
@@ -46,6 +48,10 @@ impl Kind {
     /// Whether a value takes two local or stack slots.
     pub fn is_wide(self) -> bool {
         matches!(self, Kind::Long | Kind::Double)
+    }
+
+    pub fn slots(self) -> usize {
+        1 + usize::from(self.is_wide())
     }
 }
 
@@ -73,7 +79,7 @@ impl Signature {
 
     /// The stack slots that the parameters take.
     pub fn slots(&self) -> usize {
-        self.parameters.iter().map(|kind| 1 + usize::from(kind.is_wide())).sum()
+        self.parameters.iter().map(|kind| kind.slots()).sum()
     }
 }
 

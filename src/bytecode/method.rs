@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use jvmti_bindings::classfile::ExceptionTableEntry;
+
 use super::decode::decode;
 use super::{Instruction, Malformed, Pool, Signature};
 
@@ -65,13 +67,6 @@ pub struct Handler {
     pub class: Option<String>,
 }
 
-/// A [`Handler`] in byte offsets, with the class as an index into the pool, or 0.
-pub(super) struct RawHandler {
-    pub covers: Range<usize>,
-    pub target: usize,
-    pub class: u16,
-}
-
 impl Code {
     /// `line_table` pairs byte offsets with the lines that start there, in any order.
     pub fn decode(
@@ -92,12 +87,13 @@ impl Code {
         Ok(Code { instructions, local_count, handlers, has_unknown_handlers: true, bytes, offsets, lines })
     }
 
-    pub(super) fn with_handlers(self, table: impl Iterator<Item = RawHandler>, pool: &Pool) -> Result<Code, Malformed> {
+    pub(super) fn with_handlers(self, table: &[ExceptionTableEntry], pool: &Pool) -> Result<Code, Malformed> {
         let index = |at| self.offsets.binary_search(&at).map_err(|_| Malformed("a handler misses every instruction"));
         let end = |at| if at == self.bytes.len() { Ok(self.offsets.len()) } else { index(at) };
-        let handlers = table.map(|RawHandler { covers, target, class }| {
-            let class = (class != 0).then(|| pool.class(class)).transpose()?;
-            Ok(Handler { covers: index(covers.start)?..end(covers.end)?, target: index(target)?, class })
+        let handlers = table.iter().map(|entry| -> Result<_, Malformed> {
+            let class = (entry.catch_type != 0).then(|| pool.class(entry.catch_type)).transpose()?;
+            let covers = index(entry.start_pc.into())?..end(entry.end_pc.into())?;
+            Ok(Handler { covers, target: index(entry.handler_pc.into())?, class })
         });
         Ok(Code { handlers: handlers.collect::<Result<_, _>>()?, has_unknown_handlers: false, ..self })
     }
@@ -133,6 +129,11 @@ impl Method {
     /// Whether it may store to the final fields of its own class, the static ones or the others.
     pub fn may_set_finals(&self, is_static: bool) -> bool {
         self.class_version < Self::FIRST_WITH_FIRM_FINALS || self.name == if is_static { "<clinit>" } else { "<init>" }
+    }
+
+    /// The slots that its arguments take, the receiver included.
+    pub fn argument_slots(&self) -> usize {
+        self.signature.slots() + usize::from(!self.access.any(Access::STATIC))
     }
 
     pub fn line(&self, pc: usize) -> Option<i32> {

@@ -6,8 +6,10 @@ mod class_file;
 mod constant;
 mod continuation;
 mod decode;
+mod error;
 #[cfg(test)]
 mod fuzz;
+mod ids;
 mod instruction;
 mod kind;
 mod method;
@@ -16,22 +18,20 @@ mod number;
 mod pool;
 mod probes;
 mod program;
-mod reader;
 mod root;
 mod stacks;
 mod views;
 
 pub use class_file::ClassFile;
-pub use constant::{Bootstrap, Constant, Dynamic, Handle};
+pub use constant::{Bootstrap, Constant, Dynamic, Handle, Member};
 pub use continuation::{Continuation, Entry, Moment};
+pub use error::Malformed;
+pub use ids::{ClassId, FieldId, MethodId, ObjectId};
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};
 pub use kind::{Kind, Signature, named_classes};
 pub use method::{Access, Code, Handler, Method};
 pub use number::Number;
-pub use pool::{Member, Pool};
-pub use program::{
-    ClassId, Field, FieldId, Label, Library, Linked, MethodId, ObjectId, Program, Readiness, Unresolved,
-};
-pub use reader::Malformed;
+pub use pool::Pool;
+pub use program::{Field, Label, Library, Linked, Program, Readiness, Unresolved};
 pub use root::{Argument, Axis, Root, Sample};
 pub use views::{Caution, Form, PAGE_BITS, View, ViewArray, ViewKey};

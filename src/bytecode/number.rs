@@ -1,8 +1,6 @@
-//! Primitive values and Java's arithmetic on them.
+//! Primitive values.
 
-use std::cmp::Ordering;
-
-use super::{Arithmetic, Kind};
+use super::Kind;
 
 /// A primitive on the operand stack, where the types narrower than `int` are ints.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,54 +9,6 @@ pub enum Number {
     Long(i64),
     Float(f32),
     Double(f64),
-}
-
-macro_rules! integer {
-    ($op:expr, $a:expr, $b:expr, $unsigned:ty) => {
-        match $op {
-            Arithmetic::Div | Arithmetic::Rem if $b == 0 => return None,
-            Arithmetic::Add => $a.wrapping_add($b),
-            Arithmetic::Sub => $a.wrapping_sub($b),
-            Arithmetic::Mul => $a.wrapping_mul($b),
-            Arithmetic::Div => $a.wrapping_div($b),
-            Arithmetic::Rem => $a.wrapping_rem($b),
-            Arithmetic::Shl => $a.wrapping_shl($b as u32),
-            Arithmetic::Shr => $a.wrapping_shr($b as u32),
-            Arithmetic::Ushr => ($a as $unsigned).wrapping_shr($b as u32) as _,
-            Arithmetic::And => $a & $b,
-            Arithmetic::Or => $a | $b,
-            Arithmetic::Xor => $a ^ $b,
-        }
-    };
-}
-
-macro_rules! floating {
-    ($op:expr, $a:expr, $b:expr) => {
-        match $op {
-            Arithmetic::Add => $a + $b,
-            Arithmetic::Sub => $a - $b,
-            Arithmetic::Mul => $a * $b,
-            Arithmetic::Div => $a / $b,
-            Arithmetic::Rem => $a % $b,
-            op => unreachable!("{op:?} on floating-point values"),
-        }
-    };
-}
-
-/// Rust's casts saturate and round exactly as Java's do.
-macro_rules! cast {
-    ($value:expr, $kind:expr) => {
-        match $kind {
-            Kind::Boolean => Number::Int($value as i32 & 1),
-            Kind::Byte => Number::Int(($value as i32 as i8).into()),
-            Kind::Char => Number::Int(($value as i32 as u16).into()),
-            Kind::Short => Number::Int(($value as i32 as i16).into()),
-            Kind::Int | Kind::Reference => Number::Int($value as i32),
-            Kind::Long => Number::Long($value as i64),
-            Kind::Float => Number::Float($value as f32),
-            Kind::Double => Number::Double($value as f64),
-        }
-    };
 }
 
 impl Number {
@@ -81,73 +31,35 @@ impl Number {
         }
     }
 
+    /// Bits beyond the kind's own are ignored.
     pub fn from_bits(kind: Kind, bits: u64) -> Number {
         match kind {
+            Kind::Boolean => Number::Int(bits as i32 & 1),
+            Kind::Byte => Number::Int((bits as i8).into()),
+            Kind::Char => Number::Int((bits as u16).into()),
+            Kind::Short => Number::Int((bits as i16).into()),
+            Kind::Int | Kind::Reference => Number::Int(bits as i32),
+            Kind::Long => Number::Long(bits as i64),
             Kind::Float => Number::Float(f32::from_bits(bits as u32)),
             Kind::Double => Number::Double(f64::from_bits(bits)),
-            _ => Number::Long(bits as i64).convert(kind),
         }
     }
 
-    /// Returns `None` for an integer division by zero.
-    pub fn apply(self, op: Arithmetic, other: Number) -> Option<Number> {
-        Some(match (self, other) {
-            (Number::Int(a), Number::Int(b)) => Number::Int(integer!(op, a, b, u32)),
-            (Number::Long(a), Number::Long(b)) => Number::Long(integer!(op, a, b, u64)),
-            (Number::Long(a), Number::Int(count)) => Number::Long(integer!(op, a, i64::from(count), u64)),
-            (Number::Float(a), Number::Float(b)) => Number::Float(floating!(op, a, b)),
-            (Number::Double(a), Number::Double(b)) => Number::Double(floating!(op, a, b)),
-            operands => unreachable!("{op:?} on {operands:?}"),
-        })
-    }
-
-    pub fn negate(self) -> Number {
-        match self {
-            Number::Int(value) => Number::Int(value.wrapping_neg()),
-            Number::Long(value) => Number::Long(value.wrapping_neg()),
-            Number::Float(value) => Number::Float(-value),
-            Number::Double(value) => Number::Double(-value),
-        }
-    }
-
+    /// Casts an int or a long to another kind of integer. A float or a double must be of the kind already.
     pub fn convert(self, kind: Kind) -> Number {
-        match self {
-            Number::Int(value) => cast!(i64::from(value), kind),
-            Number::Long(value) => cast!(value, kind),
-            Number::Float(value) => cast!(value, kind),
-            Number::Double(value) => cast!(value, kind),
-        }
-    }
-
-    /// Returns `None` if either operand is NaN.
-    pub fn compare(self, other: Number) -> Option<Ordering> {
-        match (self, other) {
-            (Number::Int(a), Number::Int(b)) => a.partial_cmp(&b),
-            (Number::Long(a), Number::Long(b)) => a.partial_cmp(&b),
-            (Number::Float(a), Number::Float(b)) => a.partial_cmp(&b),
-            (Number::Double(a), Number::Double(b)) => a.partial_cmp(&b),
-            operands => unreachable!("comparing {operands:?}"),
-        }
+        Number::from_bits(kind, if let Number::Int(value) = self { value as u64 } else { self.bits() })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Arithmetic::*, Number::*, *};
+    use super::{Kind, Number};
 
     #[test]
-    fn integer_edges_are_javas() {
-        assert_eq!(Int(i32::MIN).apply(Div, Int(-1)), Some(Int(i32::MIN)));
-        assert_eq!(Long(i64::MIN).apply(Rem, Long(-1)), Some(Long(0)));
-        assert_eq!(Int(1).apply(Rem, Int(0)), None);
-        assert_eq!(Int(-1).apply(Ushr, Int(-4)), Some(Int(15)));
-        assert_eq!(Long(1).apply(Shl, Int(65)), Some(Long(2)));
-    }
-
-    #[test]
-    fn casts_saturate_before_they_narrow() {
-        assert_eq!(Float(f32::NAN).convert(Kind::Long), Long(0));
-        assert_eq!(Double(1e30).convert(Kind::Byte), Int(-1));
-        assert_eq!(Int(-1).convert(Kind::Char), Int(0xffff));
+    fn narrow_kinds_are_extended_as_on_the_stack() {
+        let kinds = [Kind::Boolean, Kind::Byte, Kind::Char, Kind::Short, Kind::Int];
+        let numbers = kinds.map(|kind| Number::from_bits(kind, 0x7_0001_fffe));
+        assert_eq!(numbers, [0, -2, 0xfffe, -2, 0x1_fffe].map(Number::Int));
+        assert_eq!(Number::Int(-2).convert(Kind::Long), Number::Long(-2));
     }
 }

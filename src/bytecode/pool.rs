@@ -1,26 +1,10 @@
 //! A class's constant pool, in the class-file format that JVMTI gives.
 
+use bytes::Buf;
 use jvmti_bindings::mutf8;
 
-use super::reader::Reader;
-use super::{Bootstrap, Constant, Dynamic, Handle, Instruction, Malformed, Number};
-
-/// A field or method as an instruction names it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Member {
-    pub class: String,
-    pub name: String,
-    pub descriptor: String,
-    /// Whether the pool has it as a method of an interface.
-    pub is_of_interface: bool,
-}
-
-impl Member {
-    /// A member of a class, and not of an interface.
-    pub fn new(class: &str, name: &str, descriptor: &str) -> Member {
-        Member { class: class.into(), name: name.into(), descriptor: descriptor.into(), is_of_interface: false }
-    }
-}
+use super::error::TOO_SHORT;
+use super::{Bootstrap, Constant, Dynamic, Handle, Instruction, Malformed, Member, Number};
 
 enum Entry {
     Text(Vec<u8>),
@@ -49,32 +33,33 @@ const WRONG_ENTRY: Malformed = Malformed("a constant is not of the kind that its
 
 impl Pool {
     pub fn parse(bytes: &[u8]) -> Result<Pool, Malformed> {
-        Pool::read(&mut Reader::new(bytes), usize::MAX)
+        Pool::read(bytes, usize::MAX)
     }
 
     /// Stops at the end of the bytes, or when the indices below `count` are filled.
-    pub(super) fn read(reader: &mut Reader, count: usize) -> Result<Pool, Malformed> {
+    pub(super) fn read(mut bytes: &[u8], count: usize) -> Result<Pool, Malformed> {
         let mut entries = vec![Entry::Other];
-        while !reader.is_done() && entries.len() < count {
-            let entry = match reader.u8()? {
+        while !bytes.is_empty() && entries.len() < count {
+            let entry = match bytes.try_get_u8()? {
                 1 => {
-                    let length = reader.u16()?;
-                    Entry::Text(reader.take(length.into())?.to_vec())
+                    let length = bytes.try_get_u16()?.into();
+                    Entry::Text(bytes.split_off(..length).ok_or(TOO_SHORT)?.to_vec())
                 }
-                3 => Entry::Number(Number::Int(reader.i32()?)),
-                4 => Entry::Number(Number::Float(f32::from_be_bytes(reader.array()?))),
-                5 => Entry::Number(Number::Long(i64::from_be_bytes(reader.array()?))),
-                6 => Entry::Number(Number::Double(f64::from_be_bytes(reader.array()?))),
-                7 => Entry::Class(reader.u16()?),
-                8 => Entry::String(reader.u16()?),
+                3 => Entry::Number(Number::Int(bytes.try_get_i32()?)),
+                4 => Entry::Number(Number::Float(bytes.try_get_f32()?)),
+                5 => Entry::Number(Number::Long(bytes.try_get_i64()?)),
+                6 => Entry::Number(Number::Double(bytes.try_get_f64()?)),
+                7 => Entry::Class(bytes.try_get_u16()?),
+                8 => Entry::String(bytes.try_get_u16()?),
                 tag @ 9..=11 => {
-                    Entry::Member { class: reader.u16()?, name_and_type: reader.u16()?, is_of_interface: tag == 11 }
+                    let (class, name_and_type) = (bytes.try_get_u16()?, bytes.try_get_u16()?);
+                    Entry::Member { class, name_and_type, is_of_interface: tag == 11 }
                 }
-                12 => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
-                15 => Entry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
-                16 => Entry::MethodType(reader.u16()?),
-                17 | 18 => Entry::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
-                19 | 20 => reader.take(2).map(|_| Entry::Other)?,
+                12 => Entry::NameAndType { name: bytes.try_get_u16()?, descriptor: bytes.try_get_u16()? },
+                15 => Entry::MethodHandle { kind: bytes.try_get_u8()?, member: bytes.try_get_u16()? },
+                16 => Entry::MethodType(bytes.try_get_u16()?),
+                17 | 18 => Entry::Dynamic { bootstrap: bytes.try_get_u16()?, name_and_type: bytes.try_get_u16()? },
+                19 | 20 => bytes.try_get_u16().map(|_| Entry::Other)?,
                 _ => return Err(Malformed("a constant has an unknown tag")),
             };
             let takes_two = matches!(entry, Entry::Number(number) if number.kind().is_wide());
@@ -167,7 +152,7 @@ impl Pool {
     fn dynamic(&self, index: u16, nesting: usize, count: &mut usize) -> Result<Box<Dynamic>, Malformed> {
         let Entry::Dynamic { bootstrap, name_and_type } = self.entry(index)? else { return Err(WRONG_ENTRY) };
         let (name, descriptor) = self.name_and_type(*name_and_type)?;
-        let bootstrap = self.bootstraps.as_ref().map(|table| {
+        let bootstrap = self.bootstraps.as_ref().map(|table| -> Result<_, Malformed> {
             let (method, arguments) = table.get(usize::from(*bootstrap)).ok_or(WRONG_ENTRY)?;
             let arguments = arguments.iter().map(|&argument| self.constant(argument, nesting + 1, count));
             Ok(Bootstrap { method: self.handle(*method)?, arguments: arguments.collect::<Result<_, _>>()? })

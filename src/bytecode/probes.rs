@@ -40,7 +40,7 @@ impl Code {
 
     /// Leaves the method as it was written, but for some `nop`s.
     pub fn drop_probes(&mut self, class: &str) {
-        use Instruction::{ArrayStore, CheckCast, Load, Nop, Store};
+        use Instruction::{ArrayStore, CheckCast, Load, Nop, Number as Push, Store};
         let (length, probes) = match self.instructions[..] {
             [ref first, ..] if first.probe_fetcher(class).is_none() => return,
             [_, Store(_, probes), ..] => (2, probes),
@@ -49,13 +49,7 @@ impl Code {
         };
         self.instructions[..length].fill(Nop);
         for pc in length..self.instructions.len() {
-            if let [
-                Load(_, array),
-                Instruction::Number(_),
-                Instruction::Number(Number::Int(1)),
-                ArrayStore(Kind::Byte),
-                ..,
-            ] = self.instructions[pc..]
+            if let [Load(_, array), Push(_), Push(Number::Int(1)), ArrayStore(Kind::Byte), ..] = self.instructions[pc..]
                 && array == probes
             {
                 self.instructions[pc..pc + 4].fill(Nop);

@@ -2,26 +2,7 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::entity_impl;
-
-use super::{Access, Dispatch, Kind, Malformed, Member, Method, Number, Root};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ClassId(u32);
-entity_impl!(ClassId, "class");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct MethodId(u32);
-entity_impl!(MethodId, "method");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FieldId(u32);
-entity_impl!(FieldId, "field");
-
-/// An object of the launch for which the kernel is being compiled.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ObjectId(u32);
-entity_impl!(ObjectId, "object");
+use super::{Access, ClassId, Dispatch, FieldId, Kind, Malformed, Member, Method, MethodId, Number, ObjectId, Root};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {

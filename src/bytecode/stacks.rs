@@ -44,10 +44,7 @@ impl Instruction {
                 let Signature { parameters, result } = Signature::parse(&method.descriptor)?;
                 (holder(*dispatch == Dispatch::Static).chain(parameters).collect(), result)
             }
-            Self::InvokeDynamic(site) => {
-                let Signature { parameters, result } = Signature::parse(&site.descriptor)?;
-                (parameters, result)
-            }
+            Self::InvokeDynamic(site) => Signature::parse(&site.descriptor).map(|it| (it.parameters, it.result))?,
         };
         Ok(Signature { parameters: parameters.into_iter().map(on_stack).collect(), result: result.map(on_stack) })
     }

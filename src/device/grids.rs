@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::{Error, Progress, put_back};
-use crate::abi::gpu::{Interface, Parameter};
+use crate::abi::Parameter;
+use crate::abi::gpu::Interface;
 use crate::abi::{Buffer, DeoptRecord, Items};
 
 /// A grid is no larger than this leaves room for, should all its items deoptimise.

@@ -25,7 +25,7 @@ pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
 pub use speculation::log::{Site, SpeculationLog};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
-use crate::ir::{Builder, Cause, Function, Linear, Op, Resource, Scalar, Value};
+use crate::ir::{Builder, Cause, Element, Function, Linear, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
 /// and an instruction of the maths library, or a value in a deopt's frames, counts an eighth.
@@ -55,6 +55,11 @@ enum Stop {
     Refused(Refusal),
 }
 
+type Outcome<T = ()> = Result<T, Stop>;
+
+/// Translates the rest of an instruction, for one of the cases into which it has been split.
+type Arm<'a, 'p, Case> = &'a mut dyn FnMut(&mut Translator<'p>, Case) -> Outcome;
+
 /// A method that is being inlined.
 struct Activation {
     id: MethodId,
@@ -70,6 +75,14 @@ struct Activation {
     subject: Option<Value>,
     /// Sunda's maths library is trusted to need no checks.
     is_library: bool,
+}
+
+impl Activation {
+    /// The loops around the current instruction, outermost first.
+    fn loops_around(&self) -> impl Iterator<Item = &parse::control_flow::OpenLoop> {
+        let is_around = |header| header == self.node || self.analysis.graph.loops[&header].contains(&self.node);
+        self.loops.iter().filter(move |open| is_around(open.node))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -97,9 +110,7 @@ struct Translator<'a> {
     builder: Builder<'a>,
     inputs: speculation::inputs::Inputs<'a>,
     speculations: &'a mut SpeculationLog,
-    analyses: &'a mut FxHashMap<MethodId, Rc<MethodAnalysis>>,
-    layouts: &'a mut FxHashMap<ClassId, Layout>,
-    spin_loops: &'a mut FxHashSet<Site>,
+    memory: &'a mut Memory,
     constants: Constants,
     /// The methods that are being inlined, outermost first.
     activations: Vec<Activation>,
@@ -170,24 +181,20 @@ pub fn translate(
         }
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
         let Translator { is_invalidated, kept, routine_calls, .. } = translator;
-        match outcome {
+        let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
             Err(Stop::Refused(refusal)) => return Err(refusal),
-            Err(Stop::Deoptimized) if kept == 0 => {
-                if let Some((Cause::Unsupported(construct), place)) = deopt::guards::decisive(function.deopts.values())
-                {
-                    return Err(Refusal::Unsupported { construct, place });
-                }
-            }
-            Ok(()) | Err(Stop::Deoptimized) => {}
+            Err(Stop::Deoptimized) if kept == 0 => deopt::guards::decisive(function.deopts.values()),
+            Ok(()) | Err(Stop::Deoptimized) => None,
+        };
+        if let Some((Cause::Unsupported(construct), place)) = obstacle {
+            return Err(Refusal::Unsupported { construct, place });
         }
         return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some(), routine_calls });
     }
-    Err(Refusal::Limit {
-        limit: format!("{MAX_TRANSLATIONS} attempts to follow its objects"),
-        place: method.full_name(),
-    })
+    let limit = format!("{MAX_TRANSLATIONS} attempts to follow its objects");
+    Err(Refusal::Limit { limit, place: method.full_name() })
 }
 
 impl<'a> Translator<'a> {
@@ -197,7 +204,7 @@ impl<'a> Translator<'a> {
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
         speculations: &'a mut SpeculationLog,
-        Memory { analyses, layouts, spin_loops }: &'a mut Memory,
+        memory: &'a mut Memory,
     ) -> Self {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
@@ -213,9 +220,7 @@ impl<'a> Translator<'a> {
             builder,
             inputs: speculation::inputs::Inputs::new(assumptions),
             speculations,
-            analyses,
-            layouts,
-            spin_loops,
+            memory,
             constants,
             activations,
             state,
@@ -235,7 +240,7 @@ impl<'a> Translator<'a> {
     }
 
     /// `stack` is the class of `long[]`, if there is recursion.
-    fn translate_root(&mut self, root: &Root, stack: Option<ClassId>) -> Result<(), Stop> {
+    fn translate_root(&mut self, root: &Root, stack: Option<ClassId>) -> Outcome {
         let first = self.builder.new_block();
         self.builder.enter(first);
         let item = self.builder.push(Op::Item, Scalar::I32, &[]);
@@ -243,7 +248,7 @@ impl<'a> Translator<'a> {
         let random = self.first_random_state(item);
         self.state.set(Hidden::Random, random);
         if let Some(class) = stack {
-            self.layouts.insert(class, Layout::Array(Kind::Long));
+            self.memory.layouts.insert(class, Layout::Array(Kind::Long));
             let length = self.budget(Resource::Stack);
             self.stack = Some(self.allocate(class, length));
         }
@@ -282,5 +287,15 @@ fn scalar(kind: Kind) -> Scalar {
         Kind::Float => Scalar::F32,
         Kind::Double => Scalar::F64,
         Kind::Reference => Scalar::Ref,
+    }
+}
+
+/// How an array of this kind holds its elements.
+fn element(kind: Kind) -> Element {
+    match kind {
+        Kind::Boolean | Kind::Byte => Element::I8,
+        Kind::Char => Element::U16,
+        Kind::Short => Element::I16,
+        other => Element::holding(scalar(other)),
     }
 }

@@ -72,6 +72,16 @@ impl<'f> Builder<'f> {
         self.binary(op, a, b)
     }
 
+    /// `binary_with`, for each operation and constant in turn.
+    pub fn chain(&mut self, a: Value, steps: &[(Binary, i64)]) -> Value {
+        steps.iter().fold(a, |a, &(op, constant)| self.binary_with(op, a, constant))
+    }
+
+    /// The length that is left for the first of `count` elements in a row, or 0.
+    pub fn room(&mut self, length: Value, count: i64) -> Value {
+        self.chain(length, &[(Binary::Sub, count - 1), (Binary::Max, 0)])
+    }
+
     pub fn and(&mut self, a: Value, b: Value) -> Value {
         self.binary(Binary::And, a, b)
     }
@@ -163,6 +173,21 @@ impl<'f> Builder<'f> {
 
     pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block) {
         self.branch_along(condition, [if_true.into(), if_false.into()]);
+    }
+
+    /// Goes on in a new block where the condition holds.
+    pub fn go_on_if(&mut self, condition: Value, otherwise: impl Into<Edge>) {
+        let onward = self.new_block();
+        self.branch_along(condition, [onward.into(), otherwise.into()]);
+        self.block = onward;
+    }
+
+    /// The same, with another new block for where it fails, which is returned.
+    pub fn fork(&mut self, condition: Value) -> Block {
+        let [holds, fails] = [(); 2].map(|()| self.new_block());
+        self.branch(condition, holds, fails);
+        self.block = holds;
+        fails
     }
 
     pub fn branch_along(&mut self, condition: Value, [if_true, if_false]: [Edge; 2]) {

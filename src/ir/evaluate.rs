@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::{Binary, Condition, Op, Scalar, Unary};
+use super::{Binary, Condition, Native, Op, Scalar, Unary};
 
 /// `from` is the type of the first operand. `None` leaves the operation to run on the device.
 pub fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
-    let float = |bits: u64| if from == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let float = |bits| from.float(bits);
     let signed = |bits: u64| if from == Scalar::I32 { i64::from(bits as i32) } else { bits as i64 };
     // For + - * / and sqrt, rounding a double's result to float gives what float arithmetic gives.
     let rounded = |value: f64| if to == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
@@ -14,7 +14,7 @@ pub fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
     let sign = 1 << (from.bits() - 1);
     Some(match (op, args) {
         (Op::Bitcast | Op::Splat, &[a]) => a,
-        (Op::Convert, &[a]) => match (from.is_float(), to) {
+        (Op::Convert | Op::Native(Native::Truncate), &[a]) => match (from.is_float(), to) {
             (true, Scalar::I32) => float(a) as i32 as u64,
             (true, Scalar::I64) => float(a) as i64 as u64,
             (true, _) => rounded(float(a)),
@@ -69,7 +69,19 @@ pub fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
             Condition::Unordered => order(a, b).is_none(),
         }),
         (Op::ThreeWay { on_nan }, &[a, b]) => order(a, b).map_or(on_nan, |order| order as i32) as u64,
-        (Op::Native(op), _) => return op.evaluate(from, to, args),
+        (Op::Native(op @ (Native::Min | Native::Max)), &[a, b]) => {
+            let is_better = float(a).total_cmp(&float(b)).is_le() == (op == Native::Min);
+            if float(b).is_nan() || !float(a).is_nan() && is_better { a } else { b }
+        }
+        (Op::Native(Native::MulHigh), &[a, b]) => {
+            ((i128::from(signed(a)) * i128::from(signed(b))) >> from.bits()) as u64
+        }
+        (Op::Native(Native::Reciprocal), &[divisor]) => {
+            let magnitude = u128::from(signed(divisor).unsigned_abs().max(1));
+            let digits = magnitude.next_power_of_two().ilog2().max(1);
+            ((1 << (from.bits() - 1 + digits)) / magnitude + 1) as u64
+        }
+        (Op::Native(Native::Rotate), &[bits, distance]) => (bits as u32).rotate_left(distance as u32).into(),
         (Op::Fma, &[a, b, c]) if from == Scalar::F64 => float(a).mul_add(float(b), float(c)).to_bits(),
         _ => return None,
     })

@@ -70,7 +70,7 @@ impl Flow {
 
     /// Every reachable instruction, in an order that puts definitions before uses.
     pub fn insts<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Value> + 'a {
-        self.order.iter().flat_map(|&block| function.blocks[block].insts.iter().copied())
+        function.insts_in(&self.order)
     }
 
     /// The block that defines each value. Constants have none.
@@ -81,6 +81,11 @@ impl Flow {
             data.params.iter().chain(&data.insts).for_each(|&value| homes[value] = Some(block));
         }
         homes
+    }
+
+    /// The predecessors that a block dominates, which make it the header of a loop.
+    pub fn latches(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.predecessors[block].iter().copied().filter(move |&from| self.dominates(block, from))
     }
 
     /// What each edge into `block` passes for its parameter number `index`.
@@ -96,15 +101,11 @@ fn reverse_postorder(function: &Function) -> Vec<Block> {
     let edges = |block: Block| function.blocks[block].terminator.edges().iter().rev();
     let mut path = vec![(Function::ENTRY, edges(Function::ENTRY))];
     while let Some((block, unvisited)) = path.last_mut() {
-        match unvisited.next() {
-            Some(edge) if !std::mem::replace(&mut seen[edge.target], true) => {
-                path.push((edge.target, edges(edge.target)));
-            }
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
+        if let Some(edge) = unvisited.find(|edge| !std::mem::replace(&mut seen[edge.target], true)) {
+            path.push((edge.target, edges(edge.target)));
+        } else {
+            order.push(*block);
+            path.pop();
         }
     }
     order.reverse();

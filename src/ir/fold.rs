@@ -46,8 +46,7 @@ impl Builder<'_> {
 
     /// Division by a power of two is multiplication by its reciprocal, if that is a normal number too.
     fn fold_float(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
-        let (ty, bits) = (self.ty(b), self.function.bits_of(b)?);
-        let divisor = if ty.scalar == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+        let (ty, divisor) = (self.ty(b), self.function.float_of(b)?);
         let is_power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
         (op == Binary::Div && is_power_of_two).then(|| {
             let one = self.number(ty, 1);

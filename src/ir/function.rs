@@ -176,6 +176,12 @@ impl Function {
         if let Op::Input(input) = self.values[value].op { Some(input) } else { None }
     }
 
+    /// The value of a floating-point constant.
+    pub fn float_of(&self, value: Value) -> Option<f64> {
+        let scalar = self.ty(value).scalar;
+        self.bits_of(value).filter(|_| scalar.is_float()).map(|bits| scalar.float(bits))
+    }
+
     /// The value of an integer constant.
     pub fn integer_of(&self, value: Value) -> Option<i64> {
         match self.ty(value).scalar {
@@ -195,7 +201,12 @@ impl Function {
     /// Makes a value stand for another, as a select of equal values. That needs no uses renamed, and folds away later.
     pub fn make_copy(&mut self, value: Value, of: Value) {
         let always = self.constant(Scalar::Bool, 1);
-        (self.values[value].op, self.values[value].args) = (Op::Select, [always, of, of][..].into());
+        self.redefine(value, Op::Select, &[always, of, of]);
+    }
+
+    /// Gives a value another operation of the same type, and leaves it in its place.
+    pub fn redefine(&mut self, value: Value, op: Op, args: &[Value]) {
+        (self.values[value].op, self.values[value].args) = (op, args.into());
     }
 
     pub fn is_guard(&self, inst: Value) -> bool {
@@ -214,6 +225,15 @@ impl Function {
     /// Whether this is a guard that no item passes.
     pub fn always_deoptimizes(&self, inst: Value) -> bool {
         matches!(self.parts(inst), (Op::Guard(_), args) if self.bits_of(args[0]) == Some(0))
+    }
+
+    pub fn insts_in<'a>(&'a self, blocks: &'a [Block]) -> impl Iterator<Item = Value> + 'a {
+        blocks.iter().flat_map(|&block| self.blocks[block].insts.iter().copied())
+    }
+
+    /// Where the edges from these blocks lead.
+    pub fn successors(&self, blocks: &[Block]) -> impl Iterator<Item = Block> {
+        blocks.iter().flat_map(|&block| self.blocks[block].terminator.edges()).map(|edge| edge.target)
     }
 
     /// Every use in one block, in order.

@@ -62,26 +62,4 @@ impl Native {
             Native::ReadCell(_) => scalar != Scalar::Bool && args == [Scalar::I32.into()],
         }
     }
-
-    /// As [`super::evaluate`], for the operations that may be given values that are fixed for a launch.
-    pub(super) fn evaluate(self, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
-        let float = |bits| if from == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-        let signed = |bits: u64| if from == Scalar::I32 { i128::from(bits as i32) } else { (bits as i64).into() };
-        Some(match (self, args) {
-            (Native::Min | Native::Max, &[a, b]) => {
-                let is_better = float(a).total_cmp(&float(b)).is_le() == (self == Native::Min);
-                if float(b).is_nan() || !float(a).is_nan() && is_better { a } else { b }
-            }
-            (Native::Truncate, &[a]) if to == Scalar::I32 => float(a) as i32 as u64,
-            (Native::Truncate, &[a]) => float(a) as i64 as u64,
-            (Native::MulHigh, &[a, b]) => ((signed(a) * signed(b)) >> from.bits()) as u64,
-            (Native::Reciprocal, &[divisor]) => {
-                let magnitude = signed(divisor).unsigned_abs().max(1);
-                let digits = magnitude.next_power_of_two().ilog2().max(1);
-                ((1 << (from.bits() - 1 + digits)) / magnitude + 1) as u64
-            }
-            (Native::Rotate, &[bits, distance]) => (bits as u32).rotate_left(distance as u32).into(),
-            _ => return None,
-        })
-    }
 }

@@ -29,6 +29,11 @@ impl Scalar {
         }
     }
 
+    /// The number for which the bits of a float or a double stand.
+    pub fn float(self, bits: u64) -> f64 {
+        if self == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    }
+
     /// The integer type of the same size.
     pub fn as_integer(self) -> Scalar {
         if self.bits() == 64 { Scalar::I64 } else { Scalar::I32 }
@@ -90,15 +95,8 @@ impl Element {
 
     /// The element that holds a whole value of this type, which is not `Bool`.
     pub fn holding(scalar: Scalar) -> Element {
-        match scalar {
-            Scalar::Bool => unreachable!("a condition has no form in memory"),
-            Scalar::I32 => Element::I32,
-            Scalar::I64 => Element::I64,
-            Scalar::F32 => Element::F32,
-            Scalar::F64 => Element::F64,
-            Scalar::Ref => Element::Ref,
-            Scalar::Ptr => Element::Ptr,
-        }
+        let whole = [Element::I32, Element::I64, Element::F32, Element::F64, Element::Ref, Element::Ptr];
+        whole.into_iter().find(|element| element.scalar() == scalar).expect("a condition has no form in memory")
     }
 
     pub fn bytes(self) -> u32 {

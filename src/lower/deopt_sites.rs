@@ -30,12 +30,9 @@ pub fn locate(
         (Some(bits), _) => Location::Constant(bits),
         (_, Some(input)) => Location::Input(input),
         _ => {
+            let bytes = function.ty(value).scalar.bits() as usize / 8;
             saved += 1;
-            Location::Saved {
-                index: saved - 1,
-                bytes: function.ty(value).scalar.bits() as usize / 8,
-                is_uniform: is_uniform(value),
-            }
+            Location::Saved { index: saved - 1, bytes, is_uniform: is_uniform(value) }
         }
     };
     state.iter().map(locate).collect()

@@ -1,6 +1,6 @@
 //! Integer division, which never traps whatever idle lanes hold, and which no vector unit has.
 
-use crate::ir::{Binary, Builder, Condition, Op, Scalar, Type, Unary, Value};
+use crate::ir::{Binary, Builder, Condition, Function, Op, Scalar, Type, Unary, Value};
 
 /// More than the rounding errors of a quotient that is reckoned in doubles through a reciprocal.
 const MARGIN: f64 = 1.0 / (1u64 << 50) as f64;
@@ -17,7 +17,7 @@ pub fn divide(builder: &mut Builder, a: Value, b: Value, converts_longs: bool) -
         _ => {}
     }
     // What all lanes share is prepared once.
-    let shared = if let (Op::Splat, &[scalar]) = builder.function.parts(b) { scalar } else { b };
+    let shared = unsplat(builder.function, b);
     let (zero, one) = (builder.number(ty, 0), builder.number(builder.ty(shared), 1));
     let successor = builder.binary(Binary::Add, shared, one);
     let is_special = builder.compare_with(Condition::Below, successor, 2);
@@ -33,6 +33,11 @@ pub fn divide(builder: &mut Builder, a: Value, b: Value, converts_longs: bool) -
     };
     let negated = builder.binary(Binary::Sub, zero, a);
     builder.select(is_special, negated, quotient)
+}
+
+/// The scalar of a splat, or any other value as it is.
+pub fn unsplat(function: &Function, value: Value) -> Value {
+    if let (Op::Splat, &[scalar]) = function.parts(value) { scalar } else { value }
 }
 
 /// A vector of `scale / divisor`.
@@ -69,8 +74,7 @@ fn longs_by_doubles(builder: &mut Builder, a: Value, divisor: Value) -> Value {
     }
     let [rest, size] = [rest, divisor].map(|long| builder.unary(Unary::Abs, long));
     let (is_enough, signs) = (builder.compare(Condition::Below, rest, size), builder.binary(Binary::Xor, a, divisor));
-    let sign = builder.binary_with(Binary::Shr, signs, 63);
-    let unit = builder.binary_with(Binary::Or, sign, 1);
+    let unit = builder.chain(signs, &[(Binary::Shr, 63), (Binary::Or, 1)]);
     let more = builder.binary(Binary::Add, quotient, unit);
     builder.select(is_enough, quotient, more)
 }

@@ -9,7 +9,7 @@
 //! y = shl x, k        y = shl x, (and k, 31)
 //! ```
 
-use super::division::divide;
+use super::division::{divide, unsplat};
 use crate::abi::cpu::launch;
 use crate::ir::{
     Argument, Binary, Builder, Condition, Element, Flow, Function, Inst, Layout, Op, Region, Scalar, Type, Unary, Value,
@@ -52,9 +52,10 @@ impl Rewriter for Lowering {
             }
             (Op::ThreeWay { on_nan }, &[a, b]) => three_way(builder, a, b, on_nan),
             (Op::Binary(op @ (Binary::Shl | Binary::Shr | Binary::Ushr)), &[a, count]) => {
-                let count = on_lanes(builder, count, |builder, count| {
-                    builder.binary_with(Binary::And, count, (scalar.bits() - 1).into())
-                });
+                // A count that all lanes share is masked once.
+                let shared = unsplat(builder.function, count);
+                let masked = builder.binary_with(Binary::And, shared, (scalar.bits() - 1).into());
+                let count = if shared == count { masked } else { builder.splat(masked) };
                 builder.binary(op, a, count)
             }
             (Op::Binary(Binary::Div), &[a, b]) if scalar.is_integer() => divide(builder, a, b, self.converts_longs),
@@ -77,17 +78,9 @@ pub fn launch_word(builder: &mut Builder, word: usize, scalar: Scalar) -> Value 
 
 /// An index that is out of bounds becomes one that can be read.
 pub fn clamp(builder: &mut Builder, index: Value, length: Value) -> Value {
-    let last = builder.binary_with(Binary::Sub, length, 1);
-    let last = builder.binary_with(Binary::Max, last, 0);
+    let last = builder.chain(length, &[(Binary::Sub, 1), (Binary::Max, 0)]);
     let last = if builder.ty(index).is_vector { builder.splat(last) } else { last };
     builder.binary(Binary::UnsignedMin, index, last)
-}
-
-/// Applies a lane-wise step, and does so before the splat if the value is one.
-fn on_lanes(builder: &mut Builder, value: Value, step: impl FnOnce(&mut Builder, Value) -> Value) -> Value {
-    let (Op::Splat, &[scalar]) = builder.function.parts(value) else { return step(builder, value) };
-    let result = step(builder, scalar);
-    builder.splat(result)
 }
 
 fn three_way(builder: &mut Builder, a: Value, b: Value, on_nan: i32) -> Value {
@@ -109,12 +102,8 @@ fn extreme(builder: &mut Builder, op: Binary, a: Value, b: Value) -> Value {
     };
     // Against a constant that is neither NaN nor zero, one comparison that falls to the other operand is enough.
     for (constant, other) in [(a, b), (b, a)] {
-        if builder.function.bits_of(constant).is_some() {
-            let (magnitude, zero) = (builder.unary(Unary::Abs, constant), builder.number(builder.ty(a), 0));
-            let is_ordinary = builder.compare(Condition::Lt, zero, magnitude);
-            if builder.function.bits_of(is_ordinary) == Some(1) {
-                return pick(builder, constant, other);
-            }
+        if builder.function.float_of(constant).is_some_and(|number| number.abs() > 0.0) {
+            return pick(builder, constant, other);
         }
     }
     // The two picks differ only for NaNs and for zeros, whose signs are then combined.

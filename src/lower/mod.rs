@@ -1,13 +1,8 @@
 //! Lowering that every device shares: objects to arrays, reductions to combiners, Java's arithmetic to a machine's.
 
-mod booleans;
-pub(crate) mod deopt_sites;
+pub mod booleans;
+pub mod deopt_sites;
 mod division;
-pub(crate) mod machine;
-mod objects;
-mod reductions;
-
-pub use booleans::mask_boolean_stores;
-pub use machine::lower;
-pub use objects::lower_objects;
-pub use reductions::{check_operator, extract_combiner};
+pub mod machine;
+pub mod objects;
+pub mod reductions;

@@ -13,7 +13,7 @@
 use indexmap::IndexSet;
 
 use crate::ir::{Combiner, Flow, Function, Inst, Op, Step, Value};
-use crate::opt::eliminate_dead_code;
+use crate::opt::dce::eliminate_dead_code;
 use crate::opt::restarts::make_restart;
 
 /// A device repeats the operator for each level of the tree.
@@ -34,21 +34,19 @@ pub fn check_operator(function: &Function) -> Result<(), &'static str> {
 /// A launch that folds is given up at its first deopt, and done again in another way. So the items must have no effect
 /// but the store of the totals, and no deopt may follow a random draw, or the draws that were kept would be biased.
 pub fn extract_combiner(function: &mut Function) -> Result<(), &'static str> {
-    let count = |function: &Function, is_counted: fn(Op) -> bool| {
-        Flow::of(function).insts(function).filter(|&inst| is_counted(function.values[inst].op)).count()
+    let insts = Vec::from_iter(Flow::of(function).insts(function));
+    let count = |is_counted: fn(Op) -> bool| insts.iter().filter(|&&inst| is_counted(function.values[inst].op)).count();
+    let Some(&fold) = insts.iter().find(|&&inst| function.values[inst].op == Op::Fold) else {
+        return if count(|op| matches!(op, Op::Operand(_))) > 0 { Err(NOT_ARITHMETIC) } else { Ok(()) };
     };
-    let Some(fold) = Flow::of(function).insts(function).find(|&inst| function.values[inst].op == Op::Fold) else {
-        return if count(function, |op| matches!(op, Op::Operand(_))) > 0 { Err(NOT_ARITHMETIC) } else { Ok(()) };
-    };
-    if count(function, |op| matches!(op, Op::Store(_) | Op::Atomic { .. } | Op::Fold)) > 2 {
+    if count(|op| op.writes() || op == Op::Fold) > 2 {
         return Err("a reduction that writes to memory");
     }
     restart_at_every_deopt(function, fold)?;
     let mut extraction = Extraction { function, seen: IndexSet::new(), steps: Vec::new(), inputs: Vec::new() };
     let is_arithmetic = extraction.step(function.values[fold].args[1], 0).is_some();
     let Extraction { steps, inputs, .. } = extraction;
-    function.values[fold].args.truncate(1);
-    function.values[fold].args.extend(inputs);
+    function.redefine(fold, Op::Fold, &[&function.values[fold].args[..1], &inputs].concat());
     function.combiner = Some(Combiner { steps });
     eliminate_dead_code(function);
 

@@ -8,28 +8,13 @@
 //! store data, n, i, b
 //! ```
 
-use cranelift_entity::SecondaryMap;
-
-use crate::ir::{Flow, Function, Op, Value};
+use crate::analysis::backward_slice;
+use crate::ir::{Flow, Function, Value};
 
 pub fn eliminate_dead_code(function: &mut Function) {
     let flow = Flow::of(function);
-    let homes = flow.homes(function);
-    let mut is_live: SecondaryMap<Value, bool> = SecondaryMap::new();
-    let mut pending: Vec<Value> = flow.insts(function).filter(|&inst| function.values[inst].op.has_effect()).collect();
-    pending.extend(flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand()));
-    while let Some(value) = pending.pop() {
-        if std::mem::replace(&mut is_live[value], true) {
-            continue;
-        }
-        match (function.parts(value), homes[value]) {
-            ((Op::Param, _), Some(block)) => {
-                let index = function.blocks[block].params.iter().position(|&param| param == value);
-                pending.extend(flow.incoming(function, block, index.expect("a parameter is among its block's")));
-            }
-            ((_, args), _) => pending.extend(args),
-        }
-    }
+    let effects = flow.insts(function).filter(|&inst| function.values[inst].op.has_effect());
+    let is_live = backward_slice(function, &flow, effects, |_| false);
     flow.order.iter().for_each(|&block| function.blocks[block].insts.retain(|&inst| is_live[inst]));
     retain_parameters(function, &flow, |param| is_live[param]);
 }

@@ -10,8 +10,8 @@
 //! q = div i, d
 //! ```
 
+use crate::abi::Parameter;
 use crate::abi::formulas::Formulas;
-use crate::abi::gpu::Parameter;
 use crate::analysis::{Footprint, LaunchInvariants};
 use crate::ir::{Flow, Function, Terminator, Value};
 

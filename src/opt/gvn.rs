@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, copy, rewrite};
 use crate::analysis::Loops;
-use crate::ir::{Args, Block, Builder, Condition, Element, Flow, Function, Inst, Op, Scalar, Terminator, Unary, Value};
+use crate::ir::{Block, Builder, Condition, Element, Flow, Function, Inst, Op, Scalar, Terminator, Unary, Value};
 
 /// For each element type, a number that changes wherever such an element may have been stored.
 type Versions = [u32; Element::COUNT];
@@ -25,8 +25,13 @@ type Versions = [u32; Element::COUNT];
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Result(Inst),
-    Element { data: Value, index: Value, element: Element, version: u32 },
-    Constant { data: Value, index: Value, element: Element },
+    /// One that nobody writes has no version.
+    Element {
+        data: Value,
+        index: Value,
+        element: Element,
+        version: Option<u32>,
+    },
     Truth(Value),
 }
 
@@ -70,10 +75,6 @@ impl Numbering<'_> {
         self.versions[block][element] = self.last_version;
     }
 
-    fn element_key(&self, block: Block, element: Element, args: &Args) -> Key {
-        Key::Element { data: args[0], index: args[2], element, version: self.versions[block][element as usize] }
-    }
-
     fn reuse_or_copy(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value> {
         let key = self.key(builder.block, inst);
         self.find(&key, builder.block).or_else(|| {
@@ -89,9 +90,13 @@ impl Numbering<'_> {
             Op::Compare(Condition::Below) => 0,
             _ => return None,
         };
-        let (condition, alternatives) = alternatives(builder, inst, position)?;
-        let [one, other] = alternatives.map(|each| self.find(&self.key(builder.block, &each), builder.block));
-        let (one, other) = one.zip(other)?;
+        let (Op::Select, &[condition, one, other]) = builder.function.parts(inst.args[position]) else { return None };
+        let known_with = |index| {
+            let mut inst = inst.clone();
+            inst.args[position] = index;
+            self.find(&self.key(builder.block, &inst), builder.block)
+        };
+        let (one, other) = (known_with(one)?, known_with(other)?);
         if matches!(inst.op, Op::Load { .. }) {
             return Some(builder.select(condition, one, other));
         }
@@ -100,25 +105,11 @@ impl Numbering<'_> {
     }
 
     fn key(&self, block: Block, inst: &Inst) -> Key {
-        match inst.op {
-            Op::Load { element, is_constant: true, .. } => {
-                Key::Constant { data: inst.args[0], index: inst.args[2], element }
-            }
-            Op::Load { element, .. } => self.element_key(block, element, &inst.args),
-            _ => Key::Result(inst.clone()),
-        }
+        let (Op::Load { element, .. } | Op::Store(element)) = inst.op else { return Key::Result(inst.clone()) };
+        let is_constant = matches!(inst.op, Op::Load { is_constant: true, .. });
+        let version = (!is_constant).then(|| self.versions[block][element as usize]);
+        Key::Element { data: inst.args[0], index: inst.args[2], element, version }
     }
-}
-
-/// The condition of an argument that is chosen from two, and the instruction as it would be with each.
-fn alternatives(builder: &Builder, inst: &Inst, position: usize) -> Option<(Value, [Inst; 2])> {
-    let (Op::Select, &[condition, one, other]) = builder.function.parts(inst.args[position]) else { return None };
-    let with = |value| {
-        let mut inst = inst.clone();
-        inst.args[position] = value;
-        inst
-    };
-    Some((condition, [one, other].map(with)))
 }
 
 impl Rewriter for Numbering<'_> {
@@ -150,25 +141,18 @@ impl Rewriter for Numbering<'_> {
             }
         }
         match inst.op {
-            Op::Guard(_) if builder.function.bits_of(inst.args[0]) == Some(1) => None,
-            Op::Guard(_) => {
-                self.learn_truth(builder, inst.args[0], true);
-                copy(builder, &inst)
-            }
-            Op::Store(element) => {
-                self.new_version(block, element as usize);
-                if !element.is_narrow() {
-                    self.learn(self.element_key(block, element, &inst.args), block, inst.args[3]);
-                }
-                copy(builder, &inst)
-            }
-            Op::Atomic { .. } => {
+            Op::Guard(_) if builder.function.bits_of(inst.args[0]) == Some(1) => return None,
+            Op::Guard(_) => self.learn_truth(builder, inst.args[0], true),
+            Op::Store(_) | Op::Atomic { .. } => {
                 let clobbers = inst.op.clobbers();
                 (0..Element::COUNT).filter(|&each| clobbers[each]).for_each(|each| self.new_version(block, each));
-                copy(builder, &inst)
+                if matches!(inst.op, Op::Store(element) if !element.is_narrow()) {
+                    self.learn(self.key(block, &inst), block, inst.args[3]);
+                }
             }
-            _ => self.reuse_or_copy(builder, &inst),
+            _ => return self.reuse_or_copy(builder, &inst),
         }
+        copy(builder, &inst)
     }
 
     fn condition(&mut self, builder: &mut Builder, condition: Value) -> Value {

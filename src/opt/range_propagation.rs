@@ -36,7 +36,7 @@ pub fn propagate_ranges(function: &mut Function, specialization: &Specialization
             let is_below = function.values.push(Inst { op: Op::Compare(Condition::Lt), ty, args: [a, b][..].into() });
             let insts = &mut function.blocks[block].insts;
             insts.insert(insts.iter().position(|&each| each == inst).expect("it is there"), is_below);
-            (function.values[inst].op, function.values[inst].args) = (Op::Unary(Unary::Not), [is_below][..].into());
+            function.redefine(inst, Op::Unary(Unary::Not), &[is_below]);
         } else if let (Op::Binary(Binary::Div), &[a, b]) = function.parts(inst)
             // The quotients of ints are left as they are, since the vectoriser finds the rows of a grid by them.
             && let Some(divisor @ 1..) = function.integer_of(b).filter(|_| ty.scalar == Scalar::I64)
@@ -44,7 +44,7 @@ pub fn propagate_ranges(function: &mut Function, specialization: &Specialization
             && ranges.bounds[a].is_some_and(|bounds| bounds.low >= 0)
         {
             let count = function.constant(ty, divisor.ilog2().into());
-            (function.values[inst].op, function.values[inst].args[1]) = (Op::Binary(Binary::Shr), count);
+            function.redefine(inst, Op::Binary(Binary::Shr), &[a, count]);
         }
     }
     for &block in &flow.order {

@@ -20,8 +20,7 @@ pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Valu
     let mut pending = flow.order.clone();
     pending.retain(|&block| function.blocks[block].insts.iter().any(|&inst| is_effect(function, inst)));
     while let Some(block) = pending.pop() {
-        let targets = function.blocks[block].terminator.edges().iter().map(|edge| edge.target);
-        pending.extend(targets.filter(|&target| !std::mem::replace(&mut follows_effect[target], true)));
+        pending.extend(function.successors(&[block]).filter(|&to| !std::mem::replace(&mut follows_effect[to], true)));
     }
 
     for &block in flow.order.iter().filter(|&&block| !follows_effect[block]) {

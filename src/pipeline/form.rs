@@ -80,10 +80,10 @@ mod tests {
         let problem = |form: Form, function: &Function| form.verify(function).err().map_or(String::new(), |it| it.0);
         assert_eq!(problem(Form::Java, function), "");
         assert!(problem(Form::LoopSimplify, function).ends_with("a single preheader or a single latch"));
-        opt::simplify_loops(function);
+        opt::loops::form::simplify_loops(function);
         assert_eq!(problem(Form::LoopSimplify, function), "");
         assert!(problem(Form::Lcssa, function).ends_with("outside the loop that defines it"));
-        opt::form_lcssa(function);
+        opt::loops::form::form_lcssa(function);
         assert_eq!(problem(Form::Lcssa, function), "");
     }
 }

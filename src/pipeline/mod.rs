@@ -28,9 +28,10 @@ use crate::analysis::{Footprint, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation};
 use crate::ir::{self, Flow, Function, Level};
-use crate::opt::{HoistedGuards, TripCounts};
+use crate::opt::TripCounts;
+use crate::opt::guard_hoisting::HoistedGuards;
 use crate::target::cpu::{Vectorized, llvm};
-pub use crate::target::gpu::GpuOptions;
+pub use crate::target::gpu::transfers::GpuOptions;
 use crate::target::{hsail, ptx};
 
 /// The most instructions that one loop, and the whole function, may be unrolled to.
@@ -93,7 +94,7 @@ pub fn analyze(
 /// The part of [`analyze`] that needs nothing from the JVM.
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
-    crate::lower::check_operator(&function).map_err(cannot_fold)?;
+    crate::lower::reductions::check_operator(&function).map_err(cannot_fold)?;
     passes::mark_cold_blocks(&mut function);
     simplify(&mut function);
     passes::extract_combiner(&mut function).map_err(cannot_fold)?;

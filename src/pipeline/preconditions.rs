@@ -3,16 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::SecondaryMap;
-
 use super::{Analyzed, Error, GpuKernel, GpuOptions, emit_ptx, hoist_preconditions};
-use crate::abi::Items;
-use crate::abi::gpu::Parameter;
 use crate::abi::heap::{Schema, Supply};
-use crate::analysis::{Footprint, Interval, Place, Ranges, Specialization};
+use crate::abi::{Items, Parameter};
+use crate::analysis::{Footprint, Interval, Place, Ranges, Specialization, backward_slice};
 use crate::ir::{self, Flow, Function, Level, Op, Scalar, Value};
-use crate::opt::HoistedGuards;
-use crate::target::gpu::SharedTable;
+use crate::opt::guard_hoisting::HoistedGuards;
+use crate::target::gpu::shared_memory::SharedTable;
 
 /// What [`Preconditions::prove`] finds: the guards that no item fails, and the induction variables of the loops whose
 /// iterations fit a table in shared memory.
@@ -33,9 +30,9 @@ pub struct Preconditions {
     hoisted_guards: HoistedGuards,
     /// The guards that are not bounds checks of the footprint.
     others: Vec<Value>,
-    /// Each table, with the inputs that are the column and the entry of its limit, if that is the length of an array in
-    /// a zone.
-    tables: Vec<(SharedTable, Option<[u32; 2]>)>,
+    /// Each table, after the inputs that are the column and the entry of its limit, if that is the length of an array
+    /// in a zone.
+    tables: Vec<(Option<[u32; 2]>, SharedTable)>,
     /// The inputs and lengths that may decide those guards and tables.
     deciding: Vec<(Parameter, Scalar)>,
 }
@@ -46,23 +43,13 @@ impl Preconditions {
         let mut function = analyzed.function.clone();
         let hoisted_guards = hoist_preconditions(&mut function);
         let flow = ir::verify(&function, Level::Java)?.flow;
-        let footprint = Footprint::of(&function, &flow);
-        let is_other = |inst: &Value| function.is_guard(*inst) && !footprint.checks.contains_key(inst);
+        let checks = Footprint::of(&function, &flow).checks;
+        let is_other = |inst: &Value| function.is_guard(*inst) && !checks.contains_key(inst);
         let others: Vec<Value> = flow.insts(&function).filter(is_other).collect();
-        let with_limit = |table: SharedTable| {
-            let limit = length_in_zone(&function, &analyzed.schema, table.test.limit);
-            (table, limit)
-        };
-        let tables = SharedTable::all(&function, &flow).into_iter().map(with_limit).collect();
-        let deciding = deciding(&function, &flow, &others);
-        Ok(Preconditions {
-            function,
-            checks: footprint.checks.into_values().collect(),
-            hoisted_guards,
-            others,
-            tables,
-            deciding,
-        })
+        let limit = |table: &SharedTable| length_in_zone(&function, &analyzed.schema, table.test.limit);
+        let tables = SharedTable::all(&function, &flow).into_iter().map(|table| (limit(&table), table)).collect();
+        let (deciding, checks) = (deciding(&function, &flow, &others), checks.into_values().collect());
+        Ok(Preconditions { function, checks, hoisted_guards, others, tables, deciding })
     }
 
     /// Whether the hoisted guards hold, and every strided index that items use as a rule is in bounds. `length` is by
@@ -72,12 +59,7 @@ impl Preconditions {
             let (low, high) = stride.fix(inputs, &length).span(items);
             low >= 0 && high < length(inputs[*input as usize] as usize).into()
         };
-        self.checks.iter().all(is_in_bounds)
-            && self.hoisted_guards.hold(|parameter| match parameter {
-                Parameter::Input(input) => inputs[input as usize],
-                Parameter::Length(input) => length(inputs[input as usize] as usize) as u64,
-                other => unreachable!("{other:?} is not fixed for a launch"),
-            })
+        self.checks.iter().all(is_in_bounds) && self.hoisted_guards.hold(|parameter| parameter.fix(inputs, &length))
     }
 
     /// `entry` is given the handle of a column of ints, and an index.
@@ -90,17 +72,16 @@ impl Preconditions {
     ) -> Sizes {
         let mut key = Specialization { last_item: Some(items.end - 1), ..Specialization::default() };
         for &(parameter, scalar) in &self.deciding {
+            let bits = parameter.fix(inputs, &length);
+            let value = if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 };
             match parameter {
-                Parameter::Input(input) => {
-                    let bits = inputs[input as usize];
-                    key.values.insert(input, if scalar == Scalar::I32 { (bits as i32).into() } else { bits as i64 });
-                }
-                Parameter::Length(input) => _ = key.lengths.insert(input, length(inputs[input as usize] as usize)),
-                other => unreachable!("{other:?} is not fixed for a launch"),
+                Parameter::Input(input) => _ = key.values.insert(input, value),
+                Parameter::Length(input) => _ = key.lengths.insert(input, value as i32),
+                _ => {}
             }
         }
         let read = |[column, array]: [u32; 2]| entry(inputs[column as usize], inputs[array as usize] as i32);
-        Sizes { key, limits: self.tables.iter().map(|(_, limit)| limit.and_then(read)).collect() }
+        Sizes { key, limits: self.tables.iter().map(|(limit, _)| limit.and_then(read)).collect() }
     }
 
     pub fn prove(&self, Sizes { key, limits }: &Sizes) -> Proofs {
@@ -109,7 +90,7 @@ impl Preconditions {
         }
         let ranges = Ranges::of(&self.function, &Flow::of(&self.function), key);
         let mut proofs: Proofs = self.others.iter().copied().filter(|&guard| ranges.always_passes(guard)).collect();
-        for ((table, _), limit) in self.tables.iter().zip(limits) {
+        for ((_, table), limit) in self.tables.iter().zip(limits) {
             let bounds = |value: Value| {
                 let read = limit.filter(|_| value == table.test.limit).map(i64::from);
                 read.or(self.function.integer_of(value)).map(Interval::only).or(ranges.bounds[value])
@@ -139,26 +120,10 @@ fn length_in_zone(function: &Function, schema: &Schema, value: Value) -> Option<
 /// The integers and lengths from which these guards' conditions, or those of any branch, are computed. To leave out the
 /// rest lets launches that differ only in those share one analysis.
 fn deciding(function: &Function, flow: &Flow, guards: &[Value]) -> Vec<(Parameter, Scalar)> {
-    let (homes, mut is_seen, mut found) = (flow.homes(function), SecondaryMap::<Value, bool>::new(), Vec::new());
-    let mut pending: Vec<Value> = guards.iter().map(|&guard| function.values[guard].args[0]).collect();
-    pending.extend(flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand()));
-    while let Some(value) = pending.pop() {
-        let scalar = function.ty(value).scalar;
-        if std::mem::replace(&mut is_seen[value], true) || scalar.is_float() {
-            continue;
-        }
-        match (function.parts(value), homes[value]) {
-            ((Op::Input(input), _), _) if scalar.is_integer() => found.push((Parameter::Input(input), scalar)),
-            ((Op::Length, &[array]), _) => {
-                found.extend(function.input_of(array).map(|it| (Parameter::Length(it), scalar)))
-            }
-            ((Op::Load { .. } | Op::Atomic { .. }, _), _) => {}
-            ((Op::Param, _), Some(block)) => {
-                let index = function.blocks[block].params.iter().position(|&param| param == value);
-                pending.extend(flow.incoming(function, block, index.expect("a parameter is among its block's")));
-            }
-            ((_, args), _) => pending.extend(args),
-        }
-    }
-    found
+    let scalar = |value| function.ty(value).scalar;
+    let is_opaque = |value| matches!(function.values[value].op, Op::Length | Op::Load { .. } | Op::Atomic { .. });
+    let conditions = guards.iter().map(|&guard| function.values[guard].args[0]);
+    let decides = backward_slice(function, flow, conditions, |value| scalar(value).is_float() || is_opaque(value));
+    let integers = flow.insts(function).filter(|&inst| decides[inst] && scalar(inst).is_integer());
+    integers.filter_map(|inst| Some((Parameter::of(function, inst)?, scalar(inst)))).collect()
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use sunda::abi::Parameter;
 use sunda::abi::cpu::Records;
-use sunda::abi::gpu::{Interface, Parameter};
+use sunda::abi::gpu::Interface;
 use sunda::analysis::{Footprint, Uses, Zones};
 use sunda::ir::{Flow, Function, Scalar};
-use sunda::lower::check_operator;
+use sunda::lower::reductions::check_operator;
 use sunda::opt::TripCounts;
 use sunda::pipeline::{GpuOptions, passes};
-use sunda::target::gpu::SharedTable;
+use sunda::target::gpu::shared_memory::SharedTable;
 
 use crate::arguments::Arguments;
 

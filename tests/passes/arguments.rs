@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use sunda::abi::gpu::Parameter;
+use sunda::abi::Parameter;
 use sunda::analysis::{Grouping, Specialization};
 
 /// Each is written `name=value`, or is a flag. A pass ignores those that it has no use for.

@@ -60,6 +60,8 @@ pub fn analyze(body: impl FnOnce(&mut Item, Value)) -> Analyzed {
     item.0.enter(first);
     let index = item.0.push(Op::Item, Scalar::I32, &[]);
     body(&mut item, index);
-    sunda::opt::mark_restarts(&mut function, |function, inst| function.parts(inst).0.clobbers().contains(&true));
+    sunda::opt::restarts::mark_restarts(&mut function, |function, inst| {
+        function.parts(inst).0.clobbers().contains(&true)
+    });
     pipeline::optimize(function).unwrap()
 }

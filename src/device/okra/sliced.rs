@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::{Argument, Kernel, Okra};
-use crate::abi::gpu::{Interface, Parameter, deopts};
+use crate::abi::Parameter;
+use crate::abi::gpu::{Interface, deopts};
 use crate::abi::{Buffer, DeoptRecord, Items};
 use crate::device::grids::{Bindings, run_grids};
 use crate::device::{Error, Executable, Progress, Slice};

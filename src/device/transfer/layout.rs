@@ -9,7 +9,8 @@ use super::Address;
 use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
 use super::placed::{Placed, Section};
 use crate::abi::Items;
-use crate::abi::gpu::{Interface, Parameter, Stride};
+use crate::abi::Parameter;
+use crate::abi::gpu::{Interface, Stride};
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
 pub const LINE_BYTES: usize = 128;

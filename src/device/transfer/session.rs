@@ -11,7 +11,8 @@ use super::host::Host;
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_ranges;
 use super::{Channel, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
-use crate::abi::gpu::{Parameter, deopts};
+use crate::abi::Parameter;
+use crate::abi::gpu::deopts;
 use crate::abi::{FOLD, Items};
 use crate::device::{Arrays, Error};
 

@@ -43,12 +43,11 @@ impl Translator<'_> {
             frames.push(Frame { method: call.id.as_u32(), pc: call.pc, local_count, stack_depth, live: kept });
         }
 
-        let names: IndexSet<Value, FxBuildHasher> = state.reachable(held.iter().copied()).into_iter().collect();
+        let names = state.reachable(held.iter().copied());
         let mut values = IndexSet::<Value, FxBuildHasher>::default();
-        let mut hold = |value: Value| {
-            names
-                .get_index_of(&value)
-                .map_or_else(|| StateValue::Operand(values.insert_full(value).0), StateValue::Virtual)
+        let mut hold = |value: Value| match names.get_index_of(&value) {
+            Some(name) => StateValue::Virtual(name),
+            None => StateValue::Operand(values.insert_full(value).0),
         };
         let slots = held.into_iter().map(&mut hold).collect();
         let describe = |name: &Value| {
@@ -63,7 +62,7 @@ impl Translator<'_> {
                 real: operand(VirtualObject::REAL),
                 identity: (virtual_object.is_shared || extent == Extent::Suspension)
                     .then(|| operand(VirtualObject::IDENTITY)),
-                fields: match &self.layouts[&virtual_object.class] {
+                fields: match &self.memory.layouts[&virtual_object.class] {
                     Layout::Object(fields) => Some(fields.iter().map(|field| field.id.as_u32()).collect()),
                     Layout::Array(_) => None,
                 },
@@ -71,14 +70,11 @@ impl Translator<'_> {
             }
         };
         let virtuals = names.iter().map(describe).collect();
-        let operand = |&value: &Value| match self.builder.ty(value).scalar {
-            Scalar::Bool => Operand { scalar: Scalar::I32, zone: None },
-            scalar => Operand { scalar, zone: None },
-        };
-        (
-            FrameState { frames, slots, virtuals, operands: values.iter().map(operand).collect() },
-            values.into_iter().collect(),
-        )
+        let scalars = values.iter().map(|&value| self.builder.ty(value).scalar);
+        let operand =
+            |scalar| Operand { scalar: if scalar == Scalar::Bool { Scalar::I32 } else { scalar }, zone: None };
+        let operands = scalars.map(operand).collect();
+        (FrameState { frames, slots, virtuals, operands }, values.into_iter().collect())
     }
 
     pub fn as_operand(&mut self, value: Value) -> Value {

@@ -6,8 +6,8 @@ use std::mem::discriminant;
 use super::frame_states::Extent;
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved, names};
 use crate::front::parse::state::{Hidden, State, VirtualObject};
-use crate::front::{Refusal, Source, Stop, Translator};
-use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
+use crate::front::{Outcome, Refusal, Source, Stop, Translator};
+use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Scalar, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
 pub struct Replay {
@@ -43,7 +43,7 @@ impl Translator<'_> {
     }
 
     /// The current instruction throws unless the condition holds. Its operands must still be on the stack.
-    pub fn check(&mut self, condition: Value) -> Result<(), Stop> {
+    pub fn check(&mut self, condition: Value) -> Outcome {
         match self.builder.function.bits_of(condition) {
             Some(0) => {
                 self.kept += usize::from(self.is_in_try());
@@ -61,13 +61,14 @@ impl Translator<'_> {
         self.activations.iter().any(|call| call.analysis.ahead[call.pc].is_in_try)
     }
 
-    pub fn check_nonzero(&mut self, divisor: Value) -> Result<(), Stop> {
-        let is_nonzero = self.builder.is_nonzero(divisor);
-        self.check(is_nonzero)
+    /// The current instruction throws if the condition holds.
+    pub fn check_not(&mut self, fails: Value) -> Outcome {
+        let passes = self.builder.not(fails);
+        self.check(passes)
     }
 
     /// The current instruction throws if this reference is null.
-    pub fn check_present(&mut self, reference: Value) -> Result<(), Stop> {
+    pub fn check_present(&mut self, reference: Value) -> Outcome {
         let is_present = self.is_present(reference);
         self.check(is_present)?;
         let is_virtual_or_null = |it: &VirtualObject| it.parts[VirtualObject::REAL] == self.constants.null;
@@ -104,12 +105,9 @@ impl Translator<'_> {
     }
 
     /// Asks the program about a name in the current method. One that leads nowhere is left to the JVM.
-    pub fn ask<T>(
-        &mut self,
-        question: impl FnOnce(&mut dyn Program, MethodId) -> Result<T, Unresolved>,
-    ) -> Result<T, Stop> {
+    pub fn ask<T>(&mut self, query: impl FnOnce(&mut dyn Program, MethodId) -> Result<T, Unresolved>) -> Outcome<T> {
         let from = self.current().id;
-        question(self.program, from).map_err(|missing| match missing {
+        query(self.program, from).map_err(|missing| match missing {
             Unresolved::Exhausted => {
                 self.inputs.assumptions.is_transient = true;
                 Stop::Refused(Refusal::Unsupported { construct: missing.to_string(), place: self.place() })
@@ -118,7 +116,7 @@ impl Translator<'_> {
         })
     }
 
-    pub fn require_initialized(&mut self, class: ClassId) -> Result<Readiness, Stop> {
+    pub fn require_initialized(&mut self, class: ClassId) -> Outcome<Readiness> {
         let readiness = self.ask(|program, _| program.readiness(class))?;
         let watched = match readiness {
             Readiness::Ready => return Ok(readiness),
@@ -134,22 +132,18 @@ impl Translator<'_> {
     /// Translates the current instruction with `steps`, any deopt from which makes the JVM run it from its start.
     ///
     /// So they must have no effect. If they have one, or give false, they are undone and the result is false.
-    pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Result<bool, Stop>) -> Result<bool, Stop> {
+    pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Outcome<bool>) -> Outcome<bool> {
         let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
         if is_outermost {
-            self.replay = Some(Replay {
-                depth: self.activations.len(),
-                state: self.state.clone(),
-                value_count: self.builder.function.values.len(),
-            });
+            let (depth, value_count) = (self.activations.len(), self.builder.function.values.len());
+            self.replay = Some(Replay { depth, state: self.state.clone(), value_count });
         }
         let outcome = steps(self);
         if is_outermost {
             self.replay = None;
         }
-        if matches!(outcome, Ok(false))
-            || (self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Deoptimized)))
-        {
+        let has_effect = self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Deoptimized));
+        if has_effect || matches!(outcome, Ok(false)) {
             self.undo(mark);
             self.effects = effects;
             return Ok(false);
@@ -172,31 +166,23 @@ impl Translator<'_> {
         // A recursion that began within what is to be replayed has no frames here.
         let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
         recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
-        if matches!(cause, Cause::Throws | Cause::ThrowsLater)
-            && (self.is_in_try() || recursion.is_some() || self.replay.is_some())
-        {
+        let may_catch = || self.is_in_try() || recursion.is_some() || self.replay.is_some();
+        if matches!(cause, Cause::Throws | Cause::ThrowsLater) && may_catch() {
             cause = Cause::MayCatch;
         }
-        let extent = match cause {
-            Cause::Throws if throws_at_once => Extent::Operands,
-            Cause::Throws | Cause::ThrowsLater => Extent::LastFrame,
-            _ => Extent::Everything,
-        };
-        let running = match extent {
-            Extent::Operands => depth,
-            Extent::LastFrame => depth - 1,
-            _ => 0,
+        // The frames from the depth `running` on may have more to run.
+        let (extent, running) = match cause {
+            Cause::Throws if throws_at_once => (Extent::Operands, depth),
+            Cause::Throws | Cause::ThrowsLater => (Extent::LastFrame, depth - 1),
+            _ => (Extent::Everything, 0),
         };
         let obstacle = self.activations[running..depth].iter().find_map(|call| call.analysis.obstacle);
         let resumption =
             obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
         let (mut frame_state, mut values) = self.frame_state(&state, 0..depth, extent);
         if recursion.is_some() {
-            let stack = [self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)];
-            frame_state
-                .operands
-                .extend(stack.map(|value| Operand { scalar: self.builder.ty(value).scalar, zone: None }));
-            values.extend(stack);
+            frame_state.operands.extend([Scalar::Ref, Scalar::I32].map(|scalar| Operand { scalar, zone: None }));
+            values.extend([self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)]);
         }
         let suspended_after = recursion.map(|recursion| recursion.depth);
 

@@ -17,15 +17,12 @@ const RECURSION: Site = 0;
 impl Translator<'_> {
     /// The loops around the current instruction, in its callers too.
     fn loops_around(&self) -> impl Iterator<Item = Site> {
-        let loops = self.activations.iter().flat_map(|call| {
-            let is_around = |header| header == call.node || call.analysis.graph.loops[&header].contains(&call.node);
-            call.loops.iter().filter(move |open| is_around(open.node)).map(|open| open.site)
-        });
+        let loops = self.activations.iter().flat_map(|call| call.loops_around()).map(|open| open.site);
         loops.chain(self.recursion.as_ref().map(|_| RECURSION))
     }
 
     fn may_be_waiting(&self) -> bool {
-        !self.spin_loops.is_empty() && self.loops_around().any(|site| self.spin_loops.contains(&site))
+        !self.memory.spin_loops.is_empty() && self.loops_around().any(|site| self.memory.spin_loops.contains(&site))
     }
 
     /// Emits the check of the limit. It must precede each instruction by which an item could see another thread's
@@ -35,7 +32,7 @@ impl Translator<'_> {
         if loops.is_empty() {
             return;
         }
-        loops.into_iter().for_each(|site| self.is_invalidated |= self.spin_loops.insert(site));
+        loops.into_iter().for_each(|site| self.is_invalidated |= self.memory.spin_loops.insert(site));
         let is_within_limit = self.builder.compare_with(Condition::Lt, self.state.get(Hidden::Work), MAX_WORK);
         if is_within_limit != self.constants.yes {
             self.guard(is_within_limit, Cause::Full(Resource::Patience), None, false);
@@ -53,8 +50,7 @@ impl Translator<'_> {
     /// Counts one instruction that handles so many elements.
     pub fn count_elements(&mut self, elements: Value) {
         if self.may_be_waiting() {
-            let step = self.builder.binary_with(Binary::Min, elements, MAX_WORK);
-            let step = self.builder.binary_with(Binary::Max, step, 0);
+            let step = self.builder.chain(elements, &[(Binary::Min, MAX_WORK), (Binary::Max, 0)]);
             self.add_work(step);
         }
     }

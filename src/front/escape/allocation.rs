@@ -2,13 +2,13 @@
 
 use super::virtual_objects::{Layout, MAX_VIRTUAL_ELEMENTS};
 use crate::bytecode::{ClassId, Kind};
-use crate::front::parse::arrays::element;
+use crate::front::parse::calls::is_opaque;
 use crate::front::parse::state::{Hidden, VirtualObject};
-use crate::front::{Stop, Translator, scalar};
+use crate::front::{Outcome, Translator, element, scalar};
 use crate::ir::{Binary, Builder, Cause, Condition, Function, ObjectOp, Op, Resource, Scalar, Value};
 
 impl Translator<'_> {
-    pub fn new_object(&mut self, name: &str) -> Result<(), Stop> {
+    pub fn new_object(&mut self, name: &str) -> Outcome {
         let class = self.ask(|program, from| program.resolve_class(from, name))?;
         let throwable = self.ask(|program, from| program.resolve_class(from, "java/lang/Throwable"))?;
         // An exception takes its trace from the frames in which it is made.
@@ -24,20 +24,18 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub fn is_allocatable(&mut self, class: ClassId) -> Result<bool, Stop> {
-        Ok(!crate::front::parse::calls::is_opaque(self.program.class_name(class))
-            && self.ask(|program, _| program.is_plain(class))?)
+    pub fn is_allocatable(&mut self, class: ClassId) -> Outcome<bool> {
+        Ok(!is_opaque(self.program.class_name(class)) && self.ask(|program, _| program.is_plain(class))?)
     }
 
     /// The lengths are on top of the stack, and `operands` slots are popped in all.
-    pub fn new_array(&mut self, class: ClassId, dimensions: usize, operands: usize) -> Result<(), Stop> {
+    pub fn new_array(&mut self, class: ClassId, dimensions: usize, operands: usize) -> Outcome {
         let lengths: Vec<Value> = (1..=dimensions).rev().map(|depth| self.state.peek(depth)).collect();
         let mut levels = Vec::new();
         let mut next = Some(class);
         for &length in &lengths {
             let is_negative = self.builder.compare_with(Condition::Lt, length, 0);
-            let is_valid = self.builder.not(is_negative);
-            self.check(is_valid)?;
+            self.check_not(is_negative)?;
             let class = next.expect("verified code makes no more dimensions than the class has");
             self.layout(class)?;
             levels.push((class, length));
@@ -47,42 +45,35 @@ impl Translator<'_> {
         let size = lengths.iter().map(constant).try_fold(1usize, |size, length| size.checked_mul(length?));
         let is_small = size.is_some_and(|size| size <= MAX_VIRTUAL_ELEMENTS);
         let array = if is_small { self.virtual_array(&levels)? } else { self.real_array(&levels) };
-        self.state.discard(operands);
-        self.state.push(Kind::Reference, array);
+        self.state.finish(operands, Kind::Reference, array);
         Ok(())
     }
 
-    fn virtual_array(&mut self, levels: &[(ClassId, Value)]) -> Result<Value, Stop> {
+    fn virtual_array(&mut self, levels: &[(ClassId, Value)]) -> Outcome<Value> {
         let (class, length) = levels[0];
         let length = self.builder.function.integer_of(length).expect("a virtual array's length is constant") as usize;
         let array = self.new_virtual(class, length)?;
         for position in (0..length).filter(|_| levels.len() > 1) {
-            self.virtual_object_mut(array).parts[VirtualObject::FIELDS + position] =
-                self.virtual_array(&levels[1..])?;
+            self.state.virtual_mut(array).parts[VirtualObject::FIELDS + position] = self.virtual_array(&levels[1..])?;
         }
         Ok(array)
     }
 
     fn real_array(&mut self, levels: &[(ClassId, Value)]) -> Value {
         let (class, length) = levels[0];
-        let kind = self.layouts[&class].kind(0);
-        self.filled_array(class, length, &mut |this, _| match &levels[1..] {
+        let kind = self.memory.layouts[&class].kind(0);
+        self.filled_array(class, length, &|this, _| match &levels[1..] {
             [] => this.builder.number(scalar(kind), 0),
             deeper => this.real_array(deeper),
         })
     }
 
     /// Allocates an array whose layout is known, with each element from its index.
-    pub fn filled_array(
-        &mut self,
-        class: ClassId,
-        length: Value,
-        element: &mut dyn FnMut(&mut Self, Value) -> Value,
-    ) -> Value {
+    pub fn filled_array(&mut self, class: ClassId, length: Value, fill: &dyn Fn(&mut Self, Value) -> Value) -> Value {
         self.reserve(1, length);
-        let (array, kind) = (self.allocate(class, length), self.layouts[&class].kind(0));
+        let (array, kind) = (self.allocate(class, length), self.memory.layouts[&class].kind(0));
         self.repeat(length, &mut |this, index| {
-            let value = element(this, index);
+            let value = fill(this, index);
             this.store_element(kind, array, index, value);
         });
         array
@@ -90,32 +81,27 @@ impl Translator<'_> {
 
     /// Emits a loop from 0 to below `count`. Its body may allocate, and otherwise leaves the state as it is.
     pub fn repeat(&mut self, count: Value, body: &mut dyn FnMut(&mut Self, Value)) {
-        const CARRIED: [Hidden; 2] = [Hidden::Objects, Hidden::Elements];
-        let builder = &mut self.builder;
-        let (header, body_block, after, zero) =
-            (builder.new_block(), builder.new_block(), builder.new_block(), builder.int(0));
-        let [index, objects, elements] = [(); 3].map(|()| builder.function.add_param(header, Scalar::I32.into()));
-        builder.jump(header, &[zero, self.state.get(CARRIED[0]), self.state.get(CARRIED[1])]);
-        builder.block = header;
-        let goes_on = builder.compare(Condition::Lt, index, count);
-        builder.branch(goes_on, body_block, after);
-        let enter = |this: &mut Self, block| {
-            this.builder.block = block;
-            CARRIED.into_iter().zip([objects, elements]).for_each(|(hidden, value)| this.state.set(hidden, value));
+        let (header, zero) = (self.builder.new_block(), self.builder.int(0));
+        let [index, objects, elements] = [(); 3].map(|()| self.builder.function.add_param(header, Scalar::I32.into()));
+        // What has been allocated is carried round too.
+        let go_to_header = |this: &mut Self, index| {
+            this.builder.jump(header, &[index, this.state.get(Hidden::Objects), this.state.get(Hidden::Elements)]);
+            this.state.set(Hidden::Objects, objects);
+            this.state.set(Hidden::Elements, elements);
         };
-        enter(self, body_block);
+        go_to_header(self, zero);
+        self.builder.block = header;
+        let goes_on = self.builder.compare(Condition::Lt, index, count);
+        let after = self.builder.fork(goes_on);
         body(self, index);
         let next = self.builder.binary_with(Binary::Add, index, 1);
-        self.builder.jump(header, &[next, self.state.get(CARRIED[0]), self.state.get(CARRIED[1])]);
-        enter(self, after);
+        go_to_header(self, next);
+        self.builder.block = after;
     }
 
     pub fn budget(&mut self, resource: Resource) -> Value {
-        Builder::new(self.builder.function, Function::ENTRY).push(
-            Op::Object(ObjectOp::Budget(resource)),
-            Scalar::I32,
-            &[],
-        )
+        let budget = Op::Object(ObjectOp::Budget(resource));
+        Builder::new(self.builder.function, Function::ENTRY).push(budget, Scalar::I32, &[])
     }
 
     /// The item deoptimises unless it may allocate so much more.
@@ -137,7 +123,7 @@ impl Translator<'_> {
     pub fn allocate(&mut self, class: ClassId, length: Value) -> Value {
         let (count, start) = (self.state.get(Hidden::Objects), self.state.get(Hidden::Elements));
         self.state.set(Hidden::Objects, self.builder.binary_with(Binary::Add, count, 1));
-        let Layout::Array(kind) = self.layouts[&class] else {
+        let Layout::Array(kind) = self.memory.layouts[&class] else {
             return self.builder.push(Op::Object(ObjectOp::New(class.as_u32())), Scalar::Ref, &[count]);
         };
         self.state.set(Hidden::Elements, self.builder.binary(Binary::Add, start, length));
@@ -156,7 +142,7 @@ impl Translator<'_> {
     }
 
     pub fn initialize(&mut self, object: Value, class: ClassId, position: usize, value: Value) {
-        match self.layouts[&class].clone() {
+        match self.memory.layouts[&class].clone() {
             Layout::Object(fields) => self.store_field(object, fields[position], value),
             Layout::Array(kind) => {
                 let index = self.builder.int(position as i32);

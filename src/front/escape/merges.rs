@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::bytecode::ClassId;
 use crate::front::parse::state::{State, VirtualObject};
-use crate::front::{Stop, Translator};
+use crate::front::{Outcome, Stop, Translator};
 use crate::ir::{Block, Scalar, Value};
 
 /// A slot, and then a part of each virtual object on the way down from it.
@@ -59,6 +59,9 @@ struct Node {
     /// that.
     is_fixed: bool,
 }
+
+/// An open block, and the state at its end.
+pub type Arrival = (Block, State);
 
 pub struct Join {
     pub block: Block,
@@ -112,29 +115,18 @@ impl Planner<'_, '_> {
                 if !(difference.varies || difference.is_real || is_computed || variance == Variance::Everything) {
                     return Cell::Same(value);
                 }
-                Cell::Parameter(self.parameter(value))
+                let (function, block) = (&mut *self.translator.builder.function, self.join.block);
+                function.add_param(block, function.ty(value));
+                Cell::Parameter(function.blocks[block].params.len() - 1)
             }
         }
-    }
-
-    fn parameter(&mut self, like: Value) -> usize {
-        let (function, block) = (&mut *self.translator.builder.function, self.join.block);
-        function.add_param(block, function.ty(like));
-        function.blocks[block].params.len() - 1
     }
 
     fn node(&mut self, name: Value, from: &VirtualObject, path: &mut Path, variance: Variance, is_blank: bool) -> Cell {
         let is_shared = from.is_shared || self.differences.get(path).is_some_and(|difference| difference.is_shared);
         let is_fixed = self.is_loop && path.len() == 1 && variance != Variance::Everything;
-        let index = self.join.nodes.len();
-        self.join.nodes.push(Node {
-            path: path.clone(),
-            name,
-            class: from.class,
-            cells: Vec::new(),
-            is_shared,
-            is_fixed,
-        });
+        let (index, class) = (self.join.nodes.len(), from.class);
+        self.join.nodes.push(Node { path: path.clone(), name, class, cells: Vec::new(), is_shared, is_fixed });
         let (is_replaced, mut least) = (variance == Variance::Everything, variance.min(Variance::Computed));
         for (position, &part) in from.parts.iter().enumerate() {
             let is_number = !matches!(self.translator.builder.ty(part).scalar, Scalar::Ref | Scalar::Bool);
@@ -183,9 +175,7 @@ impl Fit<'_, '_> {
             (Cell::Same(same), None) if same != value => self.learn(path).varies = true,
             (Cell::Same(_), None) => {}
             (Cell::Parameter(position), None) => self.args[position] = Some(value),
-            (Cell::Parameter(_), Some(_))
-                if self.differences.get(path).is_some_and(|difference| difference.is_real) =>
-            {
+            (Cell::Parameter(_), Some(_)) if self.differences.get(path).is_some_and(|it| it.is_real) => {
                 self.escaping.push(value)
             }
             (_, Some(virtual_object)) => {
@@ -244,15 +234,8 @@ impl Join {
             Cell::Parameter(position) => params[position],
             Cell::VirtualObject(node) => self.nodes[node].name,
         };
-        let virtual_object = |Node { name, class, cells, is_shared, .. }: &Node| {
-            (
-                *name,
-                VirtualObject {
-                    class: *class,
-                    parts: cells.iter().copied().map(value).collect(),
-                    is_shared: *is_shared,
-                },
-            )
+        let virtual_object = |&Node { name, class, ref cells, is_shared, .. }: &Node| {
+            (name, VirtualObject { class, parts: cells.iter().copied().map(value).collect(), is_shared })
         };
         State {
             slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
@@ -264,7 +247,7 @@ impl Join {
 
 impl Translator<'_> {
     /// Makes each open block jump to a new one, and goes on there. A deopt on the way is at the current instruction.
-    pub fn merge(&mut self, mut arrivals: Vec<(Block, State)>) -> Result<(), Stop> {
+    pub fn merge(&mut self, mut arrivals: Vec<Arrival>) -> Outcome {
         if arrivals.len() <= 1 {
             (self.builder.block, self.state) = arrivals.pop().ok_or(Stop::Deoptimized)?;
             return Ok(());
@@ -273,23 +256,15 @@ impl Translator<'_> {
         let differs = |slot: usize| arrivals.iter().any(|(_, other)| other.slots[slot] != first.slots[slot]);
         let is_plain = |slot: usize| first.slots[slot].is_some_and(|value| !first.virtuals.contains_key(&value));
         let slots: Vec<bool> = (0..first.slots.len()).map(|slot| is_plain(slot) && differs(slot)).collect();
-        let expectation = Expectation {
-            is_loop: false,
-            slot: &|slot| if slots[slot] { Variance::Everything } else { Variance::Nothing },
-        };
-        self.join(arrivals, &expectation, &mut Differences::default());
+        let slot = &|slot: usize| if slots[slot] { Variance::Everything } else { Variance::Nothing };
+        self.join(arrivals, &Expectation { is_loop: false, slot }, &mut Differences::default());
         Ok(())
     }
 
     /// Finds a form that suits all the arrivals, sends them there, and goes on inside.
-    pub fn join(
-        &mut self,
-        mut arrivals: Vec<(Block, State)>,
-        expectation: &Expectation,
-        differences: &mut Differences,
-    ) -> Join {
+    pub fn join(&mut self, mut arrivals: Vec<Arrival>, expected: &Expectation, differences: &mut Differences) -> Join {
         loop {
-            let join = self.within(&mut arrivals[0], |this| this.plan(expectation, differences));
+            let join = self.within(&mut arrivals[0], |this| this.plan(expected, differences));
             let fit = |arrival| self.within(arrival, |this| this.fit(&join, differences));
             let all_args: Vec<Option<Vec<Value>>> = arrivals.iter_mut().map(fit).collect();
             if let Some(all_args) = all_args.into_iter().collect::<Option<Vec<_>>>() {
@@ -303,7 +278,7 @@ impl Translator<'_> {
         }
     }
 
-    fn within<T>(&mut self, (block, state): &mut (Block, State), work: impl FnOnce(&mut Self) -> T) -> T {
+    fn within<T>(&mut self, (block, state): &mut Arrival, work: impl FnOnce(&mut Self) -> T) -> T {
         self.builder.block = *block;
         std::mem::swap(&mut self.state, state);
         let result = work(self);
@@ -313,17 +288,10 @@ impl Translator<'_> {
 
     fn plan(&mut self, expectation: &Expectation, differences: &Differences) -> Join {
         loop {
-            let join =
-                Join { block: self.builder.new_block(), slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
+            let (block, planned, escaping) = (self.builder.new_block(), FxHashMap::default(), Vec::new());
+            let join = Join { block, slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
             let (slots, hidden, is_loop) = (self.state.slots.clone(), self.state.hidden, expectation.is_loop);
-            let mut planner = Planner {
-                translator: self,
-                differences,
-                is_loop,
-                join,
-                planned: FxHashMap::default(),
-                escaping: Vec::new(),
-            };
+            let mut planner = Planner { translator: self, differences, is_loop, join, planned, escaping };
             for (slot, value) in slots.into_iter().enumerate() {
                 let cell =
                     value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
@@ -346,16 +314,9 @@ impl Translator<'_> {
     pub fn fit(&mut self, join: &Join, differences: &mut Differences) -> Option<Vec<Value>> {
         let params = self.builder.function.blocks[join.block].params.clone();
         loop {
-            let mut fit = Fit {
-                translator: self,
-                join,
-                differences,
-                args: vec![None; params.len()],
-                met: vec![None; join.nodes.len()],
-                owners: FxHashMap::default(),
-                escaping: Vec::new(),
-                fits: true,
-            };
+            let (args, met) = (vec![None; params.len()], vec![None; join.nodes.len()]);
+            let (owners, escaping) = Default::default();
+            let mut fit = Fit { translator: self, join, differences, args, met, owners, escaping, fits: true };
             for (slot, (&cell, &value)) in join.slots.iter().zip(&self.state.slots).enumerate() {
                 // The verifier lets paths disagree on the type of a stack slot that is never used again.
                 let is_reference = |value: &Value| self.builder.ty(*value).scalar == Scalar::Ref;

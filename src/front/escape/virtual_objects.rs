@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::bytecode::{Access, ClassId, Field, Kind};
 use crate::front::parse::state::{Hidden, VirtualObject};
 use crate::front::views::buffers::is_buffer;
-use crate::front::{Stop, Translator, scalar};
+use crate::front::{Outcome, Translator, scalar};
 use crate::ir::{Binary, Condition, Scalar, Value};
 
 /// A longer array is allocated. Where its index is not constant, each access chooses among all the elements.
@@ -28,15 +28,15 @@ impl Layout {
 }
 
 impl Translator<'_> {
-    pub fn layout(&mut self, class: ClassId) -> Result<Layout, Stop> {
-        if !self.layouts.contains_key(&class) {
+    pub fn layout(&mut self, class: ClassId) -> Outcome<Layout> {
+        if !self.memory.layouts.contains_key(&class) {
             let layout = match self.array_kind(class) {
                 Some(kind) => Layout::Array(kind),
                 None => Layout::Object(self.ask(|program, _| program.instance_fields(class))?.into()),
             };
-            self.layouts.insert(class, layout);
+            self.memory.layouts.insert(class, layout);
         }
-        Ok(self.layouts[&class].clone())
+        Ok(self.memory.layouts[&class].clone())
     }
 
     pub fn array_kind(&self, class: ClassId) -> Option<Kind> {
@@ -45,8 +45,9 @@ impl Translator<'_> {
 
     /// Guesses whether a field changes. A buffer's address and order are not final, and yet they stay as they are.
     pub fn is_mutable(&self, class: ClassId, position: usize) -> bool {
+        let is_final = |field: &Field| field.access.any(Access::FINAL);
         !is_buffer(self.program.class_name(class))
-            && !matches!(&self.layouts[&class], Layout::Object(fields) if fields[position].access.any(Access::FINAL))
+            && !matches!(&self.memory.layouts[&class], Layout::Object(fields) if is_final(&fields[position]))
     }
 
     pub fn new_name(&mut self) -> Value {
@@ -60,13 +61,14 @@ impl Translator<'_> {
 
     /// A null that has the form of a virtual object. The class's layout must be known.
     pub fn blank(&mut self, class: ClassId, length: usize) -> VirtualObject {
-        let (layout, mut parts) = (self.layouts[&class].clone(), self.head_of_real(self.constants.null).to_vec());
+        let (layout, mut parts) =
+            (self.memory.layouts[&class].clone(), self.head_of_real(self.constants.null).to_vec());
         parts.extend((0..length).map(|position| self.builder.number(scalar(layout.kind(position)), 0)));
         VirtualObject { class, parts, is_shared: false }
     }
 
     /// A virtual object whose fields are all zero. `length` is for an array.
-    pub fn new_virtual(&mut self, class: ClassId, length: usize) -> Result<Value, Stop> {
+    pub fn new_virtual(&mut self, class: ClassId, length: usize) -> Outcome<Value> {
         let length = if let Layout::Object(fields) = self.layout(class)? { fields.len() } else { length };
         let (name, mut virtual_object) = (self.new_name(), self.blank(class, length));
         let identity = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Identity), 1);
@@ -75,10 +77,6 @@ impl Translator<'_> {
         virtual_object.parts[VirtualObject::IDENTITY] = identity;
         self.state.virtuals.insert(name, virtual_object);
         Ok(name)
-    }
-
-    pub fn virtual_object_mut(&mut self, name: Value) -> &mut VirtualObject {
-        self.state.virtuals.get_mut(&name).expect("the caller has seen that it is virtual")
     }
 
     /// Whether a value is a virtual object on every path.
@@ -98,11 +96,7 @@ impl Translator<'_> {
 
     /// Translates an instruction so that the reference at this depth of the stack is either real, or a virtual object
     /// whose class and fields hold unless it is null.
-    pub fn unmixed(
-        &mut self,
-        depth: usize,
-        instruction: &mut dyn FnMut(&mut Self) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+    pub fn unmixed(&mut self, depth: usize, instruction: &mut dyn FnMut(&mut Self) -> Outcome) -> Outcome {
         let name = self.state.peek(depth);
         if !self.is_mixed(name) {
             return instruction(self);
@@ -119,9 +113,8 @@ impl Translator<'_> {
     }
 
     pub fn assume_virtual(&mut self, name: Value) {
-        let (yes, null) = (self.constants.yes, self.constants.null);
-        let parts = &mut self.virtual_object_mut(name).parts;
-        (parts[VirtualObject::IS_VIRTUAL], parts[VirtualObject::REAL]) = (yes, null);
+        let parts = &mut self.state.virtual_mut(name).parts;
+        (parts[VirtualObject::IS_VIRTUAL], parts[VirtualObject::REAL]) = (self.constants.yes, self.constants.null);
     }
 
     /// The other virtual objects that may be the same object, each with the condition under which it is.
@@ -151,10 +144,9 @@ impl Translator<'_> {
     /// Sets a field or an element if the condition holds. Unless it is sure to, and to no twin, that must be a number.
     pub fn write_virtual(&mut self, name: Value, position: usize, value: Value, condition: Value) {
         for (target, is_target) in self.twins(name).into_iter().chain([(name, self.constants.yes)]) {
-            let (old, applies) =
-                (self.state.virtuals[&target].fields()[position], self.builder.and(condition, is_target));
-            self.virtual_object_mut(target).parts[VirtualObject::FIELDS + position] =
-                self.builder.select(applies, value, old);
+            let applies = self.builder.and(condition, is_target);
+            let field = &mut self.state.virtual_mut(target).parts[VirtualObject::FIELDS + position];
+            *field = self.builder.select(applies, value, *field);
         }
     }
 
@@ -218,7 +210,8 @@ impl Translator<'_> {
         if names.is_empty() {
             return;
         }
-        let is_array = |name: &&Value| matches!(self.layouts[&self.state.virtuals[name].class], Layout::Array(_));
+        let is_array =
+            |name: &&Value| matches!(self.memory.layouts[&self.state.virtuals[name].class], Layout::Array(_));
         let elements: usize = names.iter().filter(is_array).map(|name| self.state.virtuals[name].fields().len()).sum();
         let elements = self.builder.int(elements as i32);
         self.reserve(names.len(), elements);
@@ -229,11 +222,9 @@ impl Translator<'_> {
             let object = self.allocate(class, length);
             let reference = self.builder.select(parts[VirtualObject::IS_VIRTUAL], object, parts[VirtualObject::REAL]);
             for (twin, is_it) in self.twins(name) {
-                let (is_other, old) = (self.builder.not(is_it), self.state.virtuals[&twin].parts.clone());
-                self.virtual_object_mut(twin).parts[VirtualObject::IS_VIRTUAL] =
-                    self.builder.and(old[VirtualObject::IS_VIRTUAL], is_other);
-                self.virtual_object_mut(twin).parts[VirtualObject::REAL] =
-                    self.builder.select(is_it, object, old[VirtualObject::REAL]);
+                let (is_other, parts) = (self.builder.not(is_it), &mut self.state.virtual_mut(twin).parts);
+                parts[VirtualObject::IS_VIRTUAL] = self.builder.and(parts[VirtualObject::IS_VIRTUAL], is_other);
+                parts[VirtualObject::REAL] = self.builder.select(is_it, object, parts[VirtualObject::REAL]);
             }
             self.state.replace(name, reference);
             made.push((name, object, reference, class, parts));

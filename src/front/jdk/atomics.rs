@@ -2,22 +2,22 @@
 //! `Unsafe` and `VarHandle` with which they reach their values.
 
 use crate::bytecode::{Dispatch, Field, Kind, Member, Method, Signature};
-use crate::front::parse::arrays::element;
-use crate::front::parse::calls::{argument_slots, member};
-use crate::front::{Stop, Translator, scalar};
-use crate::ir::{Action, Binary, Condition, ObjectOp, Op, Slot, Update, Value};
+use crate::front::{Outcome, Stop, Translator, element, scalar};
+use crate::ir::{Action, Condition, ObjectOp, Op, Slot, Update, Value};
 
 const PACKAGE: &str = "java/util/concurrent/atomic/";
 
 #[derive(Clone, Copy)]
-struct Atomic {
+struct Atomic<'a> {
+    /// The class that declares its field.
+    class: &'a str,
     kind: Kind,
     descriptor: &'static str,
     is_array: bool,
 }
 
-impl Atomic {
-    fn of(class: &str) -> Option<Atomic> {
+impl Atomic<'_> {
+    fn of(class: &str) -> Option<Atomic<'_>> {
         let name = class.strip_prefix(PACKAGE)?.strip_prefix("Atomic")?;
         let (kind, descriptor) = match name.trim_end_matches("Array") {
             "Integer" | "Boolean" => (Kind::Int, "I"),
@@ -25,7 +25,7 @@ impl Atomic {
             "Reference" => (Kind::Reference, "Ljava/lang/Object;"),
             _ => return None,
         };
-        Some(Atomic { kind, descriptor, is_array: name.ends_with("Array") })
+        Some(Atomic { class, kind, descriptor, is_array: name.ends_with("Array") })
     }
 }
 
@@ -45,17 +45,14 @@ fn action_of(method: &str) -> Option<Action> {
 
 impl Translator<'_> {
     /// Translates a call, if it is one with which an atomic reaches its value.
-    pub fn atomic_access(&mut self, callee: &Member) -> Result<bool, Stop> {
+    pub fn atomic_access(&mut self, callee: &Member) -> Outcome<bool> {
         let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
-        let class = &self.current().method.class;
-        let Some(atomic) = Atomic::of(class).filter(|_| is_unsafe || callee.class == "java/lang/invoke/VarHandle")
-        else {
-            return Ok(false);
-        };
-        let (Some(action), Ok(signature)) = (action_of(&callee.name), Signature::parse(&callee.descriptor)) else {
-            return Ok(false);
-        };
-        let (class, slots) = (class.clone(), signature.slots());
+        let caller = self.current().method.clone();
+        let is_access = is_unsafe || callee.class == "java/lang/invoke/VarHandle";
+        let Some(atomic) = Atomic::of(&caller.class).filter(|_| is_access) else { return Ok(false) };
+        let Some(action) = action_of(&callee.name) else { return Ok(false) };
+        let Ok(signature) = Signature::parse(&callee.descriptor) else { return Ok(false) };
+        let slots = signature.slots();
         let is_virtual_object =
             atomic.kind != Kind::Reference && !atomic.is_array && self.is_certain(self.state.peek(slots));
         if !is_virtual_object {
@@ -65,15 +62,10 @@ impl Translator<'_> {
         // The IR has what is expected last.
         let values: Vec<Value> = operands.drain(1 + usize::from(is_unsafe || atomic.is_array)..).rev().collect();
         let found = if is_virtual_object {
-            let field = self.value_field(&class, atomic)?;
+            let field = self.value_field(atomic)?;
             self.access_virtual(operands[0], field, action, &values)
         } else {
-            let (slot, place) = self.atomic_place(&class, atomic, &operands, action)?;
-            self.builder.push(
-                Op::Object(ObjectOp::Access(slot, action)),
-                scalar(atomic.kind),
-                &[&place[..], &values].concat(),
-            )
+            self.access_real(atomic, &operands, action, &values)?
         };
         self.state.discard(slots + 1);
         match signature.result {
@@ -94,13 +86,12 @@ impl Translator<'_> {
         }
     }
 
-    fn value_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
-        let name = member(class, if class.ends_with("Striped64") { "base" } else { "value" }, atomic.descriptor);
-        self.ask(|program, from| program.resolve_field(from, &name, false))
+    fn value_field(&mut self, Atomic { class, descriptor, .. }: Atomic) -> Outcome<Field> {
+        self.field_named(class, if class.ends_with("Striped64") { "base" } else { "value" }, descriptor)
     }
 
-    fn array_field(&mut self, class: &str, atomic: Atomic) -> Result<Field, Stop> {
-        self.field_named(class, "array", &format!("[{}", atomic.descriptor))
+    fn array_field(&mut self, atomic: Atomic) -> Outcome<Field> {
+        self.field_named(atomic.class, "array", &format!("[{}", atomic.descriptor))
     }
 
     /// Applies an action to the field of an atomic that is a virtual object. Returns what the field held.
@@ -115,45 +106,41 @@ impl Translator<'_> {
         old
     }
 
-    /// `operands` are the atomic, or its array and an index, which is checked.
-    fn atomic_place(
-        &mut self,
-        class: &str,
-        atomic: Atomic,
-        operands: &[Value],
-        action: Action,
-    ) -> Result<(Slot, Vec<Value>), Stop> {
+    /// The same for a real one. `place` is the atomic, or its array and an index, which is checked.
+    fn access_real(&mut self, atomic: Atomic, place: &[Value], action: Action, values: &[Value]) -> Outcome<Value> {
         let is_read = matches!(action, Action::Get { .. });
         if matches!(action, Action::Update(Update::CompareExchange | Update::Exchange)) {
             self.check_spin_limit();
         }
-        if atomic.is_array {
+        let (slot, place) = if atomic.is_array {
             self.note_volatile(Slot::Element(element(atomic.kind)));
             if is_read {
-                let array = self.array_field(class, atomic)?;
+                let array = self.array_field(atomic)?;
                 self.inputs.assumptions.atomic_arrays.insert(array.id);
                 self.note_read(true);
             }
-            let length = self.length_of(operands[0]);
-            let in_bounds = self.builder.compare(Condition::Below, operands[1], length);
-            self.check(in_bounds)?;
+            self.check_bounds(place[0], place[1])?;
             self.effects += usize::from(!is_read);
-            return Ok((Slot::Element(element(atomic.kind)), operands[..2].to_vec()));
-        }
-        let field = self.value_field(class, atomic)?;
-        if is_read {
-            self.note_field_read(field);
+            (Slot::Element(element(atomic.kind)), &place[..2])
         } else {
-            self.note_write(operands[0], field);
-        }
-        Ok((Slot::Field(field.id.as_u32()), vec![operands[0]]))
+            let field = self.value_field(atomic)?;
+            if is_read {
+                self.note_field_read(field);
+            } else {
+                self.note_write(place[0], field);
+            }
+            (Slot::Field(field.id.as_u32()), &place[..1])
+        };
+        let access = Op::Object(ObjectOp::Access(slot, action));
+        Ok(self.builder.push(access, scalar(atomic.kind), &[place, values].concat()))
     }
 
     /// Translates a call, if it is of a method that loops in the JDK and can be one update here.
-    pub fn atomic_method(&mut self, method: &Method) -> Result<bool, Stop> {
+    pub fn atomic_method(&mut self, method: &Method) -> Outcome<bool> {
         if method.class.strip_prefix(PACKAGE) == Some("LongAdder") && method.name == "add" {
-            let (adder, atomic) = (self.real_at(3), Atomic { kind: Kind::Long, descriptor: "J", is_array: false });
-            self.update(&format!("{PACKAGE}Striped64"), atomic, &[adder], Update::Add, self.state.peek(2))?;
+            let (adder, class) = (self.real_at(3), &format!("{PACKAGE}Striped64"));
+            let atomic = Atomic { class, kind: Kind::Long, descriptor: "J", is_array: false };
+            self.access_real(atomic, &[adder], Action::Update(Update::Add), &[self.state.peek(2)])?;
             self.state.discard(3);
             return Ok(true);
         }
@@ -162,7 +149,7 @@ impl Translator<'_> {
         let Some(atomic) = Atomic::of(&method.class).filter(|it| applies && it.kind != Kind::Reference) else {
             return Ok(false);
         };
-        let slots = argument_slots(method);
+        let slots = method.argument_slots();
         let mut found = None;
         self.real_at(slots);
         let is_one_update = self.attempt(|this| {
@@ -172,62 +159,42 @@ impl Translator<'_> {
         let Some((update, operand)) = found.filter(|_| matches!(is_one_update, Ok(true))) else { return is_one_update };
         let mut place = vec![self.state.peek(slots)];
         if atomic.is_array {
-            let array = self.array_field(&method.class, atomic)?;
+            let array = self.array_field(atomic)?;
             place = vec![self.read_field(place[0], array), self.state.peek(slots - 1)];
         }
-        let old = self.update(&method.class, atomic, &place, update, operand)?;
+        let old = self.access_real(atomic, &place, Action::Update(update), &[operand])?;
         let combiner = update.combiner().expect("only these are looked for");
         let result = if method.name.starts_with("get") { old } else { self.builder.binary(combiner, old, operand) };
-        self.state.discard(slots);
-        self.state.push(atomic.kind, result);
+        self.state.finish(slots, atomic.kind, result);
         Ok(true)
     }
 
-    fn update(
-        &mut self,
-        class: &str,
-        atomic: Atomic,
-        place: &[Value],
-        update: Update,
-        operand: Value,
-    ) -> Result<Value, Stop> {
-        let (slot, mut args) = self.atomic_place(class, atomic, place, Action::Update(update))?;
-        args.push(operand);
-        Ok(self.builder.push(Op::Object(ObjectOp::Access(slot, Action::Update(update))), scalar(atomic.kind), &args))
-    }
-
     /// Applies the function on top of the stack to an unknown value, to see whether it only adds to it or bounds it.
-    fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Result<Option<(Update, Value)>, Stop> {
+    fn as_update(&mut self, atomic: Atomic, is_binary: bool) -> Outcome<Option<(Update, Value)>> {
         let Atomic { kind, descriptor, .. } = atomic;
         let (block, start) = (self.builder.block, self.builder.function.blocks[self.builder.block].insts.len());
         let unknown = self.builder.function.placeholder(scalar(kind).into());
-        let operand = is_binary.then(|| self.state.peek(2 + usize::from(kind.is_wide())));
+        let operand = is_binary.then(|| self.state.peek(1 + kind.slots()));
         self.state.push(Kind::Reference, self.state.peek(1));
         [unknown].into_iter().chain(operand).for_each(|argument| self.state.push(kind, argument));
         let (word, arity) =
             (if kind == Kind::Int { "Int" } else { "Long" }, if is_binary { "Binary" } else { "Unary" });
-        let apply = member(
-            &format!("java/util/function/{word}{arity}Operator"),
-            &format!("applyAs{word}"),
-            &format!("({}){descriptor}", descriptor.repeat(1 + usize::from(is_binary))),
-        );
+        let class = format!("java/util/function/{word}{arity}Operator");
+        let descriptor = format!("({}){descriptor}", descriptor.repeat(1 + usize::from(is_binary)));
+        let apply = Member::new(&class, &format!("applyAs{word}"), &descriptor);
         match self.invoke(Dispatch::Virtual, &apply) {
             Err(Stop::Deoptimized) => return Ok(None),
             outcome => outcome?,
         }
         let (result, function) = (self.state.pop(kind), &mut *self.builder.function);
-        let (update, a, b) = match function.parts(result) {
-            (Op::Binary(Binary::Add), &[a, b]) => (Update::Add, a, b),
-            (Op::Binary(Binary::Min), &[a, b]) => (Update::Min, a, b),
-            (Op::Binary(Binary::Max), &[a, b]) => (Update::Max, a, b),
-            _ => return Ok(None),
-        };
-        let depends = |&inst: &Value| {
-            inst != result && function.values[inst].args.iter().any(|&it| it == unknown || it == result)
-        };
+        let (Op::Binary(op), &[a, b]) = function.parts(result) else { return Ok(None) };
+        let mut updates = [Update::Add, Update::Min, Update::Max].into_iter();
+        let Some(update) = updates.find(|update| update.combiner() == Some(op)) else { return Ok(None) };
+        let is_unknown = |value: &Value| [unknown, result].contains(value);
+        let depends = |&inst: &Value| inst != result && function.values[inst].args.iter().any(is_unknown);
         let mut kept = self.state.virtuals.values().flat_map(|virtual_object| &virtual_object.parts);
         if self.builder.block != block
-            || kept.any(|&part| part == unknown || part == result)
+            || kept.any(is_unknown)
             || (a == unknown) == (b == unknown)
             || function.blocks[block].insts[start..].iter().any(depends)
         {

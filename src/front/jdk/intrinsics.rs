@@ -4,7 +4,7 @@
 use super::maths::is_inexact;
 use crate::bytecode::{Kind, Library, Member, Signature, names};
 use crate::front::parse::state::Hidden;
-use crate::front::{Source, Stop, Translator, scalar};
+use crate::front::{Outcome, Source, Translator, scalar};
 use crate::ir::{Binary, ObjectOp, Op, Scalar, Unary, Value};
 
 /// An odd step, so that the counter behind `Math.random` takes all 2^64 values: 2^64 over the golden ratio.
@@ -31,20 +31,18 @@ fn operation(class: &str, name: &str) -> Option<Op> {
 
 impl Translator<'_> {
     /// Translates a static call, if it is of an intrinsic.
-    pub fn intrinsic(&mut self, method: &Member) -> Result<bool, Stop> {
-        if let (Some(op), Ok(Signature { parameters, result: Some(result) })) =
-            (operation(&method.class, &method.name), Signature::parse(&method.descriptor))
+    pub fn intrinsic(&mut self, method: &Member) -> Outcome<bool> {
+        let op = operation(&method.class, &method.name);
+        if (op.is_some() || method.class == names::TREE)
+            && let Ok(signature @ Signature { result: Some(result), .. }) = Signature::parse(&method.descriptor)
         {
-            let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state.pop(kind)).collect();
-            args.reverse();
-            let ty = if op == Op::Bitcast { scalar(result) } else { scalar(parameters[0]) };
-            let value = self.builder.push(op, ty, &args);
-            let value = self.builder.convert(scalar(result), value);
-            self.state.push(result, value);
-            return Ok(true);
-        }
-        if method.class == names::TREE {
-            self.tree_operation(method);
+            let args = self.state.top_values(signature.slots());
+            let value = match op {
+                Some(Op::Bitcast) => self.builder.bitcast(scalar(result), args[0]),
+                Some(op) => self.builder.push(op, self.builder.ty(args[0]), &args),
+                None => self.tree_operation(&method.name, scalar(result), &args),
+            };
+            self.state.finish(signature.slots(), result, self.builder.convert(scalar(result), value));
             return Ok(true);
         }
         if let Some(maths) = self.maths.filter(|_| is_inexact(method)) {
@@ -54,8 +52,7 @@ impl Translator<'_> {
             return Ok(false);
         }
         if method.name == "random" {
-            let old = self.state.get(Hidden::Random);
-            let new = self.builder.binary_with(Binary::Add, old, RANDOM_STEP);
+            let new = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Random), RANDOM_STEP);
             self.state.set(Hidden::Random, new);
             let drawn = self.builder.push(Op::Object(ObjectOp::Draw), Scalar::I64, &[new]);
             self.effects += 1;
@@ -72,28 +69,21 @@ impl Translator<'_> {
         }
     }
 
-    fn tree_operation(&mut self, method: &Member) {
-        let Ok(Signature { parameters, result: Some(result) }) = Signature::parse(&method.descriptor) else {
-            unreachable!("the methods of Tree have results")
-        };
-        let mut args: Vec<Value> = parameters.iter().rev().map(|&kind| self.state.pop(kind)).collect();
-        args.reverse();
-        let value = match &*method.name {
-            names::FOLD => self.builder.push(Op::Fold, scalar(result), &args),
+    fn tree_operation(&mut self, name: &str, result: Scalar, args: &[Value]) -> Value {
+        match name {
+            names::FOLD => self.builder.push(Op::Fold, result, args),
             names::HAS_TOTAL => {
-                let (holds, [no, yes]) =
-                    (self.builder.push(Op::HasTotal, Scalar::Bool, &args), [0, 1].map(|bit| self.builder.int(bit)));
-                self.builder.select(holds, yes, no)
+                let holds = self.builder.push(Op::HasTotal, Scalar::Bool, args);
+                self.as_int(holds)
             }
             _ => {
                 let side = usize::from(self.builder.function.integer_of(args[1]) == Some(1));
-                self.builder.push(Op::Operand(side), scalar(result), &args[..1])
+                self.builder.push(Op::Operand(side), result, &args[..1])
             }
-        };
-        self.state.push(result, value);
+        }
     }
 
-    pub fn call_library(&mut self, name: &str, descriptor: &str) -> Result<(), Stop> {
+    pub fn call_library(&mut self, name: &str, descriptor: &str) -> Outcome {
         let method = self.ask(|program, _| program.library_method(Library::Maths, name, descriptor))?;
         self.call(method.expect("the maths library has the methods that the front end names"), true)
     }

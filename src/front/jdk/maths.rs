@@ -1,8 +1,7 @@
 //! `Math.exp` and its kin, where they must give the running JVM's own bits.
 
 use crate::bytecode::{Dispatch, Instruction, Kind, Library, Member, Unresolved, names};
-use crate::front::parse::calls::member;
-use crate::front::{Stop, Translator};
+use crate::front::{Outcome, Translator};
 use crate::ir::{Op, Routine, Scalar, Value};
 
 /// The functions whose results the JDK only bounds.
@@ -47,10 +46,10 @@ pub fn is_inexact(method: &Member) -> bool {
 
 impl Translator<'_> {
     /// Translates a call of an inexact function. Returns false if its own bytecode is to be compiled.
-    pub fn jvm_function(&mut self, maths: &dyn JvmMaths, method: &Member) -> Result<bool, Stop> {
+    pub fn jvm_function(&mut self, maths: &dyn JvmMaths, method: &Member) -> Outcome<bool> {
         let slots = if method.descriptor == "(D)D" { 2 } else { 4 };
         let operands = self.state.top_values(slots);
-        let constant = |operand: &Value| self.builder.function.bits_of(*operand).map(f64::from_bits);
+        let constant = |operand: &Value| self.builder.function.float_of(*operand);
         let (first, last) = (operands.first().and_then(constant), operands.last().and_then(constant));
         let name = format!("{}.{}", method.class.trim_start_matches("java/lang/"), method.name);
         let (routine, estimates) = match self.ask(|_, _| maths.implementation(method))? {
@@ -62,8 +61,7 @@ impl Translator<'_> {
         };
         if let (Some(x), Some(y)) = (first, last) {
             let result = self.ask(|_, _| maths.apply(method, [x, y]))?;
-            self.state.discard(slots);
-            self.state.push(Kind::Double, self.builder.function.constant(Scalar::F64, result.to_bits()));
+            self.state.finish(slots, Kind::Double, self.builder.function.constant(Scalar::F64, result.to_bits()));
             return Ok(true);
         }
         // To the JVM too, these are a product and a square root.
@@ -78,12 +76,12 @@ impl Translator<'_> {
                     this.state.push(Kind::Double, operands[1]);
                 }
                 let descriptor = if method.name == "pow" { "(DD)D" } else { "(D)D" };
-                this.call_estimate(&member(names::ESTIMATES, names::FOR_FLOAT, descriptor))?;
+                this.call_estimate(&Member::new(names::ESTIMATES, names::FOR_FLOAT, descriptor))?;
             } else if let Some(class) = estimates {
-                this.call_estimate(&member(class, &method.name, &method.descriptor))?;
+                this.call_estimate(&Member::new(class, &method.name, &method.descriptor))?;
             } else {
-                this.state.discard(slots);
-                this.state.push(Kind::Double, this.builder.function.constant(Scalar::F64, f64::NAN.to_bits()));
+                let none = this.builder.function.constant(Scalar::F64, f64::NAN.to_bits());
+                this.state.finish(slots, Kind::Double, none);
             }
             Ok(true)
         })?;
@@ -101,7 +99,7 @@ impl Translator<'_> {
         matches!(next, Some(Instruction::Convert { from: Kind::Double, to: Kind::Float }))
     }
 
-    fn call_estimate(&mut self, estimate: &Member) -> Result<(), Stop> {
+    fn call_estimate(&mut self, estimate: &Member) -> Outcome {
         let (estimate, _) = self.ask(|program, _| {
             // The user's class loader need not see the library, so its classes are found from within it.
             let within =

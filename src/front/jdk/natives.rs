@@ -1,10 +1,9 @@
 //! The JDK's native methods on objects and arrays, and the few others that rest on its internals.
 
-use crate::bytecode::{ClassId, Dispatch, Kind, Library, Method, MethodId};
+use crate::bytecode::{ClassId, Kind, Library, Method, MethodId};
 use crate::front::escape::virtual_objects::Layout;
-use crate::front::parse::calls::member;
 use crate::front::parse::state::VirtualObject;
-use crate::front::{Stop, Translator};
+use crate::front::{Arm, Outcome, Stop, Translator};
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
 
 fn is_generic_copy(method: &Method) -> bool {
@@ -20,9 +19,9 @@ fn is_one_number(method: &Method) -> bool {
     matches!(method.signature.parameters[..], [kind] if kind != Kind::Reference)
 }
 
-impl Translator<'_> {
+impl<'p> Translator<'p> {
     /// Translates a call whose receiver, if it has one, is present. Returns false if it is not one of these.
-    pub fn native(&mut self, id: MethodId, method: &Method) -> Result<bool, Stop> {
+    pub fn native(&mut self, id: MethodId, method: &Method) -> Outcome<bool> {
         match (&*method.class, &*method.name) {
             ("java/lang/Object", "getClass") => self.get_class()?,
             ("java/lang/Object", "clone") => self.for_each_class(1, &mut Self::clone_as)?,
@@ -34,9 +33,7 @@ impl Translator<'_> {
                 self.array_load(Kind::Reference)?
             }
             ("java/lang/System", "arraycopy") => self.array_copy()?,
-            ("java/lang/Class", "getSuperclass") => {
-                return self.relate_class(|program, class| program.superclass(class));
-            }
+            ("java/lang/Class", "getSuperclass") => return self.get_superclass(),
             ("java/lang/Class", "getComponentType") => {
                 let Some(class) = self.class_literal(self.state.peek(1)) else { return Ok(false) };
                 let Some(component) = self.ask(|program, _| program.component(class))? else { return Ok(false) };
@@ -64,8 +61,7 @@ impl Translator<'_> {
                 if self.current().method.name == "mismatch" && !is_wide(&self.current().method) =>
             {
                 let unchecked = self.builder.binary_with(Binary::Xor, self.state.peek(2), -1);
-                self.state.discard(method.signature.slots());
-                self.state.push(Kind::Int, unchecked);
+                self.state.finish(method.signature.slots(), Kind::Int, unchecked);
             }
             ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf")
                 if is_one_number(method) =>
@@ -78,25 +74,21 @@ impl Translator<'_> {
     }
 
     /// The JVM gives an object its hash when it is first asked, and so must make a new one before it can.
-    fn identity_hash(&mut self) -> Result<(), Stop> {
+    fn identity_hash(&mut self) -> Outcome {
         let object = self.real_at(1);
         let hash = self.builder.push(Op::Object(ObjectOp::HashOf), Scalar::I32, &[object]);
         let (has_one, is_present) = (self.builder.is_nonzero(hash), self.is_present(object));
         let is_null = self.builder.not(is_present);
         let is_known = self.builder.binary(Binary::Or, has_one, is_null);
-        self.guard(
-            is_known,
-            Cause::Unsupported("the identity hash of an object that the lambda made".into()),
-            None,
-            false,
-        );
+        let cause = Cause::Unsupported("the identity hash of an object that the lambda made".into());
+        self.guard(is_known, cause, None, false);
         let none = self.builder.int(0);
         self.state.poke(1, self.builder.select(is_null, none, hash));
         Ok(())
     }
 
     /// A box has its number whether it is new or from the JDK's cache, so reading that needs neither.
-    fn box_number(&mut self, value_of: MethodId, slots: usize) -> Result<(), Stop> {
+    fn box_number(&mut self, value_of: MethodId, slots: usize) -> Outcome {
         let number = self.state.peek(slots);
         self.call(value_of, false)?;
         if let Some(boxed) = self.state.virtuals.get_mut(&self.state.peek(1)) {
@@ -106,18 +98,14 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn for_each_class(
-        &mut self,
-        depth: usize,
-        step: &mut dyn FnMut(&mut Self, ClassId) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+    fn for_each_class(&mut self, depth: usize, step: Arm<'_, 'p, ClassId>) -> Outcome {
         self.unmixed(depth, &mut |this| {
             this.check_present(this.state.peek(depth))?;
-            this.dispatch(depth, &mut |_, class| Ok(Some(class)), &mut |this, &class, _| step(this, class))
+            this.dispatch(depth, &mut |_, class| Some(class), &mut |this, &class, _| step(this, class))
         })
     }
 
-    fn clone_as(&mut self, class: ClassId) -> Result<(), Stop> {
+    fn clone_as(&mut self, class: ClassId) -> Outcome {
         let cloneable = self.ask(|program, from| program.resolve_class(from, "java/lang/Cloneable"))?;
         if !self.program.is_subtype(class, cloneable) {
             return self.check(self.constants.no);
@@ -127,8 +115,7 @@ impl Translator<'_> {
             (Some(values), _) => values,
             (None, Layout::Array(kind)) => {
                 let length = self.length_of(original);
-                let copy =
-                    self.filled_array(class, length, &mut |this, index| this.load_element(kind, original, index));
+                let copy = self.filled_array(class, length, &|this, index| this.load_element(kind, original, index));
                 self.state.poke(1, copy);
                 return Ok(());
             }
@@ -136,20 +123,19 @@ impl Translator<'_> {
                 fields.iter().map(|&field| self.read_field(original, field)).collect()
             }
             _ => {
-                return Err(
-                    self.unsupported(format!("a clone of {}", self.program.class_name(class).replace('/', ".")))
-                );
+                let name = self.program.class_name(class).replace('/', ".");
+                return Err(self.unsupported(format!("a clone of {name}")));
             }
         };
         let copy = self.new_virtual(class, values.len())?;
-        self.virtual_object_mut(copy).parts[VirtualObject::FIELDS..].copy_from_slice(&values);
+        self.state.virtual_mut(copy).parts[VirtualObject::FIELDS..].copy_from_slice(&values);
         self.state.poke(1, copy);
         Ok(())
     }
 
     /// Translates `System.arraycopy`. The stack has the source, a position in it, the target, a position in that, and
     /// the count.
-    fn array_copy(&mut self) -> Result<(), Stop> {
+    fn array_copy(&mut self) -> Outcome {
         self.materialize(&[self.state.peek(5), self.state.peek(3)]);
         let [source, target] = [5, 3].map(|depth| self.state.peek(depth));
         self.check_present(source)?;
@@ -161,7 +147,7 @@ impl Translator<'_> {
             self.check_ranges()?;
             return self.copy_elements(kind);
         }
-        self.dispatch(5, &mut |this, class| Ok(Some(this.array_kind(class))), &mut |this, &kind, sources| {
+        self.dispatch(5, &mut |this, class| Some(this.array_kind(class)), &mut |this, &kind, sources| {
             let Some(kind) = kind else { return this.check(this.constants.no) };
             let targets = this.classes_of(target, 3)?;
             let mut alike = targets.candidates.clone();
@@ -179,7 +165,7 @@ impl Translator<'_> {
         })
     }
 
-    fn check_ranges(&mut self) -> Result<(), Stop> {
+    fn check_ranges(&mut self) -> Outcome {
         let [source, from, target, to, count] = [5, 4, 3, 2, 1].map(|depth| self.state.peek(depth));
         let (source_length, target_length) = (self.length_of(source), self.length_of(target));
         let builder = &mut self.builder;
@@ -196,7 +182,7 @@ impl Translator<'_> {
     }
 
     /// Checks every element's class before any is stored, since the JVM is to make the whole call if one is refused.
-    fn check_each_store(&mut self) -> Result<(), Stop> {
+    fn check_each_store(&mut self) -> Outcome {
         let [source, from, target, count] = [5, 4, 3, 1].map(|depth| self.state.peek(depth));
         let mut outcome = Ok(());
         self.repeat(count, &mut |this, step| {
@@ -208,7 +194,7 @@ impl Translator<'_> {
     }
 
     /// Copies between ranges that have been checked.
-    fn copy_elements(&mut self, kind: Kind) -> Result<(), Stop> {
+    fn copy_elements(&mut self, kind: Kind) -> Outcome {
         let [source, from, target, to, count] = [5, 4, 3, 2, 1].map(|depth| self.state.peek(depth));
         // The two may be one array, so a copy upwards starts at the top.
         let (is_upwards, last) =
@@ -222,9 +208,5 @@ impl Translator<'_> {
         });
         self.state.discard(5);
         Ok(())
-    }
-
-    pub fn invoke_static(&mut self, class: &str, name: &str, descriptor: &str) -> Result<(), Stop> {
-        self.invoke(Dispatch::Static, &member(class, name, descriptor))
     }
 }

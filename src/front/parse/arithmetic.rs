@@ -1,8 +1,8 @@
 //! Constants, arithmetic, casts and comparisons.
 
 use crate::bytecode::{Arithmetic, Kind, Number, names};
-use crate::front::{Stop, Translator, scalar};
-use crate::ir::{Binary, Op, Scalar, Unary, Value};
+use crate::front::{Outcome, Translator, scalar};
+use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 
 impl Translator<'_> {
     pub fn push_number(&mut self, number: Number) {
@@ -15,13 +15,13 @@ impl Translator<'_> {
         *self.local(local) = Some(self.builder.binary_with(Binary::Add, old, step.into()));
     }
 
-    pub fn arithmetic(&mut self, kind: Kind, op: Arithmetic) -> Result<(), Stop> {
+    pub fn arithmetic(&mut self, kind: Kind, op: Arithmetic) -> Outcome {
         match (op, kind) {
             (Arithmetic::Rem, Kind::Float) => return self.call_library(names::REMAINDER, "(FF)F"),
             (Arithmetic::Rem, Kind::Double) => return self.call_library(names::REMAINDER, "(DD)D"),
             (Arithmetic::Div | Arithmetic::Rem, Kind::Int | Kind::Long) => {
-                let divisor = self.state.peek(1 + usize::from(kind.is_wide()));
-                self.check_nonzero(divisor)?;
+                let is_zero = self.builder.compare_with(Condition::Eq, self.state.peek(kind.slots()), 0);
+                self.check_not(is_zero)?;
             }
             _ => {}
         }
@@ -76,19 +76,14 @@ impl Translator<'_> {
         match kind {
             Kind::Boolean => builder.binary_with(Binary::And, value, 1),
             Kind::Char => builder.binary_with(Binary::And, value, 0xffff),
-            Kind::Byte | Kind::Short => {
-                let spare = if kind == Kind::Byte { 24 } else { 16 };
-                let raised = builder.binary_with(Binary::Shl, value, spare);
-                builder.binary_with(Binary::Shr, raised, spare)
-            }
+            Kind::Byte => builder.chain(value, &[(Binary::Shl, 24), (Binary::Shr, 24)]),
+            Kind::Short => builder.chain(value, &[(Binary::Shl, 16), (Binary::Shr, 16)]),
             _ => value,
         }
     }
 
     pub fn three_way(&mut self, kind: Kind, on_nan: i32) {
-        let right = self.state.pop(kind);
-        let left = self.state.pop(kind);
-        let order = self.builder.push(Op::ThreeWay { on_nan }, Scalar::I32, &[left, right]);
-        self.state.push(Kind::Int, order);
+        let order = self.builder.push(Op::ThreeWay { on_nan }, Scalar::I32, &self.state.top_values(2 * kind.slots()));
+        self.state.finish(2 * kind.slots(), Kind::Int, order);
     }
 }

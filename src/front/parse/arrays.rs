@@ -2,17 +2,8 @@
 
 use super::state::VirtualObject;
 use crate::bytecode::Kind;
-use crate::front::{Stop, Translator, scalar};
-use crate::ir::{Condition, Element, ObjectOp, Op, Scalar, Value};
-
-pub fn element(kind: Kind) -> Element {
-    match kind {
-        Kind::Boolean | Kind::Byte => Element::I8,
-        Kind::Char => Element::U16,
-        Kind::Short => Element::I16,
-        other => Element::holding(scalar(other)),
-    }
-}
+use crate::front::{Outcome, Translator, element, scalar};
+use crate::ir::{Condition, ObjectOp, Op, Scalar, Value};
 
 impl Translator<'_> {
     /// The length of an array, which must not be mixed. A real null has length 0.
@@ -25,11 +16,15 @@ impl Translator<'_> {
     }
 
     /// Checks the array and the index that lie under `above` slots.
-    pub fn check_index(&mut self, above: usize) -> Result<(), Stop> {
+    pub fn check_index(&mut self, above: usize) -> Outcome {
         let (array, index) = (self.state.peek(above + 2), self.state.peek(above + 1));
         if self.state.virtuals.contains_key(&array) {
             self.check_present(array)?;
         }
+        self.check_bounds(array, index)
+    }
+
+    pub fn check_bounds(&mut self, array: Value, index: Value) -> Outcome {
         let length = self.length_of(array);
         let in_bounds = self.builder.compare(Condition::Below, index, length);
         self.check(in_bounds)
@@ -57,7 +52,7 @@ impl Translator<'_> {
         self.builder.effect(Op::Store(element(kind)), &[data, length, index, value]);
     }
 
-    pub fn array_load(&mut self, kind: Kind) -> Result<(), Stop> {
+    pub fn array_load(&mut self, kind: Kind) -> Outcome {
         self.unmixed(2, &mut |this| {
             this.check_index(0)?;
             let index = this.state.peek(1);
@@ -72,8 +67,7 @@ impl Translator<'_> {
                     this.load_element(kind, array, index)
                 }
             };
-            this.state.discard(2);
-            this.state.push(kind, value);
+            this.state.finish(2, kind, value);
             Ok(())
         })
     }
@@ -86,8 +80,8 @@ impl Translator<'_> {
         })
     }
 
-    pub fn array_store(&mut self, kind: Kind) -> Result<(), Stop> {
-        let width = 1 + usize::from(kind.is_wide());
+    pub fn array_store(&mut self, kind: Kind) -> Outcome {
+        let width = kind.slots();
         self.unmixed(width + 2, &mut |this| {
             this.check_index(width)?;
             if kind != Kind::Reference {
@@ -106,10 +100,10 @@ impl Translator<'_> {
         })
     }
 
-    fn finish_store(&mut self, kind: Kind, width: usize) -> Result<(), Stop> {
+    fn finish_store(&mut self, kind: Kind, width: usize) -> Outcome {
         let [array, index, value] = [width + 2, width + 1, width].map(|depth| self.state.peek(depth));
         if let Some(VirtualObject { class, parts, .. }) = self.state.virtuals.get(&array) {
-            let (length, kind) = (parts.len() - VirtualObject::FIELDS, self.layouts[class].kind(0));
+            let (length, kind) = (parts.len() - VirtualObject::FIELDS, self.memory.layouts[class].kind(0));
             let value = self.narrow(kind, value);
             for position in 0..length {
                 let is_here = self.builder.compare_with(Condition::Eq, index, position as i64);
@@ -124,12 +118,11 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub fn array_length(&mut self) -> Result<(), Stop> {
+    pub fn array_length(&mut self) -> Outcome {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
-            let array = this.state.pop(Kind::Reference);
-            let length = this.length_of(array);
-            this.state.push(Kind::Int, length);
+            let length = this.length_of(this.state.peek(1));
+            this.state.poke(1, length);
             Ok(())
         })
     }

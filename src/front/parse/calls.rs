@@ -5,7 +5,7 @@ use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, n
 use crate::front::deopt::guards;
 use crate::front::views::buffers::is_buffer;
 use crate::front::views::segments::is_segment;
-use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Refusal, Stop, Translator};
+use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Outcome, Refusal, Stop, Translator};
 use crate::ir::{Block, Scalar};
 
 /// A method is taken to be recursive when it is called within so many calls of itself: on one object, or on any. Below
@@ -57,16 +57,8 @@ pub fn obstacle(method: &Method) -> Option<String> {
     }
 }
 
-pub fn argument_slots(method: &Method) -> usize {
-    method.signature.slots() + usize::from(!method.access.any(Access::STATIC))
-}
-
-pub fn member(class: &str, name: &str, descriptor: &str) -> Member {
-    Member::new(class, name, descriptor)
-}
-
 /// What a virtual call does for some class of receiver.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 enum Selection {
     Method(MethodId),
     /// Why it is left to the JVM.
@@ -87,12 +79,8 @@ impl Translator<'_> {
     pub fn mark(&self) -> Mark {
         let block = self.builder.block;
         let recursion = self.recursion.as_ref().map_or((0, 0), |recursion| recursion.mark());
-        Mark {
-            block,
-            inst_count: self.builder.function.blocks[block].insts.len(),
-            state: self.state.clone(),
-            recursion,
-        }
+        let inst_count = self.builder.function.blocks[block].insts.len();
+        Mark { block, inst_count, state: self.state.clone(), recursion }
     }
 
     pub fn undo(&mut self, mark: Mark) {
@@ -101,11 +89,9 @@ impl Translator<'_> {
         self.recursion.iter_mut().for_each(|recursion| recursion.undo(mark.recursion));
     }
 
-    pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Result<(), Stop> {
-        if (dispatch == Dispatch::Static && self.intrinsic(name)?)
-            || self.atomic_access(name)?
-            || self.address_size(name)
-        {
+    pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Outcome {
+        let is_intrinsic = dispatch == Dispatch::Static && self.intrinsic(name)?;
+        if is_intrinsic || self.atomic_access(name)? || self.address_size(name) {
             return Ok(());
         }
         // These have no descriptor of their own to be found by.
@@ -121,7 +107,7 @@ impl Translator<'_> {
         if is_opaque(&method.class) && method.class != "java/lang/Class" {
             return Err(self.unsupported(format!("the method {}", method.full_name())));
         }
-        let depth = argument_slots(&method);
+        let depth = method.argument_slots();
         if is_buffer(&method.class) || is_segment(&method.class) {
             if self.call_on_choice(depth, dispatch, name)? {
                 return Ok(());
@@ -139,15 +125,13 @@ impl Translator<'_> {
         self.unmixed(depth, &mut |this| {
             this.check_present(this.state.peek(depth))?;
             // A method that cannot be selected is left to the JVM, for those classes alone.
-            let mut select = |this: &mut Self, class| {
-                Ok(match this.program.is_subtype(class, interface.unwrap_or(owner)) {
-                    true if is_bound => Some(Selection::Method(callee)),
-                    true => Some(match this.program.select_method(class, callee) {
-                        Ok(selected) => Selection::Method(selected),
-                        Err(missing) => Selection::Unknown(missing.to_string()),
-                    }),
-                    false => interface.map(|_| Selection::Incompatible),
-                })
+            let mut select = |this: &mut Self, class| match this.program.is_subtype(class, interface.unwrap_or(owner)) {
+                true if is_bound => Some(Selection::Method(callee)),
+                true => Some(match this.program.select_method(class, callee) {
+                    Ok(selected) => Selection::Method(selected),
+                    Err(missing) => Selection::Unknown(missing.to_string()),
+                }),
+                false => interface.map(|_| Selection::Incompatible),
             };
             this.dispatch(depth, &mut select, &mut |this, selected, _| match selected {
                 Selection::Method(selected) => this.call_selected(*selected),
@@ -157,7 +141,7 @@ impl Translator<'_> {
         })
     }
 
-    fn call_selected(&mut self, callee: MethodId) -> Result<(), Stop> {
+    fn call_selected(&mut self, callee: MethodId) -> Outcome {
         let (method, _) = self.program.method(callee);
         if self.native(callee, &method)? || self.atomic_method(&method)? {
             return Ok(());
@@ -170,7 +154,7 @@ impl Translator<'_> {
     }
 
     /// Inlines a method whose arguments are on the stack.
-    pub fn call(&mut self, callee: MethodId, is_library: bool) -> Result<(), Stop> {
+    pub fn call(&mut self, callee: MethodId, is_library: bool) -> Outcome {
         let ((method, _), site) = (self.program.method(callee), self.site(callee.as_u32() as usize));
         let skipped =
             self.speculations.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
@@ -185,10 +169,8 @@ impl Translator<'_> {
         let (deopt_count, kept) = (self.builder.function.deopts.len(), self.kept);
         match self.enter(callee, &method, is_library) {
             Err(Stop::Deoptimized) if self.kept == kept => {
-                let Some((cause, place)) = guards::decisive(self.builder.function.deopts.values().skip(deopt_count))
-                else {
-                    return Err(Stop::Deoptimized);
-                };
+                let deopts = self.builder.function.deopts.values().skip(deopt_count);
+                let (cause, place) = guards::decisive(deopts).ok_or(Stop::Deoptimized)?;
                 // No item gets through the callee, so leave before it: the JVM then runs it as one ordinary call.
                 self.undo(mark);
                 self.spent = spent + (self.spent - spent) / 8;
@@ -210,19 +192,16 @@ impl Translator<'_> {
         }
     }
 
-    fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Result<(), Stop> {
-        let slots = argument_slots(method);
+    fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Outcome {
+        let slots = method.argument_slots();
         if self.speculations.recursive.contains(&callee) {
             // What the JDK makes for a record has no frame to wait in, so such a recursion is replayed as a whole.
             let is_generated = matches!(method.code.as_ref().map(|code| &code.instructions[..]),
                 Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
-            if is_generated
-                && self.recursion.is_none()
-                && self.attempt(|this| this.recurse(callee, slots).map(|()| true))?
-            {
-                return Ok(());
-            }
-            return self.recurse(callee, slots);
+            let recurse = |this: &mut Self| this.recurse(callee, slots);
+            let is_replayed =
+                is_generated && self.recursion.is_none() && self.attempt(|it| recurse(it).map(|()| true))?;
+            return if is_replayed { Ok(()) } else { recurse(self) };
         }
         let first = (slots > 0).then(|| self.state.peek(slots));
         let subject = first.filter(|&first| self.builder.ty(first).scalar == Scalar::Ref && self.is_everywhere(first));

@@ -40,10 +40,8 @@ impl Graph {
             match search.loops() {
                 Ok(loops) => return Some(Graph { nodes, order: search.order, loops }),
                 Err((header, body)) => {
-                    size += body
-                        .iter()
-                        .map(|&node| nodes[node].instructions.len() + nodes[node].successors.len())
-                        .sum::<usize>();
+                    let size_of = |&node: &usize| nodes[node].instructions.len() + nodes[node].successors.len();
+                    size += body.iter().map(size_of).sum::<usize>();
                     copy_for_side_entries(&mut nodes, header, &body);
                 }
             }

@@ -6,19 +6,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::method_analysis::MethodAnalysis;
 use super::recursion::Reentry;
-use super::state::{Hidden, State};
+use super::state::Hidden;
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
-use crate::front::escape::merges::{Expectation, Join, Variance};
-use crate::front::{Activation, MAX_INSTRUCTIONS, Site, Stop, Translator};
-use crate::ir::{Block, Cause, Condition, Value};
+use crate::front::escape::merges::{Arrival, Expectation, Join, Variance};
+use crate::front::{Activation, Arm, MAX_INSTRUCTIONS, Outcome, Site, Stop, Translator};
+use crate::ir::{Cause, Condition, Value};
 
 /// The paths that have left translated blocks and wait for their targets.
 #[derive(Default)]
 struct Paths {
-    forward: FxHashMap<usize, Vec<(Block, State)>>,
+    forward: FxHashMap<usize, Vec<Arrival>>,
     loops: FxHashMap<usize, (Site, Join)>,
     /// In these states the method's slots have given way to its result.
-    returns: Vec<(Block, State)>,
+    returns: Vec<Arrival>,
 }
 
 pub struct OpenLoop {
@@ -30,30 +30,21 @@ pub struct OpenLoop {
     spent: usize,
 }
 
-impl Translator<'_> {
-    /// Translates a method's code in place. Its arguments are the top slots, and are replaced by its result.
-    pub fn inline(
-        &mut self,
-        id: MethodId,
-        argument_slots: usize,
-        subject: Option<Value>,
-        is_library: bool,
-    ) -> Result<(), Stop> {
+impl<'p> Translator<'p> {
+    /// Translates a method's code in place. Its arguments are so many slots at the top, and are replaced by its result.
+    pub fn inline(&mut self, id: MethodId, arguments: usize, subject: Option<Value>, is_library: bool) -> Outcome {
         let (method, _) = self.program.method(id);
         let code = method.code.as_ref().expect("callers check that there is code");
-        let analysis = match self.analyses.get(&id) {
-            Some(known) => known.clone(),
-            None => {
-                let mut analysis = MethodAnalysis::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
-                // A walker would find a continuation's class in the place of this one.
-                if self.program.walks_stack(id).unwrap_or(true) {
-                    analysis.obstacle = Some("within a method whose frame a StackWalker looks at");
-                }
-                Rc::new(analysis)
+        if !self.memory.analyses.contains_key(&id) {
+            let mut analysis = MethodAnalysis::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
+            // A walker would find a continuation's class in the place of this one.
+            if self.program.walks_stack(id).unwrap_or(true) {
+                analysis.obstacle = Some("within a method whose frame a StackWalker looks at");
             }
-        };
-        self.analyses.insert(id, analysis.clone());
-        let base = self.state.slots.len() - argument_slots;
+            self.memory.analyses.insert(id, Rc::new(analysis));
+        }
+        let analysis = self.memory.analyses[&id].clone();
+        let base = self.state.slots.len() - arguments;
         self.state.slots.resize(base + code.local_count, None);
         let mut paths = Paths::default();
         self.activations.push(Activation {
@@ -72,7 +63,7 @@ impl Translator<'_> {
         }
         self.leave_for(0, &mut paths);
         for &node in &analysis.graph.order {
-            match self.translate_node(node, &code.instructions, &analysis, &mut paths) {
+            match self.translate_node(node, &code.instructions, &mut paths) {
                 Ok(()) | Err(Stop::Deoptimized) => {}
                 stop => return stop,
             }
@@ -82,7 +73,7 @@ impl Translator<'_> {
     }
 
     /// Merges paths that have all finished the current instruction.
-    fn merge_after(&mut self, arrivals: Vec<(Block, State)>) -> Result<(), Stop> {
+    fn merge_after(&mut self, arrivals: Vec<Arrival>) -> Outcome {
         // A deopt within what is to be replayed goes back to its start.
         let step = usize::from(self.replay.is_none());
         self.activations.last_mut().into_iter().for_each(|current| current.pc += step);
@@ -92,31 +83,18 @@ impl Translator<'_> {
     }
 
     /// Translates the rest of the current instruction for each outcome of a condition.
-    pub fn either(
-        &mut self,
-        condition: Value,
-        arm: &mut dyn FnMut(&mut Self, bool) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+    pub fn either(&mut self, condition: Value, arm: Arm<'_, 'p, bool>) -> Outcome {
         self.first_of(&[condition], &mut |this, index| arm(this, index == 0))
     }
 
     /// The same for the first of some conditions that holds, and then for none of them.
-    pub fn first_of(
-        &mut self,
-        conditions: &[Value],
-        arm: &mut dyn FnMut(&mut Self, usize) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+    pub fn first_of(&mut self, conditions: &[Value], arm: Arm<'_, 'p, usize>) -> Outcome {
         let mut arrivals = Vec::new();
         for (index, &condition) in conditions.iter().chain([&self.constants.yes.clone()]).enumerate() {
             let otherwise = match self.builder.function.bits_of(condition) {
                 Some(0) => continue,
                 Some(_) => None,
-                None => {
-                    let (inside, otherwise) = (self.builder.new_block(), self.builder.new_block());
-                    self.builder.branch(condition, inside, otherwise);
-                    self.builder.block = inside;
-                    Some((otherwise, self.state.clone()))
-                }
+                None => Some((self.builder.fork(condition), self.state.clone())),
             };
             match arm(self, index) {
                 Ok(()) if arrivals.is_empty() && otherwise.is_none() => return Ok(()),
@@ -130,13 +108,8 @@ impl Translator<'_> {
         self.merge_after(arrivals)
     }
 
-    fn translate_node(
-        &mut self,
-        index: usize,
-        code: &[Instruction],
-        analysis: &MethodAnalysis,
-        paths: &mut Paths,
-    ) -> Result<(), Stop> {
+    fn translate_node(&mut self, index: usize, code: &[Instruction], paths: &mut Paths) -> Outcome {
+        let analysis = &self.current().analysis.clone();
         let node = &analysis.graph.nodes[index];
         (self.current().node, self.current().pc) = (index, node.instructions.start);
         self.merge(paths.forward.remove(&index).unwrap_or_default())?;
@@ -196,10 +169,9 @@ impl Translator<'_> {
         let target = self.state.get(Hidden::Target);
         self.state.set(Hidden::Target, self.builder.int(0));
         let reentry = is_reentered.then(|| {
-            let builder = &mut self.builder;
-            let (is_landing, dispatch, body) = (builder.is_nonzero(target), builder.new_block(), builder.new_block());
-            builder.branch(is_landing, dispatch, body);
-            builder.block = body;
+            let is_landing = self.builder.is_nonzero(target);
+            let body = self.builder.fork(is_landing);
+            let dispatch = std::mem::replace(&mut self.builder.block, body);
             Reentry { header: join.block, target, dispatch }
         });
         let spent = self.spent;
@@ -208,7 +180,7 @@ impl Translator<'_> {
     }
 
     /// Translates any instruction but those that choose where to go next.
-    fn translate_instruction(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+    fn translate_instruction(&mut self, instruction: &Instruction) -> Outcome {
         let method = self.current().method.clone();
         if let Some(fetcher) = instruction.probe_fetcher(&method.class) {
             return self.push_probes(fetcher);
@@ -307,11 +279,9 @@ impl Translator<'_> {
         if let Some(holds) = self.builder.function.bits_of(condition) {
             return arm(self, holds != 0);
         }
-        let (if_true, if_false, state) = (self.builder.new_block(), self.builder.new_block(), self.state.clone());
-        self.builder.branch(condition, if_true, if_false);
-        self.builder.block = if_true;
+        let otherwise = (self.builder.fork(condition), self.state.clone());
         arm(self, true);
-        (self.builder.block, self.state) = (if_false, state);
+        (self.builder.block, self.state) = otherwise;
         arm(self, false);
     }
 

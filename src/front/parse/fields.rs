@@ -1,26 +1,24 @@
 //! Fields. One that no item writes, of an object that is an input, is an input itself.
 
-use super::calls::member;
 use crate::bytecode::{Access, Field, Kind, Member, Readiness};
 use crate::front::escape::virtual_objects::Layout;
 use crate::front::views::buffers::{MOVED_BUFFER, is_buffer};
-use crate::front::{Source, Stop, Translator, scalar};
+use crate::front::{Outcome, Source, Translator, scalar};
 use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
 
 impl Translator<'_> {
     pub fn position_in(&self, virtual_object: Value, field: Field) -> usize {
-        let Layout::Object(fields) = &self.layouts[&self.state.virtuals[&virtual_object].class] else {
+        let Layout::Object(fields) = &self.memory.layouts[&self.state.virtuals[&virtual_object].class] else {
             unreachable!("verified code reads no field of an array")
         };
         fields.iter().position(|each| each.id == field.id).expect("verified code reads the fields that an object has")
     }
 
-    pub fn get_static(&mut self, name: &Member) -> Result<(), Stop> {
+    pub fn get_static(&mut self, name: &Member) -> Outcome {
         let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
         let readiness = self.require_initialized(field.owner)?;
         if field.kind != Kind::Reference && field.access.any(Access::FINAL) && readiness == Readiness::Ready {
-            let constant = self.program.read_number(field.id);
-            self.push_number(constant);
+            self.push_number(self.program.read_number(field.id));
             return Ok(());
         }
         self.note_field_read(field);
@@ -36,7 +34,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub fn get_field(&mut self, name: &Member) -> Result<(), Stop> {
+    pub fn get_field(&mut self, name: &Member) -> Outcome {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
         self.get_resolved(field, &name.descriptor)?;
         self.fix_layout_size(name);
@@ -49,17 +47,17 @@ impl Translator<'_> {
     }
 
     /// An instance field of one of the JDK's classes. On a JDK that lacks it, the instruction is left to the JVM.
-    pub fn field_named(&mut self, class: &str, name: &str, descriptor: &str) -> Result<Field, Stop> {
-        self.ask(|program, from| program.resolve_field(from, &member(class, name, descriptor), false))
+    pub fn field_named(&mut self, class: &str, name: &str, descriptor: &str) -> Outcome<Field> {
+        self.ask(|program, from| program.resolve_field(from, &Member::new(class, name, descriptor), false))
     }
 
     /// Reads a field that [`Self::field_named`] finds, on the terms of [`Self::read_field`].
-    pub fn read_named(&mut self, holder: Value, class: &str, name: &str, descriptor: &str) -> Result<Value, Stop> {
+    pub fn read_named(&mut self, holder: Value, class: &str, name: &str, descriptor: &str) -> Outcome<Value> {
         self.field_named(class, name, descriptor).map(|field| self.read_field(holder, field))
     }
 
     /// The same for a reference, which is allocated if it was a virtual object.
-    pub fn real_field(&mut self, holder: Value, name: &Member) -> Result<Value, Stop> {
+    pub fn real_field(&mut self, holder: Value, name: &Member) -> Outcome<Value> {
         let field = self.field_named(&name.class, &name.name, &name.descriptor)?;
         let held = self.read_field(holder, field);
         if !self.state.virtuals.contains_key(&held) {
@@ -69,7 +67,7 @@ impl Translator<'_> {
         Ok(self.read_field(holder, field))
     }
 
-    pub fn get_resolved(&mut self, field: Field, descriptor: &str) -> Result<(), Stop> {
+    pub fn get_resolved(&mut self, field: Field, descriptor: &str) -> Outcome {
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
             if !this.is_certain(this.state.peek(1)) {
@@ -82,7 +80,7 @@ impl Translator<'_> {
         })
     }
 
-    pub fn push_string(&mut self, text: &[u8]) -> Result<(), Stop> {
+    pub fn push_string(&mut self, text: &[u8]) -> Outcome {
         let string = self.ask(|program, _| program.string(text))?;
         let value = self.input(Source::Constant(string), Kind::Reference, Some(string));
         self.state.push(Kind::Reference, value);
@@ -90,7 +88,7 @@ impl Translator<'_> {
     }
 
     /// JaCoCo's array for the current class. Its probes are then stores like any others.
-    pub fn push_probes(&mut self, fetcher: &Member) -> Result<(), Stop> {
+    pub fn push_probes(&mut self, fetcher: &Member) -> Outcome {
         let from = self.current().id;
         self.require_initialized(self.program.method(from).1)?;
         let probes = self.ask(|program, from| program.probes(from, fetcher))?;
@@ -170,22 +168,23 @@ impl Translator<'_> {
         is_old
     }
 
-    pub fn put_static(&mut self, name: &Member) -> Result<(), Stop> {
+    pub fn put_static(&mut self, name: &Member) -> Outcome {
         let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
         self.require_initialized(field.owner)?;
-        self.real_at(1 + usize::from(field.kind.is_wide()));
+        self.real_at(field.kind.slots());
         let (holder, value) = (self.class_object(field.owner), self.state.pop(field.kind));
         let value = self.narrow(field.kind, value);
         self.store_field(holder, field, value);
         Ok(())
     }
 
-    pub fn put_field(&mut self, name: &Member) -> Result<(), Stop> {
+    pub fn put_field(&mut self, name: &Member) -> Outcome {
         let field = self.ask(|program, from| program.resolve_field(from, name, false))?;
-        let width = 1 + usize::from(field.kind.is_wide());
+        let width = field.kind.slots();
         // A String works out its hash again if it has not kept it, and keeping it would make every String a written
         // one.
-        if name.class == "java/lang/String" && matches!(&*name.name, "hash" | "hashIsZero") && self.is_in("hashCode") {
+        let is_hash = name.class == "java/lang/String" && matches!(&*name.name, "hash" | "hashIsZero");
+        if is_hash && self.current().method.name == "hashCode" {
             self.state.discard(width + 1);
             return Ok(());
         }
@@ -207,9 +206,5 @@ impl Translator<'_> {
             }
             Ok(())
         })
-    }
-
-    fn is_in(&mut self, method: &str) -> bool {
-        self.current().method.name == method
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::state::{HIDDEN_COUNT, Hidden, Slot, State, VirtualObject};
 use crate::bytecode::{Kind, MethodId};
 use crate::front::deopt::frame_states::Extent;
-use crate::front::{Stop, Translator, scalar};
+use crate::front::{Outcome, Stop, Translator, scalar};
 use crate::ir::{Binary, Block, Cause, Condition, ObjectOp, Op, Resource, Saved, Scalar, Terminator, Value};
 
 /// A loop that a landing is in. Its header goes to `dispatch` if `target` is not zero.
@@ -74,7 +74,7 @@ impl Translator<'_> {
     }
 
     /// Calls a recursive method whose arguments take so many slots.
-    pub fn recurse(&mut self, callee: MethodId, slots: usize) -> Result<(), Stop> {
+    pub fn recurse(&mut self, callee: MethodId, slots: usize) -> Outcome {
         let first = self.state.slots.len() - slots;
         self.materialize(&self.state.top_values(slots));
         if self.recursion.is_some() {
@@ -151,17 +151,15 @@ impl Translator<'_> {
     }
 
     /// For the first procedure, returns where the recursion ends.
-    fn translate_procedure(&mut self, index: usize, procedure: &Procedure) -> Result<Option<(Block, State)>, Stop> {
+    fn translate_procedure(&mut self, index: usize, procedure: &Procedure) -> Outcome<Option<(Block, State)>> {
         self.land(!(index as i32), Vec::new());
         self.state.slots.extend(&procedure.arguments);
         self.inline(procedure.method, procedure.arguments.len(), None, false)?;
         let top = self.state.get(Hidden::Stack);
         let end = (index == 0).then(|| {
-            let (is_empty, end) = (self.builder.compare_with(Condition::Eq, top, 0), self.builder.new_block());
-            let onward = self.builder.new_block();
-            self.builder.branch(is_empty, end, onward);
-            self.builder.block = onward;
-            (end, self.state.clone())
+            let is_empty = self.builder.compare_with(Condition::Eq, top, 0);
+            let onward = self.builder.fork(is_empty);
+            (std::mem::replace(&mut self.builder.block, onward), self.state.clone())
         });
         let passed = procedure.result.map(|(kind, parameter)| (parameter, self.state.pop(kind))).into_iter().collect();
         let suspension = self.read_stack(top, -1, Scalar::I32, None);
@@ -171,7 +169,7 @@ impl Translator<'_> {
     }
 
     /// Pushes the operands of the frame state and then its number, calls, and goes on at the landing.
-    fn suspend(&mut self, callee: MethodId, first_argument: usize) -> Result<(), Stop> {
+    fn suspend(&mut self, callee: MethodId, first_argument: usize) -> Outcome {
         let (depth, mut waiting) = (self.recursion().depth, self.state.clone());
         let arguments = waiting.slots.split_off(first_argument);
         waiting.forget_unreachable();
@@ -247,14 +245,10 @@ impl Translator<'_> {
     /// The loops around the current instruction, from the activation at this depth inwards.
     fn loops_to_reenter(&mut self, depth: usize) -> Vec<Reentry> {
         let mut found = Vec::new();
-        for call in &self.activations[depth..] {
-            let is_around =
-                |header: usize| header == call.node || call.analysis.graph.loops[&header].contains(&call.node);
-            for open in call.loops.iter().filter(|open| is_around(open.node)) {
-                found.extend(open.reentry);
-                self.speculations.reentered.insert(open.site);
-                self.is_invalidated |= open.reentry.is_none();
-            }
+        for open in self.activations[depth..].iter().flat_map(|call| call.loops_around()) {
+            found.extend(open.reentry);
+            self.speculations.reentered.insert(open.site);
+            self.is_invalidated |= open.reentry.is_none();
         }
         found
     }
@@ -286,9 +280,8 @@ impl Translator<'_> {
                 let is_it = self.builder.compare_with(Condition::Eq, target, landing.target.into());
                 self.builder.binary(Binary::Or, is_along, is_it)
             });
-            let (this_way, other_way) = (self.builder.new_block(), self.builder.new_block());
-            self.builder.branch(is_along, this_way, other_way);
-            self.builder.block = other_way;
+            let other_way = self.builder.fork(is_along);
+            let this_way = std::mem::replace(&mut self.builder.block, other_way);
             self.route(target, &others, level);
             self.builder.block = this_way;
         }

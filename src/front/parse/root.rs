@@ -2,7 +2,7 @@
 
 use crate::bytecode::{Argument, Axis, Kind, Root};
 use crate::front::{Source, Translator};
-use crate::ir::{Binary, Condition, Element, Op, Scalar, Value};
+use crate::ir::{Binary, Condition, Scalar, Value};
 
 impl Translator<'_> {
     /// Pushes the root's arguments, and returns its receiver.
@@ -40,11 +40,9 @@ impl Translator<'_> {
         let (wanted, beyond) = Axis::ALL.split_at(last as usize + 1);
         // Where the grid ends with the last axis, that index needs no division, and in one dimension it is the item.
         let ends_with_last = beyond.iter().all(|&axis| extents[axis as usize] == 1);
-        if ends_with_last {
-            for &axis in beyond {
-                let extent = self.input(Source::Extent(axis), Kind::Int, None);
-                self.assume_bits(extent, 1);
-            }
+        for &axis in beyond.iter().filter(|_| ends_with_last) {
+            let extent = self.input(Source::Extent(axis), Kind::Int, None);
+            self.assume_bits(extent, 1);
         }
         let mut rest = item;
         let index_on = |&axis: &Axis| {
@@ -63,20 +61,11 @@ impl Translator<'_> {
     pub fn store_result(&mut self, item: Value, result: Value) {
         let cell = self.input(Source::Result, Kind::Reference, None);
         let builder = &mut self.builder;
-        let (is_first, store, end) =
-            (builder.compare_with(Condition::Eq, item, 0), builder.new_block(), builder.new_block());
-        builder.branch(is_first, store, end);
-        builder.block = store;
-        let bits = if builder.ty(result).scalar.bits() == 64 {
-            builder.bitcast(Scalar::I64, result)
-        } else {
-            let low = builder.bitcast(Scalar::I32, result);
-            builder.convert(Scalar::I64, low)
-        };
-        let (data, length) =
-            (builder.push(Op::Data, Scalar::Ptr, &[cell]), builder.push(Op::Length, Scalar::I32, &[cell]));
-        let first = builder.int(0);
-        builder.effect(Op::Store(Element::I64), &[data, length, first, bits]);
-        builder.enter(end);
+        let is_first = builder.compare_with(Condition::Eq, item, 0);
+        let end = builder.fork(is_first);
+        let bits = builder.bitcast(builder.ty(result).scalar.as_integer(), result);
+        let (bits, first) = (builder.convert(Scalar::I64, bits), builder.int(0));
+        self.store_element(Kind::Long, cell, first, bits);
+        self.builder.enter(end);
     }
 }

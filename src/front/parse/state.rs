@@ -1,6 +1,7 @@
 //! What an item holds at one point of its code, as SSA values.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::bytecode::{ClassId, Kind};
 use crate::ir::Value;
@@ -69,10 +70,15 @@ impl State {
     }
 
     pub fn pop(&mut self, kind: Kind) -> Value {
-        let width = 1 + usize::from(kind.is_wide());
-        let value = self.peek(width);
-        self.discard(width);
+        let value = self.peek(kind.slots());
+        self.discard(kind.slots());
         value
+    }
+
+    /// Replaces so many slots at the top with an instruction's result.
+    pub fn finish(&mut self, operands: usize, kind: Kind, result: Value) {
+        self.discard(operands);
+        self.push(kind, result);
     }
 
     pub fn discard(&mut self, slots: usize) {
@@ -102,6 +108,10 @@ impl State {
         self.hidden[hidden as usize] = value;
     }
 
+    pub fn virtual_mut(&mut self, name: Value) -> &mut VirtualObject {
+        self.virtuals.get_mut(&name).expect("the caller has seen that it is virtual")
+    }
+
     /// Turns a virtual object into a real reference, wherever it is held.
     pub fn replace(&mut self, name: Value, real: Value) {
         self.virtuals.remove(&name);
@@ -110,15 +120,14 @@ impl State {
     }
 
     /// The virtual objects that these values lead to, each once.
-    pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        let mut found = indexmap::IndexSet::<Value, rustc_hash::FxBuildHasher>::default();
-        found.extend(roots.into_iter().filter(|root| self.virtuals.contains_key(root)));
+    pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> IndexSet<Value, FxBuildHasher> {
+        let mut found = IndexSet::from_iter(roots.into_iter().filter(|root| self.virtuals.contains_key(root)));
         let mut next = 0;
         while let Some(name) = found.get_index(next) {
             found.extend(self.virtuals[name].fields().iter().filter(|field| self.virtuals.contains_key(field)));
             next += 1;
         }
-        found.into_iter().collect()
+        found
     }
 
     pub fn forget_unreachable(&mut self) {

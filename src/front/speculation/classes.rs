@@ -3,8 +3,12 @@
 //! The world is closed. The code covers the classes that have been seen at each site, and a launch that brings another
 //! gets another kernel.
 
-use crate::bytecode::{ClassId, Kind, Program, Unresolved};
-use crate::front::{Source, Stop, Translator};
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+use crate::bytecode::{ClassId, Kind};
+use crate::front::{Outcome, Source, Translator};
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
 
 /// The classes that a `Class` may be, each with the condition under which it is.
@@ -21,7 +25,7 @@ pub struct Classes {
 impl Translator<'_> {
     /// The classes that a reference may have. It must not be mixed. `detail` tells apart the references of one
     /// instruction.
-    pub fn classes_of(&mut self, reference: Value, detail: usize) -> Result<Classes, Stop> {
+    pub fn classes_of(&mut self, reference: Value, detail: usize) -> Outcome<Classes> {
         let exact = self.state.virtuals.get(&reference).map(|it| it.class).or(self.allocated_class(reference));
         let (candidates, site) = match (exact, self.builder.function.input_of(reference)) {
             _ if reference == self.constants.null => (Vec::new(), None),
@@ -51,10 +55,6 @@ impl Translator<'_> {
         })
     }
 
-    pub fn subtypes(&self, classes: &Classes, of: ClassId) -> Vec<ClassId> {
-        classes.candidates.iter().copied().filter(|&class| self.program.is_subtype(class, of)).collect()
-    }
-
     /// Notes that the reference at this depth of the stack is null or has one of these classes, on this path.
     fn narrow_classes(&mut self, depth: usize, classes: &Classes, chosen: &[ClassId]) {
         let reference = classes.reference;
@@ -70,29 +70,25 @@ impl Translator<'_> {
         }
     }
 
-    /// Translates an instruction once for each group of classes that the reference at this depth of the stack may have.
-    /// It must be present, and not mixed. `group` says which classes go together, and `None` that one cannot arrive.
-    pub fn dispatch<G: PartialEq>(
+    /// Translates an instruction once for each set of classes that the reference at this depth of the stack may have.
+    /// It must be present, and not mixed. Classes with one `key` go together, and `None` says that one cannot arrive.
+    pub fn dispatch<K: Eq + Hash>(
         &mut self,
         depth: usize,
-        group: &mut impl FnMut(&mut Self, ClassId) -> Result<Option<G>, Stop>,
-        instruction: &mut impl FnMut(&mut Self, &G, &[ClassId]) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+        key: &mut impl FnMut(&mut Self, ClassId) -> Option<K>,
+        instruction: &mut impl FnMut(&mut Self, &K, &[ClassId]) -> Outcome,
+    ) -> Outcome {
         let classes = self.classes_of(self.state.peek(depth), depth)?;
-        let mut groups: Vec<(G, Vec<ClassId>)> = Vec::new();
+        let mut sets: IndexMap<K, Vec<ClassId>> = IndexMap::new();
         for &class in &classes.candidates {
-            let Some(key) = group(self, class)? else { continue };
-            match groups.iter_mut().find(|(other, _)| *other == key) {
-                Some((_, members)) => members.push(class),
-                None => groups.push((key, vec![class])),
-            }
+            key(self, class).into_iter().for_each(|key| sets.entry(key).or_default().push(class));
         }
-        // The last group needs no test.
-        groups.sort_by_key(|(_, members)| members.len());
-        let Some(last) = groups.len().checked_sub(1) else { return Err(self.leave(Cause::NoClass, None)) };
-        let tests: Vec<Value> = groups[..last].iter().map(|(_, members)| self.is_among(&classes, members)).collect();
+        // The last set needs no test.
+        sets.sort_by(|_, one, _, other| one.len().cmp(&other.len()));
+        let Some(last) = sets.len().checked_sub(1) else { return Err(self.leave(Cause::NoClass, None)) };
+        let tests: Vec<Value> = sets[..last].values().map(|members| self.is_among(&classes, members)).collect();
         self.first_of(&tests, &mut |this, arm| {
-            let (key, members) = &groups[arm];
+            let (key, members) = sets.get_index(arm).expect("each set has an arm");
             this.narrow_classes(depth, &classes, members);
             instruction(this, key, members)
         })
@@ -111,7 +107,7 @@ impl Translator<'_> {
             || !class.ends_with(';') && self.types.get(&reference).is_some_and(|known| known == class)
     }
 
-    pub fn check_cast(&mut self, name: &str) -> Result<(), Stop> {
+    pub fn check_cast(&mut self, name: &str) -> Outcome {
         if self.is_declared_as(self.state.peek(1), name) || self.state.peek(1) == self.constants.null {
             return Ok(());
         }
@@ -121,15 +117,14 @@ impl Translator<'_> {
             let (passing, failing): (Vec<ClassId>, Vec<ClassId>) =
                 classes.candidates.iter().partition(|&&class| this.program.is_subtype(class, wanted));
             let fails = this.is_among(&classes, &failing);
-            let passes = this.builder.not(fails);
-            this.check(passes)?;
+            this.check_not(fails)?;
             this.narrow_classes(1, &classes, &passing);
             this.note_type(this.state.peek(1), name);
             Ok(())
         })
     }
 
-    pub fn instance_of(&mut self, name: &str) -> Result<(), Stop> {
+    pub fn instance_of(&mut self, name: &str) -> Outcome {
         let reference = self.state.peek(1);
         if self.is_declared_as(reference, name) || reference == self.constants.null {
             let is_present = self.is_present(reference);
@@ -141,10 +136,12 @@ impl Translator<'_> {
         self.instance_of_class(wanted)
     }
 
-    pub fn instance_of_class(&mut self, wanted: ClassId) -> Result<(), Stop> {
+    pub fn instance_of_class(&mut self, wanted: ClassId) -> Outcome {
         self.unmixed(1, &mut |this| {
             let classes = this.classes_of(this.state.peek(1), 1)?;
-            let is_instance = this.is_among(&classes, &this.subtypes(&classes, wanted));
+            let mut subtypes = classes.candidates.clone();
+            subtypes.retain(|&class| this.program.is_subtype(class, wanted));
+            let is_instance = this.is_among(&classes, &subtypes);
             this.state.discard(1);
             this.push_truth(is_instance);
             Ok(())
@@ -162,17 +159,15 @@ impl Translator<'_> {
     }
 
     /// What `aastore` checks, of an array that is present. Neither reference is mixed.
-    pub fn check_store(&mut self, array: Value, value: Value) -> Result<(), Stop> {
+    pub fn check_store(&mut self, array: Value, value: Value) -> Outcome {
         if value == self.constants.null {
             return Ok(());
         }
         let (arrays, mut values) = (self.classes_of(array, 3)?, None);
         for &class in &arrays.candidates {
             let component = self.ask(|program, _| program.component(class))?;
-            let Some(component) = component.filter(|&it| !self.is_declared_as(value, self.program.class_name(it)))
-            else {
-                continue;
-            };
+            let is_in_doubt = |&class: &ClassId| !self.is_declared_as(value, self.program.class_name(class));
+            let Some(component) = component.filter(is_in_doubt) else { continue };
             let values = match &mut values {
                 Some(known) => known,
                 none => none.insert(self.classes_of(value, 1)?),
@@ -182,8 +177,7 @@ impl Translator<'_> {
             if !refused.is_empty() {
                 let (is_array, is_refused) = (self.is_among(&arrays, &[class]), self.is_among(values, &refused));
                 let fails = self.builder.and(is_array, is_refused);
-                let passes = self.builder.not(fails);
-                self.check(passes)?;
+                self.check_not(fails)?;
             }
         }
         Ok(())
@@ -194,7 +188,7 @@ impl Translator<'_> {
         self.input(Source::Class(class), Kind::Reference, Some(object))
     }
 
-    pub fn get_class(&mut self) -> Result<(), Stop> {
+    pub fn get_class(&mut self) -> Outcome {
         self.unmixed(1, &mut |this| {
             let classes = this.classes_of(this.state.peek(1), 1)?;
             if classes.candidates.is_empty() {
@@ -207,17 +201,14 @@ impl Translator<'_> {
         })
     }
 
-    /// Replaces a `Class` on top of the stack with a relative of it, or returns false if too little is known of it.
-    pub fn relate_class(
-        &mut self,
-        relative: impl Fn(&mut dyn Program, ClassId) -> Result<Option<ClassId>, Unresolved>,
-    ) -> Result<bool, Stop> {
+    /// Replaces a `Class` on top of the stack with its superclass, or returns false if too little is known of it.
+    pub fn get_superclass(&mut self) -> Outcome<bool> {
         let literal = self.class_literal(self.state.peek(1)).map(|class| vec![(self.constants.yes, Some(class))]);
         let Some(mut choices) = literal.or_else(|| self.literals.get(&self.state.peek(1)).cloned()) else {
             return Ok(false);
         };
         for (_, class) in &mut choices {
-            *class = class.map(|class| self.ask(|program, _| relative(program, class))).transpose()?.flatten();
+            *class = class.map(|class| self.ask(|program, _| program.superclass(class))).transpose()?.flatten();
         }
         self.poke_class(choices);
         Ok(true)

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::bytecode::{Axis, ClassId, FieldId, Kind, ObjectId, Sample, ViewArray, ViewKey};
-use crate::front::{Stop, Translator, scalar};
+use crate::front::{Outcome, Translator, scalar};
 use crate::ir::{Builder, Function, Op, Slot, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -187,7 +187,7 @@ impl Translator<'_> {
     }
 
     /// Ties the kernel to the class that an input has now, and returns that class, or `None` for null.
-    pub fn assume_class(&mut self, input: u32) -> Result<Option<ClassId>, Stop> {
+    pub fn assume_class(&mut self, input: u32) -> Outcome<Option<ClassId>> {
         let class = match self.inputs.samples[input as usize] {
             Sample::Object(object) => Some(self.ask(|program, _| program.class_of(object))?),
             Sample::Class(class) => Some(class),

@@ -5,8 +5,7 @@
 
 use super::offsets::Multiples;
 use crate::bytecode::{Caution, Form, Kind, PAGE_BITS, View, ViewArray};
-use crate::front::parse::arrays::element;
-use crate::front::{Source, Stop, Translator, scalar};
+use crate::front::{Outcome, Source, Translator, element, scalar};
 use crate::ir::{Binary, Cause, Condition, Flow, Linear, Op, Scalar, Value};
 
 /// A load or a store, as a buffer's or a segment's method describes it.
@@ -31,7 +30,7 @@ fn integer_of_size(bytes: usize) -> Kind {
 impl Translator<'_> {
     /// Unless the condition holds, the JVM runs the current instruction. It will throw as a rule but need not, since a
     /// limit may have moved by then. So unlike a check, this keeps every frame whole.
-    pub fn require(&mut self, condition: Value) -> Result<(), Stop> {
+    pub fn require(&mut self, condition: Value) -> Outcome {
         match self.builder.function.bits_of(condition) {
             Some(0) => {
                 self.kept += 1;
@@ -44,10 +43,9 @@ impl Translator<'_> {
     }
 
     /// That `count` elements from `index` on are among the first `length`, which is not negative.
-    pub fn require_room(&mut self, index: Value, count: usize, mut length: Value) -> Result<(), Stop> {
+    pub fn require_room(&mut self, index: Value, count: usize, mut length: Value) -> Outcome {
         if count > 1 {
-            length = self.builder.binary_with(Binary::Sub, length, count as i64 - 1);
-            length = self.builder.binary_with(Binary::Max, length, 0);
+            length = self.builder.room(length, count as i64);
         }
         let fits = self.builder.compare(Condition::Below, index, length);
         self.require(fits)
@@ -62,7 +60,7 @@ impl Translator<'_> {
     }
 
     /// The offset must have been checked against the bounds of what the array holds. Returns what was loaded.
-    pub fn transfer_in_array(&mut self, array: Value, kind: Kind, transfer: &Transfer) -> Result<Option<Value>, Stop> {
+    pub fn transfer_in_array(&mut self, array: Value, kind: Kind, transfer: &Transfer) -> Outcome<Option<Value>> {
         let (unit, count) = (kind.bytes() as i64, transfer.kind.bytes() / kind.bytes());
         let is_whole = if count > 0 { self.is_multiple(&transfer.offset, unit) } else { self.constants.no };
         let construct = || "an access to part of an element of a heap segment's array".into();
@@ -78,7 +76,7 @@ impl Translator<'_> {
     }
 
     /// Checks the offset against the view's bounds, and that the view may be used. Returns what was loaded.
-    pub fn transfer_in_view(&mut self, view: View, transfer: &Transfer) -> Result<Option<Value>, Stop> {
+    pub fn transfer_in_view(&mut self, view: View, transfer: &Transfer) -> Outcome<Option<Value>> {
         let (caution, size) = (self.speculations.caution(view.key), transfer.kind.bytes());
         let kind = match (caution.grain, transfer.kind) {
             (Some(grain), _) => integer_of_size(grain.min(size)),
@@ -109,17 +107,12 @@ impl Translator<'_> {
             let length = self.builder.convert(Scalar::I64, length);
             self.require_room(long_index, count, length)?;
         }
-        let places = match caution.form {
-            Form::Own => {
-                self.require_room(index, count, length)?;
-                self.neighbours(handle, index, count)
-            }
-            Form::Shared => {
-                self.require_room(index, count, length)?;
-                let index = self.builder.binary(Binary::Add, start, index);
-                self.neighbours(handle, index, count)
-            }
-            Form::Paged => self.places_in_pages([handle, start, length], long_index, count),
+        let places = if caution.form == Form::Paged {
+            self.places_in_pages([handle, start, length], long_index, count)
+        } else {
+            self.require_room(index, count, length)?;
+            let index = self.builder.binary(Binary::Add, start, index);
+            self.neighbours(handle, index, count)
         };
         Ok(self.move_pieces(&places, kind, transfer))
     }
@@ -203,8 +196,7 @@ impl Translator<'_> {
             builder.convert(Scalar::I32, page)
         };
         let end = builder.binary(Binary::Add, start, length);
-        let last = builder.binary_with(Binary::Sub, end, 1);
-        let last = builder.binary_with(Binary::Max, last, 0);
+        let last = builder.chain(end, &[(Binary::Sub, 1), (Binary::Max, 0)]);
         let (last_page, first) = (page_of(builder, last), builder.binary(Binary::Add, start, index));
         let place = |piece| {
             let position = builder.binary_with(Binary::Add, first, piece);
@@ -268,14 +260,12 @@ impl Translator<'_> {
         }
         let builder = &mut self.builder;
         let mut swapped = value;
-        // Each stage exchanges neighbouring groups of bytes, twice as large as those of the stage before.
+        // Each stage exchanges neighbouring runs of bytes, twice as large as those of the stage before.
         for bits in (0..transfer.kind.bytes().ilog2()).map(|stage| 8 << stage) {
-            let lower_groups = (u64::MAX / ((1 << bits) + 1)) as i64;
-            let low = builder.binary_with(Binary::And, swapped, lower_groups);
-            let raised = builder.binary_with(Binary::Shl, low, bits);
-            let lowered = builder.binary_with(Binary::Ushr, swapped, bits);
-            let high = builder.binary_with(Binary::And, lowered, lower_groups);
-            swapped = builder.binary(Binary::Or, raised, high);
+            let lower_runs = (u64::MAX / ((1 << bits) + 1)) as i64;
+            let raised = builder.chain(swapped, &[(Binary::And, lower_runs), (Binary::Shl, bits)]);
+            let lowered = builder.chain(swapped, &[(Binary::Ushr, bits), (Binary::And, lower_runs)]);
+            swapped = builder.binary(Binary::Or, raised, lowered);
         }
         builder.select(transfer.is_big_endian, swapped, value)
     }

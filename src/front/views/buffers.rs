@@ -3,27 +3,16 @@
 
 use super::accesses::Transfer;
 use super::selection::UNKNOWN_VIEW;
-use crate::bytecode::{Field, Kind, Method, View};
-use crate::front::parse::calls::{argument_slots, member};
-use crate::front::{Source, Stop, Translator};
+use crate::bytecode::{Field, Kind, Member, Method, View};
+use crate::front::{Outcome, Source, Translator};
 use crate::ir::{Binary, Linear, Op, Scalar, Value};
 
 const BUFFER: &str = "java/nio/Buffer";
 const BYTE_BUFFER: &str = "java/nio/ByteBuffer";
-const KINDS: [(&str, Kind); 7] = [
-    ("Byte", Kind::Byte),
-    ("Char", Kind::Char),
-    ("Short", Kind::Short),
-    ("Int", Kind::Int),
-    ("Long", Kind::Long),
-    ("Float", Kind::Float),
-    ("Double", Kind::Double),
-];
 
 pub fn is_buffer(class: &str) -> bool {
-    class
-        .strip_prefix("java/nio/")
-        .is_some_and(|name| name.contains("Buffer") && !name.contains(['/', '$']) && !name.ends_with("Exception"))
+    let Some(name) = class.strip_prefix("java/nio/") else { return false };
+    name.contains("Buffer") && !name.contains(['/', '$']) && !name.ends_with("Exception")
 }
 
 /// What the name of a buffer's class tells.
@@ -43,7 +32,7 @@ impl BufferClass {
         let name = class.strip_prefix("java/nio/")?;
         let prefix = ["Direct", "ByteBufferAs", "Heap"].into_iter().find(|prefix| name.starts_with(prefix))?;
         let (element, suffix) = name[prefix.len()..].split_once("Buffer")?;
-        let element = KINDS.iter().find(|(word, _)| *word == element)?.1;
+        let element = Kind::named(element)?;
         let is_big_endian = match suffix.trim_start_matches('R') {
             "" if element == Kind::Byte => None,
             "" | "U" | "L" => Some(false),
@@ -66,7 +55,7 @@ struct Accessor {
 impl Accessor {
     fn of(method: &Method, family: BufferClass) -> Option<Accessor> {
         let (verb, noun) = method.name.split_at_checked(3)?;
-        let kind = if noun.is_empty() { family.element } else { KINDS.iter().find(|(word, _)| *word == noun)?.1 };
+        let kind = if noun.is_empty() { family.element } else { Kind::named(noun)? };
         let (stores, is_relative) = match (verb, &method.signature.parameters[..]) {
             ("get", []) => (false, true),
             ("get", [Kind::Int]) => (false, false),
@@ -81,14 +70,14 @@ impl Accessor {
 
 impl Translator<'_> {
     /// Translates a call whose receiver is present, if it moves one value to or from a buffer.
-    pub fn buffer_access(&mut self, method: &Method) -> Result<bool, Stop> {
+    pub fn buffer_access(&mut self, method: &Method) -> Outcome<bool> {
         let Some(family) = BufferClass::of(&method.class) else { return Ok(false) };
         let Some(accessor) = Accessor::of(method, family) else { return Ok(false) };
-        let slots = argument_slots(method);
+        let slots = method.argument_slots();
         self.unmixed(slots, &mut |this| this.access_buffer(family, accessor, slots)).map(|()| true)
     }
 
-    fn access_buffer(&mut self, family: BufferClass, accessor: Accessor, slots: usize) -> Result<(), Stop> {
+    fn access_buffer(&mut self, family: BufferClass, accessor: Accessor, slots: usize) -> Outcome {
         let (operands, Accessor { kind, stores, is_relative }) = (self.state.top_values(slots), accessor);
         let (buffer, position) = (operands[0], self.field_named(BUFFER, "position", "I")?);
         if is_relative && !self.is_certain(buffer) {
@@ -137,18 +126,17 @@ impl Translator<'_> {
     }
 
     /// The offset is from the start of a heap buffer of this kind, and has been checked.
-    fn transfer_in_heap(&mut self, buffer: Value, kind: Kind, mut transfer: Transfer) -> Result<Option<Value>, Stop> {
+    fn transfer_in_heap(&mut self, buffer: Value, kind: Kind, mut transfer: Transfer) -> Outcome<Option<Value>> {
         let class = format!("java/nio/{kind:?}Buffer");
         let start = self.read_named(buffer, &class, "offset", "I")?;
         let start = self.builder.convert(Scalar::I64, start);
         transfer.offset = transfer.offset.plus(self.builder.function, start, kind.bytes() as i64);
-        let descriptor = format!("[{}", if kind == Kind::Long { "J" } else { &class["java/nio/".len()..][..1] });
-        let array = self.real_field(buffer, &member(&class, "hb", &descriptor))?;
+        let array = self.real_field(buffer, &Member::new(&class, "hb", &format!("[{}", kind.letter())))?;
         self.transfer_in_array(array, kind, &transfer)
     }
 
     /// The heap buffer whose array a buffer shows, or `None` if it is direct.
-    fn owner_of_array(&mut self, buffer: Value, family: BufferClass) -> Result<Option<Value>, Stop> {
+    fn owner_of_array(&mut self, buffer: Value, family: BufferClass) -> Outcome<Option<Value>> {
         if !family.is_over_bytes {
             return Ok((!family.is_direct).then_some(buffer));
         }
@@ -167,12 +155,7 @@ impl Translator<'_> {
 
     /// For memory outside the heap, which starts at this field of the object. The object is a view, or else the item
     /// has cut it from one, and has checked the offset against its bounds.
-    pub fn transfer_from(
-        &mut self,
-        object: Value,
-        address: Field,
-        mut transfer: Transfer,
-    ) -> Result<Option<Value>, Stop> {
+    pub fn transfer_from(&mut self, object: Value, address: Field, mut transfer: Transfer) -> Outcome<Option<Value>> {
         if self.source_of(object).is_none() && !self.state.virtuals.contains_key(&object) {
             return Err(self.unsupported(UNKNOWN_VIEW.into()));
         }
@@ -189,7 +172,7 @@ impl Translator<'_> {
     }
 
     /// The view whose own address this is.
-    fn view_at(&mut self, address: Value) -> Result<Option<View>, Stop> {
+    fn view_at(&mut self, address: Value) -> Outcome<Option<View>> {
         let Some(Source::Field { holder, field }) = self.source_of(address) else { return Ok(None) };
         let (object, Some(class)) = (self.inputs.value(holder), self.assume_class(holder)?) else { return Ok(None) };
         let (extent, scale) = match BufferClass::of(self.program.class_name(class)) {
@@ -199,7 +182,7 @@ impl Translator<'_> {
                 }
                 (self.read_named(object, BUFFER, "limit", "I")?, family.element.bytes())
             }
-            _ => match self.size_of_native_segment(object, class, field)? {
+            _ => match self.native_size(object, class, field)? {
                 Some(size) => (size, 1),
                 None => return Ok(None),
             },

@@ -3,8 +3,7 @@
 
 use super::accesses::Transfer;
 use crate::bytecode::{ClassId, FieldId, Kind, Member, Method};
-use crate::front::parse::calls::{argument_slots, member};
-use crate::front::{Source, Stop, Translator};
+use crate::front::{Outcome, Source, Translator};
 use crate::ir::{Binary, Condition, Linear, Scalar, Value};
 
 const INTERFACE: &str = "java/lang/foreign/MemorySegment";
@@ -43,10 +42,10 @@ impl Accessor {
 
 impl Translator<'_> {
     /// Translates a call whose receiver is present, if it moves one number to or from a segment.
-    pub fn segment_access(&mut self, method: &Method) -> Result<bool, Stop> {
+    pub fn segment_access(&mut self, method: &Method) -> Outcome<bool> {
         let Some(accessor) = Accessor::of(method) else { return Ok(false) };
-        let slots = argument_slots(method);
-        let mut array_of = |this: &mut Self, class| Ok(Some(array_kind(this.program.class_name(class))));
+        let slots = method.argument_slots();
+        let mut array_of = |this: &mut Self, class| Some(array_kind(this.program.class_name(class)));
         self.unmixed(slots, &mut |this| {
             this.unmixed(slots - 1, &mut |this| {
                 this.dispatch(slots, &mut array_of, &mut |this, &array, _| this.access_segment(accessor, array, slots))
@@ -56,7 +55,7 @@ impl Translator<'_> {
     }
 
     /// `array` is the kind of a heap segment's elements.
-    fn access_segment(&mut self, accessor: Accessor, array: Option<Kind>, slots: usize) -> Result<(), Stop> {
+    fn access_segment(&mut self, accessor: Accessor, array: Option<Kind>, slots: usize) -> Outcome {
         let (operands, Accessor { kind, stores, is_indexed }) = (self.state.top_values(slots), accessor);
         let (segment, layout, position) = (operands[0], operands[1], operands[2]);
         self.assume_present(layout);
@@ -90,7 +89,7 @@ impl Translator<'_> {
             let function = &*self.builder.function;
             transfer.offset = transfer.offset.plus(function, start, 1).plus(function, header, -1);
             self.require_aligned(&transfer.offset, alignment)?;
-            let array = self.real_field(segment, &member(HEAP, "base", "Ljava/lang/Object;"))?;
+            let array = self.real_field(segment, &Member::new(HEAP, "base", "Ljava/lang/Object;"))?;
             self.transfer_in_array(array, element, &transfer)?
         } else {
             let field = self.field_named(NATIVE, "min", "J")?;
@@ -103,7 +102,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn require_aligned(&mut self, address: &Linear, alignment: Value) -> Result<(), Stop> {
+    fn require_aligned(&mut self, address: &Linear, alignment: Value) -> Outcome {
         let is_aligned = match self.builder.function.integer_of(alignment) {
             Some(known) => self.is_multiple(address, known),
             None => {
@@ -117,33 +116,27 @@ impl Translator<'_> {
         self.require(is_aligned)
     }
 
-    fn is_big_endian(&mut self, layout: Value) -> Result<Value, Stop> {
+    fn is_big_endian(&mut self, layout: Value) -> Outcome<Value> {
         let order = self.read_named(layout, VALUE_LAYOUT, "order", ORDER)?;
-        self.get_static(&member("java/nio/ByteOrder", "BIG_ENDIAN", ORDER))?;
+        self.get_static(&Member::new("java/nio/ByteOrder", "BIG_ENDIAN", ORDER))?;
         let big = self.state.pop(Kind::Reference);
         Ok(self.specialize_sameness(order, big).unwrap_or_else(|| self.are_same(order, big)))
     }
 
     /// What lies before an array's elements, as a long.
-    fn header_bytes(&mut self, element: Kind) -> Result<Value, Stop> {
+    fn header_bytes(&mut self, element: Kind) -> Outcome<Value> {
         let name = format!("ARRAY_{element:?}_BASE_OFFSET").to_uppercase();
         let field = self.ask(|program, from| {
-            let mut of_type = |descriptor| program.resolve_field(from, &member(UNSAFE, &name, descriptor), true);
+            let mut of_type = |descriptor| program.resolve_field(from, &Member::new(UNSAFE, &name, descriptor), true);
             of_type("J").or_else(|_| of_type("I"))
         })?;
         Ok(self.builder.number(Scalar::I64, self.program.read_number(field.id).bits() as i64))
     }
 
     /// `None` unless the object is such a segment, and the field is its address.
-    pub fn size_of_native_segment(
-        &mut self,
-        object: Value,
-        class: ClassId,
-        field: FieldId,
-    ) -> Result<Option<Value>, Stop> {
-        if ![NATIVE, MAPPED].contains(&self.program.class_name(class))
-            || field != self.field_named(NATIVE, "min", "J")?.id
-        {
+    pub fn native_size(&mut self, object: Value, class: ClassId, field: FieldId) -> Outcome<Option<Value>> {
+        let is_native = [NATIVE, MAPPED].contains(&self.program.class_name(class));
+        if !is_native || field != self.field_named(NATIVE, "min", "J")?.id {
             return Ok(None);
         }
         self.read_named(object, SEGMENT, "length", "J").map(Some)
@@ -176,6 +169,5 @@ impl Translator<'_> {
 }
 
 fn array_kind(class: &str) -> Option<Kind> {
-    let word = class.strip_prefix(HEAP)?.strip_prefix("$Of")?;
-    Kind::of(if word == "Long" { "J" } else { word }).ok()
+    Kind::named(class.strip_prefix(HEAP)?.strip_prefix("$Of")?)
 }

@@ -2,8 +2,10 @@
 //!
 //! Only an input can have a view array. So the call is translated once for each, behind a test of which it is.
 
+use indexmap::IndexSet;
+
 use crate::bytecode::{Dispatch, Kind, Member, Sample};
-use crate::front::{Source, Stop, Translator};
+use crate::front::{Outcome, Source, Translator};
 use crate::ir::{Element, Op, Value};
 
 const MAX_CHOICES: usize = 16;
@@ -14,7 +16,7 @@ pub const UNKNOWN_VIEW: &str = "a buffer or segment that is not one of a few tha
 
 impl Translator<'_> {
     /// Translates a call, if its receiver at this depth of the stack is such a choice.
-    pub fn call_on_choice(&mut self, depth: usize, dispatch: Dispatch, name: &Member) -> Result<bool, Stop> {
+    pub fn call_on_choice(&mut self, depth: usize, dispatch: Dispatch, name: &Member) -> Outcome<bool> {
         let receiver = self.state.peek(depth);
         if self.is_everywhere(receiver) || self.state.virtuals.contains_key(&receiver) {
             return Ok(false);
@@ -36,16 +38,12 @@ impl Translator<'_> {
 
     /// The inputs that a reference may be, as far as the code has been read.
     fn choices_of(&mut self, reference: Value) -> Option<Vec<Value>> {
-        let (mut met, mut choices, mut next) = (vec![reference], Vec::new(), 0);
-        while let Some(&value) = met.get(next) {
+        let (mut met, mut next) = (IndexSet::from([reference]), 0);
+        while let Some(&value) = met.get_index(next) {
             let function = &*self.builder.function;
             let sources = match function.parts(value) {
                 _ if next > MAX_STEPS => return None,
-                (Op::Const(_), _) => Vec::new(),
-                (Op::Input(_), _) => {
-                    choices.push(value);
-                    Vec::new()
-                }
+                (Op::Const(_) | Op::Input(_), _) => Vec::new(),
                 (Op::Select, &[_, a, b]) => vec![a, b],
                 (Op::Param, _) => {
                     let edges = function.blocks.values().flat_map(|block| block.terminator.edges());
@@ -57,13 +55,10 @@ impl Translator<'_> {
                 }
                 _ => return None,
             };
-            for source in sources {
-                if !met.contains(&source) {
-                    met.push(source);
-                }
-            }
+            met.extend(sources);
             next += 1;
         }
+        let choices = Vec::from_iter(met.into_iter().filter(|&value| self.source_of(value).is_some()));
         (choices.len() <= MAX_CHOICES).then_some(choices)
     }
 

@@ -48,8 +48,8 @@ impl Printer<'_> {
         let args = join(args.iter().map(|&arg| self.value(arg)));
         match op {
             Op::Guard(deopt) => format!("guard {args} else {}", print_deopt(self.function.deopts[deopt].clone())),
-            _ if op.has_result() => format!("{} = {} {args}", self.typed(inst), op.print("")),
-            _ => format!("{} {args}", op.print("")),
+            _ if op.has_result() => format!("{} = {op} {args}", self.typed(inst)),
+            _ => format!("{op} {args}"),
         }
     }
 

@@ -1,5 +1,9 @@
 //! The name of every operation, attribute and field in the text form. The printer and the parser both come from here.
 
+use std::fmt;
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+
 use super::syntax::{Named, ROUND, Record, Syntax, join, record, variants, with_parts};
 use super::tokens::{Parsed, Tokens};
 use crate::ir::{
@@ -9,60 +13,47 @@ use crate::ir::{
 };
 
 variants! { Op, "an operation":
-    "const" Const(bits), "param" Param, "select" Select, "fma" Fma, "convert" Convert, "bitcast" Bitcast,
-    "offset" Offset(element),
+    Const(bits), Param, Select, Fma, Convert, Bitcast, Offset(element),
 
-    "item" Item, "input" Input(number), "three_way" ThreeWay { on_nan }, "length" Length, "data" Data,
-    "load" Load { element, speculative, is_constant }, "store" Store(element),
-    "atomic" Atomic { element, update, orders }, "guard" Guard(deopt), "poll" Poll, "operand" Operand(side),
-    "fold" Fold, "has_total" HasTotal, "apply" Apply(routine),
+    Item, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
+    Atomic { element, update, orders }, Guard(deopt), Poll, Operand(side), Fold, HasTotal, Apply(routine),
 
-    "argument" Argument(argument), "get" Get(variable), "set" Set(variable), "splat" Splat, "iota" Iota, "any" Any,
-    "reduce" Reduce(op), "mask_to_bits" MaskToBits, "bits_to_mask" BitsToMask, "read" Read(element, region, layout),
-    "write" Write(element, region, layout), "modify" Modify { element, update, orders }, "call" Call,
-    "call_routine" CallRoutine(routine), "transpose" Transpose(element), "read_pieces" ReadPieces(element),
-    "write_pieces" WritePieces(element), "weave" Weave(element), "unzip" Unzip { span, unit, first },
-    "first_lane" FirstLane, "prefetch" Prefetch, "shuffle" Shuffle(distance), "from_warps" FromWarps,
-    "native" Native(op);
+    Argument(argument), Get(variable), Set(variable), Splat, Iota, Any, Reduce(op), MaskToBits, BitsToMask,
+    Read(element, region, layout), Write(element, region, layout), Modify { element, update, orders }, Call,
+    CallRoutine(routine), Transpose(element), ReadPieces(element), WritePieces(element), Weave(element),
+    Unzip { span, unit, first }, FirstLane, Prefetch, Shuffle(distance), FromWarps, Native(op);
 
     or Unary, Binary, Compare, Object
 }
-variants! { Unary, "an operation":
-    "not" Not, "neg" Neg, "abs" Abs, "sqrt" Sqrt, "floor" Floor, "ceil" Ceil, "rint" Rint, "bit_count" BitCount,
-    "leading_zeros" LeadingZeros, "trailing_zeros" TrailingZeros
-}
-variants! { Binary, "a binary operation":
-    "add" Add, "sub" Sub, "mul" Mul, "div" Div, "and" And, "or" Or, "xor" Xor, "shl" Shl, "shr" Shr, "ushr" Ushr,
-    "min" Min, "max" Max, "unsigned_min" UnsignedMin
-}
-variants! { Condition, "a comparison": "eq" Eq, "lt" Lt, "le" Le, "below" Below, "unordered" Unordered }
+variants! { Unary, "an operation": Not, Neg, Abs, Sqrt, Floor, Ceil, Rint, BitCount, LeadingZeros, TrailingZeros }
+variants! { Binary, "a binary operation": Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Ushr, Min, Max, UnsignedMin }
+variants! { Condition, "a comparison": Eq, Lt, Le, Below, Unordered }
 variants! { ObjectOp, "an operation":
-    "access" Access(slot, action), "class_of" ClassOf(site), "hash_of" HashOf, "new" New(class),
-    "new_array" NewArray(class, element), "budget" Budget(resource), "pack" Pack(saved), "unpack" Unpack(saved),
-    "draw" Draw
+    Access(slot, action), ClassOf(site), HashOf, New(class), NewArray(class, element), Budget(resource), Pack(saved),
+    Unpack(saved), Draw
 }
 variants! { Native, "a native operation":
-    "neg" Neg, "abs" Abs, "min" Min, "max" Max, "truncate" Truncate, "mul_high" MulHigh, "reciprocal" Reciprocal,
-    "rotate" Rotate, "pooled" Pooled, "read_unsigned_byte" ReadUnsignedByte(region), "thread_in_block" ThreadInBlock,
-    "block_size" BlockSize, "write_cell" WriteCell(cell), "barrier" Barrier, "read_cell" ReadCell(cell)
+    Neg, Abs, Min, Max, Truncate, MulHigh, Reciprocal, Rotate, Pooled, ReadUnsignedByte(region), ThreadInBlock,
+    BlockSize, WriteCell(cell), Barrier, ReadCell(cell)
 }
 
-variants! { Scalar, "a scalar type": "bool" Bool, "i32" I32, "i64" I64, "f32" F32, "f64" F64, "ref" Ref, "ptr" Ptr }
-variants! { Element, "an element type":
-    "i8" I8, "i16" I16, "u16" U16, "i32" I32, "i64" I64, "f32" F32, "f64" F64, "ref" Ref, "ptr" Ptr
+/// An operation's name, without its operands. The emitters use it where their language has the same.
+impl fmt::Display for Op {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.print(""))
+    }
 }
-variants! { Update, "an atomic update":
-    "add" Add, "min" Min, "max" Max, "exchange" Exchange, "compare_exchange" CompareExchange
-}
-variants! { Argument, "an argument":
-    "launch" Launch, "worker" Worker, "begin" Begin, "end" End, "parameter" Parameter(position), "thread" Thread
-}
-variants! { Region, "a region": "heap" Heap, "constant" Constant, "worker" Worker, "clock" Clock }
-variants! { Layout, "a layout": "indexed" Indexed, "strided" Strided(stride) }
-variants! { Slot, "a field or an element": "field" Field(field), "element" Element(element) }
-variants! { Action, "an action": "get" Get { is_volatile }, "set" Set { is_volatile }, "update" Update(update) }
-variants! { Resource, "a resource": "objects" Objects, "elements" Elements, "stack" Stack, "patience" Patience }
-variants! { Step, "a step": "argument" Argument(position), "apply" Apply(op, scalar, operands) }
+
+variants! { Scalar, "a scalar type": Bool, I32, I64, F32, F64, Ref, Ptr }
+variants! { Element, "an element type": I8, I16, U16, I32, I64, F32, F64, Ref, Ptr }
+variants! { Update, "an atomic update": Add, Min, Max, Exchange, CompareExchange }
+variants! { Argument, "an argument": Launch, Worker, Begin, End, Parameter(position), Thread }
+variants! { Region, "a region": Heap, Constant, Worker, Clock }
+variants! { Layout, "a layout": Indexed, Strided(stride) }
+variants! { Slot, "a field or an element": Field(field), Element(element) }
+variants! { Action, "an action": Get { is_volatile }, Set { is_volatile }, Update(update) }
+variants! { Resource, "a resource": Objects, Elements, Stack, Patience }
+variants! { Step, "a step": Argument(position), Apply(op, scalar, operands) }
 record! { Cell = Cell { offset: 0, stride: 0 }; "offset" offset, "stride" stride }
 record! { Saved = Saved { suspension: 0, operand: 0 }; "suspension" suspension, "operand" operand }
 record! { Combiner = Combiner { steps: Vec::new() }; "steps" steps }
@@ -71,11 +62,10 @@ record! { Function = Function::new(1);
 }
 
 variants! { Cause, "a cause":
-    "throws" Throws, "throws_later" ThrowsLater, "may_catch" MayCatch, "uninitialized" Uninitialized,
-    "full" Full(resource), "no_class" NoClass, "unsupported" Unsupported(construct)
+    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, Unsupported(construct)
 }
-variants! { Resumption, "a resumption": "restart" Restart, "continue" Continue, "blocked" Blocked(obstacle) }
-variants! { StateValue, "an operand or an object": "operand" Operand(position), "virtual" Virtual(position) }
+variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
+variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }
 record! {
     Deopt = Deopt {
         cause: Cause::Throws,

@@ -21,11 +21,11 @@ pub trait Named: Sized {
     fn named(name: &str, fields: &mut Tokens) -> Parsed<Option<Self>>;
 }
 
-/// Implements [`Syntax`] for an enum from a name for each variant. Those after `or` wrap another such enum, and go by
-/// its names.
+/// Implements [`Syntax`] for an enum from its variants, each of which goes by its name in snake case. Those after `or`
+/// wrap another such enum, and go by its names.
 macro_rules! variants {
     ($ty:ident, $what:literal:
-        $($name:literal $variant:ident $(($($part:ident),*))? $({$($field:ident),*})?),* $(; or $($wrapper:ident),*)?
+        $($variant:ident $(($($part:ident),*))? $({$($field:ident),*})?),* $(; or $($wrapper:ident),*)?
     ) => {
         impl Named for $ty {
             #[allow(unused_variables, reason = "some enums have no fields")]
@@ -33,8 +33,8 @@ macro_rules! variants {
                 $($(if let Some(inner) = Named::named(name, fields)? {
                     return Ok(Some($ty::$wrapper(inner)));
                 })*)?
-                Ok(Some(match name {
-                    $($name => $ty::$variant
+                Ok(Some(match name.to_upper_camel_case().as_str() {
+                    $(stringify!($variant) => $ty::$variant
                         $(($(Syntax::parse(fields, stringify!($part))?),*))?
                         $({$($field: Syntax::parse(fields, stringify!($field))?),*})?,)*
                     _ => return Ok(None),
@@ -46,7 +46,7 @@ macro_rules! variants {
             fn print(&self, _: &str) -> String {
                 match self {
                     $($ty::$variant $(($($part),*))? $({$($field),*})? => with_parts(
-                        $name,
+                        &stringify!($variant).to_snake_case(),
                         [$($($part.print(stringify!($part))),*)? $($($field.print(stringify!($field))),*)?],
                     ),)*
                     $($($ty::$wrapper(inner) => inner.print(""),)*)?

@@ -78,13 +78,6 @@ pub fn begin_loop(
     let (low, high) =
         if variable.step > 0 { (params[variable.position], stop) } else { (stop, params[variable.position]) };
     let goes_on = builder.compare(Condition::Lt, low, high);
-    go_on_if(builder, goes_on, exit(params.clone()));
+    builder.go_on_if(goes_on, exit(params.clone()));
     params
-}
-
-/// Ends the builder's block with a branch, and goes on where the condition holds.
-pub fn go_on_if(builder: &mut Builder, condition: Value, otherwise: Edge) {
-    let onward = builder.new_block();
-    builder.branch_along(condition, [onward.into(), otherwise]);
-    builder.block = onward;
 }

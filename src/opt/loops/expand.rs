@@ -91,7 +91,7 @@ pub fn most_iterations(builder: &mut Builder, ExitTest { variable, limit, .. }: 
     let [start, limit] = [variable.start, limit].map(|bound| builder.convert(Scalar::I64, bound));
     let distance = builder.binary(Binary::Sub, limit, start);
     let steps = [(Binary::Div, variable.step), (Binary::Max, 0), (Binary::Add, 1), (Binary::Min, cap)];
-    let most = steps.into_iter().fold(distance, |long, (op, constant)| builder.binary_with(op, long, constant));
+    let most = builder.chain(distance, &steps);
     let (ends, endless) = (has_room(builder, limit, variable.step), builder.number(Scalar::I64, cap));
     builder.select(ends, most, endless)
 }

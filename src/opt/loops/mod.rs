@@ -1,10 +1,10 @@
 //! Loop transformations.
 
-pub(crate) mod clone;
+pub mod clone;
 mod expand;
-pub(crate) mod form;
-pub(crate) mod licm;
-pub(crate) mod safepoints;
-pub(crate) mod scalar_promotion;
-pub(crate) mod unroll;
-pub(crate) mod versioning;
+pub mod form;
+pub mod licm;
+pub mod safepoints;
+pub mod scalar_promotion;
+pub mod unroll;
+pub mod versioning;

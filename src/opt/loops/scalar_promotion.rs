@@ -14,7 +14,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Aliases, Loop, Loops, Specialization, place_of};
+use crate::analysis::{Aliases, Evolution, Loop, Loops, Specialization, place_of};
 use crate::ir::{Block, Builder, Edge, Flow, Function, Op, Scalar, Value};
 use crate::opt::restarts::make_restart;
 
@@ -31,60 +31,43 @@ struct Promotion {
 /// Promotes at most one element, and returns whether it did. The function then needs simplifying.
 pub fn promote_scalar(function: &mut Function, specialization: &Specialization) -> bool {
     let flow = &Flow::of(function);
-    let (loops, homes) = (&Loops::of(function, flow), flow.homes(function));
-    let aliases = Aliases::of(function, flow, &specialization.alone);
-    let candidates = loops.all.iter().flat_map(|(inner, data)| {
-        let is_fixed = |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(inner, home));
-        let stores = insts_of(function, &data.blocks).filter(|&inst| match function.parts(inst) {
-            (Op::Store(element), [place @ .., _]) => !element.is_narrow() && place.iter().all(is_fixed),
-            _ => false,
-        });
-        stores.map(|store| (inner, store)).collect::<Vec<_>>()
+    let (loops, aliases) = (&Loops::of(function, flow), &Aliases::of(function, flow, &specialization.alone));
+    let evolution = &Evolution::of(function, flow, loops);
+    let promotion = loops.all.iter().find_map(|(inner, data)| {
+        function.insts_in(&data.blocks).find_map(|inst| Promotion::plan(function, evolution, aliases, inner, inst))
     });
-    let mut plans =
-        candidates.filter_map(|(inner, store)| Promotion::plan(function, flow, loops, &aliases, inner, store));
-    let Some(promotion) = plans.next() else { return false };
-    drop(plans);
+    let Some(promotion) = promotion else { return false };
     promotion.apply(function, flow, loops);
     true
 }
 
-fn insts_of<'a>(function: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item = Value> + 'a {
-    blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied())
-}
-
 impl Promotion {
-    fn plan(
-        function: &Function,
-        flow: &Flow,
-        loops: &Loops,
-        aliases: &Aliases,
-        inner: Loop,
-        store: Value,
-    ) -> Option<Promotion> {
-        let data = &loops.all[inner];
+    fn plan(function: &Function, evolution: &Evolution, aliases: &Aliases, inner: Loop, store: Value) -> Option<Self> {
+        let (Evolution { flow, loops, .. }, data) = (evolution, &evolution.loops.all[inner]);
+        let (Op::Store(element), [place @ .., _]) = function.parts(store) else { return None };
+        if element.is_narrow() || !place.iter().all(|&arg| evolution.is_invariant(inner, arg)) {
+            return None;
+        }
         let is_same = |inst: Value| {
             place_of(function, inst) == place_of(function, store)
                 && !matches!(function.values[inst].op, Op::Atomic { .. })
         };
         let is_near = |inst: Value| aliases.may_overlap(function, store, inst);
-        let accesses: FxHashSet<Value> = insts_of(function, &data.blocks).filter(|&inst| is_near(inst)).collect();
+        let accesses: FxHashSet<Value> = function.insts_in(&data.blocks).filter(|&inst| is_near(inst)).collect();
         if !accesses.iter().all(|&inst| is_same(inst)) {
             return None;
         }
-        let opening = last_before(function, flow, data.header, |inst| is_near(inst) || function.is_guard(inst))
+        let opening = straight_before(function, flow, data.header)
+            .find(|&(_, inst)| is_near(inst) || function.is_guard(inst))
             .filter(|&(_, inst)| is_same(inst) && function.values[inst].op.writes());
         let is_other_effect = |inst: Value| {
-            let op = function.values[inst].op;
-            op.has_effect()
-                && !function.is_guard(inst)
-                && !accesses.contains(&inst)
-                && opening.is_none_or(|it| it.1 != inst)
+            let is_own = accesses.contains(&inst) || opening.is_some_and(|it| it.1 == inst);
+            function.values[inst].op.has_effect() && !function.is_guard(inst) && !is_own
         };
         // A block that leads to an outermost loop comes before its header, or is in a loop that does.
         let earlier = &flow.order[..flow.position(data.header)];
         let can_restart = || {
-            let mut before = insts_of(function, earlier).chain(insts_of(function, &data.blocks));
+            let mut before = function.insts_in(earlier).chain(function.insts_in(&data.blocks));
             let mut earlier_loops = earlier.iter().filter_map(|&block| loops.headed_by(block));
             data.parent.is_none()
                 && !function.draws
@@ -149,17 +132,12 @@ impl Promotion {
     }
 }
 
-/// The last instruction that `is_wanted` in the straight-line code that leads into a loop.
-fn last_before(
-    function: &Function,
-    flow: &Flow,
-    header: Block,
-    is_wanted: impl Fn(Value) -> bool,
-) -> Option<(Block, Value)> {
+/// The straight-line code that leads into a loop, backwards, each instruction with its block.
+fn straight_before(function: &Function, flow: &Flow, header: Block) -> impl Iterator<Item = (Block, Value)> {
     let previous = |&block: &Block| match flow.predecessors[block][..] {
         [only] if function.blocks[only].terminator.edges().len() == 1 => Some(only),
         _ => None,
     };
-    let mut blocks = std::iter::successors(Some(flow.immediate_dominator(header)), previous);
-    blocks.find_map(|block| Some((block, *function.blocks[block].insts.iter().rfind(|&&inst| is_wanted(inst))?)))
+    let blocks = std::iter::successors(Some(flow.immediate_dominator(header)), previous);
+    blocks.flat_map(|block| function.blocks[block].insts.iter().rev().map(move |&inst| (block, inst)))
 }

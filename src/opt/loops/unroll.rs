@@ -49,9 +49,8 @@ impl FixedLoop {
     pub fn all(function: &Function, evolution @ Evolution { flow, loops, .. }: &Evolution) -> Vec<FixedLoop> {
         let fixed = |inner: Loop| {
             let (test, blocks) = (evolution.header_test(function, inner)?, loops.blocks_in_order(flow, inner));
-            let edges = || blocks[1..].iter().flat_map(|&block| function.blocks[block].terminator.edges());
-            let is_plain = edges().all(|edge| loops.innermost(edge.target) == Some(inner));
-            let size = blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
+            let is_plain = function.successors(&blocks[1..]).all(|target| loops.innermost(target) == Some(inner));
+            let size = function.insts_in(&blocks).count();
             let (trip_count, preheader) = (test.trip_count(function)?, flow.immediate_dominator(blocks[0]));
             is_plain.then_some(FixedLoop { inner, blocks, variable: test.variable, trip_count, size, preheader })
         };

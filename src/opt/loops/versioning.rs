@@ -18,7 +18,7 @@ mod copies;
 mod early;
 
 use self::copies::{Original, Pointer, Tier};
-use self::early::{Early, Iteration};
+use self::early::Early;
 use super::expand::Expander;
 use super::safepoints::STRIP_WORK;
 use crate::analysis::{AddRec, Evolution, InductionVariable, Loop, Loops, index_into_far_table, place_of};
@@ -50,7 +50,7 @@ pub fn version_loops(function: &mut Function, unrolls: bool) {
     let loops = &Loops::of(function, flow);
     let evolution = &Evolution::of(function, flow, loops);
     for (inner, data) in loops.all.iter().filter(|(_, data)| data.has_guard || unrolls) {
-        let size: usize = data.blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
+        let size = function.insts_in(&data.blocks).count();
         let suits = size <= MAX_LOOP_SIZE && !function.blocks[data.header].is_cold && loops.is_innermost(inner);
         // The copies run only if the start is short of the limit, so a test of equality will do.
         let test = evolution.header_test_or_equality(function, inner);
@@ -112,9 +112,8 @@ impl Versioner<'_> {
             }
         }
         // Each way out of an unrolled loop costs a GPU more than the header's test does.
-        let data = &self.evolution.loops.all[self.inner];
-        let edges = blocks.iter().flat_map(|&block| self.builder.function.blocks[block].terminator.edges());
-        let is_plain = !data.has_guard && edges.filter(|edge| !blocks.contains(&edge.target)).count() == 1;
+        let exits = self.builder.function.successors(blocks).filter(|target| !blocks.contains(target)).count();
+        let is_plain = !self.evolution.loops.all[self.inner].has_guard && exits == 1;
         if proved.is_empty() && early.guards.is_empty() && !(is_plain && is_unrolled) {
             return;
         }
@@ -124,8 +123,8 @@ impl Versioner<'_> {
             Original { blocks, variable, dropped, early: &early, pointers }.copy(builder, &tiers, checked.args.clone())
         };
         let mut unchecked = copy(&mut self.builder, &proved);
-        let function = &*self.builder.function;
-        if let Some(&poll) = function.blocks[blocks[0]].insts.iter().find(|&&inst| function.values[inst].op == Op::Poll)
+        if let Some(poll) =
+            self.insts(&blocks[..1]).into_iter().find(|&it| self.builder.function.parts(it).0 == Op::Poll)
         {
             // The loops of a sparse matrix's rows are so short that even setting up a strip would show.
             proved.push(poll);
@@ -150,7 +149,7 @@ impl Versioner<'_> {
     }
 
     fn insts(&self, blocks: &[Block]) -> Vec<Value> {
-        blocks.iter().flat_map(|&block| &self.builder.function.blocks[block].insts).copied().collect()
+        self.builder.function.insts_in(blocks).collect()
     }
 
     /// The copies for a loop of `count` iterations, the most unrolled first.
@@ -163,19 +162,10 @@ impl Versioner<'_> {
         let shorter = longest / TIER_RATIO;
         let has_rest = shorter > 1 && known.is_none_or(|count| count % longest >= shorter);
         let tier = |factor: i64| {
-            let whole = self.builder.binary_with(Binary::And, count, -factor);
-            let distance = self.builder.binary_with(Binary::Mul, whole, self.variable.step);
+            let distance = self.builder.chain(count, &[(Binary::And, -factor), (Binary::Mul, self.variable.step)]);
             Tier { factor, stop: self.builder.binary(Binary::Add, self.variable.start, distance) }
         };
         std::iter::once(longest).chain(has_rest.then_some(shorter)).map(tier).collect()
-    }
-
-    /// A guard that only some iterations reach may well fail in the others, so it is not tested early.
-    fn early(&self, blocks: &[Block], proved: &[Value], in_bounds: &[[Value; 2]]) -> Early {
-        let (insts, stores) = (&self.insts(blocks), self.evolution.loops.all[self.inner].stores);
-        let iteration = Iteration { insts, variable: self.variable.param, stores, in_bounds };
-        let is_wanted = |guard| !proved.contains(&guard) && self.is_in_every_iteration(blocks, guard);
-        Early::of(self.builder.function, &iteration, |value| self.is_invariant(value), is_wanted)
     }
 
     /// The indices and lengths of the accesses to rows that share an array. They have no check of their own: each is
@@ -183,13 +173,13 @@ impl Versioner<'_> {
     fn shifted_places(&self, blocks: &[Block], checked: &[[Value; 2]]) -> Vec<[Value; 2]> {
         let function = &*self.builder.function;
         let is_checked = |value: Value| checked.iter().any(|&[index, _]| index == value);
-        let place = |&access: &Value| {
+        let place = |access: Value| {
             let [index, length] = unspeculated_place(function, access)?;
             let (Op::Binary(Binary::Add), &[a, b]) = function.parts(index) else { return None };
             let is_shifted = self.is_invariant(a) && is_checked(b) || self.is_invariant(b) && is_checked(a);
             (is_shifted && !is_checked(index)).then_some([index, length])
         };
-        blocks[1..].iter().flat_map(|&block| &function.blocks[block].insts).filter_map(place).collect()
+        function.insts_in(&blocks[1..]).filter_map(place).collect()
     }
 
     fn stays_below(&mut self, place: [Value; 2]) -> Option<Value> {

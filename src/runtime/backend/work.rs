@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 
+use crate::abi::Parameter;
 use crate::abi::formulas::Formulas;
-use crate::abi::gpu::Parameter;
 use crate::analysis::{Evolution, ExitTest, LaunchInvariants, Loop, Loops};
 use crate::device::Shape;
 use crate::ir::{Flow, Function, Value};

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::cpu::Records;
 use crate::ir::{Argument, Block, Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value, Variable};
-use crate::opt::eliminate_dead_code;
+use crate::opt::dce::eliminate_dead_code;
 
 /// Each call must be in a block that handles no array, and still lack its last two arguments.
 pub fn relocate_pointers(function: &mut Function, records: &mut Records) {
@@ -104,11 +104,8 @@ fn pass_pointers(builder: &mut Builder, call: Value, variables: &[Variable], fir
     let (mut places, mut count) = (Vec::new(), 0);
     for &variable in variables {
         let (pointer, index) = (builder.get(variable), builder.int(count as i32));
-        let (layout, words) = if builder.ty(pointer).is_vector {
-            (Layout::Strided(1), builder.function.lanes)
-        } else {
-            (Layout::Indexed, 1)
-        };
+        let words = if builder.ty(pointer).is_vector { builder.function.lanes } else { 1 };
+        let layout = if builder.ty(pointer).is_vector { Layout::Strided(1) } else { Layout::Indexed };
         builder.effect(Op::Write(Element::Ptr, Region::Worker, layout), &[area, index, pointer]);
         places.push((variable, layout, index));
         count += words;

@@ -12,7 +12,7 @@ use super::vectorize::{KEPT_COLUMNS, PIECE_BYTES, is_scattered};
 use crate::abi::cpu::CACHE_LINE;
 use crate::analysis::{Evolution, Grouping, Loops, Shapes, place_of};
 use crate::ir::{Flow, Function, Linear, Op, Value};
-use crate::opt::FixedLoop;
+use crate::opt::loops::unroll::FixedLoop;
 
 /// The instructions that an iteration may grow to for the sake of whole pieces, and for that of whole cache lines. Rows
 /// often lie a power of two apart, and then push each other out of the cache between iterations.
@@ -25,7 +25,7 @@ pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
     let loops = &Loops::of(function, flow);
     let (shapes, evolution) = (Shapes::of(function, flow, loops, grouping), Evolution::of(function, flow, loops));
     let factor = |&FixedLoop { inner, ref blocks, variable, trip_count, size, .. }: &FixedLoop| {
-        let bytes_per_iteration = |&access: &Value| {
+        let bytes_per_iteration = |access: Value| {
             let (element, data, index) = place_of(function, access)?;
             let (op, mut rest) = (function.values[access].op, Linear::of(function, index));
             let step = rest.remove(&variable.param)? * variable.step;
@@ -37,8 +37,7 @@ pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
             (is_slow && matches!(step.abs(), 1 | 2 | 4))
                 .then(|| step.unsigned_abs() as usize * element.bytes() as usize)
         };
-        let insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
-        let bytes = insts.filter_map(bytes_per_iteration).min()?;
+        let bytes = function.insts_in(blocks).filter_map(bytes_per_iteration).min()?;
         let least = (PIECE_BYTES / bytes).max(1);
         let is_affordable = |&factor: &usize| {
             factor <= trip_count && factor * size <= if factor == least { MAX_SIZE } else { MAX_SIZE_FOR_LINES }

@@ -16,10 +16,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Args, Block, Builder, Flow, Function, Value};
-use crate::opt::eliminate_dead_code;
+use crate::opt::dce::eliminate_dead_code;
 
 /// The most operations that are copied for one use.
 const MAX_COPIED: u32 = 48;
+
+/// The operations that a copy of each value takes, or 0 if it stays.
+type Sizes = SecondaryMap<Value, u32>;
 
 pub fn sink_cold_vectors(function: &mut Function) {
     eliminate_dead_code(function);
@@ -35,9 +38,8 @@ pub fn sink_cold_vectors(function: &mut Function) {
             }
         }
     }
-    // The operations that a copy of each value takes, or 0 if it stays.
-    let mut sizes: SecondaryMap<Value, u32> = SecondaryMap::new();
-    for &inst in warm.iter().flat_map(|&block| &function.blocks[block].insts).filter(|&&inst| !stays[inst]) {
+    let mut sizes = Sizes::new();
+    for inst in function.insts_in(&warm).filter(|&inst| !stays[inst]) {
         let below: u32 = function.values[inst].args.iter().map(|&arg| sizes[arg]).sum();
         sizes[inst] = if below < MAX_COPIED { below + 1 } else { 0 };
     }
@@ -51,12 +53,7 @@ pub fn sink_cold_vectors(function: &mut Function) {
 }
 
 /// A value that stays is its own copy.
-fn copy(
-    builder: &mut Builder,
-    value: Value,
-    sizes: &SecondaryMap<Value, u32>,
-    copies: &mut FxHashMap<Value, Value>,
-) -> Value {
+fn copy(builder: &mut Builder, value: Value, sizes: &Sizes, copies: &mut FxHashMap<Value, Value>) -> Value {
     if sizes[value] > 0 && !copies.contains_key(&value) {
         let inst = builder.function.values[value].clone();
         let args: Args = inst.args.iter().map(|&arg| copy(builder, arg, sizes, copies)).collect();

@@ -29,7 +29,7 @@ pub fn make_induction_uniform(function: &mut Function, grouping: Grouping) {
         let [entry, latch] = flow.predecessors[header][..] else { unreachable!("the loop is in loop-simplify form") };
         let count = function.placeholder(Scalar::I32.into());
         function.blocks[header].params[position] = count;
-        (function.values[param].op, function.values[param].args) = (Op::Binary(Binary::Add), [start, count][..].into());
+        function.redefine(param, Op::Binary(Binary::Add), &[start, count]);
         function.blocks[header].insts.insert(0, param);
         let builder = &mut Builder::new(function, latch);
         for (from, arg) in [(entry, builder.int(0)), (latch, builder.binary_with(Binary::Add, count, step))] {

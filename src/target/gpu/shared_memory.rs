@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Evolution, ExitTest, Interval, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Cell, Condition, Flow, Function, Native, Op, Scalar, Terminator, Value};
+use crate::opt::dce::eliminate_dead_code;
 use crate::opt::loops::clone::Cloner;
 
 /// The most iterations of a loop that has a table, and the most bytes of all a kernel's tables.
@@ -39,8 +40,8 @@ impl SharedTable {
     /// The loops that would gain.
     pub fn all(function: &Function, flow: &Flow) -> Vec<SharedTable> {
         let loops = &Loops::of(function, flow);
-        let (evolution, innermost) =
-            (&Evolution::of(function, flow, loops), loops.all.keys().filter(|&it| loops.is_innermost(it)));
+        let evolution = &Evolution::of(function, flow, loops);
+        let innermost = loops.all.keys().filter(|&inner| loops.is_innermost(inner));
         innermost.filter_map(|inner| SharedTable::of(function, evolution, inner)).collect()
     }
 
@@ -55,24 +56,22 @@ impl SharedTable {
         // For each shared value, through how many loads in a row it has come.
         let mut depths: FxHashMap<Value, usize> = [(test.variable.param, 0)].into_iter().collect();
         let mut shared = Vec::new();
-        for &block in &blocks {
-            for &inst in &function.blocks[block].insts {
-                let (op, args) = function.parts(inst);
-                // The header runs once more than there are rows.
-                let is_load = matches!(op, Op::Load { is_constant: true, .. }) && block != header;
-                let mut varying = args.iter().filter(|&&arg| !is_fixed(arg));
-                let deepest = varying.try_fold(0, |deepest, arg| Some(deepest.max(*depths.get(arg)?)));
-                // A condition is as cheap to test again as to read.
-                let may_share = is_load || op.is_pure() && op != Op::Item && function.ty(inst).scalar != Scalar::Bool;
-                if let Some(deepest) = deepest.filter(|_| may_share) {
-                    depths.insert(inst, deepest + usize::from(is_load));
-                    shared.push(inst);
-                }
+        for inst in function.insts_in(&blocks) {
+            let (op, args) = function.parts(inst);
+            // The header runs once more than there are rows.
+            let is_load = matches!(op, Op::Load { is_constant: true, .. }) && evolution.homes[inst] != Some(header);
+            let mut varying = args.iter().filter(|&&arg| !is_fixed(arg));
+            let deepest = varying.try_fold(0, |deepest, arg| Some(deepest.max(*depths.get(arg)?)));
+            // A condition is as cheap to test again as to read.
+            let may_share = is_load || op.is_pure() && op != Op::Item && function.ty(inst).scalar != Scalar::Bool;
+            if let Some(deepest) = deepest.filter(|_| may_share) {
+                depths.insert(inst, deepest + usize::from(is_load));
+                shared.push(inst);
             }
         }
         let is_loaded = |value: &Value| depths.get(value).is_some_and(|&depth| depth > 0);
-        let others = blocks.iter().flat_map(|&block| &function.blocks[block].insts).filter(|&it| !is_loaded(it));
-        let used = others.flat_map(|&inst| function.values[inst].args.iter().copied());
+        let others = function.insts_in(&blocks).filter(|inst| !is_loaded(inst));
+        let used = others.flat_map(|inst| function.values[inst].args.iter().copied());
         let used = used.chain(blocks.iter().flat_map(|&block| function.blocks[block].terminator.uses()));
         let mut columns = Vec::from_iter(used.filter(is_loaded).collect::<IndexSet<Value>>());
         columns.sort_by_key(|&column| std::cmp::Reverse(function.ty(column).scalar.bits()));
@@ -99,8 +98,7 @@ impl SharedTable {
     /// From where the builder is, fills the table and makes its loop read it. Returns its bytes.
     fn fill(&self, builder: &mut Builder, start: u32) -> u32 {
         let ExitTest { variable, limit, includes_limit } = self.test;
-        let (stride, first) = (self.row_bytes(builder.function), variable.start);
-        let (head, body, after) = (builder.new_block(), builder.new_block(), builder.new_block());
+        let (stride, first, head) = (self.row_bytes(builder.function), variable.start, builder.new_block());
         let span = builder.binary(Binary::Sub, limit, first);
         let rows = builder.binary_with(Binary::Add, span, includes_limit.into());
         let thread = builder.push(Op::Native(Native::ThreadInBlock), Scalar::I32, &[]);
@@ -108,10 +106,9 @@ impl SharedTable {
         builder.block = head;
         let row = builder.function.add_param(head, Scalar::I32.into());
         let has_row = builder.compare(Condition::Lt, row, rows);
-        builder.branch(has_row, body, after);
+        let after = builder.fork(has_row);
 
         // No guard or branch protects the loads here. Where an item would not get to one, its value goes unused.
-        builder.block = body;
         let mut cloner = Cloner::at(variable, builder.binary(Binary::Add, first, row));
         self.shared.iter().for_each(|&value| cloner.inst(builder, value, true));
         let own_row = Builder::new(builder.function, self.header).binary(Binary::Sub, variable.param, first);
@@ -119,9 +116,8 @@ impl SharedTable {
         for &column in &self.columns {
             let cell = Cell { offset, stride };
             builder.effect(Op::Native(Native::WriteCell(cell)), &[row, cloner.get(column)]);
-            let inst = &mut builder.function.values[column];
-            (inst.op, inst.args) = (Op::Native(Native::ReadCell(cell)), [own_row][..].into());
-            offset += inst.ty.scalar.bits() / 8;
+            builder.function.redefine(column, Op::Native(Native::ReadCell(cell)), &[own_row]);
+            offset += builder.ty(column).scalar.bits() / 8;
         }
         let threads = builder.push(Op::Native(Native::BlockSize), Scalar::I32, &[]);
         let next = builder.binary(Binary::Add, row, threads);
@@ -142,7 +138,7 @@ pub fn stage_in_shared_memory(function: &mut Function, variables: &FxHashSet<Val
     if variables.is_empty() {
         return (Function::ENTRY, 0);
     }
-    crate::opt::eliminate_dead_code(function);
+    eliminate_dead_code(function);
     let tables = SharedTable::all(function, &Flow::of(function));
     let onward: Terminator = function.blocks[Function::ENTRY].terminator.clone();
     let (builder, mut bytes) = (&mut Builder::new(function, Function::ENTRY), 0);
@@ -157,7 +153,6 @@ pub fn stage_in_shared_memory(function: &mut Function, variables: &FxHashSet<Val
         builder.enter(first);
         builder.terminate(onward);
     }
-    let first = builder.block;
-    crate::opt::eliminate_dead_code(function);
-    (first, bytes)
+    eliminate_dead_code(builder.function);
+    (builder.block, bytes)
 }

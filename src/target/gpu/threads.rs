@@ -13,8 +13,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::reductions;
-use crate::abi::Location;
-use crate::abi::gpu::{Interface, Parameter, deopts};
+use crate::abi::gpu::{Interface, deopts};
+use crate::abi::{Location, Parameter};
 use crate::ir::{
     Argument, Binary, Block, Builder, Condition, Deopt, DeoptId, Element, Flow, Function, Inst, Layout, Op, Region,
     Scalar, Terminator, Update, Value,
@@ -105,10 +105,9 @@ impl Rewriter for Lowering<'_> {
 
 /// Splits the builder's block, whose terminator moves to the second half.
 fn go_on_if(builder: &mut Builder, condition: Value, otherwise: Block) {
-    let onward = builder.new_block();
-    builder.function.blocks[onward].terminator = builder.function.blocks[builder.block].terminator.clone();
-    builder.branch(condition, onward, otherwise);
-    builder.block = onward;
+    let terminator = builder.function.blocks[builder.block].terminator.clone();
+    builder.go_on_if(condition, otherwise);
+    builder.terminate(terminator);
 }
 
 impl Lowering<'_> {
@@ -132,8 +131,8 @@ impl Lowering<'_> {
         let (count, one) = (builder.int(2 * deopts::COUNT as i32), builder.int(1));
         let add = Op::Modify { element: Element::I32, update: Update::Add, orders: false };
         let slot = builder.push(add, Scalar::I32, &[area, count, one]);
-        let words = builder.binary_with(Binary::Mul, slot, self.interface.words_per_record as i64);
-        let words = builder.binary_with(Binary::Add, words, deopts::RECORDS as i64);
+        let size = self.interface.words_per_record as i64;
+        let words = builder.chain(slot, &[(Binary::Mul, size), (Binary::Add, deopts::RECORDS as i64)]);
         let record = builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[area, words]);
         let write = |builder: &mut Builder, byte: usize, value: Value| {
             let element = Element::holding(builder.ty(value).scalar);

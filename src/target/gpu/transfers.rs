@@ -10,11 +10,8 @@
 //!                            store data, n, k, x
 //! ```
 
-use std::collections::BTreeMap;
-
-use crate::abi::Offset;
-use crate::abi::gpu::{Interface, Transfer, deopts};
-use crate::analysis::{Footprint, Loops, Uses, origins, stored_elements};
+use crate::abi::gpu::{Interface, Transfers, deopts};
+use crate::analysis::{Footprint, Loops, Uses, origins, place_of, stored_elements};
 use crate::ir::{Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value};
 use crate::lower::deopt_sites::most_saved;
 
@@ -47,25 +44,15 @@ fn exact_stores(function: &Function, flow: &Flow, footprint: &Footprint) -> Vec<
         let place = &footprint.accesses[store];
         place.1.step != 0 && footprint.checks.values().any(|checked| checked == place)
     };
-    if flow.insts(function).any(|inst| function.resumes(inst)) {
-        Vec::new()
-    } else {
-        footprint.certain_stores.iter().copied().filter(is_checked).collect()
-    }
+    let restarts = !flow.insts(function).any(|inst| function.resumes(inst));
+    footprint.certain_stores.iter().copied().filter(|store| restarts && is_checked(store)).collect()
 }
 
-fn transfers(
-    function: &Function,
-    flow: &Flow,
-    footprint: &Footprint,
-    exact: &[Value],
-) -> BTreeMap<u32, Transfer<Offset>> {
-    let origins = origins(function, flow);
-    let mut transfers: BTreeMap<u32, Transfer<Offset>> = BTreeMap::new();
+fn transfers(function: &Function, flow: &Flow, footprint: &Footprint, exact: &[Value]) -> Transfers {
+    let (origins, mut transfers) = (origins(function, flow), Transfers::new());
     for inst in flow.insts(function) {
-        let (op @ (Op::Load { .. } | Op::Store(_) | Op::Atomic { .. }), &[data, ..]) = function.parts(inst) else {
-            continue;
-        };
+        let Some((element, data, _)) = place_of(function, inst) else { continue };
+        let op = function.values[inst].op;
         for &input in &origins[data].inputs {
             let transfer = transfers.entry(input).or_default();
             transfer.has_marks |= matches!(op, Op::Atomic { .. });
@@ -75,11 +62,7 @@ fn transfers(
                 }
                 (Op::Store(_), _) => transfer.has_marks = true,
                 // A speculative load must find a valid handle wherever it lands.
-                (Op::Load { element, .. } | Op::Atomic { element, .. }, Some((_, stride)))
-                    if element != Element::Ref =>
-                {
-                    transfer.strided_reads.push(stride.clone())
-                }
+                (_, Some((_, stride))) if element != Element::Ref => transfer.strided_reads.push(stride.clone()),
                 _ => transfer.reads_anywhere = true,
             }
         }

@@ -1,10 +1,11 @@
-//! The names of types that PTX and HSAIL have in common.
+//! The names of types and of atomic operations that PTX and HSAIL have in common.
 
-use crate::ir::{Element, Scalar};
+use crate::ir::{Element, Op, Scalar, Update};
 
-pub fn number(scalar: Scalar) -> &'static str {
+/// The type with which a value is computed. Each language has a name of its own for a `condition`.
+pub fn number(scalar: Scalar, condition: &'static str) -> &'static str {
     match scalar {
-        Scalar::Bool => unreachable!("each language has a name of its own for a condition"),
+        Scalar::Bool => condition,
         Scalar::I32 | Scalar::Ref => "s32",
         Scalar::I64 | Scalar::Ptr => "s64",
         Scalar::F32 => "f32",
@@ -12,11 +13,15 @@ pub fn number(scalar: Scalar) -> &'static str {
     }
 }
 
-pub fn stored(element: Element) -> &'static str {
-    match element {
-        Element::I8 => "s8",
-        Element::I16 => "s16",
-        Element::U16 => "u16",
-        wide => number(wide.scalar()),
+pub fn stored(element: Element) -> String {
+    let letter = if element == Element::U16 { "u" } else { &number(element.scalar(), "")[..1] };
+    format!("{letter}{}", element.bytes() * 8)
+}
+
+/// An atomic operation, and the first letter of its type.
+pub fn atomic(update: Update) -> (String, char) {
+    match update.combiner() {
+        Some(op) => (Op::Binary(op).to_string(), 's'),
+        None => (if update == Update::Exchange { "exch" } else { "cas" }.into(), 'b'),
     }
 }

@@ -7,11 +7,8 @@ use crate::ir::{Block, Flow, Function, Value};
 /// The values that are live on entry to each block, in order, less its own parameters. Constants are never live.
 pub fn live_on_entry(function: &Function, flow: &Flow) -> SecondaryMap<Block, Vec<Value>> {
     let homes = flow.homes(function);
-    let mut uses: Vec<(Value, Block)> = Vec::new();
-    for &block in &flow.order {
-        let used = function.uses(block).filter(|&value| homes[value].is_some());
-        uses.extend(used.map(|value| (value, block)));
-    }
+    let uses = flow.order.iter().flat_map(|&block| function.uses(block).map(move |value| (value, block)));
+    let mut uses: Vec<(Value, Block)> = uses.filter(|&(value, _)| homes[value].is_some()).collect();
     uses.sort_unstable();
 
     // Each value is followed back from its uses to its definition before the next is begun.

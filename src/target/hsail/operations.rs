@@ -3,20 +3,15 @@
 use std::fmt;
 
 use super::Writer;
-use crate::ir::{Argument, Binary, Condition, Element, Op, Scalar, Unary, Update, Value};
-use crate::target::gpu::type_names::{number, stored};
-
-/// The type with which a value is computed.
-fn numeric(scalar: Scalar) -> &'static str {
-    if scalar == Scalar::Bool { "b1" } else { number(scalar) }
-}
+use crate::ir::{Argument, Binary, Condition, Element, Op, Scalar, Unary, Value};
+use crate::target::gpu::type_names::{atomic, number, stored};
 
 impl Writer<'_> {
     pub(super) fn instruction(&mut self, value: Value) -> fmt::Result {
         let (op, args) = self.function.parts(value);
         let to = self.function.ty(value).scalar;
         let from = args.first().map_or(to, |&first| self.function.ty(first).scalar);
-        let (ty, width) = (numeric(from), to.bits());
+        let (ty, result, width) = (number(from, "b1"), number(to, "b1"), to.bits());
         let mut operands: Vec<String> = args.iter().map(|&arg| self.operand(arg)).collect::<Result<_, _>>()?;
         let opcode = match op {
             Op::Argument(Argument::Parameter(position)) => {
@@ -38,31 +33,22 @@ impl Writer<'_> {
                 operands[0] = self.step(Scalar::I32, "min_u32", &format!("{count}, {width}"))?;
                 if to == Scalar::I64 { "cvt_u64_u32" } else { "mov_b32" }.into()
             }
-            Op::Unary(Unary::Not) => "not_b1".into(),
-            Op::Unary(Unary::Neg) => format!("neg_{ty}"),
-            Op::Unary(Unary::Abs) => format!("abs_{ty}"),
-            Op::Unary(Unary::Sqrt) => format!("sqrt_{ty}"),
-            Op::Unary(Unary::Floor) => format!("floor_{ty}"),
-            Op::Unary(Unary::Ceil) => format!("ceil_{ty}"),
-            Op::Unary(Unary::Rint) => format!("rint_{ty}"),
-            Op::Binary(op) => {
-                if matches!(op, Binary::Shl | Binary::Shr | Binary::Ushr)
-                    && to == Scalar::I64
-                    && self.function.bits_of(args[1]).is_none()
-                {
+            Op::Binary(shift @ (Binary::Shl | Binary::Shr | Binary::Ushr)) => {
+                if to == Scalar::I64 && self.function.bits_of(args[1]).is_none() {
                     operands[1] = self.step(Scalar::I32, "cvt_u32_u64", &operands[1])?;
                 }
-                binary(op, to)
+                let sign = if shift == Binary::Shr { 's' } else { 'u' };
+                format!("{}_{sign}{width}", if shift == Binary::Shl { "shl" } else { "shr" })
             }
-            Op::Fma => format!("fma_{ty}"),
-            Op::Compare(Condition::Eq) => format!("cmp_eq_b1_{ty}"),
-            Op::Compare(Condition::Lt) => format!("cmp_lt_b1_{ty}"),
-            Op::Compare(Condition::Le) => format!("cmp_le_b1_{ty}"),
+            Op::Binary(Binary::And | Binary::Or | Binary::Xor) => format!("{op}_b{width}"),
+            Op::Binary(Binary::UnsignedMin) => format!("min_u{width}"),
+            Op::Unary(_) | Op::Binary(_) | Op::Fma => format!("{op}_{ty}"),
+            Op::Compare(Condition::Eq | Condition::Lt | Condition::Le) => format!("cmp_{op}_b1_{ty}"),
             Op::Compare(Condition::Unordered) => format!("cmp_nan_b1_{ty}"),
             Op::Compare(Condition::Below) => format!("cmp_lt_b1_u{}", from.bits()),
             Op::Select => format!("cmov_b{width}"),
-            Op::Convert if from.is_float() && !to.is_float() => format!("cvt_zeroi_{}_{ty}", numeric(to)),
-            Op::Convert => format!("cvt_{}_{ty}", numeric(to)),
+            Op::Convert if from.is_float() && !to.is_float() => format!("cvt_zeroi_{result}_{ty}"),
+            Op::Convert => format!("cvt_{result}_{ty}"),
             Op::Bitcast => format!("mov_b{width}"),
             Op::Offset(element) => {
                 operands = vec![self.offset(element, args, &operands)?];
@@ -103,35 +89,5 @@ impl Writer<'_> {
         }
         let offset = self.offset(element, args, operands)?;
         Ok(format!("[{}]", self.step(Scalar::Ptr, "mad_s64", &offset)?))
-    }
-}
-
-/// The operation, and the first letter of its type.
-fn atomic(update: Update) -> (&'static str, char) {
-    match update {
-        Update::Add => ("add", 's'),
-        Update::Min => ("min", 's'),
-        Update::Max => ("max", 's'),
-        Update::Exchange => ("exch", 'b'),
-        Update::CompareExchange => ("cas", 'b'),
-    }
-}
-
-fn binary(op: Binary, scalar: Scalar) -> String {
-    let (ty, width) = (numeric(scalar), scalar.bits());
-    match op {
-        Binary::Add => format!("add_{ty}"),
-        Binary::Sub => format!("sub_{ty}"),
-        Binary::Mul => format!("mul_{ty}"),
-        Binary::Div => format!("div_{ty}"),
-        Binary::And => format!("and_b{width}"),
-        Binary::Or => format!("or_b{width}"),
-        Binary::Xor => format!("xor_b{width}"),
-        Binary::Shl => format!("shl_u{width}"),
-        Binary::Shr => format!("shr_{ty}"),
-        Binary::Ushr => format!("shr_u{width}"),
-        Binary::Min => format!("min_{ty}"),
-        Binary::Max => format!("max_{ty}"),
-        Binary::UnsignedMin => format!("min_u{width}"),
     }
 }

@@ -39,8 +39,7 @@ pub fn precompute(function: &mut Function, interface: &mut Interface, only_recip
             // A copy, since only the entry block reads parameters.
             scalar => (Op::Bitcast, vec![builder.push(read, scalar, &[])]),
         };
-        let inst = &mut builder.function.values[result];
-        (inst.op, inst.args) = (op, args.into());
+        builder.function.redefine(result, op, &args);
     }
     function.blocks[Function::ENTRY].insts.extend(rest);
 }

@@ -14,7 +14,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::abi::gpu::{MAX_PARAMETERS, Parameter};
+use crate::abi::Parameter;
+use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::LaunchInvariants;
 use crate::ir::{Binary, Block, Builder, Flow, Function, Native, Op, Unary, Value};
 
@@ -62,8 +63,7 @@ impl Divisor {
         let ty = builder.ty(divisor);
         let top = i64::from(ty.scalar.bits()) - 1;
         let magnitude = builder.unary(Unary::Abs, divisor);
-        let below = builder.binary_with(Binary::Sub, magnitude, 1);
-        let below = builder.binary_with(Binary::Or, below, 1);
+        let below = builder.chain(magnitude, &[(Binary::Sub, 1), (Binary::Or, 1)]);
         let (zeros, all) = (builder.unary(Unary::LeadingZeros, below), builder.number(ty, top));
         let sign = builder.binary_with(Binary::Shr, divisor, top);
         Divisor {

@@ -51,10 +51,9 @@ impl Rewriter for Operations {
                 builder.select(is_nan, zero, truncated)
             }
             (Op::Binary(Binary::Or), &[a, b]) if scalar == Scalar::I32 => {
-                match rotation(builder.function, a, b).or_else(|| rotation(builder.function, b, a)) {
-                    Some(args) => builder.push(Op::Native(Native::Rotate), ty, &args),
-                    None => return copy(builder, inst),
-                }
+                let args = rotation(builder.function, a, b).or_else(|| rotation(builder.function, b, a));
+                let Some(args) = args else { return copy(builder, inst) };
+                builder.push(Op::Native(Native::Rotate), ty, &args)
             }
             _ => return copy(builder, inst),
         })
@@ -100,11 +99,8 @@ impl Operands {
     /// An instruction holds the upper half of a double. One with a lower half takes two moves, or one load.
     fn pools(&mut self, function: &Function, value: Value) -> bool {
         let long = function.bits_of(value).filter(|&bits| function.ty(value).scalar == Scalar::F64 && bits as u32 != 0);
-        let Some(bits) = long else { return false };
-        if self.pooled.len() < MAX_POOLED {
-            self.pooled.insert(bits);
-        }
-        self.pooled.contains(&bits)
+        self.pooled.extend(long.filter(|_| self.pooled.len() < MAX_POOLED));
+        long.is_some_and(|bits| self.pooled.contains(&bits))
     }
 }
 

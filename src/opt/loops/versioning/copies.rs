@@ -3,7 +3,7 @@
 use super::early::{Early, all_hold};
 use crate::analysis::InductionVariable;
 use crate::ir::{Binary, Block, Builder, Edge, Op, Scalar, Value};
-use crate::opt::loops::clone::{Cloner, begin_loop, go_on_if};
+use crate::opt::loops::clone::{Cloner, begin_loop};
 
 /// A load or a store whose address is strength-reduced to a pointer that moves by `step` elements in each iteration.
 pub struct Pointer {
@@ -65,7 +65,7 @@ impl Original<'_> {
             }
             // Nothing of the batch has had an effect yet, so another copy can take over from its start.
             let holds = all_hold(builder, &conditions);
-            go_on_if(builder, holds, remainder(carried.clone()));
+            builder.go_on_if(holds, remainder(carried.clone()));
             skipped.extend(&stage.insts);
         }
         let (mut state, mut pointers) = (carried[..own].to_vec(), carried[own..].to_vec());

@@ -4,8 +4,8 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checked_place;
-use crate::ir::{Binary, Builder, Condition, Element, Function, Op, Scalar, Unary, Value};
+use super::{Versioner, checked_place};
+use crate::ir::{Binary, Block, Builder, Condition, Function, Op, Scalar, Unary, Value};
 
 /// The most of one iteration. What is computed early holds registers for all the iterations of a batch.
 const MAX_EARLY_INSTS: usize = 12;
@@ -26,40 +26,26 @@ pub struct Early {
     pub unproved: Vec<Value>,
 }
 
-/// What is known of a loop.
-pub struct Iteration<'a> {
-    /// The instructions of its body, in order.
-    pub insts: &'a [Value],
-    /// The induction variable of its test.
-    pub variable: Value,
-    pub stores: [bool; Element::COUNT],
-    /// Indices and lengths for which no iteration can fail.
-    pub in_bounds: &'a [[Value; 2]],
-}
-
-impl Early {
-    /// `is_wanted` picks among the guards.
-    pub fn of(
-        function: &Function,
-        iteration: &Iteration,
-        is_invariant: impl Fn(Value) -> bool,
-        is_wanted: impl Fn(Value) -> bool,
-    ) -> Early {
-        let mut early = Early::default();
+impl Versioner<'_> {
+    /// `proved` are the guards that need no test, and `in_bounds` the indices and lengths for which none can fail.
+    pub(super) fn early(&self, blocks: &[Block], proved: &[Value], in_bounds: &[[Value; 2]]) -> Early {
+        let (function, variable, mut early) = (&*self.builder.function, self.variable.param, Early::default());
         // The first stage in which each value can be had, and in which each place can be read.
-        let mut stage_of: FxHashMap<Value, usize> = [(iteration.variable, 0)].into_iter().collect();
-        let mut readable: FxHashMap<[Value; 2], usize> = iteration.in_bounds.iter().map(|&place| (place, 0)).collect();
+        let mut stage_of: FxHashMap<Value, usize> = [(variable, 0)].into_iter().collect();
+        let mut readable: FxHashMap<[Value; 2], usize> = in_bounds.iter().map(|&place| (place, 0)).collect();
         let mut needed = FxHashSet::default();
-        for &inst in iteration.insts {
+        for inst in function.insts_in(blocks) {
             let latest = |values: &[Value]| {
-                let mut varying = values.iter().filter(|&&value| !is_invariant(value));
+                let mut varying = values.iter().filter(|&&value| !self.is_invariant(value));
                 varying.try_fold(0, |latest, value| Some(latest.max(*stage_of.get(value)?)))
             };
             let stage = match function.parts(inst) {
-                (Op::Guard(_), &[condition, ..]) if is_wanted(inst) => {
+                // A guard that only some iterations reach may well fail in the others, so it is not tested early.
+                (Op::Guard(_), &[condition, ..])
+                    if !proved.contains(&inst) && self.is_in_every_iteration(blocks, inst) =>
+                {
                     let Some(&stage) = stage_of.get(&condition) else { continue };
-                    let more =
-                        with_sources(function, condition, &needed, |it| it != iteration.variable && !is_invariant(it));
+                    let more = self.with_sources(condition, needed.clone());
                     if more.len() <= MAX_EARLY_INSTS {
                         needed = more;
                         early.guards.push(inst);
@@ -69,7 +55,7 @@ impl Early {
                     continue;
                 }
                 (Op::Load { element, is_constant, .. }, args @ &[_, length, index])
-                    if is_constant || !iteration.stores[element as usize] =>
+                    if is_constant || !self.evolution.loops.all[self.inner].stores[element as usize] =>
                 {
                     let checked = readable.get(&[index, length]).copied();
                     early.unproved.extend(checked.is_none().then_some(inst));
@@ -81,34 +67,29 @@ impl Early {
             stage_of.extend(stage.map(|stage| (inst, stage)));
         }
         early.unproved.retain(|load| needed.contains(load));
-        for inst in iteration.insts.iter().filter(|inst| needed.contains(inst)) {
-            early.stage(stage_of[inst]).insts.push(*inst);
+        for inst in function.insts_in(blocks).filter(|inst| needed.contains(inst)) {
+            early.stage(stage_of[&inst]).insts.push(inst);
         }
         early
     }
 
-    fn stage(&mut self, number: usize) -> &mut Stage {
-        if number >= self.stages.len() {
-            self.stages.resize_with(number + 1, Stage::default);
+    /// Adds a value to a set, with all that it is computed from within the loop.
+    fn with_sources(&self, value: Value, mut all: FxHashSet<Value>) -> FxHashSet<Value> {
+        let mut pending = vec![value];
+        while let Some(value) = pending.pop() {
+            if value != self.variable.param && !self.is_invariant(value) && all.insert(value) {
+                pending.extend(&self.builder.function.values[value].args);
+            }
         }
-        &mut self.stages[number]
+        all
     }
 }
 
-/// `known` with a value, and with all that it is computed from within the loop.
-fn with_sources(
-    function: &Function,
-    value: Value,
-    known: &FxHashSet<Value>,
-    is_inside: impl Fn(Value) -> bool,
-) -> FxHashSet<Value> {
-    let (mut all, mut pending) = (known.clone(), vec![value]);
-    while let Some(value) = pending.pop() {
-        if is_inside(value) && all.insert(value) {
-            pending.extend(&function.values[value].args);
-        }
+impl Early {
+    fn stage(&mut self, number: usize) -> &mut Stage {
+        self.stages.resize_with(self.stages.len().max(number + 1), Stage::default);
+        &mut self.stages[number]
     }
-    all
 }
 
 /// Whether all the conditions hold. Of the indices into one array only the greatest is tested, and of the references

@@ -9,21 +9,16 @@ use crate::ir::{Element, Region, Value};
 impl Writer<'_> {
     /// Picks lanes from two vectors, which are given with their type. Returns the same for the result.
     fn shuffle(&mut self, lane: &str, [a, b]: [&str; 2], picks: Vec<i32>) -> String {
-        let count = picks.len();
-        self.step(
-            &format!("<{count} x {lane}>"),
-            format!("shufflevector {a}, {b}, <{count} x i32> {}", lane_list(picks)),
-        )
+        let (count, picks) = (picks.len(), lane_list(picks));
+        self.step(&format!("<{count} x {lane}>"), format!("shufflevector {a}, {b}, <{count} x i32> {picks}"))
     }
 
     /// Joins vectors of `size` lanes, of which there are a power of two, until `left` of them are left.
     fn join(&mut self, lane: &str, mut parts: Vec<String>, mut size: usize, left: usize) -> Vec<String> {
         while parts.len() > left {
             size *= 2;
-            parts = parts
-                .chunks(2)
-                .map(|pair| self.shuffle(lane, [&pair[0], &pair[1]], (0..size as i32).collect()))
-                .collect();
+            let join = |pair: &[String]| self.shuffle(lane, [&pair[0], &pair[1]], (0..size as i32).collect());
+            parts = parts.chunks(2).map(join).collect();
         }
         parts
     }

@@ -27,14 +27,12 @@ impl Writer<'_> {
             (Op::Reduce(Binary::Min), _) => self.call("vector.reduce.smin", ty, args, ""),
             (Op::Reduce(Binary::Max), _) => self.call("vector.reduce.smax", ty, args, ""),
             (Op::Call, [callee, rest @ ..]) => {
-                let rest: Vec<_> = rest.iter().map(|&arg| self.typed(arg)).collect();
-                format!("call i64 {}({}) cold nounwind", self.name(*callee), rest.join(", "))
+                format!("call i64 {}({}) cold nounwind", self.name(*callee), self.list(rest))
             }
             (Op::CallRoutine(routine), _) => {
                 let ignored = if routine.is_jni { "ptr null, ptr null, " } else { "" };
-                let operands: Vec<_> = args.iter().map(|&arg| self.typed(arg)).collect();
                 let callee = format!("inttoptr (i64 {} to ptr)", routine.address);
-                format!("call double {callee}({ignored}{}) nounwind willreturn memory(none)", operands.join(", "))
+                format!("call double {callee}({ignored}{}) nounwind willreturn memory(none)", self.list(args))
             }
             (Op::Get(variable), _) => format!("load {}, ptr %{variable}", self.ty(ty)),
             (Op::Offset(element), &[base, count]) => {
@@ -44,9 +42,7 @@ impl Writer<'_> {
             (Op::Binary(op), &[a, b]) => self.binary(op, ty, a, b),
             (Op::Fma, _) => self.call("fma", ty, args, ""),
             (Op::Compare(condition), &[a, b]) => self.compare(condition, ty, a, b),
-            (Op::Select, &[choice, a, b]) => {
-                format!("select {}, {}, {}", self.predicate(choice), self.typed(a), self.typed(b))
-            }
+            (Op::Select, &[choice, a, b]) => format!("select {}, {}", self.predicate(choice), self.list(&[a, b])),
             (Op::Bitcast, &[a]) => format!("bitcast {} to {}", self.typed(a), self.ty(ty)),
             (Op::Convert, &[a]) => {
                 format!("{} {} to {}", conversion(self.function.ty(a).scalar, ty.scalar), self.typed(a), self.ty(ty))
@@ -84,8 +80,11 @@ impl Writer<'_> {
     }
 
     fn call(&self, intrinsic: &str, ty: Type, args: &[Value], flags: &str) -> String {
-        let args: Vec<_> = args.iter().map(|&arg| self.typed(arg)).collect();
-        format!("call {} @llvm.{intrinsic}({}{flags})", self.ty(ty), args.join(", "))
+        format!("call {} @llvm.{intrinsic}({}{flags})", self.ty(ty), self.list(args))
+    }
+
+    fn list(&self, values: &[Value]) -> String {
+        values.iter().map(|&value| self.typed(value)).collect::<Vec<_>>().join(", ")
     }
 
     fn unary(&self, op: Unary, ty: Type, a: Value) -> String {
@@ -96,10 +95,7 @@ impl Writer<'_> {
             Unary::Neg => return format!("fneg {}", self.typed(a)),
             Unary::Abs if ty.scalar.is_float() => ("fabs", ""),
             Unary::Abs => ("abs", NO_POISON),
-            Unary::Sqrt => ("sqrt", ""),
-            Unary::Floor => ("floor", ""),
-            Unary::Ceil => ("ceil", ""),
-            Unary::Rint => ("rint", ""),
+            Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint => (&*Op::Unary(op).to_string(), ""),
             Unary::BitCount => ("ctpop", ""),
             Unary::LeadingZeros => ("ctlz", NO_POISON),
             Unary::TrailingZeros => ("cttz", NO_POISON),
@@ -113,20 +109,11 @@ impl Writer<'_> {
             (Binary::Min, _) => return self.call("smin", ty, &[a, b], ""),
             (Binary::Max, _) => return self.call("smax", ty, &[a, b], ""),
             (Binary::UnsignedMin, _) => return self.call("umin", ty, &[a, b], ""),
-            (Binary::Add, true) => "fadd",
-            (Binary::Sub, true) => "fsub",
-            (Binary::Mul, true) => "fmul",
-            (Binary::Div, true) => "fdiv",
-            (Binary::Add, _) => "add",
-            (Binary::Sub, _) => "sub",
-            (Binary::Mul, _) => "mul",
+            (_, true) => &format!("f{}", Op::Binary(op)),
             (Binary::Div, _) => "sdiv",
-            (Binary::And, _) => "and",
-            (Binary::Or, _) => "or",
-            (Binary::Xor, _) => "xor",
-            (Binary::Shl, _) => "shl",
             (Binary::Shr, _) => "ashr",
             (Binary::Ushr, _) => "lshr",
+            _ => &Op::Binary(op).to_string(),
         };
         format!("{name} {}, {}", self.typed(a), self.name(b))
     }

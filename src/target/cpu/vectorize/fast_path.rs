@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Vectorizer;
 use crate::analysis::{Interval, Ranges, Specialization};
-use crate::ir::{Block, Condition, Flow, Function, Op, Terminator, Unary, Value};
+use crate::ir::{Block, Builder, Condition, Flow, Function, Op, Terminator, Unary, Value};
 
 /// A branch is speculated on if at most one group in so many is likely to go the other way.
 const ODDS: i64 = 8;
@@ -29,10 +29,8 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn of(source: &Function, flow: &Flow, specialization: &Specialization) -> FastPath {
-        FastPath {
-            ranges: (*specialization != Specialization::default()).then(|| Ranges::of(source, flow, specialization)),
-            ..FastPath::default()
-        }
+        let ranges = (*specialization != Specialization::default()).then(|| Ranges::of(source, flow, specialization));
+        FastPath { ranges, ..FastPath::default() }
     }
 
     pub fn enter(&mut self, block: Block) {
@@ -83,18 +81,11 @@ impl Vectorizer<'_> {
 
     /// The edge that all lanes take from a divergent branch, after a test that leaves the fast path if they might not.
     pub(super) fn speculate_on_branch(&mut self, block: Block) -> Option<usize> {
-        let (retry, Terminator::Branch(condition, _)) =
-            (self.fast_path.retry()?, &self.source.blocks[block].terminator)
-        else {
-            return None;
-        };
-        let expected = self.nearly_always(*condition)?;
-        let (holds, onward) = (self.surely(*condition, expected)?, self.builder.new_block());
-        let leave = self.builder.cold_block();
-        self.builder.branch(holds, onward, leave);
-        self.builder.block = leave;
-        self.builder.jump(retry, &[]);
-        self.builder.block = onward;
+        let Terminator::Branch(condition, _) = self.source.blocks[block].terminator else { return None };
+        let (retry, expected) = (self.fast_path.retry()?, self.nearly_always(condition)?);
+        let (holds, leave) = (self.surely(condition, expected)?, self.builder.cold_block());
+        self.builder.go_on_if(holds, leave);
+        Builder::new(self.builder.function, leave).jump(retry, &[]);
         Some(usize::from(!expected))
     }
 

@@ -27,10 +27,6 @@ impl Group {
         Group { alive: builder.variable(nobody), end, start, first_item, bounds: None }
     }
 
-    pub fn first_item(&self) -> Value {
-        self.first_item
-    }
-
     pub fn next_item(&self) -> Value {
         self.bounds.expect("only an item's code asks").0
     }
@@ -178,11 +174,15 @@ impl Vectorizer<'_> {
 
     /// Writes a scalar or a whole vector to the worker's memory, so many words past a pointer.
     pub(super) fn write_word(&mut self, base: Value, word: usize, value: Value) {
+        let index = self.builder.int(word as i32 * 64 / self.builder.ty(value).scalar.bits() as i32);
+        self.write_worker(base, index, value);
+    }
+
+    /// The same at an index that counts elements of the value's own type.
+    pub(super) fn write_worker(&mut self, base: Value, index: Value, value: Value) {
         let ty = self.builder.ty(value);
-        let element = Element::holding(ty.scalar);
-        let index = self.builder.int(word as i32 * 8 / element.bytes() as i32);
         let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
-        self.builder.effect(Op::Write(element, Region::Worker, layout), &[base, index, value]);
+        self.builder.effect(Op::Write(Element::holding(ty.scalar), Region::Worker, layout), &[base, index, value]);
     }
 
     /// Puts up to four source values in scratch memory, for `lane_of`.
@@ -214,6 +214,20 @@ impl Vectorizer<'_> {
         let has_more = self.builder.is_nonzero(rest);
         self.builder.branch(has_more, step, after);
         self.builder.block = after;
+    }
+
+    /// A loop from 0 to below a positive limit.
+    pub(super) fn for_each_step(&mut self, limit: Value, step: i64, body: impl FnOnce(&mut Self, Value)) {
+        let (start, done, zero) = (self.builder.new_block(), self.builder.new_block(), self.builder.int(0));
+        let counter = self.builder.variable(zero);
+        self.builder.enter(start);
+        let current = self.builder.get(counter);
+        body(self, current);
+        let next = self.builder.binary_with(Binary::Add, current, step);
+        self.builder.set(counter, next);
+        let has_more = self.builder.compare(Condition::Lt, next, limit);
+        self.builder.branch(has_more, start, done);
+        self.builder.block = done;
     }
 
     /// One lane of the value that was last spilled at this position.

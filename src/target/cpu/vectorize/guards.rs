@@ -53,12 +53,11 @@ impl Vectorizer<'_> {
             self.when(some_leave, true, |this| this.save(guard, id, leaving));
         }
         let alive = self.builder.get(self.group.alive);
-        let (left, onward) = (self.builder.binary(Binary::Xor, alive, leaving), self.builder.new_block());
+        let left = self.builder.binary(Binary::Xor, alive, leaving);
         let left = if lanes.is_none() { self.builder.number(Scalar::I64, 0) } else { left };
         self.builder.set(self.group.alive, left);
         let some_left = self.builder.is_nonzero(left);
-        self.builder.branch(some_left, onward, self.group.end);
-        self.builder.block = onward;
+        self.builder.go_on_if(some_left, self.group.end);
     }
 
     /// Appends a record to the worker's memory.
@@ -80,12 +79,8 @@ impl Vectorizer<'_> {
             self.write_word(record, record::VALUES + index * self.records.lanes, saved);
         }
         let state = &source.values[guard].args[1..];
-        self.records.sites.push(locate(
-            source,
-            state,
-            |value| source.input_of(value),
-            |value| shapes.is_uniform(value),
-        ));
+        let locations = locate(source, state, |value| source.input_of(value), |value| shapes.is_uniform(value));
+        self.records.sites.push(locations);
         self.sites.push(source.deopts[deopt].clone());
     }
 }

@@ -1,5 +1,5 @@
-//! Emits the accesses of an interleaved group. Each lane's elements travel as one *piece* of 16 bytes, and pieces are
-//! transposed in registers.
+//! Emits the accesses of an interleaved access group. Each lane's elements travel as one *piece* of 16 bytes, and
+//! pieces are transposed in registers.
 //!
 //! Elements narrower than a word are packed into words first. Near the end of an array, and for stores when a lane is
 //! idle, the members go one by one.
@@ -8,7 +8,7 @@ use super::interleaved_groups::{InterleavedGroup, PIECE_BYTES};
 use super::loads::PICKED_STRIDES;
 use super::{Mask, SlowAccess, Vectorizer};
 use crate::analysis::{Shape, place_of};
-use crate::ir::{Binary, Condition, Element, Op, Scalar, Type, Value};
+use crate::ir::{Binary, Element, Op, Scalar, Type, Value};
 
 /// Where the lanes' pieces lie: `shift` elements past those of an access.
 #[derive(Clone, Copy)]
@@ -34,24 +34,24 @@ impl Base {
 impl<'a> Vectorizer<'a> {
     /// `None` if the load must be made alone.
     pub(super) fn load_interleaved(&mut self, load: Value, guard: Option<Value>, mask: Mask) -> Option<Value> {
-        let group = self.group_of(load)?;
+        let accesses = self.interleaved_with(load)?;
         guard.inspect(|&guard| self.guard(guard, mask));
-        if group.members[0].0 == load {
-            let base = self.base_of(group);
-            let loaded: Vec<_> = group.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
+        if accesses.members[0].0 == load {
+            let base = self.base_of(accesses);
+            let loaded: Vec<_> = accesses.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
             let fits = self.pieces_fit(base, base.words().1 * base.per_word());
             self.either(fits, true, |this, fits| {
                 if !fits {
                     this.retry_if_possible();
                 }
                 let words = if fits { this.read_pieces(base) } else { Vec::new() };
-                for (&(_, offset), &variable) in group.members.iter().zip(&loaded) {
+                for (&(_, offset), &variable) in accesses.members.iter().zip(&loaded) {
                     let value = if fits { this.unpack(base, &words, offset) } else { this.gather_at(base, offset) };
                     this.builder.set(variable, value);
                 }
                 None
             });
-            for (&(member, _), variable) in group.members.iter().zip(loaded) {
+            for (&(member, _), variable) in accesses.members.iter().zip(loaded) {
                 self.values[member] = Some(self.builder.get(variable));
             }
             self.remark(load, SlowAccess::Tiled);
@@ -61,23 +61,25 @@ impl<'a> Vectorizer<'a> {
 
     /// Returns false if the store must be made alone.
     pub(super) fn store_interleaved(&mut self, store: Value, guard: Option<Value>, mask: Mask) -> bool {
-        let Some(group) = self.group_of(store) else { return false };
+        let Some(accesses) = self.interleaved_with(store) else { return false };
         guard.inspect(|&guard| self.guard(guard, mask));
-        if group.last() != store {
+        if accesses.last() != store {
             return true;
         }
-        let (source, base, mut members) = (self.source, self.base_of(group), group.members.clone());
+        let (source, base, mut members) = (self.source, self.base_of(accesses), accesses.members.clone());
         members.sort_by_key(|&(_, offset)| offset);
         // The guards of all the members have been passed, so the elements of a live lane are in bounds.
         let is_full = self.are_all_live(mask);
         self.either(is_full, mask.is_none(), |this, is_full| {
             if !is_full {
-                this.scatter_group(base, &members, mask);
+                for args in members.iter().map(|&(member, _)| &source.values[member].args) {
+                    this.scatter(base.element, [args[0], args[2], args[3]], mask);
+                }
                 return None;
             }
             let values: Vec<Value> =
                 members.iter().map(|&(member, _)| this.vector(source.values[member].args[3])).collect();
-            if group.is_dense {
+            if accesses.is_dense {
                 let start = this.piece_of_lane(base, 0);
                 this.builder.effect(Op::Weave(base.element), &[&[start], &values[..]].concat());
             } else {
@@ -85,43 +87,38 @@ impl<'a> Vectorizer<'a> {
             }
             None
         });
-        if !group.is_dense {
+        if !accesses.is_dense {
             self.remark(store, SlowAccess::Scatter);
         }
         true
     }
 
-    /// A group whose index moves by one from lane to lane as a rule is faster as ordinary vector accesses.
-    fn group_of(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
-        let group = self.interleaved.of_member(access)?;
-        let (op, operands) = (self.source.values[access].op, self.base_of(group).operands);
+    /// Accesses whose index moves by one from lane to lane as a rule are faster as ordinary vector accesses.
+    fn interleaved_with(&mut self, access: Value) -> Option<&'a InterleavedGroup> {
+        let accesses = self.interleaved.of_member(access)?;
+        let (op, operands) = (self.source.values[access].op, self.base_of(accesses).operands);
         let is_near = |stride: i32| if op.writes() { stride.abs() == 1 } else { PICKED_STRIDES.contains(&stride) };
-        self.strided_in_array(operands).is_none_or(|(strided, _)| !is_near(strided.stride)).then_some(group)
+        self.strided_in_array(operands).is_none_or(|(strided, _)| !is_near(strided.stride)).then_some(accesses)
     }
 
-    fn base_of(&self, group: &InterleavedGroup) -> Base {
-        let (first, offset) = group.members[0];
+    fn base_of(&self, accesses: &InterleavedGroup) -> Base {
+        let (first, offset) = accesses.members[0];
         let (element, data, index) = place_of(self.source, first).expect("members are accesses");
         Base { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
     }
 
     /// A scalar condition: in every lane, so many elements lie within the array.
     fn pieces_fit(&mut self, Base { operands, shift, .. }: Base, count: usize) -> Value {
-        let limit = |this: &mut Self, length| {
-            let limit = this.builder.binary_with(Binary::Sub, length, count as i64 - 1);
-            this.builder.binary_with(Binary::Max, limit, 0)
-        };
         let is_affine = self.shapes.get(operands[2]) != Shape::Varying && self.shapes.is_uniform(operands[0]);
         if let Some((mut strided, [_, length])) = is_affine.then(|| self.strided_in_array(operands)).flatten() {
             strided.first = self.builder.binary_with(Binary::Add, strided.first, shift);
-            let limit = limit(self, length);
+            let limit = self.builder.room(length, count as i64);
             return self.fits(strided, limit);
         }
         let [lengths, indices] = [operands[1], operands[2]].map(|operand| self.vector(operand));
-        let (limit, indices) = (limit(self, lengths), self.builder.binary_with(Binary::Add, indices, shift));
-        let fits = self.builder.compare(Condition::Below, indices, limit);
-        let overruns = self.builder.not(fits);
-        let some_overrun = self.any(overruns);
+        let (limit, indices) =
+            (self.builder.room(lengths, count as i64), self.builder.binary_with(Binary::Add, indices, shift));
+        let some_overrun = self.any_beyond(indices, limit);
         self.builder.not(some_overrun)
     }
 
@@ -186,30 +183,17 @@ impl<'a> Vectorizer<'a> {
 
     fn pack(&mut self, element: Element, parts: &[Value]) -> Value {
         let (bits, builder) = (i64::from(element.bytes()) * 8, &mut self.builder);
-        parts
-            .iter()
-            .rev()
-            .copied()
-            .reduce(|higher, part| {
-                let (raised, part) = (
-                    builder.binary_with(Binary::Shl, higher, bits),
-                    builder.binary_with(Binary::And, part, (1 << bits) - 1),
-                );
-                builder.binary(Binary::Or, raised, part)
-            })
-            .expect("a word has parts")
+        let append = |higher, part| {
+            let raised = builder.binary_with(Binary::Shl, higher, bits);
+            let part = builder.binary_with(Binary::And, part, (1 << bits) - 1);
+            builder.binary(Binary::Or, raised, part)
+        };
+        parts.iter().rev().copied().reduce(append).expect("a word has parts")
     }
 
     fn gather_at(&mut self, Base { element, operands: [data, length, index], shift }: Base, offset: usize) -> Value {
         let indices = self.vector(index);
         let indices = self.builder.binary_with(Binary::Add, indices, shift + offset as i64);
         self.gather_from(element, [data, length], indices)
-    }
-
-    fn scatter_group(&mut self, base: Base, members: &[(Value, usize)], mask: Mask) {
-        for &(member, _) in members {
-            let args = &self.source.values[member].args;
-            self.scatter(base.element, [args[0], args[2], args[3]], mask);
-        }
     }
 }

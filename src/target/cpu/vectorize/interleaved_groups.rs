@@ -2,16 +2,16 @@
 //! index of its own, such as the fields of a packed record or part of a row. Together they can move in wide pieces,
 //! where each alone would be a gather or a scatter.
 //!
-//! All the loads of a group happen at its first, and all the stores at its last. Stores are placed first, so that no
-//! load rises above the point to which a store of its element has sunk.
+//! Its loads all happen at the first of them, and its stores at the last. Stores are placed first, so that no load
+//! rises above the point to which a store of its element has sunk.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use super::loads::PICKED_STRIDES;
-use crate::analysis::{Aliases, Loops, Node, Shape, Shapes, place_of};
-use crate::ir::{Block, Flow, Function, Linear, Op, Value};
+use crate::analysis::{Aliases, Evolution, Node, Shape, Shapes, place_of};
+use crate::ir::{Block, Function, Linear, Op, Value};
 
 /// What one lane moves at once. Shuffles are cheapest within so many bytes.
 pub const PIECE_BYTES: usize = 16;
@@ -55,22 +55,20 @@ pub fn is_scattered(function: &Function, shapes: &Shapes, access: Value) -> bool
 }
 
 impl InterleavedGroups {
-    pub fn of(
-        source: &Function,
-        flow: &Flow,
-        loops: &Loops,
-        shapes: &Shapes,
-        lanes: u32,
-        alone: &BTreeSet<u32>,
-    ) -> Self {
-        let mut interleaved = InterleavedGroups::default();
+    pub fn of(source: &Function, evolution: &Evolution, shapes: &Shapes, lanes: u32, alone: &BTreeSet<u32>) -> Self {
+        let (flow, mut interleaved) = (evolution.flow, InterleavedGroups::default());
         if flow.insts(source).filter(|&inst| is_scattered(source, shapes, inst)).nth(1).is_none() {
             return interleaved;
         }
         let (aliases, mut seen) = (Aliases::of(source, flow, alone), BTreeSet::new());
         for &block in &flow.order[1..] {
             if !seen.contains(&block) {
-                let steps = region(source, flow, loops, shapes, block, &mut seen);
+                let blocks = region(evolution, shapes, block);
+                seen.extend(blocks.iter().filter(|(_, is_certain)| *is_certain).map(|&(block, _)| block));
+                let insts_of = |(block, is_certain): (Block, bool)| {
+                    source.blocks[block].insts.iter().map(move |&inst| RegionInst { inst, is_certain })
+                };
+                let steps = Vec::from_iter(blocks.into_iter().flat_map(insts_of));
                 Finder { source, shapes, aliases: &aliases, steps: &steps, lanes }.find(&mut interleaved);
             }
         }
@@ -82,30 +80,19 @@ impl InterleavedGroups {
     }
 }
 
-/// The code from a block on, for as long as its paths meet again without a loop between. It notes the meeting blocks.
-fn region(
-    source: &Function,
-    flow: &Flow,
-    loops: &Loops,
-    shapes: &Shapes,
-    mut block: Block,
-    seen: &mut BTreeSet<Block>,
-) -> Vec<RegionInst> {
-    let steps_of =
-        |block: Block, is_certain| source.blocks[block].insts.iter().map(move |&inst| RegionInst { inst, is_certain });
-    let mut steps = Vec::new();
-    loop {
-        seen.insert(block);
-        steps.extend(steps_of(block, true));
-        let meeting = shapes.divergence.meeting(Node::Block(block));
-        let Some(next) = meeting.filter(|&next| flow.immediate_dominator(next) == block) else { return steps };
-        let between = &flow.order[flow.position(block) + 1..flow.position(next)];
-        if between.iter().chain([&next]).any(|&other| loops.headed_by(other).is_some()) {
-            return steps;
+/// The blocks from one on, for as long as its paths meet again without a loop between. Each comes with whether all
+/// lanes pass through it.
+fn region(Evolution { flow, loops, .. }: &Evolution, shapes: &Shapes, mut block: Block) -> Vec<(Block, bool)> {
+    let mut blocks = vec![(block, true)];
+    while let Some(next) = shapes.divergence.meeting(Node::Block(block)) {
+        let onward = &flow.order[flow.position(block) + 1..=flow.position(next)];
+        if flow.immediate_dominator(next) != block || onward.iter().any(|&other| loops.headed_by(other).is_some()) {
+            break;
         }
-        steps.extend(between.iter().flat_map(|&other| steps_of(other, false)));
+        blocks.extend(onward.iter().map(|&other| (other, other == next)));
         block = next;
     }
+    blocks
 }
 
 /// An access's position among the steps, and the constant in its index.
@@ -120,7 +107,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn find(&self, interleaved: &mut InterleavedGroups) {
+    fn find(&self, found: &mut InterleavedGroups) {
         let source = self.source;
         // Accesses that differ only by a constant, each with its place.
         let mut kins: Vec<(Value, Linear, Vec<Member>)> = Vec::new();
@@ -147,20 +134,18 @@ impl Finder<'_> {
             places.sort_by_key(|&(_, constant)| constant);
             let mut rest = &places[..];
             while let [_, later @ ..] = rest {
-                let group = self.group_at_start(first, rest, interleaved);
-                rest = group.as_ref().map_or(later, |group| &rest[group.members.len()..]);
-                if let Some(group) = group {
-                    interleaved
-                        .by_member
-                        .extend(group.members.iter().map(|&(member, _)| (member, interleaved.all.len())));
-                    interleaved.all.push(group);
+                let new = self.at_start(first, rest, found);
+                rest = new.as_ref().map_or(later, |new| &rest[new.members.len()..]);
+                if let Some(new) = new {
+                    found.by_member.extend(new.members.iter().map(|&(member, _)| (member, found.all.len())));
+                    found.all.push(new);
                 }
             }
         }
     }
 
     /// `places` are in the order of their constants, and `like` is one of their accesses.
-    fn group_at_start(&self, like: Value, places: &[Member], found: &InterleavedGroups) -> Option<InterleavedGroup> {
+    fn at_start(&self, like: Value, places: &[Member], found: &InterleavedGroups) -> Option<InterleavedGroup> {
         let source = self.source;
         let ((element, data, index), is_store) = (place_of(source, like)?, source.values[like].op.writes());
         let dense_stride = match self.shapes.get(index) {
@@ -187,7 +172,7 @@ impl Finder<'_> {
                 _ => !is_in_the_way(inst),
             })
         };
-        let group = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
-        members.iter().all(can_move).then(|| InterleavedGroup { members: group(), is_dense: dense_stride.is_some() })
+        let placed = || members.iter().map(|&(position, offset)| (self.steps[position].inst, offset)).collect();
+        members.iter().all(can_move).then(|| InterleavedGroup { members: placed(), is_dense: dense_stride.is_some() })
     }
 }

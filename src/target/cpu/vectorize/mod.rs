@@ -90,15 +90,16 @@ pub fn vectorize(
     let flow = &Flow::of(source);
     let loops = &Loops::of(source, flow);
     let shapes = &Shapes::of(source, flow, loops, grouping);
+    let evolution = &Evolution::of(source, flow, loops);
     let interleaved =
-        &interleaved_groups::InterleavedGroups::of(source, flow, loops, shapes, grouping.lanes, &specialization.alone);
+        &interleaved_groups::InterleavedGroups::of(source, evolution, shapes, grouping.lanes, &specialization.alone);
     let lanes = grouping.lanes as usize;
     let mut builder = Builder::new(function, Function::ENTRY);
     let mut vectorizer = Vectorizer {
         source,
         flow,
         loops,
-        evolution: &Evolution::of(source, flow, loops),
+        evolution,
         shapes,
         interleaved,
         group: groups::Group::new(&mut builder),
@@ -107,11 +108,9 @@ pub fn vectorize(
         tree: control::Tree::of(source, flow, loops, shapes),
         records: Records {
             lanes,
-            sites: Vec::new(),
             words_per_record: record::VALUES + most_saved(source, flow) * lanes,
-            tile_words: 0,
-            parked_pointers: 0,
             folds: source.combiner.is_some(),
+            ..Records::default()
         },
         unrolled: None,
         fast_path: fast_path::FastPath::of(source, flow, specialization),
@@ -174,7 +173,7 @@ impl Vectorizer<'_> {
                 self.fast_path.end();
             }
             self.values[inst] = match op {
-                Op::Item => Some(self.group.first_item()),
+                Op::Item => Some(self.group.first_item),
                 Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),
                 Op::Store(_) => {
                     self.store(inst, waiting.take(), mask);
@@ -244,6 +243,13 @@ impl Vectorizer<'_> {
 
     fn any(&mut self, mask: Value) -> Value {
         self.builder.push(Op::Any, Scalar::Bool, &[mask])
+    }
+
+    /// Whether any lane's index is outside its length.
+    fn any_beyond(&mut self, indices: Value, lengths: Value) -> Value {
+        let fits = self.builder.compare(Condition::Below, indices, lengths);
+        let overruns = self.builder.not(fits);
+        self.any(overruns)
     }
 
     /// A bit for each lane that is alive and under the mask.

@@ -30,17 +30,16 @@ impl<'a> Vectorizer<'a> {
                 None => self.fold_unrolled(leaves, operands[0]),
             };
         }
-        let position = self.builder.binary_with(Binary::And, self.group.first_item(), (FOLD - 1).into());
-        self.write_nodes(leaves, position, operands[0]);
+        let position = self.builder.binary_with(Binary::And, self.group.first_item, (FOLD - 1).into());
+        self.write_worker(leaves.memory, position, operands[0]);
 
         let ends_block = self.ends_block();
         let total = self.either(ends_block, false, |this, ends_block| {
             if !ends_block {
                 return Some(this.builder.number(ty.scalar, 0));
             }
-            let last = this.builder.binary_with(Binary::Sub, this.group.next_item(), 1);
-            let last = this.builder.binary_with(Binary::And, last, (FOLD - 1).into());
-            let count = this.builder.binary_with(Binary::Add, last, 1);
+            let in_block = [(Binary::Sub, 1), (Binary::And, (FOLD - 1).into()), (Binary::Add, 1)];
+            let count = this.builder.chain(this.group.next_item(), &in_block);
             if this.unrolls_tree() {
                 let is_whole = this.builder.compare_with(Condition::Eq, count, FOLD.into());
                 this.either(is_whole, true, |this, is_whole| {
@@ -162,29 +161,14 @@ impl<'a> Vectorizer<'a> {
         let (level, done, nodes) = (self.builder.new_block(), self.builder.new_block(), self.builder.variable(count));
         self.builder.enter(level);
         let children = self.builder.get(nodes);
-        let parents = self.builder.binary_with(Binary::Add, children, 1);
-        let parents = self.builder.binary_with(Binary::Shr, parents, 1);
-        self.for_each_vector(parents, |this, first| this.combine_children(leaves, first, children));
+        let parents = self.builder.chain(children, &[(Binary::Add, 1), (Binary::Shr, 1)]);
+        self.for_each_step(parents, self.lanes().into(), |this, first| this.combine_children(leaves, first, children));
         self.builder.set(nodes, parents);
         let is_root = self.builder.compare_with(Condition::Eq, parents, 1);
         self.builder.branch(is_root, done, level);
         self.builder.block = done;
         let root = self.builder.int(0);
         self.read_worker(leaves.ty.scalar, leaves.memory, root)
-    }
-
-    /// A loop over at least one node, which gives `body` the first of each vector.
-    fn for_each_vector(&mut self, nodes: Value, body: impl FnOnce(&mut Self, Value)) {
-        let (step, done, zero) = (self.builder.new_block(), self.builder.new_block(), self.builder.int(0));
-        let counter = self.builder.variable(zero);
-        self.builder.enter(step);
-        let first = self.builder.get(counter);
-        body(self, first);
-        let next = self.builder.binary_with(Binary::Add, first, self.lanes().into());
-        self.builder.set(counter, next);
-        let has_more = self.builder.compare(Condition::Lt, next, nodes);
-        self.builder.branch(has_more, step, done);
-        self.builder.block = done;
     }
 
     /// Writes a vector of parents over nodes that have been read. A child without a sibling is its own parent.
@@ -204,12 +188,7 @@ impl<'a> Vectorizer<'a> {
         }
         let has_sibling = builder.compare(Condition::Lt, offsets, room);
         let parents = builder.select(has_sibling, combined, left);
-        self.write_nodes(leaves, first, parents);
-    }
-
-    fn write_nodes(&mut self, Leaves { memory, ty, .. }: Leaves, first: Value, nodes: Value) {
-        let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
-        self.builder.effect(Op::Write(Element::holding(ty.scalar), Region::Worker, layout), &[memory, first, nodes]);
+        self.write_worker(memory, first, parents);
     }
 }
 

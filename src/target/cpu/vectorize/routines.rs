@@ -26,7 +26,7 @@ impl Vectorizer<'_> {
             this.for_each_live_lane(wanting, |this, lane| {
                 let own: Args = operands.iter().zip(0..).map(|(&value, at)| this.lane_of(value, at, lane)).collect();
                 let result = this.builder.push(call, Scalar::F64, &own);
-                this.builder.effect(Op::Write(Element::F64, Region::Worker, Layout::Indexed), &[results, lane, result]);
+                this.write_worker(results, lane, result);
             });
             let (read, zero) = (Op::Read(Element::F64, Region::Worker, Layout::Strided(1)), this.builder.int(0));
             Some(this.builder.push(read, Type::vector(Scalar::F64), &[results, zero]))

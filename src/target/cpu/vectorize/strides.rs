@@ -26,7 +26,7 @@ pub struct Strided {
 }
 
 impl Vectorizer<'_> {
-    pub(super) fn strided(&mut self, index: Value) -> Option<Strided> {
+    fn strided(&mut self, index: Value) -> Option<Strided> {
         self.strided_within(index, &mut { MAX_STEPS })
     }
 
@@ -58,8 +58,7 @@ impl Vectorizer<'_> {
     pub(super) fn fits(&mut self, strided: Strided, length: Value) -> Value {
         let span = strided.stride * (self.lanes() - 1);
         let lowest = self.builder.binary_with(Binary::Add, strided.first, span.min(0).into());
-        let room = self.builder.binary_with(Binary::Sub, length, span.abs().into());
-        let room = self.builder.binary_with(Binary::Max, room, 0);
+        let room = self.builder.room(length, i64::from(span.abs()) + 1);
         let is_inside = self.builder.compare(Condition::Below, lowest, room);
         self.builder.and(strided.holds, is_inside)
     }

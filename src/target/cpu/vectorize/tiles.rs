@@ -102,15 +102,13 @@ impl Vectorizer<'_> {
             }
             // The tile grows while the iterations follow each other and it has room. Otherwise it starts afresh.
             let builder = &mut this.builder;
-            let (is_next, has_room) = (
-                builder.compare(Condition::Eq, column, filled),
-                builder.compare_with(Condition::Lt, filled, tile.columns as i64),
-            );
+            let is_next = builder.compare(Condition::Eq, column, filled);
+            let has_room = builder.compare_with(Condition::Lt, filled, tile.columns as i64);
             let (grows, zero) = (builder.and(is_next, has_room), builder.int(0));
             let column = builder.select(grows, filled, zero);
             let first = builder.binary(Binary::Sub, induction, column);
             builder.set(tile.first, first);
-            let added = this.fill(load, element, memory, column, guard, mask);
+            let added = this.fill(load, memory, column, guard, mask);
             let filled = this.builder.binary(Binary::Add, column, added);
             this.builder.set(tile.filled, filled);
             Some(column)
@@ -121,29 +119,19 @@ impl Vectorizer<'_> {
     }
 
     /// Fills a block of columns, and returns how many. Near the end of any row it gathers one, which is not kept.
-    fn fill(
-        &mut self,
-        load: Value,
-        element: Element,
-        memory: Value,
-        column: Value,
-        guard: Option<Value>,
-        mask: Mask,
-    ) -> Value {
+    fn fill(&mut self, load: Value, memory: Value, column: Value, guard: Option<Value>, mask: Mask) -> Value {
         let &[data, length, index] = self.source.parts(load).1 else { unreachable!("a load has three operands") };
+        let element = Element::holding(self.source.ty(load).scalar);
         let (block, start) =
             (BLOCK_BYTES / element.bytes(), self.builder.binary_with(Binary::Mul, column, self.lanes().into()));
         let (indices, lengths) = (self.vector(index), self.vector(length));
-        let room = self.builder.binary_with(Binary::Sub, lengths, i64::from(block) - 1);
-        let room = self.builder.binary_with(Binary::Max, room, 0);
-        let fits = self.builder.compare(Condition::Below, indices, room);
-        let overruns = self.builder.not(fits);
-        let some_overrun = self.any(overruns);
+        let room = self.builder.room(lengths, block.into());
+        let some_overrun = self.any_beyond(indices, room);
         let added = self.either(some_overrun, false, |this, some_overrun| {
             if some_overrun {
                 this.check_each_lane(guard, mask);
                 let gathered = this.gather(element, [data, length, index]);
-                this.builder.effect(Op::Write(element, Region::Worker, Layout::Strided(1)), &[memory, start, gathered]);
+                this.write_worker(memory, start, gathered);
                 return Some(this.builder.int(0));
             }
             let columns = this.builder.push(Op::Offset(element), Scalar::Ptr, &[memory, start]);
@@ -155,23 +143,16 @@ impl Vectorizer<'_> {
 
     /// A loop over the lanes, a square of elements at a time.
     fn transpose(&mut self, element: Element, place: [Value; 2], columns: Value) {
-        let block = i64::from(BLOCK_BYTES / element.bytes());
+        let (block, lanes) = (i64::from(BLOCK_BYTES / element.bytes()), self.builder.int(self.lanes()));
         self.spill(&place);
-        let (step, after, zero) = (self.builder.new_block(), self.builder.new_block(), self.builder.int(0));
-        let lane_count = self.builder.variable(zero);
-        self.builder.enter(step);
-        let first_lane = self.builder.get(lane_count);
-        let mut args = vec![self.builder.push(Op::Offset(element), Scalar::Ptr, &[columns, first_lane])];
-        for row in 0..block {
-            let lane = self.builder.binary_with(Binary::Add, first_lane, row);
-            let row = [0, 1].map(|position| self.lane_of(place[position], position, lane));
-            args.push(self.builder.push(Op::Offset(element), Scalar::Ptr, &row));
-        }
-        self.builder.effect(Op::Transpose(element), &args);
-        let next = self.builder.binary_with(Binary::Add, first_lane, block);
-        self.builder.set(lane_count, next);
-        let has_more = self.builder.compare_with(Condition::Lt, next, self.lanes().into());
-        self.builder.branch(has_more, step, after);
-        self.builder.block = after;
+        self.for_each_step(lanes, block, |this, first_lane| {
+            let mut args = vec![this.builder.push(Op::Offset(element), Scalar::Ptr, &[columns, first_lane])];
+            for row in 0..block {
+                let lane = this.builder.binary_with(Binary::Add, first_lane, row);
+                let row = [0, 1].map(|position| this.lane_of(place[position], position, lane));
+                args.push(this.builder.push(Op::Offset(element), Scalar::Ptr, &row));
+            }
+            this.builder.effect(Op::Transpose(element), &args);
+        });
     }
 }

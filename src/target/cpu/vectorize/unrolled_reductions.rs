@@ -30,15 +30,12 @@ impl Vectorizer<'_> {
             return;
         }
         let builder = &mut self.builder;
-        let (unrolled, retry, by_groups) = (builder.new_block(), builder.cold_block(), builder.new_block());
         let position = builder.binary_with(Binary::And, first, (FOLD - 1).into());
         let is_aligned = builder.compare_with(Condition::Eq, position, 0);
         let is_short = builder.compare_with(Condition::Lt, remaining, FOLD.into());
         let fits = builder.not(is_short);
         let is_whole = builder.and(is_aligned, fits);
-        builder.branch(is_whole, unrolled, by_groups);
-
-        builder.block = unrolled;
+        let (by_groups, retry) = (builder.fork(is_whole), builder.cold_block());
         let (lane_count, own_end) = (builder.int(lanes), self.group.end);
         let (everyone, mut waiting) = (self.low_bits(lane_count), Vec::new());
         self.builder.set(self.group.alive, everyone);

@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
 use crate::abi::{ENTRY, FOLD};
-use crate::ir::{Block, Edge, Function, Scalar, Terminator, Value, Verified};
+use crate::ir::{Block, Function, Scalar, Terminator, Value, Verified};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -52,16 +52,8 @@ struct Writer<'a> {
 }
 
 pub fn write(verified: &Verified, options: Options) -> String {
-    let (registers, arrivals) = (SecondaryMap::new(), SecondaryMap::new());
-    let mut writer = Writer {
-        verified,
-        function: verified.function,
-        body: String::new(),
-        pool: IndexSet::new(),
-        counts: Default::default(),
-        registers,
-        arrivals,
-    };
+    let (body, pool, counts, registers, arrivals) = Default::default();
+    let mut writer = Writer { verified, function: verified.function, body, pool, counts, registers, arrivals };
     writer.module(options).expect("writing to a string cannot fail")
 }
 
@@ -107,14 +99,18 @@ impl Writer<'_> {
     fn block(&mut self, block: Block, next: Option<Block>) -> fmt::Result {
         let (data, flow) = (&self.function.blocks[block], &self.verified.flow);
         writeln!(self.body, "B{}:", flow.position(block))?;
-        if data.is_cold && flow.predecessors[block].iter().any(|&from| flow.dominates(block, from)) {
+        if data.is_cold && flow.latches(block).next().is_some() {
             self.line(".pragma \"nounroll\"".into())?;
         }
         for &param in &data.params {
             self.line(format!("mov.{} {}, {}", self.bits(param), self.name(param), self.arrivals[param]))?;
         }
         data.insts.iter().try_for_each(|&inst| self.instruction(inst))?;
-        data.terminator.edges().iter().try_for_each(|edge| self.pass_arguments(edge))?;
+        for edge in data.terminator.edges() {
+            for (&param, &arg) in self.function.blocks[edge.target].params.iter().zip(&edge.args) {
+                self.line(format!("mov.{} {}, {}", self.bits(param), self.arrivals[param], self.name(arg)))?;
+            }
+        }
         let last = match &data.terminator {
             Terminator::Return(_) => return self.line("ret".into()),
             Terminator::Jump(edge) => edge.target,
@@ -125,13 +121,6 @@ impl Writer<'_> {
             }
         };
         if Some(last) == next { Ok(()) } else { self.line(format!("bra B{}", flow.position(last))) }
-    }
-
-    fn pass_arguments(&mut self, edge: &Edge) -> fmt::Result {
-        for (&param, &arg) in self.function.blocks[edge.target].params.iter().zip(&edge.args) {
-            self.line(format!("mov.{} {}, {}", self.bits(param), self.arrivals[param], self.name(arg)))?;
-        }
-        Ok(())
     }
 
     fn line(&mut self, instruction: String) -> fmt::Result {

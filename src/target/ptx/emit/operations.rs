@@ -4,21 +4,16 @@ use std::fmt;
 
 use super::{POOL, SHARED, SHARED_WORDS, TABLES, Writer};
 use crate::ir::{Argument, Binary, Cell, Condition, Element, Native, Op, Region, Scalar, Unary, Update, Value};
-use crate::target::gpu::type_names::{number, stored};
+use crate::target::gpu::type_names::{atomic, number, stored};
 
 const SHUFFLE: &str = "shfl.sync.down.b32";
-
-/// The type with which a value is computed.
-fn numeric(scalar: Scalar) -> &'static str {
-    if scalar == Scalar::Bool { "pred" } else { number(scalar) }
-}
 
 impl Writer<'_> {
     pub(super) fn instruction(&mut self, value: Value) -> fmt::Result {
         let (op, args) = self.function.parts(value);
         let to = self.function.ty(value).scalar;
         let from = args.first().map_or(to, |&first| self.function.ty(first).scalar);
-        let (ty, bits, width) = (numeric(from), self.bits(value), to.bits());
+        let (ty, result, bits, width) = (number(from, "pred"), number(to, "pred"), self.bits(value), to.bits());
         let mut operands: Vec<String> = args.iter().map(|&arg| self.name(arg)).collect();
         let opcode = match op {
             Op::Argument(Argument::Parameter(position)) => {
@@ -39,7 +34,6 @@ impl Writer<'_> {
                 operands[0] = self.step(Scalar::I32, &count, &operands[0])?;
                 if to == Scalar::I64 { "cvt.u64.u32" } else { "mov.b32" }.into()
             }
-            Op::Unary(Unary::Not) => "not.pred".into(),
             // PTX's own `neg` and `abs` may leave the sign of a NaN as it was, and `Math.copySign` would show it.
             Op::Unary(op @ (Unary::Neg | Unary::Abs)) if to.is_float() => {
                 let (sign, integer) = (1u64 << (width - 1), to.as_integer());
@@ -48,25 +42,26 @@ impl Writer<'_> {
                 operands[0] = self.step(integer, &format!("{change}.b{width}"), &format!("{raw}, 0x{mask:X}"))?;
                 format!("mov.b{width}")
             }
-            Op::Unary(Unary::Abs) => format!("abs.{ty}"),
-            Op::Unary(Unary::Sqrt) => format!("sqrt.rn.{ty}"),
             Op::Unary(Unary::Floor) => format!("cvt.rmi.{ty}.{ty}"),
             Op::Unary(Unary::Ceil) => format!("cvt.rpi.{ty}.{ty}"),
             Op::Unary(Unary::Rint) => format!("cvt.rni.{ty}.{ty}"),
-            Op::Binary(op) => {
-                if matches!(op, Binary::Shl | Binary::Shr | Binary::Ushr)
-                    && to == Scalar::I64
-                    && self.function.bits_of(args[1]).is_none()
-                {
+            Op::Binary(shift @ (Binary::Shl | Binary::Shr | Binary::Ushr)) => {
+                if to == Scalar::I64 && self.function.bits_of(args[1]).is_none() {
                     operands[1] = self.step(Scalar::I32, "cvt.u32.u64", &operands[1])?;
                 }
-                binary(op, to, bits)
+                let sign = if shift == Binary::Shr { 's' } else { 'u' };
+                if shift == Binary::Shl { format!("shl.{bits}") } else { format!("shr.{sign}{width}") }
             }
+            Op::Unary(Unary::Sqrt) | Op::Binary(_) | Op::Fma if to.is_float() => format!("{op}.rn.{ty}"),
+            Op::Binary(Binary::Mul) => format!("mul.lo.{ty}"),
+            Op::Binary(Binary::And | Binary::Or | Binary::Xor) => format!("{op}.{bits}"),
+            Op::Binary(Binary::UnsignedMin) => format!("min.u{width}"),
+            Op::Unary(_) | Op::Binary(_) => format!("{op}.{ty}"),
             Op::Native(Native::Neg) => format!("neg.{ty}"),
             Op::Native(Native::Abs) => format!("abs.{ty}"),
             Op::Native(Native::Min) => format!("min.{ty}"),
             Op::Native(Native::Max) => format!("max.{ty}"),
-            Op::Native(Native::Truncate) => format!("cvt.rzi.{}.{ty}", numeric(to)),
+            Op::Native(Native::Truncate) => format!("cvt.rzi.{result}.{ty}"),
             Op::Native(Native::MulHigh) => format!("mul.hi.{ty}"),
             Op::Native(Native::Rotate) => {
                 operands.insert(0, operands[0].clone());
@@ -94,10 +89,7 @@ impl Writer<'_> {
                 operands[0] = self.cell(cell, &operands[0])?;
                 format!("ld.shared.{bits}")
             }
-            Op::Fma => format!("fma.rn.{ty}"),
-            Op::Compare(Condition::Eq) => format!("setp.eq.{ty}"),
-            Op::Compare(Condition::Lt) => format!("setp.lt.{ty}"),
-            Op::Compare(Condition::Le) => format!("setp.le.{ty}"),
+            Op::Compare(Condition::Eq | Condition::Lt | Condition::Le) => format!("setp.{op}.{ty}"),
             Op::Compare(Condition::Unordered) => format!("setp.nan.{ty}"),
             Op::Compare(Condition::Below) => format!("setp.lt.u{}", from.bits()),
             Op::Select => {
@@ -111,7 +103,7 @@ impl Writer<'_> {
                     (true, true) if to == Scalar::F32 => ".rn",
                     _ => "",
                 };
-                format!("cvt{rounding}.{}.{ty}", numeric(to))
+                format!("cvt{rounding}.{result}.{ty}")
             }
             Op::Bitcast => format!("mov.b{width}"),
             Op::Offset(element) => {
@@ -125,7 +117,9 @@ impl Writer<'_> {
                 if orders {
                     self.line("fence.sc.gpu".into())?;
                 }
-                format!("atom{}.global.{}{width}", if orders { ".acquire.gpu" } else { "" }, atomic(update))
+                // PTX adds only unsigned longs.
+                let (name, sign) = if update == Update::Add { ("add".into(), 'u') } else { atomic(update) };
+                format!("atom{}.global.{name}.{sign}{width}", if orders { ".acquire.gpu" } else { "" })
             }
             Op::Read(element, region, _) => {
                 operands = vec![self.address(element, args)?];
@@ -205,35 +199,4 @@ fn load(region: Region) -> &'static str {
 /// The operands of a shuffle in which the whole warp takes part.
 fn shuffled(register: &str, distance: i32) -> String {
     format!("{register}, {distance}, 31, 0xFFFFFFFF")
-}
-
-/// The suffix of an `atom` instruction, less the width of its type.
-fn atomic(update: Update) -> &'static str {
-    match update {
-        Update::Add => "add.u",
-        Update::Min => "min.s",
-        Update::Max => "max.s",
-        Update::Exchange => "exch.b",
-        Update::CompareExchange => "cas.b",
-    }
-}
-
-fn binary(op: Binary, scalar: Scalar, bits: &str) -> String {
-    let (ty, width, rounding) = (numeric(scalar), scalar.bits(), if scalar.is_float() { ".rn" } else { "" });
-    match op {
-        Binary::Add => format!("add{rounding}.{ty}"),
-        Binary::Sub => format!("sub{rounding}.{ty}"),
-        Binary::Mul if scalar.is_integer() => format!("mul.lo.{ty}"),
-        Binary::Mul => format!("mul.rn.{ty}"),
-        Binary::Div => format!("div{rounding}.{ty}"),
-        Binary::And => format!("and.{bits}"),
-        Binary::Or => format!("or.{bits}"),
-        Binary::Xor => format!("xor.{bits}"),
-        Binary::Shl => format!("shl.{bits}"),
-        Binary::Shr => format!("shr.{ty}"),
-        Binary::Ushr => format!("shr.u{width}"),
-        Binary::Min => format!("min.{ty}"),
-        Binary::Max => format!("max.{ty}"),
-        Binary::UnsignedMin => format!("min.u{width}"),
-    }
 }
