@@ -27,6 +27,20 @@ class IdiomsTest extends CaseSuite {
         }, out);
     }
 
+    static Case identityElementsOnOnePathIntoAJoin() {
+        int n = EDGES.length;
+        double[] edges = EDGES.clone(), out = new double[2 * n * n * 5];
+        return Case.of(2 * n * n, i -> {
+            double x = edges[i / n % n];
+            boolean has = i < n * n;
+            out[5 * i] = Math.min(x, has ? edges[i % n] : Double.POSITIVE_INFINITY);
+            out[5 * i + 1] = Math.max(has ? edges[i % n] : Double.NEGATIVE_INFINITY, x);
+            out[5 * i + 2] = Math.max(x, has ? edges[i % n] : Double.POSITIVE_INFINITY);
+            out[5 * i + 3] = x / (has ? edges[i % n] : 1);
+            out[5 * i + 4] = (has ? edges[i % n] : 1) / x;
+        }, out);
+    }
+
     static Case indicesChosenFromOthersThatWereRead() {
         int[] keys = ints(403), out = new int[100];
         return Case.of(out.length, i -> {
