@@ -10,7 +10,6 @@ import java.util.function.Consumer;
  */
 final class TermSpliterator implements Spliterator<Object> {
     private final TermSections terms;
-    private final NumberType type;
 
     /** It is only split, and never traversed. */
     private final Spliterator<?> range;
@@ -19,9 +18,8 @@ final class TermSpliterator implements Spliterator<Object> {
     private int from;
     private final int to;
 
-    TermSpliterator(TermSections terms, NumberType type, Spliterator<?> range, int from) {
+    TermSpliterator(TermSections terms, Spliterator<?> range, int from) {
         this.terms = terms;
-        this.type = type;
         this.range = range;
         this.from = from;
         to = from + (int) range.estimateSize();
@@ -34,7 +32,7 @@ final class TermSpliterator implements Spliterator<Object> {
         if (prefix == null) {
             return null;
         }
-        TermSpliterator left = new TermSpliterator(terms, type, prefix, from);
+        TermSpliterator left = new TermSpliterator(terms, prefix, from);
         from = left.to;
         return left;
     }
@@ -56,7 +54,7 @@ final class TermSpliterator implements Spliterator<Object> {
     private void advanceTo(int end, Object sink) {
         int start = from;
         from = end;
-        terms.read(start, end, type.readerFor(sink));
+        terms.read(start, end, sink);
     }
 
     @Override

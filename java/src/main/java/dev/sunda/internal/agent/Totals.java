@@ -5,6 +5,7 @@ import static dev.sunda.internal.agent.Sample.FUNCTION;
 
 import dev.sunda.internal.agent.Probe.Part;
 import dev.sunda.internal.reduce.Terms;
+import dev.sunda.internal.stream.NumberType;
 import dev.sunda.internal.stream.StreamJob;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -108,16 +109,12 @@ final class Totals {
         Object map = stages.joined(stream.lastStage, stages.startOf(stream.source));
         boolean isTaken = !isSum && orderFree.contains(reduce.operator.of(operation).getClass())
                 ? reduceOnDevice(job, reduce, map, stream)
-                : reduceByJdk(job, isSum ? NumberType.DOUBLE : reduce.type, map, stream);
+                : job.withTerms(isSum ? NumberType.DOUBLE : reduce.type, map,
+                        terms -> stream.runOver(new TermSpliterator(terms, stream.source, 0)));
         if (isTaken) {
             stream.finishSource();
         }
         return true;
-    }
-
-    private static boolean reduceByJdk(StreamJob job, NumberType type, Object map, Evaluation stream) {
-        return job.withTerms(
-                type.bitsOf(map), terms -> stream.runOver(new TermSpliterator(terms, type, stream.source, 0)));
     }
 
     private static boolean reduceOnDevice(StreamJob job, Reduce reduce, Object map, Evaluation stream) {

@@ -13,7 +13,6 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
-import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
 
 /**
@@ -57,11 +56,11 @@ public final class StreamJob implements Job {
     }
 
     /**
-     * Has a device compute the bits of each item's term, for {@code reduction} to read. Returns false if it was
+     * Has a device compute each item's term, for {@code reduction} to read. Returns false if it was
      * {@link #byJdk} that ran the stream.
      */
-    public boolean withTerms(IntToLongFunction term, Consumer<TermSections> reduction) {
-        TermSections terms = new TermSections(count, term, subject);
+    public boolean withTerms(NumberType type, Object map, Consumer<TermSections> reduction) {
+        TermSections terms = new TermSections(count, type, map, subject);
         return run(terms.sample(), terms::prepare, device -> terms.offer(device, reduction));
     }
 

@@ -33,12 +33,8 @@ public final class TermSections {
 
     private static final SpareArray SPARE = new SpareArray();
 
-    public interface Reader {
-        /** Takes the next terms, which are elements {@code from} to {@code to - 1}. They are valid only meanwhile. */
-        void read(long[] bits, int from, int to);
-    }
-
     private final int count;
+    private final NumberType type;
     private final IntToLongFunction term;
     private final Object subject;
     private final Queue<long[]> idle = new ConcurrentLinkedQueue<>();
@@ -49,12 +45,13 @@ public final class TermSections {
     private int firstSize;
 
     /**
-     * @param term gives the bits of an item's term
+     * @param map as {@link NumberType#bitsOf} takes it
      * @param subject the user's function, with whose class kernels and timings are kept
      */
-    TermSections(int count, IntToLongFunction term, Object subject) {
+    TermSections(int count, NumberType type, Object map, Object subject) {
         this.count = count;
-        this.term = term;
+        this.type = type;
+        term = type.bitsOf(map);
         this.subject = subject;
     }
 
@@ -94,10 +91,10 @@ public final class TermSections {
         return new long[count <= room ? count : Math.min(count, share)];
     }
 
-    /** Gives the reader the terms of items {@code from} to {@code to - 1}, in order. Any thread may call it. */
-    public void read(int from, int to, Reader reader) {
+    /** Gives a consumer the terms of items {@code from} to {@code to - 1}, in order. Any thread may call it. */
+    public void read(int from, int to, Object sink) {
         if (from < firstSize) {
-            reader.read(first, from, Math.min(to, firstSize));
+            type.feed(sink, first, from, Math.min(to, firstSize));
         }
         if (to <= firstSize) {
             return;
@@ -106,7 +103,7 @@ public final class TermSections {
         for (int start = Math.max(from, firstSize); start < to; ) {
             int size = Math.min(to - start, bits.length);
             compute(start, start + size, bits);
-            reader.read(bits, 0, size);
+            type.feed(sink, bits, 0, size);
             start += size;
         }
         idle.add(bits);
