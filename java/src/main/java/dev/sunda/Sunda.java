@@ -4,7 +4,6 @@ import dev.sunda.internal.device.Devices;
 import dev.sunda.internal.launch.Grids;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.ThreadPlacement;
-import dev.sunda.internal.reduce.Reduction;
 import dev.sunda.internal.reduce.Scan;
 import dev.sunda.internal.reduce.Sequence;
 import dev.sunda.internal.reduce.Terms;
@@ -166,7 +165,7 @@ public final class Sunda {
      * @throws OffloadException as for {@link #forEach(int, IntConsumer)}
      */
     public static int reduceInt(int count, int identity, IntUnaryOperator map, IntBinaryOperator operator) {
-        return (int) Reduction.run(count, identity, new Terms.OfInt(map, operator));
+        return (int) new Terms.OfInt(map, operator).reduce(count, identity);
     }
 
     /**
@@ -183,7 +182,7 @@ public final class Sunda {
      * @return the values combined
      */
     public static long reduceLong(int count, long identity, IntToLongFunction map, LongBinaryOperator operator) {
-        return Reduction.run(count, identity, new Terms.OfLong(map, operator));
+        return new Terms.OfLong(map, operator).reduce(count, identity);
     }
 
     /**
@@ -200,7 +199,7 @@ public final class Sunda {
      * @return the values combined
      */
     public static float reduceFloat(int count, float identity, IntToFloatFunction map, FloatBinaryOperator operator) {
-        long bits = Reduction.run(count, Float.floatToRawIntBits(identity), new Terms.OfFloat(map, operator));
+        long bits = new Terms.OfFloat(map, operator).reduce(count, Float.floatToRawIntBits(identity));
         return Float.intBitsToFloat((int) bits);
     }
 
@@ -219,7 +218,7 @@ public final class Sunda {
      */
     public static double reduceDouble(
             int count, double identity, IntToDoubleFunction map, DoubleBinaryOperator operator) {
-        long bits = Reduction.run(count, Double.doubleToRawLongBits(identity), new Terms.OfDouble(map, operator));
+        long bits = new Terms.OfDouble(map, operator).reduce(count, Double.doubleToRawLongBits(identity));
         return Double.longBitsToDouble(bits);
     }
 

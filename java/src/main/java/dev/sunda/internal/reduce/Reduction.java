@@ -3,11 +3,9 @@ package dev.sunda.internal.reduce;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.device.Residency;
-import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.threads.OrderedExecutor;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
@@ -34,15 +32,6 @@ public final class Reduction implements Movable {
         this.identity = identity;
         this.terms = terms;
         result = identity.orElse(0);
-    }
-
-    /** Runs a reduction of the API, whose identity and result are the bits of a value. */
-    public static long run(int count, long identity, Terms terms) {
-        Objects.requireNonNull(terms.map(), "map");
-        Objects.requireNonNull(terms.operator(), "operator");
-        Reduction reduction = new Reduction(count, OptionalLong.of(identity), terms);
-        Launcher.run(reduction);
-        return reduction.result;
     }
 
     public long result() {

@@ -7,6 +7,9 @@ import static java.lang.Float.intBitsToFloat;
 
 import dev.sunda.FloatBinaryOperator;
 import dev.sunda.IntToFloatFunction;
+import dev.sunda.internal.launch.Launcher;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntToDoubleFunction;
@@ -26,6 +29,15 @@ public interface Terms {
 
     /** An item's part in a {@link Tree}, given its value. */
     long fold(int item, long bits);
+
+    /** Runs a reduction of the API, whose identity and result are the bits of a value. */
+    default long reduce(int count, long identity) {
+        Objects.requireNonNull(map(), "map");
+        Objects.requireNonNull(operator(), "operator");
+        Reduction reduction = new Reduction(count, OptionalLong.of(identity), this);
+        Launcher.run(reduction);
+        return reduction.result();
+    }
 
     /** Terms that have the operator of others. */
     interface Derived extends Terms {
