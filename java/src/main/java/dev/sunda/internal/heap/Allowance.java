@@ -15,16 +15,13 @@ public final class Allowance {
     private static final int RESERVE = 16;
 
     /** A copy takes at most one part in so many of the free heap, and less where the user has asked for no device. */
-    private static final int ASKED_SHARE = 2, UNASKED_SHARE = 4;
+    private static final int ASKED_SHARE = 2, UNASKED_SHARE = 16;
 
     private final boolean isTimed;
     private final long deadline;
     private boolean mayCollect;
     private final int share;
     private long taken, unchecked, retained;
-
-    /** What must stay free. It is fixed when the copy first looks. */
-    private long floor = -1;
 
     /**
      * @param nanos how long the copy may take, or {@code Long.MAX_VALUE}
@@ -75,6 +72,22 @@ public final class Allowance {
         retained += bytes;
     }
 
+    /** Counts an array that an earlier copy has left, which the collector could otherwise have freed. */
+    void reuse(long bytes) {
+        taken += bytes;
+        unchecked += bytes;
+        take(0);
+    }
+
+    void release(long bytes) {
+        taken -= bytes;
+    }
+
+    /** About the most that a copy may take now. */
+    long most() {
+        return freeBytes() / share;
+    }
+
     void checkTime() {
         if (isTimed && System.nanoTime() - deadline > 0) {
             throw new Unfit.Overdue();
@@ -82,11 +95,8 @@ public final class Allowance {
     }
 
     private boolean fits(long bytes) {
-        long free = freeBytes(), most = Runtime.getRuntime().maxMemory();
-        if (floor < 0) {
-            floor = Math.max(most / RESERVE, Math.min(free + taken, most) / share * (share - 1));
-        }
-        return free - retained - bytes >= floor;
+        long free = freeBytes(), more = retained + bytes;
+        return taken + more <= (free + taken) / share && free - more >= Runtime.getRuntime().maxMemory() / RESERVE;
     }
 
     private boolean fitsOnceCollected(long bytes) {
@@ -95,7 +105,6 @@ public final class Allowance {
         }
         mayCollect = false;
         System.gc();
-        floor = -1;
         return fits(bytes);
     }
 }

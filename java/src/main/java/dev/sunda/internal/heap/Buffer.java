@@ -77,7 +77,7 @@ final class Buffer {
         array = Spares.take(kind, (int) Math.min(Math.max(wanted, preferred), MAX_LENGTH), allowance);
         if (old != null) {
             System.arraycopy(old, 0, array, 0, length);
-            Spares.give(kind, old);
+            Spares.give(kind, old, allowance);
         }
     }
 
@@ -130,10 +130,10 @@ final class Buffer {
 
     void release() {
         if (isOwned && array != null) {
-            Spares.give(kind, array);
+            Spares.give(kind, array, allowance);
         }
         if (snapshot != null) {
-            Spares.give(kind, snapshot);
+            Spares.give(kind, snapshot, allowance);
         }
         array = snapshot = null;
     }

@@ -88,7 +88,7 @@ final class IdentityTable {
     /** Nothing may be asked of it afterwards. */
     void release() {
         if (slots != null) {
-            Spares.give(Kind.LONG, slots);
+            Spares.give(Kind.LONG, slots, objects.allowance);
             slots = null;
         }
     }
@@ -116,7 +116,7 @@ final class IdentityTable {
             }
         }
         if (old != null) {
-            Spares.give(Kind.LONG, old);
+            Spares.give(Kind.LONG, old, objects.allowance);
         }
     }
 }

@@ -43,8 +43,8 @@ final class Repeats {
             isFound = table.findsRepeat(entries, start, bounds[bucket]);
         }
         table.release();
-        Spares.give(Kind.INT, hashes);
-        Spares.give(Kind.LONG, entries);
+        Spares.give(Kind.INT, hashes, objects.allowance);
+        Spares.give(Kind.LONG, entries, objects.allowance);
         return isFound;
     }
 

@@ -24,6 +24,7 @@ final class Spares {
     static Object take(Kind kind, int length, Allowance allowance) {
         Object spare = isWorthKeeping(kind, length) ? find(kind.arrayClass, length, length * 3L / 2) : null;
         if (spare != null) {
+            allowance.reuse((long) Array.getLength(spare) * kind.bytes);
             return spare;
         }
         allowance.take((long) length * kind.bytes);
@@ -35,7 +36,8 @@ final class Spares {
         };
     }
 
-    static void give(Kind kind, Object array) {
+    static void give(Kind kind, Object array, Allowance allowance) {
+        allowance.release((long) Array.getLength(array) * kind.bytes);
         if (isWorthKeeping(kind, Array.getLength(array))) {
             keep(array);
         }

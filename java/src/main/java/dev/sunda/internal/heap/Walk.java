@@ -196,6 +196,7 @@ final class Walk {
             long wanted = Math.max(width * room, sharesNewObjects ? WINDOW_TO_WALK * cost() : 0);
             room = Math.max(room, Math.min(wanted, Runtime.getRuntime().maxMemory() / HEAP_TO_WINDOW));
         }
+        room = Math.min(room, allowance.most() / 2);
         long places = (1L << 30) / Math.max(1, Math.max(objectBudget, elementBudget));
         long size = Math.min(Math.min(room / Math.max(1, bytesPerItem), places), 2L * items - 1);
         return Integer.highestOneBit((int) Math.max(size, INTERLEAVED));

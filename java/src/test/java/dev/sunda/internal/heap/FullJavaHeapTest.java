@@ -6,8 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.ChildJvm;
 import dev.sunda.OffloadException;
 import dev.sunda.Sunda;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +37,27 @@ class FullJavaHeapTest {
         private static void increment(long[][] rows) {
             Sunda.forEach(rows, row -> row[1]++);
         }
+    }
+
+    /** A copy of its rows fits into a quarter of the free heap. Each launch leaves its arrays for the next. */
+    public static final class Modest {
+        public static void main(String[] arguments) {
+            long[][] rows = new long[ROWS / 4][PrimitiveElements.SHORT_BYTES / Long.BYTES];
+            Sunda.forEach(1, i -> {});
+            for (int launch = 0; launch < 5; launch++) {
+                long before = Sunda.statistics().items("cpu");
+                ChosenByAuto.forEach(rows.length, i -> rows[i][1]++);
+                System.out.println("byDefault" + launch + "=" + (Sunda.statistics().items("cpu") - before));
+                Program.increment(rows);
+            }
+        }
+    }
+
+    @Test
+    void byDefaultACopyLeavesNearlyAllOfTheFreeHeap(@TempDir Path scratch) throws Exception {
+        ChildJvm child = ChildJvm.runLikeThisOne(
+                scratch, Modest.class.getName(), "-Xmx400m", "-Xms400m", "-XX:+UseG1GC", "-Dsunda.device=cpu");
+        assertEquals(Collections.nCopies(5, "0"), List.copyOf(child.facts().values()));
     }
 
     @Test
