@@ -14,6 +14,8 @@ mod points_to;
 mod ranges;
 mod slice;
 mod specialization;
+mod store_dependence;
+mod termination;
 mod uniformity;
 mod vector_width;
 
@@ -31,5 +33,7 @@ pub use points_to::{Zones, as_access, is_fresh};
 pub use ranges::Ranges;
 pub use slice::backward_slice;
 pub use specialization::Specialization;
+pub use store_dependence::stores_depend_on;
+pub use termination::limits_by_loop;
 pub use uniformity::{Grouping, RowWidth, Shape, Shapes};
 pub use vector_width::{Width, choose_lanes};

@@ -1,14 +1,15 @@
 //! Finds the methods whose frames a `StackWalker` will look at. It would find a continuation's class in the place of
 //! the original's.
 //!
-//! A walker is mostly made in the helper that asks it for the caller. So the search follows the calls that a method
-//! names, into the classes that name a walker.
+//! The search follows the methods that calls name, nearest first. It cannot know what overrides them.
 
-use super::LiveProgram;
+use super::{LiveProgram, Symbols};
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Unresolved, names};
 use crate::jvm::lookup::Found;
 
 const WALKER: &str = "java/lang/StackWalker";
+/// Past so many methods, the search enters only classes that name a walker, so that it does not load a whole library.
+const MAX_REACHED: usize = 256;
 
 /// Neither the JDK nor Sunda walks the stack for a result of the user's.
 fn is_users(class: &str) -> bool {
@@ -18,34 +19,46 @@ fn is_users(class: &str) -> bool {
 impl LiveProgram<'_> {
     pub(super) fn reaches_stack_walker(&mut self, from: MethodId) -> Result<bool, Unresolved> {
         let (method, owner) = self.method(from);
-        match &method.code {
-            Some(code) if is_users(&method.class) => self.calls_walker(owner, &code.instructions, &mut Vec::new()),
-            _ => Ok(false),
+        let Some(code) = method.code.as_ref().filter(|_| is_users(&method.class)) else { return Ok(false) };
+        let (mut reached, mut searched) = (Vec::new(), 0);
+        let mut walks = self.add_callees(owner, &code.instructions, &mut reached);
+        while !walks && searched < reached.len() {
+            let code = self.hierarchy.instructions(&reached[searched])?;
+            walks = self.add_callees(reached[searched].0, &code, &mut reached);
+            searched += 1;
         }
+        Ok(walks)
     }
 
-    fn calls_walker(&mut self, from: ClassId, code: &[Instruction], seen: &mut Vec<Found>) -> Result<bool, Unresolved> {
-        self.check_stack()?;
+    /// Returns whether the code calls a walker itself.
+    fn add_callees(&mut self, from: ClassId, code: &[Instruction], reached: &mut Vec<Found>) -> bool {
         for instruction in code {
             let callee = match instruction {
-                Instruction::Invoke(_, callee) if callee.class == WALKER => return Ok(true),
+                Instruction::Invoke(_, callee) if callee.class == WALKER => return true,
                 Instruction::Invoke(_, callee) if is_users(&callee.class) => callee,
                 _ => continue,
             };
             // A call that cannot be linked runs nothing.
             let Ok(class) = self.load_class(from, &callee.class) else { continue };
-            if !self.hierarchy.mentions(class, WALKER).unwrap_or(false) {
+            if reached.len() >= MAX_REACHED && !self.hierarchy.mentions(class, WALKER).unwrap_or(false) {
                 continue;
             }
-            let Ok(Some(found)) = self.hierarchy.declared(class, &callee.name, &callee.descriptor) else { continue };
-            if seen.iter().all(|(_, known)| known.id != found.1.id) {
-                let code = self.hierarchy.instructions(&found)?;
-                seen.push(found);
-                if self.calls_walker(class, &code, seen)? {
-                    return Ok(true);
-                }
+            let Ok(Some(found)) = self.hierarchy.method(class, &callee.name, &callee.descriptor, 0) else { continue };
+            if is_users(&self.hierarchy.class(found.0).name) && reached.iter().all(|(_, known)| known.id != found.1.id)
+            {
+                reached.push(found);
             }
         }
-        Ok(false)
+        false
+    }
+}
+
+impl Symbols {
+    /// Whether a method of the user's that the kernel has met could catch what its callees throw.
+    pub fn has_handlers(&self) -> bool {
+        let users = self.members.methods.values().filter(|(_, _, method)| is_users(&method.class));
+        users
+            .filter_map(|(_, _, method)| method.code.as_ref())
+            .any(|it| it.has_unknown_handlers || !it.handlers.is_empty())
     }
 }

@@ -1,30 +1,80 @@
-//! A bound on the instructions that an item runs, which is known before the launch. A GPU cannot interrupt an item.
+//! What is known before a launch about how long an item runs. A GPU cannot interrupt one, and no device can abandon it.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 
 use crate::abi::Parameter;
 use crate::abi::formulas::Formulas;
-use crate::analysis::{Evolution, ExitTest, LaunchInvariants, Loop, Loops};
+use crate::analysis::{Evolution, ExitTest, LaunchInvariants, Loop, Loops, limits_by_loop};
 use crate::device::Shape;
-use crate::ir::{Flow, Function, Value};
+use crate::ir::{Cause, Flow, Function, Resource, Scalar, Value};
 use crate::pipeline::Error;
 use crate::runtime::code::Code;
 
 /// The instructions of an item on a card with a watchdog. A wave of such items takes under a fifth of a second, even
 /// if all are of doubles and a multiprocessor does only two of those in a cycle.
 const MAX_WATCHED_WORK: u64 = 1 << 18;
+/// A loop that counts a long this far is not meant to get there, nor is one that counts to the last int.
+const ENDLESS_LONG: u64 = 1 << 40;
+
+/// The sizes of launch whose latest trial on the CPU was refused because nothing could bound it. Such a trial costs
+/// nothing, and so may seem to have won.
+#[derive(Default)]
+pub struct Untried(AtomicU32);
+
+impl Untried {
+    pub fn has(&self, items: i32) -> bool {
+        self.0.load(Relaxed) >> items.ilog2() & 1 != 0
+    }
+
+    pub fn set(&self, items: i32, is_untried: bool) {
+        let size = 1 << items.ilog2();
+        _ = if is_untried { self.0.fetch_or(size, Relaxed) } else { self.0.fetch_and(!size, Relaxed) };
+    }
+}
 
 #[derive(Default)]
 struct Slot(OnceLock<Result<Option<Work>, Error>>);
 
 /// Refuses a launch one of whose items might outlast a card's watchdog.
 pub fn check_items_are_short(code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<(), Error> {
-    match work_of(code)? {
-        Some(work) if work.most(inputs, shapes) <= MAX_WATCHED_WORK => Ok(()),
+    match most_instructions(code, inputs, shapes)? {
+        0..=MAX_WATCHED_WORK => Ok(()),
         _ => Err(Error::TooLarge("an item's loops might outlast the watchdog of a card with a display".into())),
     }
+}
+
+/// Of an item in a launch with these inputs and arrays. It is `u64::MAX` if there is no bound.
+pub fn most_instructions(code: &Code, inputs: &[u64], shapes: &[Shape]) -> Result<u64, Error> {
+    Ok(work_of(code)?.as_ref().map_or(u64::MAX, |work| work.most(inputs, shapes)))
+}
+
+/// Whether an item may outgrow its stack after it has had an effect.
+pub fn resumes_recursion(code: &Code) -> bool {
+    #[derive(Default)]
+    struct Slot(OnceLock<bool>);
+    let function = &code.analyzed.function;
+    let overflows = |inst| function.deopt_of(inst).is_some_and(|deopt| deopt.cause == Cause::Full(Resource::Stack));
+    let find = || Flow::of(function).insts(function).any(|inst| function.resumes(inst) && overflows(inst));
+    *code.slot::<Slot>().0.get_or_init(find)
+}
+
+/// Whether each loop counts towards a limit that it will reach. That may differ from item to item.
+pub fn loops_end(code: &Code, inputs: &[u64]) -> bool {
+    #[derive(Default)]
+    struct Slot(OnceLock<Option<Vec<Vec<Value>>>>);
+    let function = &code.analyzed.function;
+    let is_within_reach = |&limit: &Value| {
+        let bits = function.bits_of(limit).or_else(|| Some(inputs[function.input_of(limit)? as usize]));
+        bits.is_none_or(|bits| match function.ty(limit).scalar {
+            Scalar::I32 => (bits as i32).unsigned_abs() < i32::MAX as u32,
+            _ => (bits as i64).unsigned_abs() < ENDLESS_LONG,
+        })
+    };
+    let by_loop = code.slot::<Slot>().0.get_or_init(|| code.generate(|it| Ok(limits_by_loop(&it.function))).ok());
+    by_loop.as_ref().is_some_and(|by_loop| by_loop.iter().all(|limits| limits.iter().any(is_within_reach)))
 }
 
 /// Whether every item ends, whatever it reads from memory.

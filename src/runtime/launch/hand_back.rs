@@ -180,7 +180,6 @@ impl<'e> Launch<'_, 'e> {
     /// For the rest of a batch, which need not run, since the launch will throw. An item that has had an effect must
     /// still not stop halfway, or skip a `finally`. Their exceptions are dropped.
     pub(super) fn finish_begun(&self, batch: &mut Batch<'_, 'e>) {
-        let mut runaways = 0;
         while let Some(position) = batch.claim() {
             let Some(deopt) = batch.saved(position) else { continue };
             match deopt.cause {
@@ -188,12 +187,9 @@ impl<'e> Launch<'_, 'e> {
                 Cause::Throws | Cause::NoClass => continue,
                 // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
                 Cause::Full(Resource::Patience) if !self.mode.rules.is_auto => continue,
-                // A stack takes milliseconds to overflow, and a card may have handed back a million.
-                Cause::Full(Resource::Stack) if runaways >= MAX_BATCH => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
             let has_thrown = self.resume(batch, position, deopt).is_err();
-            runaways += usize::from(has_thrown && matches!(deopt.cause, Cause::Full(_)));
             self.note_hand_back(batch.deoptimized[position].item, &deopt.cause, &deopt.place, has_thrown);
         }
     }

@@ -3,6 +3,7 @@
 //! When an item fails, the items above it are dropped and those below it go on. So the failure that is left at the
 //! end is that of the lowest index.
 
+mod admission;
 mod dispatch;
 mod explain;
 mod hand_back;

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Unfit;
+use super::{Marshalled, Unfit};
+use crate::bytecode::names;
 use crate::device::files::{self, Alias, Refusal};
-use crate::jvm::{Env, Lease, Object, Pins};
+use crate::jvm::{Env, Lease, Object, Pins, Thrown};
 
 #[derive(Default)]
 pub struct Loans<'e> {
-    leases: Vec<Lease<'e>>,
+    /// Each with its view.
+    leases: Vec<(Lease<'e>, Object<'e>)>,
     /// Each with whether the kernel writes it.
     files: Vec<(Arc<Alias>, bool)>,
 }
@@ -18,7 +20,7 @@ impl<'e> Loans<'e> {
     /// `None` if this thread may not use the view, and otherwise whether its memory may be a file's.
     pub fn lease(&mut self, env: Env<'e>, view: &Object<'e>) -> Result<Option<bool>, Unfit<'e>> {
         match Lease::take(env, view) {
-            Ok(lease) => Ok(lease.map(|lease| (lease.may_be_mapped(), self.leases.push(lease)).0)),
+            Ok(lease) => Ok(lease.map(|lease| (lease.may_be_mapped(), self.leases.push((lease, view.clone()))).0)),
             Err(thrown) if thrown.is_a(c"java/lang/LinkageError") => {
                 Err(refuse("memory whose arena cannot be held open on this JDK"))
             }
@@ -64,7 +66,21 @@ impl<'e> Loans<'e> {
 
     /// Whether another thread is waiting to close an arena.
     pub fn is_recalled(&self) -> bool {
-        self.leases.iter().any(Lease::is_recalled)
+        self.leases.iter().any(|(lease, _)| lease.is_recalled())
+    }
+}
+
+impl<'e> Marshalled<'e> {
+    /// Whether another thread could close the arena of one of its views.
+    pub fn has_closable_arena(&self) -> Result<bool, Thrown<'e>> {
+        for (_, view) in &self.loans.borrow().leases {
+            let answer =
+                self.env().call_static(names::LEASES, "isClosable", "(Ljava/lang/Object;)Z", &[view.into()])?;
+            if answer.number().bits() != 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

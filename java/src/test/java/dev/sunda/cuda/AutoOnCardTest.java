@@ -28,13 +28,13 @@ class AutoOnCardTest {
     @TempDir
     Path scratch;
 
-    /** So few items, and such long ones, that a launch takes a millisecond on any number of cores. */
+    /** Its items are short enough for a card to be tried, and each round waits for a division on any processor. */
     static final class EarnsACard {
-        private static final int ITEMS = 4, ROUNDS = 1_000_000, LAUNCHES_AFTERWARDS = 30;
+        private static final int ITEMS = 128, ROUNDS = 20_000, LAUNCHES_AFTERWARDS = 30;
 
         static int churn(int seed) {
             for (int round = 0; round < ROUNDS; round++) {
-                seed = seed * 1_664_525 + (seed >>> 13) + 1;
+                seed = seed * 1_664_525 + (int) (1e9 / (seed | 1));
             }
             return seed;
         }

@@ -45,7 +45,7 @@ final class Leases {
 
     /** It is first used when a view has a session, since JDK 17 has their class only in an optional module. */
     private static final class Sessions {
-        static final MethodHandle OWNER, IS_ALIVE, ADD_CLOSE_ACTION, ACTIONS, NEWEST_ACTION, OLDER_ACTION;
+        static final MethodHandle OWNER, IS_ALIVE, KIND, ADD_CLOSE_ACTION, ACTIONS, NEWEST_ACTION, OLDER_ACTION;
 
         static {
             try {
@@ -55,6 +55,7 @@ final class Leases {
                 Field newest = actions.getType().getDeclaredField("fst");
                 OWNER = caller(type.getMethod("ownerThread"));
                 IS_ALIVE = caller(type.getMethod("isAlive"));
+                KIND = caller(type.getMethod(HAS_SCOPES ? "isImplicit" : "isCloseable"));
                 ADD_CLOSE_ACTION = caller(type.getMethod("addCloseAction", Runnable.class));
                 ACTIONS = getter(actions);
                 NEWEST_ACTION = getter(newest);
@@ -149,6 +150,14 @@ final class Leases {
             if (owner != null && (owner != Thread.currentThread() || !isAlive(session))) return null;
         }
         return mayBeMapped ? new Held(null, true) : view;
+    }
+
+    /** Whether a view's arena is shared, and neither automatic nor global. */
+    static boolean isClosable(Object view) throws Throwable {
+        Object session = sessionOf(view);
+        if (session == null || (Object) Sessions.OWNER.invokeExact(session) != null) return false;
+        boolean answer = (Boolean) (Object) Sessions.KIND.invokeExact(session);
+        return HAS_SCOPES ? !answer : answer;
     }
 
     static void end(Object lease) {

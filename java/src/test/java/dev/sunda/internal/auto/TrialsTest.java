@@ -80,6 +80,24 @@ class TrialsTest {
         assertEquals(churn(3, 1000), out[3]);
     }
 
+    /** The array is past the size that a rehearsal copies in a trial of 50 ms. */
+    @Test
+    void whereThatWouldCopyTooMuchItsItemsMustBeKnownToBeShort() {
+        int items = 64 * Runtime.getRuntime().availableProcessors();
+        int[] rounds = new int[items];
+        byte[] large = new byte[210 << 20];
+        IntConsumer open = i -> large[i] = (byte) churn(i, rounds[i]), brief = i -> large[i] = (byte) churn(i, 100);
+        for (IntConsumer body : List.of(open, brief)) assertTrue(Launcher.offer(Mode.COMPILE, ON_CPU, 0, items, body));
+        assertEquals(0, launch(ON_CPU.within(50 * MILLISECOND), items, open).items());
+        assertEquals(0, launch(ON_CPU, items, open).items(), "as if that trial had seemed to win");
+        boolean isTaken = false;
+        // A busy machine may spend a trial's time before it begins.
+        for (int tries = 0; tries < 100 && !isTaken; tries++) {
+            isTaken = launch(ON_CPU.within(50 * MILLISECOND), items, brief).items() > 0;
+        }
+        assertTrue(isTaken);
+    }
+
     @Test
     void aTrialEndsEvenWhileItCopiesObjects() {
         Row[] rows = filled(new Row[2_000_000], k -> new Row());

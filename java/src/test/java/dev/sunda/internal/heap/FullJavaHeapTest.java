@@ -56,7 +56,7 @@ class FullJavaHeapTest {
     @Test
     void byDefaultACopyLeavesNearlyAllOfTheFreeHeap(@TempDir Path scratch) throws Exception {
         ChildJvm child = ChildJvm.runLikeThisOne(
-                scratch, Modest.class.getName(), "-Xmx400m", "-Xms400m", "-XX:+UseG1GC", "-Dsunda.device=cpu");
+                scratch, Modest.class.getName(), "-Xmx240m", "-Xms240m", "-XX:+UseG1GC", "-Dsunda.device=cpu");
         assertEquals(Collections.nCopies(5, "0"), List.copyOf(child.facts().values()));
     }
 

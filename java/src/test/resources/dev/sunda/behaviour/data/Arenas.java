@@ -1,4 +1,5 @@
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -7,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.*;
+import dev.sunda.internal.auto.ChosenByAuto;
 import java.lang.foreign.*;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -18,6 +20,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
 
 /** Memory that is closed, confined, or closed while a launch uses it. */
 class Arenas {
@@ -125,6 +129,60 @@ class Arenas {
             closer.get();
             for (int i = 0; i < items; i++) assertEquals(launches, chunks[newest].getAtIndex(JAVA_INT, i));
         }
+    }
+
+    static void byDefaultAnItemMayWaitForItsArenaToClose(Device device) throws Exception {
+        if (!device.name().equals("cpu")) return;
+        device.forEach(1, i -> {});
+        Arena arena = Arena.ofShared();
+        MemorySegment segment = arena.allocate(JAVA_INT, 2);
+        Future<?> closer = closeOnceWritten(arena, segment);
+        var launch = new FutureTask<>(() -> ChosenByAuto.forEach(1, i -> {
+            while (segment.get(JAVA_INT, 4) == 0) segment.set(JAVA_INT, 0, 1);
+        }), null);
+        device.select(false, () -> {
+            Thread.ofPlatform().daemon().start(launch);
+            assertDoesNotThrow(() -> closer.get(2, TimeUnit.MINUTES));
+        });
+        assertInstanceOf(IllegalStateException.class, assertThrows(ExecutionException.class, launch::get).getCause());
+    }
+
+    static void onlyALoopThatMightDoSoIsKeptOffTheDevice(Device device) {
+        if (!device.name().equals("cpu")) return;
+        device.forEach(1, i -> {});
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment shared = arena.allocate(JAVA_INT, ITEMS);
+            assertEquals(0, itemsByDefault(device, search(shared)));
+            assertEquals(0, itemsByDefault(device, countTo(Long.MAX_VALUE, shared)));
+            assertEquals(ITEMS, itemsByDefault(device, countTo(ITEMS, shared)));
+            assertEquals(ITEMS, itemsByDefault(device, i -> {
+                int sum = 0;
+                for (int k = i; k >= 0; k--) sum += shared.getAtIndex(JAVA_INT, k);
+                for (long at = 0; at <= 4L * i; at += 4 + (i & 4)) sum += shared.get(JAVA_INT, at);
+                shared.setAtIndex(JAVA_INT, i, sum);
+            }));
+        }
+        try (Arena confined = Arena.ofConfined()) {
+            for (Arena arena : new Arena[] {confined, Arena.ofAuto(), Arena.global()}) {
+                assertEquals(ITEMS, itemsByDefault(device, search(arena.allocate(JAVA_INT, ITEMS))));
+            }
+        }
+    }
+
+    private static IntConsumer search(MemorySegment zeros) {
+        return i -> {
+            while (zeros.getAtIndex(JAVA_INT, i) != 0) i = zeros.getAtIndex(JAVA_INT, i);
+        };
+    }
+
+    private static IntConsumer countTo(long limit, MemorySegment zeros) {
+        return i -> {
+            for (long k = 0; k < limit && zeros.getAtIndex(JAVA_INT, i) != 0; k++) zeros.setAtIndex(JAVA_INT, 0, i);
+        };
+    }
+
+    private static long itemsByDefault(Device device, IntConsumer body) {
+        return Usage.of(device, () -> device.select(false, () -> ChosenByAuto.forEach(ITEMS, body))).items();
     }
 
     /** Only item 0 reads, but the other lanes of its group would read ahead. */
