@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
 pub use float_mode::FloatMode;
-pub use gate::Pass;
+pub use gate::{Gate, Pass};
 pub use helpers::Helpers;
 pub use scratch::Scratch;
 pub use stack::{in_background, on_large_stack};

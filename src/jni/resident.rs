@@ -44,10 +44,10 @@ extern "system" fn Java_dev_sunda_internal_device_Residency_endOneYield(env: Env
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCards(env: Env, _: JClass) {
-    guard(env, || Ok(resident::vacate_cards(env)?))
+    guard(env, || Ok(resident::vacate_gpus(env)?))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_sunda_internal_device_Residency_vacateCardsForGood(env: Env, _: JClass) {
-    guard_plain(env, || resident::vacate_cards_for_good(env))
+    guard_plain(env, || resident::vacate_gpus_for_good(env))
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use parking_lot::Mutex;
 
-use super::GATE;
+use super::GATES;
 use super::driver::{Driver, Failed};
 use super::pool::Pool;
 use super::sys::{self, Address, Handle};
@@ -108,7 +108,7 @@ impl Card {
 
     /// Makes the primary context current. Whatever context the thread had comes back afterwards.
     pub fn enter(&'static self) -> Result<Current, Error> {
-        let pass = GATE.enter()?;
+        let pass = GATES.driver.enter()?;
         self.push(self.retain()?, Some(pass))
     }
 

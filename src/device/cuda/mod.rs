@@ -26,12 +26,11 @@ pub use stream::Stream;
 pub use sys::Address;
 
 use super::Error;
-use super::gate::{GRACE, Gate, Pass, TEARDOWN_TIMEOUT};
+use super::gate::Gates;
 use driver::Driver;
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
-static GATE: Gate = Gate::new("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");
-static UNASKED: Gate = Gate::new("teardown has begun");
+pub static GATES: Gates = Gates::new("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");
 
 /// Readies a card for launches, or says why it cannot be used.
 pub fn open(library: Option<&str>, ordinal: usize) -> Result<&'static Card, Error> {
@@ -42,7 +41,7 @@ pub fn open(library: Option<&str>, ordinal: usize) -> Result<&'static Card, Erro
 /// Lists the cards, at least one, and makes no context. The first call loads the driver, from `library` if that is
 /// given, and its outcome stands.
 pub fn cards(library: Option<&str>) -> Result<&'static [Card], Error> {
-    let _pass = GATE.enter()?;
+    let _pass = GATES.driver.enter()?;
     CARDS.get_or_init(|| list_cards(Box::leak(Box::new(Driver::load(library)?)))).as_deref().map_err(Clone::clone)
 }
 
@@ -53,21 +52,6 @@ pub fn card(ordinal: usize) -> Result<&'static Card, Error> {
         let listed: Vec<String> = cards.iter().map(Card::to_string).collect();
         Error(format!("there is no card {ordinal}, only {}", listed.join(" and ")))
     })
-}
-
-/// Whether the driver found no room on the card.
-pub fn is_full(error: &Error) -> bool {
-    error.0.contains("CUDA_ERROR_OUT_OF_MEMORY")
-}
-
-/// To be held for the whole of a launch that could as well use the CPU. Teardown lets it finish, if it is quick.
-pub fn enter_unasked() -> Result<Pass<'static>, Error> {
-    UNASKED.enter()
-}
-
-/// Fails once teardown has begun.
-pub fn check_open() -> Result<(), Error> {
-    GATE.check_open()
 }
 
 fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
@@ -82,13 +66,9 @@ fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
     Ok(cards)
 }
 
-/// Stops launches at their next slice, and makes all later ones fail. If they stop in time, it frees what Sunda made
-/// and releases the contexts; otherwise it frees nothing.
+/// If launches stop in time, this frees what Sunda made and releases the contexts; otherwise it frees nothing.
 pub fn shut_down() {
-    UNASKED.close(GRACE);
-    if GATE.close(TEARDOWN_TIMEOUT) {
+    if GATES.close("CUDA") {
         CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);
-    } else {
-        log::warn!("a launch is still running after {TEARDOWN_TIMEOUT:?}, so the CUDA context is left as it is");
     }
 }

@@ -5,10 +5,8 @@ use std::ptr::null;
 
 use super::card::{Card, Current, Owned, Resource};
 use super::sys::{self, Handle};
-use crate::abi::ENTRY;
 use crate::abi::gpu::Interface;
 use crate::device::Error;
-use crate::device::transfer::Loaded;
 use crate::device::watchdog::Ramp;
 
 const LOG_BYTES: usize = 16 << 10;
@@ -39,13 +37,6 @@ impl Current {
     /// An error carries the log of the driver's compiler.
     pub fn load(&self, text: &[u8], entry: &str) -> Result<Module, Error> {
         self.on_large_stack(|current| current.load_here(text, entry))
-    }
-
-    /// The text must be the emitter's, for memory that is not shared with the host.
-    pub fn load_for_transfer(&self, text: &str, interface: Interface) -> Result<Loaded<Current>, Error> {
-        let module = self.load(text.as_bytes(), ENTRY)?;
-        let (block_size, full_grid, ramp) = (module.block_size, module.full_grid, module.ramp(&interface));
-        Ok(Loaded::new(module, block_size, full_grid, interface, ramp))
     }
 
     fn load_here(&self, text: &[u8], entry: &str) -> Result<Module, Error> {

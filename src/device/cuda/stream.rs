@@ -10,8 +10,10 @@ use parking_lot::Mutex;
 use super::card::{Card, Current, Owned, Resource};
 use super::module::Module;
 use super::sys::{self, Address, Handle};
+use crate::abi::ENTRY;
+use crate::abi::gpu::Interface;
 use crate::device::Error;
-use crate::device::transfer::{Channel, Device, DeviceMemory, Grid, HostMemory, Properties, Queue};
+use crate::device::transfer::{Channel, Compiled, Device, DeviceMemory, Grid, HostMemory, Properties, Queue};
 
 /// It neither waits for the default stream, which other libraries may use, nor holds that up.
 pub struct Stream {
@@ -28,6 +30,24 @@ impl Device for Current {
     type Queue = Stream;
     type Event = Event;
     type Module = Module;
+
+    fn enter(ordinal: usize) -> Result<Current, Error> {
+        super::card(ordinal)?.enter()
+    }
+
+    fn is_full(error: &Error) -> bool {
+        error.0.contains("CUDA_ERROR_OUT_OF_MEMORY")
+    }
+
+    fn compile(&self, text: &str, interface: &Interface) -> Result<Compiled<Current>, Error> {
+        let module = self.load(text.as_bytes(), ENTRY)?;
+        Ok(Compiled {
+            block_size: module.block_size,
+            full_grid: module.full_grid,
+            ramp: module.ramp(interface),
+            module,
+        })
+    }
 
     fn properties(&self) -> Properties {
         let Card { ordinal, multiprocessors, memory_bytes, .. } = *self.card;
@@ -68,7 +88,7 @@ impl Device for Current {
     }
 
     fn check_open(&self) -> Result<(), Error> {
-        super::GATE.check_open()
+        super::GATES.driver.check_open()
     }
 }
 

@@ -16,15 +16,14 @@ pub use api::Argument;
 pub use declaration::{Declared, declared_parameters};
 pub use sliced::Sliced;
 
-use super::gate::{GRACE, Gate, Pass, TEARDOWN_TIMEOUT};
+use super::gate::Gates;
 use super::{Error, on_large_stack};
 use crate::abi::gpu::HSAIL_ENTRY;
 use api::{Api, Handle};
 use registry::Registry;
 
 static OKRA: OnceLock<Result<Okra, Error>> = OnceLock::new();
-static GATE: Gate = Gate::new("the Okra context has been disposed of, by the JVM's shutdown");
-static UNASKED: Gate = Gate::new("teardown has begun");
+pub static GATES: Gates = Gates::new("the Okra context has been disposed of, by the JVM's shutdown");
 
 /// The process's one context.
 pub struct Okra {
@@ -46,7 +45,7 @@ pub struct Kernel {
 /// Makes the context, or says why there is none. The first call loads Okra, from `library` if that is given, and its
 /// outcome stands.
 pub fn open(library: Option<&str>) -> Result<&'static Okra, Error> {
-    let _pass = GATE.enter()?;
+    let _pass = GATES.driver.enter()?;
     OKRA.get_or_init(|| {
         let api = Api::load(library)?;
         let context = on_large_stack(|| api.create_context())??;
@@ -59,26 +58,10 @@ pub fn context() -> Result<&'static Okra, Error> {
     OKRA.get().ok_or_else(|| Error("Okra is not initialised".into()))?.as_ref().map_err(Clone::clone)
 }
 
-/// To be held for the whole of a launch that could as well use the CPU. Teardown lets it finish, if it is quick.
-pub fn enter_unasked() -> Result<Pass<'static>, Error> {
-    UNASKED.enter()
-}
-
-/// Fails once teardown has begun.
-pub fn check_open() -> Result<(), Error> {
-    GATE.check_open()
-}
-
-/// Stops launches at their next grid, and makes all later ones fail. If they stop in time, it disposes of the kernels
-/// and the context; otherwise of nothing. It is to be called once.
+/// If launches stop in time, this disposes of the kernels and the context; otherwise of nothing. It is to be called
+/// once.
 pub fn shut_down() {
-    UNASKED.close(GRACE);
-    if !GATE.close(TEARDOWN_TIMEOUT) {
-        return log::warn!(
-            "a launch is still running after {TEARDOWN_TIMEOUT:?}, so the Okra context is left as it is"
-        );
-    }
-    let Ok(okra) = context() else { return };
+    let (true, Ok(okra)) = (GATES.close("Okra"), context()) else { return };
     // SAFETY: the gate is closed and empty, so nothing uses these again.
     unsafe {
         okra.kernels.lock().iter().for_each(|&kernel| warn_of(okra.api.dispose_kernel(kernel)));
@@ -100,7 +83,7 @@ impl Okra {
         let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let text = CString::new(text).map_err(|zero| Error(format!("byte {} is zero", zero.nul_position())))?;
         let entry = CString::new(HSAIL_ENTRY).expect("the name has no zero");
-        let (_pass, mut kernels) = (GATE.enter()?, self.kernels.lock());
+        let (_pass, mut kernels) = (GATES.driver.enter()?, self.kernels.lock());
         // SAFETY: the pass holds off teardown.
         let handle = on_large_stack(|| unsafe { self.api.create_kernel(self.context, &text, &entry) })??;
         kernels.insert(handle);
@@ -113,7 +96,7 @@ impl Kernel {
     /// place, and must take these arguments.
     pub fn run(&self, items: i32, arguments: &[Argument], memory: &[Range<usize>]) -> Result<(), Error> {
         let Okra { api, context, dispatch, .. } = self.okra;
-        let (_pass, mut registry) = (GATE.enter()?, dispatch.lock());
+        let (_pass, mut registry) = (GATES.driver.enter()?, dispatch.lock());
         // SAFETY: the pass holds off teardown, and the lock other grids. HSAIL is Sunda's own, which keeps to the
         // memory that it is given, or the user's, who vouches for it.
         unsafe {
@@ -127,7 +110,7 @@ impl Kernel {
 
 impl Drop for Kernel {
     fn drop(&mut self) {
-        let Ok(_pass) = GATE.enter() else { return };
+        let Ok(_pass) = GATES.driver.enter() else { return };
         let mut kernels = self.okra.kernels.lock();
         kernels.remove(&self.handle);
         // SAFETY: this is its one owner, and the pass holds off teardown.

@@ -88,7 +88,7 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
         // Another thread's launch may have changed the ramp, but the layout of one chunk serves no other.
         let safe = if is_one_chunk { max_chunk } else { loaded.safe_chunk(pending[0].start) };
         let items = claim(pending, window, max_chunk.min(safe).min(loaded.pace.waves_in_a_slice() * loaded.wave()));
-        loaded.ramp.iter().for_each(|ramp| ramp.begin(&items));
+        loaded.compiled.ramp.iter().for_each(|ramp| ramp.begin(&items));
         chunks.push(items.clone());
         let is_last = pending.is_empty()
             || session.outcome.deoptimized.len() >= max_deopts

@@ -11,7 +11,7 @@ use super::placed::Placed;
 use super::session::{Session, in_order};
 use super::stores::{Ranges, Stores};
 use super::table_cache::TableCache;
-use super::{Address, Costs, Device, DeviceMemory};
+use super::{Address, Costs, Device, DeviceMemory, GpuId};
 use crate::abi::Items;
 use crate::abi::gpu::Transfer;
 use crate::device::{Arrays, Error, Shape};
@@ -19,10 +19,13 @@ use crate::device::{Arrays, Error, Shape};
 /// Arrays that arrive together share allocations of up to this size, since the rows of a grid may be many.
 const SLAB_BYTES: usize = STAGING_BYTES;
 
+type Fetch = fn(&dyn Arrays, &mut [&mut DeviceCopy]) -> Result<Costs, Error>;
+
 /// The elements are followed by room for their dirty map.
 pub struct DeviceCopy {
-    /// That of its GPU.
-    pub ordinal: usize,
+    pub gpu: GpuId,
+    /// [`fetch`], for its kind of GPU.
+    fetch: Fetch,
     pub(super) address: Address,
     pub(super) slab: Arc<DeviceMemory>,
     shape: Shape,
@@ -52,8 +55,8 @@ pub struct Kept<'a> {
 
 impl DeviceCopy {
     /// If not, it is good only for [`fetch`].
-    pub fn serves(&self, ordinal: usize) -> bool {
-        self.ordinal == ordinal && !self.is_doubtful
+    pub fn serves(&self, gpu: GpuId) -> bool {
+        self.gpu == gpu && !self.is_doubtful
     }
 
     pub fn is_ahead_of_host(&self) -> bool {
@@ -82,7 +85,7 @@ fn needs_elements(array: &Placed) -> bool {
 
 /// Makes the device copies that are missing. A slab ends in spare bytes, so that no copy is joined to one in the next
 /// slab.
-fn allocate(device: &impl Device, shapes: &[Shape], kept: &mut [Kept]) -> Result<(), Error> {
+fn allocate<D: Device>(device: &D, shapes: &[Shape], kept: &mut [Kept]) -> Result<(), Error> {
     let room = |kept: &Kept| {
         let Shape { length, element_bytes, .. } = shapes[kept.handle];
         (length as usize * (element_bytes + 1)).next_multiple_of(LINE_BYTES)
@@ -98,7 +101,8 @@ fn allocate(device: &impl Device, shapes: &[Shape], kept: &mut [Kept]) -> Result
         let slab = Arc::new(device.allocate(bytes + LINE_BYTES)?);
         for (offset, kept) in members {
             *kept.device_copy = Some(DeviceCopy {
-                ordinal: device.properties().ordinal,
+                gpu: device.id(),
+                fetch: fetch_from::<D>,
                 address: slab.address + offset as u64,
                 slab: slab.clone(),
                 shape: shapes[kept.handle],
@@ -157,8 +161,13 @@ pub(super) fn prepare(
 
 /// Writes to the host's arrays what launches have stored, and nothing else. After a failure it may be tried again.
 ///
-/// The device copies are by handle, and all on the current card.
-pub fn fetch(device: &impl Device, arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCopy]) -> Result<Costs, Error> {
+/// The device copies are by handle, and all on one GPU.
+pub fn fetch(arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCopy]) -> Result<Costs, Error> {
+    (device_copies[0].fetch)(arrays, device_copies)
+}
+
+fn fetch_from<D: Device>(arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCopy]) -> Result<Costs, Error> {
+    let device = &D::enter(device_copies[0].gpu.1)?;
     let (mut placed, mut downloads) = (Vec::new(), Vec::new());
     for (handle, device_copy) in device_copies.iter().enumerate() {
         let mut array = device_copy.placed(device_copy.dirty_map == DirtyMap::InUse);

@@ -24,15 +24,12 @@ mod table_cache;
 
 use std::collections::VecDeque;
 use std::ops::AddAssign;
-
 use std::time::{Duration, Instant};
 
 pub use deferred::{Deferred, has_no_room};
 pub use device_copy::{DeviceCopy, Kept, fetch};
 use pace::Pace;
-pub use queue::{Address, Channel, Device, DeviceMemory, Grid, HostMemory, Properties, Queue};
-
-use super::watchdog::Ramp;
+pub use queue::{Address, Channel, Compiled, Device, DeviceMemory, GpuId, Grid, HostMemory, Properties, Queue};
 
 use super::{Arrays, Error};
 use crate::abi::gpu::Interface;
@@ -43,12 +40,9 @@ const MAX_WAVES: usize = 16;
 
 /// One variant of a kernel, on one card.
 pub struct Loaded<D: Device> {
-    module: D::Module,
-    block_size: u32,
-    full_grid: u32,
+    compiled: Compiled<D>,
     interface: Interface,
     pace: Pace,
-    ramp: Option<Ramp>,
 }
 
 pub struct Request<'a, 'm> {
@@ -104,16 +98,8 @@ impl AddAssign for Costs {
 }
 
 impl<D: Device> Loaded<D> {
-    /// `full_grid` blocks of `block_size` threads fill the GPU, and no block is larger. A GPU with a watchdog has a
-    /// ramp.
-    pub(super) fn new(
-        module: D::Module,
-        block_size: u32,
-        full_grid: u32,
-        interface: Interface,
-        ramp: Option<Ramp>,
-    ) -> Self {
-        Loaded { module, block_size, full_grid, interface, pace: Pace::default(), ramp }
+    pub fn new(device: &D, text: &str, interface: &Interface) -> Result<Self, Error> {
+        Ok(Loaded { compiled: device.compile(text, interface)?, interface: interface.clone(), pace: Pace::default() })
     }
 
     /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the device copies of
@@ -124,7 +110,7 @@ impl<D: Device> Loaded<D> {
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.
     fn wave(&self) -> usize {
-        self.whole_blocks(self.full_grid as usize * self.block_size as usize)
+        self.whole_blocks(self.compiled.full_grid as usize * self.compiled.block_size as usize)
     }
 
     /// About so many items, at which a chunk may end. Every bound on a chunk is a multiple of such a number.
@@ -141,6 +127,6 @@ impl<D: Device> Loaded<D> {
 
     /// The most items that the card's watchdog allows a chunk that begins at `first`.
     fn safe_chunk(&self, first: i32) -> usize {
-        self.ramp.as_ref().map_or(usize::MAX, |ramp| ramp.size_at(first))
+        self.compiled.ramp.as_ref().map_or(usize::MAX, |ramp| ramp.size_at(first))
     }
 }

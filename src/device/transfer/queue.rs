@@ -1,20 +1,39 @@
 //! All that the copy engine asks of a GPU that has memory of its own.
 
+use std::any::TypeId;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::abi::gpu::Interface;
 use crate::device::Error;
+use crate::device::watchdog::Ramp;
 
 /// A byte's place in the GPU's memory.
 pub type Address = u64;
 
+/// A kind of GPU, and an ordinal among those.
+pub type GpuId = (TypeId, usize);
+
 /// A GPU that this thread may use for as long as the value lives.
-pub trait Device: Sized {
+pub trait Device: Sized + 'static {
     type Queue: Queue<Self>;
     type Event;
     /// A kernel that the driver has compiled.
-    type Module;
+    type Module: Send + Sync;
+
+    /// The GPU of this kind that has the ordinal. It must have been opened.
+    fn enter(ordinal: usize) -> Result<Self, Error>;
+
+    /// Whether a call has failed for want of room on the GPU.
+    fn is_full(error: &Error) -> bool;
+
+    /// Compiles an emitter's text, which is for memory that is not shared with the host.
+    fn compile(&self, text: &str, interface: &Interface) -> Result<Compiled<Self>, Error>;
+
+    fn id(&self) -> GpuId {
+        (TypeId::of::<Self>(), self.properties().ordinal)
+    }
 
     fn properties(&self) -> Properties;
 
@@ -77,6 +96,15 @@ pub struct Channel<D: Device> {
     pub(super) is_timed: bool,
     /// Whether the queue may have work that has not run.
     pub(super) is_busy: bool,
+}
+
+pub struct Compiled<D: Device> {
+    pub module: D::Module,
+    /// `full_grid` blocks of this many threads fill the GPU, and no block is larger.
+    pub block_size: u32,
+    pub full_grid: u32,
+    /// A GPU with a watchdog has one.
+    pub ramp: Option<Ramp>,
 }
 
 pub struct Properties {

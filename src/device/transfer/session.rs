@@ -203,7 +203,7 @@ impl<'a, D: Device> Session<'a, D> {
         if let Some((grid, parameters)) = launch {
             // SAFETY: the module outlives the session, which waits for its channels. The kernel reaches only its
             // memory.
-            unsafe { queue.launch(device, &self.kernel().loaded.module, grid, &parameters) }?;
+            unsafe { queue.launch(device, &self.kernel().loaded.compiled.module, grid, &parameters) }?;
         }
         channel.time(device, Moment::KernelEnd)?;
         if is_followed {
@@ -218,10 +218,10 @@ impl<'a, D: Device> Session<'a, D> {
     }
 
     fn grid(&self, items: &Items) -> Grid {
-        let Loaded { block_size, interface, .. } = self.kernel().loaded;
+        let Loaded { compiled, interface, .. } = self.kernel().loaded;
         // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
         let share = (items.len() as u32).div_ceil(self.device.properties().multiprocessors.max(1));
-        let spread = (*block_size).min(MAX_BLOCK).min(share.next_multiple_of(WARP));
+        let spread = compiled.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));
         let threads = if interface.folds { FOLD as u32 } else { spread };
         Grid { blocks: [(items.len() as u32).div_ceil(threads), 1, 1], threads: [threads, 1, 1] }
     }
@@ -256,7 +256,7 @@ impl<'a, D: Device> Session<'a, D> {
         if let Some((items, _)) = step.chunk {
             let loaded = self.kernel().loaded;
             loaded.pace.record_chunk(items.len() / loaded.wave(), since.elapsed());
-            loaded.ramp.iter().for_each(|ramp| ramp.record(&items, since.elapsed()));
+            loaded.compiled.ramp.iter().for_each(|ramp| ramp.record(&items, since.elapsed()));
         }
         finished
     }

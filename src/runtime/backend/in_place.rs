@@ -3,30 +3,20 @@
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 
-use super::gpu_variant::{GpuVariant, SHORTEST_RUN};
+use super::gpu::{Gpu, GpuVariant, SHORTEST_RUN};
 use super::runner::{Ran, Runner, Stop};
 use super::slices::run_pinned;
 use super::work::check_items_are_short;
 use crate::abi::Items;
 use crate::device::{self, Executable, Pass, Progress};
-use crate::pipeline::{Analyzed, Error, GpuKernel, GpuOptions};
+use crate::pipeline::{Error, GpuKernel, GpuOptions};
 use crate::runtime::Mode;
 use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
 
 /// All that differs between such GPUs.
-pub trait Gpu: Copy + Send + Sync + 'static {
-    /// Names the device in events, and is the extension of its dumps.
-    const LANGUAGE: &'static str;
-    const LAUNCHES: Counter;
-    const ITEMS: Counter;
-    const GENERATE: fn(&Analyzed, GpuOptions) -> Result<GpuKernel, Error>;
-    /// Finds the device that has an ordinal.
-    const OPEN: fn(usize) -> Result<Self, device::Error>;
-    /// See [`Runner::enter_unasked`].
-    const ENTER_UNASKED: fn() -> Result<Pass<'static>, device::Error>;
-
+pub trait SharesMemory: Gpu {
     fn load(self, kernel: &GpuKernel) -> Result<Box<dyn Executable>, device::Error>;
 }
 
@@ -46,7 +36,7 @@ pub fn generate<G: Gpu>(code: &Code) -> Result<&Variant, Error> {
     code.slot::<Variants<G>>().0.get_or_generate(code, (), "InPlace", |analyzed| G::GENERATE(analyzed, options))
 }
 
-pub fn load<'k, G: Gpu>(code: &Code, variant: &'k Variant, gpu: G) -> Result<&'k dyn Executable, Error> {
+pub fn load<'k, G: SharesMemory>(code: &Code, variant: &'k Variant, gpu: G) -> Result<&'k dyn Executable, Error> {
     code.slot::<Variants<G>>().0.get_or_load(code, variant, 0, || gpu.load(&variant.kernel)).map(|loaded| &**loaded)
 }
 
@@ -63,7 +53,7 @@ impl<G> InPlace<G> {
     }
 }
 
-impl<G: Gpu> Runner for InPlace<G> {
+impl<G: SharesMemory> Runner for InPlace<G> {
     const LAUNCHES: Counter = G::LAUNCHES;
     const ITEMS: Counter = G::ITEMS;
     const NEEDS_IDENTITY: bool = false;

@@ -1,31 +1,28 @@
 //! Each device's side of a launch.
 //!
-//! A device implements [`Runner`] in a module of its own, keeps what it compiles in a `Code::slot`, and has one line in
-//! [`dispatch`]. A GPU that shares the host's memory need only implement the smaller [`in_place::Gpu`].
+//! A device implements [`runner::Runner`] in a module of its own, keeps what it compiles in a `Code::slot`, and has one
+//! line in [`dispatch`]. A GPU gets its runner from `in_place` if it shares the host's memory, and else from `copying`.
 
+pub mod copying;
 pub mod cpu;
-mod gpu_variant;
-mod hsail;
+pub mod gpu;
+pub mod hsail;
 pub mod in_place;
-mod ptx;
+pub mod ptx;
 pub mod runner;
 pub mod slices;
 pub mod work;
 
-use runner::Runner;
-
-/// Work that can be done on any device. It is generic, so that a small launch makes no indirect call to its device.
-pub trait Task {
-    type Output;
-
-    fn on<R: Runner>(self, ordinal: usize) -> Self::Output;
+/// Calls a method that is generic over a runner, for the device that Java knows by this number, with its ordinal as the
+/// first argument. So a small launch makes no indirect call to its device.
+macro_rules! dispatch {
+    ($device:expr, $receiver:ident.$method:ident($argument:expr)) => {{
+        use $crate::runtime::backend::*;
+        match $device {
+            -1 => $receiver.$method::<cpu::OnCpu>(0, $argument),
+            -2 => $receiver.$method::<hsail::OnOkra>(0, $argument),
+            card => $receiver.$method::<ptx::OnCard>(card as usize, $argument),
+        }
+    }};
 }
-
-/// Does a task on the device that Java knows by this number.
-pub fn dispatch<T: Task>(device: i32, task: T) -> T::Output {
-    match device {
-        -1 => task.on::<cpu::OnCpu>(0),
-        -2 => task.on::<hsail::OnOkra>(0),
-        card => task.on::<ptx::OnCard>(card as usize),
-    }
-}
+pub(super) use dispatch;

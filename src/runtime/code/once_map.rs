@@ -1,28 +1,28 @@
 //! A small map that only grows, so that its values can be borrowed, and found without a lock.
 
-use std::sync::OnceLock;
+use once_cell::sync::OnceCell;
 
 /// A linked list, in the order in which the keys were first asked for.
-pub struct OnceMap<K, V>(OnceLock<Box<Node<K, V>>>);
+pub struct OnceMap<K, V>(OnceCell<Box<Node<K, V>>>);
 
 struct Node<K, V> {
     key: K,
-    value: OnceLock<V>,
+    value: OnceCell<V>,
     rest: OnceMap<K, V>,
 }
 
 impl<K, V> Default for OnceMap<K, V> {
     fn default() -> Self {
-        OnceMap(OnceLock::new())
+        OnceMap(OnceCell::new())
     }
 }
 
 impl<K: Copy + PartialEq, V> OnceMap<K, V> {
     /// The place of the key's value. A thread that is filling it holds up no other key.
-    pub fn cell(&self, key: K) -> &OnceLock<V> {
+    pub fn cell(&self, key: K) -> &OnceCell<V> {
         let mut map = self;
         loop {
-            let node = map.0.get_or_init(|| Box::new(Node { key, value: OnceLock::new(), rest: OnceMap::default() }));
+            let node = map.0.get_or_init(|| Box::new(Node { key, value: OnceCell::new(), rest: OnceMap::default() }));
             if node.key == key {
                 return &node.value;
             }

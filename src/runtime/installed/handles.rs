@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::illegal;
-use crate::device;
+use crate::device::Gate;
 use crate::jvm::Env;
 use crate::runtime::Failure;
 
@@ -19,14 +19,14 @@ pub struct Handles<K> {
     first: i64,
     next: AtomicI64,
     kernels: Mutex<BTreeMap<i64, Arc<K>>>,
-    check_open: fn() -> Result<(), device::Error>,
+    gate: &'static Gate,
 }
 
 impl<K> Handles<K> {
-    /// Each back end has its own positive `series`. No kernel is valid once `check_open` fails.
-    pub(super) const fn new(series: i64, check_open: fn() -> Result<(), device::Error>) -> Self {
+    /// Each back end has its own positive `series`. No kernel is valid once the gate has closed.
+    pub(super) const fn new(series: i64, gate: &'static Gate) -> Self {
         let first = series * SERIES_LENGTH;
-        Handles { first, next: AtomicI64::new(first), kernels: Mutex::new(BTreeMap::new()), check_open }
+        Handles { first, next: AtomicI64::new(first), kernels: Mutex::new(BTreeMap::new()), gate }
     }
 
     pub fn register(&self, kernel: K) -> i64 {
@@ -42,11 +42,11 @@ impl<K> Handles<K> {
     }
 
     pub fn is_valid(&self, handle: i64) -> bool {
-        (self.check_open)().is_ok() && self.kernels.lock().contains_key(&handle)
+        self.gate.check_open().is_ok() && self.kernels.lock().contains_key(&handle)
     }
 
     pub fn find<'e>(&self, env: Env<'e>, handle: i64) -> Result<Arc<K>, Failure<'e>> {
-        (self.check_open)()?;
+        self.gate.check_open()?;
         let kernel = self.kernels.lock().get(&handle).cloned();
         Ok(kernel.ok_or_else(|| {
             if (self.first..self.next.load(Relaxed)).contains(&handle) {

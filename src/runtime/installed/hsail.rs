@@ -10,7 +10,7 @@ use crate::runtime::Failure;
 use crate::runtime::report::statistics::Counter;
 use crate::runtime::resident::Yield;
 
-pub static KERNELS: Handles<Installed> = Handles::new(2, okra::check_open);
+pub static KERNELS: Handles<Installed> = Handles::new(2, &okra::GATES.driver);
 
 pub enum Installed {
     Method(MethodKernel, &'static Okra),

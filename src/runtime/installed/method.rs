@@ -8,7 +8,7 @@ use super::{Arguments, Layout, Outcome, illegal};
 use crate::bytecode::{Kind, Number};
 use crate::device::cuda::Card;
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
-use crate::runtime::backend::in_place::{self, Gpu, InPlace};
+use crate::runtime::backend::in_place::{self, InPlace, SharesMemory};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
 use crate::runtime::{Cache, Failure, Launch, Mode};
 
@@ -21,7 +21,7 @@ pub struct MethodKernel {
 
 impl MethodKernel {
     /// Returns the kernel, loaded if there is a device, and the text for the launches that seem likeliest.
-    pub fn compile<'e, G: Gpu>(
+    pub fn compile<'e, G: SharesMemory>(
         env: Env<'e>,
         callee: Arc<Callee>,
         gpu: Option<G>,
@@ -57,7 +57,7 @@ impl MethodKernel {
     pub(super) fn call<'e>(
         &self,
         env: Env<'e>,
-        gpu: impl Gpu,
+        gpu: impl SharesMemory,
         extents: [i32; 3],
         count: i32,
         values: Vec<JavaValue<'e>>,

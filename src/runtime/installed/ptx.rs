@@ -7,7 +7,7 @@ use crate::jvm::Env;
 use crate::runtime::Failure;
 use crate::runtime::resident::Yield;
 
-pub static KERNELS: Handles<Installed> = Handles::new(1, cuda::check_open);
+pub static KERNELS: Handles<Installed> = Handles::new(1, &cuda::GATES.driver);
 
 pub enum Installed {
     Method(MethodKernel, &'static cuda::Card),

@@ -1,11 +1,10 @@
-//! One array that a scope names, and its way back from a card.
+//! One array that a scope names, and its way back from a GPU.
 
 use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::bytecode::Kind;
-use crate::device::cuda::{self, Card};
 use crate::device::transfer::{self, DeviceCopy};
 use crate::device::{Arrays, Error, Helpers, Shape};
 use crate::jvm::{Env, Object, PinRequest, Pins, Retained, Thrown};
@@ -63,16 +62,15 @@ impl Array {
 
 /// Gives the host what launches have stored. It calls no driver if that is nothing.
 pub fn bring_back<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut Locked<'a>>) -> Result<(), Error> {
-    let on_card = locked.into_iter().filter_map(|each| Some((each.array, each.state.device_copy.as_mut()?)));
-    let mut ahead = Vec::from_iter(on_card.filter(|(_, device_copy)| device_copy.is_ahead_of_host()));
-    ahead.sort_by_key(|(_, device_copy)| device_copy.ordinal);
+    let on_gpu = locked.into_iter().filter_map(|each| Some((each.array, each.state.device_copy.as_mut()?)));
+    let mut ahead = Vec::from_iter(on_gpu.filter(|(_, device_copy)| device_copy.is_ahead_of_host()));
+    ahead.sort_by_key(|(_, device_copy)| device_copy.gpu);
     let mut outcome = Ok(());
-    for group in ahead.chunk_by_mut(|(_, one), (_, next)| one.ordinal == next.ordinal) {
-        let (arrays, mut device_copies): (Vec<_>, Vec<_>) = group.iter_mut().map(|each| (each.0, &mut *each.1)).unzip();
+    for together in ahead.chunk_by_mut(|(_, one), (_, next)| one.gpu == next.gpu) {
+        let (arrays, mut device_copies): (Vec<_>, Vec<_>) =
+            together.iter_mut().map(|each| (each.0, &mut *each.1)).unzip();
         let host = Host { env, shapes: arrays.iter().map(|array| array.shape()).collect(), arrays };
-        let costs = cuda::card(device_copies[0].ordinal)
-            .and_then(Card::enter)
-            .and_then(|current| transfer::fetch(&current, &host, &mut device_copies));
+        let costs = transfer::fetch(&host, &mut device_copies);
         outcome = outcome.and(costs.map(|costs| Counter::BytesToHost.add(costs.bytes_to_host)));
     }
     outcome
@@ -82,9 +80,7 @@ pub fn bring_back<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut
 pub fn evict<'l, 'a: 'l>(env: Env, locked: impl IntoIterator<Item = &'l mut Locked<'a>>) -> Result<(), Error> {
     let mut locked = Vec::from_iter(locked);
     let fetched = bring_back(env, locked.iter_mut().map(|each| &mut **each));
-    locked
-        .iter_mut()
-        .for_each(|each| _ = each.state.device_copy.take_if(|device_copy| !device_copy.is_ahead_of_host()));
+    locked.iter_mut().for_each(|each| _ = each.state.device_copy.take_if(|it| !it.is_ahead_of_host()));
     fetched
 }
 

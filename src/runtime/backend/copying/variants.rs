@@ -1,18 +1,16 @@
-//! The variants of a kernel for a card, and which of them a launch may run.
+//! The variants of a kernel for a GPU, and which of them a launch may run.
 
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use super::OwnsMemory;
 use crate::abi::Items;
-use crate::runtime::backend::gpu_variant::GpuVariant;
-
 use crate::device::Shape;
-use crate::device::cuda::{self, Current};
-use crate::device::transfer::Loaded;
-
+use crate::device::transfer::{Device, Loaded};
 use crate::jvm::Env;
-use crate::pipeline::{self, Error, GpuOptions, Preconditions, Proofs, Sizes};
+use crate::pipeline::{Error, GpuOptions, Preconditions, Proofs, Sizes};
+use crate::runtime::backend::gpu::GpuVariant;
 use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::resident;
@@ -24,7 +22,8 @@ const RANGED_VARIANTS: usize = 2;
 /// after that only for those with this many items.
 const REMEMBERED_LAUNCHES: usize = 32;
 const ITEMS_WORTH_RANGES: usize = 1 << 20;
-pub type Variant = GpuVariant<Loaded<Current>>;
+
+pub type Variant<D> = GpuVariant<Loaded<D>>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
@@ -33,8 +32,8 @@ enum Key {
     Unchecked(usize),
 }
 
-pub struct Variants {
-    cache: VariantCache<Key, Variant>,
+pub struct Variants<G: OwnsMemory> {
+    cache: VariantCache<Key, Variant<G::Device>>,
     preconditions: OnceLock<Result<Preconditions, Error>>,
     /// Those of each unchecked variant.
     proofs: [OnceLock<Proofs>; RANGED_VARIANTS + 1],
@@ -42,14 +41,14 @@ pub struct Variants {
     suited: Mutex<Vec<(Sizes, usize)>>,
 }
 
-impl Default for Variants {
-    fn default() -> Variants {
+impl<G: OwnsMemory> Default for Variants<G> {
+    fn default() -> Self {
         let (preconditions, proofs, suited) = Default::default();
-        Variants { cache: VariantCache::new("ptx", "ptx", "//"), preconditions, proofs, suited }
+        Variants { cache: VariantCache::new(G::LANGUAGE, G::LANGUAGE, "//"), preconditions, proofs, suited }
     }
 }
 
-impl Variants {
+impl<G: OwnsMemory> Variants<G> {
     /// The variant with the fewest checks that is right for these items.
     pub(super) fn generate(
         &self,
@@ -57,7 +56,7 @@ impl Variants {
         marshalled: &Marshalled,
         shapes: &[Shape],
         items: &Items,
-    ) -> Result<&Variant, Error> {
+    ) -> Result<&Variant<G::Device>, Error> {
         let preconditions =
             self.preconditions.get_or_init(|| code.generate(Preconditions::of)).as_ref().map_err(Clone::clone)?;
         let (inputs, length) = (&marshalled.inputs, |handle: usize| shapes[handle].length);
@@ -68,12 +67,11 @@ impl Variants {
                 _ => self.choose(code, preconditions, preconditions.sizes(inputs, length, entry, items), items)?,
             };
             let proofs = self.proofs[number].get().expect("it has been chosen");
-            let generate = |analyzed: &_| preconditions.generate_ptx(analyzed, false, proofs);
+            let generate = |analyzed: &_| G::GENERATE_UNCHECKED(preconditions, analyzed, false, proofs);
             self.cache.get_or_generate(code, Key::Unchecked(number), "Unchecked", generate)
         } else {
             let options = GpuOptions { assumes_checks: false, shares_memory: false };
-            self.cache
-                .get_or_generate(code, Key::Checked, "Checked", |analyzed| pipeline::generate_ptx(analyzed, options))
+            self.cache.get_or_generate(code, Key::Checked, "Checked", |analyzed| G::GENERATE(analyzed, options))
         }
     }
 
@@ -105,12 +103,12 @@ impl Variants {
         &self,
         env: Env,
         code: &Code,
-        variant: &'k Variant,
-        current: &Current,
-    ) -> Result<&'k Loaded<Current>, Error> {
-        let attempt = || current.load_for_transfer(&variant.kernel.text, variant.kernel.interface.clone());
-        self.cache.get_or_load(code, variant, current.card.ordinal, || match attempt() {
-            Err(cause) if cuda::is_full(&cause) && resident::make_room(env, current.card)? => attempt(),
+        variant: &'k Variant<G::Device>,
+        device: &G::Device,
+    ) -> Result<&'k Loaded<G::Device>, Error> {
+        let attempt = || Loaded::new(device, &variant.kernel.text, &variant.kernel.interface);
+        self.cache.get_or_load(code, variant, device.properties().ordinal, || match attempt() {
+            Err(cause) if G::Device::is_full(&cause) && resident::make_room(env, device.id())? => attempt(),
             outcome => outcome,
         })
     }

@@ -1,24 +1,21 @@
-//! Launches on an NVIDIA card, over copies of the arrays, and what they cost.
+//! Launches on a GPU that has memory of its own, over copies of the arrays, and what they cost.
 
-mod mapped;
 mod variants;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-
 use std::time::Instant;
 
 use variants::{Variant, Variants};
 
-use super::gpu_variant::SHORTEST_RUN;
+use super::gpu::{Gpu, SHORTEST_RUN};
 use super::runner::{Ran, Runner, Stop};
 use super::work::check_items_are_short;
 use crate::abi::Items;
-use crate::device::cuda::{self, Card, Current};
-use crate::device::transfer::{self, Costs, Deferred, Kept, Loaded, Outcome, Request};
+use crate::device::transfer::{self, Costs, Deferred, Device, Kept, Loaded, Outcome, Request};
 use crate::device::{self, Arrays, Pass, Shape};
 use crate::jvm::Env;
-use crate::pipeline;
+use crate::pipeline::{self, Analyzed, GpuKernel, Preconditions, Proofs};
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
@@ -30,12 +27,28 @@ const TIMING: &str = "sunda::timing";
 /// The most memory that one run's deferred stores may take.
 const MAX_DEFERRED_BYTES: usize = 256 << 20;
 
+/// All that differs between such GPUs.
+pub trait OwnsMemory: Gpu {
+    type Device: Device;
+    const GENERATE_UNCHECKED: Unchecked;
+
+    /// Whether its driver ends a kernel that runs for long.
+    fn has_watchdog(self) -> bool;
+}
+
+/// Generates a variant without the checks that the launcher makes or has proved. The flag is `shares_memory`.
+pub type Unchecked = fn(&Preconditions, &Analyzed, bool, &Proofs) -> Result<GpuKernel, pipeline::Error>;
+
+/// A variant, the GPU, and what that has made of it.
+type Ready<'k, D> = (&'k Variant<D>, D, &'k Loaded<D>);
+
 /// Each call runs until the items are done, enough have deoptimised or the deadline has passed.
-pub struct OnCard {
-    card: &'static Card,
+pub struct Copying<G: OwnsMemory> {
+    gpu: G,
+    ordinal: usize,
     /// The most threads that may copy.
     cores: usize,
-    /// Whether `auto` chose the card.
+    /// Whether `auto` chose the GPU.
     is_unasked: bool,
     deadline: Option<Instant>,
     /// If the CPU takes over when the next run fails: whether that run's items could simply run again.
@@ -49,36 +62,32 @@ pub struct OnCard {
     _ticket: Ticket,
 }
 
-impl OnCard {
-    /// The variant that suits these items, on the card.
-    fn load<'k, 'e>(
-        &self,
-        code: &'k Code,
-        arrays: &Copied,
-        items: &Items,
-    ) -> Result<(&'k Variant, Current, &'k Loaded<Current>), Stop<'e>> {
-        if self.is_unasked && self.card.has_watchdog {
+impl<G: OwnsMemory> Copying<G> {
+    /// The variant that suits these items, on the GPU.
+    fn load<'k, 'e>(&self, code: &'k Code, arrays: &Copied, items: &Items) -> Result<Ready<'k, G::Device>, Stop<'e>> {
+        if self.is_unasked && self.gpu.has_watchdog() {
             check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
         }
-        let variants = code.slot::<Variants>();
+        let variants = code.slot::<Variants<G>>();
         let variant = variants.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
-        let current = self.card.enter()?;
-        let loaded = variants.load(arrays.marshalled.env(), code, variant, &current).map_err(Stop::Refused)?;
-        Ok((variant, current, loaded))
+        let device = G::Device::enter(self.ordinal)?;
+        let loaded = variants.load(arrays.marshalled.env(), code, variant, &device).map_err(Stop::Refused)?;
+        Ok((variant, device, loaded))
     }
 }
 
-impl Runner for OnCard {
-    const LAUNCHES: Counter = Counter::PtxLaunches;
-    const ITEMS: Counter = Counter::PtxItems;
+impl<G: OwnsMemory> Runner for Copying<G> {
+    const LAUNCHES: Counter = G::LAUNCHES;
+    const ITEMS: Counter = G::ITEMS;
     const NEEDS_IDENTITY: bool = true;
     const WINDOW_WIDTH: i32 = 8;
     const TAKES_MANY_WINDOWS: bool = true;
     const SHORTEST_RUN: usize = SHORTEST_RUN;
 
-    fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<OnCard, device::Error> {
-        Ok(OnCard {
-            card: cuda::card(ordinal)?,
+    fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<Self, device::Error> {
+        Ok(Copying {
+            gpu: G::OPEN(ordinal)?,
+            ordinal,
             cores,
             is_unasked: mode.rules.is_auto,
             deadline: mode.deadline,
@@ -92,7 +101,7 @@ impl Runner for OnCard {
     }
 
     fn enter_unasked() -> Result<Option<Pass<'static>>, device::Error> {
-        cuda::enter_unasked().map(Some)
+        G::ENTER_UNASKED().map(Some)
     }
 
     fn run<'k, 'e>(
@@ -105,8 +114,7 @@ impl Runner for OnCard {
         self.may_have_stored.set(false);
         let takeover = self.takeover.take();
         let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
-        let (variant, current, loaded) =
-            self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
+        let (variant, device, loaded) = self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
         let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
         // A launch that keeps going to the JVM is better off copying only what its items touch.
@@ -121,12 +129,13 @@ impl Runner for OnCard {
             let (inputs, window) = (&marshalled.inputs, marshalled.window());
             let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
             let request = Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed };
-            loaded.run(&current, request).map_err(|cause| {
-                let may_repeat = cuda::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
+            loaded.run(&device, request).map_err(|cause| {
+                let may_repeat =
+                    G::Device::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
                 (cause, may_repeat)
             })
         };
-        let outcome = resident::with_device_copies(self.card, marshalled, &arrays.shapes, launch);
+        let outcome = resident::with_device_copies(device.id(), marshalled, &arrays.shapes, launch);
         let Outcome { started, deoptimized, costs } = match (outcome, given) {
             (Err(cause), Some(given)) if transfer::has_no_room(&cause) => {
                 *pending = given;
@@ -163,16 +172,15 @@ impl Runner for OnCard {
     }
 }
 
-impl Drop for OnCard {
+impl<G: OwnsMemory> Drop for Copying<G> {
     fn drop(&mut self) {
-        if let Some((name, Costs { chunks, pins, bytes_to_device, bytes_to_host, kernel_time, copy_time })) =
-            &self.timed
-        {
+        if let Some((name, costs)) = &self.timed {
+            let Costs { chunks, pins, bytes_to_device, bytes_to_host, kernel_time, copy_time } = costs;
             log::debug!(
                 target: TIMING,
-                "launch on ptx:{}: kernel_ns={} copy_ns={} bytes_to_device={bytes_to_device} \
+                "launch on {}:{}: kernel_ns={} copy_ns={} bytes_to_device={bytes_to_device} \
                  bytes_to_host={bytes_to_host} chunks={chunks} pins={pins} body={name}",
-                self.card.ordinal,
+                G::LANGUAGE, self.ordinal,
                 kernel_time.as_nanos(),
                 copy_time.as_nanos()
             );
@@ -200,8 +208,7 @@ impl Arrays for Copied<'_, '_> {
 
     fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), device::Error> {
         self.may_have_stored.update(|before| before || writes);
-        let held = self.marshalled.with_elements(handle, writes, work);
-        held.map_err(|_| device::Error::cannot_pin())
+        self.marshalled.with_elements(handle, writes, work).map_err(|_| device::Error::cannot_pin())
     }
 
     fn helpers(&self) -> Option<&'static device::Helpers> {
