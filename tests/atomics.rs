@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use sunda::abi::Buffer;
-use sunda::device::{Slice, cpu::Cpu};
+use sunda::device::{Executable, Slice, cpu::Cpu};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Update, Value};
 use sunda::opt::TripCounts;
 use sunda::pipeline::{self, Analyzed, Variant};

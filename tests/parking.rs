@@ -9,7 +9,10 @@ use std::time::Duration;
 
 use sunda::abi::Buffer;
 use sunda::abi::cpu::Decline;
-use sunda::device::{Executable, Moves, Slice, cpu::Cpu};
+use sunda::device::{
+    Executable, Moves, Slice,
+    cpu::{Compiled, Cpu},
+};
 use sunda::ir::{Binary, Condition, Element, Op, Scalar, Value};
 use sunda::opt::TripCounts;
 use sunda::pipeline::{self, Analyzed, Variant};
@@ -61,7 +64,7 @@ impl Item<'_> {
 
 type Kernel<'a> = (&'a Analyzed, Variant, TripCounts);
 
-fn load((kernel, variant, trip_counts): Kernel) -> Box<dyn Executable> {
+fn load((kernel, variant, trip_counts): Kernel) -> Box<Compiled> {
     let generated = pipeline::generate(kernel, variant, trip_counts, AVX2).unwrap();
     CPU.load(&generated.text, generated.records, Default::default()).unwrap()
 }
@@ -88,12 +91,12 @@ impl Heap {
 
     /// Runs the items until they are done or the kernel declines.
     fn run(&mut self, kernel: Kernel, bound: i32, pause: impl FnMut(&mut Heap) -> Option<Moves>) -> Option<Decline> {
-        self.run_loaded(&*load(kernel), false, bound, pause)
+        self.run_loaded(&load(kernel), false, bound, pause)
     }
 
     fn run_loaded(
         &mut self,
-        executable: &dyn Executable,
+        executable: &Compiled,
         is_small: bool,
         bound: i32,
         mut pause: impl FnMut(&mut Heap) -> Option<Moves>,
@@ -152,7 +155,7 @@ fn items_go_on_where_their_arrays_have_moved() {
                 heap.0[STOP][0].store((old.len() >= 5).into(), Relaxed);
                 Some(moves)
             };
-            assert_eq!(heap.run_loaded(&*load((&kernel, variant, trip_counts)), is_small, length, pause), None);
+            assert_eq!(heap.run_loaded(&load((&kernel, variant, trip_counts)), is_small, length, pause), None);
             assert!(heap.out(ITEMS) > 0);
             for item in 0..ITEMS {
                 assert_eq!(heap.out(item), heap.out(ITEMS + item).wrapping_mul(length * (item % 3 + 1)));
@@ -214,7 +217,7 @@ fn a_loop_that_is_short_for_the_whole_launch_has_no_poll() {
 fn items_that_grow_long_stop_being_small() {
     let (executable, mut heap) = (load((&counts(0, 1_000_003, false), Variant::Scalar, TripCounts::Any)), Heap::new(1));
     let mut is_small_after = |bound| {
-        heap.run_loaded(&*executable, executable.is_small(ITEMS as usize), bound, |_| Some(Moves::new()));
+        heap.run_loaded(&executable, executable.is_small(ITEMS as usize), bound, |_| Some(Moves::new()));
         executable.is_small(ITEMS as usize)
     };
     assert!((0..100_000).any(|_| is_small_after(0)));

@@ -15,13 +15,8 @@ pub trait Arrays {
     /// only if `writes`.
     fn pin(&self, handle: usize, writes: bool, work: &mut dyn FnMut(usize)) -> Result<(), Error>;
 
-    /// The threads that may share in a long copy.
-    fn helpers(&self) -> Option<&'static Helpers>;
-
-    /// The most that may, the caller's included.
-    fn cores(&self) -> usize {
-        usize::MAX
-    }
+    /// The threads that may share in a long copy, and the most that may, the caller's included.
+    fn helpers(&self) -> (Option<&'static Helpers>, usize);
 }
 
 impl Error {

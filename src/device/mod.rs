@@ -1,6 +1,9 @@
 //! Text to a running kernel. A device knows nothing of bytecode or of the JVM.
 #![allow(unsafe_code)]
 
+#[macro_use]
+mod library;
+
 mod arrays;
 mod comments;
 pub mod cpu;
@@ -34,26 +37,16 @@ use crate::abi::{Buffer, DeoptRecord, Items};
 #[error("{0}")]
 pub struct Error(pub String);
 
+/// For a call that only gives something back, and whose failure changes nothing for the caller.
+fn warn_of(outcome: Result<(), impl std::fmt::Display>) {
+    outcome.unwrap_or_else(|cause| log::warn!("{cause}"));
+}
+
 /// A kernel that works on the host's own arrays.
 pub trait Executable: Send + Sync {
     /// Runs some of the pending items, at least one unless it declines, and takes them off the list.
     /// When it returns, nothing touches the buffers any more.
     fn run(&self, slice: Slice) -> Result<Progress, Error>;
-
-    /// The same, on at most so many of the host's cores.
-    fn run_on(&self, _cores: usize, slice: Slice) -> Result<Progress, Error> {
-        self.run(slice)
-    }
-
-    /// Whether so many items are expected to take too little time to be worth timing.
-    fn is_small(&self, _items: usize) -> bool {
-        false
-    }
-
-    /// As `run`, for pending items that are small.
-    fn run_small(&self, slice: Slice) -> Result<Progress, Error> {
-        self.run(slice)
-    }
 }
 
 /// A part of a launch during which its arrays stay where they are, unless the device pauses.
@@ -81,6 +74,16 @@ pub struct Progress {
     pub deoptimized: Vec<DeoptRecord>,
     /// The code does not suit the data, and another variant must run the rest.
     pub declined: Option<Decline>,
+}
+
+/// Takes at most so many items off a list of pending ones, from its first range alone.
+pub fn take_front(pending: &mut VecDeque<Items>, most: usize) -> Option<Items> {
+    let first = pending.front_mut()?;
+    if first.len() <= most {
+        return pending.pop_front();
+    }
+    first.start += most as i32;
+    Some(first.start - most as i32..first.start)
 }
 
 /// Returns items to a list of pending ones, which stays in order, with touching ranges joined.

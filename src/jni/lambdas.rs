@@ -1,13 +1,12 @@
 //! The natives of `dev.sunda.internal.Native` that take a lambda and its kernel cache.
 
-use jni::objects::{JClass, JObject};
+use jni::objects::JObject;
 use jni::sys::{jint, jlong, jobject};
 
 use super::arguments::optional_text;
 use super::modes::{bits_of, mode_of};
-use super::{guard, guard_plain};
 use crate::jvm::{Body, Env};
-use crate::runtime::{Backlog, Cache, Explanation, Launch};
+use crate::runtime::{Backlog, Cache, Launch};
 
 /// # Safety
 /// The cache must be from `newCache`, and live as long as the result.
@@ -16,68 +15,56 @@ unsafe fn cache_and_body<'a, 'e>(env: Env<'e>, cache: jlong, body: JObject<'e>) 
     (unsafe { &*(cache as *const Cache) }, Body::Lambda(env.argument(body).expect("Java rejects a null body")))
 }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_forEach(
-    env: Env,
-    _: JClass,
-    cache: jlong,
-    device: jint,
-    cores: jint,
-    from: jint,
-    to: jint,
-    body: JObject,
-    mode: jint,
-    nanos_left: jlong,
-    dump_directory: JObject,
-) -> jint {
-    guard(env, || {
-        // SAFETY: Java keeps the cache alive until this returns.
-        let (cache, body) = unsafe { cache_and_body(env, cache, body) };
-        let mode = mode_of(mode, nanos_left, optional_text(env, dump_directory)?.map(Into::into));
-        Launch::new(env, cache, from..to, &body, &mode)?.perform(device, cores as usize).map(bits_of)
-    })
-}
+natives!(
+    mod Java_dev_sunda_internal_Native {
+        fn forEach(
+            env: Env,
+            cache: jlong,
+            device: jint,
+            cores: jint,
+            from: jint,
+            to: jint,
+            body: JObject,
+            mode: jint,
+            nanos_left: jlong,
+            dump_directory: JObject,
+        ) -> jint {
+            // SAFETY: Java keeps the cache alive until this returns.
+            let (cache, body) = unsafe { cache_and_body(env, cache, body) };
+            let mode = mode_of(mode, nanos_left, optional_text(env, dump_directory)?.map(Into::into));
+            bits_of(Launch::new(env, cache, from..to, &body, &mode)?.perform(device, cores as usize)?)
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_bytesToMove(
-    env: Env,
-    _: JClass,
-    cache: jlong,
-    count: jint,
-    body: JObject,
-    mode: jint,
-) -> jlong {
-    guard(env, || {
-        // SAFETY: Java keeps the cache alive until this returns.
-        let (cache, body) = unsafe { cache_and_body(env, cache, body) };
-        let bytes = Launch::new(env, cache, 0..count, &body, &mode_of(mode, jlong::MAX, None))?.bytes_to_move()?;
-        Ok(bytes.map_or(jlong::MAX, |bytes| bytes as jlong))
-    })
-}
+        fn bytesToMove(env: Env, cache: jlong, count: jint, body: JObject, mode: jint) -> jlong {
+            // SAFETY: Java keeps the cache alive until this returns.
+            let (cache, body) = unsafe { cache_and_body(env, cache, body) };
+            let bytes = Launch::new(env, cache, 0..count, &body, &mode_of(mode, jlong::MAX, None))?.bytes_to_move()?;
+            bytes.map_or(jlong::MAX, |bytes| bytes as jlong)
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_explain(
-    env: Env,
-    _: JClass,
-    cache: jlong,
-    device: jint,
-    count: jint,
-    body: JObject,
-    mode: jint,
-    dump_directory: JObject,
-) -> jobject {
-    guard(env, || {
-        // SAFETY: Java keeps the cache alive until this returns.
-        let (cache, body) = unsafe { cache_and_body(env, cache, body) };
-        let mode = mode_of(mode, jlong::MAX, optional_text(env, dump_directory)?.map(Into::into));
-        let Explanation { refusal, details } =
-            Launch::new(env, cache, 0..count.max(1), &body, &mode)?.explain_on(device, count <= 0)?;
-        Ok(env.string(&format!("{}\n{details}", refusal.unwrap_or_default()))?.into_result())
-    })
-}
+        fn explain(
+            env: Env,
+            cache: jlong,
+            device: jint,
+            count: jint,
+            body: JObject,
+            mode: jint,
+            dump_directory: JObject,
+        ) -> jobject {
+            // SAFETY: Java keeps the cache alive until this returns.
+            let (cache, body) = unsafe { cache_and_body(env, cache, body) };
+            let mode = mode_of(mode, jlong::MAX, optional_text(env, dump_directory)?.map(Into::into));
+            let text = Launch::new(env, cache, 0..count.max(1), &body, &mode)?.explain_on(device, count <= 0)?;
+            env.string(&text)?.into_result()
+        }
+    }
+);
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_threads_Rescue_finishNext(env: Env, _: JClass, backlog: jlong) {
-    // SAFETY: the launch keeps its backlog until `Rescue.end` has returned, after which Java makes no such call.
-    guard_plain(env, || unsafe { &*(backlog as *const Backlog) }.finish_next(env))
-}
+natives!(
+    mod Java_dev_sunda_internal_threads_Rescue {
+        fn finishNext(env: Env, backlog: jlong) {
+            // SAFETY: the launch keeps its backlog until `Rescue.end` returns, after which Java makes no such call.
+            unsafe { &*(backlog as *const Backlog) }.finish_next(env);
+        }
+    }
+);

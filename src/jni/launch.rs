@@ -1,6 +1,6 @@
 //! The C function behind `PtxBackend.getLaunchKernelAddress`, and the native through which Java calls it.
 
-use jni::objects::{JClass, JObject};
+use jni::objects::JObject;
 use jni::sys::{jint, jlong};
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 
@@ -127,52 +127,55 @@ impl RawBuffer {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_ptx_PtxBackend_getLaunchKernelAddress(_: Env, _: JClass) -> jlong {
-    launch as *const () as jlong
-}
+natives!(
+    mod Java_dev_sunda_ptx_PtxBackend {
+        fn getLaunchKernelAddress(env: Env) -> jlong {
+            launch as *const () as jlong
+        }
+    }
+);
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_device_PtxKernels_launch(
-    env: Env,
-    _: JClass,
-    kernel: jlong,
-    dim_x: jint,
-    dim_y: jint,
-    dim_z: jint,
-    descriptor: JObject,
-    words: JObject,
-    values: JObject,
-    result_cell: JObject,
-) -> jlong {
-    guard(env, || {
-        let [descriptor, words, values, result_cell] = [descriptor, words, values, result_cell]
-            .map(|argument| env.argument(argument).expect("Java passes no null"));
-        let signature = Signature::parse(&descriptor.text()?).expect("Java wrote the descriptor");
-        let layout = Layout::new(signature.parameters, signature.result);
-        env.reserve_locals(layout.slots.len() as jint + SPARE_LOCALS)?;
-        let (mut buffer, mut held) = (vec![0u8; layout.bytes], Vec::new());
-        for (index, slot) in (0..).zip(&layout.slots) {
-            if slot.kind == Kind::Reference {
-                let object = values.reference_at(index)?;
-                slot.write(&mut buffer, object.as_ref().map_or(0, |object| object.raw() as u64));
-                held.push(object);
-            } else {
-                slot.write(&mut buffer, words.longs(index..index + 1)?[0]);
+natives!(
+    mod Java_dev_sunda_internal_device_PtxKernels {
+        fn launch(
+            env: Env,
+            kernel: jlong,
+            dim_x: jint,
+            dim_y: jint,
+            dim_z: jint,
+            descriptor: JObject,
+            words: JObject,
+            values: JObject,
+            result_cell: JObject,
+        ) -> jlong {
+            let [descriptor, words, values, result_cell] = [descriptor, words, values, result_cell]
+                .map(|argument| env.argument(argument).expect("Java passes no null"));
+            let signature = Signature::parse(&descriptor.text()?).expect("Java wrote the descriptor");
+            let layout = Layout::new(signature.parameters, signature.result);
+            env.reserve_locals(layout.slots.len() as jint + SPARE_LOCALS)?;
+            let (mut buffer, mut held) = (vec![0u8; layout.bytes], Vec::new());
+            for (index, slot) in (0..).zip(&layout.slots) {
+                if slot.kind == Kind::Reference {
+                    let object = values.reference_at(index)?;
+                    slot.write(&mut buffer, object.as_ref().map_or(0, |object| object.raw() as u64));
+                    held.push(object);
+                } else {
+                    slot.write(&mut buffer, words.longs(index..index + 1)?[0]);
+                }
             }
+            let offsets: Vec<jint> = layout.reference_offsets().map(|offset| offset as jint).collect();
+            let (address, size) = (buffer.as_ptr() as jlong, buffer.len() as jint);
+            let (count, offsets, encoded) = (offsets.len() as jint, offsets.as_ptr() as jlong, layout.result.encode());
+            // SAFETY: the buffer, the offsets and the references outlast the call.
+            let bits = env.checked(unsafe {
+                launch(env.raw(), kernel, dim_x, dim_y, dim_z, address, size, count, offsets, 0, encoded)
+            })?;
+            if layout.result == ResultType::Reference {
+                // SAFETY: it is null or a local reference, which lasts until this native returns.
+                let object = unsafe { env.borrow(bits as jobject) };
+                result_cell.set_element(Kind::Reference, 0, &JavaValue::Reference(object))?;
+            }
+            bits
         }
-        let offsets: Vec<jint> = layout.reference_offsets().map(|offset| offset as jint).collect();
-        let (address, size) = (buffer.as_ptr() as jlong, buffer.len() as jint);
-        let (count, offsets, encoded) = (offsets.len() as jint, offsets.as_ptr() as jlong, layout.result.encode());
-        // SAFETY: the buffer, the offsets and the references outlast the call.
-        let bits = env.checked(unsafe {
-            launch(env.raw(), kernel, dim_x, dim_y, dim_z, address, size, count, offsets, 0, encoded)
-        })?;
-        if layout.result == ResultType::Reference {
-            // SAFETY: it is null or a local reference, which lasts until this native returns.
-            let object = unsafe { env.borrow(bits as jobject) };
-            result_cell.set_element(Kind::Reference, 0, &JavaValue::Reference(object))?;
-        }
-        Ok(bits)
-    })
-}
+    }
+);

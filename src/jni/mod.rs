@@ -1,6 +1,21 @@
 //! The natives, here those of `dev.sunda.internal.Native`. No panic gets past any: each becomes an `OffloadException`.
 #![allow(unsafe_code)]
 
+/// Exports the static natives of a class, under the names by which the JVM finds them, each inside a [`guard`]. So a
+/// body may use `?` on whatever converts to a [`Failure`].
+macro_rules! natives {
+    (mod $class:ident {
+        $(fn $name:ident($env:ident: Env $(, $parameter:ident: $type:ty)* $(,)?) $(-> $result:ty)? $body:block)*
+    }) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!(stringify!($class), "_", stringify!($name)))]
+            extern "system" fn native($env: Env, _: ::jni::objects::JClass $(, $parameter: $type)*) $(-> $result)? {
+                $crate::jni::guard($env, || Ok($body))
+            }
+        };
+    )*};
+}
+
 mod arguments;
 mod devices;
 mod fingerprint;
@@ -14,7 +29,7 @@ mod resident;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use jni::objects::{JClass, JObject};
+use jni::objects::JObject;
 use jni::sys::{jboolean, jint, jlong, jobject};
 
 use self::arguments::required;
@@ -29,11 +44,6 @@ fn guard<'e, T: Default>(env: Env<'e>, body: impl FnOnce() -> Result<T, Failure<
     attempt(env, body).map_err(|thrown| env.throw(thrown)).unwrap_or_default()
 }
 
-/// The same, for a body that only a bug can fail.
-fn guard_plain<T: Default>(env: Env, body: impl FnOnce() -> T) -> T {
-    guard(env, || Ok(body()))
-}
-
 /// Turns every kind of failure, a panic included, into an exception.
 fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce() -> Result<T, Failure<'e>>) -> Result<T, Thrown<'e>> {
     let _mode = FloatMode::of_java();
@@ -46,59 +56,53 @@ fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce() -> Result<T, Failure<'e>>) -
     })
 }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_initialize(env: Env, _: JClass, processors: jint) {
-    guard(env, || {
-        // The logger is private to this library, so it is set already only if this has been called before.
-        _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("SUNDA_LOG", "warn"))
-            .filter_module("jni", log::LevelFilter::Off)
-            .format(|out, record| {
-                writeln!(out, "[sunda {}] {}", record.level(), runtime::on_one_line(&record.args().to_string()))
-            })
-            .try_init();
-        runtime::initialize(processors.max(1) as usize);
-        Ok(jvm::initialize(env)?)
-    })
-}
+natives!(
+    mod Java_dev_sunda_internal_Native {
+        fn initialize(env: Env, processors: jint) {
+            // The logger is private to this library, so it is set already only if this has been called before.
+            _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("SUNDA_LOG", "warn"))
+                .filter_module("jni", log::LevelFilter::Off)
+                .format(|out, record| {
+                    writeln!(out, "[sunda {}] {}", record.level(), runtime::on_one_line(&record.args().to_string()))
+                })
+                .try_init();
+            runtime::initialize(processors.max(1) as usize);
+            jvm::initialize(env)?;
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_newCache(env: Env, _: JClass) -> jlong {
-    guard_plain(env, || Box::into_raw(Box::<Cache>::default()) as jlong)
-}
+        fn newCache(env: Env) -> jlong {
+            Box::into_raw(Box::<Cache>::default()) as jlong
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_freeCache(env: Env, _: JClass, cache: jlong) {
-    // SAFETY: Java frees each handle from `newCache` once, when no launch can reach it.
-    guard_plain(env, || drop(unsafe { Box::from_raw(cache as *mut Cache) }))
-}
+        fn freeCache(env: Env, cache: jlong) {
+            // SAFETY: Java frees each handle from `newCache` once, when no launch can reach it.
+            drop(unsafe { Box::from_raw(cache as *mut Cache) });
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_imitate(env: Env, _: JClass, register_bits: jint, masks: jboolean) {
-    let target = |register_bits| Target { register_bits, has_mask_registers: masks != 0 };
-    guard_plain(env, || runtime::imitate(register_bits.try_into().ok().map(target)))
-}
+        fn imitate(env: Env, register_bits: jint, masks: jboolean) {
+            let target = |register_bits| Target { register_bits, has_mask_registers: masks != 0 };
+            runtime::imitate(register_bits.try_into().ok().map(target));
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_tuneAtOnce(_: Env, _: JClass, items: jint) {
-    runtime::tune_at_once(items);
-}
+        fn tuneAtOnce(env: Env, items: jint) {
+            runtime::tune_at_once(items);
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_keepJournal(_: Env, _: JClass, is_kept: jboolean) {
-    runtime::keep_journal(is_kept != 0);
-}
+        fn keepJournal(env: Env, is_kept: jboolean) {
+            runtime::keep_journal(is_kept != 0);
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_counters(env: Env, _: JClass) -> jobject {
-    guard(env, || Ok(env.long_array(&runtime::counters())?.into_result()))
-}
+        fn counters(env: Env) -> jobject {
+            env.long_array(&runtime::counters())?.into_result()
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_trustedLookup(env: Env, _: JClass) -> jobject {
-    guard(env, || Ok(env.trusted_lookup()?.map(jvm::Object::into_result).unwrap_or_default()))
-}
+        fn trustedLookup(env: Env) -> jobject {
+            env.trusted_lookup()?.map(jvm::Object::into_result).unwrap_or_default()
+        }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_sunda_internal_Native_warn(env: Env, _: JClass, message: JObject) {
-    guard(env, || Ok(required(env, message, "message")?.text().map(|message| log::warn!("{message}"))?))
-}
+        fn warn(env: Env, message: JObject) {
+            let message = required(env, message, "message")?.text()?;
+            log::warn!("{message}");
+        }
+    }
+);

@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 use jvmti_bindings::sys::jvmti::{JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, jvmtiEnv, jvmtiEventCallbacks};
+use once_cell::unsync::OnceCell;
 use parking_lot::ReentrantMutex;
 
 use super::classes::Class;
@@ -20,17 +21,17 @@ thread_local! {
     static CAPTURE: RefCell<(jclass, Option<Vec<u8>>)> = const { RefCell::new((null_mut(), None)) };
 }
 
-/// What has been read of one class's files. The outer `None` means not tried yet.
+/// What has been read of one class's files.
 #[derive(Default)]
 pub struct ClassFiles {
-    resource: Option<Option<ClassFile>>,
-    captured: Option<Option<ClassFile>>,
+    resource: OnceCell<Option<ClassFile>>,
+    captured: OnceCell<Option<ClassFile>>,
 }
 
 impl ClassFiles {
     /// The same code with its handlers and bootstrap methods, or as it is if there is no way to get them.
     pub fn complete(
-        &mut self,
+        &self,
         class: &Class,
         pool: &Pool,
         (name, descriptor): (&str, &str),
@@ -40,17 +41,12 @@ impl ClassFiles {
             Ok(bytes) => Ok(bytes.and_then(|bytes| ClassFile::parse(&bytes).ok())),
             Err(thrown) => Err(thrown.while_loading(&class.name)),
         };
-        if self.resource.is_none() {
-            self.resource = Some(parse(resource(&class.object))?.filter(|file| file.agrees_with(pool)));
-        }
-        let code_in = |file: &Option<Option<ClassFile>>| file.as_ref()?.as_ref()?.code(name, descriptor).ok();
-        if let Some(code) = code_in(&self.resource).filter(|code| code.has_bytes_of(&live)) {
+        let code_in = |file: &Option<ClassFile>| file.as_ref()?.code(name, descriptor).ok();
+        let read = || parse(resource(&class.object)).map(|file| file.filter(|file| file.agrees_with(pool)));
+        if let Some(code) = code_in(self.resource.get_or_try_init(read)?).filter(|code| code.has_bytes_of(&live)) {
             return Ok(code);
         }
-        if self.captured.is_none() {
-            self.captured = Some(parse(captured(&class.object))?);
-        }
-        Ok(code_in(&self.captured).unwrap_or(live))
+        Ok(code_in(self.captured.get_or_try_init(|| parse(captured(&class.object)))?).unwrap_or(live))
     }
 }
 

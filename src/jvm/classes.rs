@@ -6,13 +6,17 @@ use jvmti_bindings::env::Jvmti;
 use jvmti_bindings::sys::jvmti::jvmtiError;
 
 use super::members::MemberId;
+use super::upcalls::{IS_ACCESSIBLE, Upcall};
 use super::{Env, Object, Thrown};
-use crate::bytecode::{Access, Code, Method, Pool, Signature, Unresolved};
+use crate::bytecode::{Access, Code, Method, Pool, Signature, Unresolved, names};
 
 const STATUS_PREPARED: i32 = 2;
 const STATUS_INITIALIZED: i32 = 4;
 const STATUS_ERROR: i32 = 8;
 const STATUS_ARRAY: i32 = 16;
+
+static LINK: Upcall = Upcall::new(names::UPCALLS, "link", "(Ljava/lang/Class;)V");
+static ARE_NESTMATES: Upcall = Upcall::new(names::UPCALLS, "areNestmates", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
 
 struct Tools(Jvmti);
 
@@ -107,7 +111,9 @@ impl<'e> Class<'e> {
         if self.has_status(STATUS_PREPARED) {
             return Ok(());
         }
-        self.object.env().link(&self.object).map_err(|cause| cause.while_loading(&self.name))
+        LINK.call(self.object.env(), &[(&self.object).into()])
+            .map(drop)
+            .map_err(|cause| cause.while_loading(&self.name))
     }
 
     pub fn access(&self) -> Result<Access, Unresolved> {
@@ -136,11 +142,16 @@ impl<'e> Class<'e> {
     }
 
     pub fn is_nestmate_of(&self, other: &Class<'e>) -> Result<bool, Unresolved> {
-        self.object.env().are_nestmates(&self.object, &other.object).map_err(|cause| cause.while_loading(&self.name))
+        self.is_related(&ARE_NESTMATES, other)
     }
 
     pub fn is_accessible_to(&self, other: &Class<'e>) -> Result<bool, Unresolved> {
-        self.object.env().is_accessible(&self.object, &other.object).map_err(|cause| cause.while_loading(&self.name))
+        self.is_related(&IS_ACCESSIBLE, other)
+    }
+
+    fn is_related(&self, by: &'static Upcall, other: &Class<'e>) -> Result<bool, Unresolved> {
+        let classes = [(&self.object).into(), (&other.object).into()];
+        by.is_true(self.object.env(), &classes).map_err(|cause| cause.while_loading(&self.name))
     }
 
     /// The major version of its file.
@@ -192,12 +203,8 @@ impl<'e> Class<'e> {
         let code = || unsafe {
             let table = jvmti.get_line_number_table(id).unwrap_or_default();
             let lines = table.iter().map(|entry| (entry.start_location as usize, entry.line_number)).collect();
-            Ok::<_, Unresolved>(Code::decode(
-                &jvmti.get_bytecodes(id)?,
-                pool,
-                jvmti.get_max_locals(id)? as usize,
-                lines,
-            )?)
+            let (bytes, locals) = (jvmti.get_bytecodes(id)?, jvmti.get_max_locals(id)? as usize);
+            Code::decode(&bytes, pool, locals, lines).map_err(Unresolved::from)
         };
         Ok(Method {
             class: self.name.clone(),

@@ -12,25 +12,14 @@ type OfClass = unsafe extern "system" fn(*mut JNIEnv, jclass) -> jint;
 /// Takes a method's position in its class, which is not its position in JVMTI's list.
 type OfMethod = unsafe extern "system" fn(*mut JNIEnv, jclass, jint) -> jint;
 
-struct Exports {
-    methods: OfClass,
-    handlers: OfMethod,
-    code_bytes: OfMethod,
-    locals: OfMethod,
-    _library: Library,
-}
-
-fn find_exports() -> Result<Exports, libloading::Error> {
-    // SAFETY: the library is running already, and these are the types with which the JDK declares its functions.
+/// The count of a class's methods; and of one method, the counts of its handlers, its bytes of code and its locals.
+fn find_exports() -> Result<(OfClass, [OfMethod; 3]), libloading::Error> {
+    // SAFETY: the library is running already and stays so, and the JDK declares its functions with these types.
     unsafe {
         let library = Library::open(Some("libjvm.so"), RTLD_LAZY | libc::RTLD_NOLOAD)?;
-        Ok(Exports {
-            methods: *library.get(b"JVM_GetClassMethodsCount\0")?,
-            handlers: *library.get(b"JVM_GetMethodIxExceptionTableLength\0")?,
-            code_bytes: *library.get(b"JVM_GetMethodIxByteCodeLength\0")?,
-            locals: *library.get(b"JVM_GetMethodIxLocalsCount\0")?,
-            _library: library,
-        })
+        let find = |what| library.get(format!("JVM_GetMethodIx{what}").as_bytes()).map(|found| *found);
+        let of_method = [find("ExceptionTableLength")?, find("ByteCodeLength")?, find("LocalsCount")?];
+        Ok((*library.get(b"JVM_GetClassMethodsCount")?, of_method))
     }
 }
 
@@ -40,17 +29,17 @@ pub struct Catchers(Option<Vec<(usize, usize)>>);
 impl Catchers {
     /// The class must have a method.
     pub fn of(class: &Class) -> Catchers {
-        static EXPORTS: OnceLock<Option<Exports>> = OnceLock::new();
-        let Some(exports) = EXPORTS.get_or_init(|| find_exports().ok()) else {
+        static EXPORTS: OnceLock<Option<(OfClass, [OfMethod; 3])>> = OnceLock::new();
+        let &Some((methods, [handlers, code_bytes, locals])) = EXPORTS.get_or_init(|| find_exports().ok()) else {
             // Then every class is read from its file, but for the JDK's own classes for lambdas, which catch nothing.
             return Catchers((class.is_hidden() && class.name.contains("$$Lambda")).then(Vec::new));
         };
         let (env, class) = (class.object.env().raw(), class.object.raw());
         // SAFETY: it is a class and no array, and each position is below its count of methods.
         unsafe {
-            let catchers = (0..(exports.methods)(env, class)).filter(|&each| (exports.handlers)(env, class, each) > 0);
+            let catchers = (0..methods(env, class)).filter(|&each| handlers(env, class, each) > 0);
             let size = |of: OfMethod, each| of(env, class, each) as usize;
-            Catchers(Some(catchers.map(|each| (size(exports.code_bytes, each), size(exports.locals, each))).collect()))
+            Catchers(Some(catchers.map(|each| (size(code_bytes, each), size(locals, each))).collect()))
         }
     }
 

@@ -23,7 +23,7 @@ pub struct PinRequest<'e> {
 }
 
 impl PinRequest<'_> {
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.length as usize * self.kind.bytes()
     }
 }

@@ -19,10 +19,9 @@ pub(super) struct Upcall {
 
 static FIND_CLASS: Upcall =
     Upcall::new(names::UPCALLS, "findClass", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Class;");
-static LINK: Upcall = Upcall::new(names::UPCALLS, "link", "(Ljava/lang/Class;)V");
 static IS_INITIALIZING: Upcall = Upcall::new(names::UPCALLS, "isInitializing", "(Ljava/lang/Class;)Z");
-static ARE_NESTMATES: Upcall = Upcall::new(names::UPCALLS, "areNestmates", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
-static IS_ACCESSIBLE: Upcall = Upcall::new(names::TRUSTED, "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
+pub(super) static IS_ACCESSIBLE: Upcall =
+    Upcall::new(names::TRUSTED, "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
 static NEW_ARRAY: Upcall = Upcall::new(names::UPCALLS, "newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
 static INTERN: Upcall = Upcall::new(names::UPCALLS, "intern", "(Ljava/lang/String;)Ljava/lang/String;");
 static RUN_IN_ORDER: Upcall = Upcall::new(names::ORDERED_EXECUTOR, "run", "(IILjava/util/function/IntConsumer;)V");
@@ -94,7 +93,7 @@ impl Upcall {
         env.call(Receiver::Class(&class.for_good(env)), *method, *result, args)
     }
 
-    fn is_true<'e>(&'static self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
+    pub(super) fn is_true<'e>(&'static self, env: Env<'e>, args: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {
         Ok(self.call(env, args)?.number().bits() != 0)
     }
 
@@ -142,21 +141,9 @@ impl<'e> Env<'e> {
         jdk().redefinitions.map_or(0, |field| self.get_field(Receiver::Object(class), field, Kind::Int).number().bits())
     }
 
-    pub(super) fn link(self, class: &Object<'e>) -> Result<(), Thrown<'e>> {
-        LINK.call(self, &[class.into()]).map(drop)
-    }
-
     /// Whether this thread is inside the class's static initialiser.
     pub(super) fn is_initializing(self, class: &Object<'e>) -> bool {
         IS_INITIALIZING.is_true(self, &[class.into()]).unwrap_or(false)
-    }
-
-    pub(super) fn are_nestmates(self, one: &Object<'e>, other: &Object<'e>) -> Result<bool, Thrown<'e>> {
-        ARE_NESTMATES.is_true(self, &[one.into(), other.into()])
-    }
-
-    pub(super) fn is_accessible(self, class: &Object<'e>, user: &Object<'e>) -> Result<bool, Thrown<'e>> {
-        IS_ACCESSIBLE.is_true(self, &[class.into(), user.into()])
     }
 
     /// The text is modified UTF-8.

@@ -21,7 +21,7 @@ pub use deopt::rescue::Backlog;
 pub use failure::{Failure, describe_panic};
 pub use host::{describe_cpu, initialize};
 pub use kernel::Cache;
-pub use launch::{Explanation, Launch, Status};
+pub use launch::{Launch, Status};
 pub use mode::{Action, Mode};
 pub use report::journal::{flush_journal, keep_journal};
 pub use report::on_one_line;

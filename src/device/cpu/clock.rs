@@ -1,6 +1,5 @@
 //! A counter that a thread advances, so that kernels can see time pass with one load between groups.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::thread::{self, Thread};
 use std::time::Duration;
@@ -18,20 +17,19 @@ struct Counters {
 }
 
 pub struct Clock {
-    counters: Arc<Counters>,
+    counters: &'static Counters,
     ticker: Thread,
 }
 
 impl Clock {
     pub fn start() -> Result<Clock, Error> {
-        let counters = Arc::new(Counters::default());
-        let shared = counters.clone();
+        let counters: &'static Counters = Box::leak(Box::default());
         let tick = move || {
             loop {
                 thread::park();
-                while shared.now.load(Relaxed) < shared.last_deadline.load(Relaxed) + IDLE_TICKS {
+                while counters.now.load(Relaxed) < counters.last_deadline.load(Relaxed) + IDLE_TICKS {
                     thread::sleep(TICK);
-                    shared.now.fetch_add(1, Relaxed);
+                    counters.now.fetch_add(1, Relaxed);
                 }
             }
         };

@@ -16,10 +16,10 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::block::Block;
 use super::llvm::Entry;
 use super::safepoint::{self, Pause, Relocation};
-use super::{Cpu, Loaded, worker};
+use super::{Compiled, Cpu, worker};
 use crate::abi::cpu::{Decline, Records};
 use crate::abi::{DeoptRecord, FOLD, Items};
-use crate::device::{Helpers, Progress, Slice};
+use crate::device::{Helpers, Progress, Slice, put_back, take_front};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;
@@ -62,7 +62,7 @@ struct Queue {
 }
 
 /// Returns the progress, and the latest cost of an item in picoseconds. `picos` is the last such cost, or 0.
-pub fn run(loaded: &Loaded, cores: usize, slice: Slice, picos: u64) -> (Progress, u64) {
+pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progress, u64) {
     let cpu = loaded.cpu;
     let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
     let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
@@ -206,12 +206,7 @@ impl Job {
         // Chunks shrink towards the end, so that the threads finish together.
         let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
         let size = wanted.min(share).max(1).next_multiple_of(self.granule);
-        let first = queue.pending.front_mut()?;
-        let chunk = first.start..first.start + size.min(first.len() as u64) as i32;
-        first.start = chunk.end;
-        if first.start == first.end {
-            queue.pending.pop_front();
-        }
+        let chunk = take_front(&mut queue.pending, size as usize)?;
         queue.remaining -= chunk.len() as u64;
         Some(chunk)
     }
@@ -222,6 +217,6 @@ impl Job {
         queue.deoptimized.extend(deoptimized);
         let rest = chunk.start.max(next)..chunk.end;
         queue.remaining += rest.len() as u64;
-        crate::device::put_back(&mut queue.pending, rest);
+        put_back(&mut queue.pending, rest);
     }
 }

@@ -46,7 +46,7 @@ pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begi
 pub struct Jit {
     linker: LLVMOrcLLJITRef,
     triple: CString,
-    processor: CString,
+    pub processor: CString,
     features: CString,
     kernels: AtomicU64,
 }
@@ -112,10 +112,6 @@ impl Jit {
                 kernels: AtomicU64::new(0),
             })
         }
-    }
-
-    pub fn processor(&self) -> String {
-        self.processor.to_string_lossy().into()
     }
 
     pub fn has_feature(&self, name: &str) -> bool {

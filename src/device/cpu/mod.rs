@@ -44,7 +44,7 @@ impl Cpu {
 
     /// As LLVM names it, such as `znver3`.
     pub fn processor(&self) -> String {
-        self.jit.processor()
+        self.jit.processor.to_string_lossy().into()
     }
 
     pub fn register_bits(&self) -> u32 {
@@ -62,15 +62,16 @@ impl Cpu {
     }
 
     /// Compiles text that the LLVM emitter wrote.
-    pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<dyn Executable>, Error> {
+    pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<Compiled>, Error> {
         let code = self.jit.compile(text, records.lanes == 1, options)?;
         log::debug!("a kernel has a frame of {} bytes", code.frame_bytes);
         let (picos_per_item, is_due_for_timing) = Default::default();
-        Ok(Box::new(Loaded { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing }))
+        Ok(Box::new(Compiled { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing }))
     }
 }
 
-struct Loaded {
+/// A kernel in executable memory.
+pub struct Compiled {
     cpu: &'static Cpu,
     code: llvm::Code,
     records: Arc<Records>,
@@ -80,12 +81,15 @@ struct Loaded {
     is_due_for_timing: AtomicBool,
 }
 
-impl Executable for Loaded {
+impl Executable for Compiled {
     fn run(&self, slice: Slice) -> Result<Progress, Error> {
         self.run_on(usize::MAX, slice)
     }
+}
 
-    fn run_on(&self, cores: usize, slice: Slice) -> Result<Progress, Error> {
+impl Compiled {
+    /// As `run`, on at most so many of the host's cores.
+    pub fn run_on(&self, cores: usize, slice: Slice) -> Result<Progress, Error> {
         proxy::with_room(self.code.frame_bytes, slice, |slice| {
             let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
             self.picos_per_item.store(picos, Relaxed);
@@ -93,11 +97,8 @@ impl Executable for Loaded {
         })
     }
 
-    fn is_small(&self, items: usize) -> bool {
-        small_launch::is_small(self, items)
-    }
-
-    fn run_small(&self, slice: Slice) -> Result<Progress, Error> {
+    /// As `run`, for pending items that are [small](Self::is_small).
+    pub fn run_small(&self, slice: Slice) -> Result<Progress, Error> {
         proxy::with_room(self.code.frame_bytes, slice, |slice| small_launch::run(self, slice))
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use super::block::Block;
 use super::safepoint::Relocation;
-use super::{Loaded, worker};
+use super::{Compiled, worker};
 use crate::abi::cpu::Decline;
 use crate::device::{Progress, Slice, put_back};
 
@@ -16,12 +16,15 @@ const SMALL_PICOS: u64 = 1_000_000;
 /// One timing raises the estimate by this factor at most, since the thread may have been interrupted.
 const STEEPEST_RISE: u64 = 2;
 
-pub fn is_small(loaded: &Loaded, items: usize) -> bool {
-    (1..SMALL_PICOS).contains(&loaded.picos_per_item.load(Relaxed).saturating_mul(items as u64))
+impl Compiled {
+    /// Whether so many items are expected to take too little time to be worth timing.
+    pub fn is_small(&self, items: usize) -> bool {
+        (1..SMALL_PICOS).contains(&self.picos_per_item.load(Relaxed).saturating_mul(items as u64))
+    }
 }
 
 /// Runs the first pending range.
-pub fn run(loaded: &Loaded, slice: Slice) -> Progress {
+pub fn run(loaded: &Compiled, slice: Slice) -> Progress {
     let clock = &loaded.cpu.clock;
     let (block, chunk) = (Block::new(&slice, clock), slice.pending.pop_front().expect("a slice has items"));
     let wait = &mut || Relocation::after(slice.pause, &block, || clock.deadline(slice.duration));

@@ -10,7 +10,7 @@ use crate::abi::cpu::worker::{PARK, PARK_CONTEXT};
 use crate::device::stack::MAX_FRAME_BYTES;
 
 /// Each call touches its whole frame, parks once, and finishes its chunk.
-fn load(cores: usize, frame_bytes: usize) -> Result<Box<dyn Executable>, Error> {
+fn load(cores: usize, frame_bytes: usize) -> Result<Box<Compiled>, Error> {
     let text = format!(
         r#"define i32 @{ENTRY}(ptr %launch, ptr %worker, i32 %begin, i32 %end) nounwind "probe-stack"="inline-asm" {{
           %frame = alloca [{frame_bytes} x i8], align 8

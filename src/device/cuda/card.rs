@@ -7,12 +7,12 @@ use std::marker::PhantomData;
 use parking_lot::Mutex;
 
 use super::GATES;
-use super::driver::{Driver, Failed};
+use super::driver::Failed;
 use super::pool::Pool;
-use super::sys::{self, Address, Handle};
+use super::sys::{self, Address, Driver, Handle};
 use crate::device::gate::Pass;
 use crate::device::transfer::Channel;
-use crate::device::{Error, on_large_stack};
+use crate::device::{Error, on_large_stack, warn_of};
 
 /// The emitter's `.target`.
 const OLDEST_CAPABILITY: (u32, u32) = (7, 0);
@@ -29,7 +29,7 @@ pub struct Card {
     pub max_block: [u32; 3],
     pub max_grid: [u32; 3],
     pub(super) driver: &'static Driver,
-    pub(super) pool: Mutex<Pool<Owned>>,
+    pub(super) pool: Mutex<Pool>,
     pub(super) channels: Mutex<Vec<Channel<Current>>>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
@@ -77,6 +77,7 @@ impl Card {
             // SAFETY: the pointer is to a local.
             unsafe { call!(driver, cuDeviceGetAttribute(&raw mut value, attribute, device)) }.map(|()| value as u32)
         };
+        let axes = |x: i32| Ok::<_, Failed>([attribute(x)?, attribute(x + 1)?, attribute(x + 2)?]);
         Ok(Card {
             ordinal,
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
@@ -87,18 +88,10 @@ impl Card {
             multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             memory_bytes,
             has_watchdog: attribute(sys::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
-            max_block: [
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
-            ],
-            max_grid: [
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
-                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
-            ],
+            max_block: axes(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            max_grid: axes(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
             driver,
-            pool: Mutex::new(Pool::new()),
+            pool: Mutex::default(),
             channels: Mutex::default(),
             device,
             context: Mutex::default(),
@@ -141,17 +134,10 @@ impl Card {
     pub(super) fn tear_down(&'static self) {
         let mut context = self.context.lock();
         let Some(retained) = context.take() else { return };
-        match self.push(retained, None) {
-            Ok(current) => {
-                let resources = self.ledger.lock().clone();
-                resources.into_iter().for_each(|resource| current.free(resource));
-            }
-            Err(cause) => log::warn!("{cause}"),
-        }
+        let resources = self.ledger.lock().clone();
+        warn_of(self.push(retained, None).map(|current| resources.into_iter().for_each(|each| current.free(each))));
         // SAFETY: this matches the one retain, and no thread of Sunda's can use the context again.
-        if let Err(failed) = unsafe { call!(self.driver, cuDevicePrimaryCtxRelease_v2(self.device)) } {
-            log::warn!("{failed}");
-        }
+        warn_of(unsafe { call!(self.driver, cuDevicePrimaryCtxRelease_v2(self.device)) });
     }
 }
 
@@ -198,9 +184,7 @@ impl Current {
                 Resource::Registration(address) => call!(driver, cuMemHostUnregister(address)),
             }
         };
-        if let Err(failed) = freed {
-            log::warn!("{failed}");
-        }
+        warn_of(freed);
     }
 }
 
@@ -208,9 +192,7 @@ impl Drop for Current {
     fn drop(&mut self) {
         let mut popped = 0;
         // SAFETY: this thread pushed the context, and the pointer is to a local.
-        if let Err(failed) = unsafe { call!(self.card.driver, cuCtxPopCurrent_v2(&raw mut popped)) } {
-            log::warn!("{failed}");
-        }
+        warn_of(unsafe { call!(self.card.driver, cuCtxPopCurrent_v2(&raw mut popped)) });
     }
 }
 

@@ -3,10 +3,8 @@
 use std::ffi::CStr;
 use std::ptr::null;
 
-use libloading::Library;
-
-use super::sys::{self, Status, Symbols};
-use crate::device::Error;
+use super::sys::{self, Driver, Status};
+use crate::device::{Error, library};
 
 const DEFAULT_LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// CUDA 10.0, the first to read PTX 6.3.
@@ -15,15 +13,11 @@ const OLDEST_VERSION: i32 = 10_000;
 /// Calls the driver, logs that at trace level, and checks the status. It needs an `unsafe` block.
 macro_rules! call {
     ($driver:expr, $name:ident($($argument:expr),*)) => {{
-        let driver: &$crate::device::cuda::driver::Driver = $driver;
-        let status = (driver.symbols.$name)($($argument),*);
+        let driver: &$crate::device::cuda::sys::Driver = $driver;
+        let status = (driver.$name)($($argument),*);
         log::trace!("{}({}) = {status}", stringify!($name), [$(format!("{:?}", $argument)),*].join(", "));
         driver.check(stringify!($name), status)
     }};
-}
-
-pub struct Driver {
-    pub symbols: Symbols,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,19 +35,12 @@ impl From<Failed> for Error {
 }
 
 impl Driver {
-    /// The library is never unloaded, since a driver starts threads of its own.
     pub fn load(path: Option<&str>) -> Result<Driver, Error> {
-        if usize::BITS < 64 {
-            return Err(Error("this is a 32-bit process, and Sunda's PTX needs 64-bit addresses".into()));
-        }
         let path = path.unwrap_or(DEFAULT_LIBRARY);
-        // SAFETY: the user vouches for a library that they name, and the system for the default.
-        let library = unsafe { Library::new(path) };
-        let library = library.map_err(|cause| Error(format!("the NVIDIA driver cannot be loaded: {cause}")))?;
-        // SAFETY: the library is leaked, and one that has all these names is a driver.
-        let symbols = unsafe { Symbols::find(Box::leak(Box::new(library))) };
+        // SAFETY: a library that has all these names is a driver.
+        let found = unsafe { Driver::find(library::load(path, "the NVIDIA driver")?) };
         let missing = |name| Error(format!("{path} has no {name}, so it is not a driver for CUDA 10.0 or later"));
-        let driver = Driver { symbols: symbols.map_err(missing)? };
+        let driver = found.map_err(missing)?;
 
         // SAFETY: it takes no pointers.
         unsafe { call!(&driver, cuInit(0)) }.map_err(|failed| match failed.status {
@@ -79,7 +66,7 @@ impl Driver {
         let mut name = null();
         // SAFETY: the driver gives a static C string. The stub, and an unknown status, leave the pointer null.
         unsafe {
-            (self.symbols.cuGetErrorName)(status, &raw mut name);
+            (self.cuGetErrorName)(status, &raw mut name);
             if name.is_null() { "an unnamed error".into() } else { CStr::from_ptr(name).to_string_lossy().into() }
         }
     }

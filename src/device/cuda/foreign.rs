@@ -7,7 +7,7 @@ use super::pages::Pages;
 use super::tiling::{Limits, tile};
 use super::{Address, Card, Module};
 use crate::device::Error;
-use crate::device::transfer::{Device, Grid, Queue};
+use crate::device::transfer::{Device, Grid};
 
 pub struct Foreign {
     module: Module,
@@ -19,13 +19,6 @@ pub struct Foreign {
 pub struct Pointer {
     pub offset: usize,
     pub elements: Range<usize>,
-}
-
-pub struct Returned {
-    /// The word at the result's address, which starts as 0.
-    pub bits: u64,
-    /// What each pointer was.
-    pub addresses: Vec<Address>,
 }
 
 impl Foreign {
@@ -41,14 +34,15 @@ impl Foreign {
     }
 
     /// `result` is the offset of the parameter for the result's address. Each pointer's elements must be those of a
-    /// Java array that is pinned until this returns.
+    /// Java array that is pinned until this returns. The word at the result's address starts as 0. Returns what it
+    /// ends as, and what each pointer was.
     pub fn run(
         &self,
         grid: Grid,
         mut parameters: Vec<u8>,
         pointers: &[Pointer],
         result: Option<usize>,
-    ) -> Result<Returned, Error> {
+    ) -> Result<(u64, Vec<Address>), Error> {
         let current = self.module.card().enter()?;
         // An empty array has no byte of its own to map, so the last of its header stands in.
         let covering =
@@ -56,23 +50,16 @@ impl Foreign {
         // SAFETY: the arrays are pinned, and the stream is drained before the pages are dropped.
         let pages = unsafe { Pages::map(&current, pointers.iter().map(covering)) }?;
         let addresses: Vec<Address> = pointers.iter().map(|pointer| pages.address_of(pointer.elements.start)).collect();
-        let cell = result.map(|_| current.allocate(size_of::<u64>())).transpose()?;
+        let memory = result.map(|_| current.allocate(size_of::<u64>())).transpose()?;
+        let cell = memory.as_ref().map(|memory| memory.address);
         let slots = pointers.iter().map(|pointer| pointer.offset).zip(addresses.iter().copied());
-        for (offset, address) in slots.chain(result.zip(cell.as_ref().map(|cell| cell.address))) {
+        for (offset, address) in slots.chain(result.zip(cell)) {
             parameters[offset..][..size_of::<Address>()].copy_from_slice(&address.to_ne_bytes());
         }
         parameters.truncate(self.parameter_bytes.unwrap_or(usize::MAX));
 
-        let (stream, mut bits) = (current.queue()?, 0u64);
-        stream.complete(&current, || {
-            cell.iter().try_for_each(|cell| stream.clear(&current, cell.address, size_of::<u64>()))?;
-            // SAFETY: the module, the pages and `bits` outlast `complete`.
-            unsafe {
-                stream.launch(&current, &self.module, grid, &parameters)?;
-                let to = (&raw mut bits).cast();
-                cell.iter().try_for_each(|cell| stream.download(&current, to, cell.address, size_of::<u64>()))
-            }
-        })?;
-        Ok(Returned { bits, addresses })
+        // SAFETY: the pages outlast the call.
+        let bits = unsafe { current.queue()?.run(&current, (&self.module, grid, &parameters), cell) }?;
+        Ok((bits, addresses))
     }
 }

@@ -1,8 +1,8 @@
 //! Memory on the card, which is pooled, and host memory that the card can reach.
 
-use super::card::{Card, Current, Owned, Resource};
+use super::card::{Card, Current, Resource};
 use super::driver::Failed;
-use super::pool::{Block, Pool};
+use super::pool::Block;
 use super::sys::{self, Address};
 use crate::device::Error;
 use crate::device::transfer::{DeviceMemory, HostMemory};
@@ -16,7 +16,7 @@ const IDLE_SHARE: usize = 4;
 /// It returns to the pool when it is dropped.
 struct Pooled {
     card: &'static Card,
-    block: Option<Block<Owned>>,
+    block: Option<Block>,
 }
 
 /// Host memory of the caller's, which kernels may use until this is dropped.
@@ -43,7 +43,7 @@ impl Current {
         match attempt(false) {
             Err(failed) if failed.status == sys::CUDA_ERROR_OUT_OF_MEMORY => {
                 // Freeing may block, so it happens outside the lock.
-                let idle = std::mem::replace(&mut *self.card.pool.lock(), Pool::new());
+                let idle = std::mem::take(&mut *self.card.pool.lock());
                 drop(idle);
                 attempt(true)
             }
@@ -51,7 +51,7 @@ impl Current {
         }
     }
 
-    fn new_block(&self, bytes: usize) -> Result<Block<Owned>, Failed> {
+    fn new_block(&self, bytes: usize) -> Result<Block, Failed> {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.card.driver, cuMemAlloc_v2(&raw mut address, bytes)) }?;

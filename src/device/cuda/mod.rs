@@ -18,7 +18,7 @@ mod tiling;
 use std::sync::OnceLock;
 
 pub use card::{Card, Current};
-pub use foreign::{Foreign, Pointer, Returned};
+pub use foreign::{Foreign, Pointer};
 pub use mapped::Mapped;
 pub use memory::Mapping;
 pub use module::Module;
@@ -27,7 +27,7 @@ pub use sys::Address;
 
 use super::Error;
 use super::gate::Gates;
-use driver::Driver;
+use sys::Driver;
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
 pub static GATES: Gates = Gates::new("the CUDA context has been destroyed, by destroyContext or the JVM's shutdown");

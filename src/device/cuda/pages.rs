@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use parking_lot::{Condvar, Mutex};
+use rangemap::RangeSet;
 
 use super::{Address, Current, Mapping};
 use crate::device::Error;
@@ -12,7 +13,7 @@ use crate::device::Error;
 const PAGE_BYTES: usize = 4096;
 
 /// The runs of every claim, which do not overlap.
-static CLAIMED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
+static CLAIMED: Mutex<RangeSet<usize>> = Mutex::new(RangeSet::new());
 static RELEASED: Condvar = Condvar::new();
 
 /// Runs of pages, in order, that no other launch is using.
@@ -47,7 +48,7 @@ impl Claim {
     /// Takes all the runs at once, so that no two claims can wait for each other.
     fn wait_for(runs: Vec<Range<usize>>) -> Claim {
         let mut claimed = CLAIMED.lock();
-        RELEASED.wait_while(&mut claimed, |claimed| claimed.iter().any(|other| overlaps(&runs, other)));
+        RELEASED.wait_while(&mut claimed, |claimed| runs.iter().any(|run| claimed.overlaps(run)));
         claimed.extend(runs.iter().cloned());
         Claim(runs)
     }
@@ -55,7 +56,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        CLAIMED.lock().retain(|other| !overlaps(&self.0, other));
+        self.0.drain(..).for_each(|run| CLAIMED.lock().remove(run));
         RELEASED.notify_all();
     }
 }
@@ -78,24 +79,11 @@ impl<'c> Pages<'c> {
     }
 }
 
-fn overlaps(runs: &[Range<usize>], other: &Range<usize>) -> bool {
-    runs.get(runs.partition_point(|run| run.end <= other.start)).is_some_and(|run| run.start < other.end)
-}
-
 /// In order, with a gap between any two.
 fn runs_of_pages(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     let whole_pages =
         |range: Range<usize>| range.start / PAGE_BYTES * PAGE_BYTES..range.end.next_multiple_of(PAGE_BYTES);
-    let mut runs: Vec<_> = ranges.map(whole_pages).collect();
-    runs.sort_unstable_by_key(|run| run.start);
-    runs.dedup_by(|next, run| {
-        let touches = next.start <= run.end;
-        if touches {
-            run.end = run.end.max(next.end);
-        }
-        touches
-    });
-    runs
+    RangeSet::from_iter(ranges.map(whole_pages)).into_iter().collect()
 }
 
 #[cfg(test)]
@@ -107,7 +95,5 @@ mod tests {
         let ranges = [0x9010..0x9020, 0x1010..0x3008, 0x2000..0x2004, 0x3ff0..0x4001, 0x9010..0x9020];
         let runs = runs_of_pages(ranges.into_iter());
         assert_eq!(runs, [0x1000..0x5000, 0x9000..0xa000]);
-        assert!(overlaps(&runs, &(0x4000..0x6000)) && overlaps(&runs, &(0..0xf000)));
-        assert!(!overlaps(&runs, &(0x5000..0x9000)) && !overlaps(&runs, &(0xa000..0xb000)));
     }
 }

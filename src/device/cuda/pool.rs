@@ -2,34 +2,32 @@
 
 use std::collections::VecDeque;
 
+use super::card::Owned;
 use super::sys::Address;
 
 const MAX_IDLE_BLOCKS: usize = 64;
 
-pub struct Block<O> {
+pub struct Block {
     pub address: Address,
     pub bytes: usize,
     /// Frees it when it is dropped.
-    pub _owned: O,
+    pub _owned: Owned,
 }
 
 /// Idle blocks, oldest first.
-pub struct Pool<O>(VecDeque<Block<O>>);
+#[derive(Default)]
+pub struct Pool(VecDeque<Block>);
 
-impl<O> Pool<O> {
-    pub fn new() -> Self {
-        Pool(VecDeque::new())
-    }
-
+impl Pool {
     /// The smallest block that has room and is not mostly wasted.
-    pub fn take(&mut self, bytes: usize) -> Option<Block<O>> {
+    pub fn take(&mut self, bytes: usize) -> Option<Block> {
         let fitting = self.0.iter().enumerate().filter(|(_, block)| (bytes..=2 * bytes).contains(&block.bytes));
         let (position, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
         self.0.remove(position)
     }
 
     /// Returns the blocks that must make room.
-    pub fn put(&mut self, block: Block<O>, max_bytes: usize) -> Vec<Block<O>> {
+    pub fn put(&mut self, block: Block, max_bytes: usize) -> Vec<Block> {
         if block.bytes > max_bytes {
             return vec![block];
         }

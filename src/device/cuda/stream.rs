@@ -145,6 +145,26 @@ impl Queue<Current> for Stream {
 }
 
 impl Stream {
+    /// Runs a grid to its end. The word at `cell`, if there is one, is cleared before and returned after.
+    ///
+    /// # Safety
+    /// Any host memory that the kernel can reach must last until this returns.
+    pub(super) unsafe fn run(
+        &self,
+        current: &Current,
+        (module, grid, parameters): (&Module, Grid, &[u8]),
+        cell: Option<Address>,
+    ) -> Result<u64, Error> {
+        let mut word = [0; size_of::<u64>()];
+        // SAFETY: the module and the word outlast `complete`, and the caller vouches for the rest.
+        self.complete(current, || unsafe {
+            cell.iter().try_for_each(|&cell| self.clear(current, cell, word.len()))?;
+            self.launch(current, module, grid, parameters)?;
+            cell.iter().try_for_each(|&cell| self.download(current, word.as_mut_ptr(), cell, word.len()))
+        })?;
+        Ok(u64::from_le_bytes(word))
+    }
+
     /// Queues work and waits for it, even if only part could be queued, so that what it uses may be freed afterwards.
     pub fn complete(&self, current: &Current, queue: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
         let queued = queue();

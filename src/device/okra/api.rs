@@ -5,9 +5,7 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::ops::Range;
 
-use libloading::Library;
-
-use crate::device::Error;
+use crate::device::{Error, library};
 
 const DEFAULT_LIBRARY: &str = if cfg!(windows) { "okra_x86_64.dll" } else { "libokra_x86_64.so" };
 
@@ -27,33 +25,12 @@ pub enum Argument {
 }
 
 #[repr(C)]
-struct GridRange {
+pub struct GridRange {
     dimension: u32,
     global_size: [u32; 3],
     /// With 0, the library picks.
     group_size: [u32; 3],
     reserved: u32,
-}
-
-macro_rules! symbols {
-    ($table:ident { $($name:ident($($parameter:ty),*) -> $result:ty;)* }) => {
-        pub struct $table {
-            $($name: unsafe extern "C" fn($($parameter),*) -> $result,)*
-        }
-
-        impl $table {
-            /// Fails with the first name that is missing.
-            ///
-            /// # Safety
-            /// The library must be an Okra of this generation, and must never be unloaded.
-            unsafe fn find(library: &Library) -> Result<$table, &'static str> {
-                // SAFETY: the caller vouches for the types.
-                unsafe {
-                    Ok($table { $($name: *library.get(stringify!($name).as_bytes()).or(Err(stringify!($name)))?,)* })
-                }
-            }
-        }
-    };
 }
 
 symbols!(Current {
@@ -87,26 +64,15 @@ symbols!(Earlier {
     okra_register_heap(usize, usize) -> bool;
 });
 
-/// What a function of either generation returns.
-trait Answer: Copy + std::fmt::Debug {
-    fn is_success(self) -> bool;
-}
-
-impl Answer for c_int {
-    fn is_success(self) -> bool {
-        self == 0
+impl Current {
+    fn is_success(&self, status: c_int) -> bool {
+        status == 0
     }
 }
 
-impl Answer for bool {
-    fn is_success(self) -> bool {
-        self
-    }
-}
-
-impl Answer for Handle {
-    fn is_success(self) -> bool {
-        self != 0
+impl Earlier {
+    fn is_success<T: Default + PartialEq>(&self, result: T) -> bool {
+        result != T::default()
     }
 }
 
@@ -115,12 +81,15 @@ macro_rules! call {
     ($table:expr, $name:ident($($argument:expr),*)) => {{
         let (name, answer) = (stringify!($name), ($table.$name)($($argument),*));
         log::trace!("{name}({}) = {answer:?}", <[String]>::join(&[$(format!("{:?}", $argument)),*], ", "));
-        if answer.is_success() { Ok(answer) } else { Err(Error(format!("{name} failed, returning {answer:?}"))) }
+        if $table.is_success(answer) { Ok(answer) } else { Err(Error(format!("{name} failed, returning {answer:?}"))) }
     }};
 }
 
 /// Makes the call that suits the generation, for its success alone.
 macro_rules! either {
+    ($api:expr, $both:ident $arguments:tt) => {
+        either!($api, $both $arguments, $both $arguments)
+    };
     ($api:expr, $current:ident $current_arguments:tt, $earlier:ident $earlier_arguments:tt) => {
         match $api {
             Api::Current(table) => call!(table, $current $current_arguments).map(drop),
@@ -135,16 +104,10 @@ pub enum Api {
 }
 
 impl Api {
-    /// The library is never unloaded, since it may start threads of its own.
     pub fn load(path: Option<&str>) -> Result<Api, Error> {
-        if usize::BITS < 64 {
-            return Err(Error("this is a 32-bit process, and Sunda's HSAIL needs 64-bit addresses".into()));
-        }
         let path = path.unwrap_or(DEFAULT_LIBRARY);
-        // SAFETY: the user vouches for a library that they name, and the system for the default.
-        let library = unsafe { Library::new(path) };
-        let library = Box::leak(Box::new(library.map_err(|cause| Error(format!("Okra cannot be loaded: {cause}")))?));
-        // SAFETY: the library is leaked. Names clash between the generations, but only one has this.
+        let library = library::load(path, "Okra")?;
+        // SAFETY: names clash between the generations, but only one has this.
         let api = unsafe {
             match library.get::<*const ()>(b"okra_get_context") {
                 Ok(_) => Current::find(library).map(Api::Current),
@@ -197,18 +160,12 @@ impl Api {
             either!(self, okra_clear_args(kernel), okra_clearargs(kernel))?;
             arguments.iter().try_for_each(|&argument| match argument {
                 Argument::Pointer(at) => either!(self, okra_push_pointer(kernel, at), okra_push_object(kernel, at)),
-                Argument::Boolean(truth) => {
-                    either!(
-                        self,
-                        okra_push_boolean(kernel, u8::from(truth)),
-                        okra_push_boolean(kernel, u8::from(truth))
-                    )
-                }
-                Argument::Byte(byte) => either!(self, okra_push_byte(kernel, byte), okra_push_byte(kernel, byte)),
-                Argument::Int(int) => either!(self, okra_push_int(kernel, int), okra_push_int(kernel, int)),
-                Argument::Long(long) => either!(self, okra_push_long(kernel, long), okra_push_long(kernel, long)),
-                Argument::Float(real) => either!(self, okra_push_float(kernel, real), okra_push_float(kernel, real)),
-                Argument::Double(real) => either!(self, okra_push_double(kernel, real), okra_push_double(kernel, real)),
+                Argument::Boolean(truth) => either!(self, okra_push_boolean(kernel, u8::from(truth))),
+                Argument::Byte(byte) => either!(self, okra_push_byte(kernel, byte)),
+                Argument::Int(int) => either!(self, okra_push_int(kernel, int)),
+                Argument::Long(long) => either!(self, okra_push_long(kernel, long)),
+                Argument::Float(real) => either!(self, okra_push_float(kernel, real)),
+                Argument::Double(real) => either!(self, okra_push_double(kernel, real)),
             })?;
             either!(self, okra_execute_kernel(context, kernel, &raw mut range), okra_execute_with_range(kernel, items))
         }

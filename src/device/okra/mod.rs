@@ -11,16 +11,16 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use parking_lot::{FairMutex, Mutex};
+use rangemap::RangeSet;
 
 pub use api::Argument;
 pub use declaration::{Declared, declared_parameters};
 pub use sliced::Sliced;
 
 use super::gate::Gates;
-use super::{Error, on_large_stack};
+use super::{Error, on_large_stack, warn_of};
 use crate::abi::gpu::HSAIL_ENTRY;
 use api::{Api, Handle};
-use registry::Registry;
 
 static OKRA: OnceLock<Result<Okra, Error>> = OnceLock::new();
 pub static GATES: Gates = Gates::new("the Okra context has been disposed of, by the JVM's shutdown");
@@ -32,8 +32,8 @@ pub struct Okra {
     /// Those that are not yet disposed of. Okra makes or disposes of one at a time, under this lock.
     kernels: Mutex<BTreeSet<Handle>>,
     /// Held from clearing a kernel's arguments to the end of its grid: the arguments stay on the kernel, and Okra does
-    /// not promise that a context can run two grids at once.
-    dispatch: FairMutex<Registry>,
+    /// not promise that a context can run two grids at once. It has the pages that have been registered.
+    dispatch: FairMutex<RangeSet<usize>>,
 }
 
 /// It is disposed of when it is dropped, or by teardown if that comes first.
@@ -69,10 +69,6 @@ pub fn shut_down() {
     }
 }
 
-fn warn_of(outcome: Result<(), Error>) {
-    outcome.unwrap_or_else(|cause| log::warn!("{cause}"));
-}
-
 impl Okra {
     pub fn name(&self) -> &'static str {
         if matches!(self.api, Api::Current(_)) { "Okra" } else { "Okra, earlier API" }
@@ -96,12 +92,14 @@ impl Kernel {
     /// place, and must take these arguments.
     pub fn run(&self, items: i32, arguments: &[Argument], memory: &[Range<usize>]) -> Result<(), Error> {
         let Okra { api, context, dispatch, .. } = self.okra;
-        let (_pass, mut registry) = (GATES.driver.enter()?, dispatch.lock());
+        let (_pass, mut registered) = (GATES.driver.enter()?, dispatch.lock());
         // SAFETY: the pass holds off teardown, and the lock other grids. HSAIL is Sunda's own, which keeps to the
         // memory that it is given, or the user's, who vouches for it.
         unsafe {
             if matches!(api, Api::Earlier(_)) {
-                memory.iter().try_for_each(|range| registry.cover(range, |pages| api.register(pages)))?;
+                memory
+                    .iter()
+                    .try_for_each(|range| registry::cover(&mut registered, range, |pages| api.register(pages)))?;
             }
             api.execute(*context, self.handle, arguments, items)
         }

@@ -7,7 +7,7 @@ use super::{Argument, Kernel, Okra};
 use crate::abi::Parameter;
 use crate::abi::gpu::{Interface, deopts};
 use crate::abi::{Buffer, DeoptRecord, Items};
-use crate::device::grids::{Bindings, run_grids};
+use crate::device::grids::{Bindings, run_grids, tables};
 use crate::device::{Error, Executable, Progress, Slice};
 
 /// Okra does not tell how wide its device is. This is 256 wavefronts of 64 items.
@@ -26,12 +26,11 @@ impl Executable for Sliced {
     fn run(&self, slice: Slice) -> Result<Progress, Error> {
         let Slice { inputs, buffers, pending, duration, .. } = slice;
         let address = |buffer: &Buffer| if buffer.address == 0 { ZEROS.as_ptr() as u64 } else { buffer.address as u64 };
-        let addresses: Vec<u64> = buffers.iter().map(address).collect();
-        let lengths: Vec<i32> = buffers.iter().map(|buffer| buffer.length).collect();
+        let (array, handles) = (&|handle: usize| (address(&buffers[handle]), buffers[handle].length), buffers.len());
+        let tables: Vec<u64> = bytemuck::pod_collect_to_vec(&tables((0..handles).map(array)));
         let arrays = buffers.iter().filter(|buffer| buffer.address != 0).map(Buffer::elements);
-        let mut memory: Vec<_> = arrays.chain([span(&ZEROS), span(&addresses), span(&lengths)]).collect();
-        let (data_table, length_table) = (addresses.as_ptr() as u64, lengths.as_ptr() as u64);
-        let bindings = Bindings { inputs, buffers, addresses, data_table, length_table };
+        let mut memory: Vec<_> = arrays.chain([span(&ZEROS), span(&tables)]).collect();
+        let bindings = Bindings { inputs, array, handles, tables: tables.as_ptr() as u64 };
         let run = |items: &Items| self.run_grid(&bindings, &mut memory, items);
         run_grids(&self.interface, pending, FIRST_GRID, Instant::now() + duration, run)
     }

@@ -31,12 +31,8 @@ pub struct Batch<T> {
 }
 
 impl<T: Clone> Batch<T> {
-    pub fn new(first_gap: usize) -> Batch<T> {
-        Batch { copies: Vec::new(), pieces: Vec::new(), first_gap, is_in_place: false }
-    }
-
-    pub fn in_place() -> Batch<T> {
-        Batch { is_in_place: true, ..Batch::new(0) }
+    pub fn new(first_gap: usize, is_in_place: bool) -> Batch<T> {
+        Batch { copies: Vec::new(), pieces: Vec::new(), first_gap, is_in_place }
     }
 
     /// Takes pieces, or the first part of one, from the queue. It leaves room for [`Batch::add_word`].
@@ -96,7 +92,7 @@ mod tests {
     #[test]
     fn neighbours_share_a_copy_unless_their_gap_must_be_left_alone() {
         let far = 400 + GAP_BYTES + 1;
-        let batch = Batch::new(200).fill(&mut queue(&[0..50, 50..90, 104..200, 304..400, far..far + 1]));
+        let batch = Batch::new(200, false).fill(&mut queue(&[0..50, 50..90, 104..200, 304..400, far..far + 1]));
         assert_eq!(batch.copies, [(0..90, 0), (104..400, 96), (far..far + 1, 392)]);
         assert_eq!(batch.pieces.iter().map(|(_, staged)| *staged).collect::<Vec<_>>(), [0, 50, 96, 296, 392]);
     }
@@ -105,7 +101,7 @@ mod tests {
     fn a_large_piece_is_split_between_elements_and_a_small_one_waits() {
         let end = 2 * STAGING_BYTES - WHOLE_BYTES;
         let mut queue = queue(&[4..end, end..end + WHOLE_BYTES]);
-        let mut batches = [(); 3].map(|()| Batch::new(0).fill(&mut queue));
+        let mut batches = [(); 3].map(|()| Batch::new(0, false).fill(&mut queue));
         let split = batches[0].copies[0].0.end;
         assert_eq!(split % WORD, 0);
         assert_eq!(batches[1].copies, [(split..end, 0)]);

@@ -1,7 +1,7 @@
 //! A queue with its staging buffer. Channels are slow to make, so each card keeps its idle ones.
 
 use super::batch::STAGING_BYTES;
-use super::{Address, Channel, Costs, Device, Queue};
+use super::{Channel, Costs, Device, Queue};
 use crate::device::Error;
 
 const MAX_IDLE_CHANNELS: usize = 12;
@@ -50,11 +50,6 @@ impl<D: Device> Channel<D> {
         assert!(!self.is_busy, "the card may be using the staging buffer");
         // SAFETY: the channel owns these bytes, and no copy is queued.
         unsafe { std::slice::from_raw_parts_mut(self.staging.address as *mut u8, self.staging.bytes) }
-    }
-
-    /// Where a kernel finds the staging buffer.
-    pub fn mapped_staging(&self) -> Address {
-        self.staging.mapped
     }
 
     /// Comes before any work is queued. Returns the staging buffer, which is the card's until [`Channel::wait`].

@@ -1,17 +1,16 @@
 //! Cuts a launch into chunks, and gives each the copies that it needs.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{Layout, Sink, Source};
 use super::merge::runs_that_ended;
-use super::session::{CHANNELS, Kernel, Session, WORD, in_order};
+use super::session::{CHANNELS, Session, WORD, in_order};
 use super::{Deferred, Device, Loaded, Outcome, Request, device_copy, placed};
 use crate::abi::Items;
 use crate::abi::gpu::deopts;
-use crate::device::Error;
+use crate::device::{Error, take_front};
 
 /// A deopt area takes at most this many bytes, and one part in this many of the card's memory.
 const MAX_DEOPT_BYTES: usize = 128 << 20;
@@ -56,10 +55,8 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
 
     // A chunk's deopts have been read by the time that its channel, and so its area, comes round again.
     let area_bytes = if has_deopts { deopts::RECORDS * WORD + max_chunk.min(all.len()) * record_bytes } else { 0 };
-    let areas = (0..if is_one_chunk { 1 } else { CHANNELS }).map({
-        let first = layout.end;
-        move |area| first + area * area_bytes
-    });
+    let first_area = layout.end;
+    let areas = (0..if is_one_chunk { 1 } else { CHANNELS }).map(|area| first_area + area * area_bytes);
     let mut uploads = layout.first_uploads(&all);
     let counts = areas.clone().filter(|_| has_deopts).map(|area| area + deopts::COUNT * WORD);
     uploads.extend(counts.map(|count| Piece { bytes: count..count + WORD, what: Source::Zeros }));
@@ -77,7 +74,7 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
         memory.push(block);
     }
     let mut session = Session::new(device, arrays, layout, tables, memory, is_timed || is_sample);
-    (session.kernel, session.outcome.costs) = (Some(Kernel { loaded, inputs }), costs);
+    (session.kernel, session.outcome.costs) = (Some((loaded, inputs)), costs);
     session.host.deferred = deferred;
     if is_in_place {
         session.work_in_place()?;
@@ -87,7 +84,9 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
     for area in areas.cycle() {
         // Another thread's launch may have changed the ramp, but the layout of one chunk serves no other.
         let safe = if is_one_chunk { max_chunk } else { loaded.safe_chunk(pending[0].start) };
-        let items = claim(pending, window, max_chunk.min(safe).min(loaded.pace.waves_in_a_slice() * loaded.wave()));
+        let most = max_chunk.min(safe).min(loaded.pace.waves_in_a_slice() * loaded.wave());
+        let in_window = (window - pending[0].start % window) as usize;
+        let items = take_front(pending, most.min(in_window)).expect("items are pending");
         loaded.compiled.ramp.iter().for_each(|ramp| ramp.begin(&items));
         chunks.push(items.clone());
         let is_last = pending.is_empty()
@@ -122,17 +121,6 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
 fn items_in_a_step(loaded: &Loaded<impl Device>, bytes_per_item: usize) -> Option<usize> {
     let items = (STAGING_BYTES / 16 * 15).checked_div(bytes_per_item)?;
     Some((items / loaded.wave()).max(1) * loaded.wave())
-}
-
-fn claim(pending: &mut VecDeque<Items>, window: i32, most: usize) -> Items {
-    let first = &mut pending[0];
-    let most = most.min((window - first.start % window) as usize);
-    let items = first.start..first.start + most.min(first.len()) as i32;
-    first.start = items.end;
-    if first.start == first.end {
-        pending.pop_front();
-    }
-    items
 }
 
 fn queue_chunk(

@@ -124,8 +124,8 @@ mod tests {
             Ok(())
         }
 
-        fn helpers(&self) -> Option<&'static Helpers> {
-            None
+        fn helpers(&self) -> (Option<&'static Helpers>, usize) {
+            (None, 1)
         }
     }
 

@@ -5,11 +5,13 @@
 
 use std::sync::Arc;
 
+use rangemap::RangeSet;
+
 use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{LINE_BYTES, Layout, Sink, Source};
 use super::placed::Placed;
 use super::session::{Session, in_order};
-use super::stores::{Ranges, Stores};
+use super::stores::Stores;
 use super::table_cache::TableCache;
 use super::{Address, Costs, Device, DeviceMemory, GpuId};
 use crate::abi::Items;
@@ -30,21 +32,15 @@ pub struct DeviceCopy {
     pub(super) slab: Arc<DeviceMemory>,
     shape: Shape,
     /// The elements that have been uploaded or written. The others hold rubbish.
-    present: Ranges,
+    present: RangeSet<usize>,
     /// With the dirty map, what the host lacks.
     stores: Stores,
-    dirty_map: DirtyMap,
+    /// Whether the dirty map is in use, so that each mark stands for a store that the host lacks. Else it is rubbish.
+    has_marks: bool,
     /// A launch failed, so the card may hold stores of which there is no record.
     pub(super) is_doubtful: bool,
     /// Of the launches in which this is the first resident row.
     pub(super) table_cache: TableCache,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum DirtyMap {
-    Rubbish,
-    /// Each that is set stands for a store that the host lacks.
-    InUse,
 }
 
 /// One of a launch's arrays that is to stay on the card. The launch makes the device copy if there is none.
@@ -60,7 +56,7 @@ impl DeviceCopy {
     }
 
     pub fn is_ahead_of_host(&self) -> bool {
-        self.dirty_map == DirtyMap::InUse || !self.stores.is_empty()
+        self.has_marks || !self.stores.is_empty()
     }
 
     /// Takes note of items that ran to their end.
@@ -106,9 +102,9 @@ fn allocate<D: Device>(device: &D, shapes: &[Shape], kept: &mut [Kept]) -> Resul
                 address: slab.address + offset as u64,
                 slab: slab.clone(),
                 shape: shapes[kept.handle],
-                present: Ranges::default(),
+                present: RangeSet::new(),
                 stores: Stores::default(),
-                dirty_map: DirtyMap::Rubbish,
+                has_marks: false,
                 is_doubtful: false,
                 table_cache: TableCache::default(),
             });
@@ -129,9 +125,10 @@ pub(super) fn prepare(
     let (mut uploads, mut clears, mut changed) = (Vec::new(), Vec::new(), Vec::new());
     for (handle, device_copy) in kept.iter_mut().filter_map(|kept| Some((kept.handle, kept.device_copy.as_mut()?))) {
         let (used, placed, before) = (&uses[handle], device_copy.placed(true), uploads.len() + clears.len());
-        let missing = device_copy.present.gaps(placed.length).filter(|_| needs_elements(used));
+        let all = 0..placed.length;
+        let missing = device_copy.present.gaps(&all).filter(|_| needs_elements(used));
         uploads.extend(missing.map(|gap| Piece { bytes: placed.bytes(gap), what: Source::Elements(handle) }));
-        if used.transfer.has_marks && device_copy.dirty_map == DirtyMap::Rubbish {
+        if used.transfer.has_marks && !device_copy.has_marks {
             clears.push(Piece { bytes: placed.dirty_map(), what: Source::Zeros });
         }
         if uploads.len() + clears.len() > before {
@@ -142,7 +139,7 @@ pub(super) fn prepare(
         return Ok(Costs::default());
     }
 
-    let mut placed = Vec::from_iter(uses.iter().map(|_| Placed::apart(0, Shape::default(), false)));
+    let mut placed = Vec::from_iter(uses.iter().map(|_| Placed::default()));
     changed.iter().for_each(|(handle, device_copy)| placed[*handle] = device_copy.placed(false));
     let slabs = changed.iter().map(|(_, device_copy)| device_copy.slab.clone()).collect();
     let mut session = Session::new(device, arrays, Layout::apart(placed), Vec::new(), slabs, is_timed);
@@ -152,9 +149,7 @@ pub(super) fn prepare(
     let costs = session.end()?.costs;
     for (handle, device_copy) in changed {
         device_copy.present.insert(0..device_copy.shape.length as usize);
-        if uses[handle].transfer.has_marks {
-            device_copy.dirty_map = DirtyMap::InUse;
-        }
+        device_copy.has_marks |= uses[handle].transfer.has_marks;
     }
     Ok(costs)
 }
@@ -170,10 +165,10 @@ fn fetch_from<D: Device>(arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCo
     let device = &D::enter(device_copies[0].gpu.1)?;
     let (mut placed, mut downloads) = (Vec::new(), Vec::new());
     for (handle, device_copy) in device_copies.iter().enumerate() {
-        let mut array = device_copy.placed(device_copy.dirty_map == DirtyMap::InUse);
+        let mut array = device_copy.placed(device_copy.has_marks);
         if array.dirty_map().is_empty() {
             let piece = |span| Piece { bytes: array.bytes(span), what: Sink::Stored(handle) };
-            downloads.extend(device_copy.stores.spans().iter().map(piece));
+            downloads.extend(device_copy.stores.spans().into_iter().map(piece));
         }
         array.stores = device_copy.stores.clone();
         placed.push(array);
@@ -185,7 +180,7 @@ fn fetch_from<D: Device>(arrays: &dyn Arrays, device_copies: &mut [&mut DeviceCo
     session.queue_downloads(in_order(downloads))?;
     let costs = session.end()?.costs;
     for device_copy in device_copies {
-        (device_copy.stores, device_copy.dirty_map) = (Stores::default(), DirtyMap::Rubbish);
+        (device_copy.stores, device_copy.has_marks) = (Stores::default(), false);
     }
     Ok(costs)
 }

@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::Address;
 use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
 use super::placed::{Placed, Section};
-use crate::abi::Items;
-use crate::abi::Parameter;
 use crate::abi::gpu::{Interface, Stride};
+use crate::abi::{Items, Parameter};
+use crate::device::grids;
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
 pub const LINE_BYTES: usize = 128;
@@ -39,6 +39,7 @@ pub enum Sink {
     Deopts,
 }
 
+#[derive(Default)]
 pub struct Layout {
     /// What offsets count from. It is 0 for arrays that lie apart.
     pub arena: Address,
@@ -77,12 +78,11 @@ impl Layout {
         let has_tables = interface.parameters.iter().any(is_table);
         let shared_bytes = match has_tables {
             true if !holds_tables => 0,
-            true => WORD + arrays.len() * (size_of::<u64>() + size_of::<i32>()),
+            true => grids::bytes_of_tables(arrays.len()),
             false => WORD * usize::from(interface.parameters.iter().any(is_absent)),
         };
 
-        let mut layout =
-            Layout { arena: 0, arrays, tables: 0..0, tables_apart: None, has_tables, marked: 0..0, end: 0 };
+        let mut layout = Layout { arrays, has_tables, ..Layout::default() };
         layout.place(Section::Streamed);
         layout.tables = layout.end..layout.end + shared_bytes;
         layout.place(Section::Absent);
@@ -96,7 +96,7 @@ impl Layout {
 
     /// Of arrays that are in no arena, and whose offsets are therefore addresses.
     pub fn apart(arrays: Vec<Placed>) -> Layout {
-        Layout { arena: 0, arrays, tables: 0..0, tables_apart: None, has_tables: false, marked: 0..0, end: 0 }
+        Layout { arrays, ..Layout::default() }
     }
 
     /// From where an upload, and a download, may take in the gaps between its pieces. Gaps among streamed arrays may
@@ -118,20 +118,15 @@ impl Layout {
         start..self.end
     }
 
-    pub fn data_table(&self) -> Address {
-        self.tables_apart.unwrap_or(self.arena + self.tables.start as u64) + WORD as u64
-    }
-
-    pub fn length_table(&self) -> Address {
-        self.data_table() + (self.arrays.len() * size_of::<u64>()) as u64
+    /// A handle's entries in the tables.
+    pub fn entries(&self, handle: usize) -> (Address, i32) {
+        let array = &self.arrays[handle];
+        (array.device_copy.unwrap_or(self.arena + array.offset as u64), array.length as i32)
     }
 
     /// The contents of [`Layout::tables`].
     pub fn write_tables(&self) -> Vec<u8> {
-        let arrays = if self.has_tables { &self.arrays[..] } else { &[] };
-        let data = arrays.iter().flat_map(|array| array.address(self.arena).to_le_bytes());
-        let lengths = arrays.iter().flat_map(|array| (array.length as i32).to_le_bytes());
-        [0; WORD].into_iter().chain(data).chain(lengths).collect()
+        grids::tables((0..if self.has_tables { self.arrays.len() } else { 0 }).map(|handle| self.entries(handle)))
     }
 
     /// Whether a kernel can work on the arena where the host has it, for less than the calls that would copy it cost.
@@ -187,11 +182,8 @@ impl Layout {
 
     /// The arrays that have a small dirty map.
     pub fn marked_downloads(&self) -> impl Iterator<Item = Piece<Sink>> {
-        let small = self
-            .arrays
-            .iter()
-            .enumerate()
-            .filter(|(_, array)| !array.dirty_map().is_empty() && !array.has_large_dirty_map());
+        let is_small = |array: &Placed| !array.dirty_map().is_empty() && !array.has_large_dirty_map();
+        let small = self.arrays.iter().enumerate().filter(move |(_, array)| is_small(array));
         small.map(|(handle, array)| Piece { bytes: array.offset..array.dirty_map().end, what: Sink::Marked(handle) })
     }
 }

@@ -29,6 +29,7 @@ use std::time::{Duration, Instant};
 pub use deferred::{Deferred, has_no_room};
 pub use device_copy::{DeviceCopy, Kept, fetch};
 use pace::Pace;
+pub use placed::most_bytes;
 pub use queue::{Address, Channel, Compiled, Device, DeviceMemory, GpuId, Grid, HostMemory, Properties, Queue};
 
 use super::{Arrays, Error};

@@ -23,9 +23,9 @@ pub struct Crew {
 impl Crew {
     pub fn of<T>(arrays: &dyn Arrays, pieces: Pieces<T>) -> Crew {
         let bytes: usize = pieces.iter().map(|(piece, _)| piece.bytes.len()).sum();
-        let is_long = bytes > WHOLE_BYTES;
-        let count = (bytes / PART_BYTES).min(MAX_THREADS).min(arrays.cores()).saturating_sub(1);
-        Crew { helpers: arrays.helpers().filter(|_| is_long), count, is_long }
+        let (is_long, (helpers, cores)) = (bytes > WHOLE_BYTES, arrays.helpers());
+        let count = (bytes / PART_BYTES).min(MAX_THREADS).min(cores).saturating_sub(1);
+        Crew { helpers: helpers.filter(|_| is_long), count, is_long }
     }
 
     /// For a plain copy out of one staging buffer while the card fills another.

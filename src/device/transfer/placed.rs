@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rangemap::RangeSet;
+
 use super::Address;
 use super::batch::WHOLE_BYTES;
 use super::stores::Stores;
@@ -9,11 +11,12 @@ use crate::abi::gpu::{Interface, Stride, Transfer};
 use crate::abi::{Items, Offset};
 use crate::device::Shape;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Section {
     /// Uploaded chunk by chunk, which cannot overwrite what an earlier chunk stored.
     Streamed,
     /// No elements are touched, or they are in a device copy. The tables come here.
+    #[default]
     Absent,
     Read,
     ReadAndWritten,
@@ -22,6 +25,7 @@ pub enum Section {
     Exact,
 }
 
+#[derive(Default)]
 pub struct Placed {
     /// Of its first element, or of 8 zero bytes.
     pub offset: usize,
@@ -36,8 +40,8 @@ pub struct Placed {
     /// Where its elements are, if they are not in the arena.
     pub device_copy: Option<Address>,
     pub section: Section,
-    /// The elements that have been uploaded, in order, if it is streamed.
-    uploaded: Vec<Range<usize>>,
+    /// The elements that have been uploaded, if it is streamed.
+    uploaded: RangeSet<usize>,
 }
 
 /// The elements that some items can reach.
@@ -55,33 +59,10 @@ fn wraps(stride: Stride, items: &Items) -> bool {
     i32::try_from(low).is_err() || i32::try_from(high).is_err()
 }
 
-/// Sorts ranges, joins those that touch, and drops the empty.
-fn join(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.retain(|range| !range.is_empty());
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let touches = next.start <= last.end;
-        last.end = if touches { last.end.max(next.end) } else { last.end };
-        touches
-    });
-    ranges
-}
-
 impl Placed {
     fn new(shape: Shape, transfer: Transfer) -> Placed {
-        let (length, element_bytes, section) = (shape.length as usize, shape.element_bytes, Section::Absent);
-        let (offset, stores, device_copy, uploaded) = Default::default();
-        Placed {
-            offset,
-            length,
-            element_bytes,
-            is_scratch: shape.is_scratch,
-            transfer,
-            stores,
-            device_copy,
-            section,
-            uploaded,
-        }
+        let Shape { length, element_bytes, is_scratch, .. } = shape;
+        Placed { length: length as usize, element_bytes, is_scratch, transfer, ..Placed::default() }
     }
 
     /// For a layout of arrays that lie apart.
@@ -104,10 +85,6 @@ impl Placed {
         self.transfer.has_marks || !self.transfer.exact_writes.is_empty()
     }
 
-    pub fn address(&self, arena: Address) -> Address {
-        self.device_copy.unwrap_or(arena + self.offset as u64)
-    }
-
     pub fn bytes(&self, elements: Range<usize>) -> Range<usize> {
         self.offset + elements.start * self.element_bytes..self.offset + elements.end * self.element_bytes
     }
@@ -127,14 +104,13 @@ impl Placed {
         !self.dirty_map().is_empty() && self.dirty_map().end - self.offset > WHOLE_BYTES
     }
 
-    pub fn spans(&self, strides: &[Stride], items: &Items) -> Vec<Range<usize>> {
-        join(strides.iter().map(|&stride| clamp(stride, items, self.length)).collect())
+    pub fn spans(&self, strides: &[Stride], items: &Items) -> RangeSet<usize> {
+        strides.iter().map(|&stride| clamp(stride, items, self.length)).filter(|span| !span.is_empty()).collect()
     }
 
     pub fn choose_section(&self, items: &Items, may_stream: bool) -> Section {
         let (is_read, is_written) = (self.is_read(), self.is_written());
-        let can_stream =
-            may_stream && !self.transfer.reads_anywhere && (!is_written || self.has_private_windows(items));
+        let can_stream = may_stream && !self.transfer.reads_anywhere && (!is_written || self.has_private_ranges(items));
         match (is_read, is_written) {
             _ if self.length * self.element_bytes == 0 => Section::Absent,
             (false, false) => Section::Absent,
@@ -154,7 +130,7 @@ impl Placed {
     }
 
     /// Whether each item keeps to a range of elements that no other item's overlaps.
-    fn has_private_windows(&self, items: &Items) -> bool {
+    fn has_private_ranges(&self, items: &Items) -> bool {
         let strides = || self.transfer.strided_reads.iter().chain(&self.transfer.exact_writes);
         let is_near = |one: &Stride, other: &Stride| {
             one.step == other.step && one.offset.abs_diff(other.offset) < one.step.unsigned_abs()
@@ -165,18 +141,27 @@ impl Placed {
 
     /// The parts of the items' reads that have not been uploaded, which from now on count as uploaded.
     pub fn claim(&mut self, items: &Items) -> Vec<Range<usize>> {
-        let (wanted, mut missing) = (self.spans(&self.transfer.strided_reads, items), Vec::new());
-        for span in &wanted {
-            let mut next = span.start;
-            for uploaded in self.uploaded.iter().filter(|uploaded| uploaded.start < span.end) {
-                missing.push(next..uploaded.start);
-                next = next.max(uploaded.end);
-            }
-            missing.push(next..span.end);
-        }
-        self.uploaded = join([std::mem::take(&mut self.uploaded), wanted].concat());
-        join(missing)
+        let wanted = self.spans(&self.transfer.strided_reads, items);
+        let missing = wanted.iter().flat_map(|span| self.uploaded.gaps(span)).collect();
+        self.uploaded.extend(wanted);
+        missing
     }
+}
+
+/// What a GPU would be sent for these items, and the most that it would send back if none deoptimises.
+pub fn most_bytes(interface: &Interface, inputs: &[u64], shapes: &[Shape], items: &Items) -> [u64; 2] {
+    let mut sums = [0; 2];
+    for array in describe(interface, inputs, shapes).iter().filter(|array| !array.is_scratch) {
+        let Transfer { strided_reads, exact_writes, reads_anywhere, has_marks } = &array.transfer;
+        for (sum, (strides, &is_whole)) in
+            sums.iter_mut().zip([(strided_reads, reads_anywhere), (exact_writes, has_marks)])
+        {
+            let spans = array.spans(strides, items);
+            let hull = spans.first().zip(spans.last()).map_or(0, |(first, last)| last.end - first.start);
+            *sum += (array.element_bytes * if is_whole { array.length } else { hull }) as u64;
+        }
+    }
+    sums
 }
 
 /// By handle, what a kernel does with each array under all its names.

@@ -11,9 +11,9 @@ use super::host::Host;
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_ranges;
 use super::{Channel, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
-use crate::abi::Parameter;
 use crate::abi::gpu::deopts;
 use crate::abi::{FOLD, Items};
+use crate::device::grids::Bindings;
 use crate::device::{Arrays, Error};
 
 /// Enough for an upload, a kernel and a download at once.
@@ -39,14 +39,9 @@ struct Queued<D: Device> {
     has_recorded: bool,
 }
 
-pub struct Kernel<'a, D: Device> {
-    pub loaded: &'a Loaded<D>,
-    pub inputs: &'a [u64],
-}
-
 pub struct Session<'a, D: Device> {
-    /// A session that only copies has none.
-    pub kernel: Option<Kernel<'a, D>>,
+    /// With its inputs. A session that only copies has none.
+    pub kernel: Option<(&'a Loaded<D>, &'a [u64])>,
     pub layout: Layout,
     pub outcome: Outcome,
     pub host: Host<'a>,
@@ -83,7 +78,7 @@ impl<'a, D: Device> Session<'a, D> {
     /// Makes a channel's staging buffer the arena. The session may then have one step, whose kernel uses no tables.
     pub fn work_in_place(&mut self) -> Result<(), Error> {
         let channel = Channel::take(self.device, self.is_timed)?;
-        (self.layout.arena, self.is_in_place) = (channel.mapped_staging(), true);
+        (self.layout.arena, self.is_in_place) = (channel.staging.mapped, true);
         self.idle.push(channel);
         Ok(())
     }
@@ -102,16 +97,13 @@ impl<'a, D: Device> Session<'a, D> {
         self.drain().map(|()| !self.outcome.deoptimized.is_empty())
     }
 
-    fn kernel(&self) -> Kernel<'a, D> {
-        let &Kernel { loaded, inputs } = self.kernel.as_ref().expect("only a session with a kernel has chunks");
-        Kernel { loaded, inputs }
+    fn kernel(&self) -> (&'a Loaded<D>, &'a [u64]) {
+        self.kernel.expect("only a session with a kernel has chunks")
     }
 
     fn empty_step(&self) -> Step {
-        let (uploads, downloads) = match self.layout.first_gaps() {
-            _ if self.is_in_place => (Batch::in_place(), Batch::in_place()),
-            [uploads, downloads] => (Batch::new(uploads), Batch::new(downloads)),
-        };
+        let [up, down] = self.layout.first_gaps();
+        let (uploads, downloads) = (Batch::new(up, self.is_in_place), Batch::new(down, self.is_in_place));
         Step { uploads, clears: Vec::new(), chunk: None, downloads }
     }
 
@@ -203,7 +195,7 @@ impl<'a, D: Device> Session<'a, D> {
         if let Some((grid, parameters)) = launch {
             // SAFETY: the module outlives the session, which waits for its channels. The kernel reaches only its
             // memory.
-            unsafe { queue.launch(device, &self.kernel().loaded.compiled.module, grid, &parameters) }?;
+            unsafe { queue.launch(device, &self.kernel().0.compiled.module, grid, &parameters) }?;
         }
         channel.time(device, Moment::KernelEnd)?;
         if is_followed {
@@ -218,7 +210,7 @@ impl<'a, D: Device> Session<'a, D> {
     }
 
     fn grid(&self, items: &Items) -> Grid {
-        let Loaded { compiled, interface, .. } = self.kernel().loaded;
+        let Loaded { compiled, interface, .. } = self.kernel().0;
         // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
         let share = (items.len() as u32).div_ceil(self.device.properties().multiprocessors.max(1));
         let spread = compiled.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));
@@ -227,19 +219,11 @@ impl<'a, D: Device> Session<'a, D> {
     }
 
     fn parameters(&self, items: &Items, deopt_area: usize) -> Vec<u8> {
-        let (Kernel { loaded, inputs }, arena) = (self.kernel(), self.layout.arena);
-        let array = |input: u32| &self.layout.arrays[inputs[input as usize] as usize];
-        let word = |parameter: Parameter| match parameter {
-            Parameter::Begin => items.start as u64,
-            Parameter::End => items.end as u64,
-            Parameter::Deopts => arena + deopt_area as u64,
-            Parameter::LengthTable => self.layout.length_table(),
-            Parameter::DataTable => self.layout.data_table(),
-            Parameter::Input(input) => inputs[input as usize],
-            Parameter::Length(input) => array(input).length as u64,
-            Parameter::Data(input) => array(input).address(arena),
-        };
-        loaded.interface.arguments(word)
+        let ((loaded, inputs), layout) = (self.kernel(), &self.layout);
+        let tables = layout.tables_apart.unwrap_or(layout.arena + layout.tables.start as u64);
+        let bindings =
+            Bindings { inputs, array: &|handle| layout.entries(handle), handles: layout.arrays.len(), tables };
+        loaded.interface.arguments(|parameter| bindings.value_of(parameter, items, layout.arena + deopt_area as u64))
     }
 
     fn drain(&mut self) -> Result<(), Error> {
@@ -254,7 +238,7 @@ impl<'a, D: Device> Session<'a, D> {
         let finished = self.finish(&step, &mut channel);
         self.idle.push(channel);
         if let Some((items, _)) = step.chunk {
-            let loaded = self.kernel().loaded;
+            let loaded = self.kernel().0;
             loaded.pace.record_chunk(items.len() / loaded.wave(), since.elapsed());
             loaded.compiled.ramp.iter().for_each(|ramp| ramp.record(&items, since.elapsed()));
         }
@@ -269,25 +253,20 @@ impl<'a, D: Device> Session<'a, D> {
             (&step.chunk, step.downloads.pieces.last())
         {
             let count = u32::from_le_bytes(*channel.staging()[*staged..].first_chunk().expect("a word was staged"));
-            self.fetch_deopts(channel, items, *area, count as usize)?;
+            self.fetch_deopts(channel, items.len(), *area, count)?;
         }
         let is_downloading = self.queued.iter().any(|queued| queued.step.downloads.bytes() > WHOLE_BYTES as u64);
         self.host.merge(&self.layout, &step.downloads, channel.staging(), &self.outcome.deoptimized, is_downloading)
     }
 
     /// Reads the records, and clears the count for the area's next chunk.
-    fn fetch_deopts(
-        &mut self,
-        channel: &mut Channel<D>,
-        items: &Items,
-        area: usize,
-        count: usize,
-    ) -> Result<(), Error> {
+    fn fetch_deopts(&mut self, channel: &mut Channel<D>, items: usize, area: usize, count: u32) -> Result<(), Error> {
+        let count = count as usize;
         if count == 0 {
             return Ok(());
         }
-        assert!(count <= items.len(), "{count} exits from {} items", items.len());
-        let (Kernel { loaded: Loaded { interface, .. }, inputs }, device) = (self.kernel(), self.device);
+        assert!(count <= items, "{count} deopts from {items} items");
+        let ((Loaded { interface, .. }, inputs), device) = (self.kernel(), self.device);
         let word = |index: usize| self.layout.arena + (area + index * WORD) as u64;
         // If a call fails, the copy may still be under way, so the records are freed only on success.
         let mut records = std::mem::ManuallyDrop::new(vec![0u64; count * interface.words_per_record]);

@@ -12,6 +12,7 @@ use super::rebuild::{Frames, Rebuilder};
 use super::resume;
 use crate::abi::{DeoptRecord, Items};
 use crate::bytecode::{Number, names};
+use crate::device::take_front;
 use crate::ir::{Cause, Deopt, Frame, Resumption};
 use crate::jvm::{Body, Env, JavaValue, Object, Retained, Symbols, Thrown};
 use crate::runtime::report::statistics::Counter;
@@ -86,13 +87,8 @@ impl<'a, 'e> Rescue<'a, 'e> {
         pending: &VecDeque<Items>,
     ) -> Option<Self> {
         let deopt_of = |each: &DeoptRecord| each.site.map(|site| &sites[site]);
-        if deoptimized
-            .iter()
-            .all(|each| deopt_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_))))
-        {
-            return None;
-        }
-        if !has_stack_to_spare() {
+        let cannot_wait = |each| deopt_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_)));
+        if deoptimized.iter().all(cannot_wait) || !has_stack_to_spare() {
             return None;
         }
         let share = |value: JavaValue| match value {
@@ -138,12 +134,8 @@ impl<'a, 'e> Rescue<'a, 'e> {
             let number = |index| report.reference_at(index).map(|it| it.expect("the report has its numbers"));
             let &[taken, failed] = &number(0)?.ints()?[..] else { unreachable!("the report has two numbers") };
             let mut left = taken as usize;
-            while let Some(first) = pending.front_mut().filter(|_| left > 0) {
-                let count = left.min(first.len());
-                (first.start, left) = (first.start + count as i32, left - count);
-                if first.start == first.end {
-                    pending.pop_front();
-                }
+            while let Some(items) = take_front(pending, left).filter(|items| !items.is_empty()) {
+                left -= items.len();
             }
             failures.extend(report.reference_at(1)?.map(|thrown| (failed, Thrown(thrown))));
         }

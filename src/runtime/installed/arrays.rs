@@ -22,6 +22,6 @@ impl<'e> Arrays<'e> {
 
     /// `addresses` are those of the pins.
     pub fn elements(&self, pin: usize, addresses: &[usize]) -> Range<usize> {
-        addresses[pin]..addresses[pin] + self.pins[pin].length as usize * self.pins[pin].kind.bytes()
+        addresses[pin]..addresses[pin] + self.pins[pin].bytes()
     }
 }

@@ -43,18 +43,18 @@ pub fn launch<'e>(
         illegal(env, format!("no grid of equal blocks that the card allows has exactly {x} by {y} by {z} threads"))
     })?;
     let result = has_result.then(|| given - WORD);
-    let returned = Pins::hold(env, &arrays.pins, |addresses| {
+    let (bits, pointers) = Pins::hold(env, &arrays.pins, |addresses| {
         let pointer = |&(offset, pin): &(usize, usize)| Pointer { offset, elements: arrays.elements(pin, addresses) };
         kernel.run(grid, arguments.bytes.to_vec(), &slots.iter().map(pointer).collect::<Vec<_>>(), result)
     })??;
     Counter::PtxLaunches.add(1);
     Counter::PtxItems.add(count as u64);
 
-    if arguments.result != ResultType::Reference || returned.bits == 0 {
-        return Ok(Outcome::Bits(returned.bits));
+    if arguments.result != ResultType::Reference || bits == 0 {
+        return Ok(Outcome::Bits(bits));
     }
-    match returned.addresses.iter().position(|&address| address == returned.bits) {
+    match pointers.iter().position(|&address| address == bits) {
         Some(pointer) => Ok(Outcome::Reference(Some(arrays.pins[slots[pointer].1].array.clone()))),
-        None => Err(Failure::Offload(format!("the PTX returned {:#x}, which is none of its arrays", returned.bits))),
+        None => Err(Failure::Offload(format!("the PTX returned {bits:#x}, which is none of its arrays"))),
     }
 }

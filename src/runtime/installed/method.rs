@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Arguments, Layout, Outcome, illegal};
+use super::{Arguments, Layout, Outcome};
 use crate::bytecode::{Kind, Number};
-use crate::device::cuda::Card;
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
 use crate::runtime::backend::in_place::{self, InPlace, SharesMemory};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
@@ -41,18 +40,6 @@ impl MethodKernel {
         Ok((MethodKernel { callee, layout, cache, mode }, generated.kernel.text.clone()))
     }
 
-    pub(super) fn launch<'e>(
-        &self,
-        env: Env<'e>,
-        card: &'static Card,
-        extents: [i32; 3],
-        count: i32,
-        arguments: &Arguments<'_, 'e>,
-    ) -> Result<Outcome<'e>, Failure<'e>> {
-        let values = self.unpack(arguments).map_err(|mismatch| illegal(env, mismatch))?;
-        self.call(env, card, extents, count, values)
-    }
-
     /// `values` are the receiver, if there is one, and then the arguments, all of the right kinds.
     pub(super) fn call<'e>(
         &self,
@@ -76,7 +63,7 @@ impl MethodKernel {
     }
 
     /// Fails with how the buffer differs from the method's.
-    fn unpack<'e>(&self, arguments: &Arguments<'_, 'e>) -> Result<Vec<JavaValue<'e>>, String> {
+    pub(super) fn unpack<'e>(&self, arguments: &Arguments<'_, 'e>) -> Result<Vec<JavaValue<'e>>, String> {
         let given = arguments.references.iter().map(|(offset, _)| *offset).collect::<Vec<_>>();
         let given = (arguments.bytes.len(), given, arguments.result);
         let wanted = (self.layout.bytes, self.layout.reference_offsets().collect(), self.layout.result);

@@ -29,7 +29,10 @@ pub fn launch<'e>(
     };
     let _yield = Yield::to_host(env)?;
     let outcome = match &*kernel {
-        Installed::Method(method, card) => method.launch(env, card, extents, count, arguments),
+        Installed::Method(method, card) => {
+            let values = method.unpack(arguments).map_err(|mismatch| illegal(env, mismatch))?;
+            method.call(env, *card, extents, count, values)
+        }
         Installed::Foreign(foreign) => foreign::launch(env, foreign, extents, count, arguments),
     };
     Ok(match (outcome?, arguments.result) {

@@ -89,8 +89,9 @@ impl Kernel {
     ) -> Kernel {
         loop {
             let mut kernel = Kernel::translate(env, program, speculations, body, mode);
-            let inputs =
-                (!kernel.symbols.view_arrays.is_empty()).then(|| kernel.read_inputs(env, body, as_read)).flatten();
+            let inputs = (!kernel.symbols.view_arrays.is_empty())
+                .then(|| kernel.read_inputs(env, body, |_, _, read| read))
+                .flatten();
             let cautions = inputs.map_or(Vec::new(), |inputs| cautions(&kernel.symbols.view_arrays, &inputs));
             if cautions.is_empty() {
                 return kernel;
@@ -191,7 +192,7 @@ impl Kernel {
         if is_anothers || self.is_outdated(env) {
             return None;
         }
-        self.inputs_with(env, body, as_read)
+        self.inputs_with(env, body, |_, _, read| read)
     }
 
     /// Reads the inputs of a kernel that is not outdated. `choose` gets each one's number, those before it and what was
@@ -285,8 +286,4 @@ impl Kernel {
             log::warn!("{}", message());
         }
     }
-}
-
-fn as_read<'e>(_: usize, _: &[JavaValue<'e>], value: JavaValue<'e>) -> JavaValue<'e> {
-    value
 }

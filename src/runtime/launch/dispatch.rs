@@ -1,6 +1,6 @@
 //! Opens the device that a launch names, and does on it what the launch's mode asks.
 
-use super::{Explanation, Launch, Status};
+use super::{Launch, Status};
 use crate::runtime::backend::cpu::OnCpu;
 use crate::runtime::backend::dispatch;
 use crate::runtime::backend::runner::Runner;
@@ -13,13 +13,11 @@ impl<'e> Launch<'_, 'e> {
         Ok(Status { is_taken, ..self.status })
     }
 
+    /// The first line says why the device does not take the body, worded to follow "because", and is empty if it does.
+    ///
     /// With `is_count_open`, the launch is taken to have an item for each element of its longest array.
-    pub fn explain_on(&mut self, device: i32, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
-        dispatch!(device, self.open_and_explain(is_count_open))
-    }
-
-    fn open_and_explain<R: Runner>(&mut self, ordinal: usize, is_count_open: bool) -> Result<Explanation, Failure<'e>> {
-        self.explain(&mut R::open(ordinal, 1, self.mode)?, is_count_open)
+    pub fn explain_on(&mut self, device: i32, is_count_open: bool) -> Result<String, Failure<'e>> {
+        dispatch!(device, self.explain(is_count_open))
     }
 
     fn perform_on<R: Runner>(&mut self, ordinal: usize, cores: usize) -> Result<bool, Failure<'e>> {

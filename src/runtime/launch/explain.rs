@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Launch, traffic};
 use crate::abi::Items;
+use crate::device::transfer;
 use crate::front::is_users;
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::opt::TripCounts;
@@ -22,20 +23,10 @@ use crate::target::cpu::SlowAccess;
 /// A list names at most this many places.
 const MAX_PLACES: usize = 12;
 
-pub struct Explanation {
-    /// Why the device does not take the body, worded to follow "because".
-    pub refusal: Option<String>,
-    pub details: String,
-}
-
 impl<'e> Launch<'_, 'e> {
     /// See [`Launch::explain_on`].
-    pub(super) fn explain<R: Runner>(
-        &mut self,
-        runner: &mut R,
-        is_count_open: bool,
-    ) -> Result<Explanation, Failure<'e>> {
-        let count = self.count;
+    pub(super) fn explain<R: Runner>(&mut self, ordinal: usize, is_count_open: bool) -> Result<String, Failure<'e>> {
+        let (count, mut runner) = (self.count, R::open(ordinal, 1, self.mode)?);
         let describe = |code: &Code, marshalled: &Marshalled<'e>| {
             let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
             runner.prepare(code, marshalled, &items)?;
@@ -51,12 +42,11 @@ impl<'e> Launch<'_, 'e> {
             Ok(lines.concat())
         };
         Ok(match self.inspect(true, describe)? {
-            (kernel, Ok(details)) => {
-                let is_abandoned = kernel.is_abandoned.load(Relaxed) && !self.mode.is_strict;
-                let refusal = is_abandoned.then(|| "too many of its items have been handed back".into());
-                Explanation { refusal, details }
+            (kernel, Ok(details)) if kernel.is_abandoned.load(Relaxed) && !self.mode.is_strict => {
+                format!("too many of its items have been handed back\n{details}")
             }
-            (_, Err(cause)) => Explanation { refusal: Some(on_one_line(&cause.to_string())), details: String::new() },
+            (_, Ok(details)) => format!("\n{details}"),
+            (_, Err(cause)) => on_one_line(&cause.to_string()) + "\n",
         })
     }
 }
@@ -140,7 +130,8 @@ fn copies<R: Runner>(code: &Code, marshalled: &Marshalled, items: &Items) -> Str
     };
     let options = GpuOptions { assumes_checks: true, shares_memory: false };
     if let Ok(kernel) = code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)) {
-        let [sent, fetched] = traffic::card_bytes(&kernel.interface, marshalled, items);
+        let shapes = Vec::from_iter(marshalled.shapes());
+        let [sent, fetched] = transfer::most_bytes(&kernel.interface, &marshalled.inputs, &shapes, items);
         let heading = if R::NEEDS_IDENTITY { "Copied to and from the card" } else { "A card would copy" };
         lines += &format!("{heading}: {sent} bytes in and up to {fetched} bytes out, for {} items\n", items.len());
     }

@@ -24,7 +24,7 @@ use super::deopt::rebuild::Rebuilder;
 use super::deopt::rescue::has_stack_to_spare;
 use super::kernel::{Kernel, Volatiles};
 use super::marshal::{Capacity, MAX_LOCAL_OBJECTS, Marshalled};
-use super::report::journal::{self, Direction, Note};
+use super::report::journal::{self, Note};
 use super::report::statistics::Counter;
 use super::{Cache, Failure, Mode};
 use crate::abi::Items;
@@ -34,7 +34,6 @@ use crate::device::put_back;
 use crate::ir::Cause;
 use crate::jvm::{Body, Env, JavaValue, Limits, Thrown};
 use crate::pipeline;
-pub use explain::Explanation;
 use hand_back::Batch;
 use repeatable::is_repeatable;
 
@@ -227,7 +226,7 @@ impl<'a, 'e> Launch<'a, 'e> {
         };
         if has_objects {
             let bytes = || traffic::marshalled_bytes(code, &marshalled);
-            journal::note(|| Note::Copy { direction: Direction::FromObjects, bytes: bytes() });
+            journal::note(|| Note::Copy { direction: "from objects", bytes: bytes() });
         }
         let refresh = start.map(|start| Instant::now() + SLICE.max(start.elapsed() * WORK_PER_WALK));
         let ran = match self.run_windows(runner, &kernel, code, &marshalled, refresh) {

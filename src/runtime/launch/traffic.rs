@@ -1,10 +1,8 @@
 //! The bytes that a launch copies, worked out without running it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::abi::gpu::{Interface, Stride};
 use crate::abi::heap::Supply;
-use crate::abi::{Items, Offset};
 use crate::device::Shape;
 use crate::ir::Element;
 use crate::runtime::code::Code;
@@ -55,35 +53,4 @@ pub fn marshalled_bytes(code: &Code, marshalled: &Marshalled) -> u64 {
         }
     }
     bytes + copies.iter().map(|&handle| bytes_of(&shapes[handle])).sum::<u64>()
-}
-
-/// What a card would be sent for these items, and the most that it would send back if none deoptimises.
-pub fn card_bytes(interface: &Interface, marshalled: &Marshalled, items: &Items) -> [u64; 2] {
-    let shapes: Vec<Shape> = marshalled.shapes().collect();
-    let all = |handle: usize| (0, i64::from(shapes[handle].length));
-    let span = |stride: &Stride<Offset>| {
-        let (low, high) = stride.fix(&marshalled.inputs, |handle| shapes[handle].length).span(items);
-        (low, high + 1)
-    };
-    // For each direction and handle, the elements from the first that is copied to the last.
-    let mut hulls: [BTreeMap<usize, (i64, i64)>; 2] = Default::default();
-    let mut add = |direction: usize, handle: usize, (start, end): (i64, i64)| {
-        let hull = hulls[direction].entry(handle).or_insert((start, end));
-        *hull = (hull.0.min(start), hull.1.max(end));
-    };
-    for (&input, transfer) in &interface.transfers {
-        let handle = marshalled.inputs[input as usize] as usize;
-        let reads = transfer.strided_reads.iter().map(span).chain(transfer.reads_anywhere.then(|| all(handle)));
-        reads.for_each(|elements| add(0, handle, elements));
-        let writes = transfer.exact_writes.iter().map(span).chain(transfer.has_marks.then(|| all(handle)));
-        writes.for_each(|elements| add(1, handle, elements));
-    }
-    for (handle, shape) in shapes.iter().enumerate() {
-        let directions = [shape.is_read_as_row, shape.is_written_as_row].into_iter().enumerate();
-        directions.filter(|&(_, is_used)| is_used).for_each(|(direction, _)| add(direction, handle, all(handle)));
-    }
-    let bytes = |(handle, (start, end)): (usize, (i64, i64))| {
-        (end.min(all(handle).1) - start.max(0)).max(0) as u64 * shapes[handle].element_bytes as u64
-    };
-    hulls.map(|hulls| hulls.into_iter().filter(|(handle, _)| !shapes[*handle].is_scratch).map(bytes).sum())
 }

@@ -23,8 +23,9 @@ pub enum Note {
         time: Duration,
         failure: Option<String>,
     },
+    /// `direction` is as the event shows it.
     Copy {
-        direction: Direction,
+        direction: &'static str,
         bytes: u64,
     },
     HandBack {
@@ -34,13 +35,6 @@ pub enum Note {
         place: String,
         has_thrown: bool,
     },
-}
-
-#[derive(Clone, Copy)]
-pub enum Direction {
-    FromObjects,
-    ToCard,
-    FromCard,
 }
 
 pub fn keep_journal(is_kept: bool) {
@@ -86,14 +80,7 @@ fn pass_on(env: Env, note: Note) -> Result<(), Thrown> {
             let args = vec![text(&lambda)?, text(&target)?, long(time.as_nanos() as u64), failure];
             ("compiled", "(Ljava/lang/String;Ljava/lang/String;JLjava/lang/String;)V", args)
         }
-        Note::Copy { direction, bytes } => {
-            let direction = match direction {
-                Direction::FromObjects => "from objects",
-                Direction::ToCard => "to card",
-                Direction::FromCard => "from card",
-            };
-            ("copied", "(Ljava/lang/String;J)V", vec![text(direction)?, long(bytes)])
-        }
+        Note::Copy { direction, bytes } => ("copied", "(Ljava/lang/String;J)V", vec![text(direction)?, long(bytes)]),
         Note::HandBack { lambda, item, cause, place, has_thrown } => {
             let [item, has_thrown] = [item, has_thrown.into()].map(JavaValue::int);
             let args = vec![text(&lambda)?, item, text(&cause)?, text(&place)?, has_thrown];

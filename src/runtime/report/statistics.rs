@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::journal::{self, Direction, Note};
+use super::journal::{self, Note};
 
 /// In the order that `Native.counters` documents.
 #[derive(Clone, Copy)]
@@ -35,8 +35,8 @@ impl Counter {
         COUNTERS[self as usize].fetch_add(amount, Relaxed);
         match self {
             Counter::CompileNanos => journal::add_compile_time(Duration::from_nanos(amount)),
-            Counter::BytesToDevice => journal::note(|| Note::Copy { direction: Direction::ToCard, bytes: amount }),
-            Counter::BytesToHost => journal::note(|| Note::Copy { direction: Direction::FromCard, bytes: amount }),
+            Counter::BytesToDevice => journal::note(|| Note::Copy { direction: "to card", bytes: amount }),
+            Counter::BytesToHost => journal::note(|| Note::Copy { direction: "from card", bytes: amount }),
             _ => {}
         }
     }

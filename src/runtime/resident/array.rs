@@ -43,10 +43,6 @@ impl Array {
         self.retained.get(env).expect("a global reference is not null")
     }
 
-    pub fn is(&self, env: Env, object: &Object) -> bool {
-        self.object(env).is(object)
-    }
-
     pub fn shape(&self) -> Shape {
         Shape { length: self.length, element_bytes: self.kind.bytes(), ..Shape::default() }
     }
@@ -102,7 +98,7 @@ impl Arrays for Host<'_, '_> {
         Pins::hold(self.env, &request, |addresses| work(addresses[0])).map_err(|_| Error::cannot_pin())
     }
 
-    fn helpers(&self) -> Option<&'static Helpers> {
-        crate::runtime::host::helpers()
+    fn helpers(&self) -> (Option<&'static Helpers>, usize) {
+        (crate::runtime::host::helpers(), usize::MAX)
     }
 }

@@ -47,7 +47,7 @@ pub struct Yield(());
 impl Registry {
     fn find<'e>(&mut self, env: Env<'e>, object: &Object<'e>) -> Option<&mut Entry> {
         let hash = object.identity_hash();
-        self.arrays.range_mut((hash, 0)..=(hash, u64::MAX)).map(|(_, it)| it).find(|it| it.array.is(env, object))
+        self.arrays.range_mut((hash, 0)..=(hash, u64::MAX)).map(|(_, it)| it).find(|it| it.array.object(env).is(object))
     }
 
     fn all(&self) -> Vec<Arc<Array>> {

@@ -211,11 +211,7 @@ impl Arrays for Copied<'_, '_> {
         self.marshalled.with_elements(handle, writes, work).map_err(|_| device::Error::cannot_pin())
     }
 
-    fn helpers(&self) -> Option<&'static device::Helpers> {
-        crate::runtime::host::helpers()
-    }
-
-    fn cores(&self) -> usize {
-        self.cores
+    fn helpers(&self) -> (Option<&'static device::Helpers>, usize) {
+        (crate::runtime::host::helpers(), self.cores)
     }
 }

@@ -19,8 +19,8 @@ use super::runner::{Ran, Runner, Stop};
 use super::slices::{SLICE, run_pinned, with_pauses};
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
-use crate::device::cpu::Options;
-use crate::device::{self, Executable, Progress, Slice, put_back};
+use crate::device::cpu::{Compiled, Options};
+use crate::device::{self, Progress, Slice, put_back};
 use crate::ir::{Deopt, Resumption};
 use crate::jvm::{Env, JavaValue};
 use crate::opt::TripCounts;
@@ -64,7 +64,7 @@ pub fn target(code: &Code) -> Result<Target, Error> {
 }
 
 struct Loaded {
-    executable: Box<dyn Executable>,
+    executable: Box<Compiled>,
     sites: Box<[Deopt]>,
     /// Whether every item that deoptimises has had no effect.
     always_restarts: bool,
@@ -81,11 +81,11 @@ struct Postponed {
     records: Records,
     target: Target,
     wait: Mutex<Duration>,
-    executable: OnceLock<Box<dyn Executable>>,
+    executable: OnceLock<Box<Compiled>>,
 }
 
 impl Loaded {
-    fn new(executable: Box<dyn Executable>, sites: Vec<Deopt>, postponed: Option<Postponed>) -> Loaded {
+    fn new(executable: Box<Compiled>, sites: Vec<Deopt>, postponed: Option<Postponed>) -> Loaded {
         let always_restarts = sites.iter().all(|deopt| deopt.resumption == Resumption::Restart);
         Loaded {
             executable,
@@ -96,8 +96,8 @@ impl Loaded {
         }
     }
 
-    fn best(&self) -> &dyn Executable {
-        &**self.postponed.as_ref().and_then(|postponed| postponed.executable.get()).unwrap_or(&self.executable)
+    fn best(&self) -> &Compiled {
+        self.postponed.as_ref().and_then(|postponed| postponed.executable.get()).unwrap_or(&self.executable)
     }
 
     fn record(&self, code: &Code, time: Duration) {

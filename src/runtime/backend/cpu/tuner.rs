@@ -13,7 +13,7 @@ use super::profiles::{Candidate, Profile, Profiles};
 use super::{Loaded, Variants, target};
 use crate::analysis::Specialization;
 use crate::device::in_background;
-use crate::pipeline::{self, Analyzed, Error, Target, VariantKey, VectorFactor};
+use crate::pipeline::{self, Error, Generated, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
 use crate::runtime::failure::guarded;
 use crate::runtime::host::cpu;
@@ -62,28 +62,8 @@ pub struct Turn {
     time: Duration,
 }
 
-/// All that a compilation needs, so that it can outlive its kernel.
-struct Order {
-    analyzed: Arc<Analyzed>,
-    specialization: Specialization,
-    variant_key: VariantKey,
-    factor: VectorFactor,
-    target: Target,
-}
-
-impl Order {
-    fn compile(&self) -> Result<Option<Box<Tuned>>, Error> {
-        let (start, Order { analyzed, specialization, variant_key, factor, target }) = (Instant::now(), self);
-        let Some(generated) = pipeline::generate_tuned(analyzed, specialization, *variant_key, *factor, *target)?
-        else {
-            return Ok(None);
-        };
-        let load = cpu().and_then(|cpu| cpu.load(&generated.text, generated.records, super::options(*target, false)));
-        let executable = load.map_err(|cause| Error::Device(cause.0))?;
-        let loaded = Loaded::new(executable, generated.sites, None);
-        Ok(Some(Box::new(Tuned { loaded, factor: *factor, news: Mutex::new(Some((generated.text, start.elapsed()))) })))
-    }
-}
+/// A compilation that has all it needs, so that it can outlive its kernel. It gives `None` if there is no such variant.
+type Order = Box<dyn FnOnce() -> Result<Option<Box<Tuned>>, Error> + Send>;
 
 impl Tuner {
     /// `is_irregular` is as in [`pipeline::Generated`].
@@ -134,10 +114,9 @@ impl Tuner {
         } else {
             *turn = Some(Turn { profile, candidate, items, time: spent });
         }
-        let newcomer = self.admit_newcomer(found);
-        if let Some(factor) = found
-            .earned(self.price(), self.is_irregular.load(Relaxed), code.analyzed.function.combiner.is_some())
-            .filter(|_| *slots_used < SLOTS)
+        let (newcomer, folds) = (self.admit_newcomer(found), code.analyzed.function.combiner.is_some());
+        if *slots_used < SLOTS
+            && let Some(factor) = found.earned(self.price(), self.is_irregular.load(Relaxed), folds)
             && let Ok(order) = order(code, found.specialization.clone(), found.variant_key, factor)
             && self.start(order, *slots_used, &code.name)
         {
@@ -167,20 +146,12 @@ impl Tuner {
         if *slots_used == SLOTS || profiles.busiest().is_some_and(is_done) {
             return Ok(());
         }
-        let factors = [
-            VectorFactor::Usual,
-            VectorFactor::Half,
-            VectorFactor::Unfetched,
-            VectorFactor::Scalar,
-            VectorFactor::Usual,
-            VectorFactor::Double,
-        ];
+        use VectorFactor::*;
+        let factors = [Usual, Half, Unfetched, Scalar, Usual, Double];
         let factor = factors[(*slots_used + code.analyzed.function.values.len()) % factors.len()];
-        let compile = |factor| {
-            order(code, specialization.clone(), variant_key, factor).and_then(|it| code.generate(|_| it.compile()))
-        };
-        let Some(tuned) = compile(factor)?.map_or_else(|| compile(VectorFactor::Usual), |tuned| Ok(Some(tuned)))?
-        else {
+        let compile =
+            |factor| order(code, specialization.clone(), variant_key, factor).and_then(|it| code.generate(|_| it()));
+        let Some(tuned) = compile(factor)?.map_or_else(|| compile(Usual), |tuned| Ok(Some(tuned)))? else {
             return Ok(());
         };
         report(code, &tuned);
@@ -215,8 +186,7 @@ impl Tuner {
         }
         let (slots, name) = (self.slots().clone(), name.to_owned());
         let compile = move || {
-            let tuned =
-                guarded(|| order.compile()).inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
+            let tuned = guarded(order).inspect_err(|cause| log::info!("{name} is not tuned, because {cause}"));
             _ = slots[slot].set(tuned.ok().flatten());
             IS_COMPILING.store(false, Relaxed);
         };
@@ -224,13 +194,16 @@ impl Tuner {
     }
 }
 
-fn order(
-    code: &Code,
-    specialization: Specialization,
-    variant_key: VariantKey,
-    factor: VectorFactor,
-) -> Result<Order, Error> {
-    Ok(Order { analyzed: code.analyzed.clone(), specialization, variant_key, factor, target: target(code)? })
+fn order(code: &Code, specialization: Specialization, key: VariantKey, factor: VectorFactor) -> Result<Order, Error> {
+    let (analyzed, target) = (code.analyzed.clone(), target(code)?);
+    Ok(Box::new(move || {
+        let start = Instant::now();
+        let generated = pipeline::generate_tuned(&analyzed, &specialization, key, factor, target)?;
+        let Some(Generated { text, records, sites, .. }) = generated else { return Ok(None) };
+        let executable = cpu().and_then(|cpu| cpu.load(&text, records, super::options(target, false)));
+        let loaded = Loaded::new(executable.map_err(|cause| Error::Device(cause.0))?, sites, None);
+        Ok(Some(Box::new(Tuned { loaded, factor, news: Mutex::new(Some((text, start.elapsed()))) })))
+    }))
 }
 
 /// Dumps, counts and logs a variant as the launching thread would have, had it compiled that itself.
