@@ -9,7 +9,7 @@ use crate::abi::{DeoptRecord, Items, Parameter};
 
 /// A grid is no larger than this leaves room for, should all its items deoptimise.
 const MAX_DEOPT_BYTES: usize = 64 << 20;
-const WORD: usize = size_of::<u64>();
+pub const WORD: usize = size_of::<u64>();
 
 /// Where a kernel finds its data.
 pub struct Bindings<'a> {

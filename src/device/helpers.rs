@@ -37,10 +37,8 @@ struct Queue {
 impl Helpers {
     pub fn start(count: usize) -> Result<Helpers, Error> {
         let pool = ThreadPoolBuilder::new().num_threads(count).thread_name(|n| format!("sunda-worker-{n}"));
-        let pool = pool
-            .stack_size(WORKER_STACK_BYTES)
-            .build()
-            .map_err(|cause| Error(format!("no worker threads: {cause}")))?;
+        let pool = pool.stack_size(WORKER_STACK_BYTES).build();
+        let pool = pool.map_err(|cause| Error(format!("no worker threads: {cause}")))?;
         Ok(Helpers { pool, queue: Mutex::default(), unclaimed: 0.into() })
     }
 

@@ -31,7 +31,7 @@ fn is_primordial() -> bool {
 }
 
 /// A new thread starts in its parent's mode.
-fn in_java_s_mode<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
+pub fn in_java_s_mode<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
     || {
         let _mode = FloatMode::of_java();
         work()

@@ -16,7 +16,6 @@ use crate::runtime::installed::{self, Arguments, Layout, Outcome, ResultType, il
 const MAX_BUFFER_BYTES: jint = 32 << 10;
 
 /// The caller's description of its buffer, unchecked.
-#[derive(Clone, Copy)]
 struct RawBuffer {
     address: jlong,
     bytes: jint,
@@ -114,7 +113,7 @@ impl RawBuffer {
         };
         offsets.sort_unstable();
         let is_slot = |offset: &jint| (0..=room - word).contains(offset) && offset % word == 0;
-        if !offsets.iter().all(is_slot) || offsets.windows(2).any(|pair| pair[0] == pair[1]) {
+        if !offsets.iter().all(is_slot) || !offsets.is_sorted_by(|one, next| one < next) {
             return Err(format!("objectOffsets {offsets:?} are not distinct, aligned places among {room} bytes"));
         }
         let reference = |offset: jint| {

@@ -71,11 +71,8 @@ impl<'e> LiveProgram<'e> {
     fn read(&self, holder: Option<ObjectId>, field: FieldId) -> JavaValue<'e> {
         let (field, declared) = &self.members.fields[field];
         let class = Receiver::Class(self.class_object(field.owner));
-        self.env.get_field(
-            holder.map_or(class, |holder| Receiver::Object(&self.objects[holder])),
-            declared.id,
-            field.kind,
-        )
+        let receiver = holder.map_or(class, |holder| Receiver::Object(&self.objects[holder]));
+        self.env.get_field(receiver, declared.id, field.kind)
     }
 
     fn intern_method(&mut self, (owner, declared): Found) -> Result<MethodId, Unresolved> {
@@ -275,10 +272,8 @@ impl Program for LiveProgram<'_> {
         if flags.any(Access::STATIC) != (dispatch == Dispatch::Static) {
             return Err(Unresolved::Method(self.qualify(class, &name.name)));
         }
-        Ok((
-            method,
-            dispatch != Dispatch::Virtual || flags.any(Access::PRIVATE | Access::FINAL) || access.any(Access::FINAL),
-        ))
+        let is_final = flags.any(Access::PRIVATE | Access::FINAL) || access.any(Access::FINAL);
+        Ok((method, dispatch != Dispatch::Virtual || is_final))
     }
 
     fn select_method(&mut self, receiver: ClassId, method: MethodId) -> Result<MethodId, Unresolved> {

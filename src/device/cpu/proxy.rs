@@ -7,8 +7,8 @@ use std::panic::resume_unwind;
 use std::sync::mpsc;
 use std::thread;
 
-use crate::device::stack::{WORKER_STACK_BYTES, has_room};
-use crate::device::{Error, FloatMode, Progress, Slice};
+use crate::device::stack::{WORKER_STACK_BYTES, has_room, in_java_s_mode};
+use crate::device::{Error, Progress, Slice};
 
 /// Calls `run` on a thread that has room for such a frame: this one if it can be.
 #[inline]
@@ -26,13 +26,12 @@ fn by_proxy(slice: Slice, run: impl FnOnce(Slice) -> Progress + Send) -> Result<
     thread::scope(|scope| {
         let ((request, requests), (answer, answers)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
-            let _mode = FloatMode::of_java();
             let pause = &mut || request.send(()).ok().and_then(|()| answers.recv().ok()?);
             run(Slice { inputs, buffers, pending, duration, max_deopts, pause })
         };
         let builder = thread::Builder::new().name("sunda-proxy".into()).stack_size(WORKER_STACK_BYTES);
-        let proxy =
-            builder.spawn_scoped(scope, work).map_err(|cause| Error(format!("no thread for a kernel: {cause}")))?;
+        let proxy = builder.spawn_scoped(scope, in_java_s_mode(work));
+        let proxy = proxy.map_err(|cause| Error(format!("no thread for a kernel: {cause}")))?;
         requests.iter().for_each(|()| _ = answer.send(pause()));
         Ok(proxy.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })

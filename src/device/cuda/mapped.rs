@@ -7,14 +7,13 @@ use super::pages::{Pages, Staging};
 use super::{Address, Card, Current, Module, Stream};
 use crate::abi::gpu::{Interface, deopts};
 use crate::abi::{self, Buffer, DeoptRecord, Items};
-use crate::device::grids::{self, Bindings, run_grids};
+use crate::device::grids::{self, Bindings, WORD, run_grids};
 use crate::device::transfer::{Device, Grid, Queue};
 use crate::device::watchdog::Ramp;
 use crate::device::{Error, Executable, Progress, Slice, take_front};
 
 /// Mapping takes time in proportion to the arrays, so a slice runs for at least this many times as long.
 const RUNNING_TO_MAPPING: u32 = 2;
-const WORD: usize = size_of::<u64>();
 
 type Deopts = Result<Vec<DeoptRecord>, Error>;
 

@@ -29,7 +29,7 @@ pub struct GridRange {
     dimension: u32,
     global_size: [u32; 3],
     /// With 0, the library picks.
-    group_size: [u32; 3],
+    work_group_size: [u32; 3],
     reserved: u32,
 }
 
@@ -154,7 +154,8 @@ impl Api {
         arguments: &[Argument],
         items: i32,
     ) -> Result<(), Error> {
-        let mut range = GridRange { dimension: 1, global_size: [items as u32, 1, 1], group_size: [0; 3], reserved: 0 };
+        let mut range =
+            GridRange { dimension: 1, global_size: [items as u32, 1, 1], work_group_size: [0; 3], reserved: 0 };
         // SAFETY: the range is a local, and the caller vouches for the rest.
         unsafe {
             either!(self, okra_clear_args(kernel), okra_clearargs(kernel))?;

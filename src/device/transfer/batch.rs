@@ -1,4 +1,4 @@
-//! Packs pieces of the arena into a staging buffer, so that neighbours travel in one copy.
+//! Packs pieces of the workspace into a staging buffer, so that neighbours travel in one copy.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub const WHOLE_BYTES: usize = 256 << 10;
 /// A piece is split, and a copy is staged, at a multiple of this, which no element straddles.
 const WORD: usize = 8;
 
-/// Bytes of the arena, and what they are.
+/// Bytes of the workspace, and what they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece<T> {
     pub bytes: Range<usize>,
@@ -26,7 +26,7 @@ pub struct Batch<T> {
     pub pieces: Vec<(Piece<T>, usize)>,
     /// Gaps that start below this offset are not copied.
     first_gap: usize,
-    /// The staging buffer is the arena, so there are no copies.
+    /// The staging buffer is the workspace, so there are no copies.
     is_in_place: bool,
 }
 

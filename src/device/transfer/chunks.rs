@@ -6,11 +6,11 @@ use std::time::Instant;
 use super::batch::{Piece, STAGING_BYTES};
 use super::layout::{Layout, Sink, Source};
 use super::merge::runs_that_ended;
-use super::session::{CHANNELS, Session, WORD, in_order};
+use super::session::{CHANNELS, Session, in_order};
 use super::{Deferred, Device, Loaded, Outcome, Request, device_copy, placed};
 use crate::abi::Items;
 use crate::abi::gpu::deopts;
-use crate::device::{Error, take_front};
+use crate::device::{Error, grids::WORD, take_front};
 
 /// A deopt area takes at most this many bytes, and one part in this many of the card's memory.
 const MAX_DEOPT_BYTES: usize = 128 << 20;
@@ -63,9 +63,9 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
 
     let is_in_place = is_one_chunk && layout.suits_the_bus(interface);
     if !is_in_place {
-        let arena = Arc::new(device.allocate(layout.end + areas.len() * area_bytes)?);
-        layout.arena = arena.address;
-        memory.push(arena);
+        let workspace = Arc::new(device.allocate(layout.end + areas.len() * area_bytes)?);
+        layout.workspace = workspace.address;
+        memory.push(workspace);
     }
     let mut tables = layout.write_tables();
     if let Some(table_cache) = table_cache {

@@ -1,4 +1,4 @@
-//! Where each array lies in the arena, and which of its bytes must travel.
+//! Where each array lies in the workspace, and which of its bytes must travel.
 //!
 //! The sections come in the order of [`Section`], and then the deopt areas. So what a small launch uploads lies
 //! together, and so does what it downloads.
@@ -10,11 +10,10 @@ use super::batch::{GAP_BYTES, Piece, WHOLE_BYTES};
 use super::placed::{Placed, Section};
 use crate::abi::gpu::{Interface, Stride};
 use crate::abi::{Items, Parameter};
-use crate::device::grids;
+use crate::device::grids::{self, WORD};
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
 pub const LINE_BYTES: usize = 128;
-const WORD: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -42,12 +41,12 @@ pub enum Sink {
 #[derive(Default)]
 pub struct Layout {
     /// What offsets count from. It is 0 for arrays that lie apart.
-    pub arena: Address,
+    pub workspace: Address,
     /// By handle.
     pub arrays: Vec<Placed>,
     /// 8 zero bytes, then the data table and the length table if the kernel has them. Empty if it needs none of it.
     pub tables: Range<usize>,
-    /// Where the kernel finds them, if not in the arena.
+    /// Where the kernel finds them, if not in the workspace.
     pub tables_apart: Option<Address>,
     has_tables: bool,
     marked: Range<usize>,
@@ -94,7 +93,7 @@ impl Layout {
         layout
     }
 
-    /// Of arrays that are in no arena, and whose offsets are therefore addresses.
+    /// Of arrays that are in no workspace, and whose offsets are therefore addresses.
     pub fn apart(arrays: Vec<Placed>) -> Layout {
         Layout { arrays, ..Layout::default() }
     }
@@ -102,7 +101,7 @@ impl Layout {
     /// From where an upload, and a download, may take in the gaps between its pieces. Gaps among streamed arrays may
     /// hold what other steps upload or store.
     pub fn first_gaps(&self) -> [usize; 2] {
-        if self.arena == 0 { [usize::MAX; 2] } else { [self.tables.start + 1, 0] }
+        if self.workspace == 0 { [usize::MAX; 2] } else { [self.tables.start + 1, 0] }
     }
 
     fn place(&mut self, section: Section) -> Range<usize> {
@@ -121,7 +120,7 @@ impl Layout {
     /// A handle's entries in the tables.
     pub fn entries(&self, handle: usize) -> (Address, i32) {
         let array = &self.arrays[handle];
-        (array.device_copy.unwrap_or(self.arena + array.offset as u64), array.length as i32)
+        (array.device_copy.unwrap_or(self.workspace + array.offset as u64), array.length as i32)
     }
 
     /// The contents of [`Layout::tables`].
@@ -129,8 +128,8 @@ impl Layout {
         grids::tables((0..if self.has_tables { self.arrays.len() } else { 0 }).map(|handle| self.entries(handle)))
     }
 
-    /// Whether a kernel can work on the arena where the host has it, for less than the calls that would copy it cost.
-    /// Each of its accesses then crosses the bus.
+    /// Whether a kernel can work on the workspace where the host has it, for less than the calls that would copy it
+    /// cost. Each of its accesses then crosses the bus.
     pub fn suits_the_bus(&self, interface: &Interface) -> bool {
         let suits = |array: &Placed| array.is_contiguous() && !(interface.has_loops && array.is_read());
         self.end <= WHOLE_BYTES && !interface.can_deoptimize() && !self.has_tables && self.arrays.iter().all(suits)

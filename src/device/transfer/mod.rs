@@ -1,10 +1,10 @@
 //! The copy engine: runs a kernel on copies of the host's arrays, on any GPU that implements [`Device`].
 //!
-//! A session places all of a launch's arrays in one allocation, the arena, and runs the items in chunks. Its work is a
-//! series of steps, each of which may upload, run a chunk and download. Steps take turns on a few channels, each with a
-//! queue and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one after another.
+//! A session places all of a launch's arrays in one allocation, the workspace, and runs the items in chunks. Its work
+//! is a series of steps, each of which may upload, run a chunk and download. Steps take turns on a few channels, each
+//! with a queue and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one at a time.
 //!
-//! A resident array lies outside the arena, in a device copy, which sessions of its own fill and empty.
+//! A resident array lies outside the workspace, in a device copy, which sessions of its own fill and empty.
 
 mod batch;
 mod channel;

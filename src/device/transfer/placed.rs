@@ -37,7 +37,7 @@ pub struct Placed {
     pub transfer: Transfer,
     /// What earlier launches wrote to a device copy without a dirty map, and must come back too.
     pub stores: Stores,
-    /// Where its elements are, if they are not in the arena.
+    /// Where its elements are, if they are not in the workspace.
     pub device_copy: Option<Address>,
     pub section: Section,
     /// The elements that have been uploaded, if it is streamed.
@@ -71,7 +71,7 @@ impl Placed {
         Placed { offset: address as usize, section: Section::ReadAndWritten, ..Placed::new(shape, transfer) }
     }
 
-    /// Takes it out of the arena, so that none of it travels with the launch. Returns what the kernel does with it.
+    /// Takes it out of the workspace, so that none of it travels with the launch. Returns what the kernel does with it.
     pub fn move_to(&mut self, address: Address) -> Transfer {
         self.device_copy = Some(address);
         std::mem::take(&mut self.transfer)

@@ -13,12 +13,11 @@ use super::merge::dirty_ranges;
 use super::{Channel, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
 use crate::abi::gpu::deopts;
 use crate::abi::{FOLD, Items};
-use crate::device::grids::Bindings;
+use crate::device::grids::{Bindings, WORD};
 use crate::device::{Arrays, Error};
 
 /// Enough for an upload, a kernel and a download at once.
 pub const CHANNELS: usize = 3;
-pub const WORD: usize = 8;
 const WARP: u32 = 32;
 /// A multiprocessor takes a new block only when all the warps of one have ended, so large blocks leave it part idle.
 const MAX_BLOCK: u32 = 256;
@@ -75,10 +74,10 @@ impl<'a, D: Device> Session<'a, D> {
         Session { kernel: None, layout, outcome, device, host, is_timed, memory, queued, idle, is_in_place: false }
     }
 
-    /// Makes a channel's staging buffer the arena. The session may then have one step, whose kernel uses no tables.
+    /// Makes a channel's staging buffer the workspace. The session may then have one step, whose kernel uses no tables.
     pub fn work_in_place(&mut self) -> Result<(), Error> {
         let channel = Channel::take(self.device, self.is_timed)?;
-        (self.layout.arena, self.is_in_place) = (channel.staging.mapped, true);
+        (self.layout.workspace, self.is_in_place) = (channel.staging.mapped, true);
         self.idle.push(channel);
         Ok(())
     }
@@ -174,7 +173,7 @@ impl<'a, D: Device> Session<'a, D> {
 
     fn submit(&self, step: &Step, channel: &mut Channel<D>, is_followed: bool) -> Result<(), Error> {
         let (device, staging) = (self.device, channel.begin());
-        let (queue, address) = (&channel.queue, |bytes: &Range<usize>| self.layout.arena + bytes.start as u64);
+        let (queue, address) = (&channel.queue, |bytes: &Range<usize>| self.layout.workspace + bytes.start as u64);
         channel.time(device, Moment::Start)?;
         for (bytes, staged) in &step.uploads.copies {
             // SAFETY: a batch fits the staging buffer, which the host leaves alone until the channel has been waited
@@ -220,10 +219,12 @@ impl<'a, D: Device> Session<'a, D> {
 
     fn parameters(&self, items: &Items, deopt_area: usize) -> Vec<u8> {
         let ((loaded, inputs), layout) = (self.kernel(), &self.layout);
-        let tables = layout.tables_apart.unwrap_or(layout.arena + layout.tables.start as u64);
+        let tables = layout.tables_apart.unwrap_or(layout.workspace + layout.tables.start as u64);
         let bindings =
             Bindings { inputs, array: &|handle| layout.entries(handle), handles: layout.arrays.len(), tables };
-        loaded.interface.arguments(|parameter| bindings.value_of(parameter, items, layout.arena + deopt_area as u64))
+        loaded
+            .interface
+            .arguments(|parameter| bindings.value_of(parameter, items, layout.workspace + deopt_area as u64))
     }
 
     fn drain(&mut self) -> Result<(), Error> {
@@ -267,7 +268,7 @@ impl<'a, D: Device> Session<'a, D> {
         }
         assert!(count <= items, "{count} deopts from {items} items");
         let ((Loaded { interface, .. }, inputs), device) = (self.kernel(), self.device);
-        let word = |index: usize| self.layout.arena + (area + index * WORD) as u64;
+        let word = |index: usize| self.layout.workspace + (area + index * WORD) as u64;
         // If a call fails, the copy may still be under way, so the records are freed only on success.
         let mut records = std::mem::ManuallyDrop::new(vec![0u64; count * interface.words_per_record]);
         let bytes = records.len() * WORD;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::batch::Piece;
 use super::layout::{Layout, Source};
 use super::placed::Placed;
-use super::session::{Session, WORD};
+use super::session::Session;
 use super::{Costs, Device, DeviceMemory};
-use crate::device::{Arrays, Error};
+use crate::device::{Arrays, Error, grids::WORD};
 
 /// A launch uses two blocks, so this serves a cycle of eight launches.
 const MAX_BLOCKS: usize = 16;

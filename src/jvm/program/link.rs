@@ -126,7 +126,8 @@ impl LiveProgram<'_> {
 
 fn is_primitive_class(label: &Constant, descriptor: &str) -> bool {
     let is_primitive = |made: &Bootstrap| made.method.is("java/lang/invoke/ConstantBootstraps", "primitiveClass");
-    matches!(label, Constant::Dynamic(class) if class.name == descriptor && class.bootstrap.as_ref().is_some_and(is_primitive))
+    let Constant::Dynamic(class) = label else { return false };
+    class.name == descriptor && class.bootstrap.as_ref().is_some_and(is_primitive)
 }
 
 /// The class and name in `EnumDesc.of(ClassDesc.of(class), name)`.

@@ -60,15 +60,11 @@ impl Symbols {
     pub fn write<'e>(&self, holder: &Object<'e>, id: FieldId, value: &JavaValue<'e>) -> Result<(), Thrown<'e>> {
         let (field, declared) = &self.members.fields[id];
         let known = self.offsets.lock().get(&id).copied();
-        let offset = match known {
-            Some(offset) => offset,
-            None => {
-                let owner = self.class(holder.env(), field.owner).expect("an object keeps its classes loaded");
-                let offset = Offset::of(&owner, declared)?;
-                *self.offsets.lock().entry(id).or_insert(offset)
-            }
+        let find = || {
+            let owner = self.class(holder.env(), field.owner).expect("an object keeps its classes loaded");
+            Offset::of(&owner, declared).inspect(|&offset| _ = self.offsets.lock().insert(id, offset))
         };
-        offset.store(holder, field.kind, value)
+        known.map_or_else(find, Ok)?.store(holder, field.kind, value)
     }
 
     pub fn is_any_redefined(&self, env: Env) -> bool {

@@ -50,7 +50,7 @@ pub trait Runner: Sized {
     ) -> Result<Ran<'k>, Stop<'e>>;
 
     /// Tries the items in a way that saves marshalling, if they are few, and takes those that finish off the list.
-    /// Returns how many did. The others have had no effect. The kernel must read nothing volatile and have no windows.
+    /// Returns how many did. The others have had no effect. The kernel must read nothing volatile and use no view.
     fn try_small_launch<'e>(
         &mut self,
         _env: Env<'e>,

@@ -1,5 +1,5 @@
 //! What each handle of a launch stands for: first its inputs that are in no zone, then the arrays that a walk added,
-//! and then its windows on memory outside the heap.
+//! and then the view arrays of its memory outside the heap.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -40,7 +40,7 @@ pub struct Handles<'e> {
     is_checked: bool,
 }
 
-/// What one handle of a window stands for.
+/// What one handle of a view array stands for.
 pub struct Page {
     pub address: usize,
     pub length: i32,

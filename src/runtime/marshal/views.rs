@@ -1,4 +1,4 @@
-//! Where a launch's windows lie in memory, and whether the kernel's code suits that; see [`ViewArray`].
+//! Where a launch's view arrays lie in memory, and whether the kernel's code suits that; see [`ViewArray`].
 //!
 //! Code for arrays takes for granted that elements are aligned, that arrays of different kinds never overlap, and, on a
 //! device that copies, that two handles never do. Only stores can make an overlap show.
@@ -20,9 +20,9 @@ const GATHERED_BYTES: u64 = 4;
 /// A region starts at a multiple of this, which suits every kind and stays within its first view's page.
 const REGION_ALIGNMENT: u64 = 8;
 
-/// A window that has elements in this launch.
+/// A view array that has elements in this launch.
 struct Placed<'a> {
-    window: &'a ViewArray,
+    array: &'a ViewArray,
     address: u64,
     /// Of the whole view.
     bytes: u64,
@@ -31,40 +31,40 @@ struct Placed<'a> {
 }
 
 impl<'a> Placed<'a> {
-    fn all(windows: &'a [ViewArray], inputs: &[JavaValue]) -> impl Iterator<Item = Placed<'a>> {
-        let place = |window: &'a ViewArray| {
+    fn all(arrays: &'a [ViewArray], inputs: &[JavaValue]) -> impl Iterator<Item = Placed<'a>> {
+        let place = |array: &'a ViewArray| {
             let [address, extent] =
-                [window.view.address, window.view.extent].map(|it| inputs[it as usize].number().bits());
-            Placed { window, address, bytes: extent * window.view.scale as u64, may_be_mapped: false }
+                [array.view.address, array.view.extent].map(|it| inputs[it as usize].number().bits());
+            Placed { array, address, bytes: extent * array.view.scale as u64, may_be_mapped: false }
         };
-        windows.iter().map(place).filter(|placed| placed.length() > 0)
+        arrays.iter().map(place).filter(|placed| placed.length() > 0)
     }
 
     fn unit(&self) -> u64 {
-        self.window.kind.bytes() as u64
+        self.array.kind.bytes() as u64
     }
 
     /// Of what the kernel can reach.
     fn length(&self) -> u64 {
         let all = self.bytes / self.unit();
-        if self.window.has_long_indices { all } else { all.min(MAX_LENGTH) }
+        if self.array.has_long_indices { all } else { all.min(MAX_LENGTH) }
     }
 
     fn memory(&self) -> Range<u64> {
         self.address..self.address.saturating_add(self.length() * self.unit())
     }
 
-    /// What the window needs, whatever other windows there are.
+    /// What the view array needs, whatever other view arrays there are.
     fn caution(&self, inputs: &[JavaValue]) -> Option<Caution> {
-        let (window, unit) = (self.window, self.unit());
+        let (array, unit) = (self.array, self.unit());
         let is_multiple = |&(input, of): &(u32, u64)| inputs[input as usize].number().bits().is_multiple_of(of);
         Some(if !self.address.is_multiple_of(unit) {
             Caution::with_grain(1 << self.address.trailing_zeros())
-        } else if !window.multiples.iter().all(is_multiple) {
+        } else if !array.multiples.iter().all(is_multiple) {
             Caution::with_grain(unit as usize / 2)
-        } else if window.must_be_small && self.bytes > MAX_LENGTH {
+        } else if array.must_be_small && self.bytes > MAX_LENGTH {
             Caution { is_large: true, ..Caution::default() }
-        } else if window.form == Form::Own && !self.address.is_multiple_of(GATHERED_BYTES) {
+        } else if array.form == Form::Own && !self.address.is_multiple_of(GATHERED_BYTES) {
             Caution::with_form(Form::Shared)
         } else {
             return None;
@@ -72,7 +72,7 @@ impl<'a> Placed<'a> {
     }
 }
 
-/// Windows that must have one handle.
+/// View arrays that must have one handle.
 struct Region<'a> {
     members: Vec<Placed<'a>>,
     memory: Range<u64>,
@@ -98,21 +98,21 @@ impl<'a> Region<'a> {
     }
 
     fn is_written(&self) -> bool {
-        self.members.iter().any(|member| member.window.is_written)
+        self.members.iter().any(|member| member.array.is_written)
     }
 
     /// The address of the handle's first element, and how many there are. The members must agree in kind and form.
     fn elements(&self) -> (u64, u64) {
         let first = &self.members[0];
-        let padding = if first.window.form == Form::Own { 0 } else { self.memory.start % REGION_ALIGNMENT };
+        let padding = if first.array.form == Form::Own { 0 } else { self.memory.start % REGION_ALIGNMENT };
         (self.memory.start - padding, (self.memory.end - self.memory.start + padding) / first.unit())
     }
 
     /// What all its members need.
     fn caution(&self) -> Option<Caution> {
-        let windows = || self.members.iter().map(|member| member.window);
-        if windows().any(|window| window.kind != self.members[0].window.kind) {
-            return windows().map(|window| window.kind.bytes()).min().map(Caution::with_grain);
+        let arrays = || self.members.iter().map(|member| member.array);
+        if arrays().any(|array| array.kind != self.members[0].array.kind) {
+            return arrays().map(|array| array.kind.bytes()).min().map(Caution::with_grain);
         }
         let is_one_view = self.members.iter().all(|member| member.memory() == self.memory);
         let least = match () {
@@ -120,45 +120,45 @@ impl<'a> Region<'a> {
             () if is_one_view => Form::Own,
             () => Form::Shared,
         };
-        let form = windows().map(|window| window.form).fold(least, Form::max);
-        windows().any(|window| window.form != form).then(|| Caution::with_form(form))
+        let form = arrays().map(|array| array.form).fold(least, Form::max);
+        arrays().any(|array| array.form != form).then(|| Caution::with_form(form))
     }
 }
 
 /// What another translation must heed to suit these inputs. It is nothing if this one does.
-pub fn cautions(windows: &[ViewArray], inputs: &[JavaValue]) -> Vec<(ViewKey, Caution)> {
-    if windows.is_empty() {
+pub fn cautions(arrays: &[ViewArray], inputs: &[JavaValue]) -> Vec<(ViewKey, Caution)> {
+    if arrays.is_empty() {
         return Vec::new();
     }
-    let placed: Vec<Placed> = Placed::all(windows, inputs).collect();
-    let own = placed.iter().filter_map(|each| Some((each.window.view.key, each.caution(inputs)?)));
+    let placed: Vec<Placed> = Placed::all(arrays, inputs).collect();
+    let own = placed.iter().filter_map(|each| Some((each.array.view.key, each.caution(inputs)?)));
     let mut cautions: Vec<_> = own.collect();
     for region in Region::all(placed) {
         if let Some(caution) = region.caution() {
-            cautions.extend(region.members.iter().map(|member| (member.window.view.key, caution)));
+            cautions.extend(region.members.iter().map(|member| (member.array.view.key, caution)));
         }
     }
     cautions
 }
 
-/// Gives the windows their handles, and sets their inputs among `words`. The inputs must call for no [`cautions`].
+/// Gives the view arrays their handles, and sets their inputs among `words`. The inputs must call for no [`cautions`].
 ///
 /// Without `loans` the memory is not borrowed, and must not be touched. A view that is closed, is confined to another
 /// thread or is of a file that has faulted keeps the null handle and a length of 0. So an item that uses it deopts, and
 /// the JVM throws.
 pub fn bind<'e>(
-    windows: &[ViewArray],
+    arrays: &[ViewArray],
     inputs: &[JavaValue<'e>],
     mut loans: Option<&mut Loans<'e>>,
     handles: &mut Handles<'e>,
     words: &mut [u64],
 ) -> Result<(), Unfit<'e>> {
-    if windows.is_empty() {
+    if arrays.is_empty() {
         return Ok(());
     }
-    let view_of = |placed: &Placed| inputs[placed.window.view.object as usize].object().expect("null has no elements");
+    let view_of = |placed: &Placed| inputs[placed.array.view.object as usize].object().expect("null has no elements");
     let (env, mut usable) = (handles.env, Vec::new());
-    for placed in Placed::all(windows, inputs) {
+    for placed in Placed::all(arrays, inputs) {
         if placed.bytes > MAX_VIEW_BYTES {
             let excess = format!("it uses a segment of {} bytes, past the limit of {MAX_VIEW_BYTES}", placed.bytes);
             return Err(Unfit::TooLarge(excess));
@@ -168,7 +168,7 @@ pub fn bind<'e>(
     }
     for region in Region::all(usable) {
         let (first, (address, length)) = (&region.members[0], region.elements());
-        let (unit, is_paged) = (first.unit(), first.window.form == Form::Paged);
+        let (unit, is_paged) = (first.unit(), first.array.form == Form::Paged);
         let Range { start, end } = region.memory;
         let may_be_mapped = region.members.iter().any(|member| member.may_be_mapped);
         let place = |loans: &mut &mut Loans<'e>| {
@@ -181,16 +181,16 @@ pub fn bind<'e>(
             let page = Page {
                 address: (lent + start * unit) as usize,
                 length: page_length.min(length - start) as i32,
-                is_read: region.members.iter().any(|member| member.window.is_read),
+                is_read: region.members.iter().any(|member| member.array.is_read),
                 is_written: region.is_written(),
                 is_row: is_paged,
             };
-            handles.add_page(view_of(first).clone(), first.window.kind, page)
+            handles.add_page(view_of(first).clone(), first.array.kind, page)
         };
         let pages: Vec<u64> = (0..length).step_by(page_length as usize).map(add_page).collect();
         for member in &region.members {
-            words[member.window.handle as usize] = pages[0];
-            if let Some([start, length]) = member.window.bounds {
+            words[member.array.handle as usize] = pages[0];
+            if let Some([start, length]) = member.array.bounds {
                 (words[start as usize], words[length as usize]) = ((member.address - address) / unit, member.length());
             }
         }
