@@ -55,7 +55,7 @@ impl Current {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.card.driver, cuMemAlloc_v2(&raw mut address, bytes)) }?;
-        Ok(Block { address, bytes, _owned: self.own(Resource::Memory(address)) })
+        Ok(Block { address, bytes, _owned: Box::new(self.own(Resource::Memory(address))) })
     }
 
     pub(super) fn allocate_page_locked(&self, bytes: usize) -> Result<HostMemory, Error> {

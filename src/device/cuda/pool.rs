@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use super::card::Owned;
 use super::sys::Address;
 
 const MAX_IDLE_BLOCKS: usize = 64;
@@ -11,7 +10,7 @@ pub struct Block {
     pub address: Address,
     pub bytes: usize,
     /// Frees it when it is dropped.
-    pub _owned: Owned,
+    pub _owned: Box<dyn Send + Sync>,
 }
 
 /// Idle blocks, oldest first.
