@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Divergence, Loops, Node, constant_step};
-use crate::ir::{Binary, Block, Flow, Function, Op, Scalar, Terminator, Value};
+use crate::ir::{Binary, Flow, Function, Op, Scalar, Terminator, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -31,6 +31,7 @@ pub struct Grouping {
 
 pub struct Shapes<'a> {
     shapes: SecondaryMap<Value, Option<Shape>>,
+    grouping: Grouping,
     pub divergence: Divergence<'a>,
     /// The widths of the rows that groups must keep within.
     pub row_widths: Vec<RowWidth>,
@@ -47,11 +48,12 @@ impl<'a> Shapes<'a> {
     /// The function must be in loop-simplify form and LCSSA.
     pub fn of(function: &'a Function, flow: &'a Flow, loops: &'a Loops, grouping: Grouping) -> Self {
         let divergence = Divergence::new(function, flow, loops);
-        let mut this = Shapes { shapes: SecondaryMap::new(), divergence, row_widths: Vec::new() };
+        let mut this = Shapes { shapes: SecondaryMap::new(), grouping, divergence, row_widths: Vec::new() };
         for value in function.values.keys().filter(|&value| function.bits_of(value).is_some()) {
             this.shapes[value] = Some(Shape::UNIFORM);
         }
         let homes = flow.homes(function);
+        let is_fixed = |value| homes[value] == Some(Function::ENTRY);
         // Optimistic: a loop's parameters start as what enters the loop, and only ever get worse.
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -63,8 +65,8 @@ impl<'a> Shapes<'a> {
                     changed |= this.lower(param, shape.unwrap_or(Shape::Varying));
                 }
                 for &inst in &data.insts {
-                    let shape = this.of_row(function, &homes, inst, grouping);
-                    changed |= this.lower(inst, shape.unwrap_or_else(|| this.of_inst(function, inst, grouping)));
+                    let shape = this.of_row(function, inst, is_fixed);
+                    changed |= this.lower(inst, shape.unwrap_or_else(|| this.of_inst(function, inst)));
                 }
                 if matches!(data.terminator, Terminator::Branch(condition, _) if !this.is_uniform(condition)) {
                     changed |= this.divergence.mark(Node::Block(block));
@@ -88,27 +90,21 @@ impl<'a> Shapes<'a> {
     }
 
     /// The shape of a row or a column number.
-    fn of_row(
-        &mut self,
-        function: &Function,
-        homes: &SecondaryMap<Value, Option<Block>>,
-        inst: Value,
-        grouping: Grouping,
-    ) -> Option<Shape> {
+    fn of_row(&mut self, function: &Function, inst: Value, is_fixed: impl Fn(Value) -> bool) -> Option<Shape> {
         let (Op::Binary(op), &[index, operand]) = function.parts(inst) else { return None };
-        if function.values[index].op != Op::Item || grouping.lanes == 1 {
+        if function.values[index].op != Op::Item || self.grouping.lanes == 1 {
             return None;
         }
-        let lanes = i64::from(grouping.lanes);
+        let lanes = i64::from(self.grouping.lanes);
         let constant = |width: i64| {
             let wastes_few_lanes = width >= 4 * lanes || (width > 0 && width % lanes == 0);
             i32::try_from(width).ok().filter(|_| wastes_few_lanes).map(RowWidth::Constant)
         };
         let (width, shape) = match (op, function.integer_of(operand)) {
-            (Binary::Div, None) if grouping.by_rows && homes[operand] == Some(Function::ENTRY) => {
+            (Binary::Div, None) if self.grouping.by_rows && is_fixed(operand) => {
                 (RowWidth::Launch(operand), Shape::UNIFORM)
             }
-            (Binary::Div, Some(width)) if grouping.by_rows && width > lanes / 2 => {
+            (Binary::Div, Some(width)) if self.grouping.by_rows && width > lanes / 2 => {
                 (RowWidth::Constant(width as i32), Shape::UNIFORM)
             }
             (Binary::Div, Some(width)) => (constant(width)?, Shape::UNIFORM),
@@ -122,12 +118,12 @@ impl<'a> Shapes<'a> {
         Some(shape)
     }
 
-    fn of_inst(&self, function: &Function, inst: Value, grouping: Grouping) -> Shape {
+    fn of_inst(&self, function: &Function, inst: Value) -> Shape {
         let (op, args) = function.parts(inst);
         if op == Op::Item {
-            return Shape::Affine((grouping.lanes > 1).into());
+            return Shape::Affine((self.grouping.lanes > 1).into());
         }
-        if matches!(op, Op::Atomic { .. }) && grouping.lanes > 1 {
+        if matches!(op, Op::Atomic { .. }) && self.grouping.lanes > 1 {
             return Shape::Varying;
         }
         if matches!(op, Op::Fold | Op::HasTotal) || args.iter().all(|&arg| self.is_uniform(arg)) {

@@ -21,36 +21,31 @@ pub struct Pass {
     pub gives: Form,
 }
 
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Options {
-    verifies: bool,
-    times: bool,
-    dumps_all: bool,
-    dumped: Vec<&'static str>,
-}
+/// The words of `SUNDA_PASSES`.
+pub(super) struct Options(Vec<String>);
 
 impl Options {
     pub(super) fn parse(text: &str, passes: &[Pass]) -> Options {
-        let mut options = Options::default();
-        for word in text.split(',').map(str::trim).filter(|word| !word.is_empty()) {
-            match (word, passes.iter().find(|pass| pass.name == word)) {
-                ("verify", _) => options.verifies = true,
-                ("time", _) => options.times = true,
-                ("dump", _) => options.dumps_all = true,
-                (_, Some(pass)) => options.dumped.push(pass.name),
-                _ => log::warn!("SUNDA_PASSES: `{word}` is not `verify`, `time`, `dump` or the name of a pass"),
-            }
+        let is_known =
+            |word: &str| ["verify", "time", "dump"].contains(&word) || passes.iter().any(|it| it.name == word);
+        let words = text.split(',').map(str::trim).filter(|word| !word.is_empty());
+        for word in words.clone().filter(|word| !is_known(word)) {
+            log::warn!("SUNDA_PASSES: `{word}` is not `verify`, `time`, `dump` or the name of a pass");
         }
-        options
+        Options(words.map(String::from).collect())
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.0.iter().any(|each| each == word)
     }
 
     /// Panics if verification is on and fails. The runtime reports a panic in the compiler as a bug in Sunda.
     pub(super) fn run<R>(&self, pass: Pass, function: &mut Function, code: impl FnOnce(&mut Function) -> R) -> R {
         let observe = |function: &Function, when: &str, form: Form, dumps: bool| {
-            if dumps || self.dumped.contains(&pass.name) {
+            if dumps || self.has(pass.name) {
                 print(format!("; {when} {}\n{function}\n", pass.name));
             }
-            if self.verifies
+            if self.has("verify")
                 && let Err(invalid) = form.verify(function)
             {
                 panic!("{when} `{}` the IR is not in {form:?} form: {invalid}", pass.name);
@@ -58,12 +53,12 @@ impl Options {
         };
         observe(function, "before", pass.needs, false);
         let result = self.time(pass.name, || code(function));
-        observe(function, "after", pass.gives, self.dumps_all);
+        observe(function, "after", pass.gives, self.has("dump"));
         result
     }
 
     pub(super) fn time<R>(&self, name: &str, step: impl FnOnce() -> R) -> R {
-        let start = self.times.then(Instant::now);
+        let start = self.has("time").then(Instant::now);
         let result = step();
         start.inspect(|start| print(format!("; time {name} {} us\n", start.elapsed().as_micros())));
         result
@@ -84,8 +79,8 @@ mod tests {
 
     #[test]
     fn words_choose_what_is_done_and_an_unknown_one_is_skipped() {
-        let expected = Options { verifies: true, times: true, dumps_all: false, dumped: vec!["gvn"] };
-        assert_eq!(Options::parse("verify, gvn,,no_such_pass,time", &[PASS]), expected);
+        let options = Options::parse("verify, gvn,,no_such_pass,time", &[PASS]);
+        assert_eq!(["verify", "time", "dump", "gvn"].map(|word| options.has(word)), [true, true, false, true]);
     }
 
     #[test]

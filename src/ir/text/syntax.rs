@@ -155,20 +155,7 @@ words! {
 
 /// The reverse of `Debug` for strings.
 fn unquote(quoted: &str) -> Option<String> {
-    let (mut letters, mut text) = (quoted.strip_prefix('"')?.strip_suffix('"')?.chars(), String::new());
-    while let Some(letter) = letters.next() {
-        text.push(match if letter == '\\' { letters.next() } else { None } {
-            None => letter,
-            Some(escaped @ ('"' | '\\')) => escaped,
-            Some('u') => {
-                let (digits, rest) = letters.as_str().strip_prefix('{')?.split_once('}')?;
-                letters = rest.chars();
-                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
-            }
-            Some(escaped) => ['\n', '\r', '\t', '\0']["nrt0".find(escaped)?],
-        });
-    }
-    Some(text)
+    litrs::StringLit::parse(quoted).ok().map(|literal| literal.value().into())
 }
 
 /// A flag is its field's name, without any `is_`, or nothing.

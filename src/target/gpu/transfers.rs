@@ -32,9 +32,9 @@ pub fn plan_transfers(function: &mut Function, footprint: &Footprint, uses: &Use
     let exact = if assumes_checks { exact_stores(function, &flow, footprint) } else { Vec::new() };
     if !shares_memory {
         interface.transfers = transfers(function, &flow, footprint, &exact);
+        write_dirty_maps(function, &flow, &exact);
     }
-    let is_only_read = |input: u32| assumes_checks && uses.inputs[&input].is_some_and(|usage| !usage.writes);
-    mark_accesses(function, &flow, is_only_read, |store| !shares_memory && !exact.contains(&store));
+    mark_constant_loads(function, &flow, |input| assumes_checks && uses.inputs[&input].is_some_and(|it| !it.writes));
     interface
 }
 
@@ -70,32 +70,28 @@ fn transfers(function: &Function, flow: &Flow, footprint: &Footprint, exact: &[V
     transfers
 }
 
-/// Adds the writes to dirty maps, and marks the constant loads.
-fn mark_accesses(
-    function: &mut Function,
-    flow: &Flow,
-    is_only_read: impl Fn(u32) -> bool,
-    needs_mark: impl Fn(Value) -> bool,
-) {
-    let origins = origins(function, flow);
-    let is_stored = stored_elements(function, &flow.order);
+fn write_dirty_maps(function: &mut Function, flow: &Flow, exact: &[Value]) {
     for &block in &flow.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
-            let builder = &mut Builder::new(function, block);
-            match builder.function.parts(inst) {
-                (Op::Store(element) | Op::Atomic { element, .. }, &[data, length, index, ..]) if needs_mark(inst) => {
-                    let (marks, one) =
-                        (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
-                    builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
-                }
-                (Op::Load { element, speculative, is_constant: false }, &[data, ..]) => {
-                    let is_constant = !is_stored[element as usize]
-                        || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
-                    builder.function.values[inst].op = Op::Load { element, speculative, is_constant };
-                }
-                _ => {}
+            if let (Op::Store(element) | Op::Atomic { element, .. }, &[data, length, index, ..]) = function.parts(inst)
+                && !exact.contains(&inst)
+            {
+                let builder = &mut Builder::new(function, block);
+                let (marks, one) = (builder.push(Op::Offset(element), Scalar::Ptr, &[data, length]), builder.int(1));
+                builder.effect(Op::Write(Element::I8, Region::Heap, Layout::Indexed), &[marks, index, one]);
             }
             function.blocks[block].insts.push(inst);
+        }
+    }
+}
+
+fn mark_constant_loads(function: &mut Function, flow: &Flow, is_only_read: impl Fn(u32) -> bool) {
+    let (origins, is_stored) = (origins(function, flow), stored_elements(function, &flow.order));
+    for inst in Vec::from_iter(flow.insts(function)) {
+        if let (Op::Load { element, speculative, is_constant: false }, &[data, ..]) = function.parts(inst) {
+            let is_constant = !is_stored[element as usize]
+                || !origins[data].is_loaded && origins[data].inputs.iter().all(|&input| is_only_read(input));
+            function.values[inst].op = Op::Load { element, speculative, is_constant };
         }
     }
 }

@@ -3,8 +3,6 @@
 
 mod operations;
 
-use std::fmt::{self, Write};
-
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
@@ -54,11 +52,11 @@ struct Writer<'a> {
 pub fn write(verified: &Verified, options: Options) -> String {
     let (body, pool, counts, registers, arrivals) = Default::default();
     let mut writer = Writer { verified, function: verified.function, body, pool, counts, registers, arrivals };
-    writer.module(options).expect("writing to a string cannot fail")
+    writer.module(options)
 }
 
 impl Writer<'_> {
-    fn module(&mut self, options: Options) -> Result<String, fmt::Error> {
+    fn module(&mut self, options: Options) -> String {
         let (function, order) = (self.function, &self.verified.flow.order);
         for data in order.iter().map(|&block| &function.blocks[block]) {
             for &param in &data.params {
@@ -72,43 +70,43 @@ impl Writer<'_> {
         let mut layout = order.clone();
         layout.sort_by_key(|&block| function.blocks[block].is_cold);
         for (position, &block) in layout.iter().enumerate() {
-            self.block(block, layout.get(position + 1).copied())?;
+            self.block(block, layout.get(position + 1).copied());
         }
 
         let mut text = String::from(".version 6.3\n.target sm_70\n.address_size 64\n\n");
         if !self.pool.is_empty() {
             let doubles: Vec<_> = self.pool.iter().map(|bits| format!("0d{bits:016X}")).collect();
-            writeln!(text, ".const .align 8 .f64 {POOL}[{}] = {{{}}};\n", doubles.len(), doubles.join(", "))?;
+            text += &format!(".const .align 8 .f64 {POOL}[{}] = {{{}}};\n\n", doubles.len(), doubles.join(", "));
         }
         let parameters: Vec<_> =
             (0..options.parameters).map(|position| format!("    .param .u64 param{position}")).collect();
-        writeln!(text, ".visible .entry {ENTRY}(\n{}\n)\n{{", parameters.join(",\n"))?;
+        text += &format!(".visible .entry {ENTRY}(\n{}\n)\n{{\n", parameters.join(",\n"));
         if function.combiner.is_some() {
-            writeln!(text, "    .shared .align 8 .b8 {SHARED}[{}];", 8 * SHARED_WORDS)?;
+            text += &format!("    .shared .align 8 .b8 {SHARED}[{}];\n", 8 * SHARED_WORDS);
         }
         if options.shared_bytes > 0 {
-            writeln!(text, "    .shared .align 16 .b8 {TABLES}[{}];", options.shared_bytes)?;
+            text += &format!("    .shared .align 16 .b8 {TABLES}[{}];\n", options.shared_bytes);
         }
         for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
-            writeln!(text, "    .reg .{ty} {prefix}<{count}>;")?;
+            text += &format!("    .reg .{ty} {prefix}<{count}>;\n");
         }
-        writeln!(text, "{}}}", self.body)?;
-        Ok(text)
+        text += &format!("{}}}\n", self.body);
+        text
     }
 
-    fn block(&mut self, block: Block, next: Option<Block>) -> fmt::Result {
+    fn block(&mut self, block: Block, next: Option<Block>) {
         let (data, flow) = (&self.function.blocks[block], &self.verified.flow);
-        writeln!(self.body, "B{}:", flow.position(block))?;
+        self.body += &format!("B{}:\n", flow.position(block));
         if data.is_cold && flow.latches(block).next().is_some() {
-            self.line(".pragma \"nounroll\"".into())?;
+            self.line(".pragma \"nounroll\"".into());
         }
         for &param in &data.params {
-            self.line(format!("mov.{} {}, {}", self.bits(param), self.name(param), self.arrivals[param]))?;
+            self.line(format!("mov.{} {}, {}", self.bits(param), self.name(param), self.arrivals[param]));
         }
-        data.insts.iter().try_for_each(|&inst| self.instruction(inst))?;
+        data.insts.iter().for_each(|&inst| self.instruction(inst));
         for edge in data.terminator.edges() {
             for (&param, &arg) in self.function.blocks[edge.target].params.iter().zip(&edge.args) {
-                self.line(format!("mov.{} {}, {}", self.bits(param), self.arrivals[param], self.name(arg)))?;
+                self.line(format!("mov.{} {}, {}", self.bits(param), self.arrivals[param], self.name(arg)));
             }
         }
         let last = match &data.terminator {
@@ -116,15 +114,17 @@ impl Writer<'_> {
             Terminator::Jump(edge) => edge.target,
             Terminator::Branch(condition, [yes, no]) => {
                 let (sense, taken, other) = if Some(yes.target) == next { ("!", no, yes) } else { ("", yes, no) };
-                self.line(format!("@{sense}{} bra B{}", self.name(*condition), flow.position(taken.target)))?;
+                self.line(format!("@{sense}{} bra B{}", self.name(*condition), flow.position(taken.target)));
                 other.target
             }
         };
-        if Some(last) == next { Ok(()) } else { self.line(format!("bra B{}", flow.position(last))) }
+        if Some(last) != next {
+            self.line(format!("bra B{}", flow.position(last)));
+        }
     }
 
-    fn line(&mut self, instruction: String) -> fmt::Result {
-        writeln!(self.body, "    {instruction};")
+    fn line(&mut self, instruction: String) {
+        self.body += &format!("    {instruction};\n");
     }
 
     fn new_register(&mut self, scalar: Scalar) -> String {
