@@ -15,7 +15,7 @@
 //! `(block * b + k) * INTERLEAVED + item % INTERLEAVED`. Neighbouring items thus touch neighbouring memory.
 //!
 //! A new object's number is [`Supply::FirstNew`] plus a place in the budget of objects. A new array's elements are at
-//! consecutive units of the budget of elements, in [`Supply::Arena`]. The kernel writes every entry of what it
+//! consecutive units of the budget of elements, in [`Supply::NewElements`]. The kernel writes every entry of what it
 //! allocates, so the launcher need clear nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,9 +50,9 @@ impl Schema {
     pub fn is_scratch(&self, input: u32) -> bool {
         use Supply::*;
         match self.supplies.get(&input) {
-            Some(&(Field(zone, _) | Classes(zone) | Hashes(zone) | Lengths(zone) | Starts(zone) | Arena(zone, _))) => {
-                self.zones[zone].is_private
-            }
+            Some(
+                &(Field(zone, _) | Classes(zone) | Hashes(zone) | Lengths(zone) | Starts(zone) | NewElements(zone, _)),
+            ) => self.zones[zone].is_private,
             _ => false,
         }
     }
@@ -118,14 +118,14 @@ pub enum Supply {
     Hashes(ZoneId),
     /// An `int` column of array lengths, with 0 for anything else.
     Lengths(ZoneId),
-    /// An `int` column: the index of an array's element 0 in its backing array, or for a new one in the arena.
+    /// An `int` column: the index of an array's element 0 in its backing array, or among the new elements.
     Starts(ZoneId),
     /// An `int` column: the handle of the primitive array that holds an array's elements, one after another. That is
     /// the array itself, or a copy that may hold others too. References are numbers in an `int[]` that holds those of
     /// no other zone. The entry is 0 for anything but an array of this element that existed before.
     Backing(ZoneId, Element),
     /// The array in which new arrays have their elements: one for each place in the budget of elements.
-    Arena(ZoneId, Element),
+    NewElements(ZoneId, Element),
     /// An int: the number of the first new object. Columns reach past it by every place in the budget of objects.
     FirstNew(ZoneId),
     /// Ints: the two budgets, and `window / INTERLEAVED - 1`.

@@ -105,7 +105,7 @@ impl Lowering<'_> {
                 let (array, start) = (self.allocate(zone, class, count), self.place(Supply::ElementBudget, start));
                 self.write_column(Supply::Starts(zone), array, start);
                 self.write_column(Supply::Lengths(zone), array, length);
-                self.supply(Supply::Arena(zone, element));
+                self.supply(Supply::NewElements(zone, element));
                 array
             }
             (Op::Object(ObjectOp::Budget(Resource::Objects)), _) => self.supply(Supply::ObjectBudget),
@@ -210,16 +210,16 @@ impl Lowering<'_> {
             _ => self.read_column(zone, Supply::Starts, array),
         };
         let (backing, shift) = if may_be_new && (is_fresh || set.is_private) {
-            (self.supply(Supply::Arena(zone, element)), shift)
+            (self.supply(Supply::NewElements(zone, element)), shift)
         } else {
             let place = self.entry(Supply::Backing(zone, element), array);
             let load = Op::Load { element: Element::Ref, speculative: false, is_constant: true };
             let (old, packed) = (self.builder.push(load, Scalar::Ref, &place), self.builder.int(0));
             if may_be_new {
-                let (first_new, arena) =
-                    (self.supply(Supply::FirstNew(zone)), self.supply(Supply::Arena(zone, element)));
+                let (first_new, fresh) =
+                    (self.supply(Supply::FirstNew(zone)), self.supply(Supply::NewElements(zone, element)));
                 let is_old = self.builder.compare(Condition::Lt, place[2], first_new);
-                (self.builder.select(is_old, old, arena), self.builder.select(is_old, packed, shift))
+                (self.builder.select(is_old, old, fresh), self.builder.select(is_old, packed, shift))
             } else {
                 (old, packed)
             }

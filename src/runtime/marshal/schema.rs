@@ -92,7 +92,7 @@ impl<'e> Writer<'_, 'e> {
             Supply::Lengths(zone) => (2, Some(zone), None),
             Supply::Starts(zone) => (3, Some(zone), None),
             Supply::Backing(zone, element) => (4, Some(zone), Some(element)),
-            Supply::Arena(zone, element) => (5, Some(zone), Some(element)),
+            Supply::NewElements(zone, element) => (5, Some(zone), Some(element)),
             Supply::FirstNew(zone) => (6, Some(zone), None),
             Supply::ObjectBudget => (7, None, None),
             Supply::ElementBudget => (8, None, None),

@@ -94,7 +94,7 @@ final class References {
 
     private Object make(int id, Zone zone, int number) {
         Class<?> type = allocated[id].withId(zone.classes.ints()[number]);
-        if (type == null || type.isArray() && !isInArena(zone, number, Kind.ofElements(type))) {
+        if (type == null || type.isArray() && !hasItsElements(zone, number, Kind.ofElements(type))) {
             return null;
         }
         Object object = type.isArray()
@@ -108,11 +108,11 @@ final class References {
         return object;
     }
 
-    private static boolean isInArena(Zone zone, int number, Kind kind) {
+    private static boolean hasItsElements(Zone zone, int number, Kind kind) {
         long length = zone.lengths.ints()[number], start = zone.starts.ints()[number];
-        Buffer arena = zone.arena(kind);
+        Buffer buffer = zone.newElements(kind);
         long last = start + (length - 1) * Walk.INTERLEAVED;
-        return length == 0 || length > 0 && (arena == null || start >= 0 && last < arena.length);
+        return length == 0 || length > 0 && (buffer == null || start >= 0 && last < buffer.length);
     }
 
     private void fill(int id, int number) {
@@ -129,17 +129,17 @@ final class References {
 
     private void fillArray(Zone zone, Object array, int start) {
         Kind kind = Kind.ofElements(array.getClass());
-        Buffer arena = zone.arena(kind);
-        int length = arena == null ? 0 : Array.getLength(array);
+        Buffer buffer = zone.newElements(kind);
+        int length = buffer == null ? 0 : Array.getLength(array);
         if (array instanceof Object[] elements) {
             int target = zone.access(kind).target();
             Class<?> type = array.getClass().getComponentType();
             for (int index = 0; index < length; index++) {
-                elements[index] = find(target, arena.ints()[start + index * Walk.INTERLEAVED], type);
+                elements[index] = find(target, buffer.ints()[start + index * Walk.INTERLEAVED], type);
             }
         } else {
             for (int index = 0; index < length; index++) {
-                kind.store(array, kind.offsetOf(index), arena.get(start + index * Walk.INTERLEAVED));
+                kind.store(array, kind.offsetOf(index), buffer.get(start + index * Walk.INTERLEAVED));
             }
         }
     }

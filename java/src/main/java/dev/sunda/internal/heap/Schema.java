@@ -66,7 +66,7 @@ record Schema(List<ZonePlan> zones, int[] roots, List<Supply> supplies) {
 
     /** The native library names these by ordinal. */
     enum Sort {
-        FIELD, CLASSES, LENGTHS, STARTS, BACKING, ARENA, FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK, HASHES,
-        FIELD_MARKS, ELEMENT_MARKS
+        FIELD, CLASSES, LENGTHS, STARTS, BACKING, NEW_ELEMENTS, FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK,
+        HASHES, FIELD_MARKS, ELEMENT_MARKS
     }
 }

@@ -35,7 +35,7 @@ final class Zone {
     private final List<Buffer> columns = new ArrayList<>();
     private final List<FieldColumn> followed = new ArrayList<>();
     private final List<DirtyMap> dirtyMaps = new ArrayList<>();
-    private Buffer[] arenas;
+    private Buffer[] elementBuffers;
     private Set<Class<?>> strangers = Set.of();
     private int visited = 1;
     private boolean isWaiting, mayBeReplaced;
@@ -52,7 +52,7 @@ final class Zone {
         return plan.elements().getOrDefault(element, Access.NONE);
     }
 
-    /** Makes the array of a column or an arena. The log is null unless its values are volatile. */
+    /** Makes the array of a column or of new elements. The log is null unless its values are volatile. */
     Buffer supply(Supply supply, VolatileLog log) {
         return switch (supply.sort()) {
             case FIELD -> column(addField(new FieldColumn(walk, supply.field(), log)));
@@ -61,7 +61,7 @@ final class Zone {
             case HASHES -> hashes = column(walk.newBuffer(Kind.INT));
             case STARTS -> starts();
             case BACKING -> column(addElements(supply.element(), log));
-            case ARENA -> addArena(supply.element());
+            case NEW_ELEMENTS -> addNewElements(supply.element());
             case FIELD_MARKS -> column(fieldLike(supply.field()).dirtyMap = walk.newBuffer(Kind.INT));
             case ELEMENT_MARKS -> markElements(supply.element());
             case FIRST_NEW, OBJECT_BUDGET, ELEMENT_BUDGET, BLOCK_MASK -> null;
@@ -111,14 +111,14 @@ final class Zone {
         return added.backings;
     }
 
-    private Buffer addArena(Kind kind) {
-        arenas = arenas == null ? new Buffer[Kind.REFERENCE.ordinal() + 1] : arenas;
-        return arenas[kind.ordinal()] = walk.newBuffer(kind.bits());
+    private Buffer addNewElements(Kind kind) {
+        elementBuffers = elementBuffers == null ? new Buffer[Kind.REFERENCE.ordinal() + 1] : elementBuffers;
+        return elementBuffers[kind.ordinal()] = walk.newBuffer(kind.bits());
     }
 
     /** Null if the kernel touches no such elements of new arrays. */
-    Buffer arena(Kind kind) {
-        return arenas == null ? null : arenas[(kind == Kind.BOOLEAN ? Kind.BYTE : kind).ordinal()];
+    Buffer newElements(Kind kind) {
+        return elementBuffers == null ? null : elementBuffers[(kind == Kind.BOOLEAN ? Kind.BYTE : kind).ordinal()];
     }
 
     /** Comes after the last supply. */
@@ -333,8 +333,8 @@ final class Zone {
         for (Buffer column : columns) {
             bytes += allocates() ? newObjects * column.kind.bytes : 0;
         }
-        for (int kind = 0; arenas != null && kind < arenas.length; kind++) {
-            bytes += arenas[kind] == null ? 0 : newElements * arenas[kind].kind.bytes;
+        for (int kind = 0; elementBuffers != null && kind < elementBuffers.length; kind++) {
+            bytes += elementBuffers[kind] == null ? 0 : newElements * elementBuffers[kind].kind.bytes;
         }
         return bytes;
     }
@@ -355,13 +355,13 @@ final class Zone {
                 columns.get(index).clear(objects.count(), columns.get(index).length);
             }
         }
-        for (int kind = 0; arenas != null && kind < arenas.length; kind++) {
-            if (arenas[kind] != null) {
-                arenas[kind].lengthen(newElements);
+        for (int kind = 0; elementBuffers != null && kind < elementBuffers.length; kind++) {
+            if (elementBuffers[kind] != null) {
+                elementBuffers[kind].lengthen(newElements);
             }
         }
-        if (!plan.isPrivate() && arena(Kind.REFERENCE) != null) {
-            arena(Kind.REFERENCE).clear(0, (int) newElements);
+        if (!plan.isPrivate() && newElements(Kind.REFERENCE) != null) {
+            newElements(Kind.REFERENCE).clear(0, (int) newElements);
         }
     }
 

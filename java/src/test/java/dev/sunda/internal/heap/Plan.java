@@ -90,7 +90,7 @@ final class Plan {
 
     int arena(int zone, Kind kind, int target) {
         zones.get(zone).elements().put(kind, new Access(false, null, target));
-        return add(new Supply(Sort.ARENA, zone, kind, null));
+        return add(new Supply(Sort.NEW_ELEMENTS, zone, kind, null));
     }
 
     private int add(Supply supply) {
