@@ -65,7 +65,7 @@ fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) ->
             pending,
             duration: Duration::from_secs(1),
             max_deopts: 100,
-            pause: &mut || Some(Vec::new()),
+            pause: &mut |_| Some(Vec::new()),
         };
         deopts += executable.run(slice).unwrap().deoptimized.len();
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const IMPORTS: [(&str, &[&str]); 13] = [
     ("jni", &["runtime", "jvm", "pipeline", "device", "bytecode", "abi"]),
     ("runtime", &["pipeline", "device", "jvm", "abi", "front", "opt", "target", "analysis", "ir", "bytecode"]),
-    ("jvm", &["bytecode"]),
+    ("jvm", &["bytecode", "device", "abi", "ir"]),
     ("pipeline", &["front", "opt", "lower", "target", "analysis", "ir", "abi", "bytecode"]),
     ("bytecode", &[]),
     ("front", &["bytecode", "ir"]),

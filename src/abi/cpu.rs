@@ -4,6 +4,7 @@
 //!
 //! A loop that may be long polls the clock too, and calls the [`SafepointHandler`] once the slice is overdue.
 
+use super::nursery::Nursery;
 use super::{DeoptRecord, Location};
 
 /// Why a kernel has finished no item in this call.
@@ -24,7 +25,7 @@ impl Decline {
 }
 
 /// Returns once the collector has had its turn. It has then brought up to date the data table and the `count` words at
-/// `pointers`, which are all the kernel's pointers into arrays or to their ends.
+/// `pointers`, which are all the kernel's references, and its pointers into arrays or to their ends.
 ///
 /// The result is the next [`worker::OVERDUE`]. If it is negative the arrays are gone, and the kernel must return at
 /// once.
@@ -50,7 +51,7 @@ pub mod launch {
     pub const INPUTS: usize = 4;
 }
 
-/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next three before
+/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next seven before
 /// a call.
 pub mod worker {
     /// A bit for each lane that deoptimised in the last group. One that is in no record failed a check before any
@@ -64,8 +65,14 @@ pub mod worker {
     /// The [`super::SafepointHandler`] function, and its first argument.
     pub const PARK: usize = 4;
     pub const PARK_CONTEXT: usize = 5;
+    /// For `abi::nursery`: its address, the size of each plane and of each share, and one less than the number of
+    /// shares. That is a power of two, and an item's index picks one.
+    pub const NURSERY: usize = 6;
+    pub const PLANE_BYTES: usize = 7;
+    pub const SHARE_BYTES: usize = 8;
+    pub const SHARE_MASK: usize = 9;
     /// Four vectors of scratch memory.
-    pub const SCRATCH: usize = 8;
+    pub const SCRATCH: usize = 16;
     /// The values of a fold's block, and room for a vector beyond them.
     pub const FOLDED: usize = SCRATCH + 4 * super::MAX_LANES as usize;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
@@ -94,6 +101,9 @@ pub struct Records {
     /// Whether it must be given whole blocks of [`super::FOLD`] items, the launch's last aside. Unless an item
     /// deoptimises, it stops only between blocks.
     pub folds: bool,
+    /// For each site, the positions in its state of the references to objects that are used in place.
+    pub references: Vec<Vec<usize>>,
+    pub nursery: Option<Nursery>,
 }
 
 impl Records {
@@ -104,6 +114,26 @@ impl Records {
 
     pub fn worker_words(&self) -> usize {
         self.end() + self.parked_pointers
+    }
+
+    /// The words of a worker's memory in which its records hold references to objects that are used in place.
+    pub fn reference_words(&self, worker: impl Fn(usize) -> u64) -> Vec<usize> {
+        let mut words = Vec::new();
+        for start in
+            (0..worker(worker::RECORD_COUNT) as usize).map(|record| worker::RECORDS + record * self.words_per_record)
+        {
+            let site = worker(start + record::SITE) as usize;
+            for &position in &self.references[site] {
+                if let Location::Saved { index, is_uniform, .. } = self.sites[site][position] {
+                    words.extend((start + record::VALUES + index * self.lanes..).take(if is_uniform {
+                        1
+                    } else {
+                        self.lanes
+                    }));
+                }
+            }
+        }
+        words
     }
 
     /// The items that deoptimised during the last call of a kernel.

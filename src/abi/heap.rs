@@ -20,6 +20,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::nursery::Nursery;
 use crate::ir::Element;
 
 pub const INTERLEAVED: i32 = 16;
@@ -43,9 +44,49 @@ pub struct Schema {
     pub apart: BTreeSet<(ZoneId, ZoneId)>,
     /// The zone of the reference that the root method returns.
     pub result: Option<ZoneId>,
+    /// What the kernel uses where it is. Those zones are blank among the ones above, or there are none above.
+    pub in_place: Option<InPlace>,
+}
+
+/// The zones that a CPU kernel uses on the Java heap itself, and in its nursery.
+#[derive(Clone, Debug, Default)]
+pub struct InPlace {
+    /// All the kernel's zones.
+    pub zones: Vec<Zone>,
+    /// The zone of each input that has one. Its word is a handle, whose data is the reference.
+    pub roots: BTreeMap<u32, ZoneId>,
+    /// The classes that the code knows by their place in the JVM's memory. It must not run once one is unloaded.
+    pub classes: BTreeSet<u32>,
+    pub nursery: Option<Nursery>,
+}
+
+impl InPlace {
+    /// Whether the kernel changes any object that existed before it.
+    pub fn is_written(&self) -> bool {
+        self.writes().next().is_some()
+    }
+
+    /// Whether it does so at once, and not through its log.
+    pub fn stores_primitives(&self) -> bool {
+        self.writes().any(|access| access.target.is_none())
+    }
+
+    fn writes(&self) -> impl Iterator<Item = &Access> {
+        let accesses = self.zones.iter().flat_map(|zone| zone.fields.values().chain(zone.elements.values()));
+        accesses.filter(|access| access.write_back.is_some())
+    }
+
+    /// Whether the kernel may reach old arrays of this element through its objects.
+    pub fn reaches(&self, element: Element) -> bool {
+        self.zones.iter().any(|zone| !zone.is_private && zone.elements.contains_key(&element))
+    }
 }
 
 impl Schema {
+    pub fn nursery(&self) -> Option<&Nursery> {
+        self.in_place.as_ref()?.nursery.as_ref()
+    }
+
     /// Whether an input is an array of a private zone.
     pub fn is_scratch(&self, input: u32) -> bool {
         use Supply::*;

@@ -7,6 +7,7 @@ pub mod cpu;
 pub mod formulas;
 pub mod gpu;
 pub mod heap;
+pub mod nursery;
 mod parameter;
 
 use std::ops::Range;

@@ -22,7 +22,7 @@ impl<'a> Aliases<'a> {
     pub fn may_share_array(&self, function: &Function, access: Value, inst: Value) -> bool {
         let (Some((element, a, _)), Some((other, b, _))) = (place_of(function, access), place_of(function, inst))
         else {
-            return false;
+            return matches!(function.values[inst].op, Op::Fence { .. });
         };
         let is_alone = |origins: &Origins| !origins.is_loaded && origins.inputs.is_subset(self.alone);
         let (a, b) = (&self.origins[a], &self.origins[b]);

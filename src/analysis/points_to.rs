@@ -8,7 +8,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::heap::{Access, WriteBack, Zone, ZoneId};
-use crate::ir::{Action, Condition, Element, Flow, Function, ObjectOp, Op, Saved, Scalar, Slot, Update, Value};
+use crate::ir::{Action, Condition, Element, Flow, Function, HeapOp, ObjectOp, Op, Saved, Scalar, Slot, Update, Value};
 
 /// What the code does with one field or one type of element, other than to set up an object that it has just made.
 #[derive(Clone, Default)]
@@ -180,6 +180,7 @@ impl Zones {
             (Op::Input(_), _) if is_reference => self.set(this).has_input = true,
             // The root's result, which outlives its item as an input does.
             (Op::Bitcast, &[result]) if may_be_object(function, result) => self.set(result.index()).has_input = true,
+            (Op::Heap(HeapOp::Narrow(_)), &[reference]) => self.include(function, this, reference),
             (Op::Select, &[_, a, b]) => [a, b].into_iter().for_each(|arm| self.include(function, this, arm)),
             (Op::Compare(Condition::Eq), &[a, b]) if may_be_object(function, a) && may_be_object(function, b) => {
                 self.unify(a.index(), b.index());

@@ -177,4 +177,10 @@ pub trait Program {
     fn read_elements(&mut self, array: ObjectId, most: usize) -> Option<Vec<Option<ObjectId>>>;
 
     fn are_same(&self, a: ObjectId, b: ObjectId) -> bool;
+
+    /// Where a field is in its object, in bytes. A static field's object is its class.
+    fn offset_of(&mut self, field: FieldId) -> Result<(i64, Kind), Unresolved>;
+
+    /// What stands for a class in the headers of its objects. Ask only of a JVM whose heap can be used in place.
+    fn class_word(&mut self, class: ClassId) -> Result<u32, Unresolved>;
 }

@@ -57,7 +57,7 @@ pub fn run_grids(
 ) -> Result<Progress, Error> {
     let record_bytes = WORD * interface.words_per_record;
     let most = if interface.can_deoptimize() { MAX_DEOPT_BYTES / record_bytes } else { usize::MAX };
-    let (mut size, mut progress) = (first_size, Progress { started: 0, deoptimized: Vec::new(), declined: None });
+    let (mut size, mut progress) = (first_size, Progress::default());
     while let Some(items) = take_front(pending, size.min(most)) {
         progress.started += items.len() as u64;
         progress.deoptimized = run(&items)?;

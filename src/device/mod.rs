@@ -28,9 +28,10 @@ pub use float_mode::FloatMode;
 pub use gate::{Gate, Pass};
 pub use helpers::Helpers;
 pub use scratch::Scratch;
-pub use stack::{in_background, on_large_stack};
+pub use stack::{Suspendable, in_background, on_large_stack};
 
 use crate::abi::cpu::Decline;
+use crate::abi::nursery::Survivors;
 use crate::abi::{Buffer, DeoptRecord, Items};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -60,20 +61,25 @@ pub struct Slice<'a> {
     /// No more items are started after about this long, or once this many have deoptimised.
     pub duration: Duration,
     pub max_deopts: usize,
-    /// Lets the collector in, for a device that can interrupt a long item. Nothing may touch the buffers meanwhile, and
-    /// it must be called on the slice's own thread. After `None` the buffers are gone, and the launch fails.
-    pub pause: &'a mut dyn FnMut() -> Option<Moves>,
+    pub pause: Pause<'a>,
 }
+
+/// Lets the collector in, for a device that can interrupt a long item. It is given all the pointers that the device
+/// holds. Nothing may touch the buffers meanwhile, and it must be called on the slice's own thread. After `None` the
+/// buffers are gone, and the launch fails.
+pub type Pause<'a> = &'a mut dyn FnMut(&[usize]) -> Option<Moves>;
 
 /// For each array that has moved, where its bytes were and where they now start.
 pub type Moves = Vec<(Range<usize>, usize)>;
 
+#[derive(Default)]
 pub struct Progress {
     /// Those that deoptimised included.
     pub started: u64,
     pub deoptimized: Vec<DeoptRecord>,
     /// The code does not suit the data, and another variant must run the rest.
     pub declined: Option<Decline>,
+    pub survivors: Survivors,
 }
 
 /// Takes at most so many items off a list of pending ones, from its first range alone.

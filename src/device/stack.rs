@@ -1,7 +1,11 @@
 //! Compilers recurse as deep as branches nest, a kernel's frame may be large, and a Java thread's stack may be nearly
 //! used up.
 
+use std::cell::Cell;
 use std::thread;
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult};
 
 use super::{Error, FloatMode};
 
@@ -15,10 +19,55 @@ const SMALL_FRAME_BYTES: usize = 8 << 10;
 /// routines, and its guard zones, which take up to 256 KB where pages have 64.
 const RESERVE_BYTES: usize = 384 << 10;
 
+thread_local! {
+    /// Whether this thread is on the stack of a [`Suspendable`], and that stack while it is not.
+    static IS_SUSPENDABLE: Cell<bool> = const { Cell::new(false) };
+    static SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) };
+}
+
+/// Work on a stack of its own, which has room for any kernel.
+pub struct Suspendable;
+
+impl Suspendable {
+    /// `drive` is called again and again, and must each time call its argument once, unless it fails. That runs `work`
+    /// until it ends, or calls its own argument to be suspended. If `drive` fails, that call returns the error.
+    pub fn run<T, E>(
+        work: impl FnOnce(&mut dyn FnMut() -> Result<(), E>) -> T,
+        mut drive: impl FnMut(&mut dyn FnMut()) -> Result<(), E>,
+    ) -> Result<T, E> {
+        let mut stack =
+            SPARE.take().unwrap_or_else(|| DefaultStack::new(WORKER_STACK_BYTES).expect("a stack is mapped"));
+        // SAFETY: the coroutine is dropped before this function returns, and so before anything that it borrows.
+        let mut coroutine = unsafe {
+            Coroutine::with_stack_unchecked(&mut stack, |yielder, _: Result<(), E>| work(&mut || yielder.suspend(())))
+        };
+        let mut resume = |outcome| {
+            let _restore = scopeguard::guard(IS_SUSPENDABLE.replace(true), |was| IS_SUSPENDABLE.set(was));
+            coroutine.resume(outcome)
+        };
+        let mut is_begun = false;
+        let outcome = loop {
+            let mut step = None;
+            let driven = drive(&mut || step = Some(resume(Ok(()))));
+            is_begun |= step.is_some();
+            match (step, driven) {
+                (Some(CoroutineResult::Return(result)), driven) => break driven.map(|()| result),
+                (_, Err(error)) if !is_begun => break Err(error),
+                (_, Err(error)) => break Ok(resume(Err(error)).as_return().expect("work ends after an error")),
+                (_, Ok(())) => {}
+            }
+        };
+        drop(coroutine);
+        SPARE.set(Some(stack));
+        outcome
+    }
+}
+
 /// Whether a thread that came from Java can call a kernel with such a frame.
 #[inline]
 pub fn has_room(frame_bytes: usize) -> bool {
     frame_bytes <= SMALL_FRAME_BYTES
+        || IS_SUSPENDABLE.get()
         || stacker::remaining_stack().is_some_and(|left| left >= frame_bytes + RESERVE_BYTES) && !is_primordial()
 }
 

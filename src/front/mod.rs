@@ -17,12 +17,13 @@ use std::sync::Arc;
 
 pub use deopt::guards::is_users;
 use escape::virtual_objects::Layout;
+use indexmap::IndexSet;
 pub use jdk::maths::{Implementation, JvmMaths, RoutineCall};
 use parse::method_analysis::{Ahead, MethodAnalysis};
 use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
-pub use speculation::log::{Site, SpeculationLog};
+pub use speculation::log::{Site, SpeculationLog, Way};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
 use crate::ir::{Builder, Cause, Element, Function, Linear, Op, Resource, Scalar, Value};
@@ -119,9 +120,13 @@ struct Translator<'a> {
     types: FxHashMap<Value, String>,
     /// The classes that a reference may have, where a test has left fewer than its site knows.
     narrowed: FxHashMap<Value, Vec<ClassId>>,
+    /// The sets of classes to which references have been narrowed.
+    promises: IndexSet<Vec<ClassId>>,
     literals: FxHashMap<Value, speculation::classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
+    /// The stores of references that have taken no unit of the budget, and so cannot be logged.
+    bulk_stores: Vec<Value>,
     /// Offsets that must fall on whole elements, each with the number of its view array.
     unproved: Vec<(usize, Linear)>,
     recursion: Option<parse::recursion::Recursion>,
@@ -149,6 +154,8 @@ pub struct Translation {
     /// The root is a method that the user named, and no lambda.
     pub is_method: bool,
     pub routine_calls: Vec<RoutineCall>,
+    /// The stores by which `System.arraycopy` moves references.
+    pub bulk_stores: Vec<Value>,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
@@ -180,7 +187,7 @@ pub fn translate(
             translator.prove_offsets();
         }
         let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
-        let Translator { is_invalidated, kept, routine_calls, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, bulk_stores, .. } = translator;
         let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
@@ -191,7 +198,13 @@ pub fn translate(
         if let Some((Cause::Unsupported(construct), place)) = obstacle {
             return Err(Refusal::Unsupported { construct, place });
         }
-        return Ok(Translation { function, holds_booleans, is_method: root.extents.is_some(), routine_calls });
+        return Ok(Translation {
+            function,
+            holds_booleans,
+            is_method: root.extents.is_some(),
+            routine_calls,
+            bulk_stores,
+        });
     }
     let limit = format!("{MAX_TRANSLATIONS} attempts to follow its objects");
     Err(Refusal::Limit { limit, place: method.full_name() })
@@ -212,7 +225,7 @@ impl<'a> Translator<'a> {
         let mut state =
             State { slots: Vec::new(), virtuals: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
-        let (activations, types, narrowed, literals, fixed) = Default::default();
+        let (activations, types, narrowed, promises, literals, fixed) = Default::default();
         Translator {
             program,
             maths,
@@ -226,8 +239,10 @@ impl<'a> Translator<'a> {
             state,
             types,
             narrowed,
+            promises,
             literals,
             fixed,
+            bulk_stores: Vec::new(),
             unproved: Vec::new(),
             recursion: None,
             stack: None,
@@ -291,7 +306,7 @@ fn scalar(kind: Kind) -> Scalar {
 }
 
 /// How an array of this kind holds its elements.
-fn element(kind: Kind) -> Element {
+pub fn element(kind: Kind) -> Element {
     match kind {
         Kind::Boolean | Kind::Byte => Element::I8,
         Kind::Char => Element::U16,

@@ -25,6 +25,14 @@ pub struct Deopt {
     pub suspended_after: Option<usize>,
 }
 
+impl Deopt {
+    /// The position of the operand whose class is new, if that is the cause. It is there even without frames.
+    pub fn stranger(&self) -> Option<usize> {
+        let has_stack = self.suspended_after.is_some() && self.resumption != Resumption::Restart;
+        (self.cause == Cause::NewClass).then(|| self.frame_state.operands.len() - if has_stack { 3 } else { 1 })
+    }
+}
+
 /// Java frames, in terms of a list of operands.
 #[derive(Clone, Debug, Default)]
 pub struct FrameState {
@@ -78,6 +86,8 @@ pub enum Cause {
     Full(Resource),
     /// No object of the launch has a class that would do here, so only null arrives, and throws.
     NoClass,
+    /// An object that is used in place has a class for which the code was not compiled; see [`Deopt::stranger`].
+    NewClass,
     /// The item reached this construct, which does not compile.
     Unsupported(String),
 }
@@ -89,6 +99,7 @@ impl fmt::Display for Cause {
             Cause::Full(Resource::Stack) => "the end of the device's stack",
             Cause::Full(Resource::Patience) => "a long wait on a volatile field",
             Cause::Full(_) => "the end of the device's heap",
+            Cause::NewClass => "an object of a class that is new to the kernel",
             Cause::Uninitialized => "a class that is not initialised yet",
             Cause::Unsupported(construct) => construct,
         })

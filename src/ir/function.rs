@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Binary, Combiner, Deopt, DeoptId, FrameState, Op, Resumption, Scalar, Type};
+use super::{Binary, Combiner, Deopt, DeoptId, FrameState, HeapLayout, Op, Resumption, Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -109,6 +109,8 @@ pub struct Function {
     pub combiner: Option<Combiner>,
     /// Whether an item may draw a random number, an effect that no instruction shows once objects are lowered.
     pub draws: bool,
+    /// The layout of the Java heap, if the function uses objects where they are.
+    pub heap: Option<HeapLayout>,
     pub variables: PrimaryMap<Variable, Type>,
     /// The number of lanes in a vector.
     pub lanes: u32,
@@ -126,6 +128,7 @@ impl Function {
             suspensions: Vec::new(),
             combiner: None,
             draws: false,
+            heap: None,
             variables: PrimaryMap::new(),
             lanes,
             constants: FxHashMap::default(),

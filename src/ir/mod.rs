@@ -11,6 +11,7 @@ mod evaluate;
 mod flow;
 mod fold;
 mod function;
+mod heap;
 mod linear;
 mod native;
 mod object;
@@ -25,6 +26,7 @@ pub use deopt::{Cause, Deopt, DeoptId, Frame, FrameState, Operand, Resumption, S
 pub use evaluate::evaluate;
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
+pub use heap::{BIAS, HeapLayout, HeapOp, UNCHECKED};
 pub use linear::{Linear, Polynomial};
 pub use native::{Cell, Native};
 pub use object::{Action, ObjectOp, Resource, Saved, Slot};

@@ -1,6 +1,6 @@
 //! The operations. Each comment lists the operands in order.
 
-use super::{DeoptId, Element, Native, ObjectOp, Variable};
+use super::{DeoptId, Element, HeapOp, Native, ObjectOp, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -54,6 +54,11 @@ pub enum Op {
     /// `condition, state...`: unless the condition holds, the item leaves the device with that state.
     Guard(DeoptId),
     Object(ObjectOp),
+    Heap(HeapOp),
+    /// No access moves across it, but for an earlier store and a later load unless it is full.
+    Fence {
+        is_full: bool,
+    },
     /// A safepoint poll: the innermost loop around it may run for long, and so must stop for the collector now and
     /// then.
     Poll,
@@ -266,9 +271,10 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
+            Fence { .. } => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
-            Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) => Some(Level::Java),
+            Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) | Heap(_) => Some(Level::Java),
             Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) => Some(Level::Machine),
@@ -289,22 +295,22 @@ impl Op {
         match self {
             Op::Object(op) => op.has_result(),
             Op::Native(Native::WriteCell(_) | Native::Barrier) => false,
-            Op::Prefetch | Op::WritePieces(_) | Op::Weave(_) => false,
+            Op::Prefetch | Op::WritePieces(_) | Op::Weave(_) | Op::Fence { .. } => false,
             _ => {
                 !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
             }
         }
     }
 
-    /// Whether this Java-level operation may change an element.
+    /// Whether this Java-level operation may change an element, or let another thread's change be seen.
     pub fn writes(self) -> bool {
-        matches!(self, Op::Store(_) | Op::Atomic { .. })
+        matches!(self, Op::Store(_) | Op::Atomic { .. } | Op::Fence { .. })
     }
 
     /// By element: whether a load that is not constant may yield something else after this Java-level operation.
     pub fn clobbers(self) -> [bool; Element::COUNT] {
         std::array::from_fn(|each| match self {
-            Op::Atomic { orders: true, .. } => true,
+            Op::Atomic { orders: true, .. } | Op::Fence { .. } => true,
             Op::Store(element) | Op::Atomic { element, .. } => each == element as usize,
             _ => false,
         })
@@ -313,7 +319,7 @@ impl Op {
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
-            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)))
+            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)) | Op::Heap(HeapOp::Narrow(_)))
             && !matches!(
                 self,
                 Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::ReadPieces(_)

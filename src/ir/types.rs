@@ -75,6 +75,9 @@ pub enum Element {
     F32,
     F64,
     Ref,
+    /// A reference on the Java heap, in one of HotSpot's two forms. It is loaded as `ir::heap` says, and never stored.
+    Oop,
+    CompressedOop,
     Ptr,
 }
 
@@ -89,7 +92,7 @@ impl Element {
             Element::F32 => Scalar::F32,
             Element::F64 => Scalar::F64,
             Element::Ref => Scalar::Ref,
-            Element::Ptr => Scalar::Ptr,
+            Element::Oop | Element::CompressedOop | Element::Ptr => Scalar::Ptr,
         }
     }
 
@@ -103,6 +106,7 @@ impl Element {
         match self {
             Element::I8 => 1,
             Element::I16 | Element::U16 => 2,
+            Element::CompressedOop => 4,
             wide => wide.scalar().bits() / 8,
         }
     }

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::Scalar::{Bool, F64, I32, I64, Ptr, Ref};
 use super::{
-    Binary, Condition, Element, Flow, Function, Layout, Level, ObjectOp, Op, Scalar, Terminator, Type, Unary, Update,
-    Value,
+    Binary, Condition, Element, Flow, Function, HeapOp, Layout, Level, ObjectOp, Op, Scalar, Terminator, Type, Unary,
+    Update, Value,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -105,7 +105,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             Binary::Shl | Binary::Shr | Binary::Ushr | Binary::UnsignedMin => scalar.is_integer(),
         },
         (Op::Compare(condition), &[a, b]) if a == b && ty == a.with(Bool) => match condition {
-            Condition::Eq => is_number(a.scalar) || a.scalar == Ref,
+            Condition::Eq => is_number(a.scalar) || matches!(a.scalar, Ref | Ptr),
             Condition::Lt => is_number(a.scalar),
             Condition::Le | Condition::Unordered => a.scalar.is_float(),
             Condition::Below => a.scalar.is_integer(),
@@ -119,8 +119,14 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::ThreeWay { .. }, &[a, b]) => a == b && is_number(a.scalar) && ty == a.with(I32),
         (op @ (Op::Length | Op::Data), &[a]) => {
             let result = if op == Op::Length { I32 } else { Ptr };
-            a.scalar == Ref && ty == a.with(result) && (!ty.is_vector || level == Level::Mixed)
+            let is_array = a.scalar == Ref || (op, a.scalar) == (Op::Length, Ptr);
+            is_array && ty == a.with(result) && (!ty.is_vector || level == Level::Mixed)
         }
+        (Op::Heap(HeapOp::Narrow(_)), &[a]) => a == ty && matches!(scalar, Ref | Ptr),
+        (Op::Heap(HeapOp::Address), &[a]) => scalar == Ptr && a == ty.with(Ref),
+        (Op::Heap(HeapOp::Elements(_)), _) => scalar == Ptr && args == [ty, ty.with(I32)],
+        (Op::Heap(HeapOp::Share), &[a]) => scalar == Ptr && a == ty.with(I32),
+        (Op::Heap(HeapOp::Shadow), &[a]) => scalar == Ptr && a == ty,
         (Op::Load { element, .. }, _) => are(&[Ptr, I32, I32]) && ty == element.scalar().into(),
         (Op::Store(element), _) => are(&[Ptr, I32, I32, element.scalar()]),
         (Op::Atomic { element, update, .. }, _) => is_update(&[Ptr, I32, I32], element, update),
@@ -145,7 +151,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::FirstLane, &[a]) => a == Type::vector(scalar) && !ty.is_vector,
         (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty, level),
         (Op::Prefetch, _) => are(&[Ptr]),
-        (Op::Poll, []) => true,
+        (Op::Poll | Op::Fence { .. }, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),
         (Op::HasTotal, _) => are(&[I32]) && ty == Bool.into(),
         (Op::Fold, &[value, ..]) | (Op::Shuffle(_) | Op::FromWarps, &[value]) => value == ty && is_number(scalar),
@@ -160,7 +166,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Any, &[a]) => a == mask && ty == Bool.into(),
         (Op::MaskToBits, &[a]) => a == mask && ty == I64.into(),
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
-        (Op::Offset(_), _) => are(&[Ptr, I32]) && ty == Ptr.into(),
+        (Op::Offset(_), _) => scalar == Ptr && args == [ty, I32.into()],
         (Op::Transpose(_), [_, rows @ ..]) => rows.len().is_power_of_two() && are(&vec![Ptr; args.len()]),
         (Op::ReadPieces(element), pieces) => are_pieces(element, ty, pieces),
         (Op::WritePieces(element), [vector, pieces @ ..]) => are_pieces(element, *vector, pieces),

@@ -20,6 +20,7 @@ const PORTABLE_MATH: jint = 256;
 const HURRIED: jint = 512;
 const CPU_LEADS: jint = 1024;
 const CATCHLESS: jint = 2048;
+const COPY_OBJECTS: jint = 4096;
 
 const TAKEN: jint = 1;
 const GPU_FAILED: jint = 2;
@@ -41,10 +42,12 @@ pub fn mode_of(bits: jint, nanos_left: jlong, dump_directory: Option<PathBuf>) -
         is_hurried: has(HURRIED),
         holds_carrier: has(VIRTUAL),
         deadline: (nanos_left < jlong::MAX).then(|| Instant::now() + Duration::from_nanos(nanos_left.max(0) as u64)),
+        copies_objects: has(COPY_OBJECTS),
         rules: Rules {
             is_auto: has(AUTO),
             is_stream: has(STREAM),
             maths: if has(PORTABLE_MATH) { Maths::Portable } else { Maths::Jvm },
+            shares_heap: false,
         },
         dump_directory,
     }

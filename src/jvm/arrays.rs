@@ -29,6 +29,11 @@ impl<'e> Object<'e> {
         Ok(None)
     }
 
+    /// It may be any object.
+    pub fn is_reference_array(&self) -> Result<bool, Thrown<'e>> {
+        Ok(self.is_instance_of(&self.env().find_class(c"[Ljava/lang/Object;")?))
+    }
+
     /// A copy of a `byte[]`.
     pub fn bytes(&self) -> Result<Vec<u8>, Thrown<'e>> {
         self.env().checked(self.env().attempt(|jni| jni.convert_byte_array(self.as_array()))?)

@@ -190,7 +190,7 @@ impl<'e> Object<'e> {
         self.raw
     }
 
-    pub(super) fn env(&self) -> Env<'e> {
+    pub fn env(&self) -> Env<'e> {
         self.env
     }
 

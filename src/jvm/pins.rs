@@ -6,7 +6,6 @@
 //!
 //! The two calls are raw. The `jni` crate's guard asks for the array's length, which is not allowed inside another pin.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::JNI_ABORT;
@@ -14,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::{Env, Object, Thrown, stalls};
 use crate::bytecode::Kind;
+use crate::device::{Moves, Pause};
 
 pub struct PinRequest<'e> {
     pub array: Object<'e>,
@@ -88,12 +88,19 @@ impl<'a, 'e> Pins<'a, 'e> {
 
     /// Lets a collector that waits run. Returns, for each array that has moved, where its bytes were and where
     /// they now start. After an error nothing is pinned.
-    pub fn renew(&mut self) -> Result<Vec<(Range<usize>, usize)>, Thrown<'e>> {
+    pub fn renew(&mut self) -> Result<Moves, Thrown<'e>> {
         let old = self.addresses.clone();
         self.release()?;
         *self = Pins::take(self.env, self.requests)?;
         let places = self.requests.iter().zip(old).zip(&self.addresses).filter(|((_, old), new)| old != *new);
         Ok(places.map(|((request, old), &new)| (old..old + request.bytes(), new)).collect())
+    }
+
+    /// Gives `run` a pause that renews the pins. Fails if a pause did.
+    pub fn with_pauses<T>(&mut self, run: impl FnOnce(Pause) -> T) -> Result<T, Thrown<'e>> {
+        let mut failure = None;
+        let result = run(&mut |_| self.renew().map_err(|thrown| failure = Some(thrown)).ok());
+        failure.map_or(Ok(result), Err)
     }
 
     #[inline(always)]

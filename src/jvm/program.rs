@@ -15,7 +15,8 @@ pub use symbols::Symbols;
 
 pub use self::continuations::Defined;
 use super::lookup::{Found, Hierarchy};
-use super::{Body, Call, Env, JavaValue, Object, Receiver};
+use super::stores::Offset;
+use super::{Body, Call, Env, Heap, JavaValue, Object, Receiver};
 use crate::bytecode::{
     Access, Argument, Axis, ClassId, Dispatch, Field, FieldId, Kind, Library, Linked, Member, Method, MethodId, Number,
     ObjectId, Program, Readiness, Root, Sample, Unresolved, ViewArray, named_classes, names,
@@ -423,6 +424,17 @@ impl Program for LiveProgram<'_> {
         let length = Some(array.array_length()).filter(|&length| length as usize <= most)?;
         let read = |index| Some(array.reference_at(index).ok()?.map(|it| self.objects.push(it.into_global())));
         (0..length).map(read).collect()
+    }
+
+    fn offset_of(&mut self, field: FieldId) -> Result<(i64, Kind), Unresolved> {
+        let (field, declared) = &self.members.fields[field];
+        let offset = Offset::of(self.class_object(field.owner), declared);
+        Ok((offset.map_err(|thrown| thrown.while_loading(self.class_name(field.owner)))?.0, field.kind))
+    }
+
+    fn class_word(&mut self, class: ClassId) -> Result<u32, Unresolved> {
+        let heap = Heap::of(self.env).map_err(Unresolved::Unreadable)?;
+        heap.class_word(self.class_object(class)).map_err(|_| Unresolved::Exhausted)
     }
 
     fn are_same(&self, a: ObjectId, b: ObjectId) -> bool {

@@ -27,9 +27,9 @@ fn setters(env: Env) -> Result<&'static (Retained, Vec<MemberId>), Thrown> {
     })
 }
 
-/// Where an instance field is in its object.
+/// Where a field is in its object.
 #[derive(Clone, Copy)]
-pub struct Offset(i64);
+pub struct Offset(pub i64);
 
 impl Offset {
     pub fn of<'e>(owner: &Object<'e>, field: &Declared) -> Result<Offset, Thrown<'e>> {

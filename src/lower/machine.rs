@@ -10,36 +10,43 @@
 //! ```
 
 use super::division::{divide, unsplat};
+use super::heap::HeapLowering;
 use crate::abi::cpu::launch;
 use crate::ir::{
-    Argument, Binary, Builder, Condition, Element, Flow, Function, Inst, Layout, Op, Region, Scalar, Type, Unary, Value,
+    Argument, Binary, Builder, Condition, Element, Flow, Function, HeapOp, Inst, Layout, Op, Region, Scalar, Type,
+    UNCHECKED, Unary, Value,
 };
 use crate::opt::rewrite::{Rewriter, copy, rewrite};
 
 /// `converts_longs` is as for [`divide`].
 pub fn lower(function: &mut Function, converts_longs: bool) {
-    rewrite(function, &Flow::of(function), &mut Lowering { tables: None, converts_longs });
+    rewrite(function, &Flow::of(function), &mut Lowering { tables: None, heap: None, converts_longs });
 }
 
 struct Lowering {
     /// The pointers to each object's length and to its data, which are read in the entry block.
     tables: Option<(Value, Value)>,
+    heap: Option<HeapLowering>,
     converts_longs: bool,
 }
 
 impl Rewriter for Lowering {
     fn enter(&mut self, builder: &mut Builder) {
         self.tables.get_or_insert_with(|| {
+            self.heap = builder.function.heap.map(|layout| HeapLowering::new(builder, layout));
             (launch_word(builder, launch::LENGTHS, Scalar::Ptr), launch_word(builder, launch::DATA, Scalar::Ptr))
         });
     }
 
     fn replace(&mut self, builder: &mut Builder, inst: &Inst) -> Option<Value> {
         let (lengths, data) = self.tables?;
+        if let Some(lowered) = self.heap.as_mut().and_then(|heap| heap.replace(builder, inst)) {
+            return Some(lowered);
+        }
         let scalar = inst.ty.scalar;
         Some(match (inst.op, &inst.args[..]) {
             (Op::Input(input), _) => launch_word(builder, launch::INPUTS + input as usize, scalar),
-            (op @ (Op::Length | Op::Data), &[array]) => {
+            (op @ (Op::Length | Op::Data | Op::Heap(HeapOp::Address)), &[array]) => {
                 // The data table changes at a safepoint.
                 let (table, region) = if op == Op::Length { (lengths, Region::Constant) } else { (data, Region::Heap) };
                 let handle = builder.bitcast(Scalar::I32, array);
@@ -78,6 +85,9 @@ pub fn launch_word(builder: &mut Builder, word: usize, scalar: Scalar) -> Value 
 
 /// An index that is out of bounds becomes one that can be read.
 pub fn clamp(builder: &mut Builder, index: Value, length: Value) -> Value {
+    if builder.function.integer_of(length) == Some(UNCHECKED.into()) {
+        return index;
+    }
     let last = builder.chain(length, &[(Binary::Sub, 1), (Binary::Max, 0)]);
     let last = if builder.ty(index).is_vector { builder.splat(last) } else { last };
     builder.binary(Binary::UnsignedMin, index, last)

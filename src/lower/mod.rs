@@ -3,6 +3,7 @@
 pub mod booleans;
 pub mod deopt_sites;
 mod division;
+mod heap;
 pub mod machine;
 pub mod objects;
 pub mod reductions;

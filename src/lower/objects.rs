@@ -8,10 +8,16 @@
 //!                          m = bitcast (load (data column), (length column), (bitcast body))
 //! ```
 
+mod in_place;
+mod nursery;
+
+use std::collections::BTreeMap;
+
 use cranelift_entity::SecondaryMap;
+pub use in_place::Heap;
 use rustc_hash::FxHashMap;
 
-use crate::abi::heap::{INTERLEAVED, MAX_STACK_WORDS, Schema, Supply, Zone, ZoneId};
+use crate::abi::heap::{INTERLEAVED, InPlace, MAX_STACK_WORDS, Schema, Supply, Zone, ZoneId};
 use crate::analysis::{Zones, as_access, is_fresh};
 use crate::ir::{
     Action, Binary, Builder, Condition, Element, Flow, Function, ObjectOp, Op, Resource, Saved, Scalar, Slot, Update,
@@ -24,10 +30,21 @@ struct Lowering<'a> {
     schema: Schema,
     supplies: FxHashMap<Supply, Value>,
     next_input: u32,
+    heap: Option<&'a Heap>,
+    roots_in_place: BTreeMap<u32, ZoneId>,
+    /// Where the item's share of the nursery starts.
+    share: Option<Value>,
 }
 
-/// `described` are the zones as a launcher sees them. Supplies are numbered after the `input_count` inputs.
-pub fn lower_objects(function: &mut Function, zones: &Zones, described: Vec<Zone>, input_count: usize) -> Schema {
+/// `described` are the zones as a launcher sees them. Supplies are numbered after the `input_count` inputs. With
+/// `heap`, the zones that its plan names are used in place.
+pub fn lower_objects(
+    function: &mut Function,
+    zones: &Zones,
+    described: Vec<Zone>,
+    input_count: usize,
+    heap: Option<&Heap>,
+) -> Schema {
     let flow = Flow::of(function);
     for (suspension, frame_state) in (0..).zip(&mut function.suspensions) {
         (0..)
@@ -38,21 +55,43 @@ pub fn lower_objects(function: &mut Function, zones: &Zones, described: Vec<Zone
         Builder::new(function, Function::ENTRY),
         Schema { zones: described, apart: zones.apart(), ..Schema::default() },
     );
-    let mut lowering =
-        Lowering { builder, zones, schema, supplies: FxHashMap::default(), next_input: input_count as u32 };
+    let ((supplies, roots_in_place, share), next_input) = (Default::default(), input_count as u32);
+    let (mut lowering, mut nursery) =
+        (Lowering { builder, zones, schema, supplies, next_input, heap, roots_in_place, share }, None);
+    if heap.is_some() {
+        lowering.retype_references(&flow);
+    }
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     for &block in &flow.order {
         lowering.builder.block = block;
-        for inst in std::mem::take(&mut lowering.builder.function.blocks[block].insts) {
-            replacements[inst] = lowering.lower(inst);
+        let data = &mut lowering.builder.function.blocks[block];
+        let (insts, terminator) = (std::mem::take(&mut data.insts), data.terminator.clone());
+        if heap.is_some() && flow.position(block) == 1 {
+            nursery = lowering.open_nursery();
+        }
+        for inst in insts {
+            let in_place = heap.and_then(|_| lowering.lower_in_place(inst));
+            replacements[inst] = in_place.unwrap_or_else(|| lowering.lower(inst));
             if replacements[inst].is_none() {
-                lowering.builder.function.blocks[block].insts.push(inst);
+                lowering.builder.function.blocks[lowering.builder.block].insts.push(inst);
             }
         }
+        lowering.builder.terminate(terminator);
     }
     let resolve = |value| std::iter::successors(Some(value), |&old| replacements[old]).last().unwrap_or(value);
-    flow.order.iter().for_each(|&block| lowering.builder.function.map_uses(block, resolve));
-    lowering.schema
+    let Lowering { builder, mut schema, roots_in_place: roots, .. } = lowering;
+    Flow::of(builder.function).order.iter().for_each(|&block| builder.function.map_uses(block, resolve));
+    if let Some(Heap { plan, class_words, .. }) = heap {
+        let zones = std::mem::take(&mut schema.zones);
+        if plan.is_in_place.contains(&false) {
+            let blank = Zone { is_private: true, ..Zone::default() };
+            let pairs = zones.iter().zip(&plan.is_in_place);
+            schema.zones = pairs.map(|(zone, &is_in_place)| if is_in_place { &blank } else { zone }.clone()).collect();
+        }
+        schema.apart.clear();
+        schema.in_place = Some(InPlace { zones, roots, classes: class_words.keys().copied().collect(), nursery });
+    }
+    schema
 }
 
 impl Lowering<'_> {

@@ -143,7 +143,7 @@ impl Rewriter for Numbering<'_> {
         match inst.op {
             Op::Guard(_) if builder.function.bits_of(inst.args[0]) == Some(1) => return None,
             Op::Guard(_) => self.learn_truth(builder, inst.args[0], true),
-            Op::Store(_) | Op::Atomic { .. } => {
+            op if op.writes() => {
                 let clobbers = inst.op.clobbers();
                 (0..Element::COUNT).filter(|&each| clobbers[each]).for_each(|each| self.new_version(block, each));
                 if matches!(inst.op, Op::Store(element) if !element.is_narrow()) {

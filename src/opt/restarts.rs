@@ -37,10 +37,12 @@ pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Valu
 
 /// The guard gets a deopt of its own, since copies of a loop share theirs.
 pub fn make_restart(function: &mut Function, guard: Value) {
-    let Deopt { cause, place, suspended_after, .. } = function.deopt_of(guard).expect("only guards deoptimise");
-    let (cause, place, suspended_after) = (cause.clone(), place.clone(), *suspended_after);
-    let deopt =
-        Deopt { cause, place, resumption: Resumption::Restart, frame_state: FrameState::default(), suspended_after };
+    let old = function.deopt_of(guard).expect("only guards deoptimise");
+    let (cause, place, suspended_after) = (old.cause.clone(), old.place.clone(), old.suspended_after);
+    let kept = old.stranger().map(|at| (old.frame_state.operands[at], function.values[guard].args[1 + at]));
+    let frame_state = FrameState { operands: Vec::from_iter(kept.map(|it| it.0)), ..FrameState::default() };
+    let deopt = Deopt { cause, place, resumption: Resumption::Restart, frame_state, suspended_after };
     function.values[guard].op = Op::Guard(function.deopts.push(deopt));
     function.values[guard].args.truncate(1);
+    function.values[guard].args.extend(kept.map(|it| it.1));
 }

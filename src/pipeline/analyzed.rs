@@ -2,8 +2,8 @@
 
 use crate::abi::heap::Schema;
 use crate::analysis::Uses;
-use crate::front::{self, Refusal, RoutineCall};
-use crate::ir::{Cause, Deopt, Flow, Function, Op, Resumption};
+use crate::front::{self, Refusal, RoutineCall, Way};
+use crate::ir::{Cause, Deopt, Flow, Function, Op, Resource, Resumption};
 
 /// What the user's settings ask of a kernel. The default is that of a named device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub struct Rules {
     /// The body is that of a stream which the agent has taken from the JDK.
     pub is_stream: bool,
     pub maths: Maths,
+    /// The device could use objects where they are.
+    pub shares_heap: bool,
 }
 
 /// Whose bits `Math.exp` and its kin give.
@@ -37,6 +39,9 @@ pub struct Analyzed {
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
     pub may_catch: bool,
+    /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
+    pub may_spin: bool,
+    pub way: Way,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.
     pub is_method: bool,
     /// Why no GPU can run it, if it calls the JVM's maths routines.
@@ -53,6 +58,7 @@ impl Analyzed {
                 return Err(Refusal::Unsupported { construct, place: place.clone() });
             }
         }
+        let may_spin = function.heap.is_some() && deopts.iter().any(|it| it.cause == Cause::Full(Resource::Patience));
         Ok(Analyzed {
             uses: Uses::of(&function, flow),
             schema: Schema::default(),
@@ -61,7 +67,10 @@ impl Analyzed {
                 .iter()
                 .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
             may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
-            may_block: deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_))),
+            may_spin,
+            way: Way::Undecided,
+            may_block: may_spin
+                || deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_))),
             is_method: false,
             needs_host: None,
             function,
@@ -69,6 +78,7 @@ impl Analyzed {
     }
 
     pub(super) fn check_for_gpu(&self) -> Result<(), Refusal> {
+        assert!(self.function.heap.is_none(), "a GPU's kernel copies its objects");
         self.needs_host.clone().map_or(Ok(()), Err)
     }
 }

@@ -1,7 +1,8 @@
 //! Refuses the kernels that compile, but whose items might behave otherwise than in a parallel stream.
 //!
-//! A kernel works on copies of volatile fields and atomics, which another thread could tell from the real ones. Only a
-//! user who names a device has agreed to that, and even then a copy cannot serve as a lock.
+//! A kernel that copies its objects works on copies of volatile fields and atomics, which another thread could tell
+//! from the real ones. Only a user who names a device has agreed to that. No kernel takes a lock, since an item might
+//! leave the device while it holds one.
 //!
 //! This is part of every compilation, and so holds for each kernel that a lambda comes to have.
 
@@ -17,12 +18,14 @@ pub fn check(
     assumptions: &Assumptions,
     function: &Function,
     zones: &Zones,
+    is_in_place: bool,
 ) -> Result<(), Error> {
     let refuse = |construct: &str, slot: Slot| {
         let place = assumptions.volatile_places.get(&slot).map_or("a line that is not known", String::as_str);
         Err(Refusal::Unsupported { construct: construct.into(), place: place.into() }.into())
     };
-    if let Some(slot) = shared_volatile(assumptions, function, zones).filter(|_| rules.is_auto || rules.is_stream) {
+    let forbids_copies = !is_in_place && (rules.is_auto || rules.is_stream);
+    if let Some(slot) = shared_volatile(assumptions, function, zones).filter(|_| forbids_copies) {
         return refuse("an atomic or a volatile field that other threads could share", slot);
     }
     if let Some(slot) = zones.lock() {
@@ -35,7 +38,7 @@ pub fn check(
 }
 
 /// A volatile field or an atomic element of an object that the item did not make for itself.
-fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Zones) -> Option<Slot> {
+pub fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Zones) -> Option<Slot> {
     let as_input = assumptions.inputs.iter().find_map(|input| match input.source {
         Source::Field { field, .. } | Source::Static(field) => assumptions.volatile_fields.get(&field),
         _ => None,

@@ -11,6 +11,7 @@ mod analyzed;
 mod eligibility;
 mod error;
 mod form;
+mod in_place;
 mod instrument;
 pub mod passes;
 mod preconditions;
@@ -19,6 +20,7 @@ mod variants;
 pub use analyzed::{Analyzed, Maths, Rules};
 pub use error::Error;
 pub use form::Form;
+pub use in_place::JvmHeap;
 use passes::timed;
 pub use preconditions::{Preconditions, Proofs, Sizes};
 pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFactor};
@@ -26,7 +28,7 @@ pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFact
 use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::{Footprint, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation};
+use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
 use crate::ir::{self, Flow, Function, Level};
 use crate::opt::TripCounts;
 use crate::opt::guard_hoisting::HoistedGuards;
@@ -50,14 +52,31 @@ const MAX_BLOCKS_WITH_LANES: usize = 1500;
 /// if that is an error.
 pub fn analyze(
     program: &mut dyn Program,
-    jvm: &dyn JvmMaths,
+    jvm: &(impl JvmMaths + JvmHeap),
     rules: Rules,
     assumptions: &mut Assumptions,
     speculations: &mut SpeculationLog,
 ) -> Result<Analyzed, Error> {
-    let maths = (rules.maths == Maths::Jvm).then_some(jvm);
+    match translate_and_optimize(program, jvm, rules, assumptions, speculations) {
+        // Guards of classes add deopts and size, so a copy may still do.
+        Err(Error::Refused(cause)) if speculations.is_in_place() && !assumptions.is_transient => {
+            speculations.way = Way::Copied(format!("in place {cause}"));
+            translate_and_optimize(program, jvm, rules, assumptions, speculations)
+        }
+        outcome => outcome,
+    }
+}
+
+fn translate_and_optimize(
+    program: &mut dyn Program,
+    jvm: &(impl JvmMaths + JvmHeap),
+    rules: Rules,
+    assumptions: &mut Assumptions,
+    speculations: &mut SpeculationLog,
+) -> Result<Analyzed, Error> {
+    let maths = (rules.maths == Maths::Jvm).then_some(jvm as &dyn JvmMaths);
     loop {
-        let Translation { mut function, holds_booleans, is_method, routine_calls } =
+        let Translation { mut function, holds_booleans, is_method, routine_calls, bulk_stores } =
             timed("front", || front::translate(program, maths, assumptions, speculations))?;
         ir::verify(&function, Level::Objects)?;
         passes::mask_boolean_stores(&mut function, &holds_booleans);
@@ -81,13 +100,21 @@ pub fn analyze(
         if is_invalidated {
             continue;
         }
-        eligibility::check(program, rules, assumptions, &function, &zones)?;
+        let was_in_place = speculations.is_in_place();
+        let candidate =
+            in_place::Candidate { function: &function, zones: &zones, assumptions, bulk_stores: &bulk_stores };
+        let heap = candidate.choose(program, jvm, rules, speculations);
+        if heap.is_none() && (was_in_place || speculations.is_in_place()) {
+            continue;
+        }
+        eligibility::check(program, rules, assumptions, &function, &zones, heap.is_some())?;
         let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
-        let schema = passes::lower_objects(&mut function, &zones, described, assumptions.inputs.len());
+        let schema = passes::lower_objects(&mut function, &zones, described, assumptions.inputs.len(), heap.as_ref());
         let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
         let optimized = optimize(function)?;
         let needs_host = analyzed::first_routine_call(&optimized.function, routine_calls);
-        return Ok(Analyzed { schema, class_sites, is_method, needs_host, ..optimized });
+        let way = speculations.way.clone();
+        return Ok(Analyzed { schema, class_sites, is_method, needs_host, way, ..optimized });
     }
 }
 
@@ -162,7 +189,7 @@ pub fn generate(
     let lanes = factor.lanes(analyzed, width, target).filter(|_| variant != Variant::Scalar).unwrap_or(1);
     let (width, key) = (Width { lanes, ..width }, VariantKey { variant, trip_counts });
     match vectorize_and_emit(analyzed.function.clone(), &Specialization::default(), width, key, factor, target)? {
-        Some(generated) => Ok(generated),
+        Some(generated) => Ok(generated.for_schema(&analyzed.schema)),
         None => generate(analyzed, Variant::Scalar, trip_counts, target),
     }
 }
@@ -194,7 +221,8 @@ pub fn generate_tuned(
         specialize_and_unroll(&mut function, specialization);
     }
     ir::verify(&function, Level::Java)?;
-    vectorize_and_emit(function, specialization, Width { lanes, ..width }, key, factor, target)
+    let generated = vectorize_and_emit(function, specialization, Width { lanes, ..width }, key, factor, target)?;
+    Ok(generated.map(|generated| generated.for_schema(&analyzed.schema)))
 }
 
 /// Returns `None` if the kernel is too large to have lanes.

@@ -17,7 +17,7 @@ use crate::abi::gpu::Interface;
 use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
 use crate::ir::{Block, Deopt, Function, Value};
-use crate::lower;
+use crate::lower::{self, objects::Heap};
 use crate::opt::{self, TripCounts, loops};
 use crate::target::gpu::transfers::GpuOptions;
 use crate::target::{cpu, gpu, ptx};
@@ -46,7 +46,7 @@ passes! {
     mask_boolean_stores: Objects => Objects, lower::booleans::mask_boolean_stores(known: &FxHashMap<Value, bool>);
     mark_restarts: Objects => Objects, opt::restarts::mark_restarts(is_effect: impl Fn(&Function, Value) -> bool);
     lower_objects: Objects => Java,
-        lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize) -> Schema;
+        lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>) -> Schema;
     extract_combiner: Java => Java, lower::reductions::extract_combiner() -> Result<(), &'static str>;
 
     // Scalar optimisations.

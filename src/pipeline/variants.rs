@@ -3,7 +3,7 @@
 use super::Analyzed;
 use crate::abi::cpu::{MAX_LANES, Records};
 use crate::abi::gpu;
-use crate::abi::heap::INTERLEAVED;
+use crate::abi::heap::{INTERLEAVED, Schema};
 use crate::analysis::{Grouping, Width};
 use crate::ir::Deopt;
 use crate::opt::TripCounts;
@@ -61,6 +61,13 @@ pub struct GpuKernel {
     pub sites: Vec<Deopt>,
 }
 
+impl Generated {
+    pub(super) fn for_schema(mut self, schema: &Schema) -> Generated {
+        self.records.nursery = schema.nursery().cloned();
+        self
+    }
+}
+
 impl Variant {
     pub(super) fn grouping(self, lanes: u32) -> Grouping {
         Grouping { lanes, by_rows: self == Variant::Rows }
@@ -72,11 +79,17 @@ impl VectorFactor {
     pub(super) fn lanes(self, analyzed: &Analyzed, width: Width, target: Target) -> Option<u32> {
         // A group's new objects must lie side by side.
         let allocates = analyzed.schema.zones.iter().any(|zone| !zone.allocated.is_empty());
-        let most = if allocates { INTERLEAVED as u32 } else { MAX_LANES };
+        let most = match analyzed.schema.nursery() {
+            _ if analyzed.may_spin => 1,
+            // A pause must be ready to tell the collector of every word that may hold a reference, in every lane.
+            Some(nursery) if nursery.has_dense_references => 1,
+            nursery if allocates || nursery.is_some() => INTERLEAVED as u32,
+            _ => MAX_LANES,
+        };
         let usual = width.lanes.min(most);
         match self {
             VectorFactor::Usual | VectorFactor::Unfetched => Some(usual),
-            VectorFactor::Half => (usual * width.element_bits > target.register_bits).then_some(usual / 2),
+            VectorFactor::Half => (usual > 1 && usual * width.element_bits > target.register_bits).then_some(usual / 2),
             VectorFactor::Double => (usual > 1 && 2 * usual <= most && width.may_double).then_some(2 * usual),
             VectorFactor::Scalar => (usual > 1).then_some(1),
         }

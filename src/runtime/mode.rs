@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::pipeline::Rules;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mode {
     pub action: Action,
     /// A body that the device refuses is an error, and does not run on the JVM.
@@ -19,6 +19,9 @@ pub struct Mode {
     pub holds_carrier: bool,
     /// When a trial leaves the items that have not begun to the JVM.
     pub deadline: Option<Instant>,
+    /// The user wants objects copied even where they could be used in place.
+    pub copies_objects: bool,
+    /// A launch sets `shares_heap` for the device that it is using.
     pub rules: Rules,
     pub dump_directory: Option<PathBuf>,
 }

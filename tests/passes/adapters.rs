@@ -32,7 +32,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
         "lower_objects" => {
             let zones = Zones::of(function, flow, false);
             let inputs = flow.insts(function).filter_map(|inst| function.input_of(inst)).count();
-            let schema = passes::lower_objects(function, &zones, zones.describe(|_| BTreeSet::new()), inputs);
+            let schema = passes::lower_objects(function, &zones, zones.describe(|_| BTreeSet::new()), inputs, None);
             findings.extend(schema.supplies.iter().map(|(input, supply)| format!("input {input} is {supply:?}")));
         }
         "extract_combiner" => {

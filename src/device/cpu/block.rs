@@ -3,23 +3,21 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::clock::Clock;
-
+use super::nursery::{Geometry, null_reference};
 use crate::abi::Buffer;
-use crate::abi::cpu::launch;
+use crate::abi::cpu::{Records, launch};
 use crate::device::Slice;
-
-/// The data of a handle that has no elements.
-static NO_ELEMENTS: u64 = 0;
 
 /// One allocation holds all three: the words, each handle's data, and each handle's length.
 pub struct Block {
     memory: Vec<AtomicU64>,
     words: usize,
     handles: usize,
+    pub nursery: Geometry,
 }
 
 impl Block {
-    pub fn new(slice: &Slice, clock: &Clock) -> Block {
+    pub fn new(slice: &Slice, clock: &Clock, records: &Records) -> Block {
         let (words, handles) = (launch::INPUTS + slice.inputs.len(), slice.buffers.len());
         let mut memory = Vec::with_capacity(words + handles + handles.div_ceil(2));
         let mut header = [0; launch::INPUTS];
@@ -31,7 +29,7 @@ impl Block {
         memory.extend(slice.inputs.iter().copied().map(AtomicU64::new));
         memory.extend(slice.buffers.iter().map(data).map(AtomicU64::new));
         memory.extend(slice.buffers.chunks(2).map(lengths).map(AtomicU64::new));
-        Block { memory, words, handles }
+        Block { memory, words, handles, nursery: Geometry::of(records, slice.inputs) }
     }
 
     pub fn address(&self) -> *const u64 {
@@ -46,6 +44,10 @@ impl Block {
         self.memory[..self.words].iter().map(|word| word.load(Relaxed)).collect()
     }
 
+    pub fn data(&self) -> impl Iterator<Item = usize> {
+        self.memory[self.words..][..self.handles].iter().map(|entry| entry.load(Relaxed) as usize)
+    }
+
     /// No kernel may be running.
     pub fn relocate(&self, follow: impl Fn(usize) -> usize) {
         for entry in &self.memory[self.words..][..self.handles] {
@@ -55,7 +57,7 @@ impl Block {
 }
 
 fn data(buffer: &Buffer) -> u64 {
-    if buffer.length > 0 && buffer.address != 0 { buffer.address as u64 } else { &raw const NO_ELEMENTS as u64 }
+    if buffer.length > 0 && buffer.address != 0 { buffer.address as u64 } else { null_reference() as u64 }
 }
 
 /// Both processors that Sunda knows are little-endian.

@@ -15,11 +15,12 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::block::Block;
 use super::llvm::Entry;
-use super::safepoint::{self, Pause, Relocation};
+use super::safepoint::{self, Relocation};
 use super::{Compiled, Cpu, worker};
 use crate::abi::cpu::{Decline, Records};
+use crate::abi::nursery::Survivors;
 use crate::abi::{DeoptRecord, FOLD, Items};
-use crate::device::{Helpers, Progress, Slice, put_back, take_front};
+use crate::device::{Helpers, Pause, Progress, Slice, put_back, take_front};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;
@@ -54,8 +55,10 @@ struct Queue {
     is_closed: bool,
     declined: Option<Decline>,
     deoptimized: Vec<DeoptRecord>,
-    /// The helpers that wait for the next pause to end.
+    survivors: Survivors,
+    /// The helpers that wait for the next pause to end, and the pointers that they hold.
     parked: usize,
+    pointers: Vec<usize>,
     pauses: u64,
     /// What came of the last pause, or `None` if it failed.
     relocation: Option<Arc<Relocation>>,
@@ -73,7 +76,7 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
         cpu,
         entry: loaded.code.entry,
         records: loaded.records.clone(),
-        block: Block::new(&slice, &cpu.clock),
+        block: Block::new(&slice, &cpu.clock, &loaded.records),
         duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
@@ -88,7 +91,8 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),
     };
-    let lead = |job: &Job, pause: Pause| (job.work(picos, &mut || job.lead_pause(pause)), job.close(pause));
+    let lead =
+        |job: &Job, pause: Pause| (job.work(picos, &mut |pointers| job.lead_pause(pause, pointers)), job.close(pause));
     let (picos, queue) = match helpers.filter(|_| threads > 1) {
         None => lead(&job, slice.pause),
         Some(helpers) => {
@@ -99,8 +103,9 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
             lead(&job, slice.pause)
         }
     };
-    *slice.pending = queue.pending;
-    (Progress { started: count - queue.remaining, deoptimized: queue.deoptimized, declined: queue.declined }, picos)
+    let Queue { pending, remaining, deoptimized, declined, survivors, .. } = queue;
+    *slice.pending = pending;
+    (Progress { started: count - remaining, deoptimized, declined, survivors }, picos)
 }
 
 impl Job {
@@ -112,25 +117,27 @@ impl Job {
             }
             self.helpers_at_work.fetch_add(1, Ordering::Relaxed);
         }
-        self.work(picos, &mut || self.await_pause());
+        self.work(picos, &mut |pointers| self.await_pause(pointers));
         let _queue = self.queue.lock();
         self.helpers_at_work.fetch_sub(1, Ordering::Relaxed);
         self.helper_stopped.notify_one();
     }
 
     /// Parks a helper.
-    fn await_pause(&self) -> Option<Arc<Relocation>> {
+    fn await_pause(&self, pointers: Vec<usize>) -> Option<Arc<Relocation>> {
         let mut queue = self.queue.lock();
         let pauses = queue.pauses;
         queue.parked += 1;
+        queue.pointers.extend(pointers);
         self.helper_stopped.notify_one();
         self.pause_ended.wait_while(&mut queue, |queue| queue.pauses == pauses);
         queue.relocation.clone()
     }
 
     /// Parks the launching thread.
-    fn lead_pause(&self, pause: Pause) -> Option<Arc<Relocation>> {
+    fn lead_pause(&self, pause: Pause, pointers: Vec<usize>) -> Option<Arc<Relocation>> {
         let mut queue = self.stop_helpers();
+        queue.pointers.extend(pointers);
         self.pause(&mut queue, pause);
         queue.relocation.clone()
     }
@@ -145,7 +152,11 @@ impl Job {
 
     /// The helpers must have been stopped. They go on afterwards.
     fn pause(&self, queue: &mut Queue, pause: Pause) {
-        queue.relocation = Relocation::after(pause, &self.block, || self.cpu.clock.deadline(self.duration));
+        let pointers = [&std::mem::take(&mut queue.pointers)[..], &queue.survivors.roots].concat();
+        queue.relocation = Relocation::after(pause, &self.block, pointers, || self.cpu.clock.deadline(self.duration));
+        if let Some(relocation) = &queue.relocation {
+            queue.survivors.roots.iter_mut().for_each(|root| *root = relocation.follow(*root));
+        }
         (queue.parked, queue.pauses) = (0, queue.pauses + 1);
         self.pause_ended.notify_all();
     }
@@ -176,11 +187,11 @@ impl Job {
     fn work(&self, mut picos: u64, wait: safepoint::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
         while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
-            let start = Instant::now();
+            let (start, survivors) = (Instant::now(), || MutexGuard::map(self.queue.lock(), |it| &mut it.survivors));
             // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. They
             // move only while it is parked.
             let (next, deoptimized) =
-                unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait) };
+                unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait, survivors) };
             if Decline::of(next).is_none() {
                 let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
                 (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
@@ -198,6 +209,7 @@ impl Job {
         if queue.is_closed
             || queue.declined.is_some()
             || queue.deoptimized.len() >= self.max_deopts
+            || self.block.nursery.is_full(&queue.survivors)
             || (is_late && queue.is_begun)
         {
             return None;
@@ -205,7 +217,7 @@ impl Job {
         queue.is_begun = true;
         // Chunks shrink towards the end, so that the threads finish together.
         let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
-        let size = wanted.min(share).max(1).next_multiple_of(self.granule);
+        let size = wanted.min(share).max(1).next_multiple_of(self.granule).min(self.block.nursery.most_items());
         let chunk = take_front(&mut queue.pending, size as usize)?;
         queue.remaining -= chunk.len() as u64;
         Some(chunk)

@@ -4,6 +4,7 @@ mod block;
 mod clock;
 mod job;
 mod llvm;
+mod nursery;
 mod proxy;
 mod safepoint;
 mod small_launch;
@@ -13,6 +14,8 @@ mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+pub use nursery::null_reference;
 
 use super::{Error, Executable, Helpers, Progress, Slice};
 use crate::abi::cpu::Records;
@@ -95,6 +98,12 @@ impl Compiled {
             self.picos_per_item.store(picos, Relaxed);
             progress
         })
+    }
+
+    /// The most pointers into the Java heap that a slice with these inputs can hold at once, beside its buffers.
+    pub fn most_references(&self, cores: usize, inputs: &[u64]) -> usize {
+        let threads = cores.clamp(1, 1 + self.cpu.helpers.as_ref().map_or(0, Helpers::count));
+        nursery::Geometry::of(&self.records, inputs).most_references(&self.records, threads)
     }
 
     /// As `run`, for pending items that are [small](Self::is_small).

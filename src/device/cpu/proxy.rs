@@ -26,13 +26,14 @@ fn by_proxy(slice: Slice, run: impl FnOnce(Slice) -> Progress + Send) -> Result<
     thread::scope(|scope| {
         let ((request, requests), (answer, answers)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
-            let pause = &mut || request.send(()).ok().and_then(|()| answers.recv().ok()?);
+            let pause =
+                &mut |pointers: &[usize]| request.send(pointers.to_vec()).ok().and_then(|()| answers.recv().ok()?);
             run(Slice { inputs, buffers, pending, duration, max_deopts, pause })
         };
         let builder = thread::Builder::new().name("sunda-proxy".into()).stack_size(WORKER_STACK_BYTES);
         let proxy = builder.spawn_scoped(scope, in_java_s_mode(work));
         let proxy = proxy.map_err(|cause| Error(format!("no thread for a kernel: {cause}")))?;
-        requests.iter().for_each(|()| _ = answer.send(pause()));
+        requests.iter().for_each(|pointers| _ = answer.send(pause(&pointers)));
         Ok(proxy.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
 }

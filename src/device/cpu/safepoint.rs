@@ -1,16 +1,18 @@
 //! The call by which a kernel waits for the collector, and learns where its arrays have gone.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::block::Block;
 use crate::abi::cpu::SafepointHandler;
-use crate::device::Moves;
+use crate::device::{Moves, Pause};
 
-/// Returns after a pause, with `None` if that failed. A kernel's context is the address of one of these.
-pub type Wait<'a> = &'a mut dyn FnMut() -> Option<Arc<Relocation>>;
+/// Takes the pointers that a thread holds, and returns after a pause, with `None` if that failed.
+pub type Wait<'a> = &'a mut dyn FnMut(Vec<usize>) -> Option<Arc<Relocation>>;
 
-pub type Pause<'a> = &'a mut dyn FnMut() -> Option<Moves>;
+/// A kernel's context is the address of one of these. It takes the kernel's pointers, and returns as [`PARK`] does.
+pub type Context<'a> = &'a mut dyn FnMut(&[Cell<u64>]) -> i64;
 
 pub const PARK: SafepointHandler = park;
 
@@ -23,9 +25,15 @@ pub struct Relocation {
 
 impl Relocation {
     /// Lets the collector in, and brings the block up to date. No kernel may be running.
-    pub fn after(pause: Pause, block: &Block, overdue: impl FnOnce() -> i64) -> Option<Arc<Relocation>> {
+    pub fn after(
+        pause: Pause,
+        block: &Block,
+        mut pointers: Vec<usize>,
+        overdue: impl FnOnce() -> i64,
+    ) -> Option<Arc<Relocation>> {
+        pointers.extend(block.data());
         // A panic could not cross the kernel's frame, and would leave the helpers parked.
-        let relocation = Relocation::new(catch_unwind(AssertUnwindSafe(pause)).ok()??, overdue());
+        let relocation = Relocation::new(catch_unwind(AssertUnwindSafe(|| pause(&pointers))).ok()??, overdue());
         block.relocate(|pointer| relocation.follow(pointer));
         Some(Arc::new(relocation))
     }
@@ -44,14 +52,19 @@ impl Relocation {
     }
 }
 
+/// Waits for a pause, and brings these words up to date. Returns as [`PARK`] does.
+pub fn relocate(words: &[&Cell<u64>], wait: Wait) -> i64 {
+    let Some(relocation) = wait(words.iter().map(|word| word.get() as usize).collect()) else { return -1 };
+    words.iter().for_each(|word| word.set(relocation.follow(word.get() as usize) as u64));
+    relocation.overdue
+}
+
 extern "C" fn park(context: usize, pointers: *mut usize, count: i32) -> i64 {
     // SAFETY: only a kernel calls this, with the context that its own thread gave it and a part of that thread's
     // memory.
-    let (wait, pointers) =
-        unsafe { (&mut *(context as *mut Wait), std::slice::from_raw_parts_mut(pointers, count as usize)) };
-    let Some(relocation) = wait() else { return -1 };
-    pointers.iter_mut().for_each(|pointer| *pointer = relocation.follow(*pointer));
-    relocation.overdue
+    let (context, pointers) =
+        unsafe { (&mut *(context as *mut Context), std::slice::from_raw_parts(pointers.cast(), count as usize)) };
+    catch_unwind(AssertUnwindSafe(|| context(pointers))).unwrap_or(-1)
 }
 
 #[cfg(test)]

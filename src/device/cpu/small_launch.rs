@@ -23,14 +23,16 @@ impl Compiled {
     }
 }
 
-/// Runs the first pending range.
+/// Runs the first pending range. The kernel must have no nursery, and the references of its records mean nothing.
 pub fn run(loaded: &Compiled, slice: Slice) -> Progress {
     let clock = &loaded.cpu.clock;
-    let (block, chunk) = (Block::new(&slice, clock), slice.pending.pop_front().expect("a slice has items"));
-    let wait = &mut || Relocation::after(slice.pause, &block, || clock.deadline(slice.duration));
+    let (block, chunk) =
+        (Block::new(&slice, clock, &loaded.records), slice.pending.pop_front().expect("a slice has items"));
+    let wait = &mut |pointers| Relocation::after(slice.pause, &block, pointers, || clock.deadline(slice.duration));
     let (tick, start) = (clock.now().load(Relaxed), loaded.is_due_for_timing.load(Relaxed).then(Instant::now));
     // SAFETY: `loaded` holds the code, and the slice's buffers move only during its pause.
-    let (next, deoptimized) = unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait) };
+    let (next, deoptimized) =
+        unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait, Box::default) };
     let started = (next.max(chunk.start) - chunk.start) as u64;
     if let Some(start) = start.filter(|_| started > 0) {
         let limit = STEEPEST_RISE * loaded.picos_per_item.load(Relaxed);
@@ -43,5 +45,5 @@ pub fn run(loaded: &Compiled, slice: Slice) -> Progress {
         loaded.is_due_for_timing.store(true, Relaxed);
     }
     put_back(slice.pending, next.max(chunk.start)..chunk.end);
-    Progress { started, deoptimized, declined: Decline::of(next) }
+    Progress { started, deoptimized, declined: Decline::of(next), ..Progress::default() }
 }

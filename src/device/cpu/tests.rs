@@ -35,7 +35,7 @@ fn the_largest_frame_runs_from_a_small_stack_whose_thread_makes_the_pauses() {
             let (mut pending, mut pauses, launcher) = (VecDeque::new(), Vec::new(), thread::current().id());
             pending.push_back(0..12);
             while !pending.is_empty() {
-                let pause = &mut || {
+                let pause = &mut |_: &[usize]| {
                     pauses.push(thread::current().id());
                     Some(Vec::new())
                 };

@@ -157,6 +157,7 @@ impl<'p> Translator<'p> {
             }
             let is_alike = this.is_among(&targets, &alike);
             this.check(is_alike)?;
+            this.narrow_classes(3, &targets, &alike);
             this.check_ranges()?;
             if alike.iter().any(|&to| sources.iter().any(|&from| !this.program.is_subtype(from, to))) {
                 this.check_each_store()?;
@@ -205,6 +206,7 @@ impl<'p> Translator<'p> {
             let [from, to] = [from, to].map(|start| this.builder.binary(Binary::Add, start, offset));
             let element = this.load_element(kind, source, from);
             this.store_element(kind, target, to, element);
+            this.bulk_stores.extend(this.builder.function.blocks[this.builder.block].insts.last());
         });
         self.state.discard(5);
         Ok(())

@@ -1,10 +1,11 @@
 //! Fields. One that no item writes, of an object that is an input, is an input itself.
 
+use super::state::Hidden;
 use crate::bytecode::{Access, Field, Kind, Member, Readiness};
 use crate::front::escape::virtual_objects::Layout;
 use crate::front::views::buffers::{MOVED_BUFFER, is_buffer};
-use crate::front::{Outcome, Source, Translator, scalar};
-use crate::ir::{Action, ObjectOp, Op, Scalar, Slot, Value};
+use crate::front::{Outcome, Source, Translator, Way, scalar};
+use crate::ir::{Action, Binary, ObjectOp, Op, Scalar, Slot, Value};
 
 impl Translator<'_> {
     pub fn position_in(&self, virtual_object: Value, field: Field) -> usize {
@@ -22,7 +23,7 @@ impl Translator<'_> {
             return Ok(());
         }
         self.note_field_read(field);
-        let value = if self.speculations.written.contains(&field.id) {
+        let value = if self.may_change(field) {
             let holder = self.class_object(field.owner);
             self.load_field(holder, field)
         } else {
@@ -107,7 +108,7 @@ impl Translator<'_> {
         if let Some(virtual_object) = self.state.virtuals.get(&holder) {
             return virtual_object.fields()[self.position_in(holder, field)];
         }
-        match self.builder.function.input_of(holder).filter(|_| !self.speculations.written.contains(&field.id)) {
+        match self.builder.function.input_of(holder).filter(|_| !self.may_change(field)) {
             Some(holder) => {
                 let object = self.inputs.object(holder).filter(|_| field.kind == Kind::Reference);
                 let object = object.and_then(|holder| self.program.read_reference(Some(holder), field.id));
@@ -115,6 +116,24 @@ impl Translator<'_> {
                 self.input(Source::Field { holder, field: field.id }, field.kind, object)
             }
             None => self.load_field(holder, field),
+        }
+    }
+
+    /// Whether an item could see a field change during the launch.
+    fn may_change(&self, field: Field) -> bool {
+        let is_watched = |acquires| field.access.any(Access::VOLATILE) || acquires && !field.access.any(Access::FINAL);
+        self.speculations.written.contains(&field.id)
+            || matches!(self.speculations.way, Way::InPlace { acquires, .. } if is_watched(acquires))
+    }
+
+    /// Must precede a store of this kind to a real object, while the instruction's operands are on the stack.
+    pub fn reserve_log_entry(&mut self, kind: Kind, holder: Value) {
+        let logs = matches!(self.speculations.way, Way::InPlace { logs: true, .. });
+        if logs && kind == Kind::Reference && self.allocated_class(holder).is_none() {
+            let none = self.builder.int(0);
+            self.reserve(1, none);
+            let count = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Objects), 1);
+            self.state.set(Hidden::Objects, count);
         }
     }
 
@@ -172,7 +191,9 @@ impl Translator<'_> {
         let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
         self.require_initialized(field.owner)?;
         self.real_at(field.kind.slots());
-        let (holder, value) = (self.class_object(field.owner), self.state.pop(field.kind));
+        let holder = self.class_object(field.owner);
+        self.reserve_log_entry(field.kind, holder);
+        let value = self.state.pop(field.kind);
         let value = self.narrow(field.kind, value);
         self.store_field(holder, field, value);
         Ok(())
@@ -196,6 +217,7 @@ impl Translator<'_> {
                 return Err(this.unsupported(MOVED_BUFFER.into()));
             } else if !is_virtual {
                 this.materialize(&[holder, this.state.peek(width)]);
+                this.reserve_log_entry(field.kind, this.state.peek(width + 1));
             }
             let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
             let value = this.narrow(field.kind, value);

@@ -1,7 +1,8 @@
 //! What depends on an object's class: type tests, casts, array store checks and dispatch.
 //!
 //! The world is closed. The code covers the classes that have been seen at each site, and a launch that brings another
-//! gets another kernel.
+//! gets another kernel. A launch that copies its objects finds that out beforehand. Where they are used in place, a
+//! guard does.
 
 use std::hash::Hash;
 
@@ -9,7 +10,7 @@ use indexmap::IndexMap;
 
 use crate::bytecode::{ClassId, Kind};
 use crate::front::{Outcome, Source, Translator};
-use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Scalar, Value};
+use crate::ir::{Binary, Cause, Condition, Deopt, HeapOp, ObjectOp, Op, Operand, Scalar, Value};
 
 /// The classes that a `Class` may be, each with the condition under which it is.
 pub type Choices = Vec<(Value, Option<ClassId>)>;
@@ -39,7 +40,25 @@ impl Translator<'_> {
         self.kept += usize::from(site.is_some());
         let class = (site.is_some() || candidates.len() > 1)
             .then(|| self.builder.push(Op::Object(ObjectOp::ClassOf(site)), Scalar::I32, &[reference]));
-        Ok(Classes { reference, candidates, class })
+        let classes = Classes { reference, candidates, class };
+        if site.is_some() && self.speculations.is_in_place() {
+            self.guard_class(&classes);
+        }
+        Ok(classes)
+    }
+
+    fn guard_class(&mut self, classes: &Classes) {
+        let (is_present, is_known) = (self.is_present(classes.reference), self.has_class(classes, &classes.candidates));
+        let is_null = self.builder.not(is_present);
+        let passes = self.builder.binary(Binary::Or, is_known, is_null);
+        self.guard(passes, Cause::NewClass, None, false);
+        let function = &mut *self.builder.function;
+        let guard = *function.blocks[self.builder.block].insts.last().expect("the guard was just emitted");
+        let Op::Guard(deopt) = function.values[guard].op else { unreachable!("the guard was just emitted") };
+        let Deopt { frame_state, suspended_after, .. } = &mut function.deopts[deopt];
+        let position = frame_state.operands.len() - if suspended_after.is_some() { 2 } else { 0 };
+        frame_state.operands.insert(position, Operand { scalar: Scalar::Ref, zone: None });
+        function.values[guard].args.insert(1 + position, classes.reference);
     }
 
     /// Whether the reference is present, and of one of the `chosen` candidates.
@@ -47,6 +66,10 @@ impl Translator<'_> {
         if !chosen.is_empty() && chosen.len() == classes.candidates.len() {
             return self.is_present(classes.reference);
         }
+        self.has_class(classes, chosen)
+    }
+
+    fn has_class(&mut self, classes: &Classes, chosen: &[ClassId]) -> Value {
         self.spent += 8 * chosen.len();
         chosen.iter().fold(self.constants.no, |found, class| {
             let actual = classes.class.expect("there are several candidates");
@@ -56,15 +79,19 @@ impl Translator<'_> {
     }
 
     /// Notes that the reference at this depth of the stack is null or has one of these classes, on this path.
-    fn narrow_classes(&mut self, depth: usize, classes: &Classes, chosen: &[ClassId]) {
+    pub fn narrow_classes(&mut self, depth: usize, classes: &Classes, chosen: &[ClassId]) {
         let reference = classes.reference;
         if chosen.is_empty() {
             // What follows must not read the object as the class that it is not.
             self.state.poke(depth, self.constants.null);
         } else if classes.class.is_some() {
-            // A select of equal values is a copy, which folds away later.
-            let copy = [self.constants.yes, reference, reference];
-            let copy = self.builder.push_verbatim(Op::Select, Scalar::Ref.into(), &copy);
+            let copy = if self.speculations.is_in_place() {
+                let promise = 1 + self.promises.insert_full(chosen.to_vec()).0 as u32;
+                self.builder.push(Op::Heap(HeapOp::Narrow(promise)), Scalar::Ref, &[reference])
+            } else {
+                // A select of equal values is a copy, which folds away later.
+                self.builder.push_verbatim(Op::Select, Scalar::Ref.into(), &[self.constants.yes, reference, reference])
+            };
             self.narrowed.insert(copy, chosen.to_vec());
             self.state.poke(depth, copy);
         }

@@ -34,11 +34,35 @@ pub struct SpeculationLog {
     cautions: FxHashMap<ViewKey, Caution>,
     /// Whether one input or array of references has been reached in two ways, and written in one.
     pub has_aliases: bool,
+    pub way: Way,
+    /// How many kernels have been replaced because an item met a class that they did not know.
+    pub class_deopts: u32,
+}
+
+/// How a kernel reaches the objects that existed before it. It only ever moves down this list.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Way {
+    /// No translation has met one yet.
+    #[default]
+    Undecided,
+    /// On the Java heap. No launch has seen their classes beforehand, so the code guards them.
+    InPlace {
+        /// Items may see what other threads do during the launch, so only final fields are inputs.
+        acquires: bool,
+        /// Items store references in old objects, and each such store takes a unit of their budget.
+        logs: bool,
+    },
+    /// In a copy, for this reason, which is worded to follow "because".
+    Copied(String),
 }
 
 impl SpeculationLog {
     pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
         self.classes.get(&site).into_iter().flatten().copied()
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.way, Way::InPlace { .. })
     }
 
     pub(crate) fn caution(&self, view: ViewKey) -> Caution {

@@ -7,9 +7,9 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use super::syntax::{Named, ROUND, Record, Syntax, join, record, variants, with_parts};
 use super::tokens::{Parsed, Tokens};
 use crate::ir::{
-    Action, Argument, Binary, Cause, Cell, Combiner, Condition, Deopt, Element, Frame, FrameState, Function, Layout,
-    Native, ObjectOp, Op, Operand, Region, Resource, Resumption, Saved, Scalar, Slot, StateValue, Step, Unary, Update,
-    VirtualState,
+    Action, Argument, Binary, Cause, Cell, Combiner, Condition, Deopt, Element, Frame, FrameState, Function,
+    HeapLayout, HeapOp, Layout, Native, ObjectOp, Op, Operand, Region, Resource, Resumption, Saved, Scalar, Slot,
+    StateValue, Step, Unary, Update, VirtualState,
 };
 
 variants! { Op, "an operation":
@@ -17,14 +17,16 @@ variants! { Op, "an operation":
 
     Item, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
     Atomic { element, update, orders }, Guard(deopt), Poll, Operand(side), Fold, HasTotal, Apply(routine),
+    Fence { is_full },
 
     Argument(argument), Get(variable), Set(variable), Splat, Iota, Any, Reduce(op), MaskToBits, BitsToMask,
     Read(element, region, layout), Write(element, region, layout), Modify { element, update, orders }, Call,
     CallRoutine(routine), Transpose(element), ReadPieces(element), WritePieces(element), Weave(element),
     Unzip { span, unit, first }, FirstLane, Prefetch, Shuffle(distance), FromWarps, Native(op);
 
-    or Unary, Binary, Compare, Object
+    or Unary, Binary, Compare, Object, Heap
 }
+variants! { HeapOp, "an operation": Address, Elements(bytes), Narrow(promise), Share, Shadow }
 variants! { Unary, "an operation": Not, Neg, Abs, Sqrt, Floor, Ceil, Rint, BitCount, LeadingZeros, TrailingZeros }
 variants! { Binary, "a binary operation": Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Ushr, Min, Max, UnsignedMin }
 variants! { Condition, "a comparison": Eq, Lt, Le, Below, Unordered }
@@ -45,7 +47,7 @@ impl fmt::Display for Op {
 }
 
 variants! { Scalar, "a scalar type": Bool, I32, I64, F32, F64, Ref, Ptr }
-variants! { Element, "an element type": I8, I16, U16, I32, I64, F32, F64, Ref, Ptr }
+variants! { Element, "an element type": I8, I16, U16, I32, I64, F32, F64, Ref, Oop, CompressedOop, Ptr }
 variants! { Update, "an atomic update": Add, Min, Max, Exchange, CompareExchange }
 variants! { Argument, "an argument": Launch, Worker, Begin, End, Parameter(position), Thread }
 variants! { Region, "a region": Heap, Constant, Worker, Clock }
@@ -57,12 +59,16 @@ variants! { Step, "a step": Argument(position), Apply(op, scalar, operands) }
 record! { Cell = Cell { offset: 0, stride: 0 }; "offset" offset, "stride" stride }
 record! { Saved = Saved { suspension: 0, operand: 0 }; "suspension" suspension, "operand" operand }
 record! { Combiner = Combiner { steps: Vec::new() }; "steps" steps }
+record! { HeapLayout = HeapLayout::default();
+    "null" null, "compressed" is_compressed, "base" base, "shift" shift, "compact_headers" has_compact_headers
+}
 record! { Function = Function::new(1);
-    "lanes" lanes, "draws" draws, "variables" variables, "combiner" combiner, "suspensions" suspensions
+    "lanes" lanes, "draws" draws, "variables" variables, "combiner" combiner, "suspensions" suspensions,
+    "heap" heap
 }
 
 variants! { Cause, "a cause":
-    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, Unsupported(construct)
+    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
 variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }

@@ -15,7 +15,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Aliases, Evolution, Loop, Loops, Specialization, place_of};
-use crate::ir::{Block, Builder, Edge, Flow, Function, Op, Scalar, Value};
+use crate::ir::{Block, Builder, Edge, Element, Flow, Function, Op, Scalar, Value};
 use crate::opt::restarts::make_restart;
 
 struct Promotion {
@@ -45,7 +45,9 @@ impl Promotion {
     fn plan(function: &Function, evolution: &Evolution, aliases: &Aliases, inner: Loop, store: Value) -> Option<Self> {
         let (Evolution { flow, loops, .. }, data) = (evolution, &evolution.loops.all[inner]);
         let (Op::Store(element), [place @ .., _]) = function.parts(store) else { return None };
-        if element.is_narrow() || !place.iter().all(|&arg| evolution.is_invariant(inner, arg)) {
+        // A pause reads the nursery's counts of the words in use.
+        let is_watched = element == Element::Ref && function.heap.is_some();
+        if element.is_narrow() || is_watched || !place.iter().all(|&arg| evolution.is_invariant(inner, arg)) {
             return None;
         }
         let is_same = |inst: Value| {

@@ -120,6 +120,10 @@ impl Versioner<'_> {
         let checked = self.builder.function.blocks[self.builder.block].terminator.edges()[0].clone();
         let (pointers, variable) = (&self.pointers(blocks, &in_bounds), self.variable);
         let copy = |builder: &mut Builder, dropped: &[Value]| {
+            // The collector could not be told of a pointer into the middle of a row that is used in place.
+            let mut kept = builder.function.blocks[blocks[0]].insts.iter().filter(|inst| !dropped.contains(inst));
+            let polls = kept.any(|&inst| builder.function.values[inst].op == Op::Poll);
+            let pointers = if polls && builder.function.heap.is_some() { &[] } else { &pointers[..] };
             Original { blocks, variable, dropped, early: &early, pointers }.copy(builder, &tiers, checked.args.clone())
         };
         let mut unchecked = copy(&mut self.builder, &proved);

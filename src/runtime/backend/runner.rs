@@ -29,6 +29,9 @@ pub trait Runner: Sized {
     /// Whether it can stop an item in the middle of a loop.
     const CAN_INTERRUPT: bool = false;
 
+    /// Whether it can use objects where they are, on the Java heap.
+    const SHARES_HEAP: bool = false;
+
     /// Begins a launch on the device of this kind that has the ordinal, with at most so many of the host's cores.
     fn open(ordinal: usize, cores: usize, mode: &Mode) -> Result<Self, device::Error>;
 

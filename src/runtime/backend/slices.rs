@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::abi::Items;
-use crate::device::{Moves, Slice};
-use crate::jvm::{Pins, Thrown};
+use crate::device::Slice;
+use crate::jvm::Thrown;
 use crate::runtime::marshal::Marshalled;
 
 /// How long the collector may be kept waiting.
@@ -25,25 +25,13 @@ pub fn run_pinned<'e, T>(
     run: impl FnOnce(Slice) -> T,
 ) -> Result<(T, Duration), Thrown<'e>> {
     let before = Instant::now();
-    marshalled.with_buffers(|buffers, pins| {
+    marshalled.with_buffers(|buffers, pause| {
         let pinned = Instant::now();
         let duration = length_after(pinned - before, buffers.len());
-        with_pauses(pins, |pause| {
-            // An item that reads zeros in place of a file might never end.
-            let pause = &mut || if marshalled.has_faulted() { None } else { pause() };
-            (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_deopts, pause }), pinned.elapsed())
-        })
-    })?
-}
-
-/// Gives `run` the pause for its slice. Fails if a pause did.
-pub fn with_pauses<'e, T>(
-    pins: &mut Pins<'_, 'e>,
-    run: impl FnOnce(&mut dyn FnMut() -> Option<Moves>) -> T,
-) -> Result<T, Thrown<'e>> {
-    let mut failure = None;
-    let result = run(&mut || pins.renew().map_err(|thrown| failure = Some(thrown)).ok());
-    failure.map_or(Ok(result), Err)
+        // An item that reads zeros in place of a file might never end.
+        let pause = &mut |pointers: &[usize]| if marshalled.has_faulted() { None } else { pause(pointers) };
+        (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_deopts, pause }), pinned.elapsed())
+    })
 }
 
 /// Of a slice whose arrays took so long to pin.

@@ -39,8 +39,14 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         if let (Some(depth), [.., stack, _], &[.., number, used]) =
             (deopt.suspended_after, &deopt.frame_state.operands[..], state)
         {
-            let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
-            let (waiting, held) = self.suspended(&stack.longs(0..used as i32)?)?;
+            let (words, shadows) = match &self.marshalled.on_heap {
+                Some(on_heap) if stack.scalar == Scalar::Ptr => on_heap.longs(number as u32, used as u32 as usize),
+                _ => {
+                    let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
+                    (stack.longs(0..used as i32)?, Vec::new())
+                }
+            };
+            let (waiting, held) = self.suspended(&words, &shadows)?;
             let before: usize = frames[..depth].iter().map(|frame| frame.live.len()).sum();
             frames.splice(depth..depth, waiting);
             values.splice(before..before, held);
@@ -48,18 +54,25 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         Ok((frames, values))
     }
 
-    fn suspended(&self, mut stack: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
+    /// A reference to an object that is used in place is the shadow of its word.
+    fn suspended(&self, mut stack: &[u64], shadows: &[u32]) -> Result<Frames<'e>, Thrown<'e>> {
         let mut calls = Vec::new();
         while let Some((&number, rest)) = stack.split_last() {
             let frame_state = &self.suspensions[number as usize];
             let (below, words) = rest.split_at(rest.len() - frame_state.operands.len());
-            calls.push((frame_state, words));
+            let word = |(at, (operand, &word)): (usize, (&Operand, &u64))| {
+                if operand.scalar == Scalar::Ptr { shadows[at].into() } else { word }
+            };
+            calls.push((
+                frame_state,
+                Vec::from_iter((below.len()..).zip(frame_state.operands.iter().zip(words)).map(word)),
+            ));
             stack = below;
         }
         let (mut frames, mut values) = Frames::default();
         for (frame_state, words) in calls.into_iter().rev() {
             frames.extend(frame_state.frames.iter().cloned());
-            values.extend(self.values(frame_state, words)?.into_iter().map(JavaValue::into_global));
+            values.extend(self.values(frame_state, &words)?.into_iter().map(JavaValue::into_global));
         }
         Ok((frames, values))
     }
@@ -107,14 +120,14 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         Ok((&made.objects[&key]).into())
     }
 
-    fn operand(&self, Operand { scalar, zone }: Operand, bits: u64) -> Result<JavaValue<'e>, Thrown<'e>> {
-        let kind = match scalar {
+    fn operand(&self, operand: Operand, bits: u64) -> Result<JavaValue<'e>, Thrown<'e>> {
+        let kind = match operand.scalar {
             Scalar::I32 => Kind::Int,
             Scalar::I64 => Kind::Long,
             Scalar::F32 => Kind::Float,
             Scalar::F64 => Kind::Double,
-            Scalar::Ref => return self.marshalled.object(zone, bits).map(JavaValue::Reference),
-            Scalar::Bool | Scalar::Ptr => unreachable!("a Java frame holds no {scalar:?}"),
+            Scalar::Ref | Scalar::Ptr => return self.marshalled.operand(operand, bits).map(JavaValue::Reference),
+            Scalar::Bool => unreachable!("a Java frame holds no condition"),
         };
         Ok(JavaValue::Number(Number::from_bits(kind, bits)))
     }

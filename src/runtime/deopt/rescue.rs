@@ -13,7 +13,7 @@ use super::resume;
 use crate::abi::{DeoptRecord, Items};
 use crate::bytecode::{Number, names};
 use crate::device::take_front;
-use crate::ir::{Cause, Deopt, Frame, Resumption};
+use crate::ir::{Cause, Deopt, Frame, Resource, Resumption};
 use crate::jvm::{Body, Env, JavaValue, Object, Retained, Symbols, Thrown};
 use crate::runtime::report::statistics::Counter;
 
@@ -87,7 +87,10 @@ impl<'a, 'e> Rescue<'a, 'e> {
         pending: &VecDeque<Items>,
     ) -> Option<Self> {
         let deopt_of = |each: &DeoptRecord| each.site.map(|site| &sites[site]);
-        let cannot_wait = |each| deopt_of(each).is_some_and(|it| matches!(it.cause, Cause::Throws | Cause::Full(_)));
+        let is_bounded = |cause: &Cause| {
+            matches!(cause, Cause::Throws | Cause::Full(_)) && *cause != Cause::Full(Resource::Patience)
+        };
+        let cannot_wait = |each| deopt_of(each).is_some_and(|it| is_bounded(&it.cause));
         if deoptimized.iter().all(cannot_wait) || !has_stack_to_spare() {
             return None;
         }

@@ -107,7 +107,7 @@ impl Entry {
 }
 
 fn find<'e>(known: &[Arc<Entry>], env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Option<Found<'e>> {
-    let mut alike = known.iter().rev().filter(|entry| entry.kernel.rules == mode.rules);
+    let mut alike = known.iter().rev().filter(|entry| entry.kernel.follows(mode.rules));
     alike.find_map(|entry| entry.kernel.inputs(env, body).map(|inputs| (entry.take_for_launch(), inputs)))
 }
 

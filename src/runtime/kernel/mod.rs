@@ -2,7 +2,7 @@
 
 mod budget;
 mod cache;
-mod maths;
+mod jvm;
 mod volatiles;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -16,19 +16,21 @@ pub use volatiles::Volatiles;
 
 use super::code::Code;
 use super::failure::guarded;
-use super::marshal::cautions;
+use super::marshal::{Strangers, Unfit, cautions};
 use super::report::dump::Dump;
 use super::report::journal;
 use super::report::statistics::Counter;
-use crate::abi::heap::ZoneId;
 use crate::bytecode::{Kind, Number, ViewArray};
-use crate::front::{Assumption, Assumptions, Input, Source, SpeculationLog};
+use crate::front::{Assumption, Assumptions, Input, Source, SpeculationLog, Way};
 use crate::jvm::{Body, Env, JavaValue, LiveProgram, Object, Symbols};
 use crate::pipeline;
 
+/// How often a body is compiled again because an item has met a new class. After that it copies its objects.
+const MAX_CLASS_DEOPTS: u32 = 12;
+
 pub struct Kernel {
     pub symbols: Symbols,
-    pub rules: pipeline::Rules,
+    rules: pipeline::Rules,
     assumptions: Assumptions,
     /// For each input: whether the code, an assumption or another input needs it.
     is_needed: Vec<bool>,
@@ -51,17 +53,20 @@ impl Kernel {
         Kernel::compile(env, LiveProgram::new(env, body.clone()), SpeculationLog::default(), body, mode)
     }
 
-    /// A kernel that also covers these classes in these zones, or with none of them, objects that are reached in two
-    /// ways.
-    pub fn generalize<'e>(
-        &self,
-        env: Env<'e>,
-        body: &Body<'e>,
-        mode: &Mode,
-        classes: Vec<(ZoneId, Object<'e>)>,
-    ) -> Kernel {
+    /// A kernel that suits the objects for which this one is unfit.
+    pub fn generalize<'e>(&self, env: Env<'e>, body: &Body<'e>, mode: &Mode, unfit: Unfit<'e>) -> Kernel {
         let mut speculations = self.speculations.clone();
-        speculations.has_aliases |= classes.is_empty();
+        speculations.class_deopts +=
+            u32::from(self.code.as_ref().is_ok_and(|it| it.slot::<Strangers>().has_deoptimized()));
+        if speculations.class_deopts > MAX_CLASS_DEOPTS && speculations.is_in_place() {
+            speculations.way = Way::Copied("its items keep meeting new classes".into());
+        }
+        let mut classes = Vec::new();
+        match unfit {
+            Unfit::NewClasses(found) => classes = found,
+            Unfit::NeedsCopy(reason) => speculations.way = Way::Copied(reason),
+            _ => speculations.has_aliases = true,
+        }
         let learn = |mut program: LiveProgram<'e>| {
             for (zone, class) in classes {
                 let class = program.intern_class(class).ok()?;
@@ -142,7 +147,7 @@ impl Kernel {
             earlier.into_iter().for_each(|input| is_needed[input as usize] = true);
         }
         let volatiles = analyzed.as_ref().map(|analyzed| Volatiles::of(&assumptions, &is_needed, &analyzed.schema));
-        let volatiles = volatiles.unwrap_or_default();
+        let volatiles = volatiles.ok().filter(|_| !speculations.is_in_place()).unwrap_or_default();
         let name = body.name();
         let dump = mode.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
@@ -165,14 +170,22 @@ impl Kernel {
         }
     }
 
+    /// A kernel that uses no old objects serves every device.
+    pub fn follows(&self, rules: pipeline::Rules) -> bool {
+        let shares_heap =
+            if self.speculations.way == Way::Undecided { self.rules.shares_heap } else { rules.shares_heap };
+        self.rules == pipeline::Rules { shares_heap, ..rules }
+    }
+
+    /// Whether it reads copies of volatile values.
     pub fn reads_volatile(&self) -> bool {
-        self.assumptions.reads_volatile
+        self.assumptions.reads_volatile && !self.speculations.is_in_place()
     }
 
     /// Whether an item that runs again on the same arrays does the same again.
     pub fn is_deterministic(&self) -> bool {
         let mut inputs = self.assumptions.inputs.iter().zip(&self.is_needed);
-        !self.reads_volatile() && !inputs.any(|(input, &is_needed)| is_needed && input.source == Source::Seed)
+        !self.assumptions.reads_volatile && !inputs.any(|(input, &is_needed)| is_needed && input.source == Source::Seed)
     }
 
     pub fn is_worth_keeping(&self) -> bool {

@@ -21,7 +21,8 @@ impl<'e> Launch<'_, 'e> {
     }
 
     fn perform_on<R: Runner>(&mut self, ordinal: usize, cores: usize) -> Result<bool, Failure<'e>> {
-        let mode = self.mode;
+        self.turn_to::<R>();
+        let mode = &self.mode.clone();
         let open = || R::open(ordinal, cores, mode);
         match mode.action {
             Action::Run => self.finish_on(&mut open()?),

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Launch, traffic};
 use crate::abi::Items;
 use crate::device::transfer;
-use crate::front::is_users;
+use crate::front::{Way, is_users};
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::opt::TripCounts;
 use crate::pipeline::{self, Generated, GpuOptions, Variant, VectorFactor};
@@ -26,7 +26,8 @@ const MAX_PLACES: usize = 12;
 impl<'e> Launch<'_, 'e> {
     /// See [`Launch::explain_on`].
     pub(super) fn explain<R: Runner>(&mut self, ordinal: usize, is_count_open: bool) -> Result<String, Failure<'e>> {
-        let (count, mut runner) = (self.count, R::open(ordinal, 1, self.mode)?);
+        self.turn_to::<R>();
+        let (count, mut runner) = (self.count, R::open(ordinal, 1, &self.mode)?);
         let describe = |code: &Code, marshalled: &Marshalled<'e>| {
             let items = 0..if is_count_open { longest_array(code, marshalled) } else { count };
             runner.prepare(code, marshalled, &items)?;
@@ -106,6 +107,7 @@ fn deopts(function: &Function) -> String {
                 let is_users_own = place.split(", from ").any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))
             }
+            Cause::NewClass => checks.push(format!("class at {place}")),
             _ => hand_backs.push(format!("{cause} at {place}")),
         }
     }
@@ -116,7 +118,11 @@ fn kind_of_check(function: &Function, condition: Value) -> &'static str {
     let negated = if let (Op::Unary(_), &[negated]) = function.parts(condition) { Some(negated) } else { None };
     match (function.parts(condition), negated.map(|negated| function.parts(negated))) {
         ((Op::Compare(Condition::Below), _), _) => "index",
-        (_, Some((Op::Compare(Condition::Eq), &[a, _]))) if function.ty(a).scalar == Scalar::Ref => "null",
+        (_, Some((Op::Compare(Condition::Eq), &[a, _])))
+            if matches!(function.ty(a).scalar, Scalar::Ref | Scalar::Ptr) =>
+        {
+            "null"
+        }
         // An object's number is an int by now.
         (_, Some((Op::Compare(Condition::Eq), &[_, b]))) if function.bits_of(b) == Some(0) => "null or zero",
         _ => "condition",
@@ -128,6 +134,12 @@ fn copies<R: Runner>(code: &Code, marshalled: &Marshalled, items: &Items) -> Str
         0 => "Copied from objects: 0 bytes\n".into(),
         bytes => format!("Copied from objects: {bytes} bytes at each launch, and what changed goes back\n"),
     };
+    if code.analyzed.schema.in_place.is_some() {
+        return "Objects: used in place, on the Java heap\n".into();
+    }
+    if let (Way::Copied(reason), true) = (&code.analyzed.way, R::SHARES_HEAP) {
+        lines.insert_str(0, &format!("Objects: copied, because {}\n", on_one_line(reason)));
+    }
     let options = GpuOptions { assumes_checks: true, shares_memory: false };
     if let Ok(kernel) = code.generate(|analyzed| pipeline::generate_ptx(analyzed, options)) {
         let shapes = Vec::from_iter(marshalled.shapes());

@@ -17,6 +17,7 @@ use crate::runtime::deopt::rebuild::Rebuilder;
 use crate::runtime::deopt::rescue::Rescue;
 use crate::runtime::deopt::resume;
 use crate::runtime::kernel::Kernel;
+use crate::runtime::marshal::{Marshalled, Strangers};
 use crate::runtime::report::journal::{self, Note};
 use crate::runtime::report::on_one_line;
 use crate::runtime::report::statistics::Counter;
@@ -74,6 +75,18 @@ impl<'a, 'e> Batch<'a, 'e> {
     }
 }
 
+/// Notes the classes that items were not compiled for, so that the kernel is replaced before it runs again.
+pub(super) fn note_strangers<'e>(code: &Code, marshalled: &Marshalled<'e>, ran: &Ran) -> Result<(), Thrown<'e>> {
+    for (deopt, state) in ran.deoptimized.iter().filter_map(|each| Some((&ran.sites[each.site?], &each.state))) {
+        let Some(position) = deopt.stranger() else { continue };
+        let operand = deopt.frame_state.operands[position];
+        if let Some((zone, object)) = operand.zone.zip(marshalled.operand(operand, state[position])?) {
+            code.slot::<Strangers>().meet(zone, &object);
+        }
+    }
+    Ok(())
+}
+
 impl<'e> Launch<'_, 'e> {
     /// Finishes items on this thread, lowest first. They ran under this budget.
     pub(super) fn hand_back<R: Runner>(
@@ -91,9 +104,10 @@ impl<'e> Launch<'_, 'e> {
         }
         let is_common = self.outgrown > self.count as u64 / COMMON;
         let grows = |deopt: Option<&Deopt>| {
-            deopt.is_some_and(
-                |it| matches!(it.cause, Cause::Full(what) if kernel.allowance.grow(budget, what, is_common)),
-            )
+            deopt.is_some_and(|it| match it.cause {
+                Cause::Full(what) => kernel.allowance.grow(budget, what, is_common),
+                _ => it.cause == Cause::NewClass,
+            })
         };
         let mut stays = Vec::new();
         for (position, run) in batch.runs().into_iter().enumerate() {

@@ -62,7 +62,7 @@ pub struct Launch<'a, 'e> {
     env: Env<'e>,
     cache: &'a Cache,
     body: &'a Body<'e>,
-    mode: &'a Mode,
+    mode: Mode,
     /// One more than the highest item.
     count: i32,
     pending: VecDeque<Items>,
@@ -94,14 +94,14 @@ impl<'a, 'e> Launch<'a, 'e> {
         cache: &'a Cache,
         items: Items,
         body: &'a Body<'e>,
-        mode: &'a Mode,
+        mode: &Mode,
     ) -> Result<Self, Failure<'e>> {
         env.reserve_locals(4 * MAX_LOCAL_OBJECTS as i32)?;
         Ok(Launch {
             env,
             cache,
             body,
-            mode,
+            mode: mode.clone(),
             count: items.end,
             pending: [items].into(),
             failure: None,
@@ -159,12 +159,13 @@ impl<'a, 'e> Launch<'a, 'e> {
     /// Returns false if what is pending must go to the JVM.
     fn use_device<R: Runner>(&mut self, runner: &mut R) -> Result<bool, Failure<'e>> {
         journal::flush_journal(self.env);
+        self.turn_to::<R>();
         let is_fresh_lambda = std::mem::take(&mut self.is_fresh_lambda);
         let spare = if is_fresh_lambda { USUAL_REFERENCES } else { 0 };
         if self.is_overdue() {
             return Ok(false);
         }
-        let found = self.env.leaving_locals(spare, || self.cache.ready_kernel_for(self.env, self.body, self.mode));
+        let found = self.env.leaving_locals(spare, || self.cache.ready_kernel_for(self.env, self.body, &self.mode));
         let Some((kernel, inputs)) = found else {
             self.status.is_unready = true;
             return Ok(false);
@@ -206,10 +207,11 @@ impl<'a, 'e> Launch<'a, 'e> {
             }
         }
         let has_objects = !code.analyzed.schema.zones.is_empty();
-        if self.started == 0 && has_objects {
+        let has_budget = has_objects || code.analyzed.schema.nursery().is_some();
+        if self.started == 0 && has_budget {
             kernel.allowance.count_launch();
         }
-        let budget = if has_objects { kernel.allowance.get() } else { Budget::default() };
+        let budget = if has_budget { kernel.allowance.get() } else { Budget::default() };
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let capacity = Capacity { budget, items: self.count, width: R::WINDOW_WIDTH, limits: self.limits() };
@@ -244,6 +246,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             return Err(thrown.into());
         }
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
+        ran.iter().try_for_each(|ran| hand_back::note_strangers(code, &marshalled, ran))?;
         match ran {
             Ok(ran) if ran.deoptimized.is_empty() => {}
             Ok(ran) if self.mode.is_tentative => {
@@ -328,6 +331,11 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.deadline = Some(deadline + start.elapsed());
         }
         Ok(())
+    }
+
+    /// The kernels that are looked for from now on are for this device.
+    fn turn_to<R: Runner>(&mut self) {
+        self.mode.rules.shares_heap = R::SHARES_HEAP && !self.mode.copies_objects;
     }
 
     fn is_overdue(&self) -> bool {

@@ -27,13 +27,14 @@ impl<'e> Launch<'_, 'e> {
         may_catch: bool,
     ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
-        if self.mode.is_hurried && self.cache.ready_kernel_for(self.env, self.body, self.mode).is_none() {
+        if self.mode.is_hurried && self.cache.ready_kernel_for(self.env, self.body, &self.mode).is_none() {
             self.status.is_unready = true;
             return Ok(false);
         }
         let items = self.pending[0].clone();
         let found = self.inspect(R::NEEDS_IDENTITY, |code, marshalled| {
-            let suits = (may_allocate || marshalled.window() == i32::MAX) && (may_catch || !code.analyzed.may_catch);
+            let allocates = marshalled.window() < i32::MAX || code.analyzed.schema.nursery().is_some();
+            let suits = (may_allocate || !allocates) && (may_catch || !code.analyzed.may_catch);
             if suits {
                 runner.prepare(code, marshalled, &items)?;
             }
@@ -57,7 +58,7 @@ impl<'e> Launch<'_, 'e> {
         mut look: impl FnMut(&Code, &Marshalled<'e>) -> Result<T, Stop<'e>>,
     ) -> Result<Findings<T>, Failure<'e>> {
         loop {
-            let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, self.mode);
+            let (kernel, inputs) = self.cache.kernel_for(self.env, self.body, &self.mode);
             let code = match &kernel.code {
                 Ok(code) => code,
                 Err(cause) => return Ok((kernel.clone(), Err(cause.clone()))),
@@ -81,20 +82,19 @@ impl<'e> Launch<'_, 'e> {
 
     /// Replaces a kernel whose world was too small, or says why no kernel will do.
     pub(super) fn adapt(&mut self, kernel: &Arc<Kernel>, unfit: Unfit<'e>) -> Result<Result<(), Error>, Failure<'e>> {
-        let classes = match unfit {
-            Unfit::NewClasses(_) | Unfit::Aliased if self.mode.is_hurried => return Ok(Err(Error::Unready)),
+        match unfit {
             Unfit::Overdue => return Ok(Err(Error::Overdue)),
-            Unfit::NewClasses(classes) => classes,
-            Unfit::Aliased => Vec::new(),
             Unfit::TooLarge(excess) => return Ok(Err(Error::TooLarge(excess))),
             Unfit::Thrown(thrown) => return Err(thrown.into()),
-        };
+            _ if self.mode.is_hurried => return Ok(Err(Error::Unready)),
+            Unfit::NewClasses(_) | Unfit::Aliased | Unfit::NeedsCopy(_) => {}
+        }
         self.generalized += 1;
         if self.generalized > MAX_GENERALIZED {
             let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
             return Ok(Err(Error::TooLarge(excess)));
         }
-        let wider = Arc::new(kernel.generalize(self.env, self.body, self.mode, classes));
+        let wider = Arc::new(kernel.generalize(self.env, self.body, &self.mode, unfit));
         wider.note_refusal(self.body);
         if let (Err(cause), false) = (&wider.code, wider.is_worth_keeping()) {
             return Ok(Err(cause.clone()));

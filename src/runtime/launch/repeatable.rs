@@ -1,5 +1,6 @@
 //! Whether items may run again after a GPU has failed, when nobody knows which of their stores it has made.
 
+use crate::abi::heap::InPlace;
 use crate::runtime::code::Code;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::marshal::Marshalled;
@@ -13,11 +14,14 @@ pub fn is_repeatable(kernel: &Kernel, code: &Code, marshalled: &Marshalled) -> b
         usage.is_none_or(|usage| {
             let reads_stores = usage.reads && marshalled.is_written(marshalled.inputs[input as usize] as usize);
             let writes_objects = usage.writes && schema.supplies.contains_key(&input);
-            !reads_stores && !writes_objects
+            let may_be_row =
+                schema.in_place.as_ref().zip(usage.element).is_some_and(|(it, element)| it.reaches(element));
+            !reads_stores && !writes_objects && !(usage.writes && may_be_row)
         })
     });
     let mut shapes = marshalled.shapes().enumerate();
     let are_rows_fit = shapes
         .all(|(handle, shape)| !(shape.is_written_as_row || shape.is_read_as_row && marshalled.is_written(handle)));
-    kernel.is_deterministic() && are_inputs_fit && are_rows_fit
+    let writes_heap = schema.in_place.as_ref().is_some_and(InPlace::is_written);
+    kernel.is_deterministic() && !writes_heap && are_inputs_fit && are_rows_fit
 }

@@ -8,7 +8,7 @@ use super::schema::kind_of;
 use crate::abi::Buffer;
 use crate::analysis::ArrayUse;
 use crate::bytecode::Kind;
-use crate::device::Shape;
+use crate::device::{Pause, Shape};
 use crate::jvm::{Env, Object, PinRequest, Pins, Thrown, Walk, WalkedArray};
 
 /// `-Xcheck:jni` limits a call's local references, so under it the objects past this many are held by global ones,
@@ -26,6 +26,7 @@ struct Entry<'e> {
     is_read_as_row: bool,
     is_written_as_row: bool,
     is_scratch: bool,
+    is_root: bool,
     /// Of elements outside the heap. The object is then no array, but a buffer or a segment.
     address: Option<usize>,
 }
@@ -71,6 +72,13 @@ impl<'e> Handles<'e> {
         handle as u64
     }
 
+    /// Returns a handle whose data is the object's reference, for a kernel that uses it in place.
+    pub fn add_root(&mut self, object: &Object<'e>) -> u64 {
+        let handle = self.push(object.clone());
+        (self.entries[handle - 1].is_root, self.entries[handle - 1].length) = (true, 1);
+        handle as u64
+    }
+
     pub fn use_directly(&mut self, handle: usize, usage: ArrayUse, is_scratch: bool) {
         let entry = &mut self.entries[handle - 1];
         entry.is_written |= usage.writes;
@@ -108,6 +116,7 @@ impl<'e> Handles<'e> {
             is_written_as_row: page.is_row && page.is_written,
             address: Some(page.address),
             is_scratch: false,
+            is_root: false,
         });
         self.entries.len() as u64
     }
@@ -131,21 +140,28 @@ impl<'e> Handles<'e> {
         entry.address.is_none() && !entry.is_read_as_row && !entry.is_written_as_row
     }
 
-    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], Pause) -> T) -> Result<T, Thrown<'e>> {
         Pins::hold_renewably(self.env, &self.pins, |pins| {
             let mut addresses = pins.addresses().iter().copied();
-            let buffer = |entry: &Entry| Buffer {
-                address: entry
-                    .pinned_kind()
-                    .map_or(entry.address.unwrap_or(0), |_| addresses.next().expect("each such array was pinned")),
-                length: entry.length,
-                element_bytes: entry.kind.map_or(0, Kind::bytes),
-                is_written: entry.is_written,
-            };
-            let mut buffers: SmallVec<[Buffer; 8]> = smallvec![Buffer::default()];
-            buffers.extend(self.entries.iter().map(buffer));
-            work(&buffers, pins)
-        })
+            let buffers = self.buffers(|_, _| addresses.next().expect("each such array was pinned"));
+            pins.with_pauses(|pause| work(&buffers, pause))
+        })?
+    }
+
+    /// `address_of` is asked, in order, about each array with the size of its elements, and about each root.
+    pub fn buffers(&self, mut address_of: impl FnMut(&Object<'e>, Option<usize>) -> usize) -> SmallVec<[Buffer; 8]> {
+        let buffer = |entry: &Entry<'e>| Buffer {
+            address: match entry.pinned_kind() {
+                None if !entry.is_root => entry.address.unwrap_or(0),
+                kind => address_of(&entry.object, kind.map(Kind::bytes)),
+            },
+            length: entry.length,
+            element_bytes: entry.kind.map_or(0, Kind::bytes),
+            is_written: entry.is_written,
+        };
+        let mut buffers: SmallVec<[Buffer; 8]> = smallvec![Buffer::default()];
+        buffers.extend(self.entries.iter().map(buffer));
+        buffers
     }
 
     pub fn with_elements(&self, handle: usize, is_written: bool, work: impl FnOnce(usize)) -> Result<(), Thrown<'e>> {
@@ -187,6 +203,7 @@ impl<'e> Handles<'e> {
             is_read_as_row,
             is_written_as_row,
             is_scratch,
+            is_root: false,
             address,
         });
         self.entries.len()

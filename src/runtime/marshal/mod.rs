@@ -2,7 +2,9 @@
 //!
 //! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
 
+mod classes;
 mod handles;
+mod in_place;
 mod loans;
 mod plain;
 mod schema;
@@ -10,17 +12,23 @@ mod views;
 
 use std::cell::RefCell;
 
+pub use classes::Strangers;
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
+pub use in_place::OnHeap;
 use loans::Loans;
 pub use plain::with_plain_inputs;
 pub use views::cautions;
 
 use super::code::Code;
 use crate::abi::Buffer;
-use crate::abi::heap::{Budget, ZoneId};
-use crate::device::Shape;
-use crate::jvm::{Env, JavaValue, Limits, Object, Pins, Symbols, Thrown, Walk, Walked};
+use crate::abi::heap::{Budget, Supply, ZoneId};
+use crate::device::{Pause, Shape};
+use crate::ir::{Operand, Scalar};
+use crate::jvm::{Env, JavaValue, Limits, Object, Symbols, Thrown, Walk, Walked};
+
+/// The entries of a log come out of the budget of objects, which is then so many times as large.
+const UNITS_WITH_LOG: i32 = 4;
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -28,6 +36,8 @@ pub enum Unfit<'e> {
     NewClasses(Vec<(ZoneId, Object<'e>)>),
     /// One root, or one array of references, is in two zones, of which one or both write it.
     Aliased,
+    /// It uses them in place, and must not, for a reason that is worded to follow "because".
+    NeedsCopy(String),
     /// What is too much, worded to follow "because".
     TooLarge(String),
     /// A trial's time has run out.
@@ -60,6 +70,8 @@ pub struct Marshalled<'e> {
     handles: Handles<'e>,
     /// `None` if the kernel has no zones.
     walk: Option<Walk<'e>>,
+    /// `None` unless it uses objects in place.
+    pub on_heap: Option<OnHeap<'e>>,
     /// They end with the device's work, so that an item that is handed back may close an arena.
     loans: RefCell<Loans<'e>>,
     window: i32,
@@ -107,22 +119,26 @@ impl<'e> Marshalled<'e> {
         symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
-        capacity: Capacity,
+        mut capacity: Capacity,
         needs_identity: bool,
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
+        capacity.budget.objects *= if schema.nursery().is_some_and(|it| it.logs) { UNITS_WITH_LOG } else { 1 };
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
         let mut this = Marshalled {
             inputs: vec![0; count],
             handles: Handles::new(env, needs_identity || uses.needs_identity)?,
             walk: None,
+            on_heap: None,
             loans: RefCell::default(),
             window: i32::MAX,
             item_count: capacity.items,
             shares_new_objects: schema.zones.iter().any(|zone| !zone.is_private && !zone.allocated.is_empty()),
         };
-        let is_plain = |input: &u32| !schema.roots.contains_key(input) && !schema.supplies.contains_key(input);
+        let is_in_place = |input: &u32| schema.in_place.as_ref().is_some_and(|it| it.roots.contains_key(input));
+        let is_plain =
+            |it: &u32| !schema.roots.contains_key(it) && !schema.supplies.contains_key(it) && !is_in_place(it);
         for (&input, &usage) in uses.inputs.iter().filter(|(input, _)| is_plain(input)) {
             this.inputs[input as usize] = match &inputs[input as usize] {
                 JavaValue::Number(number) => number.bits(),
@@ -131,6 +147,20 @@ impl<'e> Marshalled<'e> {
         }
         if !schema.zones.is_empty() {
             this.walk_objects(env, symbols, code, inputs, capacity, log)?;
+        }
+        if let Some(in_place) = &schema.in_place {
+            code.slot::<Strangers>().check(env, symbols, in_place, inputs)?;
+            this.on_heap = Some(OnHeap::new(env, symbols, in_place)?);
+            for &input in in_place.roots.keys() {
+                this.inputs[input as usize] = inputs[input as usize].object().map_or(0, |it| this.handles.add_root(it));
+            }
+            for (&input, supply) in &schema.supplies {
+                match supply {
+                    Supply::ObjectBudget => this.inputs[input as usize] = capacity.budget.objects as u64,
+                    Supply::ElementBudget => this.inputs[input as usize] = capacity.budget.elements as u64,
+                    _ => {}
+                }
+            }
         }
         this.handles.prepare_pins();
         Ok(this)
@@ -212,9 +242,11 @@ impl<'e> Marshalled<'e> {
         self.walk.as_ref().map_or(Ok(()), Walk::write_back)
     }
 
-    /// Whether the device must stop using this, since an arena is being closed or a mapped file has faulted.
+    /// Whether the device must stop using this, since an arena is being closed, a mapped file has faulted or the objects
+    /// must be copied after all.
     pub fn is_recalled(&self) -> bool {
-        self.has_faulted() || self.loans.borrow().is_recalled()
+        let is_overwhelmed = self.on_heap.as_ref().is_some_and(|on_heap| on_heap.is_overwhelmed.get());
+        is_overwhelmed || self.has_faulted() || self.loans.borrow().is_recalled()
     }
 
     /// Whether the device is given memory that can fault.
@@ -236,9 +268,20 @@ impl<'e> Marshalled<'e> {
         }
     }
 
+    /// The object of a saved reference, on the same terms.
+    pub fn operand(&self, Operand { scalar, zone }: Operand, bits: u64) -> Result<Option<Object<'e>>, Thrown<'e>> {
+        match &self.on_heap {
+            Some(on_heap) if scalar == Scalar::Ptr => on_heap.object(bits as u32),
+            _ => self.object(zone, bits),
+        }
+    }
+
     /// Calls `work` with the arrays pinned. It must not call the JVM.
-    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], &mut Pins<'_, 'e>) -> T) -> Result<T, Thrown<'e>> {
-        self.handles.with_buffers(work)
+    pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], Pause) -> T) -> Result<T, Thrown<'e>> {
+        match &self.on_heap {
+            Some(on_heap) => on_heap.with_buffers(&self.handles, work),
+            None => self.handles.with_buffers(work),
+        }
     }
 
     /// Calls `work` with one array pinned, whose elements the kernel touches. It must not call the JVM.

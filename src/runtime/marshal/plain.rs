@@ -20,6 +20,7 @@ pub fn with_plain_inputs<'e, T>(
 ) -> Result<Option<T>, Thrown<'e>> {
     if !schema.zones.is_empty()
         || !schema.supplies.is_empty()
+        || schema.in_place.is_some()
         || uses.needs_identity
         || inputs.len() > MAX_INPUTS
         || Pins::are_copies(env)?

@@ -41,7 +41,7 @@ pub fn kind_of(element: Element) -> Kind {
         Element::F32 => Kind::Float,
         Element::F64 => Kind::Double,
         Element::Ref => Kind::Reference,
-        Element::Ptr => unreachable!("no Java array holds pointers"),
+        Element::Oop | Element::CompressedOop | Element::Ptr => unreachable!("no Java array holds pointers"),
     }
 }
 

@@ -11,7 +11,7 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::cpu::Records;
 use crate::ir::{Argument, Block, Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value, Variable};
@@ -28,8 +28,10 @@ pub fn relocate_pointers(function: &mut Function, records: &mut Records) {
     eliminate_dead_code(function);
     keep_pointers_in_variables(function, &flow, &homes);
     let live = live_pointers(function, &flow);
+    let interior = if function.heap.is_some() { interior_pointers(function, &flow) } else { FxHashSet::default() };
     for call in calls {
         let block = homes[call].expect("a call is in a block");
+        assert!(!live[block].iter().any(|it| interior.contains(it)), "the collector must be told of whole objects");
         let count = pass_pointers(&mut Builder::new(function, block), call, &live[block], records.end());
         records.parked_pointers = records.parked_pointers.max(count);
     }
@@ -65,6 +67,34 @@ fn keep_pointers_in_variables(function: &mut Function, flow: &Flow, homes: &Seco
             variables.get(&value).inspect(|&&variable| builder.set(variable, value));
         }
         function.map_uses(block, |value| local.get(&value).copied().unwrap_or(value));
+    }
+}
+
+/// The variables that may point into the middle of an array.
+fn interior_pointers(function: &Function, flow: &Flow) -> FxHashSet<Variable> {
+    let (mut variables, mut values) = (FxHashSet::default(), FxHashSet::default());
+    loop {
+        let known = values.len() + variables.len();
+        for &block in &flow.order {
+            for edge in function.blocks[block].terminator.edges() {
+                let pairs = edge.args.iter().zip(&function.blocks[edge.target].params);
+                values.extend(Vec::from_iter(pairs.filter(|(arg, _)| values.contains(*arg)).map(|(_, &param)| param)));
+            }
+            for &inst in &function.blocks[block].insts {
+                match function.parts(inst) {
+                    (Op::Offset(_), _) if may_move(function, inst) => _ = values.insert(inst),
+                    (Op::Get(variable), _) if variables.contains(&variable) => _ = values.insert(inst),
+                    (Op::Set(variable), [value]) if values.contains(value) => _ = variables.insert(variable),
+                    (Op::Select | Op::Splat, args) if args.iter().any(|it| values.contains(it)) => {
+                        _ = values.insert(inst)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if known == values.len() + variables.len() {
+            return variables;
+        }
     }
 }
 

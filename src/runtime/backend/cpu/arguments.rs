@@ -46,8 +46,12 @@ impl Arguments<'_, '_> {
         let handle = self.handle(input);
         let own = self.buffers[handle].elements();
         let overlaps = |other: &&Buffer| other.address < own.end && own.start < other.elements().end;
+        let element = analyzed.uses.inputs[&input].and_then(|usage| usage.element);
+        let may_be_row =
+            analyzed.schema.in_place.as_ref().zip(element).is_some_and(|(it, element)| it.reaches(element));
         own.is_empty()
             || self.marshalled.is_plain_array(handle)
+                && !may_be_row
                 && analyzed.uses.arrays.iter().all(|&other| other == input || self.handle(other) != handle)
                 && self.buffers.iter().filter(overlaps).count() == 1
     }

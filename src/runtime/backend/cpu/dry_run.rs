@@ -8,21 +8,23 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::arguments::Arguments;
 use super::{OnCpu, variants};
 use crate::abi::Items;
 use crate::abi::cpu::Decline;
+use crate::abi::heap::InPlace;
 use crate::device::{Helpers, Scratch, Slice};
 use crate::pipeline::Error;
 use crate::runtime::backend::runner::Stop;
-use crate::runtime::backend::slices::run_pinned;
-use crate::runtime::backend::work::{Untried, most_instructions};
+use crate::runtime::backend::work::{Untried, loops_end, most_instructions};
 use crate::runtime::code::Code;
 use crate::runtime::host::helpers;
 use crate::runtime::marshal::Marshalled;
 
 /// With this many items for each core, one group of lanes is about a hundredth of the launch.
 const MANY: usize = 2048;
+/// Objects that are written in place have no copies. With this many items for each core, all of whose loops count, the
+/// first to begin are still a small part of the launch.
+const ENOUGH_ROWS: usize = 64;
 /// The copies may take about as long to make as the trial may run, within these sizes.
 const BYTES_PER_NANO: usize = 4;
 const COPY_BYTES: [usize; 2] = [16 << 20, 256 << 20];
@@ -43,36 +45,36 @@ impl OnCpu {
         if per_core >= MANY {
             return Ok(());
         }
-        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
         let time = deadline.saturating_duration_since(Instant::now());
         let most_bytes = (time.as_nanos() as usize * BYTES_PER_NANO).clamp(COPY_BYTES[0], COPY_BYTES[1]);
         let most = most_instructions(code, &marshalled.inputs, &Vec::from_iter(marshalled.shapes()));
-        let is_short = u128::from(most.map_err(Stop::Refused)?) <= time.as_nanos();
-        let (is_quick, spent) = run_pinned(marshalled, &mut pending.clone(), usize::MAX, |slice| {
-            let tuned =
-                tuner.choose(code, self.variant_key, &Arguments { marshalled, buffers: slice.buffers }, &mut self.turn);
-            let (loaded, executable) = tuned.map_or((general, general.best()), |tuned| (tuned, &*tuned.executable));
+        let writes_heap = code.analyzed.schema.in_place.as_ref().is_some_and(InPlace::stores_primitives);
+        let is_short = u128::from(most.map_err(Stop::Refused)?) <= time.as_nanos()
+            || writes_heap && per_core >= ENOUGH_ROWS && loops_end(code, &marshalled.inputs);
+        let cores = self.cores;
+        let ran = self.with_slice(code, marshalled, (&mut pending.clone(), usize::MAX), |loaded, slice| {
             if loaded.is_vetted.load(Relaxed) {
                 return true;
             }
-            let Some(scratch) = Scratch::of(&slice, most_bytes) else {
+            let Some(scratch) = (!writes_heap).then(|| Scratch::of(&slice, most_bytes)).flatten() else {
                 note_untried(!is_short);
                 return is_short;
             };
             let (end, Slice { inputs, pending, duration, max_deopts, pause, .. }) = (Instant::now() + time, slice);
-            let pause = &mut || if Instant::now() < end { pause() } else { None };
+            let pause = &mut |pointers: &[usize]| if Instant::now() < end { pause(pointers) } else { None };
             let slice = Slice { inputs, buffers: &scratch.buffers, pending, duration, max_deopts, pause };
-            let declined = executable.run_on(self.cores, slice).map_or(Some(Decline::Abandoned), |it| it.declined);
+            let declined = loaded.best().run_on(cores, slice).map_or(Some(Decline::Abandoned), |it| it.declined);
             let is_quick = declined != Some(Decline::Abandoned) && Instant::now() < end;
             loaded.is_vetted.store(is_quick && declined.is_none(), Relaxed);
             is_quick
         })?;
+        let Some((is_quick, spent)) = ran else { return Ok(()) };
         if is_quick {
             self.overrun = Some(Instant::now() + 2 * time);
             return Ok(());
         }
         // It has lost this turn, and has earned variants that may do better.
-        tuner.record(code, &mut self.turn, 1, spent, true);
+        variants(code).tuner.record(code, &mut self.turn, 1, spent, true);
         Err(Stop::Refused(Error::Overdue))
     }
 }

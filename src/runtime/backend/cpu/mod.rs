@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use tuner::{Tuner, Turn};
 
 use super::runner::{Ran, Runner, Stop};
-use super::slices::{SLICE, run_pinned, with_pauses};
+use super::slices::{SLICE, run_pinned};
 use crate::abi::Items;
 use crate::abi::cpu::{Decline, Records};
 use crate::device::cpu::{Compiled, Options};
@@ -27,7 +27,7 @@ use crate::opt::TripCounts;
 use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
 use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::host::cpu;
-use crate::runtime::marshal::{Marshalled, with_plain_inputs};
+use crate::runtime::marshal::{Marshalled, Strangers, with_plain_inputs};
 use crate::runtime::report::statistics::Counter;
 use crate::runtime::{Failure, Mode};
 
@@ -201,6 +201,36 @@ impl OnCpu {
         }
         variants(code).get(code, self.variant_key).map_err(Stop::Refused)
     }
+
+    /// Calls `run` with a slice and the variant whose turn it is, and returns what [`run_pinned`] does. `None` means
+    /// that the launch is recalled, since that variant needs more roots than it can have.
+    fn with_slice<'k, 'e, T>(
+        &mut self,
+        code: &'k Code,
+        marshalled: &Marshalled<'e>,
+        (pending, max_deopts): (&mut VecDeque<Items>, usize),
+        mut run: impl FnMut(&'k Loaded, Slice) -> T,
+    ) -> Result<Option<(T, Duration)>, Stop<'e>> {
+        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
+        loop {
+            let (outcome, time) = run_pinned(marshalled, pending, max_deopts, |slice| {
+                let arguments = &Arguments { marshalled, buffers: slice.buffers };
+                let loaded = tuner.choose(code, self.variant_key, arguments, &mut self.turn).unwrap_or(general);
+                let wanted = || slice.buffers.len() + loaded.executable.most_references(self.cores, slice.inputs);
+                match marshalled.on_heap.as_ref().map(|on_heap| (on_heap, wanted())) {
+                    Some((on_heap, wanted)) if !on_heap.has_roots_for(wanted) => Err((on_heap, wanted)),
+                    _ => Ok(run(loaded, slice)),
+                }
+            })?;
+            match outcome {
+                Ok(result) => return Ok(Some((result, time))),
+                Err((on_heap, wanted)) if on_heap.reserve_roots(wanted) => {}
+                Err(_) => break,
+            }
+        }
+        code.slot::<Strangers>().ask_for_copy("its items hold too many references at once");
+        Ok(None)
+    }
 }
 
 fn abandoned() -> device::Error {
@@ -212,6 +242,7 @@ impl Runner for OnCpu {
     const ITEMS: Counter = Counter::CpuItems;
     const NEEDS_IDENTITY: bool = false;
     const CAN_INTERRUPT: bool = true;
+    const SHARES_HEAP: bool = true;
 
     fn open(_: usize, cores: usize, mode: &Mode) -> Result<OnCpu, device::Error> {
         Ok(OnCpu::new(cores, mode))
@@ -230,24 +261,28 @@ impl Runner for OnCpu {
                 .with_buffers(|buffers, _| Arguments { marshalled, buffers }.specialization(&code.analyzed))?;
             tuner.tune_at_once(code, self.variant_key, specialization).map_err(Stop::Refused)?;
         }
-        let best = general.best();
-        let ((tuned, progress), time) = run_pinned(marshalled, pending, max_deopts, |slice| {
-            let tuned =
-                tuner.choose(code, self.variant_key, &Arguments { marshalled, buffers: slice.buffers }, &mut self.turn);
-            (tuned, tuned.map_or(best, |tuned| &*tuned.executable).run_on(self.cores, slice))
+        let cores = self.cores;
+        let ran = self.with_slice(code, marshalled, (pending, max_deopts), |loaded, slice| {
+            let mut progress = loaded.best().run_on(cores, slice);
+            if let (Some(on_heap), Ok(progress)) = (&marshalled.on_heap, &mut progress) {
+                on_heap.keep(std::mem::take(&mut progress.survivors));
+            }
+            (loaded, progress)
         })?;
+        let Some(((loaded, progress), time)) = ran else { return Ok(Ran::default()) };
+        marshalled.on_heap.as_ref().map_or(Ok(()), |on_heap| on_heap.tenure(code.analyzed.schema.nursery()))?;
         general.record(code, time);
         if self.overrun.is_some_and(|overrun| Instant::now() > overrun) {
-            tuned.unwrap_or(general).is_vetted.store(false, Relaxed);
+            loaded.is_vetted.store(false, Relaxed);
         }
-        let Progress { started, deoptimized, declined } = progress?;
+        let Progress { started, deoptimized, declined, .. } = progress?;
         match declined {
             Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
             Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,
             Some(Decline::Abandoned) => return Err(abandoned().into()),
             None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
         }
-        Ok(Ran { started, deoptimized, sites: &tuned.unwrap_or(general).sites })
+        Ok(Ran { started, deoptimized, sites: &loaded.sites })
     }
 
     fn begin_trial<'e>(
@@ -275,11 +310,11 @@ impl Runner for OnCpu {
             return Ok(0);
         };
         let ran = with_plain_inputs(env, &code.analyzed, inputs, |inputs, buffers, pins| {
-            with_pauses(pins, |pause| {
+            pins.with_pauses(|pause| {
                 general.executable.run_small(Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause })
             })
         })?;
-        let Some(Progress { started, deoptimized, declined }) = ran.transpose()?.transpose()? else { return Ok(0) };
+        let Some(Progress { started, deoptimized, declined, .. }) = ran.transpose()?.transpose()? else { return Ok(0) };
         if declined == Some(Decline::Abandoned) {
             return Err(abandoned().into());
         }

@@ -35,7 +35,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn element_type(&self, element: Element) -> String {
-        if element.is_narrow() { format!("i{}", element.bytes() * 8) } else { self.ty(element.scalar().into()) }
+        if element.bytes() * 8 < element.scalar().bits() {
+            format!("i{}", element.bytes() * 8)
+        } else {
+            self.ty(element.scalar().into())
+        }
     }
 
     /// The lowest address of a strided access, or each lane's of an indexed one.

@@ -125,7 +125,8 @@ impl Writer<'_> {
                     Scalar::I64 => (bits as i64).to_string(),
                     Scalar::F32 => format!("bitcast (i32 u0x{bits:08X} to float)"),
                     Scalar::F64 => format!("0x{bits:016X}"),
-                    Scalar::Ptr => "null".into(),
+                    Scalar::Ptr if bits == 0 => "null".into(),
+                    Scalar::Ptr => format!("inttoptr (i64 {bits} to ptr)"),
                 };
                 if ty.is_vector { format!("splat ({} {lane})", self.lane_type(ty)) } else { lane }
             }

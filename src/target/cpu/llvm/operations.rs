@@ -20,6 +20,9 @@ impl Writer<'_> {
             (Op::Prefetch, &[line]) => {
                 return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 2, i32 1)", self.typed(line));
             }
+            (Op::Fence { is_full }, _) => {
+                return writeln!(self.text, "  fence {}", if is_full { "seq_cst" } else { "acq_rel" });
+            }
             (Op::FirstLane, &[a]) => format!("extractelement {}, i32 0", self.typed(a)),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
             (Op::Modify { element, update, orders }, _) => self.modify(element, update, orders, args),
@@ -43,7 +46,14 @@ impl Writer<'_> {
             (Op::Fma, _) => self.call("fma", ty, args, ""),
             (Op::Compare(condition), &[a, b]) => self.compare(condition, ty, a, b),
             (Op::Select, &[choice, a, b]) => format!("select {}, {}", self.predicate(choice), self.list(&[a, b])),
-            (Op::Bitcast, &[a]) => format!("bitcast {} to {}", self.typed(a), self.ty(ty)),
+            (Op::Bitcast, &[a]) => {
+                let cast = match (self.function.ty(a).scalar, ty.scalar) {
+                    (Scalar::Ptr, _) => "ptrtoint",
+                    (_, Scalar::Ptr) => "inttoptr",
+                    _ => "bitcast",
+                };
+                format!("{cast} {} to {}", self.typed(a), self.ty(ty))
+            }
             (Op::Convert, &[a]) => {
                 format!("{} {} to {}", conversion(self.function.ty(a).scalar, ty.scalar), self.typed(a), self.ty(ty))
             }

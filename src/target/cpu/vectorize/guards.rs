@@ -2,7 +2,7 @@
 
 use super::{Mask, Vectorizer};
 use crate::abi::cpu::{record, worker};
-use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Value};
+use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Type, Value};
 use crate::lower::deopt_sites::{locate, needs_site, saved_values};
 
 /// Whether a guard is the bounds check of this load or store.
@@ -26,6 +26,22 @@ impl Vectorizer<'_> {
         } else {
             self.when(may_fail, true, |this| this.check_each_lane(Some(guard), mask));
         }
+    }
+
+    /// A lane that has failed a test of a class, or gone the other way, must not go on to read the object as that class.
+    pub(super) fn narrow(&mut self, inst: Value, mask: Mask) -> Value {
+        let reference = self.in_form_of(inst, self.source.values[inst].args[0]);
+        let has_passed = match (self.shapes.is_uniform(inst), mask) {
+            (true, None) => return reference,
+            (true, _) => self.any_live(mask),
+            (false, _) => {
+                let live = self.live_bits(mask);
+                self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[live])
+            }
+        };
+        let layout = self.source.heap.expect("only objects that are used in place are narrowed");
+        let null = self.builder.function.constant(self.form_of(inst), layout.null);
+        self.builder.select(has_passed, reference, null)
     }
 
     /// The slow form of a varying guard, for code that is out of the way already.
@@ -81,6 +97,8 @@ impl Vectorizer<'_> {
         let state = &source.values[guard].args[1..];
         let locations = locate(source, state, |value| source.input_of(value), |value| shapes.is_uniform(value));
         self.records.sites.push(locations);
+        let is_reference = |&position: &usize| source.ty(state[position]).scalar == Scalar::Ptr;
+        self.records.references.push((0..state.len()).filter(is_reference).collect());
         self.sites.push(source.deopts[deopt].clone());
     }
 }

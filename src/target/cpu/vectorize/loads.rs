@@ -88,7 +88,7 @@ impl Vectorizer<'_> {
         }
         // Hardware gathers nothing narrower than a word. An aligned word cannot reach past its array's padding.
         let (bits, per_word) = (i64::from(element.bytes()) * 8, 4 / element.bytes());
-        let word_index = self.builder.binary_with(Binary::Ushr, index, per_word.ilog2().into());
+        let word_index = self.builder.binary_with(Binary::Shr, index, per_word.ilog2().into());
         let word = self.read(Element::I32, Layout::Indexed, &[data, word_index]);
         let offset = self.builder.binary_with(Binary::Mul, index, bits);
         self.narrow_part(element, word, offset)

@@ -41,7 +41,7 @@ pub(super) use tiles::KEPT_COLUMNS;
 
 use crate::abi::cpu::{Records, record};
 use crate::analysis::{Evolution, Grouping, Loops, Shape, Shapes, Specialization};
-use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, Op, Scalar, Type, Value};
+use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, HeapOp, Op, Scalar, Type, Value};
 use crate::lower::deopt_sites::most_saved;
 
 pub struct Vectorized {
@@ -94,6 +94,7 @@ pub fn vectorize(
     let interleaved =
         &interleaved_groups::InterleavedGroups::of(source, evolution, shapes, grouping.lanes, &specialization.alone);
     let lanes = grouping.lanes as usize;
+    function.heap = source.heap;
     let mut builder = Builder::new(function, Function::ENTRY);
     let mut vectorizer = Vectorizer {
         source,
@@ -181,6 +182,7 @@ impl Vectorizer<'_> {
                 }
                 Op::Atomic { .. } => Some(self.atomic(inst, mask)),
                 Op::Apply(routine) => Some(self.apply(inst, routine, mask)),
+                Op::Heap(HeapOp::Narrow(_)) => Some(self.narrow(inst, mask)),
                 Op::Poll => None,
                 Op::Fold => Some(self.fold(inst)),
                 Op::HasTotal => Some(self.ends_block()),

@@ -59,7 +59,9 @@ impl Vectorizer<'_> {
         let (Op::Load { element, is_constant, .. }, &[data, length, index]) = source.parts(load) else { return None };
         let is_near = self.shapes.is_uniform(data)
             && matches!(self.shapes.get(index), Shape::Affine(stride) if PICKED_STRIDES.contains(&stride));
-        if is_near || element.is_narrow() || self.lanes() < (BLOCK_BYTES / element.bytes()) as i32 {
+        // The collector is not told of what a tile holds.
+        let is_reference = element.scalar() == Scalar::Ptr;
+        if is_near || is_reference || element.is_narrow() || self.lanes() < (BLOCK_BYTES / element.bytes()) as i32 {
             return None;
         }
         let inner = loops.innermost(evolution.homes[load]?)?;

@@ -43,6 +43,9 @@ public final class Native {
     /** With {@link #PREPARE}: a body that may catch an exception is not taken. */
     public static final int CATCHLESS = 2048;
 
+    /** The CPU copies objects as a GPU does, even where it could use them in place. */
+    public static final int COPY_OBJECTS = 4096;
+
     /** What a GPU has left at its deadline goes to the CPU, and not to the JVM. */
     public static final int CPU_LEADS = 1024;
 

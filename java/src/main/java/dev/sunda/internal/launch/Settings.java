@@ -18,10 +18,10 @@ import java.util.stream.Stream;
  * @param deadline the {@code System.nanoTime} after which a device must leave the items to the JVM, if it is a trial
  */
 public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int bits, OptionalLong deadline) {
-    private record Parsed(String device, String strict, String dump, String math, Settings settings) {}
+    private record Parsed(String device, String strict, String dump, String math, String objects, Settings settings) {}
 
     /** Threads may race for it, since its fields are final. */
-    private static Parsed latest = new Parsed(null, null, null, null, null);
+    private static Parsed latest = new Parsed(null, null, null, null, null, null);
 
     /** Reads the properties afresh, so that a program may change them between launches. */
     public static Settings current() {
@@ -37,10 +37,12 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
         String strict = System.getProperty("sunda.strict", "false");
         String dump = System.getProperty("sunda.dump", "");
         String math = System.getProperty("sunda.math", "");
+        String objects = System.getProperty("sunda.objects", "");
         Parsed known = latest;
         if (!device.equals(known.device) || !strict.equals(known.strict) || !dump.equals(known.dump)
-                || !math.equals(known.math)) {
-            latest = known = new Parsed(device, strict, dump, math, parse(device, strict, dump, math));
+                || !math.equals(known.math) || !objects.equals(known.objects)) {
+            Settings settings = parse(device, strict, dump, math).withObjects(objects);
+            latest = known = new Parsed(device, strict, dump, math, objects, settings);
         }
         return known.settings;
     }
@@ -128,6 +130,14 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
         int bits = (parseStrict(strict) ? Native.STRICT : 0) | (isAuto ? Native.AUTO : 0)
                 | (isPortable(math, isAuto) ? Native.PORTABLE_MATH : 0);
         return new Settings(kind, gpuIndex, dump.isBlank() ? null : dump.strip(), bits, OptionalLong.empty());
+    }
+
+    Settings withObjects(String objects) {
+        return switch (normalize(objects)) {
+            case "", "auto" -> this;
+            case "copy" -> new Settings(kind, gpuIndex, dumpDirectory, bits | Native.COPY_OBJECTS, deadline);
+            default -> throw invalid("sunda.objects", objects, "auto, copy");
+        };
     }
 
     private static boolean isPortable(String math, boolean isAuto) {

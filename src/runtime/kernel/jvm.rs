@@ -1,9 +1,16 @@
-//! Answers the front end's questions about the JVM's maths.
+//! Answers the compiler's questions about the JVM's maths and its heap.
 
 use crate::bytecode::{Member, Unresolved};
 use crate::front::{Implementation, JvmMaths};
-use crate::ir::Routine;
-use crate::jvm::{Env, MathCode};
+use crate::ir::{HeapLayout, Routine};
+use crate::jvm::{Env, Heap, MathCode};
+use crate::pipeline::JvmHeap;
+
+impl JvmHeap for Env<'_> {
+    fn layout(&self) -> Result<HeapLayout, String> {
+        Heap::of(*self).map(|heap| heap.layout)
+    }
+}
 
 impl JvmMaths for Env<'_> {
     fn implementation(&self, method: &Member) -> Result<Implementation, Unresolved> {

@@ -1,0 +1,134 @@
+package dev.sunda.internal.heap;
+
+import dev.sunda.internal.memory.Memory;
+import java.lang.invoke.VarHandle;
+import java.lang.reflect.Array;
+import java.util.Arrays;
+
+/**
+ * Gives the heap what a kernel left in its nursery: the references that it stored in old objects, and the new objects
+ * that those lead to. It reads the native memory that {@code src/abi/nursery.rs} describes.
+ *
+ * <p>An object is made when it is first asked for, and filled from a list of work, so no chain of them is too long.
+ */
+final class Survivors {
+    private static final int HEADER_WORDS = 2, HOLDER = 1, VALUE = 2;
+    private static final long LENGTH_OFFSET = Kind.BYTE.offsetOf(0) - Integer.BYTES;
+
+    private final Object[] classes, roots;
+
+    /**
+     * For each class, where its fields start in this array, and then where the last class's end. A field is its offset,
+     * and then its size in bytes or the complement of the distance from its object's first word to its shadow.
+     */
+    private final int[] plan;
+
+    private final long words, shadows;
+
+    /** The objects so far, and their positions. An object's first int becomes the complement of its index here. */
+    private Object[] made = new Object[16];
+
+    private int[] positions = new int[16], types = new int[16];
+    private int count, filled;
+
+    private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows) {
+        this.classes = classes;
+        this.plan = plan;
+        this.roots = roots;
+        this.words = words;
+        this.shadows = shadows;
+    }
+
+    /** Makes the stores whose entries' positions are the ints at {@code stores}, in that order. */
+    static Survivors store(Object[] classes, int[] plan, Object[] roots, long words, long shadows, long stores, int count) {
+        Survivors survivors = new Survivors(classes, plan, roots, words, shadows);
+        for (int index = 0; index < count; index++) {
+            survivors.store(Memory.getInt(null, stores + (long) Integer.BYTES * index));
+        }
+        return survivors;
+    }
+
+    /** An object that is complete, and safe to publish. */
+    static Object object(Survivors survivors, int reference) {
+        Object object = survivors.find(reference);
+        while (survivors.filled < survivors.count) {
+            survivors.fill(survivors.filled++);
+        }
+        VarHandle.storeStoreFence();
+        return object;
+    }
+
+    private void store(int entry) {
+        Object holder = find(shadow(entry + HOLDER)), value = object(this, shadow(entry + VALUE));
+        int key = Memory.getInt(null, word(entry));
+        if (key >= 0) {
+            ((Object[]) holder)[key] = value;
+        } else {
+            Memory.putReference(holder, ~key, value);
+        }
+    }
+
+    private long word(int position) {
+        return words + (long) Long.BYTES * position;
+    }
+
+    private int shadow(int position) {
+        return Memory.getInt(null, shadows + (long) Integer.BYTES * position);
+    }
+
+    /** A new object may not be filled yet. */
+    private Object find(int reference) {
+        if (reference % 2 == 0) {
+            return reference == 0 ? null : roots[reference / 2 - 1];
+        }
+        int position = reference / 2, type = Memory.getInt(null, word(position));
+        return type < 0 ? made[~type] : make(position, type);
+    }
+
+    private Object make(int position, int type) {
+        Class<?> its = (Class<?>) classes[type];
+        Object object = its.isArray()
+                ? Array.newInstance(its.getComponentType(), Memory.getInt(null, word(position) + LENGTH_OFFSET))
+                : Memory.allocate(its);
+        if (count == made.length) {
+            made = Arrays.copyOf(made, 4 * count);
+            positions = Arrays.copyOf(positions, 4 * count);
+            types = Arrays.copyOf(types, 4 * count);
+        }
+        made[count] = object;
+        positions[count] = position;
+        types[count] = type;
+        Memory.putInt(null, word(position), ~count++);
+        return object;
+    }
+
+    private void fill(int index) {
+        Object object = made[index];
+        int position = positions[index], type = types[index];
+        if (((Class<?>) classes[type]).isArray()) {
+            fillArray(object, position);
+        }
+        for (int field = plan[type]; field < plan[type + 1]; field += 2) {
+            long offset = plan[field], from = word(position) + offset;
+            switch (plan[field + 1]) {
+                case 1 -> Memory.putByte(object, offset, Memory.getByte(null, from));
+                case 2 -> Memory.putShort(object, offset, Memory.getShort(null, from));
+                case 4 -> Memory.putInt(object, offset, Memory.getInt(null, from));
+                case 8 -> Memory.putLong(object, offset, Memory.getLong(null, from));
+                default -> Memory.putReference(object, offset, find(shadow(position + ~plan[field + 1])));
+            }
+        }
+    }
+
+    private void fillArray(Object array, int position) {
+        if (array instanceof Object[] elements) {
+            for (int index = 0; index < elements.length; index++) {
+                elements[index] = find(shadow(position + HEADER_WORDS + index));
+            }
+        } else {
+            Kind kind = Kind.ofElements(array.getClass());
+            long first = kind.offsetOf(0);
+            Memory.copy(null, word(position) + first, array, first, (long) kind.bytes * Array.getLength(array));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Decides which zones a CPU kernel uses in place, and finds what would stand in the way.
+//!
+//! Every zone of old objects is in place. So is a private zone that is linked to one, and its objects are then in the
+//! nursery. Other private zones keep their columns, in which the lanes of a group lie side by side.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use super::{Zones, as_access, is_fresh};
+use crate::abi::heap::ZoneId;
+use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Value};
+
+#[derive(Default)]
+pub struct HeapPlan {
+    /// By zone.
+    pub is_in_place: Vec<bool>,
+    /// The stores of references whose holders may be old, and which are therefore logged.
+    pub logged: FxHashSet<Value>,
+    /// The loads that may follow such a store to their slot, and so must search the log.
+    pub searching: FxHashSet<Value>,
+    /// Whether one of those is in another zone than the store. The two zones must then be joined.
+    pub has_aliases: bool,
+    /// Whether an item may learn of another thread's progress, and must then see what that thread wrote.
+    pub acquires: bool,
+}
+
+impl HeapPlan {
+    /// Fails with the reason, worded to follow "because", if the kernel needs a copy of its objects.
+    pub fn of(function: &Function, flow: &Flow, zones: &Zones) -> Result<HeapPlan, &'static str> {
+        if zones.all().any(|set| set.is_hashed && !set.is_private) {
+            return Err("it uses identity hashes");
+        }
+        let mut plan = HeapPlan { is_in_place: zones_in_place(function, flow, zones), ..HeapPlan::default() };
+        let shared = |inst: Value| zones.shared_access(function, inst);
+        for (inst, (_, action)) in flow.insts(function).filter_map(|inst| Some((inst, shared(inst)?))) {
+            let is_update = matches!(action, Action::Update(_));
+            plan.acquires |= action == Action::Get { is_volatile: true } || is_update && zones.used[inst];
+            if stores_reference(function, inst) {
+                if action != (Action::Set { is_volatile: false }) {
+                    return Err("it stores a reference in a volatile field or an atomic");
+                }
+                plan.logged.insert(inst);
+            }
+        }
+        let zone_of = |inst: Value| as_access(function, inst).and_then(|(.., args)| zones.zone_of(args[0]));
+        for &store in &plan.logged {
+            let (later, slot) = (insts_after(function, flow, store), shared(store).map(|(slot, _)| slot));
+            for (inst, (other, action)) in later.iter().filter_map(|&inst| Some((inst, shared(inst)?))) {
+                match action {
+                    Action::Set { is_volatile: true } | Action::Update(_) => {
+                        return Err("it stores a reference before a volatile write or an atomic update");
+                    }
+                    // Each such load would search a log that grows with the loop.
+                    Action::Get { .. } if Some(other) == slot && later.contains(&store) => {
+                        return Err("it stores references in a loop, and may load them again");
+                    }
+                    Action::Get { .. } if Some(other) == slot => {
+                        plan.searching.insert(inst);
+                        plan.has_aliases |= zone_of(inst) != zone_of(store);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn has(&self, zone: Option<ZoneId>) -> bool {
+        zone.is_some_and(|zone| self.is_in_place[zone])
+    }
+}
+
+fn stores_reference(function: &Function, inst: Value) -> bool {
+    as_access(function, inst).is_some_and(|(slot, _, args)| {
+        let values = &args[1 + usize::from(matches!(slot, Slot::Element(_)))..];
+        !is_fresh(function, args[0]) && values.first().is_some_and(|&value| function.ty(value).scalar == Scalar::Ref)
+    })
+}
+
+fn zones_in_place(function: &Function, flow: &Flow, zones: &Zones) -> Vec<bool> {
+    let mut links: Vec<(ZoneId, ZoneId)> = Vec::new();
+    for (zone, set) in zones.all().enumerate() {
+        let targets = set.slots.values().filter_map(|usage| zones.target(usage));
+        links.extend(targets.flat_map(|target| [(zone, target), (target, zone)]));
+    }
+    // The stack of a recursion follows what it holds.
+    for (_, _, args) in flow.insts(function).filter_map(|inst| as_access(function, inst)) {
+        if let Op::Object(ObjectOp::Pack(saved)) = function.values[args[args.len() - 1]].op {
+            links.extend(zones.zone_of_saved(saved).zip(zones.zone_of(args[0])));
+        }
+    }
+    let mut is_in_place: Vec<bool> = zones.all().map(|set| !set.is_private).collect();
+    while let Some(&(_, to)) = links.iter().find(|&&(from, to)| is_in_place[from] && !is_in_place[to]) {
+        is_in_place[to] = true;
+    }
+    is_in_place
+}
+
+/// The instructions that an item may run after this one.
+fn insts_after(function: &Function, flow: &Flow, inst: Value) -> Vec<Value> {
+    let holds = |block: &&Block| function.blocks[**block].insts.contains(&inst);
+    let home = *flow.order.iter().find(holds).expect("it is in a block");
+    let mut later: Vec<Value> =
+        function.blocks[home].insts.iter().copied().skip_while(|&it| it != inst).skip(1).collect();
+    let (mut is_seen, mut pending) = (SecondaryMap::<Block, bool>::new(), vec![home]);
+    while let Some(block) = pending.pop() {
+        for edge in function.blocks[block].terminator.edges() {
+            if !std::mem::replace(&mut is_seen[edge.target], true) {
+                later.extend(&function.blocks[edge.target].insts);
+                pending.push(edge.target);
+            }
+        }
+    }
+    later
+}
