@@ -4,8 +4,8 @@ import dev.sunda.Sunda;
 import java.util.Arrays;
 
 /**
- * Prints what it costs to get objects to a kernel and back. Each time is that of a whole launch whose kernel does next
- * to nothing, beside a Java loop that copies the same four fields into arrays that it already has.
+ * Prints what it costs to copy objects to a kernel and back, as a GPU needs. Each time is that of a whole launch whose
+ * kernel does next to nothing, beside a Java loop that copies the same four fields into arrays that it already has.
  */
 public final class MarshallingTimes {
     private static final int[] COUNTS = {10, 1_000, 100_000, 1_000_000, 3_000_000, 10_000_000};
@@ -24,6 +24,7 @@ public final class MarshallingTimes {
     }
 
     public static void main(String[] args) {
+        System.setProperty("sunda.objects", "copy");
         System.out.printf("%nLaunches over objects of four float fields, in nanoseconds an object; %s%n",
                 Machine.describe());
         System.out.printf("%10s %10s %10s %8s %10s %8s %16s%n",

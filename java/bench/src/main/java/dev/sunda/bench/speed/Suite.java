@@ -4,6 +4,7 @@ import dev.sunda.bench.Catalogue;
 import dev.sunda.bench.everyday.Everyday;
 import dev.sunda.bench.jobs.Job;
 import dev.sunda.bench.jobs.Nests;
+import dev.sunda.bench.objects.ObjectJobs;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,7 +16,8 @@ enum Suite {
     OTHERS("Other array jobs", false),
     NESTS("Loop nests", true),
     INFERENCE("Model inference", true),
-    EVERYDAY("Everyday code", false);
+    EVERYDAY("Everyday code", false),
+    OBJECTS("Object jobs", false);
 
     final String title;
     final boolean hasPeers;
@@ -50,6 +52,7 @@ enum Suite {
             case NESTS -> Nests.all();
             case INFERENCE -> inference();
             case EVERYDAY -> Everyday.all();
+            case OBJECTS -> ObjectJobs.all();
         };
     }
 
