@@ -99,4 +99,10 @@ final class Portfolio implements Job {
                 position.value = position.notional * position.instrument.value(curves.get(position.currency)));
         return book.stream().mapToDouble(position -> position.value).toArray();
     }
+
+    /** A named device has portable maths, and a swap's value is a small difference of large terms. */
+    @Override
+    public double tolerance() {
+        return 1e-7;
+    }
 }
