@@ -223,7 +223,8 @@ fuzz-tuned: library ## Run the whole behaviour suite with tuned variants.
 
 ##@ Benchmarks, which docs/performance.md explains
 # `make bench-NAME` starts a JVM with the arguments in bench.NAME.
-BENCHMARKS = speed programs auto agent reductions start compile logging pauses marshal off-heap segments launch growth
+BENCHMARKS = speed programs auto agent reductions start compile logging pauses marshal in-place off-heap segments \
+	launch growth
 BENCH_CLASSES = $(JAR):java/bench/target/classes:target/bench-jdk22
 BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu -cp $(BENCH_CLASSES)
 PEER_TOOLS = target/peer-tools
@@ -256,6 +257,8 @@ bench.logging = dev.sunda.bench.RareLogCalls
 bench.pauses = -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
 ## bench-marshal: Time the copying of objects.
 bench.marshal = -Xmx3g -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+## bench-in-place: Time launches that touch little of a large table or map, and nested arrays beside flat ones.
+bench.in-place = -Xmx3g -Dsunda.strict=true dev.sunda.bench.InPlaceTimes
 ## bench-off-heap: Time kernels over buffers, after bench-segments.
 bench.off-heap = -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
 bench-off-heap: bench-segments
