@@ -7,7 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Device;
-import java.util.Arrays;
+import dev.sunda.behaviour.harness.Samples;
+import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -40,7 +41,7 @@ class ExplainTest {
     }
 
     private static String onCpu(IntConsumer body) {
-        return on("cpu", true, () -> Sunda.explain(body));
+        return new Device("cpu").explain(body);
     }
 
     /** A pattern for a place so many lines below the caller's. */
@@ -100,16 +101,28 @@ class ExplainTest {
     }
 
     @Test
-    void objectsAndShortRowsAreCopiedButLongRowsAreNot() {
-        Particle[] particles = new Particle[ITEMS];
-        Arrays.setAll(particles, i -> new Particle());
-        double[][] shortRows = new double[ITEMS][10], longRows = new double[ITEMS][1000];
-        assertEquals((4 + 8 + 8) * ITEMS, copied(onCpu(i -> particles[i].position += particles[i].speed)), 100);
-        assertEquals((16 + 80) * ITEMS, copied(onCpu(i -> shortRows[i][0]++)), 100);
-        assertEquals(16 * ITEMS, copied(onCpu(i -> longRows[i][0]++)), 100);
+    void objectsAndRowsAreUsedInPlace() {
+        Particle[] particles = Samples.filled(new Particle[ITEMS], i -> new Particle());
+        double[][] rows = new double[ITEMS][10];
+        for (String text : List.of(onCpu(i -> particles[i].position++), onCpu(i -> rows[i][0]++))) {
+            assertLines(text, "Objects: used in place, on the Java heap");
+            assertFalse(text.contains("Copied"), text);
+        }
+        assertFalse(onCpu(i -> out[i] = 1).contains("Objects:"));
     }
 
-    private static double copied(String text) {
+    @Test
+    void aCopyHasObjectsAndShortRowsButNotLongRows() {
+        Particle[] particles = Samples.filled(new Particle[ITEMS], i -> new Particle());
+        double[][] shortRows = new double[ITEMS][10], longRows = new double[ITEMS][1000];
+        assertEquals((4 + 8 + 8) * ITEMS, copied(i -> particles[i].position += particles[i].speed), 100);
+        assertEquals((16 + 80) * ITEMS, copied(i -> shortRows[i][0]++), 100);
+        assertEquals(16 * ITEMS, copied(i -> longRows[i][0]++), 100);
+    }
+
+    private static double copied(IntConsumer body) {
+        String text = new Device("cpu").copying().explain(body);
+        assertLines(text, "Objects: copied, because -Dsunda.objects=copy is set.*");
         return Long.parseLong(text.replaceAll("(?s).*Copied from objects: (\\d+) .*", "$1"));
     }
 

@@ -37,10 +37,14 @@ class FlightRecorderTest {
     }
 
     private void record(String device, Runnable launches) throws IOException {
+        record(new Device(device), launches);
+    }
+
+    private void record(Device device, Runnable launches) throws IOException {
         try (Recording recording = new Recording()) {
             Stream.of("Launch", "Compile", "Copy", "HandBack").forEach(name -> recording.enable("dev.sunda." + name));
             recording.start();
-            new Device(device).select(false, launches);
+            device.select(false, launches);
             recording.stop();
             recording.dump(scratch.resolve("events.jfr"));
         }
@@ -79,20 +83,26 @@ class FlightRecorderTest {
         assertTrue(events("Compile").get(0).getString("failure").contains("string concatenation"));
     }
 
-    @Test
-    void copiesAndHandBacksAreRecordedEvenIfTheLaunchThrows() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void copiesAndHandBacksAreRecordedEvenIfTheLaunchThrows(boolean copies) throws IOException {
         Cell[] cells = new Cell[1000];
         Arrays.setAll(cells, i -> new Cell());
+        Device device = new Device("cpu", copies);
         int line = new Throwable().getStackTrace()[0].getLineNumber() + 2;
-        record("cpu", () -> assertThrows(ArithmeticException.class, () -> Sunda.forEach(cells.length, i -> {
+        record(device, () -> assertThrows(ArithmeticException.class, () -> Sunda.forEach(cells.length, i -> {
             if (i == 5) System.nanoTime();
             cells[i].value = 1 / (900 - i);
         })));
         assertEquals(List.of("[5, false]", "[900, true]"), fields("HandBack", "item", "threw"));
         assertTrue(events("HandBack").get(0).getString("cause").contains("nanoTime"));
         assertTrue(events("HandBack").get(0).getString("place").endsWith("(FlightRecorderTest.java:" + line + ")"));
-        assertEquals("from objects", events("Copy").get(0).getString("direction"));
-        assertEquals((4 + 8) * cells.length, events("Copy").get(0).getLong("bytes"), 100);
+        if (copies) {
+            assertEquals("from objects", events("Copy").get(0).getString("direction"));
+            assertEquals((4 + 8) * cells.length, events("Copy").get(0).getLong("bytes"), 100);
+        } else {
+            assertEquals(List.of(), events("Copy"));
+        }
         assertEquals(List.of("[cpu, true]"), fields("Launch", "device", "threw"));
     }
 

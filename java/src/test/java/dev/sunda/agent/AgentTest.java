@@ -43,9 +43,15 @@ class AgentTest {
     @TestFactory
     Stream<DynamicTest> leavesOtherStreamsAlone() throws Exception {
         ChildJvm child = UnderAgent.run(scratch, Programs.Others.class, "cpu");
+        return UnderAgent.compare(OtherStreams.all(false), child, "cpu");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> copiesNothingThatOtherThreadsCouldShare() throws Exception {
+        ChildJvm child = UnderAgent.run(scratch, Programs.Others.class, "cpu", "-Dsunda.objects=copy");
         String doubt = ".* uses an atomic or a volatile field .*OtherStreams.java:\\d+.*";
         assertTrue(child.log().stream().anyMatch(line -> line.matches(doubt)), child.log().toString());
-        return UnderAgent.compare(OtherStreams.all(), child, "cpu");
+        return UnderAgent.compare(OtherStreams.all(true), child, "cpu");
     }
 
     /** The heap has no room for all the terms of the larger ranges. */

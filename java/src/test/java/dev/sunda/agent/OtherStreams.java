@@ -62,8 +62,9 @@ final class OtherStreams {
         void run() throws Exception;
     }
 
-    static List<Trial> all() {
-        return Stream.of(otherPipelines(), doubts(), laterKernels()).flatMap(List::stream).toList();
+    /** @param copies whether objects are copied. If not, streams with volatiles and atomics are taken after all. */
+    static List<Trial> all(boolean copies) {
+        return Stream.of(otherPipelines(), doubts(copies), laterKernels(copies)).flatMap(List::stream).toList();
     }
 
     @SuppressWarnings("try")
@@ -120,7 +121,7 @@ final class OtherStreams {
                 }));
     }
 
-    private static List<Trial> doubts() {
+    private static List<Trial> doubts(boolean copies) {
         AtomicInteger count = new AtomicInteger();
         AtomicLongArray bins = new AtomicLongArray(7);
         LongAdder adder = new LongAdder();
@@ -128,12 +129,12 @@ final class OtherStreams {
         int[] out = new int[N], total = new int[1];
         CyclicBarrier barrier = new CyclicBarrier(2);
         return List.of(
-                leftAlone("atomic", () -> after(N, i -> count.incrementAndGet(), count)),
-                leftAlone("atomicArray", () -> after(N, i -> bins.addAndGet(i % 7, i), bins)),
-                leftAlone("adder", () -> after(N, i -> adder.add(i), adder)),
-                leftAlone("volatileRead", () -> after(N, i -> out[i] = i * scale, out)),
-                leftAlone("volatileWrite", () -> after(N, i -> flag.isSet = true, flag).isSet),
-                leftAlone("atomicInAMap", () -> range().map(i -> count.getAndIncrement()).sum()),
+                new Trial("atomic", !copies, () -> after(N, i -> count.incrementAndGet(), count)),
+                new Trial("atomicArray", !copies, () -> after(N, i -> bins.addAndGet(i % 7, i), bins)),
+                new Trial("adder", !copies, () -> after(N, i -> adder.add(i), adder)),
+                new Trial("volatileRead", !copies, () -> after(N, i -> out[i] = i * scale, out)),
+                new Trial("volatileWrite", !copies, () -> after(N, i -> flag.isSet = true, flag).isSet),
+                new Trial("atomicInAMap", !copies, () -> range().map(i -> count.getAndIncrement()).sum()),
                 taken("volatileInAnOperator", () -> range().map(i -> i).reduce(0, (a, b) -> a + b + scale - 3)),
                 leftAlone("lock", () -> after(N, i -> {
                     synchronized (total) {
@@ -148,16 +149,16 @@ final class OtherStreams {
     }
 
     /** One lambda, whose doubts depend on what it captures or meets. */
-    private static List<Trial> laterKernels() {
+    private static List<Trial> laterKernels(boolean copies) {
         Step plain = new Plain(3), counted = new Counted(new AtomicInteger());
         return List.of(
                 taken("capturesAPlainObject", () -> capturing(plain)),
-                leftAlone("thenOneWithAnAtomic", () -> capturing(counted)),
+                new Trial("thenOneWithAnAtomic", !copies, () -> capturing(counted)),
                 taken("thenAPlainOneAgain", () -> capturing(plain)),
                 taken("meetsPlainObjects", () -> meeting(plain, plain)),
                 taken("addsUpPlainObjects", () -> addingUp(plain, plain)),
-                leftAlone("thenMeetsAnAtomic", () -> meeting(plain, counted)),
-                leftAlone("thenAddsUpAnAtomic", () -> addingUp(plain, counted)));
+                new Trial("thenMeetsAnAtomic", !copies, () -> meeting(plain, counted)),
+                new Trial("thenAddsUpAnAtomic", !copies, () -> addingUp(plain, counted)));
     }
 
     private static int[] capturing(Step step) {

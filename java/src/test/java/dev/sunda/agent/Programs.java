@@ -21,7 +21,7 @@ final class Programs {
 
     static final class Others {
         public static void main(String[] arguments) {
-            Trial.report(OtherStreams.all());
+            Trial.report(OtherStreams.all("copy".equals(System.getProperty("sunda.objects"))));
         }
     }
 

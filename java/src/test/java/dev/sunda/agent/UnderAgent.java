@@ -18,11 +18,13 @@ public final class UnderAgent {
     }
 
     /** Sunda is not on the class path. */
-    static ChildJvm run(Path scratch, Class<?> program, String device) throws Exception {
-        return ChildJvm.run(scratch, List.of(), program, AGENT, "-Dsunda.device=" + device, "-Dsunda.strict=true",
+    static ChildJvm run(Path scratch, Class<?> program, String device, String... options) throws Exception {
+        Stream<String> usual = Stream.of(AGENT, "-Dsunda.device=" + device, "-Dsunda.strict=true",
                 "-XX:TieredStopAtLevel=1", "-Xverify:all",
                 "-Dsunda.cuda.library=" + System.getProperty("sunda.cuda.library", ""),
                 "-Dsunda.okra.library=" + System.getProperty("sunda.okra.library", ""));
+        return ChildJvm.run(
+                scratch, List.of(), program, Stream.concat(usual, Stream.of(options)).toArray(String[]::new));
     }
 
     static Stream<DynamicTest> compare(List<Trial> trials, ChildJvm child, String device) {

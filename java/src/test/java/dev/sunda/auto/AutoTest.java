@@ -103,15 +103,25 @@ class AutoTest {
     @ValueSource(strings = {"auto", "cpu"})
     void aCopyThatWouldFillTheHeapIsNeverBegun(String device) throws Exception {
         ChildJvm child = run(Programs.FillsTheHeap.class, "-Xmx100m", "-XX:+ExitOnOutOfMemoryError",
-                "-Dsunda.device=" + device);
+                "-Dsunda.device=" + device, "-Dsunda.objects=copy");
         assertFacts(child, "isRight");
         assertTrue(child.log().toString().contains("the Java heap has no room"), child.log()::toString);
     }
 
     @Test
-    void aCopyKeepsNoObjectsAliveThatTheHeapNeedsForTheirReplacements() throws Exception {
-        assertFacts(run(Programs.ReplacesItsRows.class, "-Xmx80m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"),
-                "isRight");
+    void inPlaceTheSameMapNeedsNoRoom() throws Exception {
+        ChildJvm child = run(Programs.FillsTheHeap.class, "-Xmx100m", "-XX:+ExitOnOutOfMemoryError",
+                "-Dsunda.device=cpu", "-Dsunda.strict=true");
+        assertFacts(child, "isRight");
+        assertEquals(List.of(), child.log());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"auto", "copy"})
+    void aLaunchKeepsNoObjectsAliveThatTheHeapNeedsForTheirReplacements(String objects) throws Exception {
+        ChildJvm child = run(Programs.ReplacesItsRows.class, "-Xmx80m", "-XX:+UseSerialGC",
+                "-XX:+ExitOnOutOfMemoryError", "-Dsunda.objects=" + objects);
+        assertFacts(child, "isRight");
     }
 
     @Test

@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.sunda.OffloadException;
-import dev.sunda.Sunda;
+import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Samples;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.Arrays;
@@ -24,6 +24,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** With no device named, no thread can tell where an item ran. Strict mode makes the first launch compile. */
 class OtherThreadsTest {
@@ -53,9 +55,26 @@ class OtherThreadsTest {
                 i -> out[i] = flag ? 1 : 0,
                 i -> out[i] = new SplittableRandom().nextLong());
         for (IntConsumer body : bodies) {
-            String refusal = assertThrows(OffloadException.class, () -> AUTO.forEach(out.length, body)).getMessage();
+            String refusal = Oracle.refusal(AUTO.copying(), Case.of(out.length, body));
             assertTrue(refusal.matches(".*an atomic or a volatile field.*OtherThreadsTest.java:\\d+.*"), refusal);
         }
+    }
+
+    @Test
+    void inPlaceTheyAreTheRealOnes() {
+        AtomicLong counter = new AtomicLong();
+        AtomicIntegerArray counts = new AtomicIntegerArray(4);
+        Map<Integer, Integer> map = new ConcurrentHashMap<>(Map.of(1, 2));
+        long[] out = new long[100];
+        Usage usage = Usage.of(CPU, () -> AUTO.forEach(out.length, i -> {
+            out[(int) counter.getAndIncrement()] += map.getOrDefault(i, 0) + 1;
+            counts.incrementAndGet(i % 4);
+            flag = true;
+        }));
+        assertEquals(List.of(100L, 0L), List.of(usage.items(), usage.handedBack()));
+        assertEquals(102, Arrays.stream(out).filter(value -> value > 0).sum());
+        assertEquals("[25, 25, 25, 25]", counts.toString());
+        assertTrue(flag);
     }
 
     @Test
@@ -72,8 +91,9 @@ class OtherThreadsTest {
     }
 
     /** Both threads fill the cache with the same values, which is a race that does no harm. */
-    @Test
-    void anAtomicThatAnItemMakesBringsNoConflict() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anAtomicThatAnItemMakesBringsNoConflict(boolean copies) {
         Cell[] cells = Samples.filled(new Cell[20_000], k -> new Cell());
         AtomicBoolean isDone = new AtomicBoolean();
         CompletableFuture<Void> other = CompletableFuture.runAsync(() -> {
@@ -82,7 +102,7 @@ class OtherThreadsTest {
         try {
             for (int launch = 0; launch < 20; launch++) {
                 for (Cell cell : cells) cell.cached = 0;
-                AUTO.forEach(cells.length, i -> {
+                new Device("auto", copies).forEach(cells.length, i -> {
                     AtomicLong own = cells[i].latest = new AtomicLong();
                     if (cells[i].cached == 0) cells[i].cached = i + (int) own.incrementAndGet();
                 });

@@ -31,7 +31,7 @@ class KotlinTest {
                 .filter(method -> method.getReturnType() == IntConsumer.class)
                 .map(Method::getName)
                 .sorted()
-                .flatMap(name -> CaseSuite.onEveryDevice(name, device -> Oracle.check(device, () -> {
+                .flatMap(name -> CaseSuite.inEachWay(name, device -> Oracle.check(device, () -> {
                     long[] out = new long[203];
                     return Case.of(out.length, CaseSuite.call(IntConsumer.class, lambdas, name, out), out)
                             .throwingIf(name.startsWith("throws"));

@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.MemoryLoader;
-import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.lang.invoke.CallSite;
 import java.lang.invoke.ConstantCallSite;
@@ -142,7 +142,7 @@ class BootstrapsTest implements Opcodes {
         return ((MemoryLoader) loader).load(Host.class.getName());
     }
 
-    @OnEveryDevice
+    @InEachWay
     void eachIsLinkedOnceAndOnlyWhenAnItemReachesIt(Device device) {
         Class<?> looped = freshHost(), launched = freshHost();
         for (int rare : new int[] {-1, 7, 8}) {
@@ -154,14 +154,14 @@ class BootstrapsTest implements Opcodes {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aContinuationResolvesHandlesAndTypes(Device device) {
         Class<?> host = freshHost();
         Oracle.check(device, () -> CaseSuite.call(Case.class, host, "withHandles"));
     }
 
     /** A continuation would link the site again, and so get another answer. */
-    @OnEveryDevice
+    @InEachWay
     void aMethodWithOneIsNeverResumed(Device device) {
         Class<?> host = freshHost();
         Oracle.checkFallsBack(device, () -> CaseSuite.call(Case.class, host, "afterAStore"));

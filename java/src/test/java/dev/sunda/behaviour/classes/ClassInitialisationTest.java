@@ -9,8 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.MemoryLoader;
-import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.Arrays;
@@ -100,22 +100,22 @@ class ClassInitialisationTest {
         assertEquals(0, check(device, factory, 0, 0, classes).kernels());
     }
 
-    @OnEveryDevice
+    @InEachWay
     void byAReadBeforeAStore(Device device) {
         checkInitialisedOnFirstUse(device, "readsAStaticBeforeAStore", 1);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void byACallAfterAStore(Device device) {
         checkInitialisedOnFirstUse(device, "callsAStaticAfterAStore", 1);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void twoClassesInOneLaunch(Device device) {
         checkInitialisedOnFirstUse(device, "reachesBothClasses", 2);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void anInitialiserThatFails(Device device) {
         Case first = CaseSuite.call(Case.class, launched, "reachesABrokenClass", 300);
         Throwable thrown = assertThrows(ExceptionInInitializerError.class, () -> device.forEach(N, first.body()));

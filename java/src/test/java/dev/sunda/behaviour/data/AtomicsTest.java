@@ -14,7 +14,7 @@ import dev.sunda.OffloadException;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Snapshot;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
@@ -247,7 +247,7 @@ class AtomicsTest extends CaseSuite {
         return new long[] {launches, turns.get()};
     }
 
-    @OnEveryDevice
+    @InEachWay
     void unusedUpdatesAreMergedWithAnotherThreads(Device device) {
         AtomicLong sum = new AtomicLong();
         AtomicIntegerArray counts = new AtomicIntegerArray(2);
@@ -263,7 +263,7 @@ class AtomicsTest extends CaseSuite {
         assertEquals(1000 * runs[0] + runs[1], counts.get(1));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aCounterIsStillMergedBesideAtomicsThatAreUsedInOtherWays(Device device) {
         AtomicLong count = new AtomicLong(), highest = new AtomicLong(), flag = new AtomicLong();
         long[] runs = race(() -> device.forEach(2000, i -> {
@@ -276,8 +276,8 @@ class AtomicsTest extends CaseSuite {
         assertEquals(7, flag.get());
     }
 
-    /** The other thread draws from the same counter, so a launch must either throw or have drawn other tickets. */
-    @OnEveryDevice
+    /** The other thread draws from the same counter, so a launch must draw other tickets. A copy may throw. */
+    @InEachWay
     void aUsedResultIsNeverSilentlyStale(Device device) {
         AtomicLong counter = new AtomicLong();
         long[] tickets = new long[2000], succeededAndFailed = new long[2];
@@ -287,7 +287,8 @@ class AtomicsTest extends CaseSuite {
                 assertEquals(tickets.length, Arrays.stream(tickets).distinct().count());
                 succeededAndFailed[0]++;
             } catch (OffloadException e) {
-                assertTrue(device.compiles() && e.getMessage().contains("another thread"), e::getMessage);
+                assertTrue(device.compiles() && !device.sharesHeap(), e::getMessage);
+                assertTrue(e.getMessage().contains("another thread"), e::getMessage);
                 succeededAndFailed[1]++;
             }
         }, counter::incrementAndGet);
@@ -297,7 +298,7 @@ class AtomicsTest extends CaseSuite {
     }
 
     /** Two items of each launch leave the device between their stores, and the second of them throws. */
-    @OnEveryDevice
+    @InEachWay
     void aConflictLeavesNoItemHalfDone(Device device) {
         assumeTrue(device.compiles());
         AtomicLong counter = new AtomicLong();
@@ -314,7 +315,7 @@ class AtomicsTest extends CaseSuite {
                 ended[i]++;
             }
         });
-        while (conflicts[0] < 3) {
+        do {
             race(() -> {
                 if (assertThrows(RuntimeException.class, launch::run) instanceof OffloadException conflict) {
                     assertTrue(conflict.getMessage().contains("another thread"), conflict::getMessage);
@@ -322,6 +323,7 @@ class AtomicsTest extends CaseSuite {
                 }
                 assertArrayEquals(begun, ended);
             }, counter::incrementAndGet);
-        }
+        } while (conflicts[0] < 3 && !device.sharesHeap());
+        if (device.sharesHeap()) assertEquals(0, conflicts[0], "conflicts over the real counter");
     }
 }

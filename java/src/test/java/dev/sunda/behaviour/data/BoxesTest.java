@@ -8,7 +8,7 @@ import static dev.sunda.behaviour.harness.Samples.longs;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.Objects;
 import java.util.Optional;
@@ -163,7 +163,7 @@ class BoxesTest extends CaseSuite {
     record Both(Counting first, Counting second) {}
 
     /** A record's hashCode need not compile if a component's has an effect, but it must not repeat that effect. */
-    @OnEveryDevice
+    @InEachWay
     void aComponentIsHashedOnceWhenTheNextThrows(Device device) {
         Oracle.checkWhereverItRuns(device, BoxesTest::hashesTwoComponents);
     }

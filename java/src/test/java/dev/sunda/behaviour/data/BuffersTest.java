@@ -18,7 +18,7 @@ import dev.sunda.behaviour.harness.Bytes;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -97,7 +97,7 @@ class BuffersTest extends CaseSuite {
     }
 
     /** One lambda meets each in turn, so a kernel that suits only the earlier ones would show. */
-    @OnEveryDevice
+    @InEachWay
     void headersOfAnySizeInEitherOrder(Device device) {
         for (int header : new int[] {8, 2, 1}) {
             for (ByteOrder order : new ByteOrder[] {LITTLE_ENDIAN, BIG_ENDIAN}) {
@@ -135,7 +135,7 @@ class BuffersTest extends CaseSuite {
         }, out, Bytes.of(bytes));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void slicesThatAreApartTheSameOrOverlapping(Device device) {
         for (int distance : new int[] {2 * ITEMS, 0, 1}) {
             Oracle.check(device, () -> {
@@ -186,7 +186,7 @@ class BuffersTest extends CaseSuite {
         }, Bytes.of(a), Bytes.of(b));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void chunksInAShortArray(Device device) {
         for (int count : new int[] {2, 3}) {
             Oracle.check(device, () -> {
@@ -228,7 +228,7 @@ class BuffersTest extends CaseSuite {
         }, out).handingBack(1);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void readOnlyEmptyAndNullBuffersThrow(Device device) {
         for (ByteBuffer target : new ByteBuffer[] {direct(4 * ITEMS).asReadOnlyBuffer(), direct(0), null}) {
             Oracle.check(device, () -> {
@@ -241,7 +241,7 @@ class BuffersTest extends CaseSuite {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void mappedFiles(Device device, @TempDir Path folder) throws IOException {
         Path file = Files.write(folder.resolve("numbers"), Bytes.fill(ByteBuffer.allocate(4096)).array());
         ByteBuffer expected = ByteBuffer.wrap(Files.readAllBytes(file));
@@ -255,7 +255,7 @@ class BuffersTest extends CaseSuite {
         assertEquals(expected, ByteBuffer.wrap(Files.readAllBytes(file)));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aFileThatWasCutShortEndsNoProcess(Device device, @TempDir Path folder) throws Exception {
         assumeTrue(device.compiles(), "the JVM may report the fault on any of its threads");
         try (FileChannel channel = FileChannel.open(Files.createFile(folder.resolve("numbers")), READ, WRITE)) {
@@ -274,7 +274,7 @@ class BuffersTest extends CaseSuite {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void anItemSeesThroughOneMappingWhatItStoredThroughAnother(Device device, @TempDir Path folder) throws IOException {
         try (FileChannel channel = FileChannel.open(Files.createFile(folder.resolve("numbers")), READ, WRITE)) {
             IntBuffer written = channel.map(MapMode.READ_WRITE, 0, 8192).position(4096).asIntBuffer();
@@ -297,7 +297,7 @@ class BuffersTest extends CaseSuite {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void whatDoesNotCompileIsNamed(Device device) {
         assumeTrue(device.compiles(), "the JVM refuses nothing");
         ByteBuffer[] several = new ByteBuffer[17];

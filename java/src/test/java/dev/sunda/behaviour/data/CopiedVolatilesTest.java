@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -16,7 +16,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Tag;
 
-/** A named device works on copies of volatiles and atomics, and still loses no write. */
+/** A device that works on copies of volatiles and atomics still loses no write, and nor does one that has no copies. */
 @Tag("behaviour")
 @Tag("every-device")
 class CopiedVolatilesTest {
@@ -55,7 +55,7 @@ class CopiedVolatilesTest {
         return seed | 1;
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aStoreOfTheValueThatWasCopiedIsStillAStore(Device device) throws InterruptedException {
         int rounds = device.isTooSlowForHeavyCases() ? 0 : 1000;
         int[] data = new int[ITEMS];
@@ -78,7 +78,7 @@ class CopiedVolatilesTest {
         }, () -> owners.set(2, null), () -> owners.get(2) == document);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aFlagThatNoItemStoresKeepsAnotherThreadsValue(Device device) throws InterruptedException {
         AtomicIntegerArray flags = new AtomicIntegerArray(2);
         AtomicBoolean isDone = new AtomicBoolean();
@@ -109,8 +109,8 @@ class CopiedVolatilesTest {
         }, document);
     }
 
-    @OnEveryDevice
-    void aCopyIsNeverUsedAsALock(Device device) {
+    @InEachWay
+    void aKernelNeverTakesALock(Device device) {
         assumeTrue(device.compiles());
         Oracle.checkFallsBack(device, CopiedVolatilesTest::underALock);
         String refusal = Oracle.refusal(device, underALock());

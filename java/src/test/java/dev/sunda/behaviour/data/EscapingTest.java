@@ -6,7 +6,7 @@ import static dev.sunda.behaviour.harness.Samples.filled;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Outputs;
 import java.util.List;
@@ -158,7 +158,7 @@ class EscapingTest extends CaseSuite {
         }, (Object) out).leaving(7);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void theNextLaunchUsesWhatTheLastOneMade(Device device) {
         Node[] looped = new Node[N], launched = new Node[N];
         for (int launch = 0; launch < 4; launch++) {
@@ -175,7 +175,7 @@ class EscapingTest extends CaseSuite {
         };
     }
 
-    @OnEveryDevice
+    @InEachWay
     void manyItemsEachLeaveAFewObjects(Device device) {
         int n = device.isTooSlowForHeavyCases() ? 20_000 : 150_000;
         Oracle.check(device, () -> {
@@ -184,7 +184,7 @@ class EscapingTest extends CaseSuite {
         });
     }
 
-    @OnEveryDevice
+    @InEachWay
     void scratchArraysAddUpToAGigabyte(Device device) {
         int n = device.isTooSlowForHeavyCases() ? 2000 : 130_000;
         Oracle.check(device, () -> {
@@ -198,7 +198,7 @@ class EscapingTest extends CaseSuite {
         });
     }
 
-    @OnEveryDevice
+    @InEachWay
     void laterItemsNeedEverMoreBetweenTheirStores(Device device) {
         Oracle.check(device, () -> {
             int[] out = new int[3000];

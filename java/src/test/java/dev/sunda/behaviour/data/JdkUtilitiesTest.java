@@ -13,7 +13,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Snapshot;
 import java.util.Arrays;
@@ -130,7 +130,7 @@ class JdkUtilitiesTest extends CaseSuite {
         }, (Object) targets);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aBadArraycopyCopiesNothing(Device device) {
         int[][] ranges =
                 {{2, 0, 3}, {0, 2, 3}, {-1, 0, 1}, {0, -1, 1}, {0, 0, -1}, {1, 1, Integer.MAX_VALUE}, {5, 0, 0}};
@@ -207,7 +207,7 @@ class JdkUtilitiesTest extends CaseSuite {
                 .throwingIf(failing >= 0);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void exactArithmeticThrowsOnlyOnOverflow(Device device) {
         Oracle.check(device, () -> exactArithmetic(-1, 0, 0));
         long least = Long.MIN_VALUE, most = Integer.MAX_VALUE;
@@ -228,7 +228,7 @@ class JdkUtilitiesTest extends CaseSuite {
         }, out);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void strictMathThatWasNative(Device device) {
         assumeTrue(Runtime.version().feature() >= 21, "these methods are native before JDK 21");
         Oracle.check(device, () -> {

@@ -8,7 +8,7 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
@@ -124,7 +124,7 @@ public class NestedArraysTest extends CaseSuite {
         return Case.of(rows.length, i -> rows[i][rows[i].length - 1] += i, (Object) rows);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void rowsReplacedBetweenLaunches(Device device) {
         int[][] rows = new int[40][];
         for (int round = 0; round < 3; round++) {

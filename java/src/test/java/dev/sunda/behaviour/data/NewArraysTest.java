@@ -10,7 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
 
@@ -200,7 +200,7 @@ class NewArraysTest extends CaseSuite {
     }
 
     /** The JVM gives frames only to its first few such errors, so the oracle cannot compare them. */
-    @OnEveryDevice
+    @InEachWay
     void aLengthThatNoHeapHolds(Device device) {
         int[] out = new int[N];
         assertThrows(OutOfMemoryError.class, () -> device.forEach(N, i -> {

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Snapshot;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -221,7 +221,7 @@ public class ObjectGraphsTest extends CaseSuite {
         head.next = head.next.next;
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aVeryLongListIsWalkedAndWritten(Device device) {
         int length = device.isTooSlowForHeavyCases() ? 50_000 : 300_000;
         Oracle.check(device, () -> {
@@ -240,7 +240,7 @@ public class ObjectGraphsTest extends CaseSuite {
         return node;
     }
 
-    @OnEveryDevice
+    @InEachWay
     void eachLaunchSeesTheGraphAsItIsThen(Device device) {
         for (int launch = 0; launch < 3; launch++) {
             int length = 1 + launch * launch;
@@ -252,7 +252,7 @@ public class ObjectGraphsTest extends CaseSuite {
     }
 
     /** The other thread owns a field that items only read, and the field that they write in every second object. */
-    @OnEveryDevice
+    @InEachWay
     void anotherThreadsWritesToTheSameObjectsSurvive(Device device) throws InterruptedException {
         Node[] all = filled(new Node[2000], k -> new Node(0));
         AtomicBoolean done = new AtomicBoolean();

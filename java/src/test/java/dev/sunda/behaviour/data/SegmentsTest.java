@@ -45,7 +45,7 @@ public class SegmentsTest {
         Stream<DynamicTest> tests = Stream.empty();
         for (String name : SUITES) {
             Class<?> suite = loader.loadClass(name);
-            tests = Stream.concat(tests, Stream.concat(CaseSuite.casesOf(suite), methodsOf(suite)));
+            tests = Stream.concat(tests, Stream.concat(CaseSuite.casesOf(suite, Device.inEachWay()), methodsOf(suite)));
         }
         return tests;
     }

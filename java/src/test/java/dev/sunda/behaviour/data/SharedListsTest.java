@@ -9,7 +9,7 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -63,7 +63,7 @@ class SharedListsTest extends CaseSuite {
         }, out);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void listsShorterAndLongerThanABlockOrATable(Device device) {
         for (int count : new int[] {23, 0, 1, 256, 257, 5}) {
             for (int items : new int[] {1, ITEMS}) Oracle.check(device, () -> walk(items, scene(count)));
@@ -84,7 +84,7 @@ class SharedListsTest extends CaseSuite {
         }, out);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void onlyItemsThatGetToABadObjectThrow(Device device) {
         Shape[] odd = {null, new Ball(null, 1), new Grid(null, 1), new Grid(ints(2), 1), new Grid(ints(5), 0)};
         for (Shape shape : odd) {
@@ -113,7 +113,7 @@ class SharedListsTest extends CaseSuite {
         }, out);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void boundsThatAreCaptured(Device device) {
         Oracle.check(device, () -> range(-4, 4));
         Oracle.check(device, () -> range(7, 16).throwingIf(true));
@@ -121,7 +121,7 @@ class SharedListsTest extends CaseSuite {
         Oracle.check(device, () -> range(5, 2));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void mapOfAReduction(Device device) {
         Ball[] balls = filled(new Ball[13], SharedListsTest::ball);
         IntToLongFunction map = i -> {

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -63,7 +63,7 @@ class VisibilityTest {
         return filled(new Box[10_000], k -> k % 9_999 == 0 ? box : new Box());
     }
 
-    @OnEveryDevice
+    @InEachWay
     void plainValuesAreNoOlderThanTheVolatileOneReadBeforeThem(Device device) throws InterruptedException {
         Box box = new Box();
         Box[] boxes = crowdAround(box);
@@ -83,7 +83,7 @@ class VisibilityTest {
     }
 
     /** Two values that never rest may send a launch to the JVM, so this cannot be strict. */
-    @OnEveryDevice
+    @InEachWay
     void volatileValuesAreOfOneMoment(Device device) throws InterruptedException {
         Box box = new Box();
         Box[] boxes = filled(new Box[500], k -> k % 499 == 0 ? box : new Box());
@@ -121,7 +121,7 @@ class VisibilityTest {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void anItemThatWaitsSeesTheSignalHoweverRarelyItLooks(Device device) throws InterruptedException {
         assumeFalse(device.isTooSlowForHeavyCases(), "each wait takes a hundred million instructions");
         Box box = new Box(), other = new Box();
@@ -139,7 +139,7 @@ class VisibilityTest {
         assertEquals(2, lock.get());
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aLongItemThatReadsOutsideItsLoopsStaysOnTheDevice(Device device) {
         int rounds = device.isTooSlowForHeavyCases() ? 1000 : 20_000_000;
         Box box = new Box();

@@ -16,30 +16,44 @@ import org.opentest4j.TestAbortedException;
 
 /**
  * Makes a test, for each device, of every static method of a subclass that returns a {@link Case} and is not private.
- * A method that takes an {@code int} gets the item count, and is run at many counts.
+ * A method that takes an {@code int} gets the item count, and is run at many counts. The CPU runs each case in both
+ * ways. One without objects has the same kernel for both.
  */
 public abstract class CaseSuite {
     @TestFactory
     protected Stream<DynamicTest> cases() {
-        return casesOf(getClass());
+        return casesOf(getClass(), Device.inEachWay());
     }
 
+    /** Runs each case once on each device. */
     public static Stream<DynamicTest> casesOf(Class<?> suite) {
+        return casesOf(suite, Device.underTest());
+    }
+
+    public static Stream<DynamicTest> casesOf(Class<?> suite, List<Device> devices) {
         List<Method> factories = Arrays.stream(suite.getDeclaredMethods())
                 .filter(method -> method.getReturnType() == Case.class && !method.isSynthetic())
                 .filter(method -> !Modifier.isPrivate(method.getModifiers()))
                 .sorted(Comparator.comparing(Method::getName))
                 .toList();
         assertFalse(factories.isEmpty(), () -> suite + " has no cases");
-        return factories.stream().flatMap(factory -> onEveryDevice(factory.getName(), device -> {
+        return factories.stream().flatMap(factory -> on(devices, factory.getName(), device -> {
             if (factory.getParameterCount() == 0) Oracle.check(device, () -> (Case) invoke(factory));
             else Oracle.checkAtEveryCount(device, items -> (Case) invoke(factory, items));
         }));
     }
 
-    /** The name goes into failures too, since Maven reports a dynamic test by its number alone. */
     public static Stream<DynamicTest> onEveryDevice(String name, Consumer<Device> test) {
-        return Device.underTest().stream().map(device -> DynamicTest.dynamicTest(name + " on " + device, () -> {
+        return on(Device.underTest(), name, test);
+    }
+
+    public static Stream<DynamicTest> inEachWay(String name, Consumer<Device> test) {
+        return on(Device.inEachWay(), name, test);
+    }
+
+    /** The name goes into failures too, since Maven reports a dynamic test by its number alone. */
+    public static Stream<DynamicTest> on(List<Device> devices, String name, Consumer<Device> test) {
+        return devices.stream().map(device -> DynamicTest.dynamicTest(name + " on " + device, () -> {
             try {
                 test.accept(device);
             } catch (TestAbortedException skipped) {

@@ -4,16 +4,42 @@ import dev.sunda.Sunda;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 
-/** A value of {@code sunda.device} that the suite runs on. */
-public record Device(String name) {
+/**
+ * A value of {@code sunda.device} that the suite runs on.
+ *
+ * @param isToldToCopy whether its launches have {@code -Dsunda.objects=copy}
+ */
+public record Device(String name, boolean isToldToCopy) {
     public static final Device JVM = new Device("jvm");
+
+    public Device(String name) {
+        this(name, false);
+    }
 
     /** The devices that the property {@code sunda.test.devices} names, separated by commas. */
     public static List<Device> underTest() {
         return Arrays.stream(System.getProperty("sunda.test.devices", "cpu,jvm").split(","))
                 .map(name -> new Device(name.strip()))
                 .toList();
+    }
+
+    /** The same, with the CPU a second time to copy its objects, unless {@code sunda.objects} chooses one way. */
+    public static List<Device> inEachWay() {
+        boolean isChosen = System.getProperty("sunda.objects") != null;
+        return underTest().stream()
+                .flatMap(it -> it.name.equals("cpu") && !isChosen ? Stream.of(it, it.copying()) : Stream.of(it))
+                .toList();
+    }
+
+    public Device copying() {
+        return new Device(name, true);
+    }
+
+    /** Whether its kernels may use objects where they are. */
+    public boolean sharesHeap() {
+        return name.equals("cpu") && !isToldToCopy && !"copy".equals(System.getProperty("sunda.objects"));
     }
 
     /** Whether the device runs kernels, rather than the lambda's own bytecode. */
@@ -37,9 +63,17 @@ public record Device(String name) {
         select(true, () -> Sunda.forEach(items, body));
     }
 
+    /** Explains a launch in strict mode. */
+    public String explain(IntConsumer body) {
+        String[] text = new String[1];
+        select(true, () -> text[0] = Sunda.explain(body));
+        return text[0];
+    }
+
     /** Sends the launches of every thread to this device while {@code launches} runs. */
     public void select(boolean strict, Runnable launches) {
-        withProperty("sunda.device", name, () -> withProperty("sunda.strict", String.valueOf(strict), launches));
+        Runnable inItsWay = isToldToCopy ? () -> withProperty("sunda.objects", "copy", launches) : launches;
+        withProperty("sunda.device", name, () -> withProperty("sunda.strict", String.valueOf(strict), inItsWay));
     }
 
     public static void withProperty(String key, String value, Runnable action) {
@@ -54,6 +88,6 @@ public record Device(String name) {
 
     @Override
     public String toString() {
-        return name;
+        return isToldToCopy ? name + " with copied objects" : name;
     }
 }

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.function.IntFunction;
@@ -147,7 +147,7 @@ class DispatchTest extends CaseSuite {
         }, out, shapes);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aNewClassAtALaterLaunchIsCompiledOnce(Device device) {
         Shape anonymous = new Rectangle(3) {
             @Override

@@ -8,7 +8,7 @@ import static dev.sunda.behaviour.harness.Samples.rows;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.Arrays;
 import java.util.Objects;
@@ -344,7 +344,7 @@ class ExceptionsTest extends CaseSuite {
         return Case.throwing(out.length, i -> out[i] += ++out[i] + table[i], out);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void oneKernelFailsAtEachLaneInTurnAndStillWorks(Device device) {
         for (int length = 0; length <= 140; length++) {
             int tableLength = length % 2 == 0 ? length / 2 : 70;

@@ -6,7 +6,7 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
@@ -223,7 +223,7 @@ class ResumedCodeTest extends CaseSuite {
         }, out).leaving(RARE_ITEMS);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void itemsOfAnInnerLaunchAreResumedToo(Device device) {
         Oracle.checkWhereverItRuns(device, () -> {
             int[] out = new int[N];
@@ -245,7 +245,7 @@ class ResumedCodeTest extends CaseSuite {
 
     @TestFactory
     Stream<DynamicTest> exceptionsHaveTheJvmsMessagesAndFrames() {
-        return FAILURES.stream().flatMap(failure -> onEveryDevice(failure, device -> Oracle.check(device, () -> {
+        return FAILURES.stream().flatMap(failure -> inEachWay(failure, device -> Oracle.check(device, () -> {
             int[] out = new int[N];
             return Case.throwing(N, i -> out[i] += fail(failure, out, i, null), out);
         })));

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.ArrayList;
 import java.util.List;
@@ -220,7 +220,7 @@ public class ResumingTest extends CaseSuite {
         visits.incrementAndGet(i);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void everyOneOfManyItemsLeavesAndHasEachEffectOnce(Device device) {
         List<AtomicIntegerArray> runs = new ArrayList<>();
         Oracle.checkWhereverItRuns(device, () -> {

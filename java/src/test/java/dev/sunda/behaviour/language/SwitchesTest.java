@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Javac;
 import java.util.EnumSet;
 import java.util.Map;
@@ -133,7 +134,7 @@ class SwitchesTest extends CaseSuite {
     @TestFactory
     Stream<DynamicTest> patterns() {
         assumeTrue(Runtime.version().feature() >= 21, "switches on patterns need JDK 21");
-        return casesOf(Javac.compile(Map.of("Patterns", PATTERNS)).load("Patterns"));
+        return casesOf(Javac.compile(Map.of("Patterns", PATTERNS)).load("Patterns"), Device.inEachWay());
     }
 
     private static final String PATTERNS = """

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Usage;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -66,7 +66,7 @@ class EachElementTest {
         assertEquals(List.of((long) COUNT, 0L), List.of(usage.items(), usage.handedBack()));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void eachElementOfAnArrayIsGivenOnce(Device device) {
         Cell[] cells = cells(), expected = cells();
         cells[7] = null;
@@ -79,7 +79,7 @@ class EachElementTest {
         assertEquals(values(expected), values(cells));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void listsOfEveryClassShareOneKernel(Device device) {
         Cell[] cells = cells();
         List<Cell> view = Arrays.asList(cells);
@@ -91,7 +91,7 @@ class EachElementTest {
         assertTrue(Sunda.statistics().kernelsCompiled() <= before + 1);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aListIsReadBeforeAnyItemRuns(Device device) {
         Cell[] cells = cells();
         List<Cell> list = new ArrayList<>(List.of(cells));
@@ -103,7 +103,7 @@ class EachElementTest {
         assertTrue(values(cells).stream().allMatch(value -> value == 0));
     }
 
-    @OnEveryDevice
+    @InEachWay
     void theLowestElementsExceptionHasTheBodysFrames(Device device) {
         Cell[] cells = cells();
         cells[50].value = 0;
@@ -115,7 +115,7 @@ class EachElementTest {
         assertEquals(1000 / 50, cells[49].value);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void oneClassMayBeBothKindsOfBody(Device device) {
         Cell[] cells = cells();
         BothKinds body = new BothKinds(new int[COUNT]);

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
-import dev.sunda.behaviour.harness.OnEveryDevice;
+import dev.sunda.behaviour.harness.InEachWay;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
 
@@ -34,14 +34,14 @@ class EffectsOnceTest {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aBranchThatLeavesTheDeviceIsTakenAsOftenAsItIsDrawn(Device device) {
         int[] taken = new int[ITEMS];
         device.forEach(ITEMS, i -> taken[i] = Math.random() < 0.02 ? leave() : 0);
         assertTakenAt(0.02, ITEMS, Arrays.stream(taken).sum());
     }
 
-    @OnEveryDevice
+    @InEachWay
     void soIsOneThatOutgrowsTheHeap(Device device) {
         int[] taken = new int[ITEMS / 4];
         device.forEach(taken.length, i -> {
@@ -53,7 +53,7 @@ class EffectsOnceTest {
     }
 
     /** Most of these reductions have no such item, so one that began again at its first would seldom meet another. */
-    @OnEveryDevice
+    @InEachWay
     void aReductionDoesNotDrawAgain(Device device) {
         int count = 2048, reductions = 600;
         int[] taken = {0};
@@ -83,7 +83,7 @@ class EffectsOnceTest {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aMapThatStoresAndThenAlwaysLeavesRunsOnce(Device device) {
         Shape[] shapes = filled(new Shape[ITEMS], k -> k % 2 == 0 ? new Square(k) : new Circle(k));
         int[] runs = new int[ITEMS];

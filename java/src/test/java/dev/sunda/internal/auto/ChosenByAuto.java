@@ -1,5 +1,6 @@
 package dev.sunda.internal.auto;
 
+import dev.sunda.internal.Native;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Settings;
 import java.util.function.IntConsumer;
@@ -16,7 +17,14 @@ public final class ChosenByAuto {
     }
 
     private static Settings settings() {
-        return Settings.parse("auto", "false", "", "").optional(Settings.current().kind());
+        Settings named = Settings.current();
+        return copyingIf((named.bits() & Native.COPY_OBJECTS) != 0, Settings.parse("auto", "false", "", ""))
+                .optional(named.kind());
+    }
+
+    static Settings copyingIf(boolean copies, Settings settings) {
+        int bits = settings.bits() | (copies ? Native.COPY_OBJECTS : 0);
+        return new Settings(settings.kind(), settings.gpuIndex(), settings.dumpDirectory(), bits, settings.deadline());
     }
 
     private ChosenByAuto() {}

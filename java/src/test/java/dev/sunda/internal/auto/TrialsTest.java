@@ -21,10 +21,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code auto} does so that a device's launch never takes much longer than the JVM's would. */
 class TrialsTest {
     private static final Settings ON_CPU = Settings.parse("auto", "false", "", "").on(DeviceKind.CPU);
+    private static final Settings COPYING = ChosenByAuto.copyingIf(true, ON_CPU);
     private static final Device CPU = new Device("cpu");
     private static final long MILLISECOND = 1_000_000;
 
@@ -102,9 +105,9 @@ class TrialsTest {
     void aTrialEndsEvenWhileItCopiesObjects() {
         Row[] rows = filled(new Row[2_000_000], k -> new Row());
         IntConsumer body = i -> rows[i].runs++;
-        assertTrue(Launcher.offer(Mode.COMPILE, ON_CPU, 0, 10, body));
-        assertEquals(0, launch(ON_CPU.within(MILLISECOND), 10, body).items());
-        assertEquals(10, launch(ON_CPU, 10, body).items());
+        assertTrue(Launcher.offer(Mode.COMPILE, COPYING, 0, 10, body));
+        assertEquals(0, launch(COPYING.within(MILLISECOND), 10, body).items());
+        assertEquals(10, launch(COPYING, 10, body).items());
         assertEquals(20, Arrays.stream(rows).mapToInt(row -> row.runs).sum());
     }
 
@@ -129,23 +132,26 @@ class TrialsTest {
     }
 
     /** Launches until the device takes all the items, and returns how many launches it did not. */
-    private static int launchesUntilReady(int count, IntConsumer body) {
+    private static int launchesUntilReady(Settings settings, int count, IntConsumer body) {
         int misses = 0;
-        while (launch(ON_CPU.forAuto(false, false), count, body).items() < count) {
+        while (launch(settings.forAuto(false, false), count, body).items() < count) {
             assertTrue(++misses < 5, "the kernel never comes");
             awaitBackground();
         }
         return misses;
     }
 
-    @Test
-    void aHurriedLaunchLeavesCompilingToTheBackground() {
+    /** A copy shows a new class before the launch. In place, an item meets it, and the JVM takes what is left. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHurriedLaunchLeavesCompilingToTheBackground(boolean copies) {
+        Settings settings = copies ? COPYING : ON_CPU;
         Object[] shapes = filled(new Object[1000], k -> (Object) k);
         int[] sums = new int[shapes.length];
         IntConsumer body = i -> sums[i] += shapes[i].hashCode();
-        assertEquals(1, launchesUntilReady(shapes.length, body));
+        assertEquals(1, launchesUntilReady(settings, shapes.length, body));
         shapes[7] = 7L;
-        assertEquals(1, launchesUntilReady(shapes.length, body), "for a new class");
+        assertEquals(1, launchesUntilReady(settings, shapes.length, body), "for a new class");
         int[] expected = new int[sums.length];
         Arrays.setAll(expected, k -> 4 * k);
         assertArrayEquals(expected, sums);
@@ -155,7 +161,7 @@ class TrialsTest {
     void soDoesOneThatNeedsAnotherVariant() {
         int width = Integer.parseInt("3");
         int[] runs = new int[3000], out = new int[runs.length];
-        int misses = launchesUntilReady(runs.length, i -> out[i] = i / width + i % width + runs[i]++);
+        int misses = launchesUntilReady(ON_CPU, runs.length, i -> out[i] = i / width + i % width + runs[i]++);
         assertEquals(2, misses);
         assertEquals(runs.length, Arrays.stream(runs).filter(count -> count == 3).count());
     }

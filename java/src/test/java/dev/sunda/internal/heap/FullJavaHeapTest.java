@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,18 +56,28 @@ class FullJavaHeapTest {
 
     @Test
     void byDefaultACopyLeavesNearlyAllOfTheFreeHeap(@TempDir Path scratch) throws Exception {
-        ChildJvm child = ChildJvm.runLikeThisOne(
-                scratch, Modest.class.getName(), "-Xmx240m", "-Xms240m", "-XX:+UseG1GC", "-Dsunda.device=cpu");
+        ChildJvm child = ChildJvm.runLikeThisOne(scratch, Modest.class.getName(), "-Xmx240m", "-Xms240m",
+                "-XX:+UseG1GC", "-Dsunda.device=cpu", "-Dsunda.objects=copy");
         assertEquals(Collections.nCopies(5, "0"), List.copyOf(child.facts().values()));
     }
 
     @Test
     void objectsWithNoRoomForTheirCopyGoToTheJvmAndLaterLaunchesDoNot(@TempDir Path scratch) throws Exception {
-        ChildJvm child = ChildJvm.runLikeThisOne(
-                scratch, Program.class.getName(), "-Xmx64m", "-XX:+UseG1GC", "-Dsunda.device=cpu");
+        ChildJvm child = fillTheHeap(scratch, "copy");
         String refusal = child.facts().getProperty("refusal");
         assertTrue(refusal.contains("the Java heap has no room"), refusal);
         assertEquals(ROWS + 10 + "", child.facts().getProperty("sum"));
         assertEquals("10", child.facts().getProperty("onDevice"));
+    }
+
+    @Test
+    void inPlaceTheyNeedNoRoom(@TempDir Path scratch) throws Exception {
+        String total = 2 * ROWS + 10 + "";
+        assertEquals(Map.of("sum", total, "onDevice", total), fillTheHeap(scratch, "auto").facts());
+    }
+
+    private static ChildJvm fillTheHeap(Path scratch, String objects) throws Exception {
+        return ChildJvm.runLikeThisOne(scratch, Program.class.getName(), "-Xmx64m", "-XX:+UseG1GC",
+                "-Dsunda.device=cpu", "-Dsunda.objects=" + objects);
     }
 }

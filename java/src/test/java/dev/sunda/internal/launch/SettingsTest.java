@@ -3,6 +3,7 @@ package dev.sunda.internal.launch;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.sunda.behaviour.harness.Device;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,22 @@ class SettingsTest {
         assertEquals(
                 "unknown value \"" + value + "\" for sunda.math; the valid ones are jvm, portable",
                 assertThrows(IllegalArgumentException.class, () -> Settings.parse("", "", "", value)).getMessage());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', false", "'  ', false", "auto, false", "copy, true", "' Copy ', true"})
+    void objectsAreCopiedOnlyOnRequestAndTheRequestIsReadAtEachLaunch(String value, boolean copies) {
+        Device.withProperty("sunda.objects", value,
+                () -> assertEquals(copies, (Settings.current().bits() & Native.COPY_OBJECTS) != 0));
+        assertEquals(0, Settings.current().bits() & Native.COPY_OBJECTS);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"in-place", "true"})
+    void anUnknownWayWithObjectsListsTheValidOnes(String value) {
+        Device.withProperty("sunda.objects", value, () -> assertEquals(
+                "unknown value \"" + value + "\" for sunda.objects; the valid ones are auto, copy",
+                assertThrows(IllegalArgumentException.class, Settings::current).getMessage()));
     }
 
     @ParameterizedTest
