@@ -72,11 +72,13 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
     let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
+    let block = Block::new(&slice, &cpu.clock, &loaded.records);
+    let survivors = block.nursery.room_for_survivors(count);
     let job = Job {
         cpu,
         entry: loaded.code.entry,
         records: loaded.records.clone(),
-        block: Block::new(&slice, &cpu.clock, &loaded.records),
+        block,
         duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
@@ -86,7 +88,7 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
             (loaded.records.lanes as u64).min(count.div_ceil(threads))
         },
         max_deopts: slice.max_deopts,
-        queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
+        queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, survivors, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),

@@ -12,7 +12,7 @@ const LOGGING_WORDS: usize = 1 << 14;
 const LOGGING_REFERENCES: usize = 1 << 11;
 /// A slice ends once its survivors have so many words, or refer to so many old objects.
 const SURVIVING_WORDS: usize = 1 << 18;
-const LOGGED_ROOTS: usize = 1 << 13;
+const LOGGED_ROOTS: usize = 1 << 12;
 const DEOPTIMIZED_ROOTS: usize = 1 << 8;
 /// A thread does not keep a larger nursery between calls.
 const KEPT_WORDS: usize = 1 << 20;
@@ -56,6 +56,17 @@ impl Geometry {
 
     fn root_limit(self) -> usize {
         if self.logs { LOGGED_ROOTS } else { DEOPTIMIZED_ROOTS }
+    }
+
+    /// They are empty. A slice of so many items that each store one small object need not grow them.
+    pub fn room_for_survivors(self, items: u64) -> Survivors {
+        let stores = if self.logs { (items as usize).min(2 * LOGGED_ROOTS) } else { 0 };
+        Survivors {
+            words: Vec::with_capacity(8 * stores),
+            shadows: Vec::with_capacity(8 * stores),
+            stores: Vec::with_capacity(stores),
+            roots: Vec::with_capacity(stores),
+        }
     }
 
     /// Whether the slice must begin no more items.
@@ -135,7 +146,7 @@ impl Nursery<'_> {
             let start =
                 if references.is_empty() && !self.geometry.logs { 0 } else { self.copy(record.item, survivors) };
             for &position in references {
-                record.state[position] = self.translate(record.state[position], record.item, start, survivors).into();
+                record.state[position] = self.translate(record.state[position], record.item, start, &mut survivors.roots).into();
             }
         }
         for item in ran.filter(|_| self.geometry.logs) {
@@ -165,13 +176,11 @@ impl Nursery<'_> {
         if self.geometry.shares == 0 {
             return 0;
         }
-        let (first, start) = (self.start_of(item), survivors.words.len() as isize - 1);
-        let used = first + 1..first + self.count(first / self.geometry.share_words, share::USED).max(1);
-        survivors.words.extend(self.words[used.clone()].iter().map(Cell::get));
-        for shadow in &self.shadows[used] {
-            let reference = self.translate(shadow.get(), item, start, survivors);
-            survivors.shadows.push(reference);
-        }
+        let Survivors { words, shadows, roots, .. } = survivors;
+        let (first, start) = (self.start_of(item), words.len() as isize - 1);
+        let used = first + 1..first + (self.words[first].get() as u32 as usize).max(1);
+        words.extend(self.words[used.clone()].iter().map(Cell::get));
+        shadows.extend(self.shadows[used].iter().map(|shadow| self.translate(shadow.get(), item, start, roots)));
         let entries =
             std::iter::successors(self.latest_entry(item), |&at| self.target_of(at + entry::EARLIER as usize));
         let earlier = survivors.stores.len();
@@ -182,13 +191,13 @@ impl Nursery<'_> {
 
     /// A shadow that is no field of an object may give any number.
     #[inline]
-    fn translate(&self, pointer: u64, item: i32, start: isize, survivors: &mut Survivors) -> u32 {
+    fn translate(&self, pointer: u64, item: i32, start: isize, roots: &mut Vec<usize>) -> u32 {
         if pointer == 0 || pointer == null_reference() as u64 {
             return 0;
         }
         if self.is_old(pointer) {
-            survivors.roots.push(pointer as usize);
-            return 2 * survivors.roots.len() as u32;
+            roots.push(pointer as usize);
+            return 2 * roots.len() as u32;
         }
         let within = (pointer as isize - self.words[self.start_of(item)].as_ptr() as isize) / 8;
         (2 * (start + within - HEADER_WORDS as isize) + 1) as u32

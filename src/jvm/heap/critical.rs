@@ -19,7 +19,7 @@ static CALL: Upcall = Upcall::new(names::CRITICAL_CALL, "call", "(J)V");
 
 /// While this lives, the thread must not call the JVM in any way, nor wait for a thread that does.
 pub struct Critical<'a, 'e> {
-    heap: &'a Heap,
+    pub(super) heap: &'a Heap,
     roots: &'a mut Roots,
     /// Ends the section and begins another. After an error there is none.
     renew: &'a mut dyn FnMut() -> Result<(), Thrown<'e>>,
@@ -74,7 +74,7 @@ impl Critical<'_, '_> {
     /// Lets a collector that waits run. `pointers` are all that the caller holds into the heap, each a reference or the
     /// address of an array's first element. Returns where they lead now, or `None` if the section is lost.
     pub fn pause(&mut self, pointers: &[usize]) -> Option<Moves> {
-        if self.failure.is_some() {
+        if self.is_lost() {
             return None;
         }
         let pointers =
@@ -97,11 +97,15 @@ impl Critical<'_, '_> {
 
     /// Makes roots of these references, which must all be on the heap, so that their objects outlast the section.
     pub fn keep(&mut self, references: &[usize]) {
-        if self.failure.is_none() {
+        if !self.is_lost() {
             assert!(references.iter().all(|&it| self.heap.bounds.contains(&object_of(it))), "a root is on the heap");
             // SAFETY: this is a critical section, and a kernel holds only valid references.
             unsafe { self.roots.set(references.iter().map(|&reference| object_of(reference))) }
         }
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.failure.is_some()
     }
 
     pub(super) fn clear_roots(&mut self) {
@@ -111,6 +115,6 @@ impl Critical<'_, '_> {
 }
 
 /// Objects are aligned to 8 bytes, and the first element is at the reference or 4 bytes below it.
-fn object_of(pointer: usize) -> usize {
+pub(super) fn object_of(pointer: usize) -> usize {
     (pointer.wrapping_add(4) & !7).wrapping_sub(BIAS as usize)
 }

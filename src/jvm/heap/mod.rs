@@ -4,12 +4,14 @@
 //! So while a critical section keeps pauses away, an address is as good as a reference.
 
 mod critical;
+mod eden;
 mod roots;
 mod survivors;
 mod vm_structs;
 
 use std::ops::Range;
 
+use eden::AllocationBuffer;
 use once_cell::race::OnceBox;
 pub use roots::Roots;
 pub use survivors::Tenured;
@@ -31,6 +33,7 @@ pub struct Heap {
     klass_compression: (u64, u32),
     /// Whether one pinned array keeps the whole heap still.
     is_held_by_pin: bool,
+    allocation_buffer: Option<AllocationBuffer>,
     /// An `int[1]`: the array to pin, and what a root refers to while it is not in use.
     anchor: Retained,
 }
@@ -53,8 +56,9 @@ impl Heap {
             return Ok(Err("the JVM runs with -Xcheck:jni".into()));
         }
         let anchor = env.int_array(&[0])?.retain(false);
-        let heap = match Heap::describe(&VmStructs::of_process(), anchor) {
-            Some(Ok(heap)) => heap,
+        let structs = &VmStructs::of_process();
+        let heap = match Heap::describe(structs, anchor) {
+            Some(Ok(heap)) => Heap { allocation_buffer: AllocationBuffer::find(env, structs)?, ..heap },
             Some(Err(obstacle)) => return Ok(Err(obstacle)),
             None => return Ok(Err("this JVM does not describe its heap".into())),
         };
@@ -91,6 +95,7 @@ impl Heap {
             klass_offset: structs.klass_offset()?,
             klass_compression: structs.compression("CompressedKlassPointers", "_narrow_klass.")?,
             is_held_by_pin: jdk < FIRST_JDK_WITH_PINNED_REGIONS || !is_set("UseG1GC"),
+            allocation_buffer: None,
             anchor,
         }))
     }

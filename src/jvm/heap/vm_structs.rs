@@ -92,6 +92,13 @@ impl VmStructs {
         unsafe { self.value::<i32>("java_lang_Class", "_klass_offset") }.map(|offset| offset as usize)
     }
 
+    /// Where the JVM's record of a thread keeps the start and the top of its allocation buffer.
+    pub fn allocation_buffer(&self) -> Option<[usize; 2]> {
+        let offset = |field| self.of_field("ThreadLocalAllocBuffer", field, "Offset");
+        let buffer = self.of_field("Thread", "_tlab", "Offset")?;
+        Some([buffer + offset("_start")?, buffer + offset("_top")?])
+    }
+
     /// The addresses that the Java heap has reserved.
     pub fn heap_bounds(&self) -> Option<std::ops::Range<usize>> {
         let offset = |class, field| self.of_field(class, field, "Offset");

@@ -15,6 +15,8 @@ use crate::jvm::{Env, Heap, Object, Roots, Symbols, Tenured, Thrown};
 
 /// The most roots that a slice may need. A kernel that needs more works on a copy.
 const MAX_ROOTS: usize = 1 << 18;
+/// An array of so many usually fits into its thread's allocation buffer.
+const MOST_EXPECTED_ROOTS: usize = 6 << 10;
 
 pub struct OnHeap<'e> {
     env: Env<'e>,
@@ -25,6 +27,9 @@ pub struct OnHeap<'e> {
     capacity: Cell<usize>,
     /// Set once a slice has needed more roots than it can have.
     pub is_overwhelmed: Cell<bool>,
+    /// About how many old objects a slice's log names, and a new array for them with whether it holds them.
+    expected_roots: usize,
+    array: RefCell<Option<(Object<'e>, bool)>>,
     /// What the slice that is ending has left.
     survivors: RefCell<Survivors>,
     /// The same, once it has been given to the heap.
@@ -32,12 +37,13 @@ pub struct OnHeap<'e> {
 }
 
 impl<'e> OnHeap<'e> {
-    pub fn new(env: Env<'e>, symbols: &Symbols, schema: &InPlace) -> Result<Self, Unfit<'e>> {
+    pub fn new(env: Env<'e>, symbols: &Symbols, schema: &InPlace, items: i32) -> Result<Self, Unfit<'e>> {
         let allocated = schema.nursery.iter().flat_map(|nursery| nursery.classes.keys());
         let classes = allocated.chain(&schema.classes).map(|&class| symbols.class(env, ClassId::from_u32(class)));
         let classes = classes.collect::<Option<_>>().ok_or(Unfit::NewClasses(Vec::new()))?;
         let (heap, roots) = (Heap::of(env).map_err(Unfit::NeedsCopy)?, Roots::new());
         let (capacity, survivors, tenured) = (roots.capacity().into(), RefCell::default(), RefCell::default());
+        let logs = schema.nursery.as_ref().is_some_and(|nursery| nursery.logs);
         Ok(OnHeap {
             env,
             heap,
@@ -45,6 +51,8 @@ impl<'e> OnHeap<'e> {
             roots: roots.into(),
             capacity,
             is_overwhelmed: false.into(),
+            expected_roots: if logs { (2 * items as usize).min(MOST_EXPECTED_ROOTS) } else { 0 },
+            array: RefCell::default(),
             survivors,
             tenured,
         })
@@ -56,14 +64,20 @@ impl<'e> OnHeap<'e> {
         handles: &Handles<'e>,
         work: impl FnOnce(&[Buffer], Pause) -> T,
     ) -> Result<T, Thrown<'e>> {
-        let roots = &mut self.roots.borrow_mut();
+        let (roots, array) = (&mut self.roots.borrow_mut(), &mut *self.array.borrow_mut());
+        let fresh = (self.expected_roots > 0).then(|| self.env.null_array(self.expected_roots as i32).ok());
+        *array = fresh.flatten().map(|array| (array, false));
         self.heap.hold(self.env, roots, |critical| {
             let buffers = handles.buffers(|object, bytes| {
                 let offset = bytes.map_or(BIAS, |bytes| self.heap.layout.elements_offset(bytes as u32));
                 critical.address(object) + offset as usize
             });
             let result = work(&buffers, &mut |pointers| critical.pause(pointers));
-            critical.keep(&self.survivors.borrow().roots);
+            let old = &self.survivors.borrow().roots;
+            match array {
+                Some((array, is_filled)) if old.len() <= self.expected_roots && critical.fill(array, old) => *is_filled = true,
+                _ => critical.keep(old),
+            }
             result
         })
     }
@@ -95,7 +109,10 @@ impl<'e> OnHeap<'e> {
         if survivors.roots.is_empty() && survivors.words.is_empty() {
             return Ok(());
         }
-        let roots = self.roots.borrow_mut().drain(self.env, self.heap)?;
+        let roots = match self.array.take() {
+            Some((array, true)) => array,
+            _ => self.roots.borrow_mut().drain(self.env, self.heap)?,
+        };
         let classes = Vec::from_iter(self.classes.iter().take(nursery.map_or(0, |it| it.classes.len())).map(Some));
         let plan = nursery.map_or(Vec::new(), |nursery| self.plan(nursery));
         self.tenured.replace(Some(Tenured::new(self.env, survivors, roots, &classes, &plan)?));

@@ -150,7 +150,7 @@ impl<'e> Marshalled<'e> {
         }
         if let Some(in_place) = &schema.in_place {
             code.slot::<Strangers>().check(env, symbols, in_place, inputs)?;
-            this.on_heap = Some(OnHeap::new(env, symbols, in_place)?);
+            this.on_heap = Some(OnHeap::new(env, symbols, in_place, capacity.items)?);
             for &input in in_place.roots.keys() {
                 this.inputs[input as usize] = inputs[input as usize].object().map_or(0, |it| this.handles.add_root(it));
             }

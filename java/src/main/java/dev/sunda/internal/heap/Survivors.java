@@ -26,12 +26,15 @@ final class Survivors {
     private final long words, shadows;
 
     /** The objects so far, and their positions. An object's first int becomes the complement of its index here. */
-    private Object[] made = new Object[16];
+    private Object[] made;
 
-    private int[] positions = new int[16], types = new int[16];
+    private int[] positions, types;
     private int count, filled;
 
-    private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows) {
+    private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows, int expected) {
+        made = new Object[expected];
+        positions = new int[expected];
+        types = new int[expected];
         this.classes = classes;
         this.plan = plan;
         this.roots = roots;
@@ -41,7 +44,7 @@ final class Survivors {
 
     /** Makes the stores whose entries' positions are the ints at {@code stores}, in that order. */
     static Survivors store(Object[] classes, int[] plan, Object[] roots, long words, long shadows, long stores, int count) {
-        Survivors survivors = new Survivors(classes, plan, roots, words, shadows);
+        Survivors survivors = new Survivors(classes, plan, roots, words, shadows, count + 1);
         for (int index = 0; index < count; index++) {
             survivors.store(Memory.getInt(null, stores + (long) Integer.BYTES * index));
         }
