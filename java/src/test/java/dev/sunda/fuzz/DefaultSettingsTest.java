@@ -46,9 +46,9 @@ class DefaultSettingsTest {
 
     @TestFactory
     Stream<DynamicTest> generatedPrograms() {
-        Stream<DynamicTest> programs = Program.tests(FIRST_SEED, PROGRAMS, true, (program, compiled) -> Stream.of(
-                DynamicTest.dynamicTest("seed " + program.seed(), () -> program.explaining(
-                        () -> share.count(() -> check(program, compiled))))));
+        Stream<DynamicTest> programs = Program.tests(FIRST_SEED, PROGRAMS, Purpose.DEFAULT_SETTINGS,
+                (program, compiled) -> Stream.of(DynamicTest.dynamicTest("seed " + program.seed(),
+                        () -> program.explaining(() -> share.count(() -> check(program, compiled))))));
         // Some ways are the JVM's, and so are the programs that synchronise or always leave.
         return Stream.concat(programs, Stream.of(share.isAtLeast(0.3)));
     }

@@ -10,9 +10,11 @@ package dev.sunda.fuzz;
  * @param maths whether it calls {@code Math.exp} and its kin, whose bits are the JVM's only under default settings
  * @param shares whether it writes arrays and objects of which a {@link Neighbour} writes other parts
  * @param synchronises whether each item takes part in a {@link Protocol}
+ * @param lingers whether it calls {@code Linger.at} among its statements
  */
 public record Features(Form form, boolean stores, boolean objects, boolean fails, boolean catches, Leaving leaving,
-        boolean recurs, boolean draws, boolean big, boolean maths, boolean shares, boolean synchronises) {
+        boolean recurs, boolean draws, boolean big, boolean maths, boolean shares, boolean synchronises,
+        boolean lingers) {
     /** A big program is slow to compile, so one seed in this many has one, and the same share in any range. */
     private static final int BIG_EVERY = 100, FIRST_BIG = 20;
 
@@ -29,7 +31,9 @@ public record Features(Form form, boolean stores, boolean objects, boolean fails
         TO_INITIALISE
     }
 
-    public static Features draw(Dice dice, long seed, boolean isForDefaultSettings) {
+    public static Features draw(Dice dice, long seed, Purpose purpose) {
+        if (purpose == Purpose.COLLECTIONS) return withObjects(dice);
+        boolean isForDefaultSettings = purpose == Purpose.DEFAULT_SETTINGS;
         boolean big = Math.floorMod(seed, BIG_EVERY) == FIRST_BIG;
         Form form = dice.oneIn(4) && !big ? dice.oneIn(4) ? Form.SCAN : Form.REDUCTION : Form.LOOP;
         boolean isScan = form == Form.SCAN;
@@ -38,7 +42,13 @@ public record Features(Form form, boolean stores, boolean objects, boolean fails
         boolean mayThrow = !isScan && !draws, shares = isForDefaultSettings && stores;
         return new Features(form, stores, stores && dice.below(5) < 3, mayThrow && dice.oneIn(3),
                 mayThrow && dice.oneIn(6), leaving(dice, form), dice.oneIn(4), draws, big,
-                isForDefaultSettings && dice.oneIn(2), shares, shares && !big && dice.oneIn(6));
+                isForDefaultSettings && dice.oneIn(2), shares, shares && !big && dice.oneIn(6), false);
+    }
+
+    private static Features withObjects(Dice dice) {
+        Form form = dice.oneIn(8) ? Form.REDUCTION : Form.LOOP;
+        return new Features(form, true, true, dice.oneIn(3), dice.oneIn(6), leaving(dice, form), dice.oneIn(4),
+                false, false, false, false, false, true);
     }
 
     private static Leaving leaving(Dice dice, Form form) {

@@ -12,7 +12,8 @@ import dev.sunda.fuzz.Features.Form;
 import dev.sunda.fuzz.Features.Leaving;
 import dev.sunda.fuzz.Reference.Run;
 import dev.sunda.fuzz.writer.Operators;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -48,7 +49,7 @@ public final class GeneratedProgramsTest {
 
     @TestFactory
     Stream<DynamicTest> generatedPrograms() {
-        return programs(FIRST_SEED, PROGRAMS);
+        return programs(FIRST_SEED, PROGRAMS, Device.inEachWay());
     }
 
     /** It divides by a constant zero, and the one path that avoids the division is not compiled. */
@@ -64,16 +65,29 @@ public final class GeneratedProgramsTest {
         });
     }
 
+    /** Runs each program once on each device. */
     public static Stream<DynamicTest> programs(long firstSeed, int count) {
-        Map<Device, DeviceShare> shares = new HashMap<>();
-        Device.underTest().forEach(device -> shares.put(device, new DeviceShare(device)));
-        Stream<DynamicTest> programs = Program.tests(firstSeed, count, false, (program, compiled) ->
-                CaseSuite.onEveryDevice("seed " + program.seed(), device -> program.explaining(() -> {
-                    if (isPlainLoop(program.features())) checkLoop(device, program, compiled);
-                    else shares.get(device).count(() -> checkCall(device, program, compiled));
-                })));
+        return programs(firstSeed, count, Device.underTest());
+    }
+
+    /** @param devices those for the programs with objects */
+    private static Stream<DynamicTest> programs(long firstSeed, int count, List<Device> devices) {
+        Map<Device, DeviceShare> shares = new LinkedHashMap<>();
+        devices.forEach(device -> shares.put(device, new DeviceShare(device)));
+        Stream<DynamicTest> programs = Program.tests(firstSeed, count, Purpose.NAMED_DEVICES, (program, compiled) ->
+                CaseSuite.on(program.features().objects() ? devices : Device.underTest(), "seed " + program.seed(),
+                        device -> program.explaining(() -> {
+                            if (isPlainLoop(program.features())) checkLoops(device, program, compiled);
+                            else shares.get(device).count(() -> checkCalls(device, program, compiled));
+                        })));
         return Stream.concat(programs,
-                Device.underTest().stream().filter(Device::compiles).map(device -> shares.get(device).isAtLeast(0.4)));
+                devices.stream().filter(Device::compiles).map(device -> shares.get(device).isAtLeast(0.4)));
+    }
+
+    /** Checks one launch, on the inputs of this seed. */
+    static void check(Device device, Program program, Class<?> compiled, int items, long seed) {
+        if (isPlainLoop(program.features())) checkLoop(device, program.features(), compiled, items, seed);
+        else checkCall(device, program, compiled, items, seed);
     }
 
     /** Whether it is one launch, of which {@link Oracle} can tell how many items may be handed back. */
@@ -87,56 +101,59 @@ public final class GeneratedProgramsTest {
                 .allMatch(item -> item == leaver || PlainLoop.thrownBy(() -> run.body().accept(item)) != null);
     }
 
-    private static void checkLoop(Device device, Program program, Class<?> compiled) {
-        Features features = program.features();
+    private static void checkLoops(Device device, Program program, Class<?> compiled) {
         Random seeds = new Random(program.seed());
-        for (int items : ITEM_COUNTS) {
-            long seed = seeds.nextLong();
-            int leaver = new Inputs(items, seed, 0).leaver();
-            Supplier<Case> factory = () -> {
-                Case made = Program.make(compiled, new Inputs(items, seed, 0)).plain();
-                return features.objects() || features.recurs() ? made.needingRoom() : made;
-            };
-            boolean mayLeave = features.leaving() == Leaving.ONE_ITEM, leaves = mayLeave && leaver >= 0;
-            if (mayLeave && othersAllThrow(factory.get(), leaver)) {
-                // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.
-                Oracle.checkWhereverItRuns(device, factory);
-            } else if (features.catches()) {
-                // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
-                if (leaves) Oracle.checkWhereverItRuns(device, factory);
-                else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
-            } else {
-                Oracle.checkWhetherOrNotItThrows(device, leaves ? () -> factory.get().leaving(1) : factory);
-            }
+        for (int items : ITEM_COUNTS) checkLoop(device, program.features(), compiled, items, seeds.nextLong());
+    }
+
+    private static void checkLoop(Device device, Features features, Class<?> compiled, int items, long seed) {
+        int leaver = new Inputs(items, seed, 0).leaver();
+        Supplier<Case> factory = () -> {
+            Case made = Program.make(compiled, new Inputs(items, seed, 0)).plain();
+            return features.objects() || features.recurs() ? made.needingRoom() : made;
+        };
+        boolean mayLeave = features.leaving() == Leaving.ONE_ITEM, leaves = mayLeave && leaver >= 0;
+        if (mayLeave && othersAllThrow(factory.get(), leaver)) {
+            // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.
+            Oracle.checkWhereverItRuns(device, factory);
+        } else if (features.catches()) {
+            // Outside strict mode, items that catch often enough move their whole lambda to the JVM.
+            if (leaves) Oracle.checkWhereverItRuns(device, factory);
+            else Oracle.checkWhetherOrNotItThrows(device, () -> factory.get().handingBack(items));
+        } else {
+            Oracle.checkWhetherOrNotItThrows(device, leaves ? () -> factory.get().leaving(1) : factory);
         }
     }
 
     /** Returns how many items it launched. */
-    private static long checkCall(Device device, Program program, Class<?> compiled) {
+    private static long checkCalls(Device device, Program program, Class<?> compiled) {
         Features features = program.features();
         boolean isHeavy = features.big() || features.tallies();
         assumeFalse(isHeavy && device.isTooSlowForHeavyCases(), "too slow for a simulator");
-        // A named device may refuse a big kernel, and detours and operators may leave it.
-        boolean strict = features.leaving() == Leaving.NO_ITEM && !features.draws() && !features.big()
-                && !program.source().contains(Operators.LEAVING);
         Random random = new Random(program.seed());
         int telling = Reference.tellingCount(features, 203);
         int[] counts = isHeavy
                 ? new int[] {telling}
                 : new int[] {telling, 1 + random.nextInt(70), 250 + random.nextInt(20), telling + random.nextInt(300)};
-        long[] launched = {0};
-        for (int items : counts) {
-            Run run = new Reference(program, compiled, items, random.nextLong()).new Run();
-            try {
-                device.select(strict, () -> {
-                    if (features.big()) onSmallStack(() -> run.launch(Call::make));
-                    else run.launch(Call::make);
-                    run.check();
-                    launched[0] += items + (features.tallies() ? run.checkTallies(Call::make) : 0);
-                });
-            } catch (AssertionError e) {
-                throw new AssertionError(items + " items on " + device + ": " + e.getMessage(), e);
-            }
+        return IntStream.of(counts).mapToLong(n -> checkCall(device, program, compiled, n, random.nextLong())).sum();
+    }
+
+    private static long checkCall(Device device, Program program, Class<?> compiled, int items, long seed) {
+        Features features = program.features();
+        // A named device may refuse a big kernel, and detours and operators may leave it.
+        boolean strict = features.leaving() == Leaving.NO_ITEM && !features.draws() && !features.big()
+                && !program.source().contains(Operators.LEAVING);
+        Run run = new Reference(program, compiled, items, seed).new Run();
+        long[] launched = {items};
+        try {
+            device.select(strict, () -> {
+                if (features.big()) onSmallStack(() -> run.launch(Call::make));
+                else run.launch(Call::make);
+            });
+            run.check();
+            if (features.tallies()) device.select(strict, () -> launched[0] += run.checkTallies(Call::make));
+        } catch (AssertionError e) {
+            throw new AssertionError(items + " items on " + device + ": " + e.getMessage(), e);
         }
         return launched[0];
     }

@@ -19,11 +19,11 @@ public record Program(long seed, String name, Features features, String source) 
     private static final int BATCH = 50;
 
     /** The tests of programs with consecutive seeds. They are generated and compiled as the stream reaches them. */
-    static Stream<DynamicTest> tests(long firstSeed, int count, boolean isForDefaultSettings,
+    static Stream<DynamicTest> tests(long firstSeed, int count, Purpose purpose,
             BiFunction<Program, Class<?>, Stream<DynamicTest>> tests) {
         return IntStream.iterate(0, first -> first < count, first -> first + BATCH).boxed().flatMap(first -> {
             List<Program> batch = IntStream.range(first, Math.min(first + BATCH, count))
-                    .mapToObj(k -> new ProgramWriter(firstSeed + k, isForDefaultSettings).program())
+                    .mapToObj(k -> new ProgramWriter(firstSeed + k, purpose).program())
                     .toList();
             MemoryLoader loader =
                     Javac.compile(batch.stream().collect(Collectors.toMap(Program::name, Program::source)));

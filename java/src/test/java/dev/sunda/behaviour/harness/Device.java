@@ -70,9 +70,14 @@ public record Device(String name, boolean isToldToCopy) {
         return text[0];
     }
 
+    public boolean usesInPlace(IntConsumer body) {
+        return explain(body).contains("\nObjects: used in place");
+    }
+
     /** Sends the launches of every thread to this device while {@code launches} runs. */
     public void select(boolean strict, Runnable launches) {
-        Runnable inItsWay = isToldToCopy ? () -> withProperty("sunda.objects", "copy", launches) : launches;
+        Runnable watched = () -> Collector.beside(launches);
+        Runnable inItsWay = isToldToCopy ? () -> withProperty("sunda.objects", "copy", watched) : watched;
         withProperty("sunda.device", name, () -> withProperty("sunda.strict", String.valueOf(strict), inItsWay));
     }
 

@@ -7,6 +7,7 @@ import dev.sunda.fuzz.Features;
 import dev.sunda.fuzz.Features.Leaving;
 import dev.sunda.fuzz.Program;
 import dev.sunda.fuzz.Protocol;
+import dev.sunda.fuzz.Purpose;
 import dev.sunda.fuzz.writer.Scope.Helper;
 import dev.sunda.fuzz.writer.Scope.Local;
 import dev.sunda.fuzz.writer.Scope.Variable;
@@ -29,10 +30,10 @@ public final class ProgramWriter {
     private final List<String> opening = new ArrayList<>(), closing = new ArrayList<>();
     private final Scope scope;
 
-    public ProgramWriter(long seed, boolean isForDefaultSettings) {
+    public ProgramWriter(long seed, Purpose purpose) {
         this.seed = seed;
         dice = new Dice(seed);
-        features = Features.draw(dice, seed, isForDefaultSettings);
+        features = Features.draw(dice, seed, purpose);
         classes = features.objects() ? new Classes(dice) : null;
         // The other forms compile their lambdas into several kernels each, so they are kept smaller.
         for (int k = dice.below(features.form() == Features.Form.LOOP ? 3 : 2); k > 0; k--) addHelper();
@@ -54,6 +55,7 @@ public final class ProgramWriter {
         String name = "Program" + Long.toUnsignedString(seed);
         return new Program(seed, name, features, """
                 import static dev.sunda.behaviour.harness.Hash.mix;
+                import dev.sunda.behaviour.harness.Linger;
                 import dev.sunda.fuzz.Call;
                 import java.util.function.*;
                 class %s {

@@ -26,6 +26,7 @@ import java.util.function.Supplier;
  */
 final class Statements {
     private static final int MAX_NESTING = 4, MAX_LOOP_NESTING = 3;
+    private static final String LINGER = "h += Linger.at(i);";
 
     /** The methods that {@link #storeAndThrow} calls. */
     static final String THROWING_HELPERS = """
@@ -82,6 +83,7 @@ final class Statements {
         }
         for (budget = size; budget > 0; ) statement();
         if (recursionsLeft > 0) line(recursion.get());
+        if (features.lingers()) line(LINGER);
         if (features.maths() && !dice.oneIn(3)) line("h = mix(h, " + expressions.transcendental() + ");");
         if (features.shares() && !dice.oneIn(3)) storeBesideNeighbour();
         mixAll(scope.variables, scope.references);
@@ -97,6 +99,7 @@ final class Statements {
             recursionsLeft--;
             line(recursion.get());
         }
+        if (features.lingers() && dice.oneIn(5)) line(LINGER);
         if (features.leaving() == Features.Leaving.ONE_ITEM && dice.oneIn(6)) line(objectStatements.handBack());
         if (mayNest && features.catches() && tryNesting < 2 && dice.oneIn(6)) {
             tryStatement();
