@@ -94,7 +94,7 @@ impl Translator<'_> {
                 this.materialize(&[array, this.state.peek(1)]);
             }
             this.unmixed(1, &mut |this| {
-                this.check_store(this.state.peek(3), this.state.peek(1))?;
+                this.check_array_store()?;
                 this.finish_store(kind, width)
             })
         })

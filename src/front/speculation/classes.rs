@@ -140,15 +140,21 @@ impl Translator<'_> {
         }
         let wanted = self.ask(|program, from| program.resolve_class(from, name))?;
         self.unmixed(1, &mut |this| {
-            let classes = this.classes_of(this.state.peek(1), 1)?;
-            let (passing, failing): (Vec<ClassId>, Vec<ClassId>) =
-                classes.candidates.iter().partition(|&&class| this.program.is_subtype(class, wanted));
-            let fails = this.is_among(&classes, &failing);
-            this.check_not(fails)?;
-            this.narrow_classes(1, &classes, &passing);
+            this.cast_to(wanted)?;
             this.note_type(this.state.peek(1), name);
             Ok(())
         })
+    }
+
+    /// Checks and narrows the reference on top of the stack, which must not be mixed.
+    fn cast_to(&mut self, wanted: ClassId) -> Outcome {
+        let classes = self.classes_of(self.state.peek(1), 1)?;
+        let (passing, failing): (Vec<ClassId>, Vec<ClassId>) =
+            classes.candidates.iter().partition(|&&class| self.program.is_subtype(class, wanted));
+        let fails = self.is_among(&classes, &failing);
+        self.check_not(fails)?;
+        self.narrow_classes(1, &classes, &passing);
+        Ok(())
     }
 
     pub fn instance_of(&mut self, name: &str) -> Outcome {
@@ -183,6 +189,20 @@ impl Translator<'_> {
     pub fn as_int(&mut self, condition: Value) -> Value {
         let (one, zero) = (self.builder.int(1), self.builder.int(0));
         self.builder.select(condition, one, zero)
+    }
+
+    /// As [`Self::check_store`], for the operands on the stack. A load from a virtual array gives the stored value
+    /// itself, which must therefore be narrowed as by a cast.
+    pub fn check_array_store(&mut self) -> Outcome {
+        let (array, value) = (self.state.peek(3), self.state.peek(1));
+        let Some(class) = self.state.virtuals.get(&array).map(|it| it.class) else {
+            return self.check_store(array, value);
+        };
+        let component = self.ask(|program, _| program.component(class))?.expect("the array holds references");
+        if value == self.constants.null || self.is_declared_as(value, self.program.class_name(component)) {
+            return Ok(());
+        }
+        self.cast_to(component)
     }
 
     /// What `aastore` checks, of an array that is present. Neither reference is mixed.

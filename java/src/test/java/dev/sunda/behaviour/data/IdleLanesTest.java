@@ -1,0 +1,53 @@
+package dev.sunda.behaviour.data;
+
+import dev.sunda.behaviour.harness.Case;
+import dev.sunda.behaviour.harness.CaseSuite;
+import java.util.Arrays;
+import org.junit.jupiter.api.Tag;
+
+/** The references in lanes whose items have gone another way, or have left the device. */
+@Tag("behaviour")
+class IdleLanesTest extends CaseSuite {
+    private record Leaf(int value) {}
+
+    private record Branch(Leaf leaf) {}
+
+    /** Where a branch has its reference, this has bits that lead far outside the heap. */
+    private record Stone(int low, int high) {}
+
+    private static void putFirst(Object[] array, Object value) {
+        array[0] = value;
+    }
+
+    static Case aStoreThroughAWiderArrayTypeNeedsNoCast() {
+        Object[] things = new Object[203];
+        Arrays.setAll(things, i -> i % 3 == 0 ? new Stone(-15, -15) : new Branch(new Leaf(i)));
+        int[] out = new int[things.length];
+        return Case.of(out.length, i -> {
+            Object thing = things[i];
+            if (thing instanceof Branch) {
+                Branch[] one = new Branch[1];
+                putFirst(one, thing);
+                out[i] = one[0].leaf().value();
+            }
+        }, out);
+    }
+
+    /** Most lanes leave, each in an iteration of its own, and the rest go on through several pauses. */
+    static Case manyLanesLeaveWithReferencesBeforeAPause() {
+        Leaf[] leaves = new Leaf[72];
+        Arrays.setAll(leaves, Leaf::new);
+        int[] table = {1}, out = new int[64];
+        return Case.of(out.length, i -> {
+            Leaf a = leaves[i], b = leaves[i + 1], c = leaves[i + 2], d = leaves[i + 3];
+            Leaf e = leaves[i + 4], f = leaves[i + 5], g = leaves[i + 6], h = leaves[i + 7];
+            int sum = out[i] = 1;
+            try {
+                for (int k = 0; k < 5_000_000; k++) sum = sum * 31 + (sum >>> 7) + table[k == i && i % 16 < 15 ? 1 : 0];
+            } catch (ArrayIndexOutOfBoundsException expected) {
+                sum++;
+            }
+            out[i] = sum + a.value + b.value + c.value + d.value + e.value + f.value + g.value + h.value;
+        }, out).handingBack(60);
+    }
+}
