@@ -116,7 +116,8 @@ impl Records {
         self.end() + self.parked_pointers
     }
 
-    /// The words of a worker's memory in which its records hold references to objects that are used in place.
+    /// The words of a worker's memory in which its records hold references to objects that are used in place. Only a
+    /// record's own lanes count, so all the records together have no more than one would with every lane.
     pub fn reference_words(&self, worker: impl Fn(usize) -> u64) -> Vec<usize> {
         let mut words = Vec::new();
         for start in
@@ -125,11 +126,9 @@ impl Records {
             let site = worker(start + record::SITE) as usize;
             for &position in &self.references[site] {
                 if let Location::Saved { index, is_uniform, .. } = self.sites[site][position] {
-                    words.extend((start + record::VALUES + index * self.lanes..).take(if is_uniform {
-                        1
-                    } else {
-                        self.lanes
-                    }));
+                    let held = if is_uniform { 1 } else { worker(start + record::LANES) };
+                    let lanes = (0..self.lanes).filter(|lane| held >> lane & 1 == 1);
+                    words.extend(lanes.map(|lane| start + record::VALUES + index * self.lanes + lane));
                 }
             }
         }
