@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
 import java.io.StringReader;
+import java.lang.ProcessBuilder.Redirect;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 public record ChildJvm(Properties facts, List<String> log) {
     public static final Path JAR = Path.of(System.getProperty("sunda.test.jar"));
 
+    private static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     private static final int DEADLOCK_SECONDS = Boolean.getBoolean("sunda.test.soak") ? 3600 : 120;
 
     /** Runs {@code program} with the built jar on the class path. */
@@ -70,7 +72,7 @@ public record ChildJvm(Properties facts, List<String> log) {
     private static int finish(Path scratch, Map<String, String> environment, String[] options, String... program)
             throws Exception {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         // LD_LIBRARY_PATH stays, since a GPU's driver may need it, but it must not supply Sunda's library.
         command.add("-Djava.library.path=" + scratch.resolve("no-libraries"));
         command.addAll(List.of(options));
@@ -108,6 +110,12 @@ public record ChildJvm(Properties facts, List<String> log) {
                 .filter(line -> !line.isBlank() && !line.startsWith("WARNING: "))
                 .toList();
         return new ChildJvm(facts, log);
+    }
+
+    /** Whether this JDK starts with the option. */
+    public static boolean isSupported(String option) throws Exception {
+        ProcessBuilder probe = new ProcessBuilder(JAVA, option, "-version");
+        return probe.redirectErrorStream(true).redirectOutput(Redirect.DISCARD).start().waitFor() == 0;
     }
 
     /** The jar or the folder that a class came from. */

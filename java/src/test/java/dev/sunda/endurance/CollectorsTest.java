@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.ChildJvm;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -51,7 +50,7 @@ class CollectorsTest {
     }
 
     private void weather(String device, String collector, boolean areVirtual) throws Exception {
-        assumeTrue(isSupported(collector), "this JDK lacks " + collector);
+        assumeTrue(ChildJvm.isSupported(collector), "this JDK lacks " + collector);
         int collections = Life.size(collector.contains("G1") ? 60 : 20, 1000);
         // Large arrays let a few threads fill the heap before the others wake. But Shenandoah refuses some of those
         // even where nothing is pinned.
@@ -69,11 +68,5 @@ class CollectorsTest {
         assertTrue(device.equals("auto") || number(child, "handedBack") > 0);
         assertEquals("done", child.fact("hook"));
         assertTrue(exitMillis < EXIT_MILLIS, exitMillis + " ms");
-    }
-
-    private static boolean isSupported(String collector) throws Exception {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        ProcessBuilder probe = new ProcessBuilder(java, collector, "-version");
-        return probe.redirectErrorStream(true).redirectOutput(Redirect.DISCARD).start().waitFor() == 0;
     }
 }

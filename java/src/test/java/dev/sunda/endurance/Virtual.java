@@ -3,8 +3,8 @@ package dev.sunda.endurance;
 import java.util.concurrent.ThreadFactory;
 
 /** The tests are built for JDK 17, which has no virtual threads. */
-final class Virtual {
-    static ThreadFactory threads() throws ReflectiveOperationException {
+public final class Virtual {
+    public static ThreadFactory threads() throws ReflectiveOperationException {
         Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
         return (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
     }

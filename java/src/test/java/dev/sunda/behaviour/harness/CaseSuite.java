@@ -31,16 +31,20 @@ public abstract class CaseSuite {
     }
 
     public static Stream<DynamicTest> casesOf(Class<?> suite, List<Device> devices) {
+        return factoriesOf(suite).stream().flatMap(factory -> on(devices, factory.getName(), device -> {
+            if (factory.getParameterCount() == 0) Oracle.check(device, () -> (Case) invoke(factory));
+            else Oracle.checkAtEveryCount(device, items -> (Case) invoke(factory, items));
+        }));
+    }
+
+    public static List<Method> factoriesOf(Class<?> suite) {
         List<Method> factories = Arrays.stream(suite.getDeclaredMethods())
                 .filter(method -> method.getReturnType() == Case.class && !method.isSynthetic())
                 .filter(method -> !Modifier.isPrivate(method.getModifiers()))
                 .sorted(Comparator.comparing(Method::getName))
                 .toList();
         assertFalse(factories.isEmpty(), () -> suite + " has no cases");
-        return factories.stream().flatMap(factory -> on(devices, factory.getName(), device -> {
-            if (factory.getParameterCount() == 0) Oracle.check(device, () -> (Case) invoke(factory));
-            else Oracle.checkAtEveryCount(device, items -> (Case) invoke(factory, items));
-        }));
+        return factories;
     }
 
     public static Stream<DynamicTest> onEveryDevice(String name, Consumer<Device> test) {

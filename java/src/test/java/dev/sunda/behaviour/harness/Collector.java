@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /**
  * A thread that forces young and full collections, and unloads classes, while launches run.
@@ -13,9 +14,9 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Collector {
     private static final boolean IS_EVERYWHERE = Boolean.getBoolean("sunda.test.collect");
-    /** The last is long enough to outlast a slice, though an item lingers only once. */
-    private static final int[] ROUNDS = {1 << 13, 1 << 15, 1 << 17, 1 << 19, 1 << 21, 1 << 23, 1 << 23, 1 << 23};
-    private static final int MOST_IN_A_LAUNCH = 2;
+    /** With the most rounds, an item outlasts a slice though it lingers only once. */
+    private static final int FEWEST_ROUNDS = 1 << 15, MOST_ROUNDS = 1 << 23;
+    private static final int MOST_LAUNCHES = 200, MOST_IN_A_LAUNCH = 2;
 
     private record Order(int item, int rounds, long delayNanos) {}
 
@@ -48,9 +49,10 @@ public final class Collector {
      * come in the middle of them. Returns how many have, which is fewer if the items never linger.
      */
     public static int interrupt(int collections, int items, Random random, Runnable check) {
-        int before = DURING_LAUNCHES.get();
-        for (int step = 0; step < ROUNDS.length && DURING_LAUNCHES.get() < before + collections; step++) {
-            wanted = new Order(random.nextInt(items), ROUNDS[step], 2_000_000 + random.nextInt(6_000_000));
+        int before = DURING_LAUNCHES.get(), rounds = FEWEST_ROUNDS;
+        for (int step = 0; step < MOST_LAUNCHES && DURING_LAUNCHES.get() < before + collections; step++) {
+            wanted = new Order(random.nextInt(items), rounds, 1_000_000 + random.nextInt(5_000_000));
+            rounds = Math.min(4 * rounds, MOST_ROUNDS);
             try {
                 check.run();
             } finally {
@@ -88,8 +90,7 @@ public final class Collector {
             }
             for (int count = 0; count < MOST_IN_A_LAUNCH && stillRunsAfterItsDelay(order); count++) {
                 long began = System.nanoTime();
-                DURING_LAUNCHES.incrementAndGet();
-                collect(random.nextInt(4) == 0);
+                if (collectWhile(random.nextInt(4) == 0, () -> running == order)) DURING_LAUNCHES.incrementAndGet();
                 restUntil = 2 * System.nanoTime() - began;
             }
             done = order;
@@ -104,18 +105,26 @@ public final class Collector {
 
     /** Causes one collection. A full one has a class to unload. */
     public static void collect(boolean isFull) {
+        collectWhile(isFull, () -> true);
+    }
+
+    /** Returns whether the collection began while it was still wanted. */
+    private static boolean collectWhile(boolean isFull, BooleanSupplier isWanted) {
         if (isFull) {
             garbage = MemoryLoader.freshCopy(Hash.class).arrayType();
             garbage = null;
+            if (!isWanted.getAsBoolean()) return false;
             System.gc();
-            return;
+            return true;
         }
         // The bytes cover what has moved away, so that a stale pointer finds neither its object nor a valid reference.
         for (var witness = new WeakReference<>(new Doomed()); !witness.refersTo(null); ) {
+            if (!isWanted.getAsBoolean()) return false;
             byte[] bytes = new byte[8 << 10];
             Arrays.fill(bytes, (byte) 0xBA);
             garbage = bytes;
         }
+        return true;
     }
 
     private Collector() {}
