@@ -11,10 +11,11 @@ package dev.sunda.fuzz;
  * @param shares whether it writes arrays and objects of which a {@link Neighbour} writes other parts
  * @param synchronises whether each item takes part in a {@link Protocol}
  * @param lingers whether it calls {@code Linger.at} among its statements
+ * @param tables whether it makes, writes and replaces arrays of references
  */
 public record Features(Form form, boolean stores, boolean objects, boolean fails, boolean catches, Leaving leaving,
         boolean recurs, boolean draws, boolean big, boolean maths, boolean shares, boolean synchronises,
-        boolean lingers) {
+        boolean lingers, boolean tables) {
     /** A big program is slow to compile, so one seed in this many has one, and the same share in any range. */
     private static final int BIG_EVERY = 100, FIRST_BIG = 20;
 
@@ -42,13 +43,13 @@ public record Features(Form form, boolean stores, boolean objects, boolean fails
         boolean mayThrow = !isScan && !draws, shares = isForDefaultSettings && stores;
         return new Features(form, stores, stores && dice.below(5) < 3, mayThrow && dice.oneIn(3),
                 mayThrow && dice.oneIn(6), leaving(dice, form), dice.oneIn(4), draws, big,
-                isForDefaultSettings && dice.oneIn(2), shares, shares && !big && dice.oneIn(6), false);
+                isForDefaultSettings && dice.oneIn(2), shares, shares && !big && dice.oneIn(6), false, false);
     }
 
     private static Features withObjects(Dice dice) {
         Form form = dice.oneIn(8) ? Form.REDUCTION : Form.LOOP;
         return new Features(form, true, true, dice.oneIn(3), dice.oneIn(6), leaving(dice, form), dice.oneIn(4),
-                false, false, false, false, false, true);
+                false, false, false, false, false, true, dice.oneIn(2));
     }
 
     private static Leaving leaving(Dice dice, Form form) {

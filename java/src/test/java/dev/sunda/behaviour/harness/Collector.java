@@ -1,6 +1,6 @@
 package dev.sunda.behaviour.harness;
 
-import java.lang.ref.WeakReference;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,8 +19,6 @@ public final class Collector {
     private static final int MOST_LAUNCHES = 200, MOST_IN_A_LAUNCH = 2;
 
     private record Order(int item, int rounds, long delayNanos) {}
-
-    private static final class Doomed {}
 
     private static final AtomicInteger DURING_LAUNCHES = new AtomicInteger();
 
@@ -118,13 +116,19 @@ public final class Collector {
             return true;
         }
         // The bytes cover what has moved away, so that a stale pointer finds neither its object nor a valid reference.
-        for (var witness = new WeakReference<>(new Doomed()); !witness.refersTo(null); ) {
+        for (long before = collections(); collections() == before; ) {
             if (!isWanted.getAsBoolean()) return false;
             byte[] bytes = new byte[8 << 10];
             Arrays.fill(bytes, (byte) 0xBA);
             garbage = bytes;
         }
         return true;
+    }
+
+    private static long collections() {
+        long count = 0;
+        for (var collector : ManagementFactory.getGarbageCollectorMXBeans()) count += collector.getCollectionCount();
+        return count;
     }
 
     private Collector() {}

@@ -22,6 +22,7 @@ record Capture(String type, String name, String initialiser, boolean written) {
     static final Capture OUT = new Capture("int[]", "out", "in.owned(int[].class, 1)", true);
     static final Capture LEAVER = new Capture("int", "leaver", "in.leaver()", false);
     static final Capture OWN_OBJECTS = new Capture("A[]", "own", "graphs(in.owned(int[].class, 1))", true);
+    static final Capture OWN_PAIRS = new Capture("A[][]", "pairs", "pairs(in.owned(int[].class, 1))", true);
     static final Capture SHARED_OBJECTS = new Capture("A[]", "shared", "graphs(in.table(int[].class))", false);
     static final Capture SHARED_OBJECT = new Capture("A", "common", "graph(in.value(int.class) << 5 | COMMON)", false);
     static final Capture KEPT = new Capture("Object[]", "kept", "new Object[2 * in.items()]", true);

@@ -54,6 +54,11 @@ final class Classes {
             static A[] graphs(int[] seeds) {
                 return dev.sunda.behaviour.harness.Samples.filled(new A[seeds.length], k -> graph(seeds[k] + k));
             }
+            static A[][] pairs(int[] seeds) {
+                A[][] pairs = new A[seeds.length][];
+                for (int k = 0; k < seeds.length; k++) pairs[k] = graphs(new int[] {seeds[k], k});
+                return pairs;
+            }
             static {
                 // Initialises the classes, so that no item is handed back for that.
                 new Failure(0, graph(1));

@@ -75,6 +75,23 @@ final class ObjectStatements {
         return "%s[2 * i + %d] = %s;".formatted(scope.use(Capture.KEPT), dice.below(2), references.of(kind));
     }
 
+    /** @param mayFail whether an array may be given an object of the wrong class */
+    String table(boolean mayFail) {
+        String table = scope.freshName("x"), own = references.of(OWN);
+        if (mayFail && dice.oneIn(3)) {
+            return """
+                    A[] # = new A[1]; ((Object[]) #)[0] = i >= %s ? %s : %s; \
+                    if (#[0] != null && #[0].next != null) h = mix(h, #[0].next.digest());"""
+                    .formatted(expressions.victim(), references.plain(Kind.OBJECT), own).replace("#", table);
+        }
+        if (dice.oneIn(6)) return scope.use(Capture.OWN_ROWS) + "[i] = " + references.of(SCRATCH) + ";";
+        String old = scope.use(Capture.OWN_PAIRS) + "[i]";
+        String pair = dice.pick(old, old, old + ".clone()", "{" + references.plain(OWN) + ", new A(h, null)}");
+        String use = dice.pick("#[h & 1] = OWN;", "#[0] = #[1]; #[1] = OWN;", "#[i & 1].next = OWN;", old + " = #;");
+        return ("A[] # = " + pair + "; " + use + " h = mix(h, #[" + dice.pick("0", "i & 1", "h & 1") + "].apply(h));")
+                .replace("#", table).replace("OWN", own);
+    }
+
     private String call() {
         return switch (dice.below(8)) {
             case 0 -> references.of(ANY) + ".fold(" + expressions.small(dice.shape()) + ")";

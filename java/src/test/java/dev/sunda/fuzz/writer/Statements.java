@@ -115,7 +115,8 @@ final class Statements {
         } else if (!jumps.isEmpty() && dice.oneIn(3)) {
             jump();
         } else if (features.objects() && dice.below(5) < 3) {
-            line(objectStatements.any());
+            boolean isTable = features.tables() && dice.oneIn(3);
+            line(isTable ? objectStatements.table(features.fails() || tryNesting > 0) : objectStatements.any());
         } else {
             switch (dice.below(12)) {
                 case 0 -> declaration();
