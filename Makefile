@@ -7,10 +7,12 @@ TEST =
 JDK = $(OLDEST_JDK)
 ## DEVICES: The devices for test-one and fuzz, from cpu, jvm, ptx and hsail, with commas between.
 DEVICES ?= cpu
-## PROGRAMS: How many programs fuzz generates.
+## PROGRAMS: How many programs fuzz and test-heap generate.
 PROGRAMS ?= 1000
 ## SEED: The seed of the first of them.
 SEED ?= 1
+## HEAPS: A pattern for the runs of test-heap, such as 'JDK 25.*G1'. By default it makes them all.
+HEAPS ?=
 ## SOAK_DEVICES: The devices for soak. With cpu comes auto.
 SOAK_DEVICES ?= cpu,ptx,hsail
 ## BENCH_JDK: The folder of the JDK that runs the benchmarks.
@@ -50,6 +52,8 @@ KOTLIN_LAMBDAS = target/kotlin/classes/LambdasKt.class
 MAVEN_TEST = $(MAVEN) -f java/pom.xml test
 # Most of the tests' time goes to compiling kernels, with which C2 would only compete for the cores.
 JAVA_TESTS = $(MAVEN_TEST) -Dsunda.test.options=-XX:TieredStopAtLevel=1
+FIND_JDK21 = jdk21=$$(tools/install_jdk21.sh target/jdk21) && \
+	{ [ -n "$$jdk21" ] || { echo "SKIPPED: the tests on JDK 21 need it, or micromamba" && [ -z "$$CI" ]; }; }
 UNLESS_ONE_JDK = [ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] ||
 
 # Java tests are chosen by JUnit tags, through -Dgroups. A class with no tag runs on cpu and jvm, on both JDKs.
@@ -59,7 +63,7 @@ UNLESS_ONE_JDK = [ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] ||
 #   one-jdk               It is long, and tests the compiler on bytecode that no JDK has a part in.
 #   segments              It needs MemorySegment, so ptx runs it on the newest JDK too.
 #   slow                  `make check` leaves it out.
-#   behaviour, endurance, exact-maths, fuzz-*   A longer form of it has a target of its own.
+#   behaviour, endurance, exact-maths, fuzz-*, heap   A longer form of it has a target of its own.
 WITHOUT_GPU = !ptx-only & !hsail-only
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
@@ -138,9 +142,10 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	touch $@
 
 ##@ The tests that CI runs, after lint
-.PHONY: test test-rust test-java test-ptx test-hsail test-gpu-kit test-bench test-consumers
+.PHONY: test test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench test-consumers
 
-test: test-rust test-java test-ptx test-hsail test-gpu-kit test-bench test-consumers ## Run all of this group.
+test: test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench
+test: test-consumers ## Run all of this group.
 
 test-rust: needs-test nvidia-tools ## Test the compiler, the runtime and the simulators.
 	$(CARGO) test --release --locked --workspace
@@ -149,6 +154,10 @@ test-java: needs-test library simulators kotlin-lambdas ## Test on cpu and jvm, 
 	$(JAVA_TESTS) -Dgroups='$(WITHOUT_GPU)'
 	$(UNLESS_ONE_JDK) $(MAVEN_TEST) -Dsunda.test.jdk="$(NEWEST_JDK)" -Dsunda.test.devices=cpu \
 		-Dgroups='$(WITHOUT_GPU) & !one-jdk'
+
+test-jdk21: needs-test library ## Test the use of the heap in place on JDK 21, which it installs if need be.
+	$(FIND_JDK21) && if [ -n "$$jdk21" ]; then \
+		$(JAVA_TESTS) -Dsunda.test.jdk="$$jdk21" -Dsunda.test.devices=cpu -Dtest='dev/sunda/heap/*Test'; fi
 
 test-ptx: needs-test library simulators nvidia-driver nvidia-tools kotlin-lambdas ## Test on the simulated CUDA driver.
 	rm -rf "$(SIMULATED)" && mkdir -p "$(SIMULATED)/modules"
@@ -176,7 +185,7 @@ test-consumers: install-for-tests gradle ## Build and run the Maven and Gradle e
 	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
 
 ##@ Longer tests
-.PHONY: test-maths test-driver-failures test-clone test-spark soak
+.PHONY: test-maths test-heap test-driver-failures test-clone test-spark soak
 .PHONY: fuzz fuzz-devices fuzz-default fuzz-variants fuzz-tuned
 MATHS = $(MAVEN_TEST) -Dgroups=exact-maths -Dsunda.test.arguments=20000000 -Dsunda.test.scale=100
 SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN_TEST) -Dgroups=endurance -Dsunda.test.soak=true \
@@ -186,6 +195,9 @@ FUZZ = $(JAVA_TESTS) -Dgroups=$@ -Dsunda.fuzz.programs=$(PROGRAMS) -Dsunda.fuzz.
 test-maths: needs-test library ## Compare Math's functions with the JVM's, bit for bit, at 20 million arguments.
 	$(MATHS)
 	$(UNLESS_ONE_JDK) $(MATHS) -Dsunda.test.jdk="$(NEWEST_JDK)"
+
+test-heap: needs-test library ## Run the tests with objects under forced collections, on each JDK and kind of heap.
+	$(FIND_JDK21) && tools/test_heap.sh $(PROGRAMS) $(SEED) '$(HEAPS)' "$$jdk21" env $(MAVEN_TEST)
 
 # Failed calls that only give something back would each log a warning.
 test-driver-failures: needs-test library simulators ## Repeat the behaviour suite's launches while driver calls fail.

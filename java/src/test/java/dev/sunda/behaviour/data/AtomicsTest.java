@@ -32,6 +32,7 @@ import org.junit.jupiter.api.Tag;
 /** Volatile fields and atomics. Where items race, the outputs are those that no order of the items can change. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class AtomicsTest extends CaseSuite {
     private static final int N = 203, MANY = 20_011;
 

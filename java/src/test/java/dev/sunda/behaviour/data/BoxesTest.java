@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 /** Boxes, with the identity that their caches give them, and the methods that records are given. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class BoxesTest extends CaseSuite {
     private static final int N = 300;
 

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Tag;
 /** The JDK's collections, through their own bytecode. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class CollectionsTest extends CaseSuite {
     private static final int N = 203;
 

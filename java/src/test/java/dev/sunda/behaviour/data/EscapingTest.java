@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Tag;
 /** New objects and arrays that outlive the launch, and more of them than a device's heap holds. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class EscapingTest extends CaseSuite {
     private static final int N = 203;
 

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Tag;
 /** Fields of objects that existed before the launch, and statics. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class FieldsTest extends CaseSuite {
     private static final int N = 203;
 

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 /** {@link Arrays}, copies, random numbers and exact arithmetic. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class JdkUtilitiesTest extends CaseSuite {
     private static final int N = 203;
 

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 /** Arrays of arrays: ragged, with null and shared rows, and up to three levels deep. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 public class NestedArraysTest extends CaseSuite {
     static Case raggedRows(int n) {
         int[][] rows = rows(n, row -> row % 7);

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Tag;
 /** Scratch arrays, which die with their item. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class NewArraysTest extends CaseSuite {
     private static final int N = 203;
 

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 /** Stored references, and objects that can be reached in more than one way. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 public class ObjectGraphsTest extends CaseSuite {
     private static final int N = 203;
 

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Tag;
 /** Loops in which every item walks the same objects, so that a device may do part of each round once for many items. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class SharedListsTest extends CaseSuite {
     private static final int ITEMS = 70;
 

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Tag;
 /** Reading strings. The JDK keeps some in Latin-1 and others in UTF-16, and every case mixes the two. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class StringsTest extends CaseSuite {
     private static final String[] TEXTS = {
         "", "a", "ab", "abc", "abd", "banana", "nan", "caf\u00e9", "\u00ff\u0080", "\u03b1\u03b2\u03b3", "a\u03b2",

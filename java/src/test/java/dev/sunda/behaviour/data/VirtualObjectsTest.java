@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Tag;
 /** Objects that mostly die with their item, in the places where escape analysis tends to go wrong. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class VirtualObjectsTest extends CaseSuite {
     private static final int N = 203;
 

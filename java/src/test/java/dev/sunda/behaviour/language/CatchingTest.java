@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Tag;
 /** An item that catches returns to the JVM to do so, which strict mode allows. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 public class CatchingTest extends CaseSuite {
     static Case handlerThatNoItemNeeds(int n) {
         int[] table = ints(n), out = new int[n];

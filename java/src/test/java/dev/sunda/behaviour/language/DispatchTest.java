@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 /** Calls whose receiver's class differs from item to item. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class DispatchTest extends CaseSuite {
     private static final int N = 203;
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 /** Exceptions that reach the caller. Stores add to their element, so that one which is repeated or lost shows. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class ExceptionsTest extends CaseSuite {
     private static int victim(int n) {
         return n * 2 / 3;

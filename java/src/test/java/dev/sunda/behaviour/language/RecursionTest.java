@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Tag;
 /** Methods that call themselves. A device's stack must hold a few dozen frames; deeper items may be handed back. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class RecursionTest extends CaseSuite {
     private static final int N = 203;
 

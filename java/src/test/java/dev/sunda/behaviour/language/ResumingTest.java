@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 /** Items that leave the device after a store, and so must go on from where they stopped, with their frames intact. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 public class ResumingTest extends CaseSuite {
     private static final int N = 2003, RARE_ITEMS = 21;
 

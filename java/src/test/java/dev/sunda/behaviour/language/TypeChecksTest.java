@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Tag;
 /** {@code instanceof}, casts and array store checks. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class TypeChecksTest extends CaseSuite {
     private static final int N = 203;
 

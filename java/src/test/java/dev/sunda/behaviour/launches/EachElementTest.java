@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 /** {@code forEach} over an array and over a list. */
 @Tag("behaviour")
 @Tag("every-device")
+@Tag("heap")
 class EachElementTest {
     private static final int COUNT = 203;
 
