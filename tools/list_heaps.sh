@@ -22,3 +22,5 @@ for layout in "${layouts[@]}"; do
         echo "-XX:+Use${collector}GC $layout"
     done
 done
+# Here a full collection is a cycle of marking, beside which kernels run.
+echo "-XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent -XX:+VerifyDuringGC -XX:ActiveProcessorCount=4"

@@ -8,7 +8,10 @@ final class Chores {
     private static final class Cell {
         int weight;
         long total;
+        Note note = new Note(null, 0);
     }
+
+    private record Note(Cell about, long total) {}
 
     private final int[] out, divisors;
     private final Cell[] cells = new Cell[200];
@@ -38,8 +41,11 @@ final class Chores {
             cells[i].weight = i ^ seed;
             cells[i].total = seed;
         }
-        Sunda.forEach(cells.length, i -> cells[i].total += 3L * cells[i].weight);
-        for (int i = 0; i < cells.length; i++) require(cells[i].total == seed + 3L * (i ^ seed), "objects");
+        Sunda.forEach(cells.length, i -> cells[i].note = new Note(cells[i], cells[i].total += 3L * cells[i].weight));
+        for (int i = 0; i < cells.length; i++) {
+            require(cells[i].total == seed + 3L * (i ^ seed), "objects");
+            require(cells[i].note.about == cells[i] && cells[i].note.total == cells[i].total, "new objects");
+        }
     }
 
     /** One item stores, leaves the device to throw, and stores again in its handler. */

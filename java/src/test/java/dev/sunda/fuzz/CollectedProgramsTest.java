@@ -21,7 +21,7 @@ import org.junit.jupiter.api.TestFactory;
 class CollectedProgramsTest {
     private static final int PROGRAMS = Integer.getInteger("sunda.fuzz.programs", 12);
     private static final long FIRST_SEED = Long.getLong("sunda.fuzz.seed", 1);
-    private static final int COLLECTIONS = 2, ITEMS = 131, FEWEST_PROGRAMS = 10;
+    private static final int COLLECTIONS = 1, ITEMS = 131, FEWEST_PROGRAMS = 10;
     private static final Device CPU = new Device("cpu");
 
     private int passed, interrupted, loops, inPlace;

@@ -48,9 +48,15 @@ class DefaultSettingsTest {
     Stream<DynamicTest> generatedPrograms() {
         Stream<DynamicTest> programs = Program.tests(FIRST_SEED, PROGRAMS, Purpose.DEFAULT_SETTINGS,
                 (program, compiled) -> Stream.of(DynamicTest.dynamicTest("seed " + program.seed(),
-                        () -> program.explaining(() -> share.count(() -> check(program, compiled))))));
+                        () -> program.explaining(() -> Device.withProperty("sunda.objects", objects(program),
+                                () -> share.count(() -> check(program, compiled)))))));
         // Some ways are the JVM's, and so are the programs that synchronise or always leave.
         return Stream.concat(programs, Stream.of(share.isAtLeast(0.3)));
+    }
+
+    /** Some collectors leave a user only the copy, so one program in three has it. */
+    private static String objects(Program program) {
+        return System.getProperty("sunda.objects", program.seed() % 3 == 0 ? "copy" : "auto");
     }
 
     /** Returns how many items it launched. */

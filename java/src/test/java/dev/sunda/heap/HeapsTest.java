@@ -28,6 +28,7 @@ class HeapsTest {
             Oracle.check(InPlaceSuite.CPU, ReferenceStoresTest::recordsAndFinalFieldsAreComplete);
             Oracle.check(InPlaceSuite.CPU, ReferenceStoresTest::newArraysOfEveryTypeAndLengthAreWritten);
             Oracle.check(InPlaceSuite.CPU, LanesTest::rowsOfEveryTypeLieInOneArray);
+            Oracle.check(InPlaceSuite.CPU, LanesTest::hashedAndLockedObjectsKeepTheirClasses);
             stores.aYoungCollectionKeepsWhatOnlyOldObjectsReferTo();
             System.out.println("passed=" + tests.size());
         }
@@ -36,7 +37,7 @@ class HeapsTest {
     static Stream<String> heaps() {
         String compact = Runtime.version().feature() >= 25 ? " -XX:+UseCompactObjectHeaders" : "";
         return Stream.of("-XX:+UseG1GC -XX:HeapBaseMinAddress=100g" + compact,
-                "-XX:+UseParallelGC -XX:-UseCompressedOops" + compact,
+                "-XX:+UseParallelGC -XX:-UseCompressedOops -XX:ActiveProcessorCount=6" + compact,
                 "-XX:+UseSerialGC -XX:HeapBaseMinAddress=40g -XX:ObjectAlignmentInBytes=16");
     }
 

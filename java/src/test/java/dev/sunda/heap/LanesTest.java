@@ -1,6 +1,7 @@
 package dev.sunda.heap;
 
 import static dev.sunda.behaviour.harness.Samples.filled;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.Samples;
@@ -166,6 +167,21 @@ class LanesTest extends InPlaceSuite {
             else if (any instanceof double[] row) row[row.length - 1] -= i;
             else if (any instanceof String[] row) row[row.length - 1] = "last";
         }, (Object) rows);
+    }
+
+    /** With compact headers, a class shares its word with the hash and the lock. */
+    static Case hashedAndLockedObjectsKeepTheirClasses() {
+        Object[] things = mixture();
+        for (int k = 0; k < N; k += 2) System.identityHashCode(things[k]);
+        for (Object thing : List.of(things[1], things[2], things[4])) {
+            synchronized (thing) {
+                // A wait gives the object a monitor of its own.
+                assertDoesNotThrow(() -> thing.wait(1));
+            }
+        }
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = things[i] instanceof Holder holder ? holder.next.value
+                : things[i] instanceof Bits bits ? bits.a : things[i] instanceof long[] row ? row.length : 0, out);
     }
 
     static final class Narrow {

@@ -9,6 +9,7 @@ import dev.sunda.ChildJvm;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Javac;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.OnEveryDevice;
@@ -61,7 +62,7 @@ class ClassLifecycleTest {
         return initialised;
     }
 
-    @OnEveryDevice
+    @InEachWay
     void theFirstAllocationInitialisesAClassAndItsSuperclass(Device device) {
         Class<?> looped = MemoryLoader.freshCopy(ClassLifecycleTest.class);
         Class<?> launched = MemoryLoader.freshCopy(ClassLifecycleTest.class);

@@ -8,6 +8,7 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
@@ -87,7 +88,7 @@ class AwkwardMomentsTest {
         assertTrue(reason.contains("nanoTime"), reason);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aRowKeepsItsTypeThroughAGenericMethod(Device device) {
         Oracle.check(device, () -> {
             int[][] rows = {{1, 2}, {3, 4}, {5, 6}};

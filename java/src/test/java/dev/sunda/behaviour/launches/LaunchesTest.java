@@ -14,6 +14,7 @@ import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
@@ -155,7 +156,7 @@ class LaunchesTest {
     }
 
     /** Items with equal inputs have equal results, so the expected values cost little however long the launch is. */
-    @OnEveryDevice
+    @InEachWay
     void aLongLaunchSurvivesCollectionsThatMoveItsArrays(Device device) {
         int n = 40_000, w = 100, rounds = device.compiles() && !device.isTooSlowForHeavyCases() ? 10_000 : 300;
         int[] results = IntStream.range(0, 256).map(value -> churn((byte) value, rounds)).toArray();

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import java.util.Arrays;
 import java.util.Collections;
@@ -81,7 +82,7 @@ class ResidentTest {
         assertAdded(1, a);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void everyPrimitiveKindAndNestedArraysWithShortLongAndMissingRows(Device device) {
         boolean[] z = new boolean[9];
         byte[] b = new byte[9];
@@ -107,7 +108,7 @@ class ResidentTest {
         assertEquals("true 24 48 80 120 168.0 48.0", found);
     }
 
-    @OnEveryDevice
+    @InEachWay
     void rowsMayChangePlacesAndBeReplaced(Device device) {
         int[][] rows = {numbered(8), numbered(8), numbered(8)};
         int[] replaced = rows[2], amounts = {1, 2, 3};
@@ -134,7 +135,7 @@ class ResidentTest {
         int[] row;
     }
 
-    @OnEveryDevice
+    @InEachWay
     void aShortArrayIsCurrentWhenItIsReachedThroughAnObjectOrAnotherArray(Device device) {
         int[] row = numbered(8), plain = numbered(8);
         int[][] rows = {row, plain};

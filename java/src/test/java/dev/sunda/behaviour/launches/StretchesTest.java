@@ -8,6 +8,7 @@ import static dev.sunda.behaviour.harness.Samples.ints;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.OnEveryDevice;
 import dev.sunda.behaviour.harness.Oracle;
 import java.util.ArrayList;
@@ -81,7 +82,7 @@ class StretchesTest extends CaseSuite {
         }
     }
 
-    @OnEveryDevice
+    @InEachWay
     void indexInAFieldOfWhatMayBeNull(Device device) {
         for (Cell bad : new Cell[] {null, new Cell(TABLE)}) {
             checkEveryFault(device, round -> {
