@@ -2,11 +2,16 @@ package dev.sunda.behaviour.data;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.InEachWay;
+import dev.sunda.behaviour.harness.Oracle;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
 
 /** The references in lanes whose items have gone another way, or have left the device. */
 @Tag("behaviour")
+@Tag("every-device")
+@Tag("heap")
 class IdleLanesTest extends CaseSuite {
     private record Leaf(int value) {}
 
@@ -34,7 +39,12 @@ class IdleLanesTest extends CaseSuite {
     }
 
     /** Most lanes leave, each in an iteration of its own, and the rest go on through several pauses. */
-    static Case manyLanesLeaveWithReferencesBeforeAPause() {
+    @InEachWay
+    void manyLanesLeaveWithReferencesBeforeAPause(Device device) {
+        Oracle.check(device, () -> leavingOneByOne(device.isTooSlowForHeavyCases() ? 1000 : 5_000_000));
+    }
+
+    private static Case leavingOneByOne(int rounds) {
         Leaf[] leaves = new Leaf[72];
         Arrays.setAll(leaves, Leaf::new);
         int[] table = {1}, out = new int[64];
@@ -43,7 +53,7 @@ class IdleLanesTest extends CaseSuite {
             Leaf e = leaves[i + 4], f = leaves[i + 5], g = leaves[i + 6], h = leaves[i + 7];
             int sum = out[i] = 1;
             try {
-                for (int k = 0; k < 5_000_000; k++) sum = sum * 31 + (sum >>> 7) + table[k == i && i % 16 < 15 ? 1 : 0];
+                for (int k = 0; k < rounds; k++) sum = sum * 31 + (sum >>> 7) + table[k == i && i % 16 < 15 ? 1 : 0];
             } catch (ArrayIndexOutOfBoundsException expected) {
                 sum++;
             }
