@@ -21,6 +21,9 @@ pub enum HeapOp {
     /// `reference`: the same in the lanes that run this, and null in the others. It follows a test of a class, and so
     /// never moves. Those that promise the same type have the same number.
     Narrow(u32),
+    /// `bits`, an int or a long as the heap holds them: the reference. It never moves, since the collector is not told
+    /// of the bits.
+    Decode,
     /// `item`: where its share of the nursery starts; see `abi::nursery`.
     Share,
     /// `pointer`: its shadow in the nursery's plane of references, or null if it points elsewhere.

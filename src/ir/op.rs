@@ -319,7 +319,7 @@ impl Op {
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
-            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)) | Op::Heap(HeapOp::Narrow(_)))
+            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)) | Op::Heap(HeapOp::Narrow(_) | HeapOp::Decode))
             && !matches!(
                 self,
                 Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::ReadPieces(_)

@@ -125,6 +125,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Heap(HeapOp::Narrow(_)), &[a]) => a == ty && matches!(scalar, Ref | Ptr),
         (Op::Heap(HeapOp::Address), &[a]) => scalar == Ptr && a == ty.with(Ref),
         (Op::Heap(HeapOp::Elements(_)), _) => scalar == Ptr && args == [ty, ty.with(I32)],
+        (Op::Heap(HeapOp::Decode), &[a]) => a.scalar.is_integer() && ty == a.with(Ptr),
         (Op::Heap(HeapOp::Share), &[a]) => scalar == Ptr && a == ty.with(I32),
         (Op::Heap(HeapOp::Shadow), &[a]) => scalar == Ptr && a == ty,
         (Op::Load { element, .. }, _) => are(&[Ptr, I32, I32]) && ty == element.scalar().into(),

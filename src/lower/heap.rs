@@ -52,6 +52,10 @@ impl HeapLowering {
                 let found = builder.push(Op::Read(raw, region, order), ty.with(raw.scalar()), args);
                 self.decode(builder, found)
             }
+            (Op::Heap(HeapOp::Decode), &[bits]) => {
+                let found = builder.bitcast(if layout.is_compressed { Scalar::Ref } else { Scalar::Ptr }, bits);
+                self.decode(builder, found)
+            }
             (Op::Heap(HeapOp::Share), &[item]) => {
                 let [start, _, bytes, mask] = self.nursery_as(builder, ty);
                 let item = builder.convert(Scalar::I64, item);

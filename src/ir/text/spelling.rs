@@ -26,7 +26,7 @@ variants! { Op, "an operation":
 
     or Unary, Binary, Compare, Object, Heap
 }
-variants! { HeapOp, "an operation": Address, Elements(bytes), Narrow(promise), Share, Shadow }
+variants! { HeapOp, "an operation": Address, Elements(bytes), Narrow(promise), Decode, Share, Shadow }
 variants! { Unary, "an operation": Not, Neg, Abs, Sqrt, Floor, Ceil, Rint, BitCount, LeadingZeros, TrailingZeros }
 variants! { Binary, "a binary operation": Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Ushr, Min, Max, UnsignedMin }
 variants! { Condition, "a comparison": Eq, Lt, Le, Below, Unordered }

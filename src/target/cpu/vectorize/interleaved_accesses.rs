@@ -162,7 +162,7 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// Transposes each square that the vectors form, side by side, with as many lanes as there are vectors.
-    fn transposed(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
+    pub(super) fn transposed(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
         let (span, ty) = (vectors.len() as u32, self.builder.ty(vectors[0]));
         for _ in 0..span.ilog2() {
             let halves = [0, 1].into_iter().flat_map(|first| vectors.chunks(2).map(move |pair| (first, pair)));

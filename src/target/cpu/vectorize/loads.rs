@@ -16,7 +16,7 @@ impl Vectorizer<'_> {
         let (Op::Load { element, speculative, .. }, &[data, length, index]) = self.source.parts(load) else {
             unreachable!("the caller matched a load")
         };
-        if let Some(loaded) = self.load_interleaved(load, guard, mask) {
+        if let Some(loaded) = self.load_field(load).or_else(|| self.load_interleaved(load, guard, mask)) {
             return loaded;
         }
         let strided = if self.shapes.is_uniform(load) { None } else { self.strided_in_array([data, length, index]) };

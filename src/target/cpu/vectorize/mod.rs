@@ -19,6 +19,7 @@
 mod atomics;
 mod control;
 mod fast_path;
+mod fields;
 mod groups;
 mod guards;
 mod interleaved_accesses;
@@ -63,6 +64,7 @@ struct Vectorizer<'a> {
     evolution: &'a Evolution<'a>,
     shapes: &'a Shapes<'a>,
     interleaved: &'a interleaved_groups::InterleavedGroups,
+    field_pieces: &'a fields::FieldPieces,
     builder: Builder<'a>,
     /// For each source value, its vector if it is varying, and otherwise its value in lane 0.
     values: SecondaryMap<Value, Option<Value>>,
@@ -103,6 +105,7 @@ pub fn vectorize(
         evolution,
         shapes,
         interleaved,
+        field_pieces: &fields::FieldPieces::of(source, flow, shapes, grouping.lanes),
         group: groups::Group::new(&mut builder),
         builder,
         values: SecondaryMap::new(),
