@@ -49,6 +49,8 @@ pub struct Nursery {
     /// Whether references may be anywhere among an item's elements.
     pub has_dense_references: bool,
     pub logs: bool,
+    /// Whether a load may search the log.
+    pub searches: bool,
     /// The inputs that hold the two budgets.
     pub budget_inputs: [u32; 2],
 }

@@ -4,7 +4,7 @@
 //! nursery. Other private zones keep their columns, in which the lanes of a group lie side by side.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Zones, as_access, is_fresh};
 use crate::abi::heap::ZoneId;
@@ -25,11 +25,14 @@ pub struct HeapPlan {
 }
 
 impl HeapPlan {
-    /// Fails with the reason, worded to follow "because", if the kernel needs a copy of its objects.
-    pub fn of(function: &Function, flow: &Flow, zones: &Zones) -> Result<HeapPlan, &'static str> {
-        if zones.all().any(|set| set.is_hashed && !set.is_private) {
-            return Err("it uses identity hashes");
-        }
+    /// Fails with the reason, worded to follow "because", if the kernel needs a copy of its objects. `types` has
+    /// the descriptors of the arrays whose declared types are known.
+    pub fn of(
+        function: &Function,
+        flow: &Flow,
+        zones: &Zones,
+        types: &FxHashMap<Value, String>,
+    ) -> Result<HeapPlan, &'static str> {
         let mut plan = HeapPlan { is_in_place: zones_in_place(function, flow, zones), ..HeapPlan::default() };
         let shared = |inst: Value| zones.shared_access(function, inst);
         for (inst, (_, action)) in flow.insts(function).filter_map(|inst| Some((inst, shared(inst)?))) {
@@ -42,7 +45,8 @@ impl HeapPlan {
                 plan.logged.insert(inst);
             }
         }
-        let zone_of = |inst: Value| as_access(function, inst).and_then(|(.., args)| zones.zone_of(args[0]));
+        let holder = |inst: Value| as_access(function, inst).expect("it is an access").2[0];
+        let may_alias = |a: Value, b: Value| types.get(&a).zip(types.get(&b)).is_none_or(|(a, b)| may_be_one(a, b));
         for &store in &plan.logged {
             let (later, slot) = (insts_after(function, flow, store), shared(store).map(|(slot, _)| slot));
             for (inst, (other, action)) in later.iter().filter_map(|&inst| Some((inst, shared(inst)?))) {
@@ -50,13 +54,9 @@ impl HeapPlan {
                     Action::Set { is_volatile: true } | Action::Update(_) => {
                         return Err("it stores a reference before a volatile write or an atomic update");
                     }
-                    // Each such load would search a log that grows with the loop.
-                    Action::Get { .. } if Some(other) == slot && later.contains(&store) => {
-                        return Err("it stores references in a loop, and may load them again");
-                    }
-                    Action::Get { .. } if Some(other) == slot => {
+                    Action::Get { .. } if Some(other) == slot && may_alias(holder(inst), holder(store)) => {
                         plan.searching.insert(inst);
-                        plan.has_aliases |= zone_of(inst) != zone_of(store);
+                        plan.has_aliases |= zones.zone_of(holder(inst)) != zones.zone_of(holder(store));
                     }
                     _ => {}
                 }
@@ -67,6 +67,17 @@ impl HeapPlan {
 
     pub fn has(&self, zone: Option<ZoneId>) -> bool {
         zone.is_some_and(|zone| self.is_in_place[zone])
+    }
+}
+
+/// Whether one object could have both of these types.
+fn may_be_one(a: &str, b: &str) -> bool {
+    let takes_arrays = |it| ["Ljava/lang/Object;", "Ljava/lang/Cloneable;", "Ljava/io/Serializable;"].contains(&it);
+    match (a.strip_prefix('['), b.strip_prefix('[')) {
+        (Some(a), Some(b)) => may_be_one(a, b),
+        (Some(_), None) => takes_arrays(b),
+        (None, Some(_)) => takes_arrays(a),
+        (None, None) => a == b || a.starts_with('L') && b.starts_with('L'),
     }
 }
 
@@ -112,4 +123,16 @@ fn insts_after(function: &Function, flow: &Flow, inst: Value) -> Vec<Value> {
         }
     }
     later
+}
+
+#[cfg(test)]
+mod tests {
+    use super::may_be_one;
+
+    #[test]
+    fn arrays_of_different_depths_meet_only_through_the_supertypes_of_arrays() {
+        assert!(may_be_one("[[D", "[Ljava/lang/Object;") && may_be_one("[Ljava/io/Serializable;", "[[[LP;"));
+        assert!(may_be_one("[[LP;", "[[LQ;") && may_be_one("[[D", "[[D"));
+        assert!(!may_be_one("[[LP;", "[LP;") && !may_be_one("[[D", "[[F") && !may_be_one("[[D", "[[LP;"));
+    }
 }

@@ -148,9 +148,8 @@ struct Translator<'a> {
 /// One item's code, with operations on objects.
 pub struct Translation {
     pub function: Function,
-    /// For the arrays whose types are known: whether they hold booleans, at any depth. Bytecode does not tell those
-    /// from bytes.
-    pub holds_booleans: FxHashMap<Value, bool>,
+    /// The descriptor of each array whose declared type is known.
+    pub array_types: FxHashMap<Value, String>,
     /// The root is a method that the user named, and no lambda.
     pub is_method: bool,
     pub routine_calls: Vec<RoutineCall>,
@@ -186,8 +185,7 @@ pub fn translate(
         if matches!(outcome, Ok(()) | Err(Stop::Deoptimized)) && !translator.is_invalidated {
             translator.prove_offsets();
         }
-        let holds_booleans = translator.types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
-        let Translator { is_invalidated, kept, routine_calls, bulk_stores, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, bulk_stores, types, .. } = translator;
         let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
@@ -200,7 +198,7 @@ pub fn translate(
         }
         return Ok(Translation {
             function,
-            holds_booleans,
+            array_types: types,
             is_method: root.extents.is_some(),
             routine_calls,
             bulk_stores,

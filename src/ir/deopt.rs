@@ -88,6 +88,8 @@ pub enum Cause {
     NoClass,
     /// An object that is used in place has a class for which the code was not compiled; see [`Deopt::stranger`].
     NewClass,
+    /// Such an object's identity hash is not in its header, since nobody has asked for it or the object is locked.
+    NoHash,
     /// The item reached this construct, which does not compile.
     Unsupported(String),
 }
@@ -100,6 +102,7 @@ impl fmt::Display for Cause {
             Cause::Full(Resource::Patience) => "a long wait on a volatile field",
             Cause::Full(_) => "the end of the device's heap",
             Cause::NewClass => "an object of a class that is new to the kernel",
+            Cause::NoHash => "an object that has no identity hash yet",
             Cause::Uninitialized => "a class that is not initialised yet",
             Cause::Unsupported(construct) => construct,
         })

@@ -11,6 +11,7 @@ use super::Element;
 pub const BIAS: i32 = 16;
 /// The length of an access that needs no clamp, such as a field's. Its index may be negative.
 pub const UNCHECKED: i32 = -1;
+pub const UNLOCKED: i64 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HeapOp {
@@ -40,6 +41,8 @@ pub struct HeapLayout {
     pub base: u64,
     pub shift: u32,
     pub has_compact_headers: bool,
+    /// Where an object's first word has its 31 bits of identity hash, while its lowest three bits are [`UNLOCKED`].
+    pub hash_shift: u32,
 }
 
 /// Offsets are in bytes from the start of an object.

@@ -26,7 +26,7 @@ pub use deopt::{Cause, Deopt, DeoptId, Frame, FrameState, Operand, Resumption, S
 pub use evaluate::evaluate;
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
-pub use heap::{BIAS, HeapLayout, HeapOp, UNCHECKED};
+pub use heap::{BIAS, HeapLayout, HeapOp, UNCHECKED, UNLOCKED};
 pub use linear::{Linear, Polynomial};
 pub use native::{Cell, Native};
 pub use object::{Action, ObjectOp, Resource, Saved, Slot};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::{Rules, eligibility};
 use crate::analysis::{HeapPlan, Zones};
 use crate::bytecode::{ClassId, FieldId, Program, Unresolved};
@@ -22,6 +24,7 @@ pub struct Candidate<'a> {
     pub function: &'a Function,
     pub zones: &'a Zones,
     pub assumptions: &'a Assumptions,
+    pub array_types: &'a FxHashMap<Value, String>,
     pub bulk_stores: &'a [Value],
 }
 
@@ -55,7 +58,7 @@ impl Candidate<'_> {
         jvm: &dyn JvmHeap,
         log: &mut SpeculationLog,
     ) -> Result<Option<Heap>, String> {
-        let plan = HeapPlan::of(self.function, &Flow::of(self.function), self.zones)?;
+        let plan = HeapPlan::of(self.function, &Flow::of(self.function), self.zones, self.array_types)?;
         if self.bulk_stores.iter().any(|store| plan.logged.contains(store)) {
             return Err("it copies references into an old array".into());
         }

@@ -76,9 +76,10 @@ fn translate_and_optimize(
 ) -> Result<Analyzed, Error> {
     let maths = (rules.maths == Maths::Jvm).then_some(jvm as &dyn JvmMaths);
     loop {
-        let Translation { mut function, holds_booleans, is_method, routine_calls, bulk_stores } =
+        let Translation { mut function, array_types, is_method, routine_calls, bulk_stores } =
             timed("front", || front::translate(program, maths, assumptions, speculations))?;
         ir::verify(&function, Level::Objects)?;
+        let holds_booleans = array_types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
         passes::mask_boolean_stores(&mut function, &holds_booleans);
         passes::trivial_parameters(&mut function);
         let find_zones = |function: &mut Function| {
@@ -101,8 +102,13 @@ fn translate_and_optimize(
             continue;
         }
         let was_in_place = speculations.is_in_place();
-        let candidate =
-            in_place::Candidate { function: &function, zones: &zones, assumptions, bulk_stores: &bulk_stores };
+        let candidate = in_place::Candidate {
+            function: &function,
+            zones: &zones,
+            assumptions,
+            array_types: &array_types,
+            bulk_stores: &bulk_stores,
+        };
         let heap = candidate.choose(program, jvm, rules, speculations);
         if heap.is_none() && (was_in_place || speculations.is_in_place()) {
             continue;

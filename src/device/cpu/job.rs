@@ -88,7 +88,12 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
             (loaded.records.lanes as u64).min(count.div_ceil(threads))
         },
         max_deopts: slice.max_deopts,
-        queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, survivors, ..Queue::default() }),
+        queue: Mutex::new(Queue {
+            pending: std::mem::take(slice.pending),
+            remaining: count,
+            survivors,
+            ..Queue::default()
+        }),
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),

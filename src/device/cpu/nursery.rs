@@ -146,7 +146,8 @@ impl Nursery<'_> {
             let start =
                 if references.is_empty() && !self.geometry.logs { 0 } else { self.copy(record.item, survivors) };
             for &position in references {
-                record.state[position] = self.translate(record.state[position], record.item, start, &mut survivors.roots).into();
+                record.state[position] =
+                    self.translate(record.state[position], record.item, start, &mut survivors.roots).into();
             }
         }
         for item in ran.filter(|_| self.geometry.logs) {

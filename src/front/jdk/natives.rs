@@ -80,7 +80,10 @@ impl<'p> Translator<'p> {
         let (has_one, is_present) = (self.builder.is_nonzero(hash), self.is_present(object));
         let is_null = self.builder.not(is_present);
         let is_known = self.builder.binary(Binary::Or, has_one, is_null);
-        let cause = Cause::Unsupported("the identity hash of an object that the lambda made".into());
+        let cause = match self.speculations.is_in_place() {
+            true => Cause::NoHash,
+            false => Cause::Unsupported("the identity hash of an object that the lambda made".into()),
+        };
         self.guard(is_known, cause, None, false);
         let none = self.builder.int(0);
         self.state.poke(1, self.builder.select(is_null, none, hash));

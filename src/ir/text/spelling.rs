@@ -60,7 +60,8 @@ record! { Cell = Cell { offset: 0, stride: 0 }; "offset" offset, "stride" stride
 record! { Saved = Saved { suspension: 0, operand: 0 }; "suspension" suspension, "operand" operand }
 record! { Combiner = Combiner { steps: Vec::new() }; "steps" steps }
 record! { HeapLayout = HeapLayout::default();
-    "null" null, "compressed" is_compressed, "base" base, "shift" shift, "compact_headers" has_compact_headers
+    "null" null, "compressed" is_compressed, "base" base, "shift" shift, "compact_headers" has_compact_headers,
+    "hash_shift" hash_shift
 }
 record! { Function = Function::new(1);
     "lanes" lanes, "draws" draws, "variables" variables, "combiner" combiner, "suspensions" suspensions,
@@ -68,7 +69,7 @@ record! { Function = Function::new(1);
 }
 
 variants! { Cause, "a cause":
-    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, Unsupported(construct)
+    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, NoHash, Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
 variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }

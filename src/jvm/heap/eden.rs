@@ -29,9 +29,12 @@ impl Critical<'_, '_> {
     /// Stores references at the start of an `Object[]` of nulls that has room for them. Returns false if that is not
     /// safe, and then it stores none.
     pub fn fill(&self, array: &Object, references: &[usize]) -> bool {
-        let (Some(AllocationBuffer(ends)), layout) = (self.heap.allocation_buffer, self.heap.layout) else { return false };
+        let (Some(AllocationBuffer(ends)), layout) = (self.heap.allocation_buffer, self.heap.layout) else {
+            return false;
+        };
         // SAFETY: the offsets lead from this thread's environment to two pointers.
-        let [start, top] = ends.map(|offset| unsafe { array.env().raw().byte_offset(offset).cast::<usize>().read_volatile() });
+        let [start, top] =
+            ends.map(|offset| unsafe { array.env().raw().byte_offset(offset).cast::<usize>().read_volatile() });
         if self.is_lost() || !(start..top).contains(&self.address(array)) {
             return false;
         }
@@ -43,7 +46,9 @@ impl Critical<'_, '_> {
             // SAFETY: the element is within the array, which cannot move, and a kernel holds only valid references.
             unsafe {
                 match layout.is_compressed {
-                    true => (first as *mut u32).add(index).write(((object as u64 - layout.base) >> layout.shift) as u32),
+                    true => {
+                        (first as *mut u32).add(index).write(((object as u64 - layout.base) >> layout.shift) as u32)
+                    }
                     false => (first as *mut usize).add(index).write(object),
                 }
             }

@@ -19,12 +19,14 @@ use vm_structs::VmStructs;
 
 use super::{Env, Object, Pins, Retained, Thrown};
 use crate::device::cpu::null_reference;
-use crate::ir::HeapLayout;
+use crate::ir::{HeapLayout, UNLOCKED};
 
 /// The JDKs whose heap has been tested in place.
 const TESTED_JDKS: [i32; 3] = [17, 21, 25];
 /// From here on G1 pins only the region of an array, and goes on collecting the others.
 const FIRST_JDK_WITH_PINNED_REGIONS: i32 = 22;
+/// It moved the identity hash within a header, compact or not.
+const FIRST_JDK_WITH_COMPACT_HEADERS: i32 = 24;
 
 pub struct Heap {
     pub layout: HeapLayout,
@@ -89,8 +91,16 @@ impl Heap {
         let (base, shift) = structs.compression("CompressedOops", "_narrow_oop.")?;
         let (is_compressed, has_compact_headers) =
             (structs.flag("UseCompressedOops")?, is_set("UseCompactObjectHeaders"));
+        let hash_shift = if jdk < FIRST_JDK_WITH_COMPACT_HEADERS { 8 } else { 11 };
         Some(Ok(Heap {
-            layout: HeapLayout { null: null_reference() as u64, is_compressed, base, shift, has_compact_headers },
+            layout: HeapLayout {
+                null: null_reference() as u64,
+                is_compressed,
+                base,
+                shift,
+                has_compact_headers,
+                hash_shift,
+            },
             bounds: structs.heap_bounds()?,
             klass_offset: structs.klass_offset()?,
             klass_compression: structs.compression("CompressedKlassPointers", "_narrow_klass.")?,
@@ -104,14 +114,17 @@ impl Heap {
     fn is_as_described<'e>(&self, env: Env<'e>) -> Result<bool, Thrown<'e>> {
         let (ints, longs) = (env.int_array(&[0x1357_9BDF, 2, 3])?, env.long_array(&[0x0123_4567_89AB_CDEF])?);
         let (both, layout) = (env.object_array(&[None, Some(&longs)])?, self.layout);
-        let class = ints.class();
+        let (class, hash) = (ints.class(), u64::from(ints.identity_hash() as u32));
         self.hold(env, &mut Roots::default(), |critical| {
             let read =
                 |object: &Object, offset: i32, bytes: u32| self.read(critical.address(object) + offset as usize, bytes);
             let ((class_offset, class_shift), size) = (layout.class_word(), layout.reference().bytes());
             let held = read(&both, layout.elements_offset(size) + size as i32, size);
             let decode = |bits: u64| if layout.is_compressed { layout.base + (bits << layout.shift) } else { bits };
+            let has_hash =
+                |mark: u64| mark & 7 == UNLOCKED as u64 && mark >> layout.hash_shift & i32::MAX as u64 == hash;
             read(&ints, layout.length_offset(), 4) == Some(3)
+                && read(&ints, 0, 8).is_some_and(has_hash)
                 && read(&ints, layout.elements_offset(4), 4) == Some(0x1357_9BDF)
                 && read(&longs, layout.elements_offset(8), 8) == Some(0x0123_4567_89AB_CDEF)
                 && held.map(decode) == Some(critical.address(&longs) as u64)

@@ -10,7 +10,8 @@ use super::Lowering;
 use crate::abi::heap::ZoneId;
 use crate::analysis::{HeapPlan, as_access, is_fresh};
 use crate::ir::{
-    Action, BIAS, Binary, Condition, Element, Flow, HeapLayout, HeapOp, ObjectOp, Op, Scalar, Slot, UNCHECKED, Value,
+    Action, BIAS, Binary, Condition, Element, Flow, HeapLayout, HeapOp, ObjectOp, Op, Scalar, Slot, UNCHECKED,
+    UNLOCKED, Value,
 };
 
 /// All that the pass must know to use objects in place. Classes and fields go by their IDs.
@@ -112,7 +113,8 @@ impl<'a> Lowering<'a> {
                 let word = self.load(Element::I32, place, true);
                 self.builder.binary_with(Binary::Ushr, word, shift.into())
             }
-            (Op::Object(ObjectOp::HashOf | ObjectOp::Pack(_)), _) => self.builder.number(self.builder.ty(inst), 0),
+            (Op::Object(ObjectOp::HashOf), &[object]) => self.hash_of(object),
+            (Op::Object(ObjectOp::Pack(_)), _) => self.builder.number(self.builder.ty(inst), 0),
             (Op::Object(ObjectOp::Unpack(_)), &[word]) => self.unpack(word),
             (Op::Object(ObjectOp::New(class)), _) => self.new_object(class),
             (Op::Object(ObjectOp::NewArray(class, element)), &[_, _, length]) => self.new_array(class, element, length),
@@ -122,6 +124,19 @@ impl<'a> Lowering<'a> {
                 return Some(None);
             }
         }))
+    }
+
+    /// It is 0 unless the object is old and its header holds one.
+    fn hash_of(&mut self, object: Value) -> Value {
+        let (place, shift) = (self.field_place(object, 0, Element::I64), self.heap().layout.hash_shift);
+        let (mark, is_old) = (self.load(Element::I64, place, false), self.is_old(object));
+        let builder = &mut self.builder;
+        let state = builder.binary_with(Binary::And, mark, 7);
+        let is_unlocked = builder.compare_with(Condition::Eq, state, UNLOCKED);
+        let hash = builder.chain(mark, &[(Binary::Ushr, shift.into()), (Binary::And, i32::MAX.into())]);
+        let (is_there, hash, none) =
+            (builder.and(is_old, is_unlocked), builder.convert(Scalar::I32, hash), builder.int(0));
+        builder.select(is_there, hash, none)
     }
 
     fn is_class_word(&self, value: Value) -> bool {

@@ -47,6 +47,7 @@ impl Lowering<'_> {
             // Without a log, a share serves one item after another, and keeps their references wherever they were.
             has_dense_references: !elements.is_empty() && (!logs || packs || elements.contains(&Element::Ref)),
             logs,
+            searches: !heap.plan.searching.is_empty(),
             budget_inputs: [Supply::ObjectBudget, Supply::ElementBudget].map(|supply| {
                 let budget = self.supply(supply);
                 self.builder.function.input_of(budget).expect("a supply is an input")
@@ -157,7 +158,7 @@ impl Lowering<'_> {
         [data, length, index.expect("an element has an index")]
     }
 
-    fn is_old(&mut self, object: Value) -> Value {
+    pub(super) fn is_old(&mut self, object: Value) -> Value {
         let (shadow, null) = (self.shadow(object), self.null());
         self.builder.compare(Condition::Eq, shadow, null)
     }

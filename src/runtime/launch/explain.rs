@@ -70,6 +70,12 @@ fn longest_array(code: &Code, marshalled: &Marshalled) -> i32 {
 fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
     match generated.records.lanes {
         _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
+        1 if code.analyzed.may_spin => {
+            "Lanes: 1, since a loop reads a volatile value, for which it may be waiting\n".into()
+        }
+        1 if code.analyzed.schema.nursery().is_some_and(|it| it.has_dense_references) => {
+            "Lanes: 1, since its items keep references in arrays of their own, or in a recursion\n".into()
+        }
         1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
         lanes if cpu::favourite(code) == Some(VectorFactor::Scalar) => {
             format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
@@ -107,6 +113,7 @@ fn deopts(function: &Function) -> String {
                 let is_users_own = place.split(", from ").any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))
             }
+            Cause::NoHash => checks.push(format!("identity hash at {place}")),
             Cause::NewClass => checks.push(format!("class at {place}")),
             _ => hand_backs.push(format!("{cause} at {place}")),
         }

@@ -75,9 +75,12 @@ impl<'a, 'e> Batch<'a, 'e> {
     }
 }
 
-/// Notes the classes that items were not compiled for, so that the kernel is replaced before it runs again.
+/// Notes the objects that the kernel could not use in place, so that the kernel is replaced before it runs again.
 pub(super) fn note_strangers<'e>(code: &Code, marshalled: &Marshalled<'e>, ran: &Ran) -> Result<(), Thrown<'e>> {
     for (deopt, state) in ran.deoptimized.iter().filter_map(|each| Some((&ran.sites[each.site?], &each.state))) {
+        if deopt.cause == Cause::NoHash {
+            code.slot::<Strangers>().ask_for_copy("it needs the identity hashes of objects that have none yet");
+        }
         let Some(position) = deopt.stranger() else { continue };
         let operand = deopt.frame_state.operands[position];
         if let Some((zone, object)) = operand.zone.zip(marshalled.operand(operand, state[position])?) {
@@ -106,7 +109,7 @@ impl<'e> Launch<'_, 'e> {
         let grows = |deopt: Option<&Deopt>| {
             deopt.is_some_and(|it| match it.cause {
                 Cause::Full(what) => kernel.allowance.grow(budget, what, is_common),
-                _ => it.cause == Cause::NewClass,
+                _ => matches!(it.cause, Cause::NewClass | Cause::NoHash),
             })
         };
         let mut stays = Vec::new();

@@ -75,7 +75,9 @@ impl<'e> OnHeap<'e> {
             let result = work(&buffers, &mut |pointers| critical.pause(pointers));
             let old = &self.survivors.borrow().roots;
             match array {
-                Some((array, is_filled)) if old.len() <= self.expected_roots && critical.fill(array, old) => *is_filled = true,
+                Some((array, is_filled)) if old.len() <= self.expected_roots && critical.fill(array, old) => {
+                    *is_filled = true
+                }
                 _ => critical.keep(old),
             }
             result

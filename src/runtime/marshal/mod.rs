@@ -29,6 +29,8 @@ use crate::jvm::{Env, JavaValue, Limits, Object, Symbols, Thrown, Walk, Walked};
 
 /// The entries of a log come out of the budget of objects, which is then so many times as large.
 const UNITS_WITH_LOG: i32 = 4;
+/// Each load looks through the whole log, so an item's time would grow with the square of its stores.
+const LONGEST_SEARCHED_LOG: i32 = 256;
 
 /// Why a kernel cannot run over these inputs. Nothing has been changed.
 pub enum Unfit<'e> {
@@ -149,6 +151,9 @@ impl<'e> Marshalled<'e> {
             this.walk_objects(env, symbols, code, inputs, capacity, log)?;
         }
         if let Some(in_place) = &schema.in_place {
+            if schema.nursery().is_some_and(|it| it.searches) && capacity.budget.objects > LONGEST_SEARCHED_LOG {
+                return Err(Unfit::NeedsCopy("its items store many references, and may load them again".into()));
+            }
             code.slot::<Strangers>().check(env, symbols, in_place, inputs)?;
             this.on_heap = Some(OnHeap::new(env, symbols, in_place, capacity.items)?);
             for &input in in_place.roots.keys() {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::interleaved_groups::PIECE_BYTES;
 use super::{SlowAccess, Vectorizer};
 use crate::analysis::Shapes;
-use crate::ir::{Binary, Element, Flow, Function, HeapOp, Op, Scalar, Type, UNCHECKED, Value};
+use crate::ir::{BIAS, Binary, Element, Flow, Function, HeapOp, Op, Scalar, Type, UNCHECKED, Value};
 
 const WORD_BYTES: i32 = 8;
 
@@ -36,6 +36,10 @@ impl FieldPieces {
             let is_field = source.integer_of(length) == Some(UNCHECKED.into()) && !shapes.is_uniform(object);
             let Some(index) = source.integer_of(index).filter(|_| is_field) else { continue };
             let member = (load, element, index as i32 * element.bytes() as i32);
+            // With compact headers an object may be a single word.
+            if member.2 < WORD_BYTES - BIAS {
+                continue;
+            }
             let has_room = |piece: &&mut Vec<Member>| {
                 let start = end_of(piece.iter().chain([&member])) - PIECE_BYTES as i32;
                 piece.iter().chain([&member]).all(|&(.., offset)| offset >= start)
