@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::abi::{DeoptRecord, Items};
 use crate::device::{self, Pass};
 use crate::ir::Deopt;
-use crate::jvm::{Env, JavaValue};
+use crate::jvm::{Env, JavaValue, Symbols};
 use crate::pipeline;
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
@@ -57,6 +57,7 @@ pub trait Runner: Sized {
     fn try_small_launch<'e>(
         &mut self,
         _env: Env<'e>,
+        _symbols: &Symbols,
         _code: &Code,
         _inputs: &[JavaValue<'e>],
         _pending: &mut VecDeque<Items>,

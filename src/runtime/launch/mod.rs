@@ -200,7 +200,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             && !kernel.reads_volatile()
             && !self.mode.is_tentative
         {
-            let finished = runner.try_small_launch(self.env, code, &inputs, &mut self.pending)?;
+            let finished = runner.try_small_launch(self.env, &kernel.symbols, code, &inputs, &mut self.pending)?;
             self.count_started::<R>(finished, 0);
             if self.pending.is_empty() {
                 return Ok(true);

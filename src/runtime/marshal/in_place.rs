@@ -4,7 +4,6 @@
 use std::cell::{Cell, RefCell};
 
 use super::Unfit;
-use super::handles::Handles;
 use crate::abi::Buffer;
 use crate::abi::heap::InPlace;
 use crate::abi::nursery::{HEADER_WORDS, Nursery, Survivors};
@@ -58,21 +57,22 @@ impl<'e> OnHeap<'e> {
         })
     }
 
-    /// Calls `work` while no object moves. It must not call the JVM.
-    pub fn with_buffers<T>(
+    /// Calls `work` while no object moves. It must not call the JVM. `locate` gives the buffers their addresses, as
+    /// [`super::Handles::buffers`] does.
+    pub fn with_buffers<T, B: AsRef<[Buffer]>>(
         &self,
-        handles: &Handles<'e>,
+        locate: impl FnOnce(&mut dyn FnMut(&Object<'e>, Option<usize>) -> usize) -> B,
         work: impl FnOnce(&[Buffer], Pause) -> T,
     ) -> Result<T, Thrown<'e>> {
         let (roots, array) = (&mut self.roots.borrow_mut(), &mut *self.array.borrow_mut());
         let fresh = (self.expected_roots > 0).then(|| self.env.null_array(self.expected_roots as i32).ok());
         *array = fresh.flatten().map(|array| (array, false));
         self.heap.hold(self.env, roots, |critical| {
-            let buffers = handles.buffers(|object, bytes| {
+            let buffers = locate(&mut |object, bytes| {
                 let offset = bytes.map_or(BIAS, |bytes| self.heap.layout.elements_offset(bytes as u32));
                 critical.address(object) + offset as usize
             });
-            let result = work(&buffers, &mut |pointers| critical.pause(pointers));
+            let result = work(buffers.as_ref(), &mut |pointers| critical.pause(pointers));
             let old = &self.survivors.borrow().roots;
             match array {
                 Some((array, is_filled)) if old.len() <= self.expected_roots && critical.fill(array, old) => {

@@ -284,7 +284,7 @@ impl<'e> Marshalled<'e> {
     /// Calls `work` with the arrays pinned. It must not call the JVM.
     pub fn with_buffers<T>(&self, work: impl FnOnce(&[Buffer], Pause) -> T) -> Result<T, Thrown<'e>> {
         match &self.on_heap {
-            Some(on_heap) => on_heap.with_buffers(&self.handles, work),
+            Some(on_heap) => on_heap.with_buffers(|address_of| self.handles.buffers(address_of), work),
             None => self.handles.with_buffers(work),
         }
     }

@@ -22,7 +22,7 @@ use crate::abi::cpu::{Decline, Records};
 use crate::device::cpu::{Compiled, Options};
 use crate::device::{self, Progress, Slice, put_back};
 use crate::ir::{Deopt, Resumption};
-use crate::jvm::{Env, JavaValue};
+use crate::jvm::{Env, JavaValue, Symbols};
 use crate::opt::TripCounts;
 use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
 use crate::runtime::code::{Code, VariantCache};
@@ -299,6 +299,7 @@ impl Runner for OnCpu {
     fn try_small_launch<'e>(
         &mut self,
         env: Env<'e>,
+        symbols: &Symbols,
         code: &Code,
         inputs: &[JavaValue<'e>],
         pending: &mut VecDeque<Items>,
@@ -309,12 +310,12 @@ impl Runner for OnCpu {
         let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
             return Ok(0);
         };
-        let ran = with_plain_inputs(env, &code.analyzed, inputs, |inputs, buffers, pins| {
-            pins.with_pauses(|pause| {
+        let most_references = || general.executable.most_references(1, &[]);
+        let ran =
+            with_plain_inputs(env, (symbols, &code.analyzed), inputs, most_references, |inputs, buffers, pause| {
                 general.executable.run_small(Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause })
-            })
-        })?;
-        let Some(Progress { started, deoptimized, declined, .. }) = ran.transpose()?.transpose()? else { return Ok(0) };
+            })?;
+        let Some(Progress { started, deoptimized, declined, .. }) = ran.transpose()? else { return Ok(0) };
         if declined == Some(Decline::Abandoned) {
             return Err(abandoned().into());
         }
