@@ -125,8 +125,6 @@ struct Translator<'a> {
     literals: FxHashMap<Value, speculation::classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
-    /// The stores of references that have taken no unit of the budget, and so cannot be logged.
-    bulk_stores: Vec<Value>,
     /// Offsets that must fall on whole elements, each with the number of its view array.
     unproved: Vec<(usize, Linear)>,
     recursion: Option<parse::recursion::Recursion>,
@@ -153,8 +151,6 @@ pub struct Translation {
     /// The root is a method that the user named, and no lambda.
     pub is_method: bool,
     pub routine_calls: Vec<RoutineCall>,
-    /// The stores by which `System.arraycopy` moves references.
-    pub bulk_stores: Vec<Value>,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
@@ -185,7 +181,7 @@ pub fn translate(
         if matches!(outcome, Ok(()) | Err(Stop::Deoptimized)) && !translator.is_invalidated {
             translator.prove_offsets();
         }
-        let Translator { is_invalidated, kept, routine_calls, bulk_stores, types, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, types, .. } = translator;
         let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
@@ -196,13 +192,7 @@ pub fn translate(
         if let Some((Cause::Unsupported(construct), place)) = obstacle {
             return Err(Refusal::Unsupported { construct, place });
         }
-        return Ok(Translation {
-            function,
-            array_types: types,
-            is_method: root.extents.is_some(),
-            routine_calls,
-            bulk_stores,
-        });
+        return Ok(Translation { function, array_types: types, is_method: root.extents.is_some(), routine_calls });
     }
     let limit = format!("{MAX_TRANSLATIONS} attempts to follow its objects");
     Err(Refusal::Limit { limit, place: method.full_name() })
@@ -240,7 +230,6 @@ impl<'a> Translator<'a> {
             promises,
             literals,
             fixed,
-            bulk_stores: Vec::new(),
             unproved: Vec::new(),
             recursion: None,
             stack: None,

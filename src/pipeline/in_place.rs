@@ -25,7 +25,6 @@ pub struct Candidate<'a> {
     pub zones: &'a Zones,
     pub assumptions: &'a Assumptions,
     pub array_types: &'a FxHashMap<Value, String>,
-    pub bulk_stores: &'a [Value],
 }
 
 impl Candidate<'_> {
@@ -59,9 +58,6 @@ impl Candidate<'_> {
         log: &mut SpeculationLog,
     ) -> Result<Option<Heap>, String> {
         let plan = HeapPlan::of(self.function, &Flow::of(self.function), self.zones, self.array_types)?;
-        if self.bulk_stores.iter().any(|store| plan.logged.contains(store)) {
-            return Err("it copies references into an old array".into());
-        }
         // A view's bounds are read once for a launch.
         if plan.acquires && !self.assumptions.view_arrays.is_empty() {
             return Err("it reads both volatile values and a buffer or a segment".into());

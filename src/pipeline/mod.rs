@@ -76,7 +76,7 @@ fn translate_and_optimize(
 ) -> Result<Analyzed, Error> {
     let maths = (rules.maths == Maths::Jvm).then_some(jvm as &dyn JvmMaths);
     loop {
-        let Translation { mut function, array_types, is_method, routine_calls, bulk_stores } =
+        let Translation { mut function, array_types, is_method, routine_calls } =
             timed("front", || front::translate(program, maths, assumptions, speculations))?;
         ir::verify(&function, Level::Objects)?;
         let holds_booleans = array_types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
@@ -102,13 +102,8 @@ fn translate_and_optimize(
             continue;
         }
         let was_in_place = speculations.is_in_place();
-        let candidate = in_place::Candidate {
-            function: &function,
-            zones: &zones,
-            assumptions,
-            array_types: &array_types,
-            bulk_stores: &bulk_stores,
-        };
+        let candidate =
+            in_place::Candidate { function: &function, zones: &zones, assumptions, array_types: &array_types };
         let heap = candidate.choose(program, jvm, rules, speculations);
         if heap.is_none() && (was_in_place || speculations.is_in_place()) {
             continue;

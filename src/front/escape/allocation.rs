@@ -70,7 +70,8 @@ impl Translator<'_> {
 
     /// Allocates an array whose layout is known, with each element from its index.
     pub fn filled_array(&mut self, class: ClassId, length: Value, fill: &dyn Fn(&mut Self, Value) -> Value) -> Value {
-        self.reserve(1, length);
+        let one = self.builder.int(1);
+        self.reserve(one, length);
         let (array, kind) = (self.allocate(class, length), self.memory.layouts[&class].kind(0));
         self.repeat(length, &mut |this, index| {
             let value = fill(this, index);
@@ -105,8 +106,7 @@ impl Translator<'_> {
     }
 
     /// The item deoptimises unless it may allocate so much more.
-    pub fn reserve(&mut self, objects: usize, elements: Value) {
-        let objects = self.builder.int(objects as i32);
+    pub fn reserve(&mut self, objects: Value, elements: Value) {
         for (resource, used, wanted) in
             [(Resource::Objects, Hidden::Objects, objects), (Resource::Elements, Hidden::Elements, elements)]
         {

@@ -214,7 +214,8 @@ impl Translator<'_> {
             |name: &&Value| matches!(self.memory.layouts[&self.state.virtuals[name].class], Layout::Array(_));
         let elements: usize = names.iter().filter(is_array).map(|name| self.state.virtuals[name].fields().len()).sum();
         let elements = self.builder.int(elements as i32);
-        self.reserve(names.len(), elements);
+        let objects = self.builder.int(names.len() as i32);
+        self.reserve(objects, elements);
         let mut made = Vec::new();
         for &name in &names {
             let VirtualObject { class, parts, .. } = self.state.virtuals[&name].clone();

@@ -49,7 +49,8 @@ impl Translator<'_> {
             return self.jvm_function(maths, method);
         }
         if method.class != "java/lang/Math" {
-            return Ok(false);
+            // It is only a hint.
+            return Ok(method.class == "java/lang/Thread" && method.name == "onSpinWait");
         }
         if method.name == "random" {
             let new = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Random), RANDOM_STEP);

@@ -200,6 +200,7 @@ impl<'p> Translator<'p> {
     /// Copies between ranges that have been checked.
     fn copy_elements(&mut self, kind: Kind) -> Outcome {
         let [source, from, target, to, count] = [5, 4, 3, 2, 1].map(|depth| self.state.peek(depth));
+        self.reserve_log(kind, target, Some(count));
         // The two may be one array, so a copy upwards starts at the top.
         let (is_upwards, last) =
             (self.builder.compare(Condition::Lt, from, to), self.builder.binary_with(Binary::Sub, count, 1));
@@ -209,7 +210,6 @@ impl<'p> Translator<'p> {
             let [from, to] = [from, to].map(|start| this.builder.binary(Binary::Add, start, offset));
             let element = this.load_element(kind, source, from);
             this.store_element(kind, target, to, element);
-            this.bulk_stores.extend(this.builder.function.blocks[this.builder.block].insts.last());
         });
         self.state.discard(5);
         Ok(())

@@ -112,7 +112,7 @@ impl Translator<'_> {
                 }
             }
         } else {
-            self.reserve_log_entry(kind, array);
+            self.reserve_log(kind, array, None);
             self.store_element(kind, array, index, value);
         }
         self.state.discard(width + 2);

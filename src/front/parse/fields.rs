@@ -126,14 +126,15 @@ impl Translator<'_> {
             || matches!(self.speculations.way, Way::InPlace { acquires, .. } if is_watched(acquires))
     }
 
-    /// Must precede a store of this kind to a real object, while the instruction's operands are on the stack.
-    pub fn reserve_log_entry(&mut self, kind: Kind, holder: Value) {
+    /// Must precede stores of this kind to a real object, while the instruction's operands are on the stack. There is
+    /// one unless `count` says otherwise.
+    pub fn reserve_log(&mut self, kind: Kind, holder: Value, count: Option<Value>) {
         let logs = matches!(self.speculations.way, Way::InPlace { logs: true, .. });
         if logs && kind == Kind::Reference && self.allocated_class(holder).is_none() {
-            let none = self.builder.int(0);
-            self.reserve(1, none);
-            let count = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Objects), 1);
-            self.state.set(Hidden::Objects, count);
+            let (count, none) = (count.unwrap_or_else(|| self.builder.int(1)), self.builder.int(0));
+            self.reserve(count, none);
+            let used = self.builder.binary(Binary::Add, self.state.get(Hidden::Objects), count);
+            self.state.set(Hidden::Objects, used);
         }
     }
 
@@ -192,7 +193,7 @@ impl Translator<'_> {
         self.require_initialized(field.owner)?;
         self.real_at(field.kind.slots());
         let holder = self.class_object(field.owner);
-        self.reserve_log_entry(field.kind, holder);
+        self.reserve_log(field.kind, holder, None);
         let value = self.state.pop(field.kind);
         let value = self.narrow(field.kind, value);
         self.store_field(holder, field, value);
@@ -217,7 +218,7 @@ impl Translator<'_> {
                 return Err(this.unsupported(MOVED_BUFFER.into()));
             } else if !is_virtual {
                 this.materialize(&[holder, this.state.peek(width)]);
-                this.reserve_log_entry(field.kind, this.state.peek(width + 1));
+                this.reserve_log(field.kind, this.state.peek(width + 1), None);
             }
             let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
             let value = this.narrow(field.kind, value);

@@ -15,7 +15,7 @@ pub fn checks(source: &Function, guard: Value, access: Value) -> bool {
 impl Vectorizer<'_> {
     pub(super) fn guard(&mut self, guard: Value, mask: Mask) {
         let condition = self.source.values[guard].args[0];
-        let may_fail = if let Some(holds) = self.surely(condition, true) {
+        let may_fail = if let Some(holds) = self.surely(condition, true).or_else(|| self.within_shortest(guard, mask)) {
             self.builder.not(holds)
         } else {
             let failing = self.failing(guard, mask);
@@ -26,6 +26,28 @@ impl Vectorizer<'_> {
         } else {
             self.when(may_fail, true, |this| this.check_each_lane(Some(guard), mask));
         }
+    }
+
+    /// For a bounds check of a uniform index: a scalar condition that it passes in every lane's row.
+    fn within_shortest(&mut self, guard: Value, mask: Mask) -> Option<Value> {
+        let (Op::Compare(Condition::Below), &[index, length]) = self.source.parts(self.source.values[guard].args[0])
+        else {
+            return None;
+        };
+        let shortest = self.shortest_row(guard, [index, length], mask)?;
+        let index = self.scalar(index);
+        Some(self.builder.compare(Condition::Below, index, shortest))
+    }
+
+    /// The least of the lanes' lengths, where an instruction uses them with a uniform index and its loop does not
+    /// change them. It is then found before that loop. Under a mask, idle lanes would often have the shortest rows.
+    pub(super) fn shortest_row(&mut self, inst: Value, [index, length]: [Value; 2], mask: Mask) -> Option<Value> {
+        let inner = self.loops.innermost(self.evolution.homes[inst]?)?;
+        let is_length = self.source.values[length].op == Op::Length && self.evolution.is_invariant(inner, length);
+        (is_length && mask.is_none() && self.shapes.is_uniform(index) && !self.shapes.is_uniform(length)).then(|| {
+            let lengths = self.vector(length);
+            self.builder.push(Op::Reduce(Binary::Min), Scalar::I32, &[lengths])
+        })
     }
 
     /// A lane that has failed a test of a class, or gone the other way, must not go on to read the object as that class.

@@ -8,7 +8,7 @@ use super::interleaved_groups::{InterleavedGroup, PIECE_BYTES};
 use super::loads::PICKED_STRIDES;
 use super::{Mask, SlowAccess, Vectorizer};
 use crate::analysis::{Shape, place_of};
-use crate::ir::{Binary, Element, Op, Scalar, Type, Value};
+use crate::ir::{Binary, Condition, Element, Op, Scalar, Type, Value};
 
 /// Where the lanes' pieces lie: `shift` elements past those of an access.
 #[derive(Clone, Copy)]
@@ -39,7 +39,8 @@ impl<'a> Vectorizer<'a> {
         if accesses.members[0].0 == load {
             let base = self.base_of(accesses);
             let loaded: Vec<_> = accesses.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
-            let fits = self.pieces_fit(base, base.words().1 * base.per_word());
+            let shortest = self.shortest_row(load, [base.operands[2], base.operands[1]], mask);
+            let fits = self.pieces_fit(base, base.words().1 * base.per_word(), shortest);
             self.either(fits, true, |this, fits| {
                 if !fits {
                     this.retry_if_possible();
@@ -108,7 +109,12 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// A scalar condition: in every lane, so many elements lie within the array.
-    fn pieces_fit(&mut self, Base { operands, shift, .. }: Base, count: usize) -> Value {
+    fn pieces_fit(&mut self, Base { operands, shift, .. }: Base, count: usize, shortest: Option<Value>) -> Value {
+        if let Some(length) = shortest {
+            let (index, limit) = (self.scalar(operands[2]), self.builder.room(length, count as i64));
+            let first = self.builder.binary_with(Binary::Add, index, shift);
+            return self.builder.compare(Condition::Below, first, limit);
+        }
         let is_affine = self.shapes.get(operands[2]) != Shape::Varying && self.shapes.is_uniform(operands[0]);
         if let Some((mut strided, [_, length])) = is_affine.then(|| self.strided_in_array(operands)).flatten() {
             strided.first = self.builder.binary_with(Binary::Add, strided.first, shift);
