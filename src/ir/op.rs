@@ -120,8 +120,8 @@ pub enum Op {
         unit: u32,
         first: u32,
     },
-    /// `vector`.
-    FirstLane,
+    /// `vector`: this lane of it.
+    Lane(u32),
     /// `pointer`: asks for its line, which need not exist, in the second-level cache. Asking for it in the first is
     /// slower.
     Prefetch,
@@ -275,7 +275,7 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) | Heap(_) => Some(Level::Java),
-            Unzip { .. } | FirstLane | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
+            Unzip { .. } | Lane(_) | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) => Some(Level::Machine),
             Object(_) => Some(Level::Objects),

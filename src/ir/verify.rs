@@ -149,7 +149,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Unzip { span, unit, .. }, _) => {
             ty.is_vector && args == [ty; 2] && function.lanes.is_multiple_of(span) && span.is_multiple_of(2 * unit)
         }
-        (Op::FirstLane, &[a]) => a == Type::vector(scalar) && !ty.is_vector,
+        (Op::Lane(_), &[a]) => a == Type::vector(scalar) && !ty.is_vector,
         (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty, level),
         (Op::Prefetch, _) => are(&[Ptr]),
         (Op::Poll | Op::Fence { .. }, []) => true,

@@ -22,7 +22,7 @@ variants! { Op, "an operation":
     Argument(argument), Get(variable), Set(variable), Splat, Iota, Any, Reduce(op), MaskToBits, BitsToMask,
     Read(element, region, layout), Write(element, region, layout), Modify { element, update, orders }, Call,
     CallRoutine(routine), Transpose(element), ReadPieces(element), WritePieces(element), Weave(element),
-    Unzip { span, unit, first }, FirstLane, Prefetch, Shuffle(distance), FromWarps, Native(op);
+    Unzip { span, unit, first }, Lane(number), Prefetch, Shuffle(distance), FromWarps, Native(op);
 
     or Unary, Binary, Compare, Object, Heap
 }

@@ -23,7 +23,7 @@ impl Writer<'_> {
             (Op::Fence { is_full }, _) => {
                 return writeln!(self.text, "  fence {}", if is_full { "seq_cst" } else { "acq_rel" });
             }
-            (Op::FirstLane, &[a]) => format!("extractelement {}, i32 0", self.typed(a)),
+            (Op::Lane(number), &[a]) => format!("extractelement {}, i32 {number}", self.typed(a)),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),
             (Op::Modify { element, update, orders }, _) => self.modify(element, update, orders, args),
             (Op::Reduce(Binary::Add), _) => self.call("vector.reduce.add", ty, args, ""),

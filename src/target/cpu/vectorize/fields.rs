@@ -51,8 +51,7 @@ impl FieldPieces {
                 None => pieces.push(vec![member]),
             }
         }
-        let min: usize = std::env::var("MINP").map_or(1, |it| it.parse().unwrap());
-        let pieces = by_object.into_values().flatten().filter(|it| it.len() >= min);
+        let pieces = by_object.into_values().flatten();
         FieldPieces(pieces.flat_map(|piece| piece.clone().into_iter().map(move |it| (it.0, piece.clone()))).collect())
     }
 }

@@ -17,6 +17,8 @@ struct Base {
     /// The data, length and index of that access, in the source.
     operands: [Value; 3],
     shift: i64,
+    /// Whether each lane has a row of its own that its loop does not change, so that it is taken apart just once.
+    has_fixed_rows: bool,
 }
 
 impl Base {
@@ -105,7 +107,15 @@ impl<'a> Vectorizer<'a> {
     fn base_of(&self, accesses: &InterleavedGroup) -> Base {
         let (first, offset) = accesses.members[0];
         let (element, data, index) = place_of(self.source, first).expect("members are accesses");
-        Base { element, operands: [data, self.source.values[first].args[1], index], shift: -(offset as i64) }
+        let inner = self.evolution.homes[first].and_then(|home| self.loops.innermost(home));
+        let has_fixed_rows =
+            !self.shapes.is_uniform(data) && inner.is_some_and(|it| self.evolution.is_invariant(it, data));
+        Base {
+            element,
+            operands: [data, self.source.values[first].args[1], index],
+            shift: -(offset as i64),
+            has_fixed_rows,
+        }
     }
 
     /// A scalar condition: in every lane, so many elements lie within the array.
@@ -129,17 +139,26 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// The data and the index must have been spilled, and the piece must be in bounds.
-    fn piece_of_lane(&mut self, Base { element, operands: [data, _, index], shift }: Base, lane: usize) -> Value {
+    fn piece_of_lane(&mut self, base: Base, lane: usize) -> Value {
+        let Base { element, operands: [data, _, index], shift, has_fixed_rows } = base;
         let number = self.builder.int(lane as i32);
         let (base, stride) = match self.shapes.get(index) {
             // One address then serves all the lanes. Where they are all in bounds, no index has wrapped.
             Shape::Affine(stride) if stride.checked_mul(self.lanes()).is_some() => (self.scalar(index), stride),
             _ => (self.lane_of(index, 1, number), 0),
         };
-        let (data, base) = (self.lane_of(data, 0, number), self.builder.binary_with(Binary::Add, base, shift));
+        let (rows, base) = (self.scalar(data), self.builder.binary_with(Binary::Add, base, shift));
+        let data = match has_fixed_rows {
+            true => self.builder.push(Op::Lane(lane as u32), Scalar::Ptr, &[rows]),
+            false => self.lane_of(data, 0, number),
+        };
         let first = self.builder.push(Op::Offset(element), Scalar::Ptr, &[data, base]);
         let distance = self.builder.int(stride * lane as i32);
         self.builder.push(Op::Offset(element), Scalar::Ptr, &[first, distance])
+    }
+
+    fn spill_place(&mut self, Base { operands: [data, _, index], has_fixed_rows, .. }: Base) {
+        self.spill(&[if has_fixed_rows { index } else { data }, index]);
     }
 
     /// The pieces that one vector holds before it is transposed: that of every `count`th lane from `row` on.
@@ -149,7 +168,7 @@ impl<'a> Vectorizer<'a> {
 
     fn read_pieces(&mut self, base: Base) -> Vec<Value> {
         let (word, count) = base.words();
-        self.spill(&[base.operands[0], base.operands[2]]);
+        self.spill_place(base);
         let row = |row| {
             let pieces = self.pieces_of_row(base, row);
             self.builder.push(Op::ReadPieces(base.element), Type::vector(word.scalar()), &pieces)
@@ -159,7 +178,7 @@ impl<'a> Vectorizer<'a> {
     }
 
     fn write_pieces(&mut self, base: Base, values: &[Value]) {
-        self.spill(&[base.operands[0], base.operands[2]]);
+        self.spill_place(base);
         let words = values.chunks(base.per_word()).map(|parts| self.pack(base.element, parts)).collect();
         for (row, vector) in self.transposed(words).into_iter().enumerate() {
             let pieces = self.pieces_of_row(base, row);
@@ -197,7 +216,11 @@ impl<'a> Vectorizer<'a> {
         parts.iter().rev().copied().reduce(append).expect("a word has parts")
     }
 
-    fn gather_at(&mut self, Base { element, operands: [data, length, index], shift }: Base, offset: usize) -> Value {
+    fn gather_at(
+        &mut self,
+        Base { element, operands: [data, length, index], shift, .. }: Base,
+        offset: usize,
+    ) -> Value {
         let indices = self.vector(index);
         let indices = self.builder.binary_with(Binary::Add, indices, shift + offset as i64);
         self.gather_from(element, [data, length], indices)

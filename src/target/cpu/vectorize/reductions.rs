@@ -95,7 +95,7 @@ impl<'a> Vectorizer<'a> {
                 [0, 1].map(|first| self.builder.push(Op::Unzip { span, unit: span / 2, first }, ty, &[values; 2]));
             values = combine(&mut self.builder, low, high);
         }
-        let total = self.builder.push(Op::FirstLane, ty.scalar, &[values]);
+        let total = self.builder.push(Op::Lane(0), ty.scalar, &[values]);
         if ty.scalar.is_float() {
             // Which NaN it is does depend on the order.
             let is_nan = self.builder.compare(Condition::Unordered, total, total);
@@ -153,7 +153,7 @@ impl<'a> Vectorizer<'a> {
         for level in (FOLD / self.lanes()).ilog2()..FOLD.ilog2() {
             nodes = self.climb(leaves, level, [nodes; 2]);
         }
-        self.builder.push(Op::FirstLane, leaves.ty.scalar, &[nodes])
+        self.builder.push(Op::Lane(0), leaves.ty.scalar, &[nodes])
     }
 
     /// Combines any number of leaves, by loops.
