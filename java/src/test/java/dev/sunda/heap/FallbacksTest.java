@@ -1,6 +1,7 @@
 package dev.sunda.heap;
 
 import static dev.sunda.behaviour.harness.Samples.filled;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -39,12 +40,31 @@ class FallbacksTest {
     }
 
     @Test
-    void identityHashes() {
+    void identityHashesThatExistAreReadFromHeaders() {
         Node[] nodes = Node.lists(N);
-        assertCopied("it uses identity hashes", () -> {
-            int[] out = new int[N];
-            return Case.of(N, i -> out[i] = nodes[i].hashCode(), out);
-        });
+        int[] expected = Stream.of(nodes).mapToInt(Node::hashCode).toArray();
+        int[] out = new int[N];
+        IntConsumer body = i -> out[i] = nodes[i].hashCode();
+        assertEquals(0, Usage.of(CPU, () -> CPU.select(true, () -> Sunda.forEach(N, body))).handedBack());
+        assertArrayEquals(expected, out);
+        InPlaceSuite.assertInPlace(body);
+    }
+
+    /** A header holds something else while its object is locked. */
+    @Test
+    void identityHashesThatAreMissingOrDisplaced() {
+        Node[] nodes = Node.lists(N);
+        int[] out = new int[N];
+        IntConsumer body = i -> out[i] = System.identityHashCode(nodes[i]);
+        nodes[7].hashCode();
+        synchronized (nodes[7]) {
+            for (int launch = 0; launch < 2; launch++) {
+                CPU.select(false, () -> Sunda.forEach(N, body));
+                assertArrayEquals(Stream.of(nodes).mapToInt(Node::hashCode).toArray(), out);
+            }
+        }
+        String text = CPU.explain(body);
+        assertTrue(text.contains("because it needs the identity hashes of objects that have none yet"), text);
     }
 
     @Test
@@ -64,13 +84,36 @@ class FallbacksTest {
     }
 
     @Test
-    void referencesThatAreStoredInBulk() {
-        assertCopied("it stores references in a loop, and may load them again", () -> {
+    void aFewReferencesThatAreStoredInALoopAndLoadedAgainStayInPlace() {
+        Supplier<Case> factory = () -> {
             Node[] stacks = Node.lists(N);
             return Case.of(N, i -> {
                 for (int k = 0; k < i % 5; k++) stacks[i].next.next = new Node(k, stacks[i].next.next);
+            }, (Object) stacks).needingRoom();
+        };
+        Oracle.check(CPU, factory);
+        InPlaceSuite.assertInPlace(factory.get().body());
+    }
+
+    @Test
+    void manyReferencesThatAreStoredInALoopAndLoadedAgain() {
+        assertCopied("its items store many references, and may load them again", () -> {
+            Node[] stacks = Node.lists(N);
+            return Case.of(N, i -> {
+                for (int k = 0; k < 300 + i % 5; k++) stacks[i].next = new Node(stacks[i].next.value + k, null);
             }, (Object) stacks);
         });
+    }
+
+    @Test
+    void arraycopyOfReferencesIntoAnOldArrayStaysInPlace() {
+        Supplier<Case> factory = () -> {
+            Node[][] rows = filled(new Node[N][], k -> Node.lists(1 + k % 6));
+            return Case.of(N, i -> System.arraycopy(rows[i], 0, rows[i], 1, rows[i].length - 1), (Object) rows)
+                    .needingRoom();
+        };
+        Oracle.check(CPU, factory);
+        InPlaceSuite.assertInPlace(factory.get().body());
     }
 
     /** Only the JVM's own method tells a collector that is marking that the referent is in use again. */
