@@ -6,8 +6,8 @@
 //! their references, each at the shadow of a word of its object. Every word there is zero or a valid reference, so the
 //! collector can be told of them without any knowledge of classes.
 //!
-//! An object's first int is the position of its class in [`Nursery::classes`]. A reference field's word is as far from the object's reference, in words,
-//! as the field would be in references. So is an element's.
+//! An object's first int is the position of its class in [`Nursery::classes`]. A reference field's word is as far from
+//! the object's reference, in words, as the field would be in references. So is an element's.
 
 use std::collections::BTreeMap;
 

@@ -30,7 +30,7 @@ import java.util.function.LongBinaryOperator;
  * Sunda.forEach(out.length, i -> out[i] = a * x[i] + y[i]);
  * }</pre>
  *
- * <p>Four system properties are read at every launch:
+ * <p>Five system properties are read at every launch:
  *
  * <dl>
  *   <dt>{@code sunda.device}
@@ -39,6 +39,8 @@ import java.util.function.LongBinaryOperator;
  *   <dt>{@code sunda.math}
  *   <dd>{@code jvm} for the running JVM's own bits of {@code Math.exp} and its kin, or {@code portable} for bits that
  *       are the same on every device. The default is {@code jvm} under {@code auto}, and otherwise {@code portable}.
+ *   <dt>{@code sunda.objects}
+ *   <dd>{@code auto} (the default), or {@code copy} to have the CPU copy objects that it could use in place.
  *   <dt>{@code sunda.strict}
  *   <dd>{@code true} to get an {@link OffloadException} where a lambda would otherwise move to the JVM.
  *   <dt>{@code sunda.dump}
@@ -63,7 +65,7 @@ public final class Sunda {
      * @throws IllegalArgumentException if one of the properties has an unknown value
      * @throws OffloadException in strict mode, if the device is absent or cannot run {@code body}; on a named device,
      *     if a GPU's driver fails or its memory runs out, when some items may have run, or if items used
-     *     the result of an update to an atomic that another thread changed meanwhile
+     *     the result of an update to a copy of an atomic that another thread changed meanwhile
      */
     public static void forEach(int count, IntConsumer body) {
         Launcher.forEach(count, Objects.requireNonNull(body, "body"));
@@ -113,8 +115,8 @@ public final class Sunda {
      * Sunda.forEach(particles, p -> p.x += p.speed * dt);
      * }</pre>
      *
-     * <p>A device works on copies of the fields that the body uses, and only those that it changed are written back.
-     * So another thread sees the changes some time after they are made, and at the latest when this method returns.
+     * <p>A device may work on copies of the fields that the body uses, and writes back only those that it changed. So
+     * another thread may see the changes some time after they are made, and at the latest when this method returns.
      *
      * @param <T> the type of the elements
      * @param items the elements, whose positions decide which exception is thrown
