@@ -268,7 +268,7 @@ bench.logging = dev.sunda.bench.RareLogCalls
 ## bench-pauses: Measure how long a launch holds up the collector.
 bench.pauses = -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.CollectorPauses
 ## bench-marshal: Time the copying of objects.
-bench.marshal = -Xmx3g -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
+bench.marshal = -Xmx3g -Dsunda.objects=copy -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
 ## bench-in-place: Time launches that touch little of a large table or map, and nested arrays beside flat ones.
 bench.in-place = -Xmx3g -Dsunda.strict=true dev.sunda.bench.InPlaceTimes
 ## bench-off-heap: Time kernels over buffers, after bench-segments.

@@ -10,7 +10,7 @@
 //! # Allocation
 //!
 //! Items run a *window* at a time. A window starts at a multiple of its size, which is a power of two and at least
-//! [`INTERLEAVED`]. Each of its items has a [`Budget`] of its own, so allocating takes no synchronisation. With
+//! [`INTERLEAVED`]. Each of its items has a [`Budget`](super::Budget) of its own, so allocating takes no synchronisation. With
 //! `block = item % window / INTERLEAVED`, an item's `k`th unit of a budget of `b` is at the *place*
 //! `(block * b + k) * INTERLEAVED + item % INTERLEAVED`. Neighbouring items thus touch neighbouring memory.
 //!
@@ -173,11 +173,4 @@ pub enum Supply {
     ObjectBudget,
     ElementBudget,
     BlockMask,
-}
-
-/// What one item may allocate. An array takes one object, and its elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Budget {
-    pub objects: i32,
-    pub elements: i32,
 }

@@ -80,3 +80,10 @@ impl Buffer {
 
 /// Items that have not been started.
 pub type Items = Range<i32>;
+
+/// What one item may allocate. An array takes one object, and its elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Budget {
+    pub objects: i32,
+    pub elements: i32,
+}

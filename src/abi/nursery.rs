@@ -11,7 +11,7 @@
 
 use std::collections::BTreeMap;
 
-use super::heap::Budget;
+use super::Budget;
 use crate::ir::Element;
 
 /// The first word of a share.

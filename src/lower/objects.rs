@@ -24,6 +24,9 @@ use crate::ir::{
     Value,
 };
 
+/// The `data, length, index` of a load or a store.
+type Place = [Value; 3];
+
 struct Lowering<'a> {
     builder: Builder<'a>,
     zones: &'a Zones,

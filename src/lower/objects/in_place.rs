@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Lowering;
+use super::{Lowering, Place};
 use crate::abi::heap::ZoneId;
 use crate::analysis::{HeapPlan, as_access, is_fresh};
 use crate::ir::{
@@ -25,9 +25,6 @@ pub struct Heap {
     /// The fields of each class that is allocated in the nursery.
     pub allocated: BTreeMap<u32, Vec<u32>>,
 }
-
-/// The `data, length, index` of a load or a store.
-pub(super) type Place = [Value; 3];
 
 impl<'a> Lowering<'a> {
     pub(super) fn heap(&self) -> &'a Heap {

@@ -6,8 +6,7 @@
 //!                      entry holds: i, out, p, and the entry that was the latest
 //! ```
 
-use super::Lowering;
-use super::in_place::Place;
+use super::{Lowering, Place};
 use crate::abi::heap::Supply;
 use crate::abi::nursery::{HEADER_WORDS, Nursery, entry, share};
 use crate::ir::{Action, BIAS, Binary, Condition, Edge, Element, HeapOp, Op, Scalar, Slot, Value};

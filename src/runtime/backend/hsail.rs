@@ -1,13 +1,13 @@
 //! Launches on an HSA device, through Okra.
 
 use super::gpu::Gpu;
-use super::in_place::{InPlace, SharesMemory};
+use super::sharing::{SharesMemory, Sharing};
 use crate::device::okra::{self, Okra, Sliced};
 use crate::device::{self, Executable, Pass};
 use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuOptions};
 use crate::runtime::report::statistics::Counter;
 
-pub type OnOkra = InPlace<&'static Okra>;
+pub type OnOkra = Sharing<&'static Okra>;
 
 impl Gpu for &'static Okra {
     const LANGUAGE: &'static str = "hsail";

@@ -1,15 +1,15 @@
 //! Each device's side of a launch.
 //!
 //! A device implements [`runner::Runner`] in a module of its own, keeps what it compiles in a `Code::slot`, and has one
-//! line in [`dispatch`]. A GPU gets its runner from `in_place` if it shares the host's memory, and else from `copying`.
+//! line in [`dispatch`]. A GPU gets its runner from `sharing` if it shares the host's memory, and else from `copying`.
 
 pub mod copying;
 pub mod cpu;
 pub mod gpu;
 pub mod hsail;
-pub mod in_place;
 pub mod ptx;
 pub mod runner;
+pub mod sharing;
 pub mod slices;
 pub mod work;
 

@@ -2,7 +2,7 @@
 
 use super::copying::{Copying, OwnsMemory, Unchecked};
 use super::gpu::Gpu;
-use super::in_place::SharesMemory;
+use super::sharing::SharesMemory;
 use crate::device::cuda::{self, Card, Current, Mapped};
 use crate::device::{self, Executable, Pass};
 use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuOptions, Preconditions};

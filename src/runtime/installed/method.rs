@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Arguments, Layout, Outcome};
 use crate::bytecode::{Kind, Number};
 use crate::jvm::{Body, Call, Callee, Env, JavaValue};
-use crate::runtime::backend::in_place::{self, InPlace, SharesMemory};
+use crate::runtime::backend::sharing::{self, SharesMemory, Sharing};
 use crate::runtime::marshal::MAX_LOCAL_OBJECTS;
 use crate::runtime::{Cache, Failure, Launch, Mode};
 
@@ -32,9 +32,9 @@ impl MethodKernel {
         let body = Body::Call(Rc::new(Call::rehearsal(env, &callee)?));
         let (kernel, _) = cache.kernel_for(env, &body, &mode);
         let code = kernel.code.as_ref().map_err(|cause| Failure::not_compiled(&body, cause))?;
-        let generated = in_place::generate::<G>(code).map_err(|cause| Failure::not_compiled(&body, &cause))?;
+        let generated = sharing::generate::<G>(code).map_err(|cause| Failure::not_compiled(&body, &cause))?;
         if let Some(gpu) = gpu {
-            in_place::load(code, generated, gpu).map_err(|cause| Failure::Offload(cause.to_string()))?;
+            sharing::load(code, generated, gpu).map_err(|cause| Failure::Offload(cause.to_string()))?;
         }
         let layout = Layout::new(callee.kinds(), callee.result);
         Ok((MethodKernel { callee, layout, cache, mode }, generated.kernel.text.clone()))
@@ -54,7 +54,7 @@ impl MethodKernel {
         }
         let call = Rc::new(Call::new(env, &self.callee, values, extents)?);
         Launch::new(env, &self.cache, 0..count, &Body::Call(call.clone()), &self.mode)?
-            .finish_on(&mut InPlace::on(gpu))?;
+            .finish_on(&mut Sharing::on(gpu))?;
         Ok(match call.result()? {
             Some(JavaValue::Reference(object)) => Outcome::Reference(object),
             Some(JavaValue::Number(number)) => Outcome::Bits(number.bits()),

@@ -3,7 +3,8 @@
 
 use parking_lot::Mutex;
 
-use crate::abi::heap::{Budget, MAX_STACK_WORDS};
+use crate::abi::Budget;
+use crate::abi::heap::MAX_STACK_WORDS;
 use crate::ir::Resource;
 
 const FIRST: Budget = Budget { objects: 4, elements: 256 };

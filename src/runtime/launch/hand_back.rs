@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Launch;
+use crate::abi::Budget;
 use crate::abi::DeoptRecord;
-use crate::abi::heap::Budget;
 use crate::device::put_back;
 use crate::ir::{Cause, Deopt, Resource, Resumption};
 use crate::jvm::{Body, Thrown};

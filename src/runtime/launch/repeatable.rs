@@ -16,7 +16,7 @@ pub fn is_repeatable(kernel: &Kernel, code: &Code, marshalled: &Marshalled) -> b
             let writes_objects = usage.writes && schema.supplies.contains_key(&input);
             let may_be_row =
                 schema.in_place.as_ref().zip(usage.element).is_some_and(|(it, element)| it.reaches(element));
-            !reads_stores && !writes_objects && !(usage.writes && may_be_row)
+            !(reads_stores || writes_objects || usage.writes && may_be_row)
         })
     });
     let mut shapes = marshalled.shapes().enumerate();

@@ -21,8 +21,9 @@ pub use plain::with_plain_inputs;
 pub use views::cautions;
 
 use super::code::Code;
+use crate::abi::Budget;
 use crate::abi::Buffer;
-use crate::abi::heap::{Budget, Supply, ZoneId};
+use crate::abi::heap::{Supply, ZoneId};
 use crate::device::{Pause, Shape};
 use crate::ir::{Operand, Scalar};
 use crate::jvm::{Env, JavaValue, Limits, Object, Symbols, Thrown, Walk, Walked};

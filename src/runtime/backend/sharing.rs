@@ -33,7 +33,7 @@ impl<G: Gpu> Default for Variants<G> {
 
 pub fn generate<G: Gpu>(code: &Code) -> Result<&Variant, Error> {
     let options = GpuOptions { assumes_checks: false, shares_memory: true };
-    code.slot::<Variants<G>>().0.get_or_generate(code, (), "InPlace", |analyzed| G::GENERATE(analyzed, options))
+    code.slot::<Variants<G>>().0.get_or_generate(code, (), "Sharing", |analyzed| G::GENERATE(analyzed, options))
 }
 
 pub fn load<'k, G: SharesMemory>(code: &Code, variant: &'k Variant, gpu: G) -> Result<&'k dyn Executable, Error> {
@@ -41,26 +41,26 @@ pub fn load<'k, G: SharesMemory>(code: &Code, variant: &'k Variant, gpu: G) -> R
 }
 
 /// Each call runs one slice.
-pub struct InPlace<G> {
+pub struct Sharing<G> {
     gpu: G,
     /// If the CPU takes over when the next run fails: whether that run's items could simply run again.
     takeover: Option<bool>,
 }
 
-impl<G> InPlace<G> {
+impl<G> Sharing<G> {
     pub fn on(gpu: G) -> Self {
-        InPlace { gpu, takeover: None }
+        Sharing { gpu, takeover: None }
     }
 }
 
-impl<G: SharesMemory> Runner for InPlace<G> {
+impl<G: SharesMemory> Runner for Sharing<G> {
     const LAUNCHES: Counter = G::LAUNCHES;
     const ITEMS: Counter = G::ITEMS;
     const NEEDS_IDENTITY: bool = false;
     const SHORTEST_RUN: usize = SHORTEST_RUN;
 
     fn open(ordinal: usize, _: usize, _: &Mode) -> Result<Self, device::Error> {
-        G::OPEN(ordinal).map(InPlace::on)
+        G::OPEN(ordinal).map(Sharing::on)
     }
 
     fn enter_unasked() -> Result<Option<Pass<'static>>, device::Error> {
