@@ -3,7 +3,7 @@
 use crate::ir::{Element, Function, Op, Value};
 
 /// A smaller table stays near enough to the core.
-const FAR_TABLE_BYTES: u64 = 4 << 20;
+pub const FAR_TABLE_BYTES: u64 = 4 << 20;
 
 /// If `load` is `table[indices[k]]` for a table that is known to be large, the load from `indices`.
 pub fn index_into_far_table(function: &Function, load: Value) -> Option<Value> {

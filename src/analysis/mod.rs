@@ -26,7 +26,7 @@ pub use divergence::{Divergence, Node};
 pub use evolution::{AddRec, Evolution, constant_step, polynomials, step_operands};
 pub use footprint::{Footprint, Place};
 pub use heap_plan::HeapPlan;
-pub use indirect_loads::index_into_far_table;
+pub use indirect_loads::{FAR_TABLE_BYTES, index_into_far_table};
 pub use induction::{ExitTest, InductionVariable};
 pub use interval::Interval;
 pub use launch_invariants::LaunchInvariants;

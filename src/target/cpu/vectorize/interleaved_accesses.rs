@@ -43,6 +43,9 @@ impl<'a> Vectorizer<'a> {
             let loaded: Vec<_> = accesses.members.iter().map(|_| self.cleared(self.form_of(load))).collect();
             let shortest = self.shortest_row(load, [base.operands[2], base.operands[1]], mask);
             let fits = self.pieces_fit(base, base.words().1 * base.per_word(), shortest);
+            if let Some(length) = shortest.filter(|_| base.has_fixed_rows) {
+                self.prefetch_next_rows(base.element, base.operands[0], length, base.operands[2]);
+            }
             self.either(fits, true, |this, fits| {
                 if !fits {
                     this.retry_if_possible();

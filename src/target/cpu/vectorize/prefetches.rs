@@ -1,10 +1,12 @@
-//! Software prefetches, for the two cases in which the processor's own fall behind: reductions and indirect loads.
+//! Software prefetches, for the cases in which the processor's own fall behind: reductions, indirect loads and the rows
+//! of nested arrays.
 
 use super::Vectorizer;
+use super::interleaved_groups::PIECE_BYTES;
 use super::strides::Strided;
 use crate::abi::cpu::CACHE_LINE;
-use crate::analysis::index_into_far_table;
-use crate::ir::{Binary, Element, Layout, Op, Scalar, Value};
+use crate::analysis::{FAR_TABLE_BYTES, Shape, index_into_far_table};
+use crate::ir::{Binary, Condition, Element, HeapOp, Layout, Linear, Op, Scalar, Value};
 use crate::lower::machine::clamp;
 
 /// How far ahead of its loads a fold asks for memory.
@@ -24,6 +26,43 @@ impl Vectorizer<'_> {
             let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);
             self.builder.effect(Op::Prefetch, &[address]);
         }
+    }
+
+    /// For a piece of `rows[i][k]` in an unrolled loop over `k`. The next group cannot start until it has its rows'
+    /// lengths, so this one asks for those rows as it goes. The pieces of one cache line share out the lanes.
+    /// `length` is that of the shortest row, as a scalar.
+    pub(super) fn prefetch_next_rows(&mut self, element: Element, data: Value, length: Value, index: Value) {
+        let source = self.source;
+        let (Op::Heap(HeapOp::Elements(_)), &[mut row, _]) = source.parts(data) else { return };
+        while let (Op::Heap(HeapOp::Narrow(_)), &[wider]) = source.parts(row) {
+            row = wider;
+        }
+        let (Op::Load { element: reference @ (Element::Oop | Element::CompressedOop), .. }, &[rows, count, position]) =
+            source.parts(row)
+        else {
+            return;
+        };
+        let are_uniform = [rows, count, index].iter().all(|&value| self.shapes.is_uniform(value));
+        if !are_uniform || self.shapes.get(position) != Shape::Affine(1) {
+            return;
+        }
+        let bytes = Linear::of(source, index).constant * i64::from(element.bytes());
+        let first_lane = bytes.rem_euclid(CACHE_LINE as i64) as i32 / PIECE_BYTES as i32;
+        let [rows, count, position, index] = [rows, count, position, index].map(|each| self.scalar(each));
+        let [height, width] = [count, length].map(|each| self.builder.convert(Scalar::I64, each));
+        let elements = self.builder.binary(Binary::Mul, height, width);
+        let most = FAR_TABLE_BYTES / u64::from(element.bytes());
+        let is_near = self.builder.compare_with(Condition::Le, elements, most as i64);
+        self.either(is_near, false, |this, is_near| {
+            for lane in (first_lane..this.lanes()).step_by(CACHE_LINE / PIECE_BYTES).filter(|_| !is_near) {
+                let ahead = this.builder.binary_with(Binary::Add, position, (this.lanes() + lane).into());
+                let ahead = clamp(&mut this.builder, ahead, count);
+                let later = this.read(reference, Layout::Indexed, &[rows, ahead]);
+                let address = this.builder.push(Op::Offset(element), Scalar::Ptr, &[later, index]);
+                this.builder.effect(Op::Prefetch, &[address]);
+            }
+            None
+        });
     }
 
     /// For `table[indices[k]]` in a scalar loop over `k`. Where such a loop ends is seldom predicted, so the processor

@@ -120,6 +120,30 @@ class TunedKernelsTest {
         assertTrue(codeIn(dump).contains("call void @llvm.prefetch"));
     }
 
+    /** Rows of over 4 MiB in all. The groups look ahead to a null row, a short one and the end of the table. */
+    private static Case dotProducts(int count) {
+        float[][] rows = new float[1003][];
+        Random random = new Random(3);
+        for (int row = 0; row <= 1000; row++) {
+            rows[row] = new float[row < 1000 ? 1280 + row % 3 : 2];
+            for (int k = 0; k < rows[row].length; k++) rows[row][k] = random.nextFloat();
+        }
+        float[] query = rows[0].clone(), out = new float[count];
+        return Case.of(count, i -> {
+            float dot = 0;
+            for (int k = 0; k < query.length; k++) dot += rows[i][k] * query[k];
+            out[i] = dot;
+        }, out).throwingIf(count > 1000);
+    }
+
+    @Test
+    void looksAheadToTheNextRowsWithoutHarm(@TempDir Path dump) {
+        Device.withProperty("sunda.dump", dump.toString(), () -> ALWAYS.run(() -> {
+            for (int count : new int[] {1000, 1003, 999}) Oracle.check(CPU, () -> dotProducts(count));
+        }));
+        assertTrue(codeIn(dump).contains("call void @llvm.prefetch"));
+    }
+
     private static boolean isTuned(Path dump) {
         return codeIn(dump).contains("; The tuned ");
     }
