@@ -8,7 +8,7 @@ import dev.sunda.behaviour.harness.Collector;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Linger;
 import dev.sunda.behaviour.harness.Oracle;
-import java.lang.reflect.Method;
+import dev.sunda.internal.Tuning;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntConsumer;
@@ -24,11 +24,18 @@ import org.junit.jupiter.api.TestFactory;
 abstract class InPlaceSuite {
     static final Device CPU = new Device("cpu");
     static final int N = 203;
+    /** For a case that takes one. {@link Tuning} tunes only for the second. */
+    private static final List<Integer> COUNTS = List.of(64, N);
 
     @TestFactory
     Stream<DynamicTest> cases() {
-        return CaseSuite.factoriesOf(getClass()).stream().map(Method::getName).flatMap(name -> CaseSuite.on(
-                List.of(CPU), name, cpu -> check(name, () -> CaseSuite.call(Case.class, getClass(), name))));
+        return CaseSuite.factoriesOf(getClass()).stream().flatMap(factory -> {
+            String name = factory.getName();
+            return CaseSuite.on(List.of(CPU), name, cpu -> {
+                if (factory.getParameterCount() == 0) check(name, () -> CaseSuite.call(Case.class, getClass(), name));
+                else COUNTS.forEach(n -> check(name, () -> CaseSuite.call(Case.class, getClass(), name, n)));
+            });
+        });
     }
 
     private void check(String name, Supplier<Case> factory) {
