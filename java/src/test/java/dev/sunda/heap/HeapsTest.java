@@ -29,6 +29,7 @@ class HeapsTest {
             Oracle.check(InPlaceSuite.CPU, ReferenceStoresTest::newArraysOfEveryTypeAndLengthAreWritten);
             Oracle.check(InPlaceSuite.CPU, LanesTest::rowsOfEveryTypeLieInOneArray);
             Oracle.check(InPlaceSuite.CPU, LanesTest::hashedAndLockedObjectsKeepTheirClasses);
+            Oracle.check(InPlaceSuite.CPU, LanesTest::identityHashesAreThoseOfTheJvm);
             stores.aYoungCollectionKeepsWhatOnlyOldObjectsReferTo();
             System.out.println("passed=" + tests.size());
         }

@@ -184,6 +184,13 @@ class LanesTest extends InPlaceSuite {
                 : things[i] instanceof Bits bits ? bits.a : things[i] instanceof long[] row ? row.length : 0, out);
     }
 
+    private static final Object[] HASHED = mixture();
+
+    static Case identityHashesAreThoseOfTheJvm() {
+        int[] out = new int[N];
+        return Case.of(N, i -> out[i] = System.identityHashCode(HASHED[i]), out);
+    }
+
     static final class Narrow {
         boolean z;
         byte a = 1, b = -2, c = 3;

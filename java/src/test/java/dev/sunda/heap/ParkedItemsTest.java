@@ -66,6 +66,29 @@ class ParkedItemsTest extends InPlaceSuite {
         }, (Object) out);
     }
 
+    /** A launch of so few items takes a shorter path through the runtime. */
+    static Case inASmallLaunch() {
+        Node[] nodes = Node.lists(3);
+        long[] out = new long[nodes.length];
+        return Case.of(nodes.length, i -> {
+            Node second = nodes[i].next;
+            out[i] = Linger.at(i) + second.next.value;
+            second.value++;
+        }, out, nodes);
+    }
+
+    /** One load may fetch the neighbours of a field too, long before they are used. */
+    static Case inFieldsThatWereLoadedTogether() {
+        Node[] nodes = Node.lists(N);
+        for (Node node : nodes) node.payload = new int[] {node.value};
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Node node = nodes[i];
+            out[i] = node.value + Linger.at(i);
+            if (node.payload instanceof int[] row) row[0] += node.next.next.value;
+        }, out, nodes);
+    }
+
     static Case inTheRecordsOfItemsThatHaveLeft() {
         Node[] nodes = Node.lists(N);
         return Case.of(N, i -> {

@@ -11,10 +11,15 @@ import dev.sunda.behaviour.harness.Linger;
 import dev.sunda.behaviour.harness.Samples;
 import dev.sunda.behaviour.harness.Snapshot;
 import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -210,6 +215,65 @@ class ReferenceStoresTest extends InPlaceSuite {
             nodes[i].next.payload = local;
             stored.value += i;
         }, (Object) nodes).leaving(5);
+    }
+
+    /** The declared types of two arrays may tell that they are not one. */
+    static Case anArrayIsSeenThroughCastsAndChoicesOfOtherDepths() {
+        Node[][] lists = filled(new Node[N][], k -> Node.lists(2));
+        Node[][][] grids = filled(new Node[N][][], k -> new Node[][] {Node.lists(1)});
+        Object[] things = filled(new Object[N], k -> k % 2 == 0 ? lists[k] : grids[k]);
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Object thing = things[i];
+            Object[] chosen = i % 3 == 0 ? lists[i] : grids[i];
+            if (thing instanceof Node[][] grid) grid[0] = new Node[] {new Node(5, null)};
+            else ((Object[]) thing)[0] = new Node(7, null);
+            out[i] = lists[i][0].value + 10 * grids[i][0][0].value;
+            chosen[0] = null;
+            out[i] += (lists[i][0] == null ? 100 : 0) + (grids[i][0] == null ? 1000 : 0);
+        }, out, lists, grids);
+    }
+
+    static Case copiesOverlapInBothDirectionsAndAreSeenAtOnce() {
+        Node[][] rows = filled(new Node[N][], k -> Node.lists(6));
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Node[] row = rows[i];
+            row[2] = new Node(i, row[2]);
+            System.arraycopy(row, i % 3, row, i / 3 % 3, i % 5);
+            for (Node node : row.clone()) out[i] = mix(out[i], node.value);
+        }, out, rows).needingRoom();
+    }
+
+    static Case aCopyFailsForItsCountOrHalfwayForAClass() {
+        Node[][] rows = filled(new Node[N][], k -> Node.lists(3));
+        Object[][] sources = filled(new Object[N][], k -> new Object[] {null, k == 170 ? "no node" : null, null});
+        int[] counts = IntStream.range(0, N).map(k -> k == 171 ? -5 : k == 172 ? Integer.MAX_VALUE : 3).toArray();
+        return Case.throwing(N, i -> {
+            rows[i][2] = new Node(i, null);
+            System.arraycopy(sources[i], 0, rows[i], 0, counts[i]);
+        }, (Object) rows).needingRoom();
+    }
+
+    static Case oldListsAndQueuesGrowAndShrink() {
+        List<ArrayList<Node>> lists = Stream.generate(() -> new ArrayList<>(List.of(Node.lists(2)))).limit(N).toList();
+        List<ArrayDeque<Node>> queues = Stream.generate(() -> new ArrayDeque<Node>(1)).limit(N).toList();
+        return Case.of(N, i -> {
+            List<Node> list = lists.get(i);
+            for (int k = 0; k < i % 4; k++) list.add(k, new Node(k, list.get(k + 1)));
+            queues.get(i).addFirst(list.remove(0));
+            list.set(0, queues.get(i).peekLast());
+        }, Snapshot.of(() -> lists.stream().map(List::toArray).toArray()),
+                Snapshot.of(() -> queues.stream().map(ArrayDeque::toArray).toArray())).needingRoom();
+    }
+
+    static Case anOldTreeIsBalancedAgain() {
+        List<TreeMap<Integer, Node>> trees =
+                Stream.generate(() -> new TreeMap<>(Map.of(0, new Node(0, null)))).limit(N).toList();
+        return Case.of(N, i -> {
+            TreeMap<Integer, Node> tree = trees.get(i);
+            for (int k = 1; k <= i % 7; k++) tree.put(k * i % 11, new Node(k, tree.get(0)));
+        }, Snapshot.of(() -> trees.stream().map(tree -> tree.values().toArray()).toArray())).needingRoom();
     }
 
     static Case manySlicesStoreOldAndNewObjects() {
