@@ -164,7 +164,7 @@ public class ObjectGraphsTest extends CaseSuite {
                 reversed = node;
             }
             heads[i] = reversed;
-        }, heads, heads.clone());
+        }, heads, heads.clone()).needingRoom();
     }
 
     static Case anUnlinkedObjectKeepsWhatWasWrittenToIt() {

@@ -146,7 +146,7 @@ class RecursionTest extends CaseSuite {
 
     static Case rewritesATreeOfItsOwn() {
         Tree[] trees = filled(new Tree[N], k -> Tree.of(k % 10, k));
-        return Case.of(N, i -> Tree.mirror(trees[i]), (Object) trees);
+        return Case.of(N, i -> Tree.mirror(trees[i]), (Object) trees).needingRoom();
     }
 
     static Case buildsTreesThatEscape() {
