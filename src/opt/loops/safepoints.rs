@@ -11,6 +11,7 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::expand::most_iterations;
 use crate::analysis::{Evolution, Loop, Loops};
@@ -22,6 +23,8 @@ const MAX_WORK: i64 = 1 << 22;
 const MAX_FOLDED_WORK: i64 = MAX_WORK / 64;
 /// The instructions that a counted loop runs between two safepoints, which take some tens of microseconds.
 pub const STRIP_WORK: usize = 1 << 17;
+/// What a load counts as if its address comes from the last iteration, since each lane may then wait for memory.
+const CHASE_WORK: usize = 256;
 
 /// What a variant of a kernel takes for granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +47,7 @@ pub fn place_safepoints(function: &mut Function, trip_counts: TripCounts) -> Val
     let mut work: SecondaryMap<Loop, Option<Value>> = SecondaryMap::new();
     for (inner, data) in loops.all.iter().rev() {
         let function = &*builder.function;
-        let size: usize = loops.own_blocks(inner).map(|block| function.blocks[block].insts.len() + 1).sum();
+        let size = work_of(function, &evolution, inner);
         let test = evolution.bounding_test(function, inner, is_known);
         let nested = loops.all.iter().filter(|(_, other)| other.parent == Some(inner)).map(|(other, _)| work[other]);
         if let Some((test, nested)) = test.zip(nested.collect::<Option<Vec<Value>>>()) {
@@ -65,6 +68,29 @@ pub fn place_safepoints(function: &mut Function, trip_counts: TripCounts) -> Val
     let total = sum(builder, 0, unknown);
     let is_short = builder.compare_with(Condition::Lt, total, max_work);
     builder.not(is_short)
+}
+
+/// The instructions of one iteration, apart from those of inner loops.
+pub fn work_of(function: &Function, evolution: &Evolution, inner: Loop) -> usize {
+    let header = evolution.loops.all[inner].header;
+    let mut carried = FxHashSet::from_iter(function.blocks[header].params.iter().copied());
+    evolution.induction_variables(function, inner).for_each(|variable| _ = carried.remove(&variable.param));
+    let mut work = 0;
+    for block in evolution.loops.own_blocks(inner).map(|block| &function.blocks[block]) {
+        work += block.insts.len() + 1;
+        for &inst in &block.insts {
+            let (op, args) = function.parts(inst);
+            if args.iter().any(|arg| carried.contains(arg)) {
+                carried.insert(inst);
+                work += if matches!(op, Op::Load { .. }) { CHASE_WORK } else { 0 };
+            }
+        }
+        for edge in block.terminator.edges().iter().filter(|edge| edge.target != header) {
+            let pairs = edge.args.iter().zip(&function.blocks[edge.target].params);
+            carried.extend(Vec::from_iter(pairs.filter(|(arg, _)| carried.contains(arg)).map(|(_, &param)| param)));
+        }
+    }
+    work
 }
 
 fn sum(builder: &mut Builder, first: i64, others: Vec<Value>) -> Value {

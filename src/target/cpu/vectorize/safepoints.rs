@@ -11,7 +11,7 @@ use super::Vectorizer;
 use crate::abi::cpu::{Decline, worker};
 use crate::analysis::{ExitTest, Loop};
 use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
-use crate::opt::loops::safepoints::STRIP_WORK;
+use crate::opt::loops::safepoints::{STRIP_WORK, work_of};
 
 #[derive(Default)]
 pub struct Safepoints {
@@ -98,14 +98,13 @@ impl Vectorizer<'_> {
     fn test_for_strips(&self, inner: Loop) -> Option<(ExitTest, usize)> {
         let (source, data) = (self.source, &self.loops.all[inner]);
         let test = self.evolution.header_test(source, inner)?;
-        let blocks = || data.blocks.iter().map(|&block| &source.blocks[block]);
         let stores = |&inst: &Value| source.values[inst].op.writes();
         let suits = !source.blocks[data.header].is_cold
             && !source.blocks[data.header].insts.iter().any(stores)
             && self.loops.is_innermost(inner)
             && self.evolution.is_invariant(inner, test.limit)
             && [test.variable.param, test.limit].iter().all(|&bound| self.shapes.is_uniform(bound));
-        suits.then(|| (test, blocks().map(|block| block.insts.len()).sum()))
+        suits.then(|| (test, work_of(source, self.evolution, inner)))
     }
 
     /// Returns a new block that goes to `onward` while there is time, and otherwise calls the handler and goes to
