@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 
 use super::array_uses::{Origins, origins, place_of};
-use crate::ir::{Flow, Function, Linear, Op, Value};
+use crate::ir::{Element, Flow, Function, Linear, Op, UNCHECKED, Value};
 
 pub struct Aliases<'a> {
     origins: SecondaryMap<Value, Origins>,
@@ -39,6 +39,25 @@ impl<'a> Aliases<'a> {
             }
             _ => false,
         };
-        self.may_share_array(function, access, inst) && !is_apart()
+        let is_constant = |&it: &Value| matches!(function.values[it].op, Op::Load { is_constant: true, .. });
+        self.may_share_array(function, access, inst)
+            && !(is_apart() || are_other_fields(function, access, inst) || [access, inst].iter().any(is_constant))
     }
+}
+
+/// A field of an object in place overlaps no array's element, and no field at another offset. The nursery's own words
+/// are reached from several bases, so this does not hold for their types.
+fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
+    let offset = |access: Value| match function.parts(access) {
+        (Op::Load { element, .. } | Op::Store(element), &[_, length, index, ..])
+            if !matches!(element, Element::Ref | Element::Ptr) =>
+        {
+            match function.integer_of(length) == Some(UNCHECKED.into()) {
+                true => function.integer_of(index).map(Some),
+                false => Some(None),
+            }
+        }
+        _ => None,
+    };
+    offset(access).zip(offset(inst)).is_some_and(|(a, b)| a != b)
 }

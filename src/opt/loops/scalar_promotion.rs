@@ -1,8 +1,8 @@
 //! Scalar promotion: keeps an element that a loop stores to again and again in a value, and stores it once, when the
 //! loop ends. It needs loop-simplify form, and a specialisation that says which arrays overlap no other.
 //!
-//! An item that deoptimises inside the loop must not lose those stores. So the loop may have guards only if the item
-//! has made no other store by then, and can be run again from its start.
+//! An item that deoptimises inside the loop must not lose those stores. So the loop may have guards only if all the
+//! item's stores up to then are promoted together, and it can be run again from its start.
 //!
 //! ```text
 //! loop(k):                               loop(k, sum, is_owed):
@@ -15,8 +15,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Aliases, Evolution, Loop, Loops, Specialization, place_of};
-use crate::ir::{Block, Builder, Edge, Element, Flow, Function, Op, Scalar, Value};
+use crate::ir::{Block, Builder, Edge, Element, Flow, Function, Op, Resumption, Scalar, Value};
 use crate::opt::restarts::make_restart;
+
+/// The most elements of one loop that are promoted together.
+const MAX_ELEMENTS: usize = 12;
 
 struct Promotion {
     inner: Loop,
@@ -28,22 +31,52 @@ struct Promotion {
     opening: Option<(Block, Value)>,
 }
 
-/// Promotes at most one element, and returns whether it did. The function then needs simplifying.
+/// Promotes the elements of at most one loop, and returns whether it did. The function then needs simplifying.
 pub fn promote_scalar(function: &mut Function, specialization: &Specialization) -> bool {
     let flow = &Flow::of(function);
     let (loops, aliases) = (&Loops::of(function, flow), &Aliases::of(function, flow, &specialization.alone));
     let evolution = &Evolution::of(function, flow, loops);
-    let promotion = loops.all.iter().find_map(|(inner, data)| {
-        function.insts_in(&data.blocks).find_map(|inst| Promotion::plan(function, evolution, aliases, inner, inst))
+    let found = loops.all.iter().find_map(|(inner, data)| {
+        let mut promotions: Vec<Promotion> = Vec::new();
+        for inst in function.insts_in(&data.blocks) {
+            if promotions.len() < MAX_ELEMENTS && !promotions.iter().any(|it| it.accesses.contains(&inst)) {
+                promotions.extend(Promotion::plan(function, evolution, aliases, inner, inst));
+            }
+        }
+        let is_safe = || !data.has_guard || can_restart(function, evolution, inner, &promotions);
+        (!promotions.is_empty() && is_safe()).then_some((data, promotions))
     });
-    let Some(promotion) = promotion else { return false };
-    promotion.apply(function, flow, loops);
+    let Some((data, promotions)) = found else { return false };
+    if data.has_guard {
+        let before = straight_before(function, flow, data.header).map(|(_, inst)| inst);
+        let is_resumed = |&inst: &Value| function.deopt_of(inst).is_some_and(|it| it.resumption != Resumption::Restart);
+        let guards = Vec::from_iter(before.chain(function.insts_in(&data.blocks)).filter(is_resumed));
+        guards.into_iter().for_each(|guard| make_restart(function, guard));
+    }
+    promotions.iter().for_each(|promotion| promotion.apply(function, flow, loops));
     true
+}
+
+/// Whether an item has had no effect by the end of a loop, once these stores are deferred.
+fn can_restart(function: &Function, evolution: &Evolution, inner: Loop, promotions: &[Promotion]) -> bool {
+    let (Evolution { flow, loops, .. }, data) = (evolution, &evolution.loops.all[inner]);
+    let is_other_effect = |inst: Value| {
+        let is_deferred = |it: &Promotion| it.accesses.contains(&inst) || it.opening.is_some_and(|it| it.1 == inst);
+        function.values[inst].op.has_effect() && !function.is_guard(inst) && !promotions.iter().any(is_deferred)
+    };
+    // A block that leads to an outermost loop comes before its header, or is in a loop that does.
+    let earlier = &flow.order[..flow.position(data.header)];
+    let mut before = function.insts_in(earlier).chain(function.insts_in(&data.blocks));
+    let mut earlier_loops = earlier.iter().filter_map(|&block| loops.headed_by(block));
+    data.parent.is_none()
+        && !function.draws
+        && !before.any(is_other_effect)
+        && !earlier_loops.any(|other| loops.all[other].stores.contains(&true))
 }
 
 impl Promotion {
     fn plan(function: &Function, evolution: &Evolution, aliases: &Aliases, inner: Loop, store: Value) -> Option<Self> {
-        let (Evolution { flow, loops, .. }, data) = (evolution, &evolution.loops.all[inner]);
+        let data = &evolution.loops.all[inner];
         let (Op::Store(element), [place @ .., _]) = function.parts(store) else { return None };
         // A pause reads the nursery's counts of the words in use.
         let is_watched = element == Element::Ref && function.heap.is_some();
@@ -59,24 +92,11 @@ impl Promotion {
         if !accesses.iter().all(|&inst| is_same(inst)) {
             return None;
         }
-        let opening = straight_before(function, flow, data.header)
-            .find(|&(_, inst)| is_near(inst) || function.is_guard(inst))
+        // If the loop has guards, those before it will restart their items too.
+        let opening = straight_before(function, evolution.flow, data.header)
+            .find(|&(_, inst)| is_near(inst) || function.is_guard(inst) && !data.has_guard)
             .filter(|&(_, inst)| is_same(inst) && function.values[inst].op.writes());
-        let is_other_effect = |inst: Value| {
-            let is_own = accesses.contains(&inst) || opening.is_some_and(|it| it.1 == inst);
-            function.values[inst].op.has_effect() && !function.is_guard(inst) && !is_own
-        };
-        // A block that leads to an outermost loop comes before its header, or is in a loop that does.
-        let earlier = &flow.order[..flow.position(data.header)];
-        let can_restart = || {
-            let mut before = function.insts_in(earlier).chain(function.insts_in(&data.blocks));
-            let mut earlier_loops = earlier.iter().filter_map(|&block| loops.headed_by(block));
-            data.parent.is_none()
-                && !function.draws
-                && !before.any(is_other_effect)
-                && !earlier_loops.any(|other| loops.all[other].stores.contains(&true))
-        };
-        (!data.has_guard || can_restart()).then_some(Promotion { inner, store, accesses, opening })
+        Some(Promotion { inner, store, accesses, opening })
     }
 
     /// Every block of the loop gets two more parameters: the element, and whether memory lacks it.
@@ -108,7 +128,6 @@ impl Promotion {
                         continue;
                     }
                     Op::Load { .. } if self.accesses.contains(&inst) => function.make_copy(inst, state[0]),
-                    Op::Guard(_) => make_restart(function, inst),
                     _ => {}
                 }
                 function.blocks[block].insts.push(inst);

@@ -2,6 +2,7 @@ package dev.sunda.internal;
 
 import static dev.sunda.behaviour.arithmetic.Accumulations.products;
 import static dev.sunda.behaviour.arithmetic.Accumulations.sums;
+import static dev.sunda.behaviour.harness.Samples.filled;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -142,6 +143,49 @@ class TunedKernelsTest {
             for (int count : new int[] {1000, 1003, 999}) Oracle.check(CPU, () -> dotProducts(count));
         }));
         assertTrue(codeIn(dump).contains("call void @llvm.prefetch"));
+    }
+
+    static class Body {
+        double x, pull, spin;
+        int near;
+
+        double mass() {
+            return 2;
+        }
+    }
+
+    /** Each item adds to its own body's fields, and meets {@code odd} after some of those stores. */
+    private static Case pulls(int count, int oddAt, Body odd) {
+        Body[] bodies = filled(new Body[count], k -> new Body()), others = filled(new Body[3000], k -> new Body());
+        for (int k = 0; k < others.length; k++) others[k].x = k % 17;
+        others[oddAt] = odd;
+        return Case.of(count, i -> {
+            Body own = bodies[i];
+            own.near = -1;
+            own.pull = i;
+            for (int k = 0; k < 3 * i; k++) {
+                own.pull += others[k].x;
+                if (others[k].x < i % 17) own.near++;
+                own.spin += own.pull * others[k].mass();
+            }
+        }, (Object) bodies).throwingIf(odd == null).needingRoom();
+    }
+
+    @Test
+    void fieldsThatALoopAddsToKeepTheirStoresWhenItEndsEarly() {
+        Body heavy = new Body() {
+            @Override
+            double mass() {
+                return 7;
+            }
+        };
+        ALWAYS.run(() -> {
+            for (int count : new int[] {300, 299, 298, 297, 296}) {
+                Oracle.check(CPU, () -> pulls(count, 0, new Body()));
+                Oracle.check(CPU, () -> pulls(count, 500, null));
+            }
+            Oracle.check(CPU, () -> pulls(300, 871, heavy));
+        });
     }
 
     private static boolean isTuned(Path dump) {
