@@ -45,19 +45,31 @@ impl<'a> Aliases<'a> {
     }
 }
 
-/// A field of an object in place overlaps no array's element, and no field at another offset. The nursery's own words
-/// are reached from several bases, so this does not hold for their types.
-fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
-    let offset = |access: Value| match function.parts(access) {
-        (Op::Load { element, .. } | Op::Store(element), &[_, length, index, ..])
-            if !matches!(element, Element::Ref | Element::Ptr) =>
+/// If an access is to a primitive field of an object in place, the field's index. The nursery's own words are reached
+/// from several bases, and so do not count.
+pub fn field_index(function: &Function, access: Value) -> Option<i64> {
+    match function.parts(access) {
+        (Op::Load { element, .. } | Op::Store(element), &[_, _, index, ..])
+            if is_unchecked(function, access) && !matches!(element, Element::Ref | Element::Ptr) =>
         {
-            match function.integer_of(length) == Some(UNCHECKED.into()) {
-                true => function.integer_of(index).map(Some),
-                false => Some(None),
-            }
+            function.integer_of(index)
         }
         _ => None,
-    };
-    offset(access).zip(offset(inst)).is_some_and(|(a, b)| a != b)
+    }
+}
+
+fn is_unchecked(function: &Function, access: Value) -> bool {
+    function.integer_of(function.values[access].args[1]) == Some(UNCHECKED.into())
+}
+
+/// For two accesses of one type. A field overlaps no array's element, and no field at another offset.
+fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
+    let is_element =
+        |it: Value| matches!(function.values[it].op, Op::Load { .. } | Op::Store(_)) && !is_unchecked(function, it);
+    match [access, inst].map(|it| field_index(function, it)) {
+        [Some(a), Some(b)] => a != b,
+        [Some(_), None] => is_element(inst),
+        [None, Some(_)] => is_element(access),
+        [None, None] => false,
+    }
 }

@@ -20,7 +20,7 @@ mod termination;
 mod uniformity;
 mod vector_width;
 
-pub use aliases::Aliases;
+pub use aliases::{Aliases, field_index};
 pub use array_uses::{ArrayUse, Uses, origins, place_of};
 pub use divergence::{Divergence, Node};
 pub use evolution::{AddRec, Evolution, constant_step, polynomials, step_operands};

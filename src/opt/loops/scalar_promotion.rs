@@ -14,8 +14,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Aliases, Evolution, Loop, Loops, Specialization, place_of};
-use crate::ir::{Block, Builder, Edge, Element, Flow, Function, Op, Resumption, Scalar, Value};
+use crate::analysis::{Aliases, Evolution, Loop, Loops, Specialization, field_index, place_of};
+use crate::ir::{Block, Builder, Condition, Edge, Element, Flow, Function, Op, Resumption, Scalar, Value};
 use crate::opt::restarts::make_restart;
 
 /// The most elements of one loop that are promoted together.
@@ -27,6 +27,8 @@ struct Promotion {
     store: Value,
     /// The loads and stores of the element in the loop.
     accesses: FxHashSet<Value>,
+    /// The loads of the same field from other references, which take the promoted value if they are the same object.
+    suspects: FxHashSet<Value>,
     /// A store of the element just before the loop, with its block. It is deferred to the loop's end too.
     opening: Option<(Block, Value)>,
 }
@@ -88,15 +90,20 @@ impl Promotion {
                 && !matches!(function.values[inst].op, Op::Atomic { .. })
         };
         let is_near = |inst: Value| aliases.may_overlap(function, store, inst);
-        let accesses: FxHashSet<Value> = function.insts_in(&data.blocks).filter(|&inst| is_near(inst)).collect();
-        if !accesses.iter().all(|&inst| is_same(inst)) {
+        let near = function.insts_in(&data.blocks).filter(|&inst| is_near(inst));
+        let (accesses, suspects): (FxHashSet<Value>, FxHashSet<Value>) = near.partition(|&inst| is_same(inst));
+        let loads_field = |&inst: &Value| {
+            !function.values[inst].op.writes()
+                && field_index(function, inst).is_some_and(|index| field_index(function, store) == Some(index))
+        };
+        if !suspects.iter().all(loads_field) {
             return None;
         }
         // If the loop has guards, those before it will restart their items too.
         let opening = straight_before(function, evolution.flow, data.header)
             .find(|&(_, inst)| is_near(inst) || function.is_guard(inst) && !data.has_guard)
             .filter(|&(_, inst)| is_same(inst) && function.values[inst].op.writes());
-        Some(Promotion { inner, store, accesses, opening })
+        Some(Promotion { inner, store, accesses, suspects, opening })
     }
 
     /// Every block of the loop gets two more parameters: the element, and whether memory lacks it.
@@ -128,6 +135,13 @@ impl Promotion {
                         continue;
                     }
                     Op::Load { .. } if self.accesses.contains(&inst) => function.make_copy(inst, state[0]),
+                    load if self.suspects.contains(&inst) => {
+                        let (place, builder) = (function.values[inst].args.clone(), &mut Builder::new(function, block));
+                        let found = builder.push(load, element.scalar(), &place);
+                        let is_same = builder.compare(Condition::Eq, place[0], data);
+                        let value = builder.select(is_same, state[0], found);
+                        function.make_copy(inst, value);
+                    }
                     _ => {}
                 }
                 function.blocks[block].insts.push(inst);

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -186,6 +187,22 @@ class TunedKernelsTest {
             }
             Oracle.check(CPU, () -> pulls(300, 871, heavy));
         });
+    }
+
+    /** In every third item, the body that the loop reads is the one that it adds to. */
+    private static Case pullsOnItself(int count) {
+        Body[] bodies = filled(new Body[count], k -> new Body());
+        Body[] others = filled(new Body[count], k -> k % 3 == 0 ? bodies[k] : new Body());
+        return Case.of(count, i -> {
+            Body own = bodies[i], other = others[i];
+            own.pull = 1;
+            for (int k = 0; k < 20 + i % 9; k++) own.pull += k + other.pull;
+        }, (Object) bodies);
+    }
+
+    @Test
+    void aFieldThatALoopAddsToMayBeReadUnderAnotherName() {
+        ALWAYS.run(() -> IntStream.range(295, 300).forEach(count -> Oracle.check(CPU, () -> pullsOnItself(count))));
     }
 
     private static boolean isTuned(Path dump) {
