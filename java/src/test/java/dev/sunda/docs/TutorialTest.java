@@ -22,9 +22,8 @@ class TutorialTest {
     private static final Pattern STEP =
             Pattern.compile("(?s)(examples/tutorial/\\S+\\.java)\n```\n\n```text\n(.*?)```");
 
-    /** The parts of the output that depend on timing, on the processor or on the JDK's own source. */
-    private static final Pattern VARIES = Pattern.compile(
-            "(?<=^Best time: |^Lanes: )\\d+|(?<=^Runs on: ).*|(?<=LongAdder\\.java:)\\d+");
+    /** The parts of the output that depend on timing or on the processor. */
+    private static final Pattern VARIES = Pattern.compile("(?<=^Best time: |^Lanes: )\\d+|(?<=^Runs on: ).*");
 
     @TestFactory
     Stream<DynamicTest> steps(@TempDir Path scratch) throws IOException {
