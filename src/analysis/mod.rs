@@ -38,4 +38,4 @@ pub use specialization::Specialization;
 pub use store_dependence::stores_depend_on;
 pub use termination::limits_by_loop;
 pub use uniformity::{Grouping, RowWidth, Shape, Shapes};
-pub use vector_width::{Width, choose_lanes};
+pub use vector_width::{HUGE, Width, choose_lanes};

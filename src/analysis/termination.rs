@@ -9,10 +9,10 @@ pub fn limits_by_loop(function: &Function) -> Vec<Vec<Value>> {
     let flow = &Flow::of(function);
     let loops = &Loops::of(function, flow);
     let evolution = Evolution::of(function, flow, loops);
-    let limit_in = |inner: Loop, block: Block| {
+    // `leaves` says whether the loop ends if the test holds, and if it fails.
+    let limit_of = |inner: Loop, block: Block, test: Value, leaves: [bool; 2]| {
         let header = loops.all[inner].header;
-        let Terminator::Branch(test, edges) = &function.blocks[block].terminator else { return None };
-        let (Op::Compare(Condition::Lt), &[a, b]) = function.parts(*test) else { return None };
+        let (Op::Compare(Condition::Lt), &[a, b]) = function.parts(test) else { return None };
         let (variable, limit) = if evolution.is_invariant(inner, b) { (a, b) } else { (b, a) };
         let position = function.blocks[header].params.iter().position(|&param| param == variable)?;
         let (Op::Binary(Binary::Add), &[base, step]) =
@@ -22,11 +22,23 @@ pub fn limits_by_loop(function: &Function) -> Vec<Vec<Value>> {
         };
         // In the end the test fails if its left side rises or its right side falls, and otherwise holds.
         let will_fail = function.integer_of(step).is_none_or(|step| step > 0) == (variable == a);
-        let leaves = !loops.contains(inner, edges[usize::from(will_fail)].target);
+        let leaves = leaves[usize::from(will_fail)];
         let is_certain = flow.dominates(block, *flow.predecessors[header].last()?);
         let is_steady = base == variable && [step, limit].iter().all(|&value| evolution.is_invariant(inner, value));
         (leaves && is_certain && is_steady && function.ty(limit).scalar.is_integer()).then_some(limit)
     };
-    let limits = |inner| loops.own_blocks(inner).filter_map(|block| limit_in(inner, block)).collect();
+    let limits_in = |inner: Loop, block: Block| {
+        let branch = match &function.blocks[block].terminator {
+            Terminator::Branch(test, edges) => {
+                Some((*test, edges.each_ref().map(|it| !loops.contains(inner, it.target))))
+            }
+            _ => None,
+        };
+        // A list's iterator ends at an equality, but it guards the order too.
+        let guards = function.blocks[block].insts.iter().filter(|&&inst| function.is_guard(inst));
+        let tests = guards.map(|&guard| (function.values[guard].args[0], [false, true])).chain(branch);
+        tests.filter_map(move |(test, leaves)| limit_of(inner, block, test, leaves))
+    };
+    let limits = |inner| loops.own_blocks(inner).flat_map(|block| limits_in(inner, block)).collect();
     loops.all.keys().map(limits).collect()
 }

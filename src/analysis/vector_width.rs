@@ -7,7 +7,7 @@ use crate::ir::{Flow, Function, Op, Scalar};
 const TINY: usize = 80;
 const SMALL: usize = 200;
 const LARGE: usize = 1200;
-const HUGE: usize = 4000;
+pub const HUGE: usize = 4000;
 
 #[derive(Clone, Copy)]
 pub struct Width {

@@ -26,7 +26,7 @@ pub use preconditions::{Preconditions, Proofs, Sizes};
 pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFactor};
 
 use crate::abi::gpu::MAX_PARAMETERS;
-use crate::analysis::{Footprint, Specialization, Width, Zones, choose_lanes};
+use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
 use crate::ir::{self, Flow, Function, Level};
@@ -41,7 +41,7 @@ const MAX_UNROLLED: usize = 400;
 const MAX_SIZE: usize = 1200;
 /// The most levels of a loop nest that are unrolled.
 const MAX_UNROLLED_LEVELS: usize = 4;
-/// The most array elements that are promoted to values.
+/// The most loops whose repeated stores are promoted to values.
 const MAX_PROMOTED: usize = 8;
 /// LLVM's time grows faster than the number of blocks, and lanes make several of each branch and each access.
 const MAX_BLOCKS_WITH_LANES: usize = 1500;
@@ -127,6 +127,10 @@ pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     simplify(&mut function);
     passes::extract_combiner(&mut function).map_err(cannot_fold)?;
     hoist(&mut function);
+    // Fields are known to be apart without a specialisation, and a scatter in a loop would lose the first trial.
+    if function.heap.is_some() && Flow::of(&function).insts(&function).count() <= HUGE {
+        promote(&mut function, &Specialization::default());
+    }
     let flow = ir::verify(&function, Level::Java)?.flow;
     Ok(Analyzed::of(function, &flow)?)
 }
@@ -171,6 +175,15 @@ fn specialize_and_unroll(function: &mut Function, specialization: &Specializatio
     }
 }
 
+fn promote(function: &mut Function, specialization: &Specialization) {
+    for _ in 0..MAX_PROMOTED {
+        if !passes::promote_scalar(function, specialization) {
+            break;
+        }
+        specialize(function, specialization);
+    }
+}
+
 fn lower(function: &mut Function, converts_longs: bool) {
     passes::dce(function);
     passes::lower(function, converts_longs);
@@ -209,12 +222,7 @@ pub fn generate_tuned(
     let mut function = analyzed.function.clone();
     passes::mark_invariant_loads(&mut function, specialization);
     specialize_and_unroll(&mut function, specialization);
-    for _ in 0..MAX_PROMOTED {
-        if !passes::promote_scalar(&mut function, specialization) {
-            break;
-        }
-        specialize(&mut function, specialization);
-    }
+    promote(&mut function, specialization);
     let width = choose_lanes(&function, target.register_bits);
     let Some(lanes) = factor.lanes(analyzed, width, target) else { return Ok(None) };
     if lanes > 1 && passes::unroll_row_walks(&mut function, key.variant.grouping(lanes)) {
