@@ -21,7 +21,10 @@ impl Writer<'_> {
                 return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 2, i32 1)", self.typed(line));
             }
             (Op::Fence { is_full }, _) => {
-                return writeln!(self.text, "  fence {}", if is_full { "seq_cst" } else { "acq_rel" });
+                // A fence orders only atomic accesses, and a gather cannot be one. LLVM would sink a plain load past
+                // it, but not past assembly that may write memory.
+                let order = if is_full { "seq_cst" } else { "acq_rel" };
+                return writeln!(self.text, "  fence {order}\n  call void asm sideeffect \"\", \"~{{memory}}\"()");
             }
             (Op::Lane(number), &[a]) => format!("extractelement {}, i32 {number}", self.typed(a)),
             (Op::Read(element, region, layout), _) => self.read_memory(element, region, layout, ty, args),

@@ -52,6 +52,36 @@ class RealVolatilesTest {
         return usage;
     }
 
+    static final class Pair {
+        volatile long first, second;
+    }
+
+    /** The first read is a gather, which LLVM would sink past a bare fence to where its result is used. */
+    @Test
+    void volatileReadsKeepTheirOrder() {
+        Pair pair = new Pair();
+        Pair[] pairs = new Pair[1 << 16];
+        Arrays.fill(pairs, pair);
+        long[] lags = new long[pairs.length];
+        IntConsumer body = i -> lags[i] = pairs[i].second - pair.first;
+        InPlaceSuite.assertInPlace(body);
+        CompletableFuture<Void> stop = new CompletableFuture<>();
+        new Thread(() -> {
+            for (long turn = 1; !stop.isDone(); turn++) {
+                pair.first = turn;
+                pair.second = turn;
+            }
+        }).start();
+        try {
+            for (int launch = 0; launch < 100; launch++) {
+                CPU.forEach(lags.length, body);
+                assertEquals(0, LongStream.of(lags).filter(lag -> lag > 0).count());
+            }
+        } finally {
+            stop.complete(null);
+        }
+    }
+
     /** Each side waits for the other, so the launch ends only if both writes are seen before it does. */
     @ParameterizedTest
     @ValueSource(strings = {"cpu", "auto"})
