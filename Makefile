@@ -105,7 +105,7 @@ needs-build needs-test needs-lint:
 ##@ Everyday checks
 .PHONY: check test-one test-one-rust lint lint-rust lint-java lint-scripts
 
-check: needs-test library simulators kotlin-lambdas ## Run the quick Rust tests, and Java's on cpu: about two minutes.
+check: needs-test library simulators kotlin-lambdas ## Run the quick Rust tests, and Java's on cpu: two or three minutes.
 	$(CARGO) test --release --locked
 	$(JAVA_TESTS) -Dsunda.test.devices=cpu -Dgroups='$(WITHOUT_GPU) & !slow'
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 
 use super::array_uses::{Origins, origins, place_of};
-use crate::ir::{Element, Flow, Function, Linear, Op, UNCHECKED, Value};
+use crate::ir::{Element, Flow, Function, Linear, Op, Value};
 
 pub struct Aliases<'a> {
     origins: SecondaryMap<Value, Origins>,
@@ -49,8 +49,8 @@ impl<'a> Aliases<'a> {
 /// from several bases, and so do not count.
 pub fn field_index(function: &Function, access: Value) -> Option<i64> {
     match function.parts(access) {
-        (Op::Load { element, .. } | Op::Store(element), &[_, _, index, ..])
-            if is_unchecked(function, access) && !matches!(element, Element::Ref | Element::Ptr) =>
+        (Op::Load { element, .. } | Op::Store(element), &[_, length, index, ..])
+            if function.is_unchecked(length) && !matches!(element, Element::Ref | Element::Ptr) =>
         {
             function.integer_of(index)
         }
@@ -58,14 +58,9 @@ pub fn field_index(function: &Function, access: Value) -> Option<i64> {
     }
 }
 
-fn is_unchecked(function: &Function, access: Value) -> bool {
-    function.integer_of(function.values[access].args[1]) == Some(UNCHECKED.into())
-}
-
 /// For two accesses of one type. A field overlaps no array's element, and no field at another offset.
 fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
-    let is_element =
-        |it: Value| matches!(function.values[it].op, Op::Load { .. } | Op::Store(_)) && !is_unchecked(function, it);
+    let is_element = |it: Value| matches!(function.parts(it), (Op::Load { .. } | Op::Store(_), args) if !function.is_unchecked(args[1]));
     match [access, inst].map(|it| field_index(function, it)) {
         [Some(a), Some(b)] => a != b,
         [Some(_), None] => is_element(inst),

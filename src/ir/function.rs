@@ -194,6 +194,11 @@ impl Function {
         }
     }
 
+    /// Whether this length belongs to a place that has no bounds, such as a field of an object in place.
+    pub fn is_unchecked(&self, length: Value) -> bool {
+        self.integer_of(length) == Some(super::UNCHECKED.into())
+    }
+
     /// The `b` of a value that is `a % b`, which is spelled `a - a / b * b`.
     pub fn divisor_of_remainder(&self, value: Value) -> Option<Value> {
         let (Op::Binary(Binary::Sub), &[a, product]) = self.parts(value) else { return None };

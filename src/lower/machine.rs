@@ -14,7 +14,7 @@ use super::heap::HeapLowering;
 use crate::abi::cpu::launch;
 use crate::ir::{
     Argument, Binary, Builder, Condition, Element, Flow, Function, HeapOp, Inst, Layout, Op, Region, Scalar, Type,
-    UNCHECKED, Unary, Value,
+    Unary, Value,
 };
 use crate::opt::rewrite::{Rewriter, copy, rewrite};
 
@@ -85,7 +85,7 @@ pub fn launch_word(builder: &mut Builder, word: usize, scalar: Scalar) -> Value 
 
 /// An index that is out of bounds becomes one that can be read.
 pub fn clamp(builder: &mut Builder, index: Value, length: Value) -> Value {
-    if builder.function.integer_of(length) == Some(UNCHECKED.into()) {
+    if builder.function.is_unchecked(length) {
         return index;
     }
     let last = builder.chain(length, &[(Binary::Sub, 1), (Binary::Max, 0)]);

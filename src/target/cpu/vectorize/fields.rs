@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::interleaved_groups::PIECE_BYTES;
 use super::{SlowAccess, Vectorizer};
 use crate::analysis::Shapes;
-use crate::ir::{BIAS, Binary, Element, Flow, Function, HeapOp, Op, Scalar, Type, UNCHECKED, Value};
+use crate::ir::{BIAS, Binary, Element, Flow, Function, HeapOp, Op, Scalar, Type, Value};
 
 const WORD_BYTES: i32 = 8;
 
@@ -33,7 +33,7 @@ impl FieldPieces {
             let (Op::Load { element, is_constant: true, .. }, &[object, length, index]) = source.parts(load) else {
                 continue;
             };
-            let is_field = source.integer_of(length) == Some(UNCHECKED.into()) && !shapes.is_uniform(object);
+            let is_field = source.is_unchecked(length) && !shapes.is_uniform(object);
             let Some(index) = source.integer_of(index).filter(|_| is_field) else { continue };
             let member = (load, element, index as i32 * element.bytes() as i32);
             // With compact headers an object may be a single word.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::loads::PICKED_STRIDES;
 use crate::analysis::{Aliases, Evolution, Node, Shape, Shapes, place_of};
-use crate::ir::{Block, Function, Linear, Op, Scalar, UNCHECKED, Value};
+use crate::ir::{Block, Function, Linear, Op, Scalar, Value};
 
 /// What one lane moves at once. Shuffles are cheapest within so many bytes.
 pub const PIECE_BYTES: usize = 16;
@@ -118,7 +118,7 @@ impl Finder<'_> {
             }
             // A piece could reach past an object's last field, and references must be decoded.
             let is_reference = place_of(source, inst).is_some_and(|(element, ..)| element.scalar() == Scalar::Ptr);
-            if is_reference || source.integer_of(args[1]) == Some(UNCHECKED.into()) {
+            if is_reference || source.is_unchecked(args[1]) {
                 continue;
             }
             let sum = Linear::of(source, args[2]);
