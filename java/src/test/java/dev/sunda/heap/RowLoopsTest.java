@@ -46,7 +46,7 @@ class RowLoopsTest extends InPlaceSuite {
 
     static Case theLanesLieAlongTheRows(int n) {
         int[][] rows = Samples.rows(LENGTH, k -> n + 1), out = new int[2][n];
-        int rounds = ROUNDS / 8;
+        int rounds = ROUNDS;
         return Case.of(n, i -> {
             int[] target = out[1];
             for (int round = 0; round < rounds; round++) {
