@@ -270,7 +270,7 @@ bench.pauses = -XX:+UseG1GC -Xmx512m -Dsunda.strict=true dev.sunda.bench.Collect
 ## bench-marshal: Time the copying of objects.
 bench.marshal = -Xmx3g -Dsunda.objects=copy -Dsunda.strict=true dev.sunda.bench.MarshallingTimes
 ## bench-in-place: Time launches that touch little of a large table or map, and nested arrays beside flat ones.
-bench.in-place = -Xmx3g -Dsunda.strict=true dev.sunda.bench.InPlaceTimes
+bench.in-place = -Xmx3g -Dsunda.strict=true dev.sunda.bench.objects.InPlaceTimes
 ## bench-off-heap: Time kernels over buffers, after bench-segments.
 bench.off-heap = -Dsunda.strict=true dev.sunda.bench.OffHeapTimes
 bench-off-heap: bench-segments

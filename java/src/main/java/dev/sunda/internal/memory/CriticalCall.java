@@ -1,4 +1,4 @@
-package dev.sunda.internal.heap;
+package dev.sunda.internal.memory;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Array;

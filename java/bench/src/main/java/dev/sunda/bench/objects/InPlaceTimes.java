@@ -1,9 +1,12 @@
-package dev.sunda.bench;
+package dev.sunda.bench.objects;
 
 import static dev.sunda.bench.RandomArrays.floats;
 
 import com.sun.management.ThreadMXBean;
 import dev.sunda.Sunda;
+import dev.sunda.bench.Machine;
+import dev.sunda.bench.Outputs;
+import dev.sunda.bench.RandomArrays;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.HashMap;
