@@ -31,11 +31,13 @@ report --only spmv --device cpu --write "$page" || fail "the benchmark failed on
 expect "^\| spmv \| $n $n $n 100% \|"
 expect '^Measured with .-Dsunda.device=cpu'
 
-report --only 'haversine|kmeans|diffuse|nests/jacobi|attention|filter' --write "$page" || fail "the benchmark failed"
+report --only 'haversine|kmeans|diffuse|nests/jacobi|life|attention|filter' --write "$page" \
+    || fail "the benchmark failed"
 expect '^Measured with default settings, only the jobs that match .* one cold run of each job'
 expect "^\| Array workloads \| 2 \| $n $n $n $n"
 expect "^\| kmeans \| $n $n $n [0-9]+% \| no peer \|"
 expect "^\| diffuse \| $n $n $n [0-9]+% \|$"
+expect "^\| life \| $n $n $n [0-9]+% \|$"
 expect "^\| filter \| $n $n $n [0-9]+% \|$"
 outside_marks='/^<!-- begin/,/^<!-- end/d'
 cmp <(sed "$outside_marks" docs/performance.md) <(sed "$outside_marks" "$page") || fail "the page's prose changed"

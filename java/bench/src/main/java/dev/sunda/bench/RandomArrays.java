@@ -19,5 +19,12 @@ public final class RandomArrays {
         return new SplittableRandom(seed).doubles(n, low, high).toArray();
     }
 
+    public static double[][] matrix(int rows, int columns, long seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        double[][] values = new double[rows][];
+        for (int i = 0; i < rows; i++) values[i] = random.doubles(columns, -1, 1).toArray();
+        return values;
+    }
+
     private RandomArrays() {}
 }

@@ -1,6 +1,7 @@
 package dev.sunda.bench.jobs;
 
 import static dev.sunda.bench.RandomArrays.floats;
+import static dev.sunda.bench.RandomArrays.matrix;
 
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -272,13 +273,6 @@ public final class Nests {
             });
             return out;
         };
-    }
-
-    private static double[][] matrix(int rows, int columns, long seed) {
-        SplittableRandom random = new SplittableRandom(seed);
-        double[][] values = new double[rows][];
-        for (int i = 0; i < rows; i++) values[i] = random.doubles(columns, -1, 1).toArray();
-        return values;
     }
 
     private Nests() {}

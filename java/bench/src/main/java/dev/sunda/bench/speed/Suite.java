@@ -3,6 +3,7 @@ package dev.sunda.bench.speed;
 import dev.sunda.bench.Catalogue;
 import dev.sunda.bench.everyday.Everyday;
 import dev.sunda.bench.jobs.Job;
+import dev.sunda.bench.jobs.MoreNests;
 import dev.sunda.bench.jobs.Nests;
 import dev.sunda.bench.objects.ObjectJobs;
 import java.util.List;
@@ -15,6 +16,7 @@ enum Suite {
     WORKLOADS("Array workloads", true),
     OTHERS("Other array jobs", false),
     NESTS("Loop nests", true),
+    MORE("More loop nests", false),
     INFERENCE("Model inference", true),
     EVERYDAY("Everyday code", false),
     OBJECTS("Object jobs", false);
@@ -50,6 +52,7 @@ enum Suite {
             case WORKLOADS -> Catalogue.workloads();
             case OTHERS -> Catalogue.others();
             case NESTS -> Nests.all();
+            case MORE -> MoreNests.all();
             case INFERENCE -> inference();
             case EVERYDAY -> Everyday.all();
             case OBJECTS -> ObjectJobs.all();
