@@ -20,6 +20,8 @@ impl Builder<'_> {
             (Op::Compare(condition), &[a, b]) => self.fold_compare(condition, a, b),
             (Op::Select, &[condition, a, b]) => self.fold_select(condition, a, b),
             (Op::Convert | Op::Bitcast, &[a]) if from == ty => Some(a),
+            (Op::FromHalf, &[a]) if self.function.bits_of(a).is_some() => Some(self.expand_from_half(a)),
+            (Op::ToHalf, &[a]) if self.function.bits_of(a).is_some() => Some(self.expand_to_half(a)),
             (_, &[a]) => self.fold_chain(op, ty, a),
             _ => None,
         }

@@ -11,6 +11,7 @@ mod evaluate;
 mod flow;
 mod fold;
 mod function;
+mod half;
 mod heap;
 mod linear;
 mod native;

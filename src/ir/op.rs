@@ -18,6 +18,10 @@ pub enum Op {
     /// A numeric cast. Before lowering it saturates as Java's does; afterwards a float must fit its integer.
     Convert,
     Bitcast,
+    /// `bits`: the float that equals the binary16 number in the low half of this int.
+    FromHalf,
+    /// `float`: the bits of the nearest binary16 number, as a `short` widened to an int.
+    ToHalf,
     /// `pointer, count`: the address so many elements on.
     Offset(Element),
 
@@ -271,7 +275,7 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Param | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Convert | Bitcast | Offset(_) => None,
-            Fence { .. } => None,
+            Fence { .. } | FromHalf | ToHalf => None,
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) | Heap(_) => Some(Level::Java),

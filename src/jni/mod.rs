@@ -80,7 +80,8 @@ natives!(
         }
 
         fn imitate(env: Env, register_bits: jint, masks: jboolean) {
-            let target = |register_bits| Target { register_bits, has_mask_registers: masks != 0 };
+            let target =
+                |register_bits| Target { register_bits, has_mask_registers: masks != 0, converts_halves: false };
             runtime::imitate(register_bits.try_into().ok().map(target));
         }
 

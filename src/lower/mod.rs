@@ -3,6 +3,7 @@
 pub mod booleans;
 pub mod deopt_sites;
 mod division;
+pub mod halves;
 mod heap;
 pub mod machine;
 pub mod objects;

@@ -98,7 +98,7 @@ impl Extraction<'_> {
                 Step::Argument(1 + self.inputs.len())
             }
             (op @ (Const(_) | Unary(_) | Binary(_) | Compare(_) | ThreeWay { .. }), args)
-            | (op @ (Select | Fma | Convert | Bitcast), args) => {
+            | (op @ (Select | Fma | Convert | Bitcast | FromHalf | ToHalf), args) => {
                 let operands = args.iter().map(|&arg| self.step(arg, depth + 1)).collect::<Option<_>>()?;
                 Step::Apply(op, self.function.ty(value).scalar, operands)
             }

@@ -262,6 +262,9 @@ fn vectorize_and_emit(
     }
     passes::sink_cold_vectors(function);
     passes::relocate_pointers(function, &mut records);
+    if !target.converts_halves {
+        passes::expand_halves(function);
+    }
     lower(function, target.has_mask_registers);
     let verified = ir::verify(function, Level::Machine)?;
     if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
@@ -340,6 +343,7 @@ fn emit_ptx(
 pub fn generate_hsail(analyzed: &Analyzed, options: GpuOptions) -> Result<GpuKernel, Error> {
     let function = &mut analyzed.function.clone();
     let (kernel, _) = make_gpu_kernel(function, analyzed, options, &Proofs::new())?;
+    passes::expand_halves(function);
     lower(function, false);
     let verified = ir::verify(function, Level::Machine)?;
     let options = hsail::Options { parameters: kernel.interface.parameters.len() };

@@ -96,6 +96,9 @@ passes! {
     precompute: Mixed => Machine, ptx::precompute::precompute(interface: &mut Interface, only_reciprocals: bool);
     select_operands: Machine => Machine, ptx::selection::select_operands();
 
+    // A machine without half precision.
+    expand_halves: Mixed => Mixed, lower::halves::expand_halves();
+
     // Every device. The result is in `Machine` form, but for the reciprocals that `precompute` removes.
     lower: Mixed => Mixed, lower::machine::lower(converts_longs: bool);
 }

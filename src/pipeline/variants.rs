@@ -15,6 +15,8 @@ pub struct Target {
     /// Of a vector register, or 0 if there are none.
     pub register_bits: u32,
     pub has_mask_registers: bool,
+    /// Whether it has instructions between floats and binary16.
+    pub converts_halves: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use sunda::ir::{
 };
 use sunda::pipeline::{self, Analyzed, GpuOptions, Target};
 
-pub const AVX2: Target = Target { register_bits: 256, has_mask_registers: false };
+pub const AVX2: Target = Target { register_bits: 256, has_mask_registers: false, converts_halves: true };
 pub const PROVED: GpuOptions = GpuOptions { assumes_checks: true, shares_memory: false };
 
 /// Builds what the front end would, for inputs that are float arrays and ints.

@@ -64,6 +64,10 @@ impl Cpu {
         self.jit.has_feature("avx512bw")
     }
 
+    pub fn converts_halves(&self) -> bool {
+        cfg!(target_arch = "aarch64") || self.jit.has_feature("f16c")
+    }
+
     /// Compiles text that the LLVM emitter wrote.
     pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<Compiled>, Error> {
         let code = self.jit.compile(text, records.lanes == 1, options)?;

@@ -25,6 +25,8 @@ fn operation(class: &str, name: &str) -> Option<Op> {
         ("Integer" | "Long", "numberOfTrailingZeros") => Op::Unary(Unary::TrailingZeros),
         ("Float", "floatToRawIntBits" | "intBitsToFloat") => Op::Bitcast,
         ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Op::Bitcast,
+        ("Float", "float16ToFloat") => Op::FromHalf,
+        ("Float", "floatToFloat16") => Op::ToHalf,
         _ => return None,
     })
 }
@@ -38,7 +40,7 @@ impl Translator<'_> {
         {
             let args = self.state.top_values(signature.slots());
             let value = match op {
-                Some(Op::Bitcast) => self.builder.bitcast(scalar(result), args[0]),
+                Some(op @ (Op::Bitcast | Op::FromHalf | Op::ToHalf)) => self.builder.push(op, scalar(result), &args),
                 Some(op) => self.builder.push(op, self.builder.ty(args[0]), &args),
                 None => self.tree_operation(&method.name, scalar(result), &args),
             };

@@ -13,7 +13,7 @@ use crate::ir::{
 };
 
 variants! { Op, "an operation":
-    Const(bits), Param, Select, Fma, Convert, Bitcast, Offset(element),
+    Const(bits), Param, Select, Fma, Convert, Bitcast, FromHalf, ToHalf, Offset(element),
 
     Item, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
     Atomic { element, update, orders }, Guard(deopt), Poll, Operand(side), Fold, HasTotal, Apply(routine),

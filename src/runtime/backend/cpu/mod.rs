@@ -59,7 +59,11 @@ fn options(target: Target, is_baseline: bool) -> Options {
 /// The processor that a kernel's code is shaped for.
 pub fn target(code: &Code) -> Result<Target, Error> {
     let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
-    let own = Target { register_bits: cpu.register_bits(), has_mask_registers: cpu.has_mask_registers() };
+    let own = Target {
+        register_bits: cpu.register_bits(),
+        has_mask_registers: cpu.has_mask_registers(),
+        converts_halves: cpu.converts_halves(),
+    };
     Ok(variants(code).imitated.unwrap_or(own))
 }
 

@@ -60,6 +60,7 @@ impl Writer<'_> {
             (Op::Convert, &[a]) => {
                 format!("{} {} to {}", conversion(self.function.ty(a).scalar, ty.scalar), self.typed(a), self.ty(ty))
             }
+            (op @ (Op::FromHalf | Op::ToHalf), &[a]) => self.convert_half(op, ty, a),
             (Op::Splat, &[a]) => self.splat(ty, a),
             (Op::Unzip { span, unit, first }, &[a, b]) => {
                 let lanes = self.function.lanes;
@@ -147,6 +148,19 @@ impl Writer<'_> {
         }
         let lanes = self.step(&self.vector_of("i1"), comparison);
         self.widen_predicate(&lanes, ty)
+    }
+
+    fn convert_half(&mut self, op: Op, ty: Type, a: Value) -> String {
+        let (steps, widen) = match op {
+            Op::FromHalf => ([("trunc", "i16"), ("bitcast", "half")], "fpext"),
+            _ => ([("fptrunc", "half"), ("bitcast", "i16")], "sext"),
+        };
+        let mut value = self.typed(a);
+        for (cast, lane) in steps {
+            let to = if ty.is_vector { self.vector_of(lane) } else { lane.into() };
+            value = self.step(&to, format!("{cast} {value} to {to}"));
+        }
+        format!("{widen} {value} to {}", self.ty(ty))
     }
 
     fn splat(&mut self, ty: Type, a: Value) -> String {

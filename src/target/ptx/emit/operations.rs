@@ -104,6 +104,11 @@ impl Writer<'_> {
                 format!("cvt{rounding}.{result}.{ty}")
             }
             Op::Bitcast => format!("mov.b{width}"),
+            Op::FromHalf => "cvt.f32.f16".into(),
+            Op::ToHalf => {
+                operands[0] = self.step(to, "cvt.rn.f16.f32", &operands[0]);
+                "cvt.s32.s16".into()
+            }
             Op::Offset(element) => {
                 operands[1] = self.bytes(element, args[1]);
                 "add.s64".into()

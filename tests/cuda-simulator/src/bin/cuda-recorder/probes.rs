@@ -83,6 +83,8 @@ pub fn all() -> Vec<Probe> {
     add("mov", "u64", B64, &[B64]);
     add("shfl.sync.up shfl.sync.down shfl.sync.bfly shfl.sync.idx", "b32", B32, &[Count, Count]);
     add("ld.const", "f64", F64, &[F64]);
+    add("cvt.f32", "f16", F32, &[B32]);
+    add("cvt.rn.f16", "f32", B32, &[F32]);
     add("cvt.f64", "f32", F64, &[F32]);
     add("cvt.rn.f32", "f64", F32, &[F64]);
     probes

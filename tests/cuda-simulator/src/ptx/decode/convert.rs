@@ -1,5 +1,8 @@
 //! `cvt`.
 
+use rustc_apfloat::ieee::{Half, Single};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::floats::{ROUNDINGS, flush, saturate};
 use super::rounding::{Directed, directed, narrow};
 use super::*;
@@ -15,6 +18,11 @@ macro_rules! any_integer {
 
 impl Instruction<'_, '_, '_> {
     pub(super) fn convert(&mut self) -> Parsed {
+        match self.modifiers[..] {
+            ["f32", "f16"] => return self.convert_half(from_half, F32, Type::B16),
+            ["rn", "f16", "f32"] => return self.convert_half(to_half, Type::B16, F32),
+            _ => {}
+        }
         let (to, from, [destination, source]) = (self.ty()?, self.ty()?, self.exactly()?);
         let (flushes, saturates) = ((to == F32 || from == F32) && self.flag("ftz"), self.flag("sat"));
         let mut steps = Vec::new();
@@ -44,6 +52,27 @@ impl Instruction<'_, '_, '_> {
         self.body.compute(last, destination, &[value]);
         Ok(())
     }
+
+    /// A half is kept in an untyped register.
+    fn convert_half(&mut self, compute: Compute, to: Type, from: Type) -> Parsed {
+        let [destination, source] = self.exactly()?;
+        let (source, destination) =
+            (self.body.wide_source(source, from)?, self.body.wide_destination(destination, to)?);
+        self.modifiers.clear();
+        self.body.compute(compute, destination, &[source]);
+        Ok(())
+    }
+}
+
+fn from_half(half: u64, _: u64, _: u64) -> u64 {
+    let single: Single = Half::from_bits((half as u16).into()).convert(&mut false).value;
+    f32::from_bits(single.to_bits() as u32).slot()
+}
+
+/// No payload of a NaN survives.
+fn to_half(single: u64, _: u64, _: u64) -> u64 {
+    let half: Half = Single::from_bits((single as u32).into()).convert(&mut false).value;
+    if half.is_nan() { 0x7FFF } else { half.to_bits() as u64 }
 }
 
 /// Extends a value to 64 bits, by its sign if it has one.
