@@ -13,6 +13,7 @@ import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.Oracle;
 import dev.sunda.fuzz.GeneratedProgramsTest;
 import dev.sunda.fuzz.WalkPrograms;
+import dev.sunda.fuzz.nests.GeneratedNestsTest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -58,6 +59,13 @@ class TunedKernelsTest {
     Stream<DynamicTest> generatedWalks() {
         return Stream.of(128, 256, 512).flatMap(bits -> new CpuSetUp(bits, 0)
                 .around(WalkPrograms.programs(FIRST_SEED + bits * 10_000L, bits == 128 ? PROGRAMS / 3 : PROGRAMS)));
+    }
+
+    /** Nest256000007 is the one for 256 bits from seed 7. */
+    @TestFactory
+    Stream<DynamicTest> generatedNests() {
+        return Stream.of(512, 256, 128).flatMap(bits -> new CpuSetUp(bits, 0)
+                .around(GeneratedNestsTest.nests(FIRST_SEED + bits * 1_000_000L, Math.max(1, PROGRAMS * bits / 512))));
     }
 
     @ParameterizedTest
