@@ -171,7 +171,12 @@ fn a_cycle_is_found_through_groups_subfolders_and_re_exports() {
 #[test]
 fn no_folder_has_too_many_files() {
     let mut counts = BTreeMap::new();
-    for (_, path, _) in sources() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let java = files_under(root.join("java")).into_iter().filter(|path| {
+        let is_built = path.strip_prefix(root).unwrap().iter().any(|folder| folder == "target");
+        !is_built && path.extension().is_some_and(|it| it == "java")
+    });
+    for path in files_under(root.join("src")).into_iter().chain(java) {
         *counts.entry(path.parent().unwrap().to_owned()).or_insert(0) += 1;
     }
     counts.retain(|_, count| *count > MAX_FILES);
