@@ -6,8 +6,23 @@ use std::ffi::CStr;
 /// Code under this package is Sunda's own, so stack traces and messages leave it out.
 pub const INTERNAL: &str = "dev/sunda/internal/";
 pub const INTERNAL_DOTTED: &str = "dev.sunda.internal.";
-/// No call of the API is inlined, so a nested launch runs on the JVM.
+/// Only its loops and reductions are inlined.
 pub const SUNDA: &str = "dev/sunda/Sunda";
+
+/// The methods that start those, and the classes of their stand-ins, which have the same names.
+pub const LAUNCHER: &str = "dev/sunda/internal/launch/Launcher";
+pub const NESTED_LOOPS: &str = "dev/sunda/internal/launch/NestedLoops";
+pub const FOR_EACH: &str = "forEach";
+pub const REDUCTION: &str = "dev/sunda/internal/reduce/Reduction";
+pub const NESTED_REDUCTION: &str = "dev/sunda/internal/reduce/NestedReduction";
+pub const REDUCE: &str = "reduce";
+/// What that stand-in asks the compiler, about these two methods of the terms.
+pub const SIZE_OF_MAP: &str = "sizeOfMap";
+pub const SIZE_OF_OPERATOR: &str = "sizeOfOperator";
+pub const IS_ORDERLESS: &str = "isOrderless";
+pub const TERMS: &str = "dev/sunda/internal/reduce/Terms";
+pub const VALUE: &str = "value";
+pub const COMBINE: &str = "combine";
 
 /// Its methods are intrinsics. All but these two stand for an operand of a reduction's operator.
 pub const TREE: &str = "dev/sunda/internal/reduce/Tree";
@@ -29,7 +44,14 @@ pub const LINK: &str = "link";
 pub const RESUMED: &str = "dev/sunda/internal/resume/Resumed";
 
 /// Each method that the compiler names, with its class.
-pub const METHODS: [(&str, &str); 8] = [
+pub const METHODS: [(&str, &str); 15] = [
+    (LAUNCHER, FOR_EACH),
+    (NESTED_LOOPS, FOR_EACH),
+    (REDUCTION, REDUCE),
+    (NESTED_REDUCTION, REDUCE),
+    (NESTED_REDUCTION, SIZE_OF_MAP),
+    (NESTED_REDUCTION, SIZE_OF_OPERATOR),
+    (NESTED_REDUCTION, IS_ORDERLESS),
     (TREE, FOLD),
     (TREE, HAS_TOTAL),
     (text(DEVICE_MATH), RANDOM),

@@ -29,7 +29,7 @@ use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, U
 use crate::ir::{Builder, Cause, Element, Function, Linear, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
-/// and an instruction of the maths library, or a value in a deopt's frames, counts an eighth.
+/// and an instruction of the maths library or of a reduction's tree, or a value in a deopt's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
@@ -131,6 +131,7 @@ struct Translator<'a> {
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,
     replay: Option<deopt::guards::Replay>,
+    unrolling: parse::unrolling::Unrolling,
     /// Counts the instructions that must not run twice.
     effects: usize,
     /// Counts what must stay even if every path deoptimises: the places whose code holds only for the classes seen so
@@ -178,8 +179,11 @@ pub fn translate(
         let mut function = Function::new(1);
         let mut translator = Translator::new(program, maths, &mut function, assumptions, speculations, &mut memory);
         let outcome = translator.translate_root(&root, stack);
-        if matches!(outcome, Ok(()) | Err(Stop::Deoptimized)) && !translator.is_invalidated {
-            translator.prove_offsets();
+        if matches!(outcome, Ok(()) | Err(Stop::Deoptimized)) {
+            translator.plan_unrolling();
+            if !translator.is_invalidated {
+                translator.prove_offsets();
+            }
         }
         let Translator { is_invalidated, kept, routine_calls, types, .. } = translator;
         let obstacle = match outcome {
@@ -234,6 +238,7 @@ impl<'a> Translator<'a> {
             recursion: None,
             stack: None,
             replay: None,
+            unrolling: Default::default(),
             effects: 0,
             kept: 0,
             spent: 0,

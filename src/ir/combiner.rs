@@ -17,15 +17,21 @@ pub enum Step {
     Apply(Op, Scalar, Vec<usize>),
 }
 
-impl Combiner {
-    /// The operator, if it is one operation whose result is the same in any order, but for which NaN it is.
-    pub fn as_orderless(&self) -> Option<Binary> {
+impl Binary {
+    /// Whether combining such numbers gives the same in any order, but for which NaN it is.
+    pub fn is_orderless(self, scalar: Scalar) -> bool {
         use Binary::*;
+        matches!(self, Min | Max) || scalar.is_integer() && matches!(self, Add | Mul | And | Or | Xor)
+    }
+}
+
+impl Combiner {
+    /// The operator, if it is one orderless operation.
+    pub fn as_orderless(&self) -> Option<Binary> {
         let [Step::Argument(a), Step::Argument(b), Step::Apply(Op::Binary(op), scalar, _)] = self.steps[..] else {
             return None;
         };
-        let is_exact = matches!(op, Min | Max) || scalar.is_integer() && matches!(op, Add | Mul | And | Or | Xor);
-        (is_exact && a + b == 1).then_some(op)
+        (op.is_orderless(scalar) && a + b == 1).then_some(op)
     }
 
     /// The arguments are all scalars or all vectors.

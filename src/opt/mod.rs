@@ -3,6 +3,7 @@
 //! Each pass opens with an example in the IR's text form, less its types and whatever else is beside the point.
 
 pub mod bounds_checks;
+pub mod cast_parameters;
 pub mod cold_blocks;
 pub mod dce;
 pub mod guard_hoisting;

@@ -123,6 +123,7 @@ fn translate_and_optimize(
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
     crate::lower::reductions::check_operator(&function).map_err(cannot_fold)?;
+    passes::sink_casts(&mut function);
     passes::mark_cold_blocks(&mut function);
     simplify(&mut function);
     passes::extract_combiner(&mut function).map_err(cannot_fold)?;

@@ -51,6 +51,7 @@ passes! {
 
     // Scalar optimisations.
     trivial_parameters: Mixed => Mixed, opt::trivial_parameters::remove_trivial_parameters();
+    sink_casts: Mixed => Mixed, opt::cast_parameters::sink_casts();
     dce: Mixed => Mixed, opt::dce::eliminate_dead_code();
     gvn: Java => Java, opt::gvn::number_values();
     simplify_cfg: Java => Java, opt::simplify_cfg::simplify_cfg() -> bool;

@@ -31,7 +31,8 @@ pub fn decisive<'a>(deopts: impl Iterator<Item = &'a Deopt>) -> Option<(Cause, S
 
 /// Whether a call of a place is in code that someone wrote, and not in Sunda's or in a lambda's generated class.
 pub fn is_users(call: &str) -> bool {
-    !call.starts_with(names::INTERNAL_DOTTED) && !call.contains("$$Lambda")
+    let is_api = call.split('.').take(3).eq(names::SUNDA.split('/'));
+    !is_api && !call.starts_with(names::INTERNAL_DOTTED) && !call.contains("$$Lambda")
 }
 
 impl Translator<'_> {

@@ -1,6 +1,6 @@
 //! `new`, and allocation on the device's heap for what cannot be a virtual object.
 
-use super::virtual_objects::{Layout, MAX_VIRTUAL_ELEMENTS};
+use super::virtual_objects::{Layout, MAX_CHOICES, MAX_VIRTUAL_ELEMENTS};
 use crate::bytecode::{ClassId, Kind};
 use crate::front::parse::calls::is_opaque;
 use crate::front::parse::state::{Hidden, VirtualObject};
@@ -43,7 +43,9 @@ impl Translator<'_> {
         }
         let constant = |&length: &Value| self.builder.function.integer_of(length).map(|length| length.max(1) as usize);
         let size = lengths.iter().map(constant).try_fold(1usize, |size, length| size.checked_mul(length?));
-        let is_small = size.is_some_and(|size| size <= MAX_VIRTUAL_ELEMENTS);
+        let may_be_longer = |size| dimensions == 1 && !self.speculations.allocated.contains(&(class, size));
+        let is_small =
+            size.is_some_and(|size| size <= MAX_CHOICES || size <= MAX_VIRTUAL_ELEMENTS && may_be_longer(size));
         let array = if is_small { self.virtual_array(&levels)? } else { self.real_array(&levels) };
         self.state.finish(operands, Kind::Reference, array);
         Ok(())

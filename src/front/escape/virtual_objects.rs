@@ -8,8 +8,10 @@ use crate::front::views::buffers::is_buffer;
 use crate::front::{Outcome, Translator, scalar};
 use crate::ir::{Binary, Condition, Scalar, Value};
 
-/// A longer array is allocated. Where its index is not constant, each access chooses among all the elements.
-pub const MAX_VIRTUAL_ELEMENTS: usize = 16;
+/// A longer array is allocated.
+pub const MAX_VIRTUAL_ELEMENTS: usize = 32;
+/// An access whose index is not constant chooses among all the elements, so an array that has one must be this short.
+pub const MAX_CHOICES: usize = 16;
 
 /// What the instances of a class are made of.
 #[derive(Clone)]
@@ -213,6 +215,7 @@ impl Translator<'_> {
         let is_array =
             |name: &&Value| matches!(self.memory.layouts[&self.state.virtuals[name].class], Layout::Array(_));
         let elements: usize = names.iter().filter(is_array).map(|name| self.state.virtuals[name].fields().len()).sum();
+        Vec::from_iter(names.iter().filter(is_array)).into_iter().for_each(|&array| self.note_unless_short(array));
         let elements = self.builder.int(elements as i32);
         let objects = self.builder.int(names.len() as i32);
         self.reserve(objects, elements);

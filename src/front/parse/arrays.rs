@@ -21,6 +21,7 @@ impl Translator<'_> {
         if self.state.virtuals.contains_key(&array) {
             self.check_present(array)?;
         }
+        self.note_index(array, index);
         self.check_bounds(array, index)
     }
 

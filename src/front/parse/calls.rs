@@ -1,5 +1,6 @@
 //! Finds the methods that a call may run, and inlines them.
 
+use super::nesting::{is_of_tree, may_nest};
 use super::state::State;
 use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, names};
 use crate::front::deopt::guards;
@@ -53,7 +54,7 @@ pub fn obstacle(method: &Method) -> Option<String> {
     let flaws = [(Access::NATIVE, "native"), (Access::ABSTRACT, "abstract"), (Access::SYNCHRONIZED, "synchronized")];
     match flaws.into_iter().find(|(flag, _)| method.access.any(*flag)) {
         Some((_, flaw)) => Some(format!("the {flaw} method {}", method.full_name())),
-        None => is_opaque(&method.class).then(|| format!("the method {}", method.full_name())),
+        None => (is_opaque(&method.class) && !may_nest(method)).then(|| format!("the method {}", method.full_name())),
     }
 }
 
@@ -90,7 +91,7 @@ impl Translator<'_> {
     }
 
     pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Outcome {
-        let is_intrinsic = dispatch == Dispatch::Static && self.intrinsic(name)?;
+        let is_intrinsic = dispatch == Dispatch::Static && (self.nested_call(name)? || self.intrinsic(name)?);
         if is_intrinsic || self.atomic_access(name)? || self.address_size(name) {
             return Ok(());
         }
@@ -205,7 +206,9 @@ impl Translator<'_> {
         }
         let first = (slots > 0).then(|| self.state.peek(slots));
         let subject = first.filter(|&first| self.builder.ty(first).scalar == Scalar::Ref && self.is_everywhere(first));
-        let outer = || self.activations.iter().filter(|outer| outer.id == callee);
+        // A recursion through the API passes through a method of the user's too.
+        let is_api = may_nest(method) || method.class == names::NESTED_LOOPS || is_of_tree(method);
+        let outer = || self.activations.iter().filter(|outer| outer.id == callee && !is_api);
         if outer().filter(|outer| outer.subject == subject).count() >= RECURSIVE_AFTER
             || outer().count() >= RECURSIVE_ON_OTHERS_AFTER
         {

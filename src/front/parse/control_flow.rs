@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::method_analysis::MethodAnalysis;
+use super::nesting::is_of_tree;
 use super::recursion::Reentry;
 use super::state::Hidden;
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
@@ -14,11 +15,22 @@ use crate::ir::{Cause, Condition, Value};
 
 /// The paths that have left translated blocks and wait for their targets.
 #[derive(Default)]
-struct Paths {
+pub struct Paths {
     forward: FxHashMap<usize, Vec<Arrival>>,
     loops: FxHashMap<usize, (Site, Join)>,
     /// In these states the method's slots have given way to its result.
     returns: Vec<Arrival>,
+}
+
+impl Paths {
+    pub fn leads_to(&self, node: usize) -> bool {
+        self.forward.contains_key(&node)
+    }
+
+    /// Lets the loops that any of these nodes head be translated again.
+    pub fn forget_loops(&mut self, nodes: &[usize]) {
+        self.loops.retain(|header, _| !nodes.contains(header));
+    }
 }
 
 pub struct OpenLoop {
@@ -62,12 +74,7 @@ impl<'p> Translator<'p> {
             self.count_instructions(code.instructions.len());
         }
         self.leave_for(0, &mut paths);
-        for &node in &analysis.graph.order {
-            match self.translate_node(node, &code.instructions, &mut paths) {
-                Ok(()) | Err(Stop::Deoptimized) => {}
-                stop => return stop,
-            }
-        }
+        self.translate_nodes(&analysis.graph.order, &code.instructions, &mut paths)?;
         self.activations.pop();
         self.merge_after(paths.returns)
     }
@@ -108,19 +115,51 @@ impl<'p> Translator<'p> {
         self.merge_after(arrivals)
     }
 
-    fn translate_node(&mut self, index: usize, code: &[Instruction], paths: &mut Paths) -> Outcome {
+    /// Translates those of the nodes that a path reaches, in order.
+    pub fn translate_nodes(&mut self, nodes: &[usize], code: &[Instruction], paths: &mut Paths) -> Outcome {
+        for &node in nodes {
+            let is_header = self.current().analysis.graph.loops.contains_key(&node);
+            if is_header {
+                self.unroll(node, code, paths)?;
+            }
+            self.translate_node(node, is_header, code, paths)?;
+        }
+        Ok(())
+    }
+
+    pub fn translate_node(
+        &mut self,
+        index: usize,
+        opens_loop: bool,
+        code: &[Instruction],
+        paths: &mut Paths,
+    ) -> Outcome {
+        match self.translate_until_stop(index, opens_loop, code, paths) {
+            Err(Stop::Deoptimized) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn translate_until_stop(
+        &mut self,
+        index: usize,
+        opens_loop: bool,
+        code: &[Instruction],
+        paths: &mut Paths,
+    ) -> Outcome {
         let analysis = &self.current().analysis.clone();
         let node = &analysis.graph.nodes[index];
         (self.current().node, self.current().pc) = (index, node.instructions.start);
         self.merge(paths.forward.remove(&index).unwrap_or_default())?;
-        if analysis.graph.loops.contains_key(&index) {
+        if opens_loop {
             self.open_loop(index, code, analysis, paths);
         }
+        let is_tree = is_of_tree(&self.current().method);
         for pc in node.instructions.clone() {
             self.current().pc = pc;
-            self.spent += if self.current().is_library { 1 } else { 8 };
+            self.spent += if self.current().is_library || is_tree { 1 } else { 8 };
             if self.spent > 8 * MAX_INSTRUCTIONS {
-                return Err(too_large(self.place()));
+                return Err(if self.roll_up() { Stop::Invalidated } else { too_large(self.place()) });
             }
             match &code[pc] {
                 Instruction::If { operands, relation, .. } => {
@@ -160,8 +199,9 @@ impl<'p> Translator<'p> {
         };
         let expectation = Expectation { is_loop: true, slot: &variance };
         let mut differences = self.speculations.loops.remove(&site).unwrap_or_default();
-        let before = self.builder.block;
-        let join = self.join(vec![(before, self.state.clone())], &expectation, &mut differences);
+        let (before, entering) = (self.builder.block, self.state.clone());
+        let join = self.join(vec![(before, entering.clone())], &expectation, &mut differences);
+        self.note_counters(site, &entering);
         // The maths library loops only for huge operands; see `opt::mark_cold_blocks`.
         self.builder.function.blocks[before].is_cold = self.current().is_library;
         self.speculations.loops.insert(site, differences);
@@ -311,6 +351,7 @@ impl<'p> Translator<'p> {
         let open = self.current().loops.iter().find(|open| open.node == node).expect("its header has been translated");
         let before = open.spent;
         self.count_instructions(self.spent.saturating_sub(before) / 8);
+        self.note_steps(&self.builder.function.blocks[header.block].params.clone());
         let mut differences = self.speculations.loops.remove(site).unwrap_or_default();
         match self.fit(header, &mut differences) {
             Some(args) => self.builder.jump(header.block, &args),

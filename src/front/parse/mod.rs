@@ -8,6 +8,8 @@ pub mod control_flow;
 pub mod fields;
 pub mod invokedynamic;
 pub mod method_analysis;
+pub mod nesting;
 pub mod recursion;
 pub mod root;
 pub mod state;
+pub mod unrolling;

@@ -1,7 +1,8 @@
 //! The speculation log: what earlier translations of a body have found out.
 //!
 //! A translation assumes the best of code that it has not read yet. Where that proves wrong it logs the failure, and
-//! the body is translated again. Every entry only makes the code more general, so there is an end to them.
+//! the body is translated again. Every entry makes the code more general, or unrolls a loop once, so there is an end
+//! to them.
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -24,6 +25,10 @@ pub struct SpeculationLog {
     pub(crate) classes: FxHashMap<Site, BTreeSet<ClassId>>,
     /// How each loop changes what the item holds.
     pub(crate) loops: FxHashMap<Site, Differences>,
+    /// The loops that count through virtual arrays, each with whether it is still held to be short enough to unroll.
+    pub(crate) unrolled: FxHashMap<Site, bool>,
+    /// The classes and lengths of arrays that would have been virtual if all their indices were constants.
+    pub(crate) allocated: FxHashSet<(ClassId, usize)>,
     /// The loops that a recursive call returns into.
     pub(crate) reentered: FxHashSet<Site>,
     pub(crate) recursive: FxHashSet<MethodId>,

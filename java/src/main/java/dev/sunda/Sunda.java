@@ -57,7 +57,8 @@ public final class Sunda {
      * {@link Math} states. If items throw, the caller gets the exception of the lowest such index: all lower items
      * have finished, and a higher one has run to its own end or exception, or has had no effect.
      *
-     * <p>A body that cannot be compiled runs on the JVM under the same rules, and one log line says why.
+     * <p>A body that cannot be compiled runs on the JVM under the same rules, and one log line says why. A call
+     * inside another launch's item is compiled as a loop of that item, and so is a reduction.
      *
      * @param count the number of items; nothing runs if it is zero or negative
      * @param body the work of one item, given its index
@@ -87,8 +88,7 @@ public final class Sunda {
      * @see #forEach(int, IntConsumer)
      */
     public static void forEach(int width, int height, IntBiConsumer body) {
-        Objects.requireNonNull(body, "body");
-        Launcher.forEach(Grids.cells(width, height), new Grids.Plane(width, body));
+        Launcher.forEach(width, height, Objects.requireNonNull(body, "body"));
     }
 
     /**
@@ -103,8 +103,7 @@ public final class Sunda {
      * @see #forEach(int, int, IntBiConsumer)
      */
     public static void forEach(int width, int height, int depth, IntTriConsumer body) {
-        Objects.requireNonNull(body, "body");
-        Launcher.forEach(Grids.cells(width, height, depth), new Grids.Space(width, height, body));
+        Launcher.forEach(width, height, depth, Objects.requireNonNull(body, "body"));
     }
 
     /**

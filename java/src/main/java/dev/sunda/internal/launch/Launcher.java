@@ -1,5 +1,7 @@
 package dev.sunda.internal.launch;
 
+import dev.sunda.IntBiConsumer;
+import dev.sunda.IntTriConsumer;
 import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.auto.Auto;
@@ -32,8 +34,17 @@ public final class Launcher {
         forEach(items.length, new EachElement(items, (Consumer<Object>) body));
     }
 
+    /** Each method of this name has a namesake in {@link NestedLoops}. */
     public static void forEach(int count, IntConsumer body) {
         run(new Loop(count, body));
+    }
+
+    public static void forEach(int width, int height, IntBiConsumer body) {
+        forEach(Grids.cells(width, height), new Grids.Plane(width, body));
+    }
+
+    public static void forEach(int width, int height, int depth, IntTriConsumer body) {
+        forEach(Grids.cells(width, height, depth), new Grids.Space(width, height, body));
     }
 
     /** An empty job runs nothing, but the settings are still checked. */

@@ -99,17 +99,7 @@ abstract class Level implements Wrapper {
 
         @Override
         long totalOf(int node) {
-            int leaf = first + node * LEAVES;
-            return terms.combine(ofEight(leaf), ofEight(leaf + 8));
-        }
-
-        private long ofEight(int leaf) {
-            return terms.combine(ofFour(leaf), ofFour(leaf + 4));
-        }
-
-        private long ofFour(int leaf) {
-            long left = terms.combine(terms.value(leaf), terms.value(leaf + 1));
-            return terms.combine(left, terms.combine(terms.value(leaf + 2), terms.value(leaf + 3)));
+            return NestedReduction.ofSixteen(terms, first + node * LEAVES);
         }
     }
 }

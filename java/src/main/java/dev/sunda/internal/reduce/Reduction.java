@@ -3,6 +3,7 @@ package dev.sunda.internal.reduce;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.GpuDriver;
 import dev.sunda.internal.device.Residency;
+import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.threads.OrderedExecutor;
@@ -32,6 +33,13 @@ public final class Reduction implements Movable {
         this.identity = identity;
         this.terms = terms;
         result = identity.orElse(0);
+    }
+
+    /** A kernel runs {@link NestedReduction} in place of this. */
+    static long reduce(Terms terms, int count, long identity) {
+        Reduction reduction = new Reduction(count, OptionalLong.of(identity), terms);
+        Launcher.run(reduction);
+        return reduction.result();
     }
 
     public long result() {

@@ -7,9 +7,7 @@ import static java.lang.Float.intBitsToFloat;
 
 import dev.sunda.FloatBinaryOperator;
 import dev.sunda.IntToFloatFunction;
-import dev.sunda.internal.launch.Launcher;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntToDoubleFunction;
@@ -34,9 +32,7 @@ public interface Terms {
     default long reduce(int count, long identity) {
         Objects.requireNonNull(map(), "map");
         Objects.requireNonNull(operator(), "operator");
-        Reduction reduction = new Reduction(count, OptionalLong.of(identity), this);
-        Launcher.run(reduction);
-        return reduction.result();
+        return Reduction.reduce(this, count, identity);
     }
 
     /** Terms that have the operator of others. */

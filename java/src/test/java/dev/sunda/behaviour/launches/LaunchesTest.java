@@ -215,6 +215,8 @@ class LaunchesTest {
         }
         device.select(false, () -> Sunda.forEach(40, row -> {
             if (row % 2 == 1) actual[row][0]++;
+            // The item is handed back here, so the inner launch is one of its own.
+            Thread.yield();
             addProducts(actual[row], row);
         }));
         assertArrayEquals(expected, actual);
