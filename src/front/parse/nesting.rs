@@ -57,8 +57,7 @@ impl Translator<'_> {
             // The API has checked that neither function is null.
             let is_harmless = |&inst: &Value| match function.parts(inst) {
                 (Op::Guard(_), &[passes, ..]) => {
-                    matches!(function.parts(passes), (Op::Unary(Unary::Not), &[is_null])
-                    if matches!(function.parts(is_null), (Op::Compare(_), &[tested, _]) if functions.contains(&tested)))
+                    null_checked(function, passes).is_some_and(|it| functions.contains(&it))
                 }
                 (op, _) => op.is_pure(),
             };
@@ -106,6 +105,13 @@ fn is_orderless(builder: &mut Builder, result: Value, operands: &[Value]) -> boo
         && (operands == [a, b] || operands == [b, a])
         && casts == other_casts
         && casts.iter().rev().fold(result, |value, &(cast, ty)| builder.push(cast, ty, &[value])) == core
+}
+
+/// The reference that a condition says is not null.
+fn null_checked(function: &Function, condition: Value) -> Option<Value> {
+    let (Op::Unary(Unary::Not), &[is_null]) = function.parts(condition) else { return None };
+    let (Op::Compare(_), &[reference, null]) = function.parts(is_null) else { return None };
+    (function.bits_of(null) == Some(0)).then_some(reference)
 }
 
 /// What a value is a cast of, and the casts, the last first.

@@ -195,15 +195,16 @@ impl<'a, 'e> Launch<'a, 'e> {
             self.warm_up();
             return Ok(true);
         }
-        if is_fresh_lambda
-            && kernel.symbols.view_arrays.is_empty()
-            && !kernel.reads_volatile()
-            && !self.mode.is_tentative
-        {
+        if is_fresh_lambda && kernel.symbols.view_arrays.is_empty() && !kernel.reads_volatile() {
+            let all = self.pending[0].clone();
             let finished = runner.try_small_launch(self.env, &kernel.symbols, code, &inputs, &mut self.pending)?;
             self.count_started::<R>(finished, 0);
             if self.pending.is_empty() {
                 return Ok(true);
+            }
+            // A fold cannot go on from the middle of a block.
+            if self.mode.is_tentative && self.pending != [all] {
+                return Ok(false);
             }
         }
         let has_objects = !code.analyzed.schema.zones.is_empty();

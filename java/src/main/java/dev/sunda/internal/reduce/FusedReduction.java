@@ -75,8 +75,19 @@ record FusedReduction(Settings device, Terms terms, int count) {
         return true;
     }
 
+    /** Whether it has too few blocks for the CPU's cores, so that only {@link #totalsOfFewBlocks} would fuse it. */
+    boolean isShort() {
+        return device.kind() == DeviceKind.CPU && count < WORTH_FOLDING;
+    }
+
+    /** Null if the work must be done in another way. */
+    long[] totalsOfFewBlocks() {
+        long[] blocks = blocksFor(count);
+        return Launcher.offer(Mode.RUN_TENTATIVE, device, 0, count, new Fold(terms, 0, blocks)) ? blocks : null;
+    }
+
     private boolean isWorthTrying() {
-        return device.kind().isGpu() ? device.kind().has(GpuDriver.FUSED_REDUCTIONS) : count >= WORTH_FOLDING;
+        return device.kind().isGpu() ? device.kind().has(GpuDriver.FUSED_REDUCTIONS) : !isShort();
     }
 
     /** The JVM would combine the blocks' totals on one core. A GPU has sent them home, and is not worth the trip. */

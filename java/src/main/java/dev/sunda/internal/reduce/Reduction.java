@@ -79,11 +79,36 @@ public final class Reduction implements Movable {
     }
 
     private boolean tryOn(Settings device, boolean isOffer) {
+        FusedReduction fused = new FusedReduction(device, terms, count);
+        if (fused.isShort()) {
+            return tryShort(fused, isOffer);
+        }
         long[] totals = nodes(FusedReduction.SECTION_BITS);
-        if (new FusedReduction(device, terms, count).fill(FusedReduction.SECTION_BITS, totals, 0, totals.length)) {
+        if (fused.fill(FusedReduction.SECTION_BITS, totals, 0, totals.length)) {
             finish(totals);
             return true;
         }
+        return tryTree(device, isOffer);
+    }
+
+    private boolean tryShort(FusedReduction fused, boolean isOffer) {
+        ShortFolding folding = ShortFolding.of(terms);
+        long start = System.nanoTime();
+        if (folding.pays(count)) {
+            long[] totals = fused.totalsOfFewBlocks();
+            if (totals != null) {
+                finish(totals);
+                folding.noteFused(System.nanoTime() - start);
+                return true;
+            }
+            folding.noteRefusal();
+        }
+        boolean isTaken = tryTree(fused.device(), isOffer);
+        folding.noteTree(count, System.nanoTime() - start);
+        return isTaken;
+    }
+
+    private boolean tryTree(Settings device, boolean isOffer) {
         if (device.isOverdue()) {
             return device.forLeader().filter(leader -> tryOn(leader, isOffer)).isPresent();
         }

@@ -98,6 +98,26 @@ class ReductionsTest {
         inOneLaunch(device, count -> checkDoubles(count, i -> values[i] * values[i / 2], Double::sum));
     }
 
+    /** The CPU fuses a short reduction only once it has seen that the items are light. */
+    @OnEveryDevice
+    void shortReductionsKeepTheirOrderAndTheirExceptionsWhenRepeated(Device device) {
+        if (device.isTooSlowForHeavyCases()) return;
+        int[] values = Arrays.copyOf(ints, 500);
+        IntConsumer check = count -> checkInts(count, i -> values[i], (a, b) -> a * 31 + (b ^ b >>> 7));
+        IntToLongFunction launchesFor = count -> inAnyLaunches(device, () -> check.accept(count)).launches();
+        assertTrue(device.name().equals("hsail")
+                || IntStream.range(0, 20_000).anyMatch(k -> launchesFor.applyAsLong(300) == 1), "none was fused");
+        IntStream.rangeClosed(1, values.length).forEach(launchesFor::applyAsLong);
+
+        IntConsumer sum = count -> Sunda.reduceInt(count, 0, i -> values[i], Integer::sum);
+        device.select(true, () -> {
+            for (int round = 0; round < 500; round++) {
+                if (round % 100 < 99) sum.accept(values.length);
+                else assertThrows(ArrayIndexOutOfBoundsException.class, () -> sum.accept(values.length + 3));
+            }
+        });
+    }
+
     @OnEveryDevice
     void aMinimumHeedsNanAndNegativeZero(Device device) {
         for (float odd : new float[] {-0f, Float.NaN, Float.NEGATIVE_INFINITY}) {
