@@ -79,6 +79,15 @@ natives!(
             drop(unsafe { Box::from_raw(cache as *mut Cache) });
         }
 
+        fn isBeingTuned(env: Env, cache: jlong) -> jboolean {
+            // SAFETY: Java passes a handle from `newCache`, and keeps its owner reachable.
+            unsafe { &*(cache as *const Cache) }.any_code(runtime::is_being_tuned).into()
+        }
+
+        fn isTunerCompiling(env: Env) -> jboolean {
+            runtime::is_tuner_compiling().into()
+        }
+
         fn imitate(env: Env, register_bits: jint, masks: jboolean) {
             let target =
                 |register_bits| Target { register_bits, has_mask_registers: masks != 0, converts_halves: false };

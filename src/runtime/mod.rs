@@ -16,7 +16,7 @@ mod mode;
 mod report;
 pub mod resident;
 
-pub use backend::cpu::{imitate, tune_at_once};
+pub use backend::cpu::{imitate, is_being_tuned, is_tuner_compiling, tune_at_once};
 pub use deopt::rescue::Backlog;
 pub use failure::{Failure, describe_panic};
 pub use host::{describe_cpu, initialize};

@@ -13,6 +13,7 @@ use super::Kernel;
 use crate::bytecode::names;
 use crate::jvm::{Body, Env, JavaValue};
 use crate::runtime::Mode;
+use crate::runtime::code::Code;
 
 /// Past this many, the oldest kernel of a class makes room.
 const MAX_KERNELS: usize = 64;
@@ -41,6 +42,11 @@ impl Cache {
     pub fn replace(&self, old: &Arc<Kernel>, new: Arc<Kernel>) {
         let new = self.enrol(new);
         edit(&self.0, |known| Some(if Arc::ptr_eq(&known.kernel, old) { &new } else { known }.clone()));
+    }
+
+    /// Whether the code of any of its kernels passes a test.
+    pub fn any_code(&self, test: impl Fn(&Code) -> bool) -> bool {
+        self.0.read().iter().any(|entry| entry.kernel.code.as_ref().is_ok_and(|code| test(code)))
     }
 
     /// As [`Self::kernel_for`], but `None` if the launch is hurried and that would have to compile.

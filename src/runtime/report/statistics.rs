@@ -24,9 +24,11 @@ pub enum Counter {
     CopyNanos,
     /// Those of the CPU's items that a tuned variant started.
     TunedItems,
+    /// What the CPU took to make sure that a trial would be quick, where it was.
+    VettingNanos,
 }
 
-const COUNT: usize = Counter::TunedItems as usize + 1;
+const COUNT: usize = Counter::VettingNanos as usize + 1;
 
 static COUNTERS: [AtomicU64; COUNT] = [const { AtomicU64::new(0) }; COUNT];
 

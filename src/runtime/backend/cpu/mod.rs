@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use arguments::Arguments;
 use parking_lot::Mutex;
+pub use tuner::is_compiling as is_tuner_compiling;
 use tuner::{Tuner, Turn};
 
 use super::runner::{Ran, Runner, Stop};
@@ -156,6 +157,11 @@ pub fn favourite(code: &Code) -> Option<VectorFactor> {
     variants(code).tuner.favourite()
 }
 
+/// Whether the code that ran last may yet give way to faster code.
+pub fn is_being_tuned(code: &Code) -> bool {
+    variants(code).tuner.is_unfinished()
+}
+
 impl Variants {
     fn get(&self, code: &Code, key: VariantKey) -> Result<&Loaded, Error> {
         self.general.get_or_compile(key, || self.load(code, key.variant, key.trip_counts))
@@ -187,13 +193,15 @@ pub struct OnCpu {
     is_hurried: bool,
     /// When a trial that is still running has shown that its variant was vetted on easier items.
     overrun: Option<Instant>,
+    /// When a trial leaves its other items to the JVM.
+    deadline: Option<Instant>,
 }
 
 impl OnCpu {
     /// It uses at most so many cores, and at least one.
     pub fn new(cores: usize, mode: &Mode) -> OnCpu {
         let variant_key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short };
-        OnCpu { variant_key, turn: None, cores, is_hurried: mode.is_hurried, overrun: None }
+        OnCpu { variant_key, turn: None, cores, is_hurried: mode.is_hurried, overrun: None, deadline: None }
     }
 
     fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
@@ -284,7 +292,10 @@ impl Runner for OnCpu {
             Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
             Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,
             Some(Decline::Abandoned) => return Err(abandoned().into()),
-            None => tuner.record(code, &mut self.turn, started, time, pending.is_empty()),
+            None => {
+                let is_last = pending.is_empty() || self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+                tuner.record(code, &mut self.turn, started, time, is_last)
+            }
         }
         Ok(Ran { started, deoptimized, sites: &loaded.sites })
     }
@@ -296,7 +307,12 @@ impl Runner for OnCpu {
         pending: &VecDeque<Items>,
         deadline: Instant,
     ) -> Result<(), Stop<'e>> {
-        self.vet(code, marshalled, pending, deadline)
+        let start = Instant::now();
+        variants(code).tuner.hurry(code);
+        self.vet(code, marshalled, pending, deadline)?;
+        Counter::VettingNanos.add(start.elapsed().as_nanos() as u64);
+        self.deadline = Some(deadline + start.elapsed());
+        Ok(())
     }
 
     /// No tuned variant could save as much as it costs to choose one.

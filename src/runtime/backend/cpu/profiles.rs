@@ -45,14 +45,27 @@ impl Profile {
         self.ran += time;
     }
 
-    /// The next variant, if the profile has run for `price` since the last.
-    pub fn earned(&mut self, price: Duration, is_irregular: bool, folds: bool) -> Option<VectorFactor> {
+    /// The next variant, if the profile has run for `price` since the last. It need not wait for a comparison to end
+    /// if it is hurried.
+    pub fn earned(
+        &mut self,
+        price: Duration,
+        is_irregular: bool,
+        folds: bool,
+        is_hurried: bool,
+    ) -> Option<VectorFactor> {
         self.offered = self.offered.max((!is_irregular).into());
-        let is_free = self.awaited.is_none() && self.selector.is_settled();
-        FACTORS[..FACTORS.len() - usize::from(!folds)]
-            .get(self.offered)
-            .copied()
-            .filter(|_| is_free && self.ran >= self.paid + price)
+        let is_free = self.awaited.is_none() && (is_hurried || self.selector.is_settled());
+        self.next_factor(folds).filter(|_| is_free && self.ran >= self.paid + price)
+    }
+
+    /// Whether it has a variant to come, or one that has not been judged.
+    pub fn is_unfinished(&self, folds: bool) -> bool {
+        self.next_factor(folds).is_some() || self.awaited.is_some() || !self.selector.is_settled()
+    }
+
+    pub fn next_factor(&self, folds: bool) -> Option<VectorFactor> {
+        FACTORS[..FACTORS.len() - usize::from(!folds)].get(self.offered).copied()
     }
 
     pub fn wait_for(&mut self, slot: usize) {
@@ -63,6 +76,10 @@ impl Profile {
 impl Profiles {
     pub fn get(&mut self, id: u64) -> Option<&mut Profile> {
         self.all.iter_mut().find(|profile| profile.id == id)
+    }
+
+    pub fn each(&mut self) -> impl Iterator<Item = &mut Profile> {
+        self.all.iter_mut()
     }
 
     /// The profile that has run for longest.
@@ -141,7 +158,7 @@ mod tests {
                 || seen.clone(),
             );
             profile.add_time(Duration::from_micros(micros));
-            if profile.earned(PRICE, false, false).is_some() {
+            if profile.earned(PRICE, false, false, false).is_some() {
                 compiled.push(profile.specialization.values.values().copied().collect());
                 profile.wait_for(0);
             }

@@ -51,6 +51,11 @@ impl<E: Copy + PartialEq> Selector<E> {
         self.comparison = Some(Comparison { challenger, trials, current, spent });
     }
 
+    /// Ends any comparison as if the challenger had lost.
+    pub fn settle(&mut self) {
+        self.losers.extend(self.comparison.take().map(|comparison| comparison.challenger));
+    }
+
     /// Whose turn it is.
     pub fn next(&self) -> E {
         self.comparison

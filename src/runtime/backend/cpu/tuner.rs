@@ -45,12 +45,16 @@ pub struct Tuner {
     slots: OnceLock<Arc<Slots>>,
     longest_compile_nanos: AtomicU64,
     is_irregular: AtomicBool,
+    /// Whether the last launch's profile may yet get a faster variant.
+    is_unfinished: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
     profiles: Profiles,
     slots_used: usize,
+    /// From [`Tuner::hurry`] to the end of that launch.
+    is_hurried: bool,
 }
 
 /// The slices of one launch that one variant runs in a row.
@@ -76,6 +80,25 @@ impl Tuner {
     pub fn favourite(&self) -> Option<VectorFactor> {
         let slot = self.state.lock().profiles.busiest()?.selector.leader()?;
         self.tuned(slot).map(|tuned| tuned.factor)
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.is_unfinished.load(Relaxed)
+    }
+
+    /// Call it before a trial under `auto`, with nothing pinned. While the JVM leads, a turn is wasted on any variant
+    /// that has lost to it already. So each new one runs at once, and until it has earned the next.
+    pub fn hurry(&self, code: &Code) {
+        let (mut state, mut newcomers) = (self.state.lock(), Vec::new());
+        state.is_hurried = true;
+        for profile in state.profiles.each() {
+            if profile.awaited.is_some_and(|slot| self.slots()[slot].get().is_some()) {
+                profile.selector.settle();
+                newcomers.extend(self.admit_newcomer(profile));
+            }
+        }
+        drop(state);
+        newcomers.into_iter().for_each(|tuned| report(code, tuned));
     }
 
     /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its profile.
@@ -106,23 +129,31 @@ impl Tuner {
         }
         let (items, spent) = (earlier + items, spent + time);
         let mut state = self.state.lock();
-        let State { profiles, slots_used } = &mut *state;
+        let State { profiles, slots_used, is_hurried } = &mut *state;
+        // A compilation would slow the rest of the trial.
+        let (must_wait, is_hurried) =
+            (*is_hurried && !is_last && spent < LONGEST_TURN, is_last && std::mem::take(is_hurried));
         let Some(found) = profiles.get(profile) else { return };
         found.add_time(time);
-        if is_last || spent >= LONGEST_TURN {
+        let folds = code.analyzed.function.combiner.is_some();
+        if is_hurried && found.next_factor(folds).is_some() {
+            // The newest variant keeps the turn.
+        } else if is_last || spent >= LONGEST_TURN {
             found.selector.record(candidate, items, spent);
         } else {
             *turn = Some(Turn { profile, candidate, items, time: spent });
         }
-        let (newcomer, folds) = (self.admit_newcomer(found), code.analyzed.function.combiner.is_some());
+        let newcomer = self.admit_newcomer(found);
         if *slots_used < SLOTS
-            && let Some(factor) = found.earned(self.price(), self.is_irregular.load(Relaxed), folds)
+            && !must_wait
+            && let Some(factor) = found.earned(self.price(), self.is_irregular.load(Relaxed), folds, is_hurried)
             && let Ok(order) = order(code, found.specialization.clone(), found.variant_key, factor)
             && self.start(order, *slots_used, &code.name)
         {
             found.wait_for(*slots_used);
             *slots_used += 1;
         }
+        self.is_unfinished.store(*slots_used < SLOTS && found.is_unfinished(folds), Relaxed);
         // Other threads wait for the lock with their arrays pinned, and a report may wait for a file.
         drop(state);
         if let Some(tuned) = newcomer {
@@ -137,7 +168,7 @@ impl Tuner {
         variant_key: VariantKey,
         specialization: Specialization,
     ) -> Result<(), Error> {
-        let State { profiles, slots_used } = &mut *self.state.lock();
+        let State { profiles, slots_used, .. } = &mut *self.state.lock();
         let is_done = |profile: &Profile| {
             profile.variant_key == variant_key
                 && profile.specialization == specialization
@@ -192,6 +223,11 @@ impl Tuner {
         };
         in_background("sunda-tuner", compile).inspect_err(|_| IS_COMPILING.store(false, Relaxed)).is_ok()
     }
+}
+
+/// Whether a variant of any kernel is being compiled.
+pub fn is_compiling() -> bool {
+    IS_COMPILING.load(Relaxed)
 }
 
 fn order(code: &Code, specialization: Specialization, key: VariantKey, factor: VectorFactor) -> Result<Order, Error> {

@@ -4,11 +4,11 @@ import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Job;
+import dev.sunda.internal.launch.KernelCache;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.loader.NativeLibrary;
-import dev.sunda.internal.report.Counters;
 import dev.sunda.internal.threads.Background;
 import dev.sunda.internal.threads.Confinement;
 import dev.sunda.internal.threads.ItemLoop;
@@ -34,7 +34,8 @@ public final class Auto implements ItemLoop {
 
     private static boolean hasLaunched;
 
-    private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit());
+    private final Tuner.OfBody tuner = new Tuner.OfBody();
+    private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit(), tuner);
     private volatile Policy immovable, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
 
@@ -57,12 +58,12 @@ public final class Auto implements ItemLoop {
     /** Threads that race may each make a policy, which loses a few times and no more. */
     Policy policy(Job job, Settings settings) {
         if (settings.strict()) {
-            return strict != null ? strict : (strict = new Policy(0));
+            return strict != null ? strict : (strict = new Policy(0, tuner));
         }
         if (job instanceof Movable) {
             return movable;
         }
-        return immovable != null ? immovable : (immovable = new Policy(Route.POOL.bit()));
+        return immovable != null ? immovable : (immovable = new Policy(Route.POOL.bit(), tuner));
     }
 
     @Override
@@ -83,7 +84,8 @@ public final class Auto implements ItemLoop {
         int open = Gpus.narrow(policy.openRoutes(items));
         Route route = selector.choose(open, policy.fallback());
         boolean isDeviceOnTrial = route.isCompiled() && route != selector.leader();
-        long compileNanos = isDeviceOnTrial ? Counters.compileNanos() : 0, start = System.nanoTime();
+        long[] before = isDeviceOnTrial ? Native.counters() : null;
+        long start = System.nanoTime();
         Handover handover = null;
         try {
             if (route.isCompiled()) {
@@ -97,11 +99,10 @@ public final class Auto implements ItemLoop {
         } finally {
             // Launches that throw count too, or a body that always does would stay where it is for ever.
             long nanos = System.nanoTime() - start;
-            if (handover == null || !handover.hasSettled()) {
-                // A trial that would have lost even without its compilations is not worth another launch.
-                long compiled = isDeviceOnTrial ? Counters.compileNanos() - compileNanos : 0;
-                boolean hasCompiled = compiled > 0 && !(nanos - compiled > policy.launchNanos(items));
-                selector.record(route, items, nanos, hasCompiled, open);
+            if (isDeviceOnTrial) {
+                recordTrial(policy, route, items, nanos, before, open);
+            } else if (handover == null || !handover.hasSettled()) {
+                selector.record(route, items, nanos, false, open);
             }
             policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
             if (!hasLaunched) {
@@ -113,6 +114,18 @@ public final class Auto implements ItemLoop {
             // A failure is not reported: nobody asked for a GPU, and the job runs well without one.
             Background.start(() -> Gpus.search(job, policy, settings));
         }
+    }
+
+    /** @param before the library's counters when the launch began */
+    private static void recordTrial(Policy policy, Route route, int items, long nanos, long[] before, int open) {
+        long[] after = Native.counters();
+        long compiled = after[Native.COMPILE_NANOS] - before[Native.COMPILE_NANOS];
+        long vetted = after[Native.VETTING_NANOS] - before[Native.VETTING_NANOS];
+        // A time that is longer than the launch was another thread's. A leader would not be vetted.
+        long own = vetted < nanos ? nanos - vetted : nanos;
+        // A trial that would have lost even without its compilations is not worth another launch.
+        boolean hasCompiled = compiled > 0 && compiled < own && !(own - compiled > policy.launchNanos(items));
+        policy.selector(items).record(route, items, own, hasCompiled, open);
     }
 
     /**
@@ -170,6 +183,7 @@ public final class Auto implements ItemLoop {
                 isCompiled = job.prepare(settings.optional(DeviceKind.CPU))
                         || !Background.isJvmExiting() && job.prepare(settings.on(DeviceKind.CPU));
                 policy.noteCompileTime(System.nanoTime() - start);
+                tuner.kernels = KernelCache.of(job.body());
             }
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {
             if (NativeLibrary.isLoaded() && !Background.isJvmExiting()) {

@@ -19,6 +19,12 @@ final class DeviceSelector {
     /** A loser waits for so many times its waste. Early trials come sooner, since the JIT may not have finished. */
     private static final int FIRST_BACKOFF = 4, MOST_BACKOFF = 100;
 
+    /**
+     * While the CPU's code is being tuned, it waits for the first of these times its waste, and as much again for each
+     * launch's worth that such trials have wasted. A launch counts as at least the second.
+     */
+    private static final int TUNING_BACKOFF = 3, TUNING_NANOS = 10_000_000;
+
     /** A trial counts as wasting at least this share of its time, so that equal routes do not keep taking turns. */
     private static final double LEAST_WASTE = 0.25;
 
@@ -49,6 +55,7 @@ final class DeviceSelector {
     /** Guards what is not volatile. A thread that finds it taken drops its time, and so never waits. */
     private final AtomicBoolean isBusy = new AtomicBoolean();
 
+    private final Tuner tuner;
     private final Candidate[] candidates = new Candidate[Route.ALL.length];
     private final double[] leadersCosts = new double[BATCHES_REMEMBERED];
     private volatile Route leader, next;
@@ -57,7 +64,11 @@ final class DeviceSelector {
     private int batchLaunches, oldestBatch, trialBatches, discarded;
     private double waste;
 
-    DeviceSelector(Route first) {
+    /** What the trial has taken longer than the leader would, and the launches' worth that tuning has so cost. */
+    private double excess, spentOnTuning;
+
+    DeviceSelector(Route first, Tuner tuner) {
+        this.tuner = tuner;
         for (Route route : Route.ALL) {
             candidates[route.index()] = new Candidate();
             candidates[route.index()].wait = route.isCompiled() ? FIRST_WAIT : 0;
@@ -144,7 +155,7 @@ final class DeviceSelector {
     void settle(Route winner, Route loser, long nanos) {
         if (isBusy.compareAndSet(false, true)) {
             try {
-                postpone(loser, nanos);
+                postponeLoser(loser, nanos, nanos, nanos);
                 makeLeader(winner);
             } finally {
                 isBusy.setRelease(false);
@@ -174,7 +185,7 @@ final class DeviceSelector {
             remember((double) nanos / items);
             findChallenger(nanos, cost(leader) * itemsPerLaunch, open);
         } else {
-            judge(next, nanos, items);
+            judge(next, nanos, items, itemsPerLaunch);
         }
     }
 
@@ -202,35 +213,51 @@ final class DeviceSelector {
                     candidate.wait = 0;
                 }
                 boolean couldWin = launchNanos >= route.shortest() && launchNanos <= route.longest();
-                if (candidate.wait <= 0 && couldWin && next == leader) {
+                if (candidate.wait <= 0 && couldWin && next == leader && !awaitsCode(route)) {
                     turnTo(route);
                 }
             }
         }
     }
 
-    private void judge(Route challenger, long nanos, long items) {
+    private void judge(Route challenger, long nanos, long items, long itemsPerLaunch) {
         Candidate candidate = candidates[challenger.index()];
         double cost = (double) nanos / items, toBeat = cost(leader);
         candidate.cost = cost;
         waste += Math.max(Math.abs(cost - toBeat) * items, LEAST_WASTE * nanos);
+        excess += Math.max(cost - toBeat, 0) * items;
         if (cost * handicap(challenger) < toBeat * handicap(leader)) {
             // One lucky batch may have won, so the old leader is soon back.
             candidates[leader.index()].backoff = FIRST_BACKOFF;
             postpone(leader, Math.min(waste, DECISIVE_FACTOR * nanos));
             makeLeader(challenger);
             remember(cost);
-        } else if (++trialBatches == BATCHES_PER_TRIAL || waste > COSTLY_NANOS) {
+        } else if (++trialBatches == BATCHES_PER_TRIAL || waste > COSTLY_NANOS || awaitsCode(challenger)) {
             if (challenger.isCompiled() && cost > DECISIVE_FACTOR * toBeat && waste > COSTLY_NANOS) {
                 candidate.backoff = MOST_BACKOFF;
             }
-            postpone(challenger, waste);
+            postponeLoser(challenger, waste, excess, toBeat * itemsPerLaunch);
             turnTo(leader);
         }
     }
 
+    private boolean awaitsCode(Route route) {
+        return route == Route.CPU && tuner.isCompiling();
+    }
+
     private static double handicap(Route route) {
         return route.isCompiled() ? MARGIN : 1;
+    }
+
+    /** The CPU's loss says little while faster code is to come, and only its trials bring that. */
+    private void postponeLoser(Route route, double wasted, double exceeded, double launchNanos) {
+        postpone(route, wasted);
+        if (route == Route.CPU && tuner.isUnfinished()) {
+            Candidate candidate = candidates[route.index()];
+            candidate.wait = Math.min(candidate.wait, TUNING_BACKOFF * (1 + spentOnTuning) * exceeded);
+            // A near tie counts too, so that a tuner which never finishes does not keep the routes taking turns.
+            spentOnTuning += wasted / Math.max(launchNanos, TUNING_NANOS);
+        }
     }
 
     private void postpone(Route route, double wasted) {
@@ -248,7 +275,7 @@ final class DeviceSelector {
     }
 
     private void turnTo(Route route) {
-        waste = batchNanos = batchItems = batchLaunches = trialBatches = discarded = 0;
+        waste = excess = batchNanos = batchItems = batchLaunches = trialBatches = discarded = 0;
         next = route;
     }
 }

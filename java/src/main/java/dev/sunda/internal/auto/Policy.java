@@ -30,13 +30,15 @@ public final class Policy {
 
     private final AtomicReference<Stage> stage;
     private final int jvmRoutes;
+    private final Tuner tuner;
     private final AtomicReferenceArray<DeviceSelector> selectors = new AtomicReferenceArray<>(Integer.SIZE);
     private final AtomicIntegerArray gpus = new AtomicIntegerArray(Integer.SIZE);
     private volatile long jvmNanos, retryAt, compileNanos;
 
     /** With no routes on the JVM, as in strict mode, every launch compiles what it needs. */
-    Policy(int jvmRoutes) {
+    Policy(int jvmRoutes, Tuner tuner) {
         this.jvmRoutes = jvmRoutes;
+        this.tuner = tuner;
         stage = new AtomicReference<>(jvmRoutes == 0 ? Stage.COMPILED : Stage.UNEARNED);
     }
 
@@ -53,7 +55,7 @@ public final class Policy {
         int size = sizeOf(items);
         if (selectors.get(size) == null) {
             Route first = Route.ALONE.isIn(jvmRoutes) ? Route.ALONE : fallback();
-            selectors.compareAndSet(size, null, new DeviceSelector(first));
+            selectors.compareAndSet(size, null, new DeviceSelector(first, tuner));
         }
         return selectors.get(size);
     }

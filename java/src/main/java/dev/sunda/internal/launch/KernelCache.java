@@ -4,6 +4,7 @@ import dev.sunda.internal.Native;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.threads.Background;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
@@ -33,6 +34,13 @@ public record KernelCache(long handle, AtomicBoolean isCompiling) {
     /** The native library must be loaded. */
     public static KernelCache of(IntConsumer body) {
         return CACHES.of(body);
+    }
+
+    /** See {@link Native#isBeingTuned}. */
+    public boolean isBeingTuned() {
+        boolean isBeingTuned = Native.isBeingTuned(handle);
+        Reference.reachabilityFence(this);
+        return isBeingTuned;
     }
 
     /** How many kernels all caches together may hold. The native library finds this method by name. */

@@ -24,7 +24,22 @@ class PolicyTest {
 
     private static final long MILLISECOND = 1_000_000;
 
-    private final Policy policy = new Policy(ALONE.bit() | POOL.bit());
+    /** The tuner has finished once the CPU has run for so long, and compiles until the JVM has. */
+    private long tunedAfter, compilesUntil;
+
+    private final Tuner tuner = new Tuner() {
+        @Override
+        public boolean isUnfinished() {
+            return spent.getOrDefault(CPU, 0L) < tunedAfter;
+        }
+
+        @Override
+        public boolean isCompiling() {
+            return spent.getOrDefault(POOL, 0L) < compilesUntil;
+        }
+    };
+
+    private final Policy policy = new Policy(ALONE.bit() | POOL.bit(), tuner);
     private final Map<Route, Long> spent = new HashMap<>();
 
     private interface Machine {
@@ -130,6 +145,34 @@ class PolicyTest {
         assertEquals((long) machine.nanos(CPU, 10_000_000), spent.get(CPU));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {50_000, 500_000, 5_000_000})
+    void codeThatWinsOnlyOnceItIsTunedLeadsWithinHalfASecond(int items) {
+        tunedAfter = 50 * MILLISECOND;
+        Machine tuning = (route, count) -> machine(3, tuner.isUnfinished() ? 2 : 0.2).nanos(route, count);
+        double elapsed = 0;
+        while (elapsed < 500 * MILLISECOND) elapsed += run(tuning, items, 1);
+        assertEquals(CPU, policy.selector(items).leader());
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {1.01, 1.3, 2, 15})
+    void aLoserThatIsTunedForEverSoonCostsAsLittleAsAnother(double deviceFactor) {
+        tunedAfter = Long.MAX_VALUE;
+        Machine machine = machine(3, deviceFactor);
+        run(machine, 500_000, 5_000);
+        assertNear(POOL, machine, 500_000, 1.03);
+    }
+
+    @Test
+    void noTrialRunsWhileTheTunerCompiles() {
+        compilesUntil = 100 * MILLISECOND;
+        run(machine(3, 0.2), 500_000, 100);
+        assertFalse(spent.containsKey(CPU));
+        run(machine(3, 0.2), 500_000, 100);
+        assertEquals(CPU, policy.selector(500_000).leader());
+    }
+
     @Test
     void theJvmWinsBackOnceItHasWarmedUp() {
         Machine warm = machine(3, 2);
@@ -166,7 +209,7 @@ class PolicyTest {
 
     @Test
     void aTrialIsNotJudgedByALaunchThatCompiled() {
-        DeviceSelector selector = new DeviceSelector(POOL);
+        DeviceSelector selector = new DeviceSelector(POOL, tuner);
         int open = POOL.bit() | CPU.bit();
         selector.record(POOL, 1000, 2 * MILLISECOND, false, open);
         selector.record(selector.next(), 1000, 40 * MILLISECOND, true, open);
@@ -176,7 +219,7 @@ class PolicyTest {
 
     @Test
     void aLongLaunchAmongBriefOnesSuspendsTheExpectationOfBrevity() {
-        DeviceSelector selector = new DeviceSelector(Route.ALONE);
+        DeviceSelector selector = new DeviceSelector(Route.ALONE, tuner);
         LongConsumer runFor = nanos -> LongStream.range(0, nanos / 500)
                 .forEach(launch -> selector.record(Route.ALONE, 100, 500, false, Route.ALONE.bit()));
         assertFalse(selector.isSmallLaunch(100));
@@ -205,7 +248,7 @@ class PolicyTest {
 
     @Test
     void strictModeChoosesAmongCompiledDevicesAndGivesUpOneThatCloses() {
-        Policy strict = new Policy(0);
+        Policy strict = new Policy(0, tuner);
         Machine machine = (route, items) -> items * (route == PTX ? 2 : route == CPU ? 20 : 1);
         strict.admit(1_000_000, PTX);
         run(strict, machine, 10, 1000);

@@ -113,7 +113,7 @@ class TrialsTest {
 
     @Test
     void aTrialBoundsALaunchByTheLeadersTimeAndALeaderHasNoDeadline() {
-        Policy policy = new Policy(Route.POOL.bit());
+        Policy policy = new Policy(Route.POOL.bit(), new Tuner.OfBody());
         policy.noteCompileTime(30 * MILLISECOND);
         Settings brief = Auto.limit(ON_CPU, policy, Route.CPU, 5 * MILLISECOND, Route.POOL);
         assertTrue(brief.nanosLeft() <= 6 * MILLISECOND && (brief.bits() & Native.HURRIED) != 0);
@@ -124,7 +124,7 @@ class TrialsTest {
 
     @Test
     void aDeviceThatDidWellWithinALaunchMustStillWinATrial() {
-        DeviceSelector selector = new DeviceSelector(Route.ALONE);
+        DeviceSelector selector = new DeviceSelector(Route.ALONE, new Tuner.OfBody());
         selector.nominate(Route.CPU, Route.POOL, 1000);
         assertEquals(List.of(Route.POOL, Route.CPU), List.of(selector.leader(), selector.next()));
         selector.record(Route.CPU, 10_000, 30 * MILLISECOND, false, Route.POOL.bit() | Route.CPU.bit());
