@@ -105,7 +105,8 @@ class AutoTest {
         ChildJvm child = run(Programs.FillsTheHeap.class, "-Xmx100m", "-XX:+ExitOnOutOfMemoryError",
                 "-Dsunda.device=" + device, "-Dsunda.objects=copy");
         assertFacts(child, "isRight");
-        assertTrue(child.log().toString().contains("the Java heap has no room"), child.log()::toString);
+        String cause = device.equals("auto") ? "needs over 4 MB of the Java heap" : "the Java heap has no room";
+        assertTrue(child.log().toString().contains(cause), child.log()::toString);
     }
 
     @Test

@@ -17,10 +17,17 @@ public final class Allowance {
     /** A copy takes at most one part in so many of the free heap, and less where the user has asked for no device. */
     private static final int ASKED_SHARE = 2, UNASKED_SHARE = 16;
 
+    /**
+     * Nor does it then take more than this. A share of the free heap might be what another thread is about to need, and
+     * in a large heap it is far more than the margin that any program must leave to its collector.
+     */
+    private static final long MOST_UNASKED_BYTES = 4 << 20;
+
     private final boolean isTimed;
     private final long deadline;
     private boolean mayCollect;
     private final int share;
+    private final long limit;
     private long taken, unchecked, retained;
 
     /**
@@ -32,11 +39,20 @@ public final class Allowance {
         deadline = isTimed ? System.nanoTime() + nanos : 0;
         this.mayCollect = mayCollect;
         share = mayCollect ? ASKED_SHARE : UNASKED_SHARE;
+        limit = limit(mayCollect);
+    }
+
+    /** The most bytes that one launch may take, however much is free. */
+    public static long limit(boolean mayCollect) {
+        return mayCollect ? Long.MAX_VALUE : MOST_UNASKED_BYTES;
     }
 
     /** Throws an {@code OutOfMemoryError} of its own, which ends no JVM, unless the heap can spare the array. */
     public static long[] newLongs(int length, boolean mayCollect) {
-        new Allowance(Long.MAX_VALUE, mayCollect).take((long) Long.BYTES * length);
+        long bytes = (long) Long.BYTES * length;
+        if (bytes >= SMALL_BYTES) {
+            new Allowance(Long.MAX_VALUE, mayCollect).checkRoom(bytes);
+        }
         return new long[length];
     }
 
@@ -52,15 +68,17 @@ public final class Allowance {
         return runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
     }
 
-    /** Comes before an allocation, and throws as {@link #newLongs} does. */
+    /** Comes before an allocation, and throws as {@link #newLongs} does, or an {@link Unfit} past the limit. */
     void take(long bytes) {
         unchecked += bytes;
         if (unchecked >= SMALL_BYTES) {
             unchecked = 0;
             checkTime();
-            if (!fits(bytes) && !fitsOnceCollected(bytes)) {
-                throw new OutOfMemoryError("the Java heap cannot spare " + bytes + " bytes for Sunda");
+            if (taken + retained + bytes > limit) {
+                throw new Unfit.TooLarge("it needs over " + (limit >> 20)
+                        + " MB of the Java heap for its objects, which only a named device may take");
             }
+            checkRoom(bytes);
         }
         taken += bytes;
     }
@@ -85,12 +103,18 @@ public final class Allowance {
 
     /** About the most that a copy may take now. */
     long most() {
-        return freeBytes() / share;
+        return Math.min(freeBytes() / share, limit - taken - retained);
     }
 
     void checkTime() {
         if (isTimed && System.nanoTime() - deadline > 0) {
             throw new Unfit.Overdue();
+        }
+    }
+
+    private void checkRoom(long bytes) {
+        if (!fits(bytes) && !fitsOnceCollected(bytes)) {
+            throw new OutOfMemoryError("the Java heap cannot spare " + bytes + " bytes for Sunda");
         }
     }
 

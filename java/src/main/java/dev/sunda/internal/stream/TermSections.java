@@ -68,7 +68,7 @@ public final class TermSections {
     /** Has {@code reduction} read the terms. Returns false, with nothing run, if the device refuses. */
     boolean offer(Settings target, Consumer<TermSections> reduction) {
         device = target;
-        first = firstSection(count);
+        first = firstSection(count, device);
         firstSize = Math.min(count, first.length);
         boolean isTaken = Launcher.offer(Mode.RUN, device, 0, firstSize, new Fill(term, 0, first, subject));
         if (isTaken) {
@@ -80,13 +80,14 @@ public final class TermSections {
     }
 
     /** Either room for all the terms, or as long as a task's section. */
-    private static long[] firstSection(int count) {
+    private static long[] firstSection(int count, Settings device) {
+        long most = Math.min(MOST_TERMS, Allowance.limit(device.mayCollect()) / Long.BYTES);
         long[] unused = SPARE.poll();
         // A card makes room for a whole array, however little of it is written.
-        if (unused != null && count <= unused.length && count > unused.length / 2) {
+        if (unused != null && count <= unused.length && count > unused.length / 2 && unused.length <= most) {
             return unused;
         }
-        int room = (int) Math.min(MOST_TERMS, Allowance.freeBytes() / HEAP_SHARE / Long.BYTES);
+        int room = (int) Math.min(most, Allowance.freeBytes() / HEAP_SHARE / Long.BYTES);
         int share = Math.max(SHORTEST, Math.min(LONGEST, room / (ForkJoinPool.getCommonPoolParallelism() + 2)));
         return new long[count <= room ? count : Math.min(count, share)];
     }
