@@ -5,7 +5,7 @@ use jvmti_bindings::classfile::{self, AttributeInfo, CodeAttribute};
 use super::{Code, Malformed, Pool};
 
 /// The magic number and the version come first, and then the two bytes of the pool's size.
-const POOL_OFFSET: usize = 10;
+pub(super) const POOL_OFFSET: usize = 10;
 
 pub struct ClassFile {
     pool: Pool,

@@ -53,7 +53,7 @@ pub struct Code {
     pub has_unknown_handlers: bool,
     bytes: Vec<u8>,
     /// Where each instruction starts in `bytes`.
-    offsets: Vec<usize>,
+    pub(super) offsets: Vec<usize>,
     /// The source line of each instruction, where the class says.
     lines: Vec<Option<i32>>,
 }

@@ -24,7 +24,7 @@ mod views;
 
 pub use class_file::ClassFile;
 pub use constant::{Bootstrap, Constant, Dynamic, Handle, Member};
-pub use continuation::{Continuation, Entry, Moment};
+pub use continuation::{Continuation, Entry, Moment, hook_stack_walker};
 pub use error::Malformed;
 pub use ids::{ClassId, FieldId, MethodId, ObjectId};
 pub use instruction::{Arithmetic, Dispatch, Instruction, Operands, Relation, Shuffle};

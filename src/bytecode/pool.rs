@@ -21,6 +21,7 @@ enum Entry {
 
 pub struct Pool {
     entries: Vec<Entry>,
+    pub(super) byte_count: usize,
     /// Each bootstrap method and its arguments, if the pool came from a class file.
     pub(super) bootstraps: Option<Vec<(u16, Vec<u16>)>>,
 }
@@ -38,7 +39,7 @@ impl Pool {
 
     /// Stops at the end of the bytes, or when the indices below `count` are filled.
     pub(super) fn read(mut bytes: &[u8], count: usize) -> Result<Pool, Malformed> {
-        let mut entries = vec![Entry::Other];
+        let (mut entries, available) = (vec![Entry::Other], bytes.len());
         while !bytes.is_empty() && entries.len() < count {
             let entry = match bytes.try_get_u8()? {
                 1 => {
@@ -66,7 +67,7 @@ impl Pool {
             entries.push(entry);
             entries.extend(takes_two.then_some(Entry::Other));
         }
-        Ok(Pool { entries, bootstraps: None })
+        Ok(Pool { entries, byte_count: available - bytes.len(), bootstraps: None })
     }
 
     /// Whether the other pool has the same texts and numbers in the same places. The JVM may append to a pool, and

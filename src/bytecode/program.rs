@@ -125,7 +125,7 @@ pub trait Program {
     /// launch.
     fn probes(&mut self, from: MethodId, fetcher: &Member) -> Result<ObjectId, Unresolved>;
 
-    /// Whether the method, or one that it calls, is seen to ask a `StackWalker` about its callers.
+    /// Whether the method, or one that it calls, is seen to ask a `SecurityManager` for the classes of its callers.
     fn walks_stack(&mut self, method: MethodId) -> Result<bool, Unresolved>;
 
     /// A method of one of Sunda's libraries, if it has one of this name and type.

@@ -110,6 +110,11 @@ natives!(
             env.trusted_lookup()?.map(jvm::Object::into_result).unwrap_or_default()
         }
 
+        fn watchForStackWalkers(env: Env, walker: JObject, file: JObject, hooks: JObject) {
+            let (file, hooks) = (required(env, file, "file")?.bytes()?, required(env, hooks, "hooks")?.text()?);
+            jvm::watch_for_stack_walkers(&required(env, walker, "walker")?, &file, &hooks).map_err(Failure::Offload)?;
+        }
+
         fn warn(env: Env, message: JObject) {
             let message = required(env, message, "message")?.text()?;
             log::warn!("{message}");

@@ -39,6 +39,6 @@ pub use leases::Lease;
 pub use maths::MathCode;
 use members::Receiver;
 pub use pins::{PinRequest, Pins};
-pub use program::{Defined, LiveProgram, Symbols};
+pub use program::{Defined, LiveProgram, Symbols, watch_for_stack_walkers};
 pub use upcalls::{initialize, with_thread_env};
 pub use walker::{Limits, Walk, Walked, WalkedArray, Walker};

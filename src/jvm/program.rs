@@ -4,6 +4,7 @@ mod access;
 mod callers;
 mod continuations;
 mod link;
+mod stack_walkers;
 mod symbols;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use symbols::Members;
 pub use symbols::Symbols;
 
 pub use self::continuations::Defined;
+pub use self::stack_walkers::watch_for_stack_walkers;
 use super::lookup::{Found, Hierarchy};
 use super::stores::Offset;
 use super::{Body, Call, Env, Heap, JavaValue, Object, Receiver};
@@ -320,7 +322,7 @@ impl Program for LiveProgram<'_> {
     }
 
     fn walks_stack(&mut self, method: MethodId) -> Result<bool, Unresolved> {
-        self.reaches_stack_walker(method)
+        self.reaches_class_context(method)
     }
 
     fn library_method(

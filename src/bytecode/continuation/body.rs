@@ -48,6 +48,7 @@ impl Generator<'_> {
         let catcher = self.catcher(&covering);
         self.out.set_handler(Some(catcher));
         self.out.set_line(self.method.line(pc));
+        self.offsets.push([self.out.position() as i32, self.code.offsets[pc] as i32]);
     }
 
     fn emit_instruction(&mut self, pc: usize, mut stack: Stack) -> Result<(), Unresumable> {

@@ -7,11 +7,13 @@
 
 mod body;
 mod opcodes;
+mod stack_walker;
 mod writer;
 
 use rustc_hash::FxHashMap;
 
 use self::opcodes::*;
+pub use self::stack_walker::hook_stack_walker;
 use self::writer::{Header, Label, TooLarge, Writer};
 use super::stacks::{Stack, on_stack, push, stacks};
 use super::{Code, Instruction, Kind, Malformed, Method, Number, Shuffle, Signature};
@@ -48,6 +50,8 @@ pub struct Continuation {
     pub method: String,
     pub descriptor: String,
     pub result: Option<Kind>,
+    /// Where the code for each instruction starts, and that instruction's offset in the original.
+    pub offsets: Vec<[i32; 2]>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -95,6 +99,7 @@ struct Generator<'a> {
     /// The code that tries a list of the original's handlers, by their positions in its table.
     catchers: Vec<(Vec<usize>, Label)>,
     form: Form,
+    offsets: Vec<[i32; 2]>,
 }
 
 impl Method {
@@ -157,7 +162,7 @@ impl Continuation {
             max_stack: deepest.max(entry.stack_depth) + SPARE_STACK,
             locals: &generator.locals,
         })?;
-        Ok(Continuation { file, method: name.into(), descriptor, result })
+        Ok(Continuation { file, method: name.into(), descriptor, result, offsets: generator.offsets })
     }
 }
 
@@ -175,12 +180,12 @@ impl<'a> Generator<'a> {
         };
         let mut starts: Vec<_> = code.handlers_at(pc).map(|it| (it.target, vec![Some(Kind::Reference)])).collect();
         starts.extend(first.map(stack_at).transpose()?.zip(first).map(|(stack, first)| (first, stack)));
-        let (out, variables, labels, catchers) = Default::default();
+        let (out, variables, labels, catchers, offsets) = Default::default();
         let (mut stacks, locals) = (stacks(code, starts)?, vec![None; STATE_SLOTS]);
         if form == Form::Unwinding {
             (0..stacks.len()).filter(|&other| Some(other) != first).for_each(|other| stacks[other] = None);
         }
-        let mut this = Generator { method, code, stacks, out, variables, locals, labels, catchers, form };
+        let mut this = Generator { method, code, stacks, out, variables, locals, labels, catchers, form, offsets };
 
         this.load_variables();
         let mut is_upper_half = false;

@@ -83,6 +83,16 @@ pub struct Header<'a> {
 }
 
 impl Writer {
+    /// For constants that will follow so many slots of another class's.
+    pub fn after_constants(slots: usize) -> Writer {
+        Writer { pool_slots: slots, ..Writer::default() }
+    }
+
+    /// The slots of the whole pool, and the bytes of the constants that were added.
+    pub fn constants(&self) -> (usize, &[u8]) {
+        (self.pool_slots, &self.pool.bytes)
+    }
+
     fn constant(&mut self, tag: u8, fill: impl FnOnce(&mut Bytes) -> &mut Bytes) -> usize {
         let mut entry = Bytes::default();
         fill(entry.raw(&[tag]));

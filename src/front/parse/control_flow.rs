@@ -51,7 +51,7 @@ impl<'p> Translator<'p> {
             let mut analysis = MethodAnalysis::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
             // A walker would find a continuation's class in the place of this one.
             if self.program.walks_stack(id).unwrap_or(true) {
-                analysis.obstacle = Some("within a method whose frame a StackWalker looks at");
+                analysis.obstacle = Some("within a method whose frame getClassContext looks at");
             }
             self.memory.analyses.insert(id, Rc::new(analysis));
         }

@@ -1,5 +1,5 @@
-//! Finds the methods whose frames a `StackWalker` will look at. It would find a continuation's class in the place of
-//! the original's.
+//! Finds the methods whose frames `SecurityManager.getClassContext` will look at. Up to JDK 23 it is native, and would
+//! find a continuation's class in the place of the original's.
 //!
 //! The search follows the methods that calls name, nearest first. It cannot know what overrides them.
 
@@ -7,17 +7,17 @@ use super::{LiveProgram, Symbols};
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Unresolved, names};
 use crate::jvm::lookup::Found;
 
-const WALKER: &str = "java/lang/StackWalker";
-/// Past so many methods, the search enters only classes that name a walker, so that it does not load a whole library.
+const WALKER: &str = "getClassContext";
+/// Past so many methods, the search enters only classes that name that one, so that it does not load a whole library.
 const MAX_REACHED: usize = 256;
 
 /// Neither the JDK nor Sunda walks the stack for a result of the user's.
-fn is_users(class: &str) -> bool {
+pub(super) fn is_users(class: &str) -> bool {
     !["java/", "jdk/", "sun/", "[", names::INTERNAL].iter().any(|prefix| class.starts_with(prefix))
 }
 
 impl LiveProgram<'_> {
-    pub(super) fn reaches_stack_walker(&mut self, from: MethodId) -> Result<bool, Unresolved> {
+    pub(super) fn reaches_class_context(&mut self, from: MethodId) -> Result<bool, Unresolved> {
         let (method, owner) = self.method(from);
         let Some(code) = method.code.as_ref().filter(|_| is_users(&method.class)) else { return Ok(false) };
         let (mut reached, mut searched) = (Vec::new(), 0);
@@ -30,11 +30,11 @@ impl LiveProgram<'_> {
         Ok(walks)
     }
 
-    /// Returns whether the code calls a walker itself.
+    /// Returns whether the code calls `getClassContext` itself.
     fn add_callees(&mut self, from: ClassId, code: &[Instruction], reached: &mut Vec<Found>) -> bool {
         for instruction in code {
             let callee = match instruction {
-                Instruction::Invoke(_, callee) if callee.class == WALKER => return true,
+                Instruction::Invoke(_, callee) if callee.name == WALKER => return true,
                 Instruction::Invoke(_, callee) if is_users(&callee.class) => callee,
                 _ => continue,
             };

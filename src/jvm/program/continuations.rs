@@ -40,8 +40,15 @@ pub fn define<'e>(host: &Object<'e>, method: &Method, entry: Entry) -> Result<De
         is_hidden(method) || (method.name == "<init>" && host.is_subtype_of(&env.find_class(c"java/lang/Throwable")?));
     let bug = |cause| env.exception(names::OFFLOAD_EXCEPTION, &format!("a bug in Sunda: {cause}"));
     let continuation = Continuation::of(method, entry, is_hidden).map_err(bug)?;
-    let args = [host.into(), env.byte_array(&continuation.file)?.into(), JavaValue::int(is_hidden.into())];
-    let descriptor = "(Ljava/lang/Class;[BZ)[Ljava/lang/Object;";
+    let args = [
+        env.byte_array(&continuation.file)?.into(),
+        JavaValue::int(is_hidden.into()),
+        host.into(),
+        env.string(&method.name)?.into(),
+        env.string(&method.descriptor)?.into(),
+        env.int_array(continuation.offsets.as_flattened())?.into(),
+    ];
+    let descriptor = "([BZLjava/lang/Class;Ljava/lang/String;Ljava/lang/String;[I)[Ljava/lang/Object;";
     let pair = env.call_static(names::CONTINUATIONS, "define", descriptor, &args)?;
     let pair = pair.object().expect("it gives a pair");
     let (class, handle) = pair.reference_at(0)?.zip(pair.reference_at(1)?).expect("neither is null");

@@ -143,6 +143,13 @@ public final class Native {
     /** Writes one warning through the library's logger, which {@code SUNDA_LOG} filters. */
     public static native void warn(String message);
 
+    /**
+     * Redefines {@code StackWalker} to call the class named {@code hooks}, once any class of the user's mentions it.
+     *
+     * @param file the JDK's class file of the walker
+     */
+    public static native void watchForStackWalkers(Class<StackWalker> walker, byte[] file, String hooks);
+
     /** Reads the JDK's unrestricted lookup, which only JNI can reach. */
     static native MethodHandles.Lookup trustedLookup();
 

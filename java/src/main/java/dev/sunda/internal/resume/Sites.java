@@ -63,6 +63,10 @@ public final class Sites {
     }
 
     private MethodHandle resolve() throws Throwable {
+        if (!operation.equals("leave") && !operation.equals("length")) {
+            // Any other may run a method, a static initialiser or a class loader.
+            Walkers.watch();
+        }
         Constants names = new Constants(Continuations.hostOf(continuation), words);
         MethodType type = site.type();
         MethodHandle target = switch (operation) {

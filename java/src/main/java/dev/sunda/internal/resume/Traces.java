@@ -33,8 +33,12 @@ final class Traces {
         }
         StackTraceElement[] longer = Arrays.copyOf(trace, trace.length + 1);
         System.arraycopy(trace, at, longer, at + 1, launchDepth);
-        longer[at] = new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
+        longer[at] = element(type, method, file, line);
         setTrace(thrown, longer);
+    }
+
+    static StackTraceElement element(Class<?> type, String method, String file, int line) {
+        return new StackTraceElement(null, type.getModule().getName(), null, type.getName(), method, file, line);
     }
 
     /** Removes this package's frames, and those of the JDK that lead to them or from them. */
@@ -70,12 +74,10 @@ final class Traces {
     }
 
     private static void rename(String aliasClass, String alias, Class<?> host, String method, Throwable thrown) {
-        String module = host.getModule().getName();
         edit(thrown, trace -> trace.replaceAll(frame -> frame.getModuleName() == null
                         && frame.getClassName().equals(aliasClass)
                         && frame.getMethodName().equals(alias)
-                ? new StackTraceElement(
-                        null, module, null, host.getName(), method, frame.getFileName(), frame.getLineNumber())
+                ? element(host, method, frame.getFileName(), frame.getLineNumber())
                 : frame));
     }
 

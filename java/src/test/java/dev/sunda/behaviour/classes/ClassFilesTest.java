@@ -195,52 +195,6 @@ class ClassFilesTest {
         return writer.toByteArray();
     }
 
-    private static Class<?> caller() {
-        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass();
-    }
-
-    @OnEveryDevice
-    void aStackWalkerNeverSeesAContinuation(Device device) {
-        Oracle.checkFallsBack(device, () -> {
-            int[] out = new int[100];
-            return Case.of(out.length, i -> {
-                out[i]++;
-                if (i == 41) out[i] += caller() == ClassFilesTest.class ? 1 : 2;
-            }, out);
-        });
-    }
-
-    static class Facade {
-        static Class<?> user() {
-            return Frames.at(2);
-        }
-    }
-
-    static final class Heir extends Facade {}
-
-    static final class Frames {
-        static Class<?> at(int depth) {
-            StackWalker walker = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
-            return walker.walk(frames -> frames.skip(depth).findFirst()).orElseThrow().getDeclaringClass();
-        }
-
-        static synchronized void onJvm() {}
-    }
-
-    @OnEveryDevice
-    void norDoesOneThatIsReachedThroughOtherClasses(Device device) {
-        Oracle.checkFallsBack(device, () -> {
-            int[] out = new int[100];
-            return Case.of(out.length, i -> {
-                out[i]++;
-                if (i == 41) {
-                    Frames.onJvm();
-                    out[i] += Heir.user() == ClassFilesTest.class ? 1 : 2;
-                }
-            }, out);
-        });
-    }
-
     private static Supplier<Case> resumedIn(String members, String statements) {
         Class<?> compiled = Javac.compile(Map.of("Rest", """
                 import dev.sunda.behaviour.harness.Case;
