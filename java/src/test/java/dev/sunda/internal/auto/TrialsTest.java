@@ -103,10 +103,10 @@ class TrialsTest {
 
     @Test
     void aTrialEndsEvenWhileItCopiesObjects() {
-        Row[] rows = filled(new Row[2_000_000], k -> new Row());
+        Row[] rows = filled(new Row[80_000], k -> new Row());
         IntConsumer body = i -> rows[i].runs++;
         assertTrue(Launcher.offer(Mode.COMPILE, COPYING, 0, 10, body));
-        assertEquals(0, launch(COPYING.within(MILLISECOND), 10, body).items());
+        assertEquals(0, launch(COPYING.within(MILLISECOND / 10), 10, body).items());
         assertEquals(10, launch(COPYING, 10, body).items());
         assertEquals(20, Arrays.stream(rows).mapToInt(row -> row.runs).sum());
     }
