@@ -46,7 +46,7 @@ impl Cache {
 
     /// Whether the code of any of its kernels passes a test.
     pub fn any_code(&self, test: impl Fn(&Code) -> bool) -> bool {
-        self.0.read().iter().any(|entry| entry.kernel.code.as_ref().is_ok_and(|code| test(code)))
+        self.0.read().iter().any(|entry| entry.kernel.code.as_ref().is_ok_and(&test))
     }
 
     /// As [`Self::kernel_for`], but `None` if the launch is hurried and that would have to compile.
