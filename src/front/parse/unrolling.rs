@@ -6,6 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cfg::Graph;
 use super::control_flow::Paths;
 use super::state::State;
 use crate::bytecode::{ClassId, Instruction};
@@ -18,6 +19,8 @@ const MAX_UNROLLED: usize = 1000;
 const MAX_TOTAL: usize = 3000;
 /// Enough for the longest virtual array, and the test that ends the loop.
 const MAX_ITERATIONS: usize = 34;
+/// The most instructions that are copied with a way out of a loop.
+const MAX_TAIL: usize = 24;
 
 /// What one translation has seen of loops and virtual arrays.
 #[derive(Default)]
@@ -51,8 +54,7 @@ impl Translator<'_> {
         if self.speculations.unrolled.get(&site) != Some(&true) || self.recursion.is_some() {
             return Ok(());
         }
-        let mut body = analysis.graph.order.clone();
-        body.retain(|node| analysis.graph.loops[&header].contains(node));
+        let body = body_of(&analysis.graph, header);
         let (first, total) = (self.builder.function.values.len(), self.unrolling.total);
         for iteration in 0.. {
             let size = self.builder.function.values.len() - first;
@@ -150,4 +152,18 @@ impl Translator<'_> {
         }
         Some(loops)
     }
+}
+
+/// The nodes that are copied with a loop's header, in order. The statements before a `break` are among them, though
+/// they are not in the loop, since they may use its counter.
+fn body_of(graph: &Graph, header: usize) -> Vec<usize> {
+    let inside = &graph.loops[&header];
+    let leads_to = |from: usize, to: usize| graph.nodes[from].successors.contains(&to);
+    let is_tail = |node: usize| {
+        let mut sources = graph.order.iter().filter(|&&from| leads_to(from, node));
+        graph.nodes[node].instructions.len() <= MAX_TAIL
+            && sources.all(|from| inside.contains(from) && !leads_to(*from, header))
+    };
+    let is_next = |node: usize| node != header && inside.iter().any(|&from| leads_to(from, node));
+    graph.order.iter().copied().filter(|&node| inside.contains(&node) || is_next(node) && is_tail(node)).collect()
 }

@@ -64,6 +64,22 @@ public class LocalArraysTest extends CaseSuite {
         }, out);
     }
 
+    static Case aStoreBeforeABreak(int n) {
+        int[] in = ints(n + 6), out = new int[n];
+        return Case.of(n, i -> {
+            int[] local = new int[6];
+            int last = 0;
+            for (; last < local.length; last++) {
+                if (in[i + last] < 0 || in[i + last] % 5 == 0) {
+                    local[last] = in[i];
+                    break;
+                }
+                local[last] = last;
+            }
+            out[i] = hash(local) + local[last % 6];
+        }, out);
+    }
+
     static Case aMatrixOfRows(int n) {
         int[] in = ints(n + 9), out = new int[n];
         return Case.of(n, i -> {
