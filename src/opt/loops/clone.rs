@@ -12,8 +12,8 @@ use crate::ir::{Block, BlockData, Builder, Condition, Edge, Op, Terminator, Valu
 pub struct Cloner {
     /// What stands for each value of the original. One that is missing stands for itself.
     clones: FxHashMap<Value, Value>,
-    /// The loads and stores whose clones use these pointers, in place of an array and an index.
-    pub addresses: FxHashMap<Value, Value>,
+    /// The loads and stores whose clones use these pointers and distances, in place of an array and an index.
+    pub addresses: FxHashMap<Value, (Value, i32)>,
 }
 
 impl Cloner {
@@ -32,7 +32,7 @@ impl Cloner {
         inst.args.iter_mut().for_each(|arg| *arg = self.get(*arg));
         match (&mut inst.op, self.addresses.get(&value)) {
             (Op::Load { speculative, .. }, _) if is_unguarded => *speculative = true,
-            (_, Some(&pointer)) => (inst.args[0], inst.args[2]) = (pointer, builder.int(0)),
+            (_, Some(&(pointer, distance))) => (inst.args[0], inst.args[2]) = (pointer, builder.int(distance)),
             _ => {}
         }
         self.clones.insert(value, builder.push(inst.op, inst.ty, &inst.args));

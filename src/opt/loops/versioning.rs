@@ -22,7 +22,7 @@ use self::early::Early;
 use super::expand::Expander;
 use super::safepoints::STRIP_WORK;
 use crate::analysis::{AddRec, Evolution, InductionVariable, Loop, Loops, index_into_far_table, place_of};
-use crate::ir::{Binary, Block, Builder, Condition, Flow, Function, Op, Scalar, Value};
+use crate::ir::{Binary, Block, Builder, Condition, Flow, Function, Linear, Op, Scalar, Value};
 
 /// Larger loops gain too little for the code that a copy adds.
 const MAX_LOOP_SIZE: usize = 400;
@@ -75,6 +75,15 @@ fn checked_place(function: &Function, guard: Value) -> Option<[Value; 2]> {
 fn unspeculated_place(function: &Function, access: Value) -> Option<[Value; 2]> {
     let (op, &[_, length, index, ..]) = function.parts(access) else { return None };
     matches!(op, Op::Load { speculative: false, .. } | Op::Store(_)).then_some([index, length])
+}
+
+/// How many elements the second access lies past the first, if that is a constant. Both must be among those that are
+/// always in bounds, so that neither index wraps.
+fn distance_between(function: &Function, accesses: [Value; 2], in_bounds: &[[Value; 2]]) -> Option<i32> {
+    let is_proved = |&access: &Value| unspeculated_place(function, access).is_some_and(|it| in_bounds.contains(&it));
+    let ((element, data, first), second) = (place_of(function, accesses[0])?, place_of(function, accesses[1])?);
+    let distance = Linear::of(function, second.2).distance_from(&Linear::of(function, first))?;
+    ((element, data) == (second.0, second.1) && accesses.iter().all(is_proved)).then_some(distance as i32)
 }
 
 impl Versioner<'_> {
@@ -208,15 +217,29 @@ impl Versioner<'_> {
         let indices = insts.iter().filter_map(|&load| index_into_far_table(self.builder.function, load));
         let indices = Vec::from_iter(indices.filter(|_| !self.unrolls));
         insts.retain(|access| !indices.contains(access));
-        let pointer = |access: Value| {
-            let (element, data, index) = place_of(self.builder.function, access)?;
-            let place = unspeculated_place(self.builder.function, access)?;
-            let is_proved = in_bounds.contains(&place) || self.is_in_every_iteration(blocks, access);
-            let recurrence = self.expander.recurrence(&mut self.builder, index);
-            let AddRec { start, step } = recurrence.filter(|_| is_proved && self.is_invariant(data))?;
-            let advance = Op::Offset(element);
-            Some(Pointer { access, advance, start: self.builder.push(advance, Scalar::Ptr, &[data, start]), step })
-        };
-        insts.into_iter().filter_map(pointer).collect()
+        let mut pointers: Vec<Pointer> = Vec::new();
+        for access in insts {
+            let function = &*self.builder.function;
+            let mut near = pointers.iter_mut().filter_map(|pointer| {
+                let distance = distance_between(function, [pointer.accesses[0].0, access], in_bounds)?;
+                Some((pointer, distance))
+            });
+            match near.next() {
+                Some((pointer, distance)) => pointer.accesses.push((access, distance)),
+                None => pointers.extend(self.pointer(blocks, in_bounds, access)),
+            }
+        }
+        pointers
+    }
+
+    fn pointer(&mut self, blocks: &[Block], in_bounds: &[[Value; 2]], access: Value) -> Option<Pointer> {
+        let (element, data, index) = place_of(self.builder.function, access)?;
+        let place = unspeculated_place(self.builder.function, access)?;
+        let is_proved = in_bounds.contains(&place) || self.is_in_every_iteration(blocks, access);
+        let recurrence = self.expander.recurrence(&mut self.builder, index);
+        let AddRec { start, step } = recurrence.filter(|_| is_proved && self.is_invariant(data))?;
+        let advance = Op::Offset(element);
+        let start = self.builder.push(advance, Scalar::Ptr, &[data, start]);
+        Some(Pointer { accesses: vec![(access, 0)], advance, start, step })
     }
 }

@@ -5,9 +5,10 @@ use crate::analysis::InductionVariable;
 use crate::ir::{Binary, Block, Builder, Edge, Op, Scalar, Value};
 use crate::opt::loops::clone::{Cloner, begin_loop};
 
-/// A load or a store whose address is strength-reduced to a pointer that moves by `step` elements in each iteration.
+/// A strength-reduced address, which moves by `step` elements in each iteration.
 pub struct Pointer {
-    pub access: Value,
+    /// The loads and stores that use it, each so many elements further on. The first is at the pointer itself.
+    pub accesses: Vec<(Value, i32)>,
     pub advance: Op,
     pub start: Value,
     pub step: Value,
@@ -78,7 +79,9 @@ impl Original<'_> {
     }
 
     fn point(&self, cloner: &mut Cloner, values: &[Value]) {
-        cloner.addresses.extend(self.pointers.iter().map(|pointer| pointer.access).zip(values.iter().copied()));
+        for (pointer, &value) in self.pointers.iter().zip(values) {
+            cloner.addresses.extend(pointer.accesses.iter().map(|&(access, distance)| (access, (value, distance))));
+        }
     }
 
     fn advance(&self, builder: &mut Builder, values: &mut [Value]) {
