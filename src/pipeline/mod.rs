@@ -258,6 +258,9 @@ fn vectorize_and_emit(
     }
     let Vectorized { mut records, sites, is_irregular, remarks } =
         passes::vectorize(function, grouping, specialization, is_too_long);
+    if lanes == 1 && target.register_bits > 0 {
+        passes::pack_trees(function);
+    }
     if factor == VectorFactor::Unfetched {
         passes::remove_prefetches(function);
     }
@@ -268,7 +271,8 @@ fn vectorize_and_emit(
     }
     lower(function, target.has_mask_registers);
     let verified = ir::verify(function, Level::Machine)?;
-    if lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
+    // A scalar kernel may have vectors too, and has no other variant to turn to.
+    if records.lanes > 1 && verified.flow.order.len() > MAX_BLOCKS_WITH_LANES {
         return Ok(None);
     }
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { element_bits } };

@@ -79,6 +79,7 @@ passes! {
     defer_routine_calls: Java => Java, cpu::routine_order::defer_routine_calls();
     vectorize: Lcssa => Mixed,
         cpu::vectorize(grouping: Grouping, specialization: &Specialization, is_too_long: Value) -> cpu::Vectorized;
+    pack_trees: Mixed => Mixed, cpu::tree_packing::pack_trees();
     remove_prefetches: Mixed => Mixed, cpu::prefetch_removal::remove_prefetches();
     sink_cold_vectors: Mixed => Mixed, cpu::sinking::sink_cold_vectors();
     relocate_pointers: Mixed => Mixed, cpu::relocation::relocate_pointers(records: &mut Records);

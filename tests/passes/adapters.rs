@@ -43,6 +43,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
         "trivial_parameters" => passes::trivial_parameters(function),
         "expand_halves" => passes::expand_halves(function),
         "sink_casts" => passes::sink_casts(function),
+        "pack_trees" => passes::pack_trees(function),
         "dce" => passes::dce(function),
         "gvn" => passes::gvn(function),
         "simplify_cfg" => reporting_change(function, passes::simplify_cfg),

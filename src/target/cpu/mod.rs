@@ -6,6 +6,7 @@ pub mod relocation;
 pub mod routine_order;
 pub mod row_unrolling;
 pub mod sinking;
+pub mod tree_packing;
 pub mod uniform_induction;
 mod vectorize;
 
