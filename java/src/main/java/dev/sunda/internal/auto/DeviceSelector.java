@@ -23,7 +23,7 @@ final class DeviceSelector {
      * While the CPU's code is being tuned, it waits for the first of these times its waste, and as much again for each
      * launch's worth that such trials have wasted. A launch counts as at least the second.
      */
-    private static final int TUNING_BACKOFF = 3, TUNING_NANOS = 10_000_000;
+    private static final int TUNING_BACKOFF = 2, TUNING_NANOS = 10_000_000;
 
     /** A trial counts as wasting at least this share of its time, so that equal routes do not keep taking turns. */
     private static final double LEAST_WASTE = 0.25;
