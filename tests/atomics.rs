@@ -66,6 +66,7 @@ fn run(cpu: &'static Cpu, kernel: &Analyzed, variant: Variant, cells: &[i64]) ->
             duration: Duration::from_secs(1),
             max_deopts: 100,
             pause: &mut |_| Some(Vec::new()),
+            eden: None,
         };
         deopts += executable.run(slice).unwrap().deoptimized.len();
     }

@@ -109,7 +109,15 @@ impl Heap {
                 ..Buffer::default()
             };
             let (buffers, pause) = (&self.0.iter().map(buffer).collect::<Vec<_>>(), &mut |_: &[usize]| pause(self));
-            let slice = Slice { inputs, buffers, pending, duration: Duration::from_millis(1), max_deopts: 1, pause };
+            let slice = Slice {
+                inputs,
+                buffers,
+                pending,
+                duration: Duration::from_millis(1),
+                max_deopts: 1,
+                pause,
+                eden: None,
+            };
             let progress = if is_small { executable.run_small(slice) } else { executable.run(slice) }.unwrap();
             assert_eq!(progress.deoptimized, []);
             if progress.declined.is_some() {

@@ -1,5 +1,5 @@
 //! The *nursery*: where a kernel that uses the heap in place puts its new objects, and logs the references that it
-//! stores in old ones. Only Java can give either to the heap, with the collector's barriers.
+//! stores in old ones. They reach the heap only when their item has ended or deoptimised.
 //!
 //! Each worker has a nursery, and each running item a *share* of it. There are two *planes* of 64-bit words. One holds
 //! new objects as the JVM would lay them out, so that a load need not ask whether its object is new. The other holds
@@ -12,7 +12,7 @@
 use std::collections::BTreeMap;
 
 use super::Budget;
-use crate::ir::Element;
+use crate::ir::{Element, HeapLayout};
 
 /// The first word of a share.
 pub mod share {
@@ -37,6 +37,11 @@ pub mod entry {
 /// An array takes these, and at most a word for each element.
 pub const HEADER_WORDS: i32 = 2;
 
+/// How many words from an object's start the shadow of its reference field at this offset is.
+pub fn shadow_distance(layout: HeapLayout, offset: i32) -> i32 {
+    HEADER_WORDS + layout.shadow_index(offset)
+}
+
 /// What a kernel puts in the nursery.
 #[derive(Clone, Debug, Default)]
 pub struct Nursery {
@@ -48,6 +53,8 @@ pub struct Nursery {
     pub has_arrays: bool,
     /// Whether references may be anywhere among an item's elements.
     pub has_dense_references: bool,
+    /// Whether no new object or array holds a reference.
+    pub has_only_leaves: bool,
     pub logs: bool,
     /// Whether a load may search the log.
     pub searches: bool,
@@ -74,15 +81,15 @@ impl Nursery {
     }
 }
 
-/// What outlasts a slice: copies of the shares of the items that logged a store or deoptimised, one after another.
+/// What a slice leaves to Java: stores, and copies of the shares whose objects are not on the heap yet.
 ///
 /// Here null is 0, the object that starts at a position is `2 * position + 1`, and a root is `2 * index + 2`.
 #[derive(Default)]
 pub struct Survivors {
     pub words: Vec<u64>,
     pub shadows: Vec<u32>,
-    /// The positions of the logs' entries, each item's in the order of its stores.
-    pub stores: Vec<u32>,
+    /// The holder, the [key](entry::KEY) and the value of each store. Those of one item are in order.
+    pub stores: Vec<[u32; 3]>,
     /// References to old objects.
     pub roots: Vec<usize>,
 }

@@ -8,6 +8,7 @@ mod arrays;
 mod comments;
 pub mod cpu;
 pub mod cuda;
+pub mod eden;
 pub mod files;
 mod float_mode;
 mod gate;
@@ -21,6 +22,7 @@ mod watchdog;
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use arrays::{Arrays, Elements, Shape};
@@ -62,6 +64,8 @@ pub struct Slice<'a> {
     pub duration: Duration,
     pub max_deopts: usize,
     pub pause: Pause<'a>,
+    /// With it, the CPU's workers give the heap what they can of their nurseries, and leave fewer survivors.
+    pub eden: Option<Arc<eden::Eden>>,
 }
 
 /// Lets the collector in, for a device that can interrupt a long item. It is given all the pointers that the device

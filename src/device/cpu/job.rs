@@ -15,11 +15,13 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::block::Block;
 use super::llvm::Entry;
+use super::nursery::{Evacuator, Nursery};
 use super::safepoint::{self, Relocation};
 use super::{Compiled, Cpu, worker};
 use crate::abi::cpu::{Decline, Records};
 use crate::abi::nursery::Survivors;
 use crate::abi::{DeoptRecord, FOLD, Items};
+use crate::device::eden::Eden;
 use crate::device::{Helpers, Pause, Progress, Slice, put_back, take_front};
 
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
@@ -34,6 +36,7 @@ struct Job {
     entry: Entry,
     records: Arc<Records>,
     block: Block,
+    eden: Option<Arc<Eden>>,
     duration: Duration,
     threads: u64,
     /// Chunks are multiples of this many items.
@@ -73,12 +76,12 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
     let block = Block::new(&slice, &cpu.clock, &loaded.records);
-    let survivors = block.nursery.room_for_survivors(count);
     let job = Job {
         cpu,
         entry: loaded.code.entry,
         records: loaded.records.clone(),
         block,
+        eden: slice.eden,
         duration: slice.duration,
         threads,
         // With few items, idle lanes are better than idle cores.
@@ -88,12 +91,7 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
             (loaded.records.lanes as u64).min(count.div_ceil(threads))
         },
         max_deopts: slice.max_deopts,
-        queue: Mutex::new(Queue {
-            pending: std::mem::take(slice.pending),
-            remaining: count,
-            survivors,
-            ..Queue::default()
-        }),
+        queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),
@@ -159,6 +157,7 @@ impl Job {
 
     /// The helpers must have been stopped. They go on afterwards.
     fn pause(&self, queue: &mut Queue, pause: Pause) {
+        self.eden.iter().for_each(|eden| eden.close());
         let pointers = [&std::mem::take(&mut queue.pointers)[..], &queue.survivors.roots].concat();
         queue.relocation = Relocation::after(pause, &self.block, pointers, || self.cpu.clock.deadline(self.duration));
         if let Some(relocation) = &queue.relocation {
@@ -193,12 +192,16 @@ impl Job {
     /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
     fn work(&self, mut picos: u64, wait: safepoint::Wait) -> u64 {
         let (mut items_run, mut picos_spent) = (0, 0);
+        let mut evacuator = Evacuator::new(&self.records, self.eden.as_deref());
         while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
             let (start, survivors) = (Instant::now(), || MutexGuard::map(self.queue.lock(), |it| &mut it.survivors));
+            let evacuate = |nursery: &Nursery, ran, deoptimized: &mut [DeoptRecord]| {
+                evacuator.evacuate(nursery, ran, deoptimized, survivors) && !self.is_late()
+            };
             // SAFETY: the code is loaded, and the buffers are valid, until `close` has seen this thread finish. They
             // move only while it is parked.
             let (next, deoptimized) =
-                unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait, survivors) };
+                unsafe { worker::call(self.entry, &self.records, &self.block, chunk.clone(), wait, evacuate) };
             if Decline::of(next).is_none() {
                 let (items, spent) = ((next - chunk.start) as u64, start.elapsed().as_nanos() as u64 * 1000);
                 (items_run, picos_spent, picos) = (items_run + items, picos_spent + spent, (spent / items).max(1));
@@ -210,21 +213,25 @@ impl Job {
         picos_spent.checked_div(items_run).map_or(picos, |average| average.max(1))
     }
 
+    fn is_late(&self) -> bool {
+        self.cpu.clock.now().load(Ordering::Relaxed) >= self.block.deadline() as i64
+    }
+
     fn claim(&self, wanted: u64) -> Option<Items> {
         let mut queue = self.queue.lock();
-        let is_late = self.cpu.clock.now().load(Ordering::Relaxed) >= self.block.deadline() as i64;
         if queue.is_closed
             || queue.declined.is_some()
             || queue.deoptimized.len() >= self.max_deopts
             || self.block.nursery.is_full(&queue.survivors)
-            || (is_late && queue.is_begun)
+            || self.eden.as_deref().is_some_and(Eden::has_run_out)
+            || (self.is_late() && queue.is_begun)
         {
             return None;
         }
         queue.is_begun = true;
         // Chunks shrink towards the end, so that the threads finish together.
         let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
-        let size = wanted.min(share).max(1).next_multiple_of(self.granule).min(self.block.nursery.most_items());
+        let size = wanted.min(share).max(1).next_multiple_of(self.granule);
         let chunk = take_front(&mut queue.pending, size as usize)?;
         queue.remaining -= chunk.len() as u64;
         Some(chunk)

@@ -22,13 +22,13 @@ pub fn with_room(
 
 #[cold]
 fn by_proxy(slice: Slice, run: impl FnOnce(Slice) -> Progress + Send) -> Result<Progress, Error> {
-    let Slice { inputs, buffers, pending, duration, max_deopts, pause } = slice;
+    let Slice { inputs, buffers, pending, duration, max_deopts, pause, eden } = slice;
     thread::scope(|scope| {
         let ((request, requests), (answer, answers)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
             let pause =
                 &mut |pointers: &[usize]| request.send(pointers.to_vec()).ok().and_then(|()| answers.recv().ok()?);
-            run(Slice { inputs, buffers, pending, duration, max_deopts, pause })
+            run(Slice { inputs, buffers, pending, duration, max_deopts, pause, eden })
         };
         let builder = thread::Builder::new().name("sunda-proxy".into()).stack_size(WORKER_STACK_BYTES);
         let proxy = builder.spawn_scoped(scope, in_java_s_mode(work));

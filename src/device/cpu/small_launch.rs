@@ -32,7 +32,7 @@ pub fn run(loaded: &Compiled, slice: Slice) -> Progress {
     let (tick, start) = (clock.now().load(Relaxed), loaded.is_due_for_timing.load(Relaxed).then(Instant::now));
     // SAFETY: `loaded` holds the code, and the slice's buffers move only during its pause.
     let (next, deoptimized) =
-        unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait, Box::default) };
+        unsafe { worker::call(loaded.code.entry, &loaded.records, &block, chunk.clone(), wait, |_, _, _| false) };
     let started = (next.max(chunk.start) - chunk.start) as u64;
     if let Some(start) = start.filter(|_| started > 0) {
         let limit = STEEPEST_RISE * loaded.picos_per_item.load(Relaxed);

@@ -40,7 +40,7 @@ fn the_largest_frame_runs_from_a_small_stack_whose_thread_makes_the_pauses() {
                     Some(Vec::new())
                 };
                 let (pending, duration) = (&mut pending, Duration::from_secs(1));
-                let slice = Slice { inputs: &[], buffers: &[], pending, duration, max_deopts: 1, pause };
+                let slice = Slice { inputs: &[], buffers: &[], pending, duration, max_deopts: 1, pause, eden: None };
                 assert!(if is_small { kernel.run_small(slice) } else { kernel.run(slice) }.unwrap().started > 0);
             }
             assert!(!pauses.is_empty() && pauses.iter().all(|&thread| thread == launcher));

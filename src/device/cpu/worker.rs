@@ -1,32 +1,32 @@
 //! One thread's calls of a kernel, and the memory that it lends to them.
 
 use std::cell::{Cell, RefCell};
-use std::ops::DerefMut;
 
 use super::block::Block;
 use super::llvm::Entry;
 use super::nursery::Nursery;
 use super::safepoint;
 use crate::abi::cpu::{CACHE_LINE, Decline, Records, worker};
-use crate::abi::nursery::Survivors;
 use crate::abi::{DeoptRecord, Items};
 
 thread_local! {
     static MEMORY: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs a kernel over a chunk. Returns its `next`, and the items that deoptimised. What must outlast the call goes to
-/// the survivors, which are asked for only then.
+/// Runs a kernel over a chunk. Returns its `next`, and the items that deoptimised.
+///
+/// A kernel that logs is called for a nursery's worth of items at a time. `evacuate` follows each such call, and any in
+/// which items deoptimise, and says whether the nursery is ready for another.
 ///
 /// # Safety
 /// The code must be loaded, and the block's buffers valid, until this returns. They may move only during `wait`.
-pub unsafe fn call<S: DerefMut<Target = Survivors>>(
+pub unsafe fn call(
     entry: Entry,
     records: &Records,
     block: &Block,
     chunk: Items,
     wait: safepoint::Wait,
-    survivors: impl FnOnce() -> S,
+    mut evacuate: impl FnMut(&Nursery, Items, &mut [DeoptRecord]) -> bool,
 ) -> (i32, Vec<DeoptRecord>) {
     MEMORY.with_borrow_mut(|memory| {
         memory.resize(memory.len().max(records.worker_words() + CACHE_LINE / size_of::<u64>()), 0);
@@ -44,15 +44,29 @@ pub unsafe fn call<S: DerefMut<Target = Survivors>>(
                 safepoint::relocate(&Vec::from_iter(pointers.iter().chain(saved).chain(nursery.references())), wait)
             };
             cells[worker::PARK_CONTEXT].set(&raw mut context as u64);
-            // SAFETY: the caller vouches for the code and the buffers. The launch block and the worker's memory are
-            // laid out as the kernel was compiled to expect.
-            let next = unsafe { entry(block.address(), cells.as_ptr().cast_mut().cast(), chunk.start, chunk.end) };
-            let mut deoptimized =
-                if memory[worker::DEOPTIMIZED] == 0 { Vec::new() } else { records.read(memory, &block.words()) };
-            if Decline::of(next).is_none() && (!deoptimized.is_empty() || block.nursery.logs) {
-                nursery.evacuate(records, chunk.start..next, &mut deoptimized, &mut survivors());
+            let mut first = chunk.start;
+            loop {
+                let end = chunk.end.min(first.saturating_add(block.nursery.most_items()));
+                // SAFETY: the caller vouches for the code and the buffers. The launch block and the worker's memory are
+                // laid out as the kernel was compiled to expect.
+                let next = unsafe { entry(block.address(), cells.as_ptr().cast_mut().cast(), first, end) };
+                match Decline::of(next) {
+                    Some(decline) if decline == Decline::Abandoned || first == chunk.start => {
+                        return (next, Vec::new());
+                    }
+                    Some(_) => return (first, Vec::new()),
+                    None => {}
+                }
+                if cells[worker::DEOPTIMIZED].get() != 0 {
+                    let mut deoptimized = records.read(memory, &block.words());
+                    evacuate(nursery, first..next, &mut deoptimized);
+                    return (next, deoptimized);
+                }
+                if !(block.nursery.logs && evacuate(nursery, first..next, &mut [])) || next < end || end == chunk.end {
+                    return (next, Vec::new());
+                }
+                first = end;
             }
-            (next, deoptimized)
         })
     })
 }

@@ -3,6 +3,7 @@
 //! G1, Parallel and Serial move objects only in a pause, and need no barrier for a load or for a store of a primitive.
 //! So while a critical section keeps pauses away, an address is as good as a reference.
 
+mod collector;
 mod critical;
 mod eden;
 mod roots;
@@ -11,7 +12,8 @@ mod vm_structs;
 
 use std::ops::Range;
 
-use eden::AllocationBuffer;
+use collector::Collector;
+pub use eden::Blocks;
 use once_cell::race::OnceBox;
 pub use roots::Roots;
 pub use survivors::Tenured;
@@ -31,11 +33,14 @@ const FIRST_JDK_WITH_COMPACT_HEADERS: i32 = 24;
 pub struct Heap {
     pub layout: HeapLayout,
     bounds: Range<usize>,
+    alignment: usize,
     klass_offset: usize,
+    layout_helper_offset: usize,
     klass_compression: (u64, u32),
     /// Whether one pinned array keeps the whole heap still.
     is_held_by_pin: bool,
-    allocation_buffer: Option<AllocationBuffer>,
+    /// Without it, only Java writes references and makes objects.
+    collector: Option<Collector>,
     /// An `int[1]`: the array to pin, and what a root refers to while it is not in use.
     anchor: Retained,
 }
@@ -58,9 +63,8 @@ impl Heap {
             return Ok(Err("the JVM runs with -Xcheck:jni".into()));
         }
         let anchor = env.int_array(&[0])?.retain(false);
-        let structs = &VmStructs::of_process();
-        let heap = match Heap::describe(structs, anchor) {
-            Some(Ok(heap)) => Heap { allocation_buffer: AllocationBuffer::find(env, structs)?, ..heap },
+        let heap = match Heap::describe(&VmStructs::of_process(), anchor) {
+            Some(Ok(heap)) => heap,
             Some(Err(obstacle)) => return Ok(Err(obstacle)),
             None => return Ok(Err("this JVM does not describe its heap".into())),
         };
@@ -92,6 +96,7 @@ impl Heap {
         let (is_compressed, has_compact_headers) =
             (structs.flag("UseCompressedOops")?, is_set("UseCompactObjectHeaders"));
         let hash_shift = if jdk < FIRST_JDK_WITH_COMPACT_HEADERS { 8 } else { 11 };
+        let bounds = structs.heap_bounds()?;
         Some(Ok(Heap {
             layout: HeapLayout {
                 null: null_reference() as u64,
@@ -101,11 +106,13 @@ impl Heap {
                 has_compact_headers,
                 hash_shift,
             },
-            bounds: structs.heap_bounds()?,
+            collector: Collector::find(structs, bounds.start),
+            bounds,
+            alignment: structs.alignment()?,
+            layout_helper_offset: structs.offset("Klass", "_layout_helper")?,
             klass_offset: structs.klass_offset()?,
             klass_compression: structs.compression("CompressedKlassPointers", "_narrow_klass.")?,
             is_held_by_pin: jdk < FIRST_JDK_WITH_PINNED_REGIONS || !is_set("UseG1GC"),
-            allocation_buffer: None,
             anchor,
         }))
     }
@@ -145,6 +152,11 @@ impl Heap {
     fn word_of(&self, class: usize) -> Option<u32> {
         let (base, shift) = self.klass_compression;
         u32::try_from(self.read(class + self.klass_offset, 8)?.checked_sub(base)? >> shift).ok()
+    }
+
+    /// The most that the heap can grow to.
+    pub fn bytes(&self) -> usize {
+        self.bounds.len()
     }
 
     /// What stands for a class in the headers of its objects, for as long as it is loaded.

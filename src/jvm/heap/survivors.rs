@@ -18,7 +18,7 @@ pub struct Tenured<'e> {
     /// Java reads and marks them where they are.
     survivors: Survivors,
     roots: Object<'e>,
-    /// `None` if the kernel has no nursery.
+    /// `None` if there are only roots.
     java: Option<Object<'e>>,
 }
 
@@ -31,7 +31,7 @@ impl<'e> Tenured<'e> {
         classes: &[Option<&Object<'e>>],
         plan: &[i32],
     ) -> Result<Self, Thrown<'e>> {
-        if survivors.words.is_empty() {
+        if survivors.words.is_empty() && survivors.stores.is_empty() {
             return Ok(Tenured { survivors, roots, java: None });
         }
         let Survivors { words, shadows, stores, .. } = &mut survivors;

@@ -8,7 +8,7 @@ pub struct VmStructs(Library);
 
 /// # Safety
 /// There must be a `T` at the address.
-unsafe fn read<T: Copy>(address: usize) -> T {
+pub unsafe fn read<T: Copy>(address: usize) -> T {
     // SAFETY: the caller vouches for it.
     unsafe { (address as *const T).read_unaligned() }
 }
@@ -54,9 +54,18 @@ impl VmStructs {
 
     /// # Safety
     /// The static field must be a `T`.
-    unsafe fn value<T: Copy>(&self, class: &str, field: &str) -> Option<T> {
+    pub unsafe fn value<T: Copy>(&self, class: &str, field: &str) -> Option<T> {
         // SAFETY: the caller vouches for its type.
         self.of_field(class, field, "Address").map(|address| unsafe { read(address) })
+    }
+
+    pub fn offset(&self, class: &str, field: &str) -> Option<usize> {
+        self.of_field(class, field, "Offset")
+    }
+
+    pub fn constant(&self, name: &str) -> Option<i32> {
+        // SAFETY: the column holds ints.
+        self.cell("IntConstant", &[("Name", name)], "Value").map(|cell| unsafe { read(cell) })
     }
 
     pub fn jdk(&self) -> Option<i32> {
@@ -65,15 +74,26 @@ impl VmStructs {
     }
 
     /// Of one of the JVM's `-XX:+` options.
-    pub fn flag(&self, wanted: &str) -> Option<bool> {
-        let [name, value] =
-            [self.of_field("JVMFlag", "_name", "Offset")?, self.of_field("JVMFlag", "_addr", "Offset")?];
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        // SAFETY: such an option is a byte.
+        self.option(name).map(|address| unsafe { read::<u8>(address) } != 0)
+    }
+
+    /// In bytes. Every object's address and size are multiples of it.
+    pub fn alignment(&self) -> Option<usize> {
+        // SAFETY: it is an int, or a long whose low half comes first.
+        self.option("ObjectAlignmentInBytes").map(|address| unsafe { read::<u32>(address) } as usize)
+    }
+
+    /// The address of its value.
+    fn option(&self, wanted: &str) -> Option<usize> {
+        let [name, value] = [self.offset("JVMFlag", "_name")?, self.offset("JVMFlag", "_addr")?];
         // SAFETY: the flags are an array of so many, each with a name and the address of its value.
         unsafe {
             let size: usize = read(self.cell("Type", &[("TypeName", "JVMFlag")], "Size")?);
             let flags = (self.value::<usize>("JVMFlag", "flags")?..).step_by(size);
             let flag = flags.take(self.value("JVMFlag", "numFlags")?).find(|flag| is_text(flag + name, wanted))?;
-            Some(read::<u8>(read(flag + value)) != 0)
+            Some(read(flag + value))
         }
     }
 
@@ -92,19 +112,18 @@ impl VmStructs {
         unsafe { self.value::<i32>("java_lang_Class", "_klass_offset") }.map(|offset| offset as usize)
     }
 
-    /// Where the JVM's record of a thread keeps the start and the top of its allocation buffer.
-    pub fn allocation_buffer(&self) -> Option<[usize; 2]> {
-        let offset = |field| self.of_field("ThreadLocalAllocBuffer", field, "Offset");
-        let buffer = self.of_field("Thread", "_tlab", "Offset")?;
-        Some([buffer + offset("_start")?, buffer + offset("_top")?])
+    /// The address of the JVM's record of its heap.
+    pub fn heap(&self) -> Option<usize> {
+        // SAFETY: it is a pointer.
+        unsafe { self.value("Universe", "_collectedHeap") }
     }
 
     /// The addresses that the Java heap has reserved.
     pub fn heap_bounds(&self) -> Option<std::ops::Range<usize>> {
-        let offset = |class, field| self.of_field(class, field, "Offset");
+        let offset = |class, field| self.offset(class, field);
         // SAFETY: the heap lasts as long as the JVM, and its region is a pointer and a count of words.
         unsafe {
-            let region = self.value::<usize>("Universe", "_collectedHeap")? + offset("CollectedHeap", "_reserved")?;
+            let region = self.heap()? + offset("CollectedHeap", "_reserved")?;
             let start: usize = read(region + offset("MemRegion", "_start")?);
             Some(start..start + 8 * read::<usize>(region + offset("MemRegion", "_word_size")?))
         }

@@ -8,7 +8,7 @@
 
 use super::{Lowering, Place};
 use crate::abi::heap::Supply;
-use crate::abi::nursery::{HEADER_WORDS, Nursery, entry, share};
+use crate::abi::nursery::{HEADER_WORDS, Nursery, entry, shadow_distance, share};
 use crate::ir::{Action, BIAS, Binary, Condition, Edge, Element, HeapOp, Op, Scalar, Slot, Value};
 
 /// One slot of an object that holds a reference.
@@ -45,6 +45,9 @@ impl Lowering<'_> {
             has_arrays: !elements.is_empty(),
             // Without a log, a share serves one item after another, and keeps their references wherever they were.
             has_dense_references: !elements.is_empty() && (!logs || packs || elements.contains(&Element::Ref)),
+            has_only_leaves: !packs
+                && !elements.contains(&Element::Ref)
+                && heap.allocated.values().all(|fields| references(fields) == 0),
             logs,
             searches: !heap.plan.searching.is_empty(),
             budget_inputs: [Supply::ObjectBudget, Supply::ElementBudget].map(|supply| {
@@ -69,7 +72,7 @@ impl Lowering<'_> {
 
     fn words_of(&self, class: u32) -> i32 {
         let end = |field: &u32| match self.heap().fields[field] {
-            (offset, Element::Ref) => HEADER_WORDS + self.heap().layout.shadow_index(offset) + 1,
+            (offset, Element::Ref) => shadow_distance(self.heap().layout, offset) + 1,
             (offset, _) => offset / 8 + 1,
         };
         self.heap().allocated[&class].iter().map(end).fold(HEADER_WORDS, i32::max)

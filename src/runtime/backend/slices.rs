@@ -30,7 +30,8 @@ pub fn run_pinned<'e, T>(
         let duration = length_after(pinned - before, buffers.len());
         // An item that reads zeros in place of a file might never end.
         let pause = &mut |pointers: &[usize]| if marshalled.has_faulted() { None } else { pause(pointers) };
-        (run(Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_deopts, pause }), pinned.elapsed())
+        let slice = Slice { inputs: &marshalled.inputs, buffers, pending, duration, max_deopts, pause, eden: None };
+        (run(slice), pinned.elapsed())
     })
 }
 

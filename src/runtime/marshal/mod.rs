@@ -3,6 +3,7 @@
 //! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
 
 mod classes;
+mod eden;
 mod handles;
 mod in_place;
 mod loans;
@@ -156,7 +157,7 @@ impl<'e> Marshalled<'e> {
                 return Err(Unfit::NeedsCopy("its items store many references, and may load them again".into()));
             }
             code.slot::<Strangers>().check(env, symbols, in_place, inputs)?;
-            this.on_heap = Some(OnHeap::new(env, symbols, in_place, capacity.items)?);
+            this.on_heap = Some(OnHeap::new(env, symbols, in_place)?);
             for &input in in_place.roots.keys() {
                 this.inputs[input as usize] = inputs[input as usize].object().map_or(0, |it| this.handles.add_root(it));
             }

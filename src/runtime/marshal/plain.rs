@@ -63,7 +63,7 @@ pub fn with_plain_inputs<'e, T>(
             pins.with_pauses(|pause| Some(work(words, buffers, pause)))
         })?;
     };
-    let Ok(on_heap) = OnHeap::new(env, symbols, in_place, 0) else { return Ok(None) };
+    let Ok(on_heap) = OnHeap::new(env, symbols, in_place) else { return Ok(None) };
     if !on_heap.has_roots_for(handles + most_references()) {
         return Ok(None);
     }

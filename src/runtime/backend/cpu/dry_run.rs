@@ -62,7 +62,7 @@ impl OnCpu {
             };
             let (end, Slice { inputs, pending, duration, max_deopts, pause, .. }) = (Instant::now() + time, slice);
             let pause = &mut |pointers: &[usize]| if Instant::now() < end { pause(pointers) } else { None };
-            let slice = Slice { inputs, buffers: &scratch.buffers, pending, duration, max_deopts, pause };
+            let slice = Slice { inputs, buffers: &scratch.buffers, pending, duration, max_deopts, pause, eden: None };
             let declined = loaded.best().run_on(cores, slice).map_or(Some(Decline::Abandoned), |it| it.declined);
             let is_quick = declined != Some(Decline::Abandoned) && Instant::now() < end;
             loaded.is_vetted.store(is_quick && declined.is_none(), Relaxed);

@@ -273,16 +273,14 @@ impl Runner for OnCpu {
                 .with_buffers(|buffers, _| Arguments { marshalled, buffers }.specialization(&code.analyzed))?;
             tuner.tune_at_once(code, self.variant_key, specialization).map_err(Stop::Refused)?;
         }
-        let cores = self.cores;
+        let (cores, on_heap) = (self.cores, marshalled.on_heap.as_ref());
+        on_heap.map_or(Ok(()), |on_heap| on_heap.make_room(code, pending, cores))?;
         let ran = self.with_slice(code, marshalled, (pending, max_deopts), |loaded, slice| {
-            let mut progress = loaded.best().run_on(cores, slice);
-            if let (Some(on_heap), Ok(progress)) = (&marshalled.on_heap, &mut progress) {
-                on_heap.keep(std::mem::take(&mut progress.survivors));
-            }
-            (loaded, progress)
+            let run = |slice: Slice| loaded.best().run_on(cores, slice);
+            (loaded, if let Some(on_heap) = on_heap { on_heap.run(code, slice, run) } else { run(slice) })
         })?;
         let Some(((loaded, progress), time)) = ran else { return Ok(Ran::default()) };
-        marshalled.on_heap.as_ref().map_or(Ok(()), |on_heap| on_heap.tenure(code.analyzed.schema.nursery()))?;
+        on_heap.map_or(Ok(()), |on_heap| on_heap.tenure(code.analyzed.schema.nursery()))?;
         general.record(code, time);
         if self.overrun.is_some_and(|overrun| Instant::now() > overrun) {
             loaded.is_vetted.store(false, Relaxed);
@@ -333,7 +331,8 @@ impl Runner for OnCpu {
         let most_references = || general.executable.most_references(1, &[]);
         let ran =
             with_plain_inputs(env, (symbols, &code.analyzed), inputs, most_references, |inputs, buffers, pause| {
-                general.executable.run_small(Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause })
+                let slice = Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause, eden: None };
+                general.executable.run_small(slice)
             })?;
         let Some(Progress { started, deoptimized, declined, .. }) = ran.transpose()? else { return Ok(0) };
         if declined == Some(Decline::Abandoned) {

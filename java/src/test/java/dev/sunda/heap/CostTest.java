@@ -54,4 +54,12 @@ class CostTest {
         assertAtMost(200 * ITEMS, i -> nodes[199 * i].next = new Node(i, nodes[199 * i].next));
         assertEquals(-199 * 999, nodes[199 * 999].next.next.next.next.value);
     }
+
+    /** Java would need tables as large as the objects to make them. */
+    @Test
+    void workersMakeTheObjectsThatAreStored() {
+        long[][] out = new long[ITEMS][];
+        assertAtMost(56 * ITEMS, i -> out[i] = new long[] {i, -i, 7});
+        assertEquals(-999, out[999][1]);
+    }
 }

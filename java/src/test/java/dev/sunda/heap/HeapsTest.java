@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -20,6 +21,9 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @Tag("slow")
 class HeapsTest {
+    private static final String SMALL = " -Xmx128m -Xmn8m -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions"
+            + " -XX:VerifySubSet=threads,heap,jni_handles";
+
     static final class Program {
         public static void main(String[] arguments) throws Throwable {
             List<DynamicTest> tests = new ParkedItemsTest().cases().toList();
@@ -31,8 +35,27 @@ class HeapsTest {
             Oracle.check(InPlaceSuite.CPU, LanesTest::hashedAndLockedObjectsKeepTheirClasses);
             Oracle.check(InPlaceSuite.CPU, LanesTest::identityHashesAreThoseOfTheJvm);
             stores.aYoungCollectionKeepsWhatOnlyOldObjectsReferTo();
+            EdenTest eden = new EdenTest();
+            Oracle.check(InPlaceSuite.CPU, EdenTest::leavesOfEverySizeFollowEachOther);
+            eden.leavesSurviveInYoungAndOldHoldersAndCanBeLockedAndHashed();
+            eden.itemsThatEndAfterAPauseKeepTheirObjects();
+            eden.theHeapCanBeWalkedWhileWorkersFillIt();
             System.out.println("passed=" + tests.size());
         }
+    }
+
+    static final class Marking {
+        public static void main(String[] arguments) {
+            new EdenTest().markingFindsOldObjectsThatMoveToNewHolders();
+            System.out.println("passed=true");
+        }
+    }
+
+    @Test
+    void concurrentMarkingMissesNothing(@TempDir Path scratch) throws Exception {
+        String options = "-XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent" + SMALL + " -XX:+VerifyDuringGC";
+        ChildJvm child = ChildJvm.runLikeThisOne(scratch, Marking.class.getName(), options.split(" "));
+        assertEquals("true", child.fact("passed"));
     }
 
     static Stream<String> heaps() {
@@ -45,8 +68,7 @@ class HeapsTest {
     @ParameterizedTest
     @MethodSource("heaps")
     void theHeapStaysSound(String heap, @TempDir Path scratch) throws Exception {
-        String options = heap + " -Xmx128m -Xmn8m -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions"
-                + " -XX:+VerifyBeforeGC -XX:+VerifyAfterGC -XX:VerifySubSet=threads,heap,jni_handles";
+        String options = heap + SMALL + " -XX:+VerifyBeforeGC -XX:+VerifyAfterGC";
         ChildJvm child = ChildJvm.runLikeThisOne(scratch, Program.class.getName(), options.split(" "));
         assertEquals("" + CaseSuite.factoriesOf(ParkedItemsTest.class).size(), child.fact("passed"));
     }

@@ -2,6 +2,7 @@ package dev.sunda.internal.heap;
 
 import dev.sunda.internal.memory.Memory;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 
@@ -12,7 +13,7 @@ import java.util.Arrays;
  * <p>An object is made when it is first asked for, and filled from a list of work, so no chain of them is too long.
  */
 final class Survivors {
-    private static final int HEADER_WORDS = 2, HOLDER = 1, VALUE = 2;
+    private static final int HEADER_WORDS = 2, FIRST_CAPACITY = 16;
     private static final long LENGTH_OFFSET = Kind.BYTE.offsetOf(0) - Integer.BYTES;
 
     private final Object[] classes, roots;
@@ -26,15 +27,12 @@ final class Survivors {
     private final long words, shadows;
 
     /** The objects so far, and their positions. An object's first int becomes the complement of its index here. */
-    private Object[] made;
+    private Object[] made = new Object[FIRST_CAPACITY];
 
-    private int[] positions, types;
+    private int[] positions = new int[FIRST_CAPACITY], types = new int[FIRST_CAPACITY];
     private int count, filled;
 
-    private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows, int expected) {
-        made = new Object[expected];
-        positions = new int[expected];
-        types = new int[expected];
+    private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows) {
         this.classes = classes;
         this.plan = plan;
         this.roots = roots;
@@ -42,11 +40,28 @@ final class Survivors {
         this.shadows = shadows;
     }
 
-    /** Makes the stores whose entries' positions are the ints at {@code stores}, in that order. */
-    static Survivors store(Object[] classes, int[] plan, Object[] roots, long words, long shadows, long stores, int count) {
-        Survivors survivors = new Survivors(classes, plan, roots, words, shadows, count + 1);
+    /**
+     * The arrays that {@code src/device/eden} calls blocks. Once this code is hot, the JVM no longer clears them. A
+     * collection that comes meanwhile has no need to copy the earlier ones, which are then null.
+     */
+    static Object[] blocks(int count, int length) {
+        Object[] blocks = new Object[count];
         for (int index = 0; index < count; index++) {
-            survivors.store(Memory.getInt(null, stores + (long) Integer.BYTES * index));
+            blocks[index] = new WeakReference<>(Memory.allocateLongs(length));
+        }
+        for (int index = 0; index < count; index++) {
+            blocks[index] = ((WeakReference<?>) blocks[index]).get();
+        }
+        return blocks;
+    }
+
+    /** Makes the stores at {@code stores} in their order. Each is three ints: its holder, its key and its value. */
+    static Survivors store(
+            Object[] classes, int[] plan, Object[] roots, long words, long shadows, long stores, int count) {
+        Survivors survivors = new Survivors(classes, plan, roots, words, shadows);
+        for (int index = 0; index < count; index++) {
+            long at = stores + 3L * Integer.BYTES * index;
+            survivors.store(Memory.getInt(null, at), Memory.getInt(null, at + 4), Memory.getInt(null, at + 8));
         }
         return survivors;
     }
@@ -61,9 +76,8 @@ final class Survivors {
         return object;
     }
 
-    private void store(int entry) {
-        Object holder = find(shadow(entry + HOLDER)), value = object(this, shadow(entry + VALUE));
-        int key = Memory.getInt(null, word(entry));
+    private void store(int holderReference, int key, int reference) {
+        Object holder = find(holderReference), value = reference % 2 == 0 ? find(reference) : object(this, reference);
         if (key >= 0) {
             ((Object[]) holder)[key] = value;
         } else {

@@ -26,6 +26,8 @@ public final class Memory {
     private static final MethodHandle PUT_LONG = setter("putLong", long.class);
     private static final MethodHandle PUT_REFERENCE = setter("putReference", Object.class);
     private static final MethodHandle ALLOCATE = find("allocateInstance", Object.class, Class.class);
+    private static final MethodHandle ALLOCATE_ARRAY =
+            find("allocateUninitializedArray", Object.class, Class.class, int.class);
     private static final MethodHandle COPY =
             find("copyMemory", void.class, Object.class, long.class, Object.class, long.class, long.class);
 
@@ -113,6 +115,15 @@ public final class Memory {
     public static Object allocate(Class<?> type) {
         try {
             return ALLOCATE.invokeExact(type);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
+    }
+
+    /** Its elements may hold anything. */
+    public static Object allocateLongs(int length) {
+        try {
+            return ALLOCATE_ARRAY.invokeExact((Class<?>) long.class, length);
         } catch (Throwable thrown) {
             throw unchecked(thrown);
         }

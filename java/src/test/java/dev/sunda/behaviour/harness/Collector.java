@@ -125,7 +125,8 @@ public final class Collector {
         return true;
     }
 
-    private static long collections() {
+    /** So far, of all kinds. */
+    public static long collections() {
         long count = 0;
         for (var collector : ManagementFactory.getGarbageCollectorMXBeans()) count += collector.getCollectionCount();
         return count;

@@ -1,14 +1,19 @@
 //! One worker's nursery, for the time of one call of a kernel. `abi::nursery` has the layout.
 
+mod evacuation;
+mod materialization;
+
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
+
+pub use evacuation::Evacuator;
 
 use crate::abi::cpu::{Records, worker};
 use crate::abi::nursery::{HEADER_WORDS, Survivors, entry, share};
-use crate::abi::{DeoptRecord, Items};
 
 /// The shares of a kernel that logs take about this many words in all, and hold at most about this many references.
-const LOGGING_WORDS: usize = 1 << 14;
+const LOGGING_WORDS: usize = 1 << 13;
 const LOGGING_REFERENCES: usize = 1 << 11;
 /// A slice ends once its survivors have so many words, or refer to so many old objects.
 const SURVIVING_WORDS: usize = 1 << 18;
@@ -37,6 +42,8 @@ pub struct Geometry {
     share_words: usize,
     share_references: usize,
     pub logs: bool,
+    /// Whether no new object holds a reference, so that only the logs have shadows.
+    has_only_leaves: bool,
 }
 
 impl Geometry {
@@ -46,27 +53,17 @@ impl Geometry {
         let (share_words, share_references) = (nursery.share_words(budget), nursery.share_references(budget));
         let wanted =
             if nursery.logs { (LOGGING_WORDS / share_words).min(LOGGING_REFERENCES / share_references) } else { 1 };
-        Geometry { shares: 1 << wanted.max(records.lanes).ilog2(), share_words, share_references, logs: nursery.logs }
+        let shares = 1 << wanted.max(records.lanes).ilog2();
+        Geometry { shares, share_words, share_references, logs: nursery.logs, has_only_leaves: nursery.has_only_leaves }
     }
 
     /// The most items of one call. An item that logs needs its share until the call ends.
-    pub fn most_items(self) -> u64 {
-        if self.logs { self.shares as u64 } else { u64::MAX }
+    pub fn most_items(self) -> i32 {
+        if self.logs { self.shares as i32 } else { i32::MAX }
     }
 
     fn root_limit(self) -> usize {
         if self.logs { LOGGED_ROOTS } else { DEOPTIMIZED_ROOTS }
-    }
-
-    /// They are empty. A slice of so many items that each store one small object need not grow them.
-    pub fn room_for_survivors(self, items: u64) -> Survivors {
-        let stores = if self.logs { (items as usize).min(2 * LOGGED_ROOTS) } else { 0 };
-        Survivors {
-            words: Vec::with_capacity(8 * stores),
-            shadows: Vec::with_capacity(8 * stores),
-            stores: Vec::with_capacity(stores),
-            roots: Vec::with_capacity(stores),
-        }
     }
 
     /// Whether the slice must begin no more items.
@@ -79,6 +76,16 @@ impl Geometry {
         let saved = records.references.iter().map(Vec::len).max().unwrap_or(0) * records.lanes;
         self.root_limit() + threads * (records.parked_pointers + saved + self.shares * self.share_references)
     }
+}
+
+/// What a shadow refers to.
+#[derive(Clone, Copy)]
+enum Target {
+    Null,
+    /// The position to which it points in the first plane.
+    New(usize),
+    /// The reference itself.
+    Old(usize),
 }
 
 pub struct Nursery<'a> {
@@ -103,11 +110,16 @@ impl Nursery<'_> {
         (0..geometry.shares).for_each(|share| words[share * geometry.share_words].set(0));
         let nursery = Nursery { geometry, words, shadows };
         let result = work(&nursery);
-        (0..geometry.shares).for_each(|share| nursery.shadows_of(share).iter().for_each(|shadow| shadow.set(0)));
+        nursery.clear();
         if planes.len() <= KEPT_WORDS {
             PLANES.set(planes);
         }
         result
+    }
+
+    /// Makes the shares ready for other items.
+    fn clear(&self) {
+        (0..self.geometry.shares).for_each(|share| self.shadows_of(share).iter().for_each(|shadow| shadow.set(0)));
     }
 
     /// The worker's words from [`worker::NURSERY`] on.
@@ -129,78 +141,48 @@ impl Nursery<'_> {
 
     /// The words that may point into the heap.
     pub fn references(&self) -> impl Iterator<Item = &Cell<u64>> {
-        (0..self.geometry.shares).flat_map(|share| self.shadows_of(share)).filter(|shadow| self.is_old(shadow.get()))
+        let shadows = (0..self.geometry.shares).flat_map(|share| self.shadows_of(share));
+        shadows.filter(|shadow| matches!(self.target_of(shadow.get()), Target::Old(_)))
     }
 
-    fn is_old(&self, pointer: u64) -> bool {
-        pointer != 0
-            && pointer != null_reference() as u64
-            && !self.words.as_ptr_range().contains(&(pointer as *const _))
+    #[inline]
+    fn target_of(&self, pointer: u64) -> Target {
+        match (pointer as usize, (pointer as usize).wrapping_sub(self.words.as_ptr() as usize) / 8) {
+            (_, position) if position < self.words.len() => Target::New(position),
+            (pointer, _) if pointer == 0 || pointer == null_reference() => Target::Null,
+            (pointer, _) => Target::Old(pointer),
+        }
     }
 
-    /// Copies out what must outlast the call: the shares of the items that have logged a store or must be resumed. The
-    /// references in the records become those of the survivors.
-    pub fn evacuate(&self, records: &Records, ran: Items, deoptimized: &mut [DeoptRecord], survivors: &mut Survivors) {
-        for record in deoptimized.iter_mut() {
-            let references = record.site.map_or(&[][..], |site| &records.references[site]);
-            let start =
-                if references.is_empty() && !self.geometry.logs { 0 } else { self.copy(record.item, survivors) };
-            for &position in references {
-                record.state[position] =
-                    self.translate(record.state[position], record.item, start, &mut survivors.roots).into();
-            }
-        }
-        for item in ran.filter(|_| self.geometry.logs) {
-            let is_copied = deoptimized.iter().any(|record| record.item == item);
-            if !is_copied && self.latest_entry(item).is_some() {
-                self.copy(item, survivors);
-            }
-        }
+    #[inline]
+    fn target(&self, shadow: usize) -> Target {
+        self.target_of(self.shadows[shadow].get())
+    }
+
+    #[inline]
+    fn word(&self, position: usize) -> u64 {
+        self.words[position].get()
     }
 
     fn start_of(&self, item: i32) -> usize {
-        (item as usize & (self.geometry.shares - 1)) * self.geometry.share_words
+        (item as usize & self.geometry.shares.wrapping_sub(1)).wrapping_mul(self.geometry.share_words)
     }
 
-    /// The position in the first plane to which a shadow points, if it points there.
-    fn target_of(&self, shadow: usize) -> Option<usize> {
-        let distance = (self.shadows[shadow].get() as usize).wrapping_sub(self.words.as_ptr() as usize);
-        Some(distance / 8).filter(|&position| position < self.words.len())
-    }
-
-    fn latest_entry(&self, item: i32) -> Option<usize> {
-        self.target_of(self.start_of(item) + share::LATEST as usize)
-    }
-
-    /// Returns the position among the survivors at which the item's share would start. Its first word is left out.
-    fn copy(&self, item: i32, survivors: &mut Survivors) -> isize {
-        if self.geometry.shares == 0 {
-            return 0;
-        }
-        let Survivors { words, shadows, roots, .. } = survivors;
-        let (first, start) = (self.start_of(item), words.len() as isize - 1);
-        let used = first + 1..first + (self.words[first].get() as u32 as usize).max(1);
-        words.extend(self.words[used.clone()].iter().map(Cell::get));
-        shadows.extend(self.shadows[used].iter().map(|shadow| self.translate(shadow.get(), item, start, roots)));
-        let entries =
-            std::iter::successors(self.latest_entry(item), |&at| self.target_of(at + entry::EARLIER as usize));
-        let earlier = survivors.stores.len();
-        survivors.stores.extend(entries.map(|at| (start + (at - first) as isize) as u32));
-        survivors.stores[earlier..].reverse();
-        start
-    }
-
-    /// A shadow that is no field of an object may give any number.
+    /// The positions of an item's objects and entries.
     #[inline]
-    fn translate(&self, pointer: u64, item: i32, start: isize, roots: &mut Vec<usize>) -> u32 {
-        if pointer == 0 || pointer == null_reference() as u64 {
-            return 0;
-        }
-        if self.is_old(pointer) {
-            roots.push(pointer as usize);
-            return 2 * roots.len() as u32;
-        }
-        let within = (pointer as isize - self.words[self.start_of(item)].as_ptr() as isize) / 8;
-        (2 * (start + within - HEADER_WORDS as isize) + 1) as u32
+    fn used_by(&self, item: i32) -> Range<usize> {
+        let first = self.start_of(item);
+        first + 1..first + (self.word(first) as u32 as usize).max(1)
+    }
+
+    fn has_log(&self, item: i32) -> bool {
+        self.log(item).next().is_some()
+    }
+
+    /// The positions of its entries, latest first.
+    fn log(&self, item: i32) -> impl Iterator<Item = usize> {
+        let entry_at = |shadow| if let Target::New(position) = self.target(shadow) { Some(position) } else { None };
+        let latest = entry_at(self.start_of(item) + share::LATEST as usize);
+        std::iter::successors(latest, move |later| entry_at(later + entry::EARLIER as usize))
     }
 }
