@@ -16,11 +16,16 @@ pub enum Decline {
     LongLoops = -2,
     /// It was told to give up at a safepoint, and the launch must fail.
     Abandoned = -3,
+    /// It is a nest, and could not prove the checks of its block. It has started nothing.
+    Unproved = -4,
+    /// It is a nest, and has written the [`Room`] that it needs over the one that it was offered.
+    Cramped = -5,
 }
 
 impl Decline {
     pub fn of(next: i32) -> Option<Decline> {
-        [Decline::NarrowRows, Decline::LongLoops, Decline::Abandoned].into_iter().find(|&each| each as i32 == next)
+        use Decline::*;
+        [NarrowRows, LongLoops, Abandoned, Unproved, Cramped].into_iter().find(|&each| each as i32 == next)
     }
 }
 
@@ -51,8 +56,8 @@ pub mod launch {
     pub const INPUTS: usize = 4;
 }
 
-/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the next seven before
-/// a call.
+/// The memory of one worker thread, in 64-bit words. The launcher clears the first three and sets the rest up to
+/// the scratch memory before a call.
 pub mod worker {
     /// A bit for each lane that deoptimised in the last group. One that is in no record failed a check before any
     /// effect.
@@ -71,10 +76,21 @@ pub mod worker {
     pub const PLANE_BYTES: usize = 7;
     pub const SHARE_BYTES: usize = 8;
     pub const SHARE_MASK: usize = 9;
+    /// For a nest: the address of its [`super::Room`], and that one's three fields.
+    pub const WORKSPACE: usize = 10;
+    pub const POINTERS: usize = 11;
+    pub const WORDS: usize = 12;
+    pub const ROW_WIDTH: usize = 13;
+    /// How many of those pointers it keeps, which a safepoint must bring up to date too.
+    pub const KEPT: usize = 14;
+    /// A function that takes two lists of words, each as an address and a count. It gives 1 if none is in both.
+    pub const ARE_DISJOINT: usize = 15;
     /// Four vectors of scratch memory.
     pub const SCRATCH: usize = 16;
     /// The values of a fold's block, and room for a vector beyond them.
     pub const FOLDED: usize = SCRATCH + 4 * super::MAX_LANES as usize;
+    /// In their place, a nest leaves how many values each of its loops' counters may have had.
+    pub const EXTENTS: usize = FOLDED;
     /// The records. Each holds lanes that no other holds, so there are no more of them than lanes.
     pub const RECORDS: usize = FOLDED + crate::abi::FOLD as usize + super::MAX_LANES as usize;
 }
@@ -85,6 +101,28 @@ pub mod record {
     pub const LANES: usize = 1;
     /// The saved values, each taking as many words as there are lanes, with its lanes packed from the start.
     pub const VALUES: usize = 2;
+}
+
+/// The most loops in a nest.
+pub const MAX_LOOPS: usize = 32;
+
+/// What a nest is given beside the worker's memory, since its needs depend on the launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Room {
+    /// Its workspace has so many words for pointers, and then so many others. Both are whole cache lines.
+    pub pointers: usize,
+    pub words: usize,
+    /// The items in a row if they are the cells of a grid, and otherwise 0.
+    pub row_width: usize,
+}
+
+/// How a nest wants its items cut into chunks, in rows of its grid or else in items.
+#[derive(Clone, Copy, Debug)]
+pub struct Granule {
+    /// It runs so many together.
+    pub rows: usize,
+    /// A chunk with fewer than this repeats much of another's work.
+    pub best_rows: usize,
 }
 
 /// What a launcher must know to read a kernel's records.
@@ -104,6 +142,8 @@ pub struct Records {
     /// For each site, the positions in its state of the references to objects that are used in place.
     pub references: Vec<Vec<usize>>,
     pub nursery: Option<Nursery>,
+    /// If it is a nest, which has no records.
+    pub granule: Option<Granule>,
 }
 
 impl Records {
@@ -113,7 +153,7 @@ impl Records {
     }
 
     pub fn worker_words(&self) -> usize {
-        self.end() + self.parked_pointers
+        (self.end() + self.parked_pointers).next_multiple_of(CACHE_LINE / 8)
     }
 
     /// The words of a worker's memory in which its records hold references to objects that are used in place. Only a

@@ -39,7 +39,7 @@ impl<'a> Aliases<'a> {
             }
             _ => false,
         };
-        let is_constant = |&it: &Value| matches!(function.values[it].op, Op::Load { is_constant: true, .. });
+        let is_constant = |&it: &Value| function.is_constant_load(it);
         self.may_share_array(function, access, inst)
             && !(is_apart() || are_other_fields(function, access, inst) || [access, inst].iter().any(is_constant))
     }
@@ -59,7 +59,7 @@ pub fn field_index(function: &Function, access: Value) -> Option<i64> {
 }
 
 /// For two accesses of one type. A field overlaps no array's element, and no field at another offset.
-fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
+pub fn are_other_fields(function: &Function, access: Value, inst: Value) -> bool {
     let is_element = |it: Value| matches!(function.parts(it), (Op::Load { .. } | Op::Store(_), args) if !function.is_unchecked(args[1]));
     match [access, inst].map(|it| field_index(function, it)) {
         [Some(a), Some(b)] => a != b,

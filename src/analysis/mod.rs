@@ -11,6 +11,7 @@ mod induction;
 mod interval;
 mod launch_invariants;
 mod loops;
+pub mod nest;
 mod points_to;
 mod ranges;
 mod slice;
@@ -20,7 +21,7 @@ mod termination;
 mod uniformity;
 mod vector_width;
 
-pub use aliases::{Aliases, field_index};
+pub use aliases::{Aliases, are_other_fields, field_index};
 pub use array_uses::{ArrayUse, Uses, origins, place_of};
 pub use divergence::{Divergence, Node};
 pub use evolution::{AddRec, Evolution, constant_step, polynomials, step_operands};

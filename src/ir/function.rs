@@ -217,6 +217,11 @@ impl Function {
         (self.values[value].op, self.values[value].args) = (op, args.into());
     }
 
+    /// Whether this loads what nobody writes while the kernel runs.
+    pub fn is_constant_load(&self, inst: Value) -> bool {
+        matches!(self.values[inst].op, Op::Load { is_constant: true, .. })
+    }
+
     pub fn is_guard(&self, inst: Value) -> bool {
         matches!(self.values[inst].op, Op::Guard(_))
     }

@@ -124,6 +124,14 @@ pub enum Op {
         unit: u32,
         first: u32,
     },
+    /// `pointer, index, pointer, index`: reads twice the lanes of narrow elements from each place, and multiplies them.
+    /// Each `I32` lane is the sum of two neighbouring products. A byte that is masked has no sign.
+    Dot {
+        left: Element,
+        right: Element,
+        masks_left: bool,
+        masks_right: bool,
+    },
     /// `vector`: this lane of it.
     Lane(u32),
     /// `pointer`: asks for its line, which need not exist, in the second-level cache. Asking for it in the first is
@@ -281,7 +289,7 @@ impl Op {
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) | Heap(_) => Some(Level::Java),
             Unzip { .. } | Lane(_) | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
-            ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) => Some(Level::Machine),
+            ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) | Dot { .. } => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
         }
     }
@@ -326,7 +334,13 @@ impl Op {
             && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)) | Op::Heap(HeapOp::Narrow(_) | HeapOp::Decode))
             && !matches!(
                 self,
-                Op::Param | Op::Object(_) | Op::Load { .. } | Op::Get(_) | Op::Read(..) | Op::ReadPieces(_)
+                Op::Param
+                    | Op::Object(_)
+                    | Op::Load { .. }
+                    | Op::Get(_)
+                    | Op::Read(..)
+                    | Op::ReadPieces(_)
+                    | Op::Dot { .. }
             )
     }
 }

@@ -73,9 +73,12 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
     let mask = Type::vector(Bool);
     let is_access = |pointer: Type, index: Type, value: Type, layout, rest: &[Type]| {
         pointer.scalar == Ptr
-            && index.scalar == I32
+            && index.scalar.is_integer()
             && match layout {
-                Layout::Indexed => rest.is_empty() && value.is_vector == (pointer.is_vector || index.is_vector),
+                Layout::Indexed => {
+                    let is_maskable = value.is_vector && rest == [mask];
+                    value.is_vector == (pointer.is_vector || index.is_vector) && (rest.is_empty() || is_maskable)
+                }
                 Layout::Strided(stride) => {
                     let is_maskable = stride == 1 && rest == [mask];
                     value.is_vector && !pointer.is_vector && !index.is_vector && (rest.is_empty() || is_maskable)
@@ -153,6 +156,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         }
         (Op::Lane(_), &[a]) => a == Type::vector(scalar) && !ty.is_vector,
         (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty, level),
+        (Op::Dot { .. }, _) => ty == Type::vector(I32) && are(&[Ptr, I64, Ptr, I64]),
         (Op::Prefetch, _) => are(&[Ptr]),
         (Op::Poll | Op::Fence { .. }, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),
@@ -169,7 +173,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Any, &[a]) => a == mask && ty == Bool.into(),
         (Op::MaskToBits, &[a]) => a == mask && ty == I64.into(),
         (Op::BitsToMask, _) => are(&[I64]) && ty == mask,
-        (Op::Offset(_), _) => scalar == Ptr && args == [ty, I32.into()],
+        (Op::Offset(_), _) => scalar == Ptr && (args == [ty, I32.into()] || args == [ty, I64.into()]),
         (Op::Transpose(_), [_, rows @ ..]) => rows.len().is_power_of_two() && are(&vec![Ptr; args.len()]),
         (Op::ReadPieces(element), pieces) => are_pieces(element, ty, pieces),
         (Op::WritePieces(element), [vector, pieces @ ..]) => are_pieces(element, *vector, pieces),
@@ -180,7 +184,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             scalar == element.scalar() && is_access(*pointer, *index, ty, layout, rest)
         }
         (Op::Write(element, _, layout), [pointer, index, stored, rest @ ..]) => {
-            let is_spellable = !stored.is_vector || matches!(layout, Layout::Strided(1 | -1));
+            let is_spellable = !stored.is_vector || matches!(layout, Layout::Strided(1 | -1)) || !rest.is_empty();
             is_spellable && stored.scalar == element.scalar() && is_access(*pointer, *index, *stored, layout, rest)
         }
         _ => false,

@@ -11,7 +11,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Deopt, Flow, FrameState, Function, Op, Resumption, Value};
+use crate::ir::{Block, Builder, Deopt, Flow, FrameState, Function, Op, Resumption, Terminator, Value};
 
 /// `is_effect` tells the instructions that must not run twice.
 pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Value) -> bool) {
@@ -31,6 +31,36 @@ pub fn mark_restarts(function: &mut Function, is_effect: impl Fn(&Function, Valu
             if function.is_guard(inst) {
                 make_restart(function, inst);
             }
+        }
+    }
+}
+
+/// For a nest, whose guards are all proved beforehand: drops their frame states, and turns each branch that avoids a
+/// guard which always fails into a guard of its own.
+pub fn keep_only_conditions(function: &mut Function) {
+    let flow = Flow::of(function);
+    let guards = Vec::from_iter(flow.insts(function).filter(|&inst| function.is_guard(inst)));
+    guards.into_iter().for_each(|guard| make_restart(function, guard));
+    // By block: the guard that every item which gets there will fail.
+    let mut doom: SecondaryMap<Block, Option<Value>> = SecondaryMap::new();
+    for &block in flow.order.iter().rev() {
+        doom[block] = function.insts_in(&[block]).find(|&inst| function.always_deoptimizes(inst));
+        match function.blocks[block].terminator.clone() {
+            Terminator::Jump(edge) => doom[block] = doom[block].or(doom[edge.target]),
+            Terminator::Branch(condition, edges) => match edges.each_ref().map(|edge| doom[edge.target]) {
+                [Some(guard), Some(_)] => doom[block] = doom[block].or(Some(guard)),
+                [None, None] => {}
+                [first, second] => {
+                    let mut guard = function.values[first.or(second).expect("one side is doomed")].clone();
+                    let builder = &mut Builder::new(function, block);
+                    guard.args[0] = if first.is_some() { builder.not(condition) } else { condition };
+                    if guard.args.len() == 1 {
+                        builder.effect(guard.op, &guard.args);
+                        builder.terminate(Terminator::Jump(edges[usize::from(first.is_some())].clone()));
+                    }
+                }
+            },
+            Terminator::Return(_) => {}
         }
     }
 }

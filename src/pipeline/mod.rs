@@ -13,6 +13,7 @@ mod error;
 mod form;
 mod in_place;
 mod instrument;
+mod nests;
 pub mod passes;
 mod preconditions;
 mod variants;
@@ -21,10 +22,12 @@ pub use analyzed::{Analyzed, Maths, Rules};
 pub use error::Error;
 pub use form::Form;
 pub use in_place::JvmHeap;
+pub use nests::{Hints, generate_nest, may_be_nest, plan_nest};
 use passes::timed;
 pub use preconditions::{Preconditions, Proofs, Sizes};
-pub use variants::{Generated, GpuKernel, Target, Variant, VariantKey, VectorFactor};
+pub use variants::{Generated, GpuKernel, Nesting, Target, Variant, VariantKey, VectorFactor};
 
+use crate::abi::cpu::Records;
 use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
@@ -202,7 +205,7 @@ pub fn generate(
 ) -> Result<Generated, Error> {
     let (width, factor) = (choose_lanes(&analyzed.function, target.register_bits), VectorFactor::Usual);
     let lanes = factor.lanes(analyzed, width, target).filter(|_| variant != Variant::Scalar).unwrap_or(1);
-    let (width, key) = (Width { lanes, ..width }, VariantKey { variant, trip_counts });
+    let (width, key) = (Width { lanes, ..width }, VariantKey { variant, trip_counts, nesting: Nesting::Never });
     match vectorize_and_emit(analyzed.function.clone(), &Specialization::default(), width, key, factor, target)? {
         Some(generated) => Ok(generated.for_schema(&analyzed.schema)),
         None => generate(analyzed, Variant::Scalar, trip_counts, target),
@@ -264,8 +267,19 @@ fn vectorize_and_emit(
     if factor == VectorFactor::Unfetched {
         passes::remove_prefetches(function);
     }
+    let text = finish(function, &mut records, element_bits, target)?;
+    Ok(text.map(|text| Generated { text, records, sites, is_irregular: is_irregular && lanes > 1, remarks }))
+}
+
+/// From a kernel to LLVM's text, unless it is too large to have lanes.
+fn finish(
+    function: &mut Function,
+    records: &mut Records,
+    element_bits: u32,
+    target: Target,
+) -> Result<Option<String>, Error> {
     passes::sink_cold_vectors(function);
-    passes::relocate_pointers(function, &mut records);
+    passes::relocate_pointers(function, records);
     if !target.converts_halves {
         passes::expand_halves(function);
     }
@@ -276,8 +290,7 @@ fn vectorize_and_emit(
         return Ok(None);
     }
     let options = llvm::Options { mask_bits: if target.has_mask_registers { 1 } else { element_bits } };
-    let text = timed("emit_llvm", || llvm::write(&verified, options));
-    Ok(Some(Generated { text, records, sites, is_irregular: is_irregular && lanes > 1, remarks }))
+    Ok(Some(timed("emit_llvm", || llvm::write(&verified, options))))
 }
 
 // For each variant on a GPU.

@@ -74,6 +74,7 @@ passes! {
     place_safepoints: Lcssa => Lcssa, loops::safepoints::place_safepoints(trip_counts: TripCounts) -> Value;
 
     // The CPU.
+    keep_only_conditions: Java => Java, opt::restarts::keep_only_conditions();
     unroll_row_walks: Lcssa => Java, cpu::row_unrolling::unroll_row_walks(grouping: Grouping) -> bool;
     uniform_induction: Lcssa => Lcssa, cpu::uniform_induction::make_induction_uniform(grouping: Grouping);
     defer_routine_calls: Java => Java, cpu::routine_order::defer_routine_calls();

@@ -33,11 +33,24 @@ pub enum Variant {
 pub struct VariantKey {
     pub variant: Variant,
     pub trip_counts: TripCounts,
+    pub nesting: Nesting,
+}
+
+/// Whether a launch may run as a nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// The general variant is one.
+    First,
+    /// A tuned variant may be one.
+    Later,
+    Never,
 }
 
 /// The vectorisation factor of a tuned variant, relative to the one that `choose_lanes` gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VectorFactor {
+    /// Whatever a nest's plan chooses.
+    Nest,
     Usual,
     Half,
     Double,
@@ -93,6 +106,7 @@ impl VectorFactor {
             VectorFactor::Usual | VectorFactor::Unfetched => Some(usual),
             VectorFactor::Half => (usual > 1 && usual * width.element_bits > target.register_bits).then_some(usual / 2),
             VectorFactor::Double => (usual > 1 && 2 * usual <= most && width.may_double).then_some(2 * usual),
+            VectorFactor::Nest => None,
             VectorFactor::Scalar => (usual > 1).then_some(1),
         }
     }

@@ -42,6 +42,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
 
         "trivial_parameters" => passes::trivial_parameters(function),
         "expand_halves" => passes::expand_halves(function),
+        "keep_only_conditions" => passes::keep_only_conditions(function),
         "sink_casts" => passes::sink_casts(function),
         "pack_trees" => passes::pack_trees(function),
         "dce" => passes::dce(function),

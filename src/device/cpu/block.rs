@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::clock::Clock;
 use super::nursery::{Geometry, null_reference};
+use super::workspace::Workspace;
 use crate::abi::Buffer;
 use crate::abi::cpu::{Records, launch};
 use crate::device::Slice;
@@ -14,10 +15,11 @@ pub struct Block {
     words: usize,
     handles: usize,
     pub nursery: Geometry,
+    pub workspace: Workspace,
 }
 
 impl Block {
-    pub fn new(slice: &Slice, clock: &Clock, records: &Records) -> Block {
+    pub fn new(slice: &Slice, clock: &Clock, records: &Records, workspace: Workspace) -> Block {
         let (words, handles) = (launch::INPUTS + slice.inputs.len(), slice.buffers.len());
         let mut memory = Vec::with_capacity(words + handles + handles.div_ceil(2));
         let mut header = [0; launch::INPUTS];
@@ -29,7 +31,7 @@ impl Block {
         memory.extend(slice.inputs.iter().copied().map(AtomicU64::new));
         memory.extend(slice.buffers.iter().map(data).map(AtomicU64::new));
         memory.extend(slice.buffers.chunks(2).map(lengths).map(AtomicU64::new));
-        Block { memory, words, handles, nursery: Geometry::of(records, slice.inputs) }
+        Block { memory, words, handles, nursery: Geometry::of(records, slice.inputs), workspace }
     }
 
     pub fn address(&self) -> *const u64 {

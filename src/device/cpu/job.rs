@@ -17,8 +17,9 @@ use super::block::Block;
 use super::llvm::Entry;
 use super::nursery::{Evacuator, Nursery};
 use super::safepoint::{self, Relocation};
+use super::workspace::{News, Workspace};
 use super::{Compiled, Cpu, worker};
-use crate::abi::cpu::{Decline, Records};
+use crate::abi::cpu::{Decline, Granule, Records, Room};
 use crate::abi::nursery::Survivors;
 use crate::abi::{DeoptRecord, FOLD, Items};
 use crate::device::eden::Eden;
@@ -68,14 +69,15 @@ struct Queue {
 }
 
 /// Returns the progress, and the latest cost of an item in picoseconds. `picos` is the last such cost, or 0.
-pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progress, u64) {
+pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64) -> (Progress, u64) {
     let cpu = loaded.cpu;
     let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
     let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
     let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
-    let block = Block::new(&slice, &cpu.clock, &loaded.records);
+    let most_threads = cores.min(1 + cpu.helpers().map_or(0, Helpers::count));
+    let block = Block::new(&slice, &cpu.clock, &loaded.records, Workspace::new(room, most_threads));
     let job = Job {
         cpu,
         entry: loaded.code.entry,
@@ -84,20 +86,21 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
         eden: slice.eden,
         duration: slice.duration,
         threads,
-        // With few items, idle lanes are better than idle cores.
-        granule: if loaded.records.folds {
-            FOLD as u64
-        } else {
-            (loaded.records.lanes as u64).min(count.div_ceil(threads))
-        },
+        granule: granule(&loaded.records, room, count, threads),
         max_deopts: slice.max_deopts,
         queue: Mutex::new(Queue { pending: std::mem::take(slice.pending), remaining: count, ..Queue::default() }),
         helpers_at_work: AtomicUsize::new(0),
         helper_stopped: Condvar::new(),
         pause_ended: Condvar::new(),
     };
-    let lead =
-        |job: &Job, pause: Pause| (job.work(picos, &mut |pointers| job.lead_pause(pause, pointers)), job.close(pause));
+    let lead = |job: &Job, pause: Pause| {
+        let outcome = (job.work(picos, &mut |pointers| job.lead_pause(pause, pointers)), job.close(pause));
+        if loaded.is_nest() {
+            let (mut known, news) = (loaded.news.lock(), *job.block.workspace.news.lock());
+            *known = News { extents: news.extents.or(known.extents), ..news };
+        }
+        outcome
+    };
     let (picos, queue) = match helpers.filter(|_| threads > 1) {
         None => lead(&job, slice.pause),
         Some(helpers) => {
@@ -111,6 +114,18 @@ pub fn run(loaded: &Compiled, cores: usize, slice: Slice, picos: u64) -> (Progre
     let Queue { pending, remaining, deoptimized, declined, survivors, .. } = queue;
     *slice.pending = pending;
     (Progress { started: count - remaining, deoptimized, declined, survivors }, picos)
+}
+
+/// With few items, idle lanes are better than idle cores.
+fn granule(records: &Records, room: Room, count: u64, threads: u64) -> u64 {
+    let Some(Granule { rows, best_rows }) = records.granule else {
+        return if records.folds { FOLD as u64 } else { (records.lanes as u64).min(count.div_ceil(threads)) };
+    };
+    // Each thread gets the same number of chunks.
+    let row = room.row_width.max(1) as u64;
+    let chunks = count.div_ceil(best_rows as u64 * row).next_multiple_of(threads);
+    let unit = [rows as u64 * row, row].into_iter().find(|unit| unit * threads <= count).unwrap_or(1);
+    count.div_ceil(chunks).next_multiple_of(unit)
 }
 
 impl Job {
@@ -232,6 +247,9 @@ impl Job {
         // Chunks shrink towards the end, so that the threads finish together.
         let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
         let size = wanted.min(share).max(1).next_multiple_of(self.granule);
+        // A chunk that begins within a row of a grid ends with one.
+        let (start, row) = (queue.pending.front()?.start as u64, self.block.workspace.offered.row_width.max(1) as u64);
+        let size = if size >= row { size - (start + size) % row } else { size };
         let chunk = take_front(&mut queue.pending, size as usize)?;
         queue.remaining -= chunk.len() as u64;
         Some(chunk)
@@ -239,7 +257,7 @@ impl Job {
 
     fn give_back(&self, chunk: Items, next: i32, deoptimized: Vec<DeoptRecord>) {
         let mut queue = self.queue.lock();
-        queue.declined = Decline::of(next).or(queue.declined);
+        queue.declined = queue.declined.filter(|&it| it == Decline::Abandoned).or(Decline::of(next)).or(queue.declined);
         queue.deoptimized.extend(deoptimized);
         let rest = chunk.start.max(next)..chunk.end;
         queue.remaining += rest.len() as u64;

@@ -11,14 +11,16 @@ mod small_launch;
 #[cfg(test)]
 mod tests;
 mod worker;
+mod workspace;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub use nursery::null_reference;
+use parking_lot::Mutex;
 
 use super::{Error, Executable, Helpers, Progress, Slice};
-use crate::abi::cpu::Records;
+use crate::abi::cpu::{MAX_LOOPS, Records, Room};
 
 pub struct Cpu {
     /// The launching thread works too, so this has one thread fewer than there are cores.
@@ -72,8 +74,8 @@ impl Cpu {
     pub fn load(&'static self, text: &str, records: Records, options: Options) -> Result<Box<Compiled>, Error> {
         let code = self.jit.compile(text, records.lanes == 1, options)?;
         log::debug!("a kernel has a frame of {} bytes", code.frame_bytes);
-        let (picos_per_item, is_due_for_timing) = Default::default();
-        Ok(Box::new(Compiled { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing }))
+        let (picos_per_item, is_due_for_timing, news) = Default::default();
+        Ok(Box::new(Compiled { cpu: self, code, records: Arc::new(records), picos_per_item, is_due_for_timing, news }))
     }
 }
 
@@ -86,28 +88,43 @@ pub struct Compiled {
     picos_per_item: AtomicU64,
     /// Whether the next small slice is to renew that.
     is_due_for_timing: AtomicBool,
+    news: Mutex<workspace::News>,
 }
 
 impl Executable for Compiled {
     fn run(&self, slice: Slice) -> Result<Progress, Error> {
-        self.run_on(usize::MAX, slice)
+        self.run_on(usize::MAX, self.room(), slice)
     }
 }
 
 impl Compiled {
     /// As `run`, on at most so many of the host's cores.
-    pub fn run_on(&self, cores: usize, slice: Slice) -> Result<Progress, Error> {
+    pub fn run_on(&self, cores: usize, room: Room, slice: Slice) -> Result<Progress, Error> {
         proxy::with_room(self.code.frame_bytes, slice, |slice| {
-            let (progress, picos) = job::run(self, cores, slice, self.picos_per_item.load(Relaxed));
+            let (progress, picos) = job::run(self, cores, room, slice, self.picos_per_item.load(Relaxed));
             self.picos_per_item.store(picos, Relaxed);
             progress
         })
     }
 
+    /// What a nest last asked for.
+    pub fn room(&self) -> Room {
+        if self.is_nest() { self.news.lock().wanted } else { Room::default() }
+    }
+
+    pub fn is_nest(&self) -> bool {
+        self.records.granule.is_some()
+    }
+
+    /// For a nest that has run: the extents of its loops in a recent block.
+    pub fn extents(&self) -> Option<[u32; MAX_LOOPS]> {
+        self.news.lock().extents
+    }
+
     /// The most pointers into the Java heap that a slice with these inputs can hold at once, beside its buffers.
-    pub fn most_references(&self, cores: usize, inputs: &[u64]) -> usize {
+    pub fn most_references(&self, cores: usize, room: Room, inputs: &[u64]) -> usize {
         let threads = cores.clamp(1, 1 + self.cpu.helpers.as_ref().map_or(0, Helpers::count));
-        nursery::Geometry::of(&self.records, inputs).most_references(&self.records, threads)
+        nursery::Geometry::of(&self.records, inputs).most_references(&self.records, threads) + threads * room.pointers
     }
 
     /// As `run`, for pending items that are [small](Self::is_small).

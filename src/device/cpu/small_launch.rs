@@ -19,15 +19,18 @@ const STEEPEST_RISE: u64 = 2;
 impl Compiled {
     /// Whether so many items are expected to take too little time to be worth timing.
     pub fn is_small(&self, items: usize) -> bool {
-        (1..SMALL_PICOS).contains(&self.picos_per_item.load(Relaxed).saturating_mul(items as u64))
+        self.records.granule.is_none()
+            && (1..SMALL_PICOS).contains(&self.picos_per_item.load(Relaxed).saturating_mul(items as u64))
     }
 }
 
 /// Runs the first pending range. The kernel must have no nursery, and the references of its records mean nothing.
 pub fn run(loaded: &Compiled, slice: Slice) -> Progress {
     let clock = &loaded.cpu.clock;
-    let (block, chunk) =
-        (Block::new(&slice, clock, &loaded.records), slice.pending.pop_front().expect("a slice has items"));
+    let (block, chunk) = (
+        Block::new(&slice, clock, &loaded.records, Default::default()),
+        slice.pending.pop_front().expect("a slice has items"),
+    );
     let wait = &mut |pointers| Relocation::after(slice.pause, &block, pointers, || clock.deadline(slice.duration));
     let (tick, start) = (clock.now().load(Relaxed), loaded.is_due_for_timing.load(Relaxed).then(Instant::now));
     // SAFETY: `loaded` holds the code, and the slice's buffers move only during its pause.

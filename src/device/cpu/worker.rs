@@ -29,19 +29,25 @@ pub unsafe fn call(
     mut evacuate: impl FnMut(&Nursery, Items, &mut [DeoptRecord]) -> bool,
 ) -> (i32, Vec<DeoptRecord>) {
     MEMORY.with_borrow_mut(|memory| {
-        memory.resize(memory.len().max(records.worker_words() + CACHE_LINE / size_of::<u64>()), 0);
+        let (room, workspace) = (block.workspace.offered, records.worker_words());
+        memory.resize(memory.len().max(workspace + room.pointers + room.words + CACHE_LINE / size_of::<u64>()), 0);
         let unaligned = memory.as_ptr().align_offset(CACHE_LINE);
         let memory = &mut memory[unaligned..];
         memory[..worker::SCRATCH].fill(0);
         // Most groups end soon after the deadline, and are not worth a pause.
         memory[worker::OVERDUE] = block.deadline() + 1;
         memory[worker::PARK] = safepoint::PARK as usize as u64;
+        block.workspace.offer(memory, workspace);
         Nursery::with(block.nursery, |nursery| {
             memory[worker::NURSERY..=worker::SHARE_MASK].copy_from_slice(&nursery.description());
             let cells = Cell::from_mut(&mut *memory).as_slice_of_cells();
             let mut context: safepoint::Context = &mut |pointers| {
                 let saved = records.reference_words(|word| cells[word].get()).into_iter().map(|word| &cells[word]);
-                safepoint::relocate(&Vec::from_iter(pointers.iter().chain(saved).chain(nursery.references())), wait)
+                let kept = &cells[workspace..][..cells[worker::KEPT].get() as usize];
+                safepoint::relocate(
+                    &Vec::from_iter(pointers.iter().chain(saved).chain(kept).chain(nursery.references())),
+                    wait,
+                )
             };
             cells[worker::PARK_CONTEXT].set(&raw mut context as u64);
             let mut first = chunk.start;
@@ -50,6 +56,7 @@ pub unsafe fn call(
                 // SAFETY: the caller vouches for the code and the buffers. The launch block and the worker's memory are
                 // laid out as the kernel was compiled to expect.
                 let next = unsafe { entry(block.address(), cells.as_ptr().cast_mut().cast(), first, end) };
+                let next = if records.granule.is_some() { block.workspace.learn(cells, next) } else { next };
                 match Decline::of(next) {
                     Some(decline) if decline == Decline::Abandoned || first == chunk.start => {
                         return (next, Vec::new());

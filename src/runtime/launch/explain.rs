@@ -34,9 +34,12 @@ impl<'e> Launch<'_, 'e> {
             let target = cpu::target(code).map_err(Stop::Refused)?;
             let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, TripCounts::Short, target);
             let generated = code.generate(generate).map_err(Stop::Refused)?;
+            let plan = if is_cpu::<R>() { cpu::nest_plan(code) } else { Vec::new() };
             let lines = [
-                lanes::<R>(code, &generated),
-                slow_accesses::<R>(&code.analyzed.function, &generated),
+                match plan.is_empty() {
+                    true => lanes::<R>(code, &generated) + &slow_accesses::<R>(&code.analyzed.function, &generated),
+                    false => format!("Lanes: {}\nNest: its checks are proved before it runs\n", plan.join("; ")),
+                },
                 deopts(&code.analyzed.function),
                 copies::<R>(code, marshalled, &items),
             ];

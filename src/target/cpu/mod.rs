@@ -1,6 +1,8 @@
 //! The CPU target: one item to a SIMD lane, emitted as LLVM IR.
 
+mod kernel;
 pub mod llvm;
+pub mod nest;
 pub mod prefetch_removal;
 pub mod relocation;
 pub mod routine_order;

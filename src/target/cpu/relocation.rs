@@ -17,11 +17,12 @@ use crate::abi::cpu::Records;
 use crate::ir::{Argument, Block, Builder, Element, Flow, Function, Layout, Op, Region, Scalar, Value, Variable};
 use crate::opt::dce::eliminate_dead_code;
 
-/// Each call must be in a block that handles no array, and still lack its last two arguments.
+/// Each call of the handler must be in a block that handles no array, and still lack its last two arguments.
 pub fn relocate_pointers(function: &mut Function, records: &mut Records) {
     let flow = Flow::of(function);
     let homes = flow.homes(function);
-    let calls: Vec<Value> = flow.insts(function).filter(|&inst| function.values[inst].op == Op::Call).collect();
+    let is_safepoint = |&inst: &Value| matches!(function.parts(inst), (Op::Call, [_handler, _context]));
+    let calls: Vec<Value> = flow.insts(function).filter(is_safepoint).collect();
     if calls.is_empty() {
         return;
     }

@@ -11,14 +11,24 @@ pub struct Arguments<'a, 'e> {
     pub buffers: &'a [Buffer],
 }
 
+/// The part of a launch's specialisation that needs no pins.
+pub fn sizes(analyzed: &Analyzed, marshalled: &Marshalled) -> Specialization {
+    let (arguments, shapes) = (Arguments { marshalled, buffers: &[] }, Vec::from_iter(marshalled.shapes()));
+    Specialization {
+        values: analyzed.uses.integers.iter().map(|&(input, bits)| (input, arguments.value(input, bits))).collect(),
+        lengths: analyzed.uses.arrays.iter().map(|&input| (input, shapes[arguments.handle(input)].length)).collect(),
+        last_item: Some(marshalled.item_count() - 1),
+        ..Specialization::default()
+    }
+}
+
 impl Arguments<'_, '_> {
     pub fn specialization(&self, analyzed: &Analyzed) -> Specialization {
         let arrays = || analyzed.uses.arrays.iter().copied();
         Specialization {
-            values: analyzed.uses.integers.iter().map(|&(input, bits)| (input, self.value(input, bits))).collect(),
             lengths: arrays().map(|input| (input, self.buffers[self.handle(input)].length)).collect(),
             alone: arrays().filter(|&input| self.is_alone(analyzed, input)).collect(),
-            last_item: Some(self.marshalled.item_count() - 1),
+            ..sizes(analyzed, self.marshalled)
         }
     }
 

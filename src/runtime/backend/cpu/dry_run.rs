@@ -49,11 +49,13 @@ impl OnCpu {
         let most_bytes = (time.as_nanos() as usize * BYTES_PER_NANO).clamp(COPY_BYTES[0], COPY_BYTES[1]);
         let most = most_instructions(code, &marshalled.inputs, &Vec::from_iter(marshalled.shapes()));
         let writes_heap = code.analyzed.schema.in_place.as_ref().is_some_and(InPlace::stores_primitives);
+        let are_counted = loops_end(code, &marshalled.inputs);
         let is_short = u128::from(most.map_err(Stop::Refused)?) <= time.as_nanos()
-            || writes_heap && per_core >= ENOUGH_ROWS && loops_end(code, &marshalled.inputs);
-        let cores = self.cores;
-        let ran = self.with_slice(code, marshalled, (&mut pending.clone(), usize::MAX), |loaded, slice| {
-            if loaded.is_vetted.load(Relaxed) {
+            || writes_heap && per_core >= ENOUGH_ROWS && are_counted;
+        let (cores, mut is_cramped) = (self.cores, false);
+        let ran = self.with_slice(code, marshalled, (&mut pending.clone(), usize::MAX), |loaded, room, slice| {
+            // A nest whose loops all count does what the JVM would, in lanes, and so cannot be far slower.
+            if loaded.is_vetted.load(Relaxed) || loaded.executable.is_nest() && are_counted {
                 return true;
             }
             let Some(scratch) = (!writes_heap).then(|| Scratch::of(&slice, most_bytes)).flatten() else {
@@ -63,11 +65,15 @@ impl OnCpu {
             let (end, Slice { inputs, pending, duration, max_deopts, pause, .. }) = (Instant::now() + time, slice);
             let pause = &mut |pointers: &[usize]| if Instant::now() < end { pause(pointers) } else { None };
             let slice = Slice { inputs, buffers: &scratch.buffers, pending, duration, max_deopts, pause, eden: None };
-            let declined = loaded.best().run_on(cores, slice).map_or(Some(Decline::Abandoned), |it| it.declined);
+            let declined = loaded.best().run_on(cores, room, slice).map_or(Some(Decline::Abandoned), |it| it.declined);
             let is_quick = declined != Some(Decline::Abandoned) && Instant::now() < end;
             loaded.is_vetted.store(is_quick && declined.is_none(), Relaxed);
+            is_cramped = declined == Some(Decline::Cramped);
             is_quick
         })?;
+        if is_cramped {
+            return self.vet(code, marshalled, pending, deadline);
+        }
         let Some((is_quick, spent)) = ran else { return Ok(()) };
         if is_quick {
             self.overrun = Some(Instant::now() + 2 * time);

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod dry_run;
+mod nests;
 mod profiles;
 mod selector;
 mod tuner;
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use arguments::Arguments;
+use nests::Nests;
 use parking_lot::Mutex;
 pub use tuner::is_compiling as is_tuner_compiling;
 use tuner::{Tuner, Turn};
@@ -19,13 +21,13 @@ use tuner::{Tuner, Turn};
 use super::runner::{Ran, Runner, Stop};
 use super::slices::{SLICE, run_pinned};
 use crate::abi::Items;
-use crate::abi::cpu::{Decline, Records};
+use crate::abi::cpu::{Decline, Records, Room};
 use crate::device::cpu::{Compiled, Options};
 use crate::device::{self, Progress, Slice, put_back};
 use crate::ir::{Deopt, Resumption};
 use crate::jvm::{Env, JavaValue, Symbols};
 use crate::opt::TripCounts;
-use crate::pipeline::{self, Error, Generated, Target, Variant, VariantKey, VectorFactor};
+use crate::pipeline::{self, Error, Generated, Nesting, Target, Variant, VariantKey, VectorFactor};
 use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::host::cpu;
 use crate::runtime::marshal::{Marshalled, Strangers, with_plain_inputs};
@@ -138,13 +140,23 @@ struct Variants {
     general: VariantCache<VariantKey, Loaded>,
     /// Those that a hurried launch has found missing, for the next preparation to compile.
     wanted: Mutex<Vec<VariantKey>>,
+    /// How launches begin, with the general variant if that is a nest.
+    start: OnceLock<(Nesting, Option<Loaded>)>,
+    nests: Arc<Nests>,
     tuner: Tuner,
 }
 
 impl Default for Variants {
     fn default() -> Variants {
-        let (wanted, tuner) = Default::default();
-        Variants { imitated: *IMITATED.lock(), general: VariantCache::new("cpu", "ll", ";"), wanted, tuner }
+        let (wanted, start, nests, tuner) = Default::default();
+        Variants {
+            imitated: *IMITATED.lock(),
+            general: VariantCache::new("cpu", "ll", ";"),
+            wanted,
+            start,
+            nests,
+            tuner,
+        }
     }
 }
 
@@ -157,12 +169,52 @@ pub fn favourite(code: &Code) -> Option<VectorFactor> {
     variants(code).tuner.favourite()
 }
 
+/// How the kernel's loops run, if its launches do so as nests.
+pub fn nest_plan(code: &Code) -> Vec<String> {
+    let is_nest = favourite(code).map_or(variants(code).first_nest().is_some(), |it| it == VectorFactor::Nest);
+    if is_nest { variants(code).nests.plan() } else { Vec::new() }
+}
+
 /// Whether the code that ran last may yet give way to faster code.
 pub fn is_being_tuned(code: &Code) -> bool {
     variants(code).tuner.is_unfinished()
 }
 
 impl Variants {
+    fn first_nest(&self) -> Option<&Loaded> {
+        self.start.get()?.1.as_ref()
+    }
+
+    /// The first launch to ask decides it. A nest that fails to compile leaves the kernel to the other variants.
+    fn nesting(&self, code: &Code, marshalled: &Marshalled) -> Nesting {
+        let decide = || {
+            if !pipeline::may_be_nest(&code.analyzed) {
+                return (Nesting::Never, None);
+            }
+            match self.load_nest(code, marshalled) {
+                Ok(None) => (Nesting::Later, None),
+                Ok(nest) => (Nesting::First, nest),
+                Err(cause) => {
+                    log::info!("{} is not a nest, because {cause}", code.name);
+                    (Nesting::Never, None)
+                }
+            }
+        };
+        self.start.get_or_init(decide).0
+    }
+
+    fn load_nest(&self, code: &Code, marshalled: &Marshalled) -> Result<Option<Loaded>, Error> {
+        let cpu = cpu().map_err(|cause| Error::Device(cause.to_string()))?;
+        let (target, start, launch) = (target(code)?, Instant::now(), arguments::sizes(&code.analyzed, marshalled));
+        let generated = code.generate(|analyzed| self.nests.generate_first(analyzed, launch, target))?;
+        let Some(Generated { text, records, sites, is_irregular, .. }) = generated else { return Ok(None) };
+        self.general.dump(code, "Nest", &text);
+        log::debug!("{} runs with {}", code.name, self.nests.plan().join("; "));
+        let executable = self.general.load(code, "Nest", || cpu.load(&text, records, options(target, false)))?;
+        self.tuner.note_compile(start.elapsed(), is_irregular);
+        Ok(Some(Loaded::new(executable, sites, None)))
+    }
+
     fn get(&self, code: &Code, key: VariantKey) -> Result<&Loaded, Error> {
         self.general.get_or_compile(key, || self.load(code, key.variant, key.trip_counts))
     }
@@ -188,6 +240,8 @@ impl Variants {
 #[derive(Clone, Copy)]
 pub struct OnCpu {
     variant_key: VariantKey,
+    /// Whether its key says yet how it may nest.
+    is_begun: bool,
     turn: Option<Turn>,
     cores: usize,
     is_hurried: bool,
@@ -200,18 +254,37 @@ pub struct OnCpu {
 impl OnCpu {
     /// It uses at most so many cores, and at least one.
     pub fn new(cores: usize, mode: &Mode) -> OnCpu {
-        let variant_key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short };
-        OnCpu { variant_key, turn: None, cores, is_hurried: mode.is_hurried, overrun: None, deadline: None }
+        let variant_key =
+            VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never };
+        OnCpu {
+            variant_key,
+            is_begun: false,
+            turn: None,
+            cores,
+            is_hurried: mode.is_hurried,
+            overrun: None,
+            deadline: None,
+        }
     }
 
-    fn general<'k, 'e>(&self, code: &'k Code) -> Result<&'k Loaded, Stop<'e>> {
-        if self.is_hurried && variants(code).general.get(self.variant_key).is_none() {
-            let mut wanted = variants(code).wanted.lock();
-            wanted.retain(|&other| other != self.variant_key);
-            wanted.push(self.variant_key);
+    fn general<'k, 'e>(&mut self, code: &'k Code, marshalled: &Marshalled) -> Result<&'k Loaded, Stop<'e>> {
+        let variants = variants(code);
+        if self.is_hurried && variants.start.get().is_none() {
+            return Err(Stop::Refused(Error::Unready));
+        } else if !std::mem::replace(&mut self.is_begun, true) && variants.nests.is_worth_offering() {
+            self.variant_key.nesting = variants.nesting(code, marshalled);
+        }
+        if let Some(nest) = variants.first_nest().filter(|_| self.variant_key.nesting == Nesting::First) {
+            return Ok(nest);
+        }
+        let key = VariantKey { nesting: Nesting::Never, ..self.variant_key };
+        if self.is_hurried && variants.general.get(key).is_none() {
+            let mut wanted = variants.wanted.lock();
+            wanted.retain(|&other| other != key);
+            wanted.push(key);
             return Err(Stop::Refused(Error::Unready));
         }
-        variants(code).get(code, self.variant_key).map_err(Stop::Refused)
+        variants.get(code, key).map_err(Stop::Refused)
     }
 
     /// Calls `run` with a slice and the variant whose turn it is, and returns what [`run_pinned`] does. `None` means
@@ -221,17 +294,18 @@ impl OnCpu {
         code: &'k Code,
         marshalled: &Marshalled<'e>,
         (pending, max_deopts): (&mut VecDeque<Items>, usize),
-        mut run: impl FnMut(&'k Loaded, Slice) -> T,
+        mut run: impl FnMut(&'k Loaded, Room, Slice) -> T,
     ) -> Result<Option<(T, Duration)>, Stop<'e>> {
-        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
+        let (tuner, general) = (&variants(code).tuner, self.general(code, marshalled)?);
         loop {
             let (outcome, time) = run_pinned(marshalled, pending, max_deopts, |slice| {
                 let arguments = &Arguments { marshalled, buffers: slice.buffers };
                 let loaded = tuner.choose(code, self.variant_key, arguments, &mut self.turn).unwrap_or(general);
-                let wanted = || slice.buffers.len() + loaded.executable.most_references(self.cores, slice.inputs);
+                let room = loaded.executable.room();
+                let wanted = || slice.buffers.len() + loaded.executable.most_references(self.cores, room, slice.inputs);
                 match marshalled.on_heap.as_ref().map(|on_heap| (on_heap, wanted())) {
                     Some((on_heap, wanted)) if !on_heap.has_roots_for(wanted) => Err((on_heap, wanted)),
-                    _ => Ok(run(loaded, slice)),
+                    _ => Ok(run(loaded, room, slice)),
                 }
             })?;
             match outcome {
@@ -267,7 +341,7 @@ impl Runner for OnCpu {
         pending: &mut VecDeque<Items>,
         max_deopts: usize,
     ) -> Result<Ran<'k>, Stop<'e>> {
-        let (tuner, general) = (&variants(code).tuner, self.general(code)?);
+        let (tuner, general) = (&variants(code).tuner, self.general(code, marshalled)?);
         if marshalled.item_count() > TUNED_AT_ONCE_FROM.load(Relaxed) {
             let specialization = marshalled
                 .with_buffers(|buffers, _| Arguments { marshalled, buffers }.specialization(&code.analyzed))?;
@@ -275,8 +349,8 @@ impl Runner for OnCpu {
         }
         let (cores, on_heap) = (self.cores, marshalled.on_heap.as_ref());
         on_heap.map_or(Ok(()), |on_heap| on_heap.make_room(code, pending, cores))?;
-        let ran = self.with_slice(code, marshalled, (pending, max_deopts), |loaded, slice| {
-            let run = |slice: Slice| loaded.best().run_on(cores, slice);
+        let ran = self.with_slice(code, marshalled, (pending, max_deopts), |loaded, room, slice| {
+            let run = |slice: Slice| loaded.best().run_on(cores, room, slice);
             (loaded, if let Some(on_heap) = on_heap { on_heap.run(code, slice, run) } else { run(slice) })
         })?;
         let Some(((loaded, progress), time)) = ran else { return Ok(Ran::default()) };
@@ -289,8 +363,17 @@ impl Runner for OnCpu {
         match declined {
             Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
             Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,
+            Some(Decline::Unproved) => {
+                log::debug!("{} could not prove the checks of a block", code.name);
+                self.variant_key.nesting = Nesting::Never;
+                variants(code).nests.note(false);
+            }
+            Some(Decline::Cramped) => {}
             Some(Decline::Abandoned) => return Err(abandoned().into()),
             None => {
+                if pending.is_empty() && loaded.executable.is_nest() {
+                    variants(code).nests.note(true);
+                }
                 let is_last = pending.is_empty() || self.deadline.is_some_and(|deadline| Instant::now() > deadline);
                 tuner.record(code, &mut self.turn, started, time, is_last)
             }
@@ -328,7 +411,7 @@ impl Runner for OnCpu {
         let Some(general) = general.filter(|_| pending[0].end <= TUNED_AT_ONCE_FROM.load(Relaxed)) else {
             return Ok(0);
         };
-        let most_references = || general.executable.most_references(1, &[]);
+        let most_references = || general.executable.most_references(1, Room::default(), &[]);
         let ran =
             with_plain_inputs(env, (symbols, &code.analyzed), inputs, most_references, |inputs, buffers, pause| {
                 let slice = Slice { inputs, buffers, pending, duration: SLICE, max_deopts: 1, pause, eden: None };
@@ -342,8 +425,8 @@ impl Runner for OnCpu {
         Ok(started - deoptimized.len() as u64)
     }
 
-    fn prepare<'e>(&mut self, code: &Code, _: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
-        self.general(code)?;
+    fn prepare<'e>(&mut self, code: &Code, marshalled: &Marshalled<'e>, _: &Items) -> Result<(), Stop<'e>> {
+        self.general(code, marshalled)?;
         let wanted = if self.is_hurried { Vec::new() } else { std::mem::take(&mut *variants(code).wanted.lock()) };
         wanted
             .into_iter()

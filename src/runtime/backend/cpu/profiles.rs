@@ -7,13 +7,19 @@ use std::time::Duration;
 
 use super::selector::Selector;
 use crate::analysis::Specialization;
-use crate::pipeline::{VariantKey, VectorFactor};
+use crate::pipeline::{Nesting, VariantKey, VectorFactor};
 
-const MAX_PROFILES: usize = 4;
-/// A profile is offered these in turn. The first is left out unless lanes may lose to scalar code, and the last unless
-/// the kernel folds.
-const FACTORS: [VectorFactor; 5] =
-    [VectorFactor::Scalar, VectorFactor::Usual, VectorFactor::Half, VectorFactor::Double, VectorFactor::Unfetched];
+const MAX_PROFILES: usize = 8;
+/// A profile is offered these in turn. The first is left out unless its launches may run as nests, the second unless
+/// lanes may lose to scalar code, and the last unless the kernel folds.
+const FACTORS: [VectorFactor; 6] = [
+    VectorFactor::Nest,
+    VectorFactor::Scalar,
+    VectorFactor::Usual,
+    VectorFactor::Half,
+    VectorFactor::Double,
+    VectorFactor::Unfetched,
+];
 
 /// The slot of a tuned variant, or `None` for the general one.
 pub type Candidate = Option<usize>;
@@ -21,6 +27,8 @@ pub type Candidate = Option<usize>;
 pub struct Profile {
     pub id: u64,
     pub specialization: Specialization,
+    /// All that was known of its first launch.
+    example: Specialization,
     /// That of the general variant which takes its launches.
     pub variant_key: VariantKey,
     pub selector: Selector<Candidate>,
@@ -54,7 +62,7 @@ impl Profile {
         folds: bool,
         is_hurried: bool,
     ) -> Option<VectorFactor> {
-        self.offered = self.offered.max((!is_irregular).into());
+        self.offered += usize::from(!is_irregular && self.next_factor(folds) == Some(VectorFactor::Scalar));
         let is_free = self.awaited.is_none() && (is_hurried || self.selector.is_settled());
         self.next_factor(folds).filter(|_| is_free && self.ran >= self.paid + price)
     }
@@ -66,6 +74,16 @@ impl Profile {
 
     pub fn next_factor(&self, folds: bool) -> Option<VectorFactor> {
         FACTORS[..FACTORS.len() - usize::from(!folds)].get(self.offered).copied()
+    }
+
+    /// What a variant is compiled for. A nest assumes nothing, and only needs a typical launch.
+    pub fn launch_for(&self, factor: VectorFactor) -> Specialization {
+        if factor == VectorFactor::Nest { &self.example } else { &self.specialization }.clone()
+    }
+
+    /// Offers it no more variants.
+    pub fn finish(&mut self) {
+        self.offered = FACTORS.len();
     }
 
     pub fn wait_for(&mut self, slot: usize) {
@@ -100,7 +118,8 @@ impl Profiles {
         {
             return &mut self.all[position];
         }
-        let mut specialization = seen();
+        let example = seen();
+        let mut specialization = example.clone();
         if self.all.len() == MAX_PROFILES {
             let idlest = (0..MAX_PROFILES).min_by_key(|&position| self.all[position].ran).expect("there are some");
             self.lost += self.all.remove(idlest).ran;
@@ -109,13 +128,15 @@ impl Profiles {
                 self.lost = Duration::ZERO;
             }
         }
-        self.add(specialization, variant_key, None)
+        let profile = self.add(specialization, variant_key, None);
+        profile.example = example;
+        profile
     }
 
     /// Replaces all the profiles by one that keeps to this variant.
     pub fn impose(&mut self, specialization: Specialization, variant_key: VariantKey, slot: usize) {
         self.all.clear();
-        self.add(specialization, variant_key, Some(slot)).offered = FACTORS.len();
+        self.add(specialization, variant_key, Some(slot)).finish();
     }
 
     fn add(&mut self, specialization: Specialization, variant_key: VariantKey, leader: Candidate) -> &mut Profile {
@@ -123,13 +144,14 @@ impl Profiles {
         let (id, selector) = (self.last_id, Selector::led_by(leader));
         self.all.push(Profile {
             id,
+            example: specialization.clone(),
             specialization,
             variant_key,
             selector,
             awaited: None,
             ran: Duration::ZERO,
             paid: Duration::ZERO,
-            offered: 0,
+            offered: (variant_key.nesting == Nesting::Never).into(),
         });
         self.all.last_mut().expect("it was just added")
     }
@@ -152,7 +174,7 @@ mod tests {
                 specialization.values.iter().all(|(input, value)| seen.values[input] == *value)
             };
             let profile = profiles.of(
-                VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short },
+                VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never },
                 PRICE,
                 holds,
                 || seen.clone(),

@@ -13,14 +13,14 @@ use super::profiles::{Candidate, Profile, Profiles};
 use super::{Loaded, Variants, target};
 use crate::analysis::Specialization;
 use crate::device::in_background;
-use crate::pipeline::{self, Error, Generated, VariantKey, VectorFactor};
+use crate::pipeline::{self, Error, Generated, Hints, Nesting, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
 use crate::runtime::failure::guarded;
 use crate::runtime::host::cpu;
 use crate::runtime::report::statistics::Counter;
 
 /// The most variants that one kernel ever gets.
-const SLOTS: usize = 32;
+const SLOTS: usize = 48;
 /// A variant is earned by running this long, or for this share of the kernel's longest compilation so far.
 const LEAST_PRICE: Duration = Duration::from_millis(5);
 const PRICE_SHARE: u32 = 8;
@@ -144,10 +144,13 @@ impl Tuner {
             *turn = Some(Turn { profile, candidate, items, time: spent });
         }
         let newcomer = self.admit_newcomer(found);
+        if found.next_factor(folds) != Some(VectorFactor::Nest) && self.is_led_by_clear_winner(code, found) {
+            found.finish();
+        }
         if *slots_used < SLOTS
             && !must_wait
             && let Some(factor) = found.earned(self.price(), self.is_irregular.load(Relaxed), folds, is_hurried)
-            && let Ok(order) = order(code, found.specialization.clone(), found.variant_key, factor)
+            && let Ok(order) = order(code, found.launch_for(factor), found.variant_key, factor, None)
             && self.start(order, *slots_used, &code.name)
         {
             found.wait_for(*slots_used);
@@ -161,7 +164,8 @@ impl Tuner {
         }
     }
 
-    /// For tests: makes a variant for exactly this specialisation the only one, with each vectorisation factor in turn.
+    /// For tests: makes a variant for exactly this specialisation the only one, with each vectorisation factor in turn,
+    /// or as a nest with any legal plan.
     pub fn tune_at_once(
         &self,
         code: &Code,
@@ -178,11 +182,16 @@ impl Tuner {
             return Ok(());
         }
         use VectorFactor::*;
-        let factors = [Usual, Half, Unfetched, Scalar, Usual, Double];
-        let factor = factors[(*slots_used + code.analyzed.function.values.len()) % factors.len()];
-        let compile =
-            |factor| order(code, specialization.clone(), variant_key, factor).and_then(|it| code.generate(|_| it()));
-        let Some(tuned) = compile(factor)?.map_or_else(|| compile(Usual), |tuned| Ok(Some(tuned)))? else {
+        let (factors, seed) =
+            ([Usual, Half, Unfetched, Scalar, Usual, Double], *slots_used + code.analyzed.function.values.len());
+        let factor = factors[seed % factors.len()];
+        let compile = |factor| {
+            order(code, specialization.clone(), variant_key, factor, Some(seed as u64))
+                .and_then(|it| code.generate(|_| it()))
+        };
+        let nest = if variant_key.nesting != Nesting::Never && seed % 5 != 0 { compile(Nest)? } else { None };
+        let chosen = nest.map_or_else(|| compile(factor), |nest| Ok(Some(nest)))?;
+        let Some(tuned) = chosen.map_or_else(|| compile(Usual), |tuned| Ok(Some(tuned)))? else {
             return Ok(());
         };
         report(code, &tuned);
@@ -190,6 +199,15 @@ impl Tuner {
         profiles.impose(specialization, variant_key, *slots_used);
         *slots_used += 1;
         Ok(())
+    }
+
+    /// Whether a nest leads, which no other variant could beat by the cost model.
+    fn is_led_by_clear_winner(&self, code: &Code, profile: &Profile) -> bool {
+        let is_nest = match profile.selector.leader() {
+            None => profile.variant_key.nesting == Nesting::First,
+            Some(slot) => self.tuned(slot).is_some_and(|tuned| tuned.factor == VectorFactor::Nest),
+        };
+        is_nest && profile.awaited.is_none() && code.slot::<Variants>().nests.is_clear_winner()
     }
 
     fn price(&self) -> Duration {
@@ -230,11 +248,27 @@ pub fn is_compiling() -> bool {
     IS_COMPILING.load(Relaxed)
 }
 
-fn order(code: &Code, specialization: Specialization, key: VariantKey, factor: VectorFactor) -> Result<Order, Error> {
-    let (analyzed, target) = (code.analyzed.clone(), target(code)?);
+/// `seed` is as in [`Hints`].
+fn order(
+    code: &Code,
+    specialization: Specialization,
+    key: VariantKey,
+    factor: VectorFactor,
+    seed: Option<u64>,
+) -> Result<Order, Error> {
+    let (analyzed, target, variants) = (code.analyzed.clone(), target(code)?, code.slot::<Variants>());
+    let (nests, extents) = (variants.nests.clone(), variants.first_nest().and_then(|it| it.executable.extents()));
     Ok(Box::new(move || {
         let start = Instant::now();
-        let generated = pipeline::generate_tuned(&analyzed, &specialization, key, factor, target)?;
+        let generated = match factor {
+            VectorFactor::Nest => nests.generate_later(
+                &analyzed,
+                &Hints { launch: specialization, extents, seed },
+                key.nesting,
+                target,
+            )?,
+            _ => pipeline::generate_tuned(&analyzed, &specialization, key, factor, target)?,
+        };
         let Some(Generated { text, records, sites, .. }) = generated else { return Ok(None) };
         let executable = cpu().and_then(|cpu| cpu.load(&text, records, super::options(target, false)));
         let loaded = Loaded::new(executable.map_err(|cause| Error::Device(cause.0))?, sites, None);

@@ -72,6 +72,10 @@ impl Writer<'_> {
         let stored = if ty.is_vector { self.vector_of(&lane) } else { lane.clone() };
         let (align, note) = (element.bytes(), annotation(element, region));
         let read = match (layout, args.get(2)) {
+            (Layout::Indexed, Some(&mask)) => {
+                let mask = self.predicate(mask);
+                format!("call {stored} @llvm.masked.gather({address}, i32 {align}, {mask}, {stored} zeroinitializer)")
+            }
             (Layout::Indexed, _) if ty.is_vector => {
                 let everyone = format!("{} splat (i1 true)", self.vector_of("i1"));
                 format!("call {stored} @llvm.masked.gather({address}, i32 {align}, {everyone}, {stored} poison)")
@@ -93,6 +97,25 @@ impl Writer<'_> {
         }
         let narrow = self.step(&stored, read);
         format!("{} {narrow} to {}", if element == Element::U16 { "zext" } else { "sext" }, self.ty(ty))
+    }
+
+    /// LLVM makes one instruction of this shape, such as `vpmaddwd` or, with the sum that follows, `vpdpwssd`.
+    pub(super) fn dot(&mut self, operands: [(Element, bool); 2], args: &[Value]) -> String {
+        let (count, vector) = (2 * self.function.lanes as i32, self.vector_of("i32"));
+        let wide = format!("<{count} x i32>");
+        let [a, b] = [0, 1].map(|side| {
+            let (element, is_unsigned) = operands[side];
+            let address = self.address(element, Layout::Indexed, [args[2 * side], args[2 * side + 1]]);
+            let (ty, note) = (format!("<{count} x {}>", self.element_type(element)), annotation(element, Region::Heap));
+            let narrow = self.step(&ty, format!("load {ty}, {address}, align {}{note}", element.bytes()));
+            self.step(&wide, format!("{} {narrow} to {wide}", if is_unsigned { "zext" } else { "sext" }))
+        });
+        let products = self.step(&wide, format!("mul {a}, {}", &b[wide.len() + 1..]));
+        let [evens, odds] = [0, 1].map(|first| {
+            let picks = lane_list((first..count).step_by(2).collect());
+            self.step(&vector, format!("shufflevector {products}, {wide} poison, {vector} {picks}"))
+        });
+        format!("add {evens}, {}", &odds[vector.len() + 1..])
     }
 
     pub(super) fn modify(&mut self, element: Element, update: Update, orders: bool, args: &[Value]) -> String {
@@ -150,7 +173,7 @@ impl Writer<'_> {
         self.step(&stored, format!("trunc {} to {stored}", self.typed(value)))
     }
 
-    /// A vector is written with a stride of 1 or -1.
+    /// A vector is written with a stride of 1 or -1, or is scattered under a mask, lowest lane first.
     pub(super) fn write_memory(
         &mut self,
         element: Element,
@@ -166,7 +189,8 @@ impl Writer<'_> {
         }
         match args.get(3).map(|&mask| self.predicate(mask)) {
             Some(mask) => {
-                writeln!(self.text, "  call void @llvm.masked.store({value}, {address}, i32 {align}, {mask})")
+                let name = if layout == Layout::Indexed { "scatter" } else { "store" };
+                writeln!(self.text, "  call void @llvm.masked.{name}({value}, {address}, i32 {align}, {mask})")
             }
             None => writeln!(self.text, "  store {value}, {address}, align {align}{}", annotation(element, region)),
         }

@@ -16,6 +16,9 @@ impl Writer<'_> {
             (Op::Transpose(element), [target, rows @ ..]) => return self.transpose(element, *target, rows),
             (Op::WritePieces(element), [vector, pieces @ ..]) => return self.write_pieces(element, *vector, pieces),
             (Op::Weave(element), [pointer, vectors @ ..]) => return self.weave(element, *pointer, vectors),
+            (Op::Dot { left, right, masks_left, masks_right }, _) => {
+                self.dot([(left, masks_left), (right, masks_right)], args)
+            }
             (Op::ReadPieces(element), _) => self.read_pieces(element, args),
             (Op::Prefetch, &[line]) => {
                 return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 2, i32 1)", self.typed(line));

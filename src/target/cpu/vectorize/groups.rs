@@ -1,13 +1,12 @@
 //! The kernel's own loop, which cuts a range of items into groups. See `abi` for what it takes and returns.
 
 use super::{Mask, Vectorizer};
-use crate::abi::cpu::{Decline, MAX_LANES, launch, worker};
+use crate::abi::cpu::{Decline, launch, worker};
 use crate::analysis::{RowWidth, Shape};
-use crate::ir::{
-    Argument, Binary, Block, Builder, Condition, Edge, Element, Function, Layout, Op, Region, Scalar, Terminator,
-    Unary, Value, Variable,
-};
+use crate::ir::{Argument, Binary, Block, Builder, Condition, Edge, Function, Op, Scalar, Terminator, Value, Variable};
 use crate::lower::machine::launch_word;
+use crate::target::cpu::kernel;
+pub(super) use crate::target::cpu::kernel::scratch;
 
 pub struct Group {
     /// An `I64` with a bit for each lane that is alive.
@@ -34,10 +33,6 @@ impl Group {
     pub fn end_item(&self) -> Value {
         self.bounds.expect("only an item's code asks").1
     }
-}
-
-pub fn scratch(position: usize) -> usize {
-    worker::SCRATCH + position * MAX_LANES as usize
 }
 
 impl Vectorizer<'_> {
@@ -83,17 +78,12 @@ impl Vectorizer<'_> {
         self.builder.branch_along(may_stop, edges);
 
         self.builder.block = between;
-        let now = self.read_clock(clock);
+        let now = kernel::read_clock(&mut self.builder, clock);
         for (value, limit) in [(reached, end), (now, deadline)] {
             let is_reached = self.builder.compare(Condition::Le, limit, value);
             self.return_if(is_reached, reached, |_| {});
         }
         self.builder.jump(self.group.start, &[reached]);
-    }
-
-    pub(super) fn read_clock(&mut self, clock: Value) -> Value {
-        let zero = self.builder.int(0);
-        self.builder.push(Op::Read(Element::I64, Region::Clock, Layout::Indexed), Scalar::I64, &[clock, zero])
     }
 
     /// The kernel declines rows that would leave half of its lanes idle.
@@ -167,9 +157,7 @@ impl Vectorizer<'_> {
 
     /// A pointer into the worker's memory.
     pub(super) fn worker_word(&mut self, word: usize) -> Value {
-        let base = self.builder.push(Op::Argument(Argument::Worker), Scalar::Ptr, &[]);
-        let words = self.builder.int(word as i32);
-        self.builder.push(Op::Offset(Element::I64), Scalar::Ptr, &[base, words])
+        kernel::worker_word(&mut self.builder, word)
     }
 
     /// Writes a scalar or a whole vector to the worker's memory, so many words past a pointer.
@@ -180,9 +168,7 @@ impl Vectorizer<'_> {
 
     /// The same at an index that counts elements of the value's own type.
     pub(super) fn write_worker(&mut self, base: Value, index: Value, value: Value) {
-        let ty = self.builder.ty(value);
-        let layout = if ty.is_vector { Layout::Strided(1) } else { Layout::Indexed };
-        self.builder.effect(Op::Write(Element::holding(ty.scalar), Region::Worker, layout), &[base, index, value]);
+        kernel::write_worker(&mut self.builder, base, index, value);
     }
 
     /// Puts up to four source values in scratch memory, for `lane_of`.
@@ -198,22 +184,10 @@ impl Vectorizer<'_> {
 
     /// A loop over the lanes that are alive and under the mask, in the order of their items.
     pub(super) fn for_each_live_lane(&mut self, mask: Mask, body: impl FnOnce(&mut Self, Value)) {
-        let (step, after, live) = (self.builder.new_block(), self.builder.new_block(), self.live_bits(mask));
-        let remaining = self.builder.variable(live);
-        let is_wanted = self.builder.is_nonzero(live);
-        self.builder.branch(is_wanted, step, after);
-
-        self.builder.block = step;
-        let bits = self.builder.get(remaining);
-        let lane = self.builder.unary(Unary::TrailingZeros, bits);
-        let lane = self.builder.convert(Scalar::I32, lane);
-        body(self, lane);
-        let lower = self.builder.binary_with(Binary::Sub, bits, 1);
-        let rest = self.builder.and(bits, lower);
-        self.builder.set(remaining, rest);
-        let has_more = self.builder.is_nonzero(rest);
-        self.builder.branch(has_more, step, after);
-        self.builder.block = after;
+        let live = self.live_bits(mask);
+        let lanes = kernel::begin_lane_loop(&mut self.builder, live);
+        body(self, lanes.lane);
+        lanes.end(&mut self.builder);
     }
 
     /// A loop from 0 to below a positive limit.
@@ -246,6 +220,6 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn read_worker(&mut self, scalar: Scalar, base: Value, index: Value) -> Value {
-        self.builder.push(Op::Read(Element::holding(scalar), Region::Worker, Layout::Indexed), scalar, &[base, index])
+        kernel::read_worker(&mut self.builder, scalar, base, index)
     }
 }

@@ -8,10 +8,11 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Vectorizer;
-use crate::abi::cpu::{Decline, worker};
+use crate::abi::cpu::worker;
 use crate::analysis::{ExitTest, Loop};
-use crate::ir::{Binary, Block, Condition, Edge, Op, Scalar, Terminator, Value, Variable};
+use crate::ir::{Binary, Block, Builder, Condition, Edge, Op, Scalar, Value, Variable};
 use crate::opt::loops::safepoints::{STRIP_WORK, work_of};
+use crate::target::cpu::kernel;
 
 #[derive(Default)]
 pub struct Safepoints {
@@ -33,7 +34,7 @@ struct Strip {
 impl Vectorizer<'_> {
     pub(super) fn plan_safepoints(&mut self, clock: Value) {
         if self.loops.all.keys().any(|inner| self.polls(inner)) {
-            let overdue = self.worker_value(worker::OVERDUE, Scalar::I64);
+            let overdue = kernel::worker_value(&mut self.builder, worker::OVERDUE, Scalar::I64);
             self.safepoints.watch = Some((clock, self.builder.variable(overdue)));
         }
     }
@@ -110,31 +111,8 @@ impl Vectorizer<'_> {
     /// Returns a new block that goes to `onward` while there is time, and otherwise calls the handler and goes to
     /// `afresh`.
     fn poll(&mut self, onward: Block, afresh: Block) -> Block {
-        let (clock, overdue) = self.safepoints.watch.expect("safepoints were planned");
-        let poll = self.builder.new_block();
-        let [stop, abandon] = [(); 2].map(|()| self.builder.cold_block());
-        let here = std::mem::replace(&mut self.builder.block, poll);
-        let (now, limit) = (self.read_clock(clock), self.builder.get(overdue));
-        let has_time = self.builder.compare(Condition::Lt, now, limit);
-        self.builder.branch(has_time, onward, stop);
-
-        self.builder.block = stop;
-        let args = [(worker::PARK, Scalar::Ptr), (worker::PARK_CONTEXT, Scalar::I64)];
-        let args = args.map(|(word, scalar)| self.worker_value(word, scalar));
-        let limit = self.builder.push(Op::Call, Scalar::I64, &args);
-        self.builder.set(overdue, limit);
-        let has_failed = self.builder.compare_with(Condition::Lt, limit, 0);
-        self.builder.branch(has_failed, abandon, afresh);
-
-        self.builder.block = abandon;
-        let abandoned = self.builder.int(Decline::Abandoned as i32);
-        self.builder.terminate(Terminator::Return(Some(abandoned)));
-        self.builder.block = here;
+        let (watch, poll) = (self.safepoints.watch.expect("safepoints were planned"), self.builder.new_block());
+        kernel::poll(&mut Builder::new(self.builder.function, poll), watch, onward, afresh);
         poll
-    }
-
-    fn worker_value(&mut self, word: usize, scalar: Scalar) -> Value {
-        let (base, index) = (self.worker_word(0), self.builder.int(word as i32));
-        self.read_worker(scalar, base, index)
     }
 }

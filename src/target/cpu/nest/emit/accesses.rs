@@ -1,0 +1,187 @@
+//! Loads and stores. None has a check of its own, so each touches only the elements that its mask allows.
+
+use super::Emitter;
+use super::values::Point;
+use crate::analysis::nest::{Axes, Axis, Place};
+use crate::ir::{Binary, Condition, Layout, Op, Region, Type, Value, Variable};
+use crate::target::cpu::nest::plan::Cell;
+
+/// An element that is in variables, one for each point.
+pub struct HeldCell<'a> {
+    cell: &'a Cell,
+    variables: Vec<(Point, Variable)>,
+    /// Whether the loop has stored to it.
+    is_dirty: Variable,
+}
+
+impl<'a> Emitter<'a> {
+    /// The axes along which an access's mask may vary. A store is made only for iterations that the program has.
+    fn mask_axes(&self, access: Value) -> Axes {
+        let stored_in = self.tile.filter(|_| self.nest.is_store(access)).map(|tile| [tile.lanes, tile.top]);
+        let open = stored_in.into_iter().flatten().filter(|&axis| self.bindings.counters[axis].is_some());
+        self.nest.axes(access) | open.collect()
+    }
+
+    fn mask(&mut self, access: Value, point: Point) -> Value {
+        let predicate = self.value(self.nest.sites[&access].predicate.value, point);
+        let present = self.lane_mask(self.mask_axes(access), point);
+        self.code.all([predicate, present])
+    }
+
+    /// The mask as the last operand of a read or a write, unless it lets every lane through.
+    fn with_mask(&mut self, args: &[Value], mask: Value) -> Vec<Value> {
+        let mask = (self.code.function.bits_of(mask) != Some(1)).then(|| self.code.splat(mask));
+        args.iter().copied().chain(mask).collect()
+    }
+
+    /// The index of a scalar access, or of a vector's first lane.
+    pub(super) fn first_index(&mut self, access: Value, point: Point) -> Value {
+        let index = self.nest.place(access).index;
+        let is_exact = self.nest.is_known(index) && self.nest.sites[&access].is_checked;
+        if is_exact { self.wide(index, point) } else { self.long(index, point) }
+    }
+
+    pub(super) fn load(&mut self, load: Value, point: Point) -> Value {
+        let (nest, mask) = (self.nest, self.mask(load, point));
+        let Some((axis, _)) = self.strip_among(nest.address_axes(load)) else {
+            return self.load_one(load, point, mask);
+        };
+        if nest.stride(load, axis) == Some(1) {
+            let first = self.first_index(load, point);
+            return self.read_row(load, point, first, mask);
+        }
+        let Some(term) = nest.clamped_term(load, axis) else { return self.gather(load, point, mask) };
+        let (first_lane, numbers) = (Point { is_first_lane: true, ..point }, self.lane_numbers(Point::default()));
+        let (terms, first_term) = (self.value(term, point), self.value(term, first_lane));
+        let expected = self.code.binary(Binary::Add, first_term, numbers);
+        let is_expected = self.code.compare(Condition::Eq, terms, expected);
+        let strays = self.code.not(is_expected);
+        let present = self.lane_mask(axis.into(), point);
+        let strays = self.code.all([strays, present]);
+        let (is_broken, zero) = (self.code.any([strays]), self.code.number(self.vector_type(load), 0));
+        let (is_unbroken, result) = (self.code.not(is_broken), self.code.variable(zero));
+        self.when(is_unbroken, false, |this| {
+            let first = this.long(nest.place(load).index, first_lane);
+            let loaded = this.read_row(load, point, first, mask);
+            this.code.set(result, loaded);
+        });
+        self.when(is_broken, true, |this| {
+            let loaded = this.gather(load, point, mask);
+            this.code.set(result, loaded);
+        });
+        self.code.get(result)
+    }
+
+    /// Where no lane wants it, the first element is read in its place.
+    fn load_one(&mut self, load: Value, point: Point, mask: Value) -> Value {
+        let Place { element, data, length, .. } = self.nest.place(load);
+        let (data, mut index) = (self.value(data, point), self.first_index(load, point));
+        if !self.nest.function.is_unchecked(length) {
+            let (is_wanted, zero) = (self.code.any([mask]), self.code.long(0));
+            index = self.code.select(is_wanted, index, zero);
+        }
+        self.code.here(|builder| {
+            builder.push(Op::Read(element, Region::Heap, Layout::Indexed), element.scalar(), &[data, index])
+        })
+    }
+
+    fn read_row(&mut self, access: Value, point: Point, first: Value, mask: Value) -> Value {
+        let Place { element, data, .. } = self.nest.place(access);
+        let data = self.value(data, point);
+        let (read, args) = (Op::Read(element, Region::Heap, Layout::Strided(1)), self.with_mask(&[data, first], mask));
+        self.code.here(|builder| builder.push(read, Type::vector(element.scalar()), &args))
+    }
+
+    fn gather(&mut self, load: Value, point: Point, mask: Value) -> Value {
+        let Place { element, data, index, .. } = self.nest.place(load);
+        let [data, index] = [data, index].map(|operand| self.value(operand, point));
+        let (args, ty) = ([data, self.code.splat(index), self.code.splat(mask)], self.vector_type(load));
+        self.code.here(|builder| builder.push(Op::Read(element, Region::Heap, Layout::Indexed), ty, &args))
+    }
+
+    pub(super) fn store(&mut self, store: Value) {
+        let value = self.nest.function.values[store].args[3];
+        for point in self.points(self.mask_axes(store)) {
+            let value = self.value(value, point);
+            self.write(store, point, value);
+        }
+    }
+
+    fn write(&mut self, store: Value, point: Point, value: Value) {
+        let (Place { element, data, index, .. }, mask) = (self.nest.place(store), self.mask(store, point));
+        let data = self.value(data, point);
+        let (layout, args) = match self.strip_among(self.lanes_around(store)) {
+            None => {
+                let (write, index) =
+                    (Op::Write(element, Region::Heap, Layout::Indexed), self.first_index(store, point));
+                return self
+                    .when(mask, false, |this| this.code.here(|builder| builder.effect(write, &[data, index, value])));
+            }
+            Some((axis, _)) if self.nest.stride(store, axis) == Some(1) => {
+                let args = [data, self.first_index(store, point), self.code.splat(value)];
+                (Layout::Strided(1), self.with_mask(&args, mask))
+            }
+            Some(_) => {
+                let index = self.value(index, point);
+                (
+                    Layout::Indexed,
+                    [vec![data], [index, value, mask].map(|operand| self.code.splat(operand)).into()].concat(),
+                )
+            }
+        };
+        self.code.here(|builder| builder.effect(Op::Write(element, Region::Heap, layout), &args));
+    }
+
+    fn lanes_around(&self, store: Value) -> Axes {
+        self.nest.around(self.nest.sites[&store].axis).collect()
+    }
+
+    /// Loads the cells that are held throughout a loop, and returns how many.
+    pub(super) fn load_cells(&mut self, axis: Axis) -> usize {
+        let cells =
+            Vec::from_iter(self.tile.iter().flat_map(|tile| &tile.cells).filter(|cell| cell.throughout == axis));
+        for &cell in &cells {
+            let variables = self.points(self.mask_axes(cell.store)).into_iter().map(|point| {
+                let (first, mask) = (self.first_index(cell.store, point), self.mask(cell.store, point));
+                let loaded = self.read_row(cell.store, point, first, mask);
+                (point, self.code.variable(loaded))
+            });
+            let (variables, never) = (Vec::from_iter(variables), self.code.truth(false));
+            self.cells.push(HeldCell { cell, variables, is_dirty: self.code.variable(never) });
+        }
+        cells.len()
+    }
+
+    pub(super) fn store_cells(&mut self, count: usize) {
+        for HeldCell { cell, variables, is_dirty } in self.cells.split_off(self.cells.len() - count) {
+            let is_dirty = self.code.get(is_dirty);
+            self.when(is_dirty, false, |this| {
+                for (point, variable) in variables {
+                    let value = this.code.get(variable);
+                    this.write(cell.store, point, value);
+                }
+            });
+        }
+    }
+
+    pub(super) fn is_cell(&self, access: Value) -> bool {
+        self.cells.iter().any(|held| held.cell.accesses.contains(&access))
+    }
+
+    pub(super) fn access_cell(&mut self, access: Value) {
+        let held = self.cells.iter().find(|held| held.cell.accesses.contains(&access)).expect("it is a cell's");
+        let (variables, is_dirty) = (held.variables.clone(), held.is_dirty);
+        let Some(&stored) = self.nest.function.values[access].args.get(3) else {
+            return variables.into_iter().for_each(|(point, variable)| {
+                let current = self.code.get(variable);
+                self.bind(access, point, current);
+            });
+        };
+        for (point, variable) in variables {
+            let value = self.value(stored, point);
+            self.code.set(variable, value);
+        }
+        let always = self.code.truth(true);
+        self.code.set(is_dirty, always);
+    }
+}

@@ -1,0 +1,77 @@
+//! Prefetches for a strip whose lanes each walk a row of their own.
+//!
+//! The processor does not foresee so many short streams. So while one strip is read across its rows, the rows of the
+//! next are asked for one after another, in the order in which they lie in memory.
+
+use super::Emitter;
+use super::values::{Counter, Point};
+use crate::abi::cpu::CACHE_LINE;
+use crate::analysis::nest::{Axis, Place};
+use crate::ir::{Binary, Op, Scalar, Value, Variable};
+use crate::target::cpu::nest::plan::{Pack, Tile};
+
+/// The lines that are asked for at one place.
+const RUN: u32 = 4;
+
+/// How far the next strip has been asked for.
+pub struct Cursor {
+    load: Value,
+    /// The loop that has the lanes and the one along the rows, and where each of them stands.
+    axes: [Axis; 2],
+    position: [Variable; 2],
+    /// The last row that may be named, and the bounds of each.
+    last_row: Option<Value>,
+    bounds: [Value; 2],
+    /// The bytes that the strip reads between two prefetches.
+    bytes: u32,
+}
+
+impl Emitter<'_> {
+    /// `bounds` are those of the loop along the rows.
+    pub(super) fn cursor(&mut self, tile: &Tile, pack: &Pack, bounds: [Value; 2]) -> Option<Cursor> {
+        let ((_, strip), Place { element, data, index, .. }) =
+            (self.strip_among(tile.lanes.into())?, self.nest.place(pack.load));
+        let (width, nest) = (strip.vectors * self.plan.lanes, self.nest);
+        let has_table = nest
+            .sources([data, index], |_| true)
+            .iter()
+            .any(|&it| nest.is_saved(it) && nest.axes(it).contains(tile.lanes));
+        let next = self.code.binary_with(Binary::Add, strip.first, width.into());
+        Some(Cursor {
+            load: pack.load,
+            axes: [tile.lanes, pack.along],
+            position: [next, bounds[0]].map(|start| self.code.variable(start)),
+            last_row: has_table.then(|| self.code.binary_with(Binary::Sub, strip.limit, 1)),
+            bounds,
+            bytes: width * self.plan.lanes * element.bytes(),
+        })
+    }
+
+    pub(super) fn prefetch(&mut self, cursor: &Cursor) {
+        let Place { element, data, .. } = self.nest.place(cursor.load);
+        let per_line = i64::from(CACHE_LINE as u32 / element.bytes());
+        let [mut row, mut column] = cursor.position.map(|variable| self.code.get(variable));
+        for _ in 0..cursor.bytes.div_ceil(RUN * CACHE_LINE as u32) {
+            let named = cursor.last_row.map_or(row, |last| self.code.binary(Binary::Min, row, last));
+            let (data, first) = self.with_counter(cursor.axes[0], Counter::At(named), |this| {
+                this.with_counter(cursor.axes[1], Counter::At(column), |this| {
+                    (this.scalar(data), this.first_index(cursor.load, Point::default()))
+                })
+            });
+            for line in 0..RUN {
+                let index = self.code.binary_with(Binary::Add, first, i64::from(line) * per_line);
+                self.code.here(|builder| {
+                    let address = builder.push(Op::Offset(element), Scalar::Ptr, &[data, index]);
+                    builder.effect(Op::Prefetch, &[address]);
+                });
+            }
+            let (onward, next_row) = (
+                self.code.binary_with(Binary::Add, column, i64::from(RUN) * per_line),
+                self.code.binary_with(Binary::Add, row, 1),
+            );
+            let stays = self.code.less(onward, cursor.bounds[1]);
+            (row, column) = (self.code.select(stays, row, next_row), self.code.select(stays, onward, cursor.bounds[0]));
+        }
+        cursor.position.into_iter().zip([row, column]).for_each(|(variable, value)| self.code.set(variable, value));
+    }
+}

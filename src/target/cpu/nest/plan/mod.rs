@@ -1,0 +1,252 @@
+//! Chooses how to run a nest: which loop takes the lanes, how far out it moves, and which other loop is unrolled and
+//! jammed. Every legal choice is priced, and the cheapest wins.
+
+mod cost;
+mod sizes;
+mod tile;
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use rustc_hash::FxBuildHasher;
+pub use sizes::{Hints, Sizes};
+pub use tile::{Cell, Pack, Tile};
+
+use crate::analysis::nest::{Axes, Axis, Nest, Proviso, Statement};
+use crate::ir::{Scalar, Value};
+
+/// The vectors in a strip, and the copies of a jammed loop, that are tried.
+const VECTORS: [u32; 5] = [1, 2, 3, 4, 8];
+const COPIES: [u32; 6] = [2, 3, 4, 6, 8, 12];
+/// How much longer the vectoriser's code takes to walk rows, since it tests each block of them.
+const CHECKED_ROWS: f64 = 1.6;
+/// A choice must be this much cheaper than a simpler one.
+const MARGIN: f64 = 1.03;
+/// The same for jamming around a loop that only streams, which gains less than the loads that it saves.
+const STREAMING_MARGIN: f64 = 1.4;
+
+/// What a plan must know of the processor.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub register_bits: u32,
+    pub has_mask_registers: bool,
+}
+
+pub struct Plan {
+    pub nest: Nest,
+    pub sizes: Sizes,
+    pub machine: Machine,
+    pub lanes: u32,
+    /// Each runs for all the items of a block before the next begins.
+    pub stages: Vec<Stage>,
+    /// That the loads which are saved are not stored to.
+    pub provisos: Vec<Proviso>,
+    /// Estimates for the whole launch on one core: by this plan, and with a lane for each item or with none.
+    pub cycles: f64,
+    pub usual_cycles: f64,
+}
+
+pub struct Stage {
+    /// A part of an item's body.
+    pub statements: Range<usize>,
+    pub tiles: Vec<Tile>,
+}
+
+/// The nest with only some of the statements of an item's body.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub nest: &'a Nest,
+    pub statements: &'a [Statement],
+}
+
+struct Search<'a> {
+    part: Part<'a>,
+    sizes: &'a Sizes,
+    machine: Machine,
+    lanes: u32,
+    seed: Option<u64>,
+}
+
+impl Plan {
+    /// The plan is right for any launch, whatever the hints.
+    pub fn of(nest: Nest, hints: &Hints, machine: Machine) -> Option<Plan> {
+        let (sizes, inner) = (Sizes::of(&nest, hints), nest.within(Axis::OUTERMOST) - nest.item_axes());
+        let mut provisos = (machine.register_bits > 0).then(Vec::new)?;
+        for store in nest.accesses().filter(|&access| nest.is_store(access)) {
+            for &saved in nest.sites.keys().filter(|&&load| nest.is_known(load)) {
+                provisos.extend(nest.independence(store, saved, inner, None)?);
+            }
+        }
+        let (body, lanes) = (&nest.loops[nest.item_axis()].body, machine.register_bits / element_bits(&nest, &sizes));
+        let search = |statements: Range<usize>| Search {
+            part: Part { nest: &nest, statements: &body[statements] },
+            sizes: &sizes,
+            machine,
+            lanes,
+            seed: hints.seed,
+        };
+        let (mut stages, mut cycles) = (Vec::<Stage>::new(), 0.0);
+        for statements in separable_parts(&nest) {
+            let (cost, tiles) = search(statements.clone()).best(Axis::OUTERMOST);
+            let is_by_item = |tiles: &[Tile]| tiles.iter().all(|tile| inner.contains(tile.outermost()));
+            cycles += cost;
+            // An item's row is still in the cache for its next loop.
+            match stages.last_mut().filter(|last| is_by_item(&last.tiles) && is_by_item(&tiles)) {
+                Some(last) => (last.statements.end, ()) = (statements.end, last.tiles.extend(tiles)),
+                None => stages.push(Stage { statements, tiles }),
+            }
+        }
+        let usual_cycles = search(0..body.len()).usual();
+        let has_lanes = stages.iter().any(|stage| !stage.tiles.is_empty());
+        has_lanes.then_some(Plan { nest, sizes, machine, lanes, stages, provisos, cycles, usual_cycles })
+    }
+
+    pub fn part(&self, stage: &Stage) -> Part<'_> {
+        Part { nest: &self.nest, statements: &self.nest.loops[self.nest.item_axis()].body[stage.statements.clone()] }
+    }
+
+    pub fn tiles(&self) -> impl Iterator<Item = &Tile> {
+        self.stages.iter().flat_map(|stage| &stage.tiles)
+    }
+
+    /// One line for each tile. Plans that read alike compile alike.
+    pub fn describe(&self) -> Vec<String> {
+        self.tiles().map(|tile| tile.describe(&self.nest, self.lanes)).collect()
+    }
+}
+
+/// The size of the values on which the nest spends most of its time.
+fn element_bits(nest: &Nest, sizes: &Sizes) -> u32 {
+    let mut weights = [0.0; 2];
+    for (value, inst) in nest.function.values.iter().filter(|&(value, _)| !nest.is_known(value)) {
+        if let Some(axis) = nest.axes(value).iter().last().filter(|_| inst.ty.scalar != Scalar::Bool) {
+            weights[usize::from(inst.ty.scalar.bits() == 64)] +=
+                nest.around(axis).map(|it| sizes.trips[it]).product::<f64>();
+        }
+    }
+    if weights[1] > weights[0] { 64 } else { 32 }
+}
+
+/// Cuts an item's body after each loop from which no value goes on, but through memory.
+fn separable_parts(nest: &Nest) -> Vec<Range<usize>> {
+    let body = &nest.loops[nest.item_axis()].body;
+    let unknowns = |statements: &[Statement]| {
+        let mut found = nest.sources(Part { nest, statements }.roots(nest.item_axis()), |it| !nest.is_known(it));
+        found.retain(|&value| !nest.is_known(value));
+        found
+    };
+    let is_cut = |&at: &usize| {
+        let (before, after) = (Part { nest, statements: &body[..at] }, unknowns(&body[at..]));
+        let gives = |statement: Statement| match statement {
+            Statement::Access(access) => after.contains(&access),
+            Statement::Loop(axis) => nest.loops[axis].carried.iter().any(|it| after.contains(&it.result)),
+        };
+        let ends_work = match body[at - 1] {
+            Statement::Access(access) => nest.is_store(access),
+            Statement::Loop(_) => true,
+        };
+        nest.width.is_none() && ends_work && !before.inside(nest.item_axis()).into_iter().any(gives)
+    };
+    let ends = (1..body.len()).filter(is_cut).chain([body.len()]);
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
+}
+
+impl<'a> Part<'a> {
+    pub fn body(self, axis: Axis) -> &'a [Statement] {
+        if axis == self.nest.item_axis() { self.statements } else { &self.nest.loops[axis].body }
+    }
+
+    /// The statements in a loop at any depth, in order.
+    pub fn inside(self, axis: Axis) -> Vec<Statement> {
+        let with_own = |&statement: &Statement| match statement {
+            Statement::Access(_) => vec![statement],
+            Statement::Loop(inner) => [vec![statement], self.inside(inner)].concat(),
+        };
+        self.body(axis).iter().flat_map(with_own).collect()
+    }
+
+    pub fn accesses(self, axis: Axis) -> Vec<Value> {
+        let access = |statement| if let Statement::Access(access) = statement { Some(access) } else { None };
+        self.inside(axis).into_iter().filter_map(access).collect()
+    }
+
+    /// A loop and those inside it.
+    pub fn loops(self, axis: Axis) -> Axes {
+        let inner = |statement| if let Statement::Loop(inner) = statement { Some(inner) } else { None };
+        self.inside(axis).into_iter().filter_map(inner).chain([axis]).collect()
+    }
+
+    /// The values that a loop needs for their own sake.
+    fn roots(self, axis: Axis) -> Vec<Value> {
+        let accesses = self.accesses(axis).into_iter().flat_map(|it| [it, self.nest.sites[&it].predicate.value]);
+        let loops = self.loops(axis).iter().map(|inner| &self.nest.loops[inner]);
+        let carried =
+            loops.flat_map(|it| it.carried.iter().flat_map(|it| [it.start, it.next]).chain([it.predicate.value]));
+        accesses.chain(carried).collect()
+    }
+}
+
+impl Search<'_> {
+    /// The cycles and the tiles of the best way to run a loop.
+    fn best(&self, outer: Axis) -> (f64, Vec<Tile>) {
+        let (part, nest) = (self.part, self.part.nest);
+        let mut best = (self.cycles(outer, outer.into(), None), Vec::new());
+        for inner in part.loops(outer).iter().filter(|&inner| nest.loops[inner].parent == Some(outer)) {
+            let (cycles, tiles) = self.best(inner);
+            best.0 += cycles;
+            best.1.extend(tiles);
+        }
+        for lanes in part.loops(outer).iter() {
+            let mut path = Vec::from_iter(nest.around(lanes).filter(|&axis| axis >= outer));
+            let mut shapes = vec![(outer, None)];
+            shapes.extend(path[1..].iter().map(|&jammed| (outer, Some(jammed))));
+            path.pop();
+            shapes.extend(path.into_iter().map(|top| (top, Some(outer))));
+            for tile in shapes.into_iter().filter_map(|(top, jammed)| Tile::new(part, lanes, top, jammed)) {
+                let streams = tile.jammed.is_some() && tile.top == lanes && nest.is_innermost(lanes);
+                let margin = if streams && nest.loops[lanes].carried.is_empty() { STREAMING_MARGIN } else { MARGIN };
+                if let Some((cycles, tile)) = self.sized(tile).filter(|(cycles, _)| cycles * margin < best.0) {
+                    best = (cycles, vec![tile]);
+                }
+            }
+        }
+        best
+    }
+
+    /// The cycles of a tile at its best size, and that tile.
+    fn sized(&self, mut tile: Tile) -> Option<(f64, Tile)> {
+        let mut best: Option<(f64, [u32; 2])> = None;
+        for &copies in if tile.jammed.is_some() { &COPIES[..] } else { &[1] } {
+            for vectors in VECTORS {
+                (tile.vectors, tile.copies) = (vectors, copies);
+                if !self.fits(&tile) {
+                    break;
+                }
+                let cycles = match self.seed {
+                    None => self.cycles(tile.outermost(), self.part.loops(tile.outermost()), Some(&tile)),
+                    Some(seed) => {
+                        let shape = FxBuildHasher.hash_one((seed, tile.lanes, tile.top, tile.jammed));
+                        fastrand::Rng::with_seed(shape).f64()
+                            * fastrand::Rng::with_seed(shape + u64::from(vectors * 16 + copies)).f64().powf(0.1)
+                    }
+                };
+                if best.is_none_or(|(least, _)| cycles * MARGIN < least) {
+                    best = Some((cycles, [vectors, copies]));
+                }
+            }
+        }
+        let (cycles, size) = best?;
+        [tile.vectors, tile.copies] = size;
+        Some((cycles, tile))
+    }
+
+    /// The cycles that the vectoriser's code would take.
+    fn usual(&self) -> f64 {
+        let (item, all) = (self.part.nest.item_axis(), self.part.loops(Axis::OUTERMOST));
+        let with_lanes = Tile::new(self.part, item, item, None).and_then(|tile| self.sized(tile));
+        self.cycles(Axis::OUTERMOST, all, None).min(
+            with_lanes
+                .map_or(f64::MAX, |(cycles, tile)| cycles * if tile.packs.is_empty() { 1.0 } else { CHECKED_ROWS }),
+        )
+    }
+}

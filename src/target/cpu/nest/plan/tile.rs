@@ -1,0 +1,274 @@
+//! A *tile* is one way to run some loops of a nest together, with all that makes it legal.
+//!
+//! One loop takes the lanes, a *strip* of a few vectors at a time. The loop over its strips may move out past others.
+//! A loop around it may be unrolled and jammed: several of its iterations run in step, and share what they both load.
+//! No sum changes its order, since each belongs to one lane of one copy.
+//!
+//! ```text
+//! for i                           for each strip of j
+//!   for k                           pack b[every k][strip]
+//!     for j                 =>      for each six of i
+//!       c[i][j] += a[i][k]            cells = c[the six][strip]
+//!                * b[k][j]            for k: cells += a[the six][k] * packed[k]
+//!                                     c[the six][strip] = cells
+//! ```
+
+use super::Part;
+use crate::analysis::AddRec;
+use crate::analysis::nest::{Axes, Axis, Nest, Proviso, Recurrences, Statement};
+use crate::ir::{Op, Value};
+
+const MAX_PACKS: usize = 6;
+
+#[derive(Clone)]
+pub struct Tile {
+    pub lanes: Axis,
+    /// The strips are counted just outside this loop, which is `lanes` or one around it.
+    pub top: Axis,
+    pub jammed: Option<Axis>,
+    pub vectors: u32,
+    pub copies: u32,
+    pub recurrences: Recurrences,
+    pub packs: Vec<Pack>,
+    pub cells: Vec<Cell>,
+    /// Each is a load that all lanes share, and a later store that may get to its element. A strip ends there.
+    pub cuts: Vec<[Value; 2]>,
+    pub provisos: Vec<Proviso>,
+}
+
+/// A loaded value that is copied to the worker's memory, a strip for each iteration of one loop.
+#[derive(Clone, Copy)]
+pub struct Pack {
+    pub load: Value,
+    /// The load, or a conversion of it.
+    pub value: Value,
+    pub along: Axis,
+    /// Whether it is filled once for a strip. If not, it is filled a few iterations ahead of its use.
+    pub is_reused: bool,
+    /// Whether each lane's elements lie in a row, so that they are read along it and transposed.
+    pub is_transposed: bool,
+}
+
+/// An element that a loop updates again and again, and that stays in a register meanwhile.
+#[derive(Clone)]
+pub struct Cell {
+    pub store: Value,
+    /// Its loads and stores in that loop.
+    pub accesses: Vec<Value>,
+    pub throughout: Axis,
+}
+
+impl Tile {
+    /// It has one vector and one copy. `None` if it is not legal.
+    pub fn new(part: Part, lanes: Axis, top: Axis, jammed: Option<Axis>) -> Option<Tile> {
+        let (packs, cells, cuts, provisos) = Default::default();
+        let recurrences = part.nest.loops[lanes].range.and_then(|_| part.nest.recurrences(lanes))?;
+        let mut tile = Tile { lanes, top, jammed, vectors: 1, copies: 1, recurrences, packs, cells, cuts, provisos };
+        tile.has_legal_loops(part).then_some(())?;
+        tile.order_accesses(part)?;
+        part.accesses(lanes).into_iter().for_each(|access| match part.nest.is_store(access) {
+            true => _ = tile.try_cell(part, access),
+            false => _ = tile.try_pack(part, access),
+        });
+        Some(tile)
+    }
+
+    pub fn outermost(&self) -> Axis {
+        self.jammed.map_or(self.top, |jammed| jammed.min(self.top))
+    }
+
+    /// Whether the lanes' loop has other bounds in each iteration of `top`, so that strips cover them all.
+    pub fn is_ragged(&self, nest: &Nest) -> bool {
+        self.top != self.lanes && nest.bound_axes(self.lanes).contains(self.top)
+    }
+
+    /// The loops in which a loop's body runs, from the outside in.
+    pub fn order(&self, nest: &Nest, axis: Axis) -> Vec<Axis> {
+        let mut order = Vec::from_iter(nest.around(axis).filter(|&each| each != self.lanes || each == self.top));
+        order.reverse();
+        if let Some(at) = order.iter().position(|&each| each == self.top && each != self.lanes) {
+            order.insert(at, self.lanes);
+        }
+        order
+    }
+
+    pub fn describe(&self, nest: &Nest, lanes: u32) -> String {
+        let name = |axis: Axis| match (axis.as_u32().checked_sub(nest.item_axis().as_u32()), nest.width) {
+            (None, _) => "the items' rows".into(),
+            (Some(0), Some(_)) => "the items' columns".into(),
+            (Some(0), None) => "the items".into(),
+            (Some(number), _) => format!("loop {number}"),
+        };
+        let mut text = format!("{} along {}", lanes * self.vectors, name(self.lanes));
+        if self.top != self.lanes {
+            text += &format!(", moved outside {}", name(self.top));
+        }
+        if let Some(jammed) = self.jammed {
+            text += &format!(", for {} of {} at once", self.copies, name(jammed));
+        }
+        text + &if self.packs.is_empty() { String::new() } else { format!(", with {} packed", self.packs.len()) }
+    }
+
+    fn has_legal_loops(&self, part: Part) -> bool {
+        let nest = part.nest;
+        let passed: Axes = nest.around(self.lanes).skip(1).filter(|&axis| axis >= self.top).collect();
+        let is_plain = |axis: Axis| nest.loops[axis].range.is_some() && nest.loops[axis].carried.is_empty();
+        // What lies beside the lanes' loop is run again for each strip.
+        let own = part.accesses(self.lanes);
+        let can_move = (passed | self.lanes.into()).iter().all(is_plain)
+            && nest.loops[self.lanes].predicate.value == nest.loops[self.top].predicate.value
+            && !nest.bound_axes(self.lanes).meets(passed - self.top.into())
+            && part.accesses(self.top).iter().all(|access| !nest.is_store(*access) || own.contains(access));
+        let in_step: Axes = self.jammed.into_iter().chain([self.lanes]).collect();
+        let is_uniform = |axis: Axis| {
+            let allowed = if axis == self.lanes { self.top.into() } else { Axes::NONE };
+            !nest.bound_axes(axis).meets(in_step - allowed)
+        };
+        // A lane that is outside its own range could keep an uncounted loop going for ever.
+        let ends = |axis: Axis| nest.loops[axis].range.is_some() || !self.is_ragged(nest);
+        (passed == Axes::NONE || can_move)
+            && self.jammed.is_none_or(is_plain)
+            && part.loops(self.outermost()).iter().all(|axis| is_uniform(axis) && ends(axis))
+    }
+
+    /// Finds what lets the iterations of the lanes' loop, and of the jammed one, run in step.
+    fn order_accesses(&mut self, part: Part) -> Option<()> {
+        let (nest, items) = (part.nest, part.nest.item_axes());
+        let inner_jammed = self.jammed.filter(|&jammed| !items.contains(jammed));
+        let (own, scope) = (part.accesses(self.lanes), nest.within(self.top) - items);
+        for [store, other] in pairs(part, self.top).filter(|_| !items.contains(self.lanes)) {
+            let found = nest.independence(store, other, scope, own.contains(&other).then_some(self.lanes));
+            // The lanes of one store write in order.
+            let is_in_order = store == other
+                && inner_jammed.is_none()
+                && nest.around(nest.sites[&store].axis).all(|axis| axis == self.lanes || !scope.contains(axis));
+            if is_in_order {
+                continue;
+            } else if self.can_cut(part, other, store) {
+                // Each copy would end its strips elsewhere.
+                (self.outermost() == self.lanes).then(|| self.cuts.push([other, store]))?;
+            } else {
+                self.provisos.extend(found?);
+            }
+        }
+        let Some(jammed) = inner_jammed else { return Some(()) };
+        for [store, other] in pairs(part, jammed) {
+            let found = nest.independence(store, other, nest.within(jammed), Some(jammed));
+            self.provisos.extend(found.or_else(|| self.in_one_lane(part, [store, other], jammed))?);
+        }
+        Some(())
+    }
+
+    /// For accesses to one place, which meet only within a lane: what keeps the jammed copies apart or in order.
+    fn in_one_lane(&self, part: Part, [store, other]: [Value; 2], jammed: Axis) -> Option<Vec<Proviso>> {
+        let (nest, place) = (part.nest, part.nest.place(store));
+        let others = nest.within(jammed) - jammed.into() - self.lanes.into();
+        let is_in_lane = [store, other].iter().all(|it| part.accesses(self.lanes).contains(it));
+        if place != nest.place(other) || !is_in_lane || nest.address_axes(store).meets(others) {
+            return None;
+        }
+        let is_once = !nest.around(nest.sites[&store].axis).any(|axis| others.contains(axis));
+        if store == other && is_once && nest.stride(store, self.lanes).is_some_and(|stride| stride != 0) {
+            // Copies may store to one element, but in order and from the same lane.
+            return nest.independence(store, store, nest.within(jammed), Some(self.lanes));
+        }
+        let AddRec { start, step } = AddRec::along(&nest.polynomial(place.index)?, nest.range(jammed).counter)?;
+        let is_free = |factors: &[Value]| factors.iter().all(|&factor| !nest.axes(factor).contains(jammed));
+        let [(factors, coefficient)] = &step.terms[..] else { return None };
+        let is_affine = !nest.axes(place.data).contains(jammed)
+            && start.terms.iter().all(|it| is_free(&it.0))
+            && step.constant == 0
+            && matches!(factors[..], [factor] if nest.axes(factor) == Axes::NONE && nest.is_known(factor));
+        let mut provisos = nest.independence(store, other, nest.within(jammed), Some(self.lanes))?;
+        provisos.push(Proviso::WithinRow {
+            axis: jammed,
+            stride: 0,
+            factors: factors.clone(),
+            coefficient: *coefficient,
+        });
+        is_affine.then_some(provisos)
+    }
+
+    fn can_cut(&self, part: Part, load: Value, store: Value) -> bool {
+        let (nest, body) = (part.nest, part.body(self.lanes));
+        let position = |access| body.iter().position(|&statement| statement == Statement::Access(access));
+        !nest.is_store(load)
+            && position(load).zip(position(store)).is_some_and(|(load, store)| load < store)
+            && nest.place(load).data == nest.place(store).data
+            && nest.may_conflict(store, load)
+            && nest.is_known(nest.place(load).index)
+            && (nest.stride(load, self.lanes), nest.stride(store, self.lanes)) == (Some(0), Some(1))
+    }
+
+    fn is_unconditional(&self, nest: &Nest, access: Value) -> bool {
+        nest.sites[&access].predicate.value == nest.loops[self.outermost()].predicate.value
+    }
+
+    /// What keeps each of these pairs apart throughout a loop.
+    fn apart(nest: &Nest, pairs: impl Iterator<Item = [Value; 2]>, axis: Axis) -> Option<Vec<Proviso>> {
+        let scope = nest.within(axis) - nest.item_axes();
+        let each = pairs.map(|[store, other]| nest.independence(store, other, scope, None));
+        Some(each.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    fn try_pack(&mut self, part: Part, load: Value) -> Option<()> {
+        let (nest, axes) = (part.nest, part.nest.axes(load));
+        let order = self.order(nest, nest.sites[&load].axis);
+        let below = &order[order.iter().position(|&axis| axis == self.lanes)? + 1..];
+        let moving = Vec::from_iter(below.iter().copied().filter(|&axis| axes.contains(axis)));
+        let along = *moving.last()?;
+        let is_contiguous = nest.stride(load, self.lanes) == Some(1);
+        let is_transposed = !is_contiguous && nest.stride(load, along) == Some(1);
+        let is_reused =
+            moving.len() == 1 && below[0] != along && !below.iter().any(|&axis| nest.bound_axes(along).contains(axis));
+        let suits = axes.contains(self.lanes)
+            && (is_reused || is_transposed)
+            && self.packs.len() < MAX_PACKS
+            && nest.is_known(nest.place(load).index)
+            && self.is_unconditional(nest, load)
+            && below.iter().all(|&axis| nest.loops[axis].range.is_some())
+            && !self.jammed.is_some_and(|jammed| axes.contains(jammed))
+            && !(self.is_ragged(nest) && axes.contains(self.top));
+        let stores = part.accesses(self.top).into_iter().filter(|&store| nest.is_store(store));
+        self.provisos.extend(Tile::apart(nest, stores.map(|store| [store, load]), self.top).filter(|_| suits)?);
+        let mut users = nest.function.values.iter().filter(|(_, inst)| inst.args.contains(&load));
+        let value = match (users.next(), users.next()) {
+            (Some((user, inst)), None) if inst.op == Op::FromHalf => user,
+            _ => load,
+        };
+        self.packs.push(Pack { load, value, along, is_reused, is_transposed });
+        Some(())
+    }
+
+    fn try_cell(&mut self, part: Part, store: Value) -> Option<()> {
+        let (nest, place) = (part.nest, part.nest.place(store));
+        let keeps_place = |&&axis: &&Axis| {
+            axis != self.lanes
+                && Some(axis) != self.jammed
+                && nest.loops[axis].range.is_some()
+                && !nest.item_axes().contains(axis)
+                && !nest.address_axes(store).contains(axis)
+                && !(axis == self.top && self.is_ragged(nest))
+        };
+        let throughout = *self.order(nest, nest.sites[&store].axis).iter().rev().take_while(keeps_place).last()?;
+        let (accesses, others): (Vec<Value>, Vec<Value>) =
+            part.accesses(throughout).into_iter().partition(|&access| nest.place(access) == place);
+        let suits = nest.stride(store, self.lanes) == Some(1)
+            && !place.element.is_narrow()
+            && self.jammed.is_none_or(|jammed| nest.address_axes(store).contains(jammed))
+            && accesses.iter().all(|&access| self.is_unconditional(nest, access))
+            && !self.cells.iter().any(|cell| cell.accesses.contains(&store));
+        let pairs = others.into_iter().map(|other| [store, other]);
+        self.provisos.extend(Tile::apart(nest, pairs, throughout).filter(|_| suits)?);
+        self.packs.retain(|pack| !accesses.contains(&pack.load));
+        self.cells.push(Cell { store, accesses, throughout });
+        Some(())
+    }
+}
+
+/// Each store in a loop, with each access there.
+fn pairs(part: Part, axis: Axis) -> impl Iterator<Item = [Value; 2]> {
+    let accesses = part.accesses(axis);
+    let stores = Vec::from_iter(accesses.iter().copied().filter(|&access| part.nest.is_store(access)));
+    stores.into_iter().flat_map(move |store| accesses.clone().into_iter().map(move |other| [store, other]))
+}
