@@ -46,6 +46,11 @@ impl Helpers {
         self.pool.current_num_threads()
     }
 
+    /// Which of the helpers is calling.
+    pub fn own_number() -> usize {
+        rayon_core::current_thread_index().unwrap_or(0)
+    }
+
     /// Wakes a helper only if none that lingers can take the task, since waking costs this thread microseconds too.
     pub fn post(&'static self, task: impl FnOnce() + Send + 'static) {
         let mut queue = self.queue.lock();

@@ -165,6 +165,11 @@ impl Nest {
         self.loops[axis].range.expect("the loop counts")
     }
 
+    pub fn constant_trips(&self, axis: Axis) -> Option<i64> {
+        let Range { start, limit, .. } = self.loops[axis].range?;
+        Some(self.function.integer_of(limit)? - self.function.integer_of(start)?)
+    }
+
     /// Those along which a loop's bounds vary.
     pub fn bound_axes(&self, axis: Axis) -> Axes {
         self.loops[axis].range.map_or(Axes::NONE, |range| self.axes[range.start] | self.axes[range.limit])

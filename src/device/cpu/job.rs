@@ -1,4 +1,5 @@
-//! One slice on all cores. Threads claim chunks, lowest items first, until the items or the time run out.
+//! One slice on all cores. Threads claim chunks until the items or the time run out: by [`affinity`] if the launch is
+//! short, and otherwise lowest items first.
 //!
 //! The launching thread never waits for a helper to start, only for those that have started to finish. So launches
 //! from many threads at once share the helpers and cannot block each other.
@@ -18,7 +19,7 @@ use super::llvm::Entry;
 use super::nursery::{Evacuator, Nursery};
 use super::safepoint::{self, Relocation};
 use super::workspace::{News, Workspace};
-use super::{Compiled, Cpu, worker};
+use super::{Compiled, Cpu, affinity, worker};
 use crate::abi::cpu::{Decline, Granule, Records, Room};
 use crate::abi::nursery::Survivors;
 use crate::abi::{DeoptRecord, FOLD, Items};
@@ -42,6 +43,8 @@ struct Job {
     threads: u64,
     /// Chunks are multiples of this many items.
     granule: u64,
+    /// The items, if each thread has a share of them.
+    shared_out: Option<Items>,
     max_deopts: usize,
     queue: Mutex<Queue>,
     /// Changed only under the queue's lock.
@@ -78,7 +81,10 @@ pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64
 
     let most_threads = cores.min(1 + cpu.helpers().map_or(0, Helpers::count));
     let block = Block::new(&slice, &cpu.clock, &loaded.records, Workspace::new(room, most_threads));
+    let ends_soon = (1..slice.duration.as_nanos() as u64 * 1000 * threads).contains(&picos.saturating_mul(count));
+    let is_all = |items: &&Items| items.len() as u64 == count && items.start as usize % room.row_width.max(1) == 0;
     let job = Job {
+        shared_out: slice.pending.front().filter(is_all).filter(|_| ends_soon && threads > 1).cloned(),
         cpu,
         entry: loaded.code.entry,
         records: loaded.records.clone(),
@@ -94,7 +100,7 @@ pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64
         pause_ended: Condvar::new(),
     };
     let lead = |job: &Job, pause: Pause| {
-        let outcome = (job.work(picos, &mut |pointers| job.lead_pause(pause, pointers)), job.close(pause));
+        let outcome = (job.work(0, picos, &mut |pointers| job.lead_pause(pause, pointers)), job.close(pause));
         if loaded.is_nest() {
             let (mut known, news) = (loaded.news.lock(), *job.block.workspace.news.lock());
             *known = News { extents: news.extents.or(known.extents), ..news };
@@ -137,7 +143,7 @@ impl Job {
             }
             self.helpers_at_work.fetch_add(1, Ordering::Relaxed);
         }
-        self.work(picos, &mut |pointers| self.await_pause(pointers));
+        self.work((1 + Helpers::own_number() as u64) % self.threads, picos, &mut |pointers| self.await_pause(pointers));
         let _queue = self.queue.lock();
         self.helpers_at_work.fetch_sub(1, Ordering::Relaxed);
         self.helper_stopped.notify_one();
@@ -205,10 +211,11 @@ impl Job {
     }
 
     /// Runs chunks while there are any. Returns what an item cost on average, or `picos` if it ran none.
-    fn work(&self, mut picos: u64, wait: safepoint::Wait) -> u64 {
+    fn work(&self, thread: u64, mut picos: u64, wait: safepoint::Wait) -> u64 {
+        let own = self.shared_out.as_ref().map(|items| affinity::share(items, thread, self.threads, self.granule));
         let (mut items_run, mut picos_spent) = (0, 0);
         let mut evacuator = Evacuator::new(&self.records, self.eden.as_deref());
-        while let Some(chunk) = self.claim(CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
+        while let Some(chunk) = self.claim(own.as_ref(), CHUNK_PICOS.checked_div(picos).unwrap_or(1)) {
             let (start, survivors) = (Instant::now(), || MutexGuard::map(self.queue.lock(), |it| &mut it.survivors));
             let evacuate = |nursery: &Nursery, ran, deoptimized: &mut [DeoptRecord]| {
                 evacuator.evacuate(nursery, ran, deoptimized, survivors) && !self.is_late()
@@ -232,7 +239,7 @@ impl Job {
         self.cpu.clock.now().load(Ordering::Relaxed) >= self.block.deadline() as i64
     }
 
-    fn claim(&self, wanted: u64) -> Option<Items> {
+    fn claim(&self, own: Option<&Items>, wanted: u64) -> Option<Items> {
         let mut queue = self.queue.lock();
         if queue.is_closed
             || queue.declined.is_some()
@@ -247,10 +254,13 @@ impl Job {
         // Chunks shrink towards the end, so that the threads finish together.
         let share = if self.threads > 1 { (queue.remaining / (2 * self.threads)).max(wanted / 128) } else { wanted };
         let size = wanted.min(share).max(1).next_multiple_of(self.granule);
-        // A chunk that begins within a row of a grid ends with one.
-        let (start, row) = (queue.pending.front()?.start as u64, self.block.workspace.offered.row_width.max(1) as u64);
-        let size = if size >= row { size - (start + size) % row } else { size };
-        let chunk = take_front(&mut queue.pending, size as usize)?;
+        let chunk = if let Some(own) = own {
+            affinity::take(&mut queue.pending, own, size, self.granule)?
+        } else {
+            // A chunk that begins within a row of a grid ends with one.
+            let (start, row) = (queue.pending.front()?.start as u64, self.block.workspace.offered.row_width.max(1) as u64);
+            take_front(&mut queue.pending, if size >= row { size - (start + size) % row } else { size } as usize)?
+        };
         queue.remaining -= chunk.len() as u64;
         Some(chunk)
     }

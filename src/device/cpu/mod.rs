@@ -1,5 +1,6 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
+mod affinity;
 mod block;
 mod clock;
 mod job;

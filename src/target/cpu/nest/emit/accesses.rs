@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::values::Point;
 use crate::analysis::nest::{Axes, Axis, Place};
-use crate::ir::{Binary, Condition, Layout, Op, Region, Type, Value, Variable};
+use crate::ir::{Binary, Condition, Layout, Op, Region, Scalar, Type, Value, Variable};
 use crate::target::cpu::nest::plan::Cell;
 
 /// An element that is in variables, one for each point.
@@ -43,10 +43,12 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn load(&mut self, load: Value, point: Point) -> Value {
         let (nest, mask) = (self.nest, self.mask(load, point));
-        let Some((axis, _)) = self.strip_among(nest.address_axes(load)) else {
+        let Some((axis, strip)) = self.strip_among(nest.address_axes(load)) else {
             return self.load_one(load, point, mask);
         };
-        if nest.stride(load, axis) == Some(1) {
+        if strip.spacing.is_some() {
+            return self.gather(load, point, mask);
+        } else if nest.stride(load, axis) == Some(1) {
             let first = self.first_index(load, point);
             return self.read_row(load, point, first, mask);
         }
@@ -59,14 +61,14 @@ impl<'a> Emitter<'a> {
         let present = self.lane_mask(axis.into(), point);
         let strays = self.code.all([strays, present]);
         let (is_broken, zero) = (self.code.any([strays]), self.code.number(self.vector_type(load), 0));
-        let (is_unbroken, result) = (self.code.not(is_broken), self.code.variable(zero));
-        self.when(is_unbroken, false, |this| {
-            let first = this.long(nest.place(load).index, first_lane);
-            let loaded = this.read_row(load, point, first, mask);
-            this.code.set(result, loaded);
-        });
-        self.when(is_broken, true, |this| {
-            let loaded = this.gather(load, point, mask);
+        let result = self.code.variable(zero);
+        self.either(is_broken, |this, is_broken| {
+            let loaded = if is_broken {
+                this.gather(load, point, mask)
+            } else {
+                let first = this.long(nest.place(load).index, first_lane);
+                this.read_row(load, point, first, mask)
+            };
             this.code.set(result, loaded);
         });
         self.code.get(result)
@@ -110,26 +112,42 @@ impl<'a> Emitter<'a> {
     fn write(&mut self, store: Value, point: Point, value: Value) {
         let (Place { element, data, index, .. }, mask) = (self.nest.place(store), self.mask(store, point));
         let data = self.value(data, point);
-        let (layout, args) = match self.strip_among(self.lanes_around(store)) {
+        match self.strip_among(self.lanes_around(store)) {
             None => {
                 let (write, index) =
                     (Op::Write(element, Region::Heap, Layout::Indexed), self.first_index(store, point));
-                return self
-                    .when(mask, false, |this| this.code.here(|builder| builder.effect(write, &[data, index, value])));
+                self.when(mask, false, |this| this.code.here(|builder| builder.effect(write, &[data, index, value])));
             }
-            Some((axis, _)) if self.nest.stride(store, axis) == Some(1) => {
+            Some((axis, strip)) if strip.spacing.is_none() && self.nest.stride(store, axis) == Some(1) => {
                 let args = [data, self.first_index(store, point), self.code.splat(value)];
-                (Layout::Strided(1), self.with_mask(&args, mask))
+                self.write_row(store, args, mask);
             }
             Some(_) => {
                 let index = self.value(index, point);
-                (
-                    Layout::Indexed,
-                    [vec![data], [index, value, mask].map(|operand| self.code.splat(operand)).into()].concat(),
-                )
+                let [index, value, mask] = [index, value, mask].map(|operand| self.code.splat(operand));
+                let write = Op::Write(element, Region::Heap, Layout::Indexed);
+                self.code.here(|builder| builder.effect(write, &[data, index, value, mask]));
             }
-        };
-        self.code.here(|builder| builder.effect(Op::Write(element, Region::Heap, layout), &args));
+        }
+    }
+
+    /// Without mask registers a masked store takes some ten times as long as another, so it is avoided where it can be.
+    fn write_row(&mut self, store: Value, args: [Value; 3], mask: Value) {
+        let write = Op::Write(self.nest.place(store).element, Region::Heap, Layout::Strided(1));
+        let put = |this: &mut Self, args: &[Value]| this.code.here(|builder| builder.effect(write, args));
+        if !self.code.ty(mask).is_vector {
+            return self.when(mask, false, |this| put(this, &args));
+        }
+        let masked = self.with_mask(&args, mask);
+        if self.plan.machine.has_mask_registers {
+            return put(self, &masked);
+        }
+        let is_wanted = self.code.any([mask]);
+        self.when(is_wanted, false, |this| {
+            let idle = this.code.not(mask);
+            let is_partial = this.code.here(|builder| builder.push(Op::Any, Scalar::Bool, &[idle]));
+            this.either(is_partial, |this, is_partial| put(this, if is_partial { &masked } else { &args }));
+        });
     }
 
     fn lanes_around(&self, store: Value) -> Axes {

@@ -133,7 +133,7 @@ impl Code {
     }
 
     pub fn convert(&mut self, to: Scalar, value: Value) -> Value {
-        self.lanewise(Op::Convert, to, &[value])
+        if self.ty(value).scalar == to { value } else { self.lanewise(Op::Convert, to, &[value]) }
     }
 
     pub fn variable(&mut self, initial: Value) -> Variable {

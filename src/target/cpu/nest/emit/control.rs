@@ -49,6 +49,21 @@ impl Emitter<'_> {
         self.code.close(after);
     }
 
+    /// Emits `arm` for each side of a condition that seldom holds.
+    pub(super) fn either(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) {
+        let (sides, after) = self.code.here(|builder| {
+            let (fork, rare, usual, after) = (builder.block, builder.cold_block(), builder.new_block(), builder.new_block());
+            builder.branch(condition, rare, usual);
+            ([(usual, false, fork), (rare, true, after)], after)
+        });
+        for (block, holds, onward) in sides {
+            self.code.open(block);
+            self.scoped(|this| arm(this, holds));
+            self.code.here(|builder| builder.jump(after, &[]));
+            self.code.close(onward);
+        }
+    }
+
     /// Runs `body` with a long that goes from `start` to below `limit`.
     pub(super) fn count(
         &mut self,

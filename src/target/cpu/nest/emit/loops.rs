@@ -82,15 +82,24 @@ impl Emitter<'_> {
                 this.with_counter(axis, copies, |this| this.emit_body(axis));
             });
         } else {
-            self.in_packed_runs(axis, &mut |this, bounds, trips| {
-                this.count(bounds, 1, trips, |this, position| {
-                    this.with_counter(axis, Counter::At(position), |this| {
-                        this.iterate(held, |this| this.emit_body(axis))
-                    });
-                });
-            });
+            let bounds = self.bounds(axis);
+            self.with_streamed_packs(axis, bounds, &mut |this| _ = this.iterate(held, |this| this.emit_body(axis)));
         }
         self.store_cells(cells);
+    }
+
+    /// Runs `body` with a loop's counter at each place in a range.
+    pub(super) fn each(&mut self, axis: Axis, bounds: [Value; 2], trips: Trips, body: &mut dyn FnMut(&mut Self)) {
+        let mut at = |this: &mut Self, position| this.with_counter(axis, Counter::At(position), |this| body(this));
+        match bounds.map(|bound| self.code.function.integer_of(bound)) {
+            [Some(start), Some(limit)] if self.tile.is_some_and(|tile| tile.unrolled.contains(axis)) => {
+                for position in start..limit {
+                    let position = self.code.long(position);
+                    at(self, position);
+                }
+            }
+            _ => self.count(bounds, 1, trips, at),
+        }
     }
 
     /// One iteration. Returns what it leaves in each variable.

@@ -34,25 +34,58 @@ impl Emitter<'_> {
         tile.packs.iter().filter(|pack| pack.is_reused).for_each(|pack| _ = self.buffers.remove(&pack.value));
     }
 
-    /// Runs `body` for a loop's range, or for one run of it after another if values are packed just ahead of it.
-    pub(super) fn in_packed_runs(&mut self, axis: Axis, body: &mut dyn FnMut(&mut Self, [Value; 2], Trips)) {
-        let is_due = |pack: &&Pack| !pack.is_reused && pack.along == axis;
-        let (bounds @ [_, limit], length) = (self.bounds(axis), i64::from(self.plan.lanes));
-        let Some(tile) = self.tile.filter(|tile| tile.packs.iter().any(|pack| is_due(&pack))) else {
+    /// Runs `body` for each iteration of a loop, with the values that are packed just ahead of it.
+    pub(super) fn with_streamed_packs(&mut self, axis: Axis, mut bounds: [Value; 2], body: &mut dyn FnMut(&mut Self)) {
+        let packs = self.tile.iter().flat_map(|tile| &tile.packs);
+        let packs = Vec::from_iter(packs.filter(|pack| !pack.is_reused && pack.along == axis));
+        let Some(tile) = self.tile.filter(|_| !packs.is_empty()) else {
             let trips = self.trips(axis, 1);
-            return body(self, bounds, trips);
+            return self.each(axis, bounds, trips, body);
         };
-        let (runs, size) = (self.trips(axis, length), self.code.long(length));
-        let cursors =
-            Vec::from_iter(tile.packs.iter().filter(is_due).filter_map(|pack| self.cursor(tile, pack, bounds)));
+        let (length, limit) = (i64::from(self.plan.lanes), bounds[1]);
+        let (mut runs, size) = (self.trips(axis, length), self.code.long(length));
+        let cursors = Vec::from_iter(packs.iter().filter_map(|pack| self.cursor(tile, pack, bounds)));
+        if tile.keeps_squares {
+            let middle = self.end_of_whole(bounds, length);
+            self.count([bounds[0], middle], length, runs, |this, first| {
+                cursors.iter().for_each(|cursor| this.prefetch(cursor));
+                this.run_squares(tile, &packs, Strip::new(first, limit, 1, true), body);
+            });
+            (bounds[0], runs) = (middle, Trips(1.0, Some(self.code.long(1))));
+            // Such masked loads would be made lane by lane.
+            let is_narrow = |pack: &&Pack| self.nest.place(pack.load).element.is_narrow();
+            if !self.plan.machine.has_mask_registers && packs.iter().any(is_narrow) {
+                return self.each(axis, bounds, Trips(1.0, Some(size)), body);
+            }
+        }
         self.count(bounds, length, runs, |this, first| {
             let end = this.code.binary_with(Binary::Add, first, length);
             let run = [first, this.code.binary(Binary::Min, end, limit)];
-            cursors.iter().for_each(|cursor| this.prefetch(cursor));
-            tile.packs.iter().filter(is_due).for_each(|pack| this.fill(tile, pack, run, size));
-            body(this, run, Trips(length as f64, Some(size)));
-            tile.packs.iter().filter(is_due).for_each(|pack| _ = this.buffers.remove(&pack.value));
+            cursors.iter().filter(|_| !tile.keeps_squares).for_each(|cursor| this.prefetch(cursor));
+            packs.iter().for_each(|pack| this.fill(tile, pack, run, size));
+            this.each(axis, run, Trips(length as f64, Some(size)), body);
+            packs.iter().for_each(|pack| _ = this.buffers.remove(&pack.value));
         });
+    }
+
+    /// A whole run, unrolled, with its squares in registers.
+    fn run_squares(&mut self, tile: &Tile, packs: &[&Pack], run: Strip, body: &mut dyn FnMut(&mut Self)) {
+        let ((_, strip), along) = (self.strip_among(tile.lanes.into()).expect("it has the lanes"), packs[0].along);
+        let mut squares = Vec::new();
+        for point in self.points(tile.lanes.into()) {
+            let lane = self.code.long((point.vector * self.plan.lanes).into());
+            for pack in packs {
+                let square = |this: &mut Self| this.square(tile.lanes, strip, lane, pack);
+                squares.push((pack.value, point, self.with_counter(along, Counter::Lanes(run), square)));
+            }
+        }
+        for column in 0..self.plan.lanes {
+            let position = self.code.binary_with(Binary::Add, run.first, column.into());
+            self.with_counter(along, Counter::At(position), |this| {
+                squares.iter().for_each(|(value, point, square)| this.bind(*value, *point, square[column as usize]));
+                body(this);
+            });
+        }
     }
 
     /// `size` is at least the number of iterations, rounded up to whole vectors.
@@ -66,14 +99,13 @@ impl Emitter<'_> {
             self.fill_transposed(tile.lanes, pack, buffer, bounds);
         } else {
             let trips = self.trips(pack.along, 1);
-            self.count(bounds, 1, trips, |this, position| {
-                this.with_counter(pack.along, Counter::At(position), |this| {
+            self.each(pack.along, bounds, trips, &mut |this| {
+                let position = this.position(pack.along, Point::default());
                     for point in this.points(tile.lanes.into()) {
                         let (value, lane) =
                             (this.value(pack.value, point), this.code.long((point.vector * this.plan.lanes).into()));
                         this.put(buffer, position, lane, value);
                     }
-                });
             });
         }
         self.buffers.insert(pack.value, buffer);
@@ -83,35 +115,34 @@ impl Emitter<'_> {
     fn fill_transposed(&mut self, axis: Axis, pack: &Pack, buffer: Buffer, bounds @ [from, limit]: [Value; 2]) {
         let ((_, strip), lanes) =
             (self.strip_among(axis.into()).expect("it has the lanes"), i64::from(self.plan.lanes));
-        let last = self.code.binary_with(Binary::Sub, strip.limit, 1);
         let [zero, width, vectors] = [0, buffer.width, strip.vectors.into()].map(|number| self.code.long(number));
         self.count([zero, width], lanes, Trips(strip.vectors.into(), Some(vectors)), |this, lane| {
-            let first = this.code.binary(Binary::Add, strip.first, lane);
-            let square = &mut |this: &mut Self| {
-                let rows = (0..lanes).map(|row| {
-                    let position = this.code.binary_with(Binary::Add, first, row);
-                    let position = this.code.binary(Binary::Min, position, last);
-                    this.with_counter(axis, Counter::At(position), |this| {
-                        let row = this.scalar(pack.value);
-                        this.code.splat(row)
-                    })
-                });
-                let (rows, corner) = (Vec::from_iter(rows), this.position(pack.along, Point::default()));
-                for (column, number) in this.transposed(rows).into_iter().zip(0..) {
+            let put = &mut |this: &mut Self| {
+                let corner = this.position(pack.along, Point::default());
+                for (column, number) in this.square(axis, strip, lane, pack).into_iter().zip(0..) {
                     let position = this.code.binary_with(Binary::Add, corner, number);
                     this.put(buffer, position, lane, column);
                 }
             };
             if pack.is_reused {
-                this.for_each_strip(pack.along, bounds, [1; 2], square);
+                this.for_each_strip(pack.along, bounds, [1; 2], put);
             } else {
-                this.with_counter(
-                    pack.along,
-                    Counter::Lanes(Strip { first: from, limit, vectors: 1, is_whole: false }),
-                    square,
-                );
+                this.with_counter(pack.along, Counter::Lanes(Strip::new(from, limit, 1, false)), put);
             }
         });
+    }
+
+    /// The columns of the rows of one of a strip's vectors, which starts at `lane`. An idle lane reads the last row.
+    fn square(&mut self, axis: Axis, strip: Strip, lane: Value, pack: &Pack) -> Vec<Value> {
+        let last = self.code.binary_with(Binary::Sub, strip.limit, 1);
+        let rows = Vec::from_iter((0..self.plan.lanes).map(|row| {
+            let lane = self.code.binary_with(Binary::Add, lane, row.into());
+            let position = self.position_of_lane(strip, lane);
+            let position = if strip.is_whole { position } else { self.code.binary(Binary::Min, position, last) };
+            let row = self.with_counter(axis, Counter::At(position), |this| this.scalar(pack.value));
+            self.code.splat(row)
+        }));
+        self.transposed(rows)
     }
 
     /// It first transposes the squares within pieces of the vectors, and then the pieces.

@@ -1,4 +1,4 @@
-//! Prefetches for a strip whose lanes each walk a row of their own.
+//! Prefetches for a strip whose lanes walk neighbouring rows.
 //!
 //! The processor does not foresee so many short streams. So while one strip is read across its rows, the rows of the
 //! next are asked for one after another, in the order in which they lie in memory.
@@ -30,7 +30,7 @@ impl Emitter<'_> {
     /// `bounds` are those of the loop along the rows.
     pub(super) fn cursor(&mut self, tile: &Tile, pack: &Pack, bounds: [Value; 2]) -> Option<Cursor> {
         let ((_, strip), Place { element, data, index, .. }) =
-            (self.strip_among(tile.lanes.into())?, self.nest.place(pack.load));
+            (self.strip_among(tile.lanes.into()).filter(|(_, strip)| strip.spacing.is_none())?, self.nest.place(pack.load));
         let (width, nest) = (strip.vectors * self.plan.lanes, self.nest);
         let has_table = nest
             .sources([data, index], |_| true)

@@ -11,7 +11,9 @@ use crate::target::cpu::nest::plan::Tile;
 
 impl<'a> Emitter<'a> {
     pub(super) fn emit_strips(&mut self, tile: &'a Tile, held: &[Held]) {
-        if tile.top == tile.lanes {
+        if tile.is_spaced(self.part) {
+            return self.emit_spaced(tile);
+        } else if tile.top == tile.lanes {
             return self.emit_in_place(tile, held);
         }
         let [start, limit] = self.bounds(tile.top);
@@ -45,15 +47,12 @@ impl<'a> Emitter<'a> {
             is_even || width != last_width || !self.plan.machine.has_mask_registers || self.nest.is_innermost(axis);
         let mut middle = start;
         if has_whole {
-            let distance = self.code.binary_with(Binary::Max, distance, 0);
-            let strips = self.code.binary_with(Binary::Div, distance, width);
-            let covered = self.code.binary_with(Binary::Mul, strips, width);
-            middle = self.code.binary(Binary::Add, start, covered);
+            middle = self.end_of_whole([start, limit], width);
             let trips = self.trips(axis, width);
             self.count([start, middle], width, trips, |this, first| {
                 this.with_counter(
                     axis,
-                    Counter::Lanes(Strip { first, limit, vectors: vectors[0], is_whole: true }),
+                    Counter::Lanes(Strip::new(first, limit, vectors[0], true)),
                     |this| body(this),
                 );
             });
@@ -64,11 +63,33 @@ impl<'a> Emitter<'a> {
             self.count([middle, limit], last_width, trips, |this, first| {
                 this.with_counter(
                     axis,
-                    Counter::Lanes(Strip { first, limit, vectors: vectors[1], is_whole: false }),
+                    Counter::Lanes(Strip::new(first, limit, vectors[1], false)),
                     |this| body(this),
                 );
             });
         }
+    }
+
+    /// Where a range's last whole step of this width ends.
+    pub(super) fn end_of_whole(&mut self, [start, limit]: [Value; 2], width: i64) -> Value {
+        let distance = self.code.binary(Binary::Sub, limit, start);
+        let distance = self.code.binary_with(Binary::Max, distance, 0);
+        let steps = self.code.binary_with(Binary::Div, distance, width);
+        let covered = self.code.binary_with(Binary::Mul, steps, width);
+        self.code.binary(Binary::Add, start, covered)
+    }
+
+    /// Each lane takes a run of neighbouring items, one in each strip.
+    fn emit_spaced(&mut self, tile: &Tile) {
+        let ([start, limit], width) = (self.bounds(tile.lanes), i64::from(tile.vectors * self.plan.lanes));
+        let count = self.code.binary(Binary::Sub, limit, start);
+        let count = self.code.binary_with(Binary::Add, count, width - 1);
+        let spacing = self.code.binary_with(Binary::Div, count, width);
+        let (end, trips) = (self.code.binary(Binary::Add, start, spacing), self.trips(tile.lanes, width));
+        self.count([start, end], 1, trips, |this, first| {
+            let strip = Strip { spacing: Some(spacing), ..Strip::new(first, limit, tile.vectors, false) };
+            this.with_counter(tile.lanes, Counter::Lanes(strip), |this| this.emit_body(tile.lanes));
+        });
     }
 
     /// For a loop that has not moved.
@@ -231,9 +252,10 @@ impl<'a> Emitter<'a> {
         let mut tests = Vec::new();
         if !strip.is_whole {
             let count = self.code.binary(Binary::Sub, strip.limit, strip.first);
-            let count = self.code.binary_with(Binary::Min, count, (strip.vectors * self.plan.lanes).into());
+            let count = self.code.binary_with(Binary::Min, count, i32::MAX.into());
             let (numbers, count) = (self.lane_numbers(point), self.code.convert(Scalar::I32, count));
-            tests.push(self.code.less(numbers, count));
+            let distances = self.distance_of_lane(strip, numbers);
+            tests.push(self.code.less(distances, count));
         }
         // What does not vary with the bounds has been checked for all of them together.
         if self.tile.is_some_and(|tile| tile.lanes == axis && tile.is_ragged(self.nest) && axes.contains(tile.top)) {

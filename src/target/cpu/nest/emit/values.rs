@@ -36,6 +36,14 @@ pub struct Strip {
     pub vectors: u32,
     /// Whether none is.
     pub is_whole: bool,
+    /// The iterations from one lane to the next, if they are not neighbours.
+    pub spacing: Option<Value>,
+}
+
+impl Strip {
+    pub fn new(first: Value, limit: Value, vectors: u32, is_whole: bool) -> Strip {
+        Strip { first, limit, vectors, is_whole, spacing: None }
+    }
 }
 
 #[derive(Default)]
@@ -184,9 +192,24 @@ impl Emitter<'_> {
             Counter::At(at) => *at,
             Counter::Jammed(copies) => copies[point.copy as usize],
             &Counter::Lanes(strip) => {
-                self.code.binary_with(Binary::Add, strip.first, (point.vector * self.plan.lanes).into())
+                let lane = self.code.long((point.vector * self.plan.lanes).into());
+                self.position_of_lane(strip, lane)
             }
         }
+    }
+
+    /// The iteration that a lane stands for, as a number or a vector of the same type.
+    pub(super) fn position_of_lane(&mut self, strip: Strip, lane: Value) -> Value {
+        let distance = self.distance_of_lane(strip, lane);
+        let first = self.code.convert(self.code.ty(lane).scalar, strip.first);
+        self.code.binary(Binary::Add, first, distance)
+    }
+
+    /// How far that is from the first lane's.
+    pub(super) fn distance_of_lane(&mut self, strip: Strip, lane: Value) -> Value {
+        let Some(spacing) = strip.spacing else { return lane };
+        let spacing = self.code.convert(self.code.ty(lane).scalar, spacing);
+        self.code.binary(Binary::Mul, lane, spacing)
     }
 
     fn counter(&mut self, axis: Axis, point: Point) -> Value {
@@ -194,8 +217,8 @@ impl Emitter<'_> {
             let position = self.position(axis, point);
             return self.code.convert(Scalar::I32, position);
         };
-        let (first, numbers) = (self.code.convert(Scalar::I32, strip.first), self.lane_numbers(point));
-        self.code.binary(Binary::Add, first, numbers)
+        let numbers = self.lane_numbers(point);
+        self.position_of_lane(strip, numbers)
     }
 
     /// Each lane's number in its strip.

@@ -111,7 +111,7 @@ impl Emitter<'_> {
                 if !point.is_first_lane {
                     let numbers = self.lane_numbers(point);
                     let numbers = self.code.convert(Scalar::I64, numbers);
-                    position = self.code.binary(Binary::Add, strip.first, numbers);
+                    position = self.position_of_lane(strip, numbers);
                 }
                 let last = self.code.binary_with(Binary::Sub, strip.limit, 1);
                 position = self.code.binary(Binary::Min, position, last);

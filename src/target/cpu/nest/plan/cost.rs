@@ -15,7 +15,7 @@ const NEAR_LOAD: f64 = 0.4;
 const LOAD: f64 = 1.0;
 const FAR_LOAD: f64 = 2.5;
 const STORE: f64 = 1.5;
-/// More for a vector that the launch touches only once.
+/// More for a vector that the launch touches only once, and out of order.
 const STREAMING: f64 = 2.0;
 /// For each lane.
 const GATHER: f64 = 2.0;
@@ -29,10 +29,12 @@ const MISPREDICTION: f64 = 20.0;
 const FLOAT_WAIT: f64 = 3.0;
 const DIVISION_WAIT: f64 = 14.0;
 const MEMORY_WAIT: f64 = 10.0;
-/// The vectors whose lanes may each walk a row at once, before the rows push each other out of the cache.
-const MAX_TRANSPOSED: u32 = 2;
+/// The rows that lanes may walk at once before they push each other out of the cache, or twice as many narrow ones.
+const MAX_STREAMS: u32 = 8;
+/// The most iterations of a loop that is written out in full.
+const MAX_UNROLLED: i64 = 7;
 /// The most instructions that a tile may be unrolled to.
-const MAX_SIZE: usize = 700;
+const MAX_SIZE: u32 = 700;
 
 impl Search<'_> {
     /// Whether a tile's values fit the registers, and its code is quick to compile.
@@ -49,12 +51,43 @@ impl Search<'_> {
         };
         let held: u32 = self.part.loops(tile.outermost()).iter().map(held).max().unwrap_or(0);
         let shared = if tile.jammed.is_some() { tile.vectors } else { 0 };
-        let size = self.live(tile.outermost(), Some(tile)).into_iter().map(|it| tile.repeats(nest.axes(it)) as usize);
-        let streams = if tile.packs.iter().all(|pack| pack.is_reused) { 0 } else { tile.vectors };
+        let streams = tile.packs.iter().filter(|pack| !pack.is_reused).map(|pack| {
+            tile.vectors * self.lanes / if nest.place(pack.load).element.is_narrow() { 2 } else { 1 }
+        });
         tile.vectors * tile.copies == 1
-            || streams <= MAX_TRANSPOSED
+            || streams.sum::<u32>() <= MAX_STREAMS.max(self.lanes)
                 && held + shared + 2 <= if self.machine.has_mask_registers { 32 } else { 16 }
-                && size.sum::<usize>() <= MAX_SIZE
+                && self.size(tile, |_| 1) <= MAX_SIZE
+    }
+
+    /// A tile's instructions, if each loop's body is written so many times.
+    fn size(&self, tile: &Tile, times: impl Fn(Axis) -> u32) -> u32 {
+        let nest = self.part.nest;
+        let each = self.live(tile.outermost(), Some(tile)).into_iter().map(|value| nest.axes(value));
+        each.map(|axes| tile.repeats(axes) * axes.iter().map(&times).product::<u32>()).sum()
+    }
+
+    /// Unrolls short loops from the inside out, and those along transposed rows, while the code stays small.
+    pub(super) fn unroll(&self, tile: &mut Tile) {
+        let (nest, streamed) = (self.part.nest, tile.packs.iter().filter(|it| !it.is_reused).map(|it| it.along));
+        let streamed: Axes = streamed.collect();
+        let trips = |axis| nest.constant_trips(axis).filter(|trips| (1..=MAX_UNROLLED).contains(trips));
+        let fits = |tile: &Tile, unrolled: Axes, squares: Axes| {
+            let times = |axis| match trips(axis).filter(|_| unrolled.contains(axis)) {
+                Some(trips) => trips as u32,
+                None => [1, self.lanes][usize::from(squares.contains(axis))],
+            };
+            self.size(tile, times) <= MAX_SIZE
+        };
+        let in_step: Axes = tile.jammed.into_iter().chain([tile.lanes]).collect();
+        tile.unrolled = Axes::NONE;
+        for axis in (self.part.loops(tile.outermost()) - in_step - streamed).iter().rev() {
+            let more = tile.unrolled | axis.into();
+            if trips(axis).is_some() && nest.within(axis).is_subset(more) && fits(tile, more, Axes::NONE) {
+                tile.unrolled = more;
+            }
+        }
+        tile.keeps_squares = streamed.iter().all(|it| nest.is_innermost(it)) && fits(tile, tile.unrolled, streamed);
     }
 
     /// For the whole launch: the cycles of the statements inside `outer` that belong to these loops.
@@ -65,7 +98,7 @@ impl Search<'_> {
         };
         // By loop: the work of one iteration as it is emitted, and the longest that it waits for the last.
         let (mut work, mut wait) = (SecondaryMap::<Axis, f64>::new(), SecondaryMap::<Axis, f64>::new());
-        let mut total = 0.0;
+        let (mut total, dots) = (0.0, tile.map_or(Vec::new(), |tile| self.dot_products(tile)));
         for value in self.live(outer, tile) {
             let site = nest.sites.get(&value).map(|site| site.axis);
             let Some(home) = site.or(nest.axes(value).iter().last()).filter(|&home| loops.contains(home)) else {
@@ -75,7 +108,8 @@ impl Search<'_> {
                 order(home).into_iter().rev().filter(|&it| site.is_some() || nest.axes(value).contains(it));
             let axis = around.next().expect("its own loop is among them");
             let repeats = f64::from(tile.map_or(1, |tile| tile.repeats(nest.axes(value))));
-            work[axis] += repeats * self.price(value, axis, tile);
+            let is_in_dot = dots.contains(&value);
+            work[axis] += repeats * self.price(value, axis, tile) * if is_in_dot { 0.5 } else { 1.0 };
             if site.is_some() && nest.is_store(value) && !nest.address_axes(value).contains(axis) {
                 let is_cell = tile.is_some_and(|tile| tile.cells.iter().any(|cell| cell.accesses.contains(&value)));
                 wait[axis] = wait[axis].max(if is_cell { FLOAT_WAIT } else { MEMORY_WAIT });
@@ -97,10 +131,24 @@ impl Search<'_> {
                 let folds = tile.recurrences.reductions.len() as f64 * f64::from(tile.copies);
                 total += entries * folds * ARITHMETIC * f64::from(tile.vectors + 2 * self.lanes.ilog2());
             }
-            let entry = if data.range.is_some() { ENTRY } else { MISPREDICTION };
-            total += entries * (entry + self.trips(axis, tile) * (work[axis] + ITERATION).max(wait));
+            let trips = self.trips(axis, tile);
+            let is_once = trips <= 1.0 && nest.constant_trips(axis).is_some();
+            let (entry, iteration) = match data.range {
+                _ if is_once || tile.is_some_and(|tile| tile.unrolled.contains(axis)) => (0.0, 0.0),
+                Some(_) => (ENTRY, ITERATION),
+                None => (MISPREDICTION, ITERATION),
+            };
+            total += entries * (entry + trips * (work[axis] + iteration).max(wait));
         }
         total + tile.map_or(0.0, |tile| self.packing(tile))
+    }
+
+    /// The values that dot instructions stand for, at two vectors each.
+    fn dot_products(&self, tile: &Tile) -> Vec<Value> {
+        let nest = self.part.nest;
+        let sums = tile.recurrences.reductions.iter().map(|&(sum, _)| sum);
+        let sums = sums.filter(|&sum| tile.vectors % 2 == 0 && nest.dot_product(tile.lanes, sum).is_some());
+        nest.sources(sums.map(|sum| sum.next), |value| !nest.sites.contains_key(&value))
     }
 
     /// The iterations of a loop as it is emitted.
@@ -179,10 +227,12 @@ impl Search<'_> {
         let is_once = nest.around(nest.sites[&value].axis).all(|axis| nest.address_axes(value).contains(axis));
         let share =
             f64::from(nest.place(value).element.bytes() * 8 * self.lanes) / f64::from(self.machine.register_bits);
-        let streaming = if is_once { STREAMING * share } else { 0.0 };
+        // Copies that walk neighbouring rows hide from the processor that memory is read in order.
+        let is_interleaved = tile.jammed.is_some() && tile.top == tile.lanes && nest.is_innermost(tile.lanes);
+        let streaming = if is_once && is_interleaved { STREAMING * share } else { 0.0 };
         match (nest.stride(value, tile.lanes), nest.is_store(value)) {
             _ if tile.cells.iter().any(|cell| cell.accesses.contains(&value)) => 0.0,
-            _ if tile.packs.iter().any(|pack| pack.load == value) => NEAR_LOAD + streaming,
+            _ if tile.packs.iter().any(|pack| pack.load == value) => NEAR_LOAD,
             (Some(0), false) => LOAD,
             (Some(1), false) if is_near => (LOAD * share).max(NEAR_LOAD) + streaming,
             (Some(1), true) if is_near => STORE + streaming,

@@ -222,6 +222,7 @@ impl Search<'_> {
                 if !self.fits(&tile) {
                     break;
                 }
+                self.unroll(&mut tile);
                 let cycles = match self.seed {
                     None => self.cycles(tile.outermost(), self.part.loops(tile.outermost()), Some(&tile)),
                     Some(seed) => {
@@ -237,6 +238,7 @@ impl Search<'_> {
         }
         let (cycles, size) = best?;
         [tile.vectors, tile.copies] = size;
+        self.unroll(&mut tile);
         Some((cycles, tile))
     }
 

@@ -28,6 +28,10 @@ pub struct Tile {
     pub jammed: Option<Axis>,
     pub vectors: u32,
     pub copies: u32,
+    /// The loops of a few iterations that are written out in full.
+    pub unrolled: Axes,
+    /// Whether the loops along transposed rows are unrolled too, so that what they pack stays in registers.
+    pub keeps_squares: bool,
     pub recurrences: Recurrences,
     pub packs: Vec<Pack>,
     pub cells: Vec<Cell>,
@@ -61,9 +65,9 @@ pub struct Cell {
 impl Tile {
     /// It has one vector and one copy. `None` if it is not legal.
     pub fn new(part: Part, lanes: Axis, top: Axis, jammed: Option<Axis>) -> Option<Tile> {
-        let (packs, cells, cuts, provisos) = Default::default();
+        let (unrolled, keeps_squares, packs, cells, cuts, provisos) = Default::default();
         let recurrences = part.nest.loops[lanes].range.and_then(|_| part.nest.recurrences(lanes))?;
-        let mut tile = Tile { lanes, top, jammed, vectors: 1, copies: 1, recurrences, packs, cells, cuts, provisos };
+        let mut tile = Tile { lanes, top, jammed, vectors: 1, copies: 1, unrolled, keeps_squares, recurrences, packs, cells, cuts, provisos };
         tile.has_legal_loops(part).then_some(())?;
         tile.order_accesses(part)?;
         part.accesses(lanes).into_iter().for_each(|access| match part.nest.is_store(access) {
@@ -80,6 +84,21 @@ impl Tile {
     /// Whether the lanes' loop has other bounds in each iteration of `top`, so that strips cover them all.
     pub fn is_ragged(&self, nest: &Nest) -> bool {
         self.top != self.lanes && nest.bound_axes(self.lanes).contains(self.top)
+    }
+
+    /// Whether the lanes take items that are far apart. Each then walks row after row, which the processor foresees, and
+    /// nothing but their own loop needs them to be neighbours.
+    pub fn is_spaced(&self, part: Part) -> bool {
+        let nest = part.nest;
+        let suits = |access: &Value| {
+            nest.sites[access].axis == self.lanes
+                || !nest.address_axes(*access).contains(self.lanes)
+                || self.packs.iter().any(|pack| pack.load == *access)
+        };
+        self.lanes == Axis::OUTERMOST
+            && !self.packs.is_empty()
+            && self.packs.iter().all(|pack| !pack.is_reused)
+            && part.accesses(self.lanes).iter().all(suits)
     }
 
     /// The loops in which a loop's body runs, from the outside in.
@@ -118,6 +137,7 @@ impl Tile {
         let can_move = (passed | self.lanes.into()).iter().all(is_plain)
             && nest.loops[self.lanes].predicate.value == nest.loops[self.top].predicate.value
             && !nest.bound_axes(self.lanes).meets(passed - self.top.into())
+            && !(self.is_ragged(nest) && nest.slides(self.lanes))
             && part.accesses(self.top).iter().all(|access| !nest.is_store(*access) || own.contains(access));
         let in_step: Axes = self.jammed.into_iter().chain([self.lanes]).collect();
         let is_uniform = |axis: Axis| {
