@@ -87,6 +87,10 @@ impl Schema {
         self.in_place.as_ref()?.nursery.as_ref()
     }
 
+    pub fn input_for(&self, supply: Supply) -> Option<u32> {
+        self.supplies.iter().find(|(_, each)| **each == supply).map(|(&input, _)| input)
+    }
+
     /// Whether an input is an array of a private zone.
     pub fn is_scratch(&self, input: u32) -> bool {
         use Supply::*;

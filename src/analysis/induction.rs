@@ -48,7 +48,12 @@ impl Evolution<'_> {
 
     /// The header's test, if it is one of order.
     pub fn header_test(&self, function: &Function, inner: Loop) -> Option<ExitTest> {
-        self.test_in(function, inner, self.loops.all[inner].header, false)
+        self.test_of(function, inner, self.loops.all[inner].header)
+    }
+
+    /// The same for any block of the loop.
+    pub fn test_of(&self, function: &Function, inner: Loop, block: Block) -> Option<ExitTest> {
+        self.test_in(function, inner, block, false)
     }
 
     /// The header's test, which may also be an iterator's `k != limit`. That is a test of order only if `k` does not

@@ -32,6 +32,7 @@ struct Queue {
     /// The helpers that have been woken, and those of them that are at no task.
     awake: usize,
     idle: usize,
+    last_asked: Option<Instant>,
 }
 
 impl Helpers {
@@ -44,6 +45,12 @@ impl Helpers {
 
     pub fn count(&self) -> usize {
         self.pool.current_num_threads()
+    }
+
+    /// Whether a helper is awake, or this was asked so lately that one would have stayed awake since.
+    pub fn are_in_demand(&self) -> bool {
+        let (mut queue, now) = (self.queue.lock(), Instant::now());
+        queue.last_asked.replace(now).is_some_and(|last| now - last < LINGER) || queue.idle > 0
     }
 
     /// Which of the helpers is calling.

@@ -1,7 +1,8 @@
 //! The variant for the CPU that treats a launch as one nest of loops; see `target::cpu::nest`.
 
 use super::passes::{self, timed};
-use super::{Analyzed, Error, Generated, Target, finish, hoist, simplify};
+use super::{Analyzed, Error, Generated, Target, finish, hoist, simplify, specialize};
+use crate::abi::heap::Supply;
 use crate::analysis::nest::{Nest, grid_widths};
 use crate::analysis::{Loops, Specialization};
 use crate::ir::Flow;
@@ -17,10 +18,8 @@ const RECTANGULAR_GAIN: f64 = 1.2;
 /// A quick test, which rules out most kernels.
 pub fn may_be_nest(analyzed: &Analyzed) -> bool {
     let (function, flow) = (&analyzed.function, &Flow::of(&analyzed.function));
-    // The room for new objects is shared out on the understanding that few items run at once.
-    let allocates =
-        analyzed.schema.nursery().is_some() || analyzed.schema.zones.iter().any(|it| !it.allocated.is_empty());
-    !allocates
+    analyzed.schema.nursery().is_none()
+        && analyzed.schema.zones.iter().all(|zone| zone.allocated.is_empty() || zone.is_private)
         && function.combiner.is_none()
         && flow.insts(function).count() <= MAX_SIZE
         && !Loops::of(function, flow).all.is_empty()
@@ -31,12 +30,23 @@ pub fn plan_nest(analyzed: &Analyzed, hints: &Hints, target: Target) -> Option<P
     let function = &mut may_be_nest(analyzed).then(|| analyzed.function.clone())?;
     passes::keep_only_conditions(function);
     passes::mark_invariant_loads(function, &Specialization::default());
-    simplify(function);
-    hoist(function);
+    let (schema, block_mask) = (&analyzed.schema, analyzed.schema.input_for(Supply::BlockMask));
+    if schema.zones.iter().any(|zone| !zone.allocated.is_empty()) {
+        let values = block_mask.map(|input| (input, 0)).into_iter().collect();
+        specialize(function, &Specialization { values, ..Specialization::default() });
+        passes::deinterleave_scratch(function, schema).then_some(())?;
+    }
+    loop {
+        simplify(function);
+        hoist(function);
+        if !passes::merge_exit_tests(function) {
+            break;
+        }
+    }
     timed("plan_nest", || {
         let widths = grid_widths(function, &Flow::of(function)).into_iter().take(MAX_GRIDS).map(Some);
         let machine = Machine { register_bits: target.register_bits, has_mask_registers: target.has_mask_registers };
-        let nests = [None].into_iter().chain(widths).filter_map(|width| Nest::of(function, width));
+        let nests = [None].into_iter().chain(widths).filter_map(|width| Nest::of(function, width, schema));
         let plans =
             nests.flat_map(|nest| [nest.as_rectangular(), Some(nest)]).filter_map(|it| Plan::of(it?, hints, machine));
         let cycles = |plan: &Plan| plan.cycles * if plan.nest.common.is_empty() { 1.0 } else { RECTANGULAR_GAIN };

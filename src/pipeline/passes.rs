@@ -75,6 +75,8 @@ passes! {
 
     // The CPU.
     keep_only_conditions: Java => Java, opt::restarts::keep_only_conditions();
+    merge_exit_tests: Lcssa => Java, loops::exit_merging::merge_exit_tests() -> bool;
+    deinterleave_scratch: Java => Java, cpu::nest::deinterleave_scratch(schema: &Schema) -> bool;
     unroll_row_walks: Lcssa => Java, cpu::row_unrolling::unroll_row_walks(grouping: Grouping) -> bool;
     uniform_induction: Lcssa => Lcssa, cpu::uniform_induction::make_induction_uniform(grouping: Grouping);
     defer_routine_calls: Java => Java, cpu::routine_order::defer_routine_calls();

@@ -3,7 +3,7 @@
 
 use super::extraction::{Arrival, Extractor};
 use super::predicates::Paths;
-use super::{Axis, Carried, Range};
+use super::{Axes, Axis, Carried, Range};
 use crate::analysis::{ExitTest, Loop};
 use crate::ir::{Binary, Edge, Linear, Op, Scalar, Value};
 
@@ -63,7 +63,7 @@ impl Extractor<'_> {
         let axis = self.add_loop(Some(inner), Some(parent), Some(range), paths);
         let end = self.binary(Binary::Max, range.start, range.limit);
         let [now, last] = [range.counter, end].map(|count| match test.variable.step {
-            1 => count,
+            1 if range.start == args[position] => count,
             _ => self.advanced(args[position], step, count),
         });
         let carried: Vec<Carried> = args.iter().map(|&arg| self.carry(axis, arg)).collect();
@@ -104,7 +104,13 @@ impl Extractor<'_> {
             if test.includes_limit {
                 require_less(self, limit, greatest, true);
             }
-            return Range { counter, start, limit: self.binary(Binary::Add, limit, extra) };
+            let limit = self.binary(Binary::Add, limit, extra);
+            let Some(length) = self.steadier_length(start, limit) else { return Range { counter, start, limit } };
+            let [low, high] = [-2 * MAX_BOUND, 2 * MAX_BOUND].map(|number| self.int(number));
+            for (a, b) in [(low, start), (start, high), (low, length), (length, high)] {
+                require_less(self, a, b, true);
+            }
+            return Range { counter, start: zero, limit: length };
         }
         for (a, b) in [(low, start), (start, high), (low, limit), (limit, high)] {
             require_less(self, a, b, true);
@@ -113,6 +119,21 @@ impl Extractor<'_> {
         let distance = self.binary(Binary::Sub, to, from);
         let distance = self.binary(Binary::Add, distance, rounding);
         Range { counter, start: zero, limit: self.binary(Binary::Div, distance, size) }
+    }
+
+    /// The distance between two bounds that both move, if it moves along fewer axes, as a window's length does.
+    fn steadier_length(&mut self, start: Value, limit: Value) -> Option<Value> {
+        self.classify_boldly();
+        let nest = &self.nest;
+        let length = nest.polynomial(limit)?.binary(Binary::Sub, nest.polynomial(start)?)?;
+        let axes: Axes = length.terms.iter().flat_map(|(factors, _)| factors).map(|&it| nest.axes(it)).collect();
+        (!(nest.axes(start) & nest.axes(limit)).is_subset(axes)).then_some(())?;
+        let zero = self.int(0);
+        Some(length.monomials().fold(zero, |sum, (factors, coefficient)| {
+            let coefficient = self.int(coefficient);
+            let product = factors.into_iter().fold(coefficient, |product, it| self.binary(Binary::Mul, product, it));
+            self.binary(Binary::Add, sum, product)
+        }))
     }
 
     fn advanced(&mut self, start: Value, step: Value, count: Value) -> Value {

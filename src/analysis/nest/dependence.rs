@@ -26,7 +26,9 @@ pub enum Proviso {
 impl Nest {
     /// Whether two accesses could touch one element, whatever their arrays and indices.
     pub fn may_conflict(&self, store: Value, other: Value) -> bool {
-        self.place(store).element == self.place(other).element
+        let [a, b] = [store, other].map(|access| self.place(access));
+        a.element == b.element
+            && (a.data == b.data || !self.is_scratch(store) && !self.is_scratch(other))
             && !self.function.is_constant_load(other)
             && !are_other_fields(&self.function, store, other)
     }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::predicates::Paths;
 use super::{Axes, Axis, Carried, Check, Nest, NestLoop, Place, Predicate, Range, Site, Statement};
 use crate::abi::cpu::MAX_LOOPS;
+use crate::abi::heap::Schema;
 use crate::analysis::{Evolution, Loop, Loops};
 use crate::ir::{
     Args, Binary, Block, Builder, Condition, Edge, Flow, Function, HeapOp, Inst, Op, Scalar, Terminator, Unary, Value,
@@ -31,6 +32,8 @@ pub struct Extractor<'a> {
     /// The loops that will have none inside them.
     innermost: Axes,
     pure: FxHashMap<Inst, Value>,
+    /// The paths on which each store is made.
+    pub stores: FxHashMap<Value, Paths>,
     /// The source's divisor that cuts the items into rows.
     width: Option<Width>,
 }
@@ -72,7 +75,7 @@ fn coordinate(source: &Function, inst: Value) -> Option<(Width, u32)> {
 impl Nest {
     /// `width` is one of the [`grid_widths`]. Returns `None` for code that has no loop, that synchronises, or that
     /// reaches arrays which cannot be known beforehand.
-    pub fn of(source: &Function, width: Option<Width>) -> Option<Nest> {
+    pub fn of(source: &Function, width: Option<Width>, schema: &Schema) -> Option<Nest> {
         let flow = &Flow::of(source);
         let loops = &Loops::of(source, flow);
         if !(1..=MAX_LOOPS - 2).contains(&loops.all.len()) || source.combiner.is_some() || source.draws {
@@ -80,13 +83,22 @@ impl Nest {
         }
         let mut function = Function::new(1);
         function.heap = source.heap;
-        let (sites, checks, common, axes, is_known) = Default::default();
-        let nest = Nest { function, loops: PrimaryMap::new(), width: None, sites, checks, common, axes, is_known };
-        let (values, hoisted, innermost, pure) = Default::default();
+        let (sites, checks, common, scratch, axes, is_known) = Default::default();
+        let nest =
+            Nest { function, loops: PrimaryMap::new(), width: None, sites, checks, common, scratch, axes, is_known };
+        let (values, hoisted, innermost, pure, stores) = Default::default();
         let evolution = &Evolution::of(source, flow, loops);
-        let mut extractor = Extractor { source, evolution, nest, values, hoisted, innermost, pure, width };
+        let mut extractor = Extractor { source, evolution, nest, values, hoisted, innermost, pure, stores, width };
         extractor.add_items()?;
-        extractor.finish()
+        let mut nest = extractor.finish()?;
+        let is_scratch = |place: &Place| {
+            matches!(nest.function.parts(place.data), (Op::Data, &[array])
+                if nest.function.input_of(array).is_some_and(|input| schema.is_scratch(input)))
+        };
+        let places = nest.sites.keys().map(|&access| nest.place(access));
+        nest.scratch = places.filter(is_scratch).map(|place| (place.data, place)).collect();
+        let saves_scratch = nest.sites.keys().any(|&it| nest.is_known(it) && nest.is_scratch(it));
+        (!saves_scratch).then_some(nest)
     }
 }
 
@@ -225,12 +237,8 @@ impl Extractor<'_> {
                 let row_start = self.binary(Binary::Mul, counter(self, 0), width);
                 self.binary(Binary::Add, row_start, counter(self, 1))
             }
-            (Op::Load { .. } | Op::Store(_), ..) => {
-                let (access, predicate) = (self.push(op, scalar, &args), self.predicate(paths));
-                self.nest.sites.insert(access, Site { axis, predicate, is_checked: true });
-                self.nest.loops[axis].body.push(Statement::Access(access));
-                access
-            }
+            (Op::Load { .. }, ..) => self.add_access(op, scalar, &args, axis, paths),
+            (Op::Store(_), ..) => self.add_store(op, scalar, args, axis, paths.clone()),
             // Only a check, which is made first, may stand between an object and its use as another class.
             (Op::Heap(HeapOp::Narrow(_)), ..) => {
                 let is_certain = paths.0 == Paths::always().0 && self.nest.loops.values().all(|it| it.range.is_some());
@@ -242,12 +250,19 @@ impl Extractor<'_> {
         Some(())
     }
 
+    pub fn add_access(&mut self, op: Op, scalar: Scalar, args: &[Value], axis: Axis, paths: &Paths) -> Value {
+        let (access, predicate) = (self.push(op, scalar, args), self.predicate(paths));
+        self.nest.sites.insert(access, Site { axis, predicate, is_checked: true });
+        self.nest.loops[axis].body.push(Statement::Access(access));
+        access
+    }
+
     pub fn check(&mut self, condition: Value, paths: &Paths) {
         let position = self.nest.function.values.len();
         self.nest.checks.push(Check { condition, literals: paths.common(), position });
     }
 
-    fn predicate(&mut self, paths: &Paths) -> Predicate {
+    pub fn predicate(&mut self, paths: &Paths) -> Predicate {
         let [never, always] = [0, 1].map(|bits| self.nest.function.constant(Scalar::Bool, bits));
         let value = paths.0.iter().fold(never, |any, path| {
             let all = path.iter().fold(always, |all, &(condition, holds)| {

@@ -13,6 +13,7 @@ mod dependence;
 mod extraction;
 mod predicates;
 mod recurrences;
+mod stores;
 
 pub use axes::{Axes, Axis};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -37,6 +38,9 @@ pub struct Nest {
     pub checks: Vec<Check>,
     /// Placeholders that each stand for a saved int, which is taken to be the same wherever it is read.
     pub common: Vec<(Value, Value)>,
+    /// The pointers to the arrays that an item makes for itself, each with a place in it. Items that run at once would
+    /// share them.
+    pub scratch: IndexMap<Value, Place>,
     axes: SecondaryMap<Value, Axes>,
     is_known: SecondaryMap<Value, bool>,
 }
@@ -131,6 +135,10 @@ impl Nest {
 
     pub fn is_store(&self, access: Value) -> bool {
         self.function.values[access].op.writes()
+    }
+
+    pub fn is_scratch(&self, access: Value) -> bool {
+        self.scratch.contains_key(&self.place(access).data)
     }
 
     pub fn place(&self, access: Value) -> Place {
@@ -276,8 +284,8 @@ impl Nest {
         }
         for (axis, data) in &self.loops {
             for &Carried { param, start, next, result } in &data.carried {
-                self.axes[param] = self.axes[start] | self.axes[next] | axis.into();
-                self.axes[result] = (self.axes[param] | self.bound_axes(axis)) - axis.into();
+                self.axes[param] = self.axes[start] | self.axes[next] | self.bound_axes(axis) | axis.into();
+                self.axes[result] = self.axes[param] - axis.into();
             }
         }
         (&before.0, &before.1) != (&self.axes, &self.is_known)

@@ -29,7 +29,9 @@ use crate::device::{Helpers, Pause, Progress, Slice, put_back, take_front};
 /// How long a chunk should take: so long that threads seldom work on the same cache lines, yet well within a slice.
 const CHUNK_PICOS: u64 = 800_000_000;
 /// Work that takes less than this is over before a sleeping helper could join in.
-const WORTH_SHARING_PICOS: u64 = 30_000_000;
+const WORTH_WAKING_PICOS: u64 = 30_000_000;
+/// The same for one that is awake.
+const WORTH_SHARING_PICOS: u64 = 6_000_000;
 /// How long the launching thread watches for the helpers to finish before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
 
@@ -75,13 +77,15 @@ struct Queue {
 pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64) -> (Progress, u64) {
     let cpu = loaded.cpu;
     let count: u64 = slice.pending.iter().map(|items| items.len() as u64).sum();
-    let is_short = picos > 0 && picos.saturating_mul(count) < WORTH_SHARING_PICOS;
-    let helpers = cpu.helpers.as_ref().filter(|_| !is_short);
+    let work = if picos == 0 { u64::MAX } else { picos.saturating_mul(count) };
+    let is_worthwhile =
+        |helpers: &&Helpers| work >= WORTH_WAKING_PICOS || work >= WORTH_SHARING_PICOS && helpers.are_in_demand();
+    let helpers = cpu.helpers.as_ref().filter(is_worthwhile);
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
     let most_threads = cores.min(1 + cpu.helpers().map_or(0, Helpers::count));
     let block = Block::new(&slice, &cpu.clock, &loaded.records, Workspace::new(room, most_threads));
-    let ends_soon = (1..slice.duration.as_nanos() as u64 * 1000 * threads).contains(&picos.saturating_mul(count));
+    let ends_soon = work < slice.duration.as_nanos() as u64 * 1000 * threads;
     let is_all = |items: &&Items| items.len() as u64 == count && items.start as usize % room.row_width.max(1) == 0;
     let job = Job {
         shared_out: slice.pending.front().filter(is_all).filter(|_| ends_soon && threads > 1).cloned(),
@@ -258,7 +262,8 @@ impl Job {
             affinity::take(&mut queue.pending, own, size, self.granule)?
         } else {
             // A chunk that begins within a row of a grid ends with one.
-            let (start, row) = (queue.pending.front()?.start as u64, self.block.workspace.offered.row_width.max(1) as u64);
+            let (start, row) =
+                (queue.pending.front()?.start as u64, self.block.workspace.offered.row_width.max(1) as u64);
             take_front(&mut queue.pending, if size >= row { size - (start + size) % row } else { size } as usize)?
         };
         queue.remaining -= chunk.len() as u64;

@@ -1,6 +1,7 @@
 //! Loop transformations.
 
 pub mod clone;
+pub mod exit_merging;
 mod expand;
 pub mod form;
 pub mod licm;

@@ -6,6 +6,8 @@
 
 mod emit;
 mod plan;
+mod scratch;
 
 pub use emit::emit;
 pub use plan::{Hints, Machine, Plan};
+pub use scratch::deinterleave_scratch;

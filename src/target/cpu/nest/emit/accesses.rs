@@ -10,8 +10,8 @@ use crate::target::cpu::nest::plan::Cell;
 pub struct HeldCell<'a> {
     cell: &'a Cell,
     variables: Vec<(Point, Variable)>,
-    /// Whether the loop has stored to it.
-    is_dirty: Variable,
+    /// Whether the loop has stored to it: for all points at once or, if some loop is uneven, for each.
+    dirty: Vec<Variable>,
 }
 
 impl<'a> Emitter<'a> {
@@ -105,12 +105,13 @@ impl<'a> Emitter<'a> {
         let value = self.nest.function.values[store].args[3];
         for point in self.points(self.mask_axes(store)) {
             let value = self.value(value, point);
-            self.write(store, point, value);
+            let mask = self.mask(store, point);
+            self.write(store, point, value, mask);
         }
     }
 
-    fn write(&mut self, store: Value, point: Point, value: Value) {
-        let (Place { element, data, index, .. }, mask) = (self.nest.place(store), self.mask(store, point));
+    fn write(&mut self, store: Value, point: Point, value: Value, mask: Value) {
+        let Place { element, data, index, .. } = self.nest.place(store);
         let data = self.value(data, point);
         match self.strip_among(self.lanes_around(store)) {
             None => {
@@ -164,21 +165,32 @@ impl<'a> Emitter<'a> {
                 let loaded = self.read_row(cell.store, point, first, mask);
                 (point, self.code.variable(loaded))
             });
-            let (variables, never) = (Vec::from_iter(variables), self.code.truth(false));
-            self.cells.push(HeldCell { cell, variables, is_dirty: self.code.variable(never) });
+            let (variables, mut never) = (Vec::from_iter(variables), self.code.truth(false));
+            let tile = self.tile.expect("the cell is its");
+            let uneven = self.nest.within(axis).iter().filter(|&inner| tile.is_uneven(self.nest, inner));
+            let axes: Axes = uneven.map(|inner| self.nest.bound_axes(inner)).collect();
+            if axes.contains(tile.lanes) {
+                never = self.code.splat(never);
+            }
+            let count = if axes == Axes::NONE { 1 } else { variables.len() };
+            let dirty = Vec::from_iter((0..count).map(|_| self.code.variable(never)));
+            self.cells.push(HeldCell { cell, variables, dirty });
         }
         cells.len()
     }
 
     pub(super) fn store_cells(&mut self, count: usize) {
-        for HeldCell { cell, variables, is_dirty } in self.cells.split_off(self.cells.len() - count) {
-            let is_dirty = self.code.get(is_dirty);
-            self.when(is_dirty, false, |this| {
-                for (point, variable) in variables {
-                    let value = this.code.get(variable);
-                    this.write(cell.store, point, value);
+        for HeldCell { cell, variables, dirty } in self.cells.split_off(self.cells.len() - count) {
+            let dirty = Vec::from_iter(dirty.into_iter().map(|variable| self.code.get(variable)));
+            for ((point, variable), &is_dirty) in variables.into_iter().zip(dirty.iter().cycle()) {
+                let (value, mask) = (self.code.get(variable), self.mask(cell.store, point));
+                if self.code.ty(is_dirty).is_vector {
+                    let mask = self.code.all([mask, is_dirty]);
+                    self.write(cell.store, point, value, mask);
+                } else {
+                    self.when(is_dirty, false, |this| this.write(cell.store, point, value, mask));
                 }
-            });
+            }
         }
     }
 
@@ -188,18 +200,21 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn access_cell(&mut self, access: Value) {
         let held = self.cells.iter().find(|held| held.cell.accesses.contains(&access)).expect("it is a cell's");
-        let (variables, is_dirty) = (held.variables.clone(), held.is_dirty);
+        let (variables, dirty) = (held.variables.clone(), held.dirty.clone());
+        let (inside, axes) = (self.nest.within(held.cell.throughout), self.mask_axes(access));
         let Some(&stored) = self.nest.function.values[access].args.get(3) else {
             return variables.into_iter().for_each(|(point, variable)| {
                 let current = self.code.get(variable);
                 self.bind(access, point, current);
             });
         };
-        for (point, variable) in variables {
-            let value = self.value(stored, point);
+        for ((point, variable), &dirty) in variables.into_iter().zip(dirty.iter().cycle()) {
+            let (value, is_active) = (self.value(stored, point), self.uneven_mask(inside, axes, point));
+            let [old, was_dirty] = [variable, dirty].map(|variable| self.code.get(variable));
+            let (value, is_dirty) =
+                (self.code.select(is_active, value, old), self.code.binary(Binary::Or, was_dirty, is_active));
             self.code.set(variable, value);
+            self.code.set(dirty, is_dirty);
         }
-        let always = self.code.truth(true);
-        self.code.set(is_dirty, always);
     }
 }

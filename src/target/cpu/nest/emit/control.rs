@@ -52,7 +52,8 @@ impl Emitter<'_> {
     /// Emits `arm` for each side of a condition that seldom holds.
     pub(super) fn either(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) {
         let (sides, after) = self.code.here(|builder| {
-            let (fork, rare, usual, after) = (builder.block, builder.cold_block(), builder.new_block(), builder.new_block());
+            let (fork, rare, usual, after) =
+                (builder.block, builder.cold_block(), builder.new_block(), builder.new_block());
             builder.branch(condition, rare, usual);
             ([(usual, false, fork), (rare, true, after)], after)
         });

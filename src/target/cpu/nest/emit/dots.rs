@@ -2,13 +2,14 @@
 
 use super::Emitter;
 use super::values::Point;
-use crate::analysis::nest::{Axis, Carried};
+use crate::analysis::nest::{Axes, Axis, Carried};
 use crate::ir::{Binary, Op, Scalar, Type, Variable};
 
 impl Emitter<'_> {
     /// Adds a strip's products to a sum's parts, if it is such a sum and the strip is made of whole pairs of vectors.
     pub(super) fn add_dot_products(&mut self, axis: Axis, sum: Carried, parts: &[(Point, Variable)]) -> Option<()> {
         let (_, strip) = self.strip_among(axis.into()).filter(|(_, it)| it.is_whole && it.vectors % 2 == 0)?;
+        (self.masked == Axes::NONE).then_some(())?;
         let factors = self.nest.dot_product(axis, sum)?;
         let [left, right] = factors.map(|(load, _)| self.nest.place(load).element);
         let op = Op::Dot { left, right, masks_left: factors[0].1, masks_right: factors[1].1 };

@@ -27,6 +27,12 @@ enum Test<'a> {
 impl<'a> Emitter<'a> {
     pub(super) fn save_invariants(&mut self) {
         self.save_and_check(Axes::NONE, &[]);
+        for (&data, place) in &self.nest.scratch {
+            let length = self.long(place.length, Point::default());
+            let start = self.allocate(place.element.scalar(), length);
+            self.bind_all([(data, start)]);
+        }
+        self.forget_pure_values();
     }
 
     pub(super) fn inspect(&mut self) {
@@ -38,29 +44,37 @@ impl<'a> Emitter<'a> {
         self.publish_pointers();
         self.report_extents();
 
-        let mut tests: BTreeMap<Axes, Vec<Test>> = BTreeMap::new();
+        let mut tests: BTreeMap<(Axes, bool), Vec<Test>> = BTreeMap::new();
         for check in nest.checks.iter().filter(|check| !self.is_tabled(check)) {
-            tests.entry(self.visited_for_check(check)).or_default().push(Test::Check(check));
+            tests.entry((self.visited_for_check(check), true)).or_default().push(Test::Check(check));
         }
         let mut provisos: Vec<&Proviso> = Vec::new();
         for proviso in plan.provisos.iter().chain(plan.tiles().flat_map(|tile| &tile.provisos)) {
             if !provisos.contains(&proviso) {
                 provisos.push(proviso);
-                tests.entry(self.visited_for(proviso)).or_default().push(Test::Proviso(proviso));
+                tests.entry((self.visited_for(proviso), false)).or_default().push(Test::Proviso(proviso));
             }
         }
-        for (axes, tests) in tests {
+        for ((axes, are_checks), tests) in tests {
             if axes.iter().any(|axis| nest.loops[axis].range.is_none()) {
                 return self.is_hopeless = true;
             }
-            self.require_few_visits(axes);
-            self.visit(axes, false, &mut |this| {
+            let prove = |this: &mut Self| {
                 let proofs = Vec::from_iter(tests.iter().map(|test| match test {
                     Test::Check(check) => this.proof(check.condition, &check.literals),
                     Test::Proviso(proviso) => this.proof_of(proviso),
                 }));
-                let all = this.code.all(proofs);
-                this.require(all);
+                this.code.all(proofs)
+            };
+            // Most checks that could need a visit hold without one.
+            let is_proved = if are_checks && axes != Axes::NONE { prove(self) } else { self.code.truth(false) };
+            let is_in_doubt = self.code.not(is_proved);
+            self.when(is_in_doubt, false, |this| {
+                this.require_few_visits(axes);
+                this.visit(axes, false, &mut |this| {
+                    let all = prove(this);
+                    this.require(all);
+                });
             });
         }
         self.work = Default::default();

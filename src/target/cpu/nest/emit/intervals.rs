@@ -29,15 +29,19 @@ impl Interval {
     pub fn of_ints(low: Value, high: Value) -> Interval {
         Interval { low, high, bits: 31, fits: true }
     }
+
+    pub fn of_longs(low: Value, high: Value) -> Interval {
+        Interval { low, high, bits: MAX_BITS, fits: false }
+    }
 }
 
 /// Answers one question, at a place where the literals hold.
 pub struct Bounder<'e, 'a> {
-    emitter: &'e mut Emitter<'a>,
-    literals: Vec<Literal>,
+    pub(super) emitter: &'e mut Emitter<'a>,
+    pub(super) literals: Vec<Literal>,
     steps: u32,
     /// What the answer rests on.
-    assumptions: Vec<Value>,
+    pub(super) assumptions: Vec<Value>,
 }
 
 impl<'a> Emitter<'a> {
@@ -54,6 +58,11 @@ impl<'a> Emitter<'a> {
     pub(super) fn proof(&mut self, condition: Value, literals: &[Literal]) -> Value {
         let (holds, is_sound) = self.bound(literals, |it| it.surely(condition, true));
         let mut reasons = vec![self.code.all([holds, is_sound])];
+        if let (Op::Compare(Condition::Below), &[index, length]) = self.nest.function.parts(condition) {
+            let (holds, is_sound) =
+                self.bound(literals, |it| it.related(index).and_then(|index| it.is_below(index, length)));
+            reasons.extend(holds.map(|holds| self.code.all([holds, is_sound])));
+        }
         for &(literal, side) in literals.iter().filter(|(literal, _)| self.nest.is_known(*literal)) {
             let (is_avoided, is_sound) = self.bound(&[], |it| it.surely(literal, !side));
             reasons.push(self.code.all([is_avoided, is_sound]));
@@ -69,9 +78,7 @@ impl Bounder<'_, '_> {
         match (function.parts(condition), expected) {
             // An address rests on this proof, and so on exact bounds.
             ((Op::Compare(Condition::Below), &[index, length]), true) => {
-                let Some((index, length)) = self.exact(index).zip(self.wrapped(length)) else { return never };
-                let before = self.emitter.code.long(-1);
-                self.all_less([(before, index.low), (index.high, length.low)])
+                self.exact(index).and_then(|index| self.is_below(index, length)).unwrap_or(never)
             }
             _ if self.is_settled(condition) => {
                 let holds = self.emitter.scalar(condition);
@@ -100,8 +107,13 @@ impl Bounder<'_, '_> {
         }
     }
 
+    fn is_below(&mut self, index: Interval, length: Value) -> Option<Value> {
+        let (length, before) = (self.wrapped(length)?, self.emitter.code.long(-1));
+        Some(self.all_less([(before, index.low), (index.high, length.low)]))
+    }
+
     /// Whether a value is known and all its loops are open.
-    fn is_settled(&self, value: Value) -> bool {
+    pub fn is_settled(&self, value: Value) -> bool {
         let Emitter { nest, bindings, .. } = &*self.emitter;
         nest.is_known(value) && nest.axes(value).iter().all(|axis| bindings.counters[axis].is_some())
     }
@@ -303,7 +315,7 @@ impl Bounder<'_, '_> {
         found
     }
 
-    fn fits(&mut self, interval: Interval) -> Value {
+    pub fn fits(&mut self, interval: Interval) -> Value {
         if interval.fits {
             return self.emitter.code.truth(true);
         }

@@ -5,6 +5,7 @@ use super::control::Trips;
 use super::values::{Counter, Point};
 use crate::analysis::nest::{Axis, Carried, Statement};
 use crate::ir::{Binary, Value, Variable};
+use crate::target::cpu::nest::plan::Tile;
 
 /// A carried value, with a variable for each of its points.
 pub type Held = (Carried, Vec<(Point, Variable)>);
@@ -31,7 +32,7 @@ impl Emitter<'_> {
             }
             match this.tile.filter(|tile| tile.top == axis && this.bindings.counters[tile.lanes].is_none()) {
                 Some(tile) => this.emit_strips(tile, &held),
-                None => this.emit_iterations(axis, &held),
+                None => this.emit_iterations(axis, None, &held),
             }
         });
         for (carried, variables) in held {
@@ -58,34 +59,46 @@ impl Emitter<'_> {
         (carried, Vec::from_iter(variables))
     }
 
-    /// For any loop but one whose strips are still to be counted.
-    pub(super) fn emit_iterations(&mut self, axis: Axis, held: &[Held]) {
+    /// For any loop but one whose strips are still to be counted. `block` is the part of its range to run, if not all.
+    pub(super) fn emit_iterations(&mut self, axis: Axis, block: Option<[Value; 2]>, held: &[Held]) {
         if self.bindings.counters[axis].is_some() {
             return self.emit_body(axis);
         }
         let cells = self.load_cells(axis);
         if self.nest.loops[axis].range.is_none() {
             self.repeat(Trips(self.plan.sizes.trips[axis], None), |this| {
-                let nexts = this.iterate(held, |this| this.emit_body(axis));
+                let nexts = this.iterate(axis, held);
                 this.code.any(nexts.into_iter().next().expect("the first value says whether to go on"))
             });
-        } else if let Some(tile) = self.tile.filter(|tile| tile.jammed == Some(axis)) {
-            let (bounds @ [_, limit], trips) = (self.bounds(axis), self.trips(axis, tile.copies.into()));
-            let last = self.code.binary_with(Binary::Sub, limit, 1);
-            self.count(bounds, tile.copies.into(), trips, |this, first| {
-                // A copy that is past the end repeats the last iteration. In step with that, it stores the same values.
-                let copies = (0..tile.copies).map(|copy| {
-                    let position = this.code.binary_with(Binary::Add, first, copy.into());
-                    if copy == 0 { first } else { this.code.binary(Binary::Min, position, last) }
-                });
-                let copies = Counter::Jammed(copies.collect());
-                this.with_counter(axis, copies, |this| this.emit_body(axis));
-            });
+        } else if self.tile.is_some_and(|tile| tile.is_uneven(self.nest, axis)) {
+            self.emit_uneven(axis, held);
         } else {
-            let bounds = self.bounds(axis);
-            self.with_streamed_packs(axis, bounds, &mut |this| _ = this.iterate(held, |this| this.emit_body(axis)));
+            let bounds = block.unwrap_or_else(|| self.bounds(axis));
+            match self.tile.filter(|tile| tile.jammed == Some(axis)) {
+                Some(tile) => self.for_each_group(tile, bounds, &mut |this| this.emit_body(axis)),
+                None => self.emit_range(axis, bounds, held),
+            }
         }
         self.store_cells(cells);
+    }
+
+    pub(super) fn emit_range(&mut self, axis: Axis, bounds: [Value; 2], held: &[Held]) {
+        self.with_streamed_packs(axis, bounds, &mut |this| _ = this.iterate(axis, held));
+    }
+
+    /// Runs `body` for each group of the jammed loop's copies.
+    pub(super) fn for_each_group(&mut self, tile: &Tile, bounds: [Value; 2], body: &mut dyn FnMut(&mut Self)) {
+        let axis = tile.jammed.expect("it has copies");
+        let (last, trips) = (self.code.binary_with(Binary::Sub, bounds[1], 1), self.trips(axis, tile.copies.into()));
+        self.count(bounds, tile.copies.into(), trips, |this, first| {
+            // A copy that is past the end repeats the last iteration. In step with that, it stores the same values.
+            let copies = (0..tile.copies).map(|copy| {
+                let position = this.code.binary_with(Binary::Add, first, copy.into());
+                if copy == 0 { first } else { this.code.binary(Binary::Min, position, last) }
+            });
+            let copies = Counter::Jammed(copies.collect());
+            this.with_counter(axis, copies, |this| body(this));
+        });
     }
 
     /// Runs `body` with a loop's counter at each place in a range.
@@ -103,7 +116,12 @@ impl Emitter<'_> {
     }
 
     /// One iteration. Returns what it leaves in each variable.
-    pub(super) fn iterate(&mut self, held: &[Held], body: impl FnOnce(&mut Self)) -> Vec<Vec<Value>> {
+    pub(super) fn iterate(&mut self, axis: Axis, held: &[Held]) -> Vec<Vec<Value>> {
+        self.advance(axis, held, |this| this.emit_body(axis))
+    }
+
+    /// The same, with `body` for the loop's statements.
+    pub(super) fn advance(&mut self, axis: Axis, held: &[Held], body: impl FnOnce(&mut Self)) -> Vec<Vec<Value>> {
         for (carried, variables) in held {
             for &(point, variable) in variables {
                 let current = self.code.get(variable);
@@ -112,7 +130,9 @@ impl Emitter<'_> {
         }
         body(self);
         let mut advance = |carried: &Carried, (point, variable): (Point, Variable)| {
-            let next = self.value(carried.next, point);
+            let [next, current] = [carried.next, carried.param].map(|value| self.value(value, point));
+            let is_active = self.uneven_mask(axis.into(), self.nest.axes(carried.param), point);
+            let next = self.code.select(is_active, next, current);
             self.code.set(variable, next);
             next
         };
@@ -123,6 +143,12 @@ impl Emitter<'_> {
     pub(super) fn bounds(&mut self, axis: Axis) -> [Value; 2] {
         let range = self.nest.range(axis);
         [range.start, range.limit].map(|bound| self.long(bound, Point::default()))
+    }
+
+    /// Bounds that cover a loop's own in every iteration of the loops around it that are not open.
+    pub(super) fn hull(&mut self, axis: Axis) -> [Value; 2] {
+        let (hull, _) = self.bound(&[], |it| it.counter(axis));
+        [hull.low, self.code.binary_with(Binary::Add, hull.high, 1)]
     }
 
     /// For a loop that takes `step` of a counter's values at a time.
@@ -158,8 +184,7 @@ impl Emitter<'_> {
                 Statement::Loop(inner) => self.emit_loop(inner),
                 Statement::Access(access) if self.is_cell(access) => self.access_cell(access),
                 Statement::Access(store) if nest.is_store(store) => self.store(store),
-                Statement::Access(load)
-                    if self.tile.is_some_and(|tile| tile.packs.iter().any(|it| it.load == load)) => {}
+                Statement::Access(load) if self.tile.is_some_and(|tile| tile.copies_ahead(load)) => {}
                 Statement::Access(load) => waiting.push(load),
             }
         }

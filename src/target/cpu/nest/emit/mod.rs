@@ -13,8 +13,11 @@ mod intervals;
 mod loops;
 mod overlaps;
 mod packing;
+mod panels;
 mod prefetches;
+mod relations;
 mod strips;
+mod uneven;
 mod values;
 mod workspace;
 
@@ -24,7 +27,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Part, Plan, Tile};
 use crate::abi::cpu::{Decline, Granule, Records, launch, worker};
-use crate::analysis::nest::{Axis, Nest};
+use crate::analysis::nest::{Axes, Axis, Nest};
 use crate::ir::{Argument, Binary, Block, Builder, Condition, Function, Op, Scalar, Terminator, Value, Variable};
 use crate::lower::machine::launch_word;
 use crate::target::cpu::kernel;
@@ -51,6 +54,9 @@ struct Emitter<'a> {
     extents: SecondaryMap<Axis, Option<intervals::Interval>>,
     workspace: workspace::Workspace,
     buffers: FxHashMap<Value, packing::Buffer>,
+    panels: FxHashMap<Value, panels::Panel>,
+    /// The uneven loops that are in an iteration which some point may lack.
+    masked: Axes,
     cells: Vec<accesses::HeldCell<'a>>,
     work: control::Work,
     /// The clock's address, and the reading at which to stop at a safepoint.
@@ -70,7 +76,7 @@ pub fn emit(plan: &Plan) -> Option<(Function, Records)> {
         ((launch_word(builder, launch::CLOCK, Scalar::Ptr), builder.variable(overdue)), builder.cold_block())
     });
     kernel::decline(&mut Builder::new(&mut code.function, unproved), Decline::Unproved);
-    let (bindings, extents, buffers, cells, work) = Default::default();
+    let (bindings, extents, buffers, panels, masked, cells, work) = Default::default();
     let mut emitter = Emitter {
         plan,
         nest: &plan.nest,
@@ -83,6 +89,8 @@ pub fn emit(plan: &Plan) -> Option<(Function, Records)> {
         bindings,
         extents,
         buffers,
+        panels,
+        masked,
         cells,
         work,
         watch,

@@ -26,7 +26,10 @@ pub struct Buffer {
 impl Emitter<'_> {
     pub(super) fn with_reused_packs(&mut self, tile: &Tile, body: impl FnOnce(&mut Self)) {
         for pack in tile.packs.iter().filter(|pack| pack.is_reused) {
-            let (bounds, size) = (self.bounds(pack.along), self.size(pack.along));
+            let (bounds, size) = match tile.is_uneven(self.nest, pack.along) {
+                true => (self.hull(pack.along), self.size(pack.along)),
+                false => (self.bounds(pack.along), self.size(pack.along)),
+            };
             let size = self.code.binary_with(Binary::Add, size, self.plan.lanes.into());
             self.fill(tile, pack, bounds, size);
         }
@@ -101,11 +104,11 @@ impl Emitter<'_> {
             let trips = self.trips(pack.along, 1);
             self.each(pack.along, bounds, trips, &mut |this| {
                 let position = this.position(pack.along, Point::default());
-                    for point in this.points(tile.lanes.into()) {
-                        let (value, lane) =
-                            (this.value(pack.value, point), this.code.long((point.vector * this.plan.lanes).into()));
-                        this.put(buffer, position, lane, value);
-                    }
+                for point in this.points(tile.lanes.into()) {
+                    let (value, lane) =
+                        (this.value(pack.value, point), this.code.long((point.vector * this.plan.lanes).into()));
+                    this.put(buffer, position, lane, value);
+                }
             });
         }
         self.buffers.insert(pack.value, buffer);

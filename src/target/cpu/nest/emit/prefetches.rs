@@ -29,8 +29,10 @@ pub struct Cursor {
 impl Emitter<'_> {
     /// `bounds` are those of the loop along the rows.
     pub(super) fn cursor(&mut self, tile: &Tile, pack: &Pack, bounds: [Value; 2]) -> Option<Cursor> {
-        let ((_, strip), Place { element, data, index, .. }) =
-            (self.strip_among(tile.lanes.into()).filter(|(_, strip)| strip.spacing.is_none())?, self.nest.place(pack.load));
+        let ((_, strip), Place { element, data, index, .. }) = (
+            self.strip_among(tile.lanes.into()).filter(|(_, strip)| strip.spacing.is_none())?,
+            self.nest.place(pack.load),
+        );
         let (width, nest) = (strip.vectors * self.plan.lanes, self.nest);
         let has_table = nest
             .sources([data, index], |_| true)

@@ -4,10 +4,13 @@ use super::Emitter;
 use super::control::Trips;
 use super::loops::Held;
 use super::values::{Counter, Point, Strip};
-use crate::analysis::nest::{Axes, Axis};
-use crate::ir::{Binary, Condition, Op, Scalar, Type, Value};
+use crate::analysis::nest::{Axes, Axis, Place};
+use crate::ir::{Binary, Op, Scalar, Type, Value};
 use crate::target::cpu::kernel;
 use crate::target::cpu::nest::plan::Tile;
+
+/// With so many strips, one more costs little.
+const LONG_SPACING: i64 = 16;
 
 impl<'a> Emitter<'a> {
     pub(super) fn emit_strips(&mut self, tile: &'a Tile, held: &[Held]) {
@@ -16,17 +19,10 @@ impl<'a> Emitter<'a> {
         } else if tile.top == tile.lanes {
             return self.emit_in_place(tile, held);
         }
-        let [start, limit] = self.bounds(tile.top);
-        let is_entered = self.code.less(start, limit);
-        self.when(is_entered, false, |this| {
-            let bounds = if tile.is_ragged(this.nest) {
-                let (hull, _) = this.bound(&[], |it| it.counter(tile.lanes));
-                [hull.low, this.code.binary_with(Binary::Add, hull.high, 1)]
-            } else {
-                this.bounds(tile.lanes)
-            };
+        self.with_panels(tile, &mut |this, block| {
+            let bounds = if tile.is_ragged(this.nest) { this.hull(tile.lanes) } else { this.bounds(tile.lanes) };
             this.for_each_strip(tile.lanes, bounds, [tile.vectors; 2], &mut |this| {
-                this.with_reused_packs(tile, |this| this.emit_iterations(tile.top, &[]));
+                this.with_reused_packs(tile, |this| this.emit_iterations(tile.top, Some(block), &[]));
             });
         });
     }
@@ -50,22 +46,14 @@ impl<'a> Emitter<'a> {
             middle = self.end_of_whole([start, limit], width);
             let trips = self.trips(axis, width);
             self.count([start, middle], width, trips, |this, first| {
-                this.with_counter(
-                    axis,
-                    Counter::Lanes(Strip::new(first, limit, vectors[0], true)),
-                    |this| body(this),
-                );
+                this.with_counter(axis, Counter::Lanes(Strip::new(first, limit, vectors[0], true)), |this| body(this));
             });
         }
         let few = Trips(1.0, Some(self.code.long(width / last_width)));
         let trips = if has_whole { few } else { self.trips(axis, width) };
         if !is_even {
             self.count([middle, limit], last_width, trips, |this, first| {
-                this.with_counter(
-                    axis,
-                    Counter::Lanes(Strip::new(first, limit, vectors[1], false)),
-                    |this| body(this),
-                );
+                this.with_counter(axis, Counter::Lanes(Strip::new(first, limit, vectors[1], false)), |this| body(this));
             });
         }
     }
@@ -85,6 +73,10 @@ impl<'a> Emitter<'a> {
         let count = self.code.binary(Binary::Sub, limit, start);
         let count = self.code.binary_with(Binary::Add, count, width - 1);
         let spacing = self.code.binary_with(Binary::Div, count, width);
+        // Rows that are a power of two apart would share a set of the cache.
+        let is_long = self.code.binary_with(Binary::Div, spacing, LONG_SPACING);
+        let odd = self.code.binary_with(Binary::Min, is_long, 1);
+        let spacing = self.code.binary(Binary::Or, spacing, odd);
         let (end, trips) = (self.code.binary(Binary::Add, start, spacing), self.trips(tile.lanes, width));
         self.count([start, end], 1, trips, |this, first| {
             let strip = Strip { spacing: Some(spacing), ..Strip::new(first, limit, tile.vectors, false) };
@@ -124,10 +116,10 @@ impl<'a> Emitter<'a> {
     }
 
     /// Runs `body` for each part of the loop's range. A part ends where a store has got to an element that all lanes
-    /// load.
+    /// load, or to the first whole vector of memory.
     fn between_cuts(&mut self, tile: &Tile, body: &mut dyn FnMut(&mut Self, [Value; 2])) {
         let bounds @ [start, limit] = self.bounds(tile.lanes);
-        if tile.cuts.is_empty() {
+        if tile.cuts.is_empty() && tile.aligned.is_none() {
             return body(self, bounds);
         }
         let cuts = self.with_counter(tile.lanes, Counter::At(start), |this| {
@@ -140,10 +132,11 @@ impl<'a> Emitter<'a> {
                 this.code.binary_with(Binary::Add, position, 1)
             }))
         });
-        let (position, parts) = (self.code.variable(start), self.code.long(cuts.len() as i64 + 1));
+        let (position, parts) = (self.code.variable(start), self.code.long(2 * (cuts.len() as i64 + 1)));
         self.repeat(Trips(1.0, Some(parts)), |this| {
             let from = this.code.get(position);
-            let to = cuts.iter().fold(limit, |to, &cut| {
+            let aligned = tile.aligned.map(|store| this.next_aligned(tile.lanes, store, from));
+            let to = cuts.iter().chain(&aligned).fold(limit, |to, &cut| {
                 let (is_ahead, nearer) = (this.code.less(from, cut), this.code.binary(Binary::Min, to, cut));
                 this.code.select(is_ahead, nearer, to)
             });
@@ -151,6 +144,20 @@ impl<'a> Emitter<'a> {
             this.code.set(position, to);
             this.code.less(to, limit)
         });
+    }
+
+    /// The first iteration from this one on in which a store's vector would not straddle two others.
+    fn next_aligned(&mut self, axis: Axis, store: Value, from: Value) -> Value {
+        let Place { element, data, .. } = self.nest.place(store);
+        let (data, index) = self.with_counter(axis, Counter::At(from), |this| {
+            (this.scalar(data), this.first_index(store, Point::default()))
+        });
+        let start = self.code.here(|builder| builder.bitcast(Scalar::I64, data));
+        let start = self.code.binary_with(Binary::Shr, start, element.bytes().ilog2().into());
+        let (place, code) = (self.code.binary(Binary::Add, start, index), &mut self.code);
+        let before = code.binary_with(Binary::Mul, place, -1);
+        let distance = code.binary_with(Binary::And, before, i64::from(self.plan.lanes) - 1);
+        code.binary(Binary::Add, from, distance)
     }
 
     /// Gives each lane of a reduction a value of its own, which changes nothing in the total.
@@ -241,13 +248,19 @@ impl<'a> Emitter<'a> {
                     });
                     this.bind(term, point, value);
                 }
-                this.iterate(ordered, |_| {});
+                this.advance(axis, ordered, |_| {});
             });
         });
     }
 
     /// The lanes that stand for an iteration, for something that varies along these axes. It may be a scalar.
     pub(super) fn lane_mask(&mut self, axes: Axes, point: Point) -> Value {
+        let masks = [self.strip_mask(axes, point), self.uneven_mask(self.masked, axes, point)];
+        self.code.all(masks)
+    }
+
+    /// The same, whatever the loops inside the lanes' own.
+    pub(super) fn strip_mask(&mut self, axes: Axes, point: Point) -> Value {
         let Some((axis, strip)) = self.strip_among(axes) else { return self.code.truth(true) };
         let mut tests = Vec::new();
         if !strip.is_whole {
@@ -259,9 +272,7 @@ impl<'a> Emitter<'a> {
         }
         // What does not vary with the bounds has been checked for all of them together.
         if self.tile.is_some_and(|tile| tile.lanes == axis && tile.is_ragged(self.nest) && axes.contains(tile.top)) {
-            let range = self.nest.range(axis);
-            let [counter, start, limit] = [range.counter, range.start, range.limit].map(|it| self.value(it, point));
-            tests.extend([self.code.compare(Condition::Le, start, counter), self.code.less(counter, limit)]);
+            tests.push(self.is_in_range(axis, point));
         }
         let all = self.code.all(tests);
         if self.code.function.bits_of(all) == Some(1) { self.code.truth(true) } else { all }

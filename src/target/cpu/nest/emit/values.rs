@@ -135,6 +135,7 @@ impl Emitter<'_> {
             Op::Const(bits) => self.code.function.constant(scalar, bits),
             Op::Param => self.counter(self.axis_of(value).expect("other parameters are bound"), point),
             _ if self.buffers.contains_key(&value) => self.unpack(value, point),
+            _ if self.panels.contains_key(&value) => self.read_panel(value, point),
             _ if nest.is_saved(value) => self.recall(value, point),
             Op::Load { .. } => self.load(value, point),
             _ => {

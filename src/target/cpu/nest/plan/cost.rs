@@ -4,6 +4,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::tile::NEAR_STRIDE;
 use super::{Search, Tile};
 use crate::analysis::nest::{Axes, Axis, Nest};
 use crate::ir::{Binary, Op, Unary, Value};
@@ -29,8 +30,13 @@ const MISPREDICTION: f64 = 20.0;
 const FLOAT_WAIT: f64 = 3.0;
 const DIVISION_WAIT: f64 = 14.0;
 const MEMORY_WAIT: f64 = 10.0;
-/// The rows that lanes may walk at once before they push each other out of the cache, or twice as many narrow ones.
-const MAX_STREAMS: u32 = 8;
+/// The rows that lanes may walk at once, and how many if they all fall in one set of the cache.
+const MAX_STREAMS: u32 = 16;
+const CACHE_WAYS: u32 = 8;
+/// Rows do so, or nearly, if their distance is a multiple of these bytes.
+const ALIASING_BYTES: i64 = 2048;
+/// The vectors that a loop must store to be worth aligning.
+const ALIGNED_VECTORS: f64 = 16.0;
 /// The most iterations of a loop that is written out in full.
 const MAX_UNROLLED: i64 = 7;
 /// The most instructions that a tile may be unrolled to.
@@ -51,13 +57,35 @@ impl Search<'_> {
         };
         let held: u32 = self.part.loops(tile.outermost()).iter().map(held).max().unwrap_or(0);
         let shared = if tile.jammed.is_some() { tile.vectors } else { 0 };
-        let streams = tile.packs.iter().filter(|pack| !pack.is_reused).map(|pack| {
-            tile.vectors * self.lanes / if nest.place(pack.load).element.is_narrow() { 2 } else { 1 }
-        });
+        let streamed = Vec::from_iter(tile.packs.iter().filter(|pack| !pack.is_reused).map(|pack| pack.load));
+        let bytes = |&load: &Value| i64::from(nest.place(load).element.bytes());
+        let aliases = |load: &Value| {
+            self.sizes.stride(nest, *load, tile.lanes).is_some_and(|stride| stride * bytes(load) % ALIASING_BYTES == 0)
+        };
+        let most_streams = match streamed.iter().any(aliases) {
+            true => CACHE_WAYS,
+            false if streamed.iter().all(|load| bytes(load) < 4) => MAX_STREAMS.max(2 * self.lanes),
+            false => MAX_STREAMS,
+        };
         tile.vectors * tile.copies == 1
-            || streams.sum::<u32>() <= MAX_STREAMS.max(self.lanes)
+            || streamed.len() as u32 * tile.vectors * self.lanes <= most_streams
                 && held + shared + 2 <= if self.machine.has_mask_registers { 32 } else { 16 }
                 && self.size(tile, |_| 1) <= MAX_SIZE
+    }
+
+    /// The store that a long loop is best aligned for.
+    pub(super) fn store_to_align(&self, tile: &Tile) -> Option<Value> {
+        let (nest, axis) = (self.part.nest, tile.lanes);
+        let is_long = self.seed.is_some() || self.sizes.trips[axis] >= ALIGNED_VECTORS * f64::from(self.lanes);
+        let suits = |&store: &Value| {
+            nest.is_store(store)
+                && nest.stride(store, axis) == Some(1)
+                && nest.sites[&store].predicate.value == nest.loops[axis].predicate.value
+                && nest.function.ty(nest.function.values[store].args[3]).scalar.bits()
+                    == 8 * nest.place(store).element.bytes()
+        };
+        let is_alone = tile.outermost() == axis && nest.is_innermost(axis) && tile.recurrences.ordered.is_empty();
+        self.part.accesses(axis).into_iter().find(suits).filter(|_| is_long && is_alone)
     }
 
     /// A tile's instructions, if each loop's body is written so many times.
@@ -79,9 +107,8 @@ impl Search<'_> {
             };
             self.size(tile, times) <= MAX_SIZE
         };
-        let in_step: Axes = tile.jammed.into_iter().chain([tile.lanes]).collect();
         tile.unrolled = Axes::NONE;
-        for axis in (self.part.loops(tile.outermost()) - in_step - streamed).iter().rev() {
+        for axis in (self.part.loops(tile.outermost()) - tile.in_step() - streamed).iter().rev() {
             let more = tile.unrolled | axis.into();
             if trips(axis).is_some() && nest.within(axis).is_subset(more) && fits(tile, more, Axes::NONE) {
                 tile.unrolled = more;
@@ -166,6 +193,11 @@ impl Search<'_> {
             // Items are shared among threads, each of which may have a last group that is not full.
             let spare = if nest.item_axes().contains(axis) { 1.0 } else { 0.0 };
             (trips / f64::from(tile.copies)).ceil() + spare
+        } else if tile.is_uneven(nest, axis) {
+            // A bound is taken to move by one with each lane or copy, and masks to double the cost.
+            let is_by_lane = nest.bound_axes(axis).contains(tile.lanes);
+            let gathers = if is_by_lane && tile.packs.iter().any(|it| it.along == axis) { lanes / 2.0 } else { 1.0 };
+            trips + 1.5 * gathers * if is_by_lane { lanes * vectors } else { tile.copies.into() }
         } else if nest.loops[axis].range.is_none() && nest.axes(nest.loops[axis].carried[0].param).contains(tile.lanes)
         {
             // Lanes wait for the slowest.
@@ -191,7 +223,8 @@ impl Search<'_> {
             // Each thread packs for itself.
             fills * vectors * f64::from(tile.vectors) * if pack.is_reused { 2.0 } else { 1.0 }
         });
-        each.sum()
+        let rows: f64 = nest.around(tile.top).map(|axis| self.sizes.trips[axis]).product();
+        each.chain(tile.panels.iter().map(|&(_, along)| rows * self.sizes.trips[along] * (LOAD + STORE))).sum()
     }
 
     /// The values that are computed, but for addresses that need only scalar arithmetic.
@@ -215,6 +248,9 @@ impl Search<'_> {
     /// One scalar or one vector of a value, in an iteration of `axis`.
     fn price(&self, value: Value, axis: Axis, tile: Option<&Tile>) -> f64 {
         let (nest, lanes) = (self.part.nest, f64::from(self.lanes));
+        if tile.is_some_and(|tile| tile.panels.iter().any(|panel| panel.0 == value)) {
+            return NEAR_LOAD;
+        }
         let tile = tile.filter(|tile| nest.axes(value).contains(tile.lanes));
         let op = nest.function.values[value].op;
         let is_slow = matches!(op, Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) | Op::Apply(_));
@@ -222,7 +258,7 @@ impl Search<'_> {
             let bits = nest.function.ty(value).scalar.bits() * if tile.is_some() { self.lanes } else { 1 };
             return f64::from(bits.div_ceil(self.machine.register_bits)) * if is_slow { DIVISION } else { ARITHMETIC };
         }
-        let is_near = nest.stride(value, axis).is_some_and(|stride| stride.abs() <= 4);
+        let is_near = nest.stride(value, axis).is_some_and(|stride| stride.abs() <= NEAR_STRIDE);
         let Some(tile) = tile else { return if is_near { NEAR_LOAD } else { LOAD } };
         let is_once = nest.around(nest.sites[&value].axis).all(|axis| nest.address_axes(value).contains(axis));
         let share =

@@ -239,6 +239,7 @@ impl Search<'_> {
         let (cycles, size) = best?;
         [tile.vectors, tile.copies] = size;
         self.unroll(&mut tile);
+        tile.aligned = self.store_to_align(&tile);
         Some((cycles, tile))
     }
 

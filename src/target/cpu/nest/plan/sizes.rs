@@ -4,9 +4,9 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::abi::cpu::MAX_LOOPS;
-use crate::analysis::Specialization;
-use crate::analysis::nest::{Axis, Nest};
-use crate::ir::{HeapOp, Op, Value, evaluate};
+use crate::analysis::nest::{Axes, Axis, Nest};
+use crate::analysis::{AddRec, Specialization};
+use crate::ir::{HeapOp, Op, Scalar, Value, evaluate};
 
 /// The iterations of a loop that does not count.
 const UNCOUNTED_TRIPS: f64 = 16.0;
@@ -28,6 +28,8 @@ pub struct Sizes {
     pub trips: SecondaryMap<Axis, f64>,
     /// Whether any of them is a guess.
     pub is_guessed: bool,
+    /// The ints that are the same throughout, and not guessed.
+    values: FxHashMap<Value, i64>,
 }
 
 struct Estimator<'a> {
@@ -50,7 +52,8 @@ impl Sizes {
             (estimate, _) => estimate,
         });
         let columns = width.map_or(1.0, |(width, _)| width.clamp(1.0, items));
-        let mut sizes = Sizes { trips: SecondaryMap::new(), is_guessed: width.is_some_and(|it| it.1) };
+        let (trips, values) = Default::default();
+        let mut sizes = Sizes { trips, values, is_guessed: width.is_some_and(|it| it.1) };
         for (axis, data) in &nest.loops {
             let Some(range) = data.range else {
                 sizes.trips[axis] = UNCOUNTED_TRIPS;
@@ -69,7 +72,23 @@ impl Sizes {
             sizes.is_guessed |= is_guessed && measured.flatten().is_none();
             estimator.found.insert(range.counter, (((start + limit) / 2.0) as i32 as u32 as u64, false));
         }
+        let is_fixed = |&value: &Value| nest.is_known(value) && nest.axes(value) == Axes::NONE;
+        for value in
+            nest.function.values.keys().filter(is_fixed).filter(|&it| nest.function.ty(it) == Scalar::I32.into())
+        {
+            if let (number, false) = estimator.int(value) {
+                sizes.values.insert(value, number as i64);
+            }
+        }
         sizes
+    }
+
+    /// How many elements an access moves on in each iteration of a loop, if the hints tell.
+    pub fn stride(&self, nest: &Nest, access: Value, axis: Axis) -> Option<i64> {
+        let place = Some(nest.place(access)).filter(|place| !nest.axes(place.data).contains(axis))?;
+        let step = AddRec::along(&nest.polynomial(place.index)?, nest.loops[axis].range?.counter)?.step;
+        let is_told = step.terms.iter().flat_map(|(factors, _)| factors).all(|it| self.values.contains_key(it));
+        is_told.then(|| step.evaluate(|factor| self.values[&factor] as i32).into())
     }
 }
 

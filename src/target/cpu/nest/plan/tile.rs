@@ -19,6 +19,8 @@ use crate::analysis::nest::{Axes, Axis, Nest, Proviso, Recurrences, Statement};
 use crate::ir::{Op, Value};
 
 const MAX_PACKS: usize = 6;
+/// An access that moves on by no more elements than this finds most of them in the nearest cache.
+pub const NEAR_STRIDE: i64 = 4;
 
 #[derive(Clone)]
 pub struct Tile {
@@ -34,7 +36,11 @@ pub struct Tile {
     pub keeps_squares: bool,
     pub recurrences: Recurrences,
     pub packs: Vec<Pack>,
+    /// Each is a load that the lanes share and the copies do not, and the loop along which it strides.
+    pub panels: Vec<(Value, Axis)>,
     pub cells: Vec<Cell>,
+    /// A store for whose sake the strips start at a whole vector of memory.
+    pub aligned: Option<Value>,
     /// Each is a load that all lanes share, and a later store that may get to its element. A strip ends there.
     pub cuts: Vec<[Value; 2]>,
     pub provisos: Vec<Proviso>,
@@ -65,14 +71,29 @@ pub struct Cell {
 impl Tile {
     /// It has one vector and one copy. `None` if it is not legal.
     pub fn new(part: Part, lanes: Axis, top: Axis, jammed: Option<Axis>) -> Option<Tile> {
-        let (unrolled, keeps_squares, packs, cells, cuts, provisos) = Default::default();
+        let (unrolled, keeps_squares, packs, panels, cells, aligned, cuts, provisos) = Default::default();
         let recurrences = part.nest.loops[lanes].range.and_then(|_| part.nest.recurrences(lanes))?;
-        let mut tile = Tile { lanes, top, jammed, vectors: 1, copies: 1, unrolled, keeps_squares, recurrences, packs, cells, cuts, provisos };
+        let mut tile = Tile {
+            lanes,
+            top,
+            jammed,
+            vectors: 1,
+            copies: 1,
+            unrolled,
+            keeps_squares,
+            recurrences,
+            packs,
+            panels,
+            cells,
+            aligned,
+            cuts,
+            provisos,
+        };
         tile.has_legal_loops(part).then_some(())?;
         tile.order_accesses(part)?;
         part.accesses(lanes).into_iter().for_each(|access| match part.nest.is_store(access) {
             true => _ = tile.try_cell(part, access),
-            false => _ = tile.try_pack(part, access),
+            false => _ = tile.try_pack(part, access).or_else(|| tile.try_panel(part, access)),
         });
         Some(tile)
     }
@@ -84,6 +105,20 @@ impl Tile {
     /// Whether the lanes' loop has other bounds in each iteration of `top`, so that strips cover them all.
     pub fn is_ragged(&self, nest: &Nest) -> bool {
         self.top != self.lanes && nest.bound_axes(self.lanes).contains(self.top)
+    }
+
+    pub fn in_step(&self) -> Axes {
+        self.jammed.into_iter().chain([self.lanes]).collect()
+    }
+
+    /// Whether a loop without lanes has other bounds in each lane or in each copy.
+    pub fn is_uneven(&self, nest: &Nest, axis: Axis) -> bool {
+        axis != self.lanes && nest.bound_axes(axis).meets(self.in_step())
+    }
+
+    /// Whether a load is read from a copy in the workspace.
+    pub fn copies_ahead(&self, load: Value) -> bool {
+        self.packs.iter().any(|pack| pack.load == load) || self.panels.iter().any(|panel| panel.0 == load)
     }
 
     /// Whether the lanes take items that are far apart. Each then walks row after row, which the processor foresees, and
@@ -99,6 +134,7 @@ impl Tile {
             && !self.packs.is_empty()
             && self.packs.iter().all(|pack| !pack.is_reused)
             && part.accesses(self.lanes).iter().all(suits)
+            && !part.loops(self.lanes).iter().any(|axis| self.is_uneven(nest, axis))
     }
 
     /// The loops in which a loop's body runs, from the outside in.
@@ -125,7 +161,8 @@ impl Tile {
         if let Some(jammed) = self.jammed {
             text += &format!(", for {} of {} at once", self.copies, name(jammed));
         }
-        text + &if self.packs.is_empty() { String::new() } else { format!(", with {} packed", self.packs.len()) }
+        let packed = self.packs.len() + self.panels.len();
+        text + &if packed == 0 { String::new() } else { format!(", with {packed} packed") }
     }
 
     fn has_legal_loops(&self, part: Part) -> bool {
@@ -139,16 +176,24 @@ impl Tile {
             && !nest.bound_axes(self.lanes).meets(passed - self.top.into())
             && !(self.is_ragged(nest) && nest.slides(self.lanes))
             && part.accesses(self.top).iter().all(|access| !nest.is_store(*access) || own.contains(access));
-        let in_step: Axes = self.jammed.into_iter().chain([self.lanes]).collect();
-        let is_uniform = |axis: Axis| {
-            let allowed = if axis == self.lanes { self.top.into() } else { Axes::NONE };
-            !nest.bound_axes(axis).meets(in_step - allowed)
+        let has_legal_bounds = |axis: Axis| {
+            let varying = nest.bound_axes(axis) & self.in_step();
+            if axis == self.lanes {
+                return varying.is_subset(self.top.into());
+            }
+            let bounds = nest.loops[axis].range.into_iter().flat_map(|range| [range.start, range.limit]);
+            let is_loaded = |&value: &Value| nest.is_saved(value) && nest.axes(value).meets(varying);
+            varying == Axes::NONE
+                || varying.iter().count() == 1
+                    && !(axis == self.top || nest.slides(axis) || self.is_ragged(nest) && varying.contains(self.lanes))
+                    && !nest.sources(bounds, |_| true).iter().any(is_loaded)
         };
         // A lane that is outside its own range could keep an uncounted loop going for ever.
         let ends = |axis: Axis| nest.loops[axis].range.is_some() || !self.is_ragged(nest);
         (passed == Axes::NONE || can_move)
             && self.jammed.is_none_or(is_plain)
-            && part.loops(self.outermost()).iter().all(|axis| is_uniform(axis) && ends(axis))
+            && part.loops(self.outermost()).iter().all(|axis| has_legal_bounds(axis) && ends(axis))
+            && (nest.scratch.is_empty() || !nest.item_axes().contains(self.outermost()))
     }
 
     /// Finds what lets the iterations of the lanes' loop, and of the jammed one, run in step.
@@ -239,10 +284,14 @@ impl Tile {
         let along = *moving.last()?;
         let is_contiguous = nest.stride(load, self.lanes) == Some(1);
         let is_transposed = !is_contiguous && nest.stride(load, along) == Some(1);
-        let is_reused =
-            moving.len() == 1 && below[0] != along && !below.iter().any(|&axis| nest.bound_axes(along).contains(axis));
+        let is_uneven = |axis: Axis| self.is_uneven(nest, axis);
+        // For copies, all is packed that any of them may want.
+        let covered: Axes = self.jammed.into_iter().filter(|jammed| below.contains(jammed)).collect();
+        let is_reused = moving.len() == 1
+            && below[0] != along
+            && !(nest.bound_axes(along) - covered).meets(below.iter().copied().collect::<Axes>() | self.in_step());
         let suits = axes.contains(self.lanes)
-            && (is_reused || is_transposed)
+            && (is_reused || is_transposed && !below.iter().any(|&axis| axis != along && is_uneven(axis)))
             && self.packs.len() < MAX_PACKS
             && nest.is_known(nest.place(load).index)
             && self.is_unconditional(nest, load)
@@ -257,6 +306,22 @@ impl Tile {
             _ => load,
         };
         self.packs.push(Pack { load, value, along, is_reused, is_transposed });
+        Some(())
+    }
+
+    fn try_panel(&mut self, part: Part, load: Value) -> Option<()> {
+        let (nest, along) = (part.nest, part.nest.sites[&load].axis);
+        let suits = self.jammed == Some(self.top)
+            && nest.axes(load) & nest.within(self.top) == Axes::from(self.top) | along.into()
+            && !self.in_step().contains(along)
+            && nest.loops[along].range.is_some()
+            && !nest.bound_axes(along).meets(nest.within(self.top))
+            && nest.stride(load, along).is_none_or(|stride| stride.abs() > NEAR_STRIDE)
+            && nest.is_known(nest.place(load).index)
+            && self.is_unconditional(nest, load);
+        let stores = part.accesses(self.top).into_iter().filter(|&store| nest.is_store(store));
+        self.provisos.extend(Tile::apart(nest, stores.map(|store| [store, load]), self.top).filter(|_| suits)?);
+        self.panels.push((load, along));
         Some(())
     }
 
