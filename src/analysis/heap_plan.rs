@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Zones, as_access, is_fresh};
 use crate::abi::heap::ZoneId;
-use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Value};
+use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Terminator, Value};
 
 #[derive(Default)]
 pub struct HeapPlan {
@@ -22,6 +22,18 @@ pub struct HeapPlan {
     pub has_aliases: bool,
     /// Whether an item may learn of another thread's progress, and must then see what that thread wrote.
     pub acquires: bool,
+    /// The tests, each an [`ObjectOp::MayPublish`], that an item can fail.
+    pub exits: FxHashMap<Value, Exit>,
+    /// Whether a write that needs such a test has none. The kernel is then not ready to be lowered.
+    pub lacks_exits: bool,
+}
+
+/// When an item leaves the kernel before a volatile write or an atomic update.
+#[derive(Clone, Copy)]
+pub enum Exit {
+    /// It is that of a reference.
+    Always,
+    IfLogged,
 }
 
 impl HeapPlan {
@@ -35,24 +47,34 @@ impl HeapPlan {
     ) -> Result<HeapPlan, &'static str> {
         let mut plan = HeapPlan { is_in_place: zones_in_place(function, flow, zones), ..HeapPlan::default() };
         let shared = |inst: Value| zones.shared_access(function, inst);
+        let (homes, mut stores) = (flow.homes(function), Vec::new());
+        let home = |inst: Value| homes[inst].expect("it is in a block");
+        let ends = Vec::from_iter(flow.order.iter().copied().filter(|&block| ends_item(function, block)));
+        // An exit that every item takes is no better than a copy.
+        let is_certain = |inst: Value| ends.iter().all(|&end| flow.dominates(home(inst), end));
         for (inst, (_, action)) in flow.insts(function).filter_map(|inst| Some((inst, shared(inst)?))) {
             let is_update = matches!(action, Action::Update(_));
             plan.acquires |= action == Action::Get { is_volatile: true } || is_update && zones.used[inst];
             if stores_reference(function, inst) {
-                if action != (Action::Set { is_volatile: false }) {
-                    return Err("it stores a reference in a volatile field or an atomic");
-                }
                 plan.logged.insert(inst);
+                match action {
+                    Action::Set { is_volatile: false } => stores.push(inst),
+                    _ if is_certain(inst) => return Err("it stores a reference in a volatile field or an atomic"),
+                    _ => plan.add_exit(function, home(inst), inst, Exit::Always),
+                }
             }
         }
         let holder = |inst: Value| as_access(function, inst).expect("it is an access").2[0];
         let may_alias = |a: Value, b: Value| types.get(&a).zip(types.get(&b)).is_none_or(|(a, b)| may_be_one(a, b));
-        for &store in &plan.logged {
-            let (later, slot) = (insts_after(function, flow, store), shared(store).map(|(slot, _)| slot));
+        for store in stores {
+            let (later, slot) = (insts_after(function, home(store), store), shared(store).map(|(slot, _)| slot));
             for (inst, (other, action)) in later.iter().filter_map(|&inst| Some((inst, shared(inst)?))) {
                 match action {
                     Action::Set { is_volatile: true } | Action::Update(_) => {
-                        return Err("it stores a reference before a volatile write or an atomic update");
+                        if is_certain(store) && is_certain(inst) && flow.dominates(home(store), home(inst)) {
+                            return Err("it stores a reference before a volatile write or an atomic update");
+                        }
+                        plan.add_exit(function, home(inst), inst, Exit::IfLogged);
                     }
                     Action::Get { .. } if Some(other) == slot && may_alias(holder(inst), holder(store)) => {
                         plan.searching.insert(inst);
@@ -63,6 +85,17 @@ impl HeapPlan {
             }
         }
         Ok(plan)
+    }
+
+    /// A write's test is the last before it, with no other write between. One that always fails is left so.
+    fn add_exit(&mut self, function: &Function, home: Block, write: Value, exit: Exit) {
+        let earlier = function.blocks[home].insts.iter().rev().skip_while(|&&inst| inst != write).skip(1);
+        let only_reads = |inst| as_access(function, inst).is_none_or(|it| matches!(it.1, Action::Get { .. }));
+        let mut unbroken = earlier.take_while(|&&inst| only_reads(inst));
+        match unbroken.find(|&&inst| function.values[inst].op == Op::Object(ObjectOp::MayPublish)) {
+            Some(&test) => _ = self.exits.entry(test).or_insert(exit),
+            None => self.lacks_exits = true,
+        }
     }
 
     pub fn has(&self, zone: Option<ZoneId>) -> bool {
@@ -107,10 +140,14 @@ fn zones_in_place(function: &Function, flow: &Flow, zones: &Zones) -> Vec<bool> 
     is_in_place
 }
 
+/// Whether an item can come to its end here, and not only leave the kernel.
+fn ends_item(function: &Function, block: Block) -> bool {
+    let block = &function.blocks[block];
+    matches!(block.terminator, Terminator::Return(_)) && !block.insts.iter().any(|&it| function.always_deoptimizes(it))
+}
+
 /// The instructions that an item may run after this one.
-fn insts_after(function: &Function, flow: &Flow, inst: Value) -> Vec<Value> {
-    let holds = |block: &&Block| function.blocks[**block].insts.contains(&inst);
-    let home = *flow.order.iter().find(holds).expect("it is in a block");
+fn insts_after(function: &Function, home: Block, inst: Value) -> Vec<Value> {
     let mut later: Vec<Value> =
         function.blocks[home].insts.iter().copied().skip_while(|&it| it != inst).skip(1).collect();
     let (mut is_seen, mut pending) = (SecondaryMap::<Block, bool>::new(), vec![home]);

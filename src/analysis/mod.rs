@@ -26,7 +26,7 @@ pub use array_uses::{ArrayUse, Uses, origins, place_of};
 pub use divergence::{Divergence, Node};
 pub use evolution::{AddRec, Evolution, constant_step, polynomials, step_operands};
 pub use footprint::{Footprint, Place};
-pub use heap_plan::HeapPlan;
+pub use heap_plan::{Exit, HeapPlan};
 pub use indirect_loads::{FAR_TABLE_BYTES, index_into_far_table};
 pub use induction::{ExitTest, InductionVariable};
 pub use interval::Interval;

@@ -90,6 +90,9 @@ pub enum Cause {
     NewClass,
     /// Such an object's identity hash is not in its header, since nobody has asked for it or the object is locked.
     NoHash,
+    /// The item is at a volatile write or an atomic update, by which other threads would expect to find a reference that
+    /// is not on the heap yet.
+    Publishes,
     /// The item reached this construct, which does not compile.
     Unsupported(String),
 }
@@ -103,6 +106,7 @@ impl fmt::Display for Cause {
             Cause::Full(_) => "the end of the device's heap",
             Cause::NewClass => "an object of a class that is new to the kernel",
             Cause::NoHash => "an object that has no identity hash yet",
+            Cause::Publishes => "a volatile write or an atomic update that publishes a reference",
             Cause::Uninitialized => "a class that is not initialised yet",
             Cause::Unsupported(construct) => construct,
         })

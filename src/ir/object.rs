@@ -24,6 +24,8 @@ pub enum ObjectOp {
     /// `counter`: the same, where an item draws a random number from it. That is an effect, since an item that ran
     /// again because of what it drew would draw something else.
     Draw,
+    /// Whether the item may make the volatile write or the atomic update that comes next in this block.
+    MayPublish,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -150,6 +150,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         ) => *object == Ref.into(),
         (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
         (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
+        (Op::Object(ObjectOp::MayPublish), []) => ty == Bool.into(),
         (Op::Object(ObjectOp::Draw), _) => ty == I64.into(),
         (Op::Unzip { span, unit, .. }, _) => {
             ty.is_vector && args == [ty; 2] && function.lanes.is_multiple_of(span) && span.is_multiple_of(2 * unit)

@@ -72,6 +72,9 @@ impl Candidate<'_> {
             (log.way, log.has_aliases) = (way, log.has_aliases || plan.has_aliases);
             return Ok(None);
         }
+        if plan.lacks_exits {
+            return Err("it publishes a reference where no item can leave the device".into());
+        }
         let heap = self.describe(program, layout, plan).map_err(|missing| format!("it uses {missing}"))?;
         match heap.fields.values().all(|&(offset, _)| i64::from(offset) < MAX_OFFSET) {
             true => Ok(Some(heap)),

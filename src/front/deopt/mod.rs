@@ -2,4 +2,5 @@
 
 pub mod frame_states;
 pub mod guards;
+pub mod publication;
 pub mod spin_loops;

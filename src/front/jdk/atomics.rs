@@ -112,6 +112,9 @@ impl Translator<'_> {
         if matches!(action, Action::Update(Update::CompareExchange | Update::Exchange)) {
             self.check_spin_limit();
         }
+        if !is_read {
+            self.check_publication(place[0]);
+        }
         let (slot, place) = if atomic.is_array {
             self.note_volatile(Slot::Element(element(atomic.kind)));
             if is_read {

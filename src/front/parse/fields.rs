@@ -138,6 +138,14 @@ impl Translator<'_> {
         }
     }
 
+    /// The same for a store to a field.
+    fn prepare_store(&mut self, holder: Value, field: Field) {
+        self.reserve_log(field.kind, holder, None);
+        if field.access.any(Access::VOLATILE) {
+            self.check_publication(holder);
+        }
+    }
+
     pub fn note_read(&mut self, is_volatile: bool) {
         if is_volatile {
             self.inputs.assumptions.reads_volatile = true;
@@ -193,7 +201,7 @@ impl Translator<'_> {
         self.require_initialized(field.owner)?;
         self.real_at(field.kind.slots());
         let holder = self.class_object(field.owner);
-        self.reserve_log(field.kind, holder, None);
+        self.prepare_store(holder, field);
         let value = self.state.pop(field.kind);
         let value = self.narrow(field.kind, value);
         self.store_field(holder, field, value);
@@ -218,7 +226,7 @@ impl Translator<'_> {
                 return Err(this.unsupported(MOVED_BUFFER.into()));
             } else if !is_virtual {
                 this.materialize(&[holder, this.state.peek(width)]);
-                this.reserve_log(field.kind, this.state.peek(width + 1), None);
+                this.prepare_store(this.state.peek(width + 1), field);
             }
             let (value, holder) = (this.state.pop(field.kind), this.state.pop(Kind::Reference));
             let value = this.narrow(field.kind, value);

@@ -33,7 +33,7 @@ variants! { Binary, "a binary operation": Add, Sub, Mul, Div, And, Or, Xor, Shl,
 variants! { Condition, "a comparison": Eq, Lt, Le, Below, Unordered }
 variants! { ObjectOp, "an operation":
     Access(slot, action), ClassOf(site), HashOf, New(class), NewArray(class, element), Budget(resource), Pack(saved),
-    Unpack(saved), Draw
+    Unpack(saved), Draw, MayPublish
 }
 variants! { Native, "a native operation":
     Neg, Abs, Min, Max, Truncate, MulHigh, Reciprocal, Rotate, Pooled, ReadUnsignedByte(region), ThreadInBlock,
@@ -70,7 +70,8 @@ record! { Function = Function::new(1);
 }
 
 variants! { Cause, "a cause":
-    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, NoHash, Unsupported(construct)
+    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, NoHash, Publishes,
+    Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
 variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }

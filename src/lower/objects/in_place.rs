@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::{Lowering, Place};
 use crate::abi::heap::ZoneId;
-use crate::analysis::{HeapPlan, as_access, is_fresh};
+use crate::analysis::{Exit, HeapPlan, as_access, is_fresh};
 use crate::ir::{
     Action, BIAS, Binary, Condition, Element, Flow, HeapLayout, HeapOp, ObjectOp, Op, Scalar, Slot, UNCHECKED,
     UNLOCKED, Value,
@@ -89,6 +89,10 @@ impl<'a> Lowering<'a> {
                 self.builder.compare_with(Condition::Eq, class_of, self.heap().class_words[&id].into())
             }
             (Op::Heap(HeapOp::Narrow(_)), &[reference]) if !is_concerned => reference,
+            (Op::Object(ObjectOp::MayPublish), _) => match self.heap().plan.exits.get(&inst) {
+                Some(Exit::IfLogged) => self.has_empty_log(),
+                exit => self.builder.truth(exit.is_none()),
+            },
             _ if !is_concerned => return None,
             (Op::Input(input), _) => {
                 self.roots_in_place.extend(self.zones.zone_of(inst).map(|zone| (input, zone)));

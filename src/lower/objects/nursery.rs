@@ -165,7 +165,7 @@ impl Lowering<'_> {
         self.builder.compare(Condition::Eq, shadow, null)
     }
 
-    /// An update's holder is never old.
+    /// No item gets to an update whose holder may be old.
     pub(super) fn access_reference(&mut self, inst: Value, holder: Holder, action: Action, values: &[Value]) -> Value {
         let (found, stored) = match action {
             Action::Get { .. } => return self.load_reference(inst, holder),
@@ -233,11 +233,19 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn has_empty_log(&mut self) -> Value {
+        let (latest, null) = (self.latest_entry(), self.null());
+        self.builder.compare(Condition::Eq, latest, null)
+    }
+
+    fn latest_entry(&mut self) -> Value {
+        let latest = self.shadow_word(self.share.expect("a kernel that logs has a nursery"), share::LATEST);
+        self.load_shadow(latest)
+    }
+
     /// Emits a loop that finds the item's latest store to a slot. It gives `otherwise` if there was none.
     fn search_log(&mut self, holder: Holder, otherwise: Value) -> Value {
-        let (key, null) = (self.key_of(holder), self.null());
-        let latest = self.shadow_word(self.share.expect("a kernel that logs has a nursery"), share::LATEST);
-        let latest = self.load_shadow(latest);
+        let (key, null, latest) = (self.key_of(holder), self.null(), self.latest_entry());
         let [header, test, hit, miss, done] = [(); 5].map(|()| self.builder.new_block());
         let [entry, result] = [header, done].map(|block| self.builder.function.add_param(block, Scalar::Ptr.into()));
         self.builder.jump(header, &[latest]);

@@ -101,6 +101,10 @@ impl<'e> Launch<'_, 'e> {
     ) -> Result<(), Thrown<'e>> {
         kernel.batch.store(MAX_BATCH.min(2 * kernel.batch.load(Relaxed)), Relaxed);
         self.outgrown += batch.count(|cause| matches!(cause, Cause::Full(_)));
+        self.publishers += batch.count(|cause| *cause == Cause::Publishes);
+        if self.are_many(self.publishers) {
+            code.slot::<Strangers>().ask_for_copy("many of its items publish a reference");
+        }
         let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))));
         if let Some(deopt) = (0..batch.deoptimized.len()).find_map(|it| batch.deopt(it)).filter(|_| is_leaving) {
             abandon(kernel, deopt);
@@ -157,6 +161,7 @@ impl<'e> Launch<'_, 'e> {
                     break;
                 }
                 _ if has_grown => {}
+                (_, Some((Cause::Publishes, _))) => {}
                 (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.mode.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
@@ -228,10 +233,11 @@ impl<'e> Launch<'_, 'e> {
 
     /// Whether the JVM is the better place for the body, counting so many more recurring deopts.
     fn is_too_often(&self, more: u64) -> bool {
-        let recurring_deopts = self.recurring_deopts + more;
-        !self.mode.is_strict
-            && recurring_deopts * TOO_OFTEN > self.started
-            && recurring_deopts >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
+        !self.mode.is_strict && self.are_many(self.recurring_deopts + more)
+    }
+
+    fn are_many(&self, deopts: u64) -> bool {
+        deopts * TOO_OFTEN > self.started && deopts >= ENOUGH_TO_TELL.min(self.count as u64 / 4 + 2)
     }
 }
 

@@ -85,6 +85,8 @@ pub struct Launch<'a, 'e> {
     recurring_deopts: u64,
     /// The items that ran out of room.
     outgrown: u64,
+    /// Those that left to publish a reference.
+    publishers: u64,
 }
 
 impl<'a, 'e> Launch<'a, 'e> {
@@ -116,6 +118,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             deadline: mode.deadline,
             recurring_deopts: 0,
             outgrown: 0,
+            publishers: 0,
         })
     }
 
