@@ -93,16 +93,31 @@ pub enum Barriers {
     Regions(Regions),
 }
 
-impl Barriers {
+/// Makes stores, between two times at which objects move.
+pub struct Storer {
+    encoding: Encoding,
+    barriers: Barriers,
+    /// The indices of the regions in which the latest young holder, and the latest young object that was overwritten,
+    /// were found. The next are mostly beside them.
+    young: [usize; 2],
+}
+
+impl Storer {
+    #[inline(always)]
+    pub fn new(encoding: Encoding, barriers: Barriers) -> Storer {
+        Storer { encoding, barriers, young: [usize::MAX; 2] }
+    }
+
     /// Returns false if only Java can make this store.
     ///
     /// # Safety
     /// No object may move. The slot must be one of the holder's, whose type allows the value.
     #[inline(always)]
-    pub unsafe fn try_store(&self, encoding: Encoding, holder: usize, slot: usize, value: usize) -> bool {
+    pub unsafe fn try_store(&mut self, holder: usize, slot: usize, value: usize) -> bool {
+        let Storer { encoding, barriers, young: [holders, overwritten] } = self;
         // SAFETY: the caller vouches for the objects. Every slot on the heap has a card.
         unsafe {
-            match *self {
+            match *barriers {
                 Barriers::Cards { table, shift, dirty } => {
                     encoding.store(slot, value);
                     let card = AtomicU8::from_ptr(table.wrapping_add(slot.wrapping_shr(shift)) as *mut u8);
@@ -113,8 +128,16 @@ impl Barriers {
                     true
                 }
                 Barriers::Regions(ref regions) => {
-                    let is_young = |object| object == 0 || regions.tag_of(object) & regions.young_mask != 0;
-                    let needs_none = is_young(holder) && is_young(encoding.load(slot));
+                    let is_young = |object: usize, known: &mut usize| {
+                        let index = object.wrapping_shr(regions.shift);
+                        if index != *known && regions.tag_of(object) & regions.young_mask == 0 {
+                            return false;
+                        }
+                        *known = index;
+                        true
+                    };
+                    let old = encoding.load(slot);
+                    let needs_none = is_young(holder, holders) && (old == 0 || is_young(old, overwritten));
                     if needs_none {
                         encoding.store(slot, value);
                     }

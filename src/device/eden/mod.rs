@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-pub use barriers::{Barriers, Encoding, Regions};
+pub use barriers::{Barriers, Encoding, Regions, Storer};
 use parking_lot::Mutex;
 
 /// Where a block's elements start.

@@ -9,7 +9,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Release};
 use super::{Nursery, null_reference};
 use crate::abi::Items;
 use crate::abi::nursery::{HEADER_WORDS, entry, share};
-use crate::device::eden::{BLOCK_HEADER_BYTES, Barriers, Body, Eden, Encoding, LARGEST_BLOCK_BYTES, Plan, Shape};
+use crate::device::eden::{
+    BLOCK_HEADER_BYTES, Barriers, Body, Eden, Encoding, LARGEST_BLOCK_BYTES, Plan, Shape, Storer,
+};
 
 /// From an object's start to where a reference points.
 const BIAS: usize = 8 * HEADER_WORDS as usize;
@@ -18,6 +20,9 @@ const FORWARDED: u64 = u64::MAX;
 
 /// How far below an object the block is asked for. Its memory has seldom been used since the last collection.
 const WRITE_AHEAD_BYTES: usize = 2 << 10;
+
+/// So many leaves are made before they are stored.
+const LEAF_BATCH: usize = 64;
 
 /// One whose objects are on the heap. They go by their addresses, and null is 0.
 #[derive(Clone, Copy)]
@@ -34,6 +39,9 @@ impl Store {
     }
 }
 
+/// The reference to a holder, and the key of its slot.
+type Place = (*mut u64, i32);
+
 type LeafLoop<'a> = unsafe fn(&mut Materializer<'a>, &Nursery, u32, Items) -> i32;
 
 pub struct Materializer<'a> {
@@ -45,6 +53,8 @@ pub struct Materializer<'a> {
     earlier_demand: usize,
     /// The class of the latest item's leaf, if it had one.
     leaf: Option<(u32, LeafLoop<'a>)>,
+    /// Where the latest batch of leaves goes.
+    places: [Place; LEAF_BATCH],
     /// The slots of new objects that are yet to get their references, and the words whose shadows hold those.
     unfilled: Vec<(usize, *mut u64)>,
     /// One item's earlier stores, latest first.
@@ -96,18 +106,17 @@ impl Planes {
     /// # Safety
     /// The entry must be in a log.
     #[inline(always)]
-    unsafe fn store_of(self, plan: &Plan, entry: *mut u64, value: usize) -> Store {
+    unsafe fn place_of(self, entry: *mut u64) -> Place {
         // SAFETY: the caller vouches for the entry.
-        let (holder, key) =
-            unsafe { (self.shadow(entry, entry::HOLDER), *entry.cast::<i32>().offset(entry::KEY as isize)) };
-        Store { holder: old_object(plan, holder), key, value }
+        unsafe { (self.shadow(entry, entry::HOLDER), *entry.cast::<i32>().offset(entry::KEY as isize)) }
     }
 }
 
 impl<'a> Materializer<'a> {
     pub fn new(eden: &'a Eden) -> Self {
         let (taken, earlier_demand, leaf, unfilled, stores, deferred) = Default::default();
-        Materializer { eden, block: 0..BLOCK_HEADER_BYTES, taken, earlier_demand, leaf, unfilled, stores, deferred }
+        let (block, places) = (0..BLOCK_HEADER_BYTES, [(std::ptr::null_mut(), 0); LEAF_BATCH]);
+        Materializer { eden, block, taken, earlier_demand, leaf, places, unfilled, stores, deferred }
     }
 
     /// The stores that only Java can make, in order.
@@ -182,22 +191,29 @@ impl<'a> Materializer<'a> {
     ///
     /// # Safety
     /// As in [`Self::publish`], here and below.
-    unsafe fn publish_leaves<const WORDS: usize>(&mut self, nursery: &Nursery, class: u32, items: Items) -> i32 {
+    unsafe fn publish_leaves<const WORDS: usize>(&mut self, nursery: &Nursery, class: u32, mut items: Items) -> i32 {
         let plan = &*self.eden.plan;
-        // SAFETY: see above. The usual heaps each get a copy of the loop, which then tests for no others.
-        unsafe {
-            match (plan.encoding, plan.barriers) {
-                (Encoding::Compressed { .. }, Barriers::Regions(_)) => {
-                    self.each_leaf::<WORDS>(plan, nursery, class, items)
+        loop {
+            let count = items.len().min(LEAF_BATCH).min(self.room() / (8 * WORDS));
+            let (batch, end) = (items.start..items.start + count as i32, self.block.end);
+            // SAFETY: see above. The block has room for a leaf of each item, and can be walked before any is stored.
+            unsafe {
+                items.start = self.make_leaves::<WORDS>(plan, nursery, class, batch.clone());
+                if self.block.end < end {
+                    shorten(plan, self.block.clone());
+                    self.store_leaves(plan, end, 8 * WORDS);
                 }
-                (Encoding::Compressed { .. }, _) => self.each_leaf::<WORDS>(plan, nursery, class, items),
-                _ => self.each_leaf::<WORDS>(plan, nursery, class, items),
+            }
+            if count == 0 || items.start < batch.end {
+                return items.start;
             }
         }
     }
 
-    #[inline(always)]
-    unsafe fn each_leaf<const WORDS: usize>(
+    /// Puts the leaves one below the other, and notes where each is to be stored. This loop and the next are apart so
+    /// that each keeps its values in registers.
+    #[inline(never)]
+    unsafe fn make_leaves<const WORDS: usize>(
         &mut self,
         plan: &Plan,
         nursery: &Nursery,
@@ -205,25 +221,22 @@ impl<'a> Materializer<'a> {
         items: Items,
     ) -> i32 {
         let masks: [u64; WORDS] = plan.shapes[class as usize].masks[..].try_into().expect("the loop suits the class");
-        let (planes, Range { start, mut end }) = (Planes::of(nursery), self.block.clone());
-        let (lowest, mut item) = (start + BLOCK_HEADER_BYTES + 8 * WORDS, items.start);
-        while item < items.end && end >= lowest {
+        let (planes, mark, mut places) = (Planes::of(nursery), plan.mark, self.places.iter_mut());
+        let (mut item, mut end) = (items.start, self.block.end);
+        while item < items.end {
             // SAFETY: see above.
             unsafe {
                 let first = planes.start.add(nursery.start_of(item));
                 let latest = planes.shadow(first, share::LATEST);
                 if planes.holds(latest) {
                     let Some(source) = planes.lone_value(latest).filter(|&it| *it as u32 == class) else { break };
+                    let Some(place) = places.next() else { break };
                     let mut words: [u64; WORDS] = std::array::from_fn(|index| *source.add(index) & masks[index]);
-                    words[0] |= plan.mark;
+                    words[0] |= mark;
                     end = end.wrapping_sub(8 * WORDS);
                     (end as *mut [u64; WORDS]).write(words);
-                    shorten(plan, start..end);
                     prefetch(end.wrapping_sub(WRITE_AHEAD_BYTES));
-                    let store = planes.store_of(plan, latest, end);
-                    if !try_store(plan, store) {
-                        self.defer(store.holder, store.key, store.value);
-                    }
+                    *place = planes.place_of(latest);
                     planes.clear(first.offset(share::LATEST as isize), 1);
                     planes.clear(latest, entry::WORDS as usize);
                 }
@@ -234,9 +247,33 @@ impl<'a> Materializer<'a> {
         item
     }
 
+    /// Stores the leaves of so many bytes that lie between the block and `end`.
     #[inline(never)]
-    fn defer(&mut self, holder: usize, key: i32, value: usize) {
-        self.deferred.push(Store { holder, key, value });
+    unsafe fn store_leaves(&mut self, plan: &Plan, end: usize, bytes: usize) {
+        // SAFETY: see above. The usual heaps each get a copy of the loop, which then tests for no others.
+        unsafe {
+            match (plan.encoding, plan.barriers) {
+                (encoding @ Encoding::Compressed { .. }, barriers @ Barriers::Regions(_)) => {
+                    self.store_each(plan, Storer::new(encoding, barriers), end, bytes)
+                }
+                (encoding @ Encoding::Compressed { .. }, barriers @ Barriers::Cards { .. }) => {
+                    self.store_each(plan, Storer::new(encoding, barriers), end, bytes)
+                }
+                (encoding, barriers) => self.store_each(plan, Storer::new(encoding, barriers), end, bytes),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_each(&mut self, plan: &Plan, mut storer: Storer, mut value: usize, bytes: usize) {
+        for &(holder, key) in &self.places[..(value - self.block.end) / bytes] {
+            value = value.wrapping_sub(bytes);
+            let holder = old_object(plan, holder);
+            // SAFETY: see above.
+            if !unsafe { try_store_with(plan, &mut storer, Store { holder, key, value }) } {
+                defer(&mut self.deferred, holder, key, value);
+            }
+        }
     }
 
     fn room(&self) -> usize {
@@ -307,7 +344,8 @@ impl<'a> Materializer<'a> {
         // SAFETY: see above.
         unsafe {
             let value = self.object_of(plan, planes, planes.shadow(entry, entry::VALUE));
-            planes.store_of(plan, entry, value)
+            let (holder, key) = planes.place_of(entry);
+            Store { holder: old_object(plan, holder), key, value }
         }
     }
 
@@ -379,6 +417,11 @@ impl<'a> Materializer<'a> {
     }
 }
 
+#[inline(never)]
+fn defer(deferred: &mut Vec<Store>, holder: usize, key: i32, value: usize) {
+    deferred.push(Store { holder, key, value });
+}
+
 #[inline(always)]
 fn prefetch(_address: usize) {
     // SAFETY: a prefetch cannot fault.
@@ -414,7 +457,15 @@ fn old_object(plan: &Plan, reference: *mut u64) -> usize {
 /// # Safety
 /// No object may move, and a kernel must have checked the store as the JVM would.
 #[inline(always)]
-unsafe fn try_store(plan: &Plan, Store { holder, key, value }: Store) -> bool {
+unsafe fn try_store(plan: &Plan, store: Store) -> bool {
+    // SAFETY: by the caller's promise.
+    unsafe { try_store_with(plan, &mut Storer::new(plan.encoding, plan.barriers), store) }
+}
+
+/// # Safety
+/// The same, and the storer must be the plan's.
+#[inline(always)]
+unsafe fn try_store_with(plan: &Plan, storer: &mut Storer, Store { holder, key, value }: Store) -> bool {
     // SAFETY: the caller vouches for the objects, and a holder of elements is an array.
     unsafe {
         let offset = if key < 0 {
@@ -423,7 +474,7 @@ unsafe fn try_store(plan: &Plan, Store { holder, key, value }: Store) -> bool {
             assert!(key < *(holder.wrapping_add(plan.length_offset) as *const i32), "a kernel checks its indices");
             plan.references_offset + key as usize * plan.encoding.bytes()
         };
-        plan.barriers.try_store(plan.encoding, holder, holder.wrapping_add(offset), value)
+        storer.try_store(holder, holder.wrapping_add(offset), value)
     }
 }
 
