@@ -88,7 +88,7 @@ impl Translator<'_> {
 
     /// Whether a value is *mixed*: a virtual object on some paths, and on others perhaps an object of which nothing is
     /// known.
-    fn is_mixed(&self, value: Value) -> bool {
+    pub fn is_mixed(&self, value: Value) -> bool {
         self.state.virtuals.get(&value).is_some_and(|VirtualObject { parts, .. }| {
             parts[VirtualObject::IS_VIRTUAL] != self.constants.yes
                 && parts[VirtualObject::IS_DESCRIBED] != self.constants.yes

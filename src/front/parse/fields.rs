@@ -1,6 +1,6 @@
 //! Fields. One that no item writes, of an object that is an input, is an input itself.
 
-use super::state::Hidden;
+use super::state::{Hidden, VirtualObject};
 use crate::bytecode::{Access, Field, Kind, Member, Readiness};
 use crate::front::escape::virtual_objects::Layout;
 use crate::front::views::buffers::{MOVED_BUFFER, is_buffer};
@@ -69,6 +69,9 @@ impl Translator<'_> {
     }
 
     pub fn get_resolved(&mut self, field: Field, descriptor: &str) -> Outcome {
+        if self.is_mixed(self.state.peek(1)) && !field.access.any(Access::VOLATILE) {
+            return self.get_from_mixed(field, descriptor);
+        }
         self.unmixed(1, &mut |this| {
             this.check_present(this.state.peek(1))?;
             if !this.is_certain(this.state.peek(1)) {
@@ -76,6 +79,19 @@ impl Translator<'_> {
             }
             let holder = this.state.pop(Kind::Reference);
             let value = this.read_field(holder, field);
+            this.push_typed(field.kind, value, descriptor);
+            Ok(())
+        })
+    }
+
+    /// The two sides learn nothing of the holder, so it keeps its values after them. A loop can then hoist the read.
+    fn get_from_mixed(&mut self, field: Field, descriptor: &str) -> Outcome {
+        let name = self.state.peek(1);
+        self.check_present(name)?;
+        let parts = self.state.virtuals[&name].parts.clone();
+        self.either(parts[VirtualObject::IS_VIRTUAL], &mut |this, is_virtual| {
+            let value = this.read_field(if is_virtual { name } else { parts[VirtualObject::REAL] }, field);
+            this.state.pop(Kind::Reference);
             this.push_typed(field.kind, value, descriptor);
             Ok(())
         })

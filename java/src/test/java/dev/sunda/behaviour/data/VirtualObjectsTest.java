@@ -54,6 +54,16 @@ class VirtualObjectsTest extends CaseSuite {
         Object o;
     }
 
+    static Case aSumThatIsStillItsOldStartInSomeItems() {
+        Vector[] starts = filled(new Vector[N], k -> k % 50 == 49 ? null : new Vector(k, -k));
+        double[] out = new double[N];
+        return Case.throwing(N, i -> {
+            Vector sum = starts[i];
+            for (int k = 0; k < i % 7 % 3; k++) sum = sum.plus(new Vector(k, i));
+            for (int k = 0; k < 3; k++) out[i] += sum.x() * k + sum.y();
+        }, out);
+    }
+
     static Case fieldsStartAtZeroAndAreNarrowed(int n) {
         int[] out = new int[n];
         return Case.of(n, i -> {
