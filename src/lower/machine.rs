@@ -115,6 +115,11 @@ fn extreme(builder: &mut Builder, op: Binary, a: Value, b: Value) -> Value {
         if builder.function.float_of(constant).is_some_and(|number| number.abs() > 0.0) {
             return pick(builder, constant, other);
         }
+        // Against 0.0 it lets -0.0 through, which adding 0.0 corrects.
+        if builder.function.bits_of(constant) == Some(0) {
+            let picked = pick(builder, constant, other);
+            return if op == Binary::Min { picked } else { builder.binary(Binary::Add, picked, constant) };
+        }
     }
     // The two picks differ only for NaNs and for zeros, whose signs are then combined.
     let picks = [pick(builder, a, b), pick(builder, b, a)];

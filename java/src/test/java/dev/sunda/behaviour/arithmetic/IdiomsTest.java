@@ -27,6 +27,22 @@ class IdiomsTest extends CaseSuite {
         }, out);
     }
 
+    static Case extremesAgainstEitherZero() {
+        double[] edges = EDGES.clone(), doubles = new double[6 * edges.length];
+        float[] floats = new float[2 * edges.length];
+        return Case.of(edges.length, i -> {
+            double x = edges[i];
+            doubles[6 * i] = Math.max(x, 0.0);
+            doubles[6 * i + 1] = Math.max(0.0, x);
+            doubles[6 * i + 2] = Math.min(x, 0.0);
+            doubles[6 * i + 3] = Math.min(0.0, x);
+            doubles[6 * i + 4] = Math.max(x, -0.0);
+            doubles[6 * i + 5] = Math.min(-0.0, x);
+            floats[2 * i] = Math.max(0f, (float) x);
+            floats[2 * i + 1] = Math.min((float) x, 0f);
+        }, doubles, floats);
+    }
+
     static Case identityElementsOnOnePathIntoAJoin() {
         int n = EDGES.length;
         double[] edges = EDGES.clone(), out = new double[2 * n * n * 5];
