@@ -8,7 +8,7 @@ use crate::ir::{Element, Region, Value};
 
 impl Writer<'_> {
     /// Picks lanes from two vectors, which are given with their type. Returns the same for the result.
-    fn shuffle(&mut self, lane: &str, [a, b]: [&str; 2], picks: Vec<i32>) -> String {
+    pub(super) fn shuffle(&mut self, lane: &str, [a, b]: [&str; 2], picks: Vec<i32>) -> String {
         let (count, picks) = (picks.len(), lane_list(picks));
         self.step(&format!("<{count} x {lane}>"), format!("shufflevector {a}, {b}, <{count} x i32> {picks}"))
     }

@@ -74,11 +74,7 @@ impl Writer<'_> {
                 let picks = lane_list((0..lanes).map(pick).collect());
                 format!("shufflevector {}, {}, {} {picks}", self.typed(a), self.typed(b), self.vector_of("i32"))
             }
-            (Op::Any, &[mask]) => {
-                let lane = self.lane_type(self.function.ty(mask));
-                let union = self.step(&lane, format!("call {lane} @llvm.vector.reduce.or({})", self.typed(mask)));
-                format!("icmp slt {union}, 0")
-            }
+            (Op::Any, &[mask]) => self.any(mask),
             (Op::MaskToBits, &[mask]) => {
                 let (predicate, word) = (self.predicate(mask), format!("i{}", self.function.lanes));
                 let bits = self.step(&word, format!("bitcast {predicate} to {word}"));
@@ -151,6 +147,23 @@ impl Writer<'_> {
         }
         let lanes = self.step(&self.vector_of("i1"), comparison);
         self.widen_predicate(&lanes, ty)
+    }
+
+    /// A wide mask is folded to one register, whose signs are tested at once. LLVM would fold it down to one lane.
+    fn any(&mut self, mask: Value) -> String {
+        const TESTED_BITS: u32 = 256;
+        let (lane, mut lanes) = (self.lane_type(self.function.ty(mask)), self.function.lanes as i32);
+        let mut union = self.typed(mask);
+        while lanes as u32 * self.options.mask_bits > TESTED_BITS {
+            lanes /= 2;
+            let [low, high] =
+                [0, lanes].map(|first| self.shuffle(&lane, [&union; 2], (first..first + lanes).collect()));
+            let (ty, name) = high.rsplit_once(' ').expect("a step has a type and a name");
+            union = self.step(ty, format!("or {low}, {name}"));
+        }
+        let signs = self.step(&format!("<{lanes} x i1>"), format!("icmp slt {union}, zeroinitializer"));
+        let bits = self.step(&format!("i{lanes}"), format!("bitcast {signs} to i{lanes}"));
+        format!("icmp ne {bits}, 0")
     }
 
     fn convert_half(&mut self, op: Op, ty: Type, a: Value) -> String {

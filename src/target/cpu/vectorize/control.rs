@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Mask, Vectorizer};
 use crate::analysis::{Loop, Loops, Node, Shape, Shapes};
-use crate::ir::{Binary, Block, Edge, Flow, Function, Op, Scalar, Terminator, Type, Unary, Value, Variable};
+use crate::ir::{Binary, Block, Edge, Flow, Function, HeapOp, Op, Scalar, Terminator, Type, Unary, Value, Variable};
 
 /// Code that costs more than this many simple vector operations is worth a test that skips it.
 const WORTH_SKIPPING: usize = 12;
@@ -33,6 +33,8 @@ pub struct Tree {
     children: FxHashMap<Node, Vec<Block>>,
     /// The cost of each block with all that it dominates.
     costs: SecondaryMap<Block, usize>,
+    /// Whether any of that gains by being [occupied](super::occupancy).
+    gains_by_occupancy: SecondaryMap<Block, bool>,
     inboxes: SecondaryMap<Block, Inbox>,
     /// For each loop: whether to run another iteration, and the mask for it if lanes leave at different times.
     iterations: SecondaryMap<Loop, Option<(Variable, Option<Variable>)>>,
@@ -48,17 +50,25 @@ impl Tree {
             Op::Store(_) => WORTH_SKIPPING / 2,
             Op::Atomic { .. } | Op::Apply(_) => WORTH_SKIPPING,
             Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) if shapes.get(inst) == Shape::Varying => WORTH_SKIPPING,
+            Op::Load { .. } if source.heap.is_some() && !shapes.is_uniform(source.values[inst].args[0]) => {
+                WORTH_SKIPPING
+            }
             Op::Load { .. } if shapes.get(source.values[inst].args[2]) == Shape::Varying => WORTH_SKIPPING / 2,
             Op::Load { .. } => WORTH_SKIPPING / 4,
             _ => usize::from(shapes.get(inst) == Shape::Varying),
         };
-        let mut costs = SecondaryMap::new();
+        let is_uniform_read = |&inst: &Value| {
+            matches!(source.values[inst].op, Op::Load { .. } | Op::Heap(HeapOp::Narrow(_))) && shapes.is_uniform(inst)
+        };
+        let (mut costs, mut gains_by_occupancy) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in flow.order[1..].iter().rev() {
             let repeats = if loops.headed_by(block).is_some() { WORTH_SKIPPING } else { 0 };
             costs[block] += source.blocks[block].insts.iter().map(cost).sum::<usize>() + repeats;
             costs[flow.immediate_dominator(block)] += costs[block];
+            gains_by_occupancy[block] |= repeats > 0 || source.blocks[block].insts.iter().any(is_uniform_read);
+            gains_by_occupancy[flow.immediate_dominator(block)] |= gains_by_occupancy[block];
         }
-        Tree { children, costs, inboxes: SecondaryMap::new(), iterations: SecondaryMap::new() }
+        Tree { children, costs, gains_by_occupancy, inboxes: SecondaryMap::new(), iterations: SecondaryMap::new() }
     }
 }
 
@@ -166,11 +176,16 @@ impl Vectorizer<'_> {
     }
 
     fn unless_idle(&mut self, block: Block, lanes: Value, emit: impl FnOnce(&mut Self)) {
-        if self.tree.costs[block] >= WORTH_SKIPPING {
+        if self.tree.costs[block] < WORTH_SKIPPING {
+            emit(self);
+        } else if self.tree.gains_by_occupancy[block] {
+            let (is_wanted, after) = (self.any_live(Some(lanes)), self.builder.new_block());
+            self.builder.go_on_if(is_wanted, after);
+            self.occupy(lanes, after, emit);
+            self.builder.enter(after);
+        } else {
             let is_wanted = self.any(lanes);
             self.when(is_wanted, false, emit);
-        } else {
-            emit(self);
         }
     }
 
@@ -234,14 +249,12 @@ impl Vectorizer<'_> {
         self.empty_tiles(inner);
         let iteration_mask = self.shapes.divergence.is_divergent(node).then(|| {
             self.is_irregular = true;
-            let alive = self.builder.get(self.group.alive);
-            let alive = self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[alive]);
-            let lanes = self.restrict(mask, alive);
+            let lanes = self.live_lanes(mask);
             self.builder.variable(lanes)
         });
 
         // With no lane to stop it, a loop could run for ever.
-        let is_wanted = if mask.is_some() { self.any_live(mask) } else { self.builder.truth(true) };
+        let is_wanted = self.has_live_lane(mask);
         self.when(is_wanted, false, |this| {
             let (start, after) = (this.builder.new_block(), this.builder.new_block());
             let repeat = this.prepare_polls(inner, start);
@@ -249,8 +262,10 @@ impl Vectorizer<'_> {
             let again = this.cleared(Scalar::Bool.into());
             this.tree.iterations[inner] = Some((again, iteration_mask));
             this.read_inbox(header);
-            let lanes = iteration_mask.map(|lanes| this.builder.get(lanes)).or(mask);
-            this.emit_node(header, lanes);
+            match iteration_mask.map(|lanes| this.builder.get(lanes)) {
+                Some(lanes) => this.occupy(lanes, after, |this| this.emit_node(header, Some(lanes))),
+                None => this.emit_node(header, mask),
+            }
             let again = this.builder.get(again);
             this.builder.branch(again, repeat, after);
             this.builder.block = after;
@@ -263,6 +278,7 @@ impl Vectorizer<'_> {
         let (again, iteration_mask) = self.tree.iterations[inner].expect("a latch is emitted inside its loop");
         self.pass_arguments(back_edge, None);
         let goes_on = match (lanes, iteration_mask) {
+            _ if self.is_occupied(lanes) => self.builder.truth(true),
             (Some(_), _) if self.loops.all[inner].has_guard => self.any_live(lanes),
             (Some(lanes), Some(_)) => self.any(lanes),
             _ => self.builder.truth(true),

@@ -62,37 +62,40 @@ impl Vectorizer<'_> {
         let members = self.field_pieces.0.get(&load)?;
         if members[0].0 == load {
             let (object, start) = (self.source.values[load].args[0], end_of(members.iter()) - PIECE_BYTES as i32);
-            let words = self.read_words(object, start);
+            // Ints are transposed within each half of a register, whereas narrowing longs would cross the halves.
+            let has_longs = members.iter().any(|&(_, element, _)| element.bytes() == WORD_BYTES as u32);
+            let unit = if has_longs { Element::I64 } else { Element::I32 };
+            let (units, bytes) = (self.read_units(object, start, unit), unit.bytes() as i32);
             for &(member, element, offset) in members {
-                let (word, within) = (words[((offset - start) / WORD_BYTES) as usize], (offset - start) % WORD_BYTES);
-                self.values[member] = Some(self.part_of_word(word, within, element));
+                let (found, within) = (units[((offset - start) / bytes) as usize], (offset - start) % bytes);
+                self.values[member] = Some(self.part_of(found, within, element));
             }
             self.remark(load, SlowAccess::Gather);
         }
         self.values[load]
     }
 
-    /// The two words at this distance from each lane's reference.
-    fn read_words(&mut self, object: Value, start: i32) -> Vec<Value> {
+    /// The ints or longs of the piece at this distance from each lane's reference.
+    fn read_units(&mut self, object: Value, start: i32, unit: Element) -> Vec<Value> {
         self.spill(&[object]);
-        let (start, lanes) = (self.builder.int(start), self.lanes());
+        let (start, lanes, count) = (self.builder.int(start), self.lanes(), PIECE_BYTES / unit.bytes() as usize);
         let row = |row: i32| {
             let piece = |lane: i32| {
                 let lane = self.builder.int(lane);
                 let object = self.lane_of(object, 0, lane);
                 self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[object, start])
             };
-            let pieces: Vec<Value> = (row..lanes).step_by(2).map(piece).collect();
-            self.builder.push(Op::ReadPieces(Element::I64), Type::vector(Scalar::I64), &pieces)
+            let pieces: Vec<Value> = (row..lanes).step_by(count).map(piece).collect();
+            self.builder.push(Op::ReadPieces(unit), Type::vector(unit.scalar()), &pieces)
         };
-        let rows = (0..2).map(row).collect();
+        let rows = (0..count as i32).map(row).collect();
         self.transposed(rows)
     }
 
-    fn part_of_word(&mut self, word: Value, within: i32, element: Element) -> Value {
-        let mut bits = word;
-        if element.bytes() < WORD_BYTES as u32 {
-            let half = self.builder.binary_with(Binary::Shr, word, i64::from(within / 4) * 32);
+    fn part_of(&mut self, unit: Value, within: i32, element: Element) -> Value {
+        let mut bits = unit;
+        if element.bytes() < WORD_BYTES as u32 && self.builder.ty(unit).scalar == Scalar::I64 {
+            let half = self.builder.binary_with(Binary::Shr, unit, i64::from(within / 4) * 32);
             bits = self.builder.convert(Scalar::I32, half);
         }
         match element {

@@ -3,7 +3,9 @@
 use super::{Mask, Vectorizer};
 use crate::abi::cpu::{Decline, launch, worker};
 use crate::analysis::{RowWidth, Shape};
-use crate::ir::{Argument, Binary, Block, Builder, Condition, Edge, Function, Op, Scalar, Terminator, Value, Variable};
+use crate::ir::{
+    Argument, Binary, Block, Builder, Condition, Edge, Function, Op, Scalar, Terminator, Type, Value, Variable,
+};
 use crate::lower::machine::launch_word;
 use crate::target::cpu::kernel;
 pub(super) use crate::target::cpu::kernel::scratch;
@@ -11,6 +13,8 @@ pub(super) use crate::target::cpu::kernel::scratch;
 pub struct Group {
     /// An `I64` with a bit for each lane that is alive.
     pub alive: Variable,
+    /// The same as a mask, in a kernel that often needs one.
+    pub alive_lanes: Option<Variable>,
     /// Where a group goes when it is done.
     pub end: Block,
     start: Block,
@@ -20,10 +24,14 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn new(builder: &mut Builder) -> Group {
+    pub fn new(builder: &mut Builder, keeps_mask: bool) -> Group {
         let (start, end, nobody) = (builder.new_block(), builder.new_block(), builder.number(Scalar::I64, 0));
         let first_item = builder.function.add_param(start, Scalar::I32.into());
-        Group { alive: builder.variable(nobody), end, start, first_item, bounds: None }
+        let alive_lanes = keeps_mask.then(|| {
+            let none = builder.number(Type::vector(Scalar::Bool), 0);
+            builder.variable(none)
+        });
+        Group { alive: builder.variable(nobody), alive_lanes, end, start, first_item, bounds: None }
     }
 
     pub fn next_item(&self) -> Value {
@@ -59,7 +67,7 @@ impl Vectorizer<'_> {
         let count = self.builder.binary_with(Binary::Min, remaining, self.lanes().into());
         let (present, next) = (self.low_bits(count), self.builder.binary(Binary::Add, first, count));
         self.group.bounds = Some((next, end));
-        self.builder.set(self.group.alive, present);
+        self.set_alive(present);
         let code = self.source.blocks[Function::ENTRY].terminator.edges()[0].target;
         self.try_fast_path(code);
         self.emit_node(code, None);

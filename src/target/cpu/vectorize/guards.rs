@@ -2,7 +2,7 @@
 
 use super::{Mask, Vectorizer};
 use crate::abi::cpu::{record, worker};
-use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Type, Value};
+use crate::ir::{Binary, Condition, DeoptId, Element, Function, Op, Scalar, Value};
 use crate::lower::deopt_sites::{locate, needs_site, saved_values};
 
 /// Whether a guard is the bounds check of this load or store.
@@ -53,13 +53,10 @@ impl Vectorizer<'_> {
     /// A lane that has failed a test of a class, or gone the other way, must not go on to read the object as that class.
     pub(super) fn narrow(&mut self, inst: Value, mask: Mask) -> Value {
         let reference = self.in_form_of(inst, self.source.values[inst].args[0]);
-        let has_passed = match (self.shapes.is_uniform(inst), mask) {
-            (true, None) => return reference,
-            (true, _) => self.any_live(mask),
-            (false, _) => {
-                let live = self.live_bits(mask);
-                self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[live])
-            }
+        let has_passed = match self.shapes.is_uniform(inst) {
+            true if self.is_occupied(mask) => return reference,
+            true => self.any_live(mask),
+            false => self.live_lanes(mask),
         };
         let layout = self.source.heap.expect("only objects that are used in place are narrowed");
         let null = self.builder.function.constant(self.form_of(inst), layout.null);
@@ -93,9 +90,8 @@ impl Vectorizer<'_> {
         let alive = self.builder.get(self.group.alive);
         let left = self.builder.binary(Binary::Xor, alive, leaving);
         let left = if lanes.is_none() { self.builder.number(Scalar::I64, 0) } else { left };
-        self.builder.set(self.group.alive, left);
-        let some_left = self.builder.is_nonzero(left);
-        self.builder.go_on_if(some_left, self.group.end);
+        self.set_alive(left);
+        self.leave_if_vacated(left);
     }
 
     /// Appends a record to the worker's memory.

@@ -32,9 +32,9 @@ impl Vectorizer<'_> {
                 return self.gather(element, [data, length, index]);
             }
             self.prefetch_indirect(load, element, data);
-            // With all lanes running, a failed check has ended the group. Under a mask, the others go on.
+            // A failed check has ended code that is occupied. Any other goes on.
             let [data, length, mut index] = [data, length, index].map(|operand| self.scalar(operand));
-            if speculative || mask.is_some() {
+            if speculative || !self.is_occupied(mask) {
                 index = clamp(&mut self.builder, index, length);
             }
             return self.read(element, Layout::Indexed, &[data, index]);

@@ -7,7 +7,8 @@
 //!
 //! A lane is *alive* if it holds an item that has not deoptimised. Lanes that are masked off or not alive go on
 //! computing meaningless values, so the rules are: no read may leave its array whatever the index, only live lanes
-//! under the mask write, and only they keep a loop going. Once no lane is alive the group ends.
+//! under the mask write, and only they keep a loop going. Once no lane is alive the group ends, as does [masked
+//! code](occupancy) that has lost its own.
 //!
 //! ```text
 //! i = item                       branch ...all lanes are below n, whole, edge
@@ -25,6 +26,7 @@ mod guards;
 mod interleaved_accesses;
 mod interleaved_groups;
 mod loads;
+mod occupancy;
 mod prefetches;
 mod reductions;
 mod remarks;
@@ -69,6 +71,8 @@ struct Vectorizer<'a> {
     /// For each source value, its vector if it is varying, and otherwise its value in lane 0.
     values: SecondaryMap<Value, Option<Value>>,
     tree: control::Tree,
+    /// The masked code around the point that has been reached, from the outside in.
+    occupied: Vec<occupancy::Occupied>,
     tiles: Vec<tiles::Tile>,
     atomics: atomics::Plan,
     safepoints: safepoints::Safepoints,
@@ -98,6 +102,8 @@ pub fn vectorize(
     let lanes = grouping.lanes as usize;
     function.heap = source.heap;
     let mut builder = Builder::new(function, Function::ENTRY);
+    let narrows_lanes =
+        |inst| matches!(source.values[inst].op, Op::Heap(HeapOp::Narrow(_))) && !shapes.is_uniform(inst);
     let mut vectorizer = Vectorizer {
         source,
         flow,
@@ -106,7 +112,7 @@ pub fn vectorize(
         shapes,
         interleaved,
         field_pieces: &fields::FieldPieces::of(source, flow, shapes, grouping.lanes),
-        group: groups::Group::new(&mut builder),
+        group: groups::Group::new(&mut builder, flow.insts(source).any(narrows_lanes)),
         builder,
         values: SecondaryMap::new(),
         tree: control::Tree::of(source, flow, loops, shapes),
@@ -118,6 +124,7 @@ pub fn vectorize(
         },
         unrolled: None,
         fast_path: fast_path::FastPath::of(source, flow, specialization),
+        occupied: Vec::new(),
         tiles: Vec::new(),
         safepoints: safepoints::Safepoints::default(),
         atomics: atomics::Plan::default(),
@@ -263,6 +270,26 @@ impl Vectorizer<'_> {
         let Some(mask) = mask else { return alive };
         let bits = self.builder.push(Op::MaskToBits, Scalar::I64, &[mask]);
         self.builder.and(bits, alive)
+    }
+
+    /// The same as a mask.
+    fn live_lanes(&mut self, mask: Mask) -> Value {
+        let alive = match self.group.alive_lanes {
+            Some(variable) => self.builder.get(variable),
+            None => {
+                let bits = self.builder.get(self.group.alive);
+                self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[bits])
+            }
+        };
+        self.restrict(mask, alive)
+    }
+
+    fn set_alive(&mut self, bits: Value) {
+        self.builder.set(self.group.alive, bits);
+        if let Some(variable) = self.group.alive_lanes {
+            let lanes = self.builder.push(Op::BitsToMask, Type::vector(Scalar::Bool), &[bits]);
+            self.builder.set(variable, lanes);
+        }
     }
 
     fn are_all_live(&mut self, mask: Mask) -> Value {

@@ -21,7 +21,7 @@ impl Vectorizer<'_> {
                 return self.scatter(element, [data, index, value], mask);
             }
             let operands = [data, index, value].map(|operand| self.scalar(operand));
-            let is_wanted = if mask.is_some() { self.any_live(mask) } else { self.builder.truth(true) };
+            let is_wanted = self.has_live_lane(mask);
             return self.when(is_wanted, false, |this| this.write(element, Layout::Indexed, &operands));
         };
 

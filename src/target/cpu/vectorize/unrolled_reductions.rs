@@ -38,7 +38,7 @@ impl Vectorizer<'_> {
         let (by_groups, retry) = (builder.fork(is_whole), builder.cold_block());
         let (lane_count, own_end) = (builder.int(lanes), self.group.end);
         let (everyone, mut waiting) = (self.low_bits(lane_count), Vec::new());
-        self.builder.set(self.group.alive, everyone);
+        self.set_alive(everyone);
         for group in 0..FOLD / lanes {
             self.group.first_item = self.builder.binary_with(Binary::Add, first, (group * lanes).into());
             self.group.end = self.builder.new_block();

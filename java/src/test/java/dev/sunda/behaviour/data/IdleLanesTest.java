@@ -38,6 +38,28 @@ class IdleLanesTest extends CaseSuite {
         }, out);
     }
 
+    /** Every lane of an inner branch leaves, and in some groups those are all the lanes of the outer one. */
+    static Case aBranchLosesAllItsLanesAtASharedTest() {
+        Object[] things = {new Branch(new Leaf(5)), new Stone(-15, -15)};
+        int[] table = {3, 4}, far = {1 << 29}, out = new int[256];
+        return Case.of(out.length, i -> {
+            int sum = out[i] = i;
+            try {
+                if (i % 16 == 5 || i < 128 && i % 3 == 0) {
+                    for (int k = 0; k < 2 + i % 2; k++) {
+                        sum += table[k & 1];
+                        if (i % 32 == 5) sum += ((Branch) things[k]).leaf().value();
+                        if (i % 32 == 21) sum += table[k * far[0]];
+                    }
+                    sum *= ((Branch) things[0]).leaf().value();
+                }
+            } catch (ClassCastException | ArrayIndexOutOfBoundsException expected) {
+                sum = -sum;
+            }
+            out[i] = sum;
+        }, out).handingBack(16);
+    }
+
     /** Most lanes leave, each in an iteration of its own, and the rest go on through several pauses. */
     @InEachWay
     void manyLanesLeaveWithReferencesBeforeAPause(Device device) {
