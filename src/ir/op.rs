@@ -110,8 +110,8 @@ pub enum Op {
     /// `target, rows...`, all pointers, with a power of two of rows. Reads a square of elements from the heap, and
     /// writes element `c` of row `r` to the worker's memory at `target[c * lanes + r]`.
     Transpose(Element),
-    /// `pieces...`, pointers into arrays of this element: the vector that is made of 16 bytes from each. Narrow
-    /// elements stay packed in `I32` lanes.
+    /// `pieces...`, pointers into arrays of this element: the vector that is made of an equal part from each.
+    /// Narrow elements stay packed in `I32` lanes.
     ReadPieces(Element),
     /// `vector, pieces...`: the reverse.
     WritePieces(Element),
@@ -134,9 +134,9 @@ pub enum Op {
     },
     /// `vector`: this lane of it.
     Lane(u32),
-    /// `pointer`: asks for its line, which need not exist, in the second-level cache. Asking for it in the first is
-    /// slower.
-    Prefetch,
+    /// `pointer`: asks for its line, which need not exist, in the cache of this level. For a line that comes from main
+    /// memory, the second is the faster.
+    Prefetch(u32),
     /// `value`: that of the thread so many further on in the warp. If there is none, any value.
     Shuffle(i32),
     /// `value`: waits for the whole block. Thread `t` gets the value of the first thread of warp `t`, if there is one.
@@ -287,7 +287,7 @@ impl Op {
             Item | Input(_) | ThreeWay { .. } | Length | Data | Load { .. } | Store(_) | Guard(_) => Some(Level::Java),
             Argument(_) | Get(_) | Set(_) | Splat | Iota | Any | MaskToBits | BitsToMask => Some(Level::Machine),
             Atomic { .. } | Poll | Operand(_) | Fold | HasTotal | Apply(_) | Heap(_) => Some(Level::Java),
-            Unzip { .. } | Lane(_) | Prefetch | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
+            Unzip { .. } | Lane(_) | Prefetch(_) | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) | Dot { .. } => Some(Level::Machine),
             Object(_) => Some(Level::Objects),
@@ -307,7 +307,7 @@ impl Op {
         match self {
             Op::Object(op) => op.has_result(),
             Op::Native(Native::WriteCell(_) | Native::Barrier) => false,
-            Op::Prefetch | Op::WritePieces(_) | Op::Weave(_) | Op::Fence { .. } => false,
+            Op::Prefetch(_) | Op::WritePieces(_) | Op::Weave(_) | Op::Fence { .. } => false,
             _ => {
                 !matches!(self, Op::Store(_) | Op::Guard(_) | Op::Poll | Op::Set(_) | Op::Write(..) | Op::Transpose(_))
             }

@@ -86,8 +86,9 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             }
     };
     let are_pieces = |element: Element, vector: Type, pieces: &[Type]| {
-        let count = function.lanes * vector.scalar.bits() / 128;
-        vector == Type::vector(element.scalar()) && pieces == vec![Ptr.into(); count as usize]
+        let counts = [function.lanes * vector.scalar.bits() / 128, 2];
+        vector == Type::vector(element.scalar())
+            && counts.iter().any(|&count| pieces == vec![Ptr.into(); count as usize])
     };
     let is_update = |place: &[Scalar], element: Element, update: Update| {
         let values = &[scalar; 2][..if update == Update::CompareExchange { 2 } else { 1 }];
@@ -158,7 +159,7 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Lane(_), &[a]) => a == Type::vector(scalar) && !ty.is_vector,
         (Op::Native(op), _) => !ty.is_vector && op.takes(&args, ty, level),
         (Op::Dot { .. }, _) => ty == Type::vector(I32) && are(&[Ptr, I64, Ptr, I64]),
-        (Op::Prefetch, _) => are(&[Ptr]),
+        (Op::Prefetch(1 | 2), _) => are(&[Ptr]),
         (Op::Poll | Op::Fence { .. }, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),
         (Op::HasTotal, _) => are(&[I32]) && ty == Bool.into(),

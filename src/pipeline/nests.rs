@@ -59,6 +59,9 @@ pub fn plan_nest(analyzed: &Analyzed, hints: &Hints, target: Target) -> Option<P
 /// Returns `None` if some check could never be proved.
 pub fn generate_nest(plan: &Plan, target: Target) -> Result<Option<Generated>, Error> {
     let Some((mut function, mut records)) = timed("emit_nest", || emit(plan)) else { return Ok(None) };
+    if plan.is_cached {
+        passes::remove_prefetches(&mut function);
+    }
     let text = finish(&mut function, &mut records, target.register_bits / plan.lanes, target)?;
     Ok(text.map(|text| Generated { text, records, sites: Vec::new(), is_irregular: true, remarks: Vec::new() }))
 }

@@ -200,6 +200,12 @@ impl Nest {
         (is_plain && is_invariant(data) && form.terms.iter().all(|&(term, _)| is_invariant(term))).then_some(stride)
     }
 
+    /// The stride of a load whose lanes are picked from a few neighbouring vectors, or reversed.
+    pub fn short_stride(&self, load: Value, axis: Axis) -> Option<i64> {
+        let is_bounded = !self.is_store(load) && !self.function.is_unchecked(self.place(load).length);
+        self.stride(load, axis).filter(|stride| is_bounded && matches!(stride, -1 | 2..=4))
+    }
+
     /// If an access moves on by one in most iterations, as at a clamped or wrapped index: the term of its index that does.
     pub fn clamped_term(&self, access: Value, axis: Axis) -> Option<Value> {
         let Place { data, index, .. } = self.place(access);

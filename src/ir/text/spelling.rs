@@ -23,7 +23,7 @@ variants! { Op, "an operation":
     Read(element, region, layout), Write(element, region, layout), Modify { element, update, orders }, Call,
     CallRoutine(routine), Transpose(element), ReadPieces(element), WritePieces(element), Weave(element),
     Dot { left, right, masks_left, masks_right },
-    Unzip { span, unit, first }, Lane(number), Prefetch, Shuffle(distance), FromWarps, Native(op);
+    Unzip { span, unit, first }, Lane(number), Prefetch(level), Shuffle(distance), FromWarps, Native(op);
 
     or Unary, Binary, Compare, Object, Heap
 }

@@ -4,5 +4,5 @@ use crate::ir::{Function, Op};
 
 pub fn remove_prefetches(function: &mut Function) {
     let Function { blocks, values, .. } = function;
-    blocks.values_mut().for_each(|block| block.insts.retain(|&inst| values[inst].op != Op::Prefetch));
+    blocks.values_mut().for_each(|block| block.insts.retain(|&inst| !matches!(values[inst].op, Op::Prefetch(_))));
 }

@@ -263,7 +263,7 @@ fn order(
         let generated = match factor {
             VectorFactor::Nest => nests.generate_later(
                 &analyzed,
-                &Hints { launch: specialization, extents, seed },
+                &Hints { launch: specialization, extents, is_challenger: true, seed },
                 key.nesting,
                 target,
             )?,

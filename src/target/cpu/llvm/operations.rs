@@ -20,8 +20,9 @@ impl Writer<'_> {
                 self.dot([(left, masks_left), (right, masks_right)], args)
             }
             (Op::ReadPieces(element), _) => self.read_pieces(element, args),
-            (Op::Prefetch, &[line]) => {
-                return writeln!(self.text, "  call void @llvm.prefetch({}, i32 0, i32 2, i32 1)", self.typed(line));
+            (Op::Prefetch(level), &[line]) => {
+                let (line, locality) = (self.typed(line), 4 - level);
+                return writeln!(self.text, "  call void @llvm.prefetch({line}, i32 0, i32 {locality}, i32 1)");
             }
             (Op::Fence { is_full }, _) => {
                 // A fence orders only atomic accesses, and a gather cannot be one. LLVM would sink a plain load past

@@ -24,7 +24,7 @@ impl Vectorizer<'_> {
         for line in (0..self.lanes() * element.bytes() as i32).step_by(CACHE_LINE) {
             let bytes = self.builder.int(FOLD_AHEAD_BYTES + line);
             let address = self.builder.push(Op::Offset(Element::I8), Scalar::Ptr, &[first, bytes]);
-            self.builder.effect(Op::Prefetch, &[address]);
+            self.builder.effect(Op::Prefetch(2), &[address]);
         }
     }
 
@@ -59,7 +59,7 @@ impl Vectorizer<'_> {
                 let ahead = clamp(&mut this.builder, ahead, count);
                 let later = this.read(reference, Layout::Indexed, &[rows, ahead]);
                 let address = this.builder.push(Op::Offset(element), Scalar::Ptr, &[later, index]);
-                this.builder.effect(Op::Prefetch, &[address]);
+                this.builder.effect(Op::Prefetch(2), &[address]);
             }
             None
         });
@@ -80,6 +80,6 @@ impl Vectorizer<'_> {
         let ahead = clamp(&mut self.builder, ahead, count);
         let later = self.read(Element::I32, Layout::Indexed, &[indices, ahead]);
         let address = self.builder.push(Op::Offset(element), Scalar::Ptr, &[table, later]);
-        self.builder.effect(Op::Prefetch, &[address]);
+        self.builder.effect(Op::Prefetch(2), &[address]);
     }
 }

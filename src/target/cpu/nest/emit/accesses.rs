@@ -41,6 +41,14 @@ impl<'a> Emitter<'a> {
         if is_exact { self.wide(index, point) } else { self.long(index, point) }
     }
 
+    /// The address so many elements after that. The array must be the same in all lanes.
+    pub(super) fn address(&mut self, access: Value, point: Point, distance: i64) -> Value {
+        let Place { element, data, .. } = self.nest.place(access);
+        let (data, first) = (self.value(data, point), self.first_index(access, point));
+        let index = self.code.binary_with(Binary::Add, first, distance);
+        self.code.here(|builder| builder.push(Op::Offset(element), Scalar::Ptr, &[data, index]))
+    }
+
     pub(super) fn load(&mut self, load: Value, point: Point) -> Value {
         let (nest, mask) = (self.nest, self.mask(load, point));
         let Some((axis, strip)) = self.strip_among(nest.address_axes(load)) else {
@@ -51,6 +59,8 @@ impl<'a> Emitter<'a> {
         } else if nest.stride(load, axis) == Some(1) {
             let first = self.first_index(load, point);
             return self.read_row(load, point, first, mask);
+        } else if let Some(stride) = nest.short_stride(load, axis) {
+            return self.read_strided(load, point, stride, mask);
         }
         let Some(term) = nest.clamped_term(load, axis) else { return self.gather(load, point, mask) };
         let (first_lane, numbers) = (Point { is_first_lane: true, ..point }, self.lane_numbers(Point::default()));
@@ -60,15 +70,37 @@ impl<'a> Emitter<'a> {
         let strays = self.code.not(is_expected);
         let present = self.lane_mask(axis.into(), point);
         let strays = self.code.all([strays, present]);
-        let (is_broken, zero) = (self.code.any([strays]), self.code.number(self.vector_type(load), 0));
+        self.read_or_gather(load, point, mask, strays, |this| {
+            let first = this.long(nest.place(load).index, first_lane);
+            this.read_row(load, point, first, mask)
+        })
+    }
+
+    /// It reads all the elements between the lanes', and those of idle lanes, wherever the array has them.
+    fn read_strided(&mut self, load: Value, point: Point, stride: i64, mask: Value) -> Value {
+        let Place { element, data, length, .. } = self.nest.place(load);
+        let (data, first, length) = (self.value(data, point), self.first_index(load, point), self.long(length, point));
+        let last = self.code.binary_with(Binary::Add, first, i64::from(self.plan.lanes) * stride - stride.signum());
+        let ([low, high], zero) = (if stride > 0 { [first, last] } else { [last, first] }, self.code.long(0));
+        let overruns = [self.code.less(low, zero), self.code.compare(Condition::Le, length, high)];
+        let (overruns, ty) = (self.code.any(overruns), self.vector_type(load));
+        let read = Op::Read(element, Region::Heap, Layout::Strided(stride as i32));
+        self.read_or_gather(load, point, mask, overruns, |this| this.code.here(|it| it.push(read, ty, &[data, first])))
+    }
+
+    /// Gathers if `is_irregular` holds in any lane, which is rare.
+    fn read_or_gather(
+        &mut self,
+        load: Value,
+        point: Point,
+        mask: Value,
+        is_irregular: Value,
+        read: impl Fn(&mut Self) -> Value,
+    ) -> Value {
+        let (is_irregular, zero) = (self.code.any([is_irregular]), self.code.number(self.vector_type(load), 0));
         let result = self.code.variable(zero);
-        self.either(is_broken, |this, is_broken| {
-            let loaded = if is_broken {
-                this.gather(load, point, mask)
-            } else {
-                let first = this.long(nest.place(load).index, first_lane);
-                this.read_row(load, point, first, mask)
-            };
+        self.either(is_irregular, |this, is_irregular| {
+            let loaded = if is_irregular { this.gather(load, point, mask) } else { read(this) };
             this.code.set(result, loaded);
         });
         self.code.get(result)

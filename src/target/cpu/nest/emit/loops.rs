@@ -90,11 +90,25 @@ impl Emitter<'_> {
     pub(super) fn for_each_group(&mut self, tile: &Tile, bounds: [Value; 2], body: &mut dyn FnMut(&mut Self)) {
         let axis = tile.jammed.expect("it has copies");
         let (last, trips) = (self.code.binary_with(Binary::Sub, bounds[1], 1), self.trips(axis, tile.copies.into()));
-        self.count(bounds, tile.copies.into(), trips, |this, first| {
-            // A copy that is past the end repeats the last iteration. In step with that, it stores the same values.
-            let copies = (0..tile.copies).map(|copy| {
-                let position = this.code.binary_with(Binary::Add, first, copy.into());
-                if copy == 0 { first } else { this.code.binary(Binary::Min, position, last) }
+        let spacing = (!tile.streams_of_copies(self.part).is_empty()).then(|| self.spacing(bounds, tile.copies.into()));
+        let (end, step) = match spacing {
+            Some(spacing) => (self.code.binary(Binary::Add, bounds[0], spacing), 1),
+            None => (bounds[1], tile.copies.into()),
+        };
+        self.count([bounds[0], end], step, trips, |this, first| {
+            // A copy that is past the end repeats another of its group. In step with that, it stores the same values.
+            let copies = (0..tile.copies.into()).map(|copy| match spacing {
+                _ if copy == 0 => first,
+                Some(spacing) => {
+                    let distance = this.code.binary_with(Binary::Mul, spacing, copy);
+                    let position = this.code.binary(Binary::Add, first, distance);
+                    let is_past = this.code.less(last, position);
+                    this.code.select(is_past, first, position)
+                }
+                None => {
+                    let position = this.code.binary_with(Binary::Add, first, copy);
+                    this.code.binary(Binary::Min, position, last)
+                }
             });
             let copies = Counter::Jammed(copies.collect());
             this.with_counter(axis, copies, |this| body(this));

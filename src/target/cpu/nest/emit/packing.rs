@@ -135,17 +135,45 @@ impl Emitter<'_> {
         });
     }
 
-    /// The columns of the rows of one of a strip's vectors, which starts at `lane`. An idle lane reads the last row.
+    /// The columns of the rows of one of a strip's vectors, which starts at `lane`.
     fn square(&mut self, axis: Axis, strip: Strip, lane: Value, pack: &Pack) -> Vec<Value> {
-        let last = self.code.binary_with(Binary::Sub, strip.limit, 1);
-        let rows = Vec::from_iter((0..self.plan.lanes).map(|row| {
-            let lane = self.code.binary_with(Binary::Add, lane, row.into());
-            let position = self.position_of_lane(strip, lane);
-            let position = if strip.is_whole { position } else { self.code.binary(Binary::Min, position, last) };
-            let row = self.with_counter(axis, Counter::At(position), |this| this.scalar(pack.value));
-            self.code.splat(row)
-        }));
-        self.transposed(rows)
+        let (lanes, element) = (self.plan.lanes, self.nest.place(pack.load).element);
+        let ((_, run), piece) =
+            (self.strip_among(pack.along.into()).expect("it has the lanes"), PIECE_BYTES / element.bytes());
+        if strip.spacing.is_some() {
+            (0..lanes).for_each(|row| {
+                self.in_row(axis, strip, lane, row, |it| it.prefetch_ahead(pack.load, Point::default()))
+            });
+        }
+        if !run.is_whole || element.is_narrow() || lanes <= piece || !self.nest.sites[&pack.load].is_checked {
+            let rows = Vec::from_iter((0..lanes).map(|row| {
+                let row = self.in_row(axis, strip, lane, row, |this| this.scalar(pack.value));
+                self.code.splat(row)
+            }));
+            return self.transposed(rows);
+        }
+        // Loads that each take half a vector from two rows do one stage of the shuffles.
+        let halves = [0, lanes / 2].into_iter().flat_map(|column| {
+            let rows = Vec::from_iter((0..lanes).filter(|row| row / piece % 2 == 0).map(|low| {
+                let address = |this: &mut Self| this.address(pack.load, Point::default(), column.into());
+                let (pieces, ty) = (
+                    [low, low + piece].map(|row| self.in_row(axis, strip, lane, row, address)),
+                    self.vector_type(pack.load),
+                );
+                self.code.here(|builder| builder.push(Op::ReadPieces(element), ty, &pieces))
+            }));
+            self.transposed(rows)
+        });
+        halves.collect()
+    }
+
+    /// Runs `body` in the iteration of the lane `row` after `lane`. An idle lane has the last iteration.
+    fn in_row<T>(&mut self, axis: Axis, strip: Strip, lane: Value, row: u32, body: impl FnOnce(&mut Self) -> T) -> T {
+        let (lane, last) =
+            (self.code.binary_with(Binary::Add, lane, row.into()), self.code.binary_with(Binary::Sub, strip.limit, 1));
+        let position = self.position_of_lane(strip, lane);
+        let position = if strip.is_whole { position } else { self.code.binary(Binary::Min, position, last) };
+        self.with_counter(axis, Counter::At(position), body)
     }
 
     /// It first transposes the squares within pieces of the vectors, and then the pieces.
@@ -165,7 +193,7 @@ impl Emitter<'_> {
         let by_place =
             (0..piece as usize).map(|at| shuffle(groups.iter().map(|group| group[at]).collect(), lanes, piece));
         let by_place = Vec::from_iter(by_place);
-        (0..lanes).map(|column| by_place[(column % piece) as usize][(column / piece) as usize]).collect()
+        (0..rows.len() as u32).map(|column| by_place[(column % piece) as usize][(column / piece) as usize]).collect()
     }
 
     fn index_in(&mut self, buffer: Buffer, position: Value, lane: Value) -> Value {

@@ -1,17 +1,18 @@
-//! Prefetches for a strip whose lanes walk neighbouring rows.
+//! Prefetches for lanes or copies that each walk a row, since the processor does not keep up with so many streams.
 //!
-//! The processor does not foresee so many short streams. So while one strip is read across its rows, the rows of the
-//! next are asked for one after another, in the order in which they lie in memory.
+//! If they take items that are far apart, each asks for what lies a little ahead of it. If they take neighbouring rows,
+//! the rows of the next strip are asked for one after another, in the order in which they lie in memory.
 
 use super::Emitter;
 use super::values::{Counter, Point};
 use crate::abi::cpu::CACHE_LINE;
 use crate::analysis::nest::{Axis, Place};
-use crate::ir::{Binary, Op, Scalar, Value, Variable};
+use crate::ir::{Binary, Op, Value, Variable};
 use crate::target::cpu::nest::plan::{Pack, Tile};
 
 /// The lines that are asked for at one place.
 const RUN: u32 = 4;
+const AHEAD_BYTES: u32 = 1024;
 
 /// How far the next strip has been asked for.
 pub struct Cursor {
@@ -27,6 +28,15 @@ pub struct Cursor {
 }
 
 impl Emitter<'_> {
+    /// Asks for what lies ahead of a load's vector, if that starts a line of its strip.
+    pub(super) fn prefetch_ahead(&mut self, load: Value, point: Point) {
+        let bytes = self.nest.place(load).element.bytes();
+        if (point.vector * self.plan.lanes * bytes).is_multiple_of(CACHE_LINE as u32) {
+            let address = self.address(load, point, (AHEAD_BYTES / bytes).into());
+            self.code.here(|builder| builder.effect(Op::Prefetch(2), &[address]));
+        }
+    }
+
     /// `bounds` are those of the loop along the rows.
     pub(super) fn cursor(&mut self, tile: &Tile, pack: &Pack, bounds: [Value; 2]) -> Option<Cursor> {
         let ((_, strip), Place { element, data, index, .. }) = (
@@ -50,23 +60,18 @@ impl Emitter<'_> {
     }
 
     pub(super) fn prefetch(&mut self, cursor: &Cursor) {
-        let Place { element, data, .. } = self.nest.place(cursor.load);
-        let per_line = i64::from(CACHE_LINE as u32 / element.bytes());
+        let per_line = i64::from(CACHE_LINE as u32 / self.nest.place(cursor.load).element.bytes());
         let [mut row, mut column] = cursor.position.map(|variable| self.code.get(variable));
         for _ in 0..cursor.bytes.div_ceil(RUN * CACHE_LINE as u32) {
             let named = cursor.last_row.map_or(row, |last| self.code.binary(Binary::Min, row, last));
-            let (data, first) = self.with_counter(cursor.axes[0], Counter::At(named), |this| {
+            self.with_counter(cursor.axes[0], Counter::At(named), |this| {
                 this.with_counter(cursor.axes[1], Counter::At(column), |this| {
-                    (this.scalar(data), this.first_index(cursor.load, Point::default()))
-                })
-            });
-            for line in 0..RUN {
-                let index = self.code.binary_with(Binary::Add, first, i64::from(line) * per_line);
-                self.code.here(|builder| {
-                    let address = builder.push(Op::Offset(element), Scalar::Ptr, &[data, index]);
-                    builder.effect(Op::Prefetch, &[address]);
+                    for line in 0..RUN {
+                        let address = this.address(cursor.load, Point::default(), i64::from(line) * per_line);
+                        this.code.here(|builder| builder.effect(Op::Prefetch(1), &[address]));
+                    }
                 });
-            }
+            });
             let (onward, next_row) = (
                 self.code.binary_with(Binary::Add, column, i64::from(RUN) * per_line),
                 self.code.binary_with(Binary::Add, row, 1),

@@ -67,16 +67,21 @@ impl<'a> Emitter<'a> {
         self.code.binary(Binary::Add, start, covered)
     }
 
-    /// Each lane takes a run of neighbouring items, one in each strip.
-    fn emit_spaced(&mut self, tile: &Tile) {
-        let ([start, limit], width) = (self.bounds(tile.lanes), i64::from(tile.vectors * self.plan.lanes));
+    /// The length of the runs into which a range is cut for so many lanes or copies.
+    pub(super) fn spacing(&mut self, [start, limit]: [Value; 2], ways: i64) -> Value {
         let count = self.code.binary(Binary::Sub, limit, start);
-        let count = self.code.binary_with(Binary::Add, count, width - 1);
-        let spacing = self.code.binary_with(Binary::Div, count, width);
+        let count = self.code.binary_with(Binary::Add, count, ways - 1);
+        let spacing = self.code.binary_with(Binary::Div, count, ways);
         // Rows that are a power of two apart would share a set of the cache.
         let is_long = self.code.binary_with(Binary::Div, spacing, LONG_SPACING);
         let odd = self.code.binary_with(Binary::Min, is_long, 1);
-        let spacing = self.code.binary(Binary::Or, spacing, odd);
+        self.code.binary(Binary::Or, spacing, odd)
+    }
+
+    /// Each lane takes a run of neighbouring items, one in each strip.
+    fn emit_spaced(&mut self, tile: &Tile) {
+        let ([start, limit], width) = (self.bounds(tile.lanes), i64::from(tile.vectors * self.plan.lanes));
+        let spacing = self.spacing([start, limit], width);
         let (end, trips) = (self.code.binary(Binary::Add, start, spacing), self.trips(tile.lanes, width));
         self.count([start, end], 1, trips, |this, first| {
             let strip = Strip { spacing: Some(spacing), ..Strip::new(first, limit, tile.vectors, false) };
@@ -98,6 +103,9 @@ impl<'a> Emitter<'a> {
         let vectors = [tile.vectors, if nest.is_innermost(axis) { 1 } else { tile.vectors }];
         self.between_cuts(tile, &mut |this, bounds| {
             this.for_each_strip(axis, bounds, vectors, &mut |this| {
+                for load in tile.streams_of_copies(this.part) {
+                    this.points(nest.axes(load)).into_iter().for_each(|point| this.prefetch_ahead(load, point));
+                }
                 this.with_reused_packs(tile, |this| this.emit_body(axis));
                 this.reduce_in_lanes(axis, &partial);
                 this.finish_in_order(tile, &ordered);

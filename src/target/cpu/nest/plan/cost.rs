@@ -218,6 +218,7 @@ impl Search<'_> {
             let vectors = match nest.stride(pack.load, tile.lanes) {
                 _ if pack.is_transposed => (trips / lanes).ceil() * lanes * TRANSPOSE,
                 Some(1) => trips * FAR_LOAD,
+                Some(stride) if nest.short_stride(pack.load, tile.lanes).is_some() => trips * strided_load(stride),
                 _ => trips * GATHER * lanes,
             };
             // Each thread packs for itself.
@@ -273,6 +274,7 @@ impl Search<'_> {
             (Some(1), false) if is_near => (LOAD * share).max(NEAR_LOAD) + streaming,
             (Some(1), true) if is_near => STORE + streaming,
             (Some(1), _) => FAR_LOAD + streaming,
+            (Some(stride), _) if nest.short_stride(value, tile.lanes).is_some() => strided_load(stride) + streaming,
             (_, false) if nest.clamped_term(value, tile.lanes).is_some() => FAR_LOAD,
             (_, false) => GATHER * lanes,
             (_, true) => SCATTER * lanes,
@@ -286,6 +288,11 @@ impl Tile {
         let copies = if self.jammed.is_some_and(|jammed| axes.contains(jammed)) { self.copies } else { 1 };
         copies * if axes.contains(self.lanes) { self.vectors } else { 1 }
     }
+}
+
+/// The loads, their shuffles and the test of the array's ends.
+fn strided_load(stride: i64) -> f64 {
+    LOAD * (stride.abs() + 1) as f64
 }
 
 /// The cycles from a loop's carried values to this one, if it depends on any.

@@ -24,6 +24,8 @@ const CHECKED_ROWS: f64 = 1.6;
 const MARGIN: f64 = 1.03;
 /// The same for jamming around a loop that only streams, which gains less than the loads that it saves.
 const STREAMING_MARGIN: f64 = 1.4;
+/// Less data than this may stay in the caches from launch to launch, where prefetches only cost time.
+const CACHED_BYTES: f64 = (16 << 20) as f64;
 
 /// What a plan must know of the processor.
 #[derive(Clone, Copy)]
@@ -41,6 +43,8 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// That the loads which are saved are not stored to.
     pub provisos: Vec<Proviso>,
+    /// Whether it leaves out the prefetches for its streams, taking them to be in a cache.
+    pub is_cached: bool,
     /// Estimates for the whole launch on one core: by this plan, and with a lane for each item or with none.
     pub cycles: f64,
     pub usual_cycles: f64,
@@ -98,7 +102,20 @@ impl Plan {
         }
         let usual_cycles = search(0..body.len()).usual();
         let has_lanes = stages.iter().any(|stage| !stage.tiles.is_empty());
-        has_lanes.then_some(Plan { nest, sizes, machine, lanes, stages, provisos, cycles, usual_cycles })
+        let mut plan = Plan { nest, sizes, machine, lanes, stages, provisos, is_cached: false, cycles, usual_cycles };
+        plan.is_cached = hints.is_challenger && (1.0..CACHED_BYTES).contains(&plan.streamed_bytes());
+        has_lanes.then_some(plan)
+    }
+
+    /// What a launch reads along rows of which each lane or copy has its own.
+    fn streamed_bytes(&self) -> f64 {
+        let streams =
+            self.stages.iter().flat_map(|stage| stage.tiles.iter().flat_map(|it| it.streams(self.part(stage))));
+        let bytes = |load: Value| {
+            let elements: f64 = self.nest.address_axes(load).iter().map(|axis| self.sizes.trips[axis]).product();
+            elements * f64::from(self.nest.place(load).element.bytes())
+        };
+        streams.map(bytes).sum()
     }
 
     pub fn part(&self, stage: &Stage) -> Part<'_> {
@@ -111,7 +128,8 @@ impl Plan {
 
     /// One line for each tile. Plans that read alike compile alike.
     pub fn describe(&self) -> Vec<String> {
-        self.tiles().map(|tile| tile.describe(&self.nest, self.lanes)).collect()
+        let ending = if self.is_cached { ", without prefetches" } else { "" };
+        self.tiles().map(|tile| tile.describe(&self.nest, self.lanes) + ending).collect()
     }
 }
 

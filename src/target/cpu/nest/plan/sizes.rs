@@ -19,6 +19,8 @@ pub struct Hints {
     pub launch: Specialization,
     /// As an earlier kernel measured them: a grid's width or 0, and then the extent of each loop inside an item.
     pub extents: Option<[u32; MAX_LOOPS]>,
+    /// Whether the plan will be timed against another, and so may take a risk.
+    pub is_challenger: bool,
     /// For tests: chance picks among the legal plans.
     pub seed: Option<u64>,
 }

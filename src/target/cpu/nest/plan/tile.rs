@@ -137,6 +137,27 @@ impl Tile {
             && !part.loops(self.lanes).iter().any(|axis| self.is_uneven(nest, axis))
     }
 
+    /// The loads that walk a row in each lane or copy, and are prefetched.
+    pub fn streams(&self, part: Part) -> Vec<Value> {
+        let of_lanes = self.packs.iter().filter(|pack| !pack.is_reused).map(|pack| pack.load);
+        of_lanes.chain(self.streams_of_copies(part)).collect()
+    }
+
+    /// The loads by which each jammed item reads a row that no other does. With any, the copies are spaced likewise.
+    pub fn streams_of_copies(&self, part: Part) -> Vec<Value> {
+        let nest = part.nest;
+        let is_stream = |&load: &Value| {
+            !nest.is_store(load)
+                && nest.sites[&load].axis == self.lanes
+                && nest.stride(load, self.lanes) == Some(1)
+                && nest.around(self.lanes).all(|axis| nest.address_axes(load).contains(axis))
+        };
+        let suits = self.jammed == Some(Axis::OUTERMOST)
+            && self.top == self.lanes
+            && !part.loops(Axis::OUTERMOST).iter().any(|axis| self.is_uneven(nest, axis));
+        part.accesses(self.lanes).into_iter().filter(|load| suits && is_stream(load)).collect()
+    }
+
     /// The loops in which a loop's body runs, from the outside in.
     pub fn order(&self, nest: &Nest, axis: Axis) -> Vec<Axis> {
         let mut order = Vec::from_iter(nest.around(axis).filter(|&each| each != self.lanes || each == self.top));
@@ -282,7 +303,7 @@ impl Tile {
         let below = &order[order.iter().position(|&axis| axis == self.lanes)? + 1..];
         let moving = Vec::from_iter(below.iter().copied().filter(|&axis| axes.contains(axis)));
         let along = *moving.last()?;
-        let is_contiguous = nest.stride(load, self.lanes) == Some(1);
+        let is_contiguous = nest.stride(load, self.lanes) == Some(1) || nest.short_stride(load, self.lanes).is_some();
         let is_transposed = !is_contiguous && nest.stride(load, along) == Some(1);
         let is_uneven = |axis: Axis| self.is_uneven(nest, axis);
         // For copies, all is packed that any of them may want.
