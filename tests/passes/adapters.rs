@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use sunda::abi::Parameter;
 use sunda::abi::cpu::Records;
 use sunda::abi::gpu::Interface;
+use sunda::abi::heap::{Schema, Supply, Zone};
 use sunda::analysis::{Footprint, Uses, Zones};
-use sunda::ir::{Flow, Function, Scalar};
+use sunda::ir::{Element, Flow, Function, Scalar};
 use sunda::lower::reductions::check_operator;
 use sunda::opt::TripCounts;
 use sunda::pipeline::{GpuOptions, passes};
@@ -45,6 +46,14 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
         "keep_only_conditions" => passes::keep_only_conditions(function),
         "sink_casts" => passes::sink_casts(function),
         "pack_trees" => passes::pack_trees(function),
+        "merge_exit_tests" => reporting_change(function, passes::merge_exit_tests),
+        "deinterleave_scratch" => {
+            let supplies = (given.scratch..).zip([Supply::NewElements(0, Element::I32), Supply::ElementBudget]);
+            let zones = vec![Zone { is_private: true, ..Zone::default() }];
+            let schema = Schema { zones, supplies: supplies.collect(), ..Schema::default() };
+            assert!(passes::deinterleave_scratch(function, &schema), "the pass has given up");
+            passes::dce(function);
+        }
         "dce" => passes::dce(function),
         "gvn" => passes::gvn(function),
         "simplify_cfg" => reporting_change(function, passes::simplify_cfg),

@@ -15,6 +15,8 @@ pub struct Arguments {
     pub parameters: Vec<Parameter>,
     /// `booleans=INPUT`: that input is a `boolean[]`.
     pub booleans: Vec<u32>,
+    /// `scratch=INPUT`: that input holds the ints of the items' own arrays, and the next is their budget.
+    pub scratch: u32,
     /// `max_size=400`: the instructions that a loop may be unrolled to.
     pub max_size: usize,
     /// Loops are unrolled as they are versioned, as for a GPU.
@@ -32,6 +34,7 @@ impl Arguments {
             specialization: Specialization::default(),
             parameters: Vec::new(),
             booleans: Vec::new(),
+            scratch: 0,
             max_size: 400,
             unrolls: false,
             any_trip_count: false,
@@ -53,6 +56,7 @@ impl Arguments {
             ["last_item", item] => self.specialization.last_item = Some(number(item)?),
             ["inputs", count] => self.parameters = (0..number(count)?).map(Parameter::Input).collect(),
             ["booleans", input] => self.booleans.push(number(input)?),
+            ["scratch", input] => self.scratch = number(input)?,
             ["max_size", size] => self.max_size = number(size)?,
             ["unrolls"] => self.unrolls = true,
             ["any_trip_count"] => self.any_trip_count = true,

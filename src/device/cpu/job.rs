@@ -86,7 +86,8 @@ pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64
     let most_threads = cores.min(1 + cpu.helpers().map_or(0, Helpers::count));
     let block = Block::new(&slice, &cpu.clock, &loaded.records, Workspace::new(room, most_threads));
     let ends_soon = work < slice.duration.as_nanos() as u64 * 1000 * threads;
-    let is_all = |items: &&Items| items.len() as u64 == count && items.start as usize % room.row_width.max(1) == 0;
+    let is_all =
+        |items: &&Items| items.len() as u64 == count && (items.start as usize).is_multiple_of(room.row_width.max(1));
     let job = Job {
         shared_out: slice.pending.front().filter(is_all).filter(|_| ends_soon && threads > 1).cloned(),
         cpu,

@@ -26,9 +26,11 @@ pub enum Counter {
     TunedItems,
     /// What the CPU took to make sure that a trial would be quick, where it was.
     VettingNanos,
+    /// Those of the CPU's items that ran in a nest.
+    NestItems,
 }
 
-const COUNT: usize = Counter::VettingNanos as usize + 1;
+const COUNT: usize = Counter::NestItems as usize + 1;
 
 static COUNTERS: [AtomicU64; COUNT] = [const { AtomicU64::new(0) }; COUNT];
 

@@ -360,6 +360,9 @@ impl Runner for OnCpu {
             loaded.is_vetted.store(false, Relaxed);
         }
         let Progress { started, deoptimized, declined, .. } = progress?;
+        if loaded.executable.is_nest() {
+            Counter::NestItems.add(started);
+        }
         match declined {
             Some(Decline::NarrowRows) => self.variant_key.variant = Variant::Flat,
             Some(Decline::LongLoops) => self.variant_key.trip_counts = TripCounts::Any,

@@ -174,7 +174,7 @@ impl Search<'_> {
     fn dot_products(&self, tile: &Tile) -> Vec<Value> {
         let nest = self.part.nest;
         let sums = tile.recurrences.reductions.iter().map(|&(sum, _)| sum);
-        let sums = sums.filter(|&sum| tile.vectors % 2 == 0 && nest.dot_product(tile.lanes, sum).is_some());
+        let sums = sums.filter(|&sum| tile.vectors.is_multiple_of(2) && nest.dot_product(tile.lanes, sum).is_some());
         nest.sources(sums.map(|sum| sum.next), |value| !nest.sites.contains_key(&value))
     }
 

@@ -13,7 +13,7 @@ public final class Native {
     public static final int CPU_LAUNCHES = 0, CPU_ITEMS = 1, ITEMS_HANDED_BACK = 2, KERNELS_COMPILED = 3,
             COMPILE_NANOS = 4, PTX_LAUNCHES = 5, PTX_ITEMS = 6, HSAIL_LAUNCHES = 7, HSAIL_ITEMS = 8,
             BYTES_TO_DEVICE = 9, BYTES_TO_HOST = 10, KERNEL_NANOS = 11, COPY_NANOS = 12, TUNED_ITEMS = 13,
-            VETTING_NANOS = 14, COUNTERS = 15;
+            VETTING_NANOS = 14, NEST_ITEMS = 15, COUNTERS = 16;
 
     /** Stands for the CPU device where a card is asked for. */
     public static final int NO_CARD = -1;

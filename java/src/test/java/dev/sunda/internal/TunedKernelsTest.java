@@ -64,8 +64,11 @@ class TunedKernelsTest {
     /** Nest256000007 is the one for 256 bits from seed 7. */
     @TestFactory
     Stream<DynamicTest> generatedNests() {
-        return Stream.of(512, 256, 128).flatMap(bits -> new CpuSetUp(bits, 0)
+        long before = TunedShare.nestItems();
+        Stream<DynamicTest> nests = Stream.of(512, 256, 128).flatMap(bits -> new CpuSetUp(bits, 0)
                 .around(GeneratedNestsTest.nests(FIRST_SEED + bits * 1_000_000L, Math.max(1, PROGRAMS * bits / 512))));
+        return Stream.concat(nests, Stream.of(DynamicTest.dynamicTest("some ran as nests",
+                () -> assertTrue(PROGRAMS < 5 || TunedShare.nestItems() > before))));
     }
 
     @ParameterizedTest
@@ -217,7 +220,7 @@ class TunedKernelsTest {
         return codeIn(dump).contains("; The tuned ");
     }
 
-    private static String codeIn(Path dump) {
+    static String codeIn(Path dump) {
         try (Stream<Path> files = Files.list(dump)) {
             return Files.readString(files.filter(file -> file.toString().endsWith(".ll")).findAny().orElseThrow());
         } catch (IOException e) {

@@ -21,6 +21,10 @@ final class TunedShare {
         return counters()[Native.TUNED_ITEMS];
     }
 
+    static long nestItems() {
+        return counters()[Native.NEST_ITEMS];
+    }
+
     private static long[] counters() {
         NativeLibrary.load(true);
         return Native.counters();
