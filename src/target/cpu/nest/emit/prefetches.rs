@@ -12,7 +12,10 @@ use crate::target::cpu::nest::plan::{Pack, Tile};
 
 /// The lines that are asked for at one place.
 const RUN: u32 = 4;
-const AHEAD_BYTES: u32 = 1024;
+/// What all the lanes or copies together have asked for and not yet read.
+const AHEAD_BYTES: u32 = 8192;
+/// A stream of rows that are no longer than this asks for the next row.
+const SHORT_ROW_BYTES: f64 = 8192.0;
 
 /// How far the next strip has been asked for.
 pub struct Cursor {
@@ -28,13 +31,28 @@ pub struct Cursor {
 }
 
 impl Emitter<'_> {
-    /// Asks for what lies ahead of a load's vector, if that starts a line of its strip.
+    /// Asks for what lies ahead of a load's vector, if that starts a line of its strip. The items must be spaced.
     pub(super) fn prefetch_ahead(&mut self, load: Value, point: Point) {
-        let bytes = self.nest.place(load).element.bytes();
-        if (point.vector * self.plan.lanes * bytes).is_multiple_of(CACHE_LINE as u32) {
-            let address = self.address(load, point, (AHEAD_BYTES / bytes).into());
-            self.code.here(|builder| builder.effect(Op::Prefetch(2), &[address]));
+        let (nest, items) = (self.nest, Axis::OUTERMOST);
+        let Place { element, data, index, .. } = nest.place(load);
+        if !(point.vector * self.plan.lanes * element.bytes()).is_multiple_of(CACHE_LINE as u32) {
+            return;
         }
+        let length: f64 = (nest.axes(index) - items.into()).iter().map(|axis| self.plan.sizes.trips[axis]).product();
+        // The collector leaves a table's rows in any order, so what follows one in memory need not be the next.
+        let address = if nest.axes(data).contains(items) && length * f64::from(element.bytes()) <= SHORT_ROW_BYTES {
+            let (position, last) = (self.position(items, point), self.extent(items).high);
+            let next = self.code.binary_with(Binary::Add, position, 1);
+            let next = self.code.binary(Binary::Min, next, last);
+            // The inspector has fetched a row's first line, and the elements seldom end with a whole one.
+            let distance = CACHE_LINE as u32 / element.bytes() - 1;
+            self.with_counter(items, Counter::At(next), |this| this.address(load, point, distance.into()))
+        } else {
+            let tile = self.tile.expect("streams are a tile's");
+            let ways = if tile.lanes == items { tile.vectors * self.plan.lanes } else { tile.copies };
+            self.address(load, point, (AHEAD_BYTES / ways / element.bytes()).into())
+        };
+        self.code.here(|builder| builder.effect(Op::Prefetch(2), &[address]));
     }
 
     /// `bounds` are those of the loop along the rows.
