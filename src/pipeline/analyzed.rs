@@ -41,6 +41,8 @@ pub struct Analyzed {
     pub may_catch: bool,
     /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
     pub may_spin: bool,
+    /// Whether an item may write a real volatile value or atomic. Others may then wait for it once it has begun.
+    pub signals: bool,
     pub way: Way,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.
     pub is_method: bool,
@@ -59,6 +61,8 @@ impl Analyzed {
             }
         }
         let may_spin = function.heap.is_some() && deopts.iter().any(|it| it.cause == Cause::Full(Resource::Patience));
+        let is_signal =
+            |inst| matches!(function.values[inst].op, Op::Atomic { orders: true, .. } | Op::Fence { is_full: true });
         Ok(Analyzed {
             uses: Uses::of(&function, flow),
             schema: Schema::default(),
@@ -68,6 +72,7 @@ impl Analyzed {
                 .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
             may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
             may_spin,
+            signals: function.heap.is_some() && flow.insts(&function).any(is_signal),
             way: Way::Undecided,
             may_block: may_spin
                 || deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_))),

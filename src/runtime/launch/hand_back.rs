@@ -14,7 +14,7 @@ use crate::runtime::Failure;
 use crate::runtime::backend::runner::{Ran, Runner};
 use crate::runtime::code::Code;
 use crate::runtime::deopt::rebuild::Rebuilder;
-use crate::runtime::deopt::rescue::Rescue;
+use crate::runtime::deopt::rescue::{Rescue, Terms};
 use crate::runtime::deopt::resume;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::marshal::{Marshalled, Strangers};
@@ -128,9 +128,10 @@ impl<'e> Launch<'_, 'e> {
         batch.deoptimized.retain(|_| stays.next().expect("each item has an entry"));
 
         let pipeline::Rules { is_auto, is_stream, .. } = self.mode.rules;
-        if let (Body::Lambda(lambda), true) = (self.body, (is_auto || is_stream) && code.analyzed.may_block) {
-            batch.rescue =
-                Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, &self.pending);
+        let pipeline::Analyzed { may_block, signals, .. } = *code.analyzed;
+        if let (Body::Lambda(lambda), true) = (self.body, may_block) {
+            let terms = Terms { pending: (is_auto || is_stream).then_some(&self.pending), may_have_signalled: signals };
+            batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, terms);
         }
         // A rescuer would not know of an item that is put back now, so none is while a later one might wait for it.
         let last_saved = (0..batch.deoptimized.len()).rfind(|&it| batch.rescue.is_some() && batch.saved(it).is_some());
@@ -182,6 +183,10 @@ impl<'e> Launch<'_, 'e> {
 
         if failed.is_some() {
             self.finish_begun(&mut batch);
+        }
+        // The more such items are begun together, the more threads they may need.
+        if signals && batch.rescue.as_ref().is_some_and(Rescue::is_helped) {
+            kernel.batch.store(1, Relaxed);
         }
         let elsewhere = batch.rescue.take().map_or(Ok(None), |rescue| rescue.end(&mut self.pending))?;
         restarted.into_iter().for_each(|items| put_back(&mut self.pending, items));

@@ -7,13 +7,15 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.function.IntSupplier;
 
 /**
  * Runs the rest of a launch on the JVM for as long as the launching thread is held up in items that were handed back,
- * since those may be waiting for the rest. {@code src/runtime/rescue.rs} finds {@link #offer} and {@link #end} by name
- * and descriptor.
+ * since those may be waiting for the rest. {@code src/runtime/deopt/rescue.rs} finds {@link #offer} and {@link #end} by
+ * name and descriptor.
  *
  * <p>As a body, it has an index for each item of the backlog, and then one for each pending item.
  */
@@ -37,6 +39,10 @@ final class Rescue implements IntConsumer {
 
     /** Set by whichever comes first: the rescue's start, or its end. */
     private final AtomicBoolean isDecided = new AtomicBoolean();
+
+    /** The rescue's threads, and its start until that has made them. */
+    private final AtomicInteger working = new AtomicInteger(1);
+
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private final LowestFailure failure = new LowestFailure();
     private volatile boolean isOver;
@@ -56,15 +62,20 @@ final class Rescue implements IntConsumer {
         }
     }
 
-    /** Returns null if no other thread may run the items. */
-    static Rescue offer(IntConsumer body, long backlog, int backlogSize, int[] bounds) {
+    /**
+     * @param bounds null if the common pool is to take no part
+     * @param mayHaveSignalled whether the backlog's items may be waiting for any others of it
+     * @return null if no other thread may run the items
+     */
+    static Rescue offer(IntConsumer body, long backlog, int backlogSize, int[] bounds, boolean mayHaveSignalled) {
         if (Confinement.current() != null || ThreadPlacement.cores() == 1) {
             return null;
         }
-        Rescue rescue = new Rescue(body, backlog, backlogSize, bounds);
-        IntSupplier work = ThreadPlacement.lentTo(rescue::runItems);
+        Rescue rescue = new Rescue(body, backlog, backlogSize, bounds == null ? new int[0] : bounds);
+        IntSupplier all = bounds == null ? null : ThreadPlacement.lentTo(rescue::runItems);
+        IntSupplier begun = mayHaveSignalled ? ThreadPlacement.lentTo(rescue::finishBacklog) : null;
         try {
-            rescue.alarm = TIMER.schedule(() -> rescue.start(work), DELAY_MILLIS, TimeUnit.MILLISECONDS);
+            rescue.alarm = TIMER.schedule(() -> rescue.start(all, begun), DELAY_MILLIS, TimeUnit.MILLISECONDS);
         } catch (OutOfMemoryError | SecurityException noThread) {
             // The alarm may be queued all the same, and must then either do nothing or be waited for.
             return rescue.isDecided.getAndSet(true) ? rescue : null;
@@ -72,21 +83,64 @@ final class Rescue implements IntConsumer {
         return rescue;
     }
 
-    private void start(IntSupplier work) {
+    private void start(IntSupplier all, IntSupplier begun) {
         if (isDecided.getAndSet(true)) {
             return;
         }
         try {
+            if (all != null) {
+                recruit(() -> reached = all.getAsInt());
+            }
+            if (begun != null) {
+                recruit(() -> reinforce(begun));
+            }
+        } finally {
+            leave();
+        }
+    }
+
+    /** Starts a thread for which {@link #end} waits, if one can be had. */
+    private void recruit(Runnable work) {
+        working.incrementAndGet();
+        try {
             Daemons.unstarted("sunda-rescuer", 0, () -> {
                 try {
-                    reached = work.getAsInt();
+                    work.run();
                 } finally {
-                    stopped.complete(null);
+                    leave();
                 }
             }).start();
         } catch (OutOfMemoryError | SecurityException noThread) {
+            leave();
+        }
+    }
+
+    private void leave() {
+        if (working.decrementAndGet() == 0) {
             stopped.complete(null);
         }
+    }
+
+    /** While none of the backlog's items ends, gives threads to twice as many more of them each time. */
+    private void reinforce(IntSupplier work) {
+        int more = 1;
+        for (int expected = unclaimed(backlog); expected > 0 && !isOver; ) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(DELAY_MILLIS));
+            int left = unclaimed(backlog), added = left < expected ? 0 : Math.min(more, left);
+            for (int thread = 0; thread < added; thread++) {
+                recruit(work::getAsInt);
+            }
+            more = Math.max(1, 2 * added);
+            // A thread that could not be started has claimed nothing, so the last items are looked at again.
+            expected = Math.max(left - added, Math.min(left, 1));
+        }
+    }
+
+    private int finishBacklog() {
+        while (!isOver && unclaimed(backlog) > 0) {
+            finishNext(backlog);
+        }
+        return 0;
     }
 
     /** Returns the first index that has not run. After a failure, no item above it need run. */
@@ -138,4 +192,6 @@ final class Rescue implements IntConsumer {
     }
 
     private static native void finishNext(long backlog);
+
+    private static native int unclaimed(long backlog);
 }
