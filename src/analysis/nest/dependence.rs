@@ -23,6 +23,17 @@ pub enum Proviso {
     OtherElements { accesses: [Value; 2], scope: Axes, in_step: Option<Axis> },
 }
 
+impl Proviso {
+    /// Whether its test needs this pointer to an array.
+    pub fn compares(&self, nest: &Nest, data: Value) -> bool {
+        match self {
+            Proviso::OtherArrays { arrays, .. } => arrays.iter().any(|array| array.0 == data),
+            Proviso::WithinRow { .. } => false,
+            Proviso::OtherElements { accesses, .. } => accesses.iter().any(|&access| nest.place(access).data == data),
+        }
+    }
+}
+
 impl Nest {
     /// Whether two accesses could touch one element, whatever their arrays and indices.
     pub fn may_conflict(&self, store: Value, other: Value) -> bool {

@@ -49,7 +49,7 @@ impl<'a> Emitter<'a> {
             tests.entry((self.visited_for_check(check), true)).or_default().push(Test::Check(check));
         }
         let mut provisos: Vec<&Proviso> = Vec::new();
-        for proviso in plan.provisos.iter().chain(plan.tiles().flat_map(|tile| &tile.provisos)) {
+        for proviso in plan.all_provisos() {
             if !provisos.contains(&proviso) {
                 provisos.push(proviso);
                 tests.entry((self.visited_for(proviso), false)).or_default().push(Test::Proviso(proviso));
@@ -214,6 +214,7 @@ impl<'a> Emitter<'a> {
         let nest = self.nest;
         let is_filled_with = |user: Value| nest.is_saved(user) && nest.axes(user) == nest.axes(value);
         nest.function.ty(value).scalar != Scalar::Ptr
+            || self.plan.all_provisos().any(|proviso| proviso.compares(nest, value))
             || nest.function.values.iter().any(|(user, inst)| inst.args.contains(&value) && !is_filled_with(user))
     }
 

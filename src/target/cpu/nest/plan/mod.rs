@@ -126,6 +126,11 @@ impl Plan {
         self.stages.iter().flat_map(|stage| &stage.tiles)
     }
 
+    /// The nest's own and its tiles'. Some may be repeated.
+    pub fn all_provisos(&self) -> impl Iterator<Item = &Proviso> {
+        self.provisos.iter().chain(self.tiles().flat_map(|tile| &tile.provisos))
+    }
+
     /// One line for each tile. Plans that read alike compile alike.
     pub fn describe(&self) -> Vec<String> {
         let ending = if self.is_cached { ", without prefetches" } else { "" };

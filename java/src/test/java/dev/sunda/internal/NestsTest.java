@@ -77,6 +77,17 @@ class NestsTest {
         }, out);
     }
 
+    /** The rows are read only for the bounds, and must still be told from the array that is stored to. */
+    static Case boundsFromRows(int n) {
+        int[][] counts = filled(new int[n][], k -> new int[] {n % 40});
+        int[] x = ints(40), out = new int[n];
+        return Case.of(n, i -> {
+            int sum = 0, count = counts[i][0];
+            for (int k = 0; k < count; k++) sum += x[k] * i;
+            out[i] = sum;
+        }, out);
+    }
+
     static Case dotsOfBytesAndShorts(int n) {
         byte[] w = bytes(4 * n * n), x = bytes(4 * n);
         short[] wide = shorts(4 * n);
