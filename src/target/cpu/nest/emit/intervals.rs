@@ -145,13 +145,18 @@ impl Bounder<'_, '_> {
         Some(if scalar == Scalar::I32 { self.as_int(exact) } else { exact })
     }
 
-    /// Bounds on a number that equals the value, but for wrapping.
+    /// Bounds on a number that equals the value, but for wrapping. For a known int, that is the one of
+    /// [`Emitter::wide`], or else the bounds are too far apart for any int.
     pub fn exact(&mut self, value: Value) -> Option<Interval> {
         self.spend()?;
         let (nest, is_int) = (self.emitter.nest, self.emitter.nest.function.ty(value).scalar == Scalar::I32);
         let found = match nest.function.parts(value) {
             (Op::Binary(op), &[a, b]) if nest.is_ring_operation(value) => {
-                self.exact(a).zip(self.exact(b)).and_then(|(x, y)| self.ring(op, [x, y], is_int))
+                match self.exact(a).zip(self.exact(b)).and_then(|(x, y)| self.ring(op, [x, y], is_int)) {
+                    // A literal would bound it only as it is after wrapping.
+                    None if nest.is_known(value) => return None,
+                    found => found,
+                }
             }
             _ if self.is_settled(value) => return self.leaf(value),
             (Op::Convert, &[from]) if !is_int => self.wrapped(from),
@@ -186,8 +191,7 @@ impl Bounder<'_, '_> {
         }
         let bits = if op == Binary::Mul { a.bits + b.bits } else { a.bits.max(b.bits) + 1 };
         if bits > MAX_BITS + u32::from(a.fits && b.fits) {
-            let operands = is_int.then(|| [a, b].map(|operand| self.as_int(operand)))?;
-            return self.ring(op, operands, is_int);
+            return is_int.then(|| self.ring_of_ints(op, [a, b]))?;
         }
         let code = &mut self.emitter.code;
         let [low, high] = match op {
@@ -196,6 +200,17 @@ impl Bounder<'_, '_> {
             _ => self.corners(op, a, b),
         };
         Some(Interval { low, high, bits, fits: false })
+    }
+
+    /// For operands whose bounds might overflow a long. No later operation brings the bounds for one that is not an int
+    /// close enough to fit, but for a product with zero.
+    fn ring_of_ints(&mut self, op: Binary, operands: [Interval; 2]) -> Option<Interval> {
+        let (fits, ints) = (operands.map(|it| self.fits(it)), operands.map(|it| self.as_int(it)));
+        let (found, unfit) = (self.ring(op, ints, true)?, self.between(-1 << 32, 1 << 32));
+        let code = &mut self.emitter.code;
+        let both_fit = code.all(fits);
+        let [low, high] = [(found.low, unfit.low), (found.high, unfit.high)].map(|(x, y)| code.select(both_fit, x, y));
+        Some(Interval { low, high, bits: found.bits.max(unfit.bits), fits: false })
     }
 
     /// The least and the greatest result of an operation that is monotonic in each operand.

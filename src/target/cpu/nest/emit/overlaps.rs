@@ -96,20 +96,22 @@ impl Emitter<'_> {
         is_sound
     }
 
-    /// The addresses of the first and the last element that an access may touch, and the condition that they are right.
+    /// The addresses of the first and the last byte that an access may touch, and the condition that they are right.
     fn reach(&mut self, access: Value) -> Option<([Value; 2], Value)> {
         let Place { element, data, index, .. } = self.nest.place(access);
         let (indices, is_sound) = self.bound(&[], |it| it.int(index));
         Some((self.addresses(data, [indices.low, indices.high], element.bytes()), is_sound))
     }
 
+    /// The first and the last byte of a range of elements.
     fn addresses(&mut self, data: Value, indices: [Value; 2], bytes: u32) -> [Value; 2] {
         let data = self.scalar(data);
         let start = self.code.pure(Op::Bitcast, Scalar::I64, &[data]);
-        indices.map(|index| {
+        let [first, last] = indices.map(|index| {
             let offset = self.code.binary_with(Binary::Mul, index, bytes.into());
             self.code.binary(Binary::Add, start, offset)
-        })
+        });
+        [first, self.code.binary_with(Binary::Add, last, (bytes - 1).into())]
     }
 
     fn are_apart(&mut self, [a, b]: [[Value; 2]; 2]) -> Value {

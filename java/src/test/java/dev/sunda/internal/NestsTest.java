@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Textbook loops, which must give the JVM's answer as nests: a fall back to other code fails them. */
 @Tag("one-jdk")
@@ -85,6 +87,17 @@ class NestsTest {
             int sum = 0, count = counts[i][0];
             for (int k = 0; k < count; k++) sum += x[k] * i;
             out[i] = sum;
+        }, out);
+    }
+
+    /** Each loop may take other lanes, and needs what those before it have found. */
+    static Case normalisedRows(int n) {
+        float[] a = fractions(n * n), out = new float[n * n];
+        return Case.of(n, i -> {
+            float first = a[i * n], mean = 0, variance = 0;
+            for (int j = 0; j < n; j++) mean += a[i * n + j] / n;
+            for (int j = 0; j < n; j++) variance += (a[i * n + j] - mean) * (a[i * n + j] - mean);
+            for (int j = 0; j < n; j++) out[i * n + j] = (a[i * n + j] - mean) / variance + first;
         }, out);
     }
 
@@ -151,6 +164,29 @@ class NestsTest {
         CPU.forEach(product.items(), product.body());
         assertEquals(product.items(), TunedShare.nestItems() - before);
         assertTrue(CPU.explain(product.body()).contains("\nNest: "), () -> CPU.explain(product.body()));
+    }
+
+    /** The program tests an index that has wrapped, whereas a nest computes addresses in longs. */
+    private static Case wrappedIndices(int kind, int width, int offset) {
+        int n = 256, length = 40, limit = n * length + 8;
+        int[] out = new int[limit + length];
+        IntConsumer[] bodies = {i -> {
+            int at = i * width + offset;
+            if (at >= 0 && at < limit) for (int j = 0; j < length; j++) out[at + j] = i;
+        }, i -> {
+            int at = (i ^ 1) * width + offset;
+            if (at >= 0 && at < limit) for (int j = 0; j < length; j++) out[at + j] = i;
+        }};
+        return Case.of(n, bodies[kind], out);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0", "0, 7", "1, 0", "1, 7"})
+    void anIndexThatWrapsIsNotTakenForAnAddress(int kind, int offset) {
+        Class<?> fresh = MemoryLoader.freshCopy(NestsTest.class);
+        for (int width : new int[] {40, Integer.MIN_VALUE + 40}) {
+            Oracle.check(CPU, () -> CaseSuite.call(Case.class, fresh, "wrappedIndices", kind, width, offset));
+        }
     }
 
     /** A dot instruction multiplies twice as many elements as a vector has lanes. */
