@@ -20,7 +20,8 @@ use maps::Extent;
 /// To look up a view takes calls to the system, and a new alias must fault its pages in. So both are kept for this
 /// long after a launch has asked for them. An alias keeps its file open.
 const LINGER: Duration = Duration::from_millis(200);
-const MAX_RECENT: usize = 64;
+/// A language model has a view for each of some hundreds of matrices. Their aliases must leave `faults` some slots.
+const MAX_RECENT: usize = 768;
 
 static RECENT: Mutex<Recent> = Mutex::new(Recent { entries: Vec::new(), is_swept: false });
 
