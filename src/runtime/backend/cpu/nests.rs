@@ -12,7 +12,7 @@ use crate::pipeline::{self, Analyzed, Error, Generated, Hints, Nesting, Target};
 /// trial, and to spare the other variants theirs.
 const FIRST_GAIN: f64 = 1.5;
 const TRIAL_GAIN: f64 = 0.9;
-const CLEAR_GAIN: f64 = 1.5;
+const CLEAR_GAIN: f64 = 3.0;
 /// In a shorter launch the inspector would cost too much.
 const FEWEST_CYCLES: f64 = 4000.0;
 /// After so many launches in a row have been declined, only one in so many is offered.

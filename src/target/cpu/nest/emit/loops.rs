@@ -184,6 +184,9 @@ impl Emitter<'_> {
     /// A load waits for its first use, unless a loop or a store that might change it comes first.
     fn emit_statements(&mut self, axis: Axis) {
         let (nest, mut waiting) = (self.nest, Vec::new());
+        if axis == nest.item_axis() {
+            self.import();
+        }
         for &statement in self.part.body(axis) {
             let is_due = |&mut load: &mut Value| match statement {
                 Statement::Access(access) => {
@@ -201,6 +204,9 @@ impl Emitter<'_> {
                 Statement::Access(load) if self.tile.is_some_and(|tile| tile.copies_ahead(load)) => {}
                 Statement::Access(load) => waiting.push(load),
             }
+        }
+        if axis == nest.item_axis() {
+            self.export();
         }
     }
 }

@@ -8,6 +8,7 @@ mod accesses;
 mod code;
 mod control;
 mod dots;
+mod exports;
 mod inspector;
 mod intervals;
 mod loops;
@@ -49,6 +50,9 @@ struct Emitter<'a> {
     part: Part<'a>,
     tiles: &'a [Tile],
     tile: Option<&'a Tile>,
+    /// The values that earlier stages have left and that this one must, each with its table.
+    imports: Vec<(Value, Value)>,
+    exports: Vec<(Value, Value)>,
     bindings: values::Bindings,
     /// Each counter's interval over the whole block.
     extents: SecondaryMap<Axis, Option<intervals::Interval>>,
@@ -76,7 +80,7 @@ pub fn emit(plan: &Plan) -> Option<(Function, Records)> {
         ((launch_word(builder, launch::CLOCK, Scalar::Ptr), builder.variable(overdue)), builder.cold_block())
     });
     kernel::decline(&mut Builder::new(&mut code.function, unproved), Decline::Unproved);
-    let (bindings, extents, buffers, panels, masked, cells, work) = Default::default();
+    let (imports, exports, bindings, extents, buffers, panels, masked, cells, work) = Default::default();
     let mut emitter = Emitter {
         plan,
         nest: &plan.nest,
@@ -86,6 +90,8 @@ pub fn emit(plan: &Plan) -> Option<(Function, Records)> {
         part: plan.part(&plan.stages[0]),
         tiles: &[],
         tile: None,
+        imports,
+        exports,
         bindings,
         extents,
         buffers,
@@ -124,6 +130,7 @@ impl Emitter<'_> {
         self.code.open(start);
         for stage in &self.plan.stages {
             (self.part, self.tiles) = (self.plan.part(stage), &stage.tiles);
+            self.expect_exports(&stage.exports);
             self.emit_loop(Axis::OUTERMOST);
         }
         self.code.here(|builder| builder.terminate(Terminator::Return(Some(next))));

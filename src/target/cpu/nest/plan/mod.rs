@@ -3,13 +3,14 @@
 
 mod cost;
 mod sizes;
+mod stages;
 mod tile;
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 pub use sizes::{Hints, Sizes};
+pub use stages::Stage;
 pub use tile::{Cell, Pack, Tile};
 
 use crate::analysis::nest::{Axes, Axis, Nest, Proviso, Statement};
@@ -50,12 +51,6 @@ pub struct Plan {
     pub usual_cycles: f64,
 }
 
-pub struct Stage {
-    /// A part of an item's body.
-    pub statements: Range<usize>,
-    pub tiles: Vec<Tile>,
-}
-
 /// The nest with only some of the statements of an item's body.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
@@ -63,8 +58,11 @@ pub struct Part<'a> {
     pub statements: &'a [Statement],
 }
 
+#[derive(Clone, Copy)]
 struct Search<'a> {
     part: Part<'a>,
+    /// Whether each item must get to the end of the part, to leave values for a later one.
+    has_exports: bool,
     sizes: &'a Sizes,
     machine: Machine,
     lanes: u32,
@@ -82,25 +80,9 @@ impl Plan {
             }
         }
         let (body, lanes) = (&nest.loops[nest.item_axis()].body, machine.register_bits / element_bits(&nest, &sizes));
-        let search = |statements: Range<usize>| Search {
-            part: Part { nest: &nest, statements: &body[statements] },
-            sizes: &sizes,
-            machine,
-            lanes,
-            seed: hints.seed,
-        };
-        let (mut stages, mut cycles) = (Vec::<Stage>::new(), 0.0);
-        for statements in separable_parts(&nest) {
-            let (cost, tiles) = search(statements.clone()).best(Axis::OUTERMOST);
-            let is_by_item = |tiles: &[Tile]| tiles.iter().all(|tile| inner.contains(tile.outermost()));
-            cycles += cost;
-            // An item's row is still in the cache for its next loop.
-            match stages.last_mut().filter(|last| is_by_item(&last.tiles) && is_by_item(&tiles)) {
-                Some(last) => (last.statements.end, ()) = (statements.end, last.tiles.extend(tiles)),
-                None => stages.push(Stage { statements, tiles }),
-            }
-        }
-        let usual_cycles = search(0..body.len()).usual();
+        let part = Part { nest: &nest, statements: body };
+        let search = Search { part, has_exports: false, sizes: &sizes, machine, lanes, seed: hints.seed };
+        let ((cycles, stages), usual_cycles) = (search.best_stages(), search.usual());
         let has_lanes = stages.iter().any(|stage| !stage.tiles.is_empty());
         let mut plan = Plan { nest, sizes, machine, lanes, stages, provisos, is_cached: false, cycles, usual_cycles };
         plan.is_cached = hints.is_challenger && (1.0..CACHED_BYTES).contains(&plan.streamed_bytes());
@@ -148,30 +130,6 @@ fn element_bits(nest: &Nest, sizes: &Sizes) -> u32 {
         }
     }
     if weights[1] > weights[0] { 64 } else { 32 }
-}
-
-/// Cuts an item's body after each loop from which no value goes on, but through memory.
-fn separable_parts(nest: &Nest) -> Vec<Range<usize>> {
-    let body = &nest.loops[nest.item_axis()].body;
-    let unknowns = |statements: &[Statement]| {
-        let mut found = nest.sources(Part { nest, statements }.roots(nest.item_axis()), |it| !nest.is_known(it));
-        found.retain(|&value| !nest.is_known(value));
-        found
-    };
-    let is_cut = |&at: &usize| {
-        let (before, after) = (Part { nest, statements: &body[..at] }, unknowns(&body[at..]));
-        let gives = |statement: Statement| match statement {
-            Statement::Access(access) => after.contains(&access),
-            Statement::Loop(axis) => nest.loops[axis].carried.iter().any(|it| after.contains(&it.result)),
-        };
-        let ends_work = match body[at - 1] {
-            Statement::Access(access) => nest.is_store(access),
-            Statement::Loop(_) => true,
-        };
-        nest.width.is_none() && ends_work && !before.inside(nest.item_axis()).into_iter().any(gives)
-    };
-    let ends = (1..body.len()).filter(is_cut).chain([body.len()]);
-    ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
 }
 
 impl<'a> Part<'a> {
@@ -225,6 +183,7 @@ impl Search<'_> {
             shapes.extend(path[1..].iter().map(|&jammed| (outer, Some(jammed))));
             path.pop();
             shapes.extend(path.into_iter().map(|top| (top, Some(outer))));
+            shapes.retain(|&(top, _)| !(self.has_exports && top == Axis::OUTERMOST && top != lanes));
             for tile in shapes.into_iter().filter_map(|(top, jammed)| Tile::new(part, lanes, top, jammed)) {
                 let streams = tile.jammed.is_some() && tile.top == lanes && nest.is_innermost(lanes);
                 let margin = if streams && nest.loops[lanes].carried.is_empty() { STREAMING_MARGIN } else { MARGIN };
