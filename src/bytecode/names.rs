@@ -81,6 +81,7 @@ pub const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";
 pub const OFFLOAD_EXCEPTION: &CStr = c"dev/sunda/OffloadException";
 pub const ORDERED_EXECUTOR: &CStr = c"dev/sunda/internal/threads/OrderedExecutor";
 pub const PTX_KERNELS: &CStr = c"dev/sunda/internal/device/PtxKernels";
+pub const ALLOWANCE: &CStr = c"dev/sunda/internal/heap/Allowance";
 pub const RESCUE: &CStr = c"dev/sunda/internal/threads/Rescue";
 pub const SURVIVORS: &CStr = c"dev/sunda/internal/heap/Survivors";
 pub const TRACES: &CStr = c"dev/sunda/internal/resume/Traces";

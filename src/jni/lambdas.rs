@@ -66,10 +66,5 @@ natives!(
             // SAFETY: the launch keeps its backlog until `Rescue.end` returns, after which Java makes no such call.
             unsafe { &*(backlog as *const Backlog) }.finish_next(env);
         }
-
-        fn unclaimed(_env: Env, backlog: jlong) -> jint {
-            // SAFETY: as above.
-            unsafe { &*(backlog as *const Backlog) }.unclaimed() as jint
-        }
     }
 );

@@ -1,7 +1,7 @@
 //! What the first half of the pipeline is given, and what it leaves for every variant of a kernel.
 
 use crate::abi::heap::Schema;
-use crate::analysis::Uses;
+use crate::analysis::{Uses, resumes_after_signal};
 use crate::front::{self, Refusal, RoutineCall, Way};
 use crate::ir::{Cause, Deopt, Flow, Function, Op, Resource, Resumption};
 
@@ -41,8 +41,9 @@ pub struct Analyzed {
     pub may_catch: bool,
     /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
     pub may_spin: bool,
-    /// Whether an item may write a real volatile value or atomic. Others may then wait for it once it has begun.
-    pub signals: bool,
+    /// Whether items that are handed back may wait for each other, through real atomics. As in a stream, no more of them
+    /// may then be begun than there are threads.
+    pub may_queue: bool,
     pub way: Way,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.
     pub is_method: bool,
@@ -61,8 +62,8 @@ impl Analyzed {
             }
         }
         let may_spin = function.heap.is_some() && deopts.iter().any(|it| it.cause == Cause::Full(Resource::Patience));
-        let is_signal =
-            |inst| matches!(function.values[inst].op, Op::Atomic { orders: true, .. } | Op::Fence { is_full: true });
+        let may_block =
+            may_spin || deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
         Ok(Analyzed {
             uses: Uses::of(&function, flow),
             schema: Schema::default(),
@@ -72,10 +73,9 @@ impl Analyzed {
                 .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
             may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
             may_spin,
-            signals: function.heap.is_some() && flow.insts(&function).any(is_signal),
+            may_queue: may_block && function.heap.is_some() && resumes_after_signal(&function, flow),
             way: Way::Undecided,
-            may_block: may_spin
-                || deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_))),
+            may_block,
             is_method: false,
             needs_host: None,
             function,

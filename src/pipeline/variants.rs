@@ -95,7 +95,7 @@ impl VectorFactor {
         // A group's new objects must lie side by side.
         let allocates = analyzed.schema.zones.iter().any(|zone| !zone.allocated.is_empty());
         let most = match analyzed.schema.nursery() {
-            _ if analyzed.may_spin => 1,
+            _ if analyzed.may_spin || analyzed.may_queue => 1,
             // A pause must be ready to tell the collector of every word that may hold a reference, in every lane.
             Some(nursery) if nursery.has_dense_references => 1,
             nursery if allocates || nursery.is_some() => INTERLEAVED as u32,

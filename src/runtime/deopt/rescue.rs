@@ -3,12 +3,11 @@
 //! That item may be waiting for another one, which a stream would run on another thread. So before any is finished, all
 //! that is left of the launch is described to `Rescue.java`, whose threads take from it if the wait lasts.
 //!
-//! A stream also has a thread for each item that it has begun, and a kernel may begin many more. That shows only if
-//! they have [signalled](crate::pipeline::Analyzed::signals), as by drawing a ticket. They then get as many threads as
-//! they turn out to need.
+//! A stream also has a thread for each item that it has begun. So if such items [may wait for each
+//! other](crate::pipeline::Analyzed::may_queue), each gets one.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -36,7 +35,6 @@ pub struct Backlog<'a> {
     items: Vec<(i32, Option<SharedFrames>)>,
     /// Each item goes to the thread that counts past it.
     claimed: AtomicUsize,
-    is_helped: AtomicBool,
     /// The items that threw on a rescuer's thread.
     failures: Mutex<Vec<(i32, Retained)>>,
 }
@@ -52,7 +50,7 @@ enum Shared {
 pub struct Terms<'p> {
     /// The items that have not begun, if the common pool may take those and the backlog's.
     pub pending: Option<&'p VecDeque<Items>>,
-    pub may_have_signalled: bool,
+    pub may_queue: bool,
 }
 
 /// The offer of a backlog and of the pending items to other threads, until it is ended or dropped.
@@ -64,15 +62,10 @@ pub struct Rescue<'a, 'e> {
 }
 
 impl Backlog<'_> {
-    pub fn unclaimed(&self) -> usize {
-        self.items.len().saturating_sub(self.claimed.load(Relaxed))
-    }
-
     /// Finishes the lowest item that no thread has claimed, if there is one.
     pub fn finish_next(&self, env: Env) {
         let position = self.claimed.fetch_add(1, Relaxed);
         let Some(&(item, _)) = self.items.get(position) else { return };
-        self.is_helped.store(true, Relaxed);
         Counter::ItemsHandedBack.add(1);
         let outcome = match self.frames(env, position) {
             Some((frames, values)) => resume::finish(env, self.symbols, &frames, values).map(drop),
@@ -94,6 +87,11 @@ impl Backlog<'_> {
 }
 
 impl<'a, 'e> Rescue<'a, 'e> {
+    /// Whether no other thread may run this thread's items in Java.
+    pub fn is_barred(env: Env<'e>) -> Result<bool, Thrown<'e>> {
+        Ok(!has_stack_to_spare() || env.call_static(names::RESCUE, "isBarred", "()Z", &[])?.number().bits() != 0)
+    }
+
     /// `deoptimized` must be in order. Returns `None` if none of them could wait, or if there is no room for the offer.
     pub fn offer(
         env: Env<'e>,
@@ -101,15 +99,15 @@ impl<'a, 'e> Rescue<'a, 'e> {
         rebuilder: &Rebuilder<'a, 'e>,
         deoptimized: &[DeoptRecord],
         sites: &[Deopt],
-        Terms { pending, may_have_signalled }: Terms,
+        Terms { pending, may_queue }: Terms,
     ) -> Option<Self> {
         let deopt_of = |each: &DeoptRecord| each.site.map(|site| &sites[site]);
         let is_bounded = |cause: &Cause| match cause {
-            Cause::Full(what) => *what != Resource::Patience && !may_have_signalled,
+            Cause::Full(what) => *what != Resource::Patience && !may_queue,
             _ => *cause == Cause::Throws,
         };
         let cannot_wait = |each| deopt_of(each).is_some_and(|it| is_bounded(&it.cause));
-        let has_work = pending.is_some() || may_have_signalled && deoptimized.len() > 1;
+        let has_work = pending.is_some() || may_queue && deoptimized.len() > 1;
         if !has_work || deoptimized.iter().all(cannot_wait) || !has_stack_to_spare() {
             return None;
         }
@@ -123,15 +121,15 @@ impl<'a, 'e> Rescue<'a, 'e> {
             Some((each.item, frames.map(|(frames, values)| (frames, values.into_iter().map(share).collect()))))
         };
         let (items, symbols) = (deoptimized.iter().map(describe).collect::<Option<_>>()?, rebuilder.symbols);
-        let (claimed, is_helped, failures) = Default::default();
-        let backlog = Box::new(Backlog { lambda: lambda.retain(false), symbols, items, claimed, is_helped, failures });
+        let (claimed, failures) = Default::default();
+        let backlog = Box::new(Backlog { lambda: lambda.retain(false), symbols, items, claimed, failures });
         let bounds = pending.map(|pending| Vec::from_iter(pending.iter().flat_map(|items| [items.start, items.end])));
         let args = [
             lambda.into(),
             JavaValue::long(&raw const *backlog as i64),
             JavaValue::int(deoptimized.len() as i32),
             JavaValue::Reference(bounds.map(|bounds| env.int_array(&bounds)).transpose().ok()?),
-            JavaValue::int(may_have_signalled.into()),
+            JavaValue::int(may_queue.into()),
         ];
         let descriptor = "(Ljava/util/function/IntConsumer;JI[IZ)Ldev/sunda/internal/threads/Rescue;";
         let offer = env.call_static(names::RESCUE, "offer", descriptor, &args).ok()?.object().cloned();
@@ -141,11 +139,6 @@ impl<'a, 'e> Rescue<'a, 'e> {
     /// The position of the next deoptimised item for the launch's own thread, which may be past the last.
     pub fn claim(&self) -> usize {
         self.backlog.claimed.fetch_add(1, Relaxed)
-    }
-
-    /// Whether another thread has taken an item of the backlog.
-    pub fn is_helped(&self) -> bool {
-        self.backlog.is_helped.load(Relaxed)
     }
 
     /// Of an item that this thread has claimed, unless it starts again.

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Launch, split_from};
+use crate::bytecode::names;
 use crate::device::put_back;
 use crate::pipeline::Error;
 use crate::runtime::backend::runner::{Ran, Runner, Stop};
@@ -36,6 +37,13 @@ impl<'e> Launch<'_, 'e> {
         {
             return refuse(WAITS);
         }
+        // New objects reach the heap after their items have gone on, too late for an `OutOfMemoryError` to be exact.
+        if code.analyzed.schema.nursery().is_some_and(|nursery| nursery.logs)
+            && !self.mode.is_strict
+            && self.env.call_static(names::ALLOWANCE, "isNearlyFull", "()Z", &[])?.number().bits() != 0
+        {
+            return refuse("it stores references, and the Java heap is nearly full");
+        }
         if R::CAN_INTERRUPT {
             let is_barred = self.deadline.is_none() && code.slot::<Untried>().has(self.count);
             return if is_barred { Err(Stop::Refused(Error::Overdue)) } else { Ok(()) };
@@ -64,7 +72,7 @@ impl<'e> Launch<'_, 'e> {
     ) -> Result<Ran<'k>, Stop<'e>> {
         #[derive(Default)]
         struct HasEnded(AtomicBool);
-        let max_deopts = kernel.batch.load(Relaxed);
+        let max_deopts = if code.analyzed.may_queue { 1 } else { kernel.batch.load(Relaxed) };
         if R::CAN_INTERRUPT || !resumes_recursion(code) || code.slot::<HasEnded>().0.load(Relaxed) {
             return runner.run(code, marshalled, &mut self.pending, max_deopts);
         }

@@ -76,6 +76,9 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
         1 if code.analyzed.may_spin => {
             "Lanes: 1, since a loop reads a volatile value, for which it may be waiting\n".into()
         }
+        1 if code.analyzed.may_queue => {
+            "Lanes: 1, since an item may be handed back after an atomic update for which others wait\n".into()
+        }
         1 if code.analyzed.schema.nursery().is_some_and(|it| it.has_dense_references) => {
             "Lanes: 1, since its items keep references in arrays of their own, or in a recursion\n".into()
         }

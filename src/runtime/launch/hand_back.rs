@@ -1,7 +1,7 @@
 //! What becomes of the items that left the device, and of a body whose items do so too often.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Launch;
 use crate::abi::Budget;
@@ -29,6 +29,8 @@ const FEW_RANGES: usize = 256;
 /// A body moves to the JVM when more than one item in this many comes back, and there are enough to tell.
 const TOO_OFTEN: u64 = 16;
 const ENOUGH_TO_TELL: u64 = 32;
+/// It also does once so many items have run out of patience.
+const MAX_SPINS: u64 = 4;
 /// Items that outgrow their budget are common when more than one in this many has.
 const COMMON: u64 = 1024;
 
@@ -105,7 +107,8 @@ impl<'e> Launch<'_, 'e> {
         if self.are_many(self.publishers) {
             code.slot::<Strangers>().ask_for_copy("many of its items publish a reference");
         }
-        let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))));
+        let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))))
+            || self.has_spun_too_often(code, &batch);
         if let Some(deopt) = (0..batch.deoptimized.len()).find_map(|it| batch.deopt(it)).filter(|_| is_leaving) {
             abandon(kernel, deopt);
         }
@@ -128,9 +131,9 @@ impl<'e> Launch<'_, 'e> {
         batch.deoptimized.retain(|_| stays.next().expect("each item has an entry"));
 
         let pipeline::Rules { is_auto, is_stream, .. } = self.mode.rules;
-        let pipeline::Analyzed { may_block, signals, .. } = *code.analyzed;
+        let pipeline::Analyzed { may_block, may_queue, .. } = *code.analyzed;
         if let (Body::Lambda(lambda), true) = (self.body, may_block) {
-            let terms = Terms { pending: (is_auto || is_stream).then_some(&self.pending), may_have_signalled: signals };
+            let terms = Terms { pending: (is_auto || is_stream).then_some(&self.pending), may_queue };
             batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, terms);
         }
         // A rescuer would not know of an item that is put back now, so none is while a later one might wait for it.
@@ -184,10 +187,6 @@ impl<'e> Launch<'_, 'e> {
         if failed.is_some() {
             self.finish_begun(&mut batch);
         }
-        // The more such items are begun together, the more threads they may need.
-        if signals && batch.rescue.as_ref().is_some_and(Rescue::is_helped) {
-            kernel.batch.store(1, Relaxed);
-        }
         let elsewhere = batch.rescue.take().map_or(Ok(None), |rescue| rescue.end(&mut self.pending))?;
         restarted.into_iter().for_each(|items| put_back(&mut self.pending, items));
         let failures = failed.into_iter().chain(elsewhere.map(|(item, thrown)| (item, thrown.into())));
@@ -212,7 +211,7 @@ impl<'e> Launch<'_, 'e> {
             match deopt.cause {
                 // These are at their own exceptions already.
                 Cause::Throws | Cause::NoClass => continue,
-                // It may be waiting for what the caller does next. Under `auto` no other thread shares its volatiles.
+                // It may be waiting for what the caller does next, which would hang a stream too.
                 Cause::Full(Resource::Patience) if !self.mode.rules.is_auto => continue,
                 _ => Counter::ItemsHandedBack.add(1),
             }
@@ -239,6 +238,16 @@ impl<'e> Launch<'_, 'e> {
     /// Whether the JVM is the better place for the body, counting so many more recurring deopts.
     fn is_too_often(&self, more: u64) -> bool {
         !self.mode.is_strict && self.are_many(self.recurring_deopts + more)
+    }
+
+    /// An item that spins on a lock whose holder has left wastes all its patience, however few such items there are.
+    fn has_spun_too_often(&self, code: &Code, batch: &Batch) -> bool {
+        #[derive(Default)]
+        struct Spins(AtomicU64);
+        let more = batch.count(|cause| *cause == Cause::Full(Resource::Patience));
+        code.analyzed.may_spin
+            && !self.mode.is_strict
+            && code.slot::<Spins>().0.fetch_add(more, Relaxed) + more >= MAX_SPINS
     }
 
     fn are_many(&self, deopts: u64) -> bool {

@@ -21,7 +21,7 @@ use super::backend::runner::{Ran, Runner, Stop};
 use super::backend::slices::SLICE;
 use super::code::Code;
 use super::deopt::rebuild::Rebuilder;
-use super::deopt::rescue::has_stack_to_spare;
+use super::deopt::rescue::{Rescue, has_stack_to_spare};
 use super::kernel::{Kernel, Volatiles};
 use super::marshal::{Capacity, MAX_LOCAL_OBJECTS, Marshalled};
 use super::report::journal::{self, Note};
@@ -184,6 +184,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         }
         // Finishing an item may load classes and link call sites, for which a stream would have needed no stack.
         if code.analyzed.may_block && self.mode.rules.is_auto && !self.mode.is_strict && !has_stack_to_spare() {
+            return Ok(false);
+        }
+        if code.analyzed.may_queue && !self.mode.is_strict && Rescue::is_barred(self.env)? {
             return Ok(false);
         }
         // Through a volatile field another thread may bring classes whose code the kernel has not seen.

@@ -35,7 +35,8 @@ impl Search<'_> {
         let (mut stages, mut cycles) = (Vec::<Stage>::new(), 0.0);
         for end in cuts.iter().copied().chain([body.len()]) {
             let statements = stages.last().map_or(0, |last| last.statements.end)..end;
-            let (part, exports) = (Part { nest, statements: &body[statements.clone()] }, self.part.exports(statements.clone()));
+            let (part, exports) =
+                (Part { nest, statements: &body[statements.clone()] }, self.part.exports(statements.clone()));
             let (cost, tiles) = Search { part, has_exports: !exports.is_empty(), ..*self }.best(Axis::OUTERMOST);
             cycles += cost;
             // An item's row is still in the cache for its next loop.
@@ -69,12 +70,13 @@ impl Part<'_> {
         let Part { nest, statements } = self;
         let roots = Part { nest, statements: &statements[range.end..] }.roots(nest.item_axis());
         let needed = nest.sources(roots, |value| !nest.is_known(value));
-        let given = Part { nest, statements: &statements[range] }.inside(nest.item_axis()).into_iter().flat_map(
-            |statement| match statement {
-                Statement::Access(access) => vec![access],
-                Statement::Loop(axis) => nest.loops[axis].carried.iter().map(|it| it.result).collect(),
-            },
-        );
+        let given =
+            Part { nest, statements: &statements[range] }.inside(nest.item_axis()).into_iter().flat_map(|statement| {
+                match statement {
+                    Statement::Access(access) => vec![access],
+                    Statement::Loop(axis) => nest.loops[axis].carried.iter().map(|it| it.result).collect(),
+                }
+            });
         given.filter(|value| needed.contains(value)).collect()
     }
 }

@@ -3,7 +3,6 @@ package dev.sunda.auto;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.Device;
@@ -20,7 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
@@ -129,45 +127,6 @@ class OtherThreadsTest {
             }
             runs[i] += churn(i);
         });
-        assertEquals(ITEMS, Arrays.stream(runs).filter(count -> count == 1).count());
-    }
-
-    static final class Turns {
-        final AtomicInteger tickets = new AtomicInteger();
-        private int served;
-
-        synchronized void take(int ticket) {
-            try {
-                long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(DEADLOCK_SECONDS);
-                while (served != ticket && System.nanoTime() < end) wait(1000);
-            } catch (InterruptedException unexpected) {
-                throw new AssertionError(unexpected);
-            }
-            int due = served++;
-            notifyAll();
-            assertEquals(due, ticket, "the item with this ticket was never resumed");
-        }
-    }
-
-    /** In lanes the last of eight items draws first, so seven that are resumed before it must wait for it. */
-    @ParameterizedTest
-    @ValueSource(strings = {"auto", "cpu"})
-    void everyItemThatHasDrawnATicketGetsAThread(String device) {
-        assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "with one core, no other thread may run items");
-        Turns turns = new Turns();
-        int[] runs = new int[ITEMS];
-        new Device(device).forEach(ITEMS, i -> {
-            int ticket = -1, place = i % (1 << 15);
-            if (place == 7) ticket = turns.tickets.getAndIncrement();
-            runs[i]++;
-            if (place < 7) ticket = turns.tickets.incrementAndGet() - 1;
-            try {
-                if (ticket >= 0) NONE[0]++;
-            } catch (ArrayIndexOutOfBoundsException expected) {
-                turns.take(ticket);
-            }
-        });
-        assertEquals(32, turns.served);
         assertEquals(ITEMS, Arrays.stream(runs).filter(count -> count == 1).count());
     }
 

@@ -62,6 +62,11 @@ public final class Allowance {
         return freeBytes() >= most / 2 + most / RESERVE;
     }
 
+    /** Whether the heap might lack room for the objects of one slice. Native code calls it. */
+    static boolean isNearlyFull() {
+        return freeBytes() < MOST_UNASKED_BYTES + Runtime.getRuntime().maxMemory() / RESERVE;
+    }
+
     /** Garbage does not count as free. */
     public static long freeBytes() {
         Runtime runtime = Runtime.getRuntime();

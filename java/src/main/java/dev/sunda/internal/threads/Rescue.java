@@ -8,14 +8,13 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.function.IntSupplier;
 
 /**
  * Runs the rest of a launch on the JVM for as long as the launching thread is held up in items that were handed back,
- * since those may be waiting for the rest. {@code src/runtime/deopt/rescue.rs} finds {@link #offer} and {@link #end} by
- * name and descriptor.
+ * since those may be waiting for the rest. {@code src/runtime/deopt/rescue.rs} finds its methods by name and
+ * descriptor.
  *
  * <p>As a body, it has an index for each item of the backlog, and then one for each pending item.
  */
@@ -62,18 +61,22 @@ final class Rescue implements IntConsumer {
         }
     }
 
+    static boolean isBarred() {
+        return Confinement.current() != null;
+    }
+
     /**
      * @param bounds null if the common pool is to take no part
-     * @param mayHaveSignalled whether the backlog's items may be waiting for any others of it
+     * @param mayQueue whether the backlog's items may wait for each other. They are then no more than the cores
      * @return null if no other thread may run the items
      */
-    static Rescue offer(IntConsumer body, long backlog, int backlogSize, int[] bounds, boolean mayHaveSignalled) {
-        if (Confinement.current() != null || ThreadPlacement.cores() == 1) {
+    static Rescue offer(IntConsumer body, long backlog, int backlogSize, int[] bounds, boolean mayQueue) {
+        if (isBarred() || ThreadPlacement.cores() == 1) {
             return null;
         }
         Rescue rescue = new Rescue(body, backlog, backlogSize, bounds == null ? new int[0] : bounds);
         IntSupplier all = bounds == null ? null : ThreadPlacement.lentTo(rescue::runItems);
-        IntSupplier begun = mayHaveSignalled ? ThreadPlacement.lentTo(rescue::finishBacklog) : null;
+        IntSupplier begun = mayQueue ? ThreadPlacement.lentTo(rescue::finishOne) : null;
         try {
             rescue.alarm = TIMER.schedule(() -> rescue.start(all, begun), DELAY_MILLIS, TimeUnit.MILLISECONDS);
         } catch (OutOfMemoryError | SecurityException noThread) {
@@ -91,8 +94,8 @@ final class Rescue implements IntConsumer {
             if (all != null) {
                 recruit(() -> reached = all.getAsInt());
             }
-            if (begun != null) {
-                recruit(() -> reinforce(begun));
+            for (int item = 1; begun != null && item < backlogSize; item++) {
+                recruit(begun::getAsInt);
             }
         } finally {
             leave();
@@ -121,25 +124,8 @@ final class Rescue implements IntConsumer {
         }
     }
 
-    /** While none of the backlog's items ends, gives threads to twice as many more of them each time. */
-    private void reinforce(IntSupplier work) {
-        int more = 1;
-        for (int expected = unclaimed(backlog); expected > 0 && !isOver; ) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(DELAY_MILLIS));
-            int left = unclaimed(backlog), added = left < expected ? 0 : Math.min(more, left);
-            for (int thread = 0; thread < added; thread++) {
-                recruit(work::getAsInt);
-            }
-            more = Math.max(1, 2 * added);
-            // A thread that could not be started has claimed nothing, so the last items are looked at again.
-            expected = Math.max(left - added, Math.min(left, 1));
-        }
-    }
-
-    private int finishBacklog() {
-        while (!isOver && unclaimed(backlog) > 0) {
-            finishNext(backlog);
-        }
+    private int finishOne() {
+        finishNext(backlog);
         return 0;
     }
 
@@ -192,6 +178,4 @@ final class Rescue implements IntConsumer {
     }
 
     private static native void finishNext(long backlog);
-
-    private static native int unclaimed(long backlog);
 }
