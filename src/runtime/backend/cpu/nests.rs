@@ -12,7 +12,7 @@ use crate::pipeline::{self, Analyzed, Error, Generated, Hints, Nesting, Target};
 /// trial, and to spare the other variants theirs.
 const FIRST_GAIN: f64 = 1.5;
 const TRIAL_GAIN: f64 = 0.9;
-const CLEAR_GAIN: f64 = 3.0;
+const CLEAR_GAIN: f64 = 1.5;
 /// In a shorter launch the inspector would cost too much.
 const FEWEST_CYCLES: f64 = 4000.0;
 /// After so many launches in a row have been declined, only one in so many is offered.
@@ -55,7 +55,8 @@ impl Nests {
         let Some(plan) = pipeline::plan_nest(analyzed, hints, target) else { return Ok(None) };
         let (gain, description) = (plan.usual_cycles / plan.cycles, plan.describe());
         log::debug!("a nest would gain {gain:.1} times, with {}", description.join("; "));
-        self.is_clear_winner.store(gain >= CLEAR_GAIN && !plan.sizes.is_guessed, Relaxed);
+        self.is_clear_winner
+            .store(gain >= CLEAR_GAIN && !plan.sizes.is_guessed && plan.has_lanes_throughout(), Relaxed);
         let is_new = nesting != Nesting::First || self.plans.lock()[0] != description;
         if hints.seed.is_none() && !(is_new && gain >= TRIAL_GAIN && plan.usual_cycles >= FEWEST_CYCLES) {
             return Ok(None);

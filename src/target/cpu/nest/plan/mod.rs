@@ -108,6 +108,17 @@ impl Plan {
         self.stages.iter().flat_map(|stage| &stage.tiles)
     }
 
+    /// Whether no innermost loop is left to scalar code.
+    pub fn has_lanes_throughout(&self) -> bool {
+        let nest = &self.nest;
+        let has_lanes =
+            |stage: &Stage, axis| nest.around(axis).any(|it| stage.tiles.iter().any(|tile| tile.lanes == it));
+        self.stages.iter().all(|stage| {
+            let loops = self.part(stage).loops(Axis::OUTERMOST);
+            loops.iter().filter(|&axis| nest.is_innermost(axis)).all(|axis| has_lanes(stage, axis))
+        })
+    }
+
     /// The nest's own and its tiles'. Some may be repeated.
     pub fn all_provisos(&self) -> impl Iterator<Item = &Proviso> {
         self.provisos.iter().chain(self.tiles().flat_map(|tile| &tile.provisos))
