@@ -31,9 +31,9 @@ const PASSES: &CStr =
 /// Baseline code keeps its variables in memory. `mem2reg` would give each a phi at every join, some 100,000 in a large
 /// kernel, and the baseline register allocator shares no spill slots: the frame would have megabytes.
 const BASELINE_PASSES: &CStr = c"function(instsimplify,early-cse,simplifycfg)";
-/// For a scalar kernel, whose inner loops LLVM may be able to vectorise.
+/// For a scalar kernel, whose inner loops and like statements LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
-    c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,instsimplify,simplifycfg)";
+    c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,slp-vectorizer,instsimplify,simplifycfg)";
 /// Some of LLVM's passes take quadratic time. Past this size of text, a scalar kernel does without its loop passes.
 const LARGE_BYTES: usize = 60_000;
 
