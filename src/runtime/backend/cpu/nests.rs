@@ -55,8 +55,10 @@ impl Nests {
         let Some(plan) = pipeline::plan_nest(analyzed, hints, target) else { return Ok(None) };
         let (gain, description) = (plan.usual_cycles / plan.cycles, plan.describe());
         log::debug!("a nest would gain {gain:.1} times, with {}", description.join("; "));
-        self.is_clear_winner
-            .store(gain >= CLEAR_GAIN && !plan.sizes.is_guessed && plan.has_lanes_throughout(), Relaxed);
+        self.is_clear_winner.store(
+            gain >= CLEAR_GAIN && !plan.sizes.is_guessed && plan.has_lanes_throughout() && !plan.is_tiny(),
+            Relaxed,
+        );
         let is_new = nesting != Nesting::First || self.plans.lock()[0] != description;
         if hints.seed.is_none() && !(is_new && gain >= TRIAL_GAIN && plan.usual_cycles >= FEWEST_CYCLES) {
             return Ok(None);

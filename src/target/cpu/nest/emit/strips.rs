@@ -11,6 +11,8 @@ use crate::target::cpu::nest::plan::Tile;
 
 /// With so many strips, one more costs little.
 const LONG_SPACING: i64 = 16;
+/// An innermost loop of no more whole strips than this is written out.
+const UNROLLED_STRIPS: i64 = 2;
 
 impl<'a> Emitter<'a> {
     pub(super) fn emit_strips(&mut self, tile: &'a Tile, held: &[Held]) {
@@ -37,7 +39,15 @@ impl<'a> Emitter<'a> {
     ) {
         let [width, last_width] = vectors.map(|vectors| i64::from(vectors * self.plan.lanes));
         let distance = self.code.binary(Binary::Sub, limit, start);
-        let is_even = self.code.function.integer_of(distance).is_some_and(|distance| distance % width == 0);
+        let strips = self.code.function.integer_of(distance).filter(|it| it % width == 0).map(|it| it / width);
+        if let Some(strips @ 0..=UNROLLED_STRIPS) = strips.filter(|_| self.nest.is_innermost(axis)) {
+            for strip in 0..strips {
+                let first = self.code.binary_with(Binary::Add, start, strip * width);
+                self.with_counter(axis, Counter::Lanes(Strip::new(first, limit, vectors[0], true)), |this| body(this));
+            }
+            return;
+        }
+        let is_even = strips.is_some();
         // With mask registers, a second copy of the same code would gain nothing.
         let has_whole =
             is_even || width != last_width || !self.plan.machine.has_mask_registers || self.nest.is_innermost(axis);

@@ -25,6 +25,7 @@ const CHECKED_ROWS: f64 = 1.6;
 const MARGIN: f64 = 1.03;
 /// The same for jamming around a loop that only streams, which gains less than the loads that it saves.
 const STREAMING_MARGIN: f64 = 1.4;
+const TINY_TRIPS: i64 = 16;
 /// Less data than this may stay in the caches from launch to launch, where prefetches only cost time.
 const CACHED_BYTES: f64 = (16 << 20) as f64;
 
@@ -106,6 +107,12 @@ impl Plan {
 
     pub fn tiles(&self) -> impl Iterator<Item = &Tile> {
         self.stages.iter().flat_map(|stage| &stage.tiles)
+    }
+
+    /// Whether an item's loops are all so short that the vectoriser may unroll them, which the model does not foresee.
+    pub fn is_tiny(&self) -> bool {
+        let mut inner = self.nest.loops.keys().filter(|&axis| !self.nest.item_axes().contains(axis));
+        inner.all(|axis| self.nest.constant_trips(axis).is_some_and(|trips| trips <= TINY_TRIPS))
     }
 
     /// Whether no innermost loop is left to scalar code.
