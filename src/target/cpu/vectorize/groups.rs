@@ -53,6 +53,7 @@ impl Vectorizer<'_> {
         self.return_if(is_too_long, declined, |_| {});
         let [begin, end] =
             [Argument::Begin, Argument::End].map(|bound| self.builder.push(Op::Argument(bound), Scalar::I32, &[]));
+        self.clear_copies(begin, end);
         let clock = launch_word(&mut self.builder, launch::CLOCK, Scalar::Ptr);
         let deadline = launch_word(&mut self.builder, launch::DEADLINE, Scalar::I64);
         self.plan_safepoints(clock);
@@ -158,7 +159,7 @@ impl Vectorizer<'_> {
         self.builder.branch(condition, leave, stay);
         self.builder.block = leave;
         first(self);
-        self.publish_tallies();
+        self.merge_copies();
         self.builder.terminate(Terminator::Return(Some(result)));
         self.builder.block = stay;
     }

@@ -28,6 +28,7 @@ mod interleaved_groups;
 mod loads;
 mod occupancy;
 mod prefetches;
+mod privatisation;
 mod reductions;
 mod remarks;
 mod routines;

@@ -92,6 +92,39 @@ class AtomicsTest extends CaseSuite {
         }, counts, sums, peaks, boxed);
     }
 
+    /** Nothing follows the updates, so each thread has copies of all three. */
+    static Case histogramsThatEndTheirItems(int n) {
+        AtomicIntegerArray counts = new AtomicIntegerArray(ints(5));
+        AtomicLongArray peaks = new AtomicLongArray(longs(40));
+        AtomicLong total = new AtomicLong(3);
+        int[] keys = below(40, n);
+        return Case.of(n, i -> {
+            int key = keys[i];
+            if (key != 3) counts.incrementAndGet(key % 5);
+            peaks.accumulateAndGet(key, i * 7919L % 10_007, Math::max);
+            total.addAndGet(key);
+        }, counts, peaks, total);
+    }
+
+    static Case moreBinsThanAThreadCopies() {
+        AtomicIntegerArray counts = new AtomicIntegerArray(70_000);
+        return Case.of(MANY, i -> counts.addAndGet(69_999 - i % 77, i), counts);
+    }
+
+    /** The item that leaves must find its own update, which no other item makes. */
+    static Case aCopyIsMergedBeforeAnItemLeaves() {
+        AtomicIntegerArray counts = new AtomicIntegerArray(4);
+        int[] seen = new int[1];
+        return Case.of(MANY, i -> {
+            counts.incrementAndGet(i == MANY - 5 ? 3 : i % 3);
+            if (i == MANY - 5) readOnJvm(counts, seen);
+        }, counts, seen).leaving(1);
+    }
+
+    private static synchronized void readOnJvm(AtomicIntegerArray counts, int[] seen) {
+        seen[0] = counts.get(3);
+    }
+
     static Case oneCounterUnderTwoNames() {
         AtomicInteger counter = new AtomicInteger();
         AtomicInteger[] table = {counter, new AtomicInteger(), counter};
