@@ -30,6 +30,8 @@ pub const FOLD: &str = "fold";
 pub const HAS_TOTAL: &str = "hasTotal";
 
 /// Methods of [`DEVICE_MATH`]. The rest of that class is found by the names of `Math`'s methods.
+pub const STRICT_MATH: &str = "java/lang/StrictMath";
+pub const THREAD_LOCAL_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 pub const RANDOM: &str = "random";
 pub const REMAINDER: &str = "remainder";
 pub const EXP: &str = "exp";
@@ -68,6 +70,7 @@ pub const CONFINED_VIEWS: &CStr = c"dev/sunda/internal/memory/ConfinedViews";
 pub const CONSTANTS: &CStr = c"dev/sunda/internal/resume/Constants";
 pub const CONTINUATIONS: &CStr = c"dev/sunda/internal/resume/Continuations";
 pub const CRITICAL_CALL: &CStr = c"dev/sunda/internal/memory/CriticalCall";
+pub const DEVICE_GENERATORS: &CStr = c"dev/sunda/internal/DeviceGenerators";
 pub const DEVICE_ARRAYS: &CStr = c"dev/sunda/internal/DeviceArrays";
 pub const DEVICE_MATH: &CStr = c"dev/sunda/internal/math/DeviceMath";
 pub const EVENTS: &CStr = c"dev/sunda/internal/report/Events";

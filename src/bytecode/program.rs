@@ -51,6 +51,7 @@ pub enum Label {
 pub enum Library {
     Maths,
     Arrays,
+    Generators,
 }
 
 /// How far a class's initialisation has come.

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use deopt::guards::is_users;
 use escape::virtual_objects::Layout;
 use indexmap::IndexSet;
-pub use jdk::maths::{Implementation, JvmMaths, RoutineCall};
+pub use jdk::maths::{Implementation, JvmFunctions, JvmMaths, RoutineCall};
 use parse::method_analysis::{Ahead, MethodAnalysis};
 use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -105,8 +105,7 @@ struct Memory {
 
 struct Translator<'a> {
     program: &'a mut dyn Program,
-    /// The running JVM's maths, or `None` for portable maths.
-    maths: Option<&'a dyn JvmMaths>,
+    maths: JvmFunctions<'a>,
     routine_calls: Vec<RoutineCall>,
     builder: Builder<'a>,
     inputs: speculation::inputs::Inputs<'a>,
@@ -155,10 +154,9 @@ pub struct Translation {
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
-/// Without `maths`, maths is portable.
 pub fn translate(
     program: &mut dyn Program,
-    maths: Option<&dyn JvmMaths>,
+    maths: JvmFunctions,
     assumptions: &mut Assumptions,
     speculations: &mut SpeculationLog,
 ) -> Result<Translation, Refusal> {
@@ -205,7 +203,7 @@ pub fn translate(
 impl<'a> Translator<'a> {
     fn new(
         program: &'a mut dyn Program,
-        maths: Option<&'a dyn JvmMaths>,
+        maths: JvmFunctions<'a>,
         function: &'a mut Function,
         assumptions: &'a mut Assumptions,
         speculations: &'a mut SpeculationLog,

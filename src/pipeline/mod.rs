@@ -31,7 +31,7 @@ use crate::abi::cpu::Records;
 use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
+use crate::front::{self, Assumptions, JvmFunctions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
 use crate::ir::{self, Flow, Function, Level};
 use crate::opt::TripCounts;
 use crate::opt::guard_hoisting::HoistedGuards;
@@ -77,7 +77,11 @@ fn translate_and_optimize(
     assumptions: &mut Assumptions,
     speculations: &mut SpeculationLog,
 ) -> Result<Analyzed, Error> {
-    let maths = (rules.maths == Maths::Jvm).then_some(jvm as &dyn JvmMaths);
+    let maths = match rules.maths {
+        Maths::Jvm => JvmFunctions::All(jvm),
+        Maths::Portable if rules.shares_heap => JvmFunctions::Strict(jvm),
+        Maths::Portable => JvmFunctions::None,
+    };
     loop {
         let Translation { mut function, array_types, is_method, routine_calls } =
             timed("front", || front::translate(program, maths, assumptions, speculations))?;

@@ -1,14 +1,9 @@
 //! The methods on numbers that are not compiled from their own bytecode: the JDK's natives, those that are one
 //! operation, and Sunda's own `Tree`.
 
-use super::maths::is_inexact;
-use crate::bytecode::{Kind, Library, Member, Signature, names};
-use crate::front::parse::state::Hidden;
-use crate::front::{Outcome, Source, Translator, scalar};
-use crate::ir::{Binary, ObjectOp, Op, Scalar, Unary, Value};
-
-/// An odd step, so that the counter behind `Math.random` takes all 2^64 values: 2^64 over the golden ratio.
-const RANDOM_STEP: i64 = 0x9E37_79B9_7F4A_7C15_u64 as i64;
+use crate::bytecode::{Library, Member, Signature, names};
+use crate::front::{Outcome, Translator, scalar};
+use crate::ir::{Binary, Op, Scalar, Unary, Value};
 
 fn operation(class: &str, name: &str) -> Option<Op> {
     Some(match (class.strip_prefix("java/lang/")?, name) {
@@ -47,7 +42,8 @@ impl Translator<'_> {
             self.state.finish(signature.slots(), result, self.builder.convert(scalar(result), value));
             return Ok(true);
         }
-        if let Some(maths) = self.maths.filter(|_| is_inexact(method)) {
+        self.inputs.assumptions.calls_strict_math |= method.class == names::STRICT_MATH;
+        if let Some(maths) = self.maths.source_of(method) {
             return self.jvm_function(maths, method);
         }
         if method.class != "java/lang/Math" {
@@ -55,11 +51,7 @@ impl Translator<'_> {
             return Ok(method.class == "java/lang/Thread" && method.name == "onSpinWait");
         }
         if method.name == "random" {
-            let new = self.builder.binary_with(Binary::Add, self.state.get(Hidden::Random), RANDOM_STEP);
-            self.state.set(Hidden::Random, new);
-            let drawn = self.builder.push(Op::Object(ObjectOp::Draw), Scalar::I64, &[new]);
-            self.effects += 1;
-            self.state.push(Kind::Long, drawn);
+            self.push_draw();
             return self.call_library(names::RANDOM, "(J)D").map(|()| true);
         }
         match self.ask(|program, _| program.library_method(Library::Maths, &method.name, &method.descriptor))? {
@@ -89,13 +81,5 @@ impl Translator<'_> {
     pub fn call_library(&mut self, name: &str, descriptor: &str) -> Outcome {
         let method = self.ask(|program, _| program.library_method(Library::Maths, name, descriptor))?;
         self.call(method.expect("the maths library has the methods that the front end names"), true)
-    }
-
-    /// Items start 2^32 steps apart, so their sequences do not meet.
-    pub fn first_random_state(&mut self, item: Value) -> Value {
-        let seed = self.input(Source::Seed, Kind::Long, None);
-        let item = self.builder.convert(Scalar::I64, item);
-        let start = self.builder.binary_with(Binary::Mul, item, RANDOM_STEP << 32);
-        self.builder.binary(Binary::Add, seed, start)
     }
 }

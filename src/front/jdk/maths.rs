@@ -31,6 +31,26 @@ pub trait JvmMaths {
     fn apply(&self, method: &Member, operands: [f64; 2]) -> Result<f64, Unresolved>;
 }
 
+/// Which functions are to be the running JVM's own.
+#[derive(Clone, Copy)]
+pub enum JvmFunctions<'a> {
+    All(&'a dyn JvmMaths),
+    /// Only `StrictMath`'s, whose bits are the same everywhere. Some are native before JDK 21.
+    Strict(&'a dyn JvmMaths),
+    None,
+}
+
+impl<'a> JvmFunctions<'a> {
+    pub fn source_of(self, method: &Member) -> Option<&'a dyn JvmMaths> {
+        match self {
+            _ if !is_inexact(method) => None,
+            JvmFunctions::All(maths) => Some(maths),
+            JvmFunctions::Strict(maths) => (method.class == names::STRICT_MATH).then_some(maths),
+            JvmFunctions::None => None,
+        }
+    }
+}
+
 /// A call that only the host can make, for messages.
 pub struct RoutineCall {
     pub routine: Routine,
@@ -38,7 +58,7 @@ pub struct RoutineCall {
     pub place: String,
 }
 
-pub fn is_inexact(method: &Member) -> bool {
+fn is_inexact(method: &Member) -> bool {
     matches!(&*method.class, "java/lang/Math" | "java/lang/StrictMath")
         && matches!(&*method.descriptor, "(D)D" | "(DD)D")
         && INEXACT.contains(&&*method.name)

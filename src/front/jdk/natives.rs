@@ -101,7 +101,7 @@ impl<'p> Translator<'p> {
         Ok(())
     }
 
-    fn for_each_class(&mut self, depth: usize, step: Arm<'_, 'p, ClassId>) -> Outcome {
+    pub fn for_each_class(&mut self, depth: usize, step: Arm<'_, 'p, ClassId>) -> Outcome {
         self.unmixed(depth, &mut |this| {
             this.check_present(this.state.peek(depth))?;
             this.dispatch(depth, &mut |_, class| Some(class), &mut |this, &class, _| step(this, class))

@@ -58,6 +58,13 @@ pub fn obstacle(method: &Method) -> Option<String> {
     }
 }
 
+/// Whether a method could be inlined, were it not for the lock on its receiver.
+fn has_only_a_lock(method: &Method) -> bool {
+    method.access.any(Access::SYNCHRONIZED)
+        && !method.access.any(Access::NATIVE | Access::STATIC)
+        && !is_opaque(&method.class)
+}
+
 /// What a virtual call does for some class of receiver.
 #[derive(PartialEq, Eq, Hash)]
 enum Selection {
@@ -144,7 +151,7 @@ impl Translator<'_> {
 
     fn call_selected(&mut self, callee: MethodId) -> Outcome {
         let (method, _) = self.program.method(callee);
-        if self.native(callee, &method)? || self.atomic_method(&method)? {
+        if self.native(callee, &method)? || self.atomic_method(&method)? || self.generator_method(callee, &method)? {
             return Ok(());
         }
         if self.buffer_access(&method)? || self.segment_access(&method)? {
@@ -156,11 +163,21 @@ impl Translator<'_> {
 
     /// Inlines a method whose arguments are on the stack.
     pub fn call(&mut self, callee: MethodId, is_library: bool) -> Outcome {
-        let ((method, _), site) = (self.program.method(callee), self.site(callee.as_u32() as usize));
-        let skipped =
-            self.speculations.skipped.get(&site).map(|limit| format!("a call that is past the limit of {limit}"));
-        if let Some(construct) = obstacle(&method).or(skipped) {
-            return Err(self.unsupported(construct));
+        let (method, _) = self.program.method(callee);
+        let Some(construct) = obstacle(&method) else { return self.call_inlinable(callee, &method, is_library) };
+        // No other thread can lock a virtual object. No continuation holds a lock either, so an item that leaves within
+        // the method must run it again.
+        let is_private = has_only_a_lock(&method) && self.is_certain(self.state.peek(method.argument_slots()));
+        if is_private && self.attempt(|this| this.call_inlinable(callee, &method, is_library).map(|()| true))? {
+            return Ok(());
+        }
+        Err(self.unsupported(construct))
+    }
+
+    fn call_inlinable(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Outcome {
+        let site = self.site(callee.as_u32() as usize);
+        if let Some(limit) = self.speculations.skipped.get(&site) {
+            return Err(self.unsupported(format!("a call that is past the limit of {limit}")));
         }
         self.ask(|program, _| program.check_stack())?;
         let pc = self.current().pc;
@@ -168,7 +185,7 @@ impl Translator<'_> {
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
         let (deopt_count, kept) = (self.builder.function.deopts.len(), self.kept);
-        match self.enter(callee, &method, is_library) {
+        match self.enter(callee, method, is_library) {
             Err(Stop::Deoptimized) if self.kept == kept => {
                 let deopts = self.builder.function.deopts.values().skip(deopt_count);
                 let (cause, place) = guards::decisive(deopts).ok_or(Stop::Deoptimized)?;

@@ -17,6 +17,10 @@ impl Translator<'_> {
 
     pub fn get_static(&mut self, name: &Member) -> Outcome {
         let field = self.ask(|program, from| program.resolve_field(from, name, true))?;
+        self.get_resolved_static(field, &name.descriptor)
+    }
+
+    pub fn get_resolved_static(&mut self, field: Field, descriptor: &str) -> Outcome {
         let readiness = self.require_initialized(field.owner)?;
         if field.kind != Kind::Reference && field.access.any(Access::FINAL) && readiness == Readiness::Ready {
             self.push_number(self.program.read_number(field.id));
@@ -31,7 +35,7 @@ impl Translator<'_> {
             self.fixed.insert(field.id);
             self.input(Source::Static(field.id), field.kind, object.flatten())
         };
-        self.push_typed(field.kind, value, &name.descriptor);
+        self.push_typed(field.kind, value, descriptor);
         Ok(())
     }
 

@@ -85,6 +85,8 @@ pub struct Assumptions {
     pub initializing: Vec<ClassId>,
     /// The outcome is a refusal for want of stack or memory, which says nothing of the next launch.
     pub is_transient: bool,
+    /// Whether it calls `StrictMath`, some of which only the CPU can.
+    pub calls_strict_math: bool,
     /// Whether the code reads a volatile field or an atomic, which must then be read afresh from time to time.
     pub reads_volatile: bool,
     /// The volatile fields that it reads, and the fields that hold the elements of the atomic arrays that it reads.

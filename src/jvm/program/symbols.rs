@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::continuations::{Defined, define, is_hidden, unloaded};
-use crate::bytecode::{Access, ClassId, Entry, Field, FieldId, Method, MethodId, ObjectId, ViewArray};
+use crate::bytecode::{Access, ClassId, Entry, Field, FieldId, Kind, Method, MethodId, ObjectId, ViewArray, names};
 use crate::jvm::classes::{Class, Declared};
 use crate::jvm::env::Retained;
 use crate::jvm::members::MemberId;
@@ -39,6 +39,18 @@ impl Symbols {
     /// `None` once the class has been unloaded.
     pub fn class<'e>(&self, env: Env<'e>, class: ClassId) -> Option<Object<'e>> {
         self.classes[class].get(env)
+    }
+
+    /// Kernels skip `ThreadLocalRandom.current`, which gives a thread its seed. So this thread needs that call before it
+    /// finishes an item that has made it.
+    pub fn seed_thread<'e>(&self, env: Env<'e>) -> Result<(), Thrown<'e>> {
+        let is_current = |method: &Method| method.class == names::THREAD_LOCAL_RANDOM && method.name == "current";
+        for (class, id, _) in self.members.methods.values().filter(|(_, _, method)| is_current(method)) {
+            if let Some(class) = self.class(env, *class).filter(|_| self.is_initialized(env, *class)) {
+                env.call(Receiver::Class(&class), *id, Some(Kind::Reference), &[])?;
+            }
+        }
+        Ok(())
     }
 
     /// An unloaded class counts too, as it is no longer waiting.

@@ -18,6 +18,7 @@ type Outcome<'e> = Result<Option<JavaValue<'e>>, Thrown<'e>>;
 
 /// `values` fill the live slots of the frames, in order. The outcome is the outermost frame's.
 pub fn finish<'e>(env: Env<'e>, symbols: &Symbols, frames: &[Frame], mut values: Vec<JavaValue<'e>>) -> Outcome<'e> {
+    symbols.seed_thread(env)?;
     let mut outcome = None;
     for (done, nested) in frames.rchunks(MAX_NESTED).enumerate() {
         let own = values.split_off(values.len() - nested.iter().map(|frame| frame.live.len()).sum::<usize>());

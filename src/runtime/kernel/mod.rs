@@ -172,8 +172,8 @@ impl Kernel {
 
     /// A kernel that uses no old objects serves every device.
     pub fn follows(&self, rules: pipeline::Rules) -> bool {
-        let shares_heap =
-            if self.speculations.way == Way::Undecided { self.rules.shares_heap } else { rules.shares_heap };
+        let suits_any_device = self.speculations.way == Way::Undecided && !self.assumptions.calls_strict_math;
+        let shares_heap = if suits_any_device { self.rules.shares_heap } else { rules.shares_heap };
         self.rules == pipeline::Rules { shares_heap, ..rules }
     }
 

@@ -231,7 +231,7 @@ class JdkUtilitiesTest extends CaseSuite {
 
     @InEachWay
     void strictMathThatWasNative(Device device) {
-        assumeTrue(Runtime.version().feature() >= 21, "these methods are native before JDK 21");
+        assumeTrue(device.compilesStrictMath(), "these methods are native before JDK 21");
         Oracle.check(device, () -> {
             double[] in = doubles(N + 1);
             int[] out = new int[N];

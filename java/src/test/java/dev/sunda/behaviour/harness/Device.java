@@ -42,6 +42,11 @@ public record Device(String name, boolean isToldToCopy) {
         return name.equals("cpu") && !isToldToCopy && !"copy".equals(System.getProperty("sunda.objects"));
     }
 
+    /** Whether it compiles all of {@code StrictMath}, under portable maths. */
+    public boolean compilesStrictMath() {
+        return sharesHeap() || Runtime.version().feature() >= 21;
+    }
+
     /** Whether the device runs kernels, rather than the lambda's own bytecode. */
     public boolean compiles() {
         return !equals(JVM);
