@@ -32,6 +32,7 @@ impl<'p> Translator<'p> {
                 self.note_read(true);
                 self.array_load(Kind::Reference)?
             }
+            ("jdk/internal/util/DecimalDigits", "uncheckedPutCharLatin1") => self.array_store(Kind::Byte)?,
             ("java/lang/System", "arraycopy") => self.array_copy()?,
             ("java/lang/Class", "getSuperclass") => return self.get_superclass(),
             ("java/lang/Class", "getComponentType") => {

@@ -34,6 +34,14 @@ class StringsTest extends CaseSuite {
         }, out);
     }
 
+    static Case printsIntegers() {
+        String[] out = new String[2 * N];
+        return Case.of(N, i -> {
+            out[2 * i] = Integer.toString(i == 0 ? Integer.MIN_VALUE : (i - 99) * i * i);
+            out[2 * i + 1] = Long.toString(i * -7919L << i);
+        }, (Object) out).needingRoom();
+    }
+
     static Case literalsAndCapturedStrings() {
         String captured = TEXTS[15];
         char[] out = new char[N];
