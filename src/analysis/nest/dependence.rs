@@ -3,14 +3,12 @@
 //! Items are in no order, so only accesses of one item are compared. Whatever cannot be settled from the indices alone
 //! is left as a [`Proviso`], to be tested before the nest runs.
 
-use super::{Axes, Axis, Nest, Place};
+use super::{Axes, Axis, MAX_STEPS, Nest, Place};
 use crate::analysis::{AddRec, are_other_fields};
 use crate::ir::{Binary, HeapOp, Op, Polynomial, Value};
 
 /// Accesses to one array that are nearer than this are taken to meet.
 const NEAR: i64 = 8;
-/// How many values are examined for one polynomial.
-const MAX_STEPS: u32 = 60;
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Proviso {
@@ -126,7 +124,9 @@ impl Nest {
             _ if !self.function.ty(value).scalar.is_integer() => false,
             _ if self.function.divisor_of_remainder(value).is_some() => false,
             (Op::Binary(Binary::Add | Binary::Sub | Binary::Mul), _) => true,
-            (Op::Binary(Binary::Shl), &[_, count]) => self.function.integer_of(count).is_some_and(|it| it < 31),
+            (Op::Binary(Binary::Shl), &[_, count]) => {
+                self.function.integer_of(count).is_some_and(|it| (0..31).contains(&it))
+            }
             _ => false,
         }
     }

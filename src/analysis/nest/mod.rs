@@ -25,6 +25,9 @@ pub use recurrences::Recurrences;
 
 use crate::ir::{Binary, Builder, Element, Function, HeapOp, Linear, Op, Scalar, Value};
 
+/// How many values are examined for one index.
+const MAX_STEPS: u32 = 60;
+
 #[derive(Clone)]
 pub struct Nest {
     /// It holds the values, and no control flow.
@@ -193,11 +196,30 @@ impl Nest {
     /// How many elements an access moves on in each iteration of a loop, if that is a constant.
     pub fn stride(&self, access: Value, axis: Axis) -> Option<i64> {
         let Place { data, index, .. } = self.place(access);
-        let is_invariant = |value| !self.axes[value].contains(axis);
-        let mut form = Linear::down_to(&self.function, index, &is_invariant);
-        let stride = self.loops[axis].range.and_then(|range| form.remove(&range.counter)).unwrap_or(0);
+        let stride = self.step(index, axis, &mut { MAX_STEPS })?;
         let is_plain = stride == 0 || self.is_known[index] && self.sites[&access].is_checked;
-        (is_plain && is_invariant(data) && form.terms.iter().all(|&(term, _)| is_invariant(term))).then_some(stride)
+        (is_plain && !self.axes[data].contains(axis)).then_some(stride)
+    }
+
+    /// What each iteration of a loop adds to an integer, if its [ring operations](Self::is_ring_operation) do not wrap.
+    /// Addresses are computed in that way, also for iterations that a branch skips.
+    fn step(&self, value: Value, axis: Axis, steps: &mut u32) -> Option<i64> {
+        if !self.axes[value].contains(axis) {
+            return Some(0);
+        } else if self.loops[axis].range?.counter == value {
+            return Some(1);
+        }
+        *steps = steps.checked_sub(1).filter(|_| self.is_ring_operation(value))?;
+        let (Op::Binary(op), &[a, b]) = self.function.parts(value) else { return None };
+        let mut step = |operand| self.step(operand, axis, steps);
+        match (op, self.function.integer_of(a), self.function.integer_of(b)) {
+            (Binary::Add, ..) => step(a)?.checked_add(step(b)?),
+            (Binary::Sub, ..) => step(a)?.checked_sub(step(b)?),
+            (Binary::Mul, _, Some(factor)) => step(a)?.checked_mul(factor),
+            (Binary::Mul, Some(factor), _) => step(b)?.checked_mul(factor),
+            (Binary::Shl, _, Some(count)) => step(a)?.checked_mul(1 << count),
+            _ => None,
+        }
     }
 
     /// The stride of a load whose lanes are picked from a few neighbouring vectors, or reversed.
