@@ -19,8 +19,7 @@ impl Search<'_> {
     /// The cycles and the stages of the best way to run the whole body.
     pub(super) fn best_stages(&self) -> (f64, Vec<Stage>) {
         let (part, exported) = (self.part, |at: usize| self.part.exports(0..at));
-        let can_wait = |&value: &Value| !matches!(part.nest.function.ty(value).scalar, Scalar::Bool | Scalar::Ptr);
-        let all = Vec::from_iter(part.ends_of_work().filter(|&at| exported(at).iter().all(can_wait)));
+        let all = Vec::from_iter(part.ends_of_work().filter(|&at| exported(at).iter().all(|&it| part.can_wait(it))));
         let free = Vec::from_iter(all.iter().copied().filter(|&at| exported(at).is_empty()));
         let coarse = self.cut_at(&free);
         let fine = (all != free).then(|| self.cut_at(&all));
@@ -63,6 +62,14 @@ impl Part<'_> {
                     Statement::Loop(_) => true,
                 }
         })
+    }
+
+    /// Whether a table can keep a value. Items that skip a loop must not share its result's entry with others.
+    fn can_wait(self, value: Value) -> bool {
+        let nest = self.nest;
+        let mut makers = nest.loops.values().filter(|data| data.carried.iter().any(|it| it.result == value));
+        !matches!(nest.function.ty(value).scalar, Scalar::Bool | Scalar::Ptr)
+            && makers.all(|data| nest.axes(data.predicate.value).is_subset(nest.axes(value)))
     }
 
     /// What the statements after a range need of those in it.

@@ -101,6 +101,17 @@ class NestsTest {
         }, out);
     }
 
+    /** The middle loop gives the same to the few items that run it. */
+    static Case aLoopThatMostItemsSkip(int n) {
+        float[] a = fractions(n * n), out = new float[n * n];
+        return Case.of(n, i -> {
+            float sum = 0, weight = 1;
+            for (int j = 0; j < n; j++) sum += a[i * n + j];
+            if (i == 1) for (int k = 0; k < n; k++) weight = weight * 0.9f + 0.5f;
+            for (int j = 0; j < n; j++) out[i * n + j] = a[i * n + j] * weight / sum;
+        }, out);
+    }
+
     static Case dotsOfBytesAndShorts(int n) {
         byte[] w = bytes(4 * n * n), x = bytes(4 * n);
         short[] wide = shorts(4 * n);
@@ -176,16 +187,31 @@ class NestsTest {
         }, i -> {
             int at = (i ^ 1) * width + offset;
             if (at >= 0 && at < limit) for (int j = 0; j < length; j++) out[at + j] = i;
+        }, i -> {
+            for (int j = 1; j < length; j++) {
+                int sign = j << 31;
+                if (sign >= 0 && sign < 1) out[i * length + j + sign + sign] = i + offset + width;
+            }
+        }, i -> {
+            for (int j = 0; j < length; j++) {
+                int x = Integer.MAX_VALUE - 2 - offset + j, tens = x / 10;
+                if (tens >= -214_748_364 && tens < -214_748_362) {
+                    out[i * length + tens * 10 + Integer.MIN_VALUE + x % 10] = i + width;
+                }
+            }
         }};
         return Case.of(n, bodies[kind], out);
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "0, 7", "1, 0", "1, 7"})
+    @CsvSource({"0, 0", "0, 7", "1, 0", "1, 7", "2, 0", "3, 0", "3, 7"})
     void anIndexThatWrapsIsNotTakenForAnAddress(int kind, int offset) {
         Class<?> fresh = MemoryLoader.freshCopy(NestsTest.class);
         for (int width : new int[] {40, Integer.MIN_VALUE + 40}) {
-            Oracle.check(CPU, () -> CaseSuite.call(Case.class, fresh, "wrappedIndices", kind, width, offset));
+            Runnable check = () ->
+                    Oracle.check(CPU, () -> CaseSuite.call(Case.class, fresh, "wrappedIndices", kind, width, offset));
+            check.run();
+            new CpuSetUp(CpuSetUp.OWN_REGISTERS, 0).run(check);
         }
     }
 
