@@ -19,6 +19,8 @@ pub struct Plan {
     pub unused: FxHashSet<Value>,
     /// In the program's order.
     pub copies: Vec<(Value, PrivateCopy)>,
+    /// A condition, once the kernel has begun its items.
+    pub are_copies_used: Option<Value>,
 }
 
 fn update_of(source: &Function, inst: Value) -> Option<Update> {

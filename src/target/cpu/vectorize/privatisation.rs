@@ -1,5 +1,5 @@
 //! Privatisation: a thread updates its own copy of a counter or of an array of bins, and merges that into the real one
-//! whenever the kernel returns. It does so at least once in each slice, and before any item is handed back.
+//! whenever the kernel returns. It does so when a chunk ends, and before any item is handed back.
 //!
 //! The update must add, or take an extreme, and its result must be unused. Nothing may be able to tell that it comes
 //! late.
@@ -10,7 +10,7 @@ use crate::analysis::origins;
 use crate::ir::{Binary, Block, Condition, Function, Op, Value, Variable};
 
 /// An array with more elements is seldom contended.
-const MAX_BINS: i32 = 1 << 16;
+const MAX_BINS: i64 = 1 << 16;
 const MAX_ARRAYS: usize = 4;
 /// To clear and merge more bins than this for each item would cost more than the real updates.
 const BINS_PER_ITEM: i64 = 8;
@@ -18,11 +18,8 @@ const BINS_PER_ITEM: i64 = 8;
 #[derive(Clone, Copy)]
 pub enum PrivateCopy {
     Counter(Variable),
-    /// Its place in the worker's memory, and its length. That is 0 in a call that updates the real array.
-    Bins {
-        word: usize,
-        length: Variable,
-    },
+    /// Its first word in the worker's memory.
+    Bins(usize),
 }
 
 impl Vectorizer<'_> {
@@ -53,9 +50,9 @@ impl Vectorizer<'_> {
                 let nothing = self.identity(atomic);
                 PrivateCopy::Counter(self.builder.variable(nothing))
             } else {
-                let (word, zero) = (self.records.end(), self.builder.int(0));
+                let word = self.records.end();
                 self.records.tile_words += MAX_BINS as usize * source.ty(atomic).scalar.bits() as usize / 64;
-                PrivateCopy::Bins { word, length: self.builder.variable(zero) }
+                PrivateCopy::Bins(word)
             };
             self.atomics.copies.push((atomic, copy));
         }
@@ -94,51 +91,59 @@ impl Vectorizer<'_> {
         !flow.insts(source).any(|inst| matches!(source.values[inst].op, Op::Fence { .. }))
     }
 
-    /// Call it once the kernel knows its items.
+    /// Call it once the kernel knows its items. It uses all its copies or none, so that the updates keep their order.
     pub(super) fn clear_copies(&mut self, begin: Value, end: Value) {
-        for (atomic, copy) in self.atomics.copies.clone() {
-            let PrivateCopy::Bins { word, length } = copy else { continue };
-            let (real, nothing) = (self.scalar(self.source.values[atomic].args[1]), self.identity(atomic));
-            let (bins, builder) = (self.worker_word(word), &mut self.builder);
+        let copies = self.atomics.copies.clone();
+        let arrays = copies.iter().filter_map(|&(atomic, copy)| match copy {
+            PrivateCopy::Bins(word) => Some((atomic, word)),
+            PrivateCopy::Counter(_) => None,
+        });
+        let mut pays = self.builder.truth(true);
+        for (atomic, _) in arrays.clone() {
+            let (length, builder) = (self.scalar(self.source.values[atomic].args[1]), &mut self.builder);
             let items = builder.binary(Binary::Sub, end, begin);
-            let most = builder
-                .chain(items, &[(Binary::Min, i64::from(MAX_BINS) / BINS_PER_ITEM), (Binary::Mul, BINS_PER_ITEM)]);
-            let (pays, zero) = (builder.compare(Condition::Le, real, most), builder.int(0));
-            let used = builder.select(pays, real, zero);
-            builder.set(length, used);
-            self.for_each_bin(length, |this, index| this.write_worker(bins, index, nothing));
+            let most = builder.chain(items, &[(Binary::Min, MAX_BINS / BINS_PER_ITEM), (Binary::Mul, BINS_PER_ITEM)]);
+            let is_short = builder.compare(Condition::Le, length, most);
+            pays = builder.and(pays, is_short);
+        }
+        self.atomics.are_copies_used = Some(pays);
+        for (atomic, word) in arrays {
+            let (bins, nothing) = (self.worker_word(word), self.identity(atomic));
+            self.when(pays, false, |this| {
+                this.for_each_bin(atomic, |this, index| this.write_worker(bins, index, nothing))
+            });
         }
     }
 
     pub(super) fn update_copy(&mut self, atomic: Value, copy: PrivateCopy, mask: Mask) {
         let (args, combiner) =
             (&self.source.values[atomic].args, self.combiner(atomic).expect("only these have copies"));
-        let (word, length) = match copy {
-            PrivateCopy::Bins { word, length } => (word, self.builder.get(length)),
-            PrivateCopy::Counter(counter) => {
-                let total = self.total(atomic, combiner, mask);
-                return self.accumulate(counter, combiner, total);
-            }
-        };
-        let (is_private, bins) = (self.builder.is_nonzero(length), self.worker_word(word));
-        let update = |this: &mut Self, [index, value]: [Value; 2]| {
+        let update_bin = |this: &mut Self, word: usize, [index, value]: [Value; 2]| {
+            let bins = this.worker_word(word);
             let old = this.read_worker(this.source.ty(atomic).scalar, bins, index);
             let new = this.builder.binary(combiner, old, value);
             this.write_worker(bins, index, new);
         };
-        self.either(is_private, false, |this, is_private| {
-            if !is_private {
-                this.update_shared(atomic, mask);
-            } else if this.lanes() == 1 {
-                let operands = [args[2], args[3]].map(|operand| this.scalar(operand));
-                update(this, operands);
-            } else {
-                this.is_irregular = true;
-                this.spill(&[args[0], args[2], args[3]]);
-                this.for_each_live_lane(mask, |this, lane| {
-                    let operands = [this.lane_of(args[2], VALUE - 1, lane), this.lane_of(args[3], VALUE, lane)];
-                    update(this, operands);
-                });
+        let are_used = self.atomics.are_copies_used.expect("the kernel has begun its items");
+        self.either(are_used, false, |this, are_used| {
+            match copy {
+                _ if !are_used => _ = this.update_shared(atomic, mask),
+                PrivateCopy::Counter(counter) => {
+                    let total = this.total(atomic, combiner, mask);
+                    this.accumulate(counter, combiner, total);
+                }
+                PrivateCopy::Bins(word) if this.lanes() == 1 => {
+                    let operands = [args[2], args[3]].map(|operand| this.scalar(operand));
+                    update_bin(this, word, operands);
+                }
+                PrivateCopy::Bins(word) => {
+                    this.is_irregular = true;
+                    this.spill(&[args[0], args[2], args[3]]);
+                    this.for_each_live_lane(mask, |this, lane| {
+                        let operands = [this.lane_of(args[2], VALUE - 1, lane), this.lane_of(args[3], VALUE, lane)];
+                        update_bin(this, word, operands);
+                    });
+                }
             }
             None
         });
@@ -146,23 +151,24 @@ impl Vectorizer<'_> {
 
     /// It must be emitted before every return of the kernel.
     pub(super) fn merge_copies(&mut self) {
+        let Some(are_used) = self.atomics.are_copies_used else { return };
         for (atomic, copy) in self.atomics.copies.clone() {
-            match copy {
+            self.when(are_used, false, |this| match copy {
                 PrivateCopy::Counter(counter) => {
-                    let (index, total) = (self.scalar(self.source.values[atomic].args[2]), self.builder.get(counter));
-                    self.publish(atomic, index, total);
+                    let (index, total) = (this.scalar(this.source.values[atomic].args[2]), this.builder.get(counter));
+                    this.publish(atomic, index, total);
                 }
-                PrivateCopy::Bins { word, length } => self.for_each_bin(length, |this, index| {
+                PrivateCopy::Bins(word) => this.for_each_bin(atomic, |this, index| {
                     let bins = this.worker_word(word);
                     let total = this.read_worker(this.source.ty(atomic).scalar, bins, index);
                     this.publish(atomic, index, total);
                 }),
-            }
+            });
         }
     }
 
-    fn for_each_bin(&mut self, length: Variable, body: impl FnOnce(&mut Self, Value)) {
-        let (length, zero) = (self.builder.get(length), self.builder.int(0));
+    fn for_each_bin(&mut self, atomic: Value, body: impl FnOnce(&mut Self, Value)) {
+        let (length, zero) = (self.scalar(self.source.values[atomic].args[1]), self.builder.int(0));
         let (position, header) = (self.builder.variable(zero), self.builder.new_block());
         self.builder.enter(header);
         let (index, after) = (self.builder.get(position), self.builder.new_block());

@@ -130,6 +130,23 @@ class OtherThreadsTest {
         assertEquals(ITEMS, Arrays.stream(runs).filter(count -> count == 1).count());
     }
 
+    /** With many bins a thread has no copy of them, and must then have none of the earlier counter either. */
+    @ParameterizedTest
+    @ValueSource(ints = {64, 200_000})
+    void aWatcherSeesAnItemsUpdatesInOrder(int bins) {
+        AtomicLong started = new AtomicLong();
+        AtomicIntegerArray finished = new AtomicIntegerArray(bins);
+        CompletableFuture<Void> launch = CompletableFuture.runAsync(() -> AUTO.forEach(5_000_000, i -> {
+            started.incrementAndGet();
+            finished.incrementAndGet(i & 1);
+        }));
+        while (!launch.isDone()) {
+            assertTrue(finished.get(0) + finished.get(1) <= started.get());
+        }
+        launch.join();
+        assertEquals(5_000_000, started.get());
+    }
+
     /** Returns 1, slowly. */
     private static int churn(int seed) {
         return Math.abs(Integer.signum(Programs.churn(seed, 300) | 1));
