@@ -102,8 +102,22 @@ final class NestWriter {
     }
 
     private String nests(int depth) {
-        String first = nest(depth);
-        return style.rarely(3) ? first + nest(1 + dice.below(depth)) : first;
+        StringBuilder text = new StringBuilder();
+        for (int k = 0; k < 2 && dice.oneIn(scope.labels.isEmpty() ? 3 : 12); k++) text.append(valueFromALoop());
+        text.append(nest(depth));
+        return style.rarely(3) ? text + nest(1 + dice.below(depth)) : text.toString();
+    }
+
+    /** A value for the loops that follow, such as a row's mean. Some items may skip the loop that finds it. */
+    private String valueFromALoop() {
+        String declaration = declare(scope.sums, dice.oneIn(2) ? "1" : arithmetic.expression());
+        String sum = scope.sums.get(scope.sums.size() - 1);
+        String test = dice.oneIn(3) ? "if (" + dice.pick(arithmetic.condition(), "i == 1") + ") " : "";
+        Supplier<String> body = dice.oneIn(4) ? () -> sum + " = " + sum + " / 2 + 3;\n" : () -> update(sum);
+        String loop = scope.block(() -> loop(body, new ArrayList<>()));
+        scope.sums.remove(sum);
+        scope.values.add(sum);
+        return declaration + test + "{\n" + loop + "}\n";
     }
 
     /** A loop, with what is set up before it and used after it. */
