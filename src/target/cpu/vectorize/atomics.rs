@@ -19,7 +19,7 @@ pub struct Plan {
     pub unused: FxHashSet<Value>,
     /// In the program's order.
     pub copies: Vec<(Value, PrivateCopy)>,
-    /// A condition, once the kernel has begun its items.
+    /// A condition, once a kernel with copies has begun its items.
     pub are_copies_used: Option<Value>,
 }
 

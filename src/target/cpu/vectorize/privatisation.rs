@@ -94,6 +94,9 @@ impl Vectorizer<'_> {
     /// Call it once the kernel knows its items. It uses all its copies or none, so that the updates keep their order.
     pub(super) fn clear_copies(&mut self, begin: Value, end: Value) {
         let copies = self.atomics.copies.clone();
+        if copies.is_empty() {
+            return;
+        }
         let arrays = copies.iter().filter_map(|&(atomic, copy)| match copy {
             PrivateCopy::Bins(word) => Some((atomic, word)),
             PrivateCopy::Counter(_) => None,
