@@ -34,7 +34,7 @@ mod walker;
 pub use body::{Body, Call};
 pub use callee::{Callee, Parameter};
 pub use env::{Env, JavaValue, Object, Retained, Thrown};
-pub use heap::{Blocks, Heap, Roots, Tenured};
+pub use heap::{Blocks, Heap, Reserve, Roots, Tenured};
 pub use leases::Lease;
 pub use maths::MathCode;
 use members::Receiver;

@@ -79,7 +79,7 @@ impl Upcall {
         Upcall { name: (class, name, descriptor), found: OnceBox::new() }
     }
 
-    fn find<'e>(&self, env: Env<'e>) -> Result<&(Retained, MemberId, Option<Kind>), Thrown<'e>> {
+    pub(super) fn find<'e>(&self, env: Env<'e>) -> Result<&(Retained, MemberId, Option<Kind>), Thrown<'e>> {
         self.found.get_or_try_init(|| {
             let (class, name, descriptor) = self.name;
             let class = env.find_class(class)?;

@@ -20,6 +20,9 @@ pub enum Error {
     /// Nor is anything here, but a trial has lost.
     #[error("its trial has run out of time")]
     Overdue,
+    /// Nor here, since garbage counts too, and the next launch may find it collected.
+    #[error("it stores references, and the Java heap is nearly full")]
+    HeapIsFull,
     #[error("of a bug in Sunda: {0}")]
     Bug(String),
     #[error("the device failed: {0}")]

@@ -6,6 +6,7 @@
 mod collector;
 mod critical;
 mod eden;
+mod reserve;
 mod roots;
 mod survivors;
 mod vm_structs;
@@ -15,6 +16,7 @@ use std::ops::Range;
 use collector::Collector;
 pub use eden::Blocks;
 use once_cell::race::OnceBox;
+pub use reserve::Reserve;
 pub use roots::Roots;
 pub use survivors::Tenured;
 use vm_structs::VmStructs;

@@ -1,15 +1,17 @@
 //! The calls to `dev.sunda.internal.heap.Survivors`, which gives the heap what a kernel left in its nursery.
 
+use super::Reserve;
 use crate::abi::nursery::Survivors;
 use crate::bytecode::names;
 use crate::jvm::upcalls::Upcall;
 use crate::jvm::{Env, JavaValue, Object, Thrown};
 
-static STORE: Upcall = Upcall::new(
+static OF: Upcall = Upcall::new(
     names::SURVIVORS,
-    "store",
-    "([Ljava/lang/Object;[I[Ljava/lang/Object;JJJI)Ldev/sunda/internal/heap/Survivors;",
+    "of",
+    "([Ljava/lang/Object;[I[Ljava/lang/Object;JJ)Ldev/sunda/internal/heap/Survivors;",
 );
+static STORE: Upcall = Upcall::new(names::SURVIVORS, "store", "(Ldev/sunda/internal/heap/Survivors;JI)V");
 static OBJECT: Upcall =
     Upcall::new(names::SURVIVORS, "object", "(Ldev/sunda/internal/heap/Survivors;I)Ljava/lang/Object;");
 
@@ -30,15 +32,20 @@ impl<'e> Tenured<'e> {
         roots: Object<'e>,
         classes: &[Option<&Object<'e>>],
         plan: &[i32],
+        reserve: &Reserve<'e>,
     ) -> Result<Self, Thrown<'e>> {
         if survivors.words.is_empty() && survivors.stores.is_empty() {
             return Ok(Tenured { survivors, roots, java: None });
         }
         let Survivors { words, shadows, stores, .. } = &mut survivors;
-        let addresses =
-            [words.as_mut_ptr() as i64, shadows.as_ptr() as i64, stores.as_ptr() as i64].map(JavaValue::long);
-        let arrays = [env.object_array(classes)?, env.int_array(plan)?, roots.clone()].map(JavaValue::from);
-        let java = STORE.object(env, &[&arrays[..], &addresses, &[JavaValue::int(stores.len() as i32)]].concat())?;
+        let addresses = [words.as_mut_ptr() as i64, shadows.as_ptr() as i64].map(JavaValue::long);
+        let java = reserve.backing(|| {
+            let arrays = [env.object_array(classes)?, env.int_array(plan)?, roots.clone()].map(JavaValue::from);
+            OF.object(env, &[&arrays[..], &addresses].concat())
+        })?;
+        let (first, count) = (JavaValue::long(stores.as_ptr() as i64), JavaValue::int(stores.len() as i32));
+        let arguments = [(&java).into(), first, count];
+        reserve.backing(|| STORE.call(env, &arguments))?;
         Ok(Tenured { survivors, roots, java: Some(java) })
     }
 

@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Launch, split_from};
-use crate::bytecode::names;
 use crate::device::put_back;
 use crate::pipeline::Error;
 use crate::runtime::backend::runner::{Ran, Runner, Stop};
@@ -38,11 +37,13 @@ impl<'e> Launch<'_, 'e> {
             return refuse(WAITS);
         }
         // New objects reach the heap after their items have gone on, too late for an `OutOfMemoryError` to be exact.
-        if code.analyzed.schema.nursery().is_some_and(|nursery| nursery.logs)
+        if let Some(on_heap) = &marshalled.on_heap
+            && code.analyzed.schema.nursery().is_some_and(|nursery| nursery.logs)
             && !self.mode.is_strict
-            && self.env.call_static(names::ALLOWANCE, "isNearlyFull", "()Z", &[])?.number().bits() != 0
+            && !on_heap.hold_reserve()?
         {
-            return refuse("it stores references, and the Java heap is nearly full");
+            log::info!("a launch of {} runs on the JVM, because {}", code.name, Error::HeapIsFull);
+            return Err(Stop::Refused(Error::HeapIsFull));
         }
         if R::CAN_INTERRUPT {
             let is_barred = self.deadline.is_none() && code.slot::<Untried>().has(self.count);

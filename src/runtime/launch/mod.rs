@@ -386,8 +386,9 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn refuse(&mut self, kernel: &Kernel, cause: &pipeline::Error) -> Result<bool, Failure<'e>> {
-        self.status.is_unready |= matches!(cause, pipeline::Error::Unready);
-        if self.is_optional || matches!(cause, pipeline::Error::Unready | pipeline::Error::Overdue) {
+        use pipeline::Error::{HeapIsFull, Overdue, Unready};
+        self.status.is_unready |= matches!(cause, Unready);
+        if self.is_optional || matches!(cause, Unready | Overdue | HeapIsFull) {
             return Ok(false);
         }
         if self.mode.is_strict {

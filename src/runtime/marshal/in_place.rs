@@ -14,7 +14,7 @@ use crate::bytecode::ClassId;
 use crate::device::eden::{Eden, Plan};
 use crate::device::{self, Helpers, Pause, Progress, Slice};
 use crate::ir::{BIAS, Element};
-use crate::jvm::{Blocks, Env, Heap, Object, Roots, Symbols, Tenured, Thrown};
+use crate::jvm::{Blocks, Env, Heap, Object, Reserve, Roots, Symbols, Tenured, Thrown};
 use crate::runtime::code::Code;
 use crate::runtime::host::helpers;
 
@@ -41,6 +41,7 @@ pub struct OnHeap<'e> {
     /// Set once a slice has needed more roots than it can have.
     pub is_overwhelmed: Cell<bool>,
     room: RefCell<Room<'e>>,
+    reserve: RefCell<Reserve<'e>>,
     /// The room's blocks, from the start of a critical section until a slice takes them.
     eden: Cell<Option<Eden>>,
     /// The room's array, once it holds the survivors' roots.
@@ -66,6 +67,7 @@ impl<'e> OnHeap<'e> {
             capacity,
             is_overwhelmed: false.into(),
             room: RefCell::default(),
+            reserve: RefCell::default(),
             eden: None.into(),
             filled: None.into(),
             survivors,
@@ -99,6 +101,11 @@ impl<'e> OnHeap<'e> {
         });
         self.filled.set(room.roots.filter(|_| is_filled).map(|(array, _)| array));
         result
+    }
+
+    /// Makes sure of room for what the next slice leaves to Java. Returns false if the heap is nearly full.
+    pub fn hold_reserve(&self) -> Result<bool, Thrown<'e>> {
+        Ok(Reserve::find(self.env)?.map(|reserve| self.reserve.replace(reserve)).is_some())
     }
 
     /// For the next critical section, in which a slice of these items is to run on at most so many cores. If the heap
@@ -162,13 +169,14 @@ impl<'e> OnHeap<'e> {
         if survivors.roots.is_empty() && survivors.words.is_empty() {
             return Ok(());
         }
+        let reserve = self.reserve.borrow();
         let roots = match self.filled.take() {
             Some(array) => array,
-            None => self.roots.borrow_mut().drain(self.env, self.heap)?,
+            None => reserve.backing(|| self.roots.borrow_mut().drain(self.env, self.heap))?,
         };
         let classes = Vec::from_iter(self.classes.iter().take(nursery.map_or(0, |it| it.classes.len())).map(Some));
         let plan = nursery.map_or(Vec::new(), |nursery| self.plan(nursery));
-        self.tenured.replace(Some(Tenured::new(self.env, survivors, roots, &classes, &plan)?));
+        self.tenured.replace(Some(Tenured::new(self.env, survivors, roots, &classes, &plan, &reserve)?));
         Ok(())
     }
 
@@ -187,7 +195,10 @@ impl<'e> OnHeap<'e> {
 
     /// The object of a reference among the last slice's survivors.
     pub fn object(&self, reference: u32) -> Result<Option<Object<'e>>, Thrown<'e>> {
-        self.tenured.borrow().as_ref().map_or(Ok(None), |tenured| tenured.object(reference))
+        self.tenured
+            .borrow()
+            .as_ref()
+            .map_or(Ok(None), |tenured| self.reserve.borrow().backing(|| tenured.object(reference)))
     }
 
     /// The first words of a `long[]` among them, and their shadows.

@@ -62,9 +62,8 @@ public final class Allowance {
         return freeBytes() >= most / 2 + most / RESERVE;
     }
 
-    /** Whether the heap might lack room for the objects of one slice. Native code calls it. */
-    static boolean isNearlyFull() {
-        return freeBytes() < MOST_UNASKED_BYTES + Runtime.getRuntime().maxMemory() / RESERVE;
+    static boolean canSpare(long bytes) {
+        return freeBytes() - bytes >= Runtime.getRuntime().maxMemory() / RESERVE;
     }
 
     /** Garbage does not count as free. */
@@ -125,7 +124,7 @@ public final class Allowance {
 
     private boolean fits(long bytes) {
         long free = freeBytes(), more = retained + bytes;
-        return taken + more <= (free + taken) / share && free - more >= Runtime.getRuntime().maxMemory() / RESERVE;
+        return taken + more <= (free + taken) / share && canSpare(more);
     }
 
     private boolean fitsOnceCollected(long bytes) {

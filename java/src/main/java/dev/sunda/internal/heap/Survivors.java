@@ -10,7 +10,8 @@ import java.util.Arrays;
  * Gives the heap what a kernel left in its nursery: the references that it stored in old objects, and the new objects
  * that those lead to. It reads the native memory that {@code src/abi/nursery.rs} describes.
  *
- * <p>An object is made when it is first asked for, and filled from a list of work, so no chain of them is too long.
+ * <p>An object is made when it is first asked for, and filled from a list of work, so no chain of them is too long. A
+ * call that has run out of memory may be repeated, and goes on where it stopped.
  */
 final class Survivors {
     private static final int HEADER_WORDS = 2, FIRST_CAPACITY = 16;
@@ -30,7 +31,7 @@ final class Survivors {
     private Object[] made = new Object[FIRST_CAPACITY];
 
     private int[] positions = new int[FIRST_CAPACITY], types = new int[FIRST_CAPACITY];
-    private int count, filled;
+    private int count, filled, stored;
 
     private Survivors(Object[] classes, int[] plan, Object[] roots, long words, long shadows) {
         this.classes = classes;
@@ -55,22 +56,23 @@ final class Survivors {
         return blocks;
     }
 
+    static Survivors of(Object[] classes, int[] plan, Object[] roots, long words, long shadows) {
+        return new Survivors(classes, plan, roots, words, shadows);
+    }
+
     /** Makes the stores at {@code stores} in their order. Each is three ints: its holder, its key and its value. */
-    static Survivors store(
-            Object[] classes, int[] plan, Object[] roots, long words, long shadows, long stores, int count) {
-        Survivors survivors = new Survivors(classes, plan, roots, words, shadows);
-        for (int index = 0; index < count; index++) {
+    static void store(Survivors survivors, long stores, int count) {
+        for (int index = survivors.stored; index < count; survivors.stored = ++index) {
             long at = stores + 3L * Integer.BYTES * index;
             survivors.store(Memory.getInt(null, at), Memory.getInt(null, at + 4), Memory.getInt(null, at + 8));
         }
-        return survivors;
     }
 
     /** An object that is complete, and safe to publish. */
     static Object object(Survivors survivors, int reference) {
         Object object = survivors.find(reference);
-        while (survivors.filled < survivors.count) {
-            survivors.fill(survivors.filled++);
+        for (; survivors.filled < survivors.count; survivors.filled++) {
+            survivors.fill(survivors.filled);
         }
         VarHandle.storeStoreFence();
         return object;
@@ -108,9 +110,9 @@ final class Survivors {
                 ? Array.newInstance(its.getComponentType(), Memory.getInt(null, word(position) + LENGTH_OFFSET))
                 : Memory.allocate(its);
         if (count == made.length) {
-            made = Arrays.copyOf(made, 4 * count);
-            positions = Arrays.copyOf(positions, 4 * count);
-            types = Arrays.copyOf(types, 4 * count);
+            positions = Arrays.copyOf(positions, 2 * count);
+            types = Arrays.copyOf(types, 2 * count);
+            made = Arrays.copyOf(made, 2 * count);
         }
         made[count] = object;
         positions[count] = position;
