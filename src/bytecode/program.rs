@@ -177,6 +177,14 @@ pub trait Program {
     /// What an array of references holds now, unless it has more than so many elements.
     fn read_elements(&mut self, array: ObjectId, most: usize) -> Option<Vec<Option<ObjectId>>>;
 
+    fn length_of(&self, array: ObjectId) -> i32;
+
+    /// What an array of references holds now at an index within it.
+    fn read_reference_at(&mut self, array: ObjectId, index: i32) -> Option<ObjectId>;
+
+    /// The same for an array of exactly this kind of number.
+    fn read_number_at(&self, array: ObjectId, kind: Kind, index: i32) -> Option<Number>;
+
     fn are_same(&self, a: ObjectId, b: ObjectId) -> bool;
 
     /// Where a field is in its object, in bytes. A static field's object is its class.

@@ -5,6 +5,7 @@
 //! a deopt on its own path, and so costs nothing unless an item reaches it. Objects start as virtual objects, which are
 //! nothing but their fields' values.
 
+mod coverage;
 mod deopt;
 mod escape;
 mod jdk;
@@ -15,6 +16,7 @@ mod views;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use coverage::Arrival;
 pub use deopt::guards::is_users;
 use escape::virtual_objects::Layout;
 use indexmap::IndexSet;
@@ -101,6 +103,23 @@ struct Memory {
     layouts: FxHashMap<ClassId, Layout>,
     /// The loops within which an item could see another thread's write.
     spin_loops: FxHashSet<Site>,
+    /// Whether a translation has grown large enough to be pruned.
+    is_large: bool,
+}
+
+impl Memory {
+    /// `None` if the method has no code, or too much.
+    fn analysis_of(&mut self, program: &mut dyn Program, id: MethodId) -> Option<Rc<MethodAnalysis>> {
+        if let Some(known) = self.analyses.get(&id) {
+            return Some(known.clone());
+        }
+        let mut analysis = MethodAnalysis::of(&program.method(id).0)?;
+        // A walker would find a continuation's class in the place of this one.
+        if program.walks_stack(id).unwrap_or(true) {
+            analysis.obstacle = Some("within a method whose frame getClassContext looks at");
+        }
+        Some(self.analyses.entry(id).or_insert(Rc::new(analysis)).clone())
+    }
 }
 
 struct Translator<'a> {
@@ -171,6 +190,8 @@ pub fn translate(
     }
     let mut memory = Memory::default();
     for _ in 0..MAX_TRANSLATIONS {
+        let is_large = std::mem::take(&mut memory.is_large);
+        speculations.coverage.update(program, &mut memory, &root, is_large);
         *assumptions = Assumptions::default();
         let stack = (!speculations.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
         let stack = stack.map_err(|cause| unreadable(assumptions, cause))?;

@@ -88,7 +88,10 @@ pub enum Cause {
     NoClass,
     /// An object that is used in place has a class for which the code was not compiled; see [`Deopt::stranger`].
     NewClass,
-    /// Such an object's identity hash is not in its header, since nobody has asked for it or the object is locked.
+    /// The item is at a block that was left out of the kernel. The method is named as in a [`Frame`].
+    Unreached { method: u32, pc: usize },
+    /// An object that is used in place has no identity hash in its header, since nobody has asked for it or it is
+    /// locked.
     NoHash,
     /// The item is at a volatile write or an atomic update, by which other threads would expect to find a reference that
     /// is not on the heap yet.
@@ -105,6 +108,7 @@ impl fmt::Display for Cause {
             Cause::Full(Resource::Patience) => "a long wait on a volatile field",
             Cause::Full(_) => "the end of the device's heap",
             Cause::NewClass => "an object of a class that is new to the kernel",
+            Cause::Unreached { .. } => "a path that is new to the kernel",
             Cause::NoHash => "an object that has no identity hash yet",
             Cause::Publishes => "a volatile write or an atomic update that publishes a reference",
             Cause::Uninitialized => "a class that is not initialised yet",

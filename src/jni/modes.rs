@@ -50,6 +50,7 @@ pub fn mode_of(bits: jint, nanos_left: jlong, dump_directory: Option<PathBuf>) -
             shares_heap: false,
         },
         dump_directory,
+        ..Mode::default()
     }
 }
 

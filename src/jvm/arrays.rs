@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec as cast};
 use jni::objects::{JObject, JObjectArray, JPrimitiveArray, TypeArray};
 
 use super::{Env, JavaValue, Object, Thrown};
-use crate::bytecode::Kind;
+use crate::bytecode::{Kind, Number};
 
 impl<'e> Object<'e> {
     fn as_array<T: TypeArray>(&self) -> JPrimitiveArray<'e, T> {
@@ -46,8 +46,24 @@ impl<'e> Object<'e> {
     }
 
     pub fn int_at(&self, index: i32) -> Result<i32, Thrown<'e>> {
-        let mut int = [0];
-        self.env().attempt(|jni| jni.get_int_array_region(self.as_array(), index, &mut int)).map(|()| int[0])
+        Ok(self.number_at(Kind::Int, index)?.bits() as i32)
+    }
+
+    pub fn number_at(&self, kind: Kind, index: i32) -> Result<Number, Thrown<'e>> {
+        let mut bits = [0u64];
+        let bytes = &mut cast_slice_mut::<_, u8>(&mut bits)[..kind.bytes()];
+        self.env().attempt(|jni| match kind {
+            Kind::Boolean => jni.get_boolean_array_region(self.as_array(), index, bytes),
+            Kind::Byte => jni.get_byte_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Char => jni.get_char_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Short => jni.get_short_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Int => jni.get_int_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Long => jni.get_long_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Float => jni.get_float_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Double => jni.get_double_array_region(self.as_array(), index, cast_slice_mut(bytes)),
+            Kind::Reference => unreachable!("a reference is no number"),
+        })?;
+        Ok(Number::from_bits(kind, bits[0]))
     }
 
     /// A copy of part of a `long[]`.

@@ -423,10 +423,21 @@ impl Program for LiveProgram<'_> {
     }
 
     fn read_elements(&mut self, array: ObjectId, most: usize) -> Option<Vec<Option<ObjectId>>> {
-        let array = self.objects[array].clone();
-        let length = Some(array.array_length()).filter(|&length| length as usize <= most)?;
-        let read = |index| Some(array.reference_at(index).ok()?.map(|it| self.objects.push(it.into_global())));
-        (0..length).map(read).collect()
+        let length = Some(self.length_of(array)).filter(|&length| length as usize <= most)?;
+        Some((0..length).map(|index| self.read_reference_at(array, index)).collect())
+    }
+
+    fn length_of(&self, array: ObjectId) -> i32 {
+        self.objects[array].array_length()
+    }
+
+    fn read_reference_at(&mut self, array: ObjectId, index: i32) -> Option<ObjectId> {
+        let element = self.objects[array].reference_at(index).ok()??;
+        Some(self.objects.push(element.into_global()))
+    }
+
+    fn read_number_at(&self, array: ObjectId, kind: Kind, index: i32) -> Option<Number> {
+        self.objects[array].number_at(kind, index).ok()
     }
 
     fn offset_of(&mut self, field: FieldId) -> Result<(i64, Kind), Unresolved> {

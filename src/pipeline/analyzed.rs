@@ -39,6 +39,8 @@ pub struct Analyzed {
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
     pub may_catch: bool,
+    /// Whether it lacks code that no item was seen to reach.
+    pub is_pruned: bool,
     /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
     pub may_spin: bool,
     /// Whether items that are handed back may wait for each other, through real atomics. As in a stream, no more of them
@@ -72,6 +74,7 @@ impl Analyzed {
                 .iter()
                 .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
             may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
+            is_pruned: deopts.iter().any(|it| matches!(it.cause, Cause::Unreached { .. })),
             may_spin,
             may_queue: may_block && function.heap.is_some() && resumes_after_signal(&function, flow),
             way: Way::Undecided,

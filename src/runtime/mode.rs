@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::abi::Items;
 use crate::pipeline::Rules;
 
 #[derive(Clone, Default)]
@@ -23,6 +24,8 @@ pub struct Mode {
     pub copies_objects: bool,
     /// A launch sets `shares_heap` for the device that it is using.
     pub rules: Rules,
+    /// A launch sets them, for the compiler to sample.
+    pub items: Items,
     pub dump_directory: Option<PathBuf>,
 }
 

@@ -5,7 +5,7 @@ use crate::bytecode::{Library, Member, Signature, names};
 use crate::front::{Outcome, Translator, scalar};
 use crate::ir::{Binary, Op, Scalar, Unary, Value};
 
-fn operation(class: &str, name: &str) -> Option<Op> {
+pub fn operation(class: &str, name: &str) -> Option<Op> {
     Some(match (class.strip_prefix("java/lang/")?, name) {
         ("Math" | "StrictMath", "abs") => Op::Unary(Unary::Abs),
         ("Math" | "StrictMath", "sqrt") => Op::Unary(Unary::Sqrt),

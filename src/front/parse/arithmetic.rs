@@ -4,6 +4,23 @@ use crate::bytecode::{Arithmetic, Kind, Number, names};
 use crate::front::{Outcome, Translator, scalar};
 use crate::ir::{Binary, Condition, Op, Scalar, Unary, Value};
 
+/// `None` for the remainder, which the IR lacks.
+pub fn binary_of(op: Arithmetic) -> Option<Binary> {
+    Some(match op {
+        Arithmetic::Add => Binary::Add,
+        Arithmetic::Sub => Binary::Sub,
+        Arithmetic::Mul => Binary::Mul,
+        Arithmetic::Div => Binary::Div,
+        Arithmetic::Shl => Binary::Shl,
+        Arithmetic::Shr => Binary::Shr,
+        Arithmetic::Ushr => Binary::Ushr,
+        Arithmetic::And => Binary::And,
+        Arithmetic::Or => Binary::Or,
+        Arithmetic::Xor => Binary::Xor,
+        Arithmetic::Rem => return None,
+    })
+}
+
 impl Translator<'_> {
     pub fn push_number(&mut self, number: Number) {
         let value = self.builder.function.constant(scalar(number.kind()), number.bits());
@@ -29,24 +46,12 @@ impl Translator<'_> {
         let left = self.state.pop(kind);
         let builder = &mut self.builder;
         let mut right = builder.convert(scalar(kind), right);
-        let binary = match op {
-            Arithmetic::Add => Binary::Add,
-            Arithmetic::Sub => Binary::Sub,
-            Arithmetic::Mul => Binary::Mul,
-            Arithmetic::Div => Binary::Div,
-            Arithmetic::Shl => Binary::Shl,
-            Arithmetic::Shr => Binary::Shr,
-            Arithmetic::Ushr => Binary::Ushr,
-            Arithmetic::And => Binary::And,
-            Arithmetic::Or => Binary::Or,
-            Arithmetic::Xor => Binary::Xor,
+        let binary = binary_of(op).unwrap_or_else(|| {
             // As `a - a / b * b`, so that it shares its quotient with a division of the same operands.
-            Arithmetic::Rem => {
-                let quotient = builder.binary(Binary::Div, left, right);
-                right = builder.binary(Binary::Mul, quotient, right);
-                Binary::Sub
-            }
-        };
+            let quotient = builder.binary(Binary::Div, left, right);
+            right = builder.binary(Binary::Mul, quotient, right);
+            Binary::Sub
+        });
         let result = builder.binary(binary, left, right);
         self.state.push(kind, result);
         Ok(())

@@ -1,7 +1,5 @@
 //! Walks one method's blocks, each after all that jump forward to it, and translates their control flow.
 
-use std::rc::Rc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::method_analysis::MethodAnalysis;
@@ -47,15 +45,7 @@ impl<'p> Translator<'p> {
     pub fn inline(&mut self, id: MethodId, arguments: usize, subject: Option<Value>, is_library: bool) -> Outcome {
         let (method, _) = self.program.method(id);
         let code = method.code.as_ref().expect("callers check that there is code");
-        if !self.memory.analyses.contains_key(&id) {
-            let mut analysis = MethodAnalysis::of(&method).ok_or_else(|| too_large(method.locate(0)))?;
-            // A walker would find a continuation's class in the place of this one.
-            if self.program.walks_stack(id).unwrap_or(true) {
-                analysis.obstacle = Some("within a method whose frame getClassContext looks at");
-            }
-            self.memory.analyses.insert(id, Rc::new(analysis));
-        }
-        let analysis = self.memory.analyses[&id].clone();
+        let analysis = self.memory.analysis_of(self.program, id).ok_or_else(|| too_large(method.locate(0)))?;
         let base = self.state.slots.len() - arguments;
         self.state.slots.resize(base + code.local_count, None);
         let mut paths = Paths::default();
@@ -151,6 +141,7 @@ impl<'p> Translator<'p> {
         let node = &analysis.graph.nodes[index];
         (self.current().node, self.current().pc) = (index, node.instructions.start);
         self.merge(paths.forward.remove(&index).unwrap_or_default())?;
+        self.prune(&code[node.instructions.clone()], opens_loop)?;
         if opens_loop {
             self.open_loop(index, code, analysis, paths);
         }
@@ -158,6 +149,10 @@ impl<'p> Translator<'p> {
         for pc in node.instructions.clone() {
             self.current().pc = pc;
             self.spent += if self.current().is_library || is_tree { 1 } else { 8 };
+            if self.speculations.coverage.begin_pruning(self.spent / 8, MAX_INSTRUCTIONS - 1) {
+                self.memory.is_large = true;
+                return Err(Stop::Invalidated);
+            }
             if self.spent > 8 * MAX_INSTRUCTIONS {
                 return Err(if self.roll_up() { Stop::Invalidated } else { too_large(self.place()) });
             }

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::bytecode::{Caution, ClassId, FieldId, MethodId, ViewKey};
 use crate::front::Translator;
+use crate::front::coverage::Coverage;
 use crate::front::escape::merges::Differences;
 
 /// A place in the inlined code. Two places that happen to share one also share their entries, which does no harm.
@@ -36,6 +37,7 @@ pub struct SpeculationLog {
     pub(crate) varying: FxHashSet<(MethodId, usize)>,
     /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
     pub(crate) skipped: FxHashMap<Site, String>,
+    pub coverage: Coverage,
     cautions: FxHashMap<ViewKey, Caution>,
     /// Whether one input or array of references has been reached in two ways, and written in one.
     pub has_aliases: bool,

@@ -71,7 +71,7 @@ record! { Function = Function::new(1);
 
 variants! { Cause, "a cause":
     Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, NoHash, Publishes,
-    Unsupported(construct)
+    Unreached { method, pc }, Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
 variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }

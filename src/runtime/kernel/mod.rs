@@ -50,7 +50,12 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn analyze<'e>(env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Kernel {
-        Kernel::compile(env, LiveProgram::new(env, body.clone()), SpeculationLog::default(), body, mode)
+        let mut speculations = SpeculationLog::default();
+        // The user of a method has asked for all of its code.
+        if matches!(body, Body::Lambda(_)) {
+            speculations.coverage.items = mode.items.clone();
+        }
+        Kernel::compile(env, LiveProgram::new(env, body.clone()), speculations, body, mode)
     }
 
     /// A kernel that suits the objects for which this one is unfit.
@@ -64,6 +69,7 @@ impl Kernel {
         let mut classes = Vec::new();
         match unfit {
             Unfit::NewClasses(found) => classes = found,
+            Unfit::NewPaths(arrivals) => speculations.coverage.extend(arrivals),
             Unfit::NeedsCopy(reason) => speculations.way = Way::Copied(reason),
             _ => speculations.has_aliases = true,
         }

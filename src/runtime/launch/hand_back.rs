@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Launch;
 use crate::abi::Budget;
 use crate::abi::DeoptRecord;
+use crate::bytecode::MethodId;
 use crate::device::put_back;
+use crate::front::Arrival;
 use crate::ir::{Cause, Deopt, Resource, Resumption};
 use crate::jvm::{Body, Thrown};
 use crate::pipeline;
@@ -17,7 +19,7 @@ use crate::runtime::deopt::rebuild::Rebuilder;
 use crate::runtime::deopt::rescue::{Rescue, Terms};
 use crate::runtime::deopt::resume;
 use crate::runtime::kernel::Kernel;
-use crate::runtime::marshal::{Marshalled, Strangers};
+use crate::runtime::marshal::{Arrivals, Marshalled, Strangers};
 use crate::runtime::report::journal::{self, Note};
 use crate::runtime::report::on_one_line;
 use crate::runtime::report::statistics::Counter;
@@ -77,9 +79,13 @@ impl<'a, 'e> Batch<'a, 'e> {
     }
 }
 
-/// Notes the objects that the kernel could not use in place, so that the kernel is replaced before it runs again.
-pub(super) fn note_strangers<'e>(code: &Code, marshalled: &Marshalled<'e>, ran: &Ran) -> Result<(), Thrown<'e>> {
-    for (deopt, state) in ran.deoptimized.iter().filter_map(|each| Some((&ran.sites[each.site?], &each.state))) {
+/// Notes the objects and the paths for which the kernel lacks code, so that it is replaced before it runs again.
+pub(super) fn note_surprises<'e>(code: &Code, marshalled: &Marshalled<'e>, ran: &Ran) -> Result<(), Thrown<'e>> {
+    for DeoptRecord { item, site, state, .. } in &ran.deoptimized {
+        let Some(deopt) = site.map(|site| &ran.sites[site]) else { continue };
+        if let Cause::Unreached { method, pc } = deopt.cause {
+            code.slot::<Arrivals>().add(Arrival { item: *item, method: MethodId::from_u32(method), pc });
+        }
         if deopt.cause == Cause::NoHash {
             code.slot::<Strangers>().ask_for_copy("it needs the identity hashes of objects that have none yet");
         }
@@ -116,7 +122,7 @@ impl<'e> Launch<'_, 'e> {
         let grows = |deopt: Option<&Deopt>| {
             deopt.is_some_and(|it| match it.cause {
                 Cause::Full(what) => kernel.allowance.grow(budget, what, is_common),
-                _ => matches!(it.cause, Cause::NewClass | Cause::NoHash),
+                _ => matches!(it.cause, Cause::NewClass | Cause::NoHash | Cause::Unreached { .. }),
             })
         };
         let mut stays = Vec::new();

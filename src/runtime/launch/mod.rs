@@ -103,7 +103,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             env,
             cache,
             body,
-            mode: mode.clone(),
+            mode: Mode { items: items.clone(), ..mode.clone() },
             count: items.end,
             pending: [items].into(),
             failure: None,
@@ -253,7 +253,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             return Err(thrown.into());
         }
         self.body.resolve_result(|handle| marshalled.object(code.analyzed.schema.result, handle))?;
-        ran.iter().try_for_each(|ran| hand_back::note_strangers(code, &marshalled, ran))?;
+        ran.iter().try_for_each(|ran| hand_back::note_surprises(code, &marshalled, ran))?;
         match ran {
             Ok(ran) if ran.deoptimized.is_empty() => {}
             Ok(ran) if self.mode.is_tentative => {

@@ -87,7 +87,7 @@ impl<'e> Launch<'_, 'e> {
             Unfit::TooLarge(excess) => return Ok(Err(Error::TooLarge(excess))),
             Unfit::Thrown(thrown) => return Err(thrown.into()),
             _ if self.mode.is_hurried => return Ok(Err(Error::Unready)),
-            Unfit::NewClasses(_) | Unfit::Aliased | Unfit::NeedsCopy(_) => {}
+            Unfit::NewClasses(_) | Unfit::NewPaths(_) | Unfit::Aliased | Unfit::NeedsCopy(_) => {}
         }
         self.generalized += 1;
         if self.generalized > MAX_GENERALIZED {

@@ -2,6 +2,7 @@
 //!
 //! Objects are walked by the Java package `dev.sunda.internal.heap`, since a field costs ten times as much through JNI.
 
+mod arrivals;
 mod classes;
 mod eden;
 mod handles;
@@ -13,6 +14,7 @@ mod views;
 
 use std::cell::RefCell;
 
+pub use arrivals::Arrivals;
 pub use classes::Strangers;
 use handles::Handles;
 pub use handles::MAX_LOCAL_OBJECTS;
@@ -26,6 +28,7 @@ use crate::abi::Budget;
 use crate::abi::Buffer;
 use crate::abi::heap::{Supply, ZoneId};
 use crate::device::{Pause, Shape};
+use crate::front::Arrival;
 use crate::ir::{Operand, Scalar};
 use crate::jvm::{Env, JavaValue, Limits, Object, Symbols, Thrown, Walk, Walked};
 
@@ -38,6 +41,8 @@ const LONGEST_SEARCHED_LOG: i32 = 256;
 pub enum Unfit<'e> {
     /// Zones hold objects of these classes, for which the kernel was not compiled.
     NewClasses(Vec<(ZoneId, Object<'e>)>),
+    /// Items have reached these blocks, which the kernel lacks.
+    NewPaths(Vec<Arrival>),
     /// One root, or one array of references, is in two zones, of which one or both write it.
     Aliased,
     /// It uses them in place, and must not, for a reason that is worded to follow "because".
@@ -128,6 +133,9 @@ impl<'e> Marshalled<'e> {
         log: Option<&Object<'e>>,
     ) -> Result<Self, Unfit<'e>> {
         let (uses, schema) = (&code.analyzed.uses, &code.analyzed.schema);
+        if code.analyzed.is_pruned {
+            code.slot::<Arrivals>().check()?;
+        }
         capacity.budget.objects *= if schema.nursery().is_some_and(|it| it.logs) { UNITS_WITH_LOG } else { 1 };
         let count = schema.supplies.keys().next_back().map_or(0, |&last| last as usize + 1).max(inputs.len());
         let mut this = Marshalled {
