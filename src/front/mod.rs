@@ -103,8 +103,6 @@ struct Memory {
     layouts: FxHashMap<ClassId, Layout>,
     /// The loops within which an item could see another thread's write.
     spin_loops: FxHashSet<Site>,
-    /// Whether a translation has grown large enough to be pruned.
-    is_large: bool,
 }
 
 impl Memory {
@@ -190,8 +188,7 @@ pub fn translate(
     }
     let mut memory = Memory::default();
     for _ in 0..MAX_TRANSLATIONS {
-        let is_large = std::mem::take(&mut memory.is_large);
-        speculations.coverage.update(program, &mut memory, &root, is_large);
+        speculations.coverage.update(program, &mut memory, &root);
         *assumptions = Assumptions::default();
         let stack = (!speculations.recursive.is_empty()).then(|| program.resolve_class(root.method, "[J")).transpose();
         let stack = stack.map_err(|cause| unreadable(assumptions, cause))?;

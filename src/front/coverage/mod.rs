@@ -13,16 +13,17 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::jdk::intrinsics::operation;
-use super::{Memory, Outcome, Translator};
+use super::{MAX_INSTRUCTIONS, Memory, Outcome, Translator};
 use crate::bytecode::{Instruction, MethodId, Program, Root};
 use crate::ir::Cause;
 
-/// A kernel of up to so many bytecode instructions is compiled whole.
-pub const PRUNED_FROM: usize = 1500;
-/// After so many compilations for new paths, each further path brings all that can follow it in its method. After the
-/// second number, only a kernel that would be too large is still pruned.
-const GENEROUS_AFTER: u32 = 3;
-const WHOLE_AFTER: u32 = 8;
+/// A kernel of up to so many bytecode instructions is compiled whole. Once items have shown that it has rare paths, it
+/// may have the second number, and after [`MAX_ROUNDS`] compilations for them, as many as any kernel.
+const WHOLE_AT_FIRST: usize = 1500;
+const WHOLE_LATER: usize = 5000;
+const MAX_ROUNDS: u32 = 8;
+/// After so many, each further path brings all that can follow it in its method.
+const GENEROUS_AFTER: u32 = 2;
 /// The first sample has at most so many items.
 const SAMPLES: i64 = 256;
 
@@ -43,32 +44,31 @@ pub struct Coverage {
     is_sampled: bool,
     arrivals: Vec<Arrival>,
     rounds: u32,
-    /// Whether the kernel has passed its limit without pruning.
-    is_needed: bool,
+    /// Whether the kernel has proved too large to be compiled whole in this round.
+    is_pruning: bool,
 }
 
 impl Coverage {
     /// The next translation will cover these.
     pub fn extend(&mut self, arrivals: Vec<Arrival>) {
-        self.arrivals = arrivals;
-        self.rounds += 1;
-    }
-
-    fn is_used(&self) -> bool {
-        self.is_sampled && (self.rounds <= WHOLE_AFTER || self.is_needed)
+        (self.arrivals, self.rounds, self.is_pruning) = (arrivals, self.rounds + 1, false);
     }
 
     /// For a translation that has grown to this size. Returns whether it must start again, and be pruned.
-    pub(super) fn begin_pruning(&mut self, instructions: usize, limit: usize) -> bool {
-        let is_due = !self.items.is_empty()
-            && !self.is_used()
-            && instructions > if self.is_sampled { limit } else { PRUNED_FROM };
-        self.is_needed |= is_due && self.is_sampled;
-        is_due
+    pub(super) fn begin_pruning(&mut self, instructions: usize) -> bool {
+        let most = match self.rounds {
+            0 => WHOLE_AT_FIRST,
+            1..=MAX_ROUNDS => WHOLE_LATER,
+            _ => MAX_INSTRUCTIONS - 1,
+        };
+        instructions > most && !self.items.is_empty() && !std::mem::replace(&mut self.is_pruning, true)
     }
 
-    /// Interprets the items that a translation has asked for, or that have left the last kernel.
-    pub(super) fn update(&mut self, program: &mut dyn Program, memory: &mut Memory, root: &Root, is_asked: bool) {
+    /// Interprets the items that a pruned translation needs, if that has not been done.
+    pub(super) fn update(&mut self, program: &mut dyn Program, memory: &mut Memory, root: &Root) {
+        if !self.is_pruning {
+            return;
+        }
         let mut items = Vec::new();
         for Arrival { item, method, pc } in std::mem::take(&mut self.arrivals) {
             items.push(item);
@@ -77,7 +77,7 @@ impl Coverage {
                 false => self.reach(method, pc),
             }
         }
-        if is_asked && !std::mem::replace(&mut self.is_sampled, true) {
+        if !std::mem::replace(&mut self.is_sampled, true) {
             items.extend(spread(&self.items));
         }
         interpreter::run(program, memory, self, root, &items);
@@ -118,7 +118,7 @@ impl Translator<'_> {
     pub fn prune(&mut self, code: &[Instruction], opens_loop: bool) -> Outcome {
         let (coverage, current) = (&self.speculations.coverage, self.activations.last().expect("there is a method"));
         let (method, pc) = (current.id, current.pc);
-        if !coverage.is_used() || current.is_library || coverage.has_reached(method, pc) {
+        if !coverage.is_pruning || current.is_library || coverage.has_reached(method, pc) {
             return Ok(());
         }
         let is_costly = |instruction: &Instruction| match instruction {

@@ -149,8 +149,7 @@ impl<'p> Translator<'p> {
         for pc in node.instructions.clone() {
             self.current().pc = pc;
             self.spent += if self.current().is_library || is_tree { 1 } else { 8 };
-            if self.speculations.coverage.begin_pruning(self.spent / 8, MAX_INSTRUCTIONS - 1) {
-                self.memory.is_large = true;
+            if self.speculations.coverage.begin_pruning(self.spent / 8) {
                 return Err(Stop::Invalidated);
             }
             if self.spent > 8 * MAX_INSTRUCTIONS {
