@@ -67,6 +67,7 @@ pub struct Set {
 pub struct Zones {
     /// The union-find forest. Its first nodes are the function's values.
     parents: Vec<usize>,
+    value_count: usize,
     /// The set of each root of the forest.
     sets: FxHashMap<usize, Set>,
     saved: FxHashMap<Saved, usize>,
@@ -103,7 +104,8 @@ impl Zones {
     /// written input or array of references is reached in two ways.
     pub fn of(function: &Function, flow: &Flow, has_aliases: bool) -> Zones {
         let (sets, saved, roots, apart, used) = Default::default();
-        let mut zones = Zones { parents: (0..function.values.len()).collect(), sets, saved, roots, apart, used };
+        let value_count = function.values.len();
+        let mut zones = Zones { parents: (0..value_count).collect(), value_count, sets, saved, roots, apart, used };
         for &block in &flow.order {
             function.uses(block).for_each(|value| zones.used[value] = true);
             for edge in function.blocks[block].terminator.edges() {
@@ -303,13 +305,25 @@ impl Zones {
         self.roots.binary_search(&self.root(node)).ok()
     }
 
-    /// A reference's zone, or `None` for null and for a handle.
+    /// A reference's zone, or `None` for null, for a handle, and for a value that is later than the analysis.
     pub fn zone_of(&self, reference: Value) -> Option<ZoneId> {
-        self.zone_of_node(reference.index())
+        self.zone_of_node(Some(reference.index()).filter(|&node| node < self.value_count)?)
     }
 
     pub fn zone_of_saved(&self, saved: Saved) -> Option<ZoneId> {
         self.zone_of_node(*self.saved.get(&saved)?)
+    }
+
+    /// Whether a recursion keeps references on its stack.
+    pub fn has_saved(&self) -> bool {
+        !self.saved.is_empty()
+    }
+
+    /// The zones of these values, and those that fields and elements lead to from them.
+    pub fn reachable_from(&self, values: impl Iterator<Item = Value>) -> FxHashSet<ZoneId> {
+        let roots = FxHashSet::from_iter(values.filter_map(|value| self.zone_of(value)).map(|zone| self.roots[zone]));
+        let below = self.below(roots.iter().copied().collect(), |_| true);
+        roots.union(&below).filter_map(|&root| self.zone_of_node(root)).collect()
     }
 
     pub fn get(&self, zone: ZoneId) -> &Set {

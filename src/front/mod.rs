@@ -10,6 +10,7 @@ mod deopt;
 mod escape;
 mod jdk;
 mod parse;
+mod recursion;
 mod speculation;
 mod views;
 
@@ -23,6 +24,7 @@ use indexmap::IndexSet;
 pub use jdk::maths::{Implementation, JvmFunctions, JvmMaths, RoutineCall};
 use parse::method_analysis::{Ahead, MethodAnalysis};
 use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
+pub use recursion::Snapshots;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
 pub use speculation::log::{Site, SpeculationLog, Way};
@@ -143,7 +145,9 @@ struct Translator<'a> {
     fixed: FxHashSet<FieldId>,
     /// Offsets that must fall on whole elements, each with the number of its view array.
     unproved: Vec<(usize, Linear)>,
-    recursion: Option<parse::recursion::Recursion>,
+    /// Those that are open, outermost first.
+    recursions: Vec<recursion::Recursion>,
+    snapshots: Snapshots,
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,
     replay: Option<deopt::guards::Replay>,
@@ -168,6 +172,7 @@ pub struct Translation {
     /// The root is a method that the user named, and no lambda.
     pub is_method: bool,
     pub routine_calls: Vec<RoutineCall>,
+    pub snapshots: Snapshots,
 }
 
 /// Translates the body of the launch. `assumptions` says for which launches the outcome holds, even a refusal.
@@ -201,7 +206,7 @@ pub fn translate(
                 translator.prove_offsets();
             }
         }
-        let Translator { is_invalidated, kept, routine_calls, types, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, types, snapshots, .. } = translator;
         let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
@@ -212,7 +217,8 @@ pub fn translate(
         if let Some((Cause::Unsupported(construct), place)) = obstacle {
             return Err(Refusal::Unsupported { construct, place });
         }
-        return Ok(Translation { function, array_types: types, is_method: root.extents.is_some(), routine_calls });
+        let is_method = root.extents.is_some();
+        return Ok(Translation { function, array_types: types, is_method, routine_calls, snapshots });
     }
     let limit = format!("{MAX_TRANSLATIONS} attempts to follow its objects");
     Err(Refusal::Limit { limit, place: method.full_name() })
@@ -231,7 +237,7 @@ impl<'a> Translator<'a> {
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
         let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
         let mut state =
-            State { slots: Vec::new(), virtuals: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+            State { slots: vec![None; recursion::PINS], virtuals: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
         state.set(Hidden::Identity, no_identity);
         let (activations, types, narrowed, promises, literals, fixed) = Default::default();
         Translator {
@@ -251,7 +257,8 @@ impl<'a> Translator<'a> {
             literals,
             fixed,
             unproved: Vec::new(),
-            recursion: None,
+            recursions: Vec::new(),
+            snapshots: Snapshots::default(),
             stack: None,
             replay: None,
             unrolling: Default::default(),
@@ -275,7 +282,7 @@ impl<'a> Translator<'a> {
             let length = self.budget(Resource::Stack);
             self.stack = Some(self.allocate(class, length));
         }
-        self.inline(root.method, self.state.slots.len(), receiver, false)?;
+        self.inline(root.method, self.state.slots.len() - recursion::PINS, receiver, false)?;
         if let Some(kind) = self.program.method(root.method).0.signature.result {
             let result = self.state.pop(kind);
             self.store_result(item, result);

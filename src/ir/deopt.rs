@@ -20,16 +20,20 @@ pub struct Deopt {
     /// Its operands are those of the guard after the condition. The last frame is about to run the instruction at its
     /// `pc`.
     pub frame_state: FrameState,
-    /// Within a recursion: after how many of the frames come those of the suspended calls. The guard's last two
-    /// operands are then the stack, a `long[]`, and how much of it is in use.
-    pub suspended_after: Option<usize>,
+    /// For each recursion around it, outermost first: after how many of the frames come those of its suspended calls. The
+    /// guard's last operands are then the stack, a `long[]`, and where the calls of each recursion end in it.
+    pub suspended_after: Vec<usize>,
 }
 
 impl Deopt {
+    /// How many operands describe the stack.
+    pub fn stack_operands(&self) -> usize {
+        if self.suspended_after.is_empty() { 0 } else { 1 + self.suspended_after.len() }
+    }
+
     /// The position of the operand whose class is new, if that is the cause. It is there even without frames.
     pub fn stranger(&self) -> Option<usize> {
-        let has_stack = self.suspended_after.is_some() && self.resumption != Resumption::Restart;
-        (self.cause == Cause::NewClass).then(|| self.frame_state.operands.len() - if has_stack { 3 } else { 1 })
+        (self.cause == Cause::NewClass).then(|| self.frame_state.operands.len() - self.stack_operands() - 1)
     }
 }
 
@@ -40,6 +44,8 @@ pub struct FrameState {
     pub frames: Vec<Frame>,
     /// What the frames' live slots hold, in order.
     pub slots: Vec<StateValue>,
+    /// The references that are the same in all the calls of a recursion, and so are not on its stack.
+    pub pinned: Vec<StateValue>,
     pub virtuals: Vec<VirtualState>,
     pub operands: Vec<Operand>,
 }
@@ -48,6 +54,8 @@ pub struct FrameState {
 pub enum StateValue {
     Operand(usize),
     Virtual(usize),
+    /// In a suspended call: one of those that the deopt has.
+    Pinned(usize),
 }
 
 #[derive(Clone, Copy, Debug)]

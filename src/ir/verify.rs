@@ -150,7 +150,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
             [object, ..],
         ) => *object == Ref.into(),
         (Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..) | ObjectOp::Unpack(_)), _) => ty == Ref.into(),
-        (Op::Object(ObjectOp::Budget(_)), []) => ty == I32.into(),
+        (Op::Object(ObjectOp::Release), [watermark, ..]) => ty == Bool.into() && *watermark == I32.into(),
+        (Op::Object(ObjectOp::Budget(_) | ObjectOp::Watermark { .. }), []) => ty == I32.into(),
         (Op::Object(ObjectOp::MayPublish), []) => ty == Bool.into(),
         (Op::Object(ObjectOp::Draw), _) => ty == I64.into(),
         (Op::Unzip { span, unit, .. }, _) => {

@@ -8,17 +8,19 @@
 //!                          m = bitcast (load (data column), (length column), (bitcast body))
 //! ```
 
+mod descriptors;
 mod in_place;
 mod nursery;
 
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
+use descriptors::{Descriptors, describe_new_arrays};
 pub use in_place::Heap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::heap::{INTERLEAVED, InPlace, MAX_STACK_WORDS, Schema, Supply, Zone, ZoneId};
-use crate::analysis::{Zones, as_access, is_fresh};
+use crate::analysis::{Zones, as_access, is_fresh, releases};
 use crate::ir::{
     Action, Binary, Builder, Condition, Element, Flow, Function, ObjectOp, Op, Resource, Saved, Scalar, Slot, Update,
     Value,
@@ -37,6 +39,8 @@ struct Lowering<'a> {
     roots_in_place: BTreeMap<u32, ZoneId>,
     /// Where the item's share of the nursery starts.
     share: Option<Value>,
+    descriptors: Descriptors,
+    releases: FxHashMap<Value, FxHashSet<ZoneId>>,
 }
 
 /// `described` are the zones as a launcher sees them. Supplies are numbered after the `input_count` inputs. With
@@ -54,13 +58,15 @@ pub fn lower_objects(
             .zip(&mut frame_state.operands)
             .for_each(|(operand, it)| it.zone = zones.zone_of_saved(Saved { suspension, operand }));
     }
+    let releases = releases(function, &flow, zones, heap.map(|heap| &heap.plan));
+    let descriptors = describe_new_arrays(function, &flow);
     let (builder, schema) = (
         Builder::new(function, Function::ENTRY),
         Schema { zones: described, apart: zones.apart(), ..Schema::default() },
     );
     let ((supplies, roots_in_place, share), next_input) = (Default::default(), input_count as u32);
     let (mut lowering, mut nursery) =
-        (Lowering { builder, zones, schema, supplies, next_input, heap, roots_in_place, share }, None);
+        (Lowering { builder, zones, schema, supplies, next_input, heap, roots_in_place, share, descriptors, releases }, None);
     if heap.is_some() {
         lowering.retype_references(&flow);
     }
@@ -73,7 +79,8 @@ pub fn lower_objects(
             nursery = lowering.open_nursery();
         }
         for inst in insts {
-            let in_place = heap.and_then(|_| lowering.lower_in_place(inst));
+            let known = lowering.lower_either_way(inst).map(Some);
+            let in_place = known.or_else(|| heap.and_then(|_| lowering.lower_in_place(inst)));
             replacements[inst] = in_place.unwrap_or_else(|| lowering.lower(inst));
             if replacements[inst].is_none() {
                 lowering.builder.function.blocks[lowering.builder.block].insts.push(inst);
@@ -98,6 +105,19 @@ pub fn lower_objects(
 }
 
 impl Lowering<'_> {
+    /// The replacement of an instruction whose objects may be in columns or in place, if it is such a one.
+    fn lower_either_way(&mut self, inst: Value) -> Option<Value> {
+        match self.builder.function.parts(inst) {
+            (Op::Object(ObjectOp::Watermark { .. }), _) => Some(self.watermark()),
+            (Op::Object(ObjectOp::Release), &[watermark, ..]) => {
+                let zones = self.releases.remove(&inst);
+                zones.iter().for_each(|zones| self.release(watermark, zones));
+                Some(self.builder.truth(zones.is_some()))
+            }
+            _ => None,
+        }
+    }
+
     /// Returns an instruction's replacement, or `None` if it stays. One without a result is replaced by any value.
     fn lower(&mut self, inst: Value) -> Option<Value> {
         let (function, zones) = (&mut *self.builder.function, self.zones);
@@ -124,6 +144,7 @@ impl Lowering<'_> {
                 operands.zip(state).for_each(|(operand, &value)| operand.zone = zones.zone_of(value));
                 return None;
             }
+            (Op::Length, [array]) if self.descriptors.contains_key(array) => self.descriptors[array][1],
             (Op::Length, &[array]) => self.read_column(zones.zone_of(array)?, Supply::Lengths, array),
             // They are compared as numbers, so that no analysis takes them for handles whose identities matter.
             (Op::Compare(condition), &[a, b]) if zones.zone_of(a).and(zones.zone_of(b)).is_some() => {
@@ -245,13 +266,13 @@ impl Lowering<'_> {
     /// The operands of a load or store for an element of an array in a zone.
     fn backed(&mut self, zone: ZoneId, element: Element, array: Value, index: Value) -> Vec<Value> {
         let (set, shift) = (self.zones.get(zone), self.builder.int(INTERLEAVED.ilog2() as i32));
-        let (may_be_new, is_fresh) =
-            (set.allocated_elements.contains(&element), is_fresh(self.builder.function, array));
-        let start = match self.builder.function.parts(array) {
-            (_, &[_, unit, _]) if is_fresh => self.place(Supply::ElementBudget, unit),
-            _ => self.read_column(zone, Supply::Starts, array),
+        let may_be_new = set.allocated_elements.contains(&element);
+        let unit = self.descriptors.get(&array).map(|&[unit, _]| unit);
+        let start = match unit {
+            Some(unit) => self.place(Supply::ElementBudget, unit),
+            None => self.read_column(zone, Supply::Starts, array),
         };
-        let (backing, shift) = if may_be_new && (is_fresh || set.is_private) {
+        let (backing, shift) = if may_be_new && (unit.is_some() || set.is_private) {
             (self.supply(Supply::NewElements(zone, element)), shift)
         } else {
             let place = self.entry(Supply::Backing(zone, element), array);

@@ -15,6 +15,7 @@ pub mod range_propagation;
 pub mod restarts;
 pub mod rewrite;
 pub mod simplify_cfg;
+pub mod snapshots;
 pub mod trivial_parameters;
 
 pub use loops::safepoints::TripCounts;

@@ -68,7 +68,7 @@ pub fn keep_only_conditions(function: &mut Function) {
 /// The guard gets a deopt of its own, since copies of a loop share theirs.
 pub fn make_restart(function: &mut Function, guard: Value) {
     let old = function.deopt_of(guard).expect("only guards deoptimise");
-    let (cause, place, suspended_after) = (old.cause.clone(), old.place.clone(), old.suspended_after);
+    let (cause, place, suspended_after) = (old.cause.clone(), old.place.clone(), Vec::new());
     let kept = old.stranger().map(|at| (old.frame_state.operands[at], function.values[guard].args[1 + at]));
     let frame_state = FrameState { operands: Vec::from_iter(kept.map(|it| it.0)), ..FrameState::default() };
     let deopt = Deopt { cause, place, resumption: Resumption::Restart, frame_state, suspended_after };

@@ -83,7 +83,7 @@ fn translate_and_optimize(
         Maths::Portable => JvmFunctions::None,
     };
     loop {
-        let Translation { mut function, array_types, is_method, routine_calls } =
+        let Translation { mut function, array_types, is_method, routine_calls, snapshots } =
             timed("front", || front::translate(program, maths, assumptions, speculations))?;
         ir::verify(&function, Level::Objects)?;
         let holds_booleans = array_types.iter().map(|(&array, name)| (array, name.ends_with("[Z"))).collect();
@@ -95,6 +95,7 @@ fn translate_and_optimize(
         };
         let zones = find_zones(&mut function);
         passes::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
+        passes::drop_snapshots(&mut function, &snapshots);
         // What only the dropped frame states held need not be marshalled.
         let zones = find_zones(&mut function);
 

@@ -16,6 +16,7 @@ use crate::abi::cpu::Records;
 use crate::abi::gpu::Interface;
 use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
+use crate::front::Snapshots;
 use crate::ir::{Block, Deopt, Function, Value};
 use crate::lower::{self, objects::Heap};
 use crate::opt::{self, TripCounts, loops};
@@ -45,6 +46,7 @@ passes! {
     // From objects to arrays.
     mask_boolean_stores: Objects => Objects, lower::booleans::mask_boolean_stores(known: &FxHashMap<Value, bool>);
     mark_restarts: Objects => Objects, opt::restarts::mark_restarts(is_effect: impl Fn(&Function, Value) -> bool);
+    drop_snapshots: Objects => Objects, opt::snapshots::drop_snapshots(snapshots: &Snapshots);
     lower_objects: Objects => Java,
         lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>) -> Schema;
     extract_combiner: Java => Java, lower::reductions::extract_combiner() -> Result<(), &'static str>;

@@ -29,7 +29,7 @@ impl Item<'_> {
             operands,
         };
         let (place, resumption) = ("Example.java".into(), Resumption::Continue);
-        let deopt = Deopt { cause: Cause::Throws, place, resumption, frame_state, suspended_after: None };
+        let deopt = Deopt { cause: Cause::Throws, place, resumption, frame_state, suspended_after: Vec::new() };
         let deopt = self.0.function.deopts.push(deopt);
         self.0.effect(Op::Guard(deopt), &[&[condition], state].concat());
     }

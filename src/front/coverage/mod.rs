@@ -126,7 +126,7 @@ impl Translator<'_> {
             other => matches!(other, Instruction::New(_) | Instruction::NewArray { .. } | Instruction::InvokeDynamic(_)),
         };
         let may_leave = self.activations.iter().all(|call| call.analysis.obstacle.is_none())
-            && self.recursion.as_ref().is_none_or(|recursion| recursion.obstacle.is_none());
+            && self.recursions.iter().all(|recursion| recursion.obstacle.is_none());
         if may_leave && (opens_loop || code.iter().any(is_costly)) && self.ahead().may_return {
             self.kept += 1;
             return Err(self.leave(Cause::Unreached { method: method.as_u32(), pc }, None));

@@ -24,8 +24,8 @@ pub enum Extent {
 
 impl Translator<'_> {
     /// The frame state of the activations at these depths, and its operands. A condition among them has yet to be made
-    /// an int.
-    pub fn frame_state(&self, state: &State, depths: Range<usize>, extent: Extent) -> (FrameState, Vec<Value>) {
+    /// an int. A suspension refers to so many pins, and any other frame state holds them.
+    pub fn frame_state(&self, state: &State, depths: Range<usize>, extent: Extent, pins: usize) -> (FrameState, Vec<Value>) {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {
             let (call, is_last) = (&self.activations[depth], depth + 1 == depths.end);
@@ -43,18 +43,24 @@ impl Translator<'_> {
             frames.push(Frame { method: call.id.as_u32(), pc: call.pc, local_count, stack_depth, live: kept });
         }
 
-        let names = state.reachable(held.iter().copied());
+        let (known, pinned) = state.slots[..pins].split_at(if extent == Extent::Suspension { pins } else { 0 });
+        let pinned = pinned.iter().flatten().copied();
+        let names = state.reachable_before(held.iter().copied().chain(pinned.clone()), known);
         let mut values = IndexSet::<Value, FxBuildHasher>::default();
-        let mut hold = |value: Value| match names.get_index_of(&value) {
-            Some(name) => StateValue::Virtual(name),
-            None => StateValue::Operand(values.insert_full(value).0),
+        let mut hold = |value: Value, may_be_pinned: bool| {
+            match (known.iter().position(|&pin| may_be_pinned && pin == Some(value)), names.get_index_of(&value)) {
+                (Some(pin), _) => StateValue::Pinned(pin),
+                (_, Some(name)) => StateValue::Virtual(name),
+                _ => StateValue::Operand(values.insert_full(value).0),
+            }
         };
-        let slots = held.into_iter().map(&mut hold).collect();
+        let slots = held.into_iter().map(|value| hold(value, true)).collect();
+        let pinned = pinned.map(|value| hold(value, true)).collect();
         let describe = |name: &Value| {
             let virtual_object = &state.virtuals[name];
-            let mut operand = |part: usize| match hold(virtual_object.parts[part]) {
+            let mut operand = |part: usize| match hold(virtual_object.parts[part], false) {
                 StateValue::Operand(operand) => operand,
-                StateValue::Virtual(_) => unreachable!("only fields hold virtual objects"),
+                _ => unreachable!("only fields hold virtual objects"),
             };
             VirtualState {
                 class: virtual_object.class.as_u32(),
@@ -66,7 +72,7 @@ impl Translator<'_> {
                     Layout::Object(fields) => Some(fields.iter().map(|field| field.id.as_u32()).collect()),
                     Layout::Array(_) => None,
                 },
-                values: virtual_object.fields().iter().copied().map(&mut hold).collect(),
+                values: virtual_object.fields().iter().map(|&field| hold(field, true)).collect(),
             }
         };
         let virtuals = names.iter().map(describe).collect();
@@ -74,7 +80,7 @@ impl Translator<'_> {
         let operand =
             |scalar| Operand { scalar: if scalar == Scalar::Bool { Scalar::I32 } else { scalar }, zone: None };
         let operands = scalars.map(operand).collect();
-        (FrameState { frames, slots, virtuals, operands }, values.into_iter().collect())
+        (FrameState { frames, slots, pinned, virtuals, operands }, values.into_iter().collect())
     }
 
     pub fn as_operand(&mut self, value: Value) -> Value {

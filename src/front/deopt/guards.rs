@@ -1,13 +1,12 @@
 //! Emits guards: the checks that Java demands, and the deopts that stand for code that is not compiled.
 
-use std::borrow::Cow;
 use std::mem::discriminant;
 
 use super::frame_states::Extent;
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved, names};
 use crate::front::parse::state::{Hidden, State, VirtualObject};
 use crate::front::{Outcome, Refusal, Source, Stop, Translator};
-use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Scalar, Terminator, Value};
+use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
 pub struct Replay {
@@ -163,14 +162,10 @@ impl Translator<'_> {
     }
 
     pub fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
-        let (depth, mut state) = match &self.replay {
-            Some(Replay { depth, state, .. }) => (*depth, Cow::Borrowed(state)),
-            None => (self.activations.len(), Cow::Borrowed(&self.state)),
-        };
+        let (depth, state) = self.replay.as_ref().map_or((self.activations.len(), &self.state), |it| (it.depth, &it.state));
         // A recursion that began within what is to be replayed has no frames here.
-        let recursion = self.recursion.as_ref().filter(|recursion| recursion.depth < depth);
-        recursion.inspect(|recursion| recursion.restore_callers(state.to_mut()));
-        let may_catch = || self.is_in_try() || recursion.is_some() || self.replay.is_some();
+        let recursions = &self.recursions[..self.recursions.partition_point(|recursion| recursion.depth < depth)];
+        let may_catch = || self.is_in_try() || !recursions.is_empty() || self.replay.is_some();
         if matches!(cause, Cause::Throws | Cause::ThrowsLater) && may_catch() {
             cause = Cause::MayCatch;
         }
@@ -181,14 +176,18 @@ impl Translator<'_> {
             _ => (Extent::Everything, 0),
         };
         let obstacle = self.activations[running..depth].iter().find_map(|call| call.analysis.obstacle);
-        let resumption =
-            obstacle.or(recursion.and_then(|it| it.obstacle)).map_or(Resumption::Continue, Resumption::Blocked);
-        let (mut frame_state, mut values) = self.frame_state(&state, 0..depth, extent);
-        if recursion.is_some() {
-            frame_state.operands.extend([Scalar::Ref, Scalar::I32].map(|scalar| Operand { scalar, zone: None }));
-            values.extend([self.stack.expect("a recursion has a stack"), state.get(Hidden::Stack)]);
+        let obstacle = obstacle.or(recursions.iter().find_map(|recursion| recursion.obstacle));
+        let resumption = obstacle.map_or(Resumption::Continue, Resumption::Blocked);
+        let pins = recursions.last().map_or(0, |recursion| recursion.pins);
+        let (mut frame_state, mut values) = self.frame_state(state, 0..depth, extent, pins);
+        if let [_, inner @ ..] = recursions {
+            let tops = inner.iter().map(|recursion| recursion.bottom).chain([state.get(Hidden::Stack)]);
+            for value in [self.stack.expect("a recursion has a stack")].into_iter().chain(tops) {
+                frame_state.operands.push(Operand { scalar: self.builder.ty(value).scalar, zone: None });
+                values.push(value);
+            }
         }
-        let suspended_after = recursion.map(|recursion| recursion.depth);
+        let suspended_after = recursions.iter().map(|recursion| recursion.depth).collect();
 
         let mut args = vec![condition];
         args.extend(values.into_iter().map(|value| self.as_operand(value)));

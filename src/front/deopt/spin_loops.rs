@@ -18,7 +18,7 @@ impl Translator<'_> {
     /// The loops around the current instruction, in its callers too.
     fn loops_around(&self) -> impl Iterator<Item = Site> {
         let loops = self.activations.iter().flat_map(|call| call.loops_around()).map(|open| open.site);
-        loops.chain(self.recursion.as_ref().map(|_| RECURSION))
+        loops.chain(self.recursions.last().map(|_| RECURSION))
     }
 
     fn may_be_waiting(&self) -> bool {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bytecode::ClassId;
-use crate::front::parse::state::{State, VirtualObject};
+use crate::front::parse::state::{Slot, State, VirtualObject};
 use crate::front::{Outcome, Stop, Translator};
 use crate::ir::{Block, Scalar, Value};
 
@@ -36,7 +36,7 @@ pub type Differences = FxHashMap<Path, Difference>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variance {
     Nothing,
-    /// What is neither a constant nor an input, as it might not be defined on every path.
+    /// What might not be defined on every path.
     Computed,
     Everything,
 }
@@ -49,6 +49,7 @@ enum Cell {
     VirtualObject(usize),
 }
 
+#[derive(Clone)]
 struct Node {
     path: Path,
     name: Value,
@@ -63,10 +64,12 @@ struct Node {
 /// An open block, and the state at its end.
 pub type Arrival = (Block, State);
 
+#[derive(Clone)]
 pub struct Join {
     pub block: Block,
     slots: Vec<Option<Cell>>,
     nodes: Vec<Node>,
+    /// Empty if the join is of some slots only.
     hidden: Vec<Cell>,
 }
 
@@ -92,6 +95,7 @@ struct Planner<'a, 'p> {
 impl Planner<'_, '_> {
     fn cell(&mut self, value: Value, path: &mut Path, variance: Variance) -> Cell {
         let difference = self.differences.get(path).copied().unwrap_or_default();
+        let is_reference = self.translator.builder.ty(value).scalar == Scalar::Ref;
         match (self.translator.state.virtuals.get(&value).cloned(), difference.holds) {
             (Some(_), _) if difference.is_real || path.len() > MAX_DEPTH => {
                 self.escaping.push(value);
@@ -105,13 +109,13 @@ impl Planner<'_, '_> {
                     self.node(name, &virtual_object, path, variance, false)
                 }
             },
-            (None, Some((class, length))) if !difference.is_real && self.translator.layout(class).is_ok() => {
+            (None, Some((class, length))) if !difference.is_real && is_reference && self.translator.layout(class).is_ok() => {
                 let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
                 blank.parts[VirtualObject::REAL] = value;
                 self.node(name, &blank, path, variance, true)
             }
             (None, _) => {
-                let is_computed = variance == Variance::Computed && !self.translator.is_everywhere(value);
+                let is_computed = variance == Variance::Computed && !self.translator.is_always_defined(value);
                 if !(difference.varies || difference.is_real || is_computed || variance == Variance::Everything) {
                     return Cell::Same(value);
                 }
@@ -227,20 +231,37 @@ impl Join {
         matches!(is_virtual, Cell::Same(flag) if flag == translator.constants.yes)
     }
 
-    fn inside(&self, translator: &Translator) -> State {
-        let params = &translator.builder.function.blocks[self.block].params;
-        let value = |cell: Cell| match cell {
+    fn inside(&self, translator: &mut Translator) -> State {
+        let params = translator.builder.function.blocks[self.block].params.clone();
+        let (slots, virtuals) = self.with_params(translator, &params, false);
+        State { slots, virtuals, hidden: std::array::from_fn(|each| self.hidden[each].value(&params, &[])) }
+    }
+
+    /// Its slots and its virtual objects, where these values stand for its parameters.
+    pub fn with_params(
+        &self,
+        translator: &mut Translator,
+        params: &[Value],
+        renames: bool,
+    ) -> (Vec<Slot>, FxHashMap<Value, VirtualObject>) {
+        let names = Vec::from_iter(self.nodes.iter().map(|node| if renames { translator.new_name() } else { node.name }));
+        let value = |cell: Cell| cell.value(params, &names);
+        let virtual_object = |&Node { class, ref cells, is_shared, .. }: &Node| VirtualObject {
+            class,
+            parts: cells.iter().copied().map(value).collect(),
+            is_shared,
+        };
+        let virtuals = names.iter().copied().zip(self.nodes.iter().map(virtual_object));
+        (self.slots.iter().map(|cell| cell.map(value)).collect(), virtuals.collect())
+    }
+}
+
+impl Cell {
+    fn value(self, params: &[Value], names: &[Value]) -> Value {
+        match self {
             Cell::Same(value) => value,
             Cell::Parameter(position) => params[position],
-            Cell::VirtualObject(node) => self.nodes[node].name,
-        };
-        let virtual_object = |&Node { name, class, ref cells, is_shared, .. }: &Node| {
-            (name, VirtualObject { class, parts: cells.iter().copied().map(value).collect(), is_shared })
-        };
-        State {
-            slots: self.slots.iter().map(|cell| cell.map(value)).collect(),
-            virtuals: self.nodes.iter().map(virtual_object).collect(),
-            hidden: std::array::from_fn(|each| value(self.hidden[each])),
+            Cell::VirtualObject(node) => names[node],
         }
     }
 }
@@ -264,7 +285,7 @@ impl Translator<'_> {
     /// Finds a form that suits all the arrivals, sends them there, and goes on inside.
     pub fn join(&mut self, mut arrivals: Vec<Arrival>, expected: &Expectation, differences: &mut Differences) -> Join {
         loop {
-            let join = self.within(&mut arrivals[0], |this| this.plan(expected, differences));
+            let join = self.within(&mut arrivals[0], |this| this.plan(None, expected, differences));
             let fit = |arrival| self.within(arrival, |this| this.fit(&join, differences));
             let all_args: Vec<Option<Vec<Value>>> = arrivals.iter_mut().map(fit).collect();
             if let Some(all_args) = all_args.into_iter().collect::<Option<Vec<_>>>() {
@@ -286,18 +307,29 @@ impl Translator<'_> {
         result
     }
 
-    fn plan(&mut self, expectation: &Expectation, differences: &Differences) -> Join {
+    /// A form in which some slots can go round a loop. `positions` has those slots, each in its place in the join.
+    pub fn plan_slots(&mut self, positions: &[Option<usize>], variance: Variance, differences: &Differences) -> Join {
+        self.plan(Some(positions), &Expectation { is_loop: true, slot: &|_| variance }, differences)
+    }
+
+    /// Those at the positions, or else all.
+    fn slots_at(&self, positions: Option<&[Option<usize>]>) -> Vec<Slot> {
+        let slots = &self.state.slots;
+        positions.map_or_else(|| slots.clone(), |positions| positions.iter().map(|at| slots[(*at)?]).collect())
+    }
+
+    fn plan(&mut self, positions: Option<&[Option<usize>]>, expectation: &Expectation, differences: &Differences) -> Join {
         loop {
             let (block, planned, escaping) = (self.builder.new_block(), FxHashMap::default(), Vec::new());
             let join = Join { block, slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
-            let (slots, hidden, is_loop) = (self.state.slots.clone(), self.state.hidden, expectation.is_loop);
+            let (slots, hidden, is_loop) = (self.slots_at(positions), self.state.hidden, expectation.is_loop);
             let mut planner = Planner { translator: self, differences, is_loop, join, planned, escaping };
             for (slot, value) in slots.into_iter().enumerate() {
                 let cell =
                     value.map(|value| planner.cell(value, &mut smallvec![slot as u32], (expectation.slot)(slot)));
                 planner.join.slots.push(cell);
             }
-            for (each, value) in hidden.into_iter().enumerate() {
+            for (each, value) in hidden.into_iter().enumerate().filter(|_| positions.is_none()) {
                 let variance = if is_loop { Variance::Everything } else { Variance::Nothing };
                 let cell = planner.cell(value, &mut path_of_hidden(each), variance);
                 planner.join.hidden.push(cell);
@@ -312,12 +344,22 @@ impl Translator<'_> {
 
     /// The arguments with which the current state can jump to the join, if it can. If not, `differences` now says why.
     pub fn fit(&mut self, join: &Join, differences: &mut Differences) -> Option<Vec<Value>> {
+        self.fit_slots(join, None, differences)
+    }
+
+    /// The same for a join that [`Self::plan_slots`] has made.
+    pub fn fit_slots(
+        &mut self,
+        join: &Join,
+        positions: Option<&[Option<usize>]>,
+        differences: &mut Differences,
+    ) -> Option<Vec<Value>> {
         let params = self.builder.function.blocks[join.block].params.clone();
         loop {
             let (args, met) = (vec![None; params.len()], vec![None; join.nodes.len()]);
             let (owners, escaping) = Default::default();
             let mut fit = Fit { translator: self, join, differences, args, met, owners, escaping, fits: true };
-            for (slot, (&cell, &value)) in join.slots.iter().zip(&self.state.slots).enumerate() {
+            for (slot, (&cell, value)) in join.slots.iter().zip(self.slots_at(positions)).enumerate() {
                 // The verifier lets paths disagree on the type of a stack slot that is never used again.
                 let is_reference = |value: &Value| self.builder.ty(*value).scalar == Scalar::Ref;
                 let value = value.filter(|value| !matches!(cell, Some(Cell::VirtualObject(_))) || is_reference(value));

@@ -2,4 +2,5 @@
 
 pub mod allocation;
 pub mod merges;
+pub mod regions;
 pub mod virtual_objects;

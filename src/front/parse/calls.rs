@@ -86,7 +86,7 @@ pub struct Mark {
 impl Translator<'_> {
     pub fn mark(&self) -> Mark {
         let block = self.builder.block;
-        let recursion = self.recursion.as_ref().map_or((0, 0), |recursion| recursion.mark());
+        let recursion = self.recursions.last().map_or((0, 0), |recursion| recursion.mark());
         let inst_count = self.builder.function.blocks[block].insts.len();
         Mark { block, inst_count, state: self.state.clone(), recursion }
     }
@@ -94,7 +94,7 @@ impl Translator<'_> {
     pub fn undo(&mut self, mark: Mark) {
         self.builder.function.blocks[mark.block].insts.truncate(mark.inst_count);
         (self.builder.block, self.state) = (mark.block, mark.state);
-        self.recursion.iter_mut().for_each(|recursion| recursion.undo(mark.recursion));
+        self.recursions.last_mut().into_iter().for_each(|recursion| recursion.undo(mark.recursion));
     }
 
     pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Outcome {
@@ -184,8 +184,12 @@ impl Translator<'_> {
         self.drop_dead_locals(pc);
 
         let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
-        let (deopt_count, kept) = (self.builder.function.deopts.len(), self.kept);
+        let (deopt_count, kept, region) = (self.builder.function.deopts.len(), self.kept, self.open_region(false));
         match self.enter(callee, method, is_library) {
+            Ok(()) => {
+                self.close_region(region);
+                Ok(())
+            }
             Err(Stop::Deoptimized) if self.kept == kept => {
                 let deopts = self.builder.function.deopts.values().skip(deopt_count);
                 let (cause, place) = guards::decisive(deopts).ok_or(Stop::Deoptimized)?;
@@ -218,7 +222,7 @@ impl Translator<'_> {
                 Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
             let recurse = |this: &mut Self| this.recurse(callee, slots);
             let is_replayed =
-                is_generated && self.recursion.is_none() && self.attempt(|it| recurse(it).map(|()| true))?;
+                is_generated && self.recursions.is_empty() && self.attempt(|it| recurse(it).map(|()| true))?;
             return if is_replayed { Ok(()) } else { recurse(self) };
         }
         let first = (slots > 0).then(|| self.state.peek(slots));

@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::method_analysis::MethodAnalysis;
 use super::nesting::is_of_tree;
-use super::recursion::Reentry;
 use super::state::Hidden;
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
 use crate::front::escape::merges::{Arrival, Expectation, Join, Variance};
+use crate::front::escape::regions::Region;
+use crate::front::recursion::Reentry;
 use crate::front::{Activation, Arm, MAX_INSTRUCTIONS, Outcome, Site, Stop, Translator};
 use crate::ir::{Cause, Condition, Value};
 
@@ -38,6 +39,7 @@ pub struct OpenLoop {
     pub reentry: Option<Reentry>,
     /// What the translation had spent before it.
     spent: usize,
+    region: Region,
 }
 
 impl<'p> Translator<'p> {
@@ -60,7 +62,7 @@ impl<'p> Translator<'p> {
             subject,
             is_library,
         });
-        if self.recursion.is_some() {
+        if !self.recursions.is_empty() {
             self.count_instructions(code.instructions.len());
         }
         self.leave_for(0, &mut paths);
@@ -185,7 +187,7 @@ impl<'p> Translator<'p> {
         let assigned: FxHashSet<usize> = instructions.filter_map(Instruction::assigned_local).collect();
         let is_assigned = |local: usize| local >= analysis.ahead[0].live.len() || assigned.contains(&local);
         // A landing has values of its own for all that was suspended, and the way to it passes none of those here.
-        let is_reentered = self.recursion.is_some() && self.speculations.reentered.contains(&site);
+        let is_reentered = !self.recursions.is_empty() && self.speculations.reentered.contains(&site);
         let variance = |slot: usize| match slot.checked_sub(base) {
             Some(local) if is_assigned(local) => Variance::Everything,
             _ if is_reentered => Variance::Computed,
@@ -208,8 +210,8 @@ impl<'p> Translator<'p> {
             let dispatch = std::mem::replace(&mut self.builder.block, body);
             Reentry { header: join.block, target, dispatch }
         });
-        let spent = self.spent;
-        self.current().loops.push(OpenLoop { node: header, site, reentry, spent });
+        let (spent, region) = (self.spent, self.open_region(true));
+        self.current().loops.push(OpenLoop { node: header, site, reentry, spent, region });
         paths.loops.insert(header, (site, join));
     }
 
@@ -343,11 +345,16 @@ impl<'p> Translator<'p> {
             return paths.forward.entry(node).or_default().push((self.builder.block, self.state.clone()));
         };
         let open = self.current().loops.iter().find(|open| open.node == node).expect("its header has been translated");
-        let before = open.spent;
+        let (before, region) = (open.spent, open.reentry.is_none().then_some(open.region));
         self.count_instructions(self.spent.saturating_sub(before) / 8);
         self.note_steps(&self.builder.function.blocks[header.block].params.clone());
         let mut differences = self.speculations.loops.remove(site).unwrap_or_default();
-        match self.fit(header, &mut differences) {
+        // Fitting may allocate, and so comes first.
+        let mut args = self.fit(header, &mut differences);
+        if args.is_some() && region.is_some_and(|region| self.close_region(region)) {
+            args = self.fit(header, &mut differences);
+        }
+        match args {
             Some(args) => self.builder.jump(header.block, &args),
             None => self.is_invalidated = true,
         }
@@ -355,10 +362,11 @@ impl<'p> Translator<'p> {
     }
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {
-        // The root's result, and that of a recursive method, go where no virtual object can.
-        if kind == Some(Kind::Reference)
-            && self.activations.len() - 1 == self.recursion.as_ref().map_or(0, |it| it.depth)
-        {
+        if self.is_in_procedure() {
+            return self.leave_procedure();
+        }
+        // The root's result goes where no virtual object can.
+        if kind == Some(Kind::Reference) && self.activations.len() == 1 {
             self.real_at(1);
         }
         let result = kind.zip(self.current().method.signature.result).map(|(kind, declared)| {

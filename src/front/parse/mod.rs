@@ -9,7 +9,6 @@ pub mod fields;
 pub mod invokedynamic;
 pub mod method_analysis;
 pub mod nesting;
-pub mod recursion;
 pub mod root;
 pub mod state;
 pub mod unrolling;

@@ -41,7 +41,7 @@ impl Translator<'_> {
     fn answer_size(&mut self, name: &str, descriptor: &str) -> Outcome {
         let (first, kept) = (self.builder.function.values.len(), self.kept);
         let size = self.probe(name, descriptor, |this, _| {
-            let may_repeat = this.kept == kept && this.recursion.is_none() && this.spent < 4 * MAX_INSTRUCTIONS;
+            let may_repeat = this.kept == kept && this.recursions.is_empty() && this.spent < 4 * MAX_INSTRUCTIONS;
             may_repeat.then(|| this.builder.function.values.len() - first)
         })?;
         self.state.finish(1, Kind::Int, self.builder.int(size.map_or(i32::MAX, |size| size as i32)));

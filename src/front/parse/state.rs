@@ -30,7 +30,7 @@ pub const HIDDEN_COUNT: usize = Hidden::Work as usize + 1;
 
 #[derive(Clone)]
 pub struct State {
-    /// For each method that is being inlined, outermost first, its locals and then its stack.
+    /// A recursion's pins. Then for each method that is being inlined, outermost first, its locals and then its stack.
     pub slots: Vec<Slot>,
     /// Each key is a name that slots and other virtual objects may hold, and that no instruction may use.
     pub virtuals: FxHashMap<Value, VirtualObject>,
@@ -121,10 +121,20 @@ impl State {
 
     /// The virtual objects that these values lead to, each once.
     pub fn reachable(&self, roots: impl IntoIterator<Item = Value>) -> IndexSet<Value, FxBuildHasher> {
-        let mut found = IndexSet::from_iter(roots.into_iter().filter(|root| self.virtuals.contains_key(root)));
+        self.reachable_before(roots, &[])
+    }
+
+    /// The same, without what some slots hold, and what only that leads to.
+    pub fn reachable_before(
+        &self,
+        roots: impl IntoIterator<Item = Value>,
+        excluded: &[Slot],
+    ) -> IndexSet<Value, FxBuildHasher> {
+        let is_wanted = |value: &Value| self.virtuals.contains_key(value) && !excluded.contains(&Some(*value));
+        let mut found = IndexSet::from_iter(roots.into_iter().filter(is_wanted));
         let mut next = 0;
         while let Some(name) = found.get_index(next) {
-            found.extend(self.virtuals[name].fields().iter().filter(|field| self.virtuals.contains_key(field)));
+            found.extend(self.virtuals[name].fields().iter().copied().filter(is_wanted));
             next += 1;
         }
         found

@@ -51,7 +51,7 @@ impl Translator<'_> {
         self.current().pc = analysis.graph.nodes[header].instructions.start;
         let site = self.site(header);
         // A recursive call returns into the loops around it.
-        if self.speculations.unrolled.get(&site) != Some(&true) || self.recursion.is_some() {
+        if self.speculations.unrolled.get(&site) != Some(&true) || self.speculations.reentered.contains(&site) {
             return Ok(());
         }
         let body = body_of(&analysis.graph, header);

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use crate::bytecode::{ClassId, Kind};
 use crate::front::{Outcome, Source, Translator};
-use crate::ir::{Binary, Cause, Condition, Deopt, HeapOp, ObjectOp, Op, Operand, Scalar, Value};
+use crate::ir::{Binary, Cause, Condition, HeapOp, ObjectOp, Op, Operand, Scalar, Value};
 
 /// The classes that a `Class` may be, each with the condition under which it is.
 pub type Choices = Vec<(Value, Option<ClassId>)>;
@@ -55,9 +55,9 @@ impl Translator<'_> {
         let function = &mut *self.builder.function;
         let guard = *function.blocks[self.builder.block].insts.last().expect("the guard was just emitted");
         let Op::Guard(deopt) = function.values[guard].op else { unreachable!("the guard was just emitted") };
-        let Deopt { frame_state, suspended_after, .. } = &mut function.deopts[deopt];
-        let position = frame_state.operands.len() - if suspended_after.is_some() { 2 } else { 0 };
-        frame_state.operands.insert(position, Operand { scalar: Scalar::Ref, zone: None });
+        let deopt = &mut function.deopts[deopt];
+        let position = deopt.frame_state.operands.len() - deopt.stack_operands();
+        deopt.frame_state.operands.insert(position, Operand { scalar: Scalar::Ref, zone: None });
         function.values[guard].args.insert(1 + position, classes.reference);
     }
 

@@ -33,6 +33,10 @@ pub struct SpeculationLog {
     /// The loops that a recursive call returns into.
     pub(crate) reentered: FxHashSet<Site>,
     pub(crate) recursive: FxHashSet<MethodId>,
+    /// Those that belong to the loop of whichever recursion calls them.
+    pub(crate) joined: FxHashSet<MethodId>,
+    /// The recursions in which some call is no tail call.
+    pub(crate) returning: FxHashSet<Site>,
     /// The argument slots of recursive methods that differ from call to call.
     pub(crate) varying: FxHashSet<(MethodId, usize)>,
     /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.

@@ -33,7 +33,7 @@ variants! { Binary, "a binary operation": Add, Sub, Mul, Div, And, Or, Xor, Shl,
 variants! { Condition, "a comparison": Eq, Lt, Le, Below, Unordered }
 variants! { ObjectOp, "an operation":
     Access(slot, action), ClassOf(site), HashOf, New(class), NewArray(class, element), Budget(resource), Pack(saved),
-    Unpack(saved), Draw, MayPublish
+    Unpack(saved), Draw, MayPublish, Watermark { is_loop }, Release
 }
 variants! { Native, "a native operation":
     Neg, Abs, Min, Max, Truncate, MulHigh, Reciprocal, Rotate, Pooled, ReadUnsignedByte(region), ThreadInBlock,
@@ -74,16 +74,17 @@ variants! { Cause, "a cause":
     Unreached { method, pc }, Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }
-variants! { StateValue, "an operand or an object": Operand(position), Virtual(position) }
+variants! { StateValue, "an operand or an object": Operand(position), Virtual(position), Pinned(position) }
 record! {
     Deopt = Deopt {
         cause: Cause::Throws,
         place: String::new(),
         resumption: Resumption::Restart,
         frame_state: FrameState::default(),
-        suspended_after: None,
+        suspended_after: Vec::new(),
     };
     "resumption" resumption, "at" place, "frames" frame_state.frames, "slots" frame_state.slots,
+    "pinned" frame_state.pinned,
     "virtuals" frame_state.virtuals, "operands" frame_state.operands, "suspended_after" suspended_after
 }
 record! { FrameState = FrameState::default();

@@ -6,8 +6,10 @@
 //!                      entry holds: i, out, p, and the entry that was the latest
 //! ```
 
+use rustc_hash::FxHashSet;
+
 use super::{Lowering, Place};
-use crate::abi::heap::Supply;
+use crate::abi::heap::{Supply, ZoneId};
 use crate::abi::nursery::{HEADER_WORDS, Nursery, entry, shadow_distance, share};
 use crate::ir::{Action, BIAS, Binary, Condition, Edge, Element, HeapOp, Op, Scalar, Slot, Value};
 
@@ -24,14 +26,14 @@ pub(super) struct Holder {
 impl Lowering<'_> {
     /// Says what the kernel needs of the nursery, if anything, and emits what each item does first.
     pub(super) fn open_nursery(&mut self) -> Option<Nursery> {
-        let (heap, function) = (self.heap(), &*self.builder.function);
+        let heap = self.heap();
         let logs = !heap.plan.logged.is_empty();
         if heap.allocated.is_empty() && !logs {
             return None;
         }
         let sets = self.zones.all().zip(&heap.plan.is_in_place).filter(|(_, is_in_place)| **is_in_place);
         let elements: Vec<Element> = sets.flat_map(|(set, _)| set.allocated_elements.iter().copied()).collect();
-        let packs = !function.suspensions.is_empty();
+        let packs = self.zones.has_saved();
         let words = heap.allocated.keys().map(|&class| self.words_of(class));
         let references = |fields: &Vec<u32>| fields.iter().filter(|it| heap.fields[it].1 == Element::Ref).count();
         let nursery = Nursery {
@@ -61,13 +63,56 @@ impl Lowering<'_> {
             let (latest, null) = (self.shadow_word(start, share::LATEST), self.null());
             self.store(Element::Ptr, latest, null);
         } else {
-            let [used, reach] = [share::USED, share::REACH].map(|position| self.load_int(start, position));
-            let reach = self.builder.binary(Binary::Max, used, reach);
-            self.store_int(start, share::REACH, reach);
+            self.note_reach(start);
         }
         let one = self.builder.int(1);
         self.store_int(start, share::USED, one);
         Some(nursery)
+    }
+
+    /// Must precede each step back in a share, whose shadows stay as they are.
+    fn note_reach(&mut self, share: Value) {
+        let [used, reach] = [share::USED, share::REACH].map(|position| self.load_int(share, position));
+        let reach = self.builder.binary(Binary::Max, used, reach);
+        self.store_int(share, share::REACH, reach);
+    }
+
+    pub(super) fn watermark(&mut self) -> Value {
+        match self.share {
+            Some(share) => self.load_int(share, share::USED),
+            None => self.builder.int(0),
+        }
+    }
+
+    /// Gives back the words of the nursery that were taken for these zones since the watermark.
+    pub(super) fn release(&mut self, watermark: Value, zones: &FxHashSet<ZoneId>) {
+        let Some(share) = self.share else { return };
+        let (heap, all) = (self.heap(), self.zones);
+        let sets = Vec::from_iter(zones.iter().filter(|&&zone| heap.plan.is_in_place[zone]).map(|&zone| all.get(zone)));
+        let holds_references = |class: &u32| heap.allocated[class].iter().any(|it| heap.fields[it].1 == Element::Ref);
+        if sets.is_empty() {
+            return;
+        } else if heap.plan.logged.is_empty() {
+            self.note_reach(share);
+        } else if sets.iter().any(|it| it.allocated_elements.contains(&Element::Ref) || it.allocated.iter().any(holds_references)) {
+            self.clear_shadows(share, watermark);
+        }
+        self.store_int(share, share::USED, watermark);
+    }
+
+    /// A kernel that logs leaves no shadow behind, since its budget of objects bounds the references in a share.
+    fn clear_shadows(&mut self, share: Value, from: Value) {
+        let (used, header, null) = (self.load_int(share, share::USED), self.builder.new_block(), self.null());
+        let word = self.builder.function.add_param(header, Scalar::I32.into());
+        self.builder.jump(header, &[from]);
+        self.builder.block = header;
+        let goes_on = self.builder.compare(Condition::Lt, word, used);
+        let after = self.builder.fork(goes_on);
+        let [shadows, unchecked, _] = self.shadow_word(share, 0);
+        self.store(Element::Ptr, [shadows, unchecked, word], null);
+        let next = self.builder.binary_with(Binary::Add, word, 1);
+        self.builder.jump(header, &[next]);
+        self.builder.block = after;
     }
 
     fn words_of(&self, class: u32) -> i32 {

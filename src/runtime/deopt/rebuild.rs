@@ -23,6 +23,7 @@ pub type Frames<'e> = (Vec<Frame>, Vec<JavaValue<'e>>);
 struct Made<'a, 'e> {
     frame_state: &'a FrameState,
     words: &'a [u64],
+    pinned: &'a [JavaValue<'e>],
     /// By identity where there is one, and otherwise by position.
     objects: FxHashMap<Result<u64, usize>, Object<'e>>,
     unfilled: Vec<(usize, Object<'e>)>,
@@ -35,18 +36,21 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
     }
 
     pub fn frames(&self, deopt: &Deopt, state: &[u64]) -> Result<Frames<'e>, Thrown<'e>> {
-        let (mut frames, mut values) = (deopt.frame_state.frames.clone(), self.values(&deopt.frame_state, state)?);
-        if let (Some(depth), [.., stack, _], &[.., number, used]) =
-            (deopt.suspended_after, &deopt.frame_state.operands[..], state)
-        {
-            let (words, shadows) = match &self.marshalled.on_heap {
-                Some(on_heap) if stack.scalar == Scalar::Ptr => on_heap.longs(number as u32, used as u32 as usize),
-                _ => {
-                    let stack = self.marshalled.object(stack.zone, number)?.expect("a recursion has a stack");
-                    (stack.longs(0..used as i32)?, Vec::new())
-                }
-            };
-            let (waiting, held) = self.suspended(&words, &shadows)?;
+        let (own, operands) = (&deopt.frame_state, &deopt.frame_state.operands);
+        let (mut frames, mut values) = (own.frames.clone(), self.values(own, state, &[])?);
+        let pinned = values.split_off(own.slots.len());
+        let first = operands.len() - deopt.stack_operands();
+        let [number, ref tops @ .., used] = state[first..operands.len()] else { return Ok((frames, values)) };
+        let (words, shadows) = match &self.marshalled.on_heap {
+            Some(on_heap) if operands[first].scalar == Scalar::Ptr => on_heap.longs(number as u32, used as u32 as usize),
+            _ => {
+                let stack = self.marshalled.object(operands[first].zone, number)?.expect("a recursion has a stack");
+                (stack.longs(0..used as i32)?, Vec::new())
+            }
+        };
+        let bounds = Vec::from_iter([&0].into_iter().chain(tops).chain([&used]).map(|&it| it as u32 as usize));
+        for (&depth, bounds) in deopt.suspended_after.iter().zip(bounds.windows(2)).rev() {
+            let (waiting, held) = self.suspended(&words[..bounds[1]], bounds[0], &shadows, &pinned)?;
             let before: usize = frames[..depth].iter().map(|frame| frame.live.len()).sum();
             frames.splice(depth..depth, waiting);
             values.splice(before..before, held);
@@ -54,10 +58,10 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         Ok((frames, values))
     }
 
-    /// A reference to an object that is used in place is the shadow of its word.
-    fn suspended(&self, mut stack: &[u64], shadows: &[u32]) -> Result<Frames<'e>, Thrown<'e>> {
+    /// The calls from `bottom` up. A reference to an object that is used in place is the shadow of its word.
+    fn suspended(&self, mut stack: &[u64], bottom: usize, shadows: &[u32], pinned: &[JavaValue<'e>]) -> Result<Frames<'e>, Thrown<'e>> {
         let mut calls = Vec::new();
-        while let Some((&number, rest)) = stack.split_last() {
+        while let Some((&number, rest)) = stack.split_last().filter(|_| stack.len() > bottom) {
             let frame_state = &self.suspensions[number as usize];
             let (below, words) = rest.split_at(rest.len() - frame_state.operands.len());
             let word = |(at, (operand, &word)): (usize, (&Operand, &u64))| {
@@ -72,14 +76,16 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         let (mut frames, mut values) = Frames::default();
         for (frame_state, words) in calls.into_iter().rev() {
             frames.extend(frame_state.frames.iter().cloned());
-            values.extend(self.values(frame_state, &words)?.into_iter().map(JavaValue::into_global));
+            values.extend(self.values(frame_state, &words, pinned)?.into_iter().map(JavaValue::into_global));
         }
         Ok((frames, values))
     }
 
-    fn values(&self, frame_state: &FrameState, words: &[u64]) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
-        let mut made = Made { frame_state, words, objects: FxHashMap::default(), unfilled: Vec::new() };
-        let values = frame_state.slots.iter().map(|&held| self.value(&mut made, held)).collect::<Result<_, _>>()?;
+    /// Those of the slots, and then those that the frame state pins.
+    fn values(&self, frame_state: &FrameState, words: &[u64], pinned: &[JavaValue<'e>]) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
+        let mut made = Made { frame_state, words, pinned, objects: FxHashMap::default(), unfilled: Vec::new() };
+        let held = frame_state.slots.iter().chain(&frame_state.pinned);
+        let values = held.map(|&held| self.value(&mut made, held)).collect::<Result<_, _>>()?;
         while let Some((position, object)) = made.unfilled.pop() {
             let virtuals = &frame_state.virtuals[position];
             for (index, &held) in virtuals.values.iter().enumerate() {
@@ -100,6 +106,7 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
             StateValue::Operand(operand) => {
                 return self.operand(made.frame_state.operands[operand], made.words[operand]);
             }
+            StateValue::Pinned(pin) => return Ok(made.pinned[pin].clone()),
             StateValue::Virtual(position) => position,
         };
         let virtuals = &made.frame_state.virtuals[position];

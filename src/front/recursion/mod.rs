@@ -1,0 +1,380 @@
+//! Recursion, as a loop over a stack of suspended calls. No device then needs calls, and lanes recurse together.
+//!
+//! The outermost call of a recursive method opens the loop, in which that method is translated once, as a *procedure*.
+//! A call of it pushes what its frames hold and takes the back edge, to the procedure; a return pops and takes it too, to
+//! the *landing* after the call. Another recursive method has a loop of its own within that one, unless the two call
+//! each other. Where all calls are tail calls there are no landings, and a return leaves the loop.
+//!
+//! Arguments, results and the callers' objects cross the loop's header as they would any other, so they stay virtual.
+
+mod ownership;
+mod routing;
+mod stack;
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+pub use ownership::PINS;
+pub use routing::Reentry;
+use routing::Landing;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+pub use stack::Snapshots;
+
+use super::escape::merges::{Join, Variance};
+use super::parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
+use super::{Outcome, Site, Stop, Translator, scalar};
+use crate::bytecode::{Instruction, Kind, Method, MethodId};
+use crate::ir::{Binary, Block, Condition, Value};
+
+/// The target of the way out. That of a landing is positive, and that of a procedure negative.
+const END: i32 = i32::MIN;
+
+/// What the edges to the header pass for some of its parameters.
+type Passed = FxHashMap<Value, Value>;
+
+/// The form in which some slots cross the header.
+#[derive(Clone)]
+struct Passage {
+    site: Site,
+    join: Join,
+    /// Those of the header that stand for the join's.
+    params: Vec<Value>,
+}
+
+/// An argument that is the same in every call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Invariant {
+    Value(Value),
+    Pinned(usize),
+}
+
+#[derive(Clone)]
+struct Procedure {
+    method: MethodId,
+    /// By slot. The other arguments come through the passage.
+    invariants: Vec<Option<Invariant>>,
+    arguments: Passage,
+}
+
+pub struct Recursion {
+    /// How many activations lie outside.
+    pub depth: usize,
+    /// Why one of the suspended frames could not be finished on the JVM, if that is so.
+    pub obstacle: Option<&'static str>,
+    /// How much of the stack the recursions around it use.
+    pub bottom: Value,
+    /// How many [`PINS`] it and those use.
+    pub pins: usize,
+    /// The calls so far that return to a landing.
+    pub suspended: usize,
+    site: Site,
+    /// Earlier values are defined before the loop.
+    first_value: usize,
+    has_only_tail_calls: bool,
+    has_returned: bool,
+    header: Block,
+    hidden: [Value; HIDDEN_COUNT],
+    /// How many slots the activations outside have, and their form.
+    outer_slots: usize,
+    callers: Passage,
+    procedures: Vec<Procedure>,
+    /// By their descriptors.
+    results: FxHashMap<String, Passage>,
+    landings: Vec<Landing>,
+    /// Blocks that are to jump to the header once all its parameters are known.
+    jumps: Vec<(Block, Passed)>,
+}
+
+impl Recursion {
+    pub fn mark(&self) -> (usize, usize) {
+        (self.landings.len(), self.jumps.len())
+    }
+
+    pub fn undo(&mut self, (landings, jumps): (usize, usize)) {
+        self.landings.truncate(landings);
+        self.jumps.truncate(jumps);
+    }
+
+    fn position_of(&self, method: MethodId) -> Option<usize> {
+        self.procedures.iter().position(|procedure| procedure.method == method)
+    }
+}
+
+fn result_type(method: &Method) -> &str {
+    method.descriptor.rsplit(')').next().unwrap_or_default()
+}
+
+fn site_within(site: Site, detail: impl std::hash::Hash) -> Site {
+    FxBuildHasher.hash_one((site, detail)) as Site
+}
+
+impl Translator<'_> {
+    fn recursion(&mut self) -> &mut Recursion {
+        self.recursions.last_mut().expect("the caller is within a recursion")
+    }
+
+    /// Whether a value is defined on every path to this point, and at every landing too.
+    pub fn is_always_defined(&self, value: Value) -> bool {
+        let is_outside = |recursion: &Recursion| (value.as_u32() as usize) < recursion.first_value;
+        self.is_everywhere(value) || self.recursions.last().is_some_and(is_outside)
+    }
+
+    /// Whether the current method is a procedure.
+    pub fn is_in_procedure(&self) -> bool {
+        self.recursions.last().is_some_and(|recursion| recursion.depth + 1 == self.activations.len())
+    }
+
+    /// For a change of the log after which slots hold other things.
+    fn start_again(&mut self) -> Stop {
+        self.speculations.loops.clear();
+        Stop::Invalidated
+    }
+
+    /// Calls a recursive method whose arguments take so many slots.
+    pub fn recurse(&mut self, callee: MethodId, slots: usize) -> Outcome {
+        let arguments = self.state.slots.len() - slots..self.state.slots.len();
+        match self.recursions.iter().rposition(|recursion| recursion.position_of(callee).is_some()) {
+            Some(level) if level + 1 < self.recursions.len() => {
+                let inner = self.recursions[level + 1..].iter().flat_map(|recursion| &recursion.procedures);
+                self.speculations.joined.extend(inner.map(|procedure| procedure.method));
+                Err(self.start_again())
+            }
+            None if self.recursions.is_empty() || !self.speculations.joined.contains(&callee) => {
+                self.open_recursion(callee, arguments)
+            }
+            _ => self.suspend(callee, arguments),
+        }
+    }
+
+    fn open_recursion(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
+        let (site, header) = (self.site(callee.as_u32() as usize), self.builder.new_block());
+        let (first_pin, outer_slots) = (self.pins_in_use(), arguments.start);
+        let pins = self.pin_arguments(callee, arguments.clone());
+        let moved = Vec::from_iter(arguments.clone().filter(|&slot| self.pin_holding(slot, pins).is_none()));
+        self.separate(outer_slots, outer_slots..outer_slots, &moved, pins);
+        let callers = self.plan_passage(site, header, &Vec::from_iter((0..outer_slots).map(Some)), Variance::Nothing);
+        let first_value = callers.params.iter().map(|it| it.as_u32() as usize).min();
+        let first_value = first_value.unwrap_or(self.builder.function.values.len());
+        let hidden = self.state.hidden.map(|value| self.builder.function.add_param(header, self.builder.ty(value)));
+        let (procedures, results, landings, jumps) = Default::default();
+        self.recursions.push(Recursion {
+            depth: self.activations.len(),
+            obstacle: None,
+            bottom: self.state.get(Hidden::Stack),
+            pins,
+            suspended: 0,
+            site,
+            first_value,
+            has_only_tail_calls: !self.speculations.returning.contains(&site),
+            has_returned: false,
+            header,
+            hidden,
+            outer_slots,
+            callers,
+            procedures,
+            results,
+            landings,
+            jumps,
+        });
+        let (target, mut passed) = self.pass_arguments(callee, arguments)?;
+        self.pass_callers(&mut passed);
+        self.go_round(target, passed);
+
+        let mut next = 0;
+        while let Some(procedure) = self.recursion().procedures.get(next).cloned() {
+            match self.translate_procedure(next, &procedure) {
+                Ok(()) | Err(Stop::Deoptimized) => next += 1,
+                stop => return stop,
+            }
+        }
+        if self.recursion().has_returned {
+            self.land(END, Vec::new());
+            self.receive_result(callee);
+        }
+        let (recursion, end) = (self.recursions.pop().expect("it was opened above"), self.builder.block);
+        self.close(&recursion);
+        self.builder.block = end;
+        self.state.set(Hidden::Stack, recursion.bottom);
+        self.state.slots[first_pin..pins].fill(None);
+        if recursion.has_returned { Ok(()) } else { Err(Stop::Deoptimized) }
+    }
+
+    /// `positions` has those of the slots that are to cross, each in the place that it has among them.
+    fn plan_passage(&mut self, site: Site, header: Block, positions: &[Option<usize>], variance: Variance) -> Passage {
+        let differences = self.speculations.loops.get(&site).cloned().unwrap_or_default();
+        let join = self.plan_slots(positions, variance, &differences);
+        let function = &mut *self.builder.function;
+        let params = function.blocks[join.block].params.clone();
+        Passage { site, join, params: params.into_iter().map(|it| function.add_param(header, function.ty(it))).collect() }
+    }
+
+    fn pass(&mut self, passage: &Passage, positions: &[Option<usize>], passed: &mut Passed) {
+        let mut differences = self.speculations.loops.remove(&passage.site).unwrap_or_default();
+        match self.fit_slots(&passage.join, Some(positions), &mut differences) {
+            Some(args) => passed.extend(passage.params.iter().copied().zip(args)),
+            None => self.is_invalidated = true,
+        }
+        self.speculations.loops.insert(passage.site, differences);
+    }
+
+    /// Adds the slots to the state. Several calls may give their results through one passage, so its virtual objects get
+    /// new names, unless they are the callers'.
+    fn receive(&mut self, passage: &Passage, renames: bool) {
+        let (slots, virtuals) = passage.join.with_params(self, &passage.params, renames);
+        self.state.slots.extend(slots);
+        self.state.virtuals.extend(virtuals);
+    }
+
+    /// It must come after whatever else may allocate.
+    fn pass_callers(&mut self, passed: &mut Passed) {
+        let (callers, count) = (self.recursion().callers.clone(), self.recursion().outer_slots);
+        self.pass(&callers, &Vec::from_iter((0..count).map(Some)), passed);
+    }
+
+    /// Returns the procedure's target. Its arguments must share no virtual object with the other slots, but for pins.
+    fn pass_arguments(&mut self, method: MethodId, arguments: Range<usize>) -> Outcome<(Value, Passed)> {
+        let (site, header, pins) = (self.recursion().site, self.recursion().header, self.recursion().pins);
+        let invariant = |slot: usize| {
+            let outside = self.state.slots[slot].filter(|it| !self.state.virtuals.contains_key(it) && self.is_always_defined(*it));
+            let is_varying = self.speculations.varying.contains(&(method, slot - arguments.start));
+            outside.map(Invariant::Value).or(self.pin_holding(slot, pins).map(Invariant::Pinned)).filter(|_| !is_varying)
+        };
+        let invariants = Vec::from_iter(arguments.clone().map(invariant));
+        let positions = Vec::from_iter(arguments.clone().zip(&invariants).map(|(slot, it)| it.is_none().then_some(slot)));
+        if self.recursion().position_of(method).is_none() {
+            let arguments = self.plan_passage(site_within(site, method), header, &positions, Variance::Everything);
+            self.recursion().procedures.push(Procedure { method, invariants: invariants.clone(), arguments });
+        }
+        let index = self.recursion().position_of(method).expect("it was just added");
+        let procedure = self.recursion().procedures[index].clone();
+        let differing = Vec::from_iter((0..invariants.len()).filter(|&slot| invariants[slot] != procedure.invariants[slot]));
+        let (broken, is_broken) = (differing.iter().map(|&slot| (method, slot)), !differing.is_empty());
+        self.speculations.varying.extend(broken);
+        if is_broken {
+            return Err(self.start_again());
+        }
+        let mut passed = Passed::default();
+        self.pass(&procedure.arguments, &positions, &mut passed);
+        Ok((self.builder.int(!(index as i32)), passed))
+    }
+
+    /// The state at a landing, with no frames yet.
+    fn land(&mut self, target: i32, loops: Vec<Reentry>) {
+        let block = self.builder.function.add_block();
+        self.recursion().landings.push(Landing { target, block, loops });
+        let (callers, hidden) = (self.recursion().callers.clone(), self.recursion().hidden);
+        (self.builder.block, self.state) = (block, State { slots: Vec::new(), virtuals: FxHashMap::default(), hidden });
+        self.receive(&callers, false);
+        self.state.set(Hidden::Target, self.builder.int(0));
+    }
+
+    fn go_round(&mut self, target: Value, mut passed: Passed) {
+        self.state.set(Hidden::Target, target);
+        let (block, hidden) = (self.builder.block, self.state.hidden);
+        passed.extend(self.recursion().hidden.into_iter().zip(hidden));
+        self.recursion().jumps.push((block, passed));
+    }
+
+    fn translate_procedure(&mut self, index: usize, procedure: &Procedure) -> Outcome {
+        self.land(!(index as i32), Vec::new());
+        let first = self.state.slots.len();
+        self.receive(&procedure.arguments, true);
+        for (slot, invariant) in (first..).zip(&procedure.invariants) {
+            self.state.slots[slot] = match *invariant {
+                Some(Invariant::Value(value)) => Some(value),
+                Some(Invariant::Pinned(pin)) => self.state.slots[pin],
+                None => continue,
+            };
+        }
+        self.inline(procedure.method, procedure.invariants.len(), None, false)
+    }
+
+    /// The form of a method's result, if it has one. Until a return has shown more, a reference is taken to be real.
+    fn result_of(&mut self, method: &Method) -> Option<(Kind, Passage)> {
+        let (kind, descriptor) = (method.signature.result?, result_type(method));
+        if !self.recursion().results.contains_key(descriptor) {
+            let (site, header) = (site_within(self.recursion().site, descriptor), self.recursion().header);
+            let (slot, zero) = (self.state.slots.len(), self.builder.number(scalar(kind), 0));
+            self.state.slots.push(Some(zero));
+            let passage = self.plan_passage(site, header, &[Some(slot)], Variance::Everything);
+            self.state.slots.pop();
+            self.recursion().results.insert(descriptor.into(), passage);
+        }
+        Some((kind, self.recursion().results[descriptor].clone()))
+    }
+
+    fn receive_result(&mut self, callee: MethodId) {
+        if let Some((kind, passage)) = self.result_of(&self.program.method(callee).0) {
+            self.receive(&passage, true);
+            self.state.slots.extend(kind.is_wide().then_some(None as Slot));
+        }
+    }
+
+    /// Translates a return instruction of a procedure.
+    pub fn leave_procedure(&mut self) {
+        let (method, pc, mut passed) = (self.current().method.clone(), self.current().pc, Passed::default());
+        self.drop_dead_locals(pc);
+        if let Some((kind, passage)) = self.result_of(&method) {
+            let (slot, outer_slots) = (self.state.slots.len() - kind.slots(), self.recursion().outer_slots);
+            self.state.slots[slot] = Some(self.narrow(kind, self.state.peek(kind.slots())));
+            self.separate(outer_slots, outer_slots..outer_slots, &[slot], 0);
+            self.pass(&passage, &[Some(slot)], &mut passed);
+        }
+        self.pass_callers(&mut passed);
+        let mut target = self.builder.int(END);
+        if !self.recursion().has_only_tail_calls {
+            let (top, bottom) = (self.state.get(Hidden::Stack), self.recursion().bottom);
+            let (is_last, number) = (self.builder.compare(Condition::Eq, top, bottom), self.latest_suspension());
+            let landing = self.builder.binary_with(Binary::Add, number, 1);
+            target = self.builder.select(is_last, target, landing);
+        }
+        self.recursion().has_returned = true;
+        self.go_round(target, passed);
+    }
+
+    /// Whether the current procedure has nothing left to do but to return what this call does.
+    fn is_tail_call(&self, callee: &Method, depth: usize) -> bool {
+        let is_replayed = self.replay.as_ref().is_some_and(|replay| replay.depth > depth);
+        let only_returns = |call: &super::Activation| {
+            let code = &call.method.code.as_ref().expect("an inlined method has code").instructions;
+            let jump = |&pc: &usize| if let Instruction::Goto(next) = code[pc] { (next > pc).then_some(next) } else { None };
+            let next = std::iter::successors(Some(call.pc + 1), jump).last().expect("there is a first");
+            matches!(code[call.pc], Instruction::Invoke(..))
+                && matches!(code[next], Instruction::Return(_))
+                && result_type(&call.method) == result_type(callee)
+        };
+        !is_replayed && self.activations[depth..].iter().all(only_returns)
+    }
+
+    /// Pushes the frames, calls, and goes on at the landing.
+    fn suspend(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
+        let &mut Recursion { depth, site, pins, outer_slots, has_only_tail_calls, .. } = self.recursion();
+        if has_only_tail_calls && !self.is_tail_call(&self.program.method(callee).0, depth) {
+            self.speculations.returning.insert(site);
+            return Err(self.start_again());
+        }
+        let is_moved = |&slot: &usize| {
+            self.pin_holding(slot, pins).is_none() || self.speculations.varying.contains(&(callee, slot - arguments.start))
+        };
+        self.separate(outer_slots, outer_slots..arguments.start, &Vec::from_iter(arguments.clone().filter(is_moved)), pins);
+        let (target, mut passed) = self.pass_arguments(callee, arguments.clone())?;
+        self.pass_callers(&mut passed);
+
+        self.recursion().obstacle =
+            self.activations[depth..].iter().find_map(|call| call.analysis.obstacle).or(self.recursion().obstacle);
+        // Frames that wait within what is to be replayed could not be finished, unless the whole recursion is.
+        self.effects += usize::from(self.replay.as_ref().is_none_or(|replay| replay.depth > depth));
+        let pushed = self.push_frames(arguments.start, !has_only_tail_calls);
+        self.go_round(target, passed);
+        if has_only_tail_calls {
+            self.kept += 1;
+            return Err(Stop::Deoptimized);
+        }
+        let loops = self.loops_to_reenter(depth);
+        self.recursion().suspended += 1;
+        self.land(pushed.number as i32 + 1, loops);
+        self.pop_frames(pushed);
+        self.receive_result(callee);
+        Ok(())
+    }
+}
