@@ -55,6 +55,8 @@ pub struct InPlace {
     pub zones: Vec<Zone>,
     /// The zone of each input that has one. Its word is a handle, whose data is the reference.
     pub roots: BTreeMap<u32, ZoneId>,
+    /// The code holds only if no pair of these inputs is one object.
+    pub apart: BTreeSet<(u32, u32)>,
     /// The classes that the code knows by their place in the JVM's memory. It must not run once one is unloaded.
     pub classes: BTreeSet<u32>,
     pub nursery: Option<Nursery>,

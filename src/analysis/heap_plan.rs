@@ -3,12 +3,14 @@
 //! Every zone of old objects is in place. So is a private zone that is linked to one, and its objects are then in the
 //! nursery. Other private zones keep their columns, in which the lanes of a group lie side by side.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Zones, as_access, is_fresh};
+use super::{Zones, as_access};
 use crate::abi::heap::ZoneId;
-use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Terminator, Value};
+use crate::ir::{Action, Block, Flow, Function, HeapOp, ObjectOp, Op, Scalar, Slot, Terminator, Value};
 
 #[derive(Default)]
 pub struct HeapPlan {
@@ -20,6 +22,8 @@ pub struct HeapPlan {
     pub searching: FxHashSet<Value>,
     /// Whether one of those is in another zone than the store. The two zones must then be joined.
     pub has_aliases: bool,
+    /// Pairs of inputs that are taken to be two objects, so that a load from one need not search for a store to the other.
+    pub apart: BTreeSet<(u32, u32)>,
     /// Whether an item may learn of another thread's progress, and must then see what that thread wrote.
     pub acquires: bool,
     /// The tests, each an [`ObjectOp::MayPublish`], that an item can fail.
@@ -38,12 +42,13 @@ pub enum Exit {
 
 impl HeapPlan {
     /// Fails with the reason, worded to follow "because", if the kernel needs a copy of its objects. `types` has
-    /// the descriptors of the arrays whose declared types are known.
+    /// the descriptors of the arrays whose declared types are known. `has_aliases` is as for [`Zones::of`].
     pub fn of(
         function: &Function,
         flow: &Flow,
         zones: &Zones,
         types: &FxHashMap<Value, String>,
+        has_aliases: bool,
     ) -> Result<HeapPlan, &'static str> {
         let mut plan = HeapPlan { is_in_place: zones_in_place(function, flow, zones), ..HeapPlan::default() };
         let shared = |inst: Value| zones.shared_access(function, inst);
@@ -77,6 +82,11 @@ impl HeapPlan {
                         plan.add_exit(function, home(inst), inst, Exit::IfLogged);
                     }
                     Action::Get { .. } if Some(other) == slot && may_alias(holder(inst), holder(store)) => {
+                        let inputs = input_behind(function, holder(inst)).zip(input_behind(function, holder(store)));
+                        if let Some(pair) = inputs.filter(|(a, b)| a != b && !has_aliases) {
+                            plan.apart.insert(pair);
+                            continue;
+                        }
                         plan.searching.insert(inst);
                         plan.has_aliases |= zones.zone_of(holder(inst)) != zones.zone_of(holder(store));
                     }
@@ -103,6 +113,13 @@ impl HeapPlan {
     }
 }
 
+fn input_behind(function: &Function, reference: Value) -> Option<u32> {
+    match function.parts(reference) {
+        (Op::Heap(HeapOp::Narrow(_)), &[wider]) => input_behind(function, wider),
+        _ => function.input_of(reference),
+    }
+}
+
 /// Whether one object could have both of these types.
 fn may_be_one(a: &str, b: &str) -> bool {
     let takes_arrays = |it| ["Ljava/lang/Object;", "Ljava/lang/Cloneable;", "Ljava/io/Serializable;"].contains(&it);
@@ -117,7 +134,7 @@ fn may_be_one(a: &str, b: &str) -> bool {
 fn stores_reference(function: &Function, inst: Value) -> bool {
     as_access(function, inst).is_some_and(|(slot, _, args)| {
         let values = &args[1 + usize::from(matches!(slot, Slot::Element(_)))..];
-        !is_fresh(function, args[0]) && values.first().is_some_and(|&value| function.ty(value).scalar == Scalar::Ref)
+        values.first().is_some_and(|&value| function.ty(value).scalar == Scalar::Ref)
     })
 }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{HeapPlan, Zones, as_access, is_fresh};
+use super::{HeapPlan, Zones, as_access, has_no_slots, is_fresh, made_only_of, sources_of_references};
 use crate::abi::heap::ZoneId;
 use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Value};
 
@@ -11,6 +11,7 @@ use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Value
 /// that of a kernel which uses objects in place.
 pub fn releases(function: &Function, flow: &Flow, zones: &Zones, plan: Option<&HeapPlan>) -> FxHashMap<Value, FxHashSet<ZoneId>> {
     let (homes, mut found, mut released) = (flow.homes(function), FxHashMap::default(), FxHashSet::default());
+    let sources = sources_of_references(function, flow);
     // Those of inner regions come first.
     for release in flow.insts(function).filter(|&inst| function.values[inst].op == Op::Object(ObjectOp::Release)) {
         let (&watermark, live) = function.values[release].args.split_first().expect("a release has its watermark");
@@ -27,9 +28,11 @@ pub fn releases(function: &Function, flow: &Flow, zones: &Zones, plan: Option<&H
         };
         let used = insts.iter().flat_map(|&inst| function.values[inst].args.iter().copied());
         let older = zones.reachable_from(used.chain(params.iter().flat_map(incoming)).filter(|it| !own.contains(it)));
+        let within = own.iter().filter_map(|value| Some((*value, sources.get(value)?.clone())));
+        let young = made_only_of(within.collect(), |source| has_no_slots(function, source));
         let may_be_older = |holder: Value| {
             let is_young = |zone| zones.get(zone).is_private && !older.contains(&zone);
-            !(own.contains(&holder) && is_fresh(function, holder) || zones.zone_of(holder).is_some_and(is_young))
+            !(young.contains(&holder) || zones.zone_of(holder).is_some_and(is_young))
         };
         let leaks = |&inst: &Value| {
             let Some((slot, action, args)) = as_access(function, inst) else { return false };

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{has_no_slots, made_only_of, sources_of_references};
 use crate::abi::heap::{Access, WriteBack, Zone, ZoneId};
 use crate::ir::{Action, Condition, Element, Flow, Function, HeapOp, ObjectOp, Op, Saved, Scalar, Slot, Update, Value};
 
@@ -68,6 +69,8 @@ pub struct Zones {
     /// The union-find forest. Its first nodes are the function's values.
     parents: Vec<usize>,
     value_count: usize,
+    /// See [`Self::is_own`].
+    own: FxHashSet<Value>,
     /// The set of each root of the forest.
     sets: FxHashMap<usize, Set>,
     saved: FxHashMap<Saved, usize>,
@@ -79,7 +82,7 @@ pub struct Zones {
     pub used: SecondaryMap<Value, bool>,
 }
 
-/// Whether a reference is the very result of an allocation. A store through it changes nothing that existed before.
+/// Whether a reference is the very result of an allocation.
 pub fn is_fresh(function: &Function, reference: Value) -> bool {
     matches!(function.parts(reference).0, Op::Object(ObjectOp::New(_) | ObjectOp::NewArray(..)))
 }
@@ -105,7 +108,8 @@ impl Zones {
     pub fn of(function: &Function, flow: &Flow, has_aliases: bool) -> Zones {
         let (sets, saved, roots, apart, used) = Default::default();
         let value_count = function.values.len();
-        let mut zones = Zones { parents: (0..value_count).collect(), value_count, sets, saved, roots, apart, used };
+        let own = made_only_of(sources_of_references(function, flow), |source| has_no_slots(function, source));
+        let mut zones = Zones { parents: (0..value_count).collect(), value_count, own, sets, saved, roots, apart, used };
         for &block in &flow.order {
             function.uses(block).for_each(|value| zones.used[value] = true);
             for edge in function.blocks[block].terminator.edges() {
@@ -225,13 +229,14 @@ impl Zones {
         let (is_used, known) = (self.used[inst], self.set(object).slots.entry(slot).or_default().target);
         let target = known.or_else(|| (!references.is_empty()).then(|| self.new_node()));
 
+        let is_own = self.is_own(args[0]);
         let set = self.set(object);
         set.is_zone |= !is_plain || target.is_some();
         let usage = set.slots.entry(slot).or_default();
         usage.target = target;
         usage.is_atomic |= !is_plain;
         let exchanges = matches!(action, Action::Update(Update::Exchange | Update::CompareExchange));
-        let replaces = (exchanges || action == Action::Set { is_volatile: true }) && !is_fresh(function, args[0]);
+        let replaces = (exchanges || action == Action::Set { is_volatile: true }) && !is_own;
         usage.is_marked |= replaces;
         let [new, expected] = [0, 1].map(|position| values.get(position).and_then(|&it| function.bits_of(it)));
         usage.is_acquired |=
@@ -239,8 +244,8 @@ impl Zones {
         usage.is_cleared |= replaces && new == Some(0);
         match action {
             Action::Get { .. } => usage.is_read = true,
-            Action::Set { .. } => usage.is_stored |= !is_fresh(function, args[0]),
-            Action::Update(_) if is_fresh(function, args[0]) => usage.is_read = true,
+            Action::Set { .. } => usage.is_stored |= !is_own,
+            Action::Update(_) if is_own => usage.is_read = true,
             Action::Update(Update::Exchange) if !is_used => usage.is_stored = true,
             Action::Update(update) if !is_used && update.combiner().is_some() => usage.merges.push(update),
             Action::Update(_) => (usage.is_contended, usage.is_read) = (true, true),
@@ -314,6 +319,12 @@ impl Zones {
         self.zone_of_node(*self.saved.get(&saved)?)
     }
 
+    /// Whether an access through a reference is sure to be to an object that the item has allocated, and to know as such.
+    /// A store through it changes nothing that existed before.
+    pub fn is_own(&self, reference: Value) -> bool {
+        self.own.contains(&reference)
+    }
+
     /// Whether a recursion keeps references on its stack.
     pub fn has_saved(&self) -> bool {
         !self.saved.is_empty()
@@ -348,7 +359,7 @@ impl Zones {
     pub fn shared_access(&self, function: &Function, inst: Value) -> Option<(Slot, Action)> {
         let (slot, action, args) = as_access(function, inst)?;
         let is_private = self.zone_of(args[0]).is_some_and(|zone| self.get(zone).is_private);
-        (!is_private && !is_fresh(function, args[0])).then_some((slot, action))
+        (!is_private && !self.is_own(args[0])).then_some((slot, action))
     }
 
     fn shared_slots(&self) -> impl Iterator<Item = (&Slot, &SlotUse)> {

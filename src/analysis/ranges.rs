@@ -190,7 +190,7 @@ impl<'a> Pass<'a> {
         let is_integer = |value| function.ty(value).scalar.is_integer();
         match function.parts(inst) {
             _ if scalar.is_float() || scalar == Scalar::Ptr => all,
-            (Op::Item, _) => Interval::new(0, specialization.last_item.unwrap_or(i32::MAX - 1).into()),
+            (Op::Item | Op::FirstItem, _) => Interval::new(0, specialization.last_item.unwrap_or(i32::MAX - 1).into()),
             (Op::Input(input), _) if specialization.lengths.get(&input) > Some(&0) => Interval::new(1, all.high),
             (Op::Input(input), _) => specialization.values.get(&input).map_or(all, |&value| Interval::only(value)),
             (Op::Length, &[array]) => {

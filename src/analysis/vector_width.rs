@@ -8,6 +8,8 @@ const TINY: usize = 80;
 const SMALL: usize = 200;
 const LARGE: usize = 1200;
 pub const HUGE: usize = 4000;
+/// A loop is tangled if lanes leave it at different times, and may part at more than so many of its branches.
+const TANGLED: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Width {
@@ -18,6 +20,8 @@ pub struct Width {
     pub may_double: bool,
     /// Whether it is too large for lanes.
     pub is_huge: bool,
+    /// Whether lanes would spend most of their time waiting for each other, so that scalar code should come first.
+    pub is_tangled: bool,
 }
 
 /// The function must be in loop-simplify form and LCSSA.
@@ -52,5 +56,9 @@ pub fn choose_lanes(function: &Function, register_bits: u32) -> Width {
         _ => 1,
     };
     let lanes = if size > HUGE { 1 } else { (registers * register_bits / element_bits).max(1) };
-    Width { lanes, element_bits, may_double: size <= LARGE, is_huge: size > HUGE }
+    let is_tangled = loops.all.iter().any(|(each, data)| {
+        let parts = data.blocks.iter().filter(|&&block| shapes.divergence.is_divergent(Node::Block(block)));
+        shapes.divergence.is_divergent(Node::Loop(each)) && parts.count() > TANGLED
+    });
+    Width { lanes, element_bits, may_double: size <= LARGE, is_huge: size > HUGE, is_tangled }
 }

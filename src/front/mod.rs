@@ -160,6 +160,8 @@ struct Translator<'a> {
     kept: usize,
     /// The size of the code so far, in eighths of an instruction.
     spent: usize,
+    /// How many of the instructions are the JDK's.
+    of_jdk: usize,
     /// Whether a speculation has failed. The translation goes on only to find more such failures.
     is_invalidated: bool,
 }
@@ -265,6 +267,7 @@ impl<'a> Translator<'a> {
             effects: 0,
             kept: 0,
             spent: 0,
+            of_jdk: 0,
             is_invalidated: false,
         }
     }

@@ -109,6 +109,10 @@ pub struct Function {
     pub combiner: Option<Combiner>,
     /// Whether an item may draw a random number, an effect that no instruction shows once objects are lowered.
     pub draws: bool,
+    /// The inputs that are always arrays of no elements.
+    pub empty_arrays: Vec<u32>,
+    /// Those that hold only what items allocate for themselves, each element being one item's.
+    pub scratch: Vec<u32>,
     /// The layout of the Java heap, if the function uses objects where they are.
     pub heap: Option<HeapLayout>,
     pub variables: PrimaryMap<Variable, Type>,
@@ -128,6 +132,8 @@ impl Function {
             suspensions: Vec::new(),
             combiner: None,
             draws: false,
+            empty_arrays: Vec::new(),
+            scratch: Vec::new(),
             heap: None,
             variables: PrimaryMap::new(),
             lanes,

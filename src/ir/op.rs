@@ -27,6 +27,10 @@ pub enum Op {
 
     /// The index of the item.
     Item,
+    /// That of the first of the consecutive items which the thread is running. Only the CPU has it.
+    FirstItem,
+    /// Any number, for a parameter that nothing will read.
+    Undefined,
     /// A value that is fixed for the launch.
     Input(u32),
     /// `a, b`: -1, 0 or 1, and `on_nan` if they are unordered.
@@ -290,6 +294,7 @@ impl Op {
             Unzip { .. } | Lane(_) | Prefetch(_) | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) | Dot { .. } => Some(Level::Machine),
+            FirstItem | Undefined => Some(Level::Java),
             Object(_) => Some(Level::Objects),
         }
     }

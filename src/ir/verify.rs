@@ -120,7 +120,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Bitcast, &[a]) => a.with(scalar) == ty && a.scalar.bits() == scalar.bits(),
         (Op::FromHalf, &[a]) => scalar == Scalar::F32 && a == ty.with(I32),
         (Op::ToHalf, &[a]) => scalar == I32 && a == ty.with(Scalar::F32),
-        (Op::Item, []) => ty == I32.into(),
+        (Op::Undefined, []) => !matches!(scalar, Ref | Ptr),
+        (Op::Item | Op::FirstItem, []) => ty == I32.into(),
         (Op::Input(_) | Op::Argument(_), []) => !ty.is_vector,
         (Op::ThreeWay { .. }, &[a, b]) => a == b && is_number(a.scalar) && ty == a.with(I32),
         (op @ (Op::Length | Op::Data), &[a]) => {

@@ -45,6 +45,7 @@ impl Rewriter for Lowering {
         }
         let scalar = inst.ty.scalar;
         Some(match (inst.op, &inst.args[..]) {
+            (Op::Undefined, _) => builder.number(inst.ty, 0),
             (Op::Input(input), _) => launch_word(builder, launch::INPUTS + input as usize, scalar),
             (op @ (Op::Length | Op::Data | Op::Heap(HeapOp::Address)), &[array]) => {
                 // The data table changes at a safepoint.

@@ -20,7 +20,7 @@ pub use in_place::Heap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::heap::{INTERLEAVED, InPlace, MAX_STACK_WORDS, Schema, Supply, Zone, ZoneId};
-use crate::analysis::{Zones, as_access, is_fresh, releases};
+use crate::analysis::{Zones, as_access, releases};
 use crate::ir::{
     Action, Binary, Builder, Condition, Element, Flow, Function, ObjectOp, Op, Resource, Saved, Scalar, Slot, Update,
     Value,
@@ -29,7 +29,30 @@ use crate::ir::{
 /// The `data, length, index` of a load or a store.
 type Place = [Value; 3];
 
+/// Where an item has its new objects within their columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scratch {
+    /// As `abi::heap` says.
+    Interleaved,
+    /// The items that one thread runs in a row, one at a time, all take the same room, and it has no gaps.
+    Shared,
+}
+
+impl Scratch {
+    /// Whether a kernel allocates in columns, and nothing but the item itself ever looks at those objects.
+    pub fn may_be_shared(function: &Function, zones: &Zones, heap: Option<&Heap>) -> bool {
+        let is_in_columns = |zone| !heap.is_some_and(|it| it.plan.is_in_place[zone]) && !zones.get(zone).allocated.is_empty();
+        let allocating = Vec::from_iter((0..zones.all().count()).filter(|&zone| is_in_columns(zone)));
+        let is_new = |value: &Value| zones.zone_of(*value).is_some_and(|zone| allocating.contains(&zone));
+        let shows_one = |inst| function.is_guard(inst) && function.values[inst].args.iter().any(is_new);
+        !allocating.is_empty()
+            && allocating.iter().all(|&zone| zones.get(zone).is_private)
+            && !Flow::of(function).insts(function).any(shows_one)
+    }
+}
+
 struct Lowering<'a> {
+    scratch: Scratch,
     builder: Builder<'a>,
     zones: &'a Zones,
     schema: Schema,
@@ -51,6 +74,7 @@ pub fn lower_objects(
     described: Vec<Zone>,
     input_count: usize,
     heap: Option<&Heap>,
+    scratch: Scratch,
 ) -> Schema {
     let flow = Flow::of(function);
     for (suspension, frame_state) in (0..).zip(&mut function.suspensions) {
@@ -66,7 +90,7 @@ pub fn lower_objects(
     );
     let ((supplies, roots_in_place, share), next_input) = (Default::default(), input_count as u32);
     let (mut lowering, mut nursery) =
-        (Lowering { builder, zones, schema, supplies, next_input, heap, roots_in_place, share, descriptors, releases }, None);
+        (Lowering { scratch, builder, zones, schema, supplies, next_input, heap, roots_in_place, share, descriptors, releases }, None);
     if heap.is_some() {
         lowering.retype_references(&flow);
     }
@@ -91,6 +115,7 @@ pub fn lower_objects(
     let resolve = |value| std::iter::successors(Some(value), |&old| replacements[old]).last().unwrap_or(value);
     let Lowering { builder, mut schema, roots_in_place: roots, .. } = lowering;
     Flow::of(builder.function).order.iter().for_each(|&block| builder.function.map_uses(block, resolve));
+    builder.function.scratch = schema.supplies.keys().copied().filter(|&input| schema.is_scratch(input)).collect();
     if let Some(Heap { plan, class_words, .. }) = heap {
         let zones = std::mem::take(&mut schema.zones);
         if plan.is_in_place.contains(&false) {
@@ -99,7 +124,8 @@ pub fn lower_objects(
             schema.zones = pairs.map(|(zone, &is_in_place)| if is_in_place { &blank } else { zone }.clone()).collect();
         }
         schema.apart.clear();
-        schema.in_place = Some(InPlace { zones, roots, classes: class_words.keys().copied().collect(), nursery });
+        let (apart, classes) = (plan.apart.clone(), class_words.keys().copied().collect());
+        schema.in_place = Some(InPlace { zones, roots, apart, classes, nursery });
     }
     schema
 }
@@ -239,6 +265,13 @@ impl Lowering<'_> {
     fn place(&mut self, budget: Supply, unit: Value) -> Value {
         let (budget, mask, shift) = (self.supply(budget), self.supply(Supply::BlockMask), INTERLEAVED.ilog2().into());
         let builder = &mut self.builder;
+        if self.scratch == Scratch::Shared {
+            let (first, last) = (builder.push(Op::FirstItem, Scalar::I32, &[]), (INTERLEAVED - 1).into());
+            let mask = builder.chain(mask, &[(Binary::Shl, shift), (Binary::Or, last)]);
+            let position = builder.and(first, mask);
+            let start = builder.binary(Binary::Mul, position, budget);
+            return builder.binary(Binary::Add, start, unit);
+        }
         let item = builder.push(Op::Item, Scalar::I32, &[]);
         let (block, lane) = (
             builder.binary_with(Binary::Ushr, item, shift),
@@ -265,7 +298,8 @@ impl Lowering<'_> {
 
     /// The operands of a load or store for an element of an array in a zone.
     fn backed(&mut self, zone: ZoneId, element: Element, array: Value, index: Value) -> Vec<Value> {
-        let (set, shift) = (self.zones.get(zone), self.builder.int(INTERLEAVED.ilog2() as i32));
+        let shift = if self.scratch == Scratch::Shared { 0 } else { INTERLEAVED.ilog2() };
+        let (set, shift) = (self.zones.get(zone), self.builder.int(shift as i32));
         let may_be_new = set.allocated_elements.contains(&element);
         let unit = self.descriptors.get(&array).map(|&[unit, _]| unit);
         let start = match unit {
@@ -294,7 +328,7 @@ impl Lowering<'_> {
 
     fn access(&mut self, inst: Value, zone: ZoneId, slot: Slot, action: Action, args: &[Value]) -> Value {
         let (set, function) = (self.zones.get(zone), &*self.builder.function);
-        let (usage, is_fresh) = (&set.slots[&slot], is_fresh(function, args[0]));
+        let (usage, is_fresh) = (&set.slots[&slot], self.zones.is_own(args[0]));
         let speculative = matches!(function.parts(inst).0, Op::Load { speculative: true, .. });
         let values = &args[1 + usize::from(matches!(slot, Slot::Element(_)))..];
         let scalar = function.ty(values.first().copied().unwrap_or(inst)).scalar;

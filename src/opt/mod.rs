@@ -10,6 +10,7 @@ pub mod guard_hoisting;
 pub mod gvn;
 pub mod identities;
 pub mod invariant_loads;
+pub mod jump_threading;
 pub mod loops;
 pub mod range_propagation;
 pub mod restarts;

@@ -30,6 +30,8 @@ pub enum Maths {
 /// The optimised code of one item.
 pub struct Analyzed {
     pub function: Function,
+    /// The same with its scratch memory laid out for a variant that has no lanes, if that differs. It is not optimised yet.
+    pub(super) for_one_lane: Option<Function>,
     pub uses: Uses,
     pub schema: Schema,
     /// By zone: where the code depends on the classes of its objects.
@@ -68,6 +70,7 @@ impl Analyzed {
             may_spin || deopts.iter().any(|it| !matches!(it.cause, Cause::Throws | Cause::NoClass | Cause::Full(_)));
         Ok(Analyzed {
             uses: Uses::of(&function, flow),
+            for_one_lane: None,
             schema: Schema::default(),
             class_sites: Vec::new(),
             resumes_to_initialize: deopts

@@ -27,12 +27,13 @@ use passes::timed;
 pub use preconditions::{Preconditions, Proofs, Sizes};
 pub use variants::{Generated, GpuKernel, Nesting, Target, Variant, VariantKey, VectorFactor};
 
-use crate::abi::cpu::Records;
+use crate::abi::cpu::{MAX_LANES, Records};
 use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, JvmFunctions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
 use crate::ir::{self, Flow, Function, Level};
+use crate::lower::objects::Scratch;
 use crate::opt::TripCounts;
 use crate::opt::guard_hoisting::HoistedGuards;
 use crate::target::cpu::{Vectorized, llvm};
@@ -118,12 +119,18 @@ fn translate_and_optimize(
         }
         eligibility::check(program, rules, assumptions, &function, &zones, heap.is_some())?;
         let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
-        let schema = passes::lower_objects(&mut function, &zones, described, assumptions.inputs.len(), heap.as_ref());
+        let (inputs, heap) = (assumptions.inputs.len(), heap.as_ref());
+        let for_one_lane = Scratch::may_be_shared(&function, &zones, heap).then(|| {
+            let mut function = function.clone();
+            passes::lower_objects(&mut function, &zones, described.clone(), inputs, heap, Scratch::Shared);
+            function
+        });
+        let schema = passes::lower_objects(&mut function, &zones, described, inputs, heap, Scratch::Interleaved);
         let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
         let optimized = optimize(function)?;
         let needs_host = analyzed::first_routine_call(&optimized.function, routine_calls);
         let way = speculations.way.clone();
-        return Ok(Analyzed { schema, class_sites, is_method, needs_host, way, ..optimized });
+        return Ok(Analyzed { schema, class_sites, is_method, needs_host, way, for_one_lane, ..optimized });
     }
 }
 
@@ -151,7 +158,8 @@ fn simplify(function: &mut Function) {
         passes::trivial_parameters(function);
         passes::gvn(function);
         passes::dce(function);
-        if !passes::simplify_cfg(function) && !passes::skip_identities(function) {
+        let has_threaded = passes::thread_jumps(function);
+        if !passes::simplify_cfg(function) && !has_threaded && !passes::skip_identities(function) {
             return;
         }
     }
@@ -211,7 +219,7 @@ pub fn generate(
     let (width, factor) = (choose_lanes(&analyzed.function, target.register_bits), VectorFactor::Usual);
     let lanes = factor.lanes(analyzed, width, target).filter(|_| variant != Variant::Scalar).unwrap_or(1);
     let (width, key) = (Width { lanes, ..width }, VariantKey { variant, trip_counts, nesting: Nesting::Never });
-    match vectorize_and_emit(analyzed.function.clone(), &Specialization::default(), width, key, factor, target)? {
+    match vectorize_and_emit(function_for(analyzed, lanes)?, &Specialization::default(), width, key, factor, target)? {
         Some(generated) => Ok(generated.for_schema(&analyzed.schema)),
         None => generate(analyzed, Variant::Scalar, trip_counts, target),
     }
@@ -228,12 +236,19 @@ pub fn generate_tuned(
     if choose_lanes(&analyzed.function, target.register_bits).is_huge {
         return Ok(None);
     }
-    let mut function = analyzed.function.clone();
-    passes::mark_invariant_loads(&mut function, specialization);
-    specialize_and_unroll(&mut function, specialization);
-    promote(&mut function, specialization);
+    let prepare = |lanes| {
+        let mut function = function_for(analyzed, lanes)?;
+        passes::mark_invariant_loads(&mut function, specialization);
+        specialize_and_unroll(&mut function, specialization);
+        promote(&mut function, specialization);
+        Ok::<_, Error>(function)
+    };
+    let mut function = prepare(MAX_LANES)?;
     let width = choose_lanes(&function, target.register_bits);
     let Some(lanes) = factor.lanes(analyzed, width, target) else { return Ok(None) };
+    if lanes == 1 && analyzed.for_one_lane.is_some() {
+        function = prepare(lanes)?;
+    }
     if lanes > 1 && passes::unroll_row_walks(&mut function, key.variant.grouping(lanes)) {
         simplify(&mut function);
         specialize_and_unroll(&mut function, specialization);
@@ -241,6 +256,13 @@ pub fn generate_tuned(
     ir::verify(&function, Level::Java)?;
     let generated = vectorize_and_emit(function, specialization, Width { lanes, ..width }, key, factor, target)?;
     Ok(generated.map(|generated| generated.for_schema(&analyzed.schema)))
+}
+
+fn function_for(analyzed: &Analyzed, lanes: u32) -> Result<Function, Error> {
+    match analyzed.for_one_lane.clone().filter(|_| lanes == 1) {
+        Some(lowered) => Ok(optimize(lowered)?.function),
+        None => Ok(analyzed.function.clone()),
+    }
 }
 
 /// Returns `None` if the kernel is too large to have lanes.

@@ -18,7 +18,7 @@ use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
 use crate::front::Snapshots;
 use crate::ir::{Block, Deopt, Function, Value};
-use crate::lower::{self, objects::Heap};
+use crate::lower::{self, objects::{Heap, Scratch}};
 use crate::opt::{self, TripCounts, loops};
 use crate::target::gpu::transfers::GpuOptions;
 use crate::target::{cpu, gpu, ptx};
@@ -48,7 +48,7 @@ passes! {
     mark_restarts: Objects => Objects, opt::restarts::mark_restarts(is_effect: impl Fn(&Function, Value) -> bool);
     drop_snapshots: Objects => Objects, opt::snapshots::drop_snapshots(snapshots: &Snapshots);
     lower_objects: Objects => Java,
-        lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>) -> Schema;
+        lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>, scratch: Scratch) -> Schema;
     extract_combiner: Java => Java, lower::reductions::extract_combiner() -> Result<(), &'static str>;
 
     // Scalar optimisations.
@@ -57,6 +57,7 @@ passes! {
     dce: Mixed => Mixed, opt::dce::eliminate_dead_code();
     gvn: Java => Java, opt::gvn::number_values();
     simplify_cfg: Java => Java, opt::simplify_cfg::simplify_cfg() -> bool;
+    thread_jumps: Java => Java, opt::jump_threading::thread_jumps() -> bool;
     skip_identities: Java => Java, opt::identities::skip_identities() -> bool;
     mark_cold_blocks: Java => Java, opt::cold_blocks::mark_cold_blocks();
     propagate_ranges: Java => Java, opt::range_propagation::propagate_ranges(specialization: &Specialization);

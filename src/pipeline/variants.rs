@@ -103,6 +103,9 @@ impl VectorFactor {
         };
         let usual = width.lanes.min(most);
         match self {
+            VectorFactor::Usual | VectorFactor::Unfetched if width.is_tangled => Some(1),
+            VectorFactor::Half if width.is_tangled => (usual > 1).then_some(usual),
+            _ if width.is_tangled => None,
             VectorFactor::Usual | VectorFactor::Unfetched => Some(usual),
             VectorFactor::Half => (usual > 1 && usual * width.element_bits > target.register_bits).then_some(usual / 2),
             VectorFactor::Double => (usual > 1 && 2 * usual <= most && width.may_double).then_some(2 * usual),

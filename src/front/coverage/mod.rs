@@ -22,6 +22,8 @@ use crate::ir::Cause;
 const WHOLE_AT_FIRST: usize = 1500;
 const WHOLE_LATER: usize = 5000;
 const MAX_ROUNDS: u32 = 8;
+/// The JDK has code for many rare cases, so at first each of its instructions counts for so many more.
+const JDK_WEIGHT: usize = 4;
 /// After so many, each further path brings all that can follow it in its method.
 const GENEROUS_AFTER: u32 = 2;
 /// The first sample has at most so many items.
@@ -55,9 +57,9 @@ impl Coverage {
     }
 
     /// For a translation that has grown to this size. Returns whether it must start again, and be pruned.
-    pub(super) fn begin_pruning(&mut self, instructions: usize) -> bool {
+    pub(super) fn begin_pruning(&mut self, instructions: usize, of_jdk: usize) -> bool {
         let most = match self.rounds {
-            0 => WHOLE_AT_FIRST,
+            0 => WHOLE_AT_FIRST.saturating_sub(JDK_WEIGHT * of_jdk),
             1..=MAX_ROUNDS => WHOLE_LATER,
             _ => MAX_INSTRUCTIONS - 1,
         };

@@ -72,7 +72,7 @@ impl<'p> Translator<'p> {
     }
 
     /// Merges paths that have all finished the current instruction.
-    fn merge_after(&mut self, arrivals: Vec<Arrival>) -> Outcome {
+    pub fn merge_after(&mut self, arrivals: Vec<Arrival>) -> Outcome {
         // A deopt within what is to be replayed goes back to its start.
         let step = usize::from(self.replay.is_none());
         self.activations.last_mut().into_iter().for_each(|current| current.pc += step);
@@ -148,10 +148,12 @@ impl<'p> Translator<'p> {
             self.open_loop(index, code, analysis, paths);
         }
         let is_tree = is_of_tree(&self.current().method);
+        let is_of_jdk = self.current().method.class.starts_with("java/");
         for pc in node.instructions.clone() {
             self.current().pc = pc;
             self.spent += if self.current().is_library || is_tree { 1 } else { 8 };
-            if self.speculations.coverage.begin_pruning(self.spent / 8) {
+            self.of_jdk += usize::from(is_of_jdk);
+            if self.speculations.coverage.begin_pruning(self.spent / 8, self.of_jdk) {
                 return Err(Stop::Invalidated);
             }
             if self.spent > 8 * MAX_INSTRUCTIONS {
@@ -362,8 +364,8 @@ impl<'p> Translator<'p> {
     }
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {
-        if self.is_in_procedure() {
-            return self.leave_procedure();
+        if self.returns_to_landing() {
+            return self.return_to_landing();
         }
         // The root's result goes where no virtual object can.
         if kind == Some(Kind::Reference) && self.activations.len() == 1 {
@@ -376,7 +378,8 @@ impl<'p> Translator<'p> {
         let base = self.current().base;
         self.state.slots.truncate(base);
         result.inspect(|&(kind, result)| self.state.push(kind, result));
-        paths.returns.push((self.builder.block, self.state.clone()));
+        let arrival = (self.builder.block, self.state.clone());
+        if self.is_in_procedure() { self.leave_recursion(arrival) } else { paths.returns.push(arrival) }
     }
 }
 

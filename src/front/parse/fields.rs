@@ -33,7 +33,12 @@ impl Translator<'_> {
         } else {
             let object = (field.kind == Kind::Reference).then(|| self.program.read_reference(None, field.id));
             self.fixed.insert(field.id);
-            self.input(Source::Static(field.id), field.kind, object.flatten())
+            let value = self.input(Source::Static(field.id), field.kind, object.flatten());
+            let is_constant = descriptor.starts_with('[') && field.access.any(Access::FINAL) && readiness == Readiness::Ready;
+            if object.flatten().is_some_and(|array| is_constant && self.program.length_of(array) == 0) {
+                self.assume_empty(value);
+            }
+            value
         };
         self.push_typed(field.kind, value, descriptor);
         Ok(())

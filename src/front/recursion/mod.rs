@@ -20,7 +20,7 @@ use routing::Landing;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use stack::Snapshots;
 
-use super::escape::merges::{Join, Variance};
+use super::escape::merges::{Arrival, Join, Variance};
 use super::parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use super::{Outcome, Site, Stop, Translator, scalar};
 use crate::bytecode::{Instruction, Kind, Method, MethodId};
@@ -28,6 +28,10 @@ use crate::ir::{Binary, Block, Condition, Value};
 
 /// The target of the way out. That of a landing is positive, and that of a procedure negative.
 const END: i32 = i32::MIN;
+
+/// A procedure is inlined into itself while that leaves it so many bytecode instructions, and at most so often.
+const MAX_PEELED: usize = 400;
+const MAX_LEVELS: usize = 2;
 
 /// What the edges to the header pass for some of its parameters.
 type Passed = FxHashMap<Value, Value>;
@@ -72,6 +76,8 @@ pub struct Recursion {
     first_value: usize,
     has_only_tail_calls: bool,
     has_returned: bool,
+    /// Where there are only tail calls: the paths that have returned, without their frames.
+    exits: Vec<Arrival>,
     header: Block,
     hidden: [Value; HIDDEN_COUNT],
     /// How many slots the activations outside have, and their form.
@@ -142,8 +148,16 @@ impl Translator<'_> {
             None if self.recursions.is_empty() || !self.speculations.joined.contains(&callee) => {
                 self.open_recursion(callee, arguments)
             }
+            Some(_) if self.is_peeled(callee) => self.inline(callee, slots, None, false),
             _ => self.suspend(callee, arguments),
         }
+    }
+
+    /// Whether this call of a procedure is inlined, so that fewer calls go through the stack.
+    fn is_peeled(&mut self, callee: MethodId) -> bool {
+        let depth = self.recursion().depth;
+        let levels = self.activations[depth..].iter().filter(|call| call.id == callee).count();
+        (1..=self.speculations.peeled.get(&callee).copied().unwrap_or(0)).contains(&levels)
     }
 
     fn open_recursion(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
@@ -167,6 +181,7 @@ impl Translator<'_> {
             first_value,
             has_only_tail_calls: !self.speculations.returning.contains(&site),
             has_returned: false,
+            exits: Vec::new(),
             header,
             hidden,
             outer_slots,
@@ -190,13 +205,17 @@ impl Translator<'_> {
         if self.recursion().has_returned {
             self.land(END, Vec::new());
             self.receive_result(callee);
+            let end = (self.builder.block, self.state.clone());
+            self.recursion().exits.push(end);
         }
-        let (recursion, end) = (self.recursions.pop().expect("it was opened above"), self.builder.block);
+        let mut recursion = self.recursions.pop().expect("it was opened above");
         self.close(&recursion);
-        self.builder.block = end;
-        self.state.set(Hidden::Stack, recursion.bottom);
-        self.state.slots[first_pin..pins].fill(None);
-        if recursion.has_returned { Ok(()) } else { Err(Stop::Deoptimized) }
+        for (_, state) in &mut recursion.exits {
+            state.set(Hidden::Stack, recursion.bottom);
+            state.slots[first_pin..pins].fill(None);
+            state.forget_unreachable();
+        }
+        self.merge_after(recursion.exits)
     }
 
     /// `positions` has those of the slots that are to cross, each in the place that it has among them.
@@ -286,7 +305,17 @@ impl Translator<'_> {
                 None => continue,
             };
         }
-        self.inline(procedure.method, procedure.invariants.len(), None, false)
+        let (spent, suspended) = (self.spent, self.recursion().suspended);
+        let outcome = self.inline(procedure.method, procedure.invariants.len(), None, false);
+        let calls = self.recursion().suspended - suspended;
+        let has_loops = self.recursion().landings.iter().any(|landing| !landing.loops.is_empty());
+        let is_small = calls > 0 && !has_loops && (self.spent - spent) / 8 * (1 + calls) <= MAX_PEELED;
+        let levels = self.speculations.peeled.get(&procedure.method).copied().unwrap_or(0);
+        if is_small && levels < MAX_LEVELS && matches!(outcome, Err(Stop::Deoptimized)) && !self.is_invalidated {
+            self.speculations.peeled.insert(procedure.method, levels + 1);
+            return Err(self.start_again());
+        }
+        outcome
     }
 
     /// The form of a method's result, if it has one. Until a return has shown more, a reference is taken to be real.
@@ -310,8 +339,18 @@ impl Translator<'_> {
         }
     }
 
-    /// Translates a return instruction of a procedure.
-    pub fn leave_procedure(&mut self) {
+    /// Whether the current method is a procedure whose returns go to landings.
+    pub fn returns_to_landing(&self) -> bool {
+        self.is_in_procedure() && self.recursions.last().is_some_and(|recursion| !recursion.has_only_tail_calls)
+    }
+
+    /// For any other procedure's path that has returned.
+    pub fn leave_recursion(&mut self, arrival: Arrival) {
+        self.recursion().exits.push(arrival);
+    }
+
+    /// Translates a return instruction that goes to a landing.
+    pub fn return_to_landing(&mut self) {
         let (method, pc, mut passed) = (self.current().method.clone(), self.current().pc, Passed::default());
         self.drop_dead_locals(pc);
         if let Some((kind, passage)) = self.result_of(&method) {
@@ -321,13 +360,10 @@ impl Translator<'_> {
             self.pass(&passage, &[Some(slot)], &mut passed);
         }
         self.pass_callers(&mut passed);
-        let mut target = self.builder.int(END);
-        if !self.recursion().has_only_tail_calls {
-            let (top, bottom) = (self.state.get(Hidden::Stack), self.recursion().bottom);
-            let (is_last, number) = (self.builder.compare(Condition::Eq, top, bottom), self.latest_suspension());
-            let landing = self.builder.binary_with(Binary::Add, number, 1);
-            target = self.builder.select(is_last, target, landing);
-        }
+        let (top, bottom, end) = (self.state.get(Hidden::Stack), self.recursion().bottom, self.builder.int(END));
+        let (is_last, number) = (self.builder.compare(Condition::Eq, top, bottom), self.latest_suspension());
+        let landing = self.builder.binary_with(Binary::Add, number, 1);
+        let target = self.builder.select(is_last, end, landing);
         self.recursion().has_returned = true;
         self.go_round(target, passed);
     }

@@ -4,7 +4,7 @@
 use super::Recursion;
 use crate::front::Translator;
 use crate::front::parse::state::Hidden;
-use crate::ir::{Binary, Block, Condition, Terminator, Value};
+use crate::ir::{Binary, Block, Condition, Op, Scalar, Terminator, Value};
 
 /// A loop that a landing is in. Its header goes to `dispatch` if `target` is not zero.
 #[derive(Clone, Copy)]
@@ -42,10 +42,14 @@ impl Translator<'_> {
         self.route(recursion.hidden[Hidden::Target as usize], &recursion.landings.iter().collect::<Vec<_>>(), 0);
     }
 
-    /// Parameters for which nothing is passed get zero.
+    /// Parameters for which nothing is passed get null, or any number.
     fn jump_with(&mut self, target: Block, passed: impl Fn(Value) -> Option<Value>) {
         let params = self.builder.function.blocks[target].params.clone();
-        let args: Vec<Value> = params.iter().map(|&it| passed(it).unwrap_or_else(|| self.zero_like(it))).collect();
+        let mut filler = |param: Value| match self.builder.ty(param).scalar {
+            Scalar::Ref => self.constants.null,
+            scalar => self.builder.push_verbatim(Op::Undefined, scalar.into(), &[]),
+        };
+        let args: Vec<Value> = params.iter().map(|&it| passed(it).unwrap_or_else(|| filler(it))).collect();
         self.builder.jump(target, &args);
     }
 

@@ -27,7 +27,7 @@ pub enum Source {
         holder: u32,
         field: FieldId,
     },
-    /// The length of an earlier input that is an array of references, or 0 if that is null.
+    /// The length of an earlier input that is an array, or 0 if that is null.
     Length(u32),
     /// An element of such an array, or null if it has none there.
     Element {
@@ -185,6 +185,16 @@ impl Translator<'_> {
     pub fn assume_present(&mut self, reference: Value) {
         if let Some(input) = self.builder.function.input_of(reference) {
             self.inputs.assumptions.inputs[input as usize].is_present = self.inputs.object(input).is_some();
+        }
+    }
+
+    /// Ties the kernel to an input's being an array of no elements.
+    pub fn assume_empty(&mut self, array: Value) {
+        let input = self.builder.function.input_of(array).expect("only inputs carry assumptions");
+        let length = self.input(Source::Length(input), Kind::Int, None);
+        self.assume_bits(length, 0);
+        if !self.builder.function.empty_arrays.contains(&input) {
+            self.builder.function.empty_arrays.push(input);
         }
     }
 

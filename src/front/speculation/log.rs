@@ -35,6 +35,8 @@ pub struct SpeculationLog {
     pub(crate) recursive: FxHashSet<MethodId>,
     /// Those that belong to the loop of whichever recursion calls them.
     pub(crate) joined: FxHashSet<MethodId>,
+    /// How many times a small one is inlined into itself.
+    pub(crate) peeled: FxHashMap<MethodId, usize>,
     /// The recursions in which some call is no tail call.
     pub(crate) returning: FxHashSet<Site>,
     /// The argument slots of recursive methods that differ from call to call.

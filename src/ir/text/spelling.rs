@@ -15,7 +15,7 @@ use crate::ir::{
 variants! { Op, "an operation":
     Const(bits), Param, Select, Fma, Convert, Bitcast, FromHalf, ToHalf, Offset(element),
 
-    Item, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
+    Item, FirstItem, Undefined, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
     Atomic { element, update, orders }, Guard(deopt), Poll, Operand(side), Fold, HasTotal, Apply(routine),
     Fence { is_full },
 
@@ -66,7 +66,7 @@ record! { HeapLayout = HeapLayout::default();
 }
 record! { Function = Function::new(1);
     "lanes" lanes, "draws" draws, "variables" variables, "combiner" combiner, "suspensions" suspensions,
-    "heap" heap
+    "empty_arrays" empty_arrays, "scratch" scratch, "heap" heap
 }
 
 variants! { Cause, "a cause":

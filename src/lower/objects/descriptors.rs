@@ -9,7 +9,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Builder, Flow, Function, HeapOp, ObjectOp, Op, Scalar, Value};
+use crate::analysis::{made_only_of, sources_of_references};
+use crate::ir::{Builder, Flow, Function, ObjectOp, Op, Scalar, Value};
 
 /// For each such reference: its first unit of the budget of elements, and its length.
 pub type Descriptors = FxHashMap<Value, [Value; 2]>;
@@ -51,26 +52,7 @@ pub fn describe_new_arrays(function: &mut Function, flow: &Flow) -> Descriptors 
 
 /// The references that are null or the result of a `NewArray`, on every path.
 fn new_arrays(function: &Function, flow: &Flow) -> FxHashSet<Value> {
-    let mut sources: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
-    for &block in &flow.order {
-        let data = &function.blocks[block];
-        for (position, &param) in data.params.iter().enumerate().filter(|(_, it)| function.ty(**it).scalar == Scalar::Ref) {
-            sources.insert(param, flow.incoming(function, block, position).collect());
-        }
-        for &inst in data.insts.iter().filter(|&&inst| function.ty(inst).scalar == Scalar::Ref) {
-            match function.parts(inst) {
-                (Op::Object(ObjectOp::NewArray(..)), _) => sources.insert(inst, Vec::new()),
-                (Op::Select, [_, arms @ ..]) | (Op::Heap(HeapOp::Narrow(_)), arms) => sources.insert(inst, arms.into()),
-                _ => None,
-            };
-        }
-    }
-    loop {
-        let is_known = |source: &Value| sources.contains_key(source) || function.bits_of(*source).is_some();
-        let others = Vec::from_iter(sources.iter().filter(|(_, its)| !its.iter().all(is_known)).map(|(&value, _)| value));
-        if others.is_empty() {
-            return sources.into_keys().collect();
-        }
-        others.iter().for_each(|other| _ = sources.remove(other));
-    }
+    let mut sources = sources_of_references(function, flow);
+    sources.retain(|&value, _| !matches!(function.values[value].op, Op::Object(ObjectOp::New(_))));
+    made_only_of(sources, |source| function.bits_of(source).is_some())
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::{Lowering, Place};
 use crate::abi::heap::ZoneId;
-use crate::analysis::{Exit, HeapPlan, as_access, is_fresh};
+use crate::analysis::{Exit, HeapPlan, as_access};
 use crate::ir::{
     Action, BIAS, Binary, Condition, Element, Flow, HeapLayout, HeapOp, ObjectOp, Op, Scalar, Slot, UNCHECKED,
     UNLOCKED, Value,
@@ -176,7 +176,7 @@ impl<'a> Lowering<'a> {
         let (set, function) = (self.zones.get(zone), &*self.builder.function);
         let (object, index) = (args[0], matches!(slot, Slot::Element(_)).then(|| args[1]));
         let values = &args[1 + usize::from(index.is_some())..];
-        let may_be_old = !set.is_private && !is_fresh(function, object);
+        let may_be_old = !set.is_private && !self.zones.is_own(object);
         let typical = values.first().copied().unwrap_or(inst);
         if let (Op::Object(ObjectOp::Pack(saved)), &[reference]) = function.parts(typical)
             && self.heap().plan.has(self.zones.zone_of_saved(saved))

@@ -17,7 +17,10 @@ use super::clone::{Cloner, begin_loop};
 use crate::analysis::{Evolution, InductionVariable, Loop, Loops};
 use crate::ir::{Binary, Block, Builder, Edge, Flow, Function, Terminator, Value};
 
-/// An innermost loop that only its header's test ends, after a known number of iterations.
+/// A loop that has other ways out is unrolled only for so few iterations.
+const MAX_WITH_SIDE_EXITS: usize = 4;
+
+/// An innermost loop that its header's test ends after a known number of iterations.
 pub struct FixedLoop {
     pub inner: Loop,
     /// In order, so the header is first and the latch last.
@@ -26,6 +29,8 @@ pub struct FixedLoop {
     pub trip_count: usize,
     /// The instructions of one iteration.
     pub size: usize,
+    /// Whether it may end sooner in some other way.
+    pub has_side_exits: bool,
     preheader: Block,
 }
 
@@ -49,10 +54,11 @@ impl FixedLoop {
     pub fn all(function: &Function, evolution @ Evolution { flow, loops, .. }: &Evolution) -> Vec<FixedLoop> {
         let fixed = |inner: Loop| {
             let (test, blocks) = (evolution.header_test(function, inner)?, loops.blocks_in_order(flow, inner));
-            let is_plain = function.successors(&blocks[1..]).all(|target| loops.innermost(target) == Some(inner));
+            let has_side_exits = function.successors(&blocks[1..]).any(|target| !loops.contains(inner, target));
             let size = function.insts_in(&blocks).count();
             let (trip_count, preheader) = (test.trip_count(function)?, flow.immediate_dominator(blocks[0]));
-            is_plain.then_some(FixedLoop { inner, blocks, variable: test.variable, trip_count, size, preheader })
+            let fixed = FixedLoop { inner, blocks, variable: test.variable, trip_count, size, has_side_exits, preheader };
+            (loops.is_innermost(inner) && (!has_side_exits || trip_count <= MAX_WITH_SIDE_EXITS)).then_some(fixed)
         };
         loops.all.keys().filter_map(fixed).collect()
     }

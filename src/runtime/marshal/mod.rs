@@ -164,6 +164,10 @@ impl<'e> Marshalled<'e> {
             if schema.nursery().is_some_and(|it| it.searches) && capacity.budget.objects > LONGEST_SEARCHED_LOG {
                 return Err(Unfit::NeedsCopy("its items store many references, and may load them again".into()));
             }
+            let object = |input: u32| inputs[input as usize].object();
+            if in_place.apart.iter().any(|&(a, b)| object(a).zip(object(b)).is_some_and(|(a, b)| a.is(b))) {
+                return Err(Unfit::Aliased);
+            }
             code.slot::<Strangers>().check(env, symbols, in_place, inputs)?;
             this.on_heap = Some(OnHeap::new(env, symbols, in_place)?);
             for &input in in_place.roots.keys() {

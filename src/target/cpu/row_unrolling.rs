@@ -45,7 +45,7 @@ pub fn unroll_row_walks(function: &mut Function, grouping: Grouping) -> bool {
         let factors = std::iter::successors(Some(least), |&factor| (factor * bytes < CACHE_LINE).then_some(2 * factor));
         factors.take_while(is_affordable).last().filter(|&factor| factor > 1)
     };
-    let all = FixedLoop::all(function, &evolution).into_iter();
+    let all = FixedLoop::all(function, &evolution).into_iter().filter(|fixed| !fixed.has_side_exits);
     let chosen: Vec<(usize, FixedLoop)> = all.filter_map(|fixed| Some((factor(&fixed)?, fixed))).collect();
     chosen.iter().for_each(|(factor, fixed)| fixed.unroll_by(function, *factor));
     !chosen.is_empty()

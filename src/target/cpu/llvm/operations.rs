@@ -81,6 +81,18 @@ impl Writer<'_> {
                 let bits = self.step(&word, format!("bitcast {predicate} to {word}"));
                 format!("{} {bits} to i64", if word == "i64" { "bitcast" } else { "zext" })
             }
+            // Without mask registers, LLVM would move the bits one by one.
+            (Op::BitsToMask, &[bits]) if self.options.mask_bits >= self.function.lanes.max(2) => {
+                let (lane, vector) = (self.lane_type(ty), self.ty(ty));
+                let cast = if lane == "i64" { "bitcast" } else { "trunc" };
+                let word = self.step(&lane, format!("{cast} {} to {lane}", self.typed(bits)));
+                let first = self.step(&vector, format!("insertelement {vector} poison, {word}, i32 0"));
+                let all = self.shuffle(&lane, [&first; 2], vec![0; self.function.lanes as usize]);
+                let own = Vec::from_iter((0..self.function.lanes).map(|position| format!("{lane} {}", 1u64 << position))).join(", ");
+                let kept = self.step(&vector, format!("and {all}, <{own}>"));
+                let lanes = self.step(&self.vector_of("i1"), format!("icmp eq {kept}, <{own}>"));
+                self.widen_predicate(&lanes, ty)
+            }
             (Op::BitsToMask, &[bits]) => {
                 let (word, predicate) = (format!("i{}", self.function.lanes), self.vector_of("i1"));
                 let cast = if word == "i64" { "bitcast" } else { "trunc" };

@@ -19,6 +19,7 @@
 
 mod atomics;
 mod control;
+mod extremes;
 mod fast_path;
 mod fields;
 mod groups;
@@ -45,7 +46,7 @@ pub(super) use tiles::KEPT_COLUMNS;
 
 use crate::abi::cpu::{Records, record};
 use crate::analysis::{Evolution, Grouping, Loops, Shape, Shapes, Specialization};
-use crate::ir::{Args, Binary, Block, Builder, Condition, Deopt, Flow, Function, HeapOp, Op, Scalar, Type, Value};
+use crate::ir::{Args, Argument, Binary, Block, Builder, Condition, Deopt, Flow, Function, HeapOp, Op, Scalar, Type, Value};
 use crate::lower::deopt_sites::most_saved;
 
 pub struct Vectorized {
@@ -101,7 +102,7 @@ pub fn vectorize(
     let interleaved =
         &interleaved_groups::InterleavedGroups::of(source, evolution, shapes, grouping.lanes, &specialization.alone);
     let lanes = grouping.lanes as usize;
-    function.heap = source.heap;
+    (function.heap, function.suspensions) = (source.heap, source.suspensions.clone());
     let mut builder = Builder::new(function, Function::ENTRY);
     let narrows_lanes =
         |inst| matches!(source.values[inst].op, Op::Heap(HeapOp::Narrow(_))) && !shapes.is_uniform(inst);
@@ -186,6 +187,13 @@ impl Vectorizer<'_> {
             }
             self.values[inst] = match op {
                 Op::Item => Some(self.group.first_item),
+                Op::FirstItem => Some(self.builder.push(Op::Argument(Argument::Begin), Scalar::I32, &[])),
+                // To LLVM, a variable that is never set has whatever value is cheapest.
+                Op::Undefined if self.lanes() == 1 => {
+                    let unset = self.builder.function.variables.push(source.ty(inst));
+                    Some(self.builder.get(unset))
+                }
+                Op::Binary(op @ (Binary::Min | Binary::Max)) if self.branches_on_ties(inst, block) => Some(self.extreme(inst, op)),
                 Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),
                 Op::Store(_) => {
                     self.store(inst, waiting.take(), mask);

@@ -26,10 +26,16 @@ impl Vectorizer<'_> {
         };
 
         let values = self.vector(value);
-        let (fits, is_full) = (self.fits(strided, limit), self.are_all_live(mask));
+        // No other thread uses a whole group's scratch memory, so the idle lanes may store what is there.
+        let blend = mask.filter(|_| strided.stride == 1 && self.is_scratch(data) && self.shapes.get(index) == Shape::Affine(1));
+        let (fits, is_full) = (self.fits(strided, limit), self.are_all_live(mask.filter(|_| blend.is_none())));
         let is_whole = self.builder.and(fits, is_full);
-        self.either(is_whole, mask.is_none(), |this, is_whole| {
+        self.either(is_whole, mask.is_none() || blend.is_some(), |this, is_whole| {
             if is_whole {
+                let values = blend.map_or(values, |mask| {
+                    let old = this.read(element, Layout::Strided(1), &[start, strided.first]);
+                    this.builder.select(mask, values, old)
+                });
                 this.write(element, Layout::Strided(strided.stride), &[start, strided.first, values]);
                 return None;
             }
@@ -46,6 +52,11 @@ impl Vectorizer<'_> {
             }
             None
         });
+    }
+
+    fn is_scratch(&self, data: Value) -> bool {
+        matches!(self.source.parts(data), (Op::Data, &[array])
+            if self.source.input_of(array).is_some_and(|input| self.source.scratch.contains(&input)))
     }
 
     fn unless(&mut self, usual: Value, body: impl FnOnce(&mut Self)) {
