@@ -9,17 +9,24 @@ use crate::ir::{Action, Block, Flow, Function, ObjectOp, Op, Scalar, Slot, Value
 
 /// Each [`ObjectOp::Release`] that holds and is worth making, with the zones in which its region allocates. `plan` is
 /// that of a kernel which uses objects in place.
-pub fn releases(function: &Function, flow: &Flow, zones: &Zones, plan: Option<&HeapPlan>) -> FxHashMap<Value, FxHashSet<ZoneId>> {
+pub fn releases(
+    function: &Function,
+    flow: &Flow,
+    zones: &Zones,
+    plan: Option<&HeapPlan>,
+) -> FxHashMap<Value, FxHashSet<ZoneId>> {
     let (homes, mut found, mut released) = (flow.homes(function), FxHashMap::default(), FxHashSet::default());
     let sources = sources_of_references(function, flow);
     // Those of inner regions come first.
     for release in flow.insts(function).filter(|&inst| function.values[inst].op == Op::Object(ObjectOp::Release)) {
         let (&watermark, live) = function.values[release].args.split_first().expect("a release has its watermark");
         let (insts, params) = between(function, flow, &homes, watermark, release);
-        let allocations = Vec::from_iter(insts.iter().copied().filter(|&it| is_fresh(function, it) && !released.contains(&it)));
+        let allocations =
+            Vec::from_iter(insts.iter().copied().filter(|&it| is_fresh(function, it) && !released.contains(&it)));
         let new_zones = FxHashSet::from_iter(allocations.iter().filter_map(|&it| zones.zone_of(it)));
         let own = FxHashSet::from_iter(insts.iter().chain(&params).copied());
-        let may_be_new = |value: &Value| own.contains(value) && zones.zone_of(*value).is_some_and(|it| new_zones.contains(&it));
+        let may_be_new =
+            |value: &Value| own.contains(value) && zones.zone_of(*value).is_some_and(|it| new_zones.contains(&it));
 
         let incoming = |&param: &Value| {
             let block = homes[param].expect("it is a parameter of the region");
@@ -69,7 +76,8 @@ fn between(
         insts.extend(own.skip_while(|&inst| block == start && inst != first));
         if block != start {
             params.extend(&data.params);
-            pending.extend(flow.predecessors[block].iter().filter(|&&from| seen.insert(from)).map(|&from| (from, None)));
+            pending
+                .extend(flow.predecessors[block].iter().filter(|&&from| seen.insert(from)).map(|&from| (from, None)));
         }
     }
     (insts, params)

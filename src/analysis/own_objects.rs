@@ -39,5 +39,6 @@ pub fn made_only_of(mut sources: FxHashMap<Value, Vec<Value>>, harmless: impl Fn
 /// Whether a reference is null or a constant empty array, so that no item gets to access a slot of it. Collections
 /// start with such arrays.
 pub fn has_no_slots(function: &Function, reference: Value) -> bool {
-    function.bits_of(reference).is_some() || function.input_of(reference).is_some_and(|it| function.empty_arrays.contains(&it))
+    function.bits_of(reference).is_some()
+        || function.input_of(reference).is_some_and(|it| function.empty_arrays.contains(&it))
 }

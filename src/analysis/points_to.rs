@@ -11,6 +11,9 @@ use super::{has_no_slots, made_only_of, sources_of_references};
 use crate::abi::heap::{Access, WriteBack, Zone, ZoneId};
 use crate::ir::{Action, Condition, Element, Flow, Function, HeapOp, ObjectOp, Op, Saved, Scalar, Slot, Update, Value};
 
+/// The most private zones that are kept apart.
+const MOST_APART: usize = 12;
+
 /// What the code does with one field or one type of element, other than to set up an object that it has just made.
 #[derive(Clone, Default)]
 pub struct SlotUse {
@@ -108,8 +111,15 @@ impl Zones {
     pub fn of(function: &Function, flow: &Flow, has_aliases: bool) -> Zones {
         let (sets, saved, roots, apart, used) = Default::default();
         let value_count = function.values.len();
-        let own = made_only_of(sources_of_references(function, flow), |source| has_no_slots(function, source));
-        let mut zones = Zones { parents: (0..value_count).collect(), value_count, own, sets, saved, roots, apart, used };
+        let mut own = made_only_of(sources_of_references(function, flow), |source| has_no_slots(function, source));
+        own.extend(
+            function
+                .values
+                .keys()
+                .filter(|&value| function.ty(value).scalar == Scalar::Ref && has_no_slots(function, value)),
+        );
+        let mut zones =
+            Zones { parents: (0..value_count).collect(), value_count, own, sets, saved, roots, apart, used };
         for &block in &flow.order {
             function.uses(block).for_each(|value| zones.used[value] = true);
             for edge in function.blocks[block].terminator.edges() {
@@ -119,6 +129,7 @@ impl Zones {
         }
         flow.insts(function).for_each(|inst| zones.visit(function, inst));
         while zones.join_writers(has_aliases) {}
+        zones.join_private_alike();
         zones.roots = zones.sets.iter().filter(|(_, set)| set.is_zone).map(|(&root, _)| root).collect();
         zones.roots.sort_unstable();
         zones
@@ -294,6 +305,22 @@ impl Zones {
             roots.iter().zip(roots.iter().skip(1)).for_each(|(&a, &b)| self.unify(a, b));
         }
         !joined.is_empty()
+    }
+
+    /// Each zone that allocates has columns of its own, which take memory and a GPU's parameters. So where there are many,
+    /// those that hold the same classes, and nothing older than their item, become one.
+    fn join_private_alike(&mut self) {
+        let is_closed =
+            |root: usize| self.below(vec![root], |_| true).iter().chain([&root]).all(|it| self.sets[it].is_private);
+        let mut alike: BTreeMap<BTreeSet<u32>, Vec<usize>> = BTreeMap::new();
+        let allocating =
+            Vec::from_iter(self.sets.iter().filter(|(_, set)| set.is_private && !set.allocated.is_empty()));
+        for (&root, set) in
+            allocating.iter().copied().filter(|&(&root, _)| allocating.len() > MOST_APART && is_closed(root))
+        {
+            alike.entry(set.allocated.clone()).or_default().push(root);
+        }
+        alike.values().flat_map(|roots| roots.windows(2)).for_each(|pair| self.unify(pair[0], pair[1]));
     }
 
     /// The pairs of zones for `Schema::apart`.

@@ -32,6 +32,6 @@ pub use kind::{Kind, Signature, named_classes};
 pub use method::{Access, Code, Handler, Method};
 pub use number::Number;
 pub use pool::Pool;
-pub use program::{Field, Label, Library, Linked, Program, Readiness, Unresolved};
+pub use program::{Field, Label, Library, Linked, Piece, Program, Readiness, Unresolved};
 pub use root::{Argument, Axis, Root, Sample};
 pub use views::{Caution, Form, PAGE_BITS, View, ViewArray, ViewKey};

@@ -36,6 +36,11 @@ pub const RANDOM: &str = "random";
 pub const REMAINDER: &str = "remainder";
 pub const EXP: &str = "exp";
 
+/// The intrinsics of [`DEVICE_ATOMICS`].
+pub const ATOMICS: &str = text(DEVICE_ATOMICS);
+pub const BASE: &str = "base";
+pub const REPLACE_BASE: &str = "replaceBase";
+
 pub const ESTIMATES: &str = text(JVM_ESTIMATES);
 pub const FOR_FLOAT: &str = "forFloat";
 
@@ -46,7 +51,9 @@ pub const LINK: &str = "link";
 pub const RESUMED: &str = "dev/sunda/internal/resume/Resumed";
 
 /// Each method that the compiler names, with its class.
-pub const METHODS: [(&str, &str); 15] = [
+pub const METHODS: [(&str, &str); 17] = [
+    (ATOMICS, BASE),
+    (ATOMICS, REPLACE_BASE),
     (LAUNCHER, FOR_EACH),
     (NESTED_LOOPS, FOR_EACH),
     (REDUCTION, REDUCE),
@@ -72,6 +79,7 @@ pub const CONTINUATIONS: &CStr = c"dev/sunda/internal/resume/Continuations";
 pub const CRITICAL_CALL: &CStr = c"dev/sunda/internal/memory/CriticalCall";
 pub const DEVICE_GENERATORS: &CStr = c"dev/sunda/internal/DeviceGenerators";
 pub const DEVICE_ARRAYS: &CStr = c"dev/sunda/internal/DeviceArrays";
+pub const DEVICE_ATOMICS: &CStr = c"dev/sunda/internal/DeviceAtomics";
 pub const DEVICE_MATH: &CStr = c"dev/sunda/internal/math/DeviceMath";
 pub const EVENTS: &CStr = c"dev/sunda/internal/report/Events";
 pub const FIELDS: &CStr = c"dev/sunda/internal/resume/Fields";

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Access, ClassId, Dispatch, FieldId, Kind, Malformed, Member, Method, MethodId, Number, ObjectId, Root};
+use super::{
+    Access, ClassId, Dispatch, FieldId, Kind, Malformed, Member, Method, MethodId, Number, ObjectId, Root, Signature,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
@@ -30,7 +32,16 @@ pub enum Linked {
         class: ClassId,
         fields: Vec<(Field, String)>,
     },
+    /// It joins these, and has a parameter for each argument among them.
+    Concat(Vec<Piece>, Signature),
     Other,
+}
+
+#[derive(Clone, Debug)]
+pub enum Piece {
+    /// In modified UTF-8.
+    Text(Vec<u8>),
+    Argument,
 }
 
 /// A case of a pattern switch. Texts are in modified UTF-8.
@@ -51,6 +62,7 @@ pub enum Label {
 pub enum Library {
     Maths,
     Arrays,
+    Atomics,
     Generators,
 }
 

@@ -30,13 +30,16 @@ pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
 pub use speculation::log::{Site, SpeculationLog, Way};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
-use crate::ir::{Builder, Cause, Element, Function, Linear, Op, Resource, Scalar, Value};
+use crate::ir::{Builder, Cause, Element, Flow, Function, Linear, Op, Resource, Scalar, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
 /// and an instruction of the maths library or of a reduction's tree, or a value in a deopt's frames, counts an eighth.
 pub const MAX_INSTRUCTIONS: usize = 20_000;
 /// The deepest that calls may nest below the lambda's own method.
 pub const MAX_CALL_DEPTH: usize = 64;
+
+/// A kernel of more instructions than this will have no lanes, and take seconds to optimise. So it shares its methods.
+const SHARED_FROM: usize = 6000;
 
 /// Each failed speculation that shows only once another has been corrected costs a translation. Ordinary code takes
 /// fewer than five.
@@ -148,6 +151,7 @@ struct Translator<'a> {
     /// Those that are open, outermost first.
     recursions: Vec<recursion::Recursion>,
     snapshots: Snapshots,
+    inlined: recursion::Inlined,
     /// The `long[]` that holds suspended calls.
     stack: Option<Value>,
     replay: Option<deopt::guards::Replay>,
@@ -208,7 +212,7 @@ pub fn translate(
                 translator.prove_offsets();
             }
         }
-        let Translator { is_invalidated, kept, routine_calls, types, snapshots, .. } = translator;
+        let Translator { is_invalidated, kept, routine_calls, types, snapshots, inlined, .. } = translator;
         let obstacle = match outcome {
             Err(Stop::Invalidated) => continue,
             _ if is_invalidated && !assumptions.is_transient => continue,
@@ -218,6 +222,9 @@ pub fn translate(
         };
         if let Some((Cause::Unsupported(construct), place)) = obstacle {
             return Err(Refusal::Unsupported { construct, place });
+        }
+        if Flow::of(&function).insts(&function).count() > SHARED_FROM && inlined.share(speculations) {
+            continue;
         }
         let is_method = root.extents.is_some();
         return Ok(Translation { function, array_types: types, is_method, routine_calls, snapshots });
@@ -238,8 +245,11 @@ impl<'a> Translator<'a> {
         let mut builder = Builder::new(function, Function::ENTRY);
         let (null, no_identity) = (builder.number(Scalar::Ref, 0), builder.number(Scalar::I64, 0));
         let constants = Constants { yes: builder.truth(true), no: builder.truth(false), null, no_identity };
-        let mut state =
-            State { slots: vec![None; recursion::PINS], virtuals: FxHashMap::default(), hidden: [builder.int(0); HIDDEN_COUNT] };
+        let mut state = State {
+            slots: vec![None; recursion::PINS],
+            virtuals: FxHashMap::default(),
+            hidden: [builder.int(0); HIDDEN_COUNT],
+        };
         state.set(Hidden::Identity, no_identity);
         let (activations, types, narrowed, promises, literals, fixed) = Default::default();
         Translator {
@@ -261,6 +271,7 @@ impl<'a> Translator<'a> {
             unproved: Vec::new(),
             recursions: Vec::new(),
             snapshots: Snapshots::default(),
+            inlined: Default::default(),
             stack: None,
             replay: None,
             unrolling: Default::default(),
@@ -285,7 +296,11 @@ impl<'a> Translator<'a> {
             let length = self.budget(Resource::Stack);
             self.stack = Some(self.allocate(class, length));
         }
-        self.inline(root.method, self.state.slots.len() - recursion::PINS, receiver, false)?;
+        let slots = self.state.slots.len() - recursion::PINS;
+        match self.speculations.shared.contains(&root.method) {
+            true => self.recurse(root.method, slots)?,
+            false => self.inline(root.method, slots, receiver, false)?,
+        }
         if let Some(kind) = self.program.method(root.method).0.signature.result {
             let result = self.state.pop(kind);
             self.store_result(item, result);

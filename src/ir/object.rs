@@ -27,9 +27,7 @@ pub enum ObjectOp {
     /// Whether the item may make the volatile write or the atomic update that comes next in this block.
     MayPublish,
     /// An int: how far the item's allocation has come, at the start of a call or of a loop's iteration.
-    Watermark {
-        is_loop: bool,
-    },
+    Watermark { is_loop: bool },
     /// `watermark`, and then the references that are still held: whether all that was allocated since is given back.
     Release,
 }

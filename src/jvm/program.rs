@@ -334,6 +334,7 @@ impl Program for LiveProgram<'_> {
         let class = match library {
             Library::Maths => names::DEVICE_MATH,
             Library::Arrays => names::DEVICE_ARRAYS,
+            Library::Atomics => names::DEVICE_ATOMICS,
             Library::Generators => names::DEVICE_GENERATORS,
         };
         let library = self.env.find_class(class).map_err(|cause| cause.while_loading(&class.to_string_lossy()))?;

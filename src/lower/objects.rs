@@ -41,7 +41,8 @@ pub enum Scratch {
 impl Scratch {
     /// Whether a kernel allocates in columns, and nothing but the item itself ever looks at those objects.
     pub fn may_be_shared(function: &Function, zones: &Zones, heap: Option<&Heap>) -> bool {
-        let is_in_columns = |zone| !heap.is_some_and(|it| it.plan.is_in_place[zone]) && !zones.get(zone).allocated.is_empty();
+        let is_in_columns =
+            |zone| !heap.is_some_and(|it| it.plan.is_in_place[zone]) && !zones.get(zone).allocated.is_empty();
         let allocating = Vec::from_iter((0..zones.all().count()).filter(|&zone| is_in_columns(zone)));
         let is_new = |value: &Value| zones.zone_of(*value).is_some_and(|zone| allocating.contains(&zone));
         let shows_one = |inst| function.is_guard(inst) && function.values[inst].args.iter().any(is_new);
@@ -89,8 +90,22 @@ pub fn lower_objects(
         Schema { zones: described, apart: zones.apart(), ..Schema::default() },
     );
     let ((supplies, roots_in_place, share), next_input) = (Default::default(), input_count as u32);
-    let (mut lowering, mut nursery) =
-        (Lowering { scratch, builder, zones, schema, supplies, next_input, heap, roots_in_place, share, descriptors, releases }, None);
+    let (mut lowering, mut nursery) = (
+        Lowering {
+            scratch,
+            builder,
+            zones,
+            schema,
+            supplies,
+            next_input,
+            heap,
+            roots_in_place,
+            share,
+            descriptors,
+            releases,
+        },
+        None,
+    );
     if heap.is_some() {
         lowering.retype_references(&flow);
     }

@@ -27,7 +27,11 @@ pub fn thread_jumps(function: &mut Function) -> bool {
             || flow.latches(block).next().is_some()
             || data.insts.len() > MAX_INSTRUCTIONS
             || !data.insts.iter().all(|&inst| function.values[inst].op.is_pure());
-        function.uses(block).filter_map(|used| homes[used]).filter(|&home| home != block).for_each(|home| must_run[home] = true);
+        function
+            .uses(block)
+            .filter_map(|used| homes[used])
+            .filter(|&home| home != block)
+            .for_each(|home| must_run[home] = true);
     }
     let mut has_changed = false;
     // Backwards, so that each edge is followed only once. The entry block stays apart.

@@ -97,8 +97,7 @@ impl Simplifier<'_> {
         let Terminator::Jump(onward) = &arm.terminator else { return None };
         let is_cheap = |&inst: &Value| {
             let op = function.values[inst].op;
-            let is_field = function.is_constant_load(inst) && function.is_unchecked(function.values[inst].args[1]);
-            is_field || op.is_pure() && !matches!(op, Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) | Op::Apply(_))
+            op.is_pure() && !matches!(op, Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt) | Op::Apply(_))
         };
         let is_short = arm.insts.len() <= MAX_SPECULATED && arm.insts.iter().all(is_cheap);
         (self.edges_into[edge.target] == 1 && is_short).then(|| onward.clone())

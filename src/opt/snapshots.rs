@@ -15,7 +15,8 @@ use crate::ir::{Flow, Function, Scalar};
 
 pub fn drop_snapshots(function: &mut Function, snapshots: &Snapshots) {
     let flow = Flow::of(function);
-    let needs_frames = |inst| function.resumes(inst) && function.deopt_of(inst).is_some_and(|it| !it.suspended_after.is_empty());
+    let needs_frames =
+        |inst| function.resumes(inst) && function.deopt_of(inst).is_some_and(|it| !it.suspended_after.is_empty());
     if flow.insts(function).any(needs_frames) {
         return;
     }

@@ -57,7 +57,8 @@ impl Candidate<'_> {
         jvm: &dyn JvmHeap,
         log: &mut SpeculationLog,
     ) -> Result<Option<Heap>, String> {
-        let plan = HeapPlan::of(self.function, &Flow::of(self.function), self.zones, self.array_types, log.has_aliases)?;
+        let plan =
+            HeapPlan::of(self.function, &Flow::of(self.function), self.zones, self.array_types, log.has_aliases)?;
         // A view's bounds are read once for a launch.
         if plan.acquires && !self.assumptions.view_arrays.is_empty() {
             return Err("it reads both volatile values and a buffer or a segment".into());

@@ -18,7 +18,10 @@ use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
 use crate::front::Snapshots;
 use crate::ir::{Block, Deopt, Function, Value};
-use crate::lower::{self, objects::{Heap, Scratch}};
+use crate::lower::{
+    self,
+    objects::{Heap, Scratch},
+};
 use crate::opt::{self, TripCounts, loops};
 use crate::target::gpu::transfers::GpuOptions;
 use crate::target::{cpu, gpu, ptx};

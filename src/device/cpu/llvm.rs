@@ -31,6 +31,10 @@ const PASSES: &CStr =
 /// Baseline code keeps its variables in memory. `mem2reg` would give each a phi at every join, some 100,000 in a large
 /// kernel, and the baseline register allocator shares no spill slots: the frame would have megabytes.
 const BASELINE_PASSES: &CStr = c"function(instsimplify,early-cse,simplifycfg)";
+/// For a scalar kernel, whose branches and calls need what a JIT would do for them.
+const SCALAR_PASSES: &CStr =
+    c"function(instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,correlated-propagation,\
+    gvn,instcombine<no-verify-fixpoint>,simplifycfg)";
 /// For a scalar kernel, whose inner loops and like statements LLVM may be able to vectorise.
 const LOOP_PASSES: &CStr =
     c"function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,slp-vectorizer,instsimplify,simplifycfg)";
@@ -176,7 +180,9 @@ impl Jit {
             LLVMSetDataLayout(module.0, LLVMOrcLLJITGetDataLayoutStr(self.linker));
             let settings = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
             let first = if options.is_baseline { BASELINE_PASSES } else { PASSES };
-            for passes in [first].into_iter().chain((is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES)) {
+            let scalar = (is_scalar && !options.is_baseline).then_some(SCALAR_PASSES);
+            let loops = (is_scalar && text.len() < LARGE_BYTES).then_some(LOOP_PASSES);
+            for passes in [first].into_iter().chain(scalar).chain(loops) {
                 check(LLVMRunPasses(module.0, passes.as_ptr(), machine.0, settings.0))?;
             }
             ask_for_frame_sizes(module.0);

@@ -144,7 +144,8 @@ impl Interpreter<'_> {
     fn branch(&mut self, position: Option<usize>) {
         let &mut Frame { id, pc, node, ref analysis, .. } = self.frame();
         let analysis = analysis.clone();
-        let (successors, start) = (&analysis.graph.nodes[node].successors, |it: usize| analysis.graph.nodes[it].instructions.start);
+        let (successors, start) =
+            (&analysis.graph.nodes[node].successors, |it: usize| analysis.graph.nodes[it].instructions.start);
         let may_return = |it: &usize| analysis.ahead[start(*it)].may_return;
         let mut next = position.map(|position| successors[position]).unwrap_or_else(|| {
             self.coverage.reach_all_from(self.program, id, pc);
@@ -260,18 +261,23 @@ impl Interpreter<'_> {
                 }
                 return Some(());
             }
-            (Instruction::New(_), Some(Resolved::Class(class))) => (Kind::Reference, Some(self.objects.allocate(class, None))),
+            (Instruction::New(_), Some(Resolved::Class(class))) => {
+                (Kind::Reference, Some(self.objects.allocate(class, None)))
+            }
             (&Instruction::NewArray { dimensions, .. }, Some(Resolved::Class(class))) => {
                 let lengths = self.slots.split_off(self.slots.len() - dimensions);
                 (Kind::Reference, self.new_array(class, &lengths))
             }
             (Instruction::InstanceOf(_), Some(Resolved::Class(wanted))) => {
                 let object = self.pop(Kind::Reference);
-                let is_instance = self.objects.class_of(self.program, object).map(|it| self.program.is_subtype(it, wanted));
+                let is_instance =
+                    self.objects.class_of(self.program, object).map(|it| self.program.is_subtype(it, wanted));
                 (Kind::Int, is_instance.or((object == Datum::Null).then_some(false)).map(|it| Datum::int(it.into())))
             }
             (Instruction::Monitor, _) => return self.slots.pop().map(drop),
-            (Instruction::InvokeDynamic(site), _) => return self.invoke_dynamic(&Signature::parse(&site.descriptor).ok()?),
+            (Instruction::InvokeDynamic(site), _) => {
+                return self.invoke_dynamic(&Signature::parse(&site.descriptor).ok()?);
+            }
             _ => return None,
         };
         self.push(kind, result);
@@ -282,7 +288,8 @@ impl Interpreter<'_> {
     fn resolve(&mut self, instruction: &Instruction) -> Option<Resolved> {
         let (from, pc) = (self.frame().id, self.frame().pc);
         let program = &mut *self.program;
-        let is_ready = |program: &mut dyn Program, class| program.readiness(class).is_ok_and(|it| it == Readiness::Ready);
+        let is_ready =
+            |program: &mut dyn Program, class| program.readiness(class).is_ok_and(|it| it == Readiness::Ready);
         *self.resolved.entry((from, pc)).or_insert_with(|| match instruction {
             Instruction::Class(class)
             | Instruction::New(class)
@@ -295,8 +302,10 @@ impl Interpreter<'_> {
             // The kernel's maths is shorter than the JDK's, and has no natives.
             Instruction::Invoke(dispatch, name) => {
                 let is_maths = name.class == "java/lang/Math" || name.class == names::STRICT_MATH;
-                let own = is_maths.then(|| program.library_method(Library::Maths, &name.name, &name.descriptor).ok()?);
-                let found = own.flatten().map(|own| (own, true)).or_else(|| program.resolve_method(from, *dispatch, name).ok());
+                let own =
+                    is_maths.then(|| program.library_method(Library::Maths, &name.name, &name.descriptor).ok()?);
+                let found =
+                    own.flatten().map(|own| (own, true)).or_else(|| program.resolve_method(from, *dispatch, name).ok());
                 found.map(|(method, is_bound)| Resolved::Method(method, is_bound))
             }
             _ => None,
@@ -310,7 +319,9 @@ impl Interpreter<'_> {
     fn new_array(&mut self, class: ClassId, lengths: &[Datum]) -> Option<Datum> {
         let length = lengths[0].as_int()?;
         let array = self.objects.allocate(class, Some(length));
-        let Some(row) = (lengths.len() > 1).then(|| self.program.component(class).ok().flatten()) else { return Some(array) };
+        let Some(row) = (lengths.len() > 1).then(|| self.program.component(class).ok().flatten()) else {
+            return Some(array);
+        };
         for index in 0..length {
             self.steps += 1;
             (length <= MAX_ELEMENTS && self.steps < ITEM_STEPS).then_some(())?;
@@ -381,7 +392,12 @@ impl Interpreter<'_> {
         }
     }
 
-    fn copy_elements(&mut self, (source, from): (Datum, Datum), (target, to): (Datum, Datum), count: Datum) -> Option<()> {
+    fn copy_elements(
+        &mut self,
+        (source, from): (Datum, Datum),
+        (target, to): (Datum, Datum),
+        count: Datum,
+    ) -> Option<()> {
         let (from, to, count) = (from.as_int()?, to.as_int()?, count.as_int().filter(|&it| it <= MAX_ELEMENTS)?);
         let read = |step| self.objects.get_element(self.program, source, from.wrapping_add(step));
         for (step, element) in (0..count).zip((0..count).map(read).collect::<Option<Vec<_>>>()?) {
@@ -394,7 +410,8 @@ impl Interpreter<'_> {
     /// Begins a method whose arguments are on the stack, unless it is one that kernels do not have.
     fn enter(&mut self, id: MethodId) -> bool {
         let method = self.program.method(id).0;
-        let Some(code) = method.code.as_ref().filter(|_| !is_opaque(&method.class) && self.frames.len() < MAX_DEPTH) else {
+        let Some(code) = method.code.as_ref().filter(|_| !is_opaque(&method.class) && self.frames.len() < MAX_DEPTH)
+        else {
             return false;
         };
         let Some(analysis) = self.memory.analysis_of(self.program, id) else { return false };

@@ -111,7 +111,8 @@ impl Coverage {
 fn spread(items: &Range<i32>) -> impl Iterator<Item = i32> {
     let (first, count) = (items.start, items.len() as i64);
     let golden = move |step: i64| first + ((i64::from((step as u32).wrapping_mul(0x9E37_79B9)) * count) >> 32) as i32;
-    let others = (1..SAMPLES.min(count)).map(move |step| if count <= SAMPLES { first + step as i32 } else { golden(step) });
+    let others =
+        (1..SAMPLES.min(count)).map(move |step| if count <= SAMPLES { first + step as i32 } else { golden(step) });
     [first, items.end - 1].into_iter().chain(others)
 }
 
@@ -125,7 +126,9 @@ impl Translator<'_> {
         }
         let is_costly = |instruction: &Instruction| match instruction {
             Instruction::Invoke(_, callee) => operation(&callee.class, &callee.name).is_none(),
-            other => matches!(other, Instruction::New(_) | Instruction::NewArray { .. } | Instruction::InvokeDynamic(_)),
+            other => {
+                matches!(other, Instruction::New(_) | Instruction::NewArray { .. } | Instruction::InvokeDynamic(_))
+            }
         };
         let may_leave = self.activations.iter().all(|call| call.analysis.obstacle.is_none())
             && self.recursions.iter().all(|recursion| recursion.obstacle.is_none());

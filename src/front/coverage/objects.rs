@@ -104,7 +104,8 @@ impl Objects {
     /// The kind of an array's elements, and its length. `None` for any other object.
     pub fn shape_of(&mut self, program: &mut dyn Program, array: Datum) -> Option<(Kind, i32)> {
         let class = self.class_of(program, array)?;
-        let (kind, array) = (Kind::of(program.class_name(class).strip_prefix('[')?).ok()?, &mut self.objects[array.object()?]);
+        let (kind, array) =
+            (Kind::of(program.class_name(class).strip_prefix('[')?).ok()?, &mut self.objects[array.object()?]);
         if array.length.is_none() {
             array.length = Some(program.length_of(array.original?));
         }
@@ -167,7 +168,9 @@ impl Objects {
             (Some(&known), _) => Some(known),
             _ if is_spoilt => None,
             (_, None) => Some(Datum::zero(kind)),
-            (_, Some(original)) => from_program(self, original).inspect(|&it| _ = self.objects[holder].slots.insert(slot, it)),
+            (_, Some(original)) => {
+                from_program(self, original).inspect(|&it| _ = self.objects[holder].slots.insert(slot, it))
+            }
         }
     }
 }

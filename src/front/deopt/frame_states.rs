@@ -25,7 +25,13 @@ pub enum Extent {
 impl Translator<'_> {
     /// The frame state of the activations at these depths, and its operands. A condition among them has yet to be made
     /// an int. A suspension refers to so many pins, and any other frame state holds them.
-    pub fn frame_state(&self, state: &State, depths: Range<usize>, extent: Extent, pins: usize) -> (FrameState, Vec<Value>) {
+    pub fn frame_state(
+        &self,
+        state: &State,
+        depths: Range<usize>,
+        extent: Extent,
+        pins: usize,
+    ) -> (FrameState, Vec<Value>) {
         let (mut frames, mut held) = (Vec::new(), Vec::new());
         for depth in depths.clone() {
             let (call, is_last) = (&self.activations[depth], depth + 1 == depths.end);
@@ -47,12 +53,13 @@ impl Translator<'_> {
         let pinned = pinned.iter().flatten().copied();
         let names = state.reachable_before(held.iter().copied().chain(pinned.clone()), known);
         let mut values = IndexSet::<Value, FxBuildHasher>::default();
-        let mut hold = |value: Value, may_be_pinned: bool| {
-            match (known.iter().position(|&pin| may_be_pinned && pin == Some(value)), names.get_index_of(&value)) {
-                (Some(pin), _) => StateValue::Pinned(pin),
-                (_, Some(name)) => StateValue::Virtual(name),
-                _ => StateValue::Operand(values.insert_full(value).0),
-            }
+        let mut hold = |value: Value, may_be_pinned: bool| match (
+            known.iter().position(|&pin| may_be_pinned && pin == Some(value)),
+            names.get_index_of(&value),
+        ) {
+            (Some(pin), _) => StateValue::Pinned(pin),
+            (_, Some(name)) => StateValue::Virtual(name),
+            _ => StateValue::Operand(values.insert_full(value).0),
         };
         let slots = held.into_iter().map(|value| hold(value, true)).collect();
         let pinned = pinned.map(|value| hold(value, true)).collect();

@@ -162,7 +162,8 @@ impl Translator<'_> {
     }
 
     pub fn guard(&mut self, condition: Value, mut cause: Cause, place: Option<String>, throws_at_once: bool) {
-        let (depth, state) = self.replay.as_ref().map_or((self.activations.len(), &self.state), |it| (it.depth, &it.state));
+        let (depth, state) =
+            self.replay.as_ref().map_or((self.activations.len(), &self.state), |it| (it.depth, &it.state));
         // A recursion that began within what is to be replayed has no frames here.
         let recursions = &self.recursions[..self.recursions.partition_point(|recursion| recursion.depth < depth)];
         let may_catch = || self.is_in_try() || !recursions.is_empty() || self.replay.is_some();

@@ -15,7 +15,7 @@ impl Translator<'_> {
         if self.program.is_subtype(class, throwable) {
             return Err(self.leave(Cause::MayCatch, None));
         }
-        if !self.is_allocatable(class)? {
+        if !self.is_allocatable(class)? || name == "java/lang/StringBuilder" && self.is_about_to_leave() {
             return Err(self.unsupported(format!("an allocation of {}", name.replace('/', "."))));
         }
         self.require_initialized(class)?;

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::bytecode::ClassId;
 use crate::front::parse::state::{Slot, State, VirtualObject};
 use crate::front::{Outcome, Stop, Translator};
-use crate::ir::{Block, Scalar, Value};
+use crate::ir::{Block, Op, Scalar, Value};
 
 /// A slot, and then a part of each virtual object on the way down from it.
 type Path = SmallVec<[u32; 4]>;
@@ -27,10 +27,17 @@ pub struct Difference {
     /// Though it starts as a real reference, it may be a virtual object of this class with so many fields.
     holds: Option<(ClassId, usize)>,
     is_real: bool,
+    /// It is real because the paths bring virtual objects of different classes.
+    changes_class: bool,
 }
 
 /// What is known to differ between the paths into one join, for each slot and each part of a virtual object.
 pub type Differences = FxHashMap<Path, Difference>;
+
+/// Whether a loop's variable goes from one virtual object to another, as along the stages of a stream.
+pub fn walks_virtual_objects(differences: &Differences) -> bool {
+    differences.iter().any(|(path, difference)| path.len() == 1 && difference.changes_class)
+}
 
 /// What a join takes for granted to differ, in one slot and all that is under it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,7 +116,9 @@ impl Planner<'_, '_> {
                     self.node(name, &virtual_object, path, variance, false)
                 }
             },
-            (None, Some((class, length))) if !difference.is_real && is_reference && self.translator.layout(class).is_ok() => {
+            (None, Some((class, length)))
+                if !difference.is_real && is_reference && self.translator.layout(class).is_ok() =>
+            {
                 let (name, mut blank) = (self.translator.new_name(), self.translator.blank(class, length));
                 blank.parts[VirtualObject::REAL] = value;
                 self.node(name, &blank, path, variance, true)
@@ -158,7 +167,7 @@ struct Fit<'a, 'p> {
     translator: &'a Translator<'p>,
     join: &'a Join,
     differences: &'a mut Differences,
-    /// A parameter for which the path has nothing gets zero.
+    /// A parameter for which the path has nothing means nothing, unless it is a condition.
     args: Vec<Option<Value>>,
     /// By node, what the path has there and how that was reached.
     met: Vec<Option<(Value, Path)>>,
@@ -206,7 +215,8 @@ impl Fit<'_, '_> {
         let has_escaped = node.is_fixed && self.join.is_certain(translator, index) && !translator.is_certain(value);
         if has_escaped || virtual_object.is_some_and(|it| it.class != node.class || it.parts.len() != node.cells.len())
         {
-            self.learn(path).is_real = true;
+            let difference = self.learn(path);
+            (difference.is_real, difference.changes_class) = (true, !has_escaped);
             return;
         }
         let real = translator.head_of_real(value);
@@ -244,7 +254,8 @@ impl Join {
         params: &[Value],
         renames: bool,
     ) -> (Vec<Slot>, FxHashMap<Value, VirtualObject>) {
-        let names = Vec::from_iter(self.nodes.iter().map(|node| if renames { translator.new_name() } else { node.name }));
+        let names =
+            Vec::from_iter(self.nodes.iter().map(|node| if renames { translator.new_name() } else { node.name }));
         let value = |cell: Cell| cell.value(params, &names);
         let virtual_object = |&Node { class, ref cells, is_shared, .. }: &Node| VirtualObject {
             class,
@@ -318,7 +329,12 @@ impl Translator<'_> {
         positions.map_or_else(|| slots.clone(), |positions| positions.iter().map(|at| slots[(*at)?]).collect())
     }
 
-    fn plan(&mut self, positions: Option<&[Option<usize>]>, expectation: &Expectation, differences: &Differences) -> Join {
+    fn plan(
+        &mut self,
+        positions: Option<&[Option<usize>]>,
+        expectation: &Expectation,
+        differences: &Differences,
+    ) -> Join {
         loop {
             let (block, planned, escaping) = (self.builder.new_block(), FxHashMap::default(), Vec::new());
             let join = Join { block, slots: Vec::new(), nodes: Vec::new(), hidden: Vec::new() };
@@ -386,7 +402,12 @@ impl Translator<'_> {
                 return None;
             }
             if escaping.is_empty() {
-                let arg = |(arg, &param): (Option<Value>, _)| arg.unwrap_or_else(|| self.zero_like(param));
+                let arg = |(arg, &param): (Option<Value>, _)| match (arg, self.builder.ty(param).scalar) {
+                    (Some(arg), _) => arg,
+                    (_, Scalar::Bool | Scalar::Ref) => self.zero_like(param),
+                    (_, number) if !self.recursions.is_empty() => self.builder.push(Op::Undefined, number, &[]),
+                    _ => self.zero_like(param),
+                };
                 return Some(args.into_iter().zip(&params).map(arg).collect());
             }
             self.materialize(&escaping);

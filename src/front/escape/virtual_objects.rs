@@ -100,9 +100,11 @@ impl Translator<'_> {
     /// whose class and fields hold unless it is null.
     pub fn unmixed(&mut self, depth: usize, instruction: &mut dyn FnMut(&mut Self) -> Outcome) -> Outcome {
         let name = self.state.peek(depth);
-        if !self.is_mixed(name) {
-            return instruction(self);
-        }
+        if self.is_mixed(name) { self.split_on_virtual(name, instruction) } else { instruction(self) }
+    }
+
+    /// Translates an instruction for the paths on which a reference is a virtual object, and for the others.
+    pub fn split_on_virtual(&mut self, name: Value, instruction: &mut dyn FnMut(&mut Self) -> Outcome) -> Outcome {
         let parts = self.state.virtuals[&name].parts.clone();
         self.either(parts[VirtualObject::IS_VIRTUAL], &mut |this, is_virtual| {
             if is_virtual {

@@ -1,7 +1,7 @@
 //! The classes of `java.util.concurrent.atomic`. They are compiled from their own bytecode, down to the calls of
 //! `Unsafe` and `VarHandle` with which they reach their values.
 
-use crate::bytecode::{Dispatch, Field, Kind, Member, Method, Signature};
+use crate::bytecode::{Dispatch, Field, Kind, Library, Member, Method, Signature, names};
 use crate::front::{Outcome, Stop, Translator, element, scalar};
 use crate::ir::{Action, Condition, ObjectOp, Op, Slot, Update, Value};
 
@@ -15,6 +15,10 @@ struct Atomic<'a> {
     descriptor: &'static str,
     is_array: bool,
 }
+
+/// The base of an adder or an accumulator.
+const STRIPED: Atomic =
+    Atomic { class: "java/util/concurrent/atomic/Striped64", kind: Kind::Long, descriptor: "J", is_array: false };
 
 impl Atomic<'_> {
     fn of(class: &str) -> Option<Atomic<'_>> {
@@ -46,6 +50,9 @@ fn action_of(method: &str) -> Option<Action> {
 impl Translator<'_> {
     /// Translates a call, if it is one with which an atomic reaches its value.
     pub fn atomic_access(&mut self, callee: &Member) -> Outcome<bool> {
+        if callee.class == names::ATOMICS {
+            return self.access_base(&callee.name).map(|()| true);
+        }
         let is_unsafe = callee.class == "jdk/internal/misc/Unsafe";
         let caller = self.current().method.clone();
         let is_access = is_unsafe || callee.class == "java/lang/invoke/VarHandle";
@@ -140,12 +147,8 @@ impl Translator<'_> {
 
     /// Translates a call, if it is of a method that loops in the JDK and can be one update here.
     pub fn atomic_method(&mut self, method: &Method) -> Outcome<bool> {
-        if method.class.strip_prefix(PACKAGE) == Some("LongAdder") && method.name == "add" {
-            let (adder, class) = (self.real_at(3), &format!("{PACKAGE}Striped64"));
-            let atomic = Atomic { class, kind: Kind::Long, descriptor: "J", is_array: false };
-            self.access_real(atomic, &[adder], Action::Update(Update::Add), &[self.state.peek(2)])?;
-            self.state.discard(3);
-            return Ok(true);
+        if let (Some(class), "add" | "accumulate") = (method.class.strip_prefix(PACKAGE), &*method.name) {
+            return self.update_striped(class, method);
         }
         let applies =
             matches!(&*method.name, "accumulateAndGet" | "getAndAccumulate" | "updateAndGet" | "getAndUpdate");
@@ -170,6 +173,62 @@ impl Translator<'_> {
         let result = if method.name.starts_with("get") { old } else { self.builder.binary(combiner, old, operand) };
         self.state.finish(slots, atomic.kind, result);
         Ok(true)
+    }
+
+    /// `class` is the simple name of an adder or an accumulator. The stack has that, and a long or a double.
+    fn update_striped(&mut self, class: &str, method: &Method) -> Outcome<bool> {
+        let (total, term, kind) = (self.real_at(3), self.state.peek(2), method.signature.parameters[0]);
+        let operator = format!("Ljava/util/function/{kind:?}BinaryOperator;");
+        let function = match class {
+            "LongAccumulator" | "DoubleAccumulator" => {
+                Some(self.read_named(total, &method.class, "function", &operator)?)
+            }
+            _ => None,
+        };
+        let mut update = (class == "LongAdder").then_some((Update::Add, term));
+        if let Some(function) = function.filter(|_| kind == Kind::Long) {
+            let is_one_update = self.attempt(|this| {
+                this.state.push(Kind::Reference, function);
+                update = this.as_update(STRIPED, true)?;
+                this.state.discard(1);
+                Ok(update.is_some())
+            })?;
+            update = update.filter(|_| is_one_update);
+        }
+        if let Some((update, operand)) = update {
+            self.access_real(STRIPED, &[total], Action::Update(update), &[operand])?;
+            self.state.discard(3);
+            return Ok(true);
+        }
+        let descriptor =
+            format!("(L{};{}{})V", method.class, kind.letter(), if function.is_some() { &operator } else { "" });
+        let stand_in = self.ask(|program, _| program.library_method(Library::Atomics, &method.name, &descriptor))?;
+        let is_translated = self.attempt(|this| {
+            function.inspect(|&function| this.state.push(Kind::Reference, function));
+            stand_in.map_or(Ok(false), |stand_in| this.call(stand_in, false).map(|()| true))
+        })?;
+        self.effects += 1;
+        if is_translated {
+            Ok(true)
+        } else {
+            Err(self.unsupported(format!("{}, whose function has an effect,", method.full_name())))
+        }
+    }
+
+    /// An update that succeeds ends its stand-in, so it does not count as an effect there.
+    fn access_base(&mut self, intrinsic: &str) -> Outcome {
+        if intrinsic == names::BASE {
+            let found = self.access_real(STRIPED, &[self.state.peek(1)], Action::Get { is_volatile: true }, &[])?;
+            self.state.finish(1, Kind::Long, found);
+            return Ok(());
+        }
+        let ([total, expected, bits], effects) = ([5, 4, 2].map(|depth| self.state.peek(depth)), self.effects);
+        let found = self.access_real(STRIPED, &[total], Action::Update(Update::CompareExchange), &[bits, expected])?;
+        let has_swapped = self.builder.compare(Condition::Eq, found, expected);
+        self.effects = effects;
+        self.state.discard(5);
+        self.push_truth(has_swapped);
+        Ok(())
     }
 
     /// Applies the function on top of the stack to an unknown value, to see whether it only adds to it or bounds it.

@@ -1,6 +1,6 @@
 //! The JDK's native methods on objects and arrays, and the few others that rest on its internals.
 
-use crate::bytecode::{ClassId, Kind, Library, Method, MethodId};
+use crate::bytecode::{ClassId, Kind, Library, Member, Method, MethodId};
 use crate::front::escape::virtual_objects::Layout;
 use crate::front::parse::state::VirtualObject;
 use crate::front::{Arm, Outcome, Stop, Translator};
@@ -72,6 +72,16 @@ impl<'p> Translator<'p> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Translates a call, if it is the one by which a string's code gets room for its characters.
+    pub fn uninitialized_bytes(&mut self, callee: &Member) -> Outcome<bool> {
+        if callee.name != "allocateUninitializedArray" || self.current().method.class != "java/lang/StringConcatHelper"
+        {
+            return Ok(false);
+        }
+        let bytes = self.ask(|program, from| program.resolve_class(from, "[B"))?;
+        self.new_array(bytes, 1, 3).map(|()| true)
     }
 
     /// The JVM gives an object its hash when it is first asked, and so must make a new one before it can.

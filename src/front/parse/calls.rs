@@ -6,7 +6,7 @@ use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, n
 use crate::front::deopt::guards;
 use crate::front::views::buffers::is_buffer;
 use crate::front::views::segments::is_segment;
-use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Outcome, Refusal, Stop, Translator};
+use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Outcome, Refusal, Site, Stop, Translator};
 use crate::ir::{Block, Scalar};
 
 /// A method is taken to be recursive when it is called within so many calls of itself: on one object, or on any. Below
@@ -18,15 +18,13 @@ const MAX_SKIPPED: usize = 8;
 
 /// Code that is there for its dealings with the JVM or the outside world. No path through it would stay on a device for
 /// long, and to compile it would only make every launch marshal its objects. Each is the start of a class's name.
-const OPAQUE: [&str; 22] = [
+const OPAQUE: [&str; 23] = [
     "java/io/",
-    "java/lang/AbstractStringBuilder",
     "java/lang/Class",
     "java/lang/Module",
     "java/lang/Runtime",
     "java/lang/StackWalker",
     "java/lang/StringBuffer",
-    "java/lang/StringBuilder",
     "java/lang/Thread",
     "java/lang/invoke/",
     "java/lang/ref/",
@@ -39,6 +37,9 @@ const OPAQUE: [&str; 22] = [
     "java/util/concurrent/ForkJoin",
     "java/util/concurrent/locks/",
     "java/util/logging/",
+    "jdk/internal/math/DoubleToDecimal",
+    "jdk/internal/math/FloatToDecimal",
+    "jdk/internal/math/FloatingDecimal",
     "jdk/internal/misc/",
     "sun/misc/",
 ];
@@ -99,7 +100,7 @@ impl Translator<'_> {
 
     pub fn invoke(&mut self, dispatch: Dispatch, name: &Member) -> Outcome {
         let is_intrinsic = dispatch == Dispatch::Static && (self.nested_call(name)? || self.intrinsic(name)?);
-        if is_intrinsic || self.atomic_access(name)? || self.address_size(name) {
+        if is_intrinsic || self.atomic_access(name)? || self.uninitialized_bytes(name)? || self.address_size(name) {
             return Ok(());
         }
         // These have no descriptor of their own to be found by.
@@ -174,18 +175,36 @@ impl Translator<'_> {
         Err(self.unsupported(construct))
     }
 
-    fn call_inlinable(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Outcome {
-        let site = self.site(callee.as_u32() as usize);
+    /// Translates an instruction with `steps`. If they pass a limit and not every item comes this way, the next translation
+    /// leaves the instruction to the JVM.
+    pub fn unless_too_large<T>(&mut self, site: Site, steps: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if let Some(limit) = self.speculations.skipped.get(&site) {
             return Err(self.unsupported(format!("a call that is past the limit of {limit}")));
         }
+        let (depth, spent) = (self.activations.len(), self.spent);
+        let outcome = steps(self);
+        if let Err(Stop::Refused(Refusal::Limit { limit, .. })) = &outcome {
+            self.activations.truncate(depth);
+            // Leave out the innermost call that took a quarter of the limit, and a larger one each time that was not
+            // enough.
+            let eighths = (2 + self.speculations.skipped.len()).min(6);
+            let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
+            if is_to_blame && self.speculations.skipped.len() < MAX_SKIPPED {
+                self.speculations.skipped.insert(site, limit.clone());
+                return Err(Stop::Invalidated);
+            }
+        }
+        outcome
+    }
+
+    fn call_inlinable(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Outcome {
         self.ask(|program, _| program.check_stack())?;
         let pc = self.current().pc;
         self.drop_dead_locals(pc);
 
-        let (mark, depth, spent) = (self.mark(), self.activations.len(), self.spent);
+        let (mark, site, spent) = (self.mark(), self.site(callee.as_u32() as usize), self.spent);
         let (deopt_count, kept, region) = (self.builder.function.deopts.len(), self.kept, self.open_region(false));
-        match self.enter(callee, method, is_library) {
+        match self.unless_too_large(site, |this| this.enter(callee, method, is_library)) {
             Ok(()) => {
                 self.close_region(region);
                 Ok(())
@@ -198,25 +217,16 @@ impl Translator<'_> {
                 self.spent = spent + (self.spent - spent) / 8;
                 Err(self.leave(cause, Some(place)))
             }
-            Err(Stop::Refused(Refusal::Limit { limit, place })) => {
-                self.activations.truncate(depth);
-                // Leave out the innermost call that took a quarter of the limit, and a larger one each time that was
-                // not enough.
-                let eighths = (2 + self.speculations.skipped.len()).min(6);
-                let is_to_blame = self.spent - spent > eighths * MAX_INSTRUCTIONS && self.ahead().is_conditional;
-                if is_to_blame && self.speculations.skipped.len() < MAX_SKIPPED {
-                    self.speculations.skipped.insert(site, limit);
-                    return Err(Stop::Invalidated);
-                }
-                Err(Stop::Refused(Refusal::Limit { limit, place }))
-            }
             outcome => outcome,
         }
     }
 
     fn enter(&mut self, callee: MethodId, method: &Method, is_library: bool) -> Outcome {
         let slots = method.argument_slots();
-        if self.speculations.recursive.contains(&callee) {
+        // The frames of what is to be replayed cannot wait for a call.
+        let is_shared = self.speculations.shared.contains(&callee);
+        let is_inlined = is_shared && self.replay.is_some() && self.activations.iter().all(|call| call.id != callee);
+        if self.speculations.recursive.contains(&callee) && !is_inlined {
             // What the JDK makes for a record has no frame to wait in, so such a recursion is replayed as a whole.
             let is_generated = matches!(method.code.as_ref().map(|code| &code.instructions[..]),
                 Some([.., Instruction::InvokeDynamic(site), Instruction::Return(_)]) if site.name == method.name);
@@ -241,6 +251,16 @@ impl Translator<'_> {
             let limit = format!("{MAX_CALL_DEPTH} nested calls");
             return Err(Stop::Refused(Refusal::Limit { limit, place: self.place() }));
         }
-        self.inline(callee, slots, subject, is_library)
+        let first_value = self.builder.function.values.len();
+        self.inline(callee, slots, subject, is_library)?;
+        // The maths has no frames that could wait, and a fold must stay outside all loops.
+        if !is_library
+            && !is_api
+            && self.replay.is_none()
+            && !self.activations.last().is_some_and(|it| is_of_tree(&it.method))
+        {
+            self.note_copy(callee, self.builder.function.values.len() - first_value);
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use super::method_analysis::MethodAnalysis;
 use super::nesting::is_of_tree;
 use super::state::Hidden;
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
-use crate::front::escape::merges::{Arrival, Expectation, Join, Variance};
+use crate::front::escape::merges::{Arrival, Expectation, Join, Variance, walks_virtual_objects};
 use crate::front::escape::regions::Region;
 use crate::front::recursion::Reentry;
 use crate::front::{Activation, Arm, MAX_INSTRUCTIONS, Outcome, Site, Stop, Translator};
@@ -157,7 +157,8 @@ impl<'p> Translator<'p> {
                 return Err(Stop::Invalidated);
             }
             if self.spent > 8 * MAX_INSTRUCTIONS {
-                return Err(if self.roll_up() { Stop::Invalidated } else { too_large(self.place()) });
+                let may_shrink = self.roll_up() || self.inlined.share(self.speculations);
+                return Err(if may_shrink { Stop::Invalidated } else { too_large(self.place()) });
             }
             match &code[pc] {
                 Instruction::If { operands, relation, .. } => {
@@ -360,16 +361,19 @@ impl<'p> Translator<'p> {
             Some(args) => self.builder.jump(header.block, &args),
             None => self.is_invalidated = true,
         }
+        if walks_virtual_objects(&differences) {
+            self.unrolling.walks.push(*site);
+        }
         self.speculations.loops.insert(*site, differences);
     }
 
     fn leave_method(&mut self, kind: Option<Kind>, paths: &mut Paths) {
-        if self.returns_to_landing() {
-            return self.return_to_landing();
-        }
         // The root's result goes where no virtual object can.
         if kind == Some(Kind::Reference) && self.activations.len() == 1 {
             self.real_at(1);
+        }
+        if self.returns_to_landing() {
+            return self.return_to_landing();
         }
         let result = kind.zip(self.current().method.signature.result).map(|(kind, declared)| {
             let result = self.state.pop(kind);

@@ -34,7 +34,8 @@ impl Translator<'_> {
             let object = (field.kind == Kind::Reference).then(|| self.program.read_reference(None, field.id));
             self.fixed.insert(field.id);
             let value = self.input(Source::Static(field.id), field.kind, object.flatten());
-            let is_constant = descriptor.starts_with('[') && field.access.any(Access::FINAL) && readiness == Readiness::Ready;
+            let is_constant =
+                descriptor.starts_with('[') && field.access.any(Access::FINAL) && readiness == Readiness::Ready;
             if object.flatten().is_some_and(|array| is_constant && self.program.length_of(array) == 0) {
                 self.assume_empty(value);
             }

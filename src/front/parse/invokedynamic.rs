@@ -1,4 +1,4 @@
-//! `invokedynamic`: lambdas, pattern switches, and the methods of records.
+//! `invokedynamic`: lambdas, string concatenation, pattern switches, and the methods of records.
 
 use crate::bytecode::{ClassId, Dispatch, Dynamic, Field, Kind, Label, Linked, Member};
 use crate::front::{Arm, Outcome, Translator};
@@ -24,6 +24,10 @@ impl<'p> Translator<'p> {
             }
             (Linked::Record { class, fields }, "equals") => {
                 self.attempt(|this| this.compare_records(class, &fields).map(|()| true))?
+            }
+            (Linked::Concat(pieces, signature), _) if !self.is_about_to_leave() => {
+                let concatenate = |this: &mut Self| this.concatenate(&pieces, &signature).map(|()| true);
+                self.unless_too_large(self.site(0), |this| this.attempt(concatenate))?
             }
             _ => false,
         };

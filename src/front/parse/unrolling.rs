@@ -33,6 +33,8 @@ pub struct Unrolling {
     indices: Vec<Value>,
     /// The classes and lengths of the virtual arrays that are too long for such an index, and have had one or escaped.
     unfit: Vec<(ClassId, usize)>,
+    /// The loops that go from one virtual object to another, which would have to be allocated for that.
+    pub walks: Vec<Site>,
     /// The values that finished loops were unrolled to.
     total: usize,
 }
@@ -116,7 +118,7 @@ impl Translator<'_> {
 
     /// At the end of a translation, logs the loops to unroll. If there are none, it logs the arrays to allocate.
     pub fn plan_unrolling(&mut self) {
-        let mut loops = Vec::new();
+        let mut loops = self.unrolling.walks.clone();
         self.unrolling.indices.iter().for_each(|&index| loops.extend(self.loops_behind(index).unwrap_or_default()));
         loops.retain(|site| !self.speculations.unrolled.contains_key(site));
         let log = &mut *self.speculations;

@@ -9,22 +9,24 @@
 
 mod ownership;
 mod routing;
+mod sharing;
 mod stack;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 pub use ownership::PINS;
-pub use routing::Reentry;
 use routing::Landing;
+pub use routing::Reentry;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+pub use sharing::Inlined;
 pub use stack::Snapshots;
 
 use super::escape::merges::{Arrival, Join, Variance};
 use super::parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use super::{Outcome, Site, Stop, Translator, scalar};
 use crate::bytecode::{Instruction, Kind, Method, MethodId};
-use crate::ir::{Binary, Block, Condition, Value};
+use crate::ir::{Binary, Block, Condition, Scalar, Value};
 
 /// The target of the way out. That of a landing is positive, and that of a procedure negative.
 const END: i32 = i32::MIN;
@@ -32,6 +34,8 @@ const END: i32 = i32::MIN;
 /// A procedure is inlined into itself while that leaves it so many bytecode instructions, and at most so often.
 const MAX_PEELED: usize = 400;
 const MAX_LEVELS: usize = 2;
+/// In fields.
+const BULKY: usize = 6;
 
 /// What the edges to the header pass for some of its parameters.
 type Passed = FxHashMap<Value, Value>;
@@ -75,14 +79,17 @@ pub struct Recursion {
     /// Earlier values are defined before the loop.
     first_value: usize,
     has_only_tail_calls: bool,
+    /// The first procedure, if that only opens the loop for shared methods, and is taken not to be called within it.
+    host: Option<MethodId>,
     has_returned: bool,
-    /// Where there are only tail calls: the paths that have returned, without their frames.
+    /// The paths that have returned and need no landing, without their frames.
     exits: Vec<Arrival>,
     header: Block,
     hidden: [Value; HIDDEN_COUNT],
     /// How many slots the activations outside have, and their form.
     outer_slots: usize,
     callers: Passage,
+    pool: Vec<Value>,
     procedures: Vec<Procedure>,
     /// By their descriptors.
     results: FxHashMap<String, Passage>,
@@ -171,6 +178,8 @@ impl Translator<'_> {
         let first_value = first_value.unwrap_or(self.builder.function.values.len());
         let hidden = self.state.hidden.map(|value| self.builder.function.add_param(header, self.builder.ty(value)));
         let (procedures, results, landings, jumps) = Default::default();
+        let host = Some(callee)
+            .filter(|it| self.speculations.shared.contains(it) && !self.speculations.returning.contains(&site));
         self.recursions.push(Recursion {
             depth: self.activations.len(),
             obstacle: None,
@@ -179,13 +188,15 @@ impl Translator<'_> {
             suspended: 0,
             site,
             first_value,
-            has_only_tail_calls: !self.speculations.returning.contains(&site),
+            has_only_tail_calls: host.is_none() && !self.speculations.returning.contains(&site),
+            host,
             has_returned: false,
             exits: Vec::new(),
             header,
             hidden,
             outer_slots,
             callers,
+            pool: Vec::new(),
             procedures,
             results,
             landings,
@@ -197,12 +208,10 @@ impl Translator<'_> {
 
         let mut next = 0;
         while let Some(procedure) = self.recursion().procedures.get(next).cloned() {
-            match self.translate_procedure(next, &procedure) {
-                Ok(()) | Err(Stop::Deoptimized) => next += 1,
-                stop => return stop,
-            }
+            self.translate_procedure(next, &procedure)?;
+            next += 1;
         }
-        if self.recursion().has_returned {
+        if self.recursion().has_returned && self.recursion().host.is_none() {
             self.land(END, Vec::new());
             self.receive_result(callee);
             let end = (self.builder.block, self.state.clone());
@@ -219,12 +228,24 @@ impl Translator<'_> {
     }
 
     /// `positions` has those of the slots that are to cross, each in the place that it has among them.
+    /// No two passages but the callers' are crossed at once, so they take their numbers from one `pool` of parameters.
+    /// References would join their zones that way.
     fn plan_passage(&mut self, site: Site, header: Block, positions: &[Option<usize>], variance: Variance) -> Passage {
         let differences = self.speculations.loops.get(&site).cloned().unwrap_or_default();
         let join = self.plan_slots(positions, variance, &differences);
-        let function = &mut *self.builder.function;
-        let params = function.blocks[join.block].params.clone();
-        Passage { site, join, params: params.into_iter().map(|it| function.add_param(header, function.ty(it))).collect() }
+        let mut pool = self.recursions.last_mut().filter(|it| it.header == header).map(|it| &mut it.pool);
+        let (function, mut params) = (&mut *self.builder.function, Vec::new());
+        for own in function.blocks[join.block].params.clone() {
+            let ty = function.ty(own);
+            let spare =
+                pool.iter().flat_map(|pool| pool.iter()).find(|&it| function.ty(*it) == ty && !params.contains(it));
+            params.push(spare.copied().unwrap_or_else(|| {
+                let param = function.add_param(header, ty);
+                pool.iter_mut().filter(|_| ty.scalar != Scalar::Ref).for_each(|pool| pool.push(param));
+                param
+            }));
+        }
+        Passage { site, join, params }
     }
 
     fn pass(&mut self, passage: &Passage, positions: &[Option<usize>], passed: &mut Passed) {
@@ -254,19 +275,25 @@ impl Translator<'_> {
     fn pass_arguments(&mut self, method: MethodId, arguments: Range<usize>) -> Outcome<(Value, Passed)> {
         let (site, header, pins) = (self.recursion().site, self.recursion().header, self.recursion().pins);
         let invariant = |slot: usize| {
-            let outside = self.state.slots[slot].filter(|it| !self.state.virtuals.contains_key(it) && self.is_always_defined(*it));
-            let is_varying = self.speculations.varying.contains(&(method, slot - arguments.start));
-            outside.map(Invariant::Value).or(self.pin_holding(slot, pins).map(Invariant::Pinned)).filter(|_| !is_varying)
+            let outside = self.state.slots[slot]
+                .filter(|it| !self.state.virtuals.contains_key(it) && self.is_always_defined(*it));
+            let is_varying = self.speculations.varies(method, slot - arguments.start);
+            outside
+                .map(Invariant::Value)
+                .or(self.pin_holding(slot, pins).map(Invariant::Pinned))
+                .filter(|_| !is_varying)
         };
         let invariants = Vec::from_iter(arguments.clone().map(invariant));
-        let positions = Vec::from_iter(arguments.clone().zip(&invariants).map(|(slot, it)| it.is_none().then_some(slot)));
+        let positions =
+            Vec::from_iter(arguments.clone().zip(&invariants).map(|(slot, it)| it.is_none().then_some(slot)));
         if self.recursion().position_of(method).is_none() {
             let arguments = self.plan_passage(site_within(site, method), header, &positions, Variance::Everything);
             self.recursion().procedures.push(Procedure { method, invariants: invariants.clone(), arguments });
         }
         let index = self.recursion().position_of(method).expect("it was just added");
         let procedure = self.recursion().procedures[index].clone();
-        let differing = Vec::from_iter((0..invariants.len()).filter(|&slot| invariants[slot] != procedure.invariants[slot]));
+        let differing =
+            Vec::from_iter((0..invariants.len()).filter(|&slot| invariants[slot] != procedure.invariants[slot]));
         let (broken, is_broken) = (differing.iter().map(|&slot| (method, slot)), !differing.is_empty());
         self.speculations.varying.extend(broken);
         if is_broken {
@@ -306,16 +333,20 @@ impl Translator<'_> {
             };
         }
         let (spent, suspended) = (self.spent, self.recursion().suspended);
-        let outcome = self.inline(procedure.method, procedure.invariants.len(), None, false);
+        match self.inline(procedure.method, procedure.invariants.len(), None, false) {
+            Ok(()) | Err(Stop::Deoptimized) => {}
+            stop => return stop,
+        }
         let calls = self.recursion().suspended - suspended;
         let has_loops = self.recursion().landings.iter().any(|landing| !landing.loops.is_empty());
-        let is_small = calls > 0 && !has_loops && (self.spent - spent) / 8 * (1 + calls) <= MAX_PEELED;
+        let may_peel = calls > 0 && !has_loops && !self.speculations.shared.contains(&procedure.method);
+        let is_small = may_peel && (self.spent - spent) / 8 * (1 + calls) <= MAX_PEELED;
         let levels = self.speculations.peeled.get(&procedure.method).copied().unwrap_or(0);
-        if is_small && levels < MAX_LEVELS && matches!(outcome, Err(Stop::Deoptimized)) && !self.is_invalidated {
+        if is_small && levels < MAX_LEVELS && !self.is_invalidated {
             self.speculations.peeled.insert(procedure.method, levels + 1);
             return Err(self.start_again());
         }
-        outcome
+        Ok(())
     }
 
     /// The form of a method's result, if it has one. Until a return has shown more, a reference is taken to be real.
@@ -341,7 +372,9 @@ impl Translator<'_> {
 
     /// Whether the current method is a procedure whose returns go to landings.
     pub fn returns_to_landing(&self) -> bool {
-        self.is_in_procedure() && self.recursions.last().is_some_and(|recursion| !recursion.has_only_tail_calls)
+        let has_landings =
+            |it: &Recursion| !it.has_only_tail_calls && it.host != self.activations.last().map(|call| call.id);
+        self.is_in_procedure() && self.recursions.last().is_some_and(has_landings)
     }
 
     /// For any other procedure's path that has returned.
@@ -361,7 +394,12 @@ impl Translator<'_> {
         }
         self.pass_callers(&mut passed);
         let (top, bottom, end) = (self.state.get(Hidden::Stack), self.recursion().bottom, self.builder.int(END));
-        let (is_last, number) = (self.builder.compare(Condition::Eq, top, bottom), self.latest_suspension());
+        let is_last = if self.recursion().host.is_some() {
+            self.constants.no
+        } else {
+            self.builder.compare(Condition::Eq, top, bottom)
+        };
+        let number = self.latest_suspension();
         let landing = self.builder.binary_with(Binary::Add, number, 1);
         let target = self.builder.select(is_last, end, landing);
         self.recursion().has_returned = true;
@@ -373,7 +411,8 @@ impl Translator<'_> {
         let is_replayed = self.replay.as_ref().is_some_and(|replay| replay.depth > depth);
         let only_returns = |call: &super::Activation| {
             let code = &call.method.code.as_ref().expect("an inlined method has code").instructions;
-            let jump = |&pc: &usize| if let Instruction::Goto(next) = code[pc] { (next > pc).then_some(next) } else { None };
+            let jump =
+                |&pc: &usize| if let Instruction::Goto(next) = code[pc] { (next > pc).then_some(next) } else { None };
             let next = std::iter::successors(Some(call.pc + 1), jump).last().expect("there is a first");
             matches!(code[call.pc], Instruction::Invoke(..))
                 && matches!(code[next], Instruction::Return(_))
@@ -384,15 +423,37 @@ impl Translator<'_> {
 
     /// Pushes the frames, calls, and goes on at the landing.
     fn suspend(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
-        let &mut Recursion { depth, site, pins, outer_slots, has_only_tail_calls, .. } = self.recursion();
-        if has_only_tail_calls && !self.is_tail_call(&self.program.method(callee).0, depth) {
+        let &mut Recursion { depth, site, outer_slots, has_only_tail_calls, host, .. } = self.recursion();
+        if host == Some(callee) || has_only_tail_calls && !self.is_tail_call(&self.program.method(callee).0, depth) {
             self.speculations.returning.insert(site);
             return Err(self.start_again());
         }
-        let is_moved = |&slot: &usize| {
-            self.pin_holding(slot, pins).is_none() || self.speculations.varying.contains(&(callee, slot - arguments.start))
+        if let Some(name) = self.bulky_optional(outer_slots..arguments.start).filter(|_| self.replay.is_none()) {
+            return self.split_on_virtual(name, &mut |this| this.push_and_call(callee, arguments.clone()));
+        }
+        self.push_and_call(callee, arguments)
+    }
+
+    /// A virtual object in these slots that may be null or real, and is worth a branch that spares saving it then.
+    fn bulky_optional(&self, slots: Range<usize>) -> Option<Value> {
+        let (state, pins) = (&self.state, &self.state.slots[..self.pins_in_use()]);
+        let size = |name| {
+            state.reachable_before([name], pins).iter().map(|it| state.virtuals[it].fields().len()).sum::<usize>()
         };
-        self.separate(outer_slots, outer_slots..arguments.start, &Vec::from_iter(arguments.clone().filter(is_moved)), pins);
+        state.slots[slots].iter().flatten().copied().find(|&name| !self.is_certain(name) && size(name) >= BULKY)
+    }
+
+    fn push_and_call(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
+        let &mut Recursion { depth, pins, outer_slots, has_only_tail_calls, .. } = self.recursion();
+        let is_moved = |&slot: &usize| {
+            self.pin_holding(slot, pins).is_none() || self.speculations.varies(callee, slot - arguments.start)
+        };
+        self.separate(
+            outer_slots,
+            outer_slots..arguments.start,
+            &Vec::from_iter(arguments.clone().filter(is_moved)),
+            pins,
+        );
         let (target, mut passed) = self.pass_arguments(callee, arguments.clone())?;
         self.pass_callers(&mut passed);
 

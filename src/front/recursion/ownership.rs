@@ -28,8 +28,9 @@ impl Translator<'_> {
     /// Pins the virtual arguments that are not known to vary, and what their final fields hold, as far as there is
     /// room. Returns how many pins are then in use.
     pub(super) fn pin_arguments(&mut self, callee: MethodId, arguments: Range<usize>) -> usize {
-        let is_invariant = |slot: &usize| !self.speculations.varying.contains(&(callee, slot - arguments.start));
-        let mut found = IndexSet::<Value>::from_iter(arguments.clone().filter(is_invariant).filter_map(|it| self.state.slots[it]));
+        let is_invariant = |slot: &usize| !self.speculations.varies(callee, slot - arguments.start);
+        let mut found =
+            IndexSet::<Value>::from_iter(arguments.clone().filter(is_invariant).filter_map(|it| self.state.slots[it]));
         let (mut pins, mut next) = (self.pins_in_use(), 0);
         while let Some(&name) = found.get_index(next).filter(|_| pins < PINS) {
             next += 1;
@@ -58,7 +59,8 @@ impl Translator<'_> {
             };
             let is_outer = |&&name: &&Value| outer.iter().any(|&other| may_be_one(name, other));
             let is_waiting = |&&name: &&Value| waiting.iter().any(|&other| may_be_one(name, other));
-            let shared = moved.iter().filter(|it| is_outer(it) || is_waiting(it)).chain(waiting.iter().filter(is_outer));
+            let shared =
+                moved.iter().filter(|it| is_outer(it) || is_waiting(it)).chain(waiting.iter().filter(is_outer));
             let shared = Vec::from_iter(shared.copied());
             if shared.is_empty() {
                 return;

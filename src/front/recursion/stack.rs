@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::bytecode::Kind;
+use crate::front::Translator;
 use crate::front::deopt::frame_states::Extent;
 use crate::front::parse::state::{Hidden, State, VirtualObject};
-use crate::front::Translator;
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Resource, Saved, Scalar, Value};
 
 /// What a kernel does with its stack only so that a deopt can find the frames.
@@ -58,7 +58,10 @@ impl Translator<'_> {
         for (operand, value) in (0..).zip(values) {
             if !self.is_always_defined(value) {
                 let index = self.builder.binary_with(Binary::Add, bottom, operand.into());
-                restored.insert(value, self.read_stack(index, self.builder.ty(value).scalar, Saved { suspension: number, operand }));
+                restored.insert(
+                    value,
+                    self.read_stack(index, self.builder.ty(value).scalar, Saved { suspension: number, operand }),
+                );
             }
         }
         let (pins, frames) = (&waiting.slots[..self.pins_in_use()], &waiting.slots[self.state.slots.len()..]);

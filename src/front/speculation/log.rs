@@ -33,6 +33,8 @@ pub struct SpeculationLog {
     /// The loops that a recursive call returns into.
     pub(crate) reentered: FxHashSet<Site>,
     pub(crate) recursive: FxHashSet<MethodId>,
+    /// Those that are only taken for recursive, so as to be compiled once.
+    pub(crate) shared: FxHashSet<MethodId>,
     /// Those that belong to the loop of whichever recursion calls them.
     pub(crate) joined: FxHashSet<MethodId>,
     /// How many times a small one is inlined into itself.
@@ -72,6 +74,11 @@ pub enum Way {
 impl SpeculationLog {
     pub fn classes_at(&self, site: Site) -> impl Iterator<Item = ClassId> {
         self.classes.get(&site).into_iter().flatten().copied()
+    }
+
+    /// Whether an argument slot of a recursive method may differ from call to call.
+    pub(crate) fn varies(&self, method: MethodId, slot: usize) -> bool {
+        self.shared.contains(&method) || self.varying.contains(&(method, slot))
     }
 
     pub fn is_in_place(&self) -> bool {

@@ -4,8 +4,8 @@ use jvmti_bindings::mutf8;
 
 use super::LiveProgram;
 use crate::bytecode::{
-    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, MethodId, Number, Program,
-    Unresolved, names,
+    Access, Bootstrap, ClassId, Constant, Dynamic, Handle, Instruction, Kind, Label, Linked, MethodId, Number, Piece,
+    Program, Signature, Unresolved, names,
 };
 
 impl LiveProgram<'_> {
@@ -22,6 +22,7 @@ impl LiveProgram<'_> {
             ("java/lang/runtime/SwitchBootstraps", "typeSwitch") => self.link_switch(from, site, arguments, false)?,
             ("java/lang/runtime/SwitchBootstraps", "enumSwitch") => self.link_switch(from, site, arguments, true)?,
             ("java/lang/runtime/ObjectMethods", "bootstrap") => self.link_record(from, arguments)?,
+            ("java/lang/invoke/StringConcatFactory", name) => link_concat(site, name, arguments),
             _ => None,
         };
         Ok(linked.unwrap_or(Linked::Other))
@@ -122,6 +123,29 @@ impl LiveProgram<'_> {
         }
         Ok(Some(Linked::Record { class, fields }))
     }
+}
+
+/// In a recipe the byte 1 stands for an argument, and 2 for the next constant.
+fn link_concat(site: &Dynamic, bootstrap: &str, arguments: &[Constant]) -> Option<Linked> {
+    let signature =
+        Signature::parse(&site.descriptor).ok().filter(|_| site.descriptor.ends_with(")Ljava/lang/String;"))?;
+    let (recipe, constants) = match (bootstrap, arguments) {
+        ("makeConcat", []) => (vec![1; signature.parameters.len()], arguments),
+        ("makeConcatWithConstants", [Constant::String(recipe), constants @ ..]) => (recipe.clone(), constants),
+        _ => return None,
+    };
+    let mut constants = constants.iter();
+    let piece = |bytes: &[u8]| match bytes {
+        [1] => Some(Piece::Argument),
+        [2] => constants
+            .next()
+            .and_then(|it| if let Constant::String(text) = it { Some(Piece::Text(text.clone())) } else { None }),
+        text => Some(Piece::Text(text.into())),
+    };
+    let pieces = recipe.chunk_by(|&a, &b| a > 2 && b > 2).map(piece).collect::<Option<Vec<_>>>()?;
+    let count = pieces.iter().filter(|piece| matches!(piece, Piece::Argument)).count();
+    (count == signature.parameters.len() && count > 0 && constants.len() == 0)
+        .then_some(Linked::Concat(pieces, signature))
 }
 
 fn is_primitive_class(label: &Constant, descriptor: &str) -> bool {

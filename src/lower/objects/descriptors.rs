@@ -30,9 +30,9 @@ pub fn describe_new_arrays(function: &mut Function, flow: &Flow) -> Descriptors 
             let builder = &mut Builder::new(function, block);
             let descriptor = match builder.function.parts(inst) {
                 _ if !arrays.contains(&inst) => None,
-                (Op::Select, &[condition, a, b]) => {
-                    Some([0, 1].map(|part| builder.select(condition, of(&descriptors, a)[part], of(&descriptors, b)[part])))
-                }
+                (Op::Select, &[condition, a, b]) => Some(
+                    [0, 1].map(|part| builder.select(condition, of(&descriptors, a)[part], of(&descriptors, b)[part])),
+                ),
                 (_, &[_, start, length]) => Some([start, length]),
                 (_, args) => Some(of(&descriptors, args[0])),
             };

@@ -94,7 +94,10 @@ impl Lowering<'_> {
             return;
         } else if heap.plan.logged.is_empty() {
             self.note_reach(share);
-        } else if sets.iter().any(|it| it.allocated_elements.contains(&Element::Ref) || it.allocated.iter().any(holds_references)) {
+        } else if sets
+            .iter()
+            .any(|it| it.allocated_elements.contains(&Element::Ref) || it.allocated.iter().any(holds_references))
+        {
             self.clear_shadows(share, watermark);
         }
         self.store_int(share, share::USED, watermark);

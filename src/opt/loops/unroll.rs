@@ -57,7 +57,8 @@ impl FixedLoop {
             let has_side_exits = function.successors(&blocks[1..]).any(|target| !loops.contains(inner, target));
             let size = function.insts_in(&blocks).count();
             let (trip_count, preheader) = (test.trip_count(function)?, flow.immediate_dominator(blocks[0]));
-            let fixed = FixedLoop { inner, blocks, variable: test.variable, trip_count, size, has_side_exits, preheader };
+            let fixed =
+                FixedLoop { inner, blocks, variable: test.variable, trip_count, size, has_side_exits, preheader };
             (loops.is_innermost(inner) && (!has_side_exits || trip_count <= MAX_WITH_SIDE_EXITS)).then_some(fixed)
         };
         loops.all.keys().filter_map(fixed).collect()

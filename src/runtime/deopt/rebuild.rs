@@ -42,7 +42,9 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
         let first = operands.len() - deopt.stack_operands();
         let [number, ref tops @ .., used] = state[first..operands.len()] else { return Ok((frames, values)) };
         let (words, shadows) = match &self.marshalled.on_heap {
-            Some(on_heap) if operands[first].scalar == Scalar::Ptr => on_heap.longs(number as u32, used as u32 as usize),
+            Some(on_heap) if operands[first].scalar == Scalar::Ptr => {
+                on_heap.longs(number as u32, used as u32 as usize)
+            }
             _ => {
                 let stack = self.marshalled.object(operands[first].zone, number)?.expect("a recursion has a stack");
                 (stack.longs(0..used as i32)?, Vec::new())
@@ -59,7 +61,13 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
     }
 
     /// The calls from `bottom` up. A reference to an object that is used in place is the shadow of its word.
-    fn suspended(&self, mut stack: &[u64], bottom: usize, shadows: &[u32], pinned: &[JavaValue<'e>]) -> Result<Frames<'e>, Thrown<'e>> {
+    fn suspended(
+        &self,
+        mut stack: &[u64],
+        bottom: usize,
+        shadows: &[u32],
+        pinned: &[JavaValue<'e>],
+    ) -> Result<Frames<'e>, Thrown<'e>> {
         let mut calls = Vec::new();
         while let Some((&number, rest)) = stack.split_last().filter(|_| stack.len() > bottom) {
             let frame_state = &self.suspensions[number as usize];
@@ -82,7 +90,12 @@ impl<'a, 'e> Rebuilder<'a, 'e> {
     }
 
     /// Those of the slots, and then those that the frame state pins.
-    fn values(&self, frame_state: &FrameState, words: &[u64], pinned: &[JavaValue<'e>]) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
+    fn values(
+        &self,
+        frame_state: &FrameState,
+        words: &[u64],
+        pinned: &[JavaValue<'e>],
+    ) -> Result<Vec<JavaValue<'e>>, Thrown<'e>> {
         let mut made = Made { frame_state, words, pinned, objects: FxHashMap::default(), unfilled: Vec::new() };
         let held = frame_state.slots.iter().chain(&frame_state.pinned);
         let values = held.map(|&held| self.value(&mut made, held)).collect::<Result<_, _>>()?;

@@ -12,6 +12,9 @@ use crate::runtime::resident::Yield;
 
 pub static KERNELS: Handles<Installed> = Handles::new(2, &okra::GATES.driver);
 
+/// Stands for a null pointer among the numbers of pins.
+const NO_PIN: usize = usize::MAX;
+
 pub enum Installed {
     Method(MethodKernel, &'static Okra),
     Foreign(Foreign),
@@ -51,9 +54,14 @@ fn bind<'e>(
         .and_then(|last| last.axis)
         .map(|_| JavaValue::int(0));
     let name = format!("the method {}", callee.name);
-    let objects = required(env, &name, Some(callee.kinds().count() - index.iter().len()), given)?;
-    let value = |(position, (kind, object)): (usize, (Kind, &Object<'e>))| {
-        if kind == Kind::Reference {
+    check_count(env, &name, Some(callee.kinds().count() - index.iter().len()), given)?;
+    let value = |(position, (kind, object)): (usize, (Kind, &Option<Object<'e>>))| {
+        let is_receiver = position == 0 && !callee.is_static;
+        if kind == Kind::Reference && !is_receiver {
+            return Ok(JavaValue::Reference(object.clone()));
+        }
+        let object = object.as_ref().ok_or_else(|| null(env, &name, position))?;
+        if is_receiver {
             return Ok(object.into());
         }
         match object.unbox()? {
@@ -61,7 +69,7 @@ fn bind<'e>(
             _ => Err(mismatch(env, &name, position, &format!("{kind:?}").to_lowercase(), object)),
         }
     };
-    callee.kinds().zip(objects).enumerate().map(value).chain(index.map(Ok)).collect()
+    callee.kinds().zip(given).enumerate().map(value).chain(index.map(Ok)).collect()
 }
 
 impl Foreign {
@@ -75,12 +83,20 @@ impl Foreign {
     fn launch<'e>(&self, env: Env<'e>, count: i32, given: &[Option<Object<'e>>]) -> Result<(), Failure<'e>> {
         // Until the arrays are pinned, a pointer holds the number of its pin.
         let (mut arrays, mut arguments) = (Arrays::default(), Vec::new());
-        for (position, object) in (0..).zip(required(env, &self.name, self.parameters.as_ref().map(Vec::len), given)?) {
+        check_count(env, &self.name, self.parameters.as_ref().map(Vec::len), given)?;
+        for (position, object) in given.iter().enumerate() {
+            let declared = self.parameters.as_ref().map(|parameters| &parameters[position]);
+            let Some(object) = object else {
+                let is_pointer = declared.is_none_or(|to| to.fit(Argument::Pointer(NO_PIN)).is_some());
+                arguments.push(
+                    is_pointer.then_some(Argument::Pointer(NO_PIN)).ok_or_else(|| null(env, &self.name, position))?,
+                );
+                continue;
+            };
             let argument = match arrays.add(object)? {
                 Some(pin) => Some(Argument::Pointer(pin)),
                 None => object.unbox()?.map(|(kind, number)| scalar(kind, number)),
             };
-            let declared = self.parameters.as_ref().map(|parameters| &parameters[position]);
             let fitted = argument.and_then(|argument| declared.map_or(Some(argument), |to| to.fit(argument)));
             arguments.push(fitted.ok_or_else(|| {
                 let wanted = declared.map(|Declared { name, ty }| format!("kernarg_{ty} {name}"));
@@ -94,7 +110,7 @@ impl Foreign {
         Pins::hold(env, &arrays.pins, |addresses| {
             for argument in &mut arguments {
                 if let Argument::Pointer(pin) = argument {
-                    *pin = addresses[*pin];
+                    *pin = addresses.get(*pin).copied().unwrap_or(0);
                 }
             }
             let memory: Vec<_> = (0..addresses.len()).map(|pin| arrays.elements(pin, addresses)).collect();
@@ -117,22 +133,22 @@ fn scalar(kind: Kind, number: Number) -> Argument {
     }
 }
 
-/// The arguments, if none is null and there are as many as are wanted.
-fn required<'a, 'e>(
+fn check_count<'e>(
     env: Env<'e>,
     kernel: &str,
     wanted: Option<usize>,
-    given: &'a [Option<Object<'e>>],
-) -> Result<Vec<&'a Object<'e>>, Thrown<'e>> {
-    if let Some(wanted) = wanted.filter(|&wanted| wanted != given.len()) {
-        let message =
-            format!("wrong number of arguments for {kernel}: it takes {wanted} and was given {}", given.len());
-        return Err(illegal(env, message));
-    }
-    let null = |position| {
-        env.exception(c"java/lang/NullPointerException", &format!("argument {position} of {kernel} is null"))
-    };
-    given.iter().enumerate().map(|(position, object)| object.as_ref().ok_or_else(|| null(position))).collect()
+    given: &[Option<Object<'e>>],
+) -> Result<(), Thrown<'e>> {
+    wanted.filter(|&wanted| wanted != given.len()).map_or(Ok(()), |wanted| {
+        Err(illegal(
+            env,
+            format!("wrong number of arguments for {kernel}: it takes {wanted} and was given {}", given.len()),
+        ))
+    })
+}
+
+fn null<'e>(env: Env<'e>, kernel: &str, position: usize) -> Thrown<'e> {
+    env.exception(c"java/lang/NullPointerException", &format!("argument {position} of {kernel} is null"))
 }
 
 fn mismatch<'e>(env: Env<'e>, kernel: &str, position: usize, wanted: &str, given: &Object<'e>) -> Thrown<'e> {

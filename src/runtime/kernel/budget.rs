@@ -8,7 +8,7 @@ use crate::abi::heap::MAX_STACK_WORDS;
 use crate::ir::Resource;
 
 const FIRST: Budget = Budget { objects: 4, elements: 256 };
-/// Up to here one item is reason enough to grow. Past it, a rare large item is better finished on the JVM.
+/// Up to here one item is reason enough to grow. Past it, a rare large item must not cost all the others room.
 const MODEST: Budget = Budget { objects: 64, elements: 4096 };
 /// An item that needs more is finished on the JVM. The smallest window then takes some hundreds of megabytes.
 const LARGEST: Budget = Budget { objects: 1 << 18, elements: 1 << 20 };
@@ -51,20 +51,31 @@ impl Allowance {
     /// For an item that ran out of a resource under this budget. Returns whether the next will have more.
     pub fn grow(&self, used: Budget, resource: Resource, is_common: bool) -> bool {
         let State { budget, quiet_launches, rest, has_shrunk } = &mut *self.0.lock();
-        let limits = if is_common { LARGEST } else { MODEST };
-        let (current, used, limit) = match resource {
-            Resource::Objects => (&mut budget.objects, used.objects, limits.objects),
-            Resource::Elements => (&mut budget.elements, used.elements, limits.elements),
-            Resource::Stack => (&mut budget.elements, used.elements, limits.elements.min(2 * MAX_STACK_WORDS)),
-            Resource::Patience => return false,
-        };
-        if *current <= used && used < limit {
-            *current = (used * GROWTH).min(limit);
+        let Some(wanted) = larger(used, resource, if is_common { LARGEST } else { MODEST }) else { return false };
+        if wanted.objects > budget.objects || wanted.elements > budget.elements {
+            (budget.objects, budget.elements) =
+                (budget.objects.max(wanted.objects), budget.elements.max(wanted.elements));
             *rest = rest.saturating_mul(if std::mem::take(has_shrunk) { 2 } else { 1 });
             *quiet_launches = 0;
         }
-        *current > used
+        true
     }
+}
+
+/// The next budget for an item that ran out of a resource under this one, if there is any, however rare such items are.
+pub fn exceptional(used: Budget, resource: Resource) -> Option<Budget> {
+    larger(used, resource, LARGEST)
+}
+
+fn larger(mut budget: Budget, resource: Resource, limits: Budget) -> Option<Budget> {
+    let (amount, limit) = match resource {
+        Resource::Objects => (&mut budget.objects, limits.objects),
+        Resource::Elements => (&mut budget.elements, limits.elements),
+        Resource::Stack => (&mut budget.elements, limits.elements.min(2 * MAX_STACK_WORDS)),
+        Resource::Patience => return None,
+    };
+    *amount = (*amount < limit).then_some((*amount * GROWTH).min(limit))?;
+    Some(budget)
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use super::Mode;
 use budget::Allowance;
+pub use budget::exceptional;
 pub use cache::Cache;
 pub use volatiles::Volatiles;
 

@@ -18,7 +18,7 @@ use crate::runtime::code::Code;
 use crate::runtime::deopt::rebuild::Rebuilder;
 use crate::runtime::deopt::rescue::{Rescue, Terms};
 use crate::runtime::deopt::resume;
-use crate::runtime::kernel::Kernel;
+use crate::runtime::kernel::{Kernel, exceptional};
 use crate::runtime::marshal::{Arrivals, Marshalled, Strangers};
 use crate::runtime::report::journal::{self, Note};
 use crate::runtime::report::on_one_line;
@@ -35,6 +35,8 @@ const ENOUGH_TO_TELL: u64 = 32;
 const MAX_SPINS: u64 = 4;
 /// Items that outgrow their budget are common when more than one in this many has.
 const COMMON: u64 = 1024;
+/// So they are once this many have, if they have come back too often.
+const SEVERAL: u64 = 16;
 
 /// The items that have left the device in one run, lowest first.
 pub(super) struct Batch<'a, 'e> {
@@ -118,7 +120,8 @@ impl<'e> Launch<'_, 'e> {
         if let Some(deopt) = (0..batch.deoptimized.len()).find_map(|it| batch.deopt(it)).filter(|_| is_leaving) {
             abandon(kernel, deopt);
         }
-        let is_common = self.outgrown > self.count as u64 / COMMON;
+        let is_common = self.outgrown > self.count as u64 / COMMON
+            || self.outgrown >= SEVERAL && self.outgrown * TOO_OFTEN > self.started;
         let grows = |deopt: Option<&Deopt>| {
             deopt.is_some_and(|it| match it.cause {
                 Cause::Full(what) => kernel.allowance.grow(budget, what, is_common),
@@ -127,7 +130,7 @@ impl<'e> Launch<'_, 'e> {
         };
         let mut stays = Vec::new();
         for (position, run) in batch.runs().into_iter().enumerate() {
-            let has_grown = grows(batch.deopt(position));
+            let has_grown = grows(batch.deopt(position)) || self.makes_exception(&batch, position, budget);
             stays.push(batch.saved(position).is_some() || !self.is_better_restarted::<R>(kernel, has_grown, run, 0));
             if !stays[position] {
                 put_back(&mut self.pending, batch.deoptimized[position].item..batch.deoptimized[position].item + 1);
@@ -200,6 +203,20 @@ impl<'e> Launch<'_, 'e> {
             self.fail(item, failure);
         }
         Ok(())
+    }
+
+    /// Gives a rare item that can start again the room that it lacks, for its next run alone. Under `auto` nobody can tell
+    /// where it ran, and the JVM is quicker about it.
+    fn makes_exception(&mut self, batch: &Batch, position: usize, used: Budget) -> bool {
+        let Some(&Deopt { cause: Cause::Full(what), resumption: Resumption::Restart, .. }) = batch.deopt(position)
+        else {
+            return false;
+        };
+        let Some(wanted) = exceptional(used, what).filter(|_| !self.mode.rules.is_auto) else { return false };
+        let (budget, end) = self.exception.get_or_insert((wanted, 0));
+        (budget.objects, budget.elements) = (budget.objects.max(wanted.objects), budget.elements.max(wanted.elements));
+        *end = (*end).max(batch.deoptimized[position].item + 1);
+        true
     }
 
     /// Whether an item that can start again is better off with the JVM's own threads, or with the next kernel or

@@ -85,6 +85,8 @@ pub struct Launch<'a, 'e> {
     recurring_deopts: u64,
     /// The items that ran out of room.
     outgrown: u64,
+    /// A budget for a few that are to run again, and one more than the highest of them.
+    exception: Option<(Budget, i32)>,
     /// Those that left to publish a reference.
     publishers: u64,
 }
@@ -118,6 +120,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             deadline: mode.deadline,
             recurring_deopts: 0,
             outgrown: 0,
+            exception: None,
             publishers: 0,
         })
     }
@@ -218,7 +221,9 @@ impl<'a, 'e> Launch<'a, 'e> {
         if self.started == 0 && has_budget {
             kernel.allowance.count_launch();
         }
-        let budget = if has_budget { kernel.allowance.get() } else { Budget::default() };
+        self.exception.take_if(|(_, end)| self.pending[0].start >= *end);
+        let usual = || if has_budget { kernel.allowance.get() } else { Budget::default() };
+        let budget = self.exception.map_or_else(usual, |(budget, _)| budget);
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let capacity = Capacity { budget, items: self.count, width: R::WINDOW_WIDTH, limits: self.limits() };
@@ -287,6 +292,10 @@ impl<'a, 'e> Launch<'a, 'e> {
             let window_end = (first - first % window).saturating_add(window);
             let end =
                 if refresh.is_some() { window_end.min(first.saturating_add(self.run_length)) } else { window_end };
+            let end = match self.exception {
+                Some((_, last)) if first >= last => break,
+                exception => exception.map_or(end, |(_, last)| end.min(last)),
+            };
             let mut later = split_from(&mut self.pending, end);
             let given = self.is_optional.then(|| self.pending.clone());
             if self.is_optional {

@@ -44,7 +44,8 @@ impl Writer<'_> {
         let attributes = r#""min-legal-vector-width"="512" "prefer-vector-width"="512" "probe-stack"="inline-asm""#;
         // In a recursion's dispatch, a table of jumps is predicted badly, and LLVM would pack the calls' values in vectors.
         let recurses = !self.function.suspensions.is_empty() && self.function.lanes == 1;
-        let attributes = [attributes, if recurses { r#" noimplicitfloat "no-jump-tables"="true""# } else { "" }].concat();
+        let attributes =
+            [attributes, if recurses { r#" noimplicitfloat "no-jump-tables"="true""# } else { "" }].concat();
         // Else a spilled vector would straddle two cache lines.
         writeln!(self.text, "attributes #0 = {{ alignstack=64 {attributes} }}")?;
         writeln!(self.text, "!0 = !{{!\"branch_weights\", i32 1, i32 4000}}")?;

@@ -88,7 +88,9 @@ impl Writer<'_> {
                 let word = self.step(&lane, format!("{cast} {} to {lane}", self.typed(bits)));
                 let first = self.step(&vector, format!("insertelement {vector} poison, {word}, i32 0"));
                 let all = self.shuffle(&lane, [&first; 2], vec![0; self.function.lanes as usize]);
-                let own = Vec::from_iter((0..self.function.lanes).map(|position| format!("{lane} {}", 1u64 << position))).join(", ");
+                let own =
+                    Vec::from_iter((0..self.function.lanes).map(|position| format!("{lane} {}", 1u64 << position)))
+                        .join(", ");
                 let kept = self.step(&vector, format!("and {all}, <{own}>"));
                 let lanes = self.step(&self.vector_of("i1"), format!("icmp eq {kept}, <{own}>"));
                 self.widen_predicate(&lanes, ty)

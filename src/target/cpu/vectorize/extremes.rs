@@ -17,14 +17,19 @@ impl Vectorizer<'_> {
 
     pub(super) fn extreme(&mut self, inst: Value, op: Binary) -> Value {
         let [a, b] = [0, 1].map(|side| self.scalar(self.source.values[inst].args[side]));
-        let (is_less, is_greater) = (self.builder.compare(Condition::Lt, a, b), self.builder.compare(Condition::Lt, b, a));
+        let (is_less, is_greater) =
+            (self.builder.compare(Condition::Lt, a, b), self.builder.compare(Condition::Lt, b, a));
         let differ = self.builder.binary(Binary::Or, is_less, is_greater);
         let result = self.either(differ, true, |this, differ| {
             let builder = &mut this.builder;
             if !differ {
                 return Some(builder.push(Op::Binary(op), builder.ty(a), &[a, b]));
             }
-            let wins = if op == Binary::Min { builder.compare(Condition::Lt, a, b) } else { builder.compare(Condition::Lt, b, a) };
+            let wins = if op == Binary::Min {
+                builder.compare(Condition::Lt, a, b)
+            } else {
+                builder.compare(Condition::Lt, b, a)
+            };
             Some(builder.select(wins, a, b))
         });
         result.expect("both arms give a value")

@@ -46,7 +46,9 @@ pub(super) use tiles::KEPT_COLUMNS;
 
 use crate::abi::cpu::{Records, record};
 use crate::analysis::{Evolution, Grouping, Loops, Shape, Shapes, Specialization};
-use crate::ir::{Args, Argument, Binary, Block, Builder, Condition, Deopt, Flow, Function, HeapOp, Op, Scalar, Type, Value};
+use crate::ir::{
+    Args, Argument, Binary, Block, Builder, Condition, Deopt, Flow, Function, HeapOp, Op, Scalar, Type, Value,
+};
 use crate::lower::deopt_sites::most_saved;
 
 pub struct Vectorized {
@@ -193,7 +195,9 @@ impl Vectorizer<'_> {
                     let unset = self.builder.function.variables.push(source.ty(inst));
                     Some(self.builder.get(unset))
                 }
-                Op::Binary(op @ (Binary::Min | Binary::Max)) if self.branches_on_ties(inst, block) => Some(self.extreme(inst, op)),
+                Op::Binary(op @ (Binary::Min | Binary::Max)) if self.branches_on_ties(inst, block) => {
+                    Some(self.extreme(inst, op))
+                }
                 Op::Load { .. } => Some(self.load(inst, waiting.take(), mask)),
                 Op::Store(_) => {
                     self.store(inst, waiting.take(), mask);

@@ -27,7 +27,8 @@ impl Vectorizer<'_> {
 
         let values = self.vector(value);
         // No other thread uses a whole group's scratch memory, so the idle lanes may store what is there.
-        let blend = mask.filter(|_| strided.stride == 1 && self.is_scratch(data) && self.shapes.get(index) == Shape::Affine(1));
+        let blend =
+            mask.filter(|_| strided.stride == 1 && self.is_scratch(data) && self.shapes.get(index) == Shape::Affine(1));
         let (fits, is_full) = (self.fits(strided, limit), self.are_all_live(mask.filter(|_| blend.is_none())));
         let is_whole = self.builder.and(fits, is_full);
         self.either(is_whole, mask.is_none() || blend.is_some(), |this, is_whole| {
