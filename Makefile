@@ -186,7 +186,7 @@ test-consumers: install-for-tests gradle ## Build and run the Maven and Gradle e
 
 ##@ Longer tests
 .PHONY: test-maths test-heap test-driver-failures test-clone test-spark soak
-.PHONY: fuzz fuzz-devices fuzz-default fuzz-variants fuzz-tuned
+.PHONY: fuzz fuzz-devices fuzz-calls fuzz-default fuzz-variants fuzz-tuned
 MATHS = $(MAVEN_TEST) -Dgroups=exact-maths -Dsunda.test.arguments=20000000 -Dsunda.test.scale=100
 SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN_TEST) -Dgroups=endurance -Dsunda.test.soak=true \
 	-Dsunda.test.devices=$(SOAK_DEVICES)
@@ -217,9 +217,12 @@ soak: needs-test library simulators ## Run the endurance tests at length, on bot
 	$(SOAK)
 	$(UNLESS_ONE_JDK) $(SOAK) -Dsunda.test.jdk="$(NEWEST_JDK)"
 
-fuzz: fuzz-devices fuzz-default fuzz-variants fuzz-tuned ## Run the next four.
+fuzz: fuzz-devices fuzz-calls fuzz-default fuzz-variants fuzz-tuned ## Run the next five.
 
 fuzz-devices: library simulators ## Compare generated programs with the JVM, on DEVICES.
+	$(FUZZ) -Dsunda.test.devices=$(DEVICES)
+
+fuzz-calls: library simulators ## Do so with programs of deep and shared calls.
 	$(FUZZ) -Dsunda.test.devices=$(DEVICES)
 
 fuzz-default: library ## Do so under default settings.

@@ -51,7 +51,9 @@ passes! {
     mark_restarts: Objects => Objects, opt::restarts::mark_restarts(is_effect: impl Fn(&Function, Value) -> bool);
     drop_snapshots: Objects => Objects, opt::snapshots::drop_snapshots(snapshots: &Snapshots);
     lower_objects: Objects => Java,
-        lower::objects::lower_objects(zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>, scratch: Scratch) -> Schema;
+        lower::objects::lower_objects(
+            zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>, scratch: Scratch
+        ) -> Schema;
     extract_combiner: Java => Java, lower::reductions::extract_combiner() -> Result<(), &'static str>;
 
     // Scalar optimisations.

@@ -7,7 +7,9 @@ use sunda::abi::cpu::Records;
 use sunda::abi::gpu::Interface;
 use sunda::abi::heap::{Schema, Supply, Zone};
 use sunda::analysis::{Footprint, Uses, Zones};
-use sunda::ir::{Element, Flow, Function, Scalar};
+use sunda::front::Snapshots;
+use sunda::ir::{Element, Flow, Function, Op, Scalar, Value};
+use sunda::lower::objects::Scratch;
 use sunda::lower::reductions::check_operator;
 use sunda::opt::TripCounts;
 use sunda::pipeline::{GpuOptions, passes};
@@ -30,10 +32,16 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
             let zones = Zones::of(function, flow, false);
             passes::mark_restarts(function, |function, inst| zones.is_effect(function, inst));
         }
+        "drop_snapshots" => {
+            let is_store = |&inst: &Value| matches!(function.parts(inst).0, Op::Store(_));
+            let stores = flow.insts(function).filter(is_store).collect();
+            passes::drop_snapshots(function, &Snapshots { stores, ..Snapshots::default() });
+        }
         "lower_objects" => {
             let zones = Zones::of(function, flow, false);
             let inputs = flow.insts(function).filter_map(|inst| function.input_of(inst)).count();
-            let schema = passes::lower_objects(function, &zones, zones.describe(|_| BTreeSet::new()), inputs, None);
+            let described = zones.describe(|_| BTreeSet::new());
+            let schema = passes::lower_objects(function, &zones, described, inputs, None, Scratch::Interleaved);
             findings.extend(schema.supplies.iter().map(|(input, supply)| format!("input {input} is {supply:?}")));
         }
         "extract_combiner" => {
@@ -57,6 +65,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
         "dce" => passes::dce(function),
         "gvn" => passes::gvn(function),
         "simplify_cfg" => reporting_change(function, passes::simplify_cfg),
+        "thread_jumps" => reporting_change(function, passes::thread_jumps),
         "skip_identities" => reporting_change(function, passes::skip_identities),
         "mark_cold_blocks" => passes::mark_cold_blocks(function),
         "propagate_ranges" => passes::propagate_ranges(function, specialization),

@@ -25,6 +25,7 @@ impl Item<'_> {
         let frame_state = FrameState {
             frames,
             slots: (0..state.len()).map(StateValue::Operand).collect(),
+            pinned: Vec::new(),
             virtuals: Vec::new(),
             operands,
         };

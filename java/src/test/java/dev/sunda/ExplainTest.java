@@ -92,8 +92,8 @@ class ExplainTest {
     @Test
     void aRefusalNamesItsConstructAndLineInAnyMode() {
         String[] names = new String[ITEMS];
-        String reason = ", because it uses string concatenation at " + below(1);
-        IntConsumer body = i -> names[i] = "item " + i;
+        String reason = ", because it uses the native method java.lang.System.nanoTime at " + below(1);
+        IntConsumer body = i -> names[i] = "item " + System.nanoTime();
         assertLines(on("cpu", false, () -> Sunda.explain(body)), "Runs on: jvm" + reason);
         assertLines(on("auto", false, () -> Sunda.explain(body)), "Runs on: jvm" + reason);
         assertLines(on("auto", true, () -> Sunda.explain(body)), "Runs on: nowhere; in strict mode .*" + reason);

@@ -78,9 +78,9 @@ class FlightRecorderTest {
 
     @Test
     void aRefusalIsRecordedWithItsLaunchOnTheJvm() throws IOException {
-        record("cpu", () -> Sunda.forEach(out.length, i -> out[i] = ("item " + i).length()));
+        record("cpu", () -> Sunda.forEach(out.length, i -> out[i] = (int) System.nanoTime()));
         assertEquals(List.of("[jvm]"), fields("Launch", "device"));
-        assertTrue(events("Compile").get(0).getString("failure").contains("string concatenation"));
+        assertTrue(events("Compile").get(0).getString("failure").contains("System.nanoTime"));
     }
 
     @ParameterizedTest

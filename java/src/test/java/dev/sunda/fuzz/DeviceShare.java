@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
 import org.junit.jupiter.api.DynamicTest;
 
 /** How much of their work programs did on a device. Without strict mode, a suite could pass on the JVM alone. */
-final class DeviceShare {
+public final class DeviceShare {
     /** A few programs may all be ones that belong on the JVM. */
     private static final int FEWEST_PROGRAMS = 10;
 
@@ -17,12 +17,12 @@ final class DeviceShare {
     private int programs;
     private double shares;
 
-    DeviceShare(Device device) {
+    public DeviceShare(Device device) {
         this.device = device;
     }
 
     /** @param program runs one, and returns how many items it launched */
-    void count(LongSupplier program) {
+    public void count(LongSupplier program) {
         long[] launched = {0};
         Usage usage = Usage.of(device, () -> launched[0] = program.getAsLong());
         // A reduction or a scan may take several launches over its items.
@@ -31,7 +31,7 @@ final class DeviceShare {
     }
 
     /** A test of the mean over the programs, to be run after them. */
-    DynamicTest isAtLeast(double least) {
+    public DynamicTest isAtLeast(double least) {
         return DynamicTest.dynamicTest("the share of " + device, () -> {
             assumeTrue(programs >= FEWEST_PROGRAMS, "too few programs to tell");
             String finding = "%s ran %.0f%% of the items, in the mean over %d programs"

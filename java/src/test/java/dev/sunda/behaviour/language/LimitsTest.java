@@ -61,8 +61,13 @@ class LimitsTest {
     }
 
     @OnEveryDevice
-    void thirtyThousandInstructionsDoNot(Device device) {
-        checkPastTheLimit(device, chain(12, CALL_TWICE, 100), "20,?000");
+    void thirtyThousandInstructionsThatEveryItemRunsDoNot(Device device) {
+        checkPastTheLimit(device, chain(51, "NEXT(v)" + " + (v ^ 5)".repeat(150), 100), "20,?000");
+    }
+
+    @OnEveryDevice
+    void methodsAreSharedWhereInliningWouldPassTheLimit(Device device) {
+        Oracle.check(device, chain(12, CALL_TWICE, 100));
     }
 
     @OnEveryDevice

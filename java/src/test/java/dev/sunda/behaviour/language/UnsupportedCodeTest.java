@@ -32,7 +32,7 @@ class UnsupportedCodeTest {
     private enum Construct {
         SYNCHRONIZED_BLOCK("lock|monitor|synchroniz", "synchronized (self) { v++; }"),
         SYNCHRONIZED_METHOD("lock|monitor|synchroniz", "v = locked(v);"),
-        CONCATENATION("concat|invokedynamic", "v += (\"item \" + v).length();"),
+        FORMATTING("formatter", "v += String.format(\"%d\", v).length();"),
         OUTPUT("outputstream.write", "SINK.write(v); v++;"),
         NATIVE_CALL("native", "v += System.nanoTime() == 0 ? 1 : 2;");
 

@@ -249,7 +249,7 @@ class ReductionsTest {
     @OnEveryDevice
     void strictModeRefusesAnOperatorThatDoesNotCompile(Device device) {
         assumeTrue(device.compiles());
-        IntBinaryOperator operator = (a, b) -> (a + "" + b).length();
+        IntBinaryOperator operator = (a, b) -> (a + "" + b).intern().length();
         for (int count : new int[] {1, MOST}) {
             device.select(true, () ->
                     assertThrows(OffloadException.class, () -> Sunda.reduceInt(count, 0, i -> i, operator)));
