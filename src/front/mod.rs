@@ -17,20 +17,19 @@ mod views;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use coverage::Arrival;
 pub use deopt::guards::is_users;
 use escape::virtual_objects::Layout;
 use indexmap::IndexSet;
 pub use jdk::maths::{Implementation, JvmFunctions, JvmMaths, RoutineCall};
 use parse::method_analysis::{Ahead, MethodAnalysis};
 use parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
-pub use recursion::Snapshots;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use speculation::coverage::Arrival;
 pub use speculation::inputs::{Assumption, Assumptions, Input, Source};
 pub use speculation::log::{Site, SpeculationLog, Way};
 
 use crate::bytecode::{ClassId, FieldId, Kind, Method, MethodId, Program, Root, Unresolved};
-use crate::ir::{Builder, Cause, Element, Flow, Function, Linear, Op, Resource, Scalar, Value};
+use crate::ir::{Builder, Cause, Element, Flow, Function, Linear, Op, Resource, Scalar, Snapshots, Value};
 
 /// The most bytecode instructions that a kernel may have after inlining. A switch counts once for each range of keys,
 /// and an instruction of the maths library or of a reduction's tree, or a value in a deopt's frames, counts an eighth.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use cranelift_entity::entity_impl;
 
-use super::{Resource, Scalar};
+use super::{Resource, Scalar, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct DeoptId(u32);
@@ -20,8 +20,8 @@ pub struct Deopt {
     /// Its operands are those of the guard after the condition. The last frame is about to run the instruction at its
     /// `pc`.
     pub frame_state: FrameState,
-    /// For each recursion around it, outermost first: after how many of the frames come those of its suspended calls. The
-    /// guard's last operands are then the stack, a `long[]`, and where the calls of each recursion end in it.
+    /// For each recursion around it, outermost first: after how many of the frames come those of its suspended calls.
+    /// The guard's last operands are then the stack, a `long[]`, and where the calls of each recursion end in it.
     pub suspended_after: Vec<usize>,
 }
 
@@ -35,6 +35,15 @@ impl Deopt {
     pub fn stranger(&self) -> Option<usize> {
         (self.cause == Cause::NewClass).then(|| self.frame_state.operands.len() - self.stack_operands() - 1)
     }
+}
+
+/// What a kernel does with its stack of suspended calls only so that a deopt can find the frames.
+#[derive(Default)]
+pub struct Snapshots {
+    pub stores: Vec<Value>,
+    /// The stack's size as each call tests it, unless some call reads the stack too.
+    pub capacities: Vec<Value>,
+    pub is_read: bool,
 }
 
 /// Java frames, in terms of a list of operands.

@@ -23,7 +23,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use combiner::{Combiner, Step};
-pub use deopt::{Cause, Deopt, DeoptId, Frame, FrameState, Operand, Resumption, StateValue, VirtualState};
+pub use deopt::{Cause, Deopt, DeoptId, Frame, FrameState, Operand, Resumption, Snapshots, StateValue, VirtualState};
 pub use evaluate::evaluate;
 pub use flow::Flow;
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};

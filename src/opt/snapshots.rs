@@ -10,8 +10,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::abi::heap::MAX_STACK_WORDS;
-use crate::front::Snapshots;
-use crate::ir::{Flow, Function, Scalar};
+use crate::ir::{Flow, Function, Scalar, Snapshots};
 
 pub fn drop_snapshots(function: &mut Function, snapshots: &Snapshots) {
     let flow = Flow::of(function);

@@ -16,8 +16,7 @@ use crate::abi::cpu::Records;
 use crate::abi::gpu::Interface;
 use crate::abi::heap::{Schema, Zone};
 use crate::analysis::{Footprint, Grouping, Specialization, Uses, Zones};
-use crate::front::Snapshots;
-use crate::ir::{Block, Deopt, Function, Value};
+use crate::ir::{Block, Deopt, Function, Snapshots, Value};
 use crate::lower::{
     self,
     objects::{Heap, Scratch},

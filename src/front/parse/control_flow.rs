@@ -8,9 +8,8 @@ use super::state::Hidden;
 use crate::bytecode::{Instruction, Kind, MethodId, Operands, Relation};
 use crate::front::escape::merges::{Arrival, Expectation, Join, Variance, walks_virtual_objects};
 use crate::front::escape::regions::Region;
-use crate::front::recursion::Reentry;
 use crate::front::{Activation, Arm, MAX_INSTRUCTIONS, Outcome, Site, Stop, Translator};
-use crate::ir::{Cause, Condition, Value};
+use crate::ir::{Block, Cause, Condition, Value};
 
 /// The paths that have left translated blocks and wait for their targets.
 #[derive(Default)]
@@ -30,6 +29,14 @@ impl Paths {
     pub fn forget_loops(&mut self, nodes: &[usize]) {
         self.loops.retain(|header, _| !nodes.contains(header));
     }
+}
+
+/// A loop that a recursion comes back into. Its header goes to `dispatch` if `target` is not zero.
+#[derive(Clone, Copy)]
+pub struct Reentry {
+    pub header: Block,
+    pub target: Value,
+    pub dispatch: Block,
 }
 
 pub struct OpenLoop {

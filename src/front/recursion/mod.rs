@@ -17,12 +17,11 @@ use std::ops::Range;
 
 pub use ownership::PINS;
 use routing::Landing;
-pub use routing::Reentry;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use sharing::Inlined;
-pub use stack::Snapshots;
 
 use super::escape::merges::{Arrival, Join, Variance};
+use super::parse::control_flow::Reentry;
 use super::parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
 use super::{Outcome, Site, Stop, Translator, scalar};
 use crate::bytecode::{Instruction, Kind, Method, MethodId};

@@ -3,16 +3,9 @@
 
 use super::Recursion;
 use crate::front::Translator;
+use crate::front::parse::control_flow::Reentry;
 use crate::front::parse::state::Hidden;
 use crate::ir::{Binary, Block, Condition, Op, Scalar, Terminator, Value};
-
-/// A loop that a landing is in. Its header goes to `dispatch` if `target` is not zero.
-#[derive(Clone, Copy)]
-pub struct Reentry {
-    pub header: Block,
-    pub target: Value,
-    pub dispatch: Block,
-}
 
 pub struct Landing {
     pub target: i32,

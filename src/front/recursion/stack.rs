@@ -8,15 +8,6 @@ use crate::front::deopt::frame_states::Extent;
 use crate::front::parse::state::{Hidden, State, VirtualObject};
 use crate::ir::{Binary, Cause, Condition, ObjectOp, Op, Resource, Saved, Scalar, Value};
 
-/// What a kernel does with its stack only so that a deopt can find the frames.
-#[derive(Default)]
-pub struct Snapshots {
-    pub stores: Vec<Value>,
-    /// The stack's size as each call tests it, unless some call reads the stack too.
-    pub capacities: Vec<Value>,
-    pub is_read: bool,
-}
-
 /// The frames of one call.
 pub struct Pushed {
     pub number: u32,

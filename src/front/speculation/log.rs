@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::bytecode::{Caution, ClassId, FieldId, MethodId, ViewKey};
 use crate::front::Translator;
-use crate::front::coverage::Coverage;
 use crate::front::escape::merges::Differences;
+use crate::front::speculation::coverage::Coverage;
 
 /// A place in the inlined code. Two places that happen to share one also share their entries, which does no harm.
 pub type Site = u32;

@@ -1,11 +1,11 @@
-//! The calls to `dev.sunda.internal.heap.Reserve`.
+//! The calls to `dev.sunda.internal.Reserve`.
 
 use crate::bytecode::names;
 use crate::jvm::upcalls::Upcall;
 use crate::jvm::{Env, Object, Thrown};
 
-static FIND: Upcall = Upcall::new(names::RESERVE, "find", "()Ldev/sunda/internal/heap/Reserve;");
-static RELEASE: Upcall = Upcall::new(names::RESERVE, "release", "(Ldev/sunda/internal/heap/Reserve;)V");
+static FIND: Upcall = Upcall::new(names::RESERVE, "find", "()Ldev/sunda/internal/Reserve;");
+static RELEASE: Upcall = Upcall::new(names::RESERVE, "release", "(Ldev/sunda/internal/Reserve;)V");
 
 /// Room on the heap that no other thread can take while this lives.
 #[derive(Default)]

@@ -133,7 +133,7 @@ public final class HsailBackend {
      * @param dimX the number of items; nothing runs if it is zero or negative
      * @param args the receiver of an instance method, then the arguments, with each primitive in its own type's box
      * @param allocBytesPerWorkitem how much each item may allocate on the device, which is not negative
-     * @throws NullPointerException if an argument is null
+     * @throws NullPointerException if the receiver or a primitive is null
      * @throws IllegalArgumentException if the arguments do not fit in number or type, or the handle is unknown
      * @throws IllegalStateException if the kernel has been invalidated
      * @throws OffloadException if Okra fails, or an item reaches code that does not compile

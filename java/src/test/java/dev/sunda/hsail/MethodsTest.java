@@ -132,6 +132,22 @@ class MethodsTest {
         assertEquals(0, out[0]);
     }
 
+    static void lengths(int[] out, int[] optional, int i) {
+        out[i] = optional == null ? -1 : optional.length;
+    }
+
+    @Test
+    void aReferenceMayBeNullUnlessItIsTheReceiver() {
+        int[] out = new int[2];
+        InstalledKernel lengths = install("lengths");
+        lengths.execute(2, out, null);
+        lengths.execute(1, out, new int[7]);
+        assertArrayEquals(new int[] {7, -1}, out);
+        assertThrows(NullPointerException.class, () -> lengths.execute(1, null, out));
+        assertFails(NullPointerException.class, "argument 0 of the method",
+                () -> install("scaleRows").execute(1, null, new int[1][1]));
+    }
+
     static int twice(int i) {
         return 2 * i;
     }

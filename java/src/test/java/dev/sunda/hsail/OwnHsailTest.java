@@ -63,6 +63,18 @@ class OwnHsailTest {
     }
 
     @Test
+    void nullIsAPointerOfZero() {
+        InstalledKernel kernel = Kernels.assemble("address", "kernarg_u64 %out, kernarg_u64 %optional", """
+                ld_kernarg_u64 $d0, [%out];
+                ld_kernarg_u64 $d1, [%optional];
+                st_global_u64 $d1, [$d0];
+                """);
+        long[] out = {-1};
+        kernel.execute(1, out, null);
+        assertEquals(0, out[0]);
+    }
+
+    @Test
     void atomicsOfBothWidths() {
         InstalledKernel kernel = Kernels.assemble("atomics", "kernarg_u64 %ints, kernarg_u64 %longs", """
                 ld_kernarg_u64 $d0, [%ints];
@@ -136,7 +148,7 @@ class OwnHsailTest {
         for (Object wrong : new Object[] {1, "text", new int[1][1]}) {
             assertFails(illegal, "argument 0 of the kernel adder", () -> ADDER.execute(1, wrong, 1));
         }
-        assertFails(NullPointerException.class, "argument 0 of the kernel adder", () -> ADDER.execute(1, null, 1));
+        assertFails(NullPointerException.class, "argument 1 of the kernel adder", () -> ADDER.execute(1, values, null));
         long handle = ADDER.getHandle();
         assertFails(NullPointerException.class, "args", () -> HsailBackend.executeKernelVoid1D(handle, 1, null, 0));
         assertFails(illegal, "allocBytesPerWorkitem",

@@ -62,7 +62,7 @@ public final class Allowance {
         return freeBytes() >= most / 2 + most / RESERVE;
     }
 
-    static boolean canSpare(long bytes) {
+    public static boolean canSpare(long bytes) {
         return freeBytes() - bytes >= Runtime.getRuntime().maxMemory() / RESERVE;
     }
 

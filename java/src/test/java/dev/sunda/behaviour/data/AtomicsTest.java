@@ -25,6 +25,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.atomic.DoubleAccumulator;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -66,6 +69,17 @@ class AtomicsTest extends CaseSuite {
             else if (i % 7 == 0) count.getAndDecrement();
             for (int k = 0; k < i % 3; k++) sum.addAndGet(in[i]);
         }, count, sum);
+    }
+
+    static Case addersAndAccumulatorsOfFractions() {
+        DoubleAdder sum = new DoubleAdder();
+        DoubleAccumulator most = new DoubleAccumulator(Math::max, Double.NEGATIVE_INFINITY);
+        LongAccumulator bits = new LongAccumulator((a, b) -> a ^ b, 0);
+        return Case.of(MANY, i -> {
+            sum.add(i * 0.25);
+            most.accumulate(i * 7919 % 1000 * 0.5);
+            bits.accumulate(i * 0x9E37_79B9_7F4AL);
+        }, Snapshot.of(sum::sum), Snapshot.of(most::get), Snapshot.of(bits::get));
     }
 
     static Case minimaAndMaxima() {

@@ -42,6 +42,28 @@ class StringsTest extends CaseSuite {
         }, (Object) out).needingRoom();
     }
 
+    static Case concatenates() {
+        String[] texts = texts(), out = new String[N];
+        return Case.of(N, i -> {
+            String text = i % 19 == 0 ? null : texts[i];
+            out[i] = "\1" + text + (char) ('a' + i) + (byte) i + '/' + (i > 9) + -7919L * i + "\2\u03b2";
+        }, (Object) out).needingRoom();
+    }
+
+    static Case aConcatenationOfAFractionIsHandedBack() {
+        String[] out = new String[N];
+        return Case.of(N, i -> out[i] = i % 100 == 3 ? "x" + i / 7.0 : "n" + i, (Object) out).leaving(3).needingRoom();
+    }
+
+    static Case buildsAString() {
+        String[] texts = texts(), out = new String[N];
+        return Case.of(N, i -> {
+            StringBuilder text = new StringBuilder();
+            for (int k = 0; k < i % 5; k++) text.append(texts[(i + k) % N]).append(k * i).append(',');
+            out[i] = text.reverse().toString();
+        }, (Object) out).needingRoom();
+    }
+
     static Case literalsAndCapturedStrings() {
         String captured = TEXTS[15];
         char[] out = new char[N];

@@ -1,5 +1,6 @@
-package dev.sunda.internal.heap;
+package dev.sunda.internal;
 
+import dev.sunda.internal.heap.Allowance;
 import java.lang.ref.SoftReference;
 
 /**
