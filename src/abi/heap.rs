@@ -10,9 +10,9 @@
 //! # Allocation
 //!
 //! Items run a *window* at a time. A window starts at a multiple of its size, which is a power of two and at least
-//! [`INTERLEAVED`]. Each of its items has a [`Budget`](super::Budget) of its own, so allocating takes no synchronisation. With
-//! `block = item % window / INTERLEAVED`, an item's `k`th unit of a budget of `b` is at the *place*
-//! `(block * b + k) * INTERLEAVED + item % INTERLEAVED`. Neighbouring items thus touch neighbouring memory.
+//! [`INTERLEAVED`]. Each of its items has a [`Budget`](super::Budget) of its own, so allocating takes no
+//! synchronisation. With `block = item % window / INTERLEAVED`, an item's `k`th unit of a budget of `b` is at the
+//! *place* `(block * b + k) * INTERLEAVED + item % INTERLEAVED`. Neighbouring items thus touch neighbouring memory.
 //!
 //! A new object's number is [`Supply::FirstNew`] plus a place in the budget of objects. A new array's elements are at
 //! consecutive units of the budget of elements, in [`Supply::NewElements`]. The kernel writes every entry of what it

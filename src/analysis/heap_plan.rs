@@ -22,7 +22,8 @@ pub struct HeapPlan {
     pub searching: FxHashSet<Value>,
     /// Whether one of those is in another zone than the store. The two zones must then be joined.
     pub has_aliases: bool,
-    /// Pairs of inputs that are taken to be two objects, so that a load from one need not search for a store to the other.
+    /// Pairs of inputs that are taken to be two objects, so that a load from one need not search for a store to the
+    /// other.
     pub apart: BTreeSet<(u32, u32)>,
     /// Whether an item may learn of another thread's progress, and must then see what that thread wrote.
     pub acquires: bool,

@@ -307,8 +307,8 @@ impl Zones {
         !joined.is_empty()
     }
 
-    /// Each zone that allocates has columns of its own, which take memory and a GPU's parameters. So where there are many,
-    /// those that hold the same classes, and nothing older than their item, become one.
+    /// Each zone that allocates has columns of its own, which take memory and a GPU's parameters. So where there are
+    /// many, those that hold the same classes, and nothing older than their item, become one.
     fn join_private_alike(&mut self) {
         let is_closed =
             |root: usize| self.below(vec![root], |_| true).iter().chain([&root]).all(|it| self.sets[it].is_private);
@@ -346,8 +346,8 @@ impl Zones {
         self.zone_of_node(*self.saved.get(&saved)?)
     }
 
-    /// Whether an access through a reference is sure to be to an object that the item has allocated, and to know as such.
-    /// A store through it changes nothing that existed before.
+    /// Whether an access through a reference is sure to be to an object that the item has allocated, and to know as
+    /// such. A store through it changes nothing that existed before.
     pub fn is_own(&self, reference: Value) -> bool {
         self.own.contains(&reference)
     }

@@ -110,8 +110,8 @@ pub enum Cause {
     /// An object that is used in place has no identity hash in its header, since nobody has asked for it or it is
     /// locked.
     NoHash,
-    /// The item is at a volatile write or an atomic update, by which other threads would expect to find a reference that
-    /// is not on the heap yet.
+    /// The item is at a volatile write or an atomic update, by which other threads would expect to find a reference
+    /// that is not on the heap yet.
     Publishes,
     /// The item reached this construct, which does not compile.
     Unsupported(String),

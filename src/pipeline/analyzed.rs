@@ -30,7 +30,8 @@ pub enum Maths {
 /// The optimised code of one item.
 pub struct Analyzed {
     pub function: Function,
-    /// The same with its scratch memory laid out for a variant that has no lanes, if that differs. It is not optimised yet.
+    /// The same with its scratch memory laid out for a variant that has no lanes, if that differs. It is not optimised
+    /// yet.
     pub(super) for_one_lane: Option<Function>,
     pub uses: Uses,
     pub schema: Schema,
@@ -45,8 +46,8 @@ pub struct Analyzed {
     pub is_pruned: bool,
     /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
     pub may_spin: bool,
-    /// Whether items that are handed back may wait for each other, through real atomics. As in a stream, no more of them
-    /// may then be begun than there are threads.
+    /// Whether items that are handed back may wait for each other, through real atomics. As in a stream, no more of
+    /// them may then be begun than there are threads.
     pub may_queue: bool,
     pub way: Way,
     /// The user asked for this method's code, so its text must hold all of its arithmetic.

@@ -1,4 +1,5 @@
-//! The interpreter's values and objects. It reads the program's objects as it needs them, and keeps its stores to itself.
+//! The interpreter's values and objects. It reads the program's objects as it needs them, and keeps its stores to
+//! itself.
 
 use rustc_hash::FxHashMap;
 

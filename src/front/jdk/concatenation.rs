@@ -1,5 +1,5 @@
-//! String concatenation, as calls of `String.valueOf` and of the JDK's method that joins two. An item that leaves within them does the whole
-//! instruction again on the JVM.
+//! String concatenation, as calls of `String.valueOf` and of the JDK's method that joins two. An item that leaves
+//! within them does the whole instruction again on the JVM.
 
 use crate::bytecode::{Dispatch, Instruction, Kind, Member, Piece, Signature};
 use crate::front::parse::calls::is_opaque;
@@ -49,8 +49,8 @@ impl Translator<'_> {
         (0..1 + usize::from(kind == Kind::Reference)).try_for_each(|_| self.invoke(Dispatch::Static, &value_of))
     }
 
-    /// Replaces the two strings on top of the stack, or the one, with a new one. `String.concat` would give an old string
-    /// where the other is empty.
+    /// Replaces the two strings on top of the stack, or the one, with a new one. `String.concat` would give an old
+    /// string where the other is empty.
     fn join_strings(&mut self, is_alone: bool) -> Outcome {
         if is_alone {
             self.push_string(b"")?;

@@ -52,11 +52,9 @@ impl<'p> Translator<'p> {
                 self.for_each_class(depth, &mut |this, _| this.call(id, false))?
             }
             ("jdk/internal/util/ArraysSupport", "mismatch") if is_wide(method) => {
-                let stand_in =
-                    self.ask(|program, _| program.library_method(Library::Arrays, &method.name, &method.descriptor))?;
-                let Some(stand_in) = stand_in else { return Ok(false) };
-                self.call(stand_in, false)?
+                return self.call_device_arrays(method);
             }
+            ("jdk/internal/util/DecimalDigits", "uncheckedPutCharUTF16") => return self.call_device_arrays(method),
             // It may leave any number of narrower elements to its caller's own loop, and says how many.
             ("jdk/internal/util/ArraysSupport", "vectorizedMismatch")
                 if self.current().method.name == "mismatch" && !is_wide(&self.current().method) =>
@@ -72,6 +70,13 @@ impl<'p> Translator<'p> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Returns false if `DeviceArrays` has no such method.
+    fn call_device_arrays(&mut self, method: &Method) -> Outcome<bool> {
+        let stand_in =
+            self.ask(|program, _| program.library_method(Library::Arrays, &method.name, &method.descriptor))?;
+        stand_in.map_or(Ok(false), |stand_in| self.call(stand_in, false).map(|()| true))
     }
 
     /// Translates a call, if it is the one by which a string's code gets room for its characters.

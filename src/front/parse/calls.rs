@@ -175,8 +175,8 @@ impl Translator<'_> {
         Err(self.unsupported(construct))
     }
 
-    /// Translates an instruction with `steps`. If they pass a limit and not every item comes this way, the next translation
-    /// leaves the instruction to the JVM.
+    /// Translates an instruction with `steps`. If they pass a limit and not every item comes this way, the next
+    /// translation leaves the instruction to the JVM.
     pub fn unless_too_large<T>(&mut self, site: Site, steps: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if let Some(limit) = self.speculations.skipped.get(&site) {
             return Err(self.unsupported(format!("a call that is past the limit of {limit}")));

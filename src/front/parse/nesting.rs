@@ -95,8 +95,8 @@ impl Translator<'_> {
     }
 }
 
-/// Whether `result` is one [orderless](crate::ir::Binary::is_orderless) operation on the two operands, between casts that undo
-/// each other.
+/// Whether `result` is one [orderless](crate::ir::Binary::is_orderless) operation on the two operands, between casts
+/// that undo each other.
 fn is_orderless(builder: &mut Builder, result: Value, operands: &[Value]) -> bool {
     let (core, _) = under_casts(builder.function, result);
     let (Op::Binary(op), &[left, right]) = builder.function.parts(core) else { return false };

@@ -1,8 +1,8 @@
 //! Recursion, as a loop over a stack of suspended calls. No device then needs calls, and lanes recurse together.
 //!
 //! The outermost call of a recursive method opens the loop, in which that method is translated once, as a *procedure*.
-//! A call of it pushes what its frames hold and takes the back edge, to the procedure; a return pops and takes it too, to
-//! the *landing* after the call. Another recursive method has a loop of its own within that one, unless the two call
+//! A call of it pushes what its frames hold and takes the back edge, to the procedure; a return pops and takes it too,
+//! to the *landing* after the call. Another recursive method has a loop of its own within that one, unless the two call
 //! each other. Where all calls are tail calls there are no landings, and a return leaves the loop.
 //!
 //! Arguments, results and the callers' objects cross the loop's header as they would any other, so they stay virtual.
@@ -256,8 +256,8 @@ impl Translator<'_> {
         self.speculations.loops.insert(passage.site, differences);
     }
 
-    /// Adds the slots to the state. Several calls may give their results through one passage, so its virtual objects get
-    /// new names, unless they are the callers'.
+    /// Adds the slots to the state. Several calls may give their results through one passage, so its virtual objects
+    /// get new names, unless they are the callers'.
     fn receive(&mut self, passage: &Passage, renames: bool) {
         let (slots, virtuals) = passage.join.with_params(self, &passage.params, renames);
         self.state.slots.extend(slots);

@@ -1,8 +1,8 @@
 //! Which virtual objects may stay so across a recursive call.
 //!
-//! The callers outside the loop, the frames that wait on the stack and the callee each get a copy of what they hold. So an
-//! object that two of them hold must be allocated, unless it is *pinned*: the same in every call, and kept in one of the
-//! first slots of the state, where all of them find it.
+//! The callers outside the loop, the frames that wait on the stack and the callee each get a copy of what they hold. So
+//! an object that two of them hold must be allocated, unless it is *pinned*: the same in every call, and kept in one of
+//! the first slots of the state, where all of them find it.
 
 use std::ops::Range;
 

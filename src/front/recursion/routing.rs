@@ -1,5 +1,5 @@
-//! The ways from a recursion's header to its landings. The way to one inside other loops leads through their headers, so
-//! every loop keeps one entry.
+//! The ways from a recursion's header to its landings. The way to one inside other loops leads through their headers,
+//! so every loop keeps one entry.
 
 use super::Recursion;
 use crate::front::Translator;

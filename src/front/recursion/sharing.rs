@@ -1,7 +1,8 @@
 //! Compiles once the large methods that a large kernel calls from several places.
 //!
-//! They become procedures, as if they were recursive. So does the innermost method whose call covers all of theirs, which
-//! opens the loop. The kernel then grows with the code that it runs, and not with the number of ways to reach that.
+//! They become procedures, as if they were recursive. So does the innermost method whose call covers all of theirs,
+//! which opens the loop. The kernel then grows with the code that it runs, and not with the number of ways to reach
+//! that.
 
 use rustc_hash::FxHashMap;
 

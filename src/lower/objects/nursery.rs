@@ -157,7 +157,8 @@ impl Lowering<'_> {
         self.narrow(found)
     }
 
-    /// Returns where the words are, and the reference to an object that starts there. The budgets have vouched for them.
+    /// Returns where the words are, and the reference to an object that starts there. The budgets have vouched for
+    /// them.
     fn take_words(&mut self, words: Value) -> [Value; 2] {
         let share = self.share.expect("a kernel that allocates has a nursery");
         let used = self.load_int(share, share::USED);

@@ -82,7 +82,9 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
         1 if code.analyzed.schema.nursery().is_some_and(|it| it.has_dense_references) => {
             "Lanes: 1, since its items keep references in arrays of their own, or in a recursion\n".into()
         }
-        1 => "Lanes: 1, since the kernel is too large for more or the processor has no vectors\n".into(),
+        1 => "Lanes: 1, since the kernel is too large or its loops too full of branches for more, or the processor \
+              has no vectors\n"
+            .into(),
         lanes if cpu::favourite(code) == Some(VectorFactor::Scalar) => {
             format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
         }

@@ -205,8 +205,8 @@ impl<'e> Launch<'_, 'e> {
         Ok(())
     }
 
-    /// Gives a rare item that can start again the room that it lacks, for its next run alone. Under `auto` nobody can tell
-    /// where it ran, and the JVM is quicker about it.
+    /// Gives a rare item that can start again the room that it lacks, for its next run alone. Under `auto` nobody can
+    /// tell where it ran, and the JVM is quicker about it.
     fn makes_exception(&mut self, batch: &Batch, position: usize, used: Budget) -> bool {
         let Some(&Deopt { cause: Cause::Full(what), resumption: Resumption::Restart, .. }) = batch.deopt(position)
         else {

@@ -261,8 +261,8 @@ impl<'e> Marshalled<'e> {
         self.walk.as_ref().map_or(Ok(()), Walk::write_back)
     }
 
-    /// Whether the device must stop using this, since an arena is being closed, a mapped file has faulted or the objects
-    /// must be copied after all.
+    /// Whether the device must stop using this, since an arena is being closed, a mapped file has faulted or the
+    /// objects must be copied after all.
     pub fn is_recalled(&self) -> bool {
         let is_overwhelmed = self.on_heap.as_ref().is_some_and(|on_heap| on_heap.is_overwhelmed.get());
         is_overwhelmed || self.has_faulted() || self.loans.borrow().is_recalled()

@@ -42,7 +42,8 @@ impl Writer<'_> {
         }
         writeln!(self.text, "}}\n")?;
         let attributes = r#""min-legal-vector-width"="512" "prefer-vector-width"="512" "probe-stack"="inline-asm""#;
-        // In a recursion's dispatch, a table of jumps is predicted badly, and LLVM would pack the calls' values in vectors.
+        // In a recursion's dispatch, a table of jumps is predicted badly, and LLVM would pack the calls' values in
+        // vectors.
         let recurses = !self.function.suspensions.is_empty() && self.function.lanes == 1;
         let attributes =
             [attributes, if recurses { r#" noimplicitfloat "no-jump-tables"="true""# } else { "" }].concat();

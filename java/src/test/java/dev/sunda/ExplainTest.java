@@ -61,7 +61,8 @@ class ExplainTest {
         String line = below(1);
         String text = onCpu(i -> out[i] = x[i] + 1);
         assertLines(text, "Lambda: dev.sunda.ExplainTest", "Runs on: cpu, because sunda.device names it",
-                "Lanes: (8|16|32|64)", "Gathers: none", "Scatters: none", "Checks: 2\n  index at " + line + " .2 times.",
+                "Lanes: (8|16|32|64)", "Gathers: none", "Scatters: none",
+                "Checks: 2\n  index at " + line + " .2 times.",
                 "Handed back: none", "Copied from objects: 0 bytes",
                 "A card would copy: 4000 bytes in and up to 4000 bytes out, for 1000 items");
         assertArrayEquals(new float[ITEMS], out, "no item has run");

@@ -1,8 +1,8 @@
 package dev.sunda.internal;
 
 /**
- * What kernels run in place of the methods behind {@code Arrays.equals}, {@code mismatch} and {@code compare} that the
- * JDK has only in terms of raw memory. The compiler finds them by name and descriptor. Callers have checked the ranges.
+ * What kernels run in place of the methods on arrays that the JDK has only in terms of raw memory. The compiler finds
+ * them by name and descriptor. Callers have checked the ranges.
  */
 final class DeviceArrays {
     static int mismatch(long[] a, long[] b, int count) {
@@ -23,6 +23,12 @@ final class DeviceArrays {
         int same = 0;
         while (same < count && Double.compare(a[startInA + same], b[startInB + same]) == 0) same++;
         return same < count ? same : -1;
+    }
+
+    /** Every platform that has kernels is little-endian. */
+    static void uncheckedPutCharUTF16(byte[] text, int index, int character) {
+        text[2 * index] = (byte) character;
+        text[2 * index + 1] = (byte) (character >> 8);
     }
 
     private DeviceArrays() {}

@@ -10,8 +10,8 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
 
 /**
- * What kernels run in place of the updates of the JDK's adders and accumulators. Their total is a base and some cells for
- * contended threads, and these update the base alone. The compiler finds them by name and descriptor.
+ * What kernels run in place of the updates of the JDK's adders and accumulators. Their total is a base and some cells
+ * for contended threads, and these update the base alone. The compiler finds them by name and descriptor.
  *
  * <p>The JVM never runs this code. An item that leaves within it has changed nothing, and makes the JDK's call again.
  */

@@ -43,6 +43,7 @@ class InnerStreamsTest extends CaseSuite {
 
     static Case aStageThrows() {
         int[] out = new int[N];
-        return Case.throwing(N, i -> IntStream.range(0, 4).map(k -> 100 / (i + k - 150)).forEach(v -> out[i] += v), out);
+        return Case.throwing(N, i -> IntStream.range(0, 4).map(k -> 100 / (i + k - 150)).forEach(v -> out[i] += v),
+                out);
     }
 }

@@ -176,10 +176,12 @@ final class CallWriter {
     }
 
     private String invocation(Method callee) {
-        StringBuilder text = new StringBuilder(callee.name + "(i, fuel - 1, mix(h, " + names++ + "), out, boxes, points");
+        StringBuilder text = new StringBuilder(callee.name);
+        text.append("(i, fuel - 1, mix(h, " + names++ + "), out, boxes, points");
         for (int k = 0; k < callee.parameters.size(); k++) {
             boolean isPassedOn = k < locals.size() && locals.get(k).type.equals(callee.parameters.get(k));
-            text.append(", ").append(isPassedOn && !dice.oneIn(3) ? locals.get(k).name : value(callee.parameters.get(k)));
+            text.append(", ");
+            text.append(isPassedOn && !dice.oneIn(3) ? locals.get(k).name : value(callee.parameters.get(k)));
         }
         return text + ")";
     }
@@ -191,9 +193,12 @@ final class CallWriter {
     private String value(String type) {
         List<Local> alike = locals.stream().filter(local -> local.type.equals(type)).toList();
         if (!alike.isEmpty() && !dice.oneIn(3)) return dice.pick(alike).name;
-        if (dice.oneIn(6)) return "(" + condition() + " ? " + value(type) + " : " + (isObject(type) ? "null" : "1") + ")";
+        if (dice.oneIn(6)) {
+            return "(" + condition() + " ? " + value(type) + " : " + (isObject(type) ? "null" : "1") + ")";
+        }
         String box = locals.stream().filter(it -> it.type.equals("Box")).map(Local::name).findAny().orElse(null);
-        String segment = locals.stream().filter(it -> it.type.equals("Segment")).map(Local::name).findAny().orElse(null);
+        String segment =
+                locals.stream().filter(it -> it.type.equals("Segment")).map(Local::name).findAny().orElse(null);
         return switch (type) {
             case "int" -> "h";
             case "double" -> "h * 0.25";

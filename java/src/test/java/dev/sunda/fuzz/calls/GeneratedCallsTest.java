@@ -16,8 +16,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
- * Holds programs with deep and shared calls to the JVM, in strict mode. It runs {@code sunda.fuzz.programs} of them, with
- * consecutive seeds from {@code sunda.fuzz.seed}.
+ * Holds programs with deep and shared calls to the JVM, in strict mode. It runs {@code sunda.fuzz.programs} of them,
+ * with consecutive seeds from {@code sunda.fuzz.seed}.
  */
 @Tag("every-device")
 @Tag("fuzz-calls")
