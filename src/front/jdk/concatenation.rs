@@ -30,7 +30,8 @@ impl Translator<'_> {
                     self.stringify(kind)?;
                 }
             }
-            if position > 0 || pieces.len() == 1 {
+            // The JDK gives a lone primitive's own text, which may be an old string.
+            if position > 0 || pieces.len() == 1 && signature.parameters.iter().all(|&it| it == Kind::Reference) {
                 self.join_strings(pieces.len() == 1)?;
             }
         }

@@ -170,7 +170,7 @@ impl Translator<'_> {
         let (site, header) = (self.site(callee.as_u32() as usize), self.builder.new_block());
         let (first_pin, outer_slots) = (self.pins_in_use(), arguments.start);
         let pins = self.pin_arguments(callee, arguments.clone());
-        let moved = Vec::from_iter(arguments.clone().filter(|&slot| self.pin_holding(slot, pins).is_none()));
+        let moved = self.moved_arguments(callee, arguments.clone(), pins);
         self.separate(outer_slots, outer_slots..outer_slots, &moved, pins);
         let callers = self.plan_passage(site, header, &Vec::from_iter((0..outer_slots).map(Some)), Variance::Nothing);
         let first_value = callers.params.iter().map(|it| it.as_u32() as usize).min();
@@ -444,15 +444,8 @@ impl Translator<'_> {
 
     fn push_and_call(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
         let &mut Recursion { depth, pins, outer_slots, has_only_tail_calls, .. } = self.recursion();
-        let is_moved = |&slot: &usize| {
-            self.pin_holding(slot, pins).is_none() || self.speculations.varies(callee, slot - arguments.start)
-        };
-        self.separate(
-            outer_slots,
-            outer_slots..arguments.start,
-            &Vec::from_iter(arguments.clone().filter(is_moved)),
-            pins,
-        );
+        let moved = self.moved_arguments(callee, arguments.clone(), pins);
+        self.separate(outer_slots, outer_slots..arguments.start, &moved, pins);
         let (target, mut passed) = self.pass_arguments(callee, arguments.clone())?;
         self.pass_callers(&mut passed);
 

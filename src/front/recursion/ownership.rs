@@ -45,6 +45,12 @@ impl Translator<'_> {
         pins
     }
 
+    /// The slots of the arguments of which the callee gets copies. One that varies is among them even if it is pinned.
+    pub(super) fn moved_arguments(&self, callee: MethodId, arguments: Range<usize>, pins: usize) -> Vec<usize> {
+        let varies = |slot: usize| self.speculations.varies(callee, slot - arguments.start);
+        arguments.clone().filter(|&slot| self.pin_holding(slot, pins).is_none() || varies(slot)).collect()
+    }
+
     /// Allocates each virtual object that two of these may hold: the first slots, the waiting ones, and those that are
     /// moved. What the waiting ones hold through so many pins does not count.
     pub(super) fn separate(&mut self, outer_slots: usize, waiting: Range<usize>, moved: &[usize], pins: usize) {

@@ -74,7 +74,8 @@ fn larger(mut budget: Budget, resource: Resource, limits: Budget) -> Option<Budg
         Resource::Stack => (&mut budget.elements, limits.elements.min(2 * MAX_STACK_WORDS)),
         Resource::Patience => return None,
     };
-    *amount = (*amount < limit).then_some((*amount * GROWTH).min(limit))?;
+    // A kernel without a heap has a budget of zero, and its tail calls have a fixed limit.
+    *amount = (1..limit).contains(amount).then_some((*amount * GROWTH).min(limit))?;
     Some(budget)
 }
 

@@ -50,6 +50,13 @@ class StringsTest extends CaseSuite {
         }, (Object) out).needingRoom();
     }
 
+    static Case aLoneOperandIsANewStringUnlessItIsABoolean() {
+        int[] out = new int[N];
+        String text = TEXTS[3];
+        return Case.of(N, i -> out[i] = mix(mix(0, "" + (i % 2 == 0) == (Object) "true"), "" + text == (Object) text),
+                out);
+    }
+
     static Case aConcatenationOfAFractionIsHandedBack() {
         String[] out = new String[N];
         return Case.of(N, i -> out[i] = i % 100 == 3 ? "x" + i / 7.0 : "n" + i, (Object) out).leaving(3).needingRoom();

@@ -27,6 +27,21 @@ class DeepCallsTest extends CaseSuite {
         return Case.of(N, i -> out[i] = sumDown(i % 50 == 1 ? 3000 : i, i), out);
     }
 
+    private static long triangle(int k, long total) {
+        return k == 0 ? total : triangle(k - 1, total + k);
+    }
+
+    static Case endlessTailCallsOverflowTheStack() {
+        long[] out = new long[N];
+        return Case.of(N, i -> {
+            try {
+                out[i] = triangle(i == 77 ? -1 : i, 0);
+            } catch (StackOverflowError e) {
+                out[i] = -1;
+            }
+        }, out).handingBack(1);
+    }
+
     private static int storesThenThrows(int[] out, int i, int depth) {
         out[i] += depth;
         return depth == 0 ? 100 / (i - 150) : storesThenThrows(out, i, depth - 1);
@@ -68,6 +83,52 @@ class DeepCallsTest extends CaseSuite {
         return Case.of(N, i -> {
             Point start = new Point(i, 0), found = nearer(start, i % 6);
             out[i] = mix(mix(mix(0, found == start), found.x), found.y);
+        }, out).needingRoom();
+    }
+
+    static final class Cell {
+        int count;
+    }
+
+    record Owner(Cell cell) {}
+
+    private static void visit(int depth, Owner owner, Cell root, Cell current) {
+        current.count++;
+        if (depth == 0) return;
+        visit(depth - 1, owner, root, new Cell());
+        root.count += 10;
+        owner.cell.count += 100;
+    }
+
+    static Case oneObjectIsAFixedAndAVaryingArgument() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Cell root = new Cell();
+            visit(i % 4, new Owner(new Cell()), root, root);
+            out[i] = root.count;
+        }, out).needingRoom();
+    }
+
+    static Case aVaryingArgumentIsAFieldOfAFixedOne() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Owner owner = new Owner(new Cell());
+            visit(i % 4, owner, new Cell(), owner.cell);
+            out[i] = owner.cell.count;
+        }, out).needingRoom();
+    }
+
+    private static void visitAtEachLevel(int depth, Cell shared) {
+        if (depth > 0) visitAtEachLevel(depth - 1, shared);
+        visit(depth, new Owner(new Cell()), new Cell(), shared);
+    }
+
+    static Case anOuterRecursionsFixedArgumentVariesInAnInnerOne() {
+        int[] out = new int[N];
+        return Case.of(N, i -> {
+            Cell shared = new Cell();
+            visitAtEachLevel(i % 4, shared);
+            out[i] = shared.count;
         }, out).needingRoom();
     }
 

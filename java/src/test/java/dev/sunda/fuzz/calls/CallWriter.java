@@ -16,14 +16,16 @@ final class CallWriter {
             import java.util.*;
             class %s {
                 record Point(int x, double y) {}
-                record Segment(Point from, Point to, long tag) {}
+                record Segment(Point from, Point to, long tag, Box owner) {}
                 static final class Box {
                     int count;
                     Point best;
                     Box next;
                 }
                 static int hash(Point p) { return p == null ? 1 : mix(p.x(), p.y()); }
-                static int hash(Segment s) { return s == null ? 2 : mix(mix(hash(s.from()), hash(s.to())), s.tag()); }
+                static int hash(Segment s) {
+                    return s == null ? 2 : mix(mix(hash(s.from()), hash(s.to())), s.tag() + hash(s.owner()));
+                }
                 static int hash(Box b) { return b == null ? 3 : mix(mix(b.count, hash(b.best)), b.next == null); }
                 static int hash(int[] a) { return a == null ? 4 : mix(mix(a.length, a[0]), a[a.length - 1]); }
                 static int hash(int v) { return v; }
@@ -63,8 +65,10 @@ final class CallWriter {
         leaves = dice.oneIn(2);
         usesOldObjects = dice.oneIn(2);
         String favourite = dice.pick(RESULTS);
+        // With few types, one object is often passed in several ways.
+        List<String> types = dice.oneIn(3) ? List.of("Box", "Box", "Segment") : OBJECTS;
         for (int k = recurs ? 1 + dice.below(3) : 4 + dice.below(4); k > 0; k--) {
-            List<String> parameters = IntStream.range(0, dice.below(4)).mapToObj(it -> dice.pick(OBJECTS)).toList();
+            List<String> parameters = IntStream.range(0, dice.below(4)).mapToObj(it -> dice.pick(types)).toList();
             methods.add(new Method("m" + methods.size(), dice.oneIn(2) ? favourite : dice.pick(RESULTS), parameters));
         }
     }
@@ -74,8 +78,10 @@ final class CallWriter {
         for (current = 0; current < methods.size(); current++) members.append(method(methods.get(current)));
         locals.clear();
         callsLeft = 1;
-        String lambda = "int h = i, fuel = 2 + i % 4;\n" + statements(2 + dice.below(3), 1)
-                + call(methods.get(methods.size() - 1)) + hashOfLocals() + "out[i] += h;\n";
+        String own = declare("Box");
+        String lambda = "int h = i, fuel = 2 + i % 4;\nBox " + own + " = new Box();\n"
+                + statements(2 + dice.below(3), 1) + call(methods.get(methods.size() - 1)) + hashOfLocals()
+                + "out[i] += h + hash(" + own + ");\n";
         return CLASS.formatted(name, lambda.indent(12), members.toString().indent(4));
     }
 
@@ -84,7 +90,7 @@ final class CallWriter {
         callsLeft = recurs ? dice.below(3) : current == 0 ? 0 : 3;
         StringBuilder parameters = new StringBuilder("int i, int fuel, int h, int[] out, Box[] boxes, Point[] points");
         method.parameters.forEach(type -> parameters.append(", ").append(type).append(' ').append(declare(type)));
-        String body = statements(2 + dice.below(5), 2) + ending(method);
+        String body = (dice.oneIn(2) ? leaveMark() : "") + statements(2 + dice.below(5), 2) + ending(method);
         return "static %s %s(%s) {\n%s}\n".formatted(method.result, method.name, parameters, body.indent(4));
     }
 
@@ -98,7 +104,7 @@ final class CallWriter {
                 .formatted(condition(), isVoid ? tail + "; return;" : "return " + tail + ";", last);
     }
 
-    /** A void method must show in some way. */
+    /** A void method must show in some way, and any other may. */
     private String leaveMark() {
         return "{ Box mark = " + value("Box") + "; if (mark != null) mark.count += h; }\n";
     }
@@ -203,8 +209,10 @@ final class CallWriter {
             case "int" -> "h";
             case "double" -> "h * 0.25";
             case "int[]" -> dice.pick("new int[] {h, fuel}", "new int[1 + (h & 31)]", "new int[40]");
-            case "Segment" -> "new Segment(" + value("Point") + ", " + value("Point") + ", h * 77L)";
+            case "Segment" -> "new Segment(%s, %s, h * 77L, %s)"
+                    .formatted(value("Point"), value("Point"), value("Box"));
             case "Box" -> box != null && dice.oneIn(3) ? field(box, "next")
+                    : segment != null && dice.oneIn(3) ? field(segment, "owner()")
                     : usesOldObjects && stores && dice.oneIn(3) ? "boxes[i]" : "new Box()";
             default -> box != null && dice.oneIn(4) ? field(box, "best")
                     : segment != null && dice.oneIn(3) ? field(segment, dice.pick("from()", "to()"))
