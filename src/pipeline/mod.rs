@@ -158,10 +158,14 @@ fn simplify(function: &mut Function) {
         passes::trivial_parameters(function);
         passes::gvn(function);
         passes::dce(function);
-        let has_threaded = passes::thread_jumps(function);
-        if !passes::simplify_cfg(function) && !has_threaded && !passes::skip_identities(function) {
+        if passes::simplify_cfg(function) || passes::skip_identities(function) {
+            continue;
+        }
+        // It comes last, since it would take apart the joins through which an identity comes.
+        if !passes::thread_jumps(function) {
             return;
         }
+        passes::simplify_cfg(function);
     }
 }
 
