@@ -87,3 +87,10 @@ pub struct Budget {
     pub objects: i32,
     pub elements: i32,
 }
+
+impl Budget {
+    /// The larger amount of each resource.
+    pub fn max(self, other: Budget) -> Budget {
+        Budget { objects: self.objects.max(other.objects), elements: self.elements.max(other.elements) }
+    }
+}

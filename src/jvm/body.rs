@@ -189,10 +189,13 @@ impl<'e> Body<'e> {
     }
 
     /// Runs items on the JVM, and stops at the lowest that throws.
-    pub fn run_in_order(&self, mut items: Range<i32>) -> Result<(), Thrown<'e>> {
+    pub fn run_in_order(&self, ranges: impl Iterator<Item = Range<i32>>) -> Result<(), Thrown<'e>> {
         match self {
-            Body::Lambda(lambda) => lambda.env().run_in_order(lambda, items),
-            Body::Call(_) => items.try_for_each(|item| self.run_item(item)),
+            Body::Lambda(lambda) => {
+                let ranges = ranges.filter(|items| !items.is_empty());
+                lambda.env().run_in_order(lambda, &Vec::from_iter(ranges.flat_map(|items| [items.start, items.end])))
+            }
+            Body::Call(_) => ranges.flatten().try_for_each(|item| self.run_item(item)),
         }
     }
 

@@ -1,7 +1,6 @@
 //! The Java methods that the library calls.
 
 use std::ffi::CStr;
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use once_cell::race::OnceBox;
@@ -24,7 +23,7 @@ pub(super) static IS_ACCESSIBLE: Upcall =
     Upcall::new(names::TRUSTED, "isAccessible", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
 static NEW_ARRAY: Upcall = Upcall::new(names::UPCALLS, "newArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
 static INTERN: Upcall = Upcall::new(names::UPCALLS, "intern", "(Ljava/lang/String;)Ljava/lang/String;");
-static RUN_IN_ORDER: Upcall = Upcall::new(names::ORDERED_EXECUTOR, "run", "(IILjava/util/function/IntConsumer;)V");
+static RUN_IN_ORDER: Upcall = Upcall::new(names::ORDERED_EXECUTOR, "run", "([ILjava/util/function/IntConsumer;)V");
 
 /// What is needed of the JDK's classes.
 struct Jdk {
@@ -175,8 +174,8 @@ impl<'e> Env<'e> {
         self.call(Receiver::Object(body), jdk().accept, None, &[JavaValue::int(item)]).map(drop)
     }
 
-    /// Runs items on the `jvm` device.
-    pub(super) fn run_in_order(self, body: &Object<'e>, items: Range<i32>) -> Result<(), Thrown<'e>> {
-        RUN_IN_ORDER.call(self, &[JavaValue::int(items.start), JavaValue::int(items.end), body.into()]).map(drop)
+    /// Runs items on the `jvm` device. `bounds` has the first item and the end of each range.
+    pub(super) fn run_in_order(self, body: &Object<'e>, bounds: &[i32]) -> Result<(), Thrown<'e>> {
+        RUN_IN_ORDER.call(self, &[(&self.int_array(bounds)?).into(), body.into()]).map(drop)
     }
 }

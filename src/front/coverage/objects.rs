@@ -77,6 +77,11 @@ impl Objects {
         self.add(Object { class: Some(class), length, ..Object::default() })
     }
 
+    /// How many of an object's fields or elements are known.
+    pub fn size_of(&self, object: Datum) -> usize {
+        object.object().map_or(0, |it| self.objects[it].slots.len())
+    }
+
     pub fn clone_of(&mut self, object: Datum) -> Option<Datum> {
         Some(self.add(Object { is_clone: true, ..self.objects[object.object()?].clone() }))
     }

@@ -52,9 +52,12 @@ impl Allowance {
     pub fn grow(&self, used: Budget, resource: Resource, is_common: bool) -> bool {
         let State { budget, quiet_launches, rest, has_shrunk } = &mut *self.0.lock();
         let Some(wanted) = larger(used, resource, if is_common { LARGEST } else { MODEST }) else { return false };
-        if wanted.objects > budget.objects || wanted.elements > budget.elements {
-            (budget.objects, budget.elements) =
-                (budget.objects.max(wanted.objects), budget.elements.max(wanted.elements));
+        // The other resource may have been an exception's, which the rest need not have.
+        let wanted = budget.max(match resource {
+            Resource::Objects => Budget { elements: 0, ..wanted },
+            _ => Budget { objects: 0, ..wanted },
+        });
+        if std::mem::replace(budget, wanted) != wanted {
             *rest = rest.saturating_mul(if std::mem::take(has_shrunk) { 2 } else { 1 });
             *quiet_launches = 0;
         }

@@ -214,7 +214,7 @@ impl<'e> Launch<'_, 'e> {
         };
         let Some(wanted) = exceptional(used, what).filter(|_| !self.mode.rules.is_auto) else { return false };
         let (budget, end) = self.exception.get_or_insert((wanted, 0));
-        (budget.objects, budget.elements) = (budget.objects.max(wanted.objects), budget.elements.max(wanted.elements));
+        *budget = budget.max(wanted);
         *end = (*end).max(batch.deoptimized[position].item + 1);
         true
     }

@@ -133,7 +133,7 @@ impl<'a, 'e> Launch<'a, 'e> {
                     return Ok(false);
                 }
                 runner.yield_to_jvm(self.env)?;
-                self.pending.drain(..).try_for_each(|items| self.body.run_in_order(items))?;
+                self.body.run_in_order(self.pending.drain(..))?;
             }
         }
         self.failure.take().map_or(Ok(true), Err)
@@ -222,8 +222,8 @@ impl<'a, 'e> Launch<'a, 'e> {
             kernel.allowance.count_launch();
         }
         self.exception.take_if(|(_, end)| self.pending[0].start >= *end);
-        let usual = || if has_budget { kernel.allowance.get() } else { Budget::default() };
-        let budget = self.exception.map_or_else(usual, |(budget, _)| budget);
+        let usual = if has_budget { kernel.allowance.get() } else { Budget::default() };
+        let budget = self.exception.map_or(usual, |(budget, _)| budget.max(usual));
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
         let capacity = Capacity { budget, items: self.count, width: R::WINDOW_WIDTH, limits: self.limits() };

@@ -91,7 +91,7 @@ impl<'e> Launch<'_, 'e> {
         }
         self.generalized += 1;
         if self.generalized > MAX_GENERALIZED {
-            let excess = format!("its objects still brought new classes after {MAX_GENERALIZED} compilations");
+            let excess = format!("it still met new classes or paths after {MAX_GENERALIZED} compilations");
             return Ok(Err(Error::TooLarge(excess)));
         }
         let wider = Arc::new(kernel.generalize(self.env, self.body, &self.mode, unfit));

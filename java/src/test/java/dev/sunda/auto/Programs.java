@@ -94,7 +94,7 @@ final class Programs {
     static final class DoesNotCompile {
         public static void main(String[] arguments) {
             String[] out = new String[10_000];
-            Runnable launch = () -> Sunda.forEach(out.length, i -> out[i] = ("item " + i).intern());
+            Runnable launch = () -> Sunda.forEach(out.length, i -> out[i] = "item ".intern() + i);
             try {
                 launchUntil(() -> !Sunda.statistics().compileTime().isZero(), launch);
                 awaitCompiler();
@@ -112,7 +112,7 @@ final class Programs {
 
         static {
             launchUntil(() -> hasRunOn("cpu"), () -> Sunda.forEach(TABLE.length, i -> TABLE[i] = churn(i, 20)));
-            Sunda.forEach(NAMES.length, i -> NAMES[i] = ("item " + i).intern());
+            Sunda.forEach(NAMES.length, i -> NAMES[i] = "item ".intern() + i);
             print("sum", Sunda.reduceLong(TABLE.length, 0, i -> NAMES[i].length() > 0 ? 1 : 0, Long::sum));
         }
 
@@ -136,7 +136,7 @@ final class Programs {
                 return;
             }
             Sunda.forEach(ROOTS.length, i -> ROOTS[i] = Math.sqrt(i));
-            Sunda.forEach(NAMES.length, i -> NAMES[i] = ("item " + i).intern());
+            Sunda.forEach(NAMES.length, i -> NAMES[i] = "item ".intern() + i);
         }
 
         public static void main(String[] arguments) {

@@ -49,6 +49,9 @@ public final class OrderedExecutor {
     private final int smallestChunk;
     private final AtomicInteger next;
 
+    /** Null if the indices are the items. */
+    private final Ranges ranges;
+
     /** Of a watched launch: the threads that are running chunks. Otherwise null. */
     private final Set<Thread> working;
 
@@ -61,32 +64,46 @@ public final class OrderedExecutor {
 
     /**
      * Runs items {@code from} (not negative) to {@code to - 1}, and counts them but not the launch. No item is running
-     * when it returns or throws. The native library calls it too, for the rest of a launch that leaves a device.
+     * when it returns or throws.
      */
     public static void run(int from, int to, IntConsumer body) {
         run(from, to, body, ItemLoop.SHARED, null);
     }
 
     /**
-     * The same, until {@code watch}, which may be null, has had enough.
+     * The same for the rest of a launch that leaves a device, as the first item and the end of each range. No chunk has
+     * items of two ranges, since in a stream they might be on two threads. The native library calls it.
+     */
+    static void run(int[] bounds, IntConsumer body) {
+        Ranges ranges = new Ranges(0, bounds);
+        run(0, ranges.endIndex(), body, ItemLoop.SHARED, null, ranges);
+    }
+
+    /**
+     * Runs {@code from} to {@code to - 1} until {@code watch}, which may be null, has had enough.
      *
      * @return the first item that has not run
      */
     public static int run(int from, int to, IntConsumer body, ItemLoop loop, Watch watch) {
+        return run(from, to, body, loop, watch, null);
+    }
+
+    private static int run(int from, int to, IntConsumer body, ItemLoop loop, Watch watch, Ranges ranges) {
         if (from >= to) {
             return from;
         }
         int reached = to;
         try {
-            reached = new OrderedExecutor(from, to, body, loop, watch).runToEnd();
+            reached = new OrderedExecutor(from, to, body, loop, watch, ranges).runToEnd();
             return reached;
         } finally {
             Counters.JVM_ITEMS.add(reached - from);
         }
     }
 
-    private OrderedExecutor(int from, int to, IntConsumer body, ItemLoop loop, Watch watch) {
+    private OrderedExecutor(int from, int to, IntConsumer body, ItemLoop loop, Watch watch, Ranges ranges) {
         this.body = body;
+        this.ranges = ranges;
         this.loop = loop;
         this.watch = watch;
         end = to;
@@ -163,12 +180,16 @@ public final class OrderedExecutor {
         int limit = watch == null ? LARGEST_CHUNK : 1;
         long began = watch == null ? 0 : System.nanoTime();
         for (int from = next.get(); from < end && !isEnough && !hasFailed; from = next.get()) {
-            int to = from + Math.min(chunkSize(end - from), limit);
+            int to = from + Math.min(chunkSize(end - from), limit), first = from;
+            if (ranges != null) {
+                to = Math.min(to, ranges.endOfRangeAt(from));
+                first = ranges.itemAt(from);
+            }
             if (!next.compareAndSet(from, to)) {
                 continue;
             }
             try {
-                loop.run(from, to, body);
+                loop.run(first, first + to - from, body);
                 if (watch != null) {
                     long now = System.nanoTime();
                     double growth = Math.min(WATCHED_GROWTH, (double) WATCHED_NANOS / (now - began));

@@ -1,7 +1,6 @@
 package dev.sunda.internal.threads;
 
 import dev.sunda.internal.launch.ThreadPlacement;
-import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -32,9 +31,7 @@ final class Rescue implements IntConsumer {
     private final IntConsumer body;
     private final long backlog;
     private final int backlogSize;
-
-    /** The first item and the end of each pending range, and the index that each range starts at. */
-    private final int[] bounds, starts;
+    private final Ranges pending;
 
     /** Set by whichever comes first: the rescue's start, or its end. */
     private final AtomicBoolean isDecided = new AtomicBoolean();
@@ -53,12 +50,7 @@ final class Rescue implements IntConsumer {
         this.body = body;
         this.backlog = backlog;
         this.backlogSize = backlogSize;
-        this.bounds = bounds;
-        starts = new int[bounds.length / 2 + 1];
-        starts[0] = backlogSize;
-        for (int range = 0; 2 * range < bounds.length; range++) {
-            starts[range + 1] = starts[range] + bounds[2 * range + 1] - bounds[2 * range];
-        }
+        pending = new Ranges(backlogSize, bounds);
     }
 
     static boolean isBarred() {
@@ -131,7 +123,7 @@ final class Rescue implements IntConsumer {
 
     /** Returns the first index that has not run. After a failure, no item above it need run. */
     private int runItems() {
-        int count = starts[starts.length - 1];
+        int count = pending.endIndex();
         try {
             return OrderedExecutor.run(0, count, this, ItemLoop.SHARED, (claimed, now) -> isOver);
         } catch (Throwable lowest) {
@@ -146,8 +138,7 @@ final class Rescue implements IntConsumer {
             finishNext(backlog);
             return;
         }
-        int found = Arrays.binarySearch(starts, index), range = found >= 0 ? found : -found - 2;
-        int item = bounds[2 * range] + index - starts[range];
+        int item = pending.itemAt(index);
         try {
             body.accept(item);
         } catch (Throwable cause) {

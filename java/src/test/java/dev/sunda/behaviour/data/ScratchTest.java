@@ -84,6 +84,19 @@ class ScratchTest extends CaseSuite {
         }, out).needingRoom();
     }
 
+    record Link(int value, Link next) {}
+
+    static Case aRareItemOutgrowsItsObjectsAndThenItsElements() {
+        int[] out = new int[20_000];
+        return Case.of(out.length, i -> {
+            Link chain = null;
+            for (int k = i == 777 ? 100 : 2; k > 0; k--) chain = new Link(k, chain);
+            int[] sums = new int[i == 777 ? 300 : 2];
+            for (; chain != null; chain = chain.next) sums[chain.value % sums.length] += chain.value;
+            out[i] = sums[1];
+        }, out);
+    }
+
     static Case anItemThatOutgrowsItsRoomBeforeAnyEffectStaysOnTheDevice() {
         int[] out = new int[4099];
         return Case.of(out.length, i -> out[i] = lastOfARamp(i == 3000 ? 20_000 : 1 + i % 3, i), out);

@@ -4,15 +4,18 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.ChildJvm;
 import dev.sunda.consumer.NestedLaunches;
+import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.report.Counters;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -47,6 +50,20 @@ class OrderedExecutorTest {
         }
         assertEquals(to - from, Counters.JVM_ITEMS.sum() - itemsBefore);
         assertEquals(launchesBefore, Counters.JVM_LAUNCHES.sum());
+    }
+
+    @Test
+    void theItemsOfTwoRangesMayWaitForEachOther() {
+        assumeTrue(ThreadPlacement.cores() > 1, "it takes two threads");
+        Phaser meeting = new Phaser(2);
+        AtomicIntegerArray runs = new AtomicIntegerArray(10_000);
+        OrderedExecutor.run(new int[] {7, 8, 500, 501, 1000, 10_000}, i -> {
+            if (i < 1000) meeting.arriveAndAwaitAdvance();
+            runs.incrementAndGet(i);
+        });
+        for (int i = 0; i < runs.length(); i++) {
+            assertEquals(i == 7 || i == 500 || i >= 1000 ? 1 : 0, runs.get(i));
+        }
     }
 
     @ParameterizedTest
