@@ -114,7 +114,8 @@ fn decode_one(bytes: &mut &[u8], start: usize, pool: &Pool) -> Result<Instructio
         191 => Instruction::Throw,
         192 => Instruction::CheckCast(pool.class(bytes.try_get_u16()?)?),
         193 => Instruction::InstanceOf(pool.class(bytes.try_get_u16()?)?),
-        194..=195 => Instruction::Monitor,
+        194 => Instruction::Monitor { enters: true },
+        195 => Instruction::Monitor { enters: false },
         196 => decode_wide(bytes)?,
         197 => {
             Instruction::NewArray { class: pool.class(bytes.try_get_u16()?)?, dimensions: bytes.try_get_u8()?.into() }

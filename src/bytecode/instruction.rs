@@ -60,7 +60,9 @@ pub enum Instruction {
     },
     CheckCast(String),
     InstanceOf(String),
-    Monitor,
+    Monitor {
+        enters: bool,
+    },
     InvokeDynamic(Box<Dynamic>),
     /// Loads a method type, a method handle or a dynamic constant.
     Constant(Box<Constant>),

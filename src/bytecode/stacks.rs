@@ -27,7 +27,7 @@ impl Instruction {
             Self::If { operands: Operands::IntAndZero, .. } | Self::Switch { .. } => (vec![Int], None),
             Self::If { operands: Operands::Ints, .. } => (vec![Int; 2], None),
             Self::If { operands: Operands::References, .. } => (vec![Reference; 2], None),
-            Self::If { operands: Operands::ReferenceAndNull, .. } | Self::Throw | Self::Monitor => {
+            Self::If { operands: Operands::ReferenceAndNull, .. } | Self::Throw | Self::Monitor { .. } => {
                 (vec![Reference], None)
             }
             Self::Return(kind) => (Vec::from_iter(*kind), None),

@@ -18,6 +18,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use deopt::guards::is_users;
+pub use escape::locks::HOLDS_LOCK;
 use escape::virtual_objects::Layout;
 use indexmap::IndexSet;
 pub use jdk::maths::{Implementation, JvmFunctions, JvmMaths, RoutineCall};
@@ -145,6 +146,8 @@ struct Translator<'a> {
     literals: FxHashMap<Value, speculation::classes::Choices>,
     /// The fields that have been taken for inputs.
     fixed: FxHashSet<FieldId>,
+    /// The classes of the objects whose locks have been left out.
+    locked: FxHashSet<ClassId>,
     /// Offsets that must fall on whole elements, each with the number of its view array.
     unproved: Vec<(usize, Linear)>,
     /// Those that are open, outermost first.
@@ -267,6 +270,7 @@ impl<'a> Translator<'a> {
             promises,
             literals,
             fixed,
+            locked: FxHashSet::default(),
             unproved: Vec::new(),
             recursions: Vec::new(),
             snapshots: Snapshots::default(),

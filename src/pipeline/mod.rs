@@ -31,8 +31,8 @@ use crate::abi::cpu::{MAX_LANES, Records};
 use crate::abi::gpu::MAX_PARAMETERS;
 use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
-use crate::front::{self, Assumptions, JvmFunctions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
-use crate::ir::{self, Flow, Function, Level};
+use crate::front::{self, Assumptions, HOLDS_LOCK, JvmFunctions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
+use crate::ir::{self, Flow, Function, Level, Resumption};
 use crate::lower::objects::Scratch;
 use crate::opt::TripCounts;
 use crate::opt::guard_hoisting::HoistedGuards;
@@ -96,6 +96,12 @@ fn translate_and_optimize(
         };
         let zones = find_zones(&mut function);
         passes::mark_restarts(&mut function, |function, inst| zones.is_effect(function, inst));
+        let is_locked =
+            |inst| function.deopt_of(inst).is_some_and(|it| it.resumption == Resumption::Blocked(HOLDS_LOCK));
+        if !speculations.keeps_locks && Flow::of(&function).insts(&function).any(is_locked) {
+            speculations.keeps_locks = true;
+            continue;
+        }
         passes::drop_snapshots(&mut function, &snapshots);
         // What only the dropped frame states held need not be marshalled.
         let zones = find_zones(&mut function);

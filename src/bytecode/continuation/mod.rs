@@ -293,7 +293,8 @@ impl<'a> Generator<'a> {
 /// goes back to where that copy is made, which does no harm twice.
 fn with_its_copy(code: &Code, pc: usize) -> usize {
     const DUPLICATE: Instruction = Instruction::Shuffle(Shuffle::Duplicate { count: 1, under: 0 });
-    let is_copied = matches!(code.instructions[..=pc], [.., DUPLICATE, Instruction::Store(..), Instruction::Monitor]);
+    let is_copied =
+        matches!(code.instructions[..=pc], [.., DUPLICATE, Instruction::Store(..), Instruction::Monitor { .. }]);
     let is_joined = |target: usize| {
         let mut others = code.instructions.iter().enumerate().filter(|&(from, _)| from + 1 != target);
         others.any(|(from, other)| other.successors(from).contains(&target))

@@ -274,7 +274,7 @@ impl Interpreter<'_> {
                     self.objects.class_of(self.program, object).map(|it| self.program.is_subtype(it, wanted));
                 (Kind::Int, is_instance.or((object == Datum::Null).then_some(false)).map(|it| Datum::int(it.into())))
             }
-            (Instruction::Monitor, _) => return self.slots.pop().map(drop),
+            (Instruction::Monitor { .. }, _) => return self.slots.pop().map(drop),
             (Instruction::InvokeDynamic(site), _) => {
                 return self.invoke_dynamic(&Signature::parse(&site.descriptor).ok()?);
             }
@@ -379,7 +379,10 @@ impl Interpreter<'_> {
         match (&*name.name, &self.slots[first..]) {
             ("random", []) if name.class == "java/lang/Math" => Some(Number::Double(self.guesses.f64()).into()),
             ("getClass", &[object]) => self.objects.class_of(self.program, object).map(|it| self.class_object(it)),
-            ("clone", &[array]) if name.class.starts_with('[') => self.objects.clone_of(array),
+            ("clone", &[array]) if name.class.starts_with('[') => {
+                self.steps += self.objects.size_of(array);
+                self.objects.clone_of(array)
+            }
             ("arraycopy", &[source, from, target, to, count]) if name.class == "java/lang/System" => {
                 self.copy_elements((source, from), (target, to), count).unwrap_or_else(|| self.objects.spoil(target));
                 Some(Datum::Unknown)

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::frame_states::Extent;
 use crate::bytecode::{ClassId, Instruction, MethodId, Program, Readiness, Unresolved, names};
 use crate::front::parse::state::{Hidden, State, VirtualObject};
-use crate::front::{Outcome, Refusal, Source, Stop, Translator};
+use crate::front::{Activation, HOLDS_LOCK, Outcome, Refusal, Source, Stop, Translator};
 use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
@@ -177,7 +177,7 @@ impl Translator<'_> {
             _ => (Extent::Everything, 0),
         };
         let obstacle = self.activations[running..depth].iter().find_map(|call| call.analysis.obstacle);
-        let obstacle = obstacle.or(recursions.iter().find_map(|recursion| recursion.obstacle));
+        let obstacle = self.activations[..depth].iter().any(Activation::holds_lock).then_some(HOLDS_LOCK).or(obstacle);
         let resumption = obstacle.map_or(Resumption::Continue, Resumption::Blocked);
         let pins = recursions.last().map_or(0, |recursion| recursion.pins);
         let (mut frame_state, mut values) = self.frame_state(state, 0..depth, extent, pins);

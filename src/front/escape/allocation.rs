@@ -123,6 +123,7 @@ impl Translator<'_> {
 
     /// Takes what has been reserved. The caller sets every field or element. `length` is for an array.
     pub fn allocate(&mut self, class: ClassId, length: Value) -> Value {
+        self.keep_locks_of(class);
         let (count, start) = (self.state.get(Hidden::Objects), self.state.get(Hidden::Elements));
         self.state.set(Hidden::Objects, self.builder.binary_with(Binary::Add, count, 1));
         let Layout::Array(kind) = self.memory.layouts[&class] else {

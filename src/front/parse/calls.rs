@@ -18,13 +18,12 @@ const MAX_SKIPPED: usize = 8;
 
 /// Code that is there for its dealings with the JVM or the outside world. No path through it would stay on a device for
 /// long, and to compile it would only make every launch marshal its objects. Each is the start of a class's name.
-const OPAQUE: [&str; 23] = [
+const OPAQUE: [&str; 22] = [
     "java/io/",
     "java/lang/Class",
     "java/lang/Module",
     "java/lang/Runtime",
     "java/lang/StackWalker",
-    "java/lang/StringBuffer",
     "java/lang/Thread",
     "java/lang/invoke/",
     "java/lang/ref/",
@@ -166,11 +165,16 @@ impl Translator<'_> {
     pub fn call(&mut self, callee: MethodId, is_library: bool) -> Outcome {
         let (method, _) = self.program.method(callee);
         let Some(construct) = obstacle(&method) else { return self.call_inlinable(callee, &method, is_library) };
-        // No other thread can lock a virtual object. No continuation holds a lock either, so an item that leaves within
-        // the method must run it again.
-        let is_private = has_only_a_lock(&method) && self.is_certain(self.state.peek(method.argument_slots()));
-        if is_private && self.attempt(|this| this.call_inlinable(callee, &method, is_library).map(|()| true))? {
-            return Ok(());
+        if has_only_a_lock(&method) && self.is_certain(self.state.peek(method.argument_slots())) {
+            // If the JVM can make the whole call again, an item may leave within it even after an effect.
+            if self.attempt(|this| this.call_inlinable(callee, &method, is_library).map(|()| true))? {
+                return Ok(());
+            }
+            // A procedure's receiver may be allocated on the way in.
+            let receiver = self.state.peek(method.argument_slots());
+            if !self.speculations.recursive.contains(&callee) && self.elide_lock(receiver) {
+                return self.call_inlinable(callee, &method, is_library);
+            }
         }
         Err(self.unsupported(construct))
     }
@@ -253,9 +257,11 @@ impl Translator<'_> {
         }
         let first_value = self.builder.function.values.len();
         self.inline(callee, slots, subject, is_library)?;
-        // The maths has no frames that could wait, and a fold must stay outside all loops.
+        // The maths has no frames that could wait, a procedure can hold no lock, and a fold must stay outside all
+        // loops.
         if !is_library
             && !is_api
+            && !method.access.any(Access::SYNCHRONIZED)
             && self.replay.is_none()
             && !self.activations.last().is_some_and(|it| is_of_tree(&it.method))
         {

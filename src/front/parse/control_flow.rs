@@ -283,7 +283,7 @@ impl<'p> Translator<'p> {
             Instruction::CheckCast(class) => self.check_cast(class)?,
             Instruction::InstanceOf(class) => self.instance_of(class)?,
             Instruction::Throw => return Err(self.leave(Cause::Throws, None)),
-            Instruction::Monitor => return Err(self.unsupported("a synchronized block".into())),
+            Instruction::Monitor { enters } => self.monitor(*enters)?,
             Instruction::Constant(_) => {
                 return Err(self.unsupported("a method handle, a method type or a dynamic constant".into()));
             }

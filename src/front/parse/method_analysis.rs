@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::cfg::Graph;
+use super::monitors::Blocks;
 use crate::bytecode::{Code, Instruction, Method};
 
 pub struct MethodAnalysis {
@@ -10,6 +11,7 @@ pub struct MethodAnalysis {
     pub graph: Graph,
     /// What lies ahead of each instruction, itself included.
     pub ahead: Vec<Ahead>,
+    pub blocks: Blocks,
     /// Why no frame of this method can be finished on the JVM, if that is so.
     pub obstacle: Option<&'static str>,
 }
@@ -46,7 +48,12 @@ impl MethodAnalysis {
             let may_return = future.returns || (future.returns_after_catching && !is_in_try);
             Ahead { live: future.live, may_return, is_in_try, is_conditional: is_conditional[pc] }
         });
-        Some(MethodAnalysis { graph, ahead: ahead.collect(), obstacle: method.obstacle_to_resuming() })
+        Some(MethodAnalysis {
+            graph,
+            ahead: ahead.collect(),
+            blocks: Blocks::of(code),
+            obstacle: method.obstacle_to_resuming(),
+        })
     }
 }
 

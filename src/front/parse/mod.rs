@@ -8,6 +8,7 @@ pub mod control_flow;
 pub mod fields;
 pub mod invokedynamic;
 pub mod method_analysis;
+mod monitors;
 pub mod nesting;
 pub mod root;
 pub mod state;

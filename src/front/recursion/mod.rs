@@ -23,9 +23,9 @@ pub use sharing::Inlined;
 use super::escape::merges::{Arrival, Join, Variance};
 use super::parse::control_flow::Reentry;
 use super::parse::state::{HIDDEN_COUNT, Hidden, Slot, State};
-use super::{Outcome, Site, Stop, Translator, scalar};
+use super::{Activation, HOLDS_LOCK, Outcome, Site, Stop, Translator, scalar};
 use crate::bytecode::{Instruction, Kind, Method, MethodId};
-use crate::ir::{Binary, Block, Condition, Scalar, Value};
+use crate::ir::{Binary, Block, Condition, Resumption, Scalar, Value};
 
 /// The target of the way out. That of a landing is positive, and that of a procedure negative.
 const END: i32 = i32::MIN;
@@ -169,6 +169,7 @@ impl Translator<'_> {
     fn open_recursion(&mut self, callee: MethodId, arguments: Range<usize>) -> Outcome {
         let (site, header) = (self.site(callee.as_u32() as usize), self.builder.new_block());
         let (first_pin, outer_slots) = (self.pins_in_use(), arguments.start);
+        let first_deopt = self.builder.function.deopts.len();
         let pins = self.pin_arguments(callee, arguments.clone());
         let moved = self.moved_arguments(callee, arguments.clone(), pins);
         self.separate(outer_slots, outer_slots..outer_slots, &moved, pins);
@@ -218,6 +219,11 @@ impl Translator<'_> {
         }
         let mut recursion = self.recursions.pop().expect("it was opened above");
         self.close(&recursion);
+        if let Some(obstacle) = recursion.obstacle {
+            let deopts = self.builder.function.deopts.values_mut().skip(first_deopt);
+            let within = deopts.filter(|deopt| deopt.suspended_after.len() > self.recursions.len());
+            within.for_each(|deopt| deopt.resumption = Resumption::Blocked(obstacle));
+        }
         for (_, state) in &mut recursion.exits {
             state.set(Hidden::Stack, recursion.bottom);
             state.slots[first_pin..pins].fill(None);
@@ -408,7 +414,7 @@ impl Translator<'_> {
     /// Whether the current procedure has nothing left to do but to return what this call does.
     fn is_tail_call(&self, callee: &Method, depth: usize) -> bool {
         let is_replayed = self.replay.as_ref().is_some_and(|replay| replay.depth > depth);
-        let only_returns = |call: &super::Activation| {
+        let only_returns = |call: &Activation| {
             let code = &call.method.code.as_ref().expect("an inlined method has code").instructions;
             let jump =
                 |&pc: &usize| if let Instruction::Goto(next) = code[pc] { (next > pc).then_some(next) } else { None };
@@ -449,8 +455,8 @@ impl Translator<'_> {
         let (target, mut passed) = self.pass_arguments(callee, arguments.clone())?;
         self.pass_callers(&mut passed);
 
-        self.recursion().obstacle =
-            self.activations[depth..].iter().find_map(|call| call.analysis.obstacle).or(self.recursion().obstacle);
+        let obstacle = |call: &Activation| call.holds_lock().then_some(HOLDS_LOCK).or(call.analysis.obstacle);
+        self.recursion().obstacle = self.activations[depth..].iter().find_map(obstacle).or(self.recursion().obstacle);
         // Frames that wait within what is to be replayed could not be finished, unless the whole recursion is.
         self.effects += usize::from(self.replay.as_ref().is_none_or(|replay| replay.depth > depth));
         let pushed = self.push_frames(arguments.start, !has_only_tail_calls);

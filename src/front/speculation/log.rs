@@ -46,6 +46,8 @@ pub struct SpeculationLog {
     /// Calls that items may not reach, and that do not fit in the kernel, with the limit that each passes.
     pub(crate) skipped: FxHashMap<Site, String>,
     pub coverage: Coverage,
+    /// Whether it has proved impossible to leave out the locks of virtual objects.
+    pub keeps_locks: bool,
     cautions: FxHashMap<ViewKey, Caution>,
     /// Whether one input or array of references has been reached in two ways, and written in one.
     pub has_aliases: bool,

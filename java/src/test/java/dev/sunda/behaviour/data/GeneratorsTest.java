@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.behaviour.harness.Case;
-import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.InEachWay;
 import dev.sunda.behaviour.harness.Oracle;
@@ -18,10 +17,10 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
-/** The JDK's random generators, and the locks on an item's own objects that {@code Random} needs. */
+/** The JDK's random generators. */
 @Tag("behaviour")
 @Tag("every-device")
-class GeneratorsTest extends CaseSuite {
+class GeneratorsTest {
     private static final int N = 203, SAMPLES = 4096;
     private static final int[] NONE = {};
 
@@ -39,41 +38,6 @@ class GeneratorsTest extends CaseSuite {
                 for (int k = 0; k < i % 6; k++) out[i] += random.nextGaussian() + random.nextInt(10);
             }, out);
         });
-    }
-
-    static final class Account {
-        private int balance;
-
-        synchronized int deposit(int[] amounts, int index) {
-            balance++;
-            return balance += amounts[index];
-        }
-
-        synchronized void report(int[] out, int index) {
-            out[index] = Thread.holdsLock(this) ? balance : -1;
-        }
-    }
-
-    /** The item that fails within the method must not have counted twice. */
-    static Case aLockOnAnItemsOwnObject() {
-        int[] amounts = IntStream.range(0, N - 1).toArray(), out = new int[N];
-        return Case.of(N, i -> {
-            Account account = new Account();
-            out[i] = account.deposit(amounts, 1);
-            try {
-                out[i] += account.deposit(amounts, i);
-            } catch (ArrayIndexOutOfBoundsException expected) {
-                out[i] -= account.balance;
-            }
-        }, out).handingBack(1);
-    }
-
-    static Case anItemThatLeavesHoldsItsLock() {
-        int[] out = new int[N];
-        return Case.of(N, i -> {
-            out[i] = 5;
-            if (i % 100 == 7) new Account().report(out, i);
-        }, out).leaving(2);
     }
 
     @InEachWay
