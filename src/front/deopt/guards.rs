@@ -134,7 +134,7 @@ impl Translator<'_> {
     /// So they must have no effect. If they have one, or give false, they are undone and the result is false.
     pub fn attempt(&mut self, steps: impl FnOnce(&mut Self) -> Outcome<bool>) -> Outcome<bool> {
         let (mark, effects, is_outermost) = (self.mark(), self.effects, self.replay.is_none());
-        let deopt_count = self.builder.function.deopts.len();
+        let (deopt_count, spent) = (self.builder.function.deopts.len(), self.spent);
         if is_outermost {
             let (depth, value_count) = (self.activations.len(), self.builder.function.values.len());
             self.replay = Some(Replay { depth, state: self.state.clone(), value_count });
@@ -146,7 +146,7 @@ impl Translator<'_> {
         let has_effect = self.effects != effects && matches!(outcome, Ok(true) | Err(Stop::Deoptimized));
         if has_effect || matches!(outcome, Ok(false)) {
             self.undo(mark);
-            self.effects = effects;
+            (self.effects, self.spent) = (effects, spent + (self.spent - spent) / 8);
             // Their guards are gone, so they explain nothing.
             self.builder.function.deopts.values_mut().skip(deopt_count).for_each(|it| it.cause = Cause::Throws);
             return Ok(false);

@@ -80,13 +80,13 @@ pub struct Mark {
     block: Block,
     inst_count: usize,
     state: State,
-    recursion: (usize, usize),
+    recursion: (usize, usize, Option<&'static str>),
 }
 
 impl Translator<'_> {
     pub fn mark(&self) -> Mark {
         let block = self.builder.block;
-        let recursion = self.recursions.last().map_or((0, 0), |recursion| recursion.mark());
+        let recursion = self.recursions.last().map_or((0, 0, None), |recursion| recursion.mark());
         let inst_count = self.builder.function.blocks[block].insts.len();
         Mark { block, inst_count, state: self.state.clone(), recursion }
     }
@@ -166,6 +166,10 @@ impl Translator<'_> {
         let (method, _) = self.program.method(callee);
         let Some(construct) = obstacle(&method) else { return self.call_inlinable(callee, &method, is_library) };
         if has_only_a_lock(&method) && self.is_certain(self.state.peek(method.argument_slots())) {
+            // An effect fails the attempt around this call, which then elides the locks.
+            if self.replay.is_some() && !self.speculations.keeps_locks {
+                return self.call_inlinable(callee, &method, is_library);
+            }
             // If the JVM can make the whole call again, an item may leave within it even after an effect.
             if self.attempt(|this| this.call_inlinable(callee, &method, is_library).map(|()| true))? {
                 return Ok(());

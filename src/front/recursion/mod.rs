@@ -97,12 +97,16 @@ pub struct Recursion {
     jumps: Vec<(Block, Passed)>,
 }
 
+/// What [`Recursion::undo`] goes back to.
+type Progress = (usize, usize, Option<&'static str>);
+
 impl Recursion {
-    pub fn mark(&self) -> (usize, usize) {
-        (self.landings.len(), self.jumps.len())
+    pub fn mark(&self) -> Progress {
+        (self.landings.len(), self.jumps.len(), self.obstacle)
     }
 
-    pub fn undo(&mut self, (landings, jumps): (usize, usize)) {
+    pub fn undo(&mut self, (landings, jumps, obstacle): Progress) {
+        self.obstacle = obstacle;
         self.landings.truncate(landings);
         self.jumps.truncate(jumps);
     }

@@ -117,6 +117,22 @@ class LocksTest extends CaseSuite {
         return Case.throwing(N, i -> countDown(i % 100 == 7 ? 3 : 0, out, i), out).leaving(2);
     }
 
+    static final class Visitor {
+        synchronized int visit(int depth, int[] out, int i) {
+            return walk(depth - 1, out, i);
+        }
+    }
+
+    private static int walk(int depth, int[] out, int i) {
+        out[i] += depth;
+        return depth == 0 ? 1 : i < 0 ? new Visitor().visit(depth, out, i) : 2 * walk(depth - 1, out, i);
+    }
+
+    static Case aLockThatNoItemTakesDoesNotKeepARecursionOffTheDevice() {
+        int[] marks = new int[N], out = new int[N];
+        return Case.of(N, i -> out[i] = walk(i % 5, marks, i), out, marks);
+    }
+
     @InEachWay
     void anObjectThatEscapesWhileLockedKeepsItsLock(Device device) {
         assumeTrue(device.compiles(), "only a device refuses");
