@@ -342,13 +342,18 @@ impl Translator<'_> {
             };
         }
         let (spent, suspended) = (self.spent, self.recursion().suspended);
+        let first_value = self.builder.function.values.len();
         match self.inline(procedure.method, procedure.invariants.len(), None, false) {
             Ok(()) | Err(Stop::Deoptimized) => {}
             stop => return stop,
         }
+        let is_shared = self.speculations.shared.contains(&procedure.method);
+        if is_shared && self.replay.is_none() {
+            self.note_copy(procedure.method, self.builder.function.values.len() - first_value);
+        }
         let calls = self.recursion().suspended - suspended;
         let has_loops = self.recursion().landings.iter().any(|landing| !landing.loops.is_empty());
-        let may_peel = calls > 0 && !has_loops && !self.speculations.shared.contains(&procedure.method);
+        let may_peel = calls > 0 && !has_loops && !is_shared;
         let is_small = may_peel && (self.spent - spent) / 8 * (1 + calls) <= MAX_PEELED;
         let levels = self.speculations.peeled.get(&procedure.method).copied().unwrap_or(0);
         if is_small && levels < MAX_LEVELS && !self.is_invalidated {

@@ -28,21 +28,28 @@ impl Inlined {
     /// Logs the methods that are worth sharing. Returns whether there are any.
     pub fn share(&self, log: &mut SpeculationLog) -> bool {
         let is_worth = |copies: &Copies| copies.count > 1 && copies.values >= LEAST_SHARED * copies.count;
-        let mut chosen =
-            Vec::from_iter(self.0.iter().filter(|&(method, copies)| is_worth(copies) && !log.shared.contains(method)));
+        // A procedure has a copy in each loop that calls it, until a caller of them all opens a single loop.
+        let is_open = |method, copies: &Copies| {
+            !log.shared.contains(method) || copies.common.last().is_some_and(|call| !log.shared.contains(&call.0))
+        };
+        let mut chosen = Vec::from_iter(self.0.iter().filter(|&(it, copies)| is_worth(copies) && is_open(it, copies)));
         // A call is slower than a copy, so the others wait to see whether the kernel is still too large.
         let saving = |copies: &Copies| copies.values - copies.values / copies.count;
         let most = chosen.iter().map(|(_, copies)| saving(copies)).max().unwrap_or(0);
         chosen.retain(|(_, copies)| 2 * saving(copies) >= most);
         let Some(mut common) = chosen.first().map(|(_, copies)| copies.common.clone()) else { return false };
         chosen.iter().for_each(|(_, copies)| keep_common(&mut common, copies.common.iter().copied()));
+        let known = log.shared.len();
         for method in chosen.iter().map(|(method, _)| **method).chain(common.last().map(|call| call.0)) {
             for set in [&mut log.shared, &mut log.recursive, &mut log.joined] {
                 set.insert(method);
             }
         }
-        log.loops.clear();
-        true
+        let has_grown = log.shared.len() > known;
+        if has_grown {
+            log.loops.clear();
+        }
+        has_grown
     }
 }
 
@@ -57,7 +64,7 @@ fn keep_common(common: &mut Vec<(MethodId, usize)>, other: impl Iterator<Item = 
 }
 
 impl Translator<'_> {
-    /// For a call that has been translated to so many values, and is no call of a procedure.
+    /// For an inlined call, or the body of a shared procedure, that has been translated to so many values.
     pub fn note_copy(&mut self, method: MethodId, values: usize) {
         let chain = || self.activations.iter().map(|call| (call.id, call.pc));
         let copies =

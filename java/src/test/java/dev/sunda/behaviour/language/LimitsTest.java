@@ -21,6 +21,10 @@ class LimitsTest {
 
     /** A lambda that calls the first of a chain of methods for the items below {@code callers}. */
     private static Supplier<Case> chain(int length, String link, int callers) {
+        return chain(length, link, callers, "m0(i)");
+    }
+
+    private static Supplier<Case> chain(int length, String link, int callers, String calls) {
         StringBuilder methods = new StringBuilder("static int m%d(int v) { return v * v; }\n".formatted(length - 1));
         for (int k = 0; k < length - 1; k++) {
             methods.append("static int m%d(int v) { return %s; }\n".formatted(k, link.replace("NEXT", "m" + (k + 1))));
@@ -30,11 +34,11 @@ class LimitsTest {
                 class Chain {
                     static Case make(int callers) {
                         int[] out = new int[100];
-                        return Case.of(100, i -> out[i] += i < callers ? m0(i) : 1, out);
+                        return Case.of(100, i -> out[i] += i < callers ? %s : 1, out);
                     }
                     %s
                 }
-                """.formatted(methods))).load("Chain");
+                """.formatted(calls, methods))).load("Chain");
         return () -> CaseSuite.call(Case.class, chain, "make", callers);
     }
 
@@ -68,6 +72,12 @@ class LimitsTest {
     @OnEveryDevice
     void methodsAreSharedWhereInliningWouldPassTheLimit(Device device) {
         Oracle.check(device, chain(12, CALL_TWICE, 100));
+    }
+
+    @OnEveryDevice
+    void methodsAreSharedAmongCallsThatLieBeyondTheLimit(Device device) {
+        String link = "NEXT(v)" + " ^ 3 * NEXT(v + 1)".repeat(12) + " + (v ^ 5)".repeat(500);
+        Oracle.check(device, chain(3, link, 100, "m0(i)" + " ^ 3 * m0(i + out[i])".repeat(8)));
     }
 
     @OnEveryDevice
