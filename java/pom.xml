@@ -189,6 +189,7 @@
           <forkCount>2</forkCount>
           <argLine>-XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED ${sunda.test.options}</argLine>
           <systemPropertyVariables>
+            <sunda.cache.disk>off</sunda.cache.disk>
             <sunda.test.jar>${project.build.directory}/${project.build.finalName}.jar</sunda.test.jar>
             <sunda.test.library.directory>${sunda.library.directory}</sunda.test.library.directory>
             <sunda.test.nvidia.driver>${project.basedir}/../target/nvidia-driver</sunda.test.nvidia.driver>

@@ -7,6 +7,8 @@ use std::ffi::CStr;
 pub const INTERNAL: &str = "dev/sunda/internal/";
 pub const INTERNAL_DOTTED: &str = "dev.sunda.internal.";
 /// Only its loops and reductions are inlined.
+/// The agent defines it, and the JDK's parallel streams then end there.
+pub const AGENT_BRIDGE: &str = "java/util/stream/SundaBridge";
 pub const SUNDA: &str = "dev/sunda/Sunda";
 
 /// The methods that start those, and the classes of their stand-ins, which have the same names.

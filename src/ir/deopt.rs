@@ -97,8 +97,8 @@ pub enum Cause {
     ThrowsLater,
     /// Either of those, under a method that may catch the exception.
     MayCatch,
-    /// The item needs a class initialised, after which the kernel is worth compiling again.
-    Uninitialized,
+    /// The item needs the class of this name initialised, after which the kernel is worth compiling again.
+    Uninitialized(String),
     /// The item has used up its share of this.
     Full(Resource),
     /// No object of the launch has a class that would do here, so only null arrives, and throws.
@@ -128,7 +128,7 @@ impl fmt::Display for Cause {
             Cause::Unreached { .. } => "a path that is new to the kernel",
             Cause::NoHash => "an object that has no identity hash yet",
             Cause::Publishes => "a volatile write or an atomic update that publishes a reference",
-            Cause::Uninitialized => "a class that is not initialised yet",
+            Cause::Uninitialized(class) => return write!(out, "the class {class} before it is initialised"),
             Cause::Unsupported(construct) => construct,
         })
     }

@@ -32,7 +32,7 @@ natives!(
             // SAFETY: Java keeps the cache alive until this returns.
             let (cache, body) = unsafe { cache_and_body(env, cache, body) };
             let mode = mode_of(mode, nanos_left, optional_text(env, dump_directory)?.map(Into::into));
-            bits_of(Launch::new(env, cache, from..to, &body, &mode)?.perform(device, cores as usize)?)
+            bits_of(Launch::new(env, cache, from..to, &body, &mode)?.perform(device, cores as usize)?, (from..to).len())
         }
 
         fn bytesToMove(env: Env, cache: jlong, count: jint, body: JObject, mode: jint) -> jlong {

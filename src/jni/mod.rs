@@ -32,9 +32,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use jni::objects::JObject;
 use jni::sys::{jboolean, jint, jlong, jobject};
 
-use self::arguments::required;
+use self::arguments::{optional_text, required};
 use crate::bytecode::names;
 use crate::device::FloatMode;
+use crate::device::cpu::DiskCache;
 use crate::jvm::{self, Env, Thrown};
 use crate::pipeline::Target;
 use crate::runtime::{self, Cache, Failure};
@@ -58,7 +59,7 @@ fn attempt<'e, T>(env: Env<'e>, body: impl FnOnce() -> Result<T, Failure<'e>>) -
 
 natives!(
     mod Java_dev_sunda_internal_Native {
-        fn initialize(env: Env, processors: jint) {
+        fn initialize(env: Env, processors: jint, cache_folder: JObject, cache_bytes: jlong) {
             // The logger is private to this library, so it is set already only if this has been called before.
             _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("SUNDA_LOG", "warn"))
                 .filter_module("jni", log::LevelFilter::Off)
@@ -66,7 +67,9 @@ natives!(
                     writeln!(out, "[sunda {}] {}", record.level(), runtime::on_one_line(&record.args().to_string()))
                 })
                 .try_init();
-            runtime::initialize(processors.max(1) as usize);
+            let cache =
+                optional_text(env, cache_folder)?.map(|folder| DiskCache::new(folder.into(), cache_bytes as u64));
+            runtime::initialize(processors.max(1) as usize, cache);
             jvm::initialize(env)?;
         }
 
@@ -82,6 +85,16 @@ natives!(
         fn isBeingTuned(env: Env, cache: jlong) -> jboolean {
             // SAFETY: Java passes a handle from `newCache`, and keeps its owner reachable.
             unsafe { &*(cache as *const Cache) }.any_code(runtime::is_being_tuned).into()
+        }
+
+        fn lastWarning(env: Env, cache: jlong) -> jobject {
+            // SAFETY: as above.
+            let warning = unsafe { &*(cache as *const Cache) }.last_warning();
+            warning
+                .map(|text| env.string(&runtime::on_one_line(&text)))
+                .transpose()?
+                .map(jvm::Object::into_result)
+                .unwrap_or_default()
         }
 
         fn isTunerCompiling(env: Env) -> jboolean {

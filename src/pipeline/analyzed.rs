@@ -12,6 +12,9 @@ pub struct Rules {
     pub is_auto: bool,
     /// The body is that of a stream which the agent has taken from the JDK.
     pub is_stream: bool,
+    /// The caller must itself run the items that the device does not finish, each in its turn. So the launch skips
+    /// them, and none may have had an effect by then, unless it is about to throw.
+    pub leaves_items: bool,
     pub maths: Maths,
     /// The device could use objects where they are.
     pub shares_heap: bool,
@@ -41,7 +44,6 @@ pub struct Analyzed {
     pub resumes_to_initialize: bool,
     /// Whether an item that is handed back may run code that the compiler has not seen, and so may wait for a lock.
     pub may_block: bool,
-    pub may_catch: bool,
     /// Whether it lacks code that no item was seen to reach.
     pub is_pruned: bool,
     /// Whether an item may wait for a real volatile value, and so for another item. It must then have no lanes.
@@ -76,8 +78,7 @@ impl Analyzed {
             class_sites: Vec::new(),
             resumes_to_initialize: deopts
                 .iter()
-                .any(|it| it.cause == Cause::Uninitialized && it.resumption == Resumption::Continue),
-            may_catch: deopts.iter().any(|it| it.cause == Cause::MayCatch),
+                .any(|it| matches!(it.cause, Cause::Uninitialized(_)) && it.resumption == Resumption::Continue),
             is_pruned: deopts.iter().any(|it| matches!(it.cause, Cause::Unreached { .. })),
             may_spin,
             may_queue: may_block && function.heap.is_some() && resumes_after_signal(&function, flow),

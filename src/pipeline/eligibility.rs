@@ -8,12 +8,10 @@
 
 use super::{Error, Rules};
 use crate::analysis::Zones;
-use crate::bytecode::{Program, names};
-use crate::front::{Assumption, Assumptions, Refusal, Source};
-use crate::ir::{Action, Cause, Deopt, Flow, Function, Slot};
+use crate::front::{Assumptions, Refusal, Source};
+use crate::ir::{Action, Cause, Deopt, Flow, Function, Resumption, Slot};
 
 pub fn check(
-    program: &dyn Program,
     rules: Rules,
     assumptions: &Assumptions,
     function: &Function,
@@ -31,8 +29,15 @@ pub fn check(
     if let Some(slot) = zones.lock() {
         return refuse("an atomic as a lock", slot);
     }
-    match unread_code(function).filter(|_| rules.is_stream) {
-        Some(doubt) => Err(Error::InDoubt(format!("a stream of {} {doubt}", owner(program, assumptions)))),
+    let goes_on = |deopt: &&Deopt| {
+        rules.leaves_items
+            && deopt.resumption != Resumption::Restart
+            && !matches!(deopt.cause, Cause::Throws | Cause::ThrowsLater | Cause::NoClass)
+    };
+    match Flow::of(function).insts(function).find_map(|inst| function.deopt_of(inst).filter(goes_on)) {
+        Some(Deopt { cause, place, .. }) => {
+            Err(Error::InDoubt(format!("a stage that makes objects may reach {cause} after an effect, at {place}")))
+        }
         None => Ok(()),
     }
 }
@@ -49,21 +54,4 @@ pub fn shared_volatile(assumptions: &Assumptions, function: &Function, zones: &Z
     as_input
         .map(|field| Slot::Field(field.as_u32()))
         .or_else(|| accesses.find(|&(_, action)| !is_plain(action)).map(|(slot, _)| slot))
-}
-
-/// A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
-fn unread_code(function: &Function) -> Option<String> {
-    let is_unread = |deopt: &&Deopt| matches!(deopt.cause, Cause::Unsupported(_) | Cause::Uninitialized);
-    let deopt = Flow::of(function).insts(function).find_map(|inst| function.deopt_of(inst).filter(is_unread))?;
-    Some(format!("may reach {} at {}", deopt.cause, deopt.place))
-}
-
-/// The class in which a stream's lambda was written.
-fn owner(program: &dyn Program, assumptions: &Assumptions) -> String {
-    let mut classes = assumptions.inputs.iter().filter_map(|input| match input.assumption {
-        Assumption::Class(class) => Some(program.class_name(class)),
-        _ => None,
-    });
-    let lambda = classes.find(|name| !name.starts_with(names::INTERNAL) && !name.starts_with("java/"));
-    lambda.and_then(|name| name.split("$$Lambda").next()).unwrap_or("the JDK").replace('/', ".")
 }

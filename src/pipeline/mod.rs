@@ -123,7 +123,7 @@ fn translate_and_optimize(
         if heap.is_none() && (was_in_place || speculations.is_in_place()) {
             continue;
         }
-        eligibility::check(program, rules, assumptions, &function, &zones, heap.is_some())?;
+        eligibility::check(rules, assumptions, &function, &zones, heap.is_some())?;
         let described = zones.describe(|site| speculations.classes_at(site).map(ClassId::as_u32).collect());
         let (inputs, heap) = (assumptions.inputs.len(), heap.as_ref());
         let for_one_lane = Scratch::may_be_shared(&function, &zones, heap).then(|| {
@@ -218,6 +218,12 @@ fn lower(function: &mut Function, converts_longs: bool) {
 }
 
 // For each variant on the CPU.
+
+/// Whether the general variant is likely to use vectors. It takes far less time than to generate that.
+pub fn has_lanes(analyzed: &Analyzed, target: Target) -> bool {
+    let width = choose_lanes(&analyzed.function, target.register_bits);
+    VectorFactor::Usual.lanes(analyzed, width, target).is_some_and(|lanes| lanes > 1)
+}
 
 /// The general variant, which a kernel gets at its first launch.
 pub fn generate(

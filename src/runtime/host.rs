@@ -3,13 +3,15 @@
 use std::sync::OnceLock;
 
 use crate::device;
-use crate::device::cpu::Cpu;
+use crate::device::cpu::{Cpu, DiskCache};
 
 static CPU: OnceLock<Result<Cpu, device::Error>> = OnceLock::new();
 
 /// If the device cannot start, each kernel says why when it fails to compile.
-pub fn initialize(cores: usize) {
-    CPU.get_or_init(|| Cpu::new(cores));
+pub fn initialize(cores: usize, cache: Option<DiskCache>) {
+    if let (Ok(cpu), Some(cache)) = (CPU.get_or_init(|| Cpu::new(cores)), cache) {
+        cpu.keep_code_in(cache);
+    }
 }
 
 pub fn helpers() -> Option<&'static device::Helpers> {
@@ -18,6 +20,10 @@ pub fn helpers() -> Option<&'static device::Helpers> {
 
 pub fn cpu() -> Result<&'static Cpu, device::Error> {
     CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
+}
+
+pub fn disk_cache() -> Option<&'static DiskCache> {
+    cpu().ok()?.disk_cache()
 }
 
 /// Names the processor for people, or says why the device could not start.

@@ -22,7 +22,7 @@ pub use failure::{Failure, describe_panic};
 pub use host::{describe_cpu, initialize};
 pub use kernel::Cache;
 pub use launch::{Launch, Status};
-pub use mode::{Action, Mode};
+pub use mode::{Action, Mode, Needs};
 pub use report::journal::{flush_journal, keep_journal};
 pub use report::on_one_line;
 pub use report::statistics::counters;

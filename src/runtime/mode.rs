@@ -16,6 +16,8 @@ pub struct Mode {
     pub is_tentative: bool,
     /// Where a kernel or a variant of it has yet to be compiled, the JVM takes the items.
     pub is_hurried: bool,
+    /// Its items are a later step of work whose own items have been counted, as are the upper levels of a reduction.
+    pub is_uncounted: bool,
     /// The thread is virtual, and keeps its carrier while it is in the library. So it takes no body that may block.
     pub holds_carrier: bool,
     /// When a trial leaves the items that have not begun to the JVM.
@@ -37,7 +39,15 @@ pub enum Action {
     /// Runs them on a GPU that the user did not ask for. The CPU takes over if that refuses the body, or fails without
     /// harm. If the CPU leads, it is not held to the GPU's deadline.
     RunOrTakeOver { cpu_leads: bool },
-    /// Compiles, and runs nothing. A refusal is treated as a launch's is, unless `is_quiet`. Without `may_allocate`, a
-    /// body that uses the device's heap is not taken, nor without `may_catch` one that has a handler.
-    Prepare { is_quiet: bool, may_allocate: bool, may_catch: bool },
+    /// Compiles, and runs nothing. A refusal is treated as a launch's is, unless `is_quiet`.
+    Prepare { is_quiet: bool, needs: Needs },
+}
+
+/// What a preparation asks of a kernel. One that lacks any of it gets no machine code, and is not taken.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub no_heap: bool,
+    /// On the CPU. Without them, it would most likely only match the JIT's code.
+    pub lanes: bool,
+    pub fold: bool,
 }

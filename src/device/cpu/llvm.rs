@@ -1,10 +1,12 @@
 //! LLVM's C API: text to an object file, and that to executable memory.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
+use std::sync::{Once, OnceLock};
 use std::thread;
 
 use llvm_sys::LLVMDiagnosticSeverity::LLVMDSError;
@@ -14,14 +16,17 @@ use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use llvm_sys::ir_reader::LLVMParseIRInContext;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
-use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMemoryBufferRef, LLVMModuleRef};
+use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMModuleRef};
+use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::LLVMCodeGenOptLevel::{LLVMCodeGenLevelDefault, LLVMCodeGenLevelNone};
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
+use parking_lot::Mutex;
 
 use super::Options;
-use crate::abi::ENTRY;
+use super::addresses::{Portable, address_symbol, entry_symbol};
+use super::disk_cache::{DiskCache, Key};
 use crate::device::stack::MAX_FRAME_BYTES;
 use crate::device::{Error, in_background};
 
@@ -44,6 +49,9 @@ const LARGE_BYTES: usize = 60_000;
 /// `fast-gather` keeps LLVM from expanding a gather lane by lane on AMD, which is no faster and takes long to compile.
 /// The rest is Intel's APX, which LLVM 19 turns on without asking whether the system saves its registers.
 const X86_FEATURES: &str = ",+fast-gather,-egpr,-push2pop2,-ppx,-ndd,-ccmp,-nf,-cf,-zu";
+/// A scalar conversion waits for the old value of its register. LLVM clears that only if it was written lately, but the
+/// result of a long chain may be far away and still be late.
+const X86_OPTIONS: [&CStr; 2] = [c"sunda", c"-undef-reg-clearance=1000000"];
 
 pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
 
@@ -53,6 +61,9 @@ pub struct Jit {
     pub processor: CString,
     features: CString,
     kernels: AtomicU64,
+    /// Those that the linker has symbols for.
+    addresses: Mutex<BTreeSet<u64>>,
+    pub disk_cache: OnceLock<DiskCache>,
 }
 
 /// A kernel in executable memory, which is freed with this.
@@ -60,6 +71,8 @@ pub struct Code {
     pub entry: Entry,
     /// The stack that a call takes, less what the functions outside the kernel do.
     pub frame_bytes: usize,
+    /// It is the same for the same code in any process.
+    pub key: Key,
     jit: &'static Jit,
     tracker: LLVMOrcResourceTrackerRef,
 }
@@ -107,6 +120,9 @@ impl Jit {
             let mut features = take_message(LLVMGetHostCPUFeatures()).into_bytes();
             if cfg!(target_arch = "x86_64") {
                 features.extend(X86_FEATURES.bytes());
+                static PARSED: Once = Once::new();
+                PARSED
+                    .call_once(|| LLVMParseCommandLineOptions(2, X86_OPTIONS.map(CStr::as_ptr).as_ptr(), c"".as_ptr()));
             }
             Ok(Jit {
                 linker,
@@ -114,6 +130,8 @@ impl Jit {
                 processor: take_message(LLVMGetHostCPUName()),
                 features: CString::from_vec_unchecked(features),
                 kernels: AtomicU64::new(0),
+                addresses: Mutex::default(),
+                disk_cache: OnceLock::new(),
             })
         }
     }
@@ -123,33 +141,49 @@ impl Jit {
     }
 
     pub fn compile(&'static self, text: &str, is_scalar: bool, options: Options) -> Result<Code, Error> {
-        let name = format!("{ENTRY}{}", self.kernels.fetch_add(1, Relaxed));
-        let text = text.replacen(&format!("@{ENTRY}"), &format!("@{name}"), 1);
+        let portable = Portable::of(text);
         let (outcome, receiver) = mpsc::channel();
         let compile = move || {
             OUTCOME.set(Some(outcome));
-            let object = self.object_file(&text, is_scalar, options);
-            report(object.and_then(|(object, frame_bytes)| self.link(object, &name, frame_bytes)));
+            report(self.find_or_make(&portable, is_scalar, options));
         };
         in_background("sunda-llvm", compile)?;
         receiver.recv().map_err(|_| Error("LLVM's thread panicked".into()))?
     }
 
+    /// An entry of the cache is the size of the frame, and then the object file.
+    fn find_or_make(&'static self, portable: &Portable, is_scalar: bool, options: Options) -> Result<Code, Error> {
+        let Options { is_baseline, uses_mask_registers } = options;
+        let key = Key::of(&[
+            env!("SUNDA_FINGERPRINT").as_bytes(),
+            bytemuck::cast_slice(&version()),
+            self.triple.as_bytes(),
+            self.processor.as_bytes(),
+            self.features.as_bytes(),
+            &[is_scalar, is_baseline, uses_mask_registers].map(u8::from),
+            portable.text.as_bytes(),
+        ]);
+        let cache = self.disk_cache.get();
+        if let Some(entry) = cache.and_then(|cache| cache.get(key))
+            && let Some((frame_bytes, object)) = entry.split_first_chunk()
+        {
+            log::debug!("a kernel's machine code is in the cache");
+            return self.link(object.into(), portable, usize::from_le_bytes(*frame_bytes), key);
+        }
+        let (object, frame_bytes) = self.object_file(&portable.text, is_scalar, options)?;
+        cache.inspect(|cache| cache.put(key, &[&frame_bytes.to_le_bytes(), &object[..]].concat()));
+        self.link(object, portable, frame_bytes, key)
+    }
+
     /// Returns the size of the frame too.
-    fn object_file(
-        &self,
-        text: &str,
-        is_scalar: bool,
-        options: Options,
-    ) -> Result<(LLVMMemoryBufferRef, usize), Error> {
+    fn object_file(&self, text: &str, is_scalar: bool, options: Options) -> Result<(Vec<u8>, usize), Error> {
         let mut said = Diagnostics::default();
         let failure = |message: *mut c_char| {
             // SAFETY: a call that fails leaves a new message.
             Error(format!("LLVM: {}", unsafe { take_message(message) }.to_string_lossy()))
         };
         let withheld = if options.uses_mask_registers || !self.has_feature("avx512bw") { "" } else { ",-avx512f" };
-        let features = CString::new([self.features.as_bytes(), withheld.as_bytes()].concat());
-        let features = features.map_err(|cause| Error(cause.to_string()))?;
+        let features = c_string([self.features.as_bytes(), withheld.as_bytes()].concat())?;
         // SAFETY: every object is made here and outlives its uses; the module is dropped before its context, and the
         // parser takes over the buffer.
         unsafe {
@@ -190,29 +224,61 @@ impl Jit {
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, module.0, kind, &mut message, &mut object) != 0 {
                 return Err(failure(message));
             }
-            let refusal = match said {
-                Diagnostics { error: Some(error), .. } => format!("LLVM: {error}"),
-                Diagnostics { frame_bytes: bytes @ ..=MAX_FRAME_BYTES, .. } => return Ok((object, bytes)),
+            let object = Owned(object, LLVMDisposeMemoryBuffer);
+            let object = std::slice::from_raw_parts(LLVMGetBufferStart(object.0).cast(), LLVMGetBufferSize(object.0));
+            match said {
+                Diagnostics { error: Some(error), .. } => Err(Error(format!("LLVM: {error}"))),
+                Diagnostics { frame_bytes: bytes @ ..=MAX_FRAME_BYTES, .. } => Ok((object.into(), bytes)),
                 Diagnostics { frame_bytes: bytes, .. } => {
-                    format!("the kernel needs {bytes} bytes of stack, past the limit of {MAX_FRAME_BYTES}")
+                    Err(Error(format!("the kernel needs {bytes} bytes of stack, past the limit of {MAX_FRAME_BYTES}")))
                 }
-            };
-            LLVMDisposeMemoryBuffer(object);
-            Err(Error(refusal))
+            }
         }
     }
 
-    fn link(&'static self, object: LLVMMemoryBufferRef, name: &str, frame_bytes: usize) -> Result<Code, Error> {
-        let name = CString::new(name).map_err(|cause| Error(cause.to_string()))?;
-        // SAFETY: the linker takes over the object, whose one function has this name and the type of `Entry`.
+    fn link(
+        &'static self,
+        mut object: Vec<u8>,
+        source: &Portable,
+        frame_bytes: usize,
+        key: Key,
+    ) -> Result<Code, Error> {
+        source.addresses.iter().try_for_each(|&address| self.define(address))?;
+        let serial = self.kernels.fetch_add(1, Relaxed);
+        source.bind(&mut object, serial);
+        let name = c_string(entry_symbol(serial))?;
+        // SAFETY: the linker takes over a copy of the object, whose one function has this name and the type of `Entry`.
         unsafe {
+            let object = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), name.as_ptr());
             let tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(self.linker));
             let mut address = 0;
             check(LLVMOrcLLJITAddObjectFileWithRT(self.linker, tracker, object))
                 .and_then(|()| check(LLVMOrcLLJITLookup(self.linker, &mut address, name.as_ptr())))
                 .inspect_err(|_| self.unload(tracker))?;
-            Ok(Code { entry: std::mem::transmute::<usize, Entry>(address as usize), frame_bytes, jit: self, tracker })
+            let entry = std::mem::transmute::<usize, Entry>(address as usize);
+            Ok(Code { entry, frame_bytes, key, jit: self, tracker })
         }
+    }
+
+    /// Gives the linker an address's symbol, for good. A process has few: that of null, and the JVM's maths routines.
+    fn define(&self, address: u64) -> Result<(), Error> {
+        let (mut known, name) = (self.addresses.lock(), c_string(address_symbol(address))?);
+        if known.contains(&address) {
+            return Ok(());
+        }
+        let exported = LLVMJITSymbolGenericFlags::LLVMJITSymbolGenericFlagsExported as u8;
+        let flags = LLVMJITSymbolFlags { GenericFlags: exported, TargetFlags: 0 };
+        // SAFETY: the unit takes over the name, and the linker takes over the unit unless it fails.
+        unsafe {
+            let name = LLVMOrcLLJITMangleAndIntern(self.linker, name.as_ptr());
+            let mut symbol =
+                LLVMOrcCSymbolMapPair { Name: name, Sym: LLVMJITEvaluatedSymbol { Address: address, Flags: flags } };
+            let unit = LLVMOrcAbsoluteSymbols(&mut symbol, 1);
+            check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(self.linker), unit))
+                .inspect_err(|_| LLVMOrcDisposeMaterializationUnit(unit))?;
+        }
+        known.insert(address);
+        Ok(())
     }
 
     /// # Safety
@@ -233,6 +299,17 @@ impl Drop for Code {
         // SAFETY: a slice borrows its code, and ends only when no thread is running it.
         unsafe { self.jit.unload(self.tracker) }
     }
+}
+
+fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Error> {
+    CString::new(text).map_err(|cause| Error(cause.to_string()))
+}
+
+fn version() -> [u32; 3] {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: it only writes the three numbers.
+    unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    [major, minor, patch]
 }
 
 /// Naming the one target keeps the others out of the library.

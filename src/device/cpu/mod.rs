@@ -1,8 +1,10 @@
 //! The CPU device: LLVM compiles a kernel for this very processor, and every core runs chunks of its items.
 
+mod addresses;
 mod affinity;
 mod block;
 mod clock;
+mod disk_cache;
 mod job;
 mod llvm;
 mod nursery;
@@ -17,6 +19,7 @@ mod workspace;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+pub use disk_cache::{DiskCache, Key};
 pub use nursery::null_reference;
 use parking_lot::Mutex;
 
@@ -46,6 +49,15 @@ impl Cpu {
 
     pub fn helpers(&self) -> Option<&Helpers> {
         self.helpers.as_ref()
+    }
+
+    /// Only the first call counts.
+    pub fn keep_code_in(&self, cache: DiskCache) {
+        _ = self.jit.disk_cache.set(cache);
+    }
+
+    pub fn disk_cache(&self) -> Option<&DiskCache> {
+        self.jit.disk_cache.get()
     }
 
     /// As LLVM names it, such as `znver3`.
@@ -106,6 +118,11 @@ impl Compiled {
             self.picos_per_item.store(picos, Relaxed);
             progress
         })
+    }
+
+    /// It is the same for the same code in any process.
+    pub fn key(&self) -> Key {
+        self.code.key
     }
 
     /// What a nest last asked for.

@@ -8,6 +8,10 @@ use crate::front::parse::state::{Hidden, State, VirtualObject};
 use crate::front::{Activation, HOLDS_LOCK, Outcome, Refusal, Source, Stop, Translator};
 use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
 
+/// What comes between the calls of a place.
+pub const WITHIN: &str = ", in ";
+const JDK: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
+
 /// The start of an instruction that is made of calls which its frame cannot be inside.
 pub struct Replay {
     /// How many activations there were.
@@ -35,11 +39,23 @@ pub fn is_users(call: &str) -> bool {
 }
 
 impl Translator<'_> {
-    /// The call chain to the current instruction, innermost first, less the callers that Sunda or the JVM supplied.
+    /// Where the current instruction is, in at most three calls: the lambda's own line, the last line outside the JDK,
+    /// and its own.
     pub fn place(&self) -> String {
-        let calls = self.activations.iter().rev().map(|call| call.method.locate(call.pc)).enumerate();
-        let calls = calls.filter(|(depth, call)| *depth == 0 || is_users(call)).map(|(_, call)| call);
-        calls.collect::<Vec<_>>().join(", from ")
+        let calls = Vec::from_iter(self.activations.iter().map(|call| call.method.locate(call.pc)));
+        let is_outside_jdk = |call: &str| is_users(call) && !JDK.iter().any(|it| call.starts_with(it));
+        let mut written = calls.iter().filter(|call| is_outside_jdk(call));
+        let (first, last, own) = (written.next(), written.next_back(), calls.last());
+        // A method reference has no line, and only a generated class.
+        let host =
+            |call: &String| call.split_once("$$Lambda").map(|it| it.0.to_owned()).filter(|it| is_outside_jdk(it));
+        let reference = calls.iter().find_map(host).filter(|_| first.is_none());
+        let reference = reference.map(|host| format!("a method reference of {host}"));
+        let first = first.or(reference.as_ref());
+        let mut shown =
+            Vec::from_iter([first, last, own.filter(|it| is_users(it) || first.is_none())].into_iter().flatten());
+        shown.dedup();
+        Vec::from_iter(shown.into_iter().map(String::as_str)).join(WITHIN)
     }
 
     /// The current instruction throws unless the condition holds. Its operands must still be on the stack.
@@ -126,7 +142,10 @@ impl Translator<'_> {
         if !watched.contains(&class) {
             watched.push(class);
         }
-        if readiness == Readiness::Pending { Err(self.leave(Cause::Uninitialized, None)) } else { Ok(readiness) }
+        if readiness == Readiness::Pending {
+            return Err(self.leave(Cause::Uninitialized(self.program.class_name(class).replace('/', ".")), None));
+        }
+        Ok(readiness)
     }
 
     /// Translates the current instruction with `steps`, any deopt from which makes the JVM run it from its start.

@@ -54,6 +54,7 @@ pub fn obstacle(method: &Method) -> Option<String> {
     let flaws = [(Access::NATIVE, "native"), (Access::ABSTRACT, "abstract"), (Access::SYNCHRONIZED, "synchronized")];
     match flaws.into_iter().find(|(flag, _)| method.access.any(*flag)) {
         Some((_, flaw)) => Some(format!("the {flaw} method {}", method.full_name())),
+        None if method.class == names::AGENT_BRIDGE => Some("another parallel stream".into()),
         None => (is_opaque(&method.class) && !may_nest(method)).then(|| format!("the method {}", method.full_name())),
     }
 }

@@ -70,7 +70,7 @@ record! { Function = Function::new(1);
 }
 
 variants! { Cause, "a cause":
-    Throws, ThrowsLater, MayCatch, Uninitialized, Full(resource), NoClass, NewClass, NoHash, Publishes,
+    Throws, ThrowsLater, MayCatch, Uninitialized(class), Full(resource), NoClass, NewClass, NoHash, Publishes,
     Unreached { method, pc }, Unsupported(construct)
 }
 variants! { Resumption, "a resumption": Restart, Continue, Blocked(obstacle) }

@@ -49,6 +49,11 @@ impl Cache {
         self.0.read().iter().any(|entry| entry.kernel.code.as_ref().is_ok_and(&test))
     }
 
+    /// What was logged of the newest kernel that had anything to log.
+    pub fn last_warning(&self) -> Option<String> {
+        self.0.read().iter().rev().find_map(|entry| entry.kernel.warning.get().cloned())
+    }
+
     /// As [`Self::kernel_for`], but `None` if the launch is hurried and that would have to compile.
     pub fn ready_kernel_for<'e>(&self, env: Env<'e>, body: &Body<'e>, mode: &Mode) -> Option<Found<'e>> {
         if !mode.is_hurried {

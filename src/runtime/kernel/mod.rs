@@ -5,7 +5,8 @@ mod cache;
 mod jvm;
 mod volatiles;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, ThreadId};
 use std::time::Instant;
 
@@ -43,7 +44,7 @@ pub struct Kernel {
     pub batch: AtomicUsize,
     /// Set once so many items have come back that the JVM is the better place.
     pub is_abandoned: AtomicBool,
-    has_warned: AtomicBool,
+    warning: OnceLock<String>,
     /// Set once an item has been run on the JVM ahead of the others, to initialise classes.
     pub has_warmed_up: AtomicBool,
     compiled_by: ThreadId,
@@ -159,7 +160,7 @@ impl Kernel {
         let dump = mode.dump_directory.as_ref().map(|directory| Dump::new(directory, &name));
         let code = analyzed.map(|analyzed| Code::new(name, analyzed, dump));
         Counter::CompileNanos.add(start.elapsed().as_nanos() as u64);
-        let ((is_abandoned, has_warned, has_warmed_up), compiled_by) = (Default::default(), thread::current().id());
+        let ((is_abandoned, warning, has_warmed_up), compiled_by) = (Default::default(), thread::current().id());
         Kernel {
             symbols: program.into_symbols(view_arrays),
             rules: mode.rules,
@@ -171,7 +172,7 @@ impl Kernel {
             allowance: Allowance::default(),
             batch: AtomicUsize::new(1),
             is_abandoned,
-            has_warned,
+            warning,
             has_warmed_up,
             compiled_by,
         }
@@ -302,8 +303,10 @@ impl Kernel {
 
     /// Logs the kernel's first warning, and no other.
     pub fn warn(&self, message: impl FnOnce() -> String) {
-        if !self.has_warned.swap(true, Relaxed) {
-            log::warn!("{}", message());
-        }
+        self.warning.get_or_init(|| {
+            let message = message();
+            log::warn!("{message}");
+            message
+        });
     }
 }

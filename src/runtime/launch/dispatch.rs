@@ -9,6 +9,7 @@ use crate::runtime::{Action, Failure};
 impl<'e> Launch<'_, 'e> {
     /// `device` is Java's number for it. The launch uses at most so many of the host's cores.
     pub fn perform(&mut self, device: i32, cores: usize) -> Result<Status, Failure<'e>> {
+        self.is_alone = cores == 1;
         let is_taken = dispatch!(device, self.perform_on(cores))?;
         Ok(Status { is_taken, ..self.status })
     }
@@ -26,9 +27,7 @@ impl<'e> Launch<'_, 'e> {
         let open = || R::open(ordinal, cores, mode);
         match mode.action {
             Action::Run => self.finish_on(&mut open()?),
-            Action::Prepare { is_quiet, may_allocate, may_catch } => {
-                self.prepare(&mut open()?, is_quiet, may_allocate, may_catch)
-            }
+            Action::Prepare { is_quiet, needs } => self.prepare(&mut open()?, is_quiet, needs),
             Action::RunOrTakeOver { cpu_leads } => {
                 let mut cpu = OnCpu::new(cores, mode);
                 let ran = R::enter_unasked()

@@ -7,18 +7,18 @@ use indexmap::IndexMap;
 use super::{Launch, traffic};
 use crate::abi::Items;
 use crate::device::transfer;
-use crate::front::{Way, is_users};
+use crate::front::{WITHIN, Way, is_users};
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::opt::TripCounts;
-use crate::pipeline::{self, Generated, GpuOptions, Variant, VectorFactor};
+use crate::pipeline::{self, Generated, GpuOptions, Variant};
 use crate::runtime::Failure;
-use crate::runtime::backend::cpu;
+use crate::runtime::backend::cpu::{self, Tuned};
 use crate::runtime::backend::runner::{Runner, Stop};
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::on_one_line;
 use crate::runtime::report::statistics::Counter;
-use crate::target::cpu::SlowAccess;
+use crate::target::cpu::{Remark, SlowAccess};
 
 /// A list names at most this many places.
 const MAX_PLACES: usize = 12;
@@ -35,12 +35,14 @@ impl<'e> Launch<'_, 'e> {
             let generate = |analyzed: &_| pipeline::generate(analyzed, Variant::Rows, TripCounts::Short, target);
             let generated = code.generate(generate).map_err(Stop::Refused)?;
             let plan = if is_cpu::<R>() { cpu::nest_plan(code) } else { Vec::new() };
+            let tuned = cpu::favourite(code).filter(|_| is_cpu::<R>());
+            let remarks = tuned.map_or(&generated.remarks[..], |tuned| &tuned.remarks);
             let lines = [
                 match plan.is_empty() {
-                    true => lanes::<R>(code, &generated) + &slow_accesses::<R>(&code.analyzed.function, &generated),
+                    true => lanes::<R>(code, &generated, tuned) + &slow_accesses::<R>(remarks),
                     false => format!("Lanes: {}\nNest: its checks are proved before it runs\n", plan.join("; ")),
                 },
-                deopts(&code.analyzed.function),
+                deopts(&code.analyzed.function, tuned.filter(|_| plan.is_empty())),
                 copies::<R>(code, marshalled, &items),
             ];
             Ok(lines.concat())
@@ -70,9 +72,11 @@ fn longest_array(code: &Code, marshalled: &Marshalled) -> i32 {
     arrays.map(length).fold(1, i32::max)
 }
 
-fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
-    match generated.records.lanes {
+fn lanes<R: Runner>(code: &Code, generated: &Generated, tuned: Option<&Tuned>) -> String {
+    let general = generated.records.lanes;
+    match tuned.map_or(general, |tuned| tuned.lanes) {
         _ if !is_cpu::<R>() => "Lanes: one thread for each item\n".into(),
+        1 if general > 1 => format!("Lanes: 1, since scalar code has proved faster than {general}\n"),
         1 if code.analyzed.may_spin => {
             "Lanes: 1, since a loop reads a volatile value, for which it may be waiting\n".into()
         }
@@ -85,9 +89,7 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
         1 => "Lanes: 1, since the kernel is too large or its loops too full of branches for more, or the processor \
               has no vectors\n"
             .into(),
-        lanes if cpu::favourite(code) == Some(VectorFactor::Scalar) => {
-            format!("Lanes: 1, since scalar code has proved faster than {lanes}\n")
-        }
+        lanes if tuned.is_some() => format!("Lanes: {lanes}, in code that is tuned for its launches\n"),
         lanes if generated.is_irregular => {
             format!("Lanes: {lanes}, or 1 if gathers, scatters or divergent loops make scalar code faster\n")
         }
@@ -95,30 +97,33 @@ fn lanes<R: Runner>(code: &Code, generated: &Generated) -> String {
     }
 }
 
-fn slow_accesses<R: Runner>(function: &Function, generated: &Generated) -> String {
+fn slow_accesses<R: Runner>(remarks: &[Remark]) -> String {
     let places = |wanted: SlowAccess| -> Vec<String> {
         // A GPU has no tiles.
         let kind = |kind| if kind == SlowAccess::Tiled && !is_cpu::<R>() { SlowAccess::Gather } else { kind };
-        let remarks = generated.remarks.iter().filter(|remark| kind(remark.kind) == wanted);
-        let place = |deopt| format!("at {}", on_one_line(&function.deopts[deopt].place));
-        remarks.map(|remark| remark.near.map_or("at a line that is not known".into(), place)).collect()
+        let place = |remark: &Remark| on_one_line(remark.near.as_deref().unwrap_or("a line that is not known"));
+        remarks.iter().filter(|it| kind(it.kind) == wanted).map(|remark| format!("at {}", place(remark))).collect()
     };
     let tiled = places(SlowAccess::Tiled);
     let tiled = if tiled.is_empty() { String::new() } else { list("Loads from transposed rows", tiled) };
     [list("Gathers", places(SlowAccess::Gather)), list("Scatters", places(SlowAccess::Scatter)), tiled].concat()
 }
 
-fn deopts(function: &Function) -> String {
+/// Those at places where the tuned variant, if there is one, still has any.
+fn deopts(function: &Function, tuned: Option<&Tuned>) -> String {
     let (mut checks, mut hand_backs) = (Vec::new(), Vec::new());
     for inst in Flow::of(function).insts(function) {
         let (Op::Guard(deopt), &[condition, ..]) = function.parts(inst) else { continue };
+        if tuned.is_some_and(|tuned| tuned.sites().iter().all(|site| site.place != function.deopts[deopt].place)) {
+            continue;
+        }
         let (cause, place) = (&function.deopts[deopt].cause, on_one_line(&function.deopts[deopt].place));
         match cause {
             Cause::Throws | Cause::ThrowsLater | Cause::MayCatch | Cause::NoClass
                 if !function.always_deoptimizes(inst) =>
             {
                 // Those that the call of the body makes have no line in the user's code.
-                let is_users_own = place.split(", from ").any(is_users);
+                let is_users_own = place.split(WITHIN).any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))
             }
             Cause::NoHash => checks.push(format!("identity hash at {place}")),

@@ -1,6 +1,7 @@
 //! What becomes of the items that left the device, and of a body whose items do so too often.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Launch;
@@ -115,9 +116,12 @@ impl<'e> Launch<'_, 'e> {
         if self.are_many(self.publishers) {
             code.slot::<Strangers>().ask_for_copy("many of its items publish a reference");
         }
-        let mut is_leaving = self.is_too_often(batch.count(|cause| matches!(cause, Cause::Unsupported(_))))
-            || self.has_spun_too_often(code, &batch);
-        if let Some(deopt) = (0..batch.deoptimized.len()).find_map(|it| batch.deopt(it)).filter(|_| is_leaving) {
+        let unsupported = batch.count(|cause| matches!(cause, Cause::Unsupported(_)));
+        // A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
+        let needs_pool = self.mode.rules.is_stream && !self.is_alone && unsupported > 0;
+        let mut is_leaving = needs_pool || self.is_too_often(unsupported) || self.has_spun_too_often(code, &batch);
+        let deopts = (0..batch.deoptimized.len()).filter_map(|it| batch.deopt(it));
+        if let Some(deopt) = deopts.min_by_key(|it| !matches!(it.cause, Cause::Unsupported(_))).filter(|_| is_leaving) {
             abandon(kernel, deopt);
         }
         let is_common = self.outgrown > self.count as u64 / COMMON
@@ -162,7 +166,7 @@ impl<'e> Launch<'_, 'e> {
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
                 Some(deopt) => self.resume(&batch, position, deopt),
-                None => self.body.run_item(item),
+                None => self.restart_on_jvm(item),
             };
             let (reached, place) = cause.map_or((&Cause::Throws, ""), |(cause, place)| (cause, place));
             self.note_hand_back(item, reached, place, outcome.is_err());
@@ -175,7 +179,9 @@ impl<'e> Launch<'_, 'e> {
                 }
                 _ if has_grown => {}
                 (_, Some((Cause::Publishes, _))) => {}
-                (_, Some((Cause::Uninitialized, _))) if kernel.is_outdated(self.env) => is_outdated = true,
+                (_, Some((Cause::Uninitialized(_), _))) if kernel.is_outdated(self.env) => is_outdated = true,
+                // The caller will initialise the class or throw, as it runs the item.
+                (_, Some((Cause::Uninitialized(_) | Cause::Throws, _))) if self.mode.rules.leaves_items => {}
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.mode.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
                     failed = Some((item, Failure::Offload(message)));
@@ -183,8 +189,8 @@ impl<'e> Launch<'_, 'e> {
                 }
                 _ => {
                     self.recurring_deopts += 1;
-                    is_leaving = self.is_too_often(0);
-                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_) | Cause::Uninitialized), place)) =
+                    is_leaving |= self.is_too_often(0);
+                    if let Some((cause @ (Cause::Unsupported(_) | Cause::Full(_) | Cause::Uninitialized(_)), place)) =
                         cause
                     {
                         kernel.warn(|| format!("items are finished on the JVM when they reach {cause} at {place}"));
@@ -251,7 +257,7 @@ impl<'e> Launch<'_, 'e> {
     }
 
     /// The place is empty if it is not known.
-    pub(super) fn note_hand_back(&self, item: i32, cause: &Cause, place: &str, has_thrown: bool) {
+    pub(super) fn note_hand_back(&self, item: i32, cause: &dyn Display, place: &str, has_thrown: bool) {
         journal::note(|| {
             let (lambda, cause, place) = (self.body.name(), cause.to_string(), on_one_line(place));
             Note::HandBack { lambda, item, cause, place, has_thrown }
@@ -280,5 +286,5 @@ impl<'e> Launch<'_, 'e> {
 
 fn abandon(kernel: &Kernel, Deopt { cause, place, .. }: &Deopt) {
     kernel.is_abandoned.store(true, Relaxed);
-    kernel.warn(|| format!("a lambda runs on the JVM, because many of its items reach {cause} at {place}"));
+    kernel.warn(|| format!("a lambda runs on the JVM, because its items reach {cause} at {place}"));
 }

@@ -56,6 +56,8 @@ pub struct Status {
     pub is_confined: bool,
     /// It was hurried, and has left items to the JVM for want of code.
     pub is_unready: bool,
+    /// The items that the device itself has run to their end.
+    pub finished: u64,
 }
 
 pub struct Launch<'a, 'e> {
@@ -78,6 +80,8 @@ pub struct Launch<'a, 'e> {
     is_fresh_lambda: bool,
     /// Another device stands by, so a refusal is neither logged nor thrown.
     is_optional: bool,
+    /// It may use no other core.
+    is_alone: bool,
     status: Status,
     deadline: Option<Instant>,
     generalized: usize,
@@ -116,6 +120,7 @@ impl<'a, 'e> Launch<'a, 'e> {
             has_warmed_up: false,
             is_fresh_lambda: matches!(body, Body::Lambda(_)),
             is_optional: false,
+            is_alone: false,
             status: Status::default(),
             deadline: mode.deadline,
             recurring_deopts: 0,
@@ -133,6 +138,9 @@ impl<'a, 'e> Launch<'a, 'e> {
                     return Ok(false);
                 }
                 runner.yield_to_jvm(self.env)?;
+                if self.mode.rules.leaves_items {
+                    break;
+                }
                 self.body.run_in_order(self.pending.drain(..))?;
             }
         }
@@ -375,9 +383,12 @@ impl<'a, 'e> Launch<'a, 'e> {
 
     fn count_started<R: Runner>(&mut self, items: u64, deoptimized: usize) {
         if items > 0 {
-            R::LAUNCHES.add((self.started == 0).into());
-            R::ITEMS.add(items - deoptimized as u64);
+            if !self.mode.is_uncounted {
+                R::LAUNCHES.add((self.started == 0).into());
+                R::ITEMS.add(items - deoptimized as u64);
+            }
             self.started += items;
+            self.status.finished += items - deoptimized as u64;
         }
     }
 
@@ -387,11 +398,15 @@ impl<'a, 'e> Launch<'a, 'e> {
         put_back(&mut self.pending, items.start + 1..items.end);
         Counter::ItemsHandedBack.add(1);
         self.has_warmed_up = true;
-        let outcome = self.body.run_item(items.start);
-        self.note_hand_back(items.start, &Cause::Uninitialized, "", outcome.is_err());
+        let outcome = self.restart_on_jvm(items.start);
+        self.note_hand_back(items.start, &"a class that is not initialised yet", "", outcome.is_err());
         if let Err(thrown) = outcome {
             self.fail(items.start, thrown.into());
         }
+    }
+
+    fn restart_on_jvm(&self, item: i32) -> Result<(), Thrown<'e>> {
+        if self.mode.rules.leaves_items { Ok(()) } else { self.body.run_item(item) }
     }
 
     fn refuse(&mut self, kernel: &Kernel, cause: &pipeline::Error) -> Result<bool, Failure<'e>> {

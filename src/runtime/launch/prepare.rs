@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Launch, traffic};
-use crate::pipeline::Error;
-use crate::runtime::Failure;
+use crate::pipeline::{self, Error};
+use crate::runtime::backend::cpu;
 use crate::runtime::backend::runner::{Runner, Stop};
 use crate::runtime::code::Code;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::marshal::{Capacity, Marshalled, Unfit};
+use crate::runtime::{Failure, Needs};
 
 /// Each compilation finds the classes one call deeper.
 const MAX_GENERALIZED: usize = 100;
@@ -23,8 +24,7 @@ impl<'e> Launch<'_, 'e> {
         &mut self,
         runner: &mut R,
         is_quiet: bool,
-        may_allocate: bool,
-        may_catch: bool,
+        needs: Needs,
     ) -> Result<bool, Failure<'e>> {
         self.is_optional = is_quiet;
         if self.mode.is_hurried && self.cache.ready_kernel_for(self.env, self.body, &self.mode).is_none() {
@@ -34,7 +34,10 @@ impl<'e> Launch<'_, 'e> {
         let items = self.pending[0].clone();
         let found = self.inspect(R::NEEDS_IDENTITY, |code, marshalled| {
             let allocates = marshalled.window() < i32::MAX || code.analyzed.schema.nursery().is_some();
-            let suits = (may_allocate || !allocates) && (may_catch || !code.analyzed.may_catch);
+            let has_lanes = || cpu::target(code).is_ok_and(|target| pipeline::has_lanes(&code.analyzed, target));
+            let suits = !(needs.no_heap && allocates)
+                && (!needs.fold || code.analyzed.function.combiner.is_some())
+                && (!needs.lanes || has_lanes());
             if suits {
                 runner.prepare(code, marshalled, &items)?;
             }

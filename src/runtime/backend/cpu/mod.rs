@@ -4,6 +4,7 @@ mod arguments;
 mod dry_run;
 mod nests;
 mod profiles;
+mod record;
 mod selector;
 mod tuner;
 
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant};
 use arguments::Arguments;
 use nests::Nests;
 use parking_lot::Mutex;
-pub use tuner::is_compiling as is_tuner_compiling;
+pub use tuner::{Tuned, is_compiling as is_tuner_compiling};
 use tuner::{Tuner, Turn};
 
 use super::runner::{Ran, Runner, Stop};
@@ -164,14 +165,14 @@ fn variants(code: &Code) -> &Variants {
     code.slot()
 }
 
-/// The vectorisation factor of the tuned variant that has proved fastest, if one has.
-pub fn favourite(code: &Code) -> Option<VectorFactor> {
+/// The tuned variant that has proved fastest, if one has.
+pub fn favourite(code: &Code) -> Option<&Tuned> {
     variants(code).tuner.favourite()
 }
 
 /// How the kernel's loops run, if its launches do so as nests.
 pub fn nest_plan(code: &Code) -> Vec<String> {
-    let is_nest = favourite(code).map_or(variants(code).first_nest().is_some(), |it| it == VectorFactor::Nest);
+    let is_nest = favourite(code).map_or(variants(code).first_nest().is_some(), |it| it.factor == VectorFactor::Nest);
     if is_nest { variants(code).nests.plan() } else { Vec::new() }
 }
 
@@ -211,7 +212,7 @@ impl Variants {
         self.general.dump(code, "Nest", &text);
         log::debug!("{} runs with {}", code.name, self.nests.plan().join("; "));
         let executable = self.general.load(code, "Nest", || cpu.load(&text, records, options(target, false)))?;
-        self.tuner.note_compile(start.elapsed(), is_irregular);
+        self.tuner.note_general(&executable, start.elapsed(), is_irregular);
         Ok(Some(Loaded::new(executable, sites, None)))
     }
 
@@ -231,7 +232,7 @@ impl Variants {
             self.general.load(code, &name, || cpu.load(&text, records.clone(), options(target, is_baseline)))?;
         let wait = Mutex::new(BASELINE_WAIT.mul_f64((text.len() as f64 / BASELINE_BYTES as f64).powf(1.5)));
         let postponed = is_baseline.then(|| Postponed { text, records, target, wait, executable: OnceLock::new() });
-        self.tuner.note_compile(start.elapsed(), is_irregular);
+        self.tuner.note_general(&executable, start.elapsed(), is_irregular);
         Ok(Loaded::new(executable, sites, postponed))
     }
 }
@@ -245,6 +246,8 @@ pub struct OnCpu {
     turn: Option<Turn>,
     cores: usize,
     is_hurried: bool,
+    /// Nobody has asked for Sunda, so tuning must cost little beside the work.
+    is_unasked: bool,
     /// When a trial that is still running has shown that its variant was vetted on easier items.
     overrun: Option<Instant>,
     /// When a trial leaves its other items to the JVM.
@@ -262,6 +265,7 @@ impl OnCpu {
             turn: None,
             cores,
             is_hurried: mode.is_hurried,
+            is_unasked: mode.rules.is_auto && mode.rules.is_stream,
             overrun: None,
             deadline: None,
         }
@@ -269,6 +273,9 @@ impl OnCpu {
 
     fn general<'k, 'e>(&mut self, code: &'k Code, marshalled: &Marshalled) -> Result<&'k Loaded, Stop<'e>> {
         let variants = variants(code);
+        if self.is_unasked {
+            variants.tuner.economize();
+        }
         if self.is_hurried && variants.start.get().is_none() {
             return Err(Stop::Refused(Error::Unready));
         } else if !std::mem::replace(&mut self.is_begun, true) && variants.nests.is_worth_offering() {

@@ -3,6 +3,7 @@
 //! A profile starts with all that is known of one launch. If launches keep differing, so that profiles are pushed out
 //! before they can pay, all are merged into one that has only what they share.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::selector::Selector;
@@ -10,9 +11,11 @@ use crate::analysis::Specialization;
 use crate::pipeline::{Nesting, VariantKey, VectorFactor};
 
 const MAX_PROFILES: usize = 8;
+/// No variant is earned by running for less than this.
+pub const LEAST_PRICE: Duration = Duration::from_millis(5);
 /// A profile is offered these in turn. The first is left out unless its launches may run as nests, the second unless
 /// lanes may lose to scalar code, and the last unless the kernel folds.
-const FACTORS: [VectorFactor; 6] = [
+pub const FACTORS: [VectorFactor; 6] = [
     VectorFactor::Nest,
     VectorFactor::Scalar,
     VectorFactor::Usual,
@@ -37,7 +40,9 @@ pub struct Profile {
     ran: Duration,
     /// What it had run when it was last offered a variant.
     paid: Duration,
-    offered: usize,
+    to_offer: VecDeque<VectorFactor>,
+    /// Whether the first of those has won in an earlier process, and so need not be earned.
+    is_next_proven: bool,
 }
 
 #[derive(Default)]
@@ -46,6 +51,8 @@ pub struct Profiles {
     last_id: u64,
     /// The running time of the profiles that were pushed out.
     lost: Duration,
+    /// What has won in an earlier process. New profiles are offered it first.
+    pub proven: Option<VectorFactor>,
 }
 
 impl Profile {
@@ -62,7 +69,10 @@ impl Profile {
         folds: bool,
         is_hurried: bool,
     ) -> Option<VectorFactor> {
-        self.offered += usize::from(!is_irregular && self.next_factor(folds) == Some(VectorFactor::Scalar));
+        if !is_irregular && !self.is_next_proven && self.next_factor(folds) == Some(VectorFactor::Scalar) {
+            self.to_offer.pop_front();
+        }
+        let price = if self.is_next_proven { LEAST_PRICE } else { price };
         let is_free = self.awaited.is_none() && (is_hurried || self.selector.is_settled());
         self.next_factor(folds).filter(|_| is_free && self.ran >= self.paid + price)
     }
@@ -73,7 +83,7 @@ impl Profile {
     }
 
     pub fn next_factor(&self, folds: bool) -> Option<VectorFactor> {
-        FACTORS[..FACTORS.len() - usize::from(!folds)].get(self.offered).copied()
+        self.to_offer.front().copied().filter(|&factor| folds || factor != VectorFactor::Unfetched)
     }
 
     /// What a variant is compiled for. A nest assumes nothing, and only needs a typical launch.
@@ -83,11 +93,12 @@ impl Profile {
 
     /// Offers it no more variants.
     pub fn finish(&mut self) {
-        self.offered = FACTORS.len();
+        self.to_offer.clear();
     }
 
     pub fn wait_for(&mut self, slot: usize) {
-        (self.awaited, self.offered, self.paid) = (Some(slot), self.offered + 1, self.ran);
+        self.to_offer.pop_front();
+        (self.awaited, self.paid, self.is_next_proven) = (Some(slot), self.ran, false);
     }
 }
 
@@ -142,6 +153,9 @@ impl Profiles {
     fn add(&mut self, specialization: Specialization, variant_key: VariantKey, leader: Candidate) -> &mut Profile {
         self.last_id += 1;
         let (id, selector) = (self.last_id, Selector::led_by(leader));
+        let suits = |&factor: &VectorFactor| factor != VectorFactor::Nest || variant_key.nesting != Nesting::Never;
+        let proven = self.proven.filter(suits);
+        let others = FACTORS.into_iter().filter(|factor| suits(factor) && Some(*factor) != proven);
         self.all.push(Profile {
             id,
             example: specialization.clone(),
@@ -151,7 +165,8 @@ impl Profiles {
             awaited: None,
             ran: Duration::ZERO,
             paid: Duration::ZERO,
-            offered: (variant_key.nesting == Nesting::Never).into(),
+            to_offer: proven.into_iter().chain(others).collect(),
+            is_next_proven: proven.is_some(),
         });
         self.all.last_mut().expect("it was just added")
     }
@@ -186,6 +201,23 @@ mod tests {
             }
         }
         compiled
+    }
+
+    #[test]
+    fn what_has_won_before_is_offered_first_and_at_the_least_price() {
+        let mut profiles = Profiles { proven: Some(VectorFactor::Half), ..Profiles::default() };
+        let key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never };
+        let profile = profiles.of(key, PRICE, |_| true, Specialization::default);
+        let mut offers = Vec::new();
+        for step in 1..20 {
+            profile.add_time(LEAST_PRICE);
+            if let Some(factor) = profile.earned(3 * LEAST_PRICE, false, false, false) {
+                offers.push((step, factor));
+                profile.wait_for(0);
+                profile.awaited = None;
+            }
+        }
+        assert_eq!(offers, [(1, VectorFactor::Half), (4, VectorFactor::Usual), (7, VectorFactor::Double)]);
     }
 
     #[test]

@@ -9,31 +9,46 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::arguments::Arguments;
-use super::profiles::{Candidate, Profile, Profiles};
+use super::profiles::{Candidate, LEAST_PRICE, Profile, Profiles};
+use super::record::Record;
 use super::{Loaded, Variants, target};
 use crate::analysis::Specialization;
-use crate::device::in_background;
+use crate::device::cpu::Compiled;
+use crate::device::{Helpers, in_background};
+use crate::ir::Deopt;
 use crate::pipeline::{self, Error, Generated, Hints, Nesting, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
 use crate::runtime::failure::guarded;
-use crate::runtime::host::cpu;
+use crate::runtime::host::{cpu, helpers};
 use crate::runtime::report::statistics::Counter;
+use crate::target::cpu::Remark;
 
 /// The most variants that one kernel ever gets.
 const SLOTS: usize = 48;
-/// A variant is earned by running this long, or for this share of the kernel's longest compilation so far.
-const LEAST_PRICE: Duration = Duration::from_millis(5);
+/// A variant is earned by running for this share of the kernel's longest compilation so far.
 const PRICE_SHARE: u32 = 8;
+/// Where nobody has asked for Sunda, all cores must instead run for so many such compilations.
+const UNASKED_PRICE: u32 = 4;
+/// A kernel that an earlier process has tuned pays so many times as much, for any variant but the one that won there.
+const RETUNING_FACTOR: u32 = 16;
 /// A variant runs a whole launch, so that those it is compared with have the same items, unless that takes longer.
 const LONGEST_TURN: Duration = Duration::from_millis(25);
 
 static IS_COMPILING: AtomicBool = AtomicBool::new(false);
 
-struct Tuned {
+pub struct Tuned {
     loaded: Loaded,
-    factor: VectorFactor,
+    pub factor: VectorFactor,
+    pub lanes: usize,
+    pub remarks: Vec<Remark>,
     /// Its text and how long it took, until a launch has reported them.
     news: Mutex<Option<(String, Duration)>>,
+}
+
+impl Tuned {
+    pub fn sites(&self) -> &[Deopt] {
+        &self.loaded.sites
+    }
 }
 
 /// `None` in a slot means that there is no such variant.
@@ -45,6 +60,8 @@ pub struct Tuner {
     slots: OnceLock<Arc<Slots>>,
     longest_compile_nanos: AtomicU64,
     is_irregular: AtomicBool,
+    is_unasked: AtomicBool,
+    was_tuned_before: AtomicBool,
     /// Whether the last launch's profile may yet get a faster variant.
     is_unfinished: AtomicBool,
 }
@@ -53,6 +70,7 @@ pub struct Tuner {
 struct State {
     profiles: Profiles,
     slots_used: usize,
+    record: Option<Record>,
     /// From [`Tuner::hurry`] to the end of that launch.
     is_hurried: bool,
 }
@@ -70,16 +88,32 @@ pub struct Turn {
 type Order = Box<dyn FnOnce() -> Result<Option<Box<Tuned>>, Error> + Send>;
 
 impl Tuner {
-    /// `is_irregular` is as in [`pipeline::Generated`].
-    pub fn note_compile(&self, time: Duration, is_irregular: bool) {
+    /// For each general variant. `is_irregular` is as in [`pipeline::Generated`].
+    pub fn note_general(&self, executable: &Compiled, time: Duration, is_irregular: bool) {
         self.is_irregular.fetch_or(is_irregular, Relaxed);
+        self.note_compile(time);
+        let record = Record::read(executable.key());
+        let mut state = self.state.lock();
+        if state.record.is_none() {
+            self.was_tuned_before.store(record.winner.is_some(), Relaxed);
+            (state.profiles.proven, state.record) = (record.winner.flatten(), Some(record));
+        }
+    }
+
+    fn note_compile(&self, time: Duration) {
         self.longest_compile_nanos.fetch_max(time.as_nanos() as u64, Relaxed);
     }
 
+    pub fn economize(&self) {
+        if !self.is_unasked.load(Relaxed) {
+            self.is_unasked.store(true, Relaxed);
+        }
+    }
+
     /// What the launches that have run for longest now use, unless that is the general variant.
-    pub fn favourite(&self) -> Option<VectorFactor> {
+    pub fn favourite(&self) -> Option<&Tuned> {
         let slot = self.state.lock().profiles.busiest()?.selector.leader()?;
-        self.tuned(slot).map(|tuned| tuned.factor)
+        self.tuned(slot)
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -129,17 +163,20 @@ impl Tuner {
         }
         let (items, spent) = (earlier + items, spent + time);
         let mut state = self.state.lock();
-        let State { profiles, slots_used, is_hurried } = &mut *state;
+        let State { profiles, slots_used, record, is_hurried } = &mut *state;
         // A compilation would slow the rest of the trial.
         let (must_wait, is_hurried) =
             (*is_hurried && !is_last && spent < LONGEST_TURN, is_last && std::mem::take(is_hurried));
         let Some(found) = profiles.get(profile) else { return };
         found.add_time(time);
         let folds = code.analyzed.function.combiner.is_some();
+        let mut has_verdict = false;
         if is_hurried && found.next_factor(folds).is_some() {
             // The newest variant keeps the turn.
         } else if is_last || spent >= LONGEST_TURN {
+            let was_comparing = !found.selector.is_settled();
             found.selector.record(candidate, items, spent);
+            has_verdict = was_comparing && found.selector.is_settled();
         } else {
             *turn = Some(Turn { profile, candidate, items, time: spent });
         }
@@ -157,8 +194,13 @@ impl Tuner {
             *slots_used += 1;
         }
         self.is_unfinished.store(*slots_used < SLOTS && found.is_unfinished(folds), Relaxed);
+        let leader = found.selector.leader();
+        let is_telling = has_verdict && profiles.busiest().is_some_and(|busiest| busiest.id == profile);
+        let winner = leader.and_then(|slot| self.tuned(slot)).map(|tuned| tuned.factor);
+        let write = record.as_mut().filter(|_| is_telling).and_then(|record| record.update(winner));
         // Other threads wait for the lock with their arrays pinned, and a report may wait for a file.
         drop(state);
+        write.into_iter().for_each(|write| write());
         if let Some(tuned) = newcomer {
             report(code, tuned);
         }
@@ -211,7 +253,12 @@ impl Tuner {
     }
 
     fn price(&self) -> Duration {
-        LEAST_PRICE.max(Duration::from_nanos(self.longest_compile_nanos.load(Relaxed)) / PRICE_SHARE)
+        let compile = Duration::from_nanos(self.longest_compile_nanos.load(Relaxed));
+        let mut price = LEAST_PRICE.max(compile / PRICE_SHARE);
+        if self.is_unasked.load(Relaxed) {
+            price = price.max(compile * UNASKED_PRICE / (1 + helpers().map_or(0, Helpers::count)) as u32);
+        }
+        if self.was_tuned_before.load(Relaxed) { price * RETUNING_FACTOR } else { price }
     }
 
     fn slots(&self) -> &Arc<Slots> {
@@ -269,10 +316,11 @@ fn order(
             )?,
             _ => pipeline::generate_tuned(&analyzed, &specialization, key, factor, target)?,
         };
-        let Some(Generated { text, records, sites, .. }) = generated else { return Ok(None) };
+        let Some(Generated { text, records, sites, remarks, .. }) = generated else { return Ok(None) };
+        let lanes = records.lanes;
         let executable = cpu().and_then(|cpu| cpu.load(&text, records, super::options(target, false)));
         let loaded = Loaded::new(executable.map_err(|cause| Error::Device(cause.0))?, sites, None);
-        Ok(Some(Box::new(Tuned { loaded, factor, news: Mutex::new(Some((text, start.elapsed()))) })))
+        Ok(Some(Box::new(Tuned { loaded, factor, lanes, remarks, news: Mutex::new(Some((text, start.elapsed()))) })))
     }))
 }
 
@@ -282,7 +330,7 @@ fn report(code: &Code, tuned: &Tuned) {
         let name = format!("tuned {:?}", tuned.factor);
         let Variants { general, tuner, .. } = code.slot();
         general.dump(code, &name, &text);
-        tuner.note_compile(time, false);
+        tuner.note_compile(time);
         general.note_load(code, &name, time, None);
     }
 }

@@ -12,13 +12,13 @@ pub enum SlowAccess {
     Tiled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     /// The load or store, in the source function.
     access: Value,
     pub kind: SlowAccess,
-    /// Only deopts know their Java lines. This is that of the access's own check, or else of a check next to it.
-    pub near: Option<DeoptId>,
+    /// Only deopts know their Java lines. This is the place of the access's own check, or else of one next to it.
+    pub near: Option<String>,
 }
 
 impl Vectorizer<'_> {
@@ -26,7 +26,8 @@ impl Vectorizer<'_> {
     pub(super) fn remark(&mut self, access: Value, kind: SlowAccess) {
         self.is_irregular = true;
         if !self.remarks.iter().any(|remark| remark.access == access) {
-            self.remarks.push(Remark { access, kind, near: self.nearest_check(access) });
+            let near = self.nearest_check(access).map(|deopt| self.source.deopts[deopt].place.clone());
+            self.remarks.push(Remark { access, kind, near });
         }
     }
 

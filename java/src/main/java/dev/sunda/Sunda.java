@@ -4,6 +4,8 @@ import dev.sunda.internal.device.Devices;
 import dev.sunda.internal.launch.Grids;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.ThreadPlacement;
+import dev.sunda.internal.reduce.Collect;
+import dev.sunda.internal.reduce.Filter;
 import dev.sunda.internal.reduce.Scan;
 import dev.sunda.internal.reduce.Sequence;
 import dev.sunda.internal.reduce.Terms;
@@ -12,15 +14,19 @@ import dev.sunda.internal.report.Explainer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
+import java.util.function.IntPredicate;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongBinaryOperator;
+import java.util.function.ObjIntConsumer;
+import java.util.function.Supplier;
 
 /**
  * Runs an ordinary Java lambda over an index range, on every SIMD lane and core, and gives the JVM's answer.
@@ -224,6 +230,52 @@ public final class Sunda {
     }
 
     /**
+     * Accumulates the indices from 0 to {@code count - 1} into containers, in parallel, and combines those. It can
+     * replace {@code IntStream.range(0, count).parallel().collect(supplier, accumulator, combiner)}.
+     *
+     * <pre>{@code
+     * int[] bins = Sunda.collect(n, () -> new int[256], (mine, i) -> mine[pixels[i] & 255]++,
+     *         (left, right) -> Arrays.setAll(left, bin -> left[bin] + right[bin]));
+     * }</pre>
+     *
+     * <p>Each container gets a run of consecutive indices, in order. The runs depend on {@code count} alone, and there
+     * are at most 32. Neighbours are combined in pairs, then those results in pairs, and so on. The supplier and the
+     * combiner run on the calling thread. If the accumulator throws, the caller gets the exception of the lowest index.
+     *
+     * @param <A> the type of the containers
+     * @param count the number of items
+     * @param supplier makes a new, empty container
+     * @param accumulator adds an index to a container
+     * @param combiner adds the second container to the first
+     * @return the first container, which is empty if {@code count} is zero or negative
+     * @throws NullPointerException if any of the three functions is null
+     * @throws OffloadException as for {@link #forEach(int, IntConsumer)}
+     */
+    public static <A> A collect(
+            int count, Supplier<A> supplier, ObjIntConsumer<A> accumulator, BiConsumer<A, A> combiner) {
+        return Collect.run(count, Objects.requireNonNull(supplier, "supplier"),
+                Objects.requireNonNull(accumulator, "accumulator"), Objects.requireNonNull(combiner, "combiner"));
+    }
+
+    /**
+     * Tests each index from 0 to {@code count - 1}, in parallel. It can replace
+     * {@code IntStream.range(0, count).parallel().filter(test).toArray()}.
+     *
+     * <pre>{@code
+     * int[] late = Sunda.filter(n, i -> arrival[i] > deadline[i]);
+     * }</pre>
+     *
+     * @param count the number of items
+     * @param test runs once for each index, as a body of {@link #forEach(int, IntConsumer)} does
+     * @return the indices that pass, in order
+     * @throws NullPointerException if {@code test} is null
+     * @throws OffloadException as for {@link #forEach(int, IntConsumer)}
+     */
+    public static int[] filter(int count, IntPredicate test) {
+        return Filter.run(count, Objects.requireNonNull(test, "test"));
+    }
+
+    /**
      * Replaces each element by the combination of all up to it, as {@link Arrays#parallelPrefix(int[],
      * IntBinaryOperator)} does.
      *
@@ -412,6 +464,109 @@ public final class Sunda {
     public static String explain(int width, int height, IntBiConsumer body) {
         int cells = Grids.cells(width, height);
         return Explainer.explain(cells, new Grids.Plane(width, Objects.requireNonNull(body, "body")));
+    }
+
+    /**
+     * Explains a launch over a grid of three dimensions.
+     *
+     * @param width the number of columns
+     * @param height the number of rows
+     * @param depth the number of layers
+     * @param body the work of one cell
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code body} is null
+     * @throws IllegalArgumentException if there are more than {@link Integer#MAX_VALUE} cells
+     * @see #explain(IntConsumer)
+     */
+    public static String explain(int width, int height, int depth, IntTriConsumer body) {
+        int cells = Grids.cells(width, height, depth);
+        return Explainer.explain(cells, new Grids.Space(width, height, Objects.requireNonNull(body, "body")));
+    }
+
+    /**
+     * Explains a launch over the elements of an array.
+     *
+     * @param <T> the type of the elements
+     * @param items the elements
+     * @param body the work of one item, given its element
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code items} or {@code body} is null
+     * @see #explain(IntConsumer)
+     */
+    public static <T> String explain(T[] items, Consumer<? super T> body) {
+        Objects.requireNonNull(body, "body");
+        return Explainer.explain(Objects.requireNonNull(items, "items").length, Launcher.eachOf(items, body));
+    }
+
+    /**
+     * Explains a launch over the elements of a list.
+     *
+     * @param <T> the type of the elements
+     * @param items the elements
+     * @param body the work of one item, given its element
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code items} or {@code body} is null
+     * @see #explain(IntConsumer)
+     */
+    public static <T> String explain(List<T> items, Consumer<? super T> body) {
+        Object[] elements = Objects.requireNonNull(items, "items").toArray();
+        return Explainer.explain(elements.length, Launcher.eachOf(elements, Objects.requireNonNull(body, "body")));
+    }
+
+    /**
+     * Explains a call of {@link #reduceInt}.
+     *
+     * @param count the number of items
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code map} or {@code operator} is null
+     * @see #explain(IntConsumer)
+     */
+    public static String explainReduceInt(int count, IntUnaryOperator map, IntBinaryOperator operator) {
+        return Explainer.explain(count, new Terms.OfInt(map, operator));
+    }
+
+    /**
+     * Explains a call of {@link #reduceLong}.
+     *
+     * @param count the number of items
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code map} or {@code operator} is null
+     * @see #explain(IntConsumer)
+     */
+    public static String explainReduceLong(int count, IntToLongFunction map, LongBinaryOperator operator) {
+        return Explainer.explain(count, new Terms.OfLong(map, operator));
+    }
+
+    /**
+     * Explains a call of {@link #reduceFloat}.
+     *
+     * @param count the number of items
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code map} or {@code operator} is null
+     * @see #explain(IntConsumer)
+     */
+    public static String explainReduceFloat(int count, IntToFloatFunction map, FloatBinaryOperator operator) {
+        return Explainer.explain(count, new Terms.OfFloat(map, operator));
+    }
+
+    /**
+     * Explains a call of {@link #reduceDouble}.
+     *
+     * @param count the number of items
+     * @param map the value of one item, given its index
+     * @param operator an associative function without side effects
+     * @return lines for people to read, whose form may change
+     * @throws NullPointerException if {@code map} or {@code operator} is null
+     * @see #explain(IntConsumer)
+     */
+    public static String explainReduceDouble(int count, IntToDoubleFunction map, DoubleBinaryOperator operator) {
+        return Explainer.explain(count, new Terms.OfDouble(map, operator));
     }
 
     /**

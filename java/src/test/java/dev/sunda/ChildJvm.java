@@ -75,6 +75,8 @@ public record ChildJvm(Properties facts, List<String> log) {
         command.add(JAVA);
         // LD_LIBRARY_PATH stays, since a GPU's driver may need it, but it must not supply Sunda's library.
         command.add("-Djava.library.path=" + scratch.resolve("no-libraries"));
+        // No test may depend on what ran before it.
+        command.add("-Dsunda.cache.disk=off");
         command.addAll(List.of(options));
         command.addAll(List.of(program));
 

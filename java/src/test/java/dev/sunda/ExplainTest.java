@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.sunda.behaviour.harness.Device;
 import dev.sunda.behaviour.harness.Samples;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -66,6 +67,48 @@ class ExplainTest {
                 "Handed back: none", "Copied from objects: 0 bytes",
                 "A card would copy: 4000 bytes in and up to 4000 bytes out, for 1000 items");
         assertArrayEquals(new float[ITEMS], out, "no item has run");
+    }
+
+    @Test
+    void listsGridsAndReductionsHaveFormsOfTheirOwn() {
+        Particle[] particles = {new Particle(), new Particle()};
+        float[] volume = new float[ITEMS];
+        int[] where = new int[ITEMS];
+        String line = below(2);
+        List<Supplier<String>> forms = List.of(
+                () -> Sunda.explainReduceDouble(ITEMS, i -> x[where[i]], Double::sum),
+                () -> Sunda.explainReduceInt(ITEMS, i -> where[i]++, Integer::sum),
+                () -> Sunda.explainReduceLong(ITEMS, i -> where[i], Math::max),
+                () -> Sunda.explainReduceFloat(ITEMS, i -> x[i], Math::min),
+                () -> Sunda.explain(10, 10, 10, (a, b, c) -> volume[(c * 10 + b) * 10 + a] = 1),
+                () -> Sunda.explain(particles, each -> each.position++),
+                () -> Sunda.explain(List.of(particles), each -> each.speed++));
+        for (Supplier<String> form : forms) {
+            assertLines(on("cpu", true, form), "Lambda: dev.sunda.ExplainTest", "Runs on: cpu, .*", "Lanes: .*");
+        }
+        assertLines(on("cpu", true, forms.get(0)), "Gathers: 1\n  at " + line);
+        assertEquals(0, where[0] + volume[0] + particles[0].position + particles[0].speed, "no item has run");
+    }
+
+    @Test
+    void aPlaceStartsWithTheLambdasLineAndHasAtMostThreeCalls() {
+        String line = below(1);
+        String text = onCpu(i -> out[i] = x[i] < 0 ? first(i) : 0);
+        assertLines(text, ".* at " + line + ", in \\S+\\.third\\S+, in java.util.Collections\\S+");
+    }
+
+    private static final List<Integer> LOCKED = Collections.synchronizedList(List.of(1));
+
+    private static int first(int index) {
+        return second(index);
+    }
+
+    private static int second(int index) {
+        return third(index);
+    }
+
+    private static int third(int index) {
+        return LOCKED.get(index);
     }
 
     @Test
@@ -142,7 +185,7 @@ class ExplainTest {
 
     @Test
     void noInitializerRuns() {
-        assertLines(onCpu(i -> out[i] = x[i] > 0 ? Lazy.VALUE : 0), "  a class that is not initialised yet at .*");
+        assertLines(onCpu(i -> out[i] = x[i] > 0 ? Lazy.VALUE : 0), "  the class dev.sunda.ExplainTest.Lazy before it is initialised at .*");
         assertFalse(isLazyInitialized);
     }
 

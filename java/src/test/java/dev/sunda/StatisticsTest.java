@@ -3,6 +3,8 @@ package dev.sunda;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Usage;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.report.Counters;
 import org.junit.jupiter.api.Test;
@@ -30,6 +32,20 @@ class StatisticsTest {
         String expected = "unknown kind of device \"" + name + "\"; the valid ones are [cpu, ptx, hsail, jvm]";
         assertEquals(expected, assertThrows(IllegalArgumentException.class, () -> statistics.items(name)).getMessage());
         assertThrows(IllegalArgumentException.class, () -> statistics.launches(name));
+    }
+
+    @Test
+    void onlyTheItemsWhoseMapRanOnADeviceCountForIt() {
+        int[] runs = new int[5000];
+        Device cpu = new Device("cpu");
+        Usage compiled = Usage.of(cpu, () -> cpu.select(true, () -> Sunda.reduceInt(5000, 0, i -> runs[i]++, Math::max)));
+        assertEquals(5000, compiled.items());
+        Usage refused = Usage.of(cpu, () -> cpu.select(false, () -> Sunda.reduceInt(5000, 0, i -> {
+            synchronized (runs) {
+                return i;
+            }
+        }, Math::max)));
+        assertEquals(0, refused.items() + refused.launches());
     }
 
     @Test

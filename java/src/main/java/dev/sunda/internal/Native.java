@@ -40,8 +40,14 @@ public final class Native {
     /** The launch may not wait for a compilation. It leaves the items to the JVM, and gives {@link #UNREADY}. */
     public static final int HURRIED = 512;
 
-    /** With {@link #PREPARE}: a body that may catch an exception is not taken. */
-    public static final int CATCHLESS = 2048;
+    /** With {@link #PREPARE}: a body whose kernel would have no lanes, or would not fold, is not taken. */
+    public static final int ONLY_LANES = 2048, ONLY_FOLDS = 8192;
+
+    /** The launch and its items are left out of the statistics. */
+    public static final int UNCOUNTED = 16384;
+
+    /** The JVM starts no item, so the caller must find those that the device has not finished, and run them. */
+    public static final int LEAVES_ITEMS = 32768;
 
     /** The CPU copies objects as a GPU does, even where it could use them in place. */
     public static final int COPY_OBJECTS = 4096;
@@ -52,11 +58,18 @@ public final class Native {
     /** Bits of the result of {@link #forEach}. */
     public static final int TAKEN = 1, GPU_FAILED = 2, MAY_BLOCK = 4, UNREADY = 8;
 
+    /** Its bits from the first of these on are the share of the items that the device finished, out of the second. */
+    public static final int SHARE_SHIFT = 8, WHOLE_SHARE = 1 << 20;
+
     /** With {@link #MAY_BLOCK}: the body uses memory of an arena that is confined to a thread. */
     public static final int CONFINED = 16;
 
-    /** Starts logging and sets the number of cores that the CPU device uses. Call it first. */
-    public static native void initialize(int processors);
+    /**
+     * Starts logging and sets the number of cores that the CPU device uses. Call it first.
+     *
+     * @param cacheFolder a private folder for machine code, of at most {@code cacheBytes}, or null
+     */
+    public static native void initialize(int processors, String cacheFolder, long cacheBytes);
 
     /** Returns a handle to an empty kernel cache, for the bodies of one class. */
     public static native long newCache();
@@ -66,6 +79,9 @@ public final class Native {
 
     /** Whether the CPU's code that last ran for one of a cache's kernels may yet give way to faster code. */
     public static native boolean isBeingTuned(long cache);
+
+    /** The warning of the newest of a cache's kernels that has logged one, or null. */
+    public static native String lastWarning(long cache);
 
     /** Whether the CPU is compiling such code now, for any kernel. */
     public static native boolean isTunerCompiling();

@@ -11,6 +11,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -38,6 +39,11 @@ class AgentTest {
     @TestFactory
     Stream<DynamicTest> takesTheStreamsThatItKnows() throws Exception {
         return UnderAgent.compare(KnownStreams.all(), UnderAgent.run(scratch, Programs.Known.class, "cpu"), "cpu");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> takesTheStagesBeforeAnyOperation() throws Exception {
+        return UnderAgent.compare(StagedStreams.all(), UnderAgent.run(scratch, Programs.Staged.class, "cpu"), "cpu");
     }
 
     @TestFactory
@@ -89,6 +95,18 @@ class AgentTest {
         ChildJvm child = ChildJvm.run(scratch, List.of(), Programs.OneLongStream.class, AGENT);
         assertEquals("0", child.fact("wrong"));
         assertEquals("true", child.fact("hasMoved"));
+    }
+
+    @Test
+    void aShortProgramCompilesNothingUnlessItGainedInItsLastRun() throws Exception {
+        Map<String, String> cache = Map.of("XDG_CACHE_HOME", scratch.resolve("cache").toString());
+        String on = "-Dsunda.cache.disk=64", rounds = "-Drounds=60", pause = "-Dpause=20000000";
+        ChildJvm cold = ChildJvm.run(scratch, List.of(), cache, Programs.Gainful.class, AGENT, on, rounds);
+        ChildJvm earning = ChildJvm.run(scratch, List.of(), cache, Programs.Gainful.class, AGENT, on, "-Dpays=true");
+        ChildJvm warm = ChildJvm.run(scratch, List.of(), cache, Programs.Gainful.class, AGENT, on, rounds, pause);
+        assertEquals(List.of("0", "1"), List.of(cold.fact("kernels"), warm.fact("kernels")));
+        assertEquals(cold.fact("results"), earning.fact("results"));
+        assertEquals(cold.fact("results"), warm.fact("results"));
     }
 
     @Test

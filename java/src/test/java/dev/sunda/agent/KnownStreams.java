@@ -55,6 +55,8 @@ final class KnownStreams {
                 }),
                 taken("arrayList", () -> doubled(filled(new ArrayList<>()))),
                 taken("sumOfLongs", () -> range().mapToLong(i -> (long) i * i * i).sum()),
+                taken("filteredToArray", () -> range().filter(i -> i % 3 == 0).map(i -> i * i).toArray()),
+                taken("objectsToList", () -> values(range().mapToObj(i -> new Cell(i * 7)).toList())),
                 taken("aCompensatedSum", () -> OrderedStreams.spikes(N)),
                 taken("maxOfInts", () -> range().map(i -> -1 - (i - 77) * (i - 77)).max()));
     }

@@ -1,27 +1,24 @@
 package dev.sunda.agent;
 
 import static dev.sunda.agent.KnownStreams.doubled;
-import static dev.sunda.agent.KnownStreams.filled;
 import static dev.sunda.agent.KnownStreams.range;
 import static dev.sunda.agent.KnownStreams.visits;
+import static dev.sunda.agent.StagedStreams.inPool;
 import static dev.sunda.agent.Trial.leftAlone;
 import static dev.sunda.agent.Trial.taken;
 
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.LinkedList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Streams that the agent leaves to the JDK. */
@@ -76,27 +73,19 @@ final class OtherStreams {
                     range().forEachOrdered(i -> hash[0] = hash[0] * 31 + i);
                     return hash;
                 }),
-                leftAlone("filtered", () -> range().filter(i -> i % 3 == 0).map(i -> i + 1).sum()),
-                leftAlone("filteredLast", () -> visits(range().filter(i -> i < 9), 0, 9)),
-                leftAlone("limited", () -> visits(range().limit(9), 0, 9)),
-                leftAlone("skipped", () -> range().skip(9).map(i -> i + 1).sum()),
-                leftAlone("mappedIntoForEach", () -> visits(range().map(i -> i + 1), 1, 9999)),
                 leftAlone("notMapped", () -> range().sum()),
-                leftAlone("average", () -> range().mapToDouble(i -> i).average()),
-                leftAlone("collected", () -> range().mapToDouble(i -> i)
-                        .collect(() -> new double[3], (all, x) -> all[1] += x, (all, more) -> all[1] += more[1])),
-                leftAlone("toArray", () -> range().map(i -> i * i).toArray()),
-                leftAlone("boxed", () -> range().mapToObj(i -> i * i).reduce(0, Integer::sum)),
-                leftAlone("longRange", () -> LongStream.range(0, N).parallel().map(i -> i * i).sum()),
-                leftAlone("mappedArray", () -> Arrays.stream(new int[N]).parallel().map(i -> i + 1).sum()),
-                leftAlone("linkedList", () -> doubled(filled(new LinkedList<>()))),
-                leftAlone("subList", () -> doubled(filled(new ArrayList<>()).subList(3, 99))),
+                leftAlone("onlyBoxed", () -> range().boxed().reduce(0, Integer::sum)),
+                leftAlone("stopsEarly", () -> range().map(i -> i * i).filter(i -> i > 99).findFirst()),
+                leftAlone("countedWithoutItsMap", () -> range().map(i -> 1 / (i - i)).count()),
+                leftAlone("evenIfBoxed", () -> range().map(i -> 1 / (i - i)).boxed().count()),
+                leftAlone("flatMapFirst", () -> range().flatMap(i -> IntStream.of(i, i)).map(i -> i + 1).sum()),
+                leftAlone("unsized", () -> Stream.iterate(1, i -> i < N, i -> i + 1).parallel().map(i -> -i).toList()),
+                leftAlone("hashSet", () -> new HashSet<>(List.of(1, 2, 3)).parallelStream().map(i -> -i).toList()),
                 leftAlone("emptyList", () -> doubled(new ArrayList<>())),
                 leftAlone("emptyRanges", () -> List.of(
                         IntStream.range(5, 5).parallel().map(i -> i).min(),
                         IntStream.rangeClosed(5, 4).parallel().mapToDouble(i -> i).sum(),
                         IntStream.range(5, -5).parallel().mapToLong(i -> i).reduce(1, (a, b) -> a * b))),
-                leftAlone("moreItemsThanAnInt", () -> visits(IntStream.rangeClosed(0, Integer.MAX_VALUE), 0, 0)),
                 leftAlone("nullAction", () -> {
                     range().forEach(null);
                     return "no exception";
@@ -106,14 +95,7 @@ final class OtherStreams {
                     stream.close();
                     return visits(stream, 0, 9999);
                 }),
-                leftAlone("inAPoolOfItsOwn", () -> {
-                    ForkJoinPool pool = new ForkJoinPool(2);
-                    try {
-                        return pool.submit(() -> visits(range(), 0, 9999)).get();
-                    } finally {
-                        pool.shutdown();
-                    }
-                }),
+                leftAlone("inAPoolOfOneThread", () -> inPool(1, () -> visits(range(), 0, 9999))),
                 leftAlone("inAResidentScope", () -> {
                     try (Resident scope = Sunda.resident(new int[N])) {
                         return visits(range(), 0, 9999);
@@ -142,7 +124,8 @@ final class OtherStreams {
                     }
                 }, total)),
                 leftAlone("itemsMeet", () -> after(2, i -> await(barrier::await), "met")),
-                leftAlone("itemsMeetInANewClass", () -> after(2, i -> {
+                leftAlone("itemsMeetInAPool", () -> inPool(2, () -> after(2, i -> await(barrier::await), "met"))),
+                Trial.anywhere("itemsMeetInANewClass", () -> after(2, i -> {
                     Late.BOTH.countDown();
                     await(Late.BOTH::await);
                 }, "met")));

@@ -5,6 +5,7 @@ import dev.sunda.Sunda;
 import java.lang.reflect.InaccessibleObjectException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
@@ -16,6 +17,12 @@ final class Programs {
     static final class Known {
         public static void main(String[] arguments) {
             Trial.report(KnownStreams.all());
+        }
+    }
+
+    static final class Staged {
+        public static void main(String[] arguments) {
+            Trial.report(StagedStreams.all());
         }
     }
 
@@ -42,10 +49,18 @@ final class Programs {
         static final int ITEMS = 1 << 18;
 
         public static void main(String[] arguments) {
+            payForSunda();
             Set<Double> sums = new HashSet<>();
             while (Sunda.statistics().launches("cpu") < 2) sums.add(OrderedStreams.spikes(ITEMS));
             System.out.println("sums=" + sums);
         }
+    }
+
+    /** Many threads that sleep in a stream take its time without the machine's. */
+    static void payForSunda() {
+        int threads = 64;
+        StagedStreams.inPool(threads, () -> IntStream.range(0, 4 * threads).parallel()
+                .collect(Object::new, (nothing, i) -> LockSupport.parkNanos(20_000_000), (left, right) -> {}));
     }
 
     static final class Squares {
@@ -77,6 +92,7 @@ final class Programs {
     /** It ends only once {@code auto} has tried the CPU device. */
     static final class UntilCompiled {
         public static void main(String[] arguments) {
+            payForSunda();
             int[] out = new int[1 << 16];
             int rounds = 0;
             for (; Sunda.statistics().launches("cpu") == 0; rounds++) {
@@ -92,7 +108,7 @@ final class Programs {
         private static final int ITEMS = 1 << 20;
 
         public static void main(String[] arguments) {
-            int[] visits = new int[ITEMS], hashes = new int[ITEMS], rounds = {1 << 17};
+            int[] visits = new int[ITEMS], hashes = new int[ITEMS], rounds = {1 << 15};
             Thread watcher = new Thread(() -> {
                 while (Sunda.statistics().kernelsCompiled() == 0) LockSupport.parkNanos(1_000_000);
                 rounds[0] = 1 << 10;
@@ -105,6 +121,26 @@ final class Programs {
             });
             System.out.println("wrong=" + IntStream.of(visits).filter(times -> times != 1).count());
             System.out.println("hasMoved=" + (Sunda.statistics().items("cpu") > 0));
+        }
+    }
+
+    /** Rounds of a stream that a device gains on, until it has kept one for a while or {@code rounds} have run. */
+    static final class Gainful {
+        public static void main(String[] arguments) {
+            if (Boolean.getBoolean("pays")) payForSunda();
+            int rounds = Integer.getInteger("rounds", Integer.MAX_VALUE);
+            Set<Integer> results = new HashSet<>();
+            for (int round = 0; round < rounds && Sunda.statistics().items("cpu") < 500_000; round++) {
+                results.add(Arrays.hashCode(IntStream.range(0, 5000).parallel().map(Gainful::mix).toArray()));
+                LockSupport.parkNanos(Integer.getInteger("pause", 0));
+            }
+            System.out.println("results=" + results);
+            System.out.println("kernels=" + Sunda.statistics().kernelsCompiled());
+        }
+
+        private static int mix(int value) {
+            for (int k = 0; k < 400; k++) value = (value ^ value >>> 7) * 31 + k;
+            return value;
         }
     }
 

@@ -10,15 +10,19 @@ import java.util.stream.Stream;
 /**
  * Code with a stream, whose outcome must be the same under the agent.
  *
- * @param isTaken whether the stream must go through Sunda, or must not
+ * @param isTaken whether the stream must go through Sunda, or must not, or null if it may do either
  */
-record Trial(String name, boolean isTaken, Callable<Object> code) {
+record Trial(String name, Boolean isTaken, Callable<Object> code) {
     static Trial taken(String name, Callable<Object> code) {
         return new Trial(name, true, code);
     }
 
     static Trial leftAlone(String name, Callable<Object> code) {
         return new Trial(name, false, code);
+    }
+
+    static Trial anywhere(String name, Callable<Object> code) {
+        return new Trial(name, null, code);
     }
 
     /** The JDK may wrap an item's exception in another of its class, so only the class counts. */

@@ -30,8 +30,10 @@ public final class UnderAgent {
     static Stream<DynamicTest> compare(List<Trial> trials, ChildJvm child, String device) {
         return trials.stream().map(trial -> DynamicTest.dynamicTest(trial.name(), () -> {
             assertEquals(trial.outcome(), child.fact(trial.name()), trial.name());
-            String where = trial.isTaken() ? device : "jdk";
-            assertEquals(where, child.fact(trial.name() + ".where"), () -> trial.name() + ", with " + child.log());
+            if (trial.isTaken() != null) {
+                String where = trial.isTaken() ? device : "jdk";
+                assertEquals(where, child.fact(trial.name() + ".where"), () -> trial.name() + ", with " + child.log());
+            }
         }));
     }
 

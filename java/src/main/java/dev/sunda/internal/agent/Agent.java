@@ -13,7 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.BaseStream;
 
 /**
- * Installs the bridge and redirects the call. Every program waits for this, so it loads no more of Sunda, and avoids
+ * Installs the bridge and redirects the calls. Every program waits for this, so it loads no more of Sunda, and avoids
  * lambdas and string concatenation, whose first use is slow.
  */
 public final class Agent implements ClassFileTransformer {
@@ -21,6 +21,8 @@ public final class Agent implements ClassFileTransformer {
     private static final String PIPELINE = JDK_PACKAGE + "AbstractPipeline", BRIDGE = "SundaBridge";
     private static final String EVALUATE_PARALLEL =
             "(Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;)Ljava/lang/Object;";
+    private static final String EVALUATE_TO_NODE = "(Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;Z"
+            + "Ljava/util/function/IntFunction;)Ljava/util/stream/Node;";
 
     /** The agent may be named twice, say once more in {@code JAVA_TOOL_OPTIONS}. */
     private static boolean hasStarted;
@@ -95,6 +97,7 @@ public final class Agent implements ClassFileTransformer {
         try {
             ClassFile file = new ClassFile(bytes);
             file.redirect(JDK_PACKAGE + "TerminalOp", "evaluateParallel", EVALUATE_PARALLEL, 3, JDK_PACKAGE + BRIDGE);
+            file.redirect(PIPELINE, "evaluateToNode", EVALUATE_TO_NODE, 0, JDK_PACKAGE + BRIDGE);
             return file.toBytes();
         } catch (IOException cause) {
             failure = cause;

@@ -14,7 +14,7 @@ import java.util.List;
 final class ClassFile {
     private static final int UTF8 = 1, LONG = 5, DOUBLE = 6, CLASS = 7, METHOD = 10, INTERFACE_METHOD = 11,
             NAME_AND_TYPE = 12;
-    private static final int INVOKESTATIC = 0xb8, INVOKEINTERFACE = 0xb9, TWO_NOPS = 0;
+    private static final int INVOKEVIRTUAL = 0xb6, INVOKESTATIC = 0xb8, INVOKEINTERFACE = 0xb9, TWO_NOPS = 0;
     private static final int MAGIC_AND_VERSION = 8;
 
     private final String header;
@@ -50,20 +50,22 @@ final class ClassFile {
     }
 
     /**
-     * Turns the only call of an interface's method into one of a static method of the same name in {@code target},
-     * which takes the receiver first.
+     * Turns the only call of a method into one of a static method of the same name in {@code target}, which takes the
+     * receiver first.
      *
-     * @param slots those of the receiver and the arguments
+     * @param slots for an interface's method, those of the receiver and the arguments. Otherwise 0
      */
     void redirect(String owner, String name, String descriptor, int slots, String target) throws IOException {
-        int known = constants.size(), method = indexOfMethod(INTERFACE_METHOD, owner, name, descriptor);
-        String call = encode(INVOKEINTERFACE, method, slots << 8);
+        int known = constants.size();
+        int method = indexOfMethod(slots > 0 ? INTERFACE_METHOD : METHOD, owner, name, descriptor);
+        String call = slots > 0 ? encode(INVOKEINTERFACE, method, slots << 8) : encode(INVOKEVIRTUAL, method);
         // A method is among the constants because it is called, so bytes that occur only once are that call.
         if (method >= known || !rest.contains(call) || rest.indexOf(call) != rest.lastIndexOf(call)) {
             throw new IOException("it does not have exactly one call of ".concat(name));
         }
         String withReceiver = "(L".concat(owner).concat(";").concat(descriptor.substring(1));
-        rest = rest.replace(call, encode(INVOKESTATIC, indexOfMethod(METHOD, target, name, withReceiver), TWO_NOPS));
+        String padded = encode(INVOKESTATIC, indexOfMethod(METHOD, target, name, withReceiver), TWO_NOPS);
+        rest = rest.replace(call, padded.substring(0, call.length()));
     }
 
     byte[] toBytes() {

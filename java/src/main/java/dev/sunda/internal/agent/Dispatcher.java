@@ -1,77 +1,100 @@
 package dev.sunda.internal.agent;
 
-import dev.sunda.internal.stream.StreamJob;
+import dev.sunda.internal.launch.ThreadPlacement;
+import dev.sunda.internal.loader.Marks;
+import dev.sunda.internal.stream.Sections;
 import java.lang.reflect.AccessibleObject;
 import java.util.Spliterator;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinTask;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** Sees every parallel stream, offers those that it knows to Sunda, and has the JDK run the rest. */
-final class Dispatcher implements BiFunction<Object[], BiFunction<Object, Spliterator<?>, Object>, Object> {
-    /** A common pool without workers leaves every item to the caller, so no two of them race. */
-    private static final boolean HAS_ONE_THREAD =
-            Integer.getInteger("java.util.concurrent.ForkJoinPool.common.parallelism", 1) <= 0;
+/**
+ * Sees every parallel stream. Until they have run for long enough to pay for more, it only times them, with few classes
+ * and no lambda. From then on it gives them to {@link Pipelines}.
+ */
+final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, Object>, Object> {
+    /**
+     * Loading Sunda and examining a lambda takes about 150 ms of one core, which is a twentieth of this. It is the time
+     * of all threads together, with what the running stream is expected still to take.
+     */
+    private static final long PAID_NANOS = 3_000_000_000L;
 
-    private final Probe probe;
+    /** After so long it asks whether the program gained the last time that it ran. */
+    private static final long RECALLING_NANOS = 20_000_000;
 
-    /** Each is learnt when a stream first needs it, which takes tens of milliseconds. */
-    private volatile Stages stages;
-    private volatile Loops loops;
-    private volatile Totals totals;
+    /** The streams that are given to a device: none, those that have gained before, or all. */
+    static final int NONE = 0, PROVEN = 1, ALL = 2;
 
-    private volatile Thread learner;
-    private volatile boolean isJdkUnknown;
+    private final Consumer<AccessibleObject> opener;
+    private final boolean mayReport = System.getProperty("sunda.report") != null;
+    private volatile Pipelines pipelines;
+    private volatile int interest;
+    private long spentNanos;
 
     /** The bridge calls this, and gives its right to open the JDK's fields. */
     Dispatcher(Consumer<AccessibleObject> opener) {
-        probe = new Probe(opener);
+        this.opener = opener;
     }
 
     @Override
-    public Object apply(Object[] parts, BiFunction<Object, Spliterator<?>, Object> byJdk) {
+    public Object apply(Object[] parts, Function<Spliterator<?>, Object> byJdk) {
         Evaluation stream = new Evaluation(parts, byJdk);
-        boolean mayOffer = !isJdkUnknown && !HAS_ONE_THREAD && !isInAPoolOfItsOwn() && StreamJob.mayRun();
-        if (learner == Thread.currentThread()) {
-            probe.capture(stream);
-        } else if (!mayOffer || !offer(stream)) {
-            stream.run();
+        Pipelines known = pipelines;
+        if (known != null && known.takesSample(stream)) {
+            return stream.result;
+        }
+        if (mayReport) {
+            pipelines().runAndReport(stream, this);
+        } else {
+            run(stream);
         }
         return stream.result;
     }
 
-    /** A program does that to choose the threads, or to limit them. */
-    private static boolean isInAPoolOfItsOwn() {
-        return ForkJoinTask.inForkJoinPool() && ForkJoinTask.getPool() != ForkJoinPool.commonPool();
+    void run(Evaluation stream) {
+        int now = interest;
+        if (now == ALL || isAskedFor() || now == PROVEN && pipelines().isProven(stream)) {
+            pipelines().run(stream);
+        } else if (stream.hasSections()) {
+            new Traversal(stream, this, now).run();
+        } else {
+            stream.run();
+        }
     }
 
-    /** Returns whether the stream has run, by whichever means. */
-    private boolean offer(Evaluation stream) {
-        if (stages == null && !learn(Stages.class)) {
-            return false;
-        }
-        if (stages.isSource(stream.lastStage)) {
-            return (loops != null || learn(Loops.class)) && loops.offer(stream);
-        }
-        return stages.isMappedRange(stream) && (totals != null || learn(Totals.class)) && totals.offer(stream);
+    private static boolean isAskedFor() {
+        String device = ThreadPlacement.deviceOr(System.getProperty("sunda.device", "")).strip();
+        return !device.isEmpty() && !device.equalsIgnoreCase("auto")
+                || !System.getProperty("sunda.strict", "false").strip().equalsIgnoreCase("false")
+                || System.getProperty("sunda.dump") != null;
     }
 
-    private synchronized boolean learn(Class<?> wanted) {
-        if (isJdkUnknown) {
-            return false;
+    /** Counts the time of a section that the JDK has run, and returns the interest from now on. */
+    synchronized int spend(long nanos, long aheadNanos) {
+        boolean hasRecalled = spentNanos >= RECALLING_NANOS;
+        spentNanos += nanos;
+        if (spentNanos + aheadNanos >= PAID_NANOS) {
+            interest = ALL;
+        } else if (!hasRecalled && spentNanos >= RECALLING_NANOS && interest == NONE && Marks.take("")) {
+            interest = PROVEN;
         }
-        learner = Thread.currentThread();
-        try {
-            if (stages == null) stages = new Stages(probe);
-            if (wanted == Loops.class && loops == null) loops = new Loops(probe, stages);
-            if (wanted == Totals.class && totals == null) totals = new Totals(probe, stages);
-        } catch (RuntimeException | LinkageError cause) {
-            isJdkUnknown = true;
-            Agent.reportUnknownJdk(cause);
-        } finally {
-            learner = null;
+        return interest;
+    }
+
+    /** For a stream that is running. Null if it stays with the JDK at this interest. */
+    Sections sectionsOf(Evaluation stream, int now) {
+        return now == ALL || pipelines().isProven(stream) ? pipelines().sectionsOf(stream) : null;
+    }
+
+    private Pipelines pipelines() {
+        if (pipelines == null) {
+            synchronized (opener) {
+                if (pipelines == null) {
+                    pipelines = new Pipelines(new Probe(opener));
+                }
+            }
         }
-        return !isJdkUnknown;
+        return pipelines;
     }
 }

@@ -1,49 +1,49 @@
 package dev.sunda.internal.agent;
 
 import java.util.Spliterator;
-import java.util.function.BiFunction;
-import java.util.stream.StreamSupport;
+import java.util.function.Function;
 
-/** A parallel stream at its terminal operation. To {@link #run} it is to let the JDK do so. */
-final class Evaluation implements Runnable {
+/** A parallel stream at its terminal operation, or before a stage that needs all elements. */
+final class Evaluation {
+    private static final int IN_ORDER = Spliterator.ORDERED | Spliterator.SIZED | Spliterator.SUBSIZED;
+
+    /** Null if the elements are gathered, as for {@code toArray} or {@code sorted}. */
     final Object operation;
     final Object lastStage;
     final Spliterator<?> source;
+    final boolean mayStopEarly;
 
     /** What the JDK's own evaluation gives, or whatever stands for that. */
     Object result;
 
-    /** Evaluates the operation, given a last stage and a source. */
-    private final BiFunction<Object, Spliterator<?>, Object> byJdk;
+    private final Function<Spliterator<?>, Object> byJdk;
 
-    Evaluation(Object[] parts, BiFunction<Object, Spliterator<?>, Object> byJdk) {
+    Evaluation(Object[] parts, Function<Spliterator<?>, Object> byJdk) {
         operation = parts[0];
         lastStage = parts[1];
         source = (Spliterator<?>) parts[2];
+        mayStopEarly = (Boolean) parts[3];
         this.byJdk = byJdk;
     }
 
-    @Override
-    public void run() {
-        result = byJdk.apply(lastStage, source);
+    /** Leaves it to the JDK. */
+    void run() {
+        runOver(source);
     }
 
-    /** Lets the JDK apply the operation to these elements, in place of the last stage's. */
+    /** The same, with something that stands for its source. */
     void runOver(Spliterator<?> elements) {
-        result = byJdk.apply(StreamSupport.stream(elements, true), elements);
+        result = byJdk.apply(elements);
     }
 
-    /** The number of items, or 0 if no launch can take it. It binds a list's source, as the JDK would now. */
-    int count() {
-        long count = source.getExactSizeIfKnown();
-        return count > 0 && count <= Integer.MAX_VALUE ? (int) count : 0;
-    }
-
-    /** Leaves the source used up, as the JDK does. An {@code ArrayList}'s then throws if the list has changed. */
-    void finishSource() {
-        while (source.trySplit() != null) {
-            // Each split drops half of what is left.
-        }
-        source.forEachRemaining(last -> {});
+    /**
+     * Whether a task's elements can be split further with no effect on the result. It binds a list's source, as the JDK
+     * would now.
+     */
+    boolean hasSections() {
+        return !mayStopEarly
+                && source.getClass().getClassLoader() == null
+                && source.hasCharacteristics(IN_ORDER)
+                && source.estimateSize() > 0;
     }
 }

@@ -35,13 +35,11 @@ final class Probe {
         this.opener = opener;
     }
 
-    /** Takes a sample stream. Only an empty one runs, for its result, so that another's source stays as it is. */
+    /** Takes a sample stream. It is empty, and runs only for its result. */
     void capture(Evaluation stream) {
         require(captured == null, "one stream is evaluated twice");
         captured = stream;
-        if (stream.count() == 0) {
-            stream.run();
-        }
+        stream.run();
     }
 
     /** The parallel stream that this thread has ended since the last call. */
@@ -67,12 +65,12 @@ final class Probe {
         return find(sample, sample.getClass(), type::isInstance);
     }
 
-    /** The first field of a lambda whose type is an interface, or null. Any thread may call it. */
-    Part holdingAFunction(Object lambda) {
-        for (Field field : lambda.getClass().getDeclaredFields()) {
-            if (field.getType().isInterface()) {
+    /** The first field that a class declares of an acceptable type, or null. Any thread may call it. */
+    Part declaredBy(Class<?> owner, Predicate<Class<?>> isOfType) {
+        for (Field field : owner.getDeclaredFields()) {
+            if (!Modifier.isStatic(field.getModifiers()) && isOfType.test(field.getType())) {
                 opener.accept(field);
-                return new Part(lambda.getClass(), field);
+                return new Part(owner, field);
             }
         }
         return null;

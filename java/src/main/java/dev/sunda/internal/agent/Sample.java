@@ -1,28 +1,17 @@
 package dev.sunda.internal.agent;
 
 import java.util.function.Consumer;
-import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleConsumer;
-import java.util.function.DoubleToIntFunction;
-import java.util.function.DoubleToLongFunction;
-import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
-import java.util.function.IntToDoubleFunction;
-import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongConsumer;
-import java.util.function.LongToDoubleFunction;
-import java.util.function.LongToIntFunction;
-import java.util.function.LongUnaryOperator;
 
 /** Every kind of function that a {@link Probe}'s streams take. None is called. One class loads faster than lambdas. */
 @SuppressWarnings("overloads")
 final class Sample
-        implements IntUnaryOperator, IntToLongFunction, IntToDoubleFunction, IntBinaryOperator, IntConsumer,
-                LongToIntFunction, LongUnaryOperator, LongToDoubleFunction, LongBinaryOperator, LongConsumer,
-                DoubleToIntFunction, DoubleToLongFunction, DoubleUnaryOperator, DoubleBinaryOperator, DoubleConsumer,
+        implements IntUnaryOperator, IntBinaryOperator, LongBinaryOperator, IntConsumer, LongConsumer, DoubleConsumer,
                 Consumer<Object> {
     static final Sample FUNCTION = new Sample();
 
@@ -30,17 +19,8 @@ final class Sample
     static final int FROM = 3, TO = 8;
 
     @Override public int applyAsInt(int value) { return 0; }
-    @Override public int applyAsInt(long value) { return 0; }
-    @Override public int applyAsInt(double value) { return 0; }
     @Override public int applyAsInt(int left, int right) { return 0; }
-    @Override public long applyAsLong(int value) { return 0; }
-    @Override public long applyAsLong(long value) { return 0; }
-    @Override public long applyAsLong(double value) { return 0; }
     @Override public long applyAsLong(long left, long right) { return 0; }
-    @Override public double applyAsDouble(int value) { return 0; }
-    @Override public double applyAsDouble(long value) { return 0; }
-    @Override public double applyAsDouble(double value) { return 0; }
-    @Override public double applyAsDouble(double left, double right) { return 0; }
     @Override public void accept(int value) {}
     @Override public void accept(long value) {}
     @Override public void accept(double value) {}

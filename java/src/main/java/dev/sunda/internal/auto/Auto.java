@@ -8,10 +8,14 @@ import dev.sunda.internal.launch.KernelCache;
 import dev.sunda.internal.launch.Movable;
 import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.launch.Unasked;
+import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.loader.NativeLibrary;
+import dev.sunda.internal.report.Report;
 import dev.sunda.internal.threads.Background;
 import dev.sunda.internal.threads.Confinement;
 import dev.sunda.internal.threads.ItemLoop;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
 /** Runs the jobs of one body where its {@link Policy} says, times them, and starts what they have earned. */
@@ -32,38 +36,57 @@ public final class Auto implements ItemLoop {
     /** A launch that has run for this long will most likely outlast its compilation. */
     private static final long LONG_LAUNCH_NANOS = 500_000_000;
 
+    /** A shorter stream loses little by waiting for its next run to move. */
+    private static final long LONG_STREAM_NANOS = 20_000_000;
+
+    /** A lambda of the agent's has gained if a device is faster by this factor. */
+    private static final double CLEAR_GAIN = 1.25;
+
     private static boolean hasLaunched;
 
     private final Tuner.OfBody tuner = new Tuner.OfBody();
-    private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit(), tuner);
-    private volatile Policy immovable, strict;
+    private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit(), tuner, Price.ASKED);
+    private volatile Policy immovable, ofSections, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
-
-    /** A bit for each power of two of items that {@link #isFirstOfItsSize} has been asked about. */
-    private volatile int sizes;
+    private volatile boolean hasKernel;
+    private volatile long compileNanos;
 
     public static Auto of(IntConsumer body) {
         return OF_BODIES.of(body);
     }
 
-    /** True once for each size, or a few times if threads race. */
-    public boolean isFirstOfItsSize(int items) {
-        boolean isFirst = (sizes & Integer.highestOneBit(items)) == 0;
-        if (isFirst) {
-            sizes |= Integer.highestOneBit(items);
-        }
-        return isFirst;
+    /**
+     * Whether a stream that is about to run on the JVM may take so long that it should be able to move as it runs. It
+     * should not if that is the JVM's turn in a fair comparison.
+     */
+    public boolean mayLastLong(Job job, Settings settings, boolean isRefused) {
+        Policy policy = policy(job, settings);
+        boolean isCompared = policy.stage() == Policy.Stage.COMPILED && policy.selector(job.items()).isTried(Route.CPU);
+        return !settings.strict() && (isRefused || !isCompared) && !(policy.launchNanos(job.items()) < LONG_STREAM_NANOS);
     }
 
     /** Threads that race may each make a policy, which loses a few times and no more. */
     Policy policy(Job job, Settings settings) {
         if (settings.strict()) {
-            return strict != null ? strict : (strict = new Policy(0, tuner));
+            return strict != null ? strict : (strict = new Policy(0, tuner, Price.ASKED));
         }
         if (job instanceof Movable) {
             return movable;
         }
-        return immovable != null ? immovable : (immovable = new Policy(Route.POOL.bit(), tuner));
+        if (isSection(job)) {
+            return ofSections != null ? ofSections : (ofSections = immovableFor(job));
+        }
+        return immovable != null ? immovable : (immovable = immovableFor(job));
+    }
+
+    private Policy immovableFor(Job job) {
+        Price price = !(job instanceof Unasked) ? Price.ASKED
+                : Gains.isProven(Wrapper.subjectOf(job.body())) ? Price.PROVEN : Price.UNASKED;
+        return new Policy(Route.POOL.bit(), tuner, price);
+    }
+
+    private static boolean isSection(Job job) {
+        return job instanceof Unasked unasked && unasked.isSection();
     }
 
     @Override
@@ -77,7 +100,7 @@ public final class Auto implements ItemLoop {
         }
         Policy policy = policy(job, settings);
         if (settings.dumpDirectory() != null && policy.stage() == Policy.Stage.UNEARNED) {
-            compileIfEarned(job, policy, settings, Policy.FIRST_EARNING_NANOS);
+            compileIfEarned(job, policy, settings, Price.UNASKED.later());
         }
         int items = job.items();
         DeviceSelector selector = policy.selector(items);
@@ -85,6 +108,11 @@ public final class Auto implements ItemLoop {
         Route route = selector.choose(open, policy.fallback());
         boolean isDeviceOnTrial = route.isCompiled() && route != selector.leader();
         long[] before = isDeviceOnTrial ? Native.counters() : null;
+        boolean isFirst = Double.isNaN(selector.cost(selector.leader()));
+        if (Report.IS_WANTED) {
+            long weight = policy.stage() == Policy.Stage.UNEARNED ? 0 : selector.totalNanos();
+            Report.ofBody(job.body()).ifPresent(line -> line.explain(weight, () -> Choice.verdict(policy)));
+        }
         long start = System.nanoTime();
         Handover handover = null;
         try {
@@ -102,17 +130,31 @@ public final class Auto implements ItemLoop {
             if (isDeviceOnTrial) {
                 recordTrial(policy, route, items, nanos, before, open);
             } else if (handover == null || !handover.hasSettled()) {
-                selector.record(route, items, nanos, false, open);
+                // The kernel may have come meanwhile.
+                selector.record(route, items, nanos, false, Gpus.narrow(policy.openRoutes(items)));
             }
-            policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
+            if (job instanceof Unasked) {
+                noteUnasked(job, policy, selector, isFirst, nanos);
+            } else {
+                policy.spend(hasLaunched ? nanos : nanos - STARTING_NANOS);
+            }
             if (!hasLaunched) {
                 hasLaunched = true;
             }
             compileIfEarned(job, policy, settings, 0);
         }
-        if (policy.claimGpuSearch(items)) {
+        if (!isSection(job) && policy.claimGpuSearch(items)) {
             // A failure is not reported: nobody asked for a GPU, and the job runs well without one.
             Background.start(() -> Gpus.search(job, policy, settings));
+        }
+    }
+
+    /** The first whole stream of a size earns nothing, since its sections have, and there may be no second. */
+    private static void noteUnasked(Job job, Policy policy, DeviceSelector selector, boolean isFirst, long nanos) {
+        policy.spend(isSection(job) ? nanos : isFirst ? 0 : nanos * (ForkJoinPool.getCommonPoolParallelism() + 1));
+        Route leader = selector.leader();
+        if (leader.isCompiled() && CLEAR_GAIN * selector.cost(leader) < selector.cost(Route.POOL)) {
+            Gains.note(Wrapper.subjectOf(job.body()));
         }
     }
 
@@ -154,14 +196,22 @@ public final class Auto implements ItemLoop {
 
     /** Any thread of a launch may call it. */
     void compileIfEarned(Job job, Policy policy, Settings settings, long runningNanos) {
-        if (!policy.hasEarned(policy.stage(), runningNanos, NativeLibrary.isLoaded())) {
+        long earned = runningNanos;
+        if (job instanceof Unasked unasked) {
+            if (!unasked.canPrepare()) {
+                return;
+            }
+            // A stream's sections have the same kernel as the whole of it.
+            earned += hasKernel && policy.stage() == Policy.Stage.UNEARNED ? Price.UNASKED.later() : unasked.unseenNanos();
+        }
+        if (!policy.hasEarned(policy.stage(), earned, NativeLibrary.isLoaded())) {
             return;
         }
         // The background thread keeps the job's data alive, which the program may by then have replaced with as much.
         boolean mayOutlive = Allowance.couldDouble() || runningNanos >= LONG_LAUNCH_NANOS;
         boolean isHere = mustCompileHere(settings) || !mayOutlive;
         if (!mayOutlive && runningNanos > 0 && !mustCompileHere(settings)
-                || !policy.claimCompile(runningNanos, NativeLibrary.isLoaded())) {
+                || !policy.claimCompile(earned, NativeLibrary.isLoaded())) {
             return;
         }
         if (isHere) {
@@ -174,15 +224,19 @@ public final class Auto implements ItemLoop {
     private void compile(Job job, Policy policy, Settings settings) {
         boolean isCompiled = false;
         try {
-            if (loop == ItemLoop.SHARED) {
+            if (loop == ItemLoop.SHARED && job instanceof Movable) {
                 loop = ItemLoop.copyOf(job.loop());
             }
             if (!Background.isJvmExiting() && NativeLibrary.load(false)) {
                 long start = System.nanoTime();
+                boolean needsLanes = policy.needsLanes() && !hasKernel && settings.dumpDirectory() == null;
+                Settings wanted = needsLanes ? settings.onlyWithLanes() : settings;
                 // A refusal is logged only on the second try, lest its cause be that the JVM is going away.
-                isCompiled = job.prepare(settings.optional(DeviceKind.CPU))
-                        || !Background.isJvmExiting() && job.prepare(settings.on(DeviceKind.CPU));
-                policy.noteCompileTime(System.nanoTime() - start);
+                isCompiled = job.prepare(wanted.optional(DeviceKind.CPU))
+                        || !Background.isJvmExiting() && job.prepare(wanted.on(DeviceKind.CPU));
+                compileNanos = Math.max(compileNanos, System.nanoTime() - start);
+                policy.noteCompileTime(compileNanos);
+                hasKernel |= isCompiled;
                 tuner.kernels = KernelCache.of(job.body());
             }
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {

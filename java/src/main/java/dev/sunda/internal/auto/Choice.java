@@ -3,6 +3,8 @@ package dev.sunda.internal.auto;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.launch.Loop;
 import dev.sunda.internal.launch.Settings;
+import dev.sunda.internal.loader.NativeLibrary;
+import dev.sunda.internal.report.Report;
 import java.util.Locale;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
@@ -35,6 +37,29 @@ public record Choice(DeviceKind compiledDevice, String reason, String times) {
         }
         String times = IntStream.of(sizes).mapToObj(size -> times(size, policy)).collect(Collectors.joining());
         return new Choice(leader.isCompiled() ? leader.device() : DeviceKind.CPU, reason, times);
+    }
+
+    /** Why a body has run where it has, for the report. It is worded to follow "because". */
+    static String verdict(Policy policy) {
+        DeviceSelector selector = policy.busiest();
+        Route leader = selector == null ? policy.fallback() : selector.leader();
+        Route device = leader.isCompiled() ? leader : Route.CPU;
+        if (NativeLibrary.isLoaded() && Debugger.IS_ATTACHED) {
+            return Debugger.REASON;
+        } else if (policy.fallback().isCompiled()) {
+            return "strict mode never chooses the JVM";
+        } else if (policy.stage() == Policy.Stage.UNEARNED) {
+            return Report.TOO_BRIEF;
+        } else if (policy.stage() == Policy.Stage.REFUSED) {
+            return NativeLibrary.isLoaded()
+                    ? "its code would have no lanes, and so gain little; " + Report.NAME_A_DEVICE
+                    : "Sunda's native library could not be loaded";
+        } else if (selector == null || Double.isNaN(selector.cost(device))) {
+            return "its code came too late for a trial; " + Report.NAME_A_DEVICE;
+        }
+        Route jvm = leader == Route.ALONE || Double.isNaN(selector.cost(Route.POOL)) ? Route.ALONE : Route.POOL;
+        return String.format(Locale.ROOT, "an item took %,.2f ns on %s and %,.2f ns on the JVM%s", selector.cost(device),
+                device, selector.cost(jvm), leader.isCompiled() ? "" : "; Sunda.explain shows what slows it");
     }
 
     private static String times(int size, Policy policy) {

@@ -30,7 +30,7 @@ public final class Gpus {
     private static boolean couldGain(DeviceKind gpu, Job job, Policy policy, Settings settings) {
         int items = job.items();
         return !gpu.has(GpuDriver.OWN_MEMORY)
-                || policy.isWorthMoving(items, Launcher.bytesToMove(settings, items, job.body()));
+                || policy.isWorthMoving(items, Launcher.bytesToMove(settings, items, job.realBody()));
     }
 
     private static boolean isUsable(Route gpu) {

@@ -1,5 +1,6 @@
 package dev.sunda.internal.auto;
 
+import java.util.Comparator;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -10,14 +11,14 @@ import java.util.stream.IntStream;
  * each size. It reads no clock and starts nothing. Races between threads may lose a time, but never grant anything
  * twice.
  */
-public final class Policy {
+final class Policy {
     enum Stage { UNEARNED, COMPILING, COMPILED, REFUSED }
-
-    /** The time on the JVM that earns a compilation, and one that must also load the native library. */
-    public static final long EARNING_NANOS = 10_000_000, FIRST_EARNING_NANOS = 50_000_000;
 
     /** Other captured objects may compile, so a refused body is tried again after this long, and ever more seldom. */
     static final long RETRY_NANOS = 1_000_000_000;
+
+    /** Or after so many times its price, if that is more. Of those, a compilation that gains nothing is a twentieth. */
+    private static final int RETRY_PRICES = 6;
 
     /** A GPU is looked for once launches of one size have taken the first in all, and still take the second each. */
     static final long GPU_EARNING_NANOS = 1_000_000_000, GPU_LAUNCH_NANOS = 100_000;
@@ -31,13 +32,15 @@ public final class Policy {
     private final AtomicReference<Stage> stage;
     private final int jvmRoutes;
     private final Tuner tuner;
+    private final Price price;
     private final AtomicReferenceArray<DeviceSelector> selectors = new AtomicReferenceArray<>(Integer.SIZE);
     private final AtomicIntegerArray gpus = new AtomicIntegerArray(Integer.SIZE);
     private volatile long jvmNanos, retryAt, compileNanos;
 
     /** With no routes on the JVM, as in strict mode, every launch compiles what it needs. */
-    Policy(int jvmRoutes, Tuner tuner) {
+    Policy(int jvmRoutes, Tuner tuner, Price price) {
         this.jvmRoutes = jvmRoutes;
+        this.price = price;
         this.tuner = tuner;
         stage = new AtomicReference<>(jvmRoutes == 0 ? Stage.COMPILED : Stage.UNEARNED);
     }
@@ -68,6 +71,12 @@ public final class Policy {
                 .toArray();
     }
 
+    /** That of the size whose leaders have run for longest, or null if none has. */
+    DeviceSelector busiest() {
+        return IntStream.of(timedSizes()).mapToObj(this::selector)
+                .max(Comparator.comparingLong(DeviceSelector::totalNanos)).orElse(null);
+    }
+
     /** A route that is always open, and good for a launch of any length. */
     Route fallback() {
         return jvmRoutes == 0 ? Route.CPU : Route.POOL;
@@ -96,8 +105,13 @@ public final class Policy {
 
     /** Whether {@link #claimCompile} would grant it at this stage. */
     boolean hasEarned(Stage now, long runningNanos, boolean isLibraryLoaded) {
-        long price = now == Stage.REFUSED ? retryAt : isLibraryLoaded ? EARNING_NANOS : FIRST_EARNING_NANOS;
-        return (now == Stage.UNEARNED || now == Stage.REFUSED) && jvmNanos + runningNanos >= price;
+        long due = now == Stage.REFUSED ? retryAt : isLibraryLoaded ? price.later() : price.first();
+        return (now == Stage.UNEARNED || now == Stage.REFUSED) && jvmNanos + runningNanos >= due;
+    }
+
+    /** Whether the compilation that has been granted is to stop if the kernel would have no lanes. */
+    boolean needsLanes() {
+        return price.needsLanes() && retryAt == 0;
     }
 
     void noteCompileTime(long nanos) {
@@ -110,7 +124,7 @@ public final class Policy {
     }
 
     void endCompile(boolean isCompiled) {
-        retryAt = 2 * Math.max(jvmNanos, retryAt) + RETRY_NANOS;
+        retryAt = 2 * Math.max(jvmNanos, retryAt) + Math.max(RETRY_NANOS, RETRY_PRICES * price.later());
         stage.set(isCompiled ? Stage.COMPILED : Stage.REFUSED);
     }
 

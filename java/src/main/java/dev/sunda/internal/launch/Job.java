@@ -11,6 +11,11 @@ public interface Job {
     /** The body that does most of the work. Jobs are alike if their bodies share a {@link KernelCache}. */
     IntConsumer body();
 
+    /** The same, if that is only a sample of its class. A device may examine this one. */
+    default IntConsumer realBody() {
+        return body();
+    }
+
     /** Compiles what {@link #runOn} needs, and runs nothing of the user's. Returns whether the device takes the job. */
     boolean prepare(Settings device);
 

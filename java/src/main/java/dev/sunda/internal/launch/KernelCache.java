@@ -43,6 +43,13 @@ public record KernelCache(long handle, AtomicBoolean isCompiling) {
         return isBeingTuned;
     }
 
+    /** See {@link Native#lastWarning}. */
+    public String lastWarning() {
+        String warning = Native.lastWarning(handle);
+        Reference.reachabilityFence(this);
+        return warning;
+    }
+
     /** How many kernels all caches together may hold. The native library finds this method by name. */
     static int bound() {
         String value = System.getProperty(BOUND, DEFAULT_BOUND);

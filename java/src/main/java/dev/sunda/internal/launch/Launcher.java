@@ -14,6 +14,7 @@ import dev.sunda.internal.loader.NativeLibrary;
 import dev.sunda.internal.report.Counters;
 import dev.sunda.internal.report.Events;
 import dev.sunda.internal.report.Flight;
+import dev.sunda.internal.report.Report;
 import dev.sunda.internal.threads.Confinement;
 import dev.sunda.internal.threads.OrderedExecutor;
 import dev.sunda.internal.threads.VirtualThreads;
@@ -29,9 +30,14 @@ public final class Launcher {
     private static final Set<String> REPORTED_ABSENT = ConcurrentHashMap.newKeySet();
 
     /** Every element must be null or something that the body takes. */
-    @SuppressWarnings("unchecked")
     public static void forEach(Object[] items, Consumer<?> body) {
-        forEach(items.length, new EachElement(items, (Consumer<Object>) body));
+        forEach(items.length, eachOf(items, body));
+    }
+
+    /** The body of such a launch. */
+    @SuppressWarnings("unchecked")
+    public static IntConsumer eachOf(Object[] items, Consumer<?> body) {
+        return new EachElement(items, (Consumer<Object>) body);
     }
 
     /** Each method of this name has a namesake in {@link NestedLoops}. */
@@ -53,6 +59,15 @@ public final class Launcher {
         if (job.items() <= 0) {
             return;
         }
+        if (Report.IS_WANTED) {
+            Report.of(Wrapper.subjectOf(job.body()), "lambda").time(job.items(), () -> run(job, settings));
+        } else {
+            run(job, settings);
+        }
+    }
+
+    /** Runs a job that is not empty, and whose caller times it for the report. */
+    public static void run(Job job, Settings settings) {
         if (Flight.isRecording()) {
             Events.record(job, () -> send(job, settings));
         } else {
@@ -64,11 +79,10 @@ public final class Launcher {
     public static boolean mayRunUnrouted() {
         Settings settings = Settings.current();
         return settings.isAuto() && !settings.strict() && settings.dumpDirectory() == null
-                && !Residency.isActive() && !Flight.isRecording();
+                && !Residency.isActive() && !Flight.isRecording() && !Report.IS_WANTED;
     }
 
-    /** Runs a job, or the rest of one, that is not empty. */
-    public static void send(Job job, Settings settings) {
+    private static void send(Job job, Settings settings) {
         Confinement confinement = Confinement.of(job.body());
         if (confinement == null) {
             route(job, settings);
@@ -85,6 +99,10 @@ public final class Launcher {
         DeviceKind kind = settings.kind();
         boolean isOpen =
                 kind == DeviceKind.CPU ? NativeLibrary.load(settings.strict()) : kind.isGpu() && openGpu(settings);
+        if (Report.IS_WANTED) {
+            String reason = isOpen || kind == DeviceKind.JVM ? "that device is named" : kind + " is not initialised";
+            Report.ofBody(job.body()).ifPresent(line -> line.explain(Long.MAX_VALUE, () -> reason));
+        }
         if (isOpen) {
             job.runOn(settings);
         } else {
@@ -128,7 +146,9 @@ public final class Launcher {
         if (device.isAuto() && Debugger.IS_ATTACHED) {
             return false;
         }
-        int id = device.nativeId(), bits = mode.bitsUnder(device), outcome = Native.TAKEN;
+        long items = body instanceof Wrapper wrapper ? wrapper.itemsIn(from, to) : to - from;
+        int id = device.nativeId(), outcome = Native.TAKEN;
+        int bits = mode.bitsUnder(device) | (items == 0 ? Native.UNCOUNTED : 0);
         boolean isLaunch = mode.runsItems();
         KernelCache cache = KernelCache.of(body);
         Flight.informLibrary();
@@ -160,6 +180,11 @@ public final class Launcher {
             }
             if (isLaunch && (outcome & Native.TAKEN) != 0) {
                 Flight.ranOn(device.kind());
+            }
+            if (Report.IS_WANTED) {
+                long share = (outcome & Native.TAKEN) != 0 ? outcome >> Native.SHARE_SHIFT : 0;
+                long taken = Math.round((double) items * share / Native.WHOLE_SHARE);
+                Report.ofBody(body).ifPresent(line -> line.noteOffer(cache, device.kind(), taken));
             }
             Reference.reachabilityFence(cache);
         }

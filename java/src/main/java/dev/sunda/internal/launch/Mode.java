@@ -16,14 +16,14 @@ public enum Mode {
     /** Compiles for {@link #RUN}, and runs no item. */
     COMPILE(Native.PREPARE),
 
-    /** Compiles for {@link #RUN_TENTATIVE}. */
+    /** Compiles for {@link #RUN_TENTATIVE}, which takes only a body that folds. */
+    COMPILE_FOLD(Native.PREPARE | Native.TENTATIVE | Native.ONLY_FOLDS),
+
+    /** As {@link #COMPILE}, for a caller that has another way. */
     COMPILE_TENTATIVE(Native.PREPARE | Native.TENTATIVE),
 
     /** As {@link #COMPILE_TENTATIVE}, but refuses a body that allocates. */
-    COMPILE_HEAPLESS(Native.PREPARE | Native.TENTATIVE | Native.HEAPLESS),
-
-    /** As {@link #COMPILE}, but refuses a body that may catch an exception. */
-    COMPILE_CATCHLESS(Native.PREPARE | Native.CATCHLESS);
+    COMPILE_HEAPLESS(Native.PREPARE | Native.TENTATIVE | Native.HEAPLESS);
 
     private final int bits;
 
@@ -37,7 +37,7 @@ public enum Mode {
 
     /** The mode that compiles what this one needs. */
     Mode compileOnly() {
-        return this == RUN ? COMPILE : this == RUN_TENTATIVE ? COMPILE_TENTATIVE : this;
+        return this == RUN ? COMPILE : this == RUN_TENTATIVE ? COMPILE_FOLD : this;
     }
 
     /** As {@link Native#forEach} takes it. A tentative call is never strict. */

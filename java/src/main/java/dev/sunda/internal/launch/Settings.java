@@ -90,6 +90,16 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
         return new Settings(kind, gpuIndex, dumpDirectory, bits & ~Native.STRICT | Native.STREAM, deadline);
     }
 
+    /** See {@link Native#LEAVES_ITEMS}. */
+    public Settings leavingItems() {
+        return new Settings(kind, gpuIndex, dumpDirectory, bits | Native.LEAVES_ITEMS, deadline);
+    }
+
+    /** For a compilation that is worth its cost only if the kernel has lanes. */
+    public Settings onlyWithLanes() {
+        return new Settings(kind, gpuIndex, dumpDirectory, bits | Native.ONLY_LANES, deadline);
+    }
+
     /**
      * @param mayCompile whether a launch may wait for a missing kernel, or must leave its items to the JVM
      * @param cpuLeads whether what a GPU has left at its deadline goes to the CPU, and not to the JVM

@@ -13,6 +13,11 @@ public interface Wrapper extends IntConsumer {
         }
     }
 
+    /** How many of the user's items these indices stand for. It is 0 if they only combine what others have found. */
+    default long itemsIn(int from, int to) {
+        return to - from;
+    }
+
     /** The user's part of any body. */
     static Object subjectOf(Object body) {
         return body instanceof Wrapper wrapper ? wrapper.subject() : body;

@@ -11,7 +11,6 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,9 +29,6 @@ final class LibraryCache {
     /** A part that nobody has written for this long was left by a JVM that was killed. */
     private static final long STALE_MILLIS = 3_600_000;
 
-    /** Bits of a file's mode. */
-    private static final int OTHERS_ANY = 0077, OTHERS_WRITE = 0022, STICKY = 01000;
-
     /** Returns the extracted library, or throws if the cache cannot be used. */
     static Path find(URL bundled) throws IOException {
         if (!(NativeLibrary.connect(bundled) instanceof JarURLConnection connection)) {
@@ -44,7 +40,7 @@ final class LibraryCache {
     }
 
     private static Path find(JarEntry entry, InputStream content) throws IOException {
-        Path folder = privateFolder();
+        Path folder = CacheFolder.open();
         Path library = folder.resolve("libsunda-" + Long.toHexString(entry.getCrc()) + ".so");
         if (Files.exists(library, LinkOption.NOFOLLOW_LINKS) && !matches(library, entry)) {
             Files.deleteIfExists(library);
@@ -54,31 +50,6 @@ final class LibraryCache {
             prune(folder);
         }
         return library;
-    }
-
-    private static Path privateFolder() throws IOException {
-        Path base = Path.of(System.getenv().getOrDefault("XDG_CACHE_HOME", ""));
-        if (!base.isAbsolute()) {
-            base = Path.of(System.getProperty("user.home"), ".cache");
-        }
-        // A user without an account has the home "?", and a service's may be named but absent.
-        if (!base.isAbsolute() || !Files.isDirectory(base.resolveSibling(""))) {
-            throw new IOException("there is no home");
-        }
-        var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
-        Path folder = Files.createDirectories(base.resolve("sunda"), ownerOnly).toRealPath();
-        int user = (int) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
-        for (Path each = folder; each != null; each = each.getParent()) {
-            Map<String, Object> facts = Files.readAttributes(each, "unix:uid,mode");
-            int owner = (int) facts.get("uid"), mode = (int) facts.get("mode");
-            boolean isSafe = each == folder
-                    ? owner == user && (mode & OTHERS_ANY) == 0
-                    : (owner == user || owner == 0) && ((mode & OTHERS_WRITE) == 0 || (mode & STICKY) != 0);
-            if (!isSafe) {
-                throw new IOException(each + " is not private");
-            }
-        }
-        return folder;
     }
 
     /** A crash or a full disk may have cut it short. */

@@ -67,7 +67,8 @@ public final class NativeLibrary {
         }
         try {
             loadInstalledOrBundled();
-            Native.initialize(Runtime.getRuntime().availableProcessors());
+            int processors = Runtime.getRuntime().availableProcessors();
+            Native.initialize(processors, CacheFolder.openForCode(), CacheFolder.codeBytes());
             loaded = true;
         } catch (IOException | UnsatisfiedLinkError | IllegalCallerException | SecurityException cause) {
             failure = new OffloadException("cannot load Sunda's native library: " + cause, cause);

@@ -30,14 +30,19 @@ record FusedReduction(Settings device, Terms terms, int count) {
         return new Fold(terms, 0, null);
     }
 
+    /** A body that may be compiled, for so many items at most. */
+    IntConsumer body() {
+        return new Fold(terms, 0, blocksFor(Math.min(count, 1 << SECTION_BITS)));
+    }
+
     boolean prepare() {
         int items = Math.min(count, WORTH_FOLDING);
         if (!isWorthTrying()
-                || !Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, items, new Fold(terms, 0, blocksFor(items)))) {
+                || !Launcher.offer(Mode.COMPILE_FOLD, device, 0, items, new Fold(terms, 0, blocksFor(items)))) {
             return false;
         }
         if (foldsTwice(count >> Tree.BLOCK_BITS)) {
-            Launcher.offer(Mode.COMPILE_TENTATIVE, device, 0, 1, refold(new long[1], new long[1]));
+            Launcher.offer(Mode.COMPILE_FOLD, device, 0, 1, refold(new long[1], new long[1]));
         }
         return true;
     }
@@ -111,6 +116,11 @@ record FusedReduction(Settings device, Terms terms, int count) {
         @Override
         public Object subject() {
             return terms.map();
+        }
+
+        @Override
+        public long itemsIn(int from, int to) {
+            return terms instanceof Terms.OfNodes ? 0 : to - from;
         }
 
         @Override

@@ -48,6 +48,11 @@ abstract class Level implements Wrapper {
     }
 
     @Override
+    public long itemsIn(int from, int to) {
+        return terms instanceof Terms.OfNodes ? 0 : Math.min(count, (long) to << height) - ((long) from << height);
+    }
+
+    @Override
     public void accept(int node) {
         try {
             totals[node] = totalOf(node);
@@ -81,6 +86,11 @@ abstract class Level implements Wrapper {
         @Override
         public Object subject() {
             return terms.operator();
+        }
+
+        @Override
+        public long itemsIn(int from, int to) {
+            return 0;
         }
 
         @Override

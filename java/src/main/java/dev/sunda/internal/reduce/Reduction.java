@@ -56,6 +56,13 @@ public final class Reduction implements Movable {
         return FusedReduction.sample(terms);
     }
 
+    /** The body that runs the map on an open device, which may be compiled but must not run. */
+    public IntConsumer bodyOn(Settings device) {
+        FusedReduction fused = new FusedReduction(device, terms, count);
+        int size = Math.min(count, TreeReduction.SAMPLE);
+        return fused.prepare() ? fused.body() : new Level.Leaves(terms, 0, size, new long[size]);
+    }
+
     @Override
     public Class<Pairwise> loop() {
         return Pairwise.class;

@@ -39,7 +39,7 @@ final class TreeReduction {
     private static final int WIDTH_BITS = 17, LATER_HEIGHT = 6;
 
     /** The items for which a kernel is compiled. */
-    private static final int SAMPLE = 256;
+    static final int SAMPLE = 256;
 
     private static final SpareArray LOWER = new SpareArray(), UPPER = new SpareArray();
 

@@ -70,6 +70,11 @@ public final class OrderedExecutor {
         run(from, to, body, ItemLoop.SHARED, null);
     }
 
+    /** The same for at least one item of Sunda's own, which the statistics leave out. */
+    public static void runUncounted(int count, IntConsumer body) {
+        new OrderedExecutor(0, count, body, ItemLoop.SHARED, null, null).runToEnd();
+    }
+
     /**
      * The same for the rest of a launch that leaves a device, as the first item and the end of each range. No chunk has
      * items of two ranges, since in a stream they might be on two threads. The native library calls it.

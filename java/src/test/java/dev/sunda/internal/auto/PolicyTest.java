@@ -39,7 +39,7 @@ class PolicyTest {
         }
     };
 
-    private final Policy policy = new Policy(ALONE.bit() | POOL.bit(), tuner);
+    private final Policy policy = new Policy(ALONE.bit() | POOL.bit(), tuner, Price.ASKED);
     private final Map<Route, Long> spent = new HashMap<>();
 
     private interface Machine {
@@ -89,7 +89,7 @@ class PolicyTest {
 
     @Test
     void aCompilationIsGrantedOnceAndCostsMoreWhileTheLibraryIsNotLoaded() {
-        policy.spend(Policy.EARNING_NANOS - MILLISECOND);
+        policy.spend(Price.ASKED.later() - MILLISECOND);
         assertFalse(policy.claimCompile(0, true));
         assertFalse(policy.claimCompile(MILLISECOND, false));
         assertTrue(policy.claimCompile(MILLISECOND, true));
@@ -248,7 +248,7 @@ class PolicyTest {
 
     @Test
     void strictModeChoosesAmongCompiledDevicesAndGivesUpOneThatCloses() {
-        Policy strict = new Policy(0, tuner);
+        Policy strict = new Policy(0, tuner, Price.ASKED);
         Machine machine = (route, items) -> items * (route == PTX ? 2 : route == CPU ? 20 : 1);
         strict.admit(1_000_000, PTX);
         run(strict, machine, 10, 1000);

@@ -86,7 +86,7 @@ public final class Routes {
 
     /** Has the body compiled, as if it had run for long enough to earn that. It runs no item. */
     public void compile() {
-        auto.compileIfEarned(job, policy, settings, Policy.FIRST_EARNING_NANOS);
+        auto.compileIfEarned(job, policy, settings, Price.ASKED.first());
         awaitCompiler();
     }
 

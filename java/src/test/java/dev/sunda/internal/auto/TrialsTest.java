@@ -113,7 +113,7 @@ class TrialsTest {
 
     @Test
     void aTrialBoundsALaunchByTheLeadersTimeAndALeaderHasNoDeadline() {
-        Policy policy = new Policy(Route.POOL.bit(), new Tuner.OfBody());
+        Policy policy = new Policy(Route.POOL.bit(), new Tuner.OfBody(), Price.ASKED);
         policy.noteCompileTime(30 * MILLISECOND);
         Settings brief = Auto.limit(ON_CPU, policy, Route.CPU, 5 * MILLISECOND, Route.POOL);
         assertTrue(brief.nanosLeft() <= 6 * MILLISECOND && (brief.bits() & Native.HURRIED) != 0);

@@ -1,0 +1,129 @@
+package dev.sunda.internal.agent;
+
+import dev.sunda.internal.stream.Sections;
+import java.util.Comparator;
+import java.util.Spliterator;
+import java.util.function.Consumer;
+
+/**
+ * Lets the JDK run a stream with its own tasks, but has each task go through its elements in sections. Those are timed,
+ * and go to {@link Sections} once there are any. The source is split exactly where the JDK would have split it.
+ */
+final class Traversal {
+    /** A section that is only timed should take about this long. */
+    private static final long TICK_NANOS = 1_000_000;
+
+    /** The first has at most one in so many of the elements, and at most so many. */
+    private static final int FIRST_SHARE = 64, FIRST_LIMIT = 256;
+
+    /** Code that the JIT has yet to compile makes the rest seem long, so that counts as at most so many times the past. */
+    private static final int FORESIGHT = 4;
+
+    private final Evaluation stream;
+    private final Dispatcher dispatcher;
+    private volatile Sections sections;
+    private volatile long limit;
+
+    /** The time that {@link #sections} have not seen: that before they came, and that which is expected. */
+    private volatile long unseenNanos;
+
+    private long remaining, spentNanos, earlierNanos;
+    private int interest;
+
+    /** For a stream that nobody wants yet, at this interest of the dispatcher's. */
+    Traversal(Evaluation stream, Dispatcher dispatcher, int interest) {
+        this.stream = stream;
+        this.dispatcher = dispatcher;
+        this.interest = interest;
+        remaining = stream.source.estimateSize();
+        limit = Math.max(1, Math.min(FIRST_LIMIT, remaining / FIRST_SHARE));
+    }
+
+    static void run(Evaluation stream, Sections sections) {
+        Traversal traversal = new Traversal(stream, null, Dispatcher.ALL);
+        traversal.sections = sections;
+        traversal.run();
+    }
+
+    void run() {
+        stream.runOver(new Part(stream.source));
+    }
+
+    private void traverse(Spliterator<?> elements, Consumer<Object> sink) {
+        while (elements.estimateSize() > (sections == null ? limit : sections.limit())) {
+            Spliterator<?> prefix = elements.trySplit();
+            if (prefix == null) {
+                break;
+            }
+            traverse(prefix, sink);
+        }
+        long size = elements.estimateSize(), start = System.nanoTime();
+        Sections taker = sections;
+        if (taker != null && size > 0 && size <= Integer.MAX_VALUE) {
+            taker.run(elements, (int) size, sink, unseenNanos);
+        } else {
+            elements.forEachRemaining(sink);
+        }
+        int now = note(Math.max(1, size), Math.max(1, System.nanoTime() - start));
+        if (now != Dispatcher.NONE && sections == null) {
+            sections = dispatcher.sectionsOf(stream, now);
+        }
+    }
+
+    /** Returns the dispatcher's interest to one thread when that has grown, and otherwise none. */
+    private synchronized int note(long size, long nanos) {
+        remaining -= size;
+        spentNanos += nanos;
+        double each = (double) nanos / size;
+        long aheadNanos = (long) Math.max(0, Math.min(each * remaining, FORESIGHT * spentNanos));
+        int before = interest;
+        if (sections == null) {
+            earlierNanos = spentNanos;
+            limit = Math.max(1, (long) (TICK_NANOS / each));
+            interest = Math.max(before, dispatcher.spend(nanos, aheadNanos));
+        }
+        unseenNanos = earlierNanos + aheadNanos;
+        return interest > before ? interest : Dispatcher.NONE;
+    }
+
+    /** Its consumers are the JDK's sinks, which take numbers too. */
+    private final class Part implements Spliterator<Object> {
+        private final Spliterator<?> elements;
+
+        Part(Spliterator<?> elements) {
+            this.elements = elements;
+        }
+
+        @Override
+        public void forEachRemaining(Consumer<? super Object> sink) {
+            traverse(elements, sink);
+        }
+
+        @Override
+        public boolean tryAdvance(Consumer<? super Object> sink) {
+            return elements.tryAdvance(sink);
+        }
+
+        @Override
+        public Part trySplit() {
+            Spliterator<?> prefix = elements.trySplit();
+            return prefix == null ? null : new Part(prefix);
+        }
+
+        @Override
+        public long estimateSize() {
+            return elements.estimateSize();
+        }
+
+        @Override
+        public int characteristics() {
+            return elements.characteristics();
+        }
+
+        @Override
+        @SuppressWarnings("unchecked")
+        public Comparator<Object> getComparator() {
+            return (Comparator<Object>) elements.getComparator();
+        }
+    }
+}

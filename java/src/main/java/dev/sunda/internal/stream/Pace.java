@@ -1,0 +1,63 @@
+package dev.sunda.internal.stream;
+
+import dev.sunda.internal.launch.PerBody;
+
+/**
+ * How long the sections of one chain are under {@code auto}. Only the JVM's times count, and the length changes seldom,
+ * since {@code auto} must learn each size anew. Threads may race for it.
+ */
+final class Pace {
+    private static final PerBody<Pace> OF_BODIES = new PerBody<>() {
+        @Override
+        protected Pace create() {
+            return new Pace();
+        }
+    };
+
+    /** The JVM's time for a section. One that makes objects keeps them all until it ends, and so is shorter. */
+    private static final int SECTION_NANOS = 2_000_000, OBJECT_SECTION_NANOS = 500_000;
+
+    /** A trial of an action that writes objects needs over half the first of these, and lanes need the others. */
+    private static final int FEWEST_ACTIONS = 128, FEWEST_TERMS = 32, FEWEST_OBJECTS = 16;
+
+    /** The length changes only when it is wrong by this factor. */
+    private static final int TOLERANCE = 4;
+
+    /** A shorter stream is left to the JDK, but for one in so many, by which its time stays known. */
+    private static final int SHORTEST_STREAM_NANOS = 20_000, RETIMED_EVERY = 64;
+
+    /** Whether a device has refused to compile the chain. */
+    volatile boolean isRefused;
+
+    private volatile int length;
+    private volatile float itemNanos = Float.NaN;
+    private int streams, sections;
+
+    static Pace of(Chain chain) {
+        return OF_BODIES.of(Batch.sample(chain));
+    }
+
+    int length(Chain chain) {
+        return Math.max(length, chain.hasAction() ? FEWEST_ACTIONS : chain.makesObjects() ? FEWEST_OBJECTS : FEWEST_TERMS);
+    }
+
+    void note(Chain chain, int size, long nanos) {
+        float each = Math.max(1f, nanos) / size;
+        itemNanos = each;
+        int wanted = Integer.highestOneBit((int) ((chain.makesObjects() ? OBJECT_SECTION_NANOS : SECTION_NANOS) / each));
+        // The time of a short remainder is mostly overhead.
+        boolean isTelling = size >= length / TOLERANCE || nanos > SECTION_NANOS;
+        if (isTelling && (wanted / TOLERANCE >= length || wanted <= length / TOLERANCE)) {
+            length = wanted;
+        }
+    }
+
+    boolean isWorthIt(long items) {
+        return !(items * itemNanos < SHORTEST_STREAM_NANOS) || ++streams % RETIMED_EVERY == 0;
+    }
+
+    /** True once in so many calls, starting with the first. */
+    boolean isTurn(int every) {
+        return sections++ % every == 0;
+    }
+}
