@@ -6,9 +6,9 @@ use std::ffi::CStr;
 /// Code under this package is Sunda's own, so stack traces and messages leave it out.
 pub const INTERNAL: &str = "dev/sunda/internal/";
 pub const INTERNAL_DOTTED: &str = "dev.sunda.internal.";
-/// Only its loops and reductions are inlined.
 /// The agent defines it, and the JDK's parallel streams then end there.
 pub const AGENT_BRIDGE: &str = "java/util/stream/SundaBridge";
+/// Only its loops and reductions are inlined.
 pub const SUNDA: &str = "dev/sunda/Sunda";
 
 /// The methods that start those, and the classes of their stand-ins, which have the same names.

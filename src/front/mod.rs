@@ -17,7 +17,7 @@ mod views;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use deopt::guards::{WITHIN, is_users};
+pub use deopt::guards::{REFERENCE, WITHIN, is_users};
 pub use escape::locks::HOLDS_LOCK;
 use escape::virtual_objects::Layout;
 use indexmap::IndexSet;

@@ -10,6 +10,8 @@ use crate::ir::{Cause, Deopt, Op, Operand, Resumption, Terminator, Value};
 
 /// What comes between the calls of a place.
 pub const WITHIN: &str = ", in ";
+/// The start of a place that has no line, which the name of a class follows.
+pub const REFERENCE: &str = "a method reference of ";
 const JDK: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
 
 /// The start of an instruction that is made of calls which its frame cannot be inside.
@@ -50,7 +52,7 @@ impl Translator<'_> {
         let host =
             |call: &String| call.split_once("$$Lambda").map(|it| it.0.to_owned()).filter(|it| is_outside_jdk(it));
         let reference = calls.iter().find_map(host).filter(|_| first.is_none());
-        let reference = reference.map(|host| format!("a method reference of {host}"));
+        let reference = reference.map(|host| format!("{REFERENCE}{host}"));
         let first = first.or(reference.as_ref());
         let mut shown =
             Vec::from_iter([first, last, own.filter(|it| is_users(it) || first.is_none())].into_iter().flatten());

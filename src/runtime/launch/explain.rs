@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Launch, traffic};
 use crate::abi::Items;
 use crate::device::transfer;
-use crate::front::{WITHIN, Way, is_users};
+use crate::front::{REFERENCE, WITHIN, Way, is_users};
 use crate::ir::{Cause, Condition, Flow, Function, Op, Scalar, Value};
 use crate::opt::TripCounts;
 use crate::pipeline::{self, Generated, GpuOptions, Variant};
@@ -123,7 +123,7 @@ fn deopts(function: &Function, tuned: Option<&Tuned>) -> String {
                 if !function.always_deoptimizes(inst) =>
             {
                 // Those that the call of the body makes have no line in the user's code.
-                let is_users_own = place.split(WITHIN).any(is_users);
+                let is_users_own = !place.starts_with(REFERENCE) && place.split(WITHIN).any(is_users);
                 checks.extend(is_users_own.then(|| format!("{} at {place}", kind_of_check(function, condition))))
             }
             Cause::NoHash => checks.push(format!("identity hash at {place}")),

@@ -11,13 +11,16 @@ import java.util.function.Consumer;
  */
 final class Traversal {
     /** A section that is only timed should take about this long. */
-    private static final long TICK_NANOS = 1_000_000;
+    private static final long TICK_NANOS = 4_000_000;
 
     /** The first has at most one in so many of the elements, and at most so many. */
     private static final int FIRST_SHARE = 64, FIRST_LIMIT = 256;
 
     /** Code that the JIT has yet to compile makes the rest seem long, so that counts as at most so many times the past. */
     private static final int FORESIGHT = 4;
+
+    /** A section may be slow only because its thread lost its core, so the time expected of an item rises no faster. */
+    private static final double RISE = 1.02;
 
     private final Evaluation stream;
     private final Dispatcher dispatcher;
@@ -28,6 +31,7 @@ final class Traversal {
     private volatile long unseenNanos;
 
     private long remaining, spentNanos, earlierNanos;
+    private double itemNanos = Double.POSITIVE_INFINITY;
     private int interest;
 
     /** For a stream that nobody wants yet, at this interest of the dispatcher's. */
@@ -75,7 +79,8 @@ final class Traversal {
         remaining -= size;
         spentNanos += nanos;
         double each = (double) nanos / size;
-        long aheadNanos = (long) Math.max(0, Math.min(each * remaining, FORESIGHT * spentNanos));
+        itemNanos = Math.min(each, itemNanos * RISE);
+        long aheadNanos = (long) Math.max(0, Math.min(itemNanos * remaining, FORESIGHT * spentNanos));
         int before = interest;
         if (sections == null) {
             earlierNanos = spentNanos;
