@@ -241,7 +241,8 @@ fuzz-tuned: library ## Run the whole behaviour suite with tuned variants.
 BENCHMARKS = speed programs auto agent reductions start compile logging pauses marshal in-place off-heap segments \
 	launch growth
 BENCH_CLASSES = $(JAR):java/bench/target/classes:target/bench-jdk22
-BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu -cp $(BENCH_CLASSES)
+BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.device=cpu -Dsunda.cache.disk=off \
+	-cp $(BENCH_CLASSES)
 PEER_TOOLS = target/peer-tools
 .PHONY: bench $(BENCHMARKS:%=bench-%) bench-instructions bench-spark bench-classes peers chart
 
@@ -254,7 +255,7 @@ $(BENCHMARKS:%=bench-%): bench-%: bench-classes
 bench.speed = dev.sunda.bench.speed.SpeedReport target/peers
 bench-speed: peers
 ## bench-programs: Time the everyday jobs as whole programs, with and without the agent.
-bench.programs = dev.sunda.bench.speed.ProgramTimes $(JAR)
+bench.programs = dev.sunda.bench.speed.ProgramTimes $(JAR) target/bench-home
 ## bench-auto: Time the default device beside the JDK's parallel code, from 10 items to 10 million.
 bench.auto = -Dsunda.device=auto dev.sunda.bench.AutoTimes
 ## bench-agent: Time unchanged programs with and without the agent.

@@ -52,6 +52,9 @@ import java.util.function.Supplier;
  *   <dt>{@code sunda.dump}
  *   <dd>A directory that receives the text of each kernel as it is compiled.
  * </dl>
+ *
+ * <p>Two are read once. {@code sunda.report=true} prints at exit where each lambda ran and why, and
+ * {@code sunda.cache.disk} is the most megabytes of machine code to keep for later runs, or {@code off}.
  */
 public final class Sunda {
     /**

@@ -93,6 +93,7 @@ public final class AgentTimes {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         if (hasAgent) {
             command.addAll(List.of("-javaagent:" + homeOf(Sunda.class), "--enable-native-access=ALL-UNNAMED"));
+            command.add("-Dsunda.cache.disk=off");
         }
         command.addAll(List.of("-cp", homeOf(program), program.getName()));
         Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();

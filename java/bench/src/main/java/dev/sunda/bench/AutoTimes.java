@@ -8,11 +8,16 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntUnaryOperator;
+import java.util.function.ObjIntConsumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -66,6 +71,20 @@ public final class AutoTimes {
             int[] x = new int[size];
             IntBinaryOperator sum = Integer::sum;
             return new Job(() -> Sunda.parallelPrefix(x, sum), () -> Arrays.parallelPrefix(x, sum));
+        });
+        kinds.put("filter", size -> {
+            int[] x = new SplittableRandom(1).ints(size, 0, 256).toArray();
+            IntPredicate test = i -> x[i] < 64;
+            return new Job(() -> result = Sunda.filter(size, test).length,
+                    () -> result = range(size).filter(test).toArray().length);
+        });
+        kinds.put("histogram", size -> {
+            int[] x = new SplittableRandom(1).ints(size, 0, 256).toArray();
+            Supplier<int[]> empty = () -> new int[256];
+            ObjIntConsumer<int[]> count = (bins, i) -> bins[x[i]]++;
+            BiConsumer<int[], int[]> add = (left, right) -> Arrays.setAll(left, bin -> left[bin] + right[bin]);
+            return new Job(() -> result = Sunda.collect(size, empty, count, add)[0],
+                    () -> result = range(size).collect(empty, count, add)[0]);
         });
         return kinds;
     }
@@ -144,7 +163,8 @@ public final class AutoTimes {
         for (String kind : args.length > 0 ? List.of(args) : kinds().keySet()) {
             ProcessBuilder child = new ProcessBuilder(
                     ProcessHandle.current().info().command().orElseThrow(), "--enable-native-access=ALL-UNNAMED",
-                    "-Xmx3g", "-cp", System.getProperty("java.class.path"), AutoTimes.class.getName(), CHILD, kind);
+                    "-Xmx3g", "-Dsunda.cache.disk=off", "-cp", System.getProperty("java.class.path"),
+                    AutoTimes.class.getName(), CHILD, kind);
             child.environment().putIfAbsent("SUNDA_LOG", "error");
             if (child.inheritIO().start().waitFor() != 0) {
                 throw new IllegalStateException("the JVM for " + kind + " failed");

@@ -9,6 +9,7 @@ import dev.sunda.internal.launch.ThreadPlacement;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.report.Counters;
 import dev.sunda.internal.threads.ItemLoop;
+import dev.sunda.internal.threads.OrderedExecutor;
 import java.lang.reflect.Array;
 import java.util.Objects;
 import java.util.function.IntConsumer;
@@ -24,6 +25,11 @@ public final class Scan implements Job {
     private static final int TOP_STRIDE = BLOCK * BLOCK;
 
     private static final int SECTION_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
+
+    /** On the JVM, a scan of up to this length tries one part in so many of each launch, and keeps a quick one to itself. */
+    private static final int SHORT = 1 << 16, TRIED_SHARE = 16, QUICK_NANOS = 20_000;
+
+    private static final int FEWEST_IN_FOURS = 8 * BLOCK * CORES;
 
     private final Elements all;
 
@@ -63,9 +69,15 @@ public final class Scan implements Job {
         return new Within(all);
     }
 
+    /** A GPU needs as many items as it can get, and so does a scan of few blocks, whose operator may be slow. */
+    private boolean goesInFours(DeviceKind device) {
+        return !device.isGpu() && all.count >= FEWEST_IN_FOURS && all.sequence instanceof Sequence.FloatingPoint;
+    }
+
     @Override
     public boolean prepare(Settings device) {
         return Launcher.offer(Mode.COMPILE, device, 0, all.blocks(), new Within(all))
+                && (!goesInFours(device.kind()) || Launcher.offer(Mode.COMPILE, device, 0, all.fours(), new Fours(all)))
                 && (all.count <= BLOCK || Launcher.offer(Mode.COMPILE, device, 0, all.count - BLOCK, new Across(all)));
     }
 
@@ -73,12 +85,25 @@ public final class Scan implements Job {
     public void runOn(Settings device) {
         // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
         boolean usesCache = device.kind() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
-        scan(usesCache ? section() : all.count, (from, to, body) -> Launcher.launch(device, from, to, body));
+        ItemLoop launch = (from, to, body) -> Launcher.launch(device, from, to, body);
+        scan(usesCache ? section() : all.count, goesInFours(device.kind()), launch);
     }
 
     @Override
     public void runOnJvm() {
-        scan(section(), Launcher::launchOnJvm);
+        scan(section(), goesInFours(DeviceKind.JVM), all.count <= SHORT ? Scan::launchShort : Launcher::launchOnJvm);
+    }
+
+    private static void launchShort(int from, int to, IntConsumer body) {
+        Launcher.startOnJvm(() -> {
+            int tried = from + (to - from - 1) / TRIED_SHARE + 1;
+            long start = System.nanoTime();
+            ItemLoop.SHARED.run(from, tried, body);
+            int end = (System.nanoTime() - start) * (to - tried) < (long) QUICK_NANOS * (tried - from) ? to : tried;
+            ItemLoop.SHARED.run(tried, end, body);
+            Counters.JVM_ITEMS.add(end - from);
+            OrderedExecutor.run(end, to, body);
+        });
     }
 
     private static long section() {
@@ -86,22 +111,28 @@ public final class Scan implements Job {
     }
 
     /** Both passes go over one section before the next, so that the second finds its elements in the cache. */
-    private void scan(long section, ItemLoop launch) {
+    private void scan(long section, boolean inFours, ItemLoop launch) {
         for (long from = 0; from < all.count; from += section) {
-            scan(all, (int) from, (int) Math.min(all.count, from + section), launch);
+            scan(all, (int) from, (int) Math.min(all.count, from + section), inFours, launch);
         }
     }
 
     /** The elements before {@code from} must have been scanned. Below the top level, it must start a block. */
-    private static void scan(Elements level, int from, int to, ItemLoop launch) {
+    private static void scan(Elements level, int from, int to, boolean inFours, ItemLoop launch) {
         if (level.stride == TOP_STRIDE) {
             int start = Math.max(from - 1, 0);
             launch.run(0, 1, new Within(new Elements(level.sequence, level.at(start), to - start, TOP_STRIDE)));
             return;
         }
-        launch.run(from / BLOCK, (to - 1) / BLOCK + 1, new Within(level));
+        int single = inFours ? to - to % (4 * BLOCK) : from;
+        if (from < single) {
+            launch.run(from / (4 * BLOCK), single / (4 * BLOCK), new Fours(level));
+        }
+        if (single < to) {
+            launch.run(single / BLOCK, (to - 1) / BLOCK + 1, new Within(level));
+        }
         if (to / BLOCK > Math.max(from / BLOCK, 1)) {
-            scan(level.endsOfBlocks(), from / BLOCK, to / BLOCK, launch);
+            scan(level.endsOfBlocks(), from / BLOCK, to / BLOCK, false, launch);
         }
         if (to > BLOCK) {
             launch.run(Math.max(from - BLOCK, 0), to - BLOCK, new Across(level));
@@ -112,6 +143,10 @@ public final class Scan implements Job {
     private record Elements(Sequence sequence, int first, int count, int stride) {
         int blocks() {
             return (count - 1) / BLOCK + 1;
+        }
+
+        int fours() {
+            return count / (4 * BLOCK);
         }
 
         Elements endsOfBlocks() {
@@ -139,6 +174,19 @@ public final class Scan implements Job {
                 int length = level.stride == TOP_STRIDE ? level.count : count;
                 level.sequence.accumulate(level.at(start), length, level.stride);
             }
+        }
+    }
+
+    /** An item is four whole blocks of adjacent elements. */
+    private record Fours(Elements level) implements Wrapper {
+        @Override
+        public Object subject() {
+            return level.sequence.operator();
+        }
+
+        @Override
+        public void accept(int four) {
+            ((Sequence.FloatingPoint) level.sequence).accumulateFour(level.first + four * 4 * BLOCK, BLOCK);
         }
     }
 

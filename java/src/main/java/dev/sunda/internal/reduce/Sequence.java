@@ -21,6 +21,12 @@ public interface Sequence {
     /** Replaces each of some elements, at least one, by the total so far. */
     void accumulate(int first, int count, int stride);
 
+    /** One whose operations take several cycles each. */
+    interface FloatingPoint extends Sequence {
+        /** Accumulates four consecutive runs of elements side by side, so that none waits for its last result. */
+        void accumulateFour(int first, int count);
+    }
+
     record OfInts(int[] array, IntBinaryOperator operator) implements Sequence {
         @Override
         public void combine(int left, int right) {
@@ -67,7 +73,7 @@ public interface Sequence {
         }
     }
 
-    record OfFloats(float[] array, FloatBinaryOperator operator) implements Sequence {
+    record OfFloats(float[] array, FloatBinaryOperator operator) implements FloatingPoint {
         @Override
         public void combine(int left, int right) {
             array[right] = operator.applyAsFloat(array[left], array[right]);
@@ -88,9 +94,20 @@ public interface Sequence {
                 array[first + k * stride] = total = operator.applyAsFloat(total, array[first + k * stride]);
             }
         }
+
+        @Override
+        public void accumulateFour(int first, int count) {
+            float a = array[first], b = array[first + count], c = array[first + 2 * count], d = array[first + 3 * count];
+            for (int at = first + 1; at < first + count; at++) {
+                array[at] = a = operator.applyAsFloat(a, array[at]);
+                array[at + count] = b = operator.applyAsFloat(b, array[at + count]);
+                array[at + 2 * count] = c = operator.applyAsFloat(c, array[at + 2 * count]);
+                array[at + 3 * count] = d = operator.applyAsFloat(d, array[at + 3 * count]);
+            }
+        }
     }
 
-    record OfDoubles(double[] array, DoubleBinaryOperator operator) implements Sequence {
+    record OfDoubles(double[] array, DoubleBinaryOperator operator) implements FloatingPoint {
         @Override
         public void combine(int left, int right) {
             array[right] = operator.applyAsDouble(array[left], array[right]);
@@ -109,6 +126,17 @@ public interface Sequence {
             double total = array[first];
             for (int k = 1; k < count; k++) {
                 array[first + k * stride] = total = operator.applyAsDouble(total, array[first + k * stride]);
+            }
+        }
+
+        @Override
+        public void accumulateFour(int first, int count) {
+            double a = array[first], b = array[first + count], c = array[first + 2 * count], d = array[first + 3 * count];
+            for (int at = first + 1; at < first + count; at++) {
+                array[at] = a = operator.applyAsDouble(a, array[at]);
+                array[at + count] = b = operator.applyAsDouble(b, array[at + count]);
+                array[at + 2 * count] = c = operator.applyAsDouble(c, array[at + 2 * count]);
+                array[at + 3 * count] = d = operator.applyAsDouble(d, array[at + 3 * count]);
             }
         }
     }

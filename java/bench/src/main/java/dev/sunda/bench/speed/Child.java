@@ -15,11 +15,12 @@ record Child(double[] figures, double[] sample) {
         }
     }
 
-    /** Runs a JVM like this one. It has none of Sunda's settings but those in {@code options}. */
+    /** Runs a JVM like this one. It caches no code, and has no other setting of Sunda's but {@code options}. */
     static Child ofJvm(List<String> options, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java",
-                "--enable-native-access=ALL-UNNAMED", "-Xmx3g", "-cp", System.getProperty("java.class.path")));
+                "--enable-native-access=ALL-UNNAMED", "-Xmx3g", "-Dsunda.cache.disk=off",
+                "-cp", System.getProperty("java.class.path")));
         command.addAll(options);
         command.add(main.getName());
         command.addAll(List.of(arguments));
@@ -35,6 +36,8 @@ record Child(double[] figures, double[] sample) {
         ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
         // Some machines hold OpenBLAS to an older processor, or a peer to fewer cores, through these.
         builder.environment().keySet().removeIf(name -> name.matches("(OPENBLAS|OMP|SUNDA)_.*"));
+        // An option may then choose the cache, through the home folder.
+        builder.environment().remove("XDG_CACHE_HOME");
         Process process = builder.start();
         List<String> lines = process.inputReader().lines().toList();
         if (process.waitFor() != 0) {

@@ -4,18 +4,20 @@ import dev.sunda.bench.Machine;
 import dev.sunda.bench.Outputs;
 import dev.sunda.bench.jobs.Engine;
 import dev.sunda.bench.jobs.Job;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
 
 /**
- * Times whole JVMs that run one everyday job once, on unchanged streams, without the agent and with it. The arguments
- * are Sunda's jar, and the jobs if not all are wanted.
+ * Times whole JVMs that run one everyday job once, on unchanged streams, without the agent and twice with it, the
+ * first time with no code in the cache. The arguments are Sunda's jar, a folder for the cache, and the jobs if not all are wanted.
  */
 public final class ProgramTimes {
-    private static final int RUNS = 2;
-
     /** Its one figure is the job's tolerance. */
     public static final class Program {
         public static void main(String[] args) {
@@ -28,28 +30,35 @@ public final class ProgramTimes {
 
     public static void main(String[] args) throws IOException, InterruptedException {
         List<String> all = Suite.EVERYDAY.names();
-        List<String> names = args.length > 1 ? List.of(args).subList(1, args.length) : all;
+        List<String> names = args.length > 2 ? List.of(args).subList(2, args.length) : all;
         if (!all.containsAll(names)) throw new IllegalArgumentException("the jobs are " + all);
         List<List<String>> lines = new ArrayList<>();
-        lines.add(List.of("Program", "JDK, ms", "With the agent, ms", "Speed over the JDK's"));
-        DoubleStream.Builder ratios = DoubleStream.builder();
+        lines.add(List.of("Program", "JDK, ms", "Speed of the first run", "Speed of the second"));
+        List<DoubleStream.Builder> ratios = List.of(DoubleStream.builder(), DoubleStream.builder());
+        Path home = Files.createDirectories(Path.of(args[1])).toAbsolutePath();
+        // This unpacks the library, as the first use on a machine does.
+        Child.linesOf(List.of(System.getProperty("java.home") + "/bin/java", "-Duser.home=" + home, "-jar", args[0]));
+        List<String> underAgent = List.of("-javaagent:" + args[0], "-Duser.home=" + home, "-Dsunda.cache.disk=on");
         for (String name : names) {
-            double plainMillis = Double.POSITIVE_INFINITY, agentMillis = Double.POSITIVE_INFINITY;
-            for (int run = 0; run < RUNS; run++) {
+            Stream.of(home.resolve(".cache/sunda/code").toFile().listFiles()).forEach(File::delete);
+            double[] millis = new double[4];
+            for (int run = 0; run < 2; run++) {
                 long start = System.nanoTime();
                 Child plain = Child.ofJvm(List.of(), Program.class, name);
-                plainMillis = Math.min(plainMillis, OneJob.millisSince(start));
+                millis[run] = OneJob.millisSince(start);
                 start = System.nanoTime();
-                Child agent = Child.ofJvm(List.of("-javaagent:" + args[0]), Program.class, name);
-                agentMillis = Math.min(agentMillis, OneJob.millisSince(start));
+                Child agent = Child.ofJvm(underAgent, Program.class, name);
+                millis[2 + run] = OneJob.millisSince(start);
                 Outputs.check(plain.sample(), agent.sample(), plain.figures()[0]);
             }
-            double ratio = plainMillis / agentMillis;
-            ratios.add(ratio);
-            lines.add(List.of(name, Tables.figure(plainMillis), Tables.figure(agentMillis), Tables.figure(ratio)));
+            double plain = (millis[0] + millis[1]) / 2, first = plain / millis[2], second = plain / millis[3];
+            ratios.get(0).add(first);
+            ratios.get(1).add(second);
+            lines.add(List.of(name, Tables.figure(plain), Tables.figure(first), Tables.figure(second)));
         }
-        lines.add(List.of("**Geometric mean**", "", "", Tables.mean(ratios.build())));
-        System.out.printf("%nBest of %d whole JVMs; %s%n%n%s", RUNS, Machine.describe(), Tables.markdown(lines));
+        lines.add(List.of(
+                "**Geometric mean**", "", Tables.mean(ratios.get(0).build()), Tables.mean(ratios.get(1).build())));
+        System.out.printf("%nWhole JVMs under the agent; %s%n%n%s", Machine.describe(), Tables.markdown(lines));
     }
 
     private ProgramTimes() {}
