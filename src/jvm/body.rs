@@ -188,6 +188,13 @@ impl<'e> Body<'e> {
         }
     }
 
+    /// Has the caller of a launch that leaves items deal with all those below `end`.
+    pub fn catch_up(&self, end: i32) -> Result<(), Thrown<'e>> {
+        let Body::Lambda(lambda) = self else { return Ok(()) };
+        let arguments = [lambda.into(), JavaValue::int(end)];
+        lambda.env().call_static(names::UPCALLS, "catchUp", "(Ljava/lang/Object;I)V", &arguments).map(drop)
+    }
+
     /// Runs items on the JVM, and stops at the lowest that throws.
     pub fn run_in_order(&self, ranges: impl Iterator<Item = Range<i32>>) -> Result<(), Thrown<'e>> {
         match self {

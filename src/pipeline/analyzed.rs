@@ -12,9 +12,6 @@ pub struct Rules {
     pub is_auto: bool,
     /// The body is that of a stream which the agent has taken from the JDK.
     pub is_stream: bool,
-    /// The caller must itself run the items that the device does not finish, each in its turn. So the launch skips
-    /// them, and none may have had an effect by then, unless it is about to throw.
-    pub leaves_items: bool,
     pub maths: Maths,
     /// The device could use objects where they are.
     pub shares_heap: bool,

@@ -9,7 +9,7 @@
 use super::{Error, Rules};
 use crate::analysis::Zones;
 use crate::front::{Assumptions, Refusal, Source};
-use crate::ir::{Action, Cause, Deopt, Flow, Function, Resumption, Slot};
+use crate::ir::{Action, Flow, Function, Slot};
 
 pub fn check(
     rules: Rules,
@@ -29,17 +29,7 @@ pub fn check(
     if let Some(slot) = zones.lock() {
         return refuse("an atomic as a lock", slot);
     }
-    let goes_on = |deopt: &&Deopt| {
-        rules.leaves_items
-            && deopt.resumption != Resumption::Restart
-            && !matches!(deopt.cause, Cause::Throws | Cause::ThrowsLater | Cause::NoClass)
-    };
-    match Flow::of(function).insts(function).find_map(|inst| function.deopt_of(inst).filter(goes_on)) {
-        Some(Deopt { cause, place, .. }) => {
-            Err(Error::InDoubt(format!("a stage that makes objects may reach {cause} after an effect, at {place}")))
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 /// A volatile field or an atomic element of an object that the item did not make for itself.

@@ -23,6 +23,9 @@ pub enum Error {
     /// Nor here, since garbage counts too, and the next launch may find it collected.
     #[error("it stores references, and the Java heap is nearly full")]
     HeapIsFull,
+    /// Nor here, since the caller can offer the items again, to one thread at a time.
+    #[error("the JVM might have to finish an item before the next stage has seen the lower ones")]
+    OutOfTurn,
     #[error("of a bug in Sunda: {0}")]
     Bug(String),
     #[error("the device failed: {0}")]

@@ -18,6 +18,9 @@ pub struct Mode {
     pub is_hurried: bool,
     /// Its items are a later step of work whose own items have been counted, as are the upper levels of a reduction.
     pub is_uncounted: bool,
+    /// The caller passes each item's result on to more code, and the JVM may run an item only once that has seen all
+    /// lower ones. So the launch starts no item on the JVM, and has the caller catch up before it resumes one.
+    pub leaves_items: bool,
     /// The thread is virtual, and keeps its carrier while it is in the library. So it takes no body that may block.
     pub holds_carrier: bool,
     /// When a trial leaves the items that have not begun to the JVM.

@@ -6,7 +6,7 @@ use super::{Launch, split_from};
 use crate::device::put_back;
 use crate::pipeline::Error;
 use crate::runtime::backend::runner::{Ran, Runner, Stop};
-use crate::runtime::backend::work::{Untried, check_items_are_short, loops_end, resumes_recursion};
+use crate::runtime::backend::work::{Untried, check_items_are_short, loops_end, resumes_recursion, resumes_users_code};
 use crate::runtime::code::Code;
 use crate::runtime::host::helpers;
 use crate::runtime::kernel::Kernel;
@@ -18,13 +18,16 @@ const FIRST_RECURSIONS: i32 = 1024;
 const WAITS: &str = "it uses a shared arena, and has a loop that might end only when another thread closes that";
 
 impl<'e> Launch<'_, 'e> {
-    /// Refuses such a launch, unless the user has named the device.
+    /// Refuses such a launch. A user who has named the device has accepted all but the first kind.
     pub(super) fn admit<R: Runner>(
         &self,
         kernel: &Kernel,
         code: &Code,
         marshalled: &Marshalled<'e>,
     ) -> Result<(), Stop<'e>> {
+        if self.mode.leaves_items && !self.is_alone && resumes_users_code(code) {
+            return Err(Stop::Refused(Error::OutOfTurn));
+        }
         if !self.mode.rules.is_auto {
             return Ok(());
         }

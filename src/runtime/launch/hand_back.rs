@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Launch;
+use super::{Launch, split_from};
 use crate::abi::Budget;
 use crate::abi::DeoptRecord;
 use crate::bytecode::MethodId;
@@ -118,7 +118,7 @@ impl<'e> Launch<'_, 'e> {
         }
         let unsupported = batch.count(|cause| matches!(cause, Cause::Unsupported(_)));
         // A program that never asked for Sunda has not agreed to have its locks and its I/O take turns on one thread.
-        let needs_pool = self.mode.rules.is_stream && !self.is_alone && unsupported > 0;
+        let needs_pool = self.mode.rules.is_stream && !self.is_alone && !self.mode.leaves_items && unsupported > 0;
         let mut is_leaving = needs_pool || self.is_too_often(unsupported) || self.has_spun_too_often(code, &batch);
         let deopts = (0..batch.deoptimized.len()).filter_map(|it| batch.deopt(it));
         if let Some(deopt) = deopts.min_by_key(|it| !matches!(it.cause, Cause::Unsupported(_))).filter(|_| is_leaving) {
@@ -145,7 +145,7 @@ impl<'e> Launch<'_, 'e> {
 
         let pipeline::Rules { is_auto, is_stream, .. } = self.mode.rules;
         let pipeline::Analyzed { may_block, may_queue, .. } = *code.analyzed;
-        if let (Body::Lambda(lambda), true) = (self.body, may_block) {
+        if let (Body::Lambda(lambda), true) = (self.body, may_block && !self.mode.leaves_items) {
             let terms = Terms { pending: (is_auto || is_stream).then_some(&self.pending), may_queue };
             batch.rescue = Rescue::offer(self.env, lambda, &batch.rebuilder, &batch.deoptimized, batch.sites, terms);
         }
@@ -165,6 +165,10 @@ impl<'e> Launch<'_, 'e> {
             let (cause, has_grown) = (deopt.map(|deopt| (&deopt.cause, &deopt.place)), grows(deopt));
             Counter::ItemsHandedBack.add(1);
             let outcome = match saved {
+                Some(deopt) if self.mode.leaves_items => {
+                    restarted = split_from(&mut restarted, item);
+                    self.resume_in_turn(&batch, position, deopt)
+                }
                 Some(deopt) => self.resume(&batch, position, deopt),
                 None => self.restart_on_jvm(item),
             };
@@ -181,7 +185,7 @@ impl<'e> Launch<'_, 'e> {
                 (_, Some((Cause::Publishes, _))) => {}
                 (_, Some((Cause::Uninitialized(_), _))) if kernel.is_outdated(self.env) => is_outdated = true,
                 // The caller will initialise the class or throw, as it runs the item.
-                (_, Some((Cause::Uninitialized(_) | Cause::Throws, _))) if self.mode.rules.leaves_items => {}
+                (_, Some((Cause::Uninitialized(_) | Cause::Throws, _))) if self.mode.leaves_items => {}
                 (_, Some((cause @ Cause::Unsupported(_), place))) if self.mode.is_strict => {
                     let message = format!("item {item} was finished on the JVM, because it reached {cause} at {place}");
                     failed = Some((item, Failure::Offload(message)));
@@ -254,6 +258,15 @@ impl<'e> Launch<'_, 'e> {
         let rebuilt = batch.rescue.as_ref().and_then(|rescue| rescue.frames(position));
         let (frames, values) = rebuilt.map_or_else(|| batch.rebuilder.frames(deopt, state), Ok)?;
         self.body.keep_result(*item, resume::finish(self.env, batch.rebuilder.symbols, &frames, values)?)
+    }
+
+    /// The caller first runs the lower items that the device has left, and passes their results on. Even if that throws,
+    /// this item has had an effect, and must end.
+    fn resume_in_turn(&mut self, batch: &Batch<'_, 'e>, position: usize, deopt: &Deopt) -> Result<(), Thrown<'e>> {
+        let item = batch.deoptimized[position].item;
+        self.pending = split_from(&mut self.pending, item);
+        let lower = self.body.catch_up(item);
+        lower.and(self.resume(batch, position, deopt)).and_then(|()| self.body.catch_up(item + 1))
     }
 
     /// The place is empty if it is not known.

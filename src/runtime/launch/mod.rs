@@ -138,7 +138,7 @@ impl<'a, 'e> Launch<'a, 'e> {
                     return Ok(false);
                 }
                 runner.yield_to_jvm(self.env)?;
-                if self.mode.rules.leaves_items {
+                if self.mode.leaves_items {
                     break;
                 }
                 self.body.run_in_order(self.pending.drain(..))?;
@@ -406,13 +406,13 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn restart_on_jvm(&self, item: i32) -> Result<(), Thrown<'e>> {
-        if self.mode.rules.leaves_items { Ok(()) } else { self.body.run_item(item) }
+        if self.mode.leaves_items { Ok(()) } else { self.body.run_item(item) }
     }
 
     fn refuse(&mut self, kernel: &Kernel, cause: &pipeline::Error) -> Result<bool, Failure<'e>> {
-        use pipeline::Error::{HeapIsFull, Overdue, Unready};
+        use pipeline::Error::{HeapIsFull, OutOfTurn, Overdue, Unready};
         self.status.is_unready |= matches!(cause, Unready);
-        if self.is_optional || matches!(cause, Unready | Overdue | HeapIsFull) {
+        if self.is_optional || matches!(cause, Unready | Overdue | HeapIsFull | OutOfTurn) {
             return Ok(false);
         }
         if self.mode.is_strict {

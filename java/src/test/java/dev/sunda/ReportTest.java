@@ -85,7 +85,7 @@ class ReportTest {
     @Test
     void eachLambdaAndStreamHasALineWithItsPlaceItsTimeAndTheReason() throws Exception {
         ChildJvm child = ChildJvm.run(scratch, Program.class, REPORT, AGENT, "-Dsunda.device=cpu");
-        assertLine(child, "squares", "a lambda ran 3 times for 6,000 items TIME, on cpu, because that device is named");
+        assertLine(child, "squares", "a lambda ran 3 times for 6,000 items TIME, on cpu, because cpu is the device named");
         assertLine(child, "sum", "a lambda ran once for 2,000 items TIME, on cpu, .*");
         assertLine(child, "locks", ".* on the JVM, because it uses .*lambda\\$locks.*; keep that out of the lambda.*");
         assertLine(child, "rarelyLocks", ".* 9[89]% on cpu, the rest on the JVM, .* items are finished on the JVM .*");
@@ -104,7 +104,7 @@ class ReportTest {
     @Test
     void aChoiceComesWithItsTimes() throws Exception {
         assertLine(ChildJvm.run(scratch, Compared.class, REPORT), "main",
-                ".*% on cpu, the rest on the JVM, because an item took [0-9.]+ ns on cpu and [0-9.]+ ns on the JVM.*");
+                ".*% on cpu, the rest on the JVM, because .* proved faster: .* [0-9.]+ ns on cpu and [0-9.]+ ns.*");
     }
 
     @Test

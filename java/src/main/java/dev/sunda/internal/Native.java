@@ -46,7 +46,10 @@ public final class Native {
     /** The launch and its items are left out of the statistics. */
     public static final int UNCOUNTED = 16384;
 
-    /** The JVM starts no item, so the caller must find those that the device has not finished, and run them. */
+    /**
+     * The JVM starts no item, so the caller must find those that the device has not finished, and run them. The body
+     * must be {@code Feeding}, and is told to catch up around each item that the JVM resumes.
+     */
     public static final int LEAVES_ITEMS = 32768;
 
     /** The CPU copies objects as a GPU does, even where it could use them in place. */

@@ -1,5 +1,6 @@
 package dev.sunda.internal;
 
+import dev.sunda.internal.launch.Feeding;
 import dev.sunda.internal.launch.Wrapper;
 
 /** What the native library asks of Java. It finds these methods by name and descriptor. */
@@ -28,6 +29,10 @@ final class Upcalls {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                 .walk(frames -> frames.anyMatch(
                         frame -> frame.getDeclaringClass() == type && frame.getMethodName().equals("<clinit>")));
+    }
+
+    static void catchUp(Object body, int end) {
+        ((Feeding) body).catchUp(end);
     }
 
     static boolean areNestmates(Class<?> one, Class<?> other) {

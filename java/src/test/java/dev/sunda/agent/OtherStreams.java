@@ -9,9 +9,11 @@ import static dev.sunda.agent.Trial.taken;
 
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.RandomAccess;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,6 +22,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
 /** Streams that the agent leaves to the JDK. */
 final class OtherStreams {
@@ -55,6 +58,25 @@ final class OtherStreams {
         }
     }
 
+    private static final ThreadLocal<int[]> BUFFER = ThreadLocal.withInitial(() -> new int[1]);
+
+    private static int[] inBuffer(int value) {
+        BUFFER.get()[0] = value;
+        return BUFFER.get();
+    }
+
+    private static final class Buffered extends AbstractList<int[]> implements RandomAccess {
+        @Override
+        public int[] get(int index) {
+            return inBuffer(index);
+        }
+
+        @Override
+        public int size() {
+            return N;
+        }
+    }
+
     private interface Waiting {
         void run() throws Exception;
     }
@@ -73,6 +95,12 @@ final class OtherStreams {
                     range().forEachOrdered(i -> hash[0] = hash[0] * 31 + i);
                     return hash;
                 }),
+                leftAlone("limited", () -> visits(range().limit(9), 0, 9)),
+                leftAlone("skipped", () -> range().mapToObj(OtherStreams::inBuffer).skip(1).mapToInt(it -> it[0]).sum()),
+                leftAlone("aListThatMakesItsElements", () -> new Buffered().parallelStream().mapToInt(it -> it[0]).sum()),
+                leftAlone("andItsSublist", () -> new Buffered().subList(1, N).parallelStream().mapToInt(it -> it[0]).sum()),
+                leftAlone("objectsOverARange", () -> StreamSupport.stream(IntStream.range(0, N).spliterator(), true)
+                        .mapToInt(boxed -> boxed == null ? -1 : boxed).sum()),
                 leftAlone("notMapped", () -> range().sum()),
                 leftAlone("onlyBoxed", () -> range().boxed().reduce(0, Integer::sum)),
                 leftAlone("stopsEarly", () -> range().map(i -> i * i).filter(i -> i > 99).findFirst()),

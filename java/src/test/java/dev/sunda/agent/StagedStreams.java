@@ -28,6 +28,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -77,8 +80,6 @@ final class StagedStreams {
                         .mapToDouble(i -> i).sum()),
                 taken("beforeAFlatMap", () -> range().map(i -> i % 4).flatMap(i -> IntStream.range(0, i)).toArray()),
                 taken("aroundASort", () -> range().map(i -> i * 7919 % 1009).sorted().map(i -> i * 3).toArray()),
-                taken("limited", () -> visits(range().limit(9), 0, 9)),
-                taken("skipped", () -> range().map(i -> -i).skip(9).map(i -> i + 1).toArray()),
                 anywhere("beforeDistinct", () -> range().mapToObj(i -> i * i % 101).distinct().collect(counting())),
                 taken("manyStages", () -> {
                     IntStream stream = range();
@@ -116,7 +117,8 @@ final class StagedStreams {
                 taken("unmodifiable", () -> doubled(Collections.unmodifiableList(filled(new Vector<>())))),
                 taken("copyOnWrite", () -> doubled(new CopyOnWriteArrayList<>(filled(new ArrayList<>())))),
                 taken("linkedList", () -> doubled(filled(new LinkedList<>()))),
-                taken("chars", () -> "sunda".repeat(99).chars().parallel().map(c -> c ^ 32).toArray()),
+                taken("partOfAsList", () -> doubled(Arrays.asList(filled(new ArrayList<>()).toArray(Cell[]::new))
+                        .subList(5, 900).subList(1, 800))),
                 taken("moreItemsThanAnInt", () -> visits(IntStream.rangeClosed(0, Integer.MAX_VALUE), 0, 0)),
                 taken("aMapChangesTheList", () -> {
                     ArrayList<Cell> cells = filled(new ArrayList<>(9999));
@@ -165,12 +167,43 @@ final class StagedStreams {
                     cell[0] = i;
                     return cell;
                 }).collect(() -> new long[1], (sum, cell) -> sum[0] += cell[0], (sum, more) -> sum[0] += more[0])),
-                anywhere("evenAfterAStore", () -> range().mapToObj(i -> {
+                taken("evenAfterAStore", () -> range().mapToObj(i -> {
                     out[i]++;
                     int[] cell = i % 50 < 2 ? buffer.get() : new int[1];
                     cell[0] = i;
                     return cell;
-                }).collect(() -> new long[1], (sum, cell) -> sum[0] += cell[0], (sum, more) -> sum[0] += more[0])));
+                }).collect(() -> new long[1], (sum, cell) -> sum[0] += cell[0], (sum, more) -> sum[0] += more[0])),
+                taken("andSoIsOneThatAFilterFills", () -> range().filter(i -> {
+                    if (i % 50 > 2) return false;
+                    buffer.get()[0] = i;
+                    return true;
+                }).collect(() -> new long[1], (sum, i) -> sum[0] += buffer.get()[0], (sum, more) -> sum[0] += more[0])),
+                taken("aPermitIsGivenBackBeforeTheNextIsTaken", () -> permits(i -> i)),
+                taken("evenIfTheMapHasStored", () -> permits(i -> out[i] = i)),
+                taken("lowerItemsArriveBeforeAnException", () -> arrivals(i -> 9 / (i - 50))),
+                taken("evenIfThatFollowsAStore", () -> arrivals(i -> (out[i] = 9) / (i - 50))));
+    }
+
+    private static double permits(IntUnaryOperator first) {
+        Semaphore permit = new Semaphore(1);
+        return range().mapToDouble(i -> {
+            int value = first.applyAsInt(i);
+            if (i % 50 < 2) permit.acquireUninterruptibly();
+            return value;
+        }).peek(value -> {
+            if (value % 50 < 2) permit.release();
+        }).sum();
+    }
+
+    /** The map throws at item 50. */
+    private static boolean arrivals(IntUnaryOperator map) {
+        AtomicInteger count = new AtomicInteger();
+        try {
+            range().map(map).forEachOrdered(value -> count.incrementAndGet());
+        } catch (ArithmeticException zero) {
+            return count.get() == 50;
+        }
+        return false;
     }
 
     /** The caller does not help, as it might if it waited for a task of the pool's. */

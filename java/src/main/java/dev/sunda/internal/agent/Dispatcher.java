@@ -5,6 +5,8 @@ import dev.sunda.internal.loader.Marks;
 import dev.sunda.internal.stream.Sections;
 import java.lang.reflect.AccessibleObject;
 import java.util.Spliterator;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -23,6 +25,9 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     /** After so long it asks whether the program gained the last time that it ran. */
     private static final long RECALLING_NANOS = 20_000_000;
 
+    /** A shorter stream would end before it could move, so it is timed as a whole. */
+    private static final int FEWEST_TO_MOVE = 512;
+
     /** The streams that are given to a device: none, those that have gained before, or all. */
     static final int NONE = 0, PROVEN = 1, ALL = 2;
 
@@ -30,6 +35,7 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     private final boolean mayReport = System.getProperty("sunda.report") != null;
     private volatile Pipelines pipelines;
     private volatile int interest;
+    private volatile boolean hasRecalled;
     private long spentNanos;
 
     /** The bridge calls this, and gives its right to open the JDK's fields. */
@@ -53,13 +59,36 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     }
 
     void run(Evaluation stream) {
+        boolean isAskedFor;
+        try {
+            isAskedFor = isAskedFor();
+        } catch (SecurityException barred) {
+            stream.run();
+            return;
+        }
         int now = interest;
-        if (now == ALL || isAskedFor() || now == PROVEN && pipelines().isProven(stream)) {
+        if (isAskedFor || now == ALL || now == PROVEN && pipelines().isProven(stream)) {
             pipelines().run(stream);
         } else if (stream.hasSections()) {
-            new Traversal(stream, this, now).run();
+            time(stream, now);
         } else {
             stream.run();
+        }
+    }
+
+    private void time(Evaluation stream, int now) {
+        long size = stream.source.estimateSize(), start = System.nanoTime(), counted = 0;
+        if (size < FEWEST_TO_MOVE) {
+            stream.run();
+        } else {
+            Traversal traversal = new Traversal(stream, this, now);
+            traversal.run();
+            counted = traversal.countedNanos();
+        }
+        if (counted == 0) {
+            ForkJoinPool pool = ForkJoinTask.getPool();
+            int threads = pool == null ? ForkJoinPool.getCommonPoolParallelism() + 1 : pool.getParallelism();
+            spend((System.nanoTime() - start) * Math.min(size, threads), 0);
         }
     }
 
@@ -70,16 +99,22 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
                 || System.getProperty("sunda.dump") != null;
     }
 
-    /** Counts the time of a section that the JDK has run, and returns the interest from now on. */
-    synchronized int spend(long nanos, long aheadNanos) {
-        boolean hasRecalled = spentNanos >= RECALLING_NANOS;
-        spentNanos += nanos;
-        if (spentNanos + aheadNanos >= PAID_NANOS) {
+    /** Counts time that the JDK has taken, and returns the interest from now on. Threads that race may lose some. */
+    int spend(long nanos, long aheadNanos) {
+        long spent = spentNanos += nanos;
+        if (spent + aheadNanos >= PAID_NANOS) {
             interest = ALL;
-        } else if (!hasRecalled && spentNanos >= RECALLING_NANOS && interest == NONE && Marks.take("")) {
-            interest = PROVEN;
+        } else if (!hasRecalled && spent >= RECALLING_NANOS) {
+            recall();
         }
         return interest;
+    }
+
+    private synchronized void recall() {
+        if (!hasRecalled && Marks.take("") && interest == NONE) {
+            interest = PROVEN;
+        }
+        hasRecalled = true;
     }
 
     /** For a stream that is running. Null if it stays with the JDK at this interest. */

@@ -37,8 +37,8 @@ final class Evaluation {
     }
 
     /**
-     * Whether a task's elements can be split further with no effect on the result. It binds a list's source, as the JDK
-     * would now.
+     * Whether a task's elements can be split further, and traversed in turn, with no effect on the result.
+     * It binds a list's source, as the JDK would now.
      */
     boolean hasSections() {
         return !mayStopEarly

@@ -52,7 +52,7 @@ final class Pipelines implements Sections.Jdk {
 
     void run(Evaluation stream) {
         Sections sections = sectionsOf(examine(stream));
-        if (sections == null) {
+        if (sections == null || !sections.isWorthIt(stream.source.estimateSize())) {
             stream.run();
             return;
         }
@@ -80,7 +80,7 @@ final class Pipelines implements Sections.Jdk {
                 Source.useUp(stream.source);
             }
         } else {
-            byJdk.accept(sections.isWorthIt(stream.source.estimateSize()) ? sections : null);
+            Traversal.run(stream, sections);
         }
     }
 
@@ -104,7 +104,7 @@ final class Pipelines implements Sections.Jdk {
     }
 
     void runAndReport(Evaluation stream, Dispatcher dispatcher) {
-        if (!Report.IS_WANTED) {
+        if (!Report.IS_WANTED || stream.source.estimateSize() == 0) {
             dispatcher.run(stream);
             return;
         }
@@ -123,11 +123,16 @@ final class Pipelines implements Sections.Jdk {
             return Finding.kept("it may stop early; a filter and a count would visit every element");
         }
         if (!stream.hasSections()) {
-            return Finding.kept(stream.source.estimateSize() == 0
-                    ? "it is empty"
-                    : "its source is not one of the JDK's with an order and an exact size; stream a list or an array");
+            return unsuited(stream);
         }
         return examineStages(stream);
+    }
+
+    private static Finding unsuited(Evaluation stream) {
+        return Finding.kept(Report.IS_WANTED
+                ? "its source, a " + stream.source.getClass().getName()
+                        + ", is not that of a range, an array or one of the JDK's lists"
+                : "");
     }
 
     private Finding examineStages(Evaluation stream) {
@@ -145,6 +150,9 @@ final class Pipelines implements Sections.Jdk {
             return Finding.kept("this JDK's streams are not as the agent expects");
         }
         Prefix prefix = stages.prefixOf(stream.lastStage);
+        if (!sources.areStored(stream.source, prefix.shape())) {
+            return unsuited(stream);
+        }
         Object action = prefix.obstacle() == null ? actions.of(stream.operation) : null;
         Chain chain = action != null
                 ? new Chain(prefix.shape(), prefix.stages(), action, actions.subjectOf(action), true)

@@ -13,12 +13,8 @@ import java.util.function.Predicate;
  * expected is an {@link IllegalStateException}. It is for one thread at a time.
  */
 final class Probe {
-    /** A field of the objects of exactly one class. */
-    record Part(Class<?> owner, Field field) {
-        boolean isIn(Object object) {
-            return object.getClass() == owner;
-        }
-
+    /** A field that has been opened. */
+    record Part(Field field) {
         Object of(Object object) {
             try {
                 return field.get(object);
@@ -52,12 +48,12 @@ final class Probe {
 
     /** The only field of the sample that holds this value. */
     Part holding(Object sample, Object value) {
-        return find(sample, sample.getClass(), value::equals);
+        return find(sample, sample.getClass(), isThat(value));
     }
 
     /** The same, of the fields that it inherits. */
     Part inheriting(Object sample, Object value) {
-        return find(sample, sample.getClass().getSuperclass(), value::equals);
+        return find(sample, sample.getClass().getSuperclass(), isThat(value));
     }
 
     /** The only field of the sample that holds an object of this type. */
@@ -70,10 +66,14 @@ final class Probe {
         for (Field field : owner.getDeclaredFields()) {
             if (!Modifier.isStatic(field.getModifiers()) && isOfType.test(field.getType())) {
                 opener.accept(field);
-                return new Part(owner, field);
+                return new Part(field);
             }
         }
         return null;
+    }
+
+    private static Predicate<Object> isThat(Object value) {
+        return value instanceof Number || value instanceof Boolean ? value::equals : other -> other == value;
     }
 
     private Part find(Object sample, Class<?> lowest, Predicate<Object> isWanted) {
@@ -82,7 +82,7 @@ final class Probe {
             for (Field field : type.getDeclaredFields()) {
                 if (!Modifier.isStatic(field.getModifiers())) {
                     opener.accept(field);
-                    Part part = new Part(sample.getClass(), field);
+                    Part part = new Part(field);
                     if (isWanted.test(part.of(sample))) {
                         found.add(part);
                     }

@@ -13,6 +13,9 @@ final class Traversal {
     /** A section that is only timed should take about this long. */
     private static final long TICK_NANOS = 4_000_000;
 
+    /** A shorter one is not worth a lock, and its time is left out. */
+    private static final long BRIEF_NANOS = 200_000;
+
     /** The first has at most one in so many of the elements, and at most so many. */
     private static final int FIRST_SHARE = 64, FIRST_LIMIT = 256;
 
@@ -31,6 +34,10 @@ final class Traversal {
     private volatile long unseenNanos;
 
     private long remaining, spentNanos, earlierNanos;
+
+    /** Threads may race for it. */
+    private long briefItems;
+
     private double itemNanos = Double.POSITIVE_INFINITY;
     private int interest;
 
@@ -53,6 +60,11 @@ final class Traversal {
         stream.runOver(new Part(stream.source));
     }
 
+    /** Once it has run: the time that the dispatcher has been told of. */
+    long countedNanos() {
+        return earlierNanos;
+    }
+
     private void traverse(Spliterator<?> elements, Consumer<Object> sink) {
         while (elements.estimateSize() > (sections == null ? limit : sections.limit())) {
             Spliterator<?> prefix = elements.trySplit();
@@ -68,7 +80,15 @@ final class Traversal {
         } else {
             elements.forEachRemaining(sink);
         }
-        int now = note(Math.max(1, size), Math.max(1, System.nanoTime() - start));
+        long nanos = Math.max(1, System.nanoTime() - start);
+        if (taker == null) {
+            limit = Math.max(1, (long) ((double) TICK_NANOS * size / nanos));
+        }
+        if (nanos < BRIEF_NANOS || size == 0) {
+            briefItems += size;
+            return;
+        }
+        int now = note(size, nanos);
         if (now != Dispatcher.NONE && sections == null) {
             sections = dispatcher.sectionsOf(stream, now);
         }
@@ -80,11 +100,10 @@ final class Traversal {
         spentNanos += nanos;
         double each = (double) nanos / size;
         itemNanos = Math.min(each, itemNanos * RISE);
-        long aheadNanos = (long) Math.max(0, Math.min(itemNanos * remaining, FORESIGHT * spentNanos));
+        long aheadNanos = (long) Math.max(0, Math.min(itemNanos * (remaining - briefItems), FORESIGHT * spentNanos));
         int before = interest;
         if (sections == null) {
             earlierNanos = spentNanos;
-            limit = Math.max(1, (long) (TICK_NANOS / each));
             interest = Math.max(before, dispatcher.spend(nanos, aheadNanos));
         }
         unseenNanos = earlierNanos + aheadNanos;

@@ -150,11 +150,13 @@ public final class Auto implements ItemLoop {
     }
 
     /** The first whole stream of a size earns nothing, since its sections have, and there may be no second. */
-    private static void noteUnasked(Job job, Policy policy, DeviceSelector selector, boolean isFirst, long nanos) {
+    private void noteUnasked(Job job, Policy policy, DeviceSelector selector, boolean isFirst, long nanos) {
         policy.spend(isSection(job) ? nanos : isFirst ? 0 : nanos * (ForkJoinPool.getCommonPoolParallelism() + 1));
         Route leader = selector.leader();
         if (leader.isCompiled() && CLEAR_GAIN * selector.cost(leader) < selector.cost(Route.POOL)) {
-            Gains.note(Wrapper.subjectOf(job.body()));
+            Gains.note(Wrapper.subjectOf(job.body()), true);
+        } else if (!leader.isCompiled() && selector.cost(Route.CPU) > selector.cost(leader) && !tuner.isUnfinished()) {
+            Gains.note(Wrapper.subjectOf(job.body()), false);
         }
     }
 
@@ -194,17 +196,25 @@ public final class Auto implements ItemLoop {
         return Confinement.current() == Confinement.INITIALIZER || settings.dumpDirectory() != null;
     }
 
+    /** Whether the job would be compiled if it ended now. */
+    public boolean hasEarned(Job job, Settings settings) {
+        Policy policy = policy(job, settings);
+        return policy.hasEarned(policy.stage(), creditOf(job, policy), NativeLibrary.isLoaded());
+    }
+
+    /** What counts beside the time that the policy has seen. A stream's sections have the same kernel as the whole. */
+    private long creditOf(Job job, Policy policy) {
+        if (job instanceof Unasked unasked) {
+            return hasKernel && policy.stage() == Policy.Stage.UNEARNED ? Price.UNASKED.later() : unasked.unseenNanos();
+        }
+        return 0;
+    }
+
     /** Any thread of a launch may call it. */
     void compileIfEarned(Job job, Policy policy, Settings settings, long runningNanos) {
-        long earned = runningNanos;
-        if (job instanceof Unasked unasked) {
-            if (!unasked.canPrepare()) {
-                return;
-            }
-            // A stream's sections have the same kernel as the whole of it.
-            earned += hasKernel && policy.stage() == Policy.Stage.UNEARNED ? Price.UNASKED.later() : unasked.unseenNanos();
-        }
-        if (!policy.hasEarned(policy.stage(), earned, NativeLibrary.isLoaded())) {
+        long earned = runningNanos + creditOf(job, policy);
+        if (!policy.hasEarned(policy.stage(), earned, NativeLibrary.isLoaded())
+                || job instanceof Unasked unasked && !unasked.canPrepare()) {
             return;
         }
         // The background thread keeps the job's data alive, which the program may by then have replaced with as much.
@@ -237,6 +247,10 @@ public final class Auto implements ItemLoop {
                 compileNanos = Math.max(compileNanos, System.nanoTime() - start);
                 policy.noteCompileTime(compileNanos);
                 hasKernel |= isCompiled;
+                // The program may end before a trial, and its next run can then have one at once.
+                if (isCompiled && needsLanes) {
+                    Gains.note(Wrapper.subjectOf(job.body()), true);
+                }
                 tuner.kernels = KernelCache.of(job.body());
             }
         } catch (RuntimeException | VirtualMachineError | LinkageError failure) {

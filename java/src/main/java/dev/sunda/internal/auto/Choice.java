@@ -58,8 +58,15 @@ public record Choice(DeviceKind compiledDevice, String reason, String times) {
             return "its code came too late for a trial; " + Report.NAME_A_DEVICE;
         }
         Route jvm = leader == Route.ALONE || Double.isNaN(selector.cost(Route.POOL)) ? Route.ALONE : Route.POOL;
-        return String.format(Locale.ROOT, "an item took %,.2f ns on %s and %,.2f ns on the JVM%s", selector.cost(device),
-                device, selector.cost(jvm), leader.isCompiled() ? "" : "; Sunda.explain shows what slows it");
+        return (leader.isCompiled() ? device : "the JVM") + " proved faster: an item last took "
+                + duration(selector.cost(device)) + " on " + device + " and " + duration(selector.cost(jvm))
+                + " on the JVM" + (leader.isCompiled() ? "" : "; Sunda.explain shows what slows it");
+    }
+
+    private static String duration(double nanos) {
+        return nanos < 1e5
+                ? String.format(Locale.ROOT, nanos < 100 ? "%.2f ns" : "%,.0f ns", nanos)
+                : String.format(Locale.ROOT, "%,.2f ms", nanos / 1e6);
     }
 
     private static String times(int size, Policy policy) {

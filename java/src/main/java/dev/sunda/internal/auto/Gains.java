@@ -3,8 +3,13 @@ package dev.sunda.internal.auto;
 import dev.sunda.internal.launch.Wrapper;
 import dev.sunda.internal.loader.Marks;
 import java.lang.reflect.Field;
+import java.util.HashSet;
+import java.util.Set;
 
-/** Which of the agent's lambdas gained when the program last ran. Those need not earn their compilation again. */
+/**
+ * Which of the agent's lambdas gained when the program last ran, or were compiled too late to lose. They need not earn
+ * their compilation again.
+ */
 public final class Gains {
     private static final ClassValue<Gains> OF_SUBJECTS = new ClassValue<>() {
         @Override
@@ -13,27 +18,38 @@ public final class Gains {
         }
     };
 
+    /** By signature, which several lambdas may share. */
+    private static final Set<String> TAKEN = new HashSet<>();
+
+    /** A lambda whose verdict keeps changing is worth no more files than this. */
+    private static final int MOST_CHANGES = 8;
+
     private volatile Boolean isProven;
-    private volatile boolean isNoted;
+    private volatile boolean isMarked;
+    private int changes;
 
     /** @param subject a function of the user's */
     public static boolean isProven(Object subject) {
         Gains gains = OF_SUBJECTS.get(subject.getClass());
         if (gains.isProven == null) {
-            synchronized (gains) {
-                if (gains.isProven == null) {
-                    gains.isProven = Marks.take(signatureOf(subject));
-                }
+            String signature = signatureOf(subject);
+            synchronized (TAKEN) {
+                gains.isProven = TAKEN.contains(signature) || Marks.take(signature) && TAKEN.add(signature);
             }
         }
         return gains.isProven;
     }
 
-    static void note(Object subject) {
+    /** Tells the next run whether to compile it early. */
+    static void note(Object subject, boolean isPromising) {
         Gains gains = OF_SUBJECTS.get(subject.getClass());
-        if (!gains.isNoted) {
-            gains.isNoted = true;
-            Marks.leave(signatureOf(subject));
+        if (gains.isMarked != isPromising && gains.changes++ < MOST_CHANGES) {
+            gains.isMarked = isPromising;
+            if (isPromising) {
+                Marks.leave(signatureOf(subject));
+            } else {
+                Marks.take(signatureOf(subject));
+            }
         }
     }
 

@@ -100,7 +100,7 @@ public final class Launcher {
         boolean isOpen =
                 kind == DeviceKind.CPU ? NativeLibrary.load(settings.strict()) : kind.isGpu() && openGpu(settings);
         if (Report.IS_WANTED) {
-            String reason = isOpen || kind == DeviceKind.JVM ? "that device is named" : kind + " is not initialised";
+            String reason = kind + (isOpen || kind == DeviceKind.JVM ? " is the device named" : " is not initialised");
             Report.ofBody(job.body()).ifPresent(line -> line.explain(Long.MAX_VALUE, () -> reason));
         }
         if (isOpen) {
@@ -164,7 +164,7 @@ public final class Launcher {
                 boolean isOneItem = to - from == 1 && !device.strict();
                 outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0 || isOneItem, device.strict(),
                         () -> Native.forEach(cache.handle(), id, cores, from, to, body, bits, device.nanosLeft(), dump),
-                        () -> launchOnJvm(from, to, body));
+                        (bits & Native.LEAVES_ITEMS) != 0 ? () -> {} : () -> launchOnJvm(from, to, body));
             }
             if ((outcome & Native.UNREADY) != 0) {
                 cache.compileInBackground(() -> offer(mode.compileOnly(), device.forBackground(), from, to, body));

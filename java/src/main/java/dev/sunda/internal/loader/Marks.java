@@ -10,8 +10,12 @@ import java.io.IOException;
 public final class Marks {
     /** @param subject what the mark is about, or the empty string for the whole program */
     public static boolean take(String subject) {
-        File folder = CacheFolder.codeLocation();
-        return folder != null && new File(folder, nameOf(subject)).delete();
+        try {
+            File folder = CacheFolder.codeLocation();
+            return folder != null && new File(folder, nameOf(subject)).delete();
+        } catch (SecurityException barred) {
+            return false;
+        }
     }
 
     /** Leaves the program's mark too. It does nothing unless the library is using the cache. */
@@ -22,7 +26,7 @@ public final class Marks {
                 new File(folder, nameOf(subject)).createNewFile();
                 new File(folder, nameOf("")).createNewFile();
             }
-        } catch (IOException unwritable) {
+        } catch (IOException | SecurityException unwritable) {
             // The next run then starts as this one did.
         }
     }

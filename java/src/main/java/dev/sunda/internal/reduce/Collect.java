@@ -18,6 +18,9 @@ public final class Collect implements Movable, Movable.OnDevice {
     /** Each has a container, which may be large. */
     private static final int MOST_PARTS = 32;
 
+    /** Even a few items get so many, since they may be slow. */
+    private static final int FEW_PARTS = 4;
+
     private final Parts parts;
 
     private Collect(Parts parts) {
@@ -41,7 +44,8 @@ public final class Collect implements Movable, Movable.OnDevice {
 
     /** The greatest power of two whose cube is at most the count, so that containers cost little beside the items. */
     private static int partsOf(int count) {
-        return count <= 0 ? 1 : Math.min(MOST_PARTS, 1 << (Integer.SIZE - 1 - Integer.numberOfLeadingZeros(count)) / 3);
+        int bits = Integer.SIZE - 1 - Integer.numberOfLeadingZeros(Math.max(count, 1));
+        return Math.min(MOST_PARTS, Math.max(1 << bits / 3, Math.min(FEW_PARTS, 1 << bits)));
     }
 
     @Override

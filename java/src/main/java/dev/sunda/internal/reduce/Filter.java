@@ -60,7 +60,8 @@ public final class Filter {
         long[] words = new long[(to - from - 1) / Long.SIZE + 1];
         int passed = 0;
         for (int index = 0; index < words.length; index++) {
-            words[index] = flags.word(from + index * Long.SIZE, from, to);
+            int start = from + index * Long.SIZE;
+            words[index] = flags.word(start, 0) & Flags.within(start, from, to);
             passed += Long.bitCount(words[index]);
         }
         Block block = new Block(first, length, words, null);

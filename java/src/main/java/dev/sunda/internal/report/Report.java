@@ -84,6 +84,9 @@ public final class Report {
     /** @param reason worded to follow "because" */
     public static Line ofStreamLeftAlone(String reason) {
         String place = caller("");
+        if (LEFT_ALONE.size() >= MOST_LINES) {
+            return new Line(place, "stream");
+        }
         return LEFT_ALONE.computeIfAbsent(place + reason, unknown -> {
             Line line = new Line(place, "stream");
             line.explain(0, () -> reason);
@@ -100,7 +103,7 @@ public final class Report {
         }
     }
 
-    /** The innermost call in the class where the lambda is written, or else in any of the user's. */
+    /** The innermost call in the class where the lambda is written, or else in any of the user's, and that class. */
     private static String caller(String host) {
         List<StackTraceElement> calls = Stream.of(new Throwable().getStackTrace())
                 .filter(call -> NOT_USERS.stream().noneMatch(call.getClassName()::startsWith))
@@ -108,7 +111,8 @@ public final class Report {
         return Stream.concat(calls.stream().filter(call -> call.getClassName().equals(host)), calls.stream())
                 .map(call -> call.getClassName() + "." + call.getMethodName() + "("
                         + Objects.requireNonNullElse(call.getFileName(), "Unknown Source")
-                        + (call.getLineNumber() < 0 ? "" : ":" + call.getLineNumber()) + ")")
+                        + (call.getLineNumber() < 0 ? "" : ":" + call.getLineNumber()) + ")"
+                        + (host.isEmpty() || call.getClassName().equals(host) ? "" : ", for " + host))
                 .findFirst()
                 .orElse(host.isEmpty() ? "a line that is not known" : host);
     }

@@ -23,15 +23,17 @@ final class Pace {
     /** The length changes only when it is wrong by this factor. */
     private static final int TOLERANCE = 4;
 
-    /** A shorter stream is left to the JDK, but for one in so many, by which its time stays known. */
-    private static final int SHORTEST_STREAM_NANOS = 20_000, RETIMED_EVERY = 64;
+    /**
+     * A stream is left to the JDK if its sections take less than the first of these together, or the whole of it less
+     * than the second. One in so many is not, so that its time stays known.
+     */
+    private static final int BRIEF_SECTIONS_NANOS = 20_000, BRIEF_STREAM_NANOS = 4_000, RETIMED_EVERY = 64;
 
     /** Whether a device has refused to compile the chain. */
     volatile boolean isRefused;
 
     private volatile int length;
-    private volatile float itemNanos = Float.NaN;
-    private int streams, sections;
+    private int briefItems, streams;
 
     static Pace of(Chain chain) {
         return OF_BODIES.of(Batch.sample(chain));
@@ -43,7 +45,7 @@ final class Pace {
 
     void note(Chain chain, int size, long nanos) {
         float each = Math.max(1f, nanos) / size;
-        itemNanos = each;
+        briefItems = (int) (BRIEF_SECTIONS_NANOS / each);
         int wanted = Integer.highestOneBit((int) ((chain.makesObjects() ? OBJECT_SECTION_NANOS : SECTION_NANOS) / each));
         // The time of a short remainder is mostly overhead.
         boolean isTelling = size >= length / TOLERANCE || nanos > SECTION_NANOS;
@@ -52,12 +54,12 @@ final class Pace {
         }
     }
 
-    boolean isWorthIt(long items) {
-        return !(items * itemNanos < SHORTEST_STREAM_NANOS) || ++streams % RETIMED_EVERY == 0;
+    /** For a stream that the JDK has run whole. */
+    void noteStream(int size, long nanos) {
+        briefItems = nanos < BRIEF_STREAM_NANOS ? size : 0;
     }
 
-    /** True once in so many calls, starting with the first. */
-    boolean isTurn(int every) {
-        return sections++ % every == 0;
+    boolean isWorthIt(long items) {
+        return items > briefItems || ++streams % RETIMED_EVERY == 0;
     }
 }

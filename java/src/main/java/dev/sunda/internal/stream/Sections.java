@@ -1,11 +1,14 @@
 package dev.sunda.internal.stream;
 
+import dev.sunda.internal.auto.Auto;
 import dev.sunda.internal.auto.Gains;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Mode;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.ThreadPlacement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Spliterator;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
@@ -29,12 +32,9 @@ public final class Sections {
     /** For each thread, so much of the heap must be free for the objects of a section. */
     private static final long OBJECT_BYTES = 16 << 20;
 
-    /** On the JVM, a source that must be copied is so only for a short section, or for one in so many. */
-    private static final int CHEAP_COPY = 1 << 10, COPIED_EVERY = 8;
-
     /** What only the agent can see of the JDK's objects. */
     public interface Jdk {
-        /** Null if a kernel cannot read the elements where they are. */
+        /** Null if a kernel cannot read the elements where they are. Objects may then be copied. */
         Source sourceOf(Spliterator<?> elements);
 
         /** The sink after that of a {@link Stage}, or null if it is not known. */
@@ -42,9 +42,9 @@ public final class Sections {
     }
 
     final Settings settings;
+    final Pace pace;
     private final Chain chain;
     private final Jdk jdk;
-    private final Pace pace;
     private final int threads;
     private int longest;
 
@@ -231,6 +231,7 @@ public final class Sections {
                 return false;
             }
             Batch batch = new Batch(chain, source);
+            batch.connect(sink, next);
             ThreadPlacement alone = ThreadPlacement.ofOneCore();
             try {
                 if (!Sections.this.launch(batch, device)) {
@@ -239,9 +240,7 @@ public final class Sections {
             } finally {
                 alone.close();
             }
-            if (!chain.hasAction()) {
-                batch.feed(0, source.size(), sink, next);
-            }
+            batch.catchUp(source.to());
             Source.useUp(elements);
             return true;
         }
@@ -249,7 +248,7 @@ public final class Sections {
         @Override
         void leaveToJdk(boolean isRefused) {
             // The compiler needs elements to look at.
-            if (source == null && settings.isAuto() && (size <= CHEAP_COPY || pace.isTurn(COPIED_EVERY))) {
+            if (source == null && settings.isAuto() && Auto.of(body()).hasEarned(this, settings)) {
                 locate();
             }
             long start = System.nanoTime();
@@ -259,8 +258,10 @@ public final class Sections {
 
         /** Copies the elements to where a kernel can read them, if need be. Returns false if there are none. */
         private boolean locate() {
-            if (source == null) {
-                elements = chain.shape().drain(elements, size);
+            if (source == null && chain.shape() == Shape.OBJECT) {
+                List<Object> copy = new ArrayList<>(size);
+                elements.forEachRemaining(copy::add);
+                elements = copy.spliterator();
                 source = jdk.sourceOf(elements);
             }
             return source != null;

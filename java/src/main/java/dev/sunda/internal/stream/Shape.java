@@ -2,10 +2,6 @@ package dev.sunda.internal.stream;
 
 import static java.lang.Double.longBitsToDouble;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Spliterator;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
@@ -58,34 +54,5 @@ public enum Shape {
         } else {
             ((Consumer<Object>) consumer).accept(((Object[]) elements)[index]);
         }
-    }
-
-    /**
-     * Moves the elements into an array or a list, and returns its spliterator. They make no stream, since a source may
-     * be wrong about its size, or claim an order that it cannot name.
-     */
-    Spliterator<?> drain(Spliterator<?> elements, int size) {
-        return switch (this) {
-            case INT -> {
-                IntStream.Builder all = IntStream.builder();
-                ((Spliterator.OfInt) elements).forEachRemaining((IntConsumer) all);
-                yield Arrays.spliterator(all.build().toArray());
-            }
-            case LONG -> {
-                LongStream.Builder all = LongStream.builder();
-                ((Spliterator.OfLong) elements).forEachRemaining((LongConsumer) all);
-                yield Arrays.spliterator(all.build().toArray());
-            }
-            case DOUBLE -> {
-                DoubleStream.Builder all = DoubleStream.builder();
-                ((Spliterator.OfDouble) elements).forEachRemaining((DoubleConsumer) all);
-                yield Arrays.spliterator(all.build().toArray());
-            }
-            case OBJECT -> {
-                List<Object> all = new ArrayList<>(size);
-                elements.forEachRemaining(all::add);
-                yield all.spliterator();
-            }
-        };
     }
 }

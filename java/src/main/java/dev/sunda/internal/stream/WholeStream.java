@@ -30,8 +30,10 @@ abstract class WholeStream extends StreamJob {
 
     @Override
     final void leaveToJdk(boolean isRefused) {
-        boolean mayMove = sections.current() != sections
+        boolean mayMove = sections.current() != sections || isRefused && !chain.hasAction()
                 || settings.isAuto() && Auto.of(body()).mayLastLong(this, settings, isRefused);
+        long start = System.nanoTime();
         byJdk.accept(mayMove ? sections : null);
+        sections.pace.noteStream(items(), System.nanoTime() - start);
     }
 }

@@ -221,10 +221,11 @@ class ReductionsTest {
         double expected = Math.sqrt(Arrays.stream(values).map(x -> x * x).sum());
         Usage usage = inAnyLaunches(device, () ->
                 assertEquals(expected, Sunda.reduceDouble(MOST, 0, i -> values[i], Math::hypot), expected * 1e-13));
-        // By branches, an item is a value, up to 64 nodes of the level below, or the identity's combination.
-        long byBranches = 1 + IntStream.iterate(MOST, nodes -> nodes > 1, nodes -> (nodes + 63) / 64).sum() + 1;
-        long items = device.name().startsWith("ptx") && MOST >= 8192 ? byBranches : 2L * MOST;
-        assertEquals(device.compiles() ? items : usage.items(), usage.items());
+        // The launches of the operator are not counted on a device, but would be on the JVM.
+        if (device.compiles()) {
+            assertEquals(0, usage.launchesOnJvm());
+            assertEquals(MOST, usage.items());
+        }
     }
 
     @OnEveryDevice
