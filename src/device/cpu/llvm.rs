@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Once, OnceLock};
 use std::thread;
 
 use llvm_sys::LLVMDiagnosticSeverity::LLVMDSError;
@@ -17,7 +17,6 @@ use llvm_sys::ir_reader::LLVMParseIRInContext;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMModuleRef};
-use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::LLVMCodeGenOptLevel::{LLVMCodeGenLevelDefault, LLVMCodeGenLevelNone};
 use llvm_sys::target_machine::*;
@@ -49,9 +48,6 @@ const LARGE_BYTES: usize = 60_000;
 /// `fast-gather` keeps LLVM from expanding a gather lane by lane on AMD, which is no faster and takes long to compile.
 /// The rest is Intel's APX, which LLVM 19 turns on without asking whether the system saves its registers.
 const X86_FEATURES: &str = ",+fast-gather,-egpr,-push2pop2,-ppx,-ndd,-ccmp,-nf,-cf,-zu";
-/// A scalar conversion waits for the old value of its register. LLVM clears that only if it was written lately, but the
-/// result of a long chain may be far away and still be late.
-const X86_OPTIONS: [&CStr; 2] = [c"sunda", c"-undef-reg-clearance=1000000"];
 
 pub type Entry = unsafe extern "C" fn(launch: *const u64, worker: *mut u64, begin: i32, end: i32) -> i32;
 
@@ -120,9 +116,6 @@ impl Jit {
             let mut features = take_message(LLVMGetHostCPUFeatures()).into_bytes();
             if cfg!(target_arch = "x86_64") {
                 features.extend(X86_FEATURES.bytes());
-                static PARSED: Once = Once::new();
-                PARSED
-                    .call_once(|| LLVMParseCommandLineOptions(2, X86_OPTIONS.map(CStr::as_ptr).as_ptr(), c"".as_ptr()));
             }
             Ok(Jit {
                 linker,

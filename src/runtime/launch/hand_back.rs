@@ -260,8 +260,8 @@ impl<'e> Launch<'_, 'e> {
         self.body.keep_result(*item, resume::finish(self.env, batch.rebuilder.symbols, &frames, values)?)
     }
 
-    /// The caller first runs the lower items that the device has left, and passes their results on. Even if that throws,
-    /// this item has had an effect, and must end.
+    /// The caller first runs the lower items that the device has left, and passes their results on. Even if that
+    /// throws, this item has had an effect, and must end.
     fn resume_in_turn(&mut self, batch: &Batch<'_, 'e>, position: usize, deopt: &Deopt) -> Result<(), Thrown<'e>> {
         let item = batch.deoptimized[position].item;
         self.pending = split_from(&mut self.pending, item);

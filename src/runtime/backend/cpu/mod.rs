@@ -248,6 +248,7 @@ pub struct OnCpu {
     is_hurried: bool,
     /// Nobody has asked for Sunda, so tuning must cost little beside the work.
     is_unasked: bool,
+    is_section: bool,
     /// When a trial that is still running has shown that its variant was vetted on easier items.
     overrun: Option<Instant>,
     /// When a trial leaves its other items to the JVM.
@@ -265,6 +266,7 @@ impl OnCpu {
             turn: None,
             cores,
             is_hurried: mode.is_hurried,
+            is_section: mode.rules.is_stream && cores == 1,
             is_unasked: mode.rules.is_auto && mode.rules.is_stream,
             overrun: None,
             deadline: None,
@@ -307,7 +309,8 @@ impl OnCpu {
         loop {
             let (outcome, time) = run_pinned(marshalled, pending, max_deopts, |slice| {
                 let arguments = &Arguments { marshalled, buffers: slice.buffers };
-                let loaded = tuner.choose(code, self.variant_key, arguments, &mut self.turn).unwrap_or(general);
+                let loaded =
+                    tuner.choose(code, self.variant_key, arguments, self.is_section, &mut self.turn).unwrap_or(general);
                 let room = loaded.executable.room();
                 let wanted = || slice.buffers.len() + loaded.executable.most_references(self.cores, room, slice.inputs);
                 match marshalled.on_heap.as_ref().map(|on_heap| (on_heap, wanted())) {

@@ -116,11 +116,12 @@ impl Profiles {
         self.all.iter().max_by_key(|profile| profile.ran)
     }
 
-    /// The profile of a launch that `holds` and `seen` describe. `price` is as for [`Profile::earned`].
+    /// The profile of a launch that `holds` and `seen` describe. `price` is as for [`Profile::earned`]. Without one,
+    /// a launch that differs is merged with the others at once.
     pub fn of(
         &mut self,
         variant_key: VariantKey,
-        price: Duration,
+        price: Option<Duration>,
         holds: impl Fn(&Specialization) -> bool,
         seen: impl FnOnce() -> Specialization,
     ) -> &mut Profile {
@@ -134,10 +135,12 @@ impl Profiles {
         if self.all.len() == MAX_PROFILES {
             let idlest = (0..MAX_PROFILES).min_by_key(|&position| self.all[position].ran).expect("there are some");
             self.lost += self.all.remove(idlest).ran;
-            if self.lost >= price {
-                self.all.drain(..).for_each(|profile| specialization.keep_common(&profile.specialization));
-                self.lost = Duration::ZERO;
-            }
+        }
+        if price.is_none_or(|price| self.lost >= price) {
+            // Those for other general variants are not in its way.
+            let is_merged = |profile: &mut Profile| price.is_some() || profile.variant_key == variant_key;
+            self.all.extract_if(.., is_merged).for_each(|profile| specialization.keep_common(&profile.specialization));
+            self.lost = Duration::ZERO;
         }
         let profile = self.add(specialization, variant_key, None);
         profile.example = example;
@@ -182,6 +185,10 @@ mod tests {
 
     /// Runs launches of so many microseconds each, with a size and a step. Returns the values of each compilation.
     fn compiled(launches: impl Iterator<Item = (i64, i64)>, micros: u64) -> Vec<Vec<i64>> {
+        compiled_at(Some(PRICE), launches, micros)
+    }
+
+    fn compiled_at(price: Option<Duration>, launches: impl Iterator<Item = (i64, i64)>, micros: u64) -> Vec<Vec<i64>> {
         let (mut profiles, mut compiled) = (Profiles::default(), Vec::new());
         for (size, step) in launches {
             let seen = Specialization { values: [(0, size), (1, step)].into(), ..Specialization::default() };
@@ -190,7 +197,7 @@ mod tests {
             };
             let profile = profiles.of(
                 VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never },
-                PRICE,
+                price,
                 holds,
                 || seen.clone(),
             );
@@ -207,7 +214,7 @@ mod tests {
     fn what_has_won_before_is_offered_first_and_at_the_least_price() {
         let mut profiles = Profiles { proven: Some(VectorFactor::Half), ..Profiles::default() };
         let key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never };
-        let profile = profiles.of(key, PRICE, |_| true, Specialization::default);
+        let profile = profiles.of(key, Some(PRICE), |_| true, Specialization::default);
         let mut offers = Vec::new();
         for step in 1..20 {
             profile.add_time(LEAST_PRICE);
@@ -218,6 +225,11 @@ mod tests {
             }
         }
         assert_eq!(offers, [(1, VectorFactor::Half), (4, VectorFactor::Usual), (7, VectorFactor::Double)]);
+    }
+
+    #[test]
+    fn sections_share_one_variant() {
+        assert_eq!(compiled_at(None, (0..300).map(|turn| (7, turn % 3)), 1000), [[7]]);
     }
 
     #[test]

@@ -27,8 +27,9 @@ use crate::target::cpu::Remark;
 const SLOTS: usize = 48;
 /// A variant is earned by running for this share of the kernel's longest compilation so far.
 const PRICE_SHARE: u32 = 8;
-/// Where nobody has asked for Sunda, all cores must instead run for so many such compilations.
-const UNASKED_PRICE: u32 = 4;
+/// Where nobody has asked for Sunda, all cores must run for half such a compilation. That doubles with each variant, up
+/// to so many times, since the first ones gain the most.
+const MOST_DOUBLINGS: usize = 4;
 /// A kernel that an earlier process has tuned pays so many times as much, for any variant but the one that won there.
 const RETUNING_FACTOR: u32 = 16;
 /// A variant runs a whole launch, so that those it is compared with have the same items, unless that takes longer.
@@ -135,18 +136,21 @@ impl Tuner {
         newcomers.into_iter().for_each(|tuned| report(code, tuned));
     }
 
-    /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its profile.
+    /// The tuned variant for the next slice, if any. `turn` is kept while the launch stays in its profile. Each
+    /// section of a stream has other items, so those share one profile from the start.
     pub fn choose(
         &self,
         code: &Code,
         variant_key: VariantKey,
         arguments: &Arguments,
+        is_section: bool,
         turn: &mut Option<Turn>,
     ) -> Option<&Loaded> {
         let (analyzed, mut state) = (&code.analyzed, self.state.lock());
+        let price = self.price(state.slots_used);
         let profile = state.profiles.of(
             variant_key,
-            self.price(),
+            (!is_section).then_some(price),
             |specialization| arguments.satisfy(analyzed, specialization),
             || arguments.specialization(analyzed),
         );
@@ -186,7 +190,8 @@ impl Tuner {
         }
         if *slots_used < SLOTS
             && !must_wait
-            && let Some(factor) = found.earned(self.price(), self.is_irregular.load(Relaxed), folds, is_hurried)
+            && let Some(factor) =
+                found.earned(self.price(*slots_used), self.is_irregular.load(Relaxed), folds, is_hurried)
             && let Ok(order) = order(code, found.launch_for(factor), found.variant_key, factor, None)
             && self.start(order, *slots_used, &code.name)
         {
@@ -252,13 +257,12 @@ impl Tuner {
         is_nest && profile.awaited.is_none() && code.slot::<Variants>().nests.is_clear_winner()
     }
 
-    fn price(&self) -> Duration {
+    fn price(&self, slots_used: usize) -> Duration {
         let compile = Duration::from_nanos(self.longest_compile_nanos.load(Relaxed));
-        let mut price = LEAST_PRICE.max(compile / PRICE_SHARE);
-        if self.is_unasked.load(Relaxed) {
-            price = price.max(compile * UNASKED_PRICE / (1 + helpers().map_or(0, Helpers::count)) as u32);
-        }
-        if self.was_tuned_before.load(Relaxed) { price * RETUNING_FACTOR } else { price }
+        let factor = if self.was_tuned_before.load(Relaxed) { RETUNING_FACTOR } else { 1 };
+        let (price, cores) = (LEAST_PRICE.max(compile / PRICE_SHARE) * factor, 1 + helpers().map_or(0, Helpers::count));
+        let unasked = compile * (1 << slots_used.min(MOST_DOUBLINGS)) / (2 * cores as u32);
+        if self.is_unasked.load(Relaxed) { price.max(unasked) } else { price }
     }
 
     fn slots(&self) -> &Arc<Slots> {

@@ -185,7 +185,8 @@ class ExplainTest {
 
     @Test
     void noInitializerRuns() {
-        assertLines(onCpu(i -> out[i] = x[i] > 0 ? Lazy.VALUE : 0), "  the class dev.sunda.ExplainTest.Lazy before it is initialised at .*");
+        assertLines(onCpu(i -> out[i] = x[i] > 0 ? Lazy.VALUE : 0),
+                "  the class dev.sunda.ExplainTest.Lazy before it is initialised at .*");
         assertFalse(isLazyInitialized);
     }
 

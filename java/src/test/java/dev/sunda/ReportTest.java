@@ -85,7 +85,8 @@ class ReportTest {
     @Test
     void eachLambdaAndStreamHasALineWithItsPlaceItsTimeAndTheReason() throws Exception {
         ChildJvm child = ChildJvm.run(scratch, Program.class, REPORT, AGENT, "-Dsunda.device=cpu");
-        assertLine(child, "squares", "a lambda ran 3 times for 6,000 items TIME, on cpu, because cpu is the device named");
+        assertLine(child, "squares",
+                "a lambda ran 3 times for 6,000 items TIME, on cpu, because cpu is the device named");
         assertLine(child, "sum", "a lambda ran once for 2,000 items TIME, on cpu, .*");
         assertLine(child, "locks", ".* on the JVM, because it uses .*lambda\\$locks.*; keep that out of the lambda.*");
         assertLine(child, "rarelyLocks", ".* 9[89]% on cpu, the rest on the JVM, .* items are finished on the JVM .*");
@@ -110,6 +111,7 @@ class ReportTest {
     @Test
     void aWrongValueIsNamed() throws Exception {
         List<String> log = ChildJvm.run(scratch, Program.class, "-Dsunda.report=yes", "-Dsunda.device=jvm").log();
-        assertEquals(List.of("sunda: there is no report, because sunda.report must be true or false, but is \"yes\""), log);
+        assertEquals(
+                List.of("sunda: there is no report, because sunda.report must be true or false, but is \"yes\""), log);
     }
 }

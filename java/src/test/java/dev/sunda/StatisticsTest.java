@@ -38,7 +38,8 @@ class StatisticsTest {
     void onlyTheItemsWhoseMapRanOnADeviceCountForIt() {
         int[] runs = new int[5000];
         Device cpu = new Device("cpu");
-        Usage compiled = Usage.of(cpu, () -> cpu.select(true, () -> Sunda.reduceInt(5000, 0, i -> runs[i]++, Math::max)));
+        Usage compiled =
+                Usage.of(cpu, () -> cpu.select(true, () -> Sunda.reduceInt(5000, 0, i -> runs[i]++, Math::max)));
         assertEquals(5000, compiled.items());
         Usage refused = Usage.of(cpu, () -> cpu.select(false, () -> Sunda.reduceInt(5000, 0, i -> {
             synchronized (runs) {

@@ -96,9 +96,12 @@ final class OtherStreams {
                     return hash;
                 }),
                 leftAlone("limited", () -> visits(range().limit(9), 0, 9)),
-                leftAlone("skipped", () -> range().mapToObj(OtherStreams::inBuffer).skip(1).mapToInt(it -> it[0]).sum()),
-                leftAlone("aListThatMakesItsElements", () -> new Buffered().parallelStream().mapToInt(it -> it[0]).sum()),
-                leftAlone("andItsSublist", () -> new Buffered().subList(1, N).parallelStream().mapToInt(it -> it[0]).sum()),
+                leftAlone("skipped", () ->
+                        range().mapToObj(OtherStreams::inBuffer).skip(1).mapToInt(it -> it[0]).sum()),
+                leftAlone("aListThatMakesItsElements", () ->
+                        new Buffered().parallelStream().mapToInt(it -> it[0]).sum()),
+                leftAlone("andItsSublist", () ->
+                        new Buffered().subList(1, N).parallelStream().mapToInt(it -> it[0]).sum()),
                 leftAlone("objectsOverARange", () -> StreamSupport.stream(IntStream.range(0, N).spliterator(), true)
                         .mapToInt(boxed -> boxed == null ? -1 : boxed).sum()),
                 leftAlone("notMapped", () -> range().sum()),

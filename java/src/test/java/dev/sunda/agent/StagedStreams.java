@@ -152,7 +152,8 @@ final class StagedStreams {
                     });
                     return out;
                 }),
-                taken("aColour", () -> new Color(0).getRGB() + range().map(i -> new Color(i % 256, 3, 4).getRGB()).sum()),
+                taken("aColour", () ->
+                        new Color(0).getRGB() + range().map(i -> new Color(i % 256, 3, 4).getRGB()).sum()),
                 taken("aRareLock", () -> {
                     List<Integer> rare = new Vector<>();
                     range().forEach(i -> {
@@ -161,7 +162,8 @@ final class StagedStreams {
                     });
                     return List.of(new TreeSet<>(rare), Arrays.hashCode(out));
                 }),
-                taken("aNewClass", () -> range().mapToObj(i -> new Point(i < 99 ? i : i + Late.OFFSET[0], 0)).toArray()),
+                taken("aNewClass", () ->
+                        range().mapToObj(i -> new Point(i < 99 ? i : i + Late.OFFSET[0], 0)).toArray()),
                 taken("aThreadsBufferIsReadAtOnce", () -> range().mapToObj(i -> {
                     int[] cell = i % 50 < 2 ? buffer.get() : new int[1];
                     cell[0] = i;

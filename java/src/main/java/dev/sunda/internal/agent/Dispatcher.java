@@ -28,6 +28,11 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     /** A shorter stream would end before it could move, so it is timed as a whole. */
     private static final int FEWEST_TO_MOVE = 512;
 
+    private static final int BRIEF_NANOS = 10_000, MOST_BREVITY = 1000, LONG_WEIGHT = 4, LOOKED_AT_EVERY = 17;
+
+    /** The lowest bits of the clock may never change. */
+    private static final int CLOCK_BITS = 6;
+
     /** The streams that are given to a device: none, those that have gained before, or all. */
     static final int NONE = 0, PROVEN = 1, ALL = 2;
 
@@ -36,7 +41,11 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     private volatile Pipelines pipelines;
     private volatile int interest;
     private volatile boolean hasRecalled;
+
+    /** Threads may race for these. Each brief stream adds 1 to the second, and each other short one takes some off. */
     private long spentNanos;
+    private int brevity;
+    private boolean wasAskedFor;
 
     /** The bridge calls this, and gives its right to open the JDK's fields. */
     Dispatcher(Consumer<AccessibleObject> opener) {
@@ -52,10 +61,29 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
         }
         if (mayReport) {
             pipelines().runAndReport(stream, this);
+        } else if (!stream.mayStopEarly && stream.source.getClass().getClassLoader() == null
+                && stream.source.estimateSize() < FEWEST_TO_MOVE) {
+            runShort(stream);
         } else {
             run(stream);
         }
         return stream.result;
+    }
+
+    /** To look at a brief stream takes as long as to run it. So while most short ones are brief, few are looked at. */
+    private void runShort(Evaluation stream) {
+        long start = System.nanoTime(), lot = (start >>> CLOCK_BITS) % LOOKED_AT_EVERY;
+        boolean areBrief = brevity > MOST_BREVITY / 2;
+        if (areBrief && lot != 0) {
+            stream.run();
+        } else {
+            run(stream);
+        }
+        // A device may be what makes them brief, so only the JDK's times count from then on.
+        if (areBrief ? lot == 1 : !wasAskedFor) {
+            int change = System.nanoTime() - start < BRIEF_NANOS ? 1 : -LONG_WEIGHT;
+            brevity = Math.max(0, Math.min(MOST_BREVITY, brevity + change));
+        }
     }
 
     void run(Evaluation stream) {
@@ -65,6 +93,10 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
         } catch (SecurityException barred) {
             stream.run();
             return;
+        }
+        if (isAskedFor != wasAskedFor) {
+            wasAskedFor = isAskedFor;
+            brevity = 0;
         }
         int now = interest;
         if (isAskedFor || now == ALL || now == PROVEN && pipelines().isProven(stream)) {

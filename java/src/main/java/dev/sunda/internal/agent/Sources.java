@@ -26,8 +26,8 @@ final class Sources {
     private record Layout(Shape shape, Part holder, Part start) {}
 
     /** The JDK's collections that store their elements. Others may run the program's code to make each one. */
-    private static final Set<Class<?>> STORES = Set.of(ArrayList.class, Vector.class, LinkedList.class, ArrayDeque.class,
-            Arrays.class, List.of().getClass().getNestHost());
+    private static final Set<Class<?>> STORES = Set.of(ArrayList.class, Vector.class, LinkedList.class,
+            ArrayDeque.class, Arrays.class, List.of().getClass().getNestHost());
 
     private final Map<Class<?>, Layout> layouts = new HashMap<>();
     private final Part listArray;

@@ -75,7 +75,8 @@ final class Stages {
         for (int index = 1; index < all.length; index++) {
             Kind kind = kinds.get(all[index].getClass());
             boolean isFilter = kind.name.equals("filter");
-            boolean isKnown = kind.function == null ? WIDENINGS.contains(kind.name) : isFilter || MAPS.contains(kind.name);
+            boolean isKnown =
+                    kind.function == null ? WIDENINGS.contains(kind.name) : isFilter || MAPS.contains(kind.name);
             if (isKnown && stages.size() < MAX_STAGES) {
                 Object function = kind.function == null ? null : kind.function.of(all[index]);
                 stages.add(new Stage(Shape.of(all[index - 1]), Shape.of(all[index]), function, isFilter));

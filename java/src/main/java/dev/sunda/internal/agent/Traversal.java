@@ -19,7 +19,7 @@ final class Traversal {
     /** The first has at most one in so many of the elements, and at most so many. */
     private static final int FIRST_SHARE = 64, FIRST_LIMIT = 256;
 
-    /** Code that the JIT has yet to compile makes the rest seem long, so that counts as at most so many times the past. */
+    /** Cold code makes the rest seem long, so that counts as at most so many times the past. */
     private static final int FORESIGHT = 4;
 
     /** A section may be slow only because its thread lost its core, so the time expected of an item rises no faster. */

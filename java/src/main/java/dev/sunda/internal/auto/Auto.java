@@ -62,7 +62,8 @@ public final class Auto implements ItemLoop {
     public boolean mayLastLong(Job job, Settings settings, boolean isRefused) {
         Policy policy = policy(job, settings);
         boolean isCompared = policy.stage() == Policy.Stage.COMPILED && policy.selector(job.items()).isTried(Route.CPU);
-        return !settings.strict() && (isRefused || !isCompared) && !(policy.launchNanos(job.items()) < LONG_STREAM_NANOS);
+        boolean isShort = policy.launchNanos(job.items()) < LONG_STREAM_NANOS;
+        return !settings.strict() && (isRefused || !isCompared) && !isShort;
     }
 
     /** Threads that race may each make a policy, which loses a few times and no more. */

@@ -11,8 +11,8 @@ record Price(long first, long later, boolean needsLanes) {
     static final Price ASKED = new Price(50_000_000, 10_000_000, false);
 
     /**
-     * For the agent, in the time of all threads together. It offers no stream until the program has paid for the library
-     * and for a first compilation.
+     * For the agent, in the time of all threads together. It offers no stream until the program has paid for the
+     * library and for a first compilation.
      */
     static final Price UNASKED = new Price(300_000_000, 1_000_000_000, true);
 

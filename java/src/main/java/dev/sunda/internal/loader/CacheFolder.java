@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 
-/** The user's own folder for what Sunda can make again: its library, and in a folder below, machine code and timings. */
+/** The user's own folder for what Sunda can make again: its library, and machine code in a folder below. */
 final class CacheFolder {
     private static final String BOUND = "sunda.cache.disk", CODE = "code";
     private static final long DEFAULT_MEGABYTES = 64;

@@ -26,7 +26,7 @@ public final class Scan implements Job {
 
     private static final int SECTION_PER_CORE = 8 * TOP_STRIDE, CORES = Runtime.getRuntime().availableProcessors();
 
-    /** On the JVM, a scan of up to this length tries one part in so many of each launch, and keeps a quick one to itself. */
+    /** On the JVM, a scan of up to this length times a share of each launch, and keeps a quick one on its thread. */
     private static final int SHORT = 1 << 16, TRIED_SHARE = 16, QUICK_NANOS = 20_000;
 
     private static final int FEWEST_IN_FOURS = 8 * BLOCK * CORES;

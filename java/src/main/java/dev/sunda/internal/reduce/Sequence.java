@@ -97,7 +97,8 @@ public interface Sequence {
 
         @Override
         public void accumulateFour(int first, int count) {
-            float a = array[first], b = array[first + count], c = array[first + 2 * count], d = array[first + 3 * count];
+            float a = array[first], b = array[first + count];
+            float c = array[first + 2 * count], d = array[first + 3 * count];
             for (int at = first + 1; at < first + count; at++) {
                 array[at] = a = operator.applyAsFloat(a, array[at]);
                 array[at + count] = b = operator.applyAsFloat(b, array[at + count]);
@@ -131,7 +132,8 @@ public interface Sequence {
 
         @Override
         public void accumulateFour(int first, int count) {
-            double a = array[first], b = array[first + count], c = array[first + 2 * count], d = array[first + 3 * count];
+            double a = array[first], b = array[first + count];
+            double c = array[first + 2 * count], d = array[first + 3 * count];
             for (int at = first + 1; at < first + count; at++) {
                 array[at] = a = operator.applyAsDouble(a, array[at]);
                 array[at + count] = b = operator.applyAsDouble(b, array[at + count]);

@@ -78,7 +78,8 @@ public final class Explainer {
         return (settings.strict() ? "nowhere; in strict mode a launch throws" : "jvm") + ", because " + reason + "\n";
     }
 
-    private static String underAuto(int count, IntConsumer body, Function<Settings, IntConsumer> kernel, Settings settings) {
+    private static String underAuto(
+            int count, IntConsumer body, Function<Settings, IntConsumer> kernel, Settings settings) {
         Choice choice = Choice.of(count, body, settings);
         Findings findings = examine(settings.on(choice.compiledDevice()), count, kernel);
         return findings.refusal.map(why -> refused(settings, why)).orElse(choice.reason()) + choice.times()

@@ -185,7 +185,8 @@ public final class Report {
                 rest -= each.getValue();
             }
             words.append(onDevices.isEmpty() ? " on the JVM," : rest > 0 ? " the rest on the JVM," : "");
-            Optional<String> warning = kernels.stream().map(KernelCache::lastWarning).filter(Objects::nonNull).findFirst();
+            Optional<String> warning =
+                    kernels.stream().map(KernelCache::lastWarning).filter(Objects::nonNull).findFirst();
             String refusal = "a lambda runs on the JVM, because ";
             if (warning.filter(text -> text.startsWith(refusal)).isPresent()) {
                 words.append(" because ").append(warning.get().substring(refusal.length()));

@@ -83,7 +83,8 @@ final class Batch {
 
     /** Returns false, with nothing run, if the device refuses. */
     boolean offer(Mode mode, Settings device) {
-        return Launcher.offer(mode, chain.hasAction() ? device : device.leavingItems(), source.from(), source.to(), body);
+        Settings wanted = chain.hasAction() ? device : device.leavingItems();
+        return Launcher.offer(mode, wanted, source.from(), source.to(), body);
     }
 
     /** For a launch on one core, during which terms can then be passed on. See {@link #feed}. */

@@ -21,7 +21,8 @@ public record Chain(Shape shape, List<Stage> stages, Object action, Object subje
         for (int size = stages.size(); size > 0; size--) {
             Stage last = stages.get(size - 1);
             if (last.function() != null && last.function().getClass().getClassLoader() != null) {
-                return new Chain(shape, stages.subList(0, size), null, last.function(), isWhole && size == stages.size());
+                boolean isAll = isWhole && size == stages.size();
+                return new Chain(shape, stages.subList(0, size), null, last.function(), isAll);
             }
         }
         return null;

@@ -40,13 +40,15 @@ final class Pace {
     }
 
     int length(Chain chain) {
-        return Math.max(length, chain.hasAction() ? FEWEST_ACTIONS : chain.makesObjects() ? FEWEST_OBJECTS : FEWEST_TERMS);
+        int fewest = chain.hasAction() ? FEWEST_ACTIONS : chain.makesObjects() ? FEWEST_OBJECTS : FEWEST_TERMS;
+        return Math.max(length, fewest);
     }
 
     void note(Chain chain, int size, long nanos) {
         float each = Math.max(1f, nanos) / size;
         briefItems = (int) (BRIEF_SECTIONS_NANOS / each);
-        int wanted = Integer.highestOneBit((int) ((chain.makesObjects() ? OBJECT_SECTION_NANOS : SECTION_NANOS) / each));
+        int target = chain.makesObjects() ? OBJECT_SECTION_NANOS : SECTION_NANOS;
+        int wanted = Integer.highestOneBit((int) (target / each));
         // The time of a short remainder is mostly overhead.
         boolean isTelling = size >= length / TOLERANCE || nanos > SECTION_NANOS;
         if (isTelling && (wanted / TOLERANCE >= length || wanted <= length / TOLERANCE)) {

@@ -16,11 +16,11 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /**
- * Runs a chain inside the JDK's own tasks, a section of a task's elements at a time, on that task's thread alone. So the
- * pool, the splitting, the later stages and the terminal operation are all the JDK's, and so are their results.
+ * Runs a chain inside the JDK's own tasks, a section of a task's elements at a time, on that task's thread alone. So
+ * the pool, the splitting, the later stages and the terminal operation are all the JDK's, and so are their results.
  */
 public final class Sections {
-    /** The terms of a section should stay in its core's cache until they are read. A GPU wants as many as it can get. */
+    /** A section's terms should stay in its core's cache until they are read. A GPU wants all that it can get. */
     private static final int LONGEST = 1 << 15, LONGEST_ACTIONS = 1 << 18, MOST_TERMS = 1 << 22, SHORTEST = 1 << 8;
 
     /** Of objects on a named device, where nothing tells how large they are. */
@@ -185,7 +185,8 @@ public final class Sections {
         private Spliterator<?> elements;
         private Source source;
 
-        Section(Spliterator<?> elements, Source source, int size, Consumer<Object> sink, Object next, long unseenNanos) {
+        Section(Spliterator<?> elements, Source source, int size, Consumer<Object> sink, Object next,
+                long unseenNanos) {
             super(Sections.this.settings);
             this.elements = elements;
             this.source = source;

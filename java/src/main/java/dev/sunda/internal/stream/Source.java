@@ -48,6 +48,8 @@ public record Source(Object array, long base, int from, int to) {
             return (item, n, o) -> next.take(item, 0, objects[item]);
         }
         long first = base;
-        return first == 0 ? (item, n, o) -> next.take(item, item, null) : (item, n, o) -> next.take(item, first + item, null);
+        return first == 0
+                ? (item, n, o) -> next.take(item, item, null)
+                : (item, n, o) -> next.take(item, first + item, null);
     }
 }

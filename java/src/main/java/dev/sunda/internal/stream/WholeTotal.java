@@ -24,7 +24,8 @@ public final class WholeTotal extends WholeStream {
         Step steps = chain.between(source, total == Total.COUNT ? (item, n, o) -> 1 : (item, n, o) -> n);
         int from = source.from();
         // The compiler finds rows and columns only in the item's own index.
-        IntToLongFunction map = from == 0 ? item -> steps.take(item, 0, null) : item -> steps.take(from + item, 0, null);
+        IntToLongFunction map =
+                from == 0 ? item -> steps.take(item, 0, null) : item -> steps.take(from + item, 0, null);
         Terms terms = isInt
                 ? new Terms.OfInt(item -> (int) map.applyAsLong(item), onInts(total))
                 : new Terms.OfLong(map, onLongs(total));

@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 
 /**
  * Times whole JVMs that run one everyday job once, on unchanged streams, without the agent and twice with it, the
- * first time with no code in the cache. The arguments are Sunda's jar, a folder for the cache, and the jobs if not all are wanted.
+ * first time with no code in the cache. The arguments are Sunda's jar, a folder for the cache, and the jobs if not all
+ * are wanted.
  */
 public final class ProgramTimes {
     /** Its one figure is the job's tolerance. */
