@@ -22,7 +22,7 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
      */
     private static final long PAID_NANOS = 3_000_000_000L;
 
-    /** After so long it asks whether the program gained the last time that it ran. */
+    /** After so long it asks whether the program has paid in an earlier run. */
     private static final long RECALLING_NANOS = 20_000_000;
 
     /** A shorter stream would end before it could move, so it is timed as a whole. */
@@ -33,14 +33,10 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     /** The lowest bits of the clock may never change. */
     private static final int CLOCK_BITS = 6;
 
-    /** The streams that are given to a device: none, those that have gained before, or all. */
-    static final int NONE = 0, PROVEN = 1, ALL = 2;
-
     private final Consumer<AccessibleObject> opener;
     private final boolean mayReport = System.getProperty("sunda.report") != null;
     private volatile Pipelines pipelines;
-    private volatile int interest;
-    private volatile boolean hasRecalled;
+    private volatile boolean isPaid, hasRecalled;
 
     /** Threads may race for these. Each brief stream adds 1 to the second, and each other short one takes some off. */
     private long spentNanos;
@@ -98,22 +94,21 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
             wasAskedFor = isAskedFor;
             brevity = 0;
         }
-        int now = interest;
-        if (isAskedFor || now == ALL || now == PROVEN && pipelines().isProven(stream)) {
+        if (isAskedFor || isPaid) {
             pipelines().run(stream);
         } else if (stream.hasSections()) {
-            time(stream, now);
+            time(stream);
         } else {
             stream.run();
         }
     }
 
-    private void time(Evaluation stream, int now) {
+    private void time(Evaluation stream) {
         long size = stream.source.estimateSize(), start = System.nanoTime(), counted = 0;
         if (size < FEWEST_TO_MOVE) {
             stream.run();
         } else {
-            Traversal traversal = new Traversal(stream, this, now);
+            Traversal traversal = new Traversal(stream, this);
             traversal.run();
             counted = traversal.countedNanos();
         }
@@ -131,27 +126,23 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
                 || System.getProperty("sunda.dump") != null;
     }
 
-    /** Counts time that the JDK has taken, and returns the interest from now on. Threads that race may lose some. */
-    int spend(long nanos, long aheadNanos) {
+    /** Counts time that the JDK has taken, and returns whether Sunda is paid for. Threads that race may lose some. */
+    boolean spend(long nanos, long aheadNanos) {
         long spent = spentNanos += nanos;
         if (spent + aheadNanos >= PAID_NANOS) {
-            interest = ALL;
+            isPaid = true;
         } else if (!hasRecalled && spent >= RECALLING_NANOS) {
-            recall();
+            hasRecalled = true;
+            if (Marks.takeProgram()) {
+                isPaid = true;
+            }
         }
-        return interest;
+        return isPaid;
     }
 
-    private synchronized void recall() {
-        if (!hasRecalled && Marks.take("") && interest == NONE) {
-            interest = PROVEN;
-        }
-        hasRecalled = true;
-    }
-
-    /** For a stream that is running. Null if it stays with the JDK at this interest. */
-    Sections sectionsOf(Evaluation stream, int now) {
-        return now == ALL || pipelines().isProven(stream) ? pipelines().sectionsOf(stream) : null;
+    /** For a stream that is running. Null if it stays with the JDK. */
+    Sections sectionsOf(Evaluation stream) {
+        return pipelines().sectionsOf(stream);
     }
 
     private Pipelines pipelines() {

@@ -97,12 +97,6 @@ final class Pipelines implements Sections.Jdk {
         return finding.chain == null ? null : Sections.of(finding.chain, this);
     }
 
-    /** Whether its chain gained when the program last ran. */
-    boolean isProven(Evaluation stream) {
-        Chain chain = examineStages(stream).chain;
-        return chain != null && chain.isProven();
-    }
-
     void runAndReport(Evaluation stream, Dispatcher dispatcher) {
         if (!Report.IS_WANTED || stream.source.estimateSize() == 0) {
             dispatcher.run(stream);

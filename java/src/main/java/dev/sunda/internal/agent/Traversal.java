@@ -39,19 +39,18 @@ final class Traversal {
     private long briefItems;
 
     private double itemNanos = Double.POSITIVE_INFINITY;
-    private int interest;
+    private boolean isPaid;
 
-    /** For a stream that nobody wants yet, at this interest of the dispatcher's. */
-    Traversal(Evaluation stream, Dispatcher dispatcher, int interest) {
+    /** For a stream that is only timed, until the dispatcher wants more. */
+    Traversal(Evaluation stream, Dispatcher dispatcher) {
         this.stream = stream;
         this.dispatcher = dispatcher;
-        this.interest = interest;
         remaining = stream.source.estimateSize();
         limit = Math.max(1, Math.min(FIRST_LIMIT, remaining / FIRST_SHARE));
     }
 
     static void run(Evaluation stream, Sections sections) {
-        Traversal traversal = new Traversal(stream, null, Dispatcher.ALL);
+        Traversal traversal = new Traversal(stream, null);
         traversal.sections = sections;
         traversal.run();
     }
@@ -88,26 +87,25 @@ final class Traversal {
             briefItems += size;
             return;
         }
-        int now = note(size, nanos);
-        if (now != Dispatcher.NONE && sections == null) {
-            sections = dispatcher.sectionsOf(stream, now);
+        if (note(size, nanos)) {
+            sections = dispatcher.sectionsOf(stream);
         }
     }
 
-    /** Returns the dispatcher's interest to one thread when that has grown, and otherwise none. */
-    private synchronized int note(long size, long nanos) {
+    /** Returns true to one thread, once the program has paid for Sunda. */
+    private synchronized boolean note(long size, long nanos) {
         remaining -= size;
         spentNanos += nanos;
         double each = (double) nanos / size;
         itemNanos = Math.min(each, itemNanos * RISE);
         long aheadNanos = (long) Math.max(0, Math.min(itemNanos * (remaining - briefItems), FORESIGHT * spentNanos));
-        int before = interest;
+        boolean wasPaid = isPaid;
         if (sections == null) {
             earlierNanos = spentNanos;
-            interest = Math.max(before, dispatcher.spend(nanos, aheadNanos));
+            isPaid = dispatcher.spend(nanos, aheadNanos);
         }
         unseenNanos = earlierNanos + aheadNanos;
-        return interest > before ? interest : Dispatcher.NONE;
+        return isPaid && !wasPaid;
     }
 
     /** Its consumers are the JDK's sinks, which take numbers too. */

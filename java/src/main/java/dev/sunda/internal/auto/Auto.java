@@ -10,6 +10,7 @@ import dev.sunda.internal.launch.PerBody;
 import dev.sunda.internal.launch.Settings;
 import dev.sunda.internal.launch.Unasked;
 import dev.sunda.internal.launch.Wrapper;
+import dev.sunda.internal.loader.Marks;
 import dev.sunda.internal.loader.NativeLibrary;
 import dev.sunda.internal.report.Report;
 import dev.sunda.internal.threads.Background;
@@ -48,7 +49,7 @@ public final class Auto implements ItemLoop {
     private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit(), tuner, Price.ASKED);
     private volatile Policy immovable, ofSections, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
-    private volatile boolean hasKernel;
+    private volatile boolean hasKernel, hasGained;
     private volatile long compileNanos;
 
     public static Auto of(IntConsumer body) {
@@ -82,7 +83,8 @@ public final class Auto implements ItemLoop {
 
     private Policy immovableFor(Job job) {
         Price price = !(job instanceof Unasked) ? Price.ASKED
-                : Gains.isProven(Wrapper.subjectOf(job.body())) ? Price.PROVEN : Price.UNASKED;
+                : Gains.isProven(Wrapper.subjectOf(job.body())) ? Price.PROVEN
+                : Marks.wasProgramMarked() ? Price.RECALLED : Price.UNASKED;
         return new Policy(Route.POOL.bit(), tuner, price);
     }
 
@@ -101,7 +103,7 @@ public final class Auto implements ItemLoop {
         }
         Policy policy = policy(job, settings);
         if (settings.dumpDirectory() != null && policy.stage() == Policy.Stage.UNEARNED) {
-            compileIfEarned(job, policy, settings, Price.UNASKED.later());
+            compileIfEarned(job, policy, settings, Price.RECALLED.first());
         }
         int items = job.items();
         DeviceSelector selector = policy.selector(items);
@@ -155,8 +157,9 @@ public final class Auto implements ItemLoop {
         policy.spend(isSection(job) ? nanos : isFirst ? 0 : nanos * (ForkJoinPool.getCommonPoolParallelism() + 1));
         Route leader = selector.leader();
         if (leader.isCompiled() && CLEAR_GAIN * selector.cost(leader) < selector.cost(Route.POOL)) {
+            hasGained = true;
             Gains.note(Wrapper.subjectOf(job.body()), true);
-        } else if (!leader.isCompiled() && selector.cost(Route.CPU) > selector.cost(leader) && !tuner.isUnfinished()) {
+        } else if (!hasGained && selector.cost(Route.CPU) > selector.cost(leader) && !tuner.isUnfinished()) {
             Gains.note(Wrapper.subjectOf(job.body()), false);
         }
     }

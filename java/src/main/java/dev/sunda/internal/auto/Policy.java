@@ -18,7 +18,7 @@ final class Policy {
     static final long RETRY_NANOS = 1_000_000_000;
 
     /** Or after so many times its price, if that is more. Of those, a compilation that gains nothing is a twentieth. */
-    private static final int RETRY_PRICES = 6;
+    private static final int RETRY_PRICES = 10;
 
     /** A GPU is looked for once launches of one size have taken the first in all, and still take the second each. */
     static final long GPU_EARNING_NANOS = 1_000_000_000, GPU_LAUNCH_NANOS = 100_000;

@@ -14,7 +14,10 @@ record Price(long first, long later, boolean needsLanes) {
      * For the agent, in the time of all threads together. It offers no stream until the program has paid for the
      * library and for a first compilation.
      */
-    static final Price UNASKED = new Price(300_000_000, 1_000_000_000, true);
+    static final Price UNASKED = new Price(300_000_000, 600_000_000, true);
+
+    /** The same, if the program has paid in an earlier run, and this one may be shorter. */
+    static final Price RECALLED = new Price(3_000_000_000L, UNASKED.later, true);
 
     /** For the agent, if the body gained in the program's last run, and so has its code in the cache. */
     static final Price PROVEN = new Price(20_000_000, 20_000_000, false);

@@ -8,7 +8,23 @@ import java.io.IOException;
  * must gain again to leave it again, so no mark stays stale. A mark decides only when a lambda is compiled.
  */
 public final class Marks {
-    /** @param subject what the mark is about, or the empty string for the whole program */
+    private static final String PROGRAM = "";
+
+    private static volatile boolean wasProgramMarked;
+
+    /** Takes the mark that says that there are others. */
+    public static boolean takeProgram() {
+        if (take(PROGRAM)) {
+            wasProgramMarked = true;
+        }
+        return wasProgramMarked;
+    }
+
+    public static boolean wasProgramMarked() {
+        return wasProgramMarked;
+    }
+
+    /** @param subject what the mark is about */
     public static boolean take(String subject) {
         try {
             File folder = CacheFolder.codeLocation();
@@ -24,7 +40,7 @@ public final class Marks {
         try {
             if (folder != null) {
                 new File(folder, nameOf(subject)).createNewFile();
-                new File(folder, nameOf("")).createNewFile();
+                new File(folder, nameOf(PROGRAM)).createNewFile();
             }
         } catch (IOException | SecurityException unwritable) {
             // The next run then starts as this one did.

@@ -1,6 +1,5 @@
 package dev.sunda.internal.stream;
 
-import dev.sunda.internal.auto.Gains;
 import java.util.List;
 
 /**
@@ -31,12 +30,6 @@ public record Chain(Shape shape, List<Stage> stages, Object action, Object subje
     /** The stages before its action, or null if there is no action or they are not worth a launch. */
     public Chain withoutAction() {
         return action == null ? null : of(shape, stages, false);
-    }
-
-    /** Whether it gained when the program last ran, or its stages did without its action. */
-    public boolean isProven() {
-        Chain stages = withoutAction();
-        return Gains.isProven(subject) || stages != null && Gains.isProven(stages.subject);
     }
 
     public boolean hasAction() {
