@@ -38,6 +38,8 @@ pub struct Profile {
     /// The slot that is being compiled for it.
     pub awaited: Option<usize>,
     ran: Duration,
+    /// The items that each candidate has run, and their time.
+    totals: Vec<(Candidate, u64, Duration)>,
     /// What it had run when it was last offered a variant.
     paid: Duration,
     to_offer: VecDeque<VectorFactor>,
@@ -56,8 +58,24 @@ pub struct Profiles {
 }
 
 impl Profile {
-    pub fn add_time(&mut self, time: Duration) {
+    pub fn add_time(&mut self, candidate: Candidate, items: u64, time: Duration) {
         self.ran += time;
+        match self.totals.iter_mut().find(|total| total.0 == candidate) {
+            Some(total) => (total.1, total.2) = (total.1 + items, total.2 + time),
+            None => self.totals.push((candidate, items, time)),
+        }
+    }
+
+    /// Whether its challenger has yet to run.
+    pub fn has_untried_challenger(&self) -> bool {
+        self.selector.challenger().is_some_and(|challenger| self.totals.iter().all(|total| total.0 != challenger))
+    }
+
+    /// Ends any comparison, and lets the candidate lead that has been fastest so far.
+    pub fn settle_by_totals(&mut self) {
+        let cost = |&(_, items, time): &(Candidate, u64, Duration)| time.as_secs_f64() / items.max(1) as f64;
+        let fastest = self.totals.iter().min_by(|one, other| cost(one).total_cmp(&cost(other)));
+        self.selector.settle(fastest.map_or(self.selector.leader(), |total| total.0));
     }
 
     /// The next variant, if the profile has run for `price` since the last. It need not wait for a comparison to end
@@ -167,6 +185,7 @@ impl Profiles {
             selector,
             awaited: None,
             ran: Duration::ZERO,
+            totals: Vec::new(),
             paid: Duration::ZERO,
             to_offer: proven.into_iter().chain(others).collect(),
             is_next_proven: proven.is_some(),
@@ -201,7 +220,7 @@ mod tests {
                 holds,
                 || seen.clone(),
             );
-            profile.add_time(Duration::from_micros(micros));
+            profile.add_time(None, 1, Duration::from_micros(micros));
             if profile.earned(PRICE, false, false, false).is_some() {
                 compiled.push(profile.specialization.values.values().copied().collect());
                 profile.wait_for(0);
@@ -217,7 +236,7 @@ mod tests {
         let profile = profiles.of(key, Some(PRICE), |_| true, Specialization::default);
         let mut offers = Vec::new();
         for step in 1..20 {
-            profile.add_time(LEAST_PRICE);
+            profile.add_time(None, 1, LEAST_PRICE);
             if let Some(factor) = profile.earned(3 * LEAST_PRICE, false, false, false) {
                 offers.push((step, factor));
                 profile.wait_for(0);
@@ -225,6 +244,21 @@ mod tests {
             }
         }
         assert_eq!(offers, [(1, VectorFactor::Half), (4, VectorFactor::Usual), (7, VectorFactor::Double)]);
+    }
+
+    #[test]
+    fn a_comparison_that_is_cut_short_keeps_the_fastest_so_far() {
+        let mut profiles = Profiles::default();
+        let key = VariantKey { variant: Variant::Rows, trip_counts: TripCounts::Short, nesting: Nesting::Never };
+        let profile = profiles.of(key, None, |_| true, Specialization::default);
+        profile.add_time(None, 10, PRICE);
+        for (slot, items) in [(0, 50), (1, 20)] {
+            profile.selector.challenge(Some(slot));
+            assert!(profile.has_untried_challenger());
+            profile.add_time(Some(slot), items, PRICE);
+            profile.settle_by_totals();
+            assert_eq!((profile.selector.next(), profile.selector.is_settled()), (Some(0), true));
+        }
     }
 
     #[test]

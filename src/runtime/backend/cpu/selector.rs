@@ -51,9 +51,15 @@ impl<E: Copy + PartialEq> Selector<E> {
         self.comparison = Some(Comparison { challenger, trials, current, spent });
     }
 
-    /// Ends any comparison as if the challenger had lost.
-    pub fn settle(&mut self) {
+    pub fn challenger(&self) -> Option<E> {
+        self.comparison.as_ref().map(|comparison| comparison.challenger)
+    }
+
+    /// Ends any comparison, and makes this one the leader.
+    pub fn settle(&mut self, winner: E) {
         self.losers.extend(self.comparison.take().map(|comparison| comparison.challenger));
+        self.losers.push_back(std::mem::replace(&mut self.leader, winner));
+        self.losers.retain(|&loser| loser != winner);
     }
 
     /// Whose turn it is.

@@ -122,13 +122,14 @@ impl Tuner {
     }
 
     /// Call it before a trial under `auto`, with nothing pinned. While the JVM leads, a turn is wasted on any variant
-    /// that has lost to it already. So each new one runs at once, and until it has earned the next.
+    /// that has lost to it already. So each new one runs at once, and otherwise the fastest so far does.
     pub fn hurry(&self, code: &Code) {
         let (mut state, mut newcomers) = (self.state.lock(), Vec::new());
         state.is_hurried = true;
         for profile in state.profiles.each() {
-            if profile.awaited.is_some_and(|slot| self.slots()[slot].get().is_some()) {
-                profile.selector.settle();
+            let has_newcomer = profile.awaited.is_some_and(|slot| self.slots()[slot].get().is_some());
+            if has_newcomer || !profile.has_untried_challenger() {
+                profile.settle_by_totals();
                 newcomers.extend(self.admit_newcomer(profile));
             }
         }
@@ -172,7 +173,7 @@ impl Tuner {
         let (must_wait, is_hurried) =
             (*is_hurried && !is_last && spent < LONGEST_TURN, is_last && std::mem::take(is_hurried));
         let Some(found) = profiles.get(profile) else { return };
-        found.add_time(time);
+        found.add_time(candidate, items - earlier, time);
         let folds = code.analyzed.function.combiner.is_some();
         let mut has_verdict = false;
         if is_hurried && found.next_factor(folds).is_some() {
