@@ -28,7 +28,11 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     /** A shorter stream would end before it could move, so it is timed as a whole. */
     private static final int FEWEST_TO_MOVE = 512;
 
-    private static final int BRIEF_NANOS = 10_000, MOST_BREVITY = 1000, LONG_WEIGHT = 4, LOOKED_AT_EVERY = 17;
+    /** A short stream is brief if it takes less than this. While most are, one in so many is looked at. */
+    private static final int BRIEF_NANOS = 10_000, LOOKED_AT_EVERY = 17;
+
+    /** Each brief stream adds 1 to {@link #brevity}, up to the first of these, and any other takes the second off. */
+    private static final int MOST_BREVITY = 1000, LONG_WEIGHT = 4;
 
     /** The lowest bits of the clock may never change. */
     private static final int CLOCK_BITS = 6;
@@ -38,7 +42,7 @@ final class Dispatcher implements BiFunction<Object[], Function<Spliterator<?>, 
     private volatile Pipelines pipelines;
     private volatile boolean isPaid, hasRecalled;
 
-    /** Threads may race for these. Each brief stream adds 1 to the second, and each other short one takes some off. */
+    /** Threads may race for these. */
     private long spentNanos;
     private int brevity;
     private boolean wasAskedFor;
