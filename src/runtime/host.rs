@@ -18,6 +18,10 @@ pub fn helpers() -> Option<&'static device::Helpers> {
     cpu().ok()?.helpers()
 }
 
+pub fn cores() -> usize {
+    cpu().map_or(1, Cpu::cores)
+}
+
 pub fn cpu() -> Result<&'static Cpu, device::Error> {
     CPU.get().expect("Native.initialize comes first").as_ref().map_err(Clone::clone)
 }

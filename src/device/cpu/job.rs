@@ -83,7 +83,7 @@ pub fn run(loaded: &Compiled, cores: usize, room: Room, slice: Slice, picos: u64
     let helpers = cpu.helpers.as_ref().filter(is_worthwhile);
     let threads = count.min(cores.clamp(1, 1 + helpers.map_or(0, Helpers::count)) as u64);
 
-    let most_threads = cores.min(1 + cpu.helpers().map_or(0, Helpers::count));
+    let most_threads = cores.min(cpu.cores());
     let block = Block::new(&slice, &cpu.clock, &loaded.records, Workspace::new(room, most_threads));
     let ends_soon = work < slice.duration.as_nanos() as u64 * 1000 * threads;
     let is_all =

@@ -51,6 +51,11 @@ impl Cpu {
         self.helpers.as_ref()
     }
 
+    /// One for each helper, and one for the launching thread.
+    pub fn cores(&self) -> usize {
+        1 + self.helpers().map_or(0, Helpers::count)
+    }
+
     /// Only the first call counts.
     pub fn keep_code_in(&self, cache: DiskCache) {
         _ = self.jit.disk_cache.set(cache);
@@ -141,7 +146,7 @@ impl Compiled {
 
     /// The most pointers into the Java heap that a slice with these inputs can hold at once, beside its buffers.
     pub fn most_references(&self, cores: usize, room: Room, inputs: &[u64]) -> usize {
-        let threads = cores.clamp(1, 1 + self.cpu.helpers.as_ref().map_or(0, Helpers::count));
+        let threads = cores.clamp(1, self.cpu.cores());
         nursery::Geometry::of(&self.records, inputs).most_references(&self.records, threads) + threads * room.pointers
     }
 

@@ -10,7 +10,7 @@ use crate::abi::formulas::Formulas;
 use crate::analysis::{Evolution, ExitTest, LaunchInvariants, Loop, Loops, limits_by_loop};
 use crate::device::Shape;
 use crate::front::is_users;
-use crate::ir::{Cause, Flow, Function, Resource, Scalar, Value};
+use crate::ir::{Cause, Deopt, Flow, Function, Resource, Scalar, Value};
 use crate::pipeline::Error;
 use crate::runtime::code::Code;
 
@@ -56,20 +56,21 @@ pub fn most_instructions(code: &Code, inputs: &[u64], shapes: &[Shape]) -> Resul
 pub fn resumes_recursion(code: &Code) -> bool {
     #[derive(Default)]
     struct Slot(OnceLock<bool>);
-    let function = &code.analyzed.function;
-    let overflows = |inst| function.deopt_of(inst).is_some_and(|deopt| deopt.cause == Cause::Full(Resource::Stack));
-    let find = || Flow::of(function).insts(function).any(|inst| function.resumes(inst) && overflows(inst));
-    *code.slot::<Slot>().0.get_or_init(find)
+    *code.slot::<Slot>().0.get_or_init(|| resumes_at(code, |deopt| deopt.cause == Cause::Full(Resource::Stack)))
 }
 
 /// Whether an item may leave the user's code after it has had an effect.
 pub fn resumes_users_code(code: &Code) -> bool {
     #[derive(Default)]
     struct Slot(OnceLock<bool>);
+    *code.slot::<Slot>().0.get_or_init(|| resumes_at(code, |deopt| is_users(&deopt.place)))
+}
+
+fn resumes_at(code: &Code, is_wanted: fn(&Deopt) -> bool) -> bool {
     let function = &code.analyzed.function;
-    let is_in_users = |inst| function.deopt_of(inst).is_some_and(|deopt| is_users(&deopt.place));
-    let find = || Flow::of(function).insts(function).any(|inst| function.resumes(inst) && is_in_users(inst));
-    *code.slot::<Slot>().0.get_or_init(find)
+    Flow::of(function)
+        .insts(function)
+        .any(|inst| function.resumes(inst) && function.deopt_of(inst).is_some_and(is_wanted))
 }
 
 /// Whether each loop counts towards a limit that it will reach. That may differ from item to item.

@@ -8,7 +8,7 @@ use crate::pipeline::Error;
 use crate::runtime::backend::runner::{Ran, Runner, Stop};
 use crate::runtime::backend::work::{Untried, check_items_are_short, loops_end, resumes_recursion, resumes_users_code};
 use crate::runtime::code::Code;
-use crate::runtime::host::helpers;
+use crate::runtime::host;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::marshal::Marshalled;
 
@@ -57,7 +57,7 @@ impl<'e> Launch<'_, 'e> {
             return refuse("its items might recurse endlessly after a store");
         }
         // A GPU's thread is far slower than a core, and its trial cannot end before its items do.
-        let cores = 1 + helpers().map_or(0, |helpers| helpers.count());
+        let cores = host::cores();
         if !self.mode.is_strict && (self.count as usize) < FEW_ITEMS_PER_CORE * cores {
             check_items_are_short(code, &marshalled.inputs, &Vec::from_iter(marshalled.shapes()))
                 .map_err(Stop::Refused)?;

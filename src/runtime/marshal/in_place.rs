@@ -12,11 +12,11 @@ use crate::abi::nursery::{Nursery, Survivors, shadow_distance};
 use crate::abi::{Buffer, Items};
 use crate::bytecode::ClassId;
 use crate::device::eden::{Eden, Plan};
-use crate::device::{self, Helpers, Pause, Progress, Slice};
+use crate::device::{self, Pause, Progress, Slice};
 use crate::ir::{BIAS, Element};
 use crate::jvm::{Blocks, Env, Heap, Object, Reserve, Roots, Symbols, Tenured, Thrown};
 use crate::runtime::code::Code;
-use crate::runtime::host::helpers;
+use crate::runtime::host;
 
 /// The most roots that a slice may need. A kernel that needs more works on a copy.
 const MAX_ROOTS: usize = 1 << 18;
@@ -116,7 +116,7 @@ impl<'e> OnHeap<'e> {
         if usage.plan.get().is_none() {
             _ = usage.plan.set(self.heap.plan(nursery, &self.classes)?.map(Arc::new));
         }
-        let threads = cores.clamp(1, 1 + helpers().map_or(0, Helpers::count));
+        let threads = cores.clamp(1, host::cores());
         let ration = usage.ration(count(pending), threads, self.heap.bytes());
         let blocks = || self.heap.new_blocks(self.env, ration.blocks, ration.block_bytes).ok();
         let roots = || self.env.null_array(ration.roots as i32).ok().map(|array| (array, ration.roots));

@@ -12,12 +12,12 @@ use super::{OnCpu, variants};
 use crate::abi::Items;
 use crate::abi::cpu::Decline;
 use crate::abi::heap::InPlace;
-use crate::device::{Helpers, Scratch, Slice};
+use crate::device::{Scratch, Slice};
 use crate::pipeline::Error;
 use crate::runtime::backend::runner::Stop;
 use crate::runtime::backend::work::{Untried, loops_end, most_instructions};
 use crate::runtime::code::Code;
-use crate::runtime::host::helpers;
+use crate::runtime::host;
 use crate::runtime::marshal::Marshalled;
 
 /// With this many items for each core, one group of lanes is about a hundredth of the launch.
@@ -38,7 +38,7 @@ impl OnCpu {
         pending: &VecDeque<Items>,
         deadline: Instant,
     ) -> Result<(), Stop<'e>> {
-        let threads = self.cores.min(1 + helpers().map_or(0, Helpers::count));
+        let threads = self.cores.min(host::cores());
         let per_core = pending.iter().map(Items::len).sum::<usize>() / threads;
         let note_untried = |is_untried| code.slot::<Untried>().set(marshalled.item_count(), is_untried);
         note_untried(false);

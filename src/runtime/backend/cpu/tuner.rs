@@ -14,12 +14,12 @@ use super::record::Record;
 use super::{Loaded, Variants, target};
 use crate::analysis::Specialization;
 use crate::device::cpu::Compiled;
-use crate::device::{Helpers, in_background};
+use crate::device::in_background;
 use crate::ir::Deopt;
 use crate::pipeline::{self, Error, Generated, Hints, Nesting, VariantKey, VectorFactor};
 use crate::runtime::code::Code;
 use crate::runtime::failure::guarded;
-use crate::runtime::host::{cpu, helpers};
+use crate::runtime::host::{cores, cpu};
 use crate::runtime::report::statistics::Counter;
 use crate::target::cpu::Remark;
 
@@ -261,8 +261,8 @@ impl Tuner {
     fn price(&self, slots_used: usize) -> Duration {
         let compile = Duration::from_nanos(self.longest_compile_nanos.load(Relaxed));
         let factor = if self.was_tuned_before.load(Relaxed) { RETUNING_FACTOR } else { 1 };
-        let (price, cores) = (LEAST_PRICE.max(compile / PRICE_SHARE) * factor, 1 + helpers().map_or(0, Helpers::count));
-        let unasked = compile * (1 << slots_used.min(MOST_DOUBLINGS)) / (2 * cores as u32);
+        let price = LEAST_PRICE.max(compile / PRICE_SHARE) * factor;
+        let unasked = compile * (1 << slots_used.min(MOST_DOUBLINGS)) / (2 * cores() as u32);
         if self.is_unasked.load(Relaxed) { price.max(unasked) } else { price }
     }
 

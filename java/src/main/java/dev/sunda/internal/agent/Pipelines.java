@@ -106,8 +106,9 @@ final class Pipelines implements Sections.Jdk {
         Report.Line line = finding.chain == null
                 ? Report.ofStreamLeftAlone(finding.reason)
                 : Report.of(finding.chain.subject(), "stream");
-        if (finding.chain != null && finding.chain.withoutAction() != null) {
-            Report.share(finding.chain.withoutAction().subject(), line);
+        Chain stages = finding.chain == null ? null : finding.chain.withoutAction();
+        if (stages != null) {
+            Report.share(stages.subject(), line);
         }
         line.time(stream.source.getExactSizeIfKnown(), () -> dispatcher.run(stream));
     }
