@@ -88,6 +88,7 @@ pub const FIELDS: &CStr = c"dev/sunda/internal/resume/Fields";
 pub const HSAIL_KERNELS: &CStr = c"dev/sunda/internal/device/HsailKernels";
 pub const JVM_ESTIMATES: &CStr = c"dev/sunda/internal/math/Estimates";
 pub const KERNEL_CACHE: &CStr = c"dev/sunda/internal/launch/KernelCache";
+pub const REPORT: &CStr = c"dev/sunda/internal/report/Report";
 pub const LEASES: &CStr = c"dev/sunda/internal/memory/Leases";
 pub const LEASES_HELD: &CStr = c"dev/sunda/internal/memory/Leases$Held";
 pub const NATIVE_ESTIMATES: &CStr = c"dev/sunda/internal/math/NativeEstimates";

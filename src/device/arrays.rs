@@ -27,10 +27,10 @@ impl Error {
 
 impl dyn Arrays + '_ {
     pub fn with_elements(&self, handle: usize, writes: bool, mut work: impl FnMut(Elements)) -> Result<(), Error> {
-        let Shape { length, element_bytes, .. } = self.shapes()[handle];
+        let bytes = self.shapes()[handle].bytes();
         self.pin(handle, writes, &mut |address| {
             // SAFETY: the pin lasts as long as the elements do.
-            work(unsafe { Elements::new(address, length as usize * element_bytes) })
+            work(unsafe { Elements::new(address, bytes) })
         })
     }
 }
@@ -46,6 +46,16 @@ pub struct Shape {
     /// It is room for objects that end with their items. So the kernel writes what it reads, but for element 0, and the
     /// host needs it only if an item deoptimises.
     pub is_scratch: bool,
+}
+
+impl Shape {
+    pub fn bytes(self) -> usize {
+        self.length as usize * self.element_bytes
+    }
+
+    pub fn has_elements_of(self, other: Shape) -> bool {
+        (self.length, self.element_bytes) == (other.length, other.element_bytes)
+    }
 }
 
 /// An array's bytes. Other threads may be using some of them, so no slice can stand for them all.

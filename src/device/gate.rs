@@ -8,7 +8,7 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use super::Error;
 
 /// How long teardown waits for launches to reach the end of a slice.
-const TEARDOWN_TIMEOUT: Duration = Duration::from_secs(1);
+pub const TEARDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long, before that, it lets launches finish whose program never asked for a GPU.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -40,12 +40,14 @@ impl Gates {
         self.unasked.close(GRACE);
         let is_empty = self.driver.close(TEARDOWN_TIMEOUT);
         if !is_empty {
-            log::warn!(
-                "a launch is still running after {TEARDOWN_TIMEOUT:?}, so the {driver} context is left as it is"
-            );
+            warn_of_running_launch(driver);
         }
         is_empty
     }
+}
+
+pub fn warn_of_running_launch(driver: &str) {
+    log::warn!("a launch is still running after {TEARDOWN_TIMEOUT:?}, so the {driver} context is left as it is");
 }
 
 impl Gate {

@@ -5,6 +5,7 @@ use jni::sys::{jint, jlong, jobject};
 
 use super::arguments::optional_text;
 use super::modes::{bits_of, mode_of};
+use super::resident::job_scope_at;
 use crate::jvm::{Body, Env};
 use crate::runtime::{Backlog, Cache, Launch};
 
@@ -27,11 +28,14 @@ natives!(
             body: JObject,
             mode: jint,
             nanos_left: jlong,
+            job_scope: jlong,
             dump_directory: JObject,
         ) -> jint {
             // SAFETY: Java keeps the cache alive until this returns.
             let (cache, body) = unsafe { cache_and_body(env, cache, body) };
-            let mode = mode_of(mode, nanos_left, optional_text(env, dump_directory)?.map(Into::into));
+            let mut mode = mode_of(mode, nanos_left, optional_text(env, dump_directory)?.map(Into::into));
+            // SAFETY: Java closes the scope only after the job's last launch.
+            mode.job_scope = (job_scope != 0).then(|| unsafe { job_scope_at(job_scope) }.clone());
             bits_of(Launch::new(env, cache, from..to, &body, &mode)?.perform(device, cores as usize)?, (from..to).len())
         }
 

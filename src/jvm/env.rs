@@ -269,6 +269,11 @@ impl Retained {
         env.local(unsafe { env.borrow(self.raw()) }?.into_result().cast())
     }
 
+    pub fn is(&self, other: &Object) -> bool {
+        // SAFETY: the reference is valid, even if it has been cleared.
+        unsafe { other.env.borrow(self.raw()) }.is_some_and(|this| this.is(other))
+    }
+
     /// A strong reference that is never dropped needs no local one.
     pub(super) fn for_good<'e>(&'static self, env: Env<'e>) -> Object<'e> {
         // SAFETY: the reference is never deleted.

@@ -24,7 +24,7 @@ static PREPARE: Upcall =
 static WALK: Upcall = Upcall::new(
     names::WALKER,
     "walk",
-    "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;JZ)\
+    "(Ldev/sunda/internal/heap/Schema;[Ljava/lang/Object;IIIILdev/sunda/internal/heap/VolatileLog;JZJ)\
      [Ljava/lang/Object;",
 );
 static WRITE_BACK: Upcall = Upcall::new(names::WALKER, "writeBack", "(Ldev/sunda/internal/heap/Walk;)V");
@@ -56,6 +56,8 @@ pub enum Walked<'e> {
 pub struct Limits {
     pub deadline: Option<Instant>,
     pub may_collect: bool,
+    /// With this, an earlier walk of resident objects in the same epoch may stand for it; see `ResidentWalks.java`.
+    pub epoch: Option<u64>,
 }
 
 pub struct WalkedArray {
@@ -70,7 +72,7 @@ pub struct Walk<'e> {
     walk: Object<'e>,
     results: Object<'e>,
     pub window: i32,
-    is_written: bool,
+    pub is_written: bool,
     has_arrays_worth_keeping: bool,
 }
 
@@ -102,14 +104,15 @@ impl Walker {
         objects: &[Option<&Object<'e>>],
         capacity: [i32; 4],
         log: Option<&Object<'e>>,
-        Limits { deadline, may_collect }: Limits,
+        Limits { deadline, may_collect, epoch }: Limits,
     ) -> Result<Walked<'e>, Thrown<'e>> {
         let [items, object_budget, element_budget, width] = capacity.map(JavaValue::int);
         let [schema, objects, log] =
             [self.0.get(env), Some(env.object_array(objects)?), log.cloned()].map(JavaValue::Reference);
         let nanos = deadline.map_or(i64::MAX, |it| it.saturating_duration_since(Instant::now()).as_nanos() as i64);
         let (nanos, may_collect) = (JavaValue::long(nanos), JavaValue::int(may_collect.into()));
-        let args = [schema, objects, items, object_budget, element_budget, width, log, nanos, may_collect];
+        let epoch = JavaValue::long(epoch.map_or(-1, |epoch| epoch as i64));
+        let args = [schema, objects, items, object_budget, element_budget, width, log, nanos, may_collect, epoch];
         let results = WALK.object(env, &args)?;
         Ok(match result(&results, WORDS)?.ints()?[..] {
             [DONE, window, is_written, has_arrays_worth_keeping, inputs, ref rest @ ..] => {

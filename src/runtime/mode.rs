@@ -1,8 +1,10 @@
 //! How the caller wants a launch to run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
+use super::resident::JobScope;
 use crate::abi::Items;
 use crate::pipeline::Rules;
 
@@ -31,6 +33,8 @@ pub struct Mode {
     pub rules: Rules,
     /// A launch sets them, for the compiler to sample.
     pub items: Items,
+    /// Where the launches of a reduction or a scan leave arrays on a GPU for each other.
+    pub job_scope: Option<Arc<JobScope>>,
     pub dump_directory: Option<PathBuf>,
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::marker::PhantomData;
+use std::sync::mpsc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -11,7 +13,7 @@ use super::driver::Failed;
 use super::pool::Pool;
 use super::sys::{self, Address, Driver, Handle};
 use crate::device::gate::Pass;
-use crate::device::transfer::Channel;
+use crate::device::transfer::{Channel, InFlight};
 use crate::device::{Error, on_large_stack, warn_of};
 
 /// The emitter's `.target`.
@@ -31,6 +33,7 @@ pub struct Card {
     pub(super) driver: &'static Driver,
     pub(super) pool: Mutex<Pool>,
     pub(super) channels: Mutex<Vec<Channel<Current>>>,
+    pub(super) in_flight: InFlight<Current>,
     device: i32,
     /// Retained on first use, since a context takes much of a card's memory.
     context: Mutex<Option<Handle>>,
@@ -93,6 +96,7 @@ impl Card {
             driver,
             pool: Mutex::default(),
             channels: Mutex::default(),
+            in_flight: InFlight::default(),
             device,
             context: Mutex::default(),
             ledger: Mutex::default(),
@@ -128,6 +132,20 @@ impl Card {
         // SAFETY: the context is retained until teardown, which either waits for the pass or is the caller.
         unsafe { call!(self.driver, cuCtxPushCurrent_v2(context)) }?;
         Ok(Current { card: self, _pass: pass, on_this_thread: PhantomData })
+    }
+
+    /// Whether the work in flight has ended, or failed, in time. A driver's wait has no limit, so another thread waits.
+    pub(super) fn wait_until(&'static self, deadline: Instant) -> bool {
+        let Some(context) = *self.context.lock() else { return true };
+        let (waiting, ended) = mpsc::channel::<()>();
+        let wait = move || {
+            let (current, _waiting) = (self.push(context, GATES.driver.enter().ok()), &waiting);
+            warn_of(current.and_then(|current| self.in_flight.wait(&current).map(drop)));
+        };
+        self.in_flight.is_empty()
+            || std::thread::Builder::new().name("sunda-teardown".into()).spawn(wait).is_ok()
+                && ended.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    == Err(mpsc::RecvTimeoutError::Disconnected)
     }
 
     /// Frees all that is in the ledger and releases the context. The gate must be closed and empty.

@@ -7,7 +7,7 @@ use super::pages::Pages;
 use super::tiling::{Limits, tile};
 use super::{Address, Card, Module};
 use crate::device::Error;
-use crate::device::transfer::{Device, Grid};
+use crate::device::transfer::{Device, Fit, Grid};
 
 pub struct Foreign {
     module: Module,
@@ -50,7 +50,7 @@ impl Foreign {
         // SAFETY: the arrays are pinned, and the stream is drained before the pages are dropped.
         let pages = unsafe { Pages::map(&current, pointers.iter().map(covering)) }?;
         let addresses: Vec<Address> = pointers.iter().map(|pointer| pages.address_of(pointer.elements.start)).collect();
-        let memory = result.map(|_| current.allocate(size_of::<u64>())).transpose()?;
+        let memory = result.map(|_| current.allocate(size_of::<u64>(), Fit::Loose)).transpose()?;
         let cell = memory.as_ref().map(|memory| memory.address);
         let slots = pointers.iter().map(|pointer| pointer.offset).zip(addresses.iter().copied());
         for (offset, address) in slots.chain(result.zip(cell)) {

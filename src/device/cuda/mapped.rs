@@ -8,7 +8,7 @@ use super::{Address, Card, Current, Module, Stream};
 use crate::abi::gpu::{Interface, deopts};
 use crate::abi::{self, Buffer, DeoptRecord, Items};
 use crate::device::grids::{self, Bindings, WORD, run_grids};
-use crate::device::transfer::{Device, Grid, Queue};
+use crate::device::transfer::{Device, Fit, Grid, Queue};
 use crate::device::watchdog::Ramp;
 use crate::device::{Error, Executable, Progress, Slice, take_front};
 
@@ -39,7 +39,7 @@ impl Executable for Mapped {
         let pages = unsafe { Pages::map(&current, arrays.map(Buffer::elements)) }?;
         let deadline = Instant::now() + slice.duration.max(RUNNING_TO_MAPPING * before.elapsed());
         let (Slice { inputs, buffers, .. }, handles) = (&slice, slice.buffers.len());
-        let memory = current.allocate(grids::bytes_of_tables(handles))?;
+        let memory = current.allocate(grids::bytes_of_tables(handles), Fit::Loose)?;
         let (tables, stream) = (memory.address, current.queue()?);
         let address = |buffer: &Buffer| if buffer.address == 0 { tables } else { pages.address_of(buffer.address) };
         let array = &|handle: usize| (address(&buffers[handle]), buffers[handle].length);
@@ -75,7 +75,7 @@ impl Mapped {
     fn run_grid(&self, current: &Current, stream: &Stream, bindings: &Bindings, items: &Items) -> Deopts {
         let Mapped { module, interface, .. } = self;
         let words = deopts::RECORDS + items.len() * interface.words_per_record;
-        let area = interface.can_deoptimize().then(|| current.allocate(WORD * words)).transpose()?;
+        let area = interface.can_deoptimize().then(|| current.allocate(WORD * words, Fit::Loose)).transpose()?;
         let area_address = area.as_ref().map_or(0, |area| area.address);
         let parameters = interface.arguments(|parameter| bindings.value_of(parameter, items, area_address));
         let threads = module.block_size.min(items.len() as u32);

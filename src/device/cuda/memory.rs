@@ -5,11 +5,13 @@ use super::driver::Failed;
 use super::pool::Block;
 use super::sys::{self, Address};
 use crate::device::Error;
-use crate::device::transfer::{DeviceMemory, HostMemory};
+use crate::device::transfer::{DeviceMemory, Fit, HostMemory};
 
 const SMALLEST_BLOCK: usize = 512;
 /// Sizes are rounded up to one of this many steps between powers of two, so that similar requests share blocks.
 const STEPS: usize = 8;
+/// The most that a tight allocation wastes.
+const TIGHT_SPARE_BYTES: usize = 64 << 10;
 /// The pool keeps at most one part in this many of the card's memory.
 const IDLE_SHARE: usize = 4;
 
@@ -28,11 +30,12 @@ pub struct Mapping<'c> {
 
 impl Current {
     /// When the card is full, this empties the pool and asks again for no more than is needed.
-    pub(super) fn allocate_pooled(&self, bytes: usize) -> Result<DeviceMemory, Error> {
+    pub(super) fn allocate_pooled(&self, bytes: usize, fit: Fit) -> Result<DeviceMemory, Error> {
         let (card, bytes) = (self.card, bytes.max(SMALLEST_BLOCK));
-        let pooled = card.pool.lock().take(bytes);
+        let spare = if fit == Fit::Tight { bytes.min(TIGHT_SPARE_BYTES) } else { bytes };
+        let pooled = card.pool.lock().take(bytes..=bytes + spare);
         let rounded = bytes.next_multiple_of(bytes.next_power_of_two() / (2 * STEPS));
-        let attempt = |is_last: bool| self.new_block(if is_last { bytes } else { rounded });
+        let attempt = |is_last: bool| self.new_block(if is_last { bytes } else { rounded.min(bytes + spare) });
         let block = pooled.map_or_else(|| self.making_room(attempt), Ok);
         let block = block.map_err(|failed| Error(format!("{failed}, for {bytes} bytes on {card}")))?;
         Ok(DeviceMemory { address: block.address, _owner: Box::new(Pooled { card, block: Some(block) }) })

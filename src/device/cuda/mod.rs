@@ -16,6 +16,7 @@ mod sys;
 mod tiling;
 
 use std::sync::OnceLock;
+use std::time::Instant;
 
 pub use card::{Card, Current};
 pub use foreign::{Foreign, Pointer};
@@ -26,7 +27,7 @@ pub use stream::Stream;
 pub use sys::Address;
 
 use super::Error;
-use super::gate::Gates;
+use super::gate::{Gates, TEARDOWN_TIMEOUT, warn_of_running_launch};
 use sys::Driver;
 
 static CARDS: OnceLock<Result<Vec<Card>, Error>> = OnceLock::new();
@@ -66,9 +67,19 @@ fn list_cards(driver: &'static Driver) -> Result<Vec<Card>, Error> {
     Ok(cards)
 }
 
+/// Whether the work that is in flight on all cards has ended in time.
+pub fn wait_until(deadline: Instant) -> bool {
+    CARDS.get().into_iter().flatten().flatten().all(|card| card.wait_until(deadline))
+}
+
 /// If launches stop in time, this frees what Sunda made and releases the contexts; otherwise it frees nothing.
 pub fn shut_down() {
-    if GATES.close("CUDA") {
+    if !GATES.close("CUDA") {
+        return;
+    }
+    if wait_until(Instant::now() + TEARDOWN_TIMEOUT) {
         CARDS.get().into_iter().flatten().flatten().for_each(Card::tear_down);
+    } else {
+        warn_of_running_launch("CUDA");
     }
 }

@@ -1,6 +1,7 @@
 //! Blocks of a card's memory that are kept for the next launch, since the driver is slow to allocate and free.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use super::sys::Address;
 
@@ -18,9 +19,9 @@ pub struct Block {
 pub struct Pool(VecDeque<Block>);
 
 impl Pool {
-    /// The smallest block that has room and is not mostly wasted.
-    pub fn take(&mut self, bytes: usize) -> Option<Block> {
-        let fitting = self.0.iter().enumerate().filter(|(_, block)| (bytes..=2 * bytes).contains(&block.bytes));
+    /// The smallest block of these sizes.
+    pub fn take(&mut self, sizes: RangeInclusive<usize>) -> Option<Block> {
+        let fitting = self.0.iter().enumerate().filter(|(_, block)| sizes.contains(&block.bytes));
         let (position, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
         self.0.remove(position)
     }

@@ -13,7 +13,9 @@ use super::sys::{self, Address, Handle};
 use crate::abi::ENTRY;
 use crate::abi::gpu::Interface;
 use crate::device::Error;
-use crate::device::transfer::{Channel, Compiled, Device, DeviceMemory, Grid, HostMemory, Properties, Queue};
+use crate::device::transfer::{
+    Channel, Compiled, Device, DeviceMemory, Fit, Grid, HostMemory, InFlight, Properties, Queue,
+};
 
 /// It neither waits for the default stream, which other libraries may use, nor holds that up.
 pub struct Stream {
@@ -45,7 +47,7 @@ impl Device for Current {
             block_size: module.block_size,
             full_grid: module.full_grid,
             ramp: module.ramp(interface),
-            module,
+            module: module.into(),
         })
     }
 
@@ -54,8 +56,8 @@ impl Device for Current {
         Properties { ordinal, multiprocessors, memory_bytes }
     }
 
-    fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error> {
-        self.allocate_pooled(bytes)
+    fn allocate(&self, bytes: usize, fit: Fit) -> Result<DeviceMemory, Error> {
+        self.allocate_pooled(bytes, fit)
     }
 
     fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error> {
@@ -64,6 +66,14 @@ impl Device for Current {
 
     fn idle_channels(&self) -> &Mutex<Vec<Channel<Current>>> {
         &self.card.channels
+    }
+
+    fn in_flight(&self) -> &InFlight<Current> {
+        &self.card.in_flight
+    }
+
+    fn is_idle(ordinal: usize) -> bool {
+        super::card(ordinal).is_ok_and(|card| card.in_flight.is_empty())
     }
 
     fn queue(&self) -> Result<Stream, Error> {
@@ -121,6 +131,11 @@ impl Queue<Current> for Stream {
     unsafe fn download(&self, current: &Current, to: *mut u8, from: Address, bytes: usize) -> Result<(), Error> {
         // SAFETY: the caller vouches for the host's side, and the driver checks the card's.
         Ok(unsafe { call!(current.card.driver, cuMemcpyDtoHAsync_v2(to, from, bytes, self.handle)) }?)
+    }
+
+    fn copy(&self, current: &Current, to: Address, from: Address, bytes: usize) -> Result<(), Error> {
+        // SAFETY: it touches only the card's memory.
+        Ok(unsafe { call!(current.card.driver, cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle)) }?)
     }
 
     fn clear(&self, current: &Current, address: Address, bytes: usize) -> Result<(), Error> {

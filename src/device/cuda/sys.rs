@@ -64,6 +64,7 @@ symbols!(Driver {
     cuMemHostGetDevicePointer_v2(*mut Address, usize, c_uint) -> Status;
     cuMemcpyHtoDAsync_v2(Address, *const u8, usize, Handle) -> Status;
     cuMemcpyDtoHAsync_v2(*mut u8, Address, usize, Handle) -> Status;
+    cuMemcpyDtoDAsync_v2(Address, Address, usize, Handle) -> Status;
     cuMemsetD8Async(Address, u8, usize, Handle) -> Status;
     cuStreamCreate(*mut Handle, c_uint) -> Status;
     cuStreamDestroy_v2(Handle) -> Status;

@@ -54,6 +54,11 @@ impl<T: Clone> Batch<T> {
         assert!(rest.is_none(), "a batch has room for one more word");
     }
 
+    /// How much of the staging buffer its copies take.
+    pub fn staged_bytes(&self) -> usize {
+        self.copies.last().map_or(0, |(bytes, staged)| staged + bytes.len())
+    }
+
     /// How many cross the bus.
     pub fn bytes(&self) -> u64 {
         let in_place = self.pieces.iter().filter(|_| self.is_in_place).map(|(piece, _)| &piece.bytes);

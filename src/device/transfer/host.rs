@@ -56,7 +56,7 @@ impl<'a> Host<'a> {
                     staged.copy_from_slice(&self.tables[start - layout.tables.start..][..staged.len()])
                 }),
                 Source::Elements(handle) => {
-                    let (offset, crew) = (layout.arrays[handle].offset, Crew::of(self.arrays, pieces));
+                    let (array, crew) = (&layout.arrays[handle], Crew::of(self.arrays, pieces));
                     self.pins += 1;
                     self.arrays.with_elements(handle, false, |from| {
                         let (from, mut rest, mut passed) = (from.past_cache(crew.is_long), &mut *staging, 0);
@@ -65,7 +65,7 @@ impl<'a> Host<'a> {
                             passed = staged + length;
                             (piece.bytes.start, &mut rest.split_off_mut(..gap + length).expect("it fits")[gap..])
                         });
-                        crew.share(parts, |(start, staged)| from.read(start - offset, staged))
+                        crew.share(parts, |(start, staged)| from.read(array.on_host(start), staged))
                     })?
                 }
             }

@@ -120,7 +120,7 @@ impl Layout {
     /// A handle's entries in the tables.
     pub fn entries(&self, handle: usize) -> (Address, i32) {
         let array = &self.arrays[handle];
-        (array.device_copy.unwrap_or(self.workspace + array.offset as u64), array.length as i32)
+        (array.address(self.workspace), array.length as i32)
     }
 
     /// The contents of [`Layout::tables`].

@@ -4,7 +4,8 @@
 //! is a series of steps, each of which may upload, run a chunk and download. Steps take turns on a few channels, each
 //! with a queue and a staging buffer, so that one step's copies overlap another's kernel. Kernels run one at a time.
 //!
-//! A resident array lies outside the workspace, in a device copy, which sessions of its own fill and empty.
+//! A resident array lies outside the workspace, in a device copy, which sessions of its own fill and empty. A
+//! launch that writes only those, and cannot deoptimise, is left [`InFlight`].
 
 mod batch;
 mod channel;
@@ -12,11 +13,13 @@ mod chunks;
 mod deferred;
 mod device_copy;
 mod host;
+mod in_flight;
 mod layout;
 mod merge;
 mod pace;
 mod parts;
 mod placed;
+mod plan;
 mod queue;
 mod session;
 mod stores;
@@ -24,13 +27,16 @@ mod table_cache;
 
 use std::collections::VecDeque;
 use std::ops::AddAssign;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use deferred::{Deferred, has_no_room};
 pub use device_copy::{DeviceCopy, Kept, fetch};
 use pace::Pace;
 pub use placed::most_bytes;
-pub use queue::{Address, Channel, Compiled, Device, DeviceMemory, GpuId, Grid, HostMemory, Properties, Queue};
+pub use queue::{
+    Address, Channel, Compiled, Device, DeviceMemory, Fit, GpuId, Grid, HostMemory, InFlight, Properties, Queue,
+};
 
 use super::{Arrays, Error};
 use crate::abi::gpu::Interface;
@@ -58,13 +64,15 @@ pub struct Request<'a, 'm> {
     pub max_deopts: usize,
     /// Nor once this has passed, though a run always has one.
     pub deadline: Option<Instant>,
-    /// With this, no array is written until the card's part of the run is over. There must be none that is kept.
+    /// With this, no array is written until the card's part of the run is over. It must write none that is kept.
     pub deferred: Option<Deferred>,
     /// A window of items starts at each multiple of this, and uses the scratch arrays afresh. So none follows one from
     /// which an item has deoptimised.
     pub window: i32,
     /// Whether to measure the times of [`Costs`], which takes more driver calls.
     pub is_timed: bool,
+    /// With this, the run may return before its kernel has ended. It is where the lambda is, for a later error.
+    pub place: Option<&'a Arc<str>>,
 }
 
 #[derive(Default)]
@@ -104,9 +112,15 @@ impl<D: Device> Loaded<D> {
     }
 
     /// Runs pending items, lowest first, and takes them off the list. On success the arrays, or the device copies of
-    /// those that are kept, hold all that they stored.
+    /// those that are kept, hold all that they stored, as far as any later call of the engine can tell.
     pub fn run(&self, device: &D, request: Request) -> Result<Outcome, Error> {
-        chunks::run(self, device, request)
+        chunks::run(self, device, request).map_err(|cause| device.in_flight().blame(cause))
+    }
+
+    /// The handles of the arrays that a launch would upload whole, however few its items.
+    pub fn read_anywhere(&self, inputs: &[u64]) -> impl Iterator<Item = usize> {
+        let transfers = self.interface.transfers.iter().filter(|(_, transfer)| transfer.reads_anywhere);
+        transfers.map(|(&input, _)| inputs[input as usize] as usize)
     }
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.

@@ -6,6 +6,7 @@ use rangemap::RangeSet;
 
 use super::Address;
 use super::batch::WHOLE_BYTES;
+use super::layout::LINE_BYTES;
 use super::stores::Stores;
 use crate::abi::gpu::{Interface, Stride, Transfer};
 use crate::abi::{Items, Offset};
@@ -27,8 +28,10 @@ pub enum Section {
 
 #[derive(Default)]
 pub struct Placed {
-    /// Of its first element, or of 8 zero bytes.
+    /// Of the first element of its extent, or of 8 zero bytes.
     pub offset: usize,
+    /// The elements that have room on the GPU. They are all, unless it has been cropped.
+    extent: Range<usize>,
     pub length: usize,
     pub element_bytes: usize,
     /// See [`Shape::is_scratch`].
@@ -62,7 +65,8 @@ fn wraps(stride: Stride, items: &Items) -> bool {
 impl Placed {
     fn new(shape: Shape, transfer: Transfer) -> Placed {
         let Shape { length, element_bytes, is_scratch, .. } = shape;
-        Placed { length: length as usize, element_bytes, is_scratch, transfer, ..Placed::default() }
+        let length = length as usize;
+        Placed { length, extent: 0..length, element_bytes, is_scratch, transfer, ..Placed::default() }
     }
 
     /// For a layout of arrays that lie apart.
@@ -86,16 +90,43 @@ impl Placed {
     }
 
     pub fn bytes(&self, elements: Range<usize>) -> Range<usize> {
-        self.offset + elements.start * self.element_bytes..self.offset + elements.end * self.element_bytes
+        let offset = |element: usize| self.offset + (element - self.extent.start) * self.element_bytes;
+        offset(elements.start)..offset(elements.end)
     }
 
     pub fn elements(&self, bytes: &Range<usize>) -> Range<usize> {
-        (bytes.start - self.offset) / self.element_bytes..(bytes.end - self.offset) / self.element_bytes
+        self.on_host(bytes.start) / self.element_bytes..self.on_host(bytes.end) / self.element_bytes
+    }
+
+    /// Which of the host's bytes belongs at an offset.
+    pub fn on_host(&self, offset: usize) -> usize {
+        self.extent.start * self.element_bytes + (offset - self.offset)
+    }
+
+    /// Where a kernel takes element 0 to be. For a cropped array that may be outside the workspace.
+    pub fn address(&self, workspace: Address) -> Address {
+        let skipped = (self.extent.start * self.element_bytes) as u64;
+        self.device_copy.unwrap_or((workspace + self.offset as u64).wrapping_sub(skipped))
+    }
+
+    /// Leaves room only for what these items touch, if all its indices are strided. They must also stay in bounds,
+    /// since a speculative load that does not is sent to some other element.
+    pub fn crop(&mut self, items: &Items) {
+        let Transfer { strided_reads, exact_writes, reads_anywhere, has_marks } = &self.transfer;
+        let spans = strided_reads.iter().chain(exact_writes).map(|stride| stride.span(items));
+        let hull = spans.reduce(|(low, high), (from, to)| (low.min(from), high.max(to)));
+        self.extent = match hull.filter(|_| !reads_anywhere && !has_marks) {
+            // Each element keeps its place in a line.
+            Some((low @ 0.., high)) if high < self.length as i64 => {
+                low as usize / LINE_BYTES * LINE_BYTES..high as usize + 1
+            }
+            _ => 0..self.length,
+        };
     }
 
     /// The bytes of the dirty map, which are none if it has none.
     pub fn dirty_map(&self) -> Range<usize> {
-        let start = self.bytes(0..self.length).end;
+        let start = self.bytes(self.extent.clone()).end;
         start..start + if self.transfer.has_marks && self.section != Section::Absent { self.length } else { 0 }
     }
 

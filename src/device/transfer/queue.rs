@@ -1,6 +1,8 @@
 //! All that the copy engine asks of a GPU that has memory of its own.
 
 use std::any::TypeId;
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -40,7 +42,7 @@ pub trait Device: Sized + 'static {
     /// Fails once teardown has begun, which ends a launch at its next step.
     fn check_open(&self) -> Result<(), Error>;
 
-    fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error>;
+    fn allocate(&self, bytes: usize, fit: Fit) -> Result<DeviceMemory, Error>;
 
     fn allocate_host(&self, bytes: usize) -> Result<HostMemory, Error>;
 
@@ -54,6 +56,21 @@ pub trait Device: Sized + 'static {
 
     /// Where the engine keeps this GPU's channels between launches.
     fn idle_channels(&self) -> &Mutex<Vec<Channel<Self>>>;
+
+    /// Teardown must wait for it before it frees anything.
+    fn in_flight(&self) -> &InFlight<Self>;
+
+    /// Whether that is empty, on a GPU that need not be entered.
+    fn is_idle(ordinal: usize) -> bool;
+}
+
+/// How much more than was asked for an allocation may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    /// It is brief, and may take more so that a later one can reuse it.
+    Loose,
+    /// It may last long.
+    Tight,
 }
 
 /// Work that runs in order, and may overlap that of other queues. Only `wait` blocks. Each call takes the device that
@@ -72,6 +89,9 @@ pub trait Queue<D: Device> {
     /// # Safety
     /// The host's bytes must stay valid and unused until the queue has run the copy.
     unsafe fn download(&self, device: &D, to: *mut u8, from: Address, bytes: usize) -> Result<(), Error>;
+
+    /// Within the GPU's memory. The two ranges must not overlap.
+    fn copy(&self, device: &D, to: Address, from: Address, bytes: usize) -> Result<(), Error>;
 
     fn clear(&self, device: &D, address: Address, bytes: usize) -> Result<(), Error>;
 
@@ -98,8 +118,30 @@ pub struct Channel<D: Device> {
     pub(super) is_busy: bool,
 }
 
+/// The work for which nobody has waited yet. The device only keeps it, and the engine uses it.
+pub struct InFlight<D: Device>(pub(super) Mutex<State<D>>);
+
+pub(super) struct State<D: Device> {
+    /// It is borrowed from the idle ones for as long as there is work.
+    pub channel: Option<Channel<D>>,
+    /// Oldest first.
+    pub work: VecDeque<Work<D>>,
+    /// How much work there has been before that.
+    pub ended: u64,
+    /// The bytes of the staging buffer that the work may be reading.
+    pub staged: usize,
+    /// With its size. One serves every launch, since each one's uploads come after the kernel before.
+    pub workspace: Option<(Arc<DeviceMemory>, usize)>,
+}
+
+pub(super) struct Work<D: Device> {
+    /// With the place of its lambda.
+    pub launch: Option<(Arc<D::Module>, Arc<str>)>,
+    pub _memory: Vec<Arc<DeviceMemory>>,
+}
+
 pub struct Compiled<D: Device> {
-    pub module: D::Module,
+    pub module: Arc<D::Module>,
     /// `full_grid` blocks of this many threads fill the GPU, and no block is larger.
     pub block_size: u32,
     pub full_grid: u32,

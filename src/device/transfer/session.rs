@@ -8,9 +8,10 @@ use std::time::Instant;
 use super::batch::{Batch, Piece, STAGING_BYTES, WHOLE_BYTES};
 use super::channel::Moment;
 use super::host::Host;
+use super::in_flight::{MAX_UPLOAD_BYTES, Mark};
 use super::layout::{Layout, Sink, Source};
 use super::merge::dirty_ranges;
-use super::{Channel, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
+use super::{Channel, Costs, Device, DeviceMemory, Grid, Loaded, Outcome, Queue};
 use crate::abi::gpu::deopts;
 use crate::abi::{FOLD, Items};
 use crate::device::grids::{Bindings, WORD};
@@ -44,6 +45,10 @@ pub struct Session<'a, D: Device> {
     pub layout: Layout,
     pub outcome: Outcome,
     pub host: Host<'a>,
+    /// Whether its steps come after the work in flight, as they must if they touch resident data.
+    pub follows_in_flight: bool,
+    /// The latest of that work for which a channel waits.
+    followed: Option<Mark>,
     device: &'a D,
     is_timed: bool,
     /// All that its steps may touch.
@@ -59,6 +64,10 @@ pub fn in_order<T>(mut pieces: Vec<Piece<T>>) -> VecDeque<Piece<T>> {
     pieces.into()
 }
 
+pub fn bytes_of<T>(pieces: &[Piece<T>]) -> usize {
+    pieces.iter().map(|piece| piece.bytes.len()).sum()
+}
+
 impl<'a, D: Device> Session<'a, D> {
     /// `tables` is what [`Source::Tables`] stands for.
     pub fn new(
@@ -70,13 +79,26 @@ impl<'a, D: Device> Session<'a, D> {
         is_timed: bool,
     ) -> Self {
         let (host, outcome) = (Host::new(arrays, tables), Outcome::default());
-        let (queued, idle) = Default::default();
-        Session { kernel: None, layout, outcome, device, host, is_timed, memory, queued, idle, is_in_place: false }
+        let (kernel, follows_in_flight, followed, queued, idle, is_in_place) = Default::default();
+        Session {
+            kernel,
+            layout,
+            outcome,
+            device,
+            host,
+            follows_in_flight,
+            followed,
+            is_timed,
+            memory,
+            queued,
+            idle,
+            is_in_place,
+        }
     }
 
     /// Makes a channel's staging buffer the workspace. The session may then have one step, whose kernel uses no tables.
     pub fn work_in_place(&mut self) -> Result<(), Error> {
-        let channel = Channel::take(self.device, self.is_timed)?;
+        let channel = self.take_channel()?;
         (self.layout.workspace, self.is_in_place) = (channel.staging.mapped, true);
         self.idle.push(channel);
         Ok(())
@@ -86,9 +108,88 @@ impl<'a, D: Device> Session<'a, D> {
     pub fn end(mut self) -> Result<Outcome, Error> {
         self.merge_large_arrays()?;
         self.drain()?;
+        self.followed.into_iter().for_each(|mark| self.device.in_flight().forget(self.device, mark));
         self.host.commit()?;
         self.outcome.costs.pins += self.host.pins;
         Ok(std::mem::take(&mut self.outcome))
+    }
+
+    /// A whole session that fills and clears resident memory. It waits only if the uploads are large, or timed.
+    pub fn upload(mut self, uploads: Vec<Piece<Source>>, clears: Vec<Piece<Source>>) -> Result<Costs, Error> {
+        if bytes_of(&uploads) <= MAX_UPLOAD_BYTES && !self.is_timed {
+            self.leave_in_flight(uploads, &clears, None)?;
+        } else {
+            self.follows_in_flight = true;
+            let last = self.queue_uploads(uploads)?;
+            self.queue(Step { clears, ..last }, false)?;
+        }
+        Ok(self.end()?.costs)
+    }
+
+    /// A whole session of one grid, which needs these uploads and no download.
+    pub fn launch_without_waiting(
+        mut self,
+        mut uploads: Vec<Piece<Source>>,
+        items: &Items,
+        place: &Arc<str>,
+    ) -> Result<Outcome, Error> {
+        if bytes_of(&uploads) > MAX_UPLOAD_BYTES {
+            let last = self.queue_uploads(std::mem::take(&mut uploads))?;
+            self.queue(last, false)?;
+            self.drain()?;
+            // Those copies have overlapped the kernels in flight. To wait now keeps large workspaces from piling up.
+            self.device.in_flight().lock().wait(self.device)?;
+        }
+        self.leave_in_flight(uploads, &[], Some((items, place)))?;
+        (self.outcome.started, self.outcome.costs.chunks) = (items.len() as u64, 1);
+        self.end()
+    }
+
+    fn leave_in_flight(
+        &mut self,
+        uploads: Vec<Piece<Source>>,
+        clears: &[Piece<Source>],
+        launch: Option<(&Items, &Arc<str>)>,
+    ) -> Result<(), Error> {
+        let (device, uploads, workspace) = (self.device, &mut in_order(uploads), self.layout.workspace);
+        let address = |bytes: &Range<usize>| workspace + bytes.start as u64;
+        device.check_open()?;
+        let mut in_flight = device.in_flight().lock();
+        let queue = loop {
+            let batch = self.empty_step().uploads.fill(uploads);
+            let (queue, staging) = in_flight.begin(device, self.memory.clone(), batch.staged_bytes())?;
+            self.host.stage(&self.layout, &batch, staging)?;
+            for (bytes, staged) in &batch.copies {
+                // SAFETY: these bytes of the staging buffer are left alone until the work has been waited for.
+                unsafe { queue.upload(device, address(bytes), staging[*staged..].as_ptr(), bytes.len()) }?;
+            }
+            self.outcome.costs.bytes_to_device += batch.bytes();
+            if uploads.is_empty() {
+                break queue;
+            }
+        };
+        clears.iter().try_for_each(|piece| queue.clear(device, address(&piece.bytes), piece.bytes.len()))?;
+        if let Some((items, place)) = launch {
+            let module = &self.kernel().0.compiled.module;
+            // SAFETY: the work keeps the module and the memory, and the kernel reaches nothing else.
+            unsafe { queue.launch(device, module, self.grid(items), &self.parameters(items, 0)) }?;
+            in_flight.note_launch(module.clone(), place.clone());
+        }
+        Ok(())
+    }
+
+    fn take_channel(&mut self) -> Result<Channel<D>, Error> {
+        let channel = Channel::take(self.device, self.is_timed)?;
+        if self.follows_in_flight {
+            match self.device.in_flight().precede(self.device, &channel.queue) {
+                Ok(mark) => self.followed = mark.or(self.followed),
+                Err(cause) => {
+                    self.idle.push(channel);
+                    return Err(cause);
+                }
+            }
+        }
+        Ok(channel)
     }
 
     /// Waits for all steps.
@@ -161,7 +262,7 @@ impl<'a, D: Device> Session<'a, D> {
         if self.queued.len() == CHANNELS {
             self.finish_oldest()?;
         }
-        let mut channel = self.idle.pop().map_or_else(|| Channel::take(device, self.is_timed), Ok)?;
+        let mut channel = self.idle.pop().map_or_else(|| self.take_channel(), Ok)?;
         let since = Instant::now();
         let staged = self.host.stage(&self.layout, &step.uploads, channel.staging());
         let queued = staged.and_then(|()| self.submit(&step, &mut channel, is_followed));

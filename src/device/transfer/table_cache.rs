@@ -8,7 +8,7 @@ use super::batch::Piece;
 use super::layout::{Layout, Source};
 use super::placed::Placed;
 use super::session::Session;
-use super::{Costs, Device, DeviceMemory};
+use super::{Costs, Device, DeviceMemory, Fit};
 use crate::device::{Arrays, Error, grids::WORD};
 
 /// A launch uses two blocks, so this serves a cycle of eight launches.
@@ -58,13 +58,12 @@ impl TableCache {
         let block = match known {
             Some((_, block)) => block,
             None => {
-                let (block, mut layout) = (Arc::new(device.allocate(contents.len())?), Layout::apart(Vec::new()));
+                let block = Arc::new(device.in_flight().allocate(device, contents.len(), Fit::Loose)?);
+                let mut layout = Layout::apart(Vec::new());
                 layout.tables = block.address as usize..block.address as usize + contents.len();
                 let upload = Piece { bytes: layout.tables.clone(), what: Source::Tables };
-                let mut session = Session::new(device, arrays, layout, contents.clone(), vec![block.clone()], false);
-                let step = session.queue_uploads(vec![upload])?;
-                session.queue(step, false)?;
-                *costs += session.end()?.costs;
+                let session = Session::new(device, arrays, layout, contents.clone(), vec![block.clone()], false);
+                *costs += session.upload(vec![upload], Vec::new())?;
                 block
             }
         };

@@ -88,6 +88,12 @@ pub trait Runner: Sized {
         false
     }
 
+    /// If the device may keep copies of resident objects now: a number that changes whenever other code may have
+    /// changed those unannounced.
+    fn epoch(&self) -> Option<u64> {
+        None
+    }
+
     /// Called before items run on the JVM, where they may read or write any array.
     fn yield_to_jvm<'e>(&mut self, _env: Env<'e>) -> Result<(), Failure<'e>> {
         Ok(())

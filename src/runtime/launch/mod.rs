@@ -234,7 +234,8 @@ impl<'a, 'e> Launch<'a, 'e> {
         let budget = self.exception.map_or(usual, |(budget, _)| budget.max(usual));
         let start = kernel.reads_volatile().then(Instant::now);
         let needs_identity = R::NEEDS_IDENTITY || self.is_optional;
-        let capacity = Capacity { budget, items: self.count, width: R::WINDOW_WIDTH, limits: self.limits() };
+        let limits = Limits { epoch: has_objects.then(|| runner.epoch()).flatten(), ..self.limits() };
+        let capacity = Capacity { budget, items: self.count, width: R::WINDOW_WIDTH, limits };
         let marshal = |inputs, log: Option<&_>| {
             Marshalled::new(self.env, &kernel.symbols, code, inputs, capacity, needs_identity, log)
         };
@@ -367,7 +368,7 @@ impl<'a, 'e> Launch<'a, 'e> {
     }
 
     fn limits(&self) -> Limits {
-        Limits { deadline: self.deadline, may_collect: !self.mode.rules.is_auto || self.mode.is_strict }
+        Limits { deadline: self.deadline, may_collect: !self.mode.rules.is_auto || self.mode.is_strict, epoch: None }
     }
 
     fn uses_confined_view(&self, kernel: &Kernel, inputs: &[JavaValue<'e>]) -> Result<bool, Thrown<'e>> {

@@ -1,6 +1,8 @@
 //! What each handle of a launch stands for: first its inputs that are in no zone, then the arrays that a walk added,
 //! and then the view arrays of its memory outside the heap.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -27,6 +29,8 @@ struct Entry<'e> {
     is_written_as_row: bool,
     is_scratch: bool,
     is_root: bool,
+    /// Whether it is an input in no zone, and so the program's own array.
+    is_input: bool,
     /// Of elements outside the heap. The object is then no array, but a buffer or a segment.
     address: Option<usize>,
 }
@@ -37,6 +41,8 @@ pub struct Handles<'e> {
     entries: Vec<Entry<'e>>,
     /// The handles for each identity hash, where one object must have one handle.
     identities: Option<FxHashMap<i32, SmallVec<[usize; 1]>>>,
+    /// Of each handle outside the heap.
+    pub origins: Vec<(usize, Origin)>,
     pins: Vec<PinRequest<'e>>,
     is_checked: bool,
 }
@@ -49,6 +55,16 @@ pub struct Page {
     pub is_written: bool,
     /// Whether the kernel works out the handle, and does not have it as an input.
     pub is_row: bool,
+    pub origin: Origin,
+}
+
+/// Where the program has the elements of a handle outside the heap. A device finds those of a file elsewhere.
+#[derive(Clone)]
+pub struct Origin {
+    pub memory: Range<usize>,
+    /// The bytes of the handle before that, which the kernel does not touch.
+    pub padding: usize,
+    pub is_file: bool,
 }
 
 impl<'e> Handles<'e> {
@@ -56,7 +72,7 @@ impl<'e> Handles<'e> {
         // Pins of one array share its memory, so aliases need no care unless pins are copies.
         let is_checked = Pins::are_copies(env)?;
         let identities = (needs_identity || is_checked).then(FxHashMap::default);
-        Ok(Handles { env, entries: Vec::new(), identities, pins: Vec::new(), is_checked })
+        Ok(Handles { env, entries: Vec::new(), identities, origins: Vec::new(), pins: Vec::new(), is_checked })
     }
 
     /// Returns the handle of an input.
@@ -64,7 +80,7 @@ impl<'e> Handles<'e> {
         let handle = self.find_or_claim(&object).unwrap_or_else(|| self.push(object));
         if let Some(usage) = usage {
             let entry = &mut self.entries[handle - 1];
-            entry.length = entry.object.array_length();
+            (entry.length, entry.is_input) = (entry.object.array_length(), true);
             entry.kind = entry.kind.or(usage.element.map(kind_of));
             assert!(entry.kind != Some(Kind::Reference), "an array whose references are touched is in a zone");
             self.use_directly(handle, usage, false);
@@ -117,7 +133,9 @@ impl<'e> Handles<'e> {
             address: Some(page.address),
             is_scratch: false,
             is_root: false,
+            is_input: false,
         });
+        self.origins.push((self.entries.len(), page.origin));
         self.entries.len() as u64
     }
 
@@ -129,6 +147,16 @@ impl<'e> Handles<'e> {
 
     pub fn object(&self, handle: usize) -> Object<'e> {
         self.entries[handle - 1].object.clone()
+    }
+
+    /// The Java array of a handle whose elements the kernel touches on the heap.
+    pub fn array(&self, handle: usize) -> Option<&Object<'e>> {
+        let entry = &self.entries[handle.checked_sub(1)?];
+        entry.pinned_kind().map(|_| &entry.object)
+    }
+
+    pub fn is_input(&self, handle: usize) -> bool {
+        handle.checked_sub(1).is_some_and(|index| self.entries[index].is_input)
     }
 
     pub fn is_written(&self, handle: usize) -> bool {
@@ -204,6 +232,7 @@ impl<'e> Handles<'e> {
             is_written_as_row,
             is_scratch,
             is_root: false,
+            is_input: false,
             address,
         });
         self.entries.len()

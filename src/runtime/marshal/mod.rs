@@ -17,7 +17,7 @@ use std::cell::RefCell;
 pub use arrivals::Arrivals;
 pub use classes::Strangers;
 use handles::Handles;
-pub use handles::MAX_LOCAL_OBJECTS;
+pub use handles::{MAX_LOCAL_OBJECTS, Origin};
 pub use in_place::OnHeap;
 use loans::Loans;
 pub use plain::with_plain_inputs;
@@ -248,6 +248,26 @@ impl<'e> Marshalled<'e> {
     /// Whether a handle that is not null stands for an array on the heap, and no column leads to it.
     pub fn is_plain_array(&self, handle: usize) -> bool {
         self.handles.is_plain_array(handle)
+    }
+
+    /// The Java array of a handle whose elements the kernel touches on the heap.
+    pub fn array(&self, handle: usize) -> Option<&Object<'e>> {
+        self.handles.array(handle)
+    }
+
+    /// Whether the kernel has a handle's array as an input, and not from a walk.
+    pub fn is_input(&self, handle: usize) -> bool {
+        self.handles.is_input(handle)
+    }
+
+    /// Of the handles outside the heap.
+    pub fn origins(&self) -> impl Iterator<Item = (usize, &Origin)> {
+        self.handles.origins.iter().map(|(handle, origin)| (*handle, origin))
+    }
+
+    /// Whether the kernel may write an object, or an array that it finds through one.
+    pub fn writes_objects(&self) -> bool {
+        self.walk.as_ref().is_some_and(|walk| walk.is_written)
     }
 
     /// If not, no new object outlives its item, unless that item deoptimises.

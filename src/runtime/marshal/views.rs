@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Unfit;
-use super::handles::{Handles, Page};
+use super::handles::{Handles, Origin, Page};
 use super::loans::Loans;
 use crate::bytecode::{Caution, Form, PAGE_BITS, ViewArray, ViewKey};
 use crate::jvm::JavaValue;
@@ -175,12 +175,15 @@ pub fn bind<'e>(
             loans.place(env, view_of(first), start as usize..end as usize, may_be_mapped, region.is_written())
         };
         let Some(lent) = loans.as_mut().map_or(Ok(Some(start as usize)), place)? else { continue };
-        let lent = lent as u64 - (start - address);
+        let (is_file, lent, first_byte) = (lent as u64 != start, lent as u64 - (start - address), start);
         let page_length = if is_paged { 1 << PAGE_BITS } else { length };
         let add_page = |start: u64| {
+            let (from, length) = (address + start * unit, page_length.min(length - start));
+            let memory = from.max(first_byte) as usize..(from + length * unit) as usize;
             let page = Page {
+                origin: Origin { padding: memory.start - from as usize, memory, is_file },
                 address: (lent + start * unit) as usize,
-                length: page_length.min(length - start) as i32,
+                length: length as i32,
                 is_read: region.members.iter().any(|member| member.array.is_read),
                 is_written: region.is_written(),
                 is_row: is_paged,

@@ -1,36 +1,17 @@
 //! What a launch on a GPU does about the resident arrays among its own.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use super::REGISTRY;
-use super::array::{Array, Locked, evict};
+use super::array::{Found, Locked, Role, evict};
+use super::registry::REGISTRY;
+use super::{JobScope, views};
 use crate::device::transfer::{GpuId, Kept};
 use crate::device::{Error, Shape};
 use crate::jvm::Env;
 use crate::runtime::marshal::Marshalled;
 
-/// Held throughout a launch on a GPU. That launch may be writing the host's copy of an array that is named meanwhile,
-/// so the array gets no device copy until it has ended.
-pub struct Ticket(u64);
-
-impl Ticket {
-    pub fn take() -> Ticket {
-        let registry = &mut *REGISTRY.lock();
-        registry.tickets.push(registry.named);
-        Ticket(registry.named)
-    }
-}
-
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        let tickets = &mut REGISTRY.lock().tickets;
-        tickets.remove(tickets.partition_point(|&ticket| ticket < self.0));
-    }
-}
-
 /// Calls `launch` with the arrays that are to stay on the GPU. Any other array of the launch is current on the host.
-/// The caller must hold a [`Ticket`].
+/// The caller must hold a ticket. With its job's scope come the handles that the kernel may read anywhere.
 ///
 /// `launch` fails with whether it found the GPU full before any item ran. It is then called again: first with the
 /// arrays that no launch is using sent home, and then with its own too.
@@ -38,34 +19,52 @@ pub fn with_device_copies<T>(
     gpu: GpuId,
     marshalled: &Marshalled,
     shapes: &[Shape],
+    job: Option<(&JobScope, impl Iterator<Item = usize>)>,
     mut launch: impl FnMut(&mut [Kept]) -> Result<T, (Error, bool)>,
 ) -> Result<T, Error> {
-    let (env, found) = (marshalled.env(), find(marshalled, shapes));
-    let mut locked = Vec::from_iter(found.iter().map(|(handle, array)| (*handle, array.lock())));
-    let (mut may_keep, oldest_ticket) = {
+    let (env, mut windows) = (marshalled.env(), views::for_launch(marshalled, shapes)?);
+    let mut found = find_named(marshalled, shapes);
+    found.extend(windows.iter_mut().flat_map(|windows| windows.found.drain(..)));
+    found.sort_unstable_by_key(|found| found.array.order);
+    let has_named = !found.is_empty();
+    found.extend(job.into_iter().flat_map(|(job, read_anywhere)| job.find(marshalled, shapes, read_anywhere)));
+    let mut locked = Vec::from_iter(found.iter().map(|found| (found, found.array.lock())));
+    let (is_yielding, oldest_ticket) = {
         let mut registry = REGISTRY.lock();
-        let may_keep = !locked.is_empty() && registry.yields == 0;
-        registry.is_on_gpu |= may_keep;
-        (may_keep, registry.tickets[0])
+        registry.is_on_gpu |= has_named && registry.yields == 0;
+        (registry.yields > 0, registry.tickets[0])
     };
-    let mut has_made_room = false;
-    loop {
-        let is_kept = |handle: Option<usize>, each: &Locked| {
-            may_keep && handle.is_some() && !each.state.is_released && each.array.order <= oldest_ticket
+    let (mut has_room, mut has_made_room) = (!locked.is_empty(), false);
+    let outcome = loop {
+        let kept_as = |found: &Found, each: &Locked| {
+            let must_wait = matches!(each.array.role, Role::Named(order) if is_yielding || order > oldest_ticket);
+            found.handle.filter(|_| has_room && !must_wait && !each.state.is_released)
         };
-        let must_leave = |(handle, each): &&mut (Option<usize>, Locked)| {
-            each.state.device_copy.as_ref().is_some_and(|it| !is_kept(*handle, each) || !it.serves(gpu))
+        let must_leave = |(found, each): &&mut (&Found, Locked)| {
+            each.state.device_copy.as_ref().is_some_and(|it| {
+                kept_as(found, each).is_none_or(|handle| !it.serves(gpu, shapes[handle], marshalled.is_written(handle)))
+            })
         };
         evict(env, locked.iter_mut().filter(must_leave).map(|(_, each)| each))?;
-        let kept = locked.iter_mut().filter(|(handle, each)| is_kept(*handle, each));
-        let kept = kept
-            .filter_map(|(handle, each)| Some(Kept { handle: (*handle)?, device_copy: &mut each.state.device_copy }));
-        match launch(&mut Vec::from_iter(kept)) {
+        let mut kept = Vec::with_capacity(locked.len());
+        kept.extend(locked.iter_mut().filter_map(|(found, each)| {
+            let (handle, is_blank) = (kept_as(found, each)?, each.state.is_blank);
+            Some(Kept { handle, aliases: &found.aliases, is_blank, device_copy: &mut each.state.device_copy })
+        }));
+        match launch(&mut kept) {
             Err((_, true)) if !has_made_room && make_room(env, gpu)? => has_made_room = true,
-            Err((_, true)) if may_keep => may_keep = false,
-            outcome => return outcome.map_err(|(error, _)| error),
+            Err((_, true)) if has_room => has_room = false,
+            outcome => break outcome.map_err(|(error, _)| error),
         }
+    };
+    for (_, each) in &mut locked {
+        each.state.is_blank = false;
     }
+    // Zeros may have been uploaded in place of a file's lost pages.
+    if marshalled.has_faulted() {
+        evict(env, locked.iter_mut().map(|(_, each)| each))?;
+    }
+    outcome
 }
 
 /// Sends home the arrays on a GPU that no launch is using. Returns whether there were any.
@@ -76,24 +75,22 @@ pub fn make_room(env: Env, gpu: GpuId) -> Result<bool, Error> {
     evict(env, &mut idle).map(|()| !idle.is_empty())
 }
 
-/// The arrays whose elements the kernel may touch and some scope names, in the order of locking. Each has its handle,
-/// unless the kernel sees it as something other than one whole array, for which a device copy cannot stand.
-fn find(marshalled: &Marshalled, shapes: &[Shape]) -> Vec<(Option<usize>, Arc<Array>)> {
-    let mut registry = REGISTRY.lock();
+/// The arrays whose elements the kernel may touch and some scope names, each once.
+fn find_named(marshalled: &Marshalled, shapes: &[Shape]) -> Vec<Found> {
+    let registry = REGISTRY.lock();
     if registry.arrays.is_empty() {
         return Vec::new();
     }
-    let touched = shapes.iter().enumerate().filter(|(_, shape)| shape.length > 0 && shape.element_bytes > 0);
-    let mut found = Vec::from_iter(touched.filter_map(|(handle, seen)| {
-        let object = marshalled.object(None, handle as u64).ok()??;
-        let array = registry.find(marshalled.env(), &object)?.array.clone();
-        let is_whole = (array.shape().length, array.shape().element_bytes) == (seen.length, seen.element_bytes);
-        Some((is_whole.then_some(handle), array))
+    let touched = shapes.iter().enumerate().filter(|(_, shape)| shape.bytes() > 0);
+    let mut found = Vec::from_iter(touched.filter_map(|(handle, &seen)| {
+        let object = marshalled.array(handle)?;
+        let array = registry.find(object, object.identity_hash())?.clone();
+        Some(Found { handle: array.shape.has_elements_of(seen).then_some(handle), aliases: Vec::new(), array })
     }));
-    found.sort_unstable_by_key(|(_, array)| array.order);
-    found.dedup_by(|(_, next), (handle, array)| {
-        let is_same = next.order == array.order;
-        *handle = handle.filter(|_| !is_same);
+    found.sort_unstable_by_key(|found| found.array.order);
+    found.dedup_by(|next, found| {
+        let is_same = next.array.order == found.array.order;
+        found.handle = found.handle.filter(|_| !is_same);
         is_same
     });
     found

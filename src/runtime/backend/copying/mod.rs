@@ -4,6 +4,7 @@ mod variants;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use variants::{Variant, Variants};
@@ -12,6 +13,7 @@ use super::gpu::{Gpu, SHORTEST_RUN};
 use super::runner::{Ran, Runner, Stop};
 use super::work::check_items_are_short;
 use crate::abi::Items;
+use crate::bytecode::names;
 use crate::device::transfer::{self, Costs, Deferred, Device, Kept, Loaded, Outcome, Request};
 use crate::device::{self, Arrays, Pass, Shape};
 use crate::jvm::Env;
@@ -19,7 +21,7 @@ use crate::pipeline::{self, Analyzed, GpuKernel, Preconditions, Proofs};
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
-use crate::runtime::resident::{self, Ticket, Yield};
+use crate::runtime::resident::{self, JobScope, Ticket, Yield};
 use crate::runtime::{Failure, Mode};
 
 /// With debug on for this target, launches are timed and each logs its costs.
@@ -55,6 +57,7 @@ pub struct Copying<G: OwnsMemory> {
     takeover: Option<bool>,
     /// The kernel's name and the costs so far, once a timed launch has run items.
     timed: Option<(String, Costs)>,
+    job_scope: Option<Arc<JobScope>>,
     yielded: Option<Yield>,
     yields: usize,
     /// Whether the latest run has written to an array of the host's, or could write to a resident one.
@@ -93,6 +96,7 @@ impl<G: OwnsMemory> Runner for Copying<G> {
             deadline: mode.deadline,
             takeover: None,
             timed: None,
+            job_scope: mode.job_scope.clone(),
             yielded: None,
             yields: 0,
             may_have_stored: Cell::new(false),
@@ -114,6 +118,8 @@ impl<G: OwnsMemory> Runner for Copying<G> {
         self.may_have_stored.set(false);
         let takeover = self.takeover.take();
         let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
+        let may_leave_in_flight = !self.is_unasked && (self.job_scope.is_some() || resident::is_active());
+        let place = may_leave_in_flight.then(|| place_of(marshalled.env(), code));
         let (variant, device, loaded) = self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
         let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
@@ -125,17 +131,21 @@ impl<G: OwnsMemory> Runner for Copying<G> {
         let defers = takeover.is_some_and(|is_repeatable| !is_repeatable || variant.kernel.interface.can_deoptimize());
         let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
         let launch = |kept: &mut [Kept]| {
-            arrays.may_have_stored.update(|before| before || !kept.is_empty());
+            let writes_kept = kept.iter().any(|kept| marshalled.is_written(kept.handle));
+            arrays.may_have_stored.update(|before| before || writes_kept);
             let (inputs, window) = (&marshalled.inputs, marshalled.window());
-            let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
-            let request = Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed };
+            let deferred = (defers && !writes_kept).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
+            let request =
+                Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed, place };
             loaded.run(&device, request).map_err(|cause| {
                 let may_repeat =
                     G::Device::is_full(&cause) && pending.front().is_some_and(|items| items.start == first);
                 (cause, may_repeat)
             })
         };
-        let outcome = resident::with_device_copies(device.id(), marshalled, &arrays.shapes, launch);
+        let job = self.job_scope.as_deref().filter(|_| self.yielded.is_none());
+        let job = job.map(|job| (job, loaded.read_anywhere(&marshalled.inputs)));
+        let outcome = resident::with_device_copies(device.id(), marshalled, &arrays.shapes, job, launch);
         let Outcome { started, deoptimized, costs } = match (outcome, given) {
             (Err(cause), Some(given)) if transfer::has_no_room(&cause) => {
                 *pending = given;
@@ -165,11 +175,31 @@ impl<G: OwnsMemory> Runner for Copying<G> {
         !self.may_have_stored.get()
     }
 
+    fn epoch(&self) -> Option<u64> {
+        resident::epoch().filter(|_| !self.is_unasked)
+    }
+
     fn yield_to_jvm<'e>(&mut self, env: Env<'e>) -> Result<(), Failure<'e>> {
         self.yields += 1;
         self.yielded = Some(Yield::to_host(env)?);
-        Ok(())
+        Ok(self.job_scope.iter().try_for_each(|job| job.vacate(env))?)
     }
+}
+
+/// The user's line from which the kernel was first launched. It calls Java.
+fn place_of<'k>(env: Env, code: &'k Code) -> &'k Arc<str> {
+    #[derive(Default)]
+    struct Place(OnceLock<Arc<str>>);
+    let ask = || {
+        let name = env.string(&code.name).ok()?.into();
+        let place = env.call_static(names::REPORT, "caller", "(Ljava/lang/String;)Ljava/lang/String;", &[name]);
+        place.ok()?.object()?.text().ok()
+    };
+    let Place(known) = code.slot();
+    known.get().unwrap_or_else(|| {
+        let place = ask().unwrap_or_else(|| code.name.clone());
+        known.get_or_init(|| place.into())
+    })
 }
 
 impl<G: OwnsMemory> Drop for Copying<G> {

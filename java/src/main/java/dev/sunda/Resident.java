@@ -4,7 +4,7 @@ import dev.sunda.internal.device.ResidentScope;
 import java.lang.ref.Reference;
 
 /**
- * A scope inside which some arrays stay on the device between launches. {@link Sunda#resident} opens one.
+ * A scope inside which some data stays on the device between launches. {@link Sunda#resident} opens one.
  *
  * <pre>{@code
  * try (Resident scope = Sunda.resident(heat, next)) {
@@ -22,7 +22,13 @@ import java.lang.ref.Reference;
  *
  * <p>Every launch sees current data, on any device and from any thread, and so does an item that is finished on the
  * JVM. Other code must call {@link #fetch} before it reads an array that launches have written, and {@link #update}
- * after it has changed one. Elements that no launch wrote are never overwritten.
+ * after it has changed one. The same goes for buffers, segments and objects. Elements that no launch wrote are never
+ * overwritten.
+ *
+ * <p>The arena of a buffer or a segment cannot be closed while a scope names it.
+ *
+ * <p>A launch that writes only such data, and none of whose items can throw, may return before the device has run it. A
+ * failure of the device is then thrown by the next call that waits for it.
  *
  * <p>Arrays stay on a card only when {@code ptx} is named. Otherwise Java's arrays are always current, and a scope only
  * makes the same checks. Scopes may nest and overlap, and any thread may use or close one.
@@ -37,7 +43,7 @@ public final class Resident implements AutoCloseable {
     /**
      * Brings back what launches have written to some of this scope's arrays. They also stay on the device.
      *
-     * @param arrays arrays of this scope, or rows of them; with none, all its arrays
+     * @param arrays arguments of this scope, or what those lead to; with none, all its data
      * @throws NullPointerException if any of them is null
      * @throws IllegalArgumentException if any of them is not in this scope
      * @throws IllegalStateException if this scope is closed
@@ -52,7 +58,7 @@ public final class Resident implements AutoCloseable {
      * Makes later launches see some of this scope's arrays as they now are in Java. What launches wrote to them and
      * has not come back is dropped, so {@link #fetch} an array before changing it.
      *
-     * @param arrays arrays of this scope, or rows of them; with none, all its arrays
+     * @param arrays arguments of this scope, or what those lead to; with none, all its data
      * @throws NullPointerException if any of them is null
      * @throws IllegalArgumentException if any of them is not in this scope
      * @throws IllegalStateException if this scope is closed

@@ -403,12 +403,14 @@ public final class Sunda {
     }
 
     /**
-     * Keeps arrays on the device between launches, until the scope that this returns is closed.
+     * Keeps data on the device between launches, until the scope that this returns is closed.
      *
-     * @param arrays arrays of primitives, or nested arrays of them
+     * @param arrays arrays, buffers, segments, collections of {@code java.util} or objects of the program's own
+     *     classes, each of which stands for all of those that it leads to
      * @return the scope, for a try-with-resources statement
      * @throws NullPointerException if any of them is null
      * @throws IllegalArgumentException if any of them is something else
+     * @throws IllegalStateException if the arena of a buffer or a segment is closed
      */
     public static Resident resident(Object... arrays) {
         return new Resident(arrays);

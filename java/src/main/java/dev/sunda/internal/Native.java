@@ -95,12 +95,13 @@ public final class Native {
      * @param card an NVIDIA card that is open, {@link #OKRA} if that is, or {@link #NO_CARD}
      * @param cores the most threads that the launch may use
      * @param nanosLeft after how long the JVM gets the items that have not begun, or {@code Long.MAX_VALUE}
+     * @param jobScope the handle of a {@code JobScope}
      * @param dumpDirectory where a new kernel's text is written, or null
      * @return no {@link #TAKEN}, with the reason logged and no item run, if the body does not compile
      */
     public static native int forEach(
             long cache, int card, int cores, int from, int to, IntConsumer body, int mode, long nanosLeft,
-            String dumpDirectory);
+            long jobScope, String dumpDirectory);
 
     /** The most that a launch would copy to and from a card, or {@code Long.MAX_VALUE} if it does not compile. */
     public static native long bytesToMove(long cache, int count, IntConsumer body, int mode);

@@ -102,6 +102,31 @@ class AutoOnCardTest {
         assertEquals("3", run.fact("ptx"));
     }
 
+    static final class WorksInAScope {
+        @SuppressWarnings("try")
+        public static void main(String[] arguments) {
+            int[] out = new int[EarnsACard.ITEMS];
+            Sunda.forEach(out.length, i -> out[i] = i);
+            try (Resident scope = Sunda.resident(out)) {
+                for (long start = System.nanoTime(); System.nanoTime() - start < 1_300_000_000; ) {
+                    Sunda.forEach(out.length, i -> out[i] = EarnsACard.churn(out[i]));
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void theReportSaysWhichLambdaInAScopeMayGainFromNamingACard(int cards) throws Exception {
+        // A trial on the simulator would take long, so its card is there but does not open.
+        Map<String, String> machine =
+                Map.of("SUNDA_SIM_CARDS", String.valueOf(cards), "SUNDA_SIM_FAIL", "cuDevicePrimaryCtxRetain:1");
+        Simulated run = Simulated.run(scratch, WorksInAScope.class, machine, AUTO, "-Dsunda.report=true");
+        String advice = "its resident scope keeps data on a GPU only if one is named, so -Dsunda.device=ptx may be";
+        List<String> lines = run.jvm().log();
+        assertEquals(cards, lines.stream().filter(line -> line.contains(advice)).count(), lines::toString);
+    }
+
     static final class ExplainsAndLaunches {
         public static void main(String[] arguments) {
             long[] in = new long[100_000];

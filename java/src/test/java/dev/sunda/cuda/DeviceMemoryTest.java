@@ -4,6 +4,7 @@ import static dev.sunda.cuda.Simulated.assertContains;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.sunda.OffloadException;
+import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -25,7 +26,7 @@ class DeviceMemoryTest {
             for (int mebibytes : new int[] {12, 60, 70, 1}) {
                 byte[] out = new byte[mebibytes << 20];
                 try {
-                    Sunda.forEach(10, i -> out[i] = 7);
+                    Sunda.forEach(10, i -> out[i] = (byte) (7 + out[i * i + 10]));
                 } catch (OffloadException failure) {
                     System.out.println("failure=" + failure.getMessage());
                 }
@@ -48,6 +49,52 @@ class DeviceMemoryTest {
                 Map.of("SUNDA_SIM_MEMORY", String.valueOf(64 << 20), "SUNDA_SIM_FAIL", "cuMemFree_v2:1");
         Simulated run = Simulated.run(scratch, Grows.class, failing).assertClean();
         assertContains("cuMemFree_v2 failed", run.jvm().log().toString());
+    }
+
+    static final class Streams {
+        private static final int N = 600_000;
+
+        public static void main(String[] arguments) {
+            long[] in = new long[2 * N], out = new long[N], table = {3, 5, 7, 11};
+            Arrays.setAll(in, k -> k * 31L);
+            Sunda.forEach(N - 1, i -> out[N - 1 - i] += in[2 * i] * in[2 * i + 3] + table[i & 3]);
+            System.out.println("map=" + Arrays.hashCode(out));
+            System.out.println("sum=" + Sunda.reduceDouble(2 * N, 0, i -> 1.0 / (in[i] + 1), Double::sum));
+            try {
+                Sunda.forEach(N, i -> out[i] = in[2 * i] / (i - 500_000));
+            } catch (ArithmeticException thrown) {
+                System.out.println("below=" + Arrays.hashCode(Arrays.copyOf(out, 500_001)));
+            }
+        }
+    }
+
+    @Test
+    void stridedArraysStreamThroughACardThatIsTooSmallForThem() throws Exception {
+        Simulated run = Simulated.run(scratch, Streams.class, Map.of("SUNDA_SIM_MEMORY", String.valueOf(3 << 20)));
+        Simulated expected = Simulated.run(scratch, Streams.class, Map.of(), "-Dsunda.device=jvm");
+        for (String fact : new String[] {"map", "sum", "below"}) {
+            assertEquals(expected.fact(fact), run.assertClean().fact(fact), fact);
+        }
+    }
+
+    static final class KeepsWeights {
+        @SuppressWarnings("try")
+        public static void main(String[] arguments) {
+            byte[] weights = new byte[7_600_000];
+            int[] out = new int[100];
+            weights[49] = 2;
+            try (Resident scope = Sunda.resident(weights, out)) {
+                for (int step = 0; step < 5; step++) Sunda.forEach(100, i -> out[i] += weights[i * i]);
+            }
+            System.out.println("out=" + out[7]);
+        }
+    }
+
+    @Test
+    void residentDataThatIsOnlyReadTakesItsOwnSize() throws Exception {
+        Simulated run = Simulated.run(scratch, KeepsWeights.class, Map.of("SUNDA_SIM_MEMORY", "7700000")).assertClean();
+        assertEquals("10", run.fact("out"));
+        assertEquals(7_600_400, run.report().get("bytes_to_device"), 100);
     }
 
     static final class TwoKernels {

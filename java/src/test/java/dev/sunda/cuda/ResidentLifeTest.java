@@ -2,12 +2,13 @@ package dev.sunda.cuda;
 
 import static dev.sunda.internal.Native.BYTES_TO_HOST;
 import static dev.sunda.cuda.Simulated.assertContains;
+import static dev.sunda.cuda.Traffic.PTX;
+import static dev.sunda.cuda.Traffic.assumeSimulator;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sunda.OffloadException;
 import dev.sunda.Resident;
@@ -19,6 +20,8 @@ import dev.sunda.ptx.PtxBackend;
 import dev.sunda.ptx.Warp;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -31,15 +34,8 @@ import org.junit.jupiter.api.io.TempDir;
 @SuppressWarnings("try")
 @Tag("ptx-only")
 class ResidentLifeTest {
-    private static final Device PTX = new Device("ptx");
-
     @TempDir
     Path scratch;
-
-    private static void assumeSimulator() {
-        String simulator = System.getProperty("sunda.test.cuda.simulator");
-        assumeTrue(simulator.equals(System.getProperty("sunda.cuda.library")), "it needs the simulator's controls");
-    }
 
     /** Each step may be repeated, and none writes what an earlier one did. */
     private static int[][] work(Consumer<Runnable> attempt) {
@@ -94,7 +90,7 @@ class ResidentLifeTest {
         Runnable launch = () -> PTX.forEach(100, i -> a[i] += 1);
         Resident scope = Sunda.resident(a);
         launch.run();
-        Simulator.watch(2);
+        Simulator.watch(4);
         assertContains("cuMemcpyDtoHAsync_v2 failed", assertThrows(OffloadException.class, scope::close).getMessage());
         Simulator.watch(0);
         scope.close();
@@ -131,7 +127,7 @@ class ResidentLifeTest {
                 }
                 for (byte[] array : List.of(tooLargeWithMarks, tooLarge)) {
                     try {
-                        Sunda.forEach(10, i -> array[i] += i);
+                        Sunda.forEach(10, i -> array[i] += i + array[i * i + 10]);
                     } catch (OffloadException failure) {
                         System.out.println("failure=" + failure.getMessage());
                     }
@@ -225,9 +221,9 @@ class ResidentLifeTest {
     static final class OnTheJvm {
         public static void main(String[] arguments) {
             int[] a = new int[100];
-            try (Resident scope = Sunda.resident(a)) {
+            try (Resident scope = Sunda.resident(List.of(a), ByteBuffer.allocateDirect(8))) {
                 Sunda.forEach(100, i -> a[i] = i);
-                scope.fetch();
+                scope.fetch(a);
                 scope.update();
             }
             System.out.println("last=" + a[99]);
@@ -235,11 +231,17 @@ class ResidentLifeTest {
     }
 
     @Test
-    void aScopeNeedsNoDriverOnOtherDevices() throws Exception {
+    void aScopeNeedsNoDriverOnOtherDevicesNorEvenTheNativeLibrary() throws Exception {
         for (String device : List.of("jvm", "cpu")) {
             Simulated run = Simulated.run(scratch, OnTheJvm.class, Map.of(), "-Dsunda.device=" + device);
             assertEquals("99", run.fact("last"));
             assertEquals(Map.of(), run.report());
         }
+        String nowhere = Files.createFile(scratch.resolve("file")).resolve("folder").toString();
+        Simulated run = Simulated.run(scratch, OnTheJvm.class, Map.of("XDG_CACHE_HOME", nowhere),
+                "-Dsunda.strict=false", "-Djava.library.path=" + nowhere, "-Djava.io.tmpdir=" + nowhere);
+        assertContains("cannot load the native library", run.jvm().log().toString());
+        assertEquals("99", run.fact("last"));
+        assertEquals(Map.of(), run.report());
     }
 }

@@ -26,8 +26,8 @@ class ResidentTrafficTest {
     private static final int WIDTH = 64, HEIGHT = 48, N = WIDTH * HEIGHT, STEPS = 100, BYTES = 4 * N;
     /** The count of exits, each way, for a kernel that can exit. */
     private static final int PER_STEP = 8;
-    /** The tables that lead to a row, once for each direction of the steps. */
-    private static final int PER_ROW = 80;
+    /** The tables that lead to a row, which go up twice for each direction of the steps. */
+    private static final int PER_ROW = 130;
 
     @TempDir
     Path scratch;
@@ -121,13 +121,14 @@ class ResidentTrafficTest {
     }
 
     @Test
-    void aStepIsOneKernelAndOneWaitHoweverLongItsArrays() throws Exception {
+    void aStepIsOneKernelHoweverLongItsArraysAndWaitsOnlyIfItsItemsMayFail() throws Exception {
         Simulated few = Simulated.run(scratch, Steps.class, Map.of(), "-Dsteps=1");
         Simulated more = Simulated.run(scratch, Steps.class, Map.of(), "-Dsteps=6").assertClean();
         Map<String, Long> expected = new HashMap<>(few.calls());
-        List.of("cuCtxPushCurrent_v2", "cuLaunchKernel", "cuStreamSynchronize", "cuCtxPopCurrent_v2")
+        List.of("cuCtxPushCurrent_v2", "cuLaunchKernel", "cuCtxPopCurrent_v2")
                 .forEach(symbol -> expected.merge(symbol, 10L, Long::sum));
-        List.of("cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2")
+        List.of("cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuEventRecord", "cuStreamWaitEvent",
+                        "cuStreamSynchronize")
                 .forEach(symbol -> expected.merge(symbol, 5L, Long::sum));
         assertEquals(expected, more.calls());
         for (String way : List.of("bytes_to_device", "bytes_to_host")) {

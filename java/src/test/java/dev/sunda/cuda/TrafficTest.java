@@ -94,7 +94,7 @@ class TrafficTest {
         assertCopied(run, "scatter", 0, N + 4 * 99 * 99);
         assertTrue(Long.parseLong(run.fact("temporaries.up")) < 4 * N + SLACK, "x goes up once, and the heap never");
         assertTrue(Long.parseLong(run.fact("temporaries.down")) < 4 * 100_000 + SLACK, "the heap's megabytes stay on the card");
-        assertTrue(Long.parseLong(run.fact("argmin.up")) < 5.2 * 4 * N, "x goes up for each of five launches");
+        assertTrue(Long.parseLong(run.fact("argmin.up")) < 4 * N + SLACK, "x goes up once for five launches");
         assertEquals(3, run.calls().get("cuStreamCreate"), "large launches overlap their steps on three streams");
     }
 

@@ -2,6 +2,7 @@ package dev.sunda.internal.auto;
 
 import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.heap.Allowance;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.KernelCache;
@@ -47,6 +48,7 @@ public final class Auto implements ItemLoop {
 
     private final Tuner.OfBody tuner = new Tuner.OfBody();
     private final Policy movable = new Policy(Route.ALONE.bit() | Route.POOL.bit(), tuner, Price.ASKED);
+    private final ScopeAdvice advice = Report.IS_WANTED ? new ScopeAdvice() : null;
     private volatile Policy immovable, ofSections, strict;
     private volatile ItemLoop loop = ItemLoop.SHARED;
     private volatile boolean hasKernel, hasGained;
@@ -145,6 +147,9 @@ public final class Auto implements ItemLoop {
                 hasLaunched = true;
             }
             compileIfEarned(job, policy, settings, 0);
+        }
+        if (Report.IS_WANTED && Residency.isActive() && !isSection(job)) {
+            advice.note(job, policy, settings, System.nanoTime() - start);
         }
         if (!isSection(job) && policy.claimGpuSearch(items)) {
             // A failure is not reported: nobody asked for a GPU, and the job runs well without one.

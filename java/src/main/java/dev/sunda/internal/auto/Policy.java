@@ -140,7 +140,11 @@ final class Policy {
 
     /** Whether a card that took no time to compute would win. */
     boolean isWorthMoving(int items, long bytes) {
-        return bytes / BYTES_PER_NANO < launchNanos(items);
+        return nanosToMove(bytes) < launchNanos(items);
+    }
+
+    static long nanosToMove(long bytes) {
+        return bytes / BYTES_PER_NANO;
     }
 
     void admit(int items, Route gpu) {

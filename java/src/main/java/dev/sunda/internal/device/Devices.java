@@ -59,5 +59,10 @@ public final class Devices {
         return Stream.of(DeviceKind.values()).filter(DeviceKind::isGpu).map(DeviceKind::driver);
     }
 
+    /** Whether some GPU of this kind could be used. It may load the driver, and opens no GPU. */
+    public static boolean isPresent(DeviceKind gpu) {
+        return gpu.driver().describe().stream().anyMatch(each -> each.absence().isEmpty());
+    }
+
     private Devices() {}
 }

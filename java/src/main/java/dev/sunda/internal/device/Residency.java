@@ -1,6 +1,8 @@
 package dev.sunda.internal.device;
 
+import dev.sunda.internal.device.ResidentScope.Selection;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -22,16 +24,31 @@ public final class Residency {
         return scopes.length > 0;
     }
 
+    /** Whether some scope is open, and a card has been. */
+    public static boolean mayKeepData() {
+        return isAttached && isActive();
+    }
+
+    /** Whether it is an array of primitives, or a table of rows. */
+    public static boolean holdsPrimitives(Class<?> type) {
+        return Reachable.holdsPrimitives(type);
+    }
+
     /** Whether a card may have newer elements of this array than Java has, so that no copy can stand for it. */
     public static boolean mayBeOnCard(Object array) {
+        return scopeOf(array) != null;
+    }
+
+    /** The oldest scope that names an object, or null. It is also null until a card has been opened. */
+    public static ResidentScope scopeOf(Object object) {
         if (isAttached) {
             for (ResidentScope scope : scopes) {
-                if (scope.names(array)) {
-                    return true;
+                if (scope.names(object)) {
+                    return scope;
                 }
             }
         }
-        return false;
+        return null;
     }
 
     /**
@@ -83,7 +100,8 @@ public final class Residency {
     static void attach() {
         synchronized (LOCK) {
             if (!isAttached) {
-                name(Stream.of(scopes).flatMap(scope -> Stream.of(scope.leaves())).toArray());
+                name(Stream.of(scopes).flatMap(scope -> Stream.of(scope.whole().arrays())).toArray());
+                Stream.of(scopes).forEach(Residency::nameRanges);
                 beginYields(yields);
                 isAttached = true;
             }
@@ -92,7 +110,7 @@ public final class Residency {
 
     /** Brings back what it can before the contexts are destroyed. Closing a scope reports what it could not. */
     static void evacuate() {
-        if (isAttached && isActive()) {
+        if (mayKeepData()) {
             vacateCardsForGood();
         }
     }
@@ -105,12 +123,54 @@ public final class Residency {
             scopes = after;
             try {
                 if (isAttached) {
-                    name(scope.leaves());
+                    name(scope.whole().arrays());
+                    nameRanges(scope);
                 }
             } catch (RuntimeException | Error failure) {
                 scopes = before;
                 throw failure;
             }
+        }
+    }
+
+    private static void nameRanges(ResidentScope scope) {
+        for (NamedRange range : scope.whole().ranges()) {
+            if (!range.hasEnded) {
+                nameRange(range.id, range.extent.address(), range.extent.bytes());
+            }
+        }
+    }
+
+    /** Must follow {@link #add}. It brings back what a card holds across the ends of the scope's ranges. */
+    static void makeWayFor(Selection added) {
+        if (isAttached && !added.ranges().isEmpty()) {
+            fitWindows();
+        }
+    }
+
+    /** When it returns, no card uses the memory through this range. */
+    static void end(NamedRange range) {
+        synchronized (LOCK) {
+            range.hasEnded = true;
+            if (!isAttached) {
+                return;
+            }
+        }
+        releaseRange(range.id);
+    }
+
+    /** Runs every step, and throws the first exception. */
+    static void runAll(List<Runnable> steps) {
+        RuntimeException first = null;
+        for (Runnable step : steps) {
+            try {
+                step.run();
+            } catch (RuntimeException failure) {
+                first = first == null ? failure : first;
+            }
+        }
+        if (first != null) {
+            throw first;
         }
     }
 
@@ -122,7 +182,7 @@ public final class Residency {
             }
         }
         try {
-            release(scope.leaves());
+            release(scope.whole().arrays());
         } finally {
             forget(scope);
         }
@@ -134,27 +194,40 @@ public final class Residency {
         }
     }
 
-    static void fetch(Object[] arrays) {
+    static void fetch(Selection selected) {
         if (isAttached) {
-            bringBack(arrays);
+            bringBack(selected.arrays());
+            selected.ranges().forEach(range -> bringBackRange(range.id));
         }
     }
 
-    static void update(Object[] arrays) {
+    static void update(Selection selected) {
         if (isAttached) {
-            discard(arrays);
+            discard(selected.arrays());
+            selected.ranges().forEach(range -> discardRange(range.id));
         }
     }
 
     /** Counts one more scope for each of these arrays of primitives. It names all or none. */
-    private static native void name(Object[] arrays);
+    public static native void name(Object[] arrays);
 
     /** Brings them back, and counts one scope fewer for each, even if that fails. */
-    private static native void release(Object[] arrays);
+    public static native void release(Object[] arrays);
 
     private static native void bringBack(Object[] arrays);
 
     private static native void discard(Object[] arrays);
+
+    private static native void nameRange(long id, long address, long bytes);
+
+    private static native void fitWindows();
+
+    /** This and the next two ignore a range that is not named. */
+    private static native void releaseRange(long id);
+
+    private static native void bringBackRange(long id);
+
+    private static native void discardRange(long id);
 
     private static native void beginYields(int count);
 

@@ -2,72 +2,109 @@ package dev.sunda.internal.device;
 
 import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
+import dev.sunda.internal.heap.ResidentWalks;
 import dev.sunda.internal.loader.NativeLibrary;
 import java.lang.ref.Cleaner;
-import java.util.Collections;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-/** The arrays that one {@code Resident} names, and the checks on its arguments. */
+/** The data that one {@code Resident} names, and the checks on its arguments. */
 public final class ResidentScope {
     private static final Cleaner CLEANER = Cleaner.create();
 
-    /** The arguments and all the arrays inside them. It is replaced when the scope closes, and never changed. */
-    private volatile Set<Object> named = newIdentitySet();
+    /** The arguments and all that they lead to. It is replaced when the scope closes, and never changed. */
+    private volatile Set<Object> named;
 
-    /** The arrays of primitives among those, or null once the scope is closed. */
-    private Object[] leaves;
+    /** Of those, or null once the scope is closed. */
+    private Selection whole;
+
+    /** By view. */
+    private final Map<Object, NamedRange> ranges = new IdentityHashMap<>();
+
+    /** See {@link Reachable#isIncomplete}. It then takes any argument for one of its own. */
+    private final boolean isIncomplete;
 
     private Cleaner.Cleanable cleanable;
 
+    /** @param arrays distinct arrays of primitives */
+    record Selection(Object[] arrays, Collection<NamedRange> ranges, boolean hasObjects) {}
+
     /** The scope is closed when its owner is collected, if not before. */
-    public static ResidentScope open(Object[] arrays, Object owner) {
-        ResidentScope scope = new ResidentScope();
-        Set<Object> leaves = newIdentitySet();
-        for (Object array : checked(Objects.requireNonNull(arrays, "arrays"))) {
-            collect(array, leaves, scope.named);
+    public static ResidentScope open(Object[] data, Object owner) {
+        Reachable reached = new Reachable(Arrays.asList(checked(Objects.requireNonNull(data, "arrays"))), null);
+        ResidentScope scope = new ResidentScope(reached);
+        try {
+            reached.views.forEach(view -> NamedRange.of(view).ifPresent(range -> scope.ranges.put(view, range)));
+            Residency.add(scope);
+        } catch (RuntimeException | Error failure) {
+            scope.ranges.values().forEach(NamedRange::end);
+            throw failure;
         }
-        scope.leaves = leaves.toArray();
-        Residency.add(scope);
         synchronized (scope) {
             scope.cleanable = CLEANER.register(owner, scope::closeForgotten);
+        }
+        try {
+            Residency.makeWayFor(scope.whole);
+        } catch (OffloadException failure) {
+            scope.close();
+            throw failure;
         }
         return scope;
     }
 
-    public synchronized void fetch(Object[] arrays) {
-        Residency.fetch(select(arrays));
+    private ResidentScope(Reachable reached) {
+        named = reached.all;
+        isIncomplete = reached.isIncomplete;
+        whole = new Selection(reached.arrays.toArray(), ranges.values(), reached.hasObjects);
     }
 
-    public synchronized void update(Object[] arrays) {
-        Residency.update(select(arrays));
+    public synchronized void fetch(Object[] data) {
+        Residency.fetch(select(data));
     }
 
-    /** Whoever closes second waits until the arrays are back. */
+    public synchronized void update(Object[] data) {
+        Selection selected = select(data);
+        Residency.update(selected);
+        if (selected.hasObjects) {
+            ResidentWalks.dropAll();
+        }
+    }
+
+    /** Whoever closes second waits until the data is back. */
     public synchronized void close() {
-        if (leaves == null) {
+        if (whole == null) {
             return;
         }
+        List<Runnable> steps = new ArrayList<>();
+        ranges.values().forEach(range -> steps.add(range::end));
+        steps.add(() -> Residency.remove(this));
+        steps.add(() -> ResidentWalks.dropThoseOf(this));
         try {
-            Residency.remove(this);
+            Residency.runAll(steps);
         } finally {
-            leaves = null;
+            whole = null;
             named = Set.of();
+            ranges.clear();
             cleanable.clean();
         }
     }
 
-    Object[] leaves() {
-        return leaves;
+    Selection whole() {
+        return whole;
     }
 
-    boolean names(Object array) {
-        return named.contains(array);
+    boolean names(Object object) {
+        return named.contains(object);
     }
 
     private synchronized void closeForgotten() {
-        if (leaves == null) {
+        if (whole == null) {
             return;
         }
         String message = "a Resident was never closed, so the collector has closed it";
@@ -81,71 +118,58 @@ public final class ResidentScope {
         }
     }
 
-    private Object[] select(Object[] arrays) {
-        Objects.requireNonNull(arrays, "arrays");
-        if (leaves == null) {
+    /** What was named stands for all that it leads to now. */
+    private Selection select(Object[] data) {
+        Objects.requireNonNull(data, "arrays");
+        if (whole == null) {
             throw new IllegalStateException("the scope is closed");
         }
-        Object[] arguments = checked(arrays);
-        Set<Object> selected = newIdentitySet();
+        Object[] arguments = checked(data);
+        if (arguments.length == 0) {
+            return whole;
+        }
+        List<Object> selected = new ArrayList<>();
         for (int position = 0; position < arguments.length; position++) {
             select(arguments[position], position, selected);
         }
-        return arguments.length == 0 ? leaves : selected.toArray();
+        Reachable reached = new Reachable(selected, named);
+        List<NamedRange> among = new ArrayList<>();
+        for (Object view : reached.views) {
+            if (ranges.containsKey(view)) {
+                among.add(ranges.get(view));
+            }
+        }
+        return new Selection(reached.arrays.toArray(), among, reached.hasObjects);
     }
 
-    /** A nested array that was named stands for the rows that it has now. */
-    private void select(Object array, int position, Set<Object> selected) {
-        if (names(array)) {
-            collect(array, selected, newIdentitySet());
-        } else if (array instanceof Object[] rows) {
+    private void select(Object argument, int position, List<Object> selected) {
+        if (names(argument) || isIncomplete) {
+            selected.add(argument);
+        } else if (argument instanceof Object[] rows && Reachable.holdsPrimitives(rows.getClass())) {
             for (Object row : rows) {
                 if (row != null) {
                     select(row, position, selected);
                 }
             }
         } else {
-            String type = array.getClass().getTypeName();
+            String type = argument.getClass().getTypeName();
             throw new IllegalArgumentException("this scope does not name the " + type + " of argument " + position);
         }
     }
 
-    private static void collect(Object array, Set<Object> leaves, Set<Object> seen) {
-        if (array == null || !seen.add(array)) {
-            return;
-        }
-        if (array instanceof Object[] rows) {
-            for (Object row : rows) {
-                collect(row, leaves, seen);
-            }
-        } else {
-            leaves.add(array);
-        }
-    }
-
-    /** Returns the arguments. A lone nested array, such as a {@code float[][]}, arrives as the list itself. */
+    /** Returns the arguments. A lone array of references, such as a {@code float[][]}, arrives as the list itself. */
     private static Object[] checked(Object[] list) {
         Object[] arguments = list.getClass() == Object[].class ? list : new Object[] {list};
         for (int position = 0; position < arguments.length; position++) {
             if (arguments[position] == null) {
                 throw new NullPointerException("argument " + position + " is null");
             }
-            Class<?> type = arguments[position].getClass();
-            if (!holdsPrimitives(type)) {
-                throw new IllegalArgumentException("argument " + position + " is of type " + type.getTypeName()
-                        + ", but only arrays of primitives, and nested arrays of them, can be resident");
+            if (!Reachable.canBeResident(arguments[position])) {
+                throw new IllegalArgumentException("argument " + position + " is of type "
+                        + arguments[position].getClass().getTypeName() + ", but only arrays, buffers, segments, the "
+                        + "collections of java.util and the program's own objects can be resident");
             }
         }
         return arguments;
     }
-
-    private static boolean holdsPrimitives(Class<?> type) {
-        return type.isArray() && (type.componentType().isPrimitive() || holdsPrimitives(type.componentType()));
-    }
-
-    private static Set<Object> newIdentitySet() {
-        return Collections.newSetFromMap(new IdentityHashMap<>());
-    }
-
-    private ResidentScope() {}
 }

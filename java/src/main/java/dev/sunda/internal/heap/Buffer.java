@@ -25,6 +25,11 @@ final class Buffer {
 
     WriteBack rowWriteBack;
 
+    /** Whether it has copies of the program's arrays of primitives. */
+    boolean holdsRows;
+
+    private boolean isFrozen;
+
     /** What it held before the kernel ran, if changes are written back. */
     private Object snapshot;
 
@@ -124,8 +129,17 @@ final class Buffer {
         System.arraycopy(array, index, snapshot, index, 1);
     }
 
+    /** Gives it an array of just its length, which is never a spare one. */
+    Object freeze() {
+        Object exact = Array.newInstance(array.getClass().componentType(), length);
+        System.arraycopy(array, 0, exact, 0, length);
+        release();
+        isFrozen = true;
+        return array = exact;
+    }
+
     boolean isWorthKeeping() {
-        return isOwned && Spares.isWorthKeeping(kind, length);
+        return isOwned && !isFrozen && Spares.isWorthKeeping(kind, length);
     }
 
     void release() {

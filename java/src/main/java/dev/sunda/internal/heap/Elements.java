@@ -1,6 +1,7 @@
 package dev.sunda.internal.heap;
 
 import dev.sunda.internal.heap.Schema.Access;
+import java.lang.reflect.Array;
 
 /** The elements of those of a zone's arrays that are of one kind and existed before the kernel ran. */
 abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
@@ -17,6 +18,23 @@ abstract sealed class Elements permits PrimitiveElements, ReferenceElements {
 
     /** Null unless the kernel stores them as volatile. */
     DirtyMap dirtyMap;
+
+    /** Which elements of atomic arrays a kernel has stored, laid out as {@code Supply::ElementMarks} says. */
+    record DirtyMap(Buffer buffer, Kind kind) {
+        void layOut(Numbering objects) {
+            buffer.lengthen(objects.count());
+            for (int number = 0; number < objects.count(); number++) {
+                Object array = objects.object(number);
+                int start = buffer.append(number == 0 ? 1 : kind.isElementOf(array) ? Array.getLength(array) : 0);
+                buffer.ints()[number] = start;
+            }
+            buffer.clear(objects.count(), buffer.length);
+        }
+
+        boolean isSet(int number, int index) {
+            return buffer.ints()[buffer.ints()[number] + index] != 0;
+        }
+    }
 
     Elements(Walk walk, Zone zone, Kind kind, VolatileLog log) {
         this.log = log;

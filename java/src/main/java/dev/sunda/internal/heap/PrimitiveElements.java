@@ -87,6 +87,7 @@ final class PrimitiveElements extends Elements {
     private int copy(Object array, int length) {
         if (copies == null || length > FULL - copies.length) {
             copies = walk.newBuffer(kind.bits());
+            copies.holdsRows = true;
         }
         int start = copies.append(length);
         Memory.copy(array, kind.offsetOf(0), copies.array, copies.kind.offsetOf(start), (long) length * kind.bytes);

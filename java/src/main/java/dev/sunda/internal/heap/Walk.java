@@ -8,8 +8,9 @@ import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
-/** A copy, in arrays, of the objects that one kernel can reach. It belongs to one thread. */
+/** A copy, in arrays, of the objects that one kernel can reach. It belongs to one thread until it is frozen. */
 final class Walk {
     /** As in {@code src/abi/heap.rs}. */
     static final int INTERLEAVED = 16;
@@ -227,7 +228,7 @@ final class Walk {
     }
 
     /** The same number always gives the same object. */
-    Object object(int zone, int number) {
+    synchronized Object object(int zone, int number) {
         Object object = references().resolve(zone, number, Object.class);
         throwFailure();
         return object;
@@ -268,6 +269,69 @@ final class Walk {
             }
         }
         return false;
+    }
+
+    /** Whether the kernel may write a field, or an element of an array of references. */
+    boolean changesObjects() {
+        for (Zone zone : zones) {
+            if (zone.changesObjects()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    boolean mayChangeWhatIsReadBy(Walk reader) {
+        for (Zone zone : zones) {
+            for (Zone read : reader.zones) {
+                if (zone.mayChangeWhatIsReadIn(read)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether the kernel changes none of the walk's own arrays, and those hold no elements of the program's. */
+    boolean isOnlyAView() {
+        for (Buffer buffer : buffers) {
+            if (buffer != null && buffer.isOwned && buffer.holdsRows) {
+                return false;
+            }
+        }
+        return window == Integer.MAX_VALUE && !changesObjects();
+    }
+
+    /** Whether the kernel finds the elements of some arrays of primitives through it. */
+    boolean meetsArrays() {
+        for (Zone zone : zones) {
+            if (zone.elements.size() > (zone.referenceElements == null ? 0 : 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    boolean hasOnly(Predicate<Object> isWanted) {
+        for (Zone zone : zones) {
+            for (int number = 1; number < zone.objects.count(); number++) {
+                if (!isWanted.test(zone.objects.object(number))) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** Lets any number of launches use it, on any threads. Returns its own arrays, which have no spare elements. */
+    Object[] freeze() {
+        List<Object> columns = new ArrayList<>();
+        for (Buffer buffer : buffers) {
+            if (buffer != null && buffer.isOwned && buffer.array != null) {
+                columns.add(buffer.freeze());
+            }
+        }
+        return columns.toArray();
     }
 
     int window() {

@@ -1,5 +1,6 @@
 package dev.sunda.internal.heap;
 
+import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.heap.Unfit.NewClasses.Stranger;
 import java.util.List;
 
@@ -27,10 +28,17 @@ final class Walker {
     }
 
     static Object[] walk(Schema schema, Object[] objects, int items, int objectBudget, int elementBudget, int width,
-            VolatileLog log, long nanos, boolean mayCollect) {
+            VolatileLog log, long nanos, boolean mayCollect, long epoch) {
+        boolean mayKeep = epoch != ResidentWalks.NO_EPOCH && log == null && Residency.mayKeepData();
+        Object[] known = mayKeep ? ResidentWalks.find(schema, objects, epoch) : null;
+        if (known != null) {
+            return known;
+        }
         try {
+            long changes = mayKeep ? ResidentWalks.changes() : 0;
             Allowance allowance = new Allowance(nanos, mayCollect);
-            return report(Walk.of(schema, objects, items, objectBudget, elementBudget, width, log, allowance));
+            Walk walk = Walk.of(schema, objects, items, objectBudget, elementBudget, width, log, allowance);
+            return mayKeep ? ResidentWalks.offer(schema, objects, epoch, changes, walk, Walker::report) : report(walk);
         } catch (Unfit.NewClasses unfit) {
             return report(unfit.strangers);
         } catch (Unfit.SharedReferenceArray unfit) {
@@ -43,7 +51,13 @@ final class Walker {
     }
 
     static void writeBack(Walk walk) {
-        walk.writeBack();
+        try {
+            walk.writeBack();
+        } finally {
+            if (Residency.mayKeepData() && walk.changesObjects()) {
+                ResidentWalks.dropThoseSpoiltBy(walk);
+            }
+        }
     }
 
     static Object object(Walk walk, int zone, int number) {

@@ -2,6 +2,7 @@ package dev.sunda.internal.heap;
 
 import static dev.sunda.internal.heap.Numbering.CHUNK;
 
+import dev.sunda.internal.heap.Elements.DirtyMap;
 import dev.sunda.internal.heap.Numbering.Identity;
 import dev.sunda.internal.heap.Schema.Access;
 import dev.sunda.internal.heap.Schema.FieldPlan;
@@ -139,6 +140,25 @@ final class Zone {
             isWritten |= each.access.isWritten();
         }
         return isWritten;
+    }
+
+    boolean changesObjects() {
+        boolean changes = referenceElements != null && referenceElements.access.isWritten();
+        for (FieldColumn field : fields) {
+            changes |= field.plan.access().isWritten();
+        }
+        return changes;
+    }
+
+    boolean mayChangeWhatIsReadIn(Zone other) {
+        for (FieldColumn field : fields) {
+            for (FieldColumn read : other.fields) {
+                if (field.plan.access().isWritten() && field.plan.name().equals(read.plan.name())) {
+                    return true;
+                }
+            }
+        }
+        return referenceElements != null && referenceElements.access.isWritten() && other.referenceElements != null;
     }
 
     int number(Object object) {

@@ -113,8 +113,13 @@ public final class Launcher {
     /** Runs items {@code from} to {@code to - 1}, at least one, on an open device, or on the JVM if that refuses. */
     public static void launch(Settings device, int from, int to, IntConsumer body) {
         if (!offer(Mode.RUN, device, from, to, body)) {
-            launchOnJvm(from, to, body);
+            launchOnJvmInstead(device, from, to, body);
         }
+    }
+
+    private static void launchOnJvmInstead(Settings device, int from, int to, IntConsumer body) {
+        device.jobScope().vacate();
+        launchOnJvm(from, to, body);
     }
 
     /** See {@link Native#bytesToMove}. */
@@ -158,13 +163,17 @@ public final class Launcher {
         try {
             int cores = ThreadPlacement.cores(), virtual = VirtualThreads.isCurrent() ? Native.VIRTUAL : 0;
             String dump = device.dumpDirectory();
+            long scope = device.jobScope().handle();
             outcome = Native.forEach(
-                    cache.handle(), id, cores, from, to, body, bits | virtual, device.nanosLeft(), dump);
+                    cache.handle(), id, cores, from, to, body, bits | virtual, device.nanosLeft(), scope, dump);
             if ((outcome & Native.MAY_BLOCK) != 0) {
                 boolean isOneItem = to - from == 1 && !device.strict();
                 outcome = VirtualThreads.launch((outcome & Native.CONFINED) != 0 || isOneItem, device.strict(),
-                        () -> Native.forEach(cache.handle(), id, cores, from, to, body, bits, device.nanosLeft(), dump),
-                        (bits & Native.LEAVES_ITEMS) != 0 ? () -> {} : () -> launchOnJvm(from, to, body));
+                        () -> Native.forEach(
+                                cache.handle(), id, cores, from, to, body, bits, device.nanosLeft(), scope, dump),
+                        (bits & Native.LEAVES_ITEMS) != 0
+                                ? () -> {}
+                                : () -> launchOnJvmInstead(device, from, to, body));
             }
             if ((outcome & Native.UNREADY) != 0) {
                 cache.compileInBackground(() -> offer(mode.compileOnly(), device.forBackground(), from, to, body));

@@ -3,6 +3,7 @@ package dev.sunda.internal.launch;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.GpuDriver;
+import dev.sunda.internal.device.JobScope;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -16,12 +17,18 @@ import java.util.stream.Stream;
  * @param dumpDirectory where a new kernel's text is written, or null
  * @param bits the job's part of a mode in {@link Native}'s form, which only this class and {@link Mode} decode
  * @param deadline the {@code System.nanoTime} after which a device must leave the items to the JVM, if it is a trial
+ * @param jobScope settings that are derived from these have none
  */
-public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int bits, OptionalLong deadline) {
+public record Settings(
+        DeviceKind kind, int gpuIndex, String dumpDirectory, int bits, OptionalLong deadline, JobScope jobScope) {
     private record Parsed(String device, String strict, String dump, String math, String objects, Settings settings) {}
 
     /** Threads may race for it, since its fields are final. */
     private static Parsed latest = new Parsed(null, null, null, null, null, null);
+
+    public Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int bits, OptionalLong deadline) {
+        this(kind, gpuIndex, dumpDirectory, bits, deadline, JobScope.NONE);
+    }
 
     /** Reads the properties afresh, so that a program may change them between launches. */
     public static Settings current() {
@@ -78,6 +85,11 @@ public record Settings(DeviceKind kind, int gpuIndex, String dumpDirectory, int 
     public Settings on(DeviceKind device) {
         int changed = device.isGpu() ? bits | Native.OPTIONAL : bits & ~Native.OPTIONAL;
         return new Settings(device, 0, dumpDirectory, changed, deadline);
+    }
+
+    /** For launches that leave arrays on the device for each other. */
+    public Settings in(JobScope scope) {
+        return scope == jobScope ? this : new Settings(kind, gpuIndex, dumpDirectory, bits, deadline, scope);
     }
 
     /** For a device that may refuse without a word. */

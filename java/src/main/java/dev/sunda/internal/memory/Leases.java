@@ -171,7 +171,8 @@ final class Leases {
         return gate;
     }
 
-    private static Object sessionOf(Object view) throws Throwable {
+    /** Null if the view has no arena. */
+    static Object sessionOf(Object view) throws Throwable {
         Object segment = view instanceof Buffer ? (Object) SEGMENT_OF_BUFFER.invokeExact(view) : view;
         return segment == null ? null : (Object) SESSION_OF_SEGMENT.invokeExact(segment);
     }

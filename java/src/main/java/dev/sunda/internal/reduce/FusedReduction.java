@@ -59,14 +59,14 @@ record FusedReduction(Settings device, Terms terms, int count) {
         for (int node = from; node < to; ) {
             int start = node << height, size = Math.min(end - start, 1 << SECTION_BITS);
             Fold body = new Fold(terms, start >> Tree.BLOCK_BITS, blocks);
-            if (!Launcher.offer(Mode.RUN_TENTATIVE, device, start, start + size, body)) {
+            if (!folds(start, start + size, body)) {
                 return false;
             }
             long[] level = blocks;
             int filled = blockCount(size), each = 1 << height - Tree.BLOCK_BITS;
             if (foldsTwice(Math.min(filled, each))) {
                 long[] above = blocksFor(filled);
-                if (Launcher.offer(Mode.RUN_TENTATIVE, device, 0, filled, refold(blocks, above))) {
+                if (folds(0, filled, refold(blocks, above))) {
                     level = above;
                     filled = above.length;
                     each >>= Tree.BLOCK_BITS;
@@ -80,6 +80,53 @@ record FusedReduction(Settings device, Terms terms, int count) {
         return true;
     }
 
+    /**
+     * Folds the blocks' totals too, and so on up, on a device that keeps each level for the next. Only the root comes
+     * back. Returns false as {@link #fill} does.
+     *
+     * @param root an array of one element
+     */
+    boolean findRoot(long[] root) {
+        if (!isWorthTrying()) {
+            return false;
+        }
+        if (blockCount(count) == 1) {
+            return folds(0, count, new Fold(terms, 0, root));
+        }
+        long[] blocks = SPARE.take(blockCount(Math.min(count, 1 << SECTION_BITS)), device);
+        if (blocks == null) {
+            return false;
+        }
+        device.jobScope().keepNodes(blocks);
+        long[] level = levelAbove(blockCount(count), root);
+        for (long next = 0; next < count; next += 1 << SECTION_BITS) {
+            int start = (int) next, size = Math.min(count - start, 1 << SECTION_BITS);
+            Fold refold = new Fold(new Terms.OfNodes(terms, blocks), -(start >> 2 * Tree.BLOCK_BITS), level);
+            if (!folds(start, start + size, new Fold(terms, start >> Tree.BLOCK_BITS, blocks))
+                    || !folds(0, blockCount(size), refold)) {
+                return false;
+            }
+        }
+        while (level != root) {
+            long[] nodes = level;
+            level = levelAbove(nodes.length, root);
+            if (!folds(0, nodes.length, refold(nodes, level))) {
+                return false;
+            }
+        }
+        // Nothing writes it from here on, not even the closing of the job's scope.
+        SPARE.keep(blocks);
+        return true;
+    }
+
+    private long[] levelAbove(int nodes, long[] root) {
+        return blockCount(nodes) == 1 ? root : device.jobScope().keepNodes(blocksFor(nodes));
+    }
+
+    private boolean folds(int from, int to, Fold body) {
+        return Launcher.offer(Mode.RUN_TENTATIVE, device, from, to, body);
+    }
+
     /** Whether it has too few blocks for the CPU's cores, so that only {@link #totalsOfFewBlocks} would fuse it. */
     boolean isShort() {
         return device.kind() == DeviceKind.CPU && count < WORTH_FOLDING;
@@ -88,7 +135,7 @@ record FusedReduction(Settings device, Terms terms, int count) {
     /** Null if the work must be done in another way. */
     long[] totalsOfFewBlocks() {
         long[] blocks = blocksFor(count);
-        return Launcher.offer(Mode.RUN_TENTATIVE, device, 0, count, new Fold(terms, 0, blocks)) ? blocks : null;
+        return folds(0, count, new Fold(terms, 0, blocks)) ? blocks : null;
     }
 
     private boolean isWorthTrying() {

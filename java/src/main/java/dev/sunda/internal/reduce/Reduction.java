@@ -2,6 +2,7 @@ package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
 import dev.sunda.internal.device.GpuDriver;
+import dev.sunda.internal.device.JobScope;
 import dev.sunda.internal.device.Residency;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Movable;
@@ -86,12 +87,19 @@ public final class Reduction implements Movable {
     }
 
     private boolean tryOn(Settings device, boolean isOffer) {
+        try (JobScope scope = JobScope.open(device)) {
+            return tryInScope(device.in(scope), isOffer);
+        }
+    }
+
+    private boolean tryInScope(Settings device, boolean isOffer) {
         FusedReduction fused = new FusedReduction(device, terms, count);
         if (fused.isShort()) {
             return tryShort(fused, isOffer);
         }
-        long[] totals = nodes(FusedReduction.SECTION_BITS);
-        if (fused.fill(FusedReduction.SECTION_BITS, totals, 0, totals.length)) {
+        boolean endsOnDevice = device.jobScope().keepsStores();
+        long[] totals = endsOnDevice ? new long[1] : nodes(FusedReduction.SECTION_BITS);
+        if (endsOnDevice ? fused.findRoot(totals) : fused.fill(FusedReduction.SECTION_BITS, totals, 0, totals.length)) {
             finish(totals);
             return true;
         }

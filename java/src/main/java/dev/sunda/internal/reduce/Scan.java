@@ -1,6 +1,7 @@
 package dev.sunda.internal.reduce;
 
 import dev.sunda.internal.device.DeviceKind;
+import dev.sunda.internal.device.JobScope;
 import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Mode;
@@ -85,8 +86,14 @@ public final class Scan implements Job {
     public void runOn(Settings device) {
         // A GPU's launches cost too much to be repeated, as do those that copy an array of objects.
         boolean usesCache = device.kind() == DeviceKind.CPU && !(all.sequence instanceof Sequence.OfObjects);
-        ItemLoop launch = (from, to, body) -> Launcher.launch(device, from, to, body);
-        scan(usesCache ? section() : all.count, goesInFours(device.kind()), launch);
+        try (JobScope scope = all.count > BLOCK ? JobScope.open(device) : JobScope.NONE) {
+            if (!(all.sequence instanceof Sequence.OfObjects)) {
+                scope.keep(all.sequence.array());
+            }
+            Settings scoped = device.in(scope);
+            ItemLoop launch = (from, to, body) -> Launcher.launch(scoped, from, to, body);
+            scan(usesCache ? section() : all.count, goesInFours(device.kind()), launch);
+        }
     }
 
     @Override

@@ -21,7 +21,7 @@ final class TreeReduction {
         SINGLE(18),
         /** Four levels, for light functions on the CPU. */
         UNROLLED(20),
-        /** As many as leave five launches in all, since on a GPU with its own memory each copies all that it reads. */
+        /** As many as leave five launches in all, since each costs a GPU with its own memory a round trip. */
         TALL(31);
 
         /** The items are reduced in sections of 2 to this power, so that what a section reads stays in the cache. */
@@ -185,8 +185,10 @@ final class TreeReduction {
                 climb(leaves, first + covered, count - covered, level.height, level, launched);
             }
         } catch (Throwable thrown) {
-            level.failure.itemOf(thrown).ifPresent(known ->
-                    Residency.onHost(() -> replay(level.totals, known, height - level.height, goal, at, thrown)));
+            level.failure.itemOf(thrown).ifPresent(known -> {
+                device.jobScope().vacate();
+                Residency.onHost(() -> replay(level.totals, known, height - level.height, goal, at, thrown));
+            });
             throw thrown;
         }
         return climb(new Terms.OfNodes(terms, level.totals), 0, level.size(), height - level.height, goal, at);
@@ -196,10 +198,10 @@ final class TreeReduction {
     private Level levelAbove(Terms leaves, int first, int count, int most) {
         long[] children = leaves instanceof Terms.OfNodes known ? known.nodes() : null;
         if (step == Step.TALL) {
-            // A GPU may copy all of an array, however little of it is used.
+            // A GPU has room for all of an array, however little of it is used.
             int height = children == null ? tallHeight(count) : Math.min(most, LATER_HEIGHT);
             long[] totals = children == null ? lower : new long[Level.nodesAbove(count, height)];
-            return new Subtrees(leaves, count, height, totals);
+            return new Subtrees(leaves, count, height, device.jobScope().keepNodes(totals));
         }
         // The leaves that an unrolled level has left over are reduced while both arrays are in use.
         long[] totals = count < Unrolled.LEAVES ? new long[count] : children == lower ? upper : lower;

@@ -103,7 +103,10 @@ public final class Report {
         }
     }
 
-    /** The innermost call in the class where the lambda is written, or else in any of the user's, and that class. */
+    /**
+     * The innermost call in the class where the lambda is written, or else in any of the user's, and that class.
+     * The native library finds this method by name and descriptor.
+     */
     private static String caller(String host) {
         List<StackTraceElement> calls = Stream.of(new Throwable().getStackTrace())
                 .filter(call -> NOT_USERS.stream().noneMatch(call.getClassName()::startsWith))
@@ -134,6 +137,7 @@ public final class Report {
         private final Map<DeviceKind, Long> onDevices = new EnumMap<>(DeviceKind.class);
         private final Set<KernelCache> kernels = new LinkedHashSet<>();
         private Supplier<String> reason = () -> TOO_BRIEF;
+        private String advice = "";
         private long runs, items, nanos, weight;
 
         private Line(String place, String noun) {
@@ -165,6 +169,11 @@ public final class Report {
             }
         }
 
+        /** Ends the line with something that the user might do. */
+        public synchronized void advise(String words) {
+            advice = "; " + words;
+        }
+
         /** For a device that was offered the work, and took so many items. */
         public synchronized void noteOffer(KernelCache cache, DeviceKind device, long taken) {
             kernels.add(cache);
@@ -194,7 +203,7 @@ public final class Report {
             } else {
                 words.append(" because ").append(reason.get()).append(warning.map(text -> "; " + text).orElse(""));
             }
-            return new Text(nanos, words.toString());
+            return new Text(nanos, words + advice);
         }
     }
 

@@ -291,8 +291,7 @@ class ResidentTest {
             assertRefused(NullPointerException.class, "arrays", () -> Sunda.resident((Object[]) null));
             assertRefused(NullPointerException.class, "argument 1 is null", () -> Sunda.resident(a, null));
             assertRefused(illegal, "argument 1 is of type java.lang.Integer, but", () -> Sunda.resident(a, 1));
-            assertRefused(illegal, "argument 1 is of type java.lang.Object[]", () -> Sunda.resident(a, new Object[0]));
-            assertRefused(illegal, "argument 0 is of type java.lang.String[]", () -> Sunda.resident(strings()));
+            assertRefused(illegal, "argument 0 is of type java.lang.String, but", () -> Sunda.resident("text"));
             addTo(a, 0, N, 1);
             assertAdded(1, a);
             Resident scope = Sunda.resident(a);
@@ -306,9 +305,5 @@ class ResidentTest {
             assertRefused(IllegalStateException.class, "the scope is closed", () -> scope.update(a));
             Sunda.resident().close();
         });
-    }
-
-    private static Object[] strings() {
-        return new String[0];
     }
 }

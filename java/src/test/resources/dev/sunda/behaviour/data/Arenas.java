@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.*;
 import dev.sunda.internal.auto.ChosenByAuto;
@@ -209,6 +210,46 @@ class Arenas {
         });
         Thread.ofPlatform().daemon().start(closer);
         return closer;
+    }
+
+    static void anArenaStaysOpenUntilAnyThreadClosesItsScope(Device device) {
+        for (Arena arena : new Arena[] {Arena.ofShared(), device.compiles() ? Arena.ofConfined() : Arena.ofShared()}) {
+            MemorySegment numbers = arena.allocate(LARGE, 4).asSlice(0, 4 * ITEMS);
+            device.select(true, () -> {
+                Resident scope = Sunda.resident(numbers);
+                Sunda.forEach(ITEMS, i -> numbers.setAtIndex(JAVA_INT, i, i));
+                Sunda.forEach(ITEMS, i -> numbers.setAtIndex(JAVA_INT, i, 2 * numbers.getAtIndex(JAVA_INT, i)));
+                assertThrows(IllegalStateException.class, arena::close);
+                CompletableFuture.runAsync(scope::close, task -> new Thread(task).start()).join();
+            });
+            assertEquals(14, numbers.getAtIndex(JAVA_INT, 7));
+            // A scope that fails to open lets go of what it has taken.
+            Arena closed = Arena.ofShared();
+            MemorySegment freed = closed.allocate(4);
+            closed.close();
+            assertThrows(IllegalStateException.class, () -> Sunda.resident(numbers, freed));
+            arena.close();
+        }
+    }
+
+    static void segmentsOfAnyArenaOrOfTheHeapMayBeResident(Device device) {
+        MemorySegment[] all = {
+            Arena.ofAuto().allocate(4 * ITEMS, 4), Arena.global().allocate(4 * ITEMS, 4),
+            MemorySegment.ofArray(new int[ITEMS])
+        };
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident((Object) all)) {
+                for (MemorySegment each : all) {
+                    for (int round = 0; round < 3; round++) {
+                        Sunda.forEach(ITEMS, i -> each.setAtIndex(JAVA_INT, i, each.getAtIndex(JAVA_INT, i) + i));
+                    }
+                }
+            }
+        });
+        for (MemorySegment each : all) assertEquals(21, each.getAtIndex(JAVA_INT, 7));
+        MemorySegment anothers = CompletableFuture.supplyAsync(
+                () -> Arena.ofConfined().allocate(4), task -> new Thread(task).start()).join();
+        assertThrows(WrongThreadException.class, () -> Sunda.resident(anothers));
     }
 
     static void aFileThatWasCutShortBehindATypedBufferEndsNoProcess(Device device) throws Exception {
