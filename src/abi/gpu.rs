@@ -1,5 +1,5 @@
 //! A GPU kernel runs one item on each thread of a one-dimensional grid: thread `t` has item `begin + t`, and does
-//! nothing if that is `end` or more.
+//! nothing if that is `end` or more. One that was compiled as a nest has a [`Geometry`] instead.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,10 @@ use super::{DeoptRecord, Location, Offset, Parameter};
 
 /// What fits the 4 KiB that every driver allows.
 pub const MAX_PARAMETERS: usize = 512;
+
+/// The elements that one vector load reads. An array of so many bytes or more starts at a multiple of that number.
+pub const VECTOR: u32 = 4;
+pub const ALIGNED_BYTES: usize = 128;
 
 /// What Okra expects a kernel to be called, in place of [`super::ENTRY`].
 pub const HSAIL_ENTRY: &str = "&run";
@@ -69,6 +73,44 @@ pub struct Transfer<O = i32> {
 /// By input.
 pub type Transfers = BTreeMap<u32, Transfer<Offset>>;
 
+/// The blocks that a nest needs for some items. Its grid is cut into tiles, and each block takes so many of those.
+#[derive(Clone, Debug)]
+pub struct Geometry {
+    pub threads: u32,
+    /// Each side of the grid, and a tile's length along it.
+    pub sides: Vec<(Extent, u32)>,
+    pub tiles_per_block: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Items,
+    /// The rows that the items touch, in a grid as wide as this input.
+    Rows(u32),
+    Input(u32),
+}
+
+impl Geometry {
+    pub fn blocks(&self, inputs: &[u64], items: &super::Items) -> u32 {
+        let size = |extent: Extent| match extent {
+            Extent::Items => items.len() as u32,
+            Extent::Rows(width) => {
+                let width = inputs[width as usize] as i32;
+                ((items.end - 1) / width - items.start / width + 1) as u32
+            }
+            Extent::Input(input) => inputs[input as usize] as u32,
+        };
+        let tiles: u32 = self.sides.iter().map(|&(extent, tile)| size(extent).div_ceil(tile)).product();
+        tiles.div_ceil(self.tiles_per_block)
+    }
+
+    /// The most items of which one tile holds some part.
+    pub fn items_per_tile(&self) -> usize {
+        let of_items = if matches!(self.sides[0].0, Extent::Rows(_)) { 2 } else { 1 };
+        self.sides[..of_items].iter().map(|&(_, tile)| tile as usize).product()
+    }
+}
+
 /// What a launcher must know of one variant of a kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -85,6 +127,7 @@ pub struct Interface {
     pub folds: bool,
     /// If not, an item's time has a bound that no input changes.
     pub has_loops: bool,
+    pub geometry: Option<Geometry>,
 }
 
 impl Interface {

@@ -93,6 +93,11 @@ impl Schema {
         self.supplies.iter().find(|(_, each)| **each == supply).map(|(&input, _)| input)
     }
 
+    /// Whether an input is a column that says where arrays start, or how long they are.
+    pub fn describes_rows(&self, input: u32) -> bool {
+        matches!(self.supplies.get(&input), Some(Supply::Lengths(_) | Supply::Starts(_)))
+    }
+
     /// Whether an input is an array of a private zone.
     pub fn is_scratch(&self, input: u32) -> bool {
         use Supply::*;

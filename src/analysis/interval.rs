@@ -1,6 +1,6 @@
 //! Interval arithmetic: the least and the greatest value that an operation can give, from those of its operands.
 
-use crate::ir::{Binary, Condition, Element, Scalar, Unary};
+use crate::ir::{Binary, Condition, Element, Function, Op, Scalar, Unary, Value};
 
 /// Both ends belong to it. A condition counts as 0 or 1, and a reference as its handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,22 @@ impl Interval {
             Element::I16 => Interval::new(i16::MIN.into(), i16::MAX.into()),
             Element::U16 => Interval::new(0, u16::MAX.into()),
             wide => Interval::all(wide.scalar()),
+        }
+    }
+
+    /// That of an integer or a condition, given those of its operands. Any other operation may give any value.
+    pub fn of_arithmetic(function: &Function, inst: Value, mut of: impl FnMut(Value) -> Interval) -> Interval {
+        let scalar = function.ty(inst).scalar;
+        match function.parts(inst) {
+            (Op::Unary(op), &[a]) => of(a).unary(op, scalar),
+            (Op::Binary(op), &[a, b]) => match function.divisor_of_remainder(inst) {
+                Some(divisor) => of(a).remainder(of(divisor), scalar),
+                None => of(a).binary(op, of(b), scalar),
+            },
+            (Op::Compare(test), &[a, b]) if !function.ty(a).scalar.is_float() => of(a).compare(test, of(b)),
+            (Op::Convert, &[a]) if function.ty(a).scalar.is_integer() => of(a).cut_to(scalar),
+            (Op::ThreeWay { .. }, _) => Interval::new(-1, 1),
+            _ => Interval::all(scalar),
         }
     }
 
@@ -149,7 +165,7 @@ impl Interval {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Op, evaluate};
+    use crate::ir::evaluate;
 
     /// An interval with ends near the edges of a type or near zero, and a value in it.
     fn sample(random: &mut fastrand::Rng, scalar: Scalar) -> (Interval, i64) {

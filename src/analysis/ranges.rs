@@ -187,7 +187,6 @@ impl<'a> Pass<'a> {
     fn reckon(&self, inst: Value, depth: u32) -> Interval {
         let (function, specialization, scalar) = (self.function, self.specialization, self.function.ty(inst).scalar);
         let (of, all) = (|value| self.now(value, depth), Interval::all(scalar));
-        let is_integer = |value| function.ty(value).scalar.is_integer();
         match function.parts(inst) {
             _ if scalar.is_float() || scalar == Scalar::Ptr => all,
             (Op::Item | Op::FirstItem, _) => Interval::new(0, specialization.last_item.unwrap_or(i32::MAX - 1).into()),
@@ -198,19 +197,11 @@ impl<'a> Pass<'a> {
                 known.map_or(Interval::new(0, all.high), |&length| Interval::only(length.into()))
             }
             (Op::Load { element, .. }, _) => Interval::of_element(element),
-            (Op::Unary(op), &[a]) => of(a).unary(op, scalar),
-            (Op::Binary(op), &[a, b]) => match function.divisor_of_remainder(inst) {
-                Some(divisor) => of(a).remainder(of(divisor), scalar),
-                None => of(a).binary(op, of(b), scalar),
-            },
-            (Op::Compare(test), &[a, b]) if !function.ty(a).scalar.is_float() => of(a).compare(test, of(b)),
             (Op::Select, &[choice, a, b]) => match self.now(choice, 0).single() {
                 Some(holds) => of(if holds == 1 { a } else { b }),
                 None => self.arm(choice, a, true, depth).join(self.arm(choice, b, false, depth)),
             },
-            (Op::Convert, &[a]) if is_integer(a) => of(a).cut_to(scalar),
-            (Op::ThreeWay { .. }, _) => Interval::new(-1, 1),
-            _ => all,
+            _ => Interval::of_arithmetic(function, inst, of),
         }
     }
 

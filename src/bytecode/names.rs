@@ -22,6 +22,9 @@ pub const REDUCE: &str = "reduce";
 pub const SIZE_OF_MAP: &str = "sizeOfMap";
 pub const SIZE_OF_OPERATOR: &str = "sizeOfOperator";
 pub const IS_ORDERLESS: &str = "isOrderless";
+/// What it writes for a team of threads.
+pub const HAS_TEAM: &str = "hasTeam";
+pub const LEAF: &str = "leaf";
 pub const TERMS: &str = "dev/sunda/internal/reduce/Terms";
 pub const VALUE: &str = "value";
 pub const COMBINE: &str = "combine";
@@ -53,7 +56,7 @@ pub const LINK: &str = "link";
 pub const RESUMED: &str = "dev/sunda/internal/resume/Resumed";
 
 /// Each method that the compiler names, with its class.
-pub const METHODS: [(&str, &str); 17] = [
+pub const METHODS: [(&str, &str); 19] = [
     (ATOMICS, BASE),
     (ATOMICS, REPLACE_BASE),
     (LAUNCHER, FOR_EACH),
@@ -63,6 +66,8 @@ pub const METHODS: [(&str, &str); 17] = [
     (NESTED_REDUCTION, SIZE_OF_MAP),
     (NESTED_REDUCTION, SIZE_OF_OPERATOR),
     (NESTED_REDUCTION, IS_ORDERLESS),
+    (NESTED_REDUCTION, HAS_TEAM),
+    (NESTED_REDUCTION, LEAF),
     (TREE, FOLD),
     (TREE, HAS_TOTAL),
     (text(DEVICE_MATH), RANDOM),

@@ -23,14 +23,20 @@ pub enum Native {
     Pooled,
     /// `pointer, index`: a `Read` of a byte that is extended with zeros.
     ReadUnsignedByte(Region),
+    /// `a, b, c`: the products of the four bytes of `a` and `b`, added to `c`. A byte that is masked has no sign.
+    Dot4 {
+        masks_left: bool,
+        masks_right: bool,
+    },
     ThreadInBlock,
+    BlockInGrid,
     /// The number of threads in a block.
     BlockSize,
     /// `row, value`.
     WriteCell(Cell),
-    /// Waits until all the block's threads have written their cells.
+    /// Waits for all the block's threads, which then see each other's cells and stores.
     Barrier,
-    /// `row`, which has been written, and is never written again.
+    /// `row`.
     ReadCell(Cell),
 }
 
@@ -54,7 +60,8 @@ impl Native {
             Native::Rotate => scalar == Scalar::I32 && are_alike(2),
             Native::Pooled => scalar == Scalar::F64 && are_alike(1),
             Native::ReadUnsignedByte(_) => scalar == Scalar::I32 && args == [Scalar::Ptr.into(), result],
-            Native::ThreadInBlock | Native::BlockSize => scalar == Scalar::I32 && args.is_empty(),
+            Native::Dot4 { .. } => scalar == Scalar::I32 && are_alike(3),
+            Native::ThreadInBlock | Native::BlockInGrid | Native::BlockSize => scalar == Scalar::I32 && args.is_empty(),
             Native::WriteCell(_) => {
                 matches!(args, [row, value] if row.scalar == Scalar::I32 && value.scalar != Scalar::Bool)
             }

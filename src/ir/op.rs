@@ -78,6 +78,12 @@ pub enum Op {
     Fold,
     /// `item`: whether the fold has yielded its block's total. That is so for at least one item of each block.
     HasTotal,
+    /// Whether the item has a team of a GPU's threads. A nested reduction has code for either answer, until the pass
+    /// `choose_teams` gives one.
+    HasTeam,
+    /// `value`: the same, as the left (0) or right (1) operand of a nested reduction's operator. The loop around it
+    /// stands for the API's tree, in which any node may take that place.
+    Leaf(usize),
     /// `estimate, operands...`, all doubles: the routine's result. An estimate that is not NaN may stand for that.
     Apply(Routine),
 
@@ -227,7 +233,7 @@ pub enum Condition {
     Unordered,
 }
 
-/// What a kernel is given; see `abi`. The first four are the CPU's.
+/// What a kernel is given; see `abi`. The first two are the CPU's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
     Launch,
@@ -294,7 +300,7 @@ impl Op {
             Unzip { .. } | Lane(_) | Prefetch(_) | Shuffle(_) | FromWarps | Native(_) => Some(Level::Machine),
             Read(..) | Write(..) | Modify { .. } | Reduce(_) | Call | Transpose(_) => Some(Level::Machine),
             ReadPieces(_) | WritePieces(_) | Weave(_) | CallRoutine(_) | Dot { .. } => Some(Level::Machine),
-            FirstItem | Undefined => Some(Level::Java),
+            FirstItem | Undefined | HasTeam | Leaf(_) => Some(Level::Java),
             Object(_) => Some(Level::Objects),
         }
     }
@@ -336,7 +342,8 @@ impl Op {
     /// Whether the result depends on the operands alone and computing it is always safe.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
-            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_)) | Op::Heap(HeapOp::Narrow(_) | HeapOp::Decode))
+            && !matches!(self, Op::Native(Native::ReadUnsignedByte(_) | Native::ReadCell(_)))
+            && !matches!(self, Op::Heap(HeapOp::Narrow(_) | HeapOp::Decode))
             && !matches!(
                 self,
                 Op::Param

@@ -164,6 +164,8 @@ fn is_well_typed(function: &Function, value: Value, level: Level) -> bool {
         (Op::Prefetch(1 | 2), _) => are(&[Ptr]),
         (Op::Poll | Op::Fence { .. }, []) => true,
         (Op::Operand(0 | 1), _) => are(&[I32]) && is_number(scalar),
+        (Op::HasTeam, []) => ty == Bool.into(),
+        (Op::Leaf(0 | 1), &[a]) => a == ty && is_number(scalar),
         (Op::HasTotal, _) => are(&[I32]) && ty == Bool.into(),
         (Op::Fold, &[value, ..]) | (Op::Shuffle(_) | Op::FromWarps, &[value]) => value == ty && is_number(scalar),
         (Op::Call, [callee, ..]) => *callee == Ptr.into() && ty == I64.into(),

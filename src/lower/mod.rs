@@ -8,3 +8,4 @@ mod heap;
 pub mod machine;
 pub mod objects;
 pub mod reductions;
+pub mod scratch;

@@ -12,7 +12,7 @@
 
 use indexmap::IndexSet;
 
-use crate::ir::{Combiner, Flow, Function, Inst, Op, Step, Value};
+use crate::ir::{Combiner, Flow, Function, Inst, Op, Scalar, Step, Value};
 use crate::opt::dce::eliminate_dead_code;
 use crate::opt::restarts::make_restart;
 
@@ -107,4 +107,19 @@ impl Extraction<'_> {
         self.steps.push(step);
         Some(self.seen.insert_full(value).0)
     }
+}
+
+/// Answers whether an item has a team, which leaves each nested reduction one of its two forms. Returns whether any
+/// asked.
+///
+/// ```text
+/// teamed = has_team                  teamed = false
+/// branch teamed, loop, tree     =>   branch teamed, loop, tree
+/// ```
+pub fn choose_teams(function: &mut Function, has_team: bool) -> bool {
+    let is_question = |&inst: &Value| function.values[inst].op == Op::HasTeam;
+    let questions = Vec::from_iter(Flow::of(function).insts(function).filter(is_question));
+    let answer = function.constant(Scalar::Bool, has_team.into());
+    questions.iter().for_each(|&question| function.make_copy(question, answer));
+    !questions.is_empty()
 }

@@ -33,6 +33,8 @@ pub struct Analyzed {
     /// The same with its scratch memory laid out for a variant that has no lanes, if that differs. It is not optimised
     /// yet.
     pub(super) for_one_lane: Option<Function>,
+    /// The same for an item that has a team of a GPU's threads, if that differs. It is not optimised yet either.
+    pub(super) for_teams: Option<Function>,
     pub uses: Uses,
     pub schema: Schema,
     /// By zone: where the code depends on the classes of its objects.
@@ -71,6 +73,7 @@ impl Analyzed {
         Ok(Analyzed {
             uses: Uses::of(&function, flow),
             for_one_lane: None,
+            for_teams: None,
             schema: Schema::default(),
             class_sites: Vec::new(),
             resumes_to_initialize: deopts

@@ -11,6 +11,7 @@ mod analyzed;
 mod eligibility;
 mod error;
 mod form;
+mod gpu_nests;
 mod in_place;
 mod instrument;
 mod nests;
@@ -21,6 +22,7 @@ mod variants;
 pub use analyzed::{Analyzed, Maths, Rules};
 pub use error::Error;
 pub use form::Form;
+pub use gpu_nests::GpuNests;
 pub use in_place::JvmHeap;
 pub use nests::{Hints, generate_nest, may_be_nest, plan_nest};
 use passes::timed;
@@ -28,11 +30,11 @@ pub use preconditions::{Preconditions, Proofs, Sizes};
 pub use variants::{Generated, GpuKernel, Nesting, Target, Variant, VariantKey, VectorFactor};
 
 use crate::abi::cpu::{MAX_LANES, Records};
-use crate::abi::gpu::MAX_PARAMETERS;
+use crate::abi::gpu::{Interface, MAX_PARAMETERS};
 use crate::analysis::{Footprint, HUGE, Specialization, Width, Zones, choose_lanes};
 use crate::bytecode::{ClassId, Program};
 use crate::front::{self, Assumptions, HOLDS_LOCK, JvmFunctions, JvmMaths, Refusal, SpeculationLog, Translation, Way};
-use crate::ir::{self, Flow, Function, Level, Resumption};
+use crate::ir::{self, Block, Flow, Function, Level, Resumption};
 use crate::lower::objects::Scratch;
 use crate::opt::TripCounts;
 use crate::opt::guard_hoisting::HoistedGuards;
@@ -133,10 +135,12 @@ fn translate_and_optimize(
         });
         let schema = passes::lower_objects(&mut function, &zones, described, inputs, heap, Scratch::Interleaved);
         let class_sites = zones.all().map(|set| set.sites.iter().copied().collect()).collect();
+        let for_teams = Some(function.clone()).filter(|_| heap.is_none());
+        let for_teams = for_teams.and_then(|mut it| passes::choose_teams(&mut it, true).then_some(it));
         let optimized = optimize(function)?;
         let needs_host = analyzed::first_routine_call(&optimized.function, routine_calls);
         let way = speculations.way.clone();
-        return Ok(Analyzed { schema, class_sites, is_method, needs_host, way, for_one_lane, ..optimized });
+        return Ok(Analyzed { schema, class_sites, is_method, needs_host, way, for_one_lane, for_teams, ..optimized });
     }
 }
 
@@ -144,6 +148,11 @@ fn translate_and_optimize(
 pub fn optimize(mut function: Function) -> Result<Analyzed, Error> {
     let cannot_fold = |construct: &str| Refusal::Unsupported { construct: construct.into(), place: "its fold".into() };
     crate::lower::reductions::check_operator(&function).map_err(cannot_fold)?;
+    if passes::choose_teams(&mut function, false) {
+        passes::gvn(&mut function);
+        passes::trivial_parameters(&mut function);
+        passes::dce(&mut function);
+    }
     passes::sink_casts(&mut function);
     passes::mark_cold_blocks(&mut function);
     simplify(&mut function);
@@ -367,16 +376,20 @@ fn make_gpu_kernel(
     if options.assumes_checks {
         passes::eliminate_bounds_checks(function, &footprint, proofs);
     }
-    let mut interface = passes::plan_transfers(function, &footprint, &analyzed.uses, options);
+    let interface = passes::plan_transfers(function, &footprint, &analyzed.uses, options);
     let staged = proofs.iter().copied().filter(|&proved| !function.is_guard(proved)).collect();
     let (first, shared_bytes) = passes::stage_in_shared_memory(function, &staged);
     passes::version_loops(function, true);
+    Ok((with_parameters(function, interface, first)?, shared_bytes))
+}
+
+fn with_parameters(function: &mut Function, mut interface: Interface, first: Block) -> Result<GpuKernel, Error> {
     let sites = passes::assign_to_threads(function, &mut interface, first);
     if interface.parameters.len() > MAX_PARAMETERS {
         let limit = format!("{MAX_PARAMETERS} kernel parameters");
         return Err(Refusal::Limit { limit, place: "its captured values and fields".into() }.into());
     }
-    Ok((GpuKernel { text: String::new(), interface, sites }, shared_bytes))
+    Ok(GpuKernel { text: String::new(), interface, sites })
 }
 
 /// `function` is a form of the analysed one, and the proofs are about it.
@@ -386,18 +399,28 @@ fn emit_ptx(
     options: GpuOptions,
     proofs: &Proofs,
 ) -> Result<GpuKernel, Error> {
-    let function = &mut function;
-    let (mut kernel, shared_bytes) = make_gpu_kernel(function, analyzed, options, proofs)?;
+    let (kernel, shared_bytes) = make_gpu_kernel(&mut function, analyzed, options, proofs)?;
+    finish_ptx(&mut function, kernel, shared_bytes, analyzed.is_method)
+}
+
+fn finish_ptx(
+    function: &mut Function,
+    mut kernel: GpuKernel,
+    shared_bytes: u32,
+    is_method: bool,
+) -> Result<GpuKernel, Error> {
     passes::trivial_parameters(function);
     passes::reciprocals(function, &kernel.interface.parameters);
     passes::select_instructions(function);
     lower(function, false);
-    passes::precompute(function, &mut kernel.interface, analyzed.is_method);
+    passes::precompute(function, &mut kernel.interface, is_method);
     passes::select_operands(function);
     passes::dce(function);
     let verified = ir::verify(function, Level::Machine)?;
     let parameters = kernel.interface.parameters.len() + kernel.interface.precomputed.results.len();
-    let text = timed("emit_ptx", || ptx::emit::write(&verified, ptx::emit::Options { parameters, shared_bytes }));
+    let threads = kernel.interface.geometry.as_ref().map(|geometry| geometry.threads);
+    let options = ptx::emit::Options { parameters, shared_bytes, threads };
+    let text = timed("emit_ptx", || ptx::emit::write(&verified, options));
     Ok(GpuKernel { text, ..kernel })
 }
 

@@ -53,6 +53,7 @@ passes! {
         lower::objects::lower_objects(
             zones: &Zones, described: Vec<Zone>, inputs: usize, heap: Option<&Heap>, scratch: Scratch
         ) -> Schema;
+    choose_teams: Java => Java, lower::reductions::choose_teams(has_team: bool) -> bool;
     extract_combiner: Java => Java, lower::reductions::extract_combiner() -> Result<(), &'static str>;
 
     // Scalar optimisations.
@@ -80,10 +81,12 @@ passes! {
     version_loops: MixedLcssa => Mixed, loops::versioning::version_loops(unrolls: bool);
     place_safepoints: Lcssa => Lcssa, loops::safepoints::place_safepoints(trip_counts: TripCounts) -> Value;
 
-    // The CPU.
+    // Nests.
     keep_only_conditions: Java => Java, opt::restarts::keep_only_conditions();
     merge_exit_tests: Lcssa => Java, loops::exit_merging::merge_exit_tests() -> bool;
-    deinterleave_scratch: Java => Java, cpu::nest::deinterleave_scratch(schema: &Schema) -> bool;
+    deinterleave_scratch: Java => Java, lower::scratch::deinterleave_scratch(schema: &Schema) -> bool;
+
+    // The CPU.
     unroll_row_walks: Lcssa => Java, cpu::row_unrolling::unroll_row_walks(grouping: Grouping) -> bool;
     uniform_induction: Lcssa => Lcssa, cpu::uniform_induction::make_induction_uniform(grouping: Grouping);
     defer_routine_calls: Java => Java, cpu::routine_order::defer_routine_calls();

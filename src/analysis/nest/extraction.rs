@@ -24,6 +24,7 @@ pub type Arrival = (Edge, Paths);
 pub struct Extractor<'a> {
     pub source: &'a Function,
     pub evolution: &'a Evolution<'a>,
+    schema: &'a Schema,
     pub nest: Nest,
     /// What stands for each value of the source.
     pub values: SecondaryMap<Value, Option<Value>>,
@@ -88,7 +89,8 @@ impl Nest {
             Nest { function, loops: PrimaryMap::new(), width: None, sites, checks, common, scratch, axes, is_known };
         let (values, hoisted, innermost, pure, stores) = Default::default();
         let evolution = &Evolution::of(source, flow, loops);
-        let mut extractor = Extractor { source, evolution, nest, values, hoisted, innermost, pure, stores, width };
+        let mut extractor =
+            Extractor { source, evolution, schema, nest, values, hoisted, innermost, pure, stores, width };
         extractor.add_items()?;
         let mut nest = extractor.finish()?;
         let is_scratch = |place: &Place| {
@@ -311,8 +313,12 @@ impl Extractor<'_> {
     /// Saves every load that can be saved, to see what could be known.
     pub fn classify_boldly(&mut self) {
         self.nest.classify(|nest, load| {
-            // A number that changes in an innermost loop would cost as much to save as to use.
-            matches!(nest.function.ty(load).scalar, Scalar::Ptr | Scalar::Ref) || !nest.axes(load).meets(self.innermost)
+            let is_of_row = matches!(nest.function.parts(nest.place(load).data), (Op::Data, &[column])
+                if nest.function.input_of(column).is_some_and(|input| self.schema.describes_rows(input)));
+            // Any other number that changes in an innermost loop would cost as much to save as to use.
+            is_of_row
+                || matches!(nest.function.ty(load).scalar, Scalar::Ptr | Scalar::Ref)
+                || !nest.axes(load).meets(self.innermost)
         });
     }
 

@@ -136,6 +136,14 @@ impl Nest {
         self.sites.keys().copied().filter(|&access| !self.is_known[access])
     }
 
+    pub fn accesses_in(&self, loops: Axes) -> impl Iterator<Item = Value> {
+        self.accesses().filter(move |access| loops.contains(self.sites[access].axis))
+    }
+
+    pub fn is_stored_through(&self, data: Value) -> bool {
+        self.accesses().any(|access| self.is_store(access) && self.place(access).data == data)
+    }
+
     pub fn is_store(&self, access: Value) -> bool {
         self.function.values[access].op.writes()
     }
@@ -165,6 +173,16 @@ impl Nest {
     /// A loop and those inside it.
     pub fn within(&self, outer: Axis) -> Axes {
         self.loops.keys().filter(|&axis| self.around(axis).any(|each| each == outer)).collect()
+    }
+
+    /// These loops, and all that lie inside or around one of them.
+    pub fn related(&self, loops: Axes) -> Axes {
+        loops.iter().map(|axis| self.within(axis) | self.around(axis).collect()).collect()
+    }
+
+    /// The loop whose counter a value is.
+    pub fn axis_of(&self, value: Value) -> Option<Axis> {
+        self.axes[value].iter().last().filter(|&axis| self.loops[axis].range.is_some_and(|it| it.counter == value))
     }
 
     pub fn is_innermost(&self, axis: Axis) -> bool {

@@ -13,7 +13,7 @@ use crate::abi::{Items, Parameter};
 use crate::device::grids::{self, WORD};
 
 /// A warp's accesses to an array of this size or more start on a line of the card's cache.
-pub const LINE_BYTES: usize = 128;
+pub const LINE_BYTES: usize = crate::abi::gpu::ALIGNED_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {

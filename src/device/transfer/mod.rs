@@ -111,7 +111,8 @@ impl<D: Device> Loaded<D> {
 
     /// As many items as the card runs at once. A smaller chunk would end no sooner.
     fn wave(&self) -> usize {
-        self.whole_blocks(self.compiled.full_grid as usize * self.compiled.block_size as usize)
+        let of_tile = self.interface.geometry.as_ref().map_or(0, |geometry| geometry.items_per_tile());
+        self.whole_blocks(self.compiled.full_grid as usize * of_tile.max(self.compiled.block_size as usize))
     }
 
     /// About so many items, at which a chunk may end. Every bound on a chunk is a multiple of such a number.

@@ -209,7 +209,10 @@ impl<'a, D: Device> Session<'a, D> {
     }
 
     fn grid(&self, items: &Items) -> Grid {
-        let Loaded { compiled, interface, .. } = self.kernel().0;
+        let (Loaded { compiled, interface, .. }, inputs) = self.kernel();
+        if let Some(geometry) = &interface.geometry {
+            return Grid { blocks: [geometry.blocks(inputs, items), 1, 1], threads: [geometry.threads, 1, 1] };
+        }
         // A short chunk gets smaller blocks, so that it still spreads over the multiprocessors.
         let share = (items.len() as u32).div_ceil(self.device.properties().multiprocessors.max(1));
         let spread = compiled.block_size.min(MAX_BLOCK).min(share.next_multiple_of(WARP));

@@ -1,9 +1,9 @@
 //! Calls of Sunda's own API inside an item. Each becomes a call of a stand-in, which is a loop in plain Java. The one
-//! for reductions asks two questions about the user's functions, whose answers are constants.
+//! for reductions asks questions about the user's functions, whose answers are constants.
 
 use crate::bytecode::{Dispatch, Kind, Member, Method, names};
 use crate::front::{MAX_INSTRUCTIONS, Outcome, Stop, Translator, scalar};
-use crate::ir::{Builder, Function, Op, Type, Unary, Value};
+use crate::ir::{Builder, Function, Op, Scalar, Type, Unary, Value};
 
 /// Whether a method of the API is one of those that are compiled.
 pub fn may_nest(method: &Method) -> bool {
@@ -26,6 +26,16 @@ impl Translator<'_> {
             (names::NESTED_REDUCTION, names::IS_ORDERLESS) => {
                 let is_orderless = self.is_operator_orderless()?;
                 self.state.finish(1, Kind::Int, self.builder.int(is_orderless.into()));
+            }
+            (names::NESTED_REDUCTION, names::HAS_TEAM) => {
+                let has_team = self.builder.push(Op::HasTeam, Scalar::Bool, &[]);
+                let answer = self.as_int(has_team);
+                self.state.finish(0, Kind::Int, answer);
+            }
+            (names::NESTED_REDUCTION, names::LEAF) => {
+                let side = usize::from(self.builder.function.integer_of(self.state.peek(1)) == Some(1));
+                let leaf = self.builder.push(Op::Leaf(side), Scalar::I64, &[self.state.peek(3)]);
+                self.state.finish(3, Kind::Long, leaf);
             }
             _ => return Ok(false),
         }

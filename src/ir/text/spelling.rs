@@ -17,7 +17,7 @@ variants! { Op, "an operation":
 
     Item, FirstItem, Undefined, Input(number), ThreeWay { on_nan }, Length, Data, Load { element, speculative, is_constant }, Store(element),
     Atomic { element, update, orders }, Guard(deopt), Poll, Operand(side), Fold, HasTotal, Apply(routine),
-    Fence { is_full },
+    Fence { is_full }, HasTeam, Leaf(side),
 
     Argument(argument), Get(variable), Set(variable), Splat, Iota, Any, Reduce(op), MaskToBits, BitsToMask,
     Read(element, region, layout), Write(element, region, layout), Modify { element, update, orders }, Call,
@@ -37,7 +37,7 @@ variants! { ObjectOp, "an operation":
 }
 variants! { Native, "a native operation":
     Neg, Abs, Min, Max, Truncate, MulHigh, Reciprocal, Rotate, Pooled, ReadUnsignedByte(region), ThreadInBlock,
-    BlockSize, WriteCell(cell), Barrier, ReadCell(cell)
+    BlockInGrid, BlockSize, Dot4 { masks_left, masks_right }, WriteCell(cell), Barrier, ReadCell(cell)
 }
 
 /// An operation's name, without its operands. The emitters use it where their language has the same.

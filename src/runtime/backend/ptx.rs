@@ -1,11 +1,11 @@
 //! Launches on an NVIDIA card.
 
-use super::copying::{Copying, OwnsMemory, Unchecked};
+use super::copying::{Copying, Nest, OwnsMemory, Unchecked};
 use super::gpu::Gpu;
 use super::sharing::SharesMemory;
 use crate::device::cuda::{self, Card, Current, Mapped};
 use crate::device::{self, Executable, Pass};
-use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuOptions, Preconditions};
+use crate::pipeline::{self, Analyzed, Error, GpuKernel, GpuNests, GpuOptions, Preconditions};
 use crate::runtime::report::statistics::Counter;
 
 pub type OnCard = Copying<&'static Card>;
@@ -22,6 +22,7 @@ impl Gpu for &'static Card {
 impl OwnsMemory for &'static Card {
     type Device = Current;
     const GENERATE_UNCHECKED: Unchecked = Preconditions::generate_ptx;
+    const GENERATE_NEST: Nest = GpuNests::generate_ptx;
 
     fn has_watchdog(self) -> bool {
         self.has_watchdog

@@ -1,5 +1,6 @@
-//! What the GPU targets share: one item to a thread, shared memory, and reductions across a block.
+//! What the GPU targets share: one item to a thread, nests, shared memory, and reductions across a block.
 
+pub mod nest;
 mod reductions;
 pub mod shared_memory;
 pub mod threads;

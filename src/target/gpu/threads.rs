@@ -24,7 +24,7 @@ use crate::lower::machine::clamp;
 use crate::opt::rewrite::{Rewriter, copy, rewrite};
 
 /// Every thread runs the code before `first`, even one that has no item. Adds the parameters and the deopt sites to the
-/// interface, and returns the deopt of each site.
+/// interface, and returns the deopt of each site. A nest has given out its work already.
 pub fn assign_to_threads(function: &mut Function, interface: &mut Interface, first: Block) -> Vec<Deopt> {
     let (sites, parameters, inputs) = Default::default();
     let mut lowering = Lowering { interface, sites, parameters, inputs, first, item: None, restart: None };
@@ -47,7 +47,7 @@ struct Lowering<'a> {
 
 impl Rewriter for Lowering<'_> {
     fn enter(&mut self, builder: &mut Builder) {
-        if builder.block != self.first {
+        if builder.block != self.first || self.interface.geometry.is_some() {
             return;
         }
         let [begin, end] = [Parameter::Begin, Parameter::End].map(|bound| self.parameter(builder, bound, Scalar::I32));
@@ -61,6 +61,8 @@ impl Rewriter for Lowering<'_> {
         let scalar = inst.ty.scalar;
         match (inst.op, &inst.args[..]) {
             (Op::Item, _) => self.item,
+            (Op::Argument(Argument::Begin), _) => Some(self.parameter(builder, Parameter::Begin, scalar)),
+            (Op::Argument(Argument::End), _) => Some(self.parameter(builder, Parameter::End, scalar)),
             (Op::Input(input), _) => {
                 let value = self.parameter(builder, Parameter::Input(input), scalar);
                 self.inputs[value] = Some(input);

@@ -34,8 +34,19 @@ pub fn plan_transfers(function: &mut Function, footprint: &Footprint, uses: &Use
         interface.transfers = transfers(function, &flow, footprint, &exact);
         write_dirty_maps(function, &flow, &exact);
     }
-    mark_constant_loads(function, &flow, |input| assumes_checks && uses.inputs[&input].is_some_and(|it| !it.writes));
+    mark_constant_loads(function, assumes_checks.then_some(uses));
     interface
+}
+
+/// Makes a nest's kernel keep the dirty maps that were planned for the code from which it was extracted.
+pub fn mark_nest_stores(function: &mut Function, transfers: &Transfers) {
+    let flow = Flow::of(function);
+    let is_exact = |&store: &Value| match place_of(function, store).map(|(_, data, _)| function.parts(data)) {
+        Some((Op::Data, &[array])) => function.input_of(array).is_some_and(|input| !transfers[&input].has_marks),
+        _ => false,
+    };
+    let exact = Vec::from_iter(flow.insts(function).filter(|&inst| function.values[inst].op.writes()).filter(is_exact));
+    write_dirty_maps(function, &flow, &exact);
 }
 
 /// The stores whose elements the launcher can work out. An item that deoptimises must have made none of them.
@@ -85,7 +96,10 @@ fn write_dirty_maps(function: &mut Function, flow: &Flow, exact: &[Value]) {
     }
 }
 
-fn mark_constant_loads(function: &mut Function, flow: &Flow, is_only_read: impl Fn(u32) -> bool) {
+/// With the uses, the launcher must see to it that no input which is only read is written under another name.
+pub fn mark_constant_loads(function: &mut Function, uses: Option<&Uses>) {
+    let flow = &Flow::of(function);
+    let is_only_read = |input: u32| uses.is_some_and(|uses| uses.inputs[&input].is_some_and(|it| !it.writes));
     let (origins, is_stored) = (origins(function, flow), stored_elements(function, &flow.order));
     for inst in Vec::from_iter(flow.insts(function)) {
         if let (Op::Load { element, speculative, is_constant: false }, &[data, ..]) = function.parts(inst) {

@@ -1,7 +1,9 @@
 //! Launches on a GPU that has memory of its own, over copies of the arrays, and what they cost.
 
+mod nests;
 mod variants;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -15,12 +17,13 @@ use crate::abi::Items;
 use crate::device::transfer::{self, Costs, Deferred, Device, Kept, Loaded, Outcome, Request};
 use crate::device::{self, Arrays, Pass, Shape};
 use crate::jvm::Env;
-use crate::pipeline::{self, Analyzed, GpuKernel, Preconditions, Proofs};
+use crate::pipeline::{self, Analyzed, GpuKernel, GpuNests, Preconditions, Proofs};
 use crate::runtime::code::Code;
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::report::statistics::Counter;
 use crate::runtime::resident::{self, Ticket, Yield};
 use crate::runtime::{Failure, Mode};
+use crate::target::gpu::nest::Schedule;
 
 /// With debug on for this target, launches are timed and each logs its costs.
 const TIMING: &str = "sunda::timing";
@@ -31,6 +34,7 @@ const MAX_DEFERRED_BYTES: usize = 256 << 20;
 pub trait OwnsMemory: Gpu {
     type Device: Device;
     const GENERATE_UNCHECKED: Unchecked;
+    const GENERATE_NEST: Nest;
 
     /// Whether its driver ends a kernel that runs for long.
     fn has_watchdog(self) -> bool;
@@ -39,8 +43,11 @@ pub trait OwnsMemory: Gpu {
 /// Generates a variant without the checks that the launcher makes or has proved. The flag is `shares_memory`.
 pub type Unchecked = fn(&Preconditions, &Analyzed, bool, &Proofs) -> Result<GpuKernel, pipeline::Error>;
 
-/// A variant, the GPU, and what that has made of it.
-type Ready<'k, D> = (&'k Variant<D>, D, &'k Loaded<D>);
+/// Generates a variant of a nest, for launches with so many inputs.
+pub type Nest = fn(&GpuNests, Schedule, usize) -> Result<GpuKernel, pipeline::Error>;
+
+/// A variant, its inputs, the GPU, and what that has made of it.
+type Ready<'k, 'm, D> = (&'k Variant<D>, Cow<'m, [u64]>, D, &'k Loaded<D>);
 
 /// Each call runs until the items are done, enough have deoptimised or the deadline has passed.
 pub struct Copying<G: OwnsMemory> {
@@ -64,15 +71,21 @@ pub struct Copying<G: OwnsMemory> {
 
 impl<G: OwnsMemory> Copying<G> {
     /// The variant that suits these items, on the GPU.
-    fn load<'k, 'e>(&self, code: &'k Code, arrays: &Copied, items: &Items) -> Result<Ready<'k, G::Device>, Stop<'e>> {
+    fn load<'k, 'm, 'e>(
+        &self,
+        code: &'k Code,
+        arrays: &Copied<'m, '_>,
+        items: &Items,
+    ) -> Result<Ready<'k, 'm, G::Device>, Stop<'e>> {
         if self.is_unasked && self.gpu.has_watchdog() {
             check_items_are_short(code, &arrays.marshalled.inputs, &arrays.shapes).map_err(Stop::Refused)?;
         }
         let variants = code.slot::<Variants<G>>();
-        let variant = variants.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
+        let (variant, inputs) =
+            variants.generate(code, arrays.marshalled, &arrays.shapes, items).map_err(Stop::Refused)?;
         let device = G::Device::enter(self.ordinal)?;
         let loaded = variants.load(arrays.marshalled.env(), code, variant, &device).map_err(Stop::Refused)?;
-        Ok((variant, device, loaded))
+        Ok((variant, inputs, device, loaded))
     }
 }
 
@@ -114,7 +127,8 @@ impl<G: OwnsMemory> Runner for Copying<G> {
         self.may_have_stored.set(false);
         let takeover = self.takeover.take();
         let arrays = &Copied::new(marshalled, &self.may_have_stored, self.cores);
-        let (variant, device, loaded) = self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
+        let (variant, inputs, device, loaded) =
+            self.load(code, arrays, &(pending[0].start..pending[pending.len() - 1].end))?;
 
         let is_timed = log::log_enabled!(target: TIMING, log::Level::Debug);
         // A launch that keeps going to the JVM is better off copying only what its items touch.
@@ -126,7 +140,7 @@ impl<G: OwnsMemory> Runner for Copying<G> {
         let (first, given, deadline) = (pending[0].start, defers.then(|| pending.clone()), self.deadline);
         let launch = |kept: &mut [Kept]| {
             arrays.may_have_stored.update(|before| before || !kept.is_empty());
-            let (inputs, window) = (&marshalled.inputs, marshalled.window());
+            let (inputs, window) = (&*inputs, marshalled.window());
             let deferred = (defers && kept.is_empty()).then(|| Deferred::with_room_for(MAX_DEFERRED_BYTES));
             let request = Request { inputs, arrays, kept, pending, max_deopts, deadline, deferred, window, is_timed };
             loaded.run(&device, request).map_err(|cause| {

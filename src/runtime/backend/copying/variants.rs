@@ -1,10 +1,12 @@
 //! The variants of a kernel for a GPU, and which of them a launch may run.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
 use super::OwnsMemory;
+use super::nests::Nests;
 use crate::abi::Items;
 use crate::device::Shape;
 use crate::device::transfer::{Device, Loaded};
@@ -14,6 +16,7 @@ use crate::runtime::backend::gpu::GpuVariant;
 use crate::runtime::code::{Code, VariantCache};
 use crate::runtime::marshal::Marshalled;
 use crate::runtime::resident;
+use crate::target::gpu::nest::{Choice, Schedule};
 
 /// Variants that rest on proofs from the ranges of a launch's values. The first takes all that hold for the first
 /// launch, and the next those that hold for another too. One more variant takes none.
@@ -30,11 +33,13 @@ enum Key {
     Checked,
     /// With the position of its proofs.
     Unchecked(usize),
+    Nest(Schedule),
 }
 
 pub struct Variants<G: OwnsMemory> {
     cache: VariantCache<Key, Variant<G::Device>>,
     preconditions: OnceLock<Result<Preconditions, Error>>,
+    nests: Nests,
     /// Those of each unchecked variant.
     proofs: [OnceLock<Proofs>; RANGED_VARIANTS + 1],
     /// Which of those suits launches that have been seen.
@@ -43,14 +48,34 @@ pub struct Variants<G: OwnsMemory> {
 
 impl<G: OwnsMemory> Default for Variants<G> {
     fn default() -> Self {
-        let (preconditions, proofs, suited) = Default::default();
-        Variants { cache: VariantCache::new(G::LANGUAGE, G::LANGUAGE, "//"), preconditions, proofs, suited }
+        let (preconditions, nests, proofs, suited) = Default::default();
+        Variants { cache: VariantCache::new(G::LANGUAGE, G::LANGUAGE, "//"), preconditions, nests, proofs, suited }
     }
 }
 
 impl<G: OwnsMemory> Variants<G> {
-    /// The variant with the fewest checks that is right for these items.
-    pub(super) fn generate(
+    /// The best variant that is right for these items, and the inputs that it takes.
+    pub(super) fn generate<'m>(
+        &self,
+        code: &Code,
+        marshalled: &'m Marshalled,
+        shapes: &[Shape],
+        items: &Items,
+    ) -> Result<(&Variant<G::Device>, Cow<'m, [u64]>), Error> {
+        let inputs = &marshalled.inputs[..];
+        let choice = self.nests.choose(code, marshalled, shapes, items)?;
+        match choice.filter(|_| !writes_what_is_only_read(code, marshalled)) {
+            Some((nests, Choice { schedule, extents })) => {
+                let generate = |_: &_| G::GENERATE_NEST(nests, schedule, inputs.len());
+                let variant = self.cache.get_or_generate(code, Key::Nest(schedule), schedule.name(), generate)?;
+                Ok((variant, [inputs, &extents].concat().into()))
+            }
+            None => Ok((self.for_items(code, marshalled, shapes, items)?, inputs.into())),
+        }
+    }
+
+    /// Of those with a thread for each item, the one with the fewest checks.
+    fn for_items(
         &self,
         code: &Code,
         marshalled: &Marshalled,

@@ -6,8 +6,6 @@
 
 mod emit;
 mod plan;
-mod scratch;
 
 pub use emit::emit;
 pub use plan::{Hints, Machine, Plan};
-pub use scratch::deinterleave_scratch;

@@ -7,12 +7,14 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
 use crate::abi::{ENTRY, FOLD};
-use crate::ir::{Block, Function, Scalar, Terminator, Value, Verified};
+use crate::ir::{Block, Function, Scalar, Terminator, Type, Value, Verified};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub parameters: usize,
     pub shared_bytes: u32,
+    /// The size of every block, if the kernel is written for one.
+    pub threads: Option<u32>,
 }
 
 /// The kinds of register: how each is declared, and how its names begin.
@@ -45,13 +47,15 @@ struct Writer<'a> {
     pool: IndexSet<u64>,
     counts: [usize; CLASSES.len()],
     registers: SecondaryMap<Value, String>,
+    /// The registers of each vector.
+    lanes: SecondaryMap<Value, Vec<String>>,
     /// Edges write a block parameter here, and the block copies it. So no edge overwrites a value that is still wanted.
     arrivals: SecondaryMap<Value, String>,
 }
 
 pub fn write(verified: &Verified, options: Options) -> String {
-    let (body, pool, counts, registers, arrivals) = Default::default();
-    let mut writer = Writer { verified, function: verified.function, body, pool, counts, registers, arrivals };
+    let (body, pool, counts, registers, lanes, arrivals) = Default::default();
+    let mut writer = Writer { verified, function: verified.function, body, pool, counts, registers, lanes, arrivals };
     writer.module(options)
 }
 
@@ -64,7 +68,13 @@ impl Writer<'_> {
             }
             for &value in data.params.iter().chain(&data.insts).filter(|&&value| function.values[value].op.has_result())
             {
-                self.registers[value] = self.new_register(function.ty(value).scalar);
+                let Type { scalar, is_vector } = function.ty(value);
+                self.registers[value] = if is_vector {
+                    self.lanes[value] = (0..function.lanes).map(|_| self.new_register(scalar)).collect();
+                    format!("{{{}}}", self.lanes[value].join(", "))
+                } else {
+                    self.new_register(scalar)
+                };
             }
         }
         let mut layout = order.clone();
@@ -80,7 +90,8 @@ impl Writer<'_> {
         }
         let parameters: Vec<_> =
             (0..options.parameters).map(|position| format!("    .param .u64 param{position}")).collect();
-        text += &format!(".visible .entry {ENTRY}(\n{}\n)\n{{\n", parameters.join(",\n"));
+        let bound = options.threads.map_or(String::new(), |threads| format!(".maxntid {threads}\n"));
+        text += &format!(".visible .entry {ENTRY}(\n{}\n)\n{bound}{{\n", parameters.join(",\n"));
         if function.combiner.is_some() {
             text += &format!("    .shared .align 8 .b8 {SHARED}[{}];\n", 8 * SHARED_WORDS);
         }

@@ -19,7 +19,7 @@ impl Writer<'_> {
                 format!("ld.param.{bits}")
             }
             Op::Argument(Argument::Thread) => {
-                for special in ["%ctaid.x", "%ntid.x", "%tid.x"] {
+                for special in [Native::BlockInGrid, Native::BlockSize, Native::ThreadInBlock].map(special_register) {
                     operands.push(self.step(Scalar::I32, "mov.u32", special));
                 }
                 "mad.lo.s32".into()
@@ -74,9 +74,17 @@ impl Writer<'_> {
                 operands = vec![self.address(Element::I8, args)];
                 format!("{}.u8", load(region))
             }
-            Op::Native(op @ (Native::ThreadInBlock | Native::BlockSize)) => {
-                operands.push(if op == Native::BlockSize { "%ntid.x" } else { "%tid.x" }.into());
+            Op::Native(op @ (Native::ThreadInBlock | Native::BlockInGrid | Native::BlockSize)) => {
+                operands.push(special_register(op).into());
                 "mov.u32".into()
+            }
+            Op::Native(Native::Dot4 { masks_left, masks_right }) => {
+                let [left, right] = [masks_left, masks_right].map(|is_masked| if is_masked { "u32" } else { "s32" });
+                format!("dp4a.{left}.{right}")
+            }
+            Op::Lane(lane) => {
+                operands[0] = self.lanes[args[0]][lane as usize].clone();
+                format!("mov.{bits}")
             }
             Op::Native(Native::WriteCell(cell)) => {
                 let address = self.cell(cell, &operands[0]);
@@ -126,7 +134,8 @@ impl Writer<'_> {
             }
             Op::Read(element, region, _) => {
                 operands = vec![self.address(element, args)];
-                format!("{}.{}", load(region), stored(element))
+                let vector = if self.function.ty(value).is_vector { ".v4" } else { "" };
+                format!("{}{vector}.{}", load(region), stored(element))
             }
             Op::Write(element, ..) => {
                 let address = self.address(element, args);
@@ -193,6 +202,14 @@ impl Writer<'_> {
             return format!("[{pointer}]");
         }
         format!("[{}]", self.step(Scalar::Ptr, "add.s64", &format!("{pointer}, {bytes}")))
+    }
+}
+
+fn special_register(place: Native) -> &'static str {
+    match place {
+        Native::BlockInGrid => "%ctaid.x",
+        Native::BlockSize => "%ntid.x",
+        _ => "%tid.x",
     }
 }
 

@@ -170,7 +170,7 @@ impl Bounder<'_, '_> {
         if let Some(constant) = self.emitter.nest.function.integer_of(value) {
             return (constant.unsigned_abs() < 1 << LONG_BITS).then(|| self.between(constant, constant));
         }
-        let only = match self.emitter.axis_of(value) {
+        let only = match self.emitter.nest.axis_of(value) {
             Some(axis) => self.emitter.position(axis, Point::default()),
             None => self.emitter.long(value, Point::default()),
         };
@@ -230,7 +230,7 @@ impl Bounder<'_, '_> {
     /// For an int that is neither settled nor a sum or a product.
     fn other(&mut self, value: Value) -> Option<Interval> {
         let nest = self.emitter.nest;
-        if let Some(axis) = self.emitter.axis_of(value) {
+        if let Some(axis) = self.emitter.nest.axis_of(value) {
             return Some(self.counter(axis));
         } else if nest.is_saved(value) {
             return self.emitter.workspace.hull(value);

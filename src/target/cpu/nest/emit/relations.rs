@@ -15,7 +15,7 @@ impl Bounder<'_, '_> {
     pub(super) fn related(&mut self, index: Value) -> Option<Interval> {
         let nest = self.emitter.nest;
         let (form, axes) = (Linear::of(&nest.function, index), nest.axes(index));
-        let is_counter = |term: Value| self.emitter.axis_of(term).is_some();
+        let is_counter = |term: Value| self.emitter.nest.axis_of(term).is_some();
         let is_bounded = |&(term, _): &(Value, i64)| {
             is_counter(term)
                 && [false, true]
@@ -35,7 +35,7 @@ impl Bounder<'_, '_> {
     /// for every value that the counter has in any of those iterations.
     fn limits(&self, term: Value, is_high: bool, axes: Axes) -> Vec<(Value, i64)> {
         let nest = self.emitter.nest;
-        let mut limits = match (nest.function.parts(term), self.emitter.axis_of(term)) {
+        let mut limits = match (nest.function.parts(term), self.emitter.nest.axis_of(term)) {
             _ if self.is_settled(term) => return Vec::new(),
             (_, Some(axis)) if !nest.item_axes().contains(axis) && nest.bound_axes(axis).is_subset(axes) => {
                 vec![if is_high { (nest.range(axis).limit, -1) } else { (nest.range(axis).start, 0) }]

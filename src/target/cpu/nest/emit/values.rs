@@ -133,7 +133,7 @@ impl Emitter<'_> {
         let ((op, args), scalar) = (nest.function.parts(value), nest.function.ty(value).scalar);
         let emitted = match op {
             Op::Const(bits) => self.code.function.constant(scalar, bits),
-            Op::Param => self.counter(self.axis_of(value).expect("other parameters are bound"), point),
+            Op::Param => self.counter(self.nest.axis_of(value).expect("other parameters are bound"), point),
             _ if self.buffers.contains_key(&value) => self.unpack(value, point),
             _ if self.panels.contains_key(&value) => self.read_panel(value, point),
             _ if nest.is_saved(value) => self.recall(value, point),
@@ -155,22 +155,13 @@ impl Emitter<'_> {
         emitted
     }
 
-    /// The loop whose counter this is.
-    pub(super) fn axis_of(&self, value: Value) -> Option<Axis> {
-        self.nest
-            .axes(value)
-            .iter()
-            .last()
-            .filter(|&it| self.nest.loops[it].range.is_some_and(|it| it.counter == value))
-    }
-
     /// A known int as a long, without wrapping, in a vector's first lane.
     pub(super) fn wide(&mut self, value: Value, point: Point) -> Value {
         let point = self.own_point(value, Point { is_first_lane: true, ..point });
         if let Some(&emitted) = self.bindings.pure[1].get(&(value, point)) {
             return emitted;
         }
-        let emitted = match (self.nest.function.parts(value), self.axis_of(value)) {
+        let emitted = match (self.nest.function.parts(value), self.nest.axis_of(value)) {
             (_, Some(axis)) => self.position(axis, point),
             ((Op::Binary(op), &[a, b]), _) if self.nest.is_ring_operation(value) => {
                 let [a, b] = [a, b].map(|operand| self.wide(operand, point));

@@ -79,6 +79,11 @@ pub fn all() -> Vec<Probe> {
     for (kind, types) in [(B32, "b32 s32 u32"), (B64, "b64 s64 u64"), (F32, "f32"), (F64, "f64")] {
         types.split(' ').for_each(|ty| add("ld.shared st.shared", ty, kind, &[kind]));
     }
+    for (kind, types) in [(B32, "s8 s16 u16 s32"), (F32, "f32")] {
+        types.split(' ').for_each(|ty| add("ld.global.v4 ld.global.nc.v4", ty, kind, &[kind]));
+    }
+    add("dp4a.s32 dp4a.u32", "s32", B32, &[B32, B32, B32]);
+    add("dp4a.s32 dp4a.u32", "u32", B32, &[B32, B32, B32]);
     add("shf.l.wrap", "b32", B32, &[B32, B32, Count]);
     add("mov", "u64", B64, &[B64]);
     add("shfl.sync.up shfl.sync.down shfl.sync.bfly shfl.sync.idx", "b32", B32, &[Count, Count]);
@@ -93,7 +98,8 @@ pub fn all() -> Vec<Probe> {
 pub fn module(probes: &[Probe]) -> String {
     let head = ".version 6.3\n.target sm_70\n.address_size 64\n";
     let table = ".const .align 8 .f64 table[2] = {0d0000000000000001, 0dBFE45F306DC9C883};\n";
-    probes.iter().fold([head, table].concat(), |text, probe| text + &probe.kernel())
+    let vectors = ".global .align 16 .u32 vectors[8] = {0x80FF7F01, 0xBF800000, 3, 4, 0x7FFF8001, 0x00000001, 7, 8};\n";
+    probes.iter().fold([head, table, vectors].concat(), |text, probe| text + &probe.kernel())
 }
 
 impl Kind {
@@ -169,6 +175,18 @@ impl Probe {
                 "setp.eq.s32 %keeps, %a, %word".into(),
                 "@%keeps st.global.b32 [%out], %result".into(),
             ],
+            // Cases are not aligned for vectors, so they take turns at the module's two, and keep the second lane.
+            Some("ld") if form.contains(".v4.") => {
+                let (ty, lanes) = (self.result.ty(), "{%other0, %result, %other1, %other2}");
+                let pick = vec![
+                    format!(".reg .{ty} %other<3>"),
+                    "mov.u64 %case, vectors".into(),
+                    "and.b32 %word, %word, 1".into(),
+                    "mad.wide.u32 %case, %word, 16, %case".into(),
+                    format!("{form} {lanes}, [%case]"),
+                ];
+                [pick, keep].concat()
+            }
             Some("st") => vec![format!("{form} [%out], %a")],
             // The result is the new value plus twice the old one, so that it shows both.
             Some("atom") => {

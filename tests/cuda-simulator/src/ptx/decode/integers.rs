@@ -82,6 +82,19 @@ impl Instruction<'_, '_, '_> {
         self.finish(compute, result, &sources)
     }
 
+    /// Each of the two types says whether its operand's bytes have a sign.
+    pub(super) fn dot_product(&mut self) -> Parsed {
+        let signs = [self.ty()?, self.ty()?];
+        let compute = match signs {
+            [Type::S32, Type::S32] => typed!(Type::U32, [U32 u32], |a, b, c| dot_bytes([true, true], a, b, c)),
+            [Type::S32, Type::U32] => typed!(Type::U32, [U32 u32], |a, b, c| dot_bytes([true, false], a, b, c)),
+            [Type::U32, Type::S32] => typed!(Type::U32, [U32 u32], |a, b, c| dot_bytes([false, true], a, b, c)),
+            [Type::U32, Type::U32] => typed!(Type::U32, [U32 u32], |a, b, c| dot_bytes([false, false], a, b, c)),
+            _ => Err("dp4a takes two types of 32 bits".into()),
+        }?;
+        self.simple(compute, Type::U32, &[Type::U32; 3])
+    }
+
     pub(super) fn integer(&mut self) -> Parsed {
         let ty = self.ty()?;
         // Division by zero does not trap, and its result is unspecified.
@@ -96,4 +109,10 @@ impl Instruction<'_, '_, '_> {
         };
         self.simple(compute?, ty, &[ty; 3][..arity])
     }
+}
+
+fn dot_bytes(are_signed: [bool; 2], a: u32, b: u32, sum: u32) -> u32 {
+    let widen = |byte: u8, is_signed: bool| if is_signed { i32::from(byte as i8) } else { byte.into() };
+    let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+    pairs.fold(sum, |sum, (a, b)| sum.wrapping_add_signed(widen(a, are_signed[0]) * widen(b, are_signed[1])))
 }

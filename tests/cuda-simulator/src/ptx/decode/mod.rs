@@ -67,6 +67,7 @@ pub fn instruction<'t>(body: &mut Body<'_, 't>, opcode: &'t str, operands: &[Ope
         "fma" | "sqrt" | "rcp" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" => it.float(),
         "copysign" => it.copy_sign(),
         "add" | "sub" | "addc" | "subc" => it.add_or_subtract(),
+        "dp4a" => it.dot_product(),
         "mul" | "mad" | "madc" | "mul24" | "mad24" => it.multiply(),
         "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => it.integer(),
         "and" | "or" | "xor" | "not" | "cnot" | "shl" | "shr" | "popc" | "clz" | "brev" | "bfind" | "bfe" => it.bits(),

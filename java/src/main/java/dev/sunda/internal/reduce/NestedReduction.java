@@ -11,6 +11,9 @@ final class NestedReduction {
     /** The greatest sizes of functions that are worth sixteen copies, and four. */
     private static final int TINY = 48, SMALL = 128;
 
+    /** The greatest size of a map that is worth one more copy, for a team. */
+    private static final int MEDIUM = 800;
+
     /** The height of a section's tree, unless the operator is too large for a copy at each level. */
     private static final int SECTION_HEIGHT = 10;
 
@@ -27,6 +30,13 @@ final class NestedReduction {
         }
         int map = sizeOfMap(terms), sectionHeight = sizeOfOperator(terms) <= TINY ? SECTION_HEIGHT : 0;
         int blockHeight = sectionHeight == 0 || map > SMALL ? 0 : map > TINY ? 2 : 4;
+        if (map <= MEDIUM && sectionHeight > 0 && hasTeam()) {
+            long total = identity;
+            for (int item = 0; item < count; item++) {
+                total = terms.combine(leaf(total, 0), leaf(terms.value(item), 1));
+            }
+            return total;
+        }
         return terms.combine(identity, ofSections(terms, count, sectionHeight, blockHeight));
     }
 
@@ -42,6 +52,16 @@ final class NestedReduction {
     /** Whether the operator is one operation that gives the same in any order, as an integer sum does. */
     private static boolean isOrderless(Terms terms) {
         return false;
+    }
+
+    /** Whether a GPU gives the item a team of threads. The compiler then makes a tree of the loop with the leaves. */
+    private static boolean hasTeam() {
+        return false;
+    }
+
+    /** Marks the operator's left (0) or right (1) operand. */
+    private static long leaf(long value, int side) {
+        return value;
     }
 
     /** The waiting totals are a stack whose top is always the first element, with one for each set bit of done. */

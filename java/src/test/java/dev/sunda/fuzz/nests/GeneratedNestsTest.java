@@ -1,5 +1,6 @@
 package dev.sunda.fuzz.nests;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -7,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sunda.behaviour.harness.Case;
 import dev.sunda.behaviour.harness.CaseSuite;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.GpuNests;
 import dev.sunda.behaviour.harness.Javac;
 import dev.sunda.behaviour.harness.MemoryLoader;
 import dev.sunda.behaviour.harness.Oracle;
@@ -18,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -31,6 +34,7 @@ import org.junit.jupiter.api.TestFactory;
  * {@code sunda.fuzz.seed}.
  */
 @Tag("fuzz-devices")
+@Tag("ptx-too")
 @Tag("one-jdk")
 @Tag("slow")
 public final class GeneratedNestsTest {
@@ -39,13 +43,16 @@ public final class GeneratedNestsTest {
     private static final int BATCH = 25, ATTEMPTS = 6, FEWEST_PROGRAMS = 10;
     /** The iterations of the busiest loop, for each set of sizes in turn. */
     private static final int[] WORK = {20_000, 300, 300_000, 3000};
-    private static final int MOST_SIMULATED_WORK = 3000;
+    /** A tile on a GPU needs three loops of 16 iterations. */
+    private static final int[] SIMULATED_WORK = {20_000, 300, 100_000};
     /** These follow each other at the same sizes, so a variant meets rows that it was not compiled for. */
     private static final List<Twist> TWISTS = List.of(Twist.NONE, Twist.RAGGED, Twist.ALIASED, Twist.BROKEN,
             Twist.ALIASED, Twist.BROKEN, Twist.ALIASED_AND_BROKEN);
     private static final int TWISTS_AT_MOST_WORK = 4;
 
     private int programs, launches, aliased, failed, failedInMidLaunch;
+    /** How many nests have run in each way on a GPU. */
+    private final Map<String, Integer> ways = new TreeMap<>();
 
     GeneratedNestsTest() {}
 
@@ -78,8 +85,13 @@ public final class GeneratedNestsTest {
     private void check(Device named, NestProgram program, MemoryLoader loader) {
         Dice dice = new Dice(program.name.hashCode());
         Device device = dice.oneIn(6) && named.sharesHeap() ? named.copying() : named;
-        for (int work : WORK) {
-            if (device.isTooSlowForHeavyCases() && work > MOST_SIMULATED_WORK) continue;
+        GpuNests.of(() -> checkAtEachSize(device, program, loader, dice)).stream()
+                .map(way -> way.split(" ")[0]).distinct().forEach(way -> ways.merge(way, 1, Integer::sum));
+        programs++;
+    }
+
+    private void checkAtEachSize(Device device, NestProgram program, MemoryLoader loader, Dice dice) {
+        for (int work : device.isTooSlowForHeavyCases() ? SIMULATED_WORK : WORK) {
             Map<String, Integer> sizes = program.sizes(dice, work);
             for (Twist twist : work > WORK[0] ? TWISTS.subList(0, TWISTS_AT_MOST_WORK) : TWISTS) {
                 for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -93,7 +105,6 @@ public final class GeneratedNestsTest {
                 }
             }
         }
-        programs++;
     }
 
     private boolean launchUnlessItRaces(Device device, NestProgram program, MemoryLoader loader, Recipe recipe) {
@@ -126,8 +137,10 @@ public final class GeneratedNestsTest {
     private void sumUp() {
         String finding = "%d nests from seed %d passed in %d launches: %d aliased, %d failing, %d of those after item 0"
                 .formatted(programs, FIRST_SEED, launches, aliased, failed, failedInMidLaunch);
-        System.out.println(finding);
+        System.out.println(finding + (ways.isEmpty() ? "" : "; on a GPU " + ways));
         assumeTrue(PROGRAMS >= FEWEST_PROGRAMS, "too few nests to tell");
         assertTrue(aliased > programs && failedInMidLaunch > programs / 2 && 2 * failed < launches, finding);
+        boolean hasGpu = Device.underTest().stream().anyMatch(device -> device.name().startsWith("ptx"));
+        assertEquals(hasGpu, !ways.isEmpty(), "whether some had threads for their loops");
     }
 }

@@ -1,7 +1,7 @@
 //! Gives the arrays that an item makes for itself the layout of any other array.
 //!
 //! They are interleaved with those of its neighbours, for lanes that each take an item; see `abi::heap`. A nest runs such
-//! items one at a time, so they can all use the same room in its workspace, with their elements side by side.
+//! items one at a time on a core, or each in a team on a GPU, and so wants their elements side by side.
 
 use crate::abi::heap::{INTERLEAVED, Schema, Supply};
 use crate::ir::{Binary, Builder, Flow, Function, Linear, Op, Scalar, Value};
