@@ -51,6 +51,7 @@ pub fn run(name: &str, function: &mut Function, given: &Arguments) -> Vec<String
         "trivial_parameters" => passes::trivial_parameters(function),
         "expand_halves" => passes::expand_halves(function),
         "keep_only_conditions" => passes::keep_only_conditions(function),
+        "choose_teams" => reporting_change(function, |function| passes::choose_teams(function, true)),
         "sink_casts" => passes::sink_casts(function),
         "pack_trees" => passes::pack_trees(function),
         "merge_exit_tests" => reporting_change(function, passes::merge_exit_tests),

@@ -17,7 +17,7 @@ mod stores;
 
 pub use axes::{Axes, Axis};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-pub use dependence::Proviso;
+pub use dependence::{Proviso, greatest_common_divisor};
 pub use extraction::grid_widths;
 use indexmap::IndexMap;
 pub use predicates::{Literal, Predicate};

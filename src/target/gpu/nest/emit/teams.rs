@@ -1,5 +1,5 @@
 //! Gives each item a team of threads. They all run the item's own code, and so all have its values, but only the first
-//! makes its stores. They share out the iterations of the chosen loops.
+//! touches what the nest stores. They share out the iterations of the chosen loops.
 //!
 //! Control flow around a barrier is the same for the whole block. Predicates only mask accesses.
 
@@ -63,7 +63,7 @@ impl Emitter<'_> {
                 Statement::Loop(inner) => nest.accesses_in(nest.within(inner)).collect(),
             };
             self.order(&mut recent, &accesses);
-            let stores = accesses.iter().any(|&access| nest.is_store(access));
+            let is_stored = accesses.iter().any(|&access| nest.is_stored_through(nest.place(access).data));
             match statement {
                 Statement::Loop(inner) if nest.within(inner).meets(team.shape.axes) => {
                     match team.shape.spread(self.plan, inner) {
@@ -71,7 +71,7 @@ impl Emitter<'_> {
                         None => self.repeat_together(team, inner, &accesses, copy),
                     }
                 }
-                _ if stores => self.run_on_first(team, statement, copy),
+                _ if is_stored => self.run_on_first(team, statement, copy),
                 _ => self.run(&[statement], std::slice::from_mut(copy)),
             }
             recent.extend(accesses);
@@ -103,20 +103,23 @@ impl Emitter<'_> {
         self.bind_results(axis, copy, &results);
     }
 
-    /// The first thread runs the statement, and passes a loop's results to the others.
+    /// The first thread runs the statement, and passes its results to the others. So they agree even if items race.
     fn run_on_first(&mut self, team: &Team, statement: Statement, copy: &mut Copy) {
         let mut first = [self.narrow(copy, team.is_first)];
         self.run(&[statement], &mut first);
-        let Statement::Loop(axis) = statement else { return };
-        for carried in &self.nest.loops[axis].carried {
-            let result = first[0].values[&carried.result];
+        let results = match statement {
+            Statement::Access(access) => Vec::from_iter((!self.nest.is_store(access)).then_some(access)),
+            Statement::Loop(axis) => self.nest.loops[axis].carried.iter().map(|carried| carried.result).collect(),
+        };
+        for value in results {
+            let result = first[0].values[&value];
             let cell = Cell { offset: team.exchange, stride: cell_bytes(self.code.scalar(result)) };
             self.reserve(cell.offset + team.count() * cell.stride);
             self.code.begin_if(team.is_first, &[]);
             self.code.write_cell(cell, team.number, result);
             self.code.end(&[]);
             self.code.barrier();
-            copy.values.insert(carried.result, self.code.read_cell(cell, team.number, self.code.scalar(result)));
+            copy.values.insert(value, self.code.read_cell(cell, team.number, self.code.scalar(result)));
             self.code.barrier();
         }
     }

@@ -1,10 +1,11 @@
 //! Gives blocks the tiles of a nest's grid. The loads that a tile's rows or columns share go through shared memory.
 //!
-//! There are two buffers, so one barrier serves each step:
+//! There are two buffers, so one barrier serves each step. The next step's loads come before it and do not claim to be
+//! constant, since `ptxas` would otherwise sink them to their uses and leave their latency exposed.
 //!
 //! ```text
-//! buffer[0] = load step 0; barrier
-//! for each step s:  next = load step s + 1;  run the iterations from buffer[s % 2];  buffer[1 - s % 2] = next; barrier
+//! next = load step 0
+//! for each step s:  buffer[s % 2] = next;  next = load step s + 1;  barrier;  run the iterations from buffer[s % 2]
 //! ```
 
 use super::super::launch::{TILE_DEPTH, TILE_THREADS};
@@ -13,7 +14,7 @@ use super::code::cell_bytes;
 use super::grid::Span;
 use super::{Copy, Emitter};
 use crate::abi::gpu::{Geometry, VECTOR};
-use crate::ir::{Binary, Cell, Native, Op, Value};
+use crate::ir::{Binary, Cell, Layout, Native, Op, Region, Value};
 
 const BLOCK: u32 = TILE_THREADS * TILE_THREADS;
 
@@ -107,26 +108,31 @@ impl<'a> Emitter<'a> {
         let (end, zero) = (self.code.binary(Binary::Add, start, whole), self.code.int(0));
         let last = self.code.with(Binary::Sub, end, TILE_DEPTH);
 
-        let fetched = self.fetch(tiles, stages, &copies[0], start);
-        self.publish(fetched, zero);
-        let mut state = self.count([start, end], TILE_DEPTH, &[state, &[zero]].concat(), |this, first, state| {
-            let (&buffer, state) = state.split_last().expect("the buffer's number is carried");
+        let (places, fetched) = self.fetch(tiles, stages, &copies[0], start);
+        let starts = [state, &fetched, &[zero]].concat();
+        let mut results = self.count([start, end], TILE_DEPTH, &starts, |this, first, params| {
+            let (state, rest) = params.split_at(state.len());
+            let (&buffer, fetched) = rest.split_last().expect("the buffer's number is carried");
+            for (&(stage, place), &loaded) in places.iter().zip(fetched) {
+                let row = this.code.scaled(buffer, TILE_DEPTH * stage.pitch, place);
+                this.code.write_cell(Cell { offset: stage.offset, stride: stage.bytes }, row, loaded);
+            }
             let ahead = this.code.with(Binary::Add, first, TILE_DEPTH);
             let ahead = this.code.binary(Binary::Min, ahead, last);
-            let fetched = this.fetch(tiles, stages, &copies[0], ahead);
-            let mut state = (0..TILE_DEPTH).fold(state.to_vec(), |state, row| {
+            let (_, fetched) = this.fetch(tiles, stages, &copies[0], ahead);
+            this.code.barrier();
+            let state = (0..TILE_DEPTH).fold(state.to_vec(), |state, row| {
                 let mut copies = copies.to_vec();
                 stages.iter().for_each(|stage| this.bind_staged(tiles, stage, buffer, row, &mut copies));
                 let counter = this.code.with(Binary::Add, first, row);
                 this.iterate(tiles.tiling.axis, counter, copies, &state)
             });
-            let other = this.code.with(Binary::Xor, buffer, 1);
-            this.publish(fetched, other);
-            state.push(other);
-            state
+            [state, fetched, vec![this.code.with(Binary::Xor, buffer, 1)]].concat()
         });
-        state.pop();
-        (end, state)
+        // A loop around this one would fill the buffers again.
+        self.code.barrier();
+        results.truncate(state.len());
+        (end, results)
     }
 
     fn lay_out(&mut self, tiles: &Tiles) -> Vec<Stage> {
@@ -141,14 +147,14 @@ impl<'a> Emitter<'a> {
         stages
     }
 
-    /// Loads the thread's share of a step. Returns each value with its stage and its place in a buffer.
+    /// Loads the thread's share of a step. Returns each value's stage and place in a buffer, and the values.
     fn fetch<'s>(
         &mut self,
         tiles: &Tiles,
         stages: &'s [Stage],
         outer: &Copy,
         first: Value,
-    ) -> Vec<(&'s Stage, Value, Value)> {
+    ) -> (Vec<(&'s Stage, Value)>, Vec<Value>) {
         let (nest, axis, mut fetched) = (self.nest, tiles.tiling.axis, Vec::new());
         let thread = self.given(Op::Native(Native::ThreadInBlock));
         for stage in stages {
@@ -171,19 +177,12 @@ impl<'a> Emitter<'a> {
                 copy.values.insert(nest.range(axis).counter, self.code.binary(Binary::Add, first, row));
                 let place = nest.place(stage.load);
                 let address = [place.data, place.index].map(|value| self.value(&mut copy, value));
-                let loaded = self.read(stage.load, place.element, address);
-                fetched.push((stage, self.code.scaled(row, stage.pitch, column), loaded));
+                let read = Op::Read(place.element, Region::Heap, Layout::Indexed);
+                let loaded = self.code.here(read, place.element.scalar(), &address);
+                fetched.push(((stage, self.code.scaled(row, stage.pitch, column)), loaded));
             }
         }
-        fetched
-    }
-
-    fn publish(&mut self, fetched: Vec<(&Stage, Value, Value)>, buffer: Value) {
-        for (stage, place, loaded) in fetched {
-            let row = self.code.scaled(buffer, TILE_DEPTH * stage.pitch, place);
-            self.code.write_cell(Cell { offset: stage.offset, stride: stage.bytes }, row, loaded);
-        }
-        self.code.barrier();
+        fetched.into_iter().unzip()
     }
 
     /// Gives each copy its element of one row of a buffer.

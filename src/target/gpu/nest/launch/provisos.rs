@@ -4,7 +4,7 @@ use super::super::plan::{Affine, Difference, Spread};
 use super::inspector::Inspector;
 use crate::abi::gpu::{ALIGNED_BYTES, VECTOR};
 use crate::analysis::Interval;
-use crate::analysis::nest::Axis;
+use crate::analysis::nest::{Axis, greatest_common_divisor as gcd};
 use crate::ir::{Binary, Polynomial, Scalar, Value};
 
 impl Inspector<'_> {
@@ -29,11 +29,15 @@ impl Inspector<'_> {
         else {
             return false;
         };
-        let terms = left.iter().copied().chain(right.iter().map(|&(axis, coefficient)| (axis, -coefficient)));
-        let whole = terms.fold(offset, |sum, (axis, coefficient)| {
+        let (shared, left_only): (Vec<_>, Vec<_>) = left.iter().copied().partition(|term| right.contains(term));
+        let negated = |&(axis, coefficient): &(Axis, i64)| (axis, -coefficient);
+        let unshared = [left_only, right.iter().filter(|term| !left.contains(term)).map(negated).collect()].concat();
+        let add = |sum: Interval, (axis, coefficient): (Axis, i64)| {
             let term = self.extent(axis).binary(Binary::Mul, Interval::only(coefficient), Scalar::I64);
             sum.binary(Binary::Add, term, Scalar::I64)
-        });
+        };
+        let rest = unshared.iter().copied().fold(offset, add);
+        let whole = shared.iter().flat_map(|term| [*term, negated(term)]).fold(rest, add);
         // Polynomials are right only modulo the size of an int.
         if !Interval::all(Scalar::I32).covers(whole) {
             return false;
@@ -42,14 +46,9 @@ impl Inspector<'_> {
         }
 
         // The terms must be digits in a mixed radix, from the first parallel one up. Each has a weight and a reach.
-        let Some(offset) = offset.single() else { return false };
-        let mut digits = vec![(offset.abs(), i64::from(offset != 0), false)];
-        for &(axis, coefficient) in left.iter().chain(right.iter().filter(|term| !left.contains(term))) {
-            let is_shared = [&left, &right].iter().all(|side| side.contains(&(axis, coefficient)));
-            let Interval { low, high } = self.extent(axis);
-            let reach = if is_shared { high - low } else { low.abs().max(high.abs()) };
-            digits.push((coefficient.abs(), reach, is_shared && parallel.contains(axis)));
-        }
+        let weight = unshared.iter().map(|term| term.1.abs()).fold(offset.single().map_or(1, i64::abs), gcd).max(1);
+        let mut digits = vec![(weight, rest.low.abs().max(rest.high.abs()) / weight, false)];
+        digits.extend(shared.iter().map(|&(axis, by)| (by.abs(), self.size(axis) - 1, parallel.contains(axis))));
         let are_all_shared = digits.iter().filter(|digit| digit.2).count() == parallel.iter().count();
         digits.retain(|digit| digit.1 > 0);
         digits.sort_unstable();

@@ -16,21 +16,35 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// Those of all that may conflict within `scope`, which holds the `dimensions`. `None` if an index is not affine.
+    /// What must be compared if threads take the iterations of the `dimensions`, and each runs the rest of `scope`.
+    /// `None` if an index is not affine.
     pub fn all(nest: &Nest, scope: Axes, dimensions: &[Axes]) -> Option<Vec<Difference>> {
-        // Items are in no order, so only the accesses of one are compared.
-        let (accesses, scope) = (Vec::from_iter(nest.accesses_in(scope)), scope - nest.item_axes());
-        let parallel = dimensions.iter().filter_map(|loops| loops.iter().next()).collect();
+        let (accesses, whole) = (Vec::from_iter(nest.accesses_in(scope)), nest.within(Axis::OUTERMOST));
+        let items = Vec::from_iter(nest.item_axes().iter().map(Axes::from));
         let mut found = Vec::new();
-        for &store in accesses.iter().filter(|&&access| nest.is_store(access)) {
-            for &other in accesses.iter().filter(|&&other| nest.place(other).data == nest.place(store).data) {
-                let [one, two] = [store, other].map(|access| split(nest, access, scope, dimensions));
-                let ((left, minuend), (right, subtrahend)) = one.zip(two)?;
-                let offset = minuend.binary(Binary::Sub, subtrahend)?;
-                found.push(Difference { sides: [left, right], offset, parallel });
+        for &other in &accesses {
+            let around: Axes = nest.around(nest.sites[&other].axis).collect();
+            let is_repeated = !nest.is_scratch(other) && dimensions.iter().any(|loops| !loops.meets(around));
+            let is_rival = |&store: &Value| nest.is_store(store) && nest.place(store).data == nest.place(other).data;
+            for store in nest.accesses().filter(is_rival) {
+                // Items are in no order, so only the accesses of one are compared.
+                if accesses.contains(&store) {
+                    found.push(Difference::of(nest, [store, other], scope - nest.item_axes(), dimensions)?);
+                }
+                // Unless several threads make one load, which must give them all the same even if items race.
+                if is_repeated {
+                    found.push(Difference::of(nest, [store, other], whole, &items)?);
+                }
             }
         }
         Some(found)
+    }
+
+    fn of(nest: &Nest, accesses: [Value; 2], scope: Axes, dimensions: &[Axes]) -> Option<Difference> {
+        let [one, other] = accesses.map(|access| split(nest, access, scope, dimensions));
+        let ((left, minuend), (right, subtrahend)) = one.zip(other)?;
+        let parallel = dimensions.iter().filter_map(|loops| loops.iter().next()).collect();
+        Some(Difference { sides: [left, right], offset: minuend.binary(Binary::Sub, subtrahend)?, parallel })
     }
 }
 

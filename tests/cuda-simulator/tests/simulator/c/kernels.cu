@@ -75,6 +75,25 @@ KERNEL(bits) {
     keep(chosen), keep(extracted), keep(inserted);
 }
 
+template <class A, class B> __device__ u32 dot_bytes(u32 x, u32 y, u32 sum) {
+    for (int shift = 0; shift < 32; shift += 8) sum += (A) (x >> shift) * (B) (y >> shift);
+    return sum;
+}
+
+KERNEL(dots) {
+    u32 x = a, y = b, z = c, sums[4];
+#ifdef __CUDA_ARCH__
+    asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(sums[0]) : "r"(x), "r"(y), "r"(z));
+    asm("dp4a.s32.u32 %0, %1, %2, %3;" : "=r"(sums[1]) : "r"(x), "r"(y), "r"(z));
+    asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(sums[2]) : "r"(x), "r"(y), "r"(z));
+    asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(sums[3]) : "r"(x), "r"(y), "r"(z));
+#else
+    sums[0] = dot_bytes<signed char, signed char>(x, y, z), sums[1] = dot_bytes<signed char, unsigned char>(x, y, z);
+    sums[2] = dot_bytes<unsigned char, signed char>(x, y, z), sums[3] = dot_bytes<unsigned char, unsigned char>(x, y, z);
+#endif
+    keep(sums[0]), keep(sums[1]), keep(sums[2]), keep(sums[3]);
+}
+
 template <class T> __device__ void floating(T a, T b, T c, Results &keep) {
     keep(a + b), keep(a - b), keep(a * b + c), keep(a / b), keep(1 / a), keep(-a);
     keep(fma(a, b, c)), keep(sqrt(a)), keep(fabs(a)), keep(copysign(a, b)), keep(fmod(a, b));

@@ -40,6 +40,7 @@ public class GpuNestsTest {
                 check("escapes", GpuNestsTest::escapes, "points of a grid", "21 50"),
                 check("shifted apart", GpuNestsTest::shifted, "points of a grid", "9 50 50", "9 50 0"),
                 check("shifted onto itself", GpuNestsTest::shiftedAgain, "", "9 50 49", "9 50 1"),
+                check("racing for a factor", GpuNestsTest::racing, "teams of 32", "9 50"),
                 check("short of room", GpuNestsTest::failing, "", "9 50")).flatMap(it -> it);
     }
 
@@ -203,6 +204,17 @@ public class GpuNestsTest {
         float[] a = floats(sizes[0] * 2 * m);
         return Case.of(sizes[0], i -> {
             for (int j = 0; j < m; j++) a[2 * m * i + j + shift] += a[2 * m * i + j];
+        }, a);
+    }
+
+    /** Another item stores the factor, if only its old value. A thread for each point could see two values of it. */
+    private static Case racing(int[] sizes) {
+        int n = sizes[0], m = sizes[1];
+        float[] a = floats(n * m), factors = floats(m);
+        factors[0] = 1;
+        return Case.of(n - 1, i -> {
+            float factor = a[(i + 1) * m];
+            for (int j = 0; j < m; j++) a[i * m + j] *= j == 0 ? factors[j] : factor;
         }, a);
     }
 

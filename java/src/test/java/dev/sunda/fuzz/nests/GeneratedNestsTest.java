@@ -44,7 +44,8 @@ public final class GeneratedNestsTest {
     /** The iterations of the busiest loop, for each set of sizes in turn. */
     private static final int[] WORK = {20_000, 300, 300_000, 3000};
     /** A tile on a GPU needs three loops of 16 iterations. */
-    private static final int[] SIMULATED_WORK = {20_000, 300, 100_000};
+    private static final int TILED_WORK = 100_000, TILED_LENGTH = 17;
+    private static final int[] SIMULATED_WORK = {20_000, 300, TILED_WORK};
     /** These follow each other at the same sizes, so a variant meets rows that it was not compiled for. */
     private static final List<Twist> TWISTS = List.of(Twist.NONE, Twist.RAGGED, Twist.ALIASED, Twist.BROKEN,
             Twist.ALIASED, Twist.BROKEN, Twist.ALIASED_AND_BROKEN);
@@ -92,7 +93,7 @@ public final class GeneratedNestsTest {
 
     private void checkAtEachSize(Device device, NestProgram program, MemoryLoader loader, Dice dice) {
         for (int work : device.isTooSlowForHeavyCases() ? SIMULATED_WORK : WORK) {
-            Map<String, Integer> sizes = program.sizes(dice, work);
+            Map<String, Integer> sizes = program.sizes(dice, work, work == TILED_WORK ? TILED_LENGTH : 1);
             for (Twist twist : work > WORK[0] ? TWISTS.subList(0, TWISTS_AT_MOST_WORK) : TWISTS) {
                 for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
                     Recipe recipe = new Recipe(sizes, twist, dice.below(Integer.MAX_VALUE));

@@ -75,14 +75,18 @@ final class NestProgram {
         return text.contains(" local = new ");
     }
 
-    /** Draws sizes with which no loop has many more iterations than {@code work}, and no operand more elements. */
-    Map<String, Integer> sizes(Dice dice, int work) {
+    /**
+     * Draws sizes with which no loop has many more iterations than {@code work}, and no operand more elements.
+     * They are mostly {@code least} or more, if the work allows that.
+     */
+    Map<String, Integer> sizes(Dice dice, int work, int least) {
         Map<String, Integer> ranks = new HashMap<>(), sizes = new HashMap<>();
         for (String size : SIZES) ranks.put(size, LENGTHS.size() - 1 - dice.below(LENGTHS.size() / 2));
         for (int tries = 0; tries < 1000; tries++) {
             ranks.forEach((size, rank) -> sizes.put(size, LENGTHS.get(rank)));
             if (products.stream().allMatch(lengths -> estimate(lengths, sizes) <= work)) break;
-            ranks.compute(dice.pick(SIZES), (size, rank) -> Math.max(0, rank - dice.below(5)));
+            int floor = tries < 500 ? LENGTHS.indexOf(least) : 0;
+            ranks.compute(dice.pick(SIZES), (size, rank) -> Math.max(floor, rank - dice.below(5)));
         }
         if (dice.oneIn(5)) sizes.put(dice.pick(SIZES), dice.below(3));
         sizes.put("shift", dice.pick(List.of(0, 1, 1, 2, 3, 5, 8, 16)));
