@@ -58,9 +58,9 @@ pub fn run<D: Device>(loaded: &Loaded<D>, device: &D, request: Request) -> Resul
     let (is_unbroken, holds_tables) = (pending.len() == 1, table_cache.is_none());
     let planner =
         Planner { loaded, device, inputs, window, is_unbroken, defers_stores: deferred.is_some(), holds_tables };
-    // Under a watchdog, the time of each chunk decides the size of the next.
     let gives_nothing_back = !interface.can_deoptimize() && !placed.iter().any(Placed::is_written);
-    let is_one_grid = is_unbroken && window == i32::MAX && loaded.compiled.ramp.is_none();
+    // A kernel that writes no scratch array needs no windows. Under a watchdog, each chunk's time decides the next.
+    let is_one_grid = is_unbroken && loaded.compiled.ramp.is_none();
     let place = place.filter(|_| is_resident && gives_nothing_back && is_one_grid && !is_timed);
     let (mut layout, way) = lay_out(&planner, placed, &all, place, &mut memory)?;
 

@@ -91,6 +91,10 @@ impl<D: Device> Planner<'_, D> {
 
     /// A plan that needs much less room, or failing that the least. None runs under a wave of items.
     fn shrink(&self, mut plan: Plan) -> Option<Plan> {
+        // A nest's threads that have no work read element 0.
+        if self.loaded.interface.geometry.is_some() {
+            return None;
+        }
         let (refused, mut items) = (plan.workspace_bytes(), plan.items.clone());
         loop {
             plan.layout.arrays.iter_mut().for_each(|array| array.crop(&items));

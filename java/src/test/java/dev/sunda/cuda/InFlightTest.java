@@ -64,6 +64,26 @@ class InFlightTest {
         assertEquals(2, waitsOf(() -> steps(1100)));
     }
 
+    @Test
+    void productsAndNestedReductionsDoNotWaitEither() {
+        int side = 32;
+        assertEquals(1, waitsOf(() -> {
+            int[] a = new int[side * side], b = new int[side * side], sums = new int[side];
+            Arrays.setAll(a, k -> k * k);
+            try (Resident scope = Sunda.resident(a, b, sums)) {
+                for (int round = 0; round < 3; round++) {
+                    Sunda.forEach(side, side, (x, y) -> {
+                        int sum = sums[y];
+                        for (int k = 0; k < side; k++) sum += a[y * side + k] * a[k * side + x];
+                        b[y * side + x] = sum;
+                    });
+                    Sunda.forEach(side, y -> sums[y] = Sunda.reduceInt(side, 0, x -> b[y * side + x], Integer::sum));
+                }
+            }
+            return sums;
+        }));
+    }
+
     /** Java changes both inputs as soon as each launch has returned. */
     private static int[] withInputs(int launches, int length) {
         int[] sums = new int[N], plain = new int[length], updated = new int[N];
