@@ -231,6 +231,16 @@ mod tests {
     }
 
     #[test]
+    fn a_cropped_array_keeps_its_alignment_and_one_that_may_be_overrun_stays_whole() {
+        let mut array = layout(&[(1, 0), (1, 2)], &[]).arrays.remove(1);
+        array.crop(&(300..400));
+        assert_eq!((array.bytes(300..402), array.elements(&(44..146))), (44..146, 300..402));
+        assert_eq!((array.address(4096), array.dirty_map().end), (4096 - 256, 146));
+        array.crop(&(900..999));
+        assert_eq!((array.address(4096), array.dirty_map().end), (4096, 1000));
+    }
+
+    #[test]
     fn an_index_that_wraps_may_land_anywhere() {
         assert_eq!(uploads(&mut layout(&[(i32::MAX, 0)], &[]), 0..10), [(0, 1000)]);
     }

@@ -6,9 +6,8 @@ use rangemap::RangeSet;
 
 use super::Address;
 use super::batch::WHOLE_BYTES;
-use super::layout::LINE_BYTES;
 use super::stores::Stores;
-use crate::abi::gpu::{Interface, Stride, Transfer};
+use crate::abi::gpu::{ALIGNED_BYTES, Interface, Stride, Transfer};
 use crate::abi::{Items, Offset};
 use crate::device::Shape;
 
@@ -118,7 +117,7 @@ impl Placed {
         self.extent = match hull.filter(|_| !reads_anywhere && !has_marks) {
             // Each element keeps its place in a line.
             Some((low @ 0.., high)) if high < self.length as i64 => {
-                low as usize / LINE_BYTES * LINE_BYTES..high as usize + 1
+                low as usize / ALIGNED_BYTES * ALIGNED_BYTES..high as usize + 1
             }
             _ => 0..self.length,
         };

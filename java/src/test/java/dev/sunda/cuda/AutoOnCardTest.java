@@ -8,10 +8,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.internal.auto.ChosenByAuto;
+import dev.sunda.internal.reduce.Reduction;
+import dev.sunda.internal.reduce.Terms;
 import dev.sunda.internal.report.Counters;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.IntConsumer;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Tag;
@@ -100,6 +103,30 @@ class AutoOnCardTest {
         Simulated run = Simulated.run(scratch, ForgetsItsScope.class, Map.of()).assertClean();
         assertEquals("321", run.fact("value"));
         assertEquals("3", run.fact("ptx"));
+    }
+
+    static final class FindsTheLeast {
+        public static void main(String[] arguments) {
+            int[] x = new int[100_000];
+            x[7777] = -1;
+            Sunda.forEach(1, i -> x[i] = 0);
+            Reduction least = new Reduction(
+                    x.length, OptionalLong.of(0), new Terms.OfInt(i -> i, (a, b) -> x[b] < x[a] ? b : a));
+            ChosenByAuto.run(least);
+            System.out.println("least=" + least.result());
+        }
+    }
+
+    @Test
+    void aReductionKeepsWhatItReadsOnACardThatAutoChoseAndOutlivesItsFailure() throws Exception {
+        Simulated run = Simulated.run(scratch, FindsTheLeast.class, Map.of()).assertClean();
+        assertEquals("7777", run.fact("least"));
+        assertTrue(run.report().get("bytes_to_device") < 1_300_000, "x and each level go up once: " + run.report());
+        for (String call : List.of("cuMemcpyHtoDAsync_v2:1", "cuLaunchKernel:" + (run.report().get("launches") - 1))) {
+            Simulated failed = Simulated.run(scratch, FindsTheLeast.class, Map.of("SUNDA_SIM_FAIL", call));
+            assertEquals("7777", failed.assertClean().fact("least"), call);
+            Simulated.assertContains("go back to the CPU", failed.jvm().log().toString());
+        }
     }
 
     static final class WorksInAScope {

@@ -17,7 +17,10 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -127,6 +130,17 @@ class InFlightTest {
                 Sunda.forEach(N, i -> seen[i] = a[i]);
                 assertEquals(List.of(-502, -1001, 0), List.of(seen[0], seen[499], seen[500]));
             }
+        });
+    }
+
+    @Test
+    void threadsShareTheStreamAndItsWorkspace() {
+        int[][] expected = {null};
+        Device.JVM.select(true, () -> expected[0] = withInputs(40, 1 << 15));
+        PTX.select(true, () -> {
+            Executor ownThread = task -> new Thread(task).start();
+            Stream.generate(() -> CompletableFuture.supplyAsync(() -> withInputs(40, 1 << 15), ownThread))
+                    .limit(4).toList().forEach(result -> assertArrayEquals(expected[0], result.join()));
         });
     }
 

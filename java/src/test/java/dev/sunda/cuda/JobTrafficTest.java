@@ -2,12 +2,16 @@ package dev.sunda.cuda;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.sunda.OffloadException;
 import dev.sunda.Resident;
 import dev.sunda.Sunda;
 import dev.sunda.behaviour.harness.Device;
+import dev.sunda.behaviour.harness.Simulator;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
 import java.util.function.IntFunction;
@@ -87,6 +91,39 @@ class JobTrafficTest {
             Traffic.of(() -> Sunda.parallelPrefix(resident, Float::sum)).assertAtMost(SLACK, SLACK);
         }
         assertArrayEquals(expected, resident);
+    }
+
+    @Test
+    void whicheverCallFailsAJobThrowsOrIsRight() {
+        Traffic.assumeSimulator();
+        int count = 9000;
+        int[] x = IntStream.range(0, count).map(k -> (k - 700) * (k - 700)).toArray();
+        List<Runnable> jobs = List.of(
+                () -> assertEquals(700, Sunda.reduceInt(count, 0, i -> i, (a, b) -> x[b] < x[a] ? b : a)),
+                () -> assertEquals(x[count - 1], Sunda.reduceInt(count, 0, i -> x[i], Math::max)),
+                () -> {
+                    int[] ones = new int[600];
+                    Arrays.fill(ones, 1);
+                    Sunda.parallelPrefix(ones, Integer::sum);
+                    assertArrayEquals(IntStream.rangeClosed(1, 600).toArray(), ones);
+                });
+        Traffic.PTX.select(true, () -> jobs.forEach(job -> {
+            job.run();
+            int calls = 0;
+            for (boolean hasFailed = true; hasFailed; calls++) {
+                Simulator.watch(calls + 1);
+                try {
+                    job.run();
+                } catch (OffloadException failure) {
+                    Simulated.assertContains(Simulator.failedCall() + " failed with", failure.getMessage());
+                } finally {
+                    hasFailed = Simulator.failedCall() != null;
+                    Simulator.watch(0);
+                }
+            }
+            assertTrue(calls > 10, calls + " calls");
+        }));
+        Simulated.assertContains("violations 0", Simulator.report());
     }
 
     @Test

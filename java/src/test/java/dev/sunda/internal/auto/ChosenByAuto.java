@@ -1,6 +1,7 @@
 package dev.sunda.internal.auto;
 
 import dev.sunda.internal.Native;
+import dev.sunda.internal.launch.Job;
 import dev.sunda.internal.launch.Launcher;
 import dev.sunda.internal.launch.Settings;
 import java.util.function.IntConsumer;
@@ -9,6 +10,10 @@ import java.util.function.IntConsumer;
 public final class ChosenByAuto {
     public static void forEach(int count, IntConsumer body) {
         Launcher.launch(settings(), 0, count, body);
+    }
+
+    public static void run(Job job) {
+        job.runOn(settings());
     }
 
     /** As a trial that may take so long. */
