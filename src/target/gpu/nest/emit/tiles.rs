@@ -14,7 +14,7 @@ use super::code::cell_bytes;
 use super::grid::Span;
 use super::{Copy, Emitter};
 use crate::abi::gpu::{Geometry, VECTOR};
-use crate::ir::{Binary, Cell, Layout, Native, Op, Region, Value};
+use crate::ir::{Binary, Cell, Layout, Native, Op, Region, Scalar, Value};
 
 const BLOCK: u32 = TILE_THREADS * TILE_THREADS;
 
@@ -73,16 +73,22 @@ impl<'a> Emitter<'a> {
         let sides = spans.iter().map(|span| span.extent).zip(lengths).collect();
         let tiles = Tiles { tiling, spans, corner, outputs, places: [x, y] };
 
-        let mut copies = Vec::from_iter(tiles.copies().map(|output| {
-            let distances = [0, 1].map(|side| {
-                let first = self.code.with(Binary::Mul, tiles.places[side], tiles.run_length(side));
-                self.code.with(Binary::Add, first, tiles.distance(side, output[side]))
-            });
-            self.copy_in(&tiles, distances)
-        }));
+        let mut copies = self.outputs(&tiles, thread);
         self.tiles = Some(tiles);
         self.run_grid(&mut copies);
         Geometry { threads: BLOCK, sides, tiles_per_block: 1 }
+    }
+
+    /// A copy for each of a thread's outputs.
+    fn outputs(&mut self, tiles: &Tiles, thread: Value) -> Vec<Copy> {
+        let [y, x] = self.code.split(thread, TILE_THREADS);
+        Vec::from_iter(tiles.copies().map(|output| {
+            let distances = [0, 1].map(|side| {
+                let first = self.code.with(Binary::Mul, [x, y][side], tiles.run_length(side));
+                self.code.with(Binary::Add, first, tiles.distance(side, output[side]))
+            });
+            self.copy_in(tiles, distances)
+        }))
     }
 
     /// The copy that is so far along each side of the block's tile.
@@ -98,7 +104,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn run_staged(
         &mut self,
         [start, limit]: [Value; 2],
-        copies: &[Copy],
+        copies: &mut [Copy],
         state: &[Value],
     ) -> (Value, Vec<Value>) {
         let tiles = &self.tiles.clone().expect("the loop is tiled");
@@ -131,6 +137,12 @@ impl<'a> Emitter<'a> {
         });
         // A loop around this one would fill the buffers again.
         self.code.barrier();
+        // The counters are worked out again, since they would take 16 registers throughout the loop.
+        let thread = self.code.here(Op::Native(Native::ThreadInBlock), Scalar::I32, &[]);
+        for (copy, fresh) in copies.iter_mut().zip(self.outputs(tiles, thread)) {
+            copy.values.extend(fresh.values);
+            copy.is_active = fresh.is_active;
+        }
         results.truncate(state.len());
         (end, results)
     }
