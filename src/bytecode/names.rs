@@ -46,6 +46,9 @@ pub const ATOMICS: &str = text(DEVICE_ATOMICS);
 pub const BASE: &str = "base";
 pub const REPLACE_BASE: &str = "replaceBase";
 
+pub const SORTS: &str = text(DEVICE_SORTS);
+pub const SORT: &str = "sort";
+
 pub const ESTIMATES: &str = text(JVM_ESTIMATES);
 pub const FOR_FLOAT: &str = "forFloat";
 
@@ -56,7 +59,7 @@ pub const LINK: &str = "link";
 pub const RESUMED: &str = "dev/sunda/internal/resume/Resumed";
 
 /// Each method that the compiler names, with its class.
-pub const METHODS: [(&str, &str); 19] = [
+pub const METHODS: [(&str, &str); 20] = [
     (ATOMICS, BASE),
     (ATOMICS, REPLACE_BASE),
     (LAUNCHER, FOR_EACH),
@@ -74,6 +77,7 @@ pub const METHODS: [(&str, &str); 19] = [
     (text(DEVICE_MATH), REMAINDER),
     (text(DEVICE_MATH), EXP),
     (text(DEVICE_ARRAYS), "mismatch"),
+    (SORTS, SORT),
     (ESTIMATES, FOR_FLOAT),
     (SITES, LINK),
 ];
@@ -86,6 +90,7 @@ pub const CONTINUATIONS: &CStr = c"dev/sunda/internal/resume/Continuations";
 pub const CRITICAL_CALL: &CStr = c"dev/sunda/internal/memory/CriticalCall";
 pub const DEVICE_GENERATORS: &CStr = c"dev/sunda/internal/DeviceGenerators";
 pub const DEVICE_ARRAYS: &CStr = c"dev/sunda/internal/DeviceArrays";
+pub const DEVICE_SORTS: &CStr = c"dev/sunda/internal/DeviceSorts";
 pub const DEVICE_ATOMICS: &CStr = c"dev/sunda/internal/DeviceAtomics";
 pub const DEVICE_MATH: &CStr = c"dev/sunda/internal/math/DeviceMath";
 pub const EVENTS: &CStr = c"dev/sunda/internal/report/Events";

@@ -64,6 +64,7 @@ pub enum Library {
     Arrays,
     Atomics,
     Generators,
+    Sorts,
 }
 
 /// How far a class's initialisation has come.

@@ -334,6 +334,7 @@ impl Program for LiveProgram<'_> {
         let class = match library {
             Library::Maths => names::DEVICE_MATH,
             Library::Arrays => names::DEVICE_ARRAYS,
+            Library::Sorts => names::DEVICE_SORTS,
             Library::Atomics => names::DEVICE_ATOMICS,
             Library::Generators => names::DEVICE_GENERATORS,
         };

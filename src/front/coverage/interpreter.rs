@@ -15,6 +15,7 @@ use crate::bytecode::{
     Operands, Program, Readiness, Relation, Root, Sample, Signature, names,
 };
 use crate::front::jdk::intrinsics::operation;
+use crate::front::jdk::sorts::sort_stand_in;
 use crate::front::parse::arithmetic::binary_of;
 use crate::front::parse::calls::is_opaque;
 use crate::front::parse::method_analysis::MethodAnalysis;
@@ -304,8 +305,8 @@ impl Interpreter<'_> {
                 let is_maths = name.class == "java/lang/Math" || name.class == names::STRICT_MATH;
                 let own =
                     is_maths.then(|| program.library_method(Library::Maths, &name.name, &name.descriptor).ok()?);
-                let found =
-                    own.flatten().map(|own| (own, true)).or_else(|| program.resolve_method(from, *dispatch, name).ok());
+                let own = own.flatten().or_else(|| sort_stand_in(program, from, name).ok()?);
+                let found = own.map(|own| (own, true)).or_else(|| program.resolve_method(from, *dispatch, name).ok());
                 found.map(|(method, is_bound)| Resolved::Method(method, is_bound))
             }
             _ => None,

@@ -6,3 +6,4 @@ pub mod generators;
 pub mod intrinsics;
 pub mod maths;
 pub mod natives;
+pub mod sorts;

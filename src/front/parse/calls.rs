@@ -4,6 +4,7 @@ use super::nesting::{is_of_tree, may_nest};
 use super::state::State;
 use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, names};
 use crate::front::deopt::guards;
+use crate::front::jdk::sorts::sort_stand_in;
 use crate::front::views::buffers::is_buffer;
 use crate::front::views::segments::is_segment;
 use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Outcome, Refusal, Site, Stop, Translator};
@@ -102,6 +103,9 @@ impl Translator<'_> {
         let is_intrinsic = dispatch == Dispatch::Static && (self.nested_call(name)? || self.intrinsic(name)?);
         if is_intrinsic || self.atomic_access(name)? || self.uninitialized_bytes(name)? || self.address_size(name) {
             return Ok(());
+        }
+        if let Some(stand_in) = self.ask(|program, from| sort_stand_in(program, from, name))? {
+            return self.call(stand_in, false);
         }
         // These have no descriptor of their own to be found by.
         if name.class.starts_with("java/lang/invoke/") {

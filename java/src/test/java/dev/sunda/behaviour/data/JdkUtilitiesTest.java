@@ -63,6 +63,35 @@ class JdkUtilitiesTest extends CaseSuite {
         }, out);
     }
 
+    static Case sortsEveryShortLength() {
+        int[][] rows = filled(new int[260][], length -> below(length % 2 == 0 ? 5 : 1000, length));
+        long[][] wide = filled(new long[rows.length][], k -> longs(k % 40));
+        return Case.of(rows.length, i -> {
+            Arrays.sort(rows[i]);
+            Arrays.sort(wide[i], wide[i].length / 4, wide[i].length);
+        }, rows, wide).needingRoom();
+    }
+
+    /** Some rows have NaNs and zeros of both signs. */
+    static Case sortsFloatingNumbers() {
+        double[][] rows = filled(new double[40][], k -> k % 4 == 0 ? doubles(k) : new Random(k).doubles(k).toArray());
+        float[][] narrow = filled(new float[rows.length][], k -> new float[] {k % 3 - 1, k % 5 * -0.5f, 0, 7f / (k % 7)});
+        return Case.of(rows.length, i -> {
+            Arrays.sort(rows[i]);
+            Arrays.sort(narrow[i], i % 2, 4);
+        }, rows, narrow).needingRoom();
+    }
+
+    static Case sortsOutOfRange() {
+        int[][] rows = filled(new int[20][], k -> ints(k == 11 ? 4 : 9));
+        return Case.throwing(rows.length, i -> Arrays.sort(rows[i], 1, 8), (Object) rows);
+    }
+
+    static Case sortsNull() {
+        double[][] rows = filled(new double[20][], k -> k == 7 ? null : new Random(k).doubles(6).toArray());
+        return Case.throwing(rows.length, i -> Arrays.sort(rows[i]), (Object) rows);
+    }
+
     static Case copiesEscapeWithTheirClass() {
         long[] longs = longs(6);
         Object[][] sources = {new String[] {"a", "b"}, new Integer[] {1}, new Object[0], new int[][] {{1}, null}};
