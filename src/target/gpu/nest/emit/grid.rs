@@ -21,8 +21,8 @@ impl<'a> Emitter<'a> {
         self.plan.grid.as_ref().expect("the schedule has a grid")
     }
 
-    pub(super) fn run_points(&mut self, inputs: u32) -> Geometry {
-        let (spans, fastest) = (self.spans(inputs), self.grid().fastest);
+    pub(super) fn run_points(&mut self) -> Geometry {
+        let (spans, fastest) = (self.spans(), self.grid().fastest);
         let thread = self.given(Op::Argument(Argument::Thread));
         let offsets = self.unravel(thread, &Vec::from_iter(spans.iter().map(|span| span.size)), fastest);
         let copy = self.copy_at(&spans, &offsets);
@@ -39,8 +39,8 @@ impl<'a> Emitter<'a> {
         self.run(&self.nest.loops[Axis::OUTERMOST].body, copies);
     }
 
-    /// `inputs` is where those of `Choice::extents` begin.
-    pub(super) fn spans(&mut self, inputs: u32) -> Vec<Span> {
+    pub(super) fn spans(&mut self) -> Vec<Span> {
+        let inputs = self.inputs + self.nest.common.len() as u32;
         let others = (inputs..).step_by(2).take(self.grid().dimensions.len() - 1);
         let mut spans = Vec::from_iter(others.map(|input| {
             let [first, size] = [input, input + 1].map(|input| self.given(Op::Input(input)));
@@ -81,7 +81,7 @@ impl<'a> Emitter<'a> {
             let counter = self.code.binary(Binary::Add, span.first, clamped);
             copy.values.extend(loops.iter().map(|axis| (nest.range(axis).counter, counter)));
             conditions.push(self.code.less(offset, span.size));
-            for axis in (*loops - nest.item_axes()).iter().filter(|&axis| nest.bound_axes(axis).iter().count() > 0) {
+            for axis in (*loops - nest.item_axes()).iter() {
                 let [start, limit] = self.bounds(axis, &mut copy);
                 conditions.push(self.code.is_within(counter, start, limit));
             }

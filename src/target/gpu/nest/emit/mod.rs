@@ -32,10 +32,11 @@ pub struct Emitted {
 pub fn emit(plan: &Plan, way: Way, inputs: u32) -> Emitted {
     let (pinned, vector_loads, scratch, tiles, shared_bytes) = Default::default();
     let nest = &plan.nest;
-    let mut emitter = Emitter { plan, nest, code: Code::new(), pinned, vector_loads, scratch, tiles, shared_bytes };
+    let mut emitter =
+        Emitter { plan, nest, inputs, code: Code::new(), pinned, vector_loads, scratch, tiles, shared_bytes };
     let geometry = match way {
-        Way::Points => emitter.run_points(inputs),
-        Way::Tiles(outputs) => emitter.run_tiles(inputs, outputs),
+        Way::Points => emitter.run_points(),
+        Way::Tiles(outputs) => emitter.run_tiles(outputs),
         Way::Teams(teams) => emitter.run_teams(teams),
     };
     Emitted { function: emitter.code.function, geometry, shared_bytes: emitter.shared_bytes }
@@ -44,6 +45,8 @@ pub fn emit(plan: &Plan, way: Way, inputs: u32) -> Emitted {
 struct Emitter<'a> {
     plan: &'a Plan,
     nest: &'a Nest,
+    /// Where those of `Choice::extents` begin.
+    inputs: u32,
     code: Code,
     /// The loops of which each copy makes one iteration.
     pinned: Axes,
@@ -78,6 +81,8 @@ impl Emitter<'_> {
         }
         let ((op, args), scalar) = (self.nest.function.parts(value), self.nest.function.ty(value).scalar);
         let args = Vec::from_iter(args.iter().map(|&arg| self.value(copy, arg)));
+        let op =
+            self.nest.common.iter().position(|it| it.0 == value).map_or(op, |at| Op::Input(self.inputs + at as u32));
         let emitted = match op {
             Op::Const(bits) => self.code.function.constant(scalar, bits),
             Op::Load { element, is_constant, .. } if self.nest.is_known(value) => {

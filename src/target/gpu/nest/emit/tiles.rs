@@ -59,8 +59,8 @@ impl Tiles<'_> {
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn run_tiles(&mut self, inputs: u32, outputs: [u32; 2]) -> Geometry {
-        let (tiling, spans) = (self.grid().tiling.as_ref().expect("the schedule has tiles"), self.spans(inputs));
+    pub(super) fn run_tiles(&mut self, outputs: [u32; 2]) -> Geometry {
+        let (tiling, spans) = (self.grid().tiling.as_ref().expect("the schedule has tiles"), self.spans());
         let mut lengths = vec![1; spans.len()];
         (0..2).for_each(|side| lengths[tiling.sides[side]] = outputs[side] * TILE_THREADS);
         let counts =

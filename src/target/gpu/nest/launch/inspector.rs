@@ -12,7 +12,7 @@ use super::super::plan::Plan;
 use crate::abi::Items;
 use crate::analysis::Interval;
 use crate::analysis::nest::{Axis, Literal};
-use crate::ir::{Binary, Condition, Element, Op, Polynomial, Scalar, Unary, Value};
+use crate::ir::{Binary, Condition, Element, Op, Polynomial, Scalar, Unary, Value, evaluate};
 
 /// A thread may count some steps past a loop's limit, which must not wrap.
 const COUNTERS: Interval = Interval::new(-(1 << 30), 1 << 30);
@@ -60,6 +60,7 @@ impl<'a> Inspector<'a> {
                 .then_some(())?;
             this.extents[axis] = Some(extent);
         }
+        nest.common.iter().all(|&(common, _)| this.bounds(common).single().is_some()).then_some(())?;
         nest.checks.iter().all(|check| this.holds(check.condition, &check.literals)).then_some(this)
     }
 
@@ -69,6 +70,12 @@ impl<'a> Inspector<'a> {
 
     pub fn size(&self, axis: Axis) -> i64 {
         self.extent(axis).high - self.extent(axis).low + 1
+    }
+
+    /// An extent may be wider than any range, since a bound may be loaded from the user's array.
+    pub fn fewest_trips(&mut self, axis: Axis) -> i64 {
+        let range = self.plan.nest.range(axis);
+        self.bounds(range.limit).low - self.bounds(range.start).high
     }
 
     fn holds(&mut self, condition: Value, literals: &[Literal]) -> bool {
@@ -128,7 +135,10 @@ impl<'a> Inspector<'a> {
             (Op::Const(bits), _) => extend(bits),
             (Op::Input(input), _) if self.plan.budget == Some(input) => Interval::only(COUNTERS.high),
             (Op::Input(input), _) => extend(self.arguments.inputs[input as usize]),
-            (Op::Param, _) => nest.axis_of(value).and_then(|axis| self.extents[axis]).unwrap_or(Interval::all(scalar)),
+            (Op::Param, _) => match nest.common.iter().find(|&&(common, _)| common == value) {
+                Some(&(_, length)) => self.bounds(length),
+                None => nest.axis_of(value).and_then(|axis| self.extents[axis]).unwrap_or(Interval::all(scalar)),
+            },
             (Op::Length, _) => self.members(value).map_or(Interval::new(0, i32::MAX.into()), hull),
             (Op::Load { element, .. }, _) => self.members(value).map_or(Interval::of_element(element), hull),
             (Op::Bitcast, &[source]) if !function.ty(source).scalar.is_float() => self.bounds(source).cut_to(scalar),
@@ -146,7 +156,20 @@ impl<'a> Inspector<'a> {
                 let difference = (outcome.single().is_none() && is_signed).then(|| self.difference(a, b)).flatten();
                 difference.map_or(outcome, |difference| difference.compare(Condition::Lt, Interval::only(0)))
             }
-            _ => Interval::of_arithmetic(function, value, |operand| self.bounds(operand)),
+            (op, operands) => {
+                let of_integer = |&it: &Value| function.ty(it).scalar.is_integer().then(|| self.bounds(it).single())?;
+                let bits = operands.iter().map(of_integer).map(|it| Some(it? as u64)).collect::<Option<Vec<_>>>();
+                let exact =
+                    operands.first().map(|&first| function.ty(first).scalar).zip(bits).and_then(|(from, bits)| {
+                        evaluate(
+                            op,
+                            from,
+                            scalar,
+                            &Vec::from_iter(bits.iter().map(|it| it & u64::MAX >> (64 - from.bits()))),
+                        )
+                    });
+                exact.map_or_else(|| Interval::of_arithmetic(function, value, |it| self.bounds(it)), extend)
+            }
         }
     }
 

@@ -67,7 +67,8 @@ pub struct Teams {
 #[derive(Clone)]
 pub struct Choice {
     pub schedule: Schedule,
-    /// Inputs that follow the launch's own: the least value and the size of each dimension but the first.
+    /// Inputs that follow the launch's own: the common lengths of rows, and then the least value and the size of each
+    /// dimension but the first.
     pub extents: Vec<u64>,
 }
 
@@ -77,7 +78,9 @@ pub fn choose(plans: &[Plan], arguments: &Arguments) -> Option<Choice> {
         let inspector = &mut Inspector::prove(plan, arguments)?;
         plan.apart.iter().all(|&accesses| inspector.are_apart(accesses)).then_some(())?;
         let on_grid = plan.grid.as_ref().and_then(|grid| on_grid(inspector, grid));
-        let (way, extents) = on_grid.or_else(|| Some((Way::Teams(teams(inspector)?), Vec::new())))?;
+        let (way, spans) = on_grid.or_else(|| Some((Way::Teams(teams(inspector)?), Vec::new())))?;
+        let lengths = plan.nest.common.iter().map(|&(common, _)| inspector.bounds(common).low);
+        let extents = lengths.chain(spans).map(|number| (number as u32).into()).collect();
         Some(Choice { schedule: Schedule { plan: position, way }, extents })
     });
     let first = choices.next()?;
@@ -85,7 +88,8 @@ pub fn choose(plans: &[Plan], arguments: &Arguments) -> Option<Choice> {
     Some(if is_tiled(&first) { first } else { choices.find(is_tiled).unwrap_or(first) })
 }
 
-fn on_grid(inspector: &mut Inspector, grid: &Grid) -> Option<(Way, Vec<u64>)> {
+fn on_grid(inspector: &mut Inspector, grid: &Grid) -> Option<(Way, Vec<i64>)> {
+    grid.dimensions.iter().all(|&loops| inspector.have_one_range(loops)).then_some(())?;
     grid.differences.iter().all(|difference| inspector.is_independent(difference)).then_some(())?;
     let axes = Vec::from_iter(grid.dimensions.iter().filter_map(|loops| loops.iter().next()));
     let sizes = Vec::from_iter(axes.iter().map(|&axis| inspector.size(axis)));
@@ -97,14 +101,14 @@ fn on_grid(inspector: &mut Inspector, grid: &Grid) -> Option<(Way, Vec<u64>)> {
         None if volume(&sizes[inspector.plan.nest.item_axes().iter().count()..]) >= MIN_TRIPS => Way::Points,
         None => return None,
     };
-    let extents = axes[1..].iter().flat_map(|&axis| [inspector.extent(axis).low, inspector.size(axis)]);
-    Some((way, extents.map(|number| (number as u32).into()).collect()))
+    let spans = axes[1..].iter().flat_map(|&axis| [inspector.extent(axis).low, inspector.size(axis)]);
+    Some((way, spans.collect()))
 }
 
 /// The outputs of a thread along each side.
 fn tiles(inspector: &mut Inspector, tiling: &Tiling, sizes: &[i64]) -> Option<[u32; 2]> {
     let (nest, sides) = (&inspector.plan.nest, tiling.sides.map(|side| sizes[side]));
-    let is_large = sides.into_iter().chain([inspector.size(tiling.axis)]).all(|size| size >= MIN_TRIPS);
+    let is_large = sides.into_iter().chain([inspector.fewest_trips(tiling.axis)]).all(|size| size >= MIN_TRIPS);
     (is_large && tiling.staged.iter().flatten().all(|&load| inspector.is_always_in_bounds(load))).then_some(())?;
 
     let words = |value: Value| nest.function.ty(value).scalar.bits().div_ceil(32);
@@ -142,7 +146,8 @@ fn teams(inspector: &mut Inspector) -> Option<Teams> {
     let mut alone = (nest.within(Axis::OUTERMOST) - nest.related(outer)).iter();
     let idles = alone.any(|axis| nest.loops[axis].range.is_none() || inspector.size(axis) >= MIN_TRIPS);
     let gains = if idles { items <= FEW_ITEMS } else { walks_rows || items < ENOUGH_ITEMS };
-    (gains && trips >= 2 * MIN_TRIPS).then_some(())?;
+    (gains && (trips >= 2 * MIN_TRIPS || trips >= MIN_TRIPS && axes.iter().any(|axis| !nest.is_innermost(axis))))
+        .then_some(())?;
 
     // All a team's threads repeat an ordered sum, so there more threads are more work.
     let is_ordered = chosen.iter().any(|it| matches!(&it.carry, Carry::Recurrences(it) if !it.ordered.is_empty()));

@@ -1,10 +1,10 @@
 //! The tests of a launch that are about two accesses, or about alignment.
 
-use super::super::plan::{Affine, Difference, Spread};
+use super::super::plan::{Affine, Difference, Spread, have_same_bounds};
 use super::inspector::Inspector;
 use crate::abi::gpu::{ALIGNED_BYTES, VECTOR};
 use crate::analysis::Interval;
-use crate::analysis::nest::{Axis, greatest_common_divisor as gcd};
+use crate::analysis::nest::{Axes, Axis, greatest_common_divisor as gcd};
 use crate::ir::{Binary, Polynomial, Scalar, Value};
 
 impl Inspector<'_> {
@@ -14,6 +14,14 @@ impl Inspector<'_> {
         let ([one, other], [a, b]) = (places.map(|it| self.arrays(it.data)), places.map(|it| self.bounds(it.index)));
         let are_disjoint = one.zip(other).is_some_and(|(a, b)| a.iter().all(|it| b.binary_search(it).is_err()));
         are_disjoint || a.high < b.low || b.high < a.low
+    }
+
+    pub fn have_one_range(&mut self, loops: Axes) -> bool {
+        let nest = &self.plan.nest;
+        let mut fixed = |axis| [nest.range(axis).start, nest.range(axis).limit].map(|it| self.bounds(it).single());
+        loops.iter().zip(loops.iter().skip(1)).all(|(one, other)| {
+            have_same_bounds(nest, [one, other]) || !fixed(one).contains(&None) && fixed(one) == fixed(other)
+        })
     }
 
     /// Whether a load is in bounds even where its predicate fails.

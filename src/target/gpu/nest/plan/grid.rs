@@ -12,7 +12,7 @@ use crate::ir::Value;
 const MAX_STAGED: usize = 2;
 
 pub struct Grid {
-    /// Each is one or more loops with the same range. Those of the items come first.
+    /// Each is one or more loops, which must have the same range. Those of the items come first.
     pub dimensions: Vec<Axes>,
     /// The position of the one along which neighbouring threads lie.
     pub fastest: usize,
@@ -62,18 +62,27 @@ impl Grid {
     }
 }
 
-/// For each store, a loop around it that has the range of `axis` and along which it moves.
+/// For each store, a loop around it along which it moves, and whose range is that of `axis` or may prove to be.
 fn dimension(nest: &Nest, stores: &[Value], axis: Axis, taken: Axes) -> Option<Axes> {
-    let range = nest.loops[axis].range.filter(|_| nest.bound_axes(axis).is_subset(taken))?;
     let suits = |store: Value, other: Axis| {
-        nest.loops[other].range.is_some_and(|it| (it.start, it.limit) == (range.start, range.limit))
+        nest.loops[other].range.is_some()
+            && nest.bound_axes(other).is_subset(taken)
             && nest.loops[other].carried.is_empty()
             && nest.address_axes(store).contains(other)
     };
-    let around = |store: Value| (nest.around(nest.sites[&store].axis).collect::<Axes>() - taken).iter();
-    let loops: Axes = stores.iter().map(|&store| around(store).find(|&it| suits(store, it))).collect::<Option<_>>()?;
+    suits(stores[0], axis).then_some(())?;
+    let choose = |&store: &Value| {
+        let around = (nest.around(nest.sites[&store].axis).collect::<Axes>() - taken).iter();
+        around.filter(|&other| suits(store, other)).min_by_key(|&other| !have_same_bounds(nest, [axis, other]))
+    };
+    let loops: Axes = stores.iter().map(choose).collect::<Option<_>>()?;
     let are_siblings = loops.iter().all(|each| nest.within(each) & loops == each.into());
     (loops.contains(axis) && are_siblings && covers(nest, loops, nest.within(Axis::OUTERMOST))).then_some(loops)
+}
+
+pub fn have_same_bounds(nest: &Nest, loops: [Axis; 2]) -> bool {
+    let [one, other] = loops.map(|axis| nest.range(axis));
+    (one.start, one.limit) == (other.start, other.limit)
 }
 
 impl Tiling {

@@ -5,7 +5,7 @@ mod grid;
 mod spread;
 
 pub use dependence::{Affine, Difference};
-pub use grid::{Grid, Tiling};
+pub use grid::{Grid, Tiling, have_same_bounds};
 pub use spread::{Carry, Spread};
 
 use crate::abi::heap::{Schema, Supply};
@@ -29,7 +29,8 @@ pub struct Plan {
 impl Plan {
     /// Returns `None` if the nest could never do better than a thread for each item.
     pub fn of(nest: Nest, schema: &Schema) -> Option<Plan> {
-        let mut apart = Vec::new();
+        // Intervals could not prove the checks of ragged rows anyway.
+        let (nest, mut apart) = (nest.as_rectangular().unwrap_or(nest), Vec::new());
         for store in nest.accesses().filter(|&access| nest.is_store(access)) {
             for &other in nest.sites.keys().filter(|&&other| nest.may_conflict(store, other)) {
                 if nest.place(store).data != nest.place(other).data {

@@ -27,7 +27,8 @@ public class GpuNestsTest {
                 check("cells", GpuNestsTest::cells, "tiles of 32 by 32", "128 128 128", "33 47 21"),
                 check("large", GpuNestsTest::layer, "tiles of 128 by 128", "1400 1450 17"),
                 check("rows", GpuNestsTest::rows, "points of a grid, tiles of 32 by 32", "70 67 69", "20 35 19", "3 40 9"),
-                check("interchanged", GpuNestsTest::interchanged, "tiles of 32 by 32", "50 140 27", "16 16 16"),
+                check("interchanged", GpuNestsTest::interchanged, "teams of 32, tiles of 32 by 32",
+                        "50 140 27 0", "16 16 16 0", "20 40 20 3"),
                 check("triangle", GpuNestsTest::triangle, "tiles of 32 by 32", "75 30"),
                 check("batched", GpuNestsTest::batched, "tiles of 32 by 32", "3 37")).flatMap(it -> it);
     }
@@ -40,6 +41,7 @@ public class GpuNestsTest {
                 check("escapes", GpuNestsTest::escapes, "points of a grid", "21 50"),
                 check("shifted apart", GpuNestsTest::shifted, "points of a grid", "9 50 50", "9 50 0"),
                 check("shifted onto itself", GpuNestsTest::shiftedAgain, "", "9 50 49", "9 50 1"),
+                check("limits that the launcher cannot read", GpuNestsTest::limited, "points of a grid", "37 5", "3 0"),
                 check("racing for a factor", GpuNestsTest::racing, "teams of 32", "9 50"),
                 check("short of room", GpuNestsTest::failing, "", "9 50")).flatMap(it -> it);
     }
@@ -114,7 +116,7 @@ public class GpuNestsTest {
         return Case.of(n, i -> {
             for (int j = 0; j < m; j++) {
                 double sum = 0;
-                for (int k = 0; k < p; k++) sum += a[i][k] * b[k][j];
+                for (int k = 0; k < a[i].length; k++) sum += a[i][k] * b[k][j];
                 c[i][j] = sum;
             }
         }, (Object) c);
@@ -122,10 +124,10 @@ public class GpuNestsTest {
 
     private static Case interchanged(int[] sizes) {
         int n = sizes[0], m = sizes[1], p = sizes[2];
-        double[][] a = matrix(n, p), b = matrix(p, m), c = matrix(n, m);
+        double[][] a = matrix(n, p), b = matrix(p, m), c = matrix(n, m + sizes[3]);
         return Case.of(n, i -> {
             double[] row = c[i];
-            for (int j = 0; j < m; j++) row[j] *= 0.5;
+            for (int j = 0; j < row.length; j++) row[j] *= 0.5;
             for (int k = 0; k < p; k++) {
                 double factor = a[i][k];
                 for (int j = 0; j < m; j++) row[j] += factor * b[k][j];
@@ -205,6 +207,17 @@ public class GpuNestsTest {
         return Case.of(sizes[0], i -> {
             for (int j = 0; j < m; j++) a[2 * m * i + j + shift] += a[2 * m * i + j];
         }, a);
+    }
+
+    private static Case limited(int[] limits) {
+        float[] a = floats(64 * 64), c = new float[a.length];
+        return Case.of(64, i -> {
+            for (int j = 0; j < (limits[0] & 63); j++) {
+                float sum = 1;
+                for (int k = 0; k < (limits[1] & 63); k++) sum += a[i * 64 + k] * a[k * 64 + j];
+                c[i * 64 + j] = sum;
+            }
+        }, c);
     }
 
     /** Another item stores the factor, if only its old value. A thread for each point could see two values of it. */
