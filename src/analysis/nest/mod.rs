@@ -321,7 +321,7 @@ impl Nest {
                 && match op {
                     Op::Load { .. } => saves(self, value),
                     Op::Heap(HeapOp::Narrow(_) | HeapOp::Decode) => true,
-                    Op::Apply(_) => false,
+                    Op::Apply(_) | Op::Leaf(_) => false,
                     _ => op.is_pure(),
                 };
             if let Some(site) = self.sites.get(&value).filter(|_| has_predicates && !self.is_known[value]) {

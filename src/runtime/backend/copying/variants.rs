@@ -63,8 +63,8 @@ impl<G: OwnsMemory> Variants<G> {
         items: &Items,
     ) -> Result<(&Variant<G::Device>, Cow<'m, [u64]>), Error> {
         let inputs = &marshalled.inputs[..];
-        let choice = self.nests.choose(code, marshalled, shapes, items)?;
-        match choice.filter(|_| !writes_what_is_only_read(code, marshalled)) {
+        let is_aliased = writes_what_is_only_read(code, marshalled);
+        match if is_aliased { None } else { self.nests.choose(code, marshalled, shapes, items)? } {
             Some((nests, Choice { schedule, extents })) => {
                 let generate = |_: &_| G::GENERATE_NEST(nests, schedule, inputs.len());
                 let variant = self.cache.get_or_generate(code, Key::Nest(schedule), schedule.name(), generate)?;

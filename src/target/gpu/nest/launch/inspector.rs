@@ -12,7 +12,7 @@ use super::super::plan::Plan;
 use crate::abi::Items;
 use crate::analysis::Interval;
 use crate::analysis::nest::{Axis, Literal};
-use crate::ir::{Binary, Condition, Element, Op, Polynomial, Scalar, Unary, Value, evaluate};
+use crate::ir::{Binary, Condition, Element, Linear, Op, Polynomial, Scalar, Unary, Value, evaluate};
 
 /// A thread may count some steps past a loop's limit, which must not wrap.
 const COUNTERS: Interval = Interval::new(-(1 << 30), 1 << 30);
@@ -119,10 +119,33 @@ impl<'a> Inspector<'a> {
         if let Some(&bounds) = self.found.get(&value) {
             return bounds;
         }
-        let bounds = self.reckon(value);
+        let bounds = self.reckon(value).within(self.regrouped(value));
         let bounds = self.narrowed.iter().filter(|it| it.0 == value).fold(bounds, |bounds, it| bounds.within(it.1));
         self.found.insert(value, bounds);
         bounds
+    }
+
+    /// The bounds of a sum, some of whose terms have been narrowed as a sum of their own. So `row + x + dx`, which adds
+    /// from the left, gains from a test of `x + dx`.
+    fn regrouped(&mut self, sum: Value) -> Interval {
+        let (function, scalar) = (&self.plan.nest.function, self.plan.nest.function.ty(sum).scalar);
+        let is_term = |value: Value| function.values[value].op != Op::Binary(Binary::Add);
+        if self.narrowed.is_empty() || scalar != Scalar::I32 || is_term(sum) {
+            return Interval::all(scalar);
+        }
+        let add = |a: Interval, b: Interval| a.binary(Binary::Add, b, Scalar::I64);
+        let mut rest = Linear::down_to(function, sum, &is_term);
+        let mut total = Interval::only(rest.constant);
+        // The latest bounds of a value are its narrowest.
+        for &(part, bounds) in self.narrowed.iter().rev().filter(|it| function.ty(it.0).scalar == scalar) {
+            let form = Linear::down_to(function, part, &is_term);
+            if !is_term(part) && form.terms.iter().all(|term| rest.terms.contains(term)) {
+                rest.terms.retain(|term| !form.terms.contains(term));
+                total = add(add(total, bounds), Interval::only(-form.constant));
+            }
+        }
+        let scaled = |(term, by)| self.bounds(term).binary(Binary::Mul, Interval::only(by), Scalar::I64);
+        rest.terms.into_iter().map(scaled).fold(total, add).cut_to(scalar)
     }
 
     fn reckon(&mut self, value: Value) -> Interval {

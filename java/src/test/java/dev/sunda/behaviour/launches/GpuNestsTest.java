@@ -38,6 +38,7 @@ public class GpuNestsTest {
         return Stream.of(
                 check("stencil", GpuNestsTest::stencil, "points of a grid", "37 300", "5 18"),
                 check("channels", GpuNestsTest::channels, "points of a grid", "5 12"),
+                check("borders", GpuNestsTest::blurred, "points of a grid", "20 35 2"),
                 check("escapes", GpuNestsTest::escapes, "points of a grid", "21 50"),
                 check("shifted apart", GpuNestsTest::shifted, "points of a grid", "9 50 50", "9 50 0"),
                 check("shifted onto itself", GpuNestsTest::shiftedAgain, "", "9 50 49", "9 50 1"),
@@ -59,6 +60,7 @@ public class GpuNestsTest {
                 check("running total", GpuNestsTest::scanned, "teams of 32", "11 45"),
                 check("tree", GpuNestsTest::tree, "teams of 256, teams of 32",
                         "9 32", "9 33", "9 255", "5 512", "5 1025", "2 4096", "2 4100", "2 70001"),
+                check("series", GpuNestsTest::series, "teams of 256", "3 1000"),
                 check("own array", GpuNestsTest::reversed, "teams of 256, teams of 32", "7 100", "3 1000"),
                 check("launches in turn", GpuNestsTest::steps, "teams of 32", "5 60")).flatMap(it -> it);
     }
@@ -174,6 +176,21 @@ public class GpuNestsTest {
                     float sum = 0;
                     for (int c = 0; c < count; c++) sum += x > 0 ? w[o * count + c] * in[(c * n + y) * n + x - 1] : 1;
                     if (sum > 0) out[(o * n + y) * n + x] = sum;
+                }
+            }
+        }, out);
+    }
+
+    private static Case blurred(int[] sizes) {
+        int height = sizes[0], width = sizes[1], radius = sizes[2];
+        float[] in = floats(height * width), out = new float[in.length];
+        return Case.of(height, y -> {
+            for (int x = 0; x < width; x++) {
+                for (int dy = -radius; dy <= radius; dy++) {
+                    for (int dx = -radius; dx <= radius; dx++) {
+                        if (y + dy < 0 || y + dy >= height || x + dx < 0 || x + dx >= width) continue;
+                        out[y * width + x] += in[(y + dy) * width + x + dx];
+                    }
                 }
             }
         }, out);
@@ -332,6 +349,12 @@ public class GpuNestsTest {
         int m = sizes[1];
         int[] w = new Random(m).ints((long) sizes[0] * m).toArray(), y = new int[sizes[0]];
         return Case.of(y.length, r -> y[r] = Sunda.reduceInt(m, r, j -> w[r * m + j], (a, b) -> 31 * a + (b ^ b >>> 7)), y);
+    }
+
+    private static Case series(int[] sizes) {
+        int terms = sizes[1];
+        double[] sums = new double[sizes[0]];
+        return Case.of(sums.length, r -> sums[r] = Sunda.reduceDouble(terms, 0, j -> 1.0 / (j + r + 1), Double::sum), sums);
     }
 
     private static Case reversed(int[] sizes) {
