@@ -122,7 +122,9 @@ class AutoOnCardTest {
         Simulated run = Simulated.run(scratch, FindsTheLeast.class, Map.of()).assertClean();
         assertEquals("7777", run.fact("least"));
         assertTrue(run.report().get("bytes_to_device") < 1_300_000, "x and each level go up once: " + run.report());
-        for (String call : List.of("cuMemcpyHtoDAsync_v2:1", "cuLaunchKernel:" + (run.report().get("launches") - 1))) {
+        // The number of kernels depends on their times, and that of uploads does not.
+        String upload = "cuMemcpyHtoDAsync_v2";
+        for (String call : List.of(upload + ":1", upload + ":" + (run.calls().get(upload) - 2))) {
             Simulated failed = Simulated.run(scratch, FindsTheLeast.class, Map.of("SUNDA_SIM_FAIL", call));
             assertEquals("7777", failed.assertClean().fact("least"), call);
             Simulated.assertContains("go back to the CPU", failed.jvm().log().toString());
