@@ -3,13 +3,12 @@
 mod nests;
 mod variants;
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use variants::{Variant, Variants};
+use variants::{Inputs, Variant, Variants};
 
 use super::gpu::{Gpu, SHORTEST_RUN};
 use super::runner::{Ran, Runner, Stop};
@@ -49,7 +48,7 @@ pub type Unchecked = fn(&Preconditions, &Analyzed, bool, &Proofs) -> Result<GpuK
 pub type Nest = fn(&GpuNests, Schedule, usize) -> Result<GpuKernel, pipeline::Error>;
 
 /// A variant, its inputs, the GPU, and what that has made of it.
-type Ready<'k, 'm, D> = (&'k Variant<D>, Cow<'m, [u64]>, D, &'k Loaded<D>);
+type Ready<'k, 'm, D> = (&'k Variant<D>, Inputs<'m>, D, &'k Loaded<D>);
 
 /// Each call runs until the items are done, enough have deoptimised or the deadline has passed.
 pub struct Copying<G: OwnsMemory> {

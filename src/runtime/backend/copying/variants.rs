@@ -27,6 +27,8 @@ const REMEMBERED_LAUNCHES: usize = 32;
 const ITEMS_WORTH_RANGES: usize = 1 << 20;
 
 pub type Variant<D> = GpuVariant<Loaded<D>>;
+/// A launch's own inputs, and any that its variant adds.
+pub type Inputs<'m> = Cow<'m, [u64]>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
@@ -61,7 +63,7 @@ impl<G: OwnsMemory> Variants<G> {
         marshalled: &'m Marshalled,
         shapes: &[Shape],
         items: &Items,
-    ) -> Result<(&Variant<G::Device>, Cow<'m, [u64]>), Error> {
+    ) -> Result<(&Variant<G::Device>, Inputs<'m>), Error> {
         let inputs = &marshalled.inputs[..];
         let is_aliased = writes_what_is_only_read(code, marshalled);
         match if is_aliased { None } else { self.nests.choose(code, marshalled, shapes, items)? } {

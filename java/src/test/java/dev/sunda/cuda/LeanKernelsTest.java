@@ -53,10 +53,13 @@ class LeanKernelsTest {
             for (int count : new int[] {256, 257}) {
                 Weight[] weights = new Weight[count];
                 Arrays.setAll(weights, k -> new Weight(k, 1));
-                launch("objects", i -> {
+                // Fewer items would each get a team of threads.
+                double[] sums = new double[1 << 14];
+                dumpAs("objects");
+                Sunda.explain(sums.length, i -> {
                     double sum = 0;
-                    for (Weight weight : weights) sum += x[i] * (weight.mass() / weight.volume());
-                    y[i] = sum;
+                    for (Weight weight : weights) sum += i * (weight.mass() / weight.volume());
+                    sums[i] = sum;
                 });
             }
             for (int mask = 0; mask < 4 * N; mask += 3) lookUp(index, out, mask, 2 * mask);
@@ -67,8 +70,12 @@ class LeanKernelsTest {
         }
 
         private static void launch(String name, IntConsumer body) {
-            System.setProperty("sunda.dump", Path.of(System.getProperty("dumps"), name).toString());
+            dumpAs(name);
             Sunda.forEach(N, body);
+        }
+
+        private static void dumpAs(String name) {
+            System.setProperty("sunda.dump", Path.of(System.getProperty("dumps"), name).toString());
         }
     }
 

@@ -4,6 +4,7 @@ import dev.sunda.internal.loader.NativeLibrary;
 import dev.sunda.internal.memory.Memory;
 import dev.sunda.internal.memory.Views;
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.nio.Buffer;
 import java.util.ArrayDeque;
@@ -38,7 +39,7 @@ final class Reachable {
         protected long[] computeValue(Class<?> type) {
             return lineageOf(type)
                     .filter(each -> isProgramsOwn(each) || isOfCollection(each))
-                    .flatMap(each -> Stream.of(each.getDeclaredFields()))
+                    .flatMap(Reachable::fieldsOf)
                     .filter(field -> !field.getType().isPrimitive() && !Modifier.isStatic(field.getModifiers()))
                     .mapToLong(Memory::offsetOf)
                     .toArray();
@@ -50,6 +51,9 @@ final class Reachable {
 
     /** Arrays, views and objects. */
     final Set<Object> all = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    /** The short arrays that are not among those, since there are too many. */
+    final Set<Object> leftOut = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** Those of primitives that are worth keeping on a GPU. A view on the heap stands for its array. */
     final List<Object> arrays = new ArrayList<>();
@@ -77,6 +81,8 @@ final class Reachable {
         for (Object array : shortInFields) {
             if (named == null ? shortInFields.size() < MANY : named.contains(array)) {
                 add(array);
+            } else {
+                leftOut.add(array);
             }
         }
     }
@@ -97,6 +103,15 @@ final class Reachable {
 
     private static Stream<Class<?>> lineageOf(Class<?> type) {
         return Stream.iterate(type, Objects::nonNull, Class::getSuperclass);
+    }
+
+    /** None if the class of one is missing, as an optional library's may be. What they lead to is then copied. */
+    private static Stream<Field> fieldsOf(Class<?> type) {
+        try {
+            return Stream.of(type.getDeclaredFields());
+        } catch (NoClassDefFoundError missing) {
+            return Stream.empty();
+        }
     }
 
     private static boolean isProgramsOwn(Class<?> type) {
@@ -139,6 +154,8 @@ final class Reachable {
                 }
             }
         } else {
+            // A buffer's position, limit and order are fields like any object's.
+            hasObjects |= object instanceof Buffer;
             Views.Extent extent = Views.extentOf(object);
             if (extent.array() != null) {
                 add(extent.array());

@@ -4,10 +4,12 @@ import dev.sunda.OffloadException;
 import dev.sunda.internal.Native;
 import dev.sunda.internal.heap.ResidentWalks;
 import dev.sunda.internal.loader.NativeLibrary;
+import dev.sunda.internal.memory.Views;
 import java.lang.ref.Cleaner;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,10 @@ public final class ResidentScope {
     /** The arguments and all that they lead to. It is replaced when the scope closes, and never changed. */
     private volatile Set<Object> named;
 
-    /** Of those, or null once the scope is closed. */
+    /** See {@link Reachable#leftOut}. They may be fetched and updated, which does nothing. */
+    private Set<Object> leftOut;
+
+    /** Of those that are named, or null once the scope is closed. */
     private Selection whole;
 
     /** By view. */
@@ -60,6 +65,7 @@ public final class ResidentScope {
 
     private ResidentScope(Reachable reached) {
         named = reached.all;
+        leftOut = reached.leftOut;
         isIncomplete = reached.isIncomplete;
         whole = new Selection(reached.arrays.toArray(), ranges.values(), reached.hasObjects);
     }
@@ -89,7 +95,7 @@ public final class ResidentScope {
             Residency.runAll(steps);
         } finally {
             whole = null;
-            named = Set.of();
+            named = leftOut = Set.of();
             ranges.clear();
             cleanable.clean();
         }
@@ -133,10 +139,14 @@ public final class ResidentScope {
             select(arguments[position], position, selected);
         }
         Reachable reached = new Reachable(selected, named);
-        List<NamedRange> among = new ArrayList<>();
+        Set<NamedRange> among = new HashSet<>();
         for (Object view : reached.views) {
             if (ranges.containsKey(view)) {
                 among.add(ranges.get(view));
+            } else {
+                // A field may have been given another view of named memory, which launches keep on the GPU too.
+                Views.Extent extent = Views.extentOf(view);
+                ranges.values().stream().filter(range -> range.extent.overlaps(extent)).forEach(among::add);
             }
         }
         return new Selection(reached.arrays.toArray(), among, reached.hasObjects);
@@ -145,6 +155,8 @@ public final class ResidentScope {
     private void select(Object argument, int position, List<Object> selected) {
         if (names(argument) || isIncomplete) {
             selected.add(argument);
+        } else if (leftOut.contains(argument)) {
+            return;
         } else if (argument instanceof Object[] rows && Reachable.holdsPrimitives(rows.getClass())) {
             for (Object row : rows) {
                 if (row != null) {

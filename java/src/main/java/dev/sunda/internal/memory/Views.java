@@ -25,7 +25,12 @@ public final class Views {
      * @param array the array that holds it, or null if it is outside the heap
      * @param address only for memory outside the heap
      */
-    public record Extent(Object array, long address, long bytes) {}
+    public record Extent(Object array, long address, long bytes) {
+        /** Both must be outside the heap. */
+        public boolean overlaps(Extent other) {
+            return address < other.address + other.bytes && other.address < address + bytes;
+        }
+    }
 
     static {
         try {

@@ -205,6 +205,58 @@ class ResidentDataTest {
         assertArrayEquals(changeInEveryWay(Device.JVM), changeInEveryWay(device));
     }
 
+    private static final class Holder {
+        IntBuffer buffer;
+        final int[] few = new int[3];
+    }
+
+    @InEachWay
+    void aFieldMayBeGivenAnotherViewOfNamedMemory(Device device) {
+        Holder holder = new Holder();
+        holder.buffer = ByteBuffer.allocateDirect(Integer.BYTES * N).asIntBuffer();
+        int[] seen = new int[N];
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident(holder)) {
+                holder.buffer = holder.buffer.duplicate();
+                scope.update(holder);
+                Sunda.forEach(N, i -> holder.buffer.put(i, 3));
+                scope.fetch(holder);
+                holder.buffer.put(1, holder.buffer.get(1) + 8);
+                scope.update(holder);
+                Sunda.forEach(N, i -> seen[i] = holder.buffer.get(i));
+            }
+        });
+        assertArrayEquals(new int[] {3, 11, 11}, new int[] {seen[0], seen[1], holder.buffer.get(1)});
+    }
+
+    @InEachWay
+    void anUpdateShowsABuffersNewLimit(Device device) {
+        IntBuffer even = IntBuffer.allocate(100), odd = IntBuffer.allocate(100);
+        int[] limits = new int[N];
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident(even, odd)) {
+                for (int limit : new int[] {100, 100, 100, 100, 2}) {
+                    if (even.limit() != limit) scope.update(even.limit(limit));
+                    Sunda.forEach(N, i -> limits[i] = (i % 2 == 0 ? even : odd).limit());
+                }
+            }
+        });
+        assertArrayEquals(new int[] {2, 100}, Arrays.copyOf(limits, 2));
+    }
+
+    @InEachWay
+    void shortArraysThatAreLeftOutMayStillBeFetched(Device device) {
+        Holder[] holders = new Holder[5000];
+        Arrays.setAll(holders, k -> new Holder());
+        device.select(true, () -> {
+            try (Resident scope = Sunda.resident((Object) holders)) {
+                Sunda.forEach(N, i -> holders[i].few[2] = i);
+                scope.fetch(holders[7].few);
+                assertEquals(7, holders[7].few[2]);
+            }
+        });
+    }
+
     @InEachWay
     void anItemThatIsHandedBackFindsItsResidentObjects(Device device) {
         Model model = Model.ofRing();
