@@ -23,6 +23,8 @@ ISPC ?=
 OPENBLAS ?=
 ## ARGS: More arguments for a benchmark.
 ARGS =
+## MODEL: The folder of the Llama model for test-llm and bench-llm. By default, a download of 270 MB.
+MODEL ?= target/llm/SmolLM2-135M-Instruct
 ## KIT_JDK: The folder of the JDK that the GPU kit's runtime is cut from.
 KIT_JDK ?= $(NEWEST_JDK)
 ## GRADLE: The Gradle that builds the Gradle example. By default, one is installed when a test needs it.
@@ -54,6 +56,9 @@ MAVEN_TEST = $(MAVEN) -f java/pom.xml test
 JAVA_TESTS = $(MAVEN_TEST) -Dsunda.test.options=-XX:TieredStopAtLevel=1
 FIND_JDK21 = jdk21=$$(tools/install_jdk21.sh target/jdk21) && \
 	{ [ -n "$$jdk21" ] || { echo "SKIPPED: the tests on JDK 21 need it, or micromamba" && [ -z "$$CI" ]; }; }
+NEWEST_VERSION = $(shell tools/list_jdks.sh | tail -n 1 | cut -f 1)
+LLM_MAVEN = JAVA_HOME="$(NEWEST_JDK)" MAVEN_OPTS="-XX:TieredStopAtLevel=1 $$MAVEN_OPTS" \
+	mvn --batch-mode --no-transfer-progress -f examples/llm/pom.xml
 UNLESS_ONE_JDK = [ "$(NEWEST_JDK)" = "$(OLDEST_JDK)" ] ||
 
 # Java tests are chosen by JUnit tags, through -Dgroups. A class with no tag runs on cpu and jvm, on both JDKs.
@@ -68,7 +73,7 @@ WITHOUT_GPU = !ptx-only & !hsail-only
 
 # apt and Maven each allow one run at a time, and timings need an idle machine.
 .NOTPARALLEL:
-.PHONY: jar install library demo demo-classes help clean needs-build needs-test needs-lint
+.PHONY: jar install library demo demo-classes llm help clean needs-build needs-test needs-lint
 
 ##@ Building
 jar: library ## Build java/target/sunda.jar. This is the default.
@@ -92,12 +97,16 @@ demo-classes: jar
 	"$(OLDEST_JDK)/bin/javac" --release 17 -Xlint:all -Werror -cp $(JAR) -d target/demo/classes \
 		java/demo/dev/sunda/demo/*.java
 
+llm: jar ## Build examples/llm/target/llm.jar, which runs a language model. It needs JDK 21.
+	@[ $(NEWEST_VERSION) -ge 21 ] || { echo "The example needs JDK 21 or later" >&2; exit 1; }
+	$(LLM_MAVEN) --quiet package -Dmaven.test.skip
+
 help: ## Print this list.
 	@sed -n -E -e 's/^##@ (.*)/\n\1/p' -e 's/^([a-z-]+):.* ## (.*)/\1\t\2/p' -e 's/^## ([A-Za-z_-]+): /\1\t/p' Makefile \
 		| awk -F '\t' 'NF == 2 { printf "  %-21s %s\n", $$1, $$2; next } NR > 1'
 
 clean: ## Remove all that was built or downloaded.
-	rm -rf target java/target java/bench/target
+	rm -rf target java/target java/bench/target examples/llm/target
 
 needs-build needs-test needs-lint:
 	@tools/install_missing.sh $(@:needs-%=%)
@@ -132,8 +141,9 @@ lint-java: demo-classes kit-classes
 
 lint-scripts: $(VENV)/installed
 	shellcheck tools/*.sh tests/*/*.sh .ci/run java/kit/run
-	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py
+	$(VENV)/bin/ruff check --no-cache --line-length 120 tools/*.py tests/llm/*.py
 	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache tools/*.py
+	$(VENV)/bin/mypy --strict --cache-dir $(VENV)/mypy-cache --ignore-missing-imports tests/llm/*.py
 	tools/draw_chart.py docs/performance.md | cmp - docs/speed.svg
 
 $(VENV)/installed: tools/requirements.txt | needs-lint
@@ -142,9 +152,9 @@ $(VENV)/installed: tools/requirements.txt | needs-lint
 	touch $@
 
 ##@ The tests that CI runs, after lint
-.PHONY: test test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench test-consumers
+.PHONY: test test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench test-llm-tiny test-consumers
 
-test: test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench
+test: test-rust test-java test-jdk21 test-ptx test-hsail test-gpu-kit test-bench test-llm-tiny
 test: test-consumers ## Run all of this group.
 
 test-rust: needs-test nvidia-tools ## Test the compiler, the runtime and the simulators.
@@ -181,11 +191,19 @@ test-gpu-kit: gpu-kit ## Unpack the GPU kit elsewhere, and run it on the simulat
 test-bench: bench-classes ## Run a job of each suite once through bench-speed's harness.
 	tools/test_bench.sh "$(NEWEST_JDK)/bin/java" -cp $(BENCH_CLASSES)
 
+ifeq ($(shell [ "0$(NEWEST_VERSION)" -ge 22 ] && echo yes),yes)
+test-llm-tiny: llm-bench-classes simulators ## Test examples/llm on cpu and ptx, with a tiny model of made-up weights.
+	$(LLM_MAVEN) test
+else
+test-llm-tiny:
+	@echo "SKIPPED: the tests of examples/llm need JDK 22" && [ -z "$$CI" ]
+endif
+
 test-consumers: install-for-tests gradle ## Build and run the Maven and Gradle examples.
 	tests/consumers/test.sh "$(REPOSITORY)" "$(GRADLE)"
 
 ##@ Longer tests
-.PHONY: test-maths test-heap test-driver-failures test-clone test-spark soak
+.PHONY: test-maths test-heap test-driver-failures test-clone test-spark test-llm soak
 .PHONY: fuzz fuzz-devices fuzz-calls fuzz-default fuzz-variants fuzz-tuned
 MATHS = $(MAVEN_TEST) -Dgroups=exact-maths -Dsunda.test.arguments=20000000 -Dsunda.test.scale=100
 SOAK = SUNDA_SIM_CACHE="$(CURDIR)/target/hsail-cache" $(MAVEN_TEST) -Dgroups=endurance -Dsunda.test.soak=true \
@@ -211,6 +229,16 @@ test-clone: gradle ## Build everything again in a fresh clone, and run the examp
 
 test-spark: install-for-tests simulators ## Run the Spark example on two executors. Spark is a download of 220 MB.
 	tests/spark/test.sh "$(REPOSITORY)" target/simulators/libcuda.so.1
+
+test-llm: llm simulators $(MODEL) ## Compare examples/llm with the transformers library. It needs micromamba.
+	tests/llm/reference.sh "$(MODEL)" target/llm
+	$(LLM_MAVEN) test -Dtest=ReferenceCheck -Dllm.cases="$(CURDIR)/target/llm/cases"
+
+target/llm/SmolLM2-135M-Instruct:
+	curl --fail --location --no-progress-meter --create-dirs --output-dir $@.part --remote-name-all $(addprefix \
+		https://huggingface.co/HuggingFaceTB/$(@F)/resolve/main/, \
+		config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors)
+	mv $@.part $@
 
 soak: needs-test library simulators ## Run the endurance tests at length, on both JDKs.
 	rm -rf target/hsail-cache && mkdir target/hsail-cache
@@ -245,8 +273,9 @@ BENCH = "$(BENCH_JDK)/bin/java" --enable-native-access=ALL-UNNAMED -Dsunda.devic
 	-cp $(BENCH_CLASSES)
 PEER_TOOLS = target/peer-tools
 .PHONY: bench $(BENCHMARKS:%=bench-%) bench-instructions bench-spark bench-classes peers chart
+.PHONY: bench-llm llm-bench-classes
 
-bench: $(BENCHMARKS:%=bench-%) bench-instructions ## Run all of them but bench-spark.
+bench: $(BENCHMARKS:%=bench-%) bench-instructions ## Run all of them but bench-spark and bench-llm.
 
 $(BENCHMARKS:%=bench-%): bench-%: bench-classes
 	$(BENCH) $(bench.$*) $(ARGS)
@@ -295,12 +324,25 @@ bench-instructions: bench-classes simulators nvidia-tools ## Count the GPU kerne
 bench-spark: install-for-tests ## Time a Spark job with and without Sunda.
 	tests/spark/bench.sh "$(REPOSITORY)"
 
+LLM_CLASSES = $(JAR):java/bench/target/classes:examples/llm/target/llm.jar
+
+bench-llm: llm-bench-classes $(MODEL) ## Time examples/llm beside streams and the Vector API. ARGS='TOKENS TURNS'
+	"$(NEWEST_JDK)/bin/java" -cp $(LLM_CLASSES):target/llm/bench example.llm.DecodeTimes target/llm/streams \
+		"$(MODEL)" $(ARGS)
+
+# Before JDK 22, the warning about an incubating module cannot be turned off.
+llm-bench-classes: llm bench-classes
+	"$(NEWEST_JDK)/bin/javac" -Xlint:all,-incubating -Werror --add-modules jdk.incubator.vector -cp $(LLM_CLASSES) \
+		-d target/llm/bench java/bench/llm/example/llm/*.java
+	"$(NEWEST_JDK)/bin/javac" -Xlint:all -Werror -cp $(JAR) -d target/llm/streams \
+		java/bench/llm/streams/dev/sunda/Sunda.java
+
 chart: ## Draw docs/speed.svg from docs/performance.md.
 	tools/draw_chart.py docs/performance.md >docs/speed.svg
 
 bench-classes: jar
 	$(MAVEN) --quiet -f java/bench/pom.xml compile
-	[ "$$(tools/list_jdks.sh | tail -n 1 | cut -f 1)" -lt 22 ] || "$(NEWEST_JDK)/bin/javac" --release 22 \
+	[ $(NEWEST_VERSION) -lt 22 ] || "$(NEWEST_JDK)/bin/javac" --release 22 \
 		-Xlint:all -Werror -cp java/bench/target/classes -d target/bench-jdk22 java/bench/jdk22/*.java
 
 peers: needs-build ## Build bench-speed's native peers. With micromamba, it first installs ISPC and OpenBLAS.
