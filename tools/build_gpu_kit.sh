@@ -20,10 +20,18 @@ rm -f "$kit/runtime/lib/ct.sym"
 
 cp java/target/sunda.jar target/kit-jars/*.jar "$kit/lib"
 cp -r java/target/test-classes/. java/bench/target/classes/. target/kit-classes/. "$kit/classes"
+# The example's transformer needs JDK 21. This compiles only the classes that it reaches, which use no library.
+if (($(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$jdk/release") >= 21)); then
+    "$jdk/bin/javac" --release 21 -Xlint:all -Werror -cp "java/target/sunda.jar:java/bench/target/classes" \
+        -sourcepath examples/llm/src/main/java:java/bench/llm -d "$kit/classes" \
+        java/bench/llm/example/llm/LlamaTarget.java
+fi
 # One test compiles some of the others again, with another compiler.
 (cd java && cp -r --parents src/test/java/dev/sunda/behaviour "../$kit")
 
-cc -O2 -Wall -Wextra -Werror -isystem target/nvidia/include java/bench/cuda/run_peer.c -ldl -o "$kit/bin/run_peer"
+for program in run_peer run_limits; do
+    cc -O2 -Wall -Wextra -Werror -isystem target/nvidia/include "java/bench/cuda/$program.c" -ldl -o "$kit/bin/$program"
+done
 tools/compile_peers.py "$kit/peers"
 cp target/simulators/cuda-recorder "$kit/bin"
 

@@ -6,17 +6,11 @@
 // An argument is `value BITS`, `input FILE`, `output FILE`, or `rows FILE COUNT` for a table of pointers to the file's
 // COUNT equal parts. An output file gives the array's size, and is overwritten with the result.
 
-#define _GNU_SOURCE
-#include <cuda.h>
-#include <dlfcn.h>
-#include <err.h>
-#include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+#include "host.h"
 
-enum { MAX_PARAMETERS = 16, MAX_RUNS = 2001 };
+#include <link.h>
+
+enum { MAX_PARAMETERS = 16 };
 
 static const unsigned BLOCK_SIZES[] = {64, 128, 256, 512};
 static const size_t BLOCK_SIZE_COUNT = sizeof BLOCK_SIZES / sizeof *BLOCK_SIZES;
@@ -44,47 +38,6 @@ typedef struct {
 typedef struct {
     double copy_in, kernel, copy_out;
 } Microseconds;
-
-static void* driver;
-
-static void* find(const char* name) {
-    void* symbol = dlsym(driver, name);
-    if (!symbol) errx(1, "the driver has no %s", name);
-    return symbol;
-}
-
-// Two levels, so that cuda.h's own macros first turn a name into that of its current version.
-#define CALL(name, ...) CALL_VERSIONED(name, __VA_ARGS__)
-#define CALL_VERSIONED(name, ...)                                                     \
-    do {                                                                              \
-        static __typeof__(name)* function;                                            \
-        if (!function) function = find(#name);                                        \
-        CUresult status = function(__VA_ARGS__);                                      \
-        if (status != CUDA_SUCCESS) errx(1, #name " failed with status %d", status);  \
-    } while (0)
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
-}
-
-// The contents are followed by a zero byte.
-static void* read_file(const char* path, size_t* bytes) {
-    FILE* file = fopen(path, "rb");
-    if (!file || fseek(file, 0, SEEK_END) != 0) err(1, "%s", path);
-    *bytes = ftell(file);
-    rewind(file);
-    void* contents = calloc(*bytes + 1, 1);
-    if (!contents || fread(contents, 1, *bytes, file) != *bytes) err(1, "%s", path);
-    fclose(file);
-    return contents;
-}
-
-static void write_file(const Array* array) {
-    FILE* file = fopen(array->path, "wb");
-    if (!file || fwrite(array->host, 1, array->bytes, file) != array->bytes || fclose(file)) err(1, "%s", array->path);
-}
 
 static void describe(CUdevice card) {
     char name[256];
@@ -171,16 +124,6 @@ static Microseconds time_parts(Job* job, unsigned block) {
     return (Microseconds){copied - start, milliseconds * 1e3, now() - computed};
 }
 
-static int compare(const void* left, const void* right) {
-    double a = *(const double*) left, b = *(const double*) right;
-    return (a > b) - (a < b);
-}
-
-static double median(double* samples, int count) {
-    qsort(samples, count, sizeof *samples, compare);
-    return samples[count / 2];
-}
-
 static Microseconds median_parts(Job* job, unsigned block, double deadline) {
     static double copy_in[MAX_RUNS], kernel[MAX_RUNS], copy_out[MAX_RUNS];
     int runs = 0;
@@ -227,22 +170,16 @@ static void time_job(Job* job, double seconds) {
 
 int main(int count, char** words) {
     if (count != 2 && count < 6) errx(2, "usage: run_peer DRIVER [PTX_FILE ENTRY ITEMS SECONDS ARGUMENT...]");
-    driver = dlopen(words[1], RTLD_NOW);
-    if (!driver) errx(1, "%s", dlerror());
-    CUdevice card;
-    CALL(cuInit, 0);
-    CALL(cuDeviceGet, &card, 0);
+    CUdevice card = open_card(words[1]);
     if (count == 2) {
         describe(card);
         return 0;
     }
 
-    CUcontext context;
     CUmodule module;
     size_t text_bytes;
     Job job = {.items = atoi(words[4])};
-    CALL(cuDevicePrimaryCtxRetain, &context, card);
-    CALL(cuCtxSetCurrent, context);
+    use_card(card);
     CALL(cuModuleLoadData, &module, read_file(words[2], &text_bytes));
     CALL(cuModuleGetFunction, &job.kernel, module, words[3]);
     CALL(cuEventCreate, &job.started, CU_EVENT_DEFAULT);
@@ -250,8 +187,8 @@ int main(int count, char** words) {
     add_parameter(&job, job.items);
     add_arguments(&job, words + 6);
     time_job(&job, atof(words[5]));
-    for (int array = 0; array < job.array_count; array++) {
-        if (job.arrays[array].is_output) write_file(&job.arrays[array]);
+    for (const Array* array = job.arrays; array < job.arrays + job.array_count; array++) {
+        if (array->is_output) write_file(array->path, array->host, array->bytes);
     }
     // The driver frees what a process leaves behind.
     return 0;

@@ -19,6 +19,11 @@ record Kit(Path root, Path scratch) implements AutoCloseable {
         return new Kit(root.toRealPath(), Files.createTempDirectory("sunda-gpu-kit"));
     }
 
+    /** Where the host's CUDA toolkit is, if it has one. */
+    static String toolkit() {
+        return System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda");
+    }
+
     String path(String name) {
         return root.resolve(name).toString();
     }

@@ -14,7 +14,8 @@ import java.util.Map;
  */
 public final class Main {
     // When each step must be over, in seconds from the start. So a step inherits the time that earlier ones leave.
-    private static final int CARD_BY = 30, RECORDING_BY = 60, TIMINGS_BY = 260, TESTS_BY = 400, SANITIZER_BY = 460;
+    private static final int CARD_BY = 30, RECORDING_BY = 60, TIMINGS_BY = 240, TARGETS_BY = 360, TESTS_BY = 480,
+            SANITIZER_BY = 530;
 
     private final Instant start = Instant.now();
     private final Kit kit;
@@ -47,6 +48,7 @@ public final class Main {
         describeHost(card, results);
         record(card, results);
         new Timings(kit, card, results, options).run(start.plusSeconds(TIMINGS_BY));
+        new Targets(kit, card, results, options).run(start.plusSeconds(TARGETS_BY));
         Tests tests = new Tests(kit, card, results, options);
         tests.run(start.plusSeconds(TESTS_BY));
         tests.runSanitized(start.plusSeconds(SANITIZER_BY));

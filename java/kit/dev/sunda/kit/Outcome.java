@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * How a child process ended.
@@ -55,6 +56,12 @@ record Outcome(List<String> command, String failure, String output) {
     String fact(String key) {
         Matcher line = Pattern.compile("(?m)^" + Pattern.quote(key) + "=(.*)$").matcher(output);
         return line.find() ? line.group(1) : null;
+    }
+
+    /** All the output's lines {@code key=number}. */
+    Map<String, Double> figures() {
+        return Pattern.compile("(?m)^([\\w.]+)=([\\d.]+)$").matcher(output).results()
+                .collect(Collectors.toMap(line -> line.group(1), line -> Double.valueOf(line.group(2))));
     }
 
     String transcript() {

@@ -102,8 +102,7 @@ record Tests(Kit kit, Card card, Results results, Options options) {
     }
 
     private Optional<Path> findSanitizer() {
-        String toolkit = System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda");
-        String[] hosts = (System.getenv().getOrDefault("PATH", "") + ":" + toolkit + "/bin").split(":");
+        String[] hosts = (System.getenv().getOrDefault("PATH", "") + ":" + Kit.toolkit() + "/bin").split(":");
         return Stream.concat(Stream.of(hosts), Stream.of(kit.path("sanitizer")))
                 .map(folder -> Path.of(folder, "compute-sanitizer").toAbsolutePath())
                 .filter(Files::isExecutable)

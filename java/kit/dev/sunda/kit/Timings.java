@@ -13,7 +13,6 @@ import java.util.regex.Pattern;
 /** Times each workload on Sunda, in CUDA C and as a parallel stream, one process at a time, and prints the table. */
 record Timings(Kit kit, Card card, Results results, Options options) {
     private static final double KERNEL_RATIO_TARGET = 1.1;
-    private static final int SMALL_LAUNCH_TARGET_MICROS = 20;
     private static final double SECONDS = 1.5;
     private static final int QUICK_ITEMS = 64;
     /** Of the square of items that a whole job has. */
@@ -104,7 +103,6 @@ record Timings(Kit kit, Card card, Results results, Options options) {
         rows.forEach(row -> results.say(format(row)));
         results.say("Target: a kernel time of at most " + KERNEL_RATIO_TARGET + " times CUDA C's"
                 + (isJudged() ? "" : "; not judged in this run"));
-        rows.stream().filter(row -> row.name().equals(GpuTimes.SMALL_LAUNCH)).forEach(this::printSmallLaunch);
     }
 
     private String format(Row row) {
@@ -113,26 +111,13 @@ record Timings(Kit kit, Card card, Results results, Options options) {
         boolean hasTarget = isJudged() && !row.name().equals(GpuTimes.SMALL_LAUNCH);
         return String.format(ROW, card.isSimulator() ? "simulator" : "card", row.name(),
                 micros(sunda.kernel()), micros(peer.kernel()), ratio(ratio),
-                hasTarget ? verdict(ratio <= KERNEL_RATIO_TARGET) : "-", micros(sunda.copies()), micros(peer.copies()),
-                micros(sunda.whole()), micros(peer.whole()), micros(row.resident()), micros(row.cpu()),
-                micros(row.stream()), ratio(row.stream() / sunda.whole()));
-    }
-
-    private void printSmallLaunch(Row row) {
-        double micros = row.sunda().whole();
-        results.say("Target: a launch of " + GpuTimes.SMALL_ITEMS + " items with its copies in under "
-                + SMALL_LAUNCH_TARGET_MICROS + " microseconds on an H100; "
-                + (isJudged() && card.name().contains("H100")
-                        ? verdict(micros < SMALL_LAUNCH_TARGET_MICROS) + ", with " + micros(micros)
-                        : "not judged in this run"));
+                hasTarget ? Target.verdict(ratio <= KERNEL_RATIO_TARGET) : "-", micros(sunda.copies()),
+                micros(peer.copies()), micros(sunda.whole()), micros(peer.whole()), micros(row.resident()),
+                micros(row.cpu()), micros(row.stream()), ratio(row.stream() / sunda.whole()));
     }
 
     private boolean isJudged() {
         return !card.isSimulator() && !options.quick();
-    }
-
-    private static String verdict(boolean isMet) {
-        return isMet ? "met" : "MISSED";
     }
 
     private static String micros(double value) {

@@ -1,13 +1,9 @@
 package dev.sunda.bench;
 
-import static java.nio.file.StandardOpenOption.APPEND;
-import static java.nio.file.StandardOpenOption.CREATE;
+import static dev.sunda.bench.targets.ArrayFiles.append;
+import static dev.sunda.bench.targets.ArrayFiles.read;
 
 import java.io.IOException;
-import java.lang.reflect.Array;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,23 +69,5 @@ record CudaPeer(Path program, String driver, Path modules, Path scratch) {
 
     private static List<String> bits(long bits) {
         return List.of("value", Long.toUnsignedString(bits));
-    }
-
-    private static String append(Path file, Object array) throws IOException {
-        int elementBytes = array instanceof byte[] ? 1 : array instanceof double[] ? 8 : 4;
-        ByteBuffer bytes = ByteBuffer.allocate(elementBytes * Array.getLength(array)).order(ByteOrder.nativeOrder());
-        if (array instanceof int[] ints) bytes.asIntBuffer().put(ints);
-        else if (array instanceof float[] floats) bytes.asFloatBuffer().put(floats);
-        else if (array instanceof double[] doubles) bytes.asDoubleBuffer().put(doubles);
-        else bytes.put((byte[]) array);
-        return Files.write(file, bytes.array(), CREATE, APPEND).toString();
-    }
-
-    private static void read(Path file, Object array) throws IOException {
-        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
-        if (array instanceof int[] ints) bytes.asIntBuffer().get(ints);
-        else if (array instanceof float[] floats) bytes.asFloatBuffer().get(floats);
-        else if (array instanceof double[] doubles) bytes.asDoubleBuffer().get(doubles);
-        else bytes.get((byte[]) array);
     }
 }

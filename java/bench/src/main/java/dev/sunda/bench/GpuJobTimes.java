@@ -18,7 +18,7 @@ import java.util.function.Supplier;
  * the CPU. It checks each against the JVM. Its arguments are the side of a square of items, and the seconds for a cell.
  */
 public final class GpuJobTimes {
-    /** Running it gives its result, or null if all of that is in the arrays. */
+    /** Running it gives its result, or null if all of that is in the last of the arrays. */
     private record Job(Supplier<Object> body, Object... arrays) {
         static Job of(Runnable body, Object... arrays) {
             return new Job(() -> {
@@ -82,7 +82,9 @@ public final class GpuJobTimes {
                 if (!Objects.deepEquals(expected, found)) {
                     throw new AssertionError(name + " on " + device + " differs from the JVM's result");
                 }
-                return on(device, isResident, job.arrays, () -> GpuTimes.warmMicros(seconds, job.body::get));
+                return on(device, isResident, job.arrays, () -> isResident
+                        ? GpuTimes.queuedMicros(seconds, job.body::get, job.arrays[job.arrays.length - 1])
+                        : GpuTimes.warmMicros(seconds, job.body::get));
             };
             System.out.printf(Locale.ROOT, "%-12s %10.1f %10.1f %10.1f%n",
                     name, timer.micros("ptx", false), timer.micros("ptx", true), timer.micros("cpu", false));

@@ -10,13 +10,14 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Times one workload for the GPU kit, and prints medians in microseconds as {@code key=value} lines. It does without
- * JMH, whose forks and iterations would not fit the kit's eight minutes.
+ * JMH, whose forks and iterations would not fit the kit's few minutes.
  *
  * <pre>
  * GpuTimes NAME MAX_ITEMS SECONDS                    on Sunda alone, for the sake of its debug log
@@ -30,6 +31,8 @@ public final class GpuTimes {
     public static final int SMALL_ITEMS = 1024;
 
     private static final int MAX_RUNS = 50_000;
+    /** Long enough to hide the wait at its end. */
+    private static final double BATCH_MICROS = 20_000;
 
     public static void main(String[] args) throws IOException, InterruptedException {
         String name = args[0];
@@ -37,11 +40,12 @@ public final class GpuTimes {
         double seconds = Double.parseDouble(args[2]);
 
         Workload sunda = create(name, maxItems);
-        time("sunda", seconds, () -> Sunda.forEach(sunda.items(), sunda.body()));
+        print("sunda", warmMicros(seconds, () -> Sunda.forEach(sunda.items(), sunda.body())));
         if (args.length == 3) return;
 
         Workload stream = create(name, maxItems);
-        time("stream", seconds, () -> IntStream.range(0, stream.items()).parallel().forEach(stream.body()));
+        print("stream",
+                warmMicros(seconds, () -> IntStream.range(0, stream.items()).parallel().forEach(stream.body())));
         sunda.checkAgainst(stream);
         timeOn("ptx", true, "resident", create(name, maxItems), seconds / 3).checkAgainst(stream);
         timeOn("cpu", false, "cpu", create(name, maxItems), seconds).checkAgainst(stream);
@@ -57,13 +61,14 @@ public final class GpuTimes {
     private static Workload timeOn(String device, boolean isResident, String label, Workload workload, double seconds) {
         Object[] arrays = workload.captured().stream().filter(value -> value.getClass().isArray()).toArray();
         return on(device, isResident, arrays, () -> {
-            time(label, seconds, () -> Sunda.forEach(workload.items(), workload.body()));
+            Runnable launch = () -> Sunda.forEach(workload.items(), workload.body());
+            print(label, isResident ? queuedMicros(seconds, launch, workload.output()) : warmMicros(seconds, launch));
             return workload;
         });
     }
 
     @SuppressWarnings("try")
-    static <T> T on(String device, boolean isResident, Object[] arrays, Supplier<T> work) {
+    public static <T> T on(String device, boolean isResident, Object[] arrays, Supplier<T> work) {
         try (Placement placement = Sunda.placeOn(device, Runtime.getRuntime().availableProcessors());
                 Resident scope = isResident ? Sunda.resident(arrays) : null) {
             return work.get();
@@ -86,12 +91,36 @@ public final class GpuTimes {
         return new Workload(SMALL_ITEMS, i -> out[i] = a * x[i] + y[i], out, true);
     }
 
-    private static void time(String label, double seconds, Runnable launch) {
-        System.out.printf(Locale.ROOT, "%s.whole=%.2f%n", label, warmMicros(seconds, launch));
+    private static void print(String label, double micros) {
+        System.out.printf(Locale.ROOT, "%s.whole=%.2f%n", label, micros);
+    }
+
+    /**
+     * The time of a resident launch, which may return before its kernel has run. So it is the mean in a batch that ends
+     * with a wait for {@code written}, an array that each launch writes.
+     */
+    public static double queuedMicros(double seconds, Runnable launch, Object written) {
+        IntFunction<Runnable> batchOf = launches -> () -> {
+            for (int n = 0; n < launches; n++) launch.run();
+            await(written);
+        };
+        double alone = warmMicros(0, batchOf.apply(1));
+        int launches = (int) Math.max(1, Math.min(BATCH_MICROS, seconds * 1e6) / alone);
+        return warmMicros(seconds, batchOf.apply(launches)) / launches;
+    }
+
+    /** A reduction that reads an element must wait for earlier stores, and unlike a fetch it copies no array. */
+    private static void await(Object array) {
+        if (array instanceof Object[] rows) await(rows[rows.length / 2]);
+        else if (array instanceof int[] ints) Sunda.reduceDouble(1, 0, i -> ints[i], Double::sum);
+        else if (array instanceof float[] floats) Sunda.reduceDouble(1, 0, i -> floats[i], Double::sum);
+        else if (array instanceof double[] doubles) Sunda.reduceDouble(1, 0, i -> doubles[i], Double::sum);
+        else if (array instanceof byte[] bytes) Sunda.reduceDouble(1, 0, i -> bytes[i], Double::sum);
+        else throw new IllegalArgumentException("cannot wait for a " + array.getClass());
     }
 
     /** The first launch compiles. Then half of the time warms up, and half counts. */
-    static double warmMicros(double seconds, Runnable launch) {
+    public static double warmMicros(double seconds, Runnable launch) {
         launch.run();
         medianNanos(seconds / 2, launch);
         return medianNanos(seconds / 2, launch) / 1e3;
