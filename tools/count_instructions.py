@@ -35,6 +35,10 @@ MARKERS = {
     "raytrace": r"MUFU",
 }
 
+# The same for the two plain products of 4,096 a side, and the least share of their hot loops that is arithmetic.
+PRODUCTS = {"fused": r"FFMA ", "unfused": r"FMUL "}
+TARGET_SHARE = 0.75
+
 ROW = "{:<13} {:<7} {:>9} {:>7}  {:<11} {:>6} {:>15} {:>6}  {}"
 LEGEND = """
 spilled  bytes of spill stores and loads
@@ -82,7 +86,19 @@ def first_module(folder: Path, name: str) -> str | None:
     files = [*folder.glob(f"{name}.ptx"), *folder.glob(f"{name}/*.ptx")]
     if len(files) > 1:
         raise SystemExit(f"{folder} has {len(files)} files for {name}")
-    return ".version" + re.split(r"^\.version", files[0].read_text(), flags=re.MULTILINE)[1] if files else None
+    return ".version".join(re.split(r"^\.version", files[0].read_text(), flags=re.MULTILINE)[:2]) if files else None
+
+
+def judge_product(name: str, code: MachineCode) -> bool:
+    """Prints its line, and returns False if it misses its target."""
+    arithmetic = sum(bool(re.match(r"F(FMA|MUL|ADD) ", each.text)) for each in code.hot.longest)
+    share = arithmetic / len(code.hot.longest)
+    is_met = code.hot.is_loop and share >= TARGET_SHARE and code.spilled_bytes == 0
+    print(
+        f"The {name} product: {code.registers} registers, {code.spilled_bytes} bytes spilled, and {share:.0%} of its"
+        f" hot loop is arithmetic (target {TARGET_SHARE:.0%}): {'met' if is_met else 'MISSED'}"
+    )
+    return is_met
 
 
 def compare(name: str, sunda: MachineCode, peer: MachineCode) -> bool:
@@ -117,6 +133,9 @@ def main() -> None:
             ptx = first_module(arguments.folder, name)
             if ptx is None:
                 raise ValueError(f"no PTX in {arguments.folder}")
+            if ptx.startswith("// A nest, in teams"):
+                print(f"{name:<13} not compared: a team of threads shares each item's loop")
+                continue
             peer = assemble(nvrtc.compile_peer(name, CAPABILITY), MARKERS[name], arguments.nvidia)
             sunda = assemble(ptx, MARKERS[name], arguments.nvidia)
         except ValueError as reason:
@@ -126,6 +145,11 @@ def main() -> None:
         all_met &= compare(name, sunda, peer)
         for side, code in (("CUDA C", peer), ("Sunda", sunda)) if arguments.show else ():
             print(f"  {side}:", *(f"    {each.address:04x}  {each.text}" for each in code.hot.longest), sep="\n")
+    for name, marker in () if arguments.workloads else PRODUCTS.items():
+        ptx = first_module(arguments.folder, name)
+        if ptx is None:
+            raise SystemExit(f"no PTX for the {name} product in {arguments.folder}")
+        all_met &= judge_product(name, assemble(ptx, marker, arguments.nvidia))
     print(LEGEND)
     raise SystemExit(0 if all_met else 1)
 

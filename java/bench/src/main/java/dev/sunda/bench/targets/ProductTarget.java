@@ -2,6 +2,7 @@ package dev.sunda.bench.targets;
 
 import static dev.sunda.bench.RandomArrays.floats;
 
+import dev.sunda.IntBiConsumer;
 import dev.sunda.Sunda;
 import dev.sunda.bench.Outputs;
 import dev.sunda.bench.targets.Run.Job;
@@ -14,7 +15,8 @@ import java.util.stream.Stream;
 
 /** A plain product of resident matrices of floats, with and without {@code Math.fma}, beside cuBLAS. In GFLOP/s. */
 public final class ProductTarget {
-    private static final int SIDE = 4096, QUICK_SIDE = 16;
+    public static final int SIDE = 4096;
+    private static final int QUICK_SIDE = 16;
     /** The rows that the JVM computes together, for the sake of the cache. */
     private static final int BAND = 16;
     /** At the full size, another order of the sums stays within this, and TF32's shorter operands do not. */
@@ -24,16 +26,8 @@ public final class ProductTarget {
         Run run = Run.of(args);
         int n = run.size(SIDE, QUICK_SIDE);
         float[] a = floats(n * n, 1), b = floats(n * n, 2), c = new float[n * n];
-        Job fused = new Job(() -> Sunda.forEach(n, n, (j, i) -> {
-            float sum = 0;
-            for (int k = 0; k < n; k++) sum = Math.fma(a[i * n + k], b[k * n + j], sum);
-            c[i * n + j] = sum;
-        }), a, b, c);
-        Job unfused = new Job(() -> Sunda.forEach(n, n, (j, i) -> {
-            float sum = 0;
-            for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
-            c[i * n + j] = sum;
-        }), a, b, c);
+        Job fused = new Job(() -> Sunda.forEach(n, n, fused(a, b, c, n)), a, b, c);
+        Job unfused = new Job(() -> Sunda.forEach(n, n, unfused(a, b, c, n)), a, b, c);
         double kiloflops = 2e-3 * n * n * n;
         float[] expected = onTheJvm(a, b, n, true);
         Run.print("fused.sunda", kiloflops / run.micros(fused, true, expected));
@@ -46,6 +40,22 @@ public final class ProductTarget {
             ArrayFiles.read(result, c);
             Outputs.check(expected, c, PEER_TOLERANCE);
         }
+    }
+
+    public static IntBiConsumer fused(float[] a, float[] b, float[] c, int n) {
+        return (j, i) -> {
+            float sum = 0;
+            for (int k = 0; k < n; k++) sum = Math.fma(a[i * n + k], b[k * n + j], sum);
+            c[i * n + j] = sum;
+        };
+    }
+
+    public static IntBiConsumer unfused(float[] a, float[] b, float[] c, int n) {
+        return (j, i) -> {
+            float sum = 0;
+            for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
+            c[i * n + j] = sum;
+        };
     }
 
     /** Each sum has the lambdas' order, but the loops have one that takes the JVM seconds and not minutes. */
