@@ -10,7 +10,8 @@ import java.util.Locale;
 
 /**
  * Times the example's decoding on the CPU beside its peers: {@code DecodeTimes STREAM_CLASSES FOLDER [TOKENS [TURNS]]}.
- * Each side has a JVM of its own, they take turns, and all must choose the same tokens.
+ * Each side has a JVM of its own, they take turns, and all must choose the same tokens. Several cores must be idle,
+ * since the Vector API version's barriers suffer most from other programs.
  */
 final class DecodeTimes {
     private static final int TOKENS = 128, TURNS = 12;
