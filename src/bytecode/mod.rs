@@ -19,6 +19,7 @@ mod pool;
 mod probes;
 mod program;
 mod root;
+pub mod sorts;
 mod stacks;
 mod views;
 

@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::Coverage;
 use super::objects::{Datum, Objects};
+use crate::bytecode::sorts::sort_stand_in;
 use crate::bytecode::{
     Arithmetic, ClassId, Dispatch, Field, Instruction, Kind, Library, Linked, Member, Method, MethodId, Number,
     Operands, Program, Readiness, Relation, Root, Sample, Signature, names,
 };
 use crate::front::jdk::intrinsics::operation;
-use crate::front::jdk::sorts::sort_stand_in;
 use crate::front::parse::arithmetic::binary_of;
 use crate::front::parse::calls::is_opaque;
 use crate::front::parse::method_analysis::MethodAnalysis;

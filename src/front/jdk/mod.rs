@@ -6,4 +6,3 @@ pub mod generators;
 pub mod intrinsics;
 pub mod maths;
 pub mod natives;
-pub mod sorts;

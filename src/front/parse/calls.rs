@@ -2,9 +2,9 @@
 
 use super::nesting::{is_of_tree, may_nest};
 use super::state::State;
+use crate::bytecode::sorts::sort_stand_in;
 use crate::bytecode::{Access, Dispatch, Instruction, Member, Method, MethodId, names};
 use crate::front::deopt::guards;
-use crate::front::jdk::sorts::sort_stand_in;
 use crate::front::views::buffers::is_buffer;
 use crate::front::views::segments::is_segment;
 use crate::front::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS, Outcome, Refusal, Site, Stop, Translator};

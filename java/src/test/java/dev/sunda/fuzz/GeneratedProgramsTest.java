@@ -108,10 +108,8 @@ public final class GeneratedProgramsTest {
 
     private static void checkLoop(Device device, Features features, Class<?> compiled, int items, long seed) {
         int leaver = new Inputs(items, seed, 0).leaver();
-        Supplier<Case> factory = () -> {
-            Case made = Program.make(compiled, new Inputs(items, seed, 0)).plain();
-            return features.objects() || features.recurs() ? made.needingRoom() : made;
-        };
+        // Besides room, a first launch may lack a path, since any program may be large enough to be pruned.
+        Supplier<Case> factory = () -> Program.make(compiled, new Inputs(items, seed, 0)).plain().needingRoom();
         boolean mayLeave = features.leaving() == Leaving.ONE_ITEM, leaves = mayLeave && leaver >= 0;
         if (mayLeave && othersAllThrow(factory.get(), leaver)) {
             // If the compiler can tell as much, every path is handed back, and the lambda is the JVM's.

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Launches whose items' own loops get a GPU's threads. Each gives the JVM's answer, in the ways that are named. */
 @Tag("behaviour")
-@Tag("ptx-too")
+@Tag("every-device")
 public class GpuNestsTest {
     @TestFactory
     Stream<DynamicTest> tiles() {

@@ -1,6 +1,6 @@
 //! `Arrays.sort` of primitives, which has a stand-in for short arrays.
 
-use crate::bytecode::{Library, Member, MethodId, Program, Unresolved, names};
+use super::{Library, Member, MethodId, Program, Unresolved, names};
 
 /// What a call runs in place of the method that it names, if anything. The stand-in itself calls the JDK's.
 pub fn sort_stand_in(
