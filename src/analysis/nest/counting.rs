@@ -154,6 +154,8 @@ impl Extractor<'_> {
                 self.nest.loops[axis].carried.push(carried);
                 continue;
             }
+            // The step is right only if nothing stores to what it loads, which is so of saved loads.
+            self.hoisted.extend(form.terms.iter().map(|term| term.0));
             let mut step = self.int(form.constant);
             for (term, coefficient) in form.terms {
                 let coefficient = self.int(coefficient);

@@ -28,7 +28,7 @@ pub struct Extractor<'a> {
     pub nest: Nest,
     /// What stands for each value of the source.
     pub values: SecondaryMap<Value, Option<Value>>,
-    /// The loads that must be saved, since they have left the loops whose bounds they give.
+    /// The values whose loads must be saved, since they have left the loops whose bounds or steps they give.
     pub hoisted: Vec<Value>,
     /// The loops that will have none inside them.
     innermost: Axes,

@@ -12,6 +12,31 @@ import org.junit.jupiter.api.Tag;
 @Tag("behaviour")
 @Tag("every-device")
 class LoopsTest extends CaseSuite {
+    /** The sum looks like an induction variable, but a store changes its step. */
+    static Case stepThatTheLoopStoresTo() {
+        int rows = 512, m = 300;
+        int[] table = ints(rows * m), sums = new int[rows];
+        return Case.of(rows, i -> {
+            int sum = 0;
+            for (int j = 0; j < m; j++) {
+                sum += table[i * m + 7];
+                table[i * m + j] = sum + j;
+            }
+            sums[i] = sum;
+        }, table, sums);
+    }
+
+    static Case stepThatIsStoredToAfterTheLoop() {
+        int rows = 512, m = 300;
+        int[] steps = ints(rows), table = new int[rows * m];
+        return Case.of(rows, i -> {
+            int sum = 0;
+            for (int j = 0; j < m; j++) table[i * m + j] = sum += steps[i];
+            steps[i] = 3;
+            table[i * m] = sum;
+        }, steps, table);
+    }
+
     static Case uniformTripCount(int n) {
         int[] out = new int[n];
         return Case.of(n, i -> {
