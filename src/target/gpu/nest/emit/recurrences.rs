@@ -1,7 +1,7 @@
 //! A team's loop that carries values.
 //!
 //! Each thread keeps its own total of what may be taken in any order. For the rest, such as a sum of floats, the
-//! threads compute a chunk of terms and leave them in shared memory. Each then goes through them all, in order. So the
+//! threads compute a chunk of terms and leave them in shared memory. The first thread then takes them in order. So the
 //! loads are coalesced, and the bits stay Java's.
 
 use super::super::plan::Spread;
@@ -64,14 +64,18 @@ impl Emitter<'_> {
                 this.code.barrier();
                 let end = this.code.with(Binary::Add, first, chunk);
                 let bounds = [first, this.code.binary(Binary::Min, end, limit)];
-                nexts.extend(this.finish_in_order(spread.axis, terms, bounds, copy, serial));
+                this.code.begin_if(team.is_first, serial);
+                let serial = this.finish_in_order(spread.axis, terms, bounds, copy, serial);
+                nexts.extend(this.code.end(&serial));
                 this.code.barrier();
             }
             nexts
         });
 
         let (totals, serial) = results.split_at(reductions.len());
-        copy.values.extend(ordered.iter().map(|carried| carried.result).zip(serial.iter().copied()));
+        for (carried, &result) in ordered.iter().zip(serial) {
+            copy.values.insert(carried.result, self.broadcast(team, result));
+        }
         for (&(carried, operator), &total) in reductions.iter().zip(totals) {
             let all = self.code.int(team.shape.size);
             let combine = &mut |this: &mut Self, a, b| this.code.binary(operator, a, b);

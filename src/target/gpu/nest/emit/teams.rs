@@ -112,16 +112,22 @@ impl Emitter<'_> {
             Statement::Loop(axis) => self.nest.loops[axis].carried.iter().map(|carried| carried.result).collect(),
         };
         for value in results {
-            let result = first[0].values[&value];
-            let cell = Cell { offset: team.exchange, stride: cell_bytes(self.code.scalar(result)) };
-            self.reserve(cell.offset + team.count() * cell.stride);
-            self.code.begin_if(team.is_first, &[]);
-            self.code.write_cell(cell, team.number, result);
-            self.code.end(&[]);
-            self.code.barrier();
-            copy.values.insert(value, self.code.read_cell(cell, team.number, self.code.scalar(result)));
-            self.code.barrier();
+            copy.values.insert(value, self.broadcast(team, first[0].values[&value]));
         }
+    }
+
+    /// Gives every thread the first one's value.
+    pub(super) fn broadcast(&mut self, team: &Team, value: Value) -> Value {
+        let scalar = self.code.scalar(value);
+        let cell = Cell { offset: team.exchange, stride: cell_bytes(scalar) };
+        self.reserve(cell.offset + team.count() * cell.stride);
+        self.code.begin_if(team.is_first, &[]);
+        self.code.write_cell(cell, team.number, value);
+        self.code.end(&[]);
+        self.code.barrier();
+        let shared = self.code.read_cell(cell, team.number, scalar);
+        self.code.barrier();
+        shared
     }
 
     fn share_out(&mut self, team: &Team, spread: &Spread, copy: &mut Copy) {

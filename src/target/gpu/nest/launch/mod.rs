@@ -149,7 +149,7 @@ fn teams(inspector: &mut Inspector) -> Option<Teams> {
     (gains && (trips >= 2 * MIN_TRIPS || trips >= MIN_TRIPS && axes.iter().any(|axis| !nest.is_innermost(axis))))
         .then_some(())?;
 
-    // All a team's threads repeat an ordered sum, so there more threads are more work.
+    // A team waits while one of its threads adds up an ordered sum, so there small teams idle less.
     let is_ordered = chosen.iter().any(|it| matches!(&it.carry, Carry::Recurrences(it) if !it.ordered.is_empty()));
     let wanted = if is_ordered { ENOUGH_ITEMS / items } else { (ENOUGH_THREADS / items).max(32) };
     let scratch = scratch_elements(inspector)?;

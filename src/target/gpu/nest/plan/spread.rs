@@ -7,7 +7,7 @@ use crate::abi::gpu::VECTOR;
 use crate::analysis::nest::{Axes, Axis, Carried, Nest, Recurrences};
 use crate::ir::{Op, Scalar, Value};
 
-/// Every thread repeats the serial part of a recurrence, and its terms go through shared memory.
+/// One thread runs the serial part of a recurrence, and its terms go through shared memory.
 const MAX_SERIAL: usize = 12;
 const MAX_TERMS: usize = 6;
 /// A thread takes several iterations at once of an innermost loop with at most so many values.
